@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.20)
+project(leeway VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Finds the strongest specifications that a model still meets")
+
+option(LEEWAY_TESTS "Build the tests" OFF)
+option(LEEWAY_WERROR "Treat compiler warnings as errors" OFF)
+set(LEEWAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LEEWAY_LIBS REQUIRED IMPORTED_TARGET glib-2.0 gsl jansson gmp mpfr)
+
+# Guards must round as the source says, so no fused multiply-add unless it is written out.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+                    -ffp-contract=off -fno-math-errno $<$<BOOL:${LEEWAY_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE)
+if(LEEWAY_SANITIZE)
+  add_compile_options(-fsanitize=${LEEWAY_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${LEEWAY_SANITIZE})
+endif()
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(leeway STATIC ${library_sources})
+target_include_directories(leeway PUBLIC include PRIVATE src)
+target_compile_definitions(leeway PRIVATE LW_VERSION="${PROJECT_VERSION}")
+target_link_libraries(leeway PRIVATE PkgConfig::LEEWAY_LIBS OpenMP::OpenMP_C m)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(cli_sources)
+  add_executable(leeway-cli ${cli_sources})
+  set_target_properties(leeway-cli PROPERTIES OUTPUT_NAME leeway)
+  target_link_libraries(leeway-cli PRIVATE leeway PkgConfig::LEEWAY_LIBS m)
+endif()
+
+if(LEEWAY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

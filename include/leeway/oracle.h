@@ -1,0 +1,39 @@
+/* The one interface between the search and whatever answers for a lattice's nodes. */
+#ifndef LEEWAY_ORACLE_H
+#define LEEWAY_ORACLE_H
+
+#include "leeway/context.h"
+
+typedef enum { LW_UNDECIDED, LW_FAILS, LW_HOLDS } lw_verdict;
+
+/* How one requirement fares at one point. */
+typedef struct {
+    lw_verdict verdict;
+    bool numeric;        /* false for a Boolean requirement: the numbers are then unused */
+    bool precise;        /* the bounds are within 1e-6 relative, not only enough for the verdict */
+    bool at_most;        /* the threshold is a ceiling (<= or <), so a smaller value is better */
+    double value;        /* the best estimate, between the bounds */
+    double lower, upper; /* the true value lies in between */
+    double threshold;
+    double worst, mean; /* over the starts; `value` is one of the two */
+} lw_outcome;
+
+/* Points to evaluate together, so that an oracle can share work among them. A point has one
+ * coordinate per axis, in order of declaration and `forall` axes included: the position of the
+ * axis's value in its listing. */
+typedef struct {
+    size_t count;
+    const uint32_t *points; /* `count` rows of a coordinate per axis */
+    bool verdict_only;      /* a solve may stop once the verdict is known */
+    lw_outcome *outcomes;   /* to fill: `count` rows of an outcome per requirement */
+} lw_batch;
+
+/* Calls never overlap: an oracle spreads a batch over threads itself. Outcomes may depend on the
+ * batch and on earlier ones, but never on the number of threads or on the clock. */
+typedef struct {
+    void *self;
+    bool (*evaluate)(void *self, const lw_batch *batch, lw_error *err);
+    void (*free)(void *self); /* may be NULL */
+} lw_oracle;
+
+#endif

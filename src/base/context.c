@@ -1,0 +1,174 @@
+#include "base/context.h"
+
+#include <glib.h>
+#include <omp.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/machine.h"
+
+typedef struct {
+    char *kind; /* the place and the format */
+    char *text;
+} warning;
+
+struct lw_context {
+    int threads;
+    size_t memory_limit;
+    atomic_size_t memory_used;
+    atomic_bool cancelled;
+    GMutex lock; /* guards the rest */
+    lw_progress_fn *progress;
+    void *progress_user;
+    GArray *warnings;
+};
+
+static void clear_warning(void *item)
+{
+    warning *entry = item;
+    g_free(entry->kind);
+    g_free(entry->text);
+}
+
+lw_context *lw_context_new(void)
+{
+    lw_context *context = g_new0(lw_context, 1);
+    context->threads = lw_machine_cores();
+    context->memory_limit = lw_machine_memory();
+    g_mutex_init(&context->lock);
+    context->warnings = g_array_new(FALSE, FALSE, sizeof(warning));
+    g_array_set_clear_func(context->warnings, clear_warning);
+    return context;
+}
+
+void lw_context_free(lw_context *context)
+{
+    if (!context)
+        return;
+    g_array_unref(context->warnings);
+    g_mutex_clear(&context->lock);
+    g_free(context);
+}
+
+void lw_context_set_threads(lw_context *context, int threads)
+{
+    context->threads = MAX(threads, 1);
+}
+
+int lw_threads(const lw_context *context)
+{
+    return omp_in_parallel() ? 1 : context->threads;
+}
+
+void lw_context_cancel(lw_context *context)
+{
+    atomic_store(&context->cancelled, true);
+}
+
+bool lw_keep_going(const lw_context *context, lw_error *err)
+{
+    if (!atomic_load_explicit(&context->cancelled, memory_order_relaxed))
+        return true;
+    lw_system_failure(err, "interrupted");
+    err->status = LW_CANCELLED;
+    return false;
+}
+
+void lw_context_set_progress(lw_context *context, lw_progress_fn *progress, void *user)
+{
+    context->progress = progress;
+    context->progress_user = user;
+}
+
+void lw_progress(lw_context *context, const char *stage, uint64_t done, uint64_t total)
+{
+    if (!context->progress)
+        return;
+    g_mutex_lock(&context->lock);
+    context->progress(context->progress_user, stage, done, total);
+    g_mutex_unlock(&context->lock);
+}
+
+static int compare_warnings(const void *a, const void *b)
+{
+    return strcmp(((const warning *)a)->text, ((const warning *)b)->text);
+}
+
+static void record_warning(GArray *warnings, warning *fresh)
+{
+    for (guint i = 0; i < warnings->len; i++) {
+        warning *old = &g_array_index(warnings, warning, i);
+        if (strcmp(old->kind, fresh->kind) != 0)
+            continue;
+        if (compare_warnings(old, fresh) <= 0) {
+            clear_warning(fresh);
+            return;
+        }
+        g_array_remove_index(warnings, i);
+        break;
+    }
+    g_array_append_vals(warnings, fresh, 1);
+    g_array_sort(warnings, compare_warnings);
+}
+
+void lw_warn(lw_context *context, lw_where where, const char *format, ...)
+{
+    GString *text = g_string_new(NULL);
+    if (where.file && where.line)
+        g_string_printf(text, "%s:%d:%d: ", where.file, where.line, where.column);
+    else if (where.file)
+        g_string_printf(text, "%s: ", where.file);
+    warning fresh = {.kind = g_strconcat(text->str, format, NULL)};
+    va_list args;
+    va_start(args, format);
+    g_string_append_vprintf(text, format, args);
+    va_end(args);
+    fresh.text = g_string_free(text, FALSE);
+
+    g_mutex_lock(&context->lock);
+    record_warning(context->warnings, &fresh);
+    g_mutex_unlock(&context->lock);
+}
+
+size_t lw_context_warning_count(const lw_context *context)
+{
+    return context->warnings->len;
+}
+
+const char *lw_context_warning(const lw_context *context, size_t index)
+{
+    return g_array_index(context->warnings, warning, index).text;
+}
+
+void lw_context_set_memory(lw_context *context, size_t bytes)
+{
+    context->memory_limit = bytes;
+}
+
+bool lw_memory_charge(lw_context *context, size_t bytes, lw_error *err)
+{
+    size_t used = atomic_load(&context->memory_used);
+    do {
+        if (bytes > context->memory_limit || used > context->memory_limit - bytes)
+            return lw_unsupported(err, LW_NOWHERE,
+                                  "this needs more than the memory limit of %zu MiB (--memory)",
+                                  context->memory_limit >> 20);
+    } while (!atomic_compare_exchange_weak(&context->memory_used, &used, used + bytes));
+    return true;
+}
+
+void lw_memory_refund(lw_context *context, size_t bytes)
+{
+    atomic_fetch_sub(&context->memory_used, bytes);
+}
+
+size_t lw_memory_left(const lw_context *context)
+{
+    size_t used = atomic_load(&context->memory_used);
+    return used < context->memory_limit ? context->memory_limit - used : 0;
+}
+
+const char *lw_version(void)
+{
+    return LW_VERSION;
+}

@@ -1,0 +1,57 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool refuse_size(lw_where where, lw_error *err)
+{
+    return lw_unsupported(err, where, "the file is larger than the limit of %zu MiB",
+                          LW_MAX_FILE_BYTES >> 20);
+}
+
+static bool read_bytes(FILE *file, lw_where where, GString *bytes, lw_error *err)
+{
+    struct stat status;
+    if (fstat(fileno(file), &status) == 0 && (size_t)status.st_size > LW_MAX_FILE_BYTES)
+        return refuse_size(where, err);
+    char chunk[1 << 16];
+    for (size_t got; (got = fread(chunk, 1, sizeof chunk, file)) > 0;) {
+        if (memchr(chunk, '\0', got))
+            return lw_fail(err, where,
+                           "the file has NUL bytes: it is UTF-16 or not text; save it as UTF-8");
+        if (bytes->len + got > LW_MAX_FILE_BYTES)
+            return refuse_size(where, err);
+        g_string_append_len(bytes, chunk, (gssize)got);
+    }
+    return !ferror(file) || lw_fail(err, where, "cannot read the file: %s", g_strerror(errno));
+}
+
+char *lw_file_read(const char *path, lw_error *err)
+{
+    lw_where where = {.file = path};
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        lw_fail(err, where, "cannot open the file: %s", g_strerror(errno));
+        return NULL;
+    }
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    bool ok = read_bytes(file, where, bytes, err);
+    fclose(file);
+    if (!ok)
+        return NULL;
+    size_t mark = g_str_has_prefix(bytes->str, "\xEF\xBB\xBF") ? 3 : 0;
+    return g_utf8_make_valid(bytes->str + mark, (gssize)(bytes->len - mark));
+}
+
+bool lw_file_write(const char *path, const char *bytes, size_t length, lw_error *err)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return lw_system_failure(err, "cannot make the folder %s: %s", folder, g_strerror(errno));
+    g_autoptr(GError) failure = NULL;
+    return g_file_set_contents(path, bytes, (gssize)length, &failure) ||
+           lw_system_failure(err, "cannot write %s: %s", path, failure->message);
+}

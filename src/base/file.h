@@ -1,0 +1,18 @@
+/* Reading text files, and replacing files atomically. */
+#ifndef LW_BASE_FILE_H
+#define LW_BASE_FILE_H
+
+#include "base/error.h"
+
+#define LW_MAX_FILE_BYTES ((size_t)1 << 30)
+
+/* The whole of a UTF-8 file or pipe, without its byte-order mark. Line ends are left as they are.
+ * Bytes that are not UTF-8 become U+FFFD, so an accent in a Latin-1 comment does no harm. Release
+ * with g_free. */
+char *lw_file_read(const char *path, lw_error *err);
+
+/* Makes the folders above `path` and replaces the file in one step: it is never seen half-written,
+ * and a failure leaves the old one whole. */
+bool lw_file_write(const char *path, const char *bytes, size_t length, lw_error *err);
+
+#endif

@@ -1,0 +1,26 @@
+/* Arrays whose size follows the input. They count against the context's budget, and running out
+ * is an error (LW_UNSUPPORTED), where GLib would abort. Safe from any thread. */
+#ifndef LW_BASE_MEMORY_H
+#define LW_BASE_MEMORY_H
+
+#include "base/context.h"
+
+/* Zeroed and aligned to 64 bytes. Returns NULL and fills `err` on failure. */
+void *lw_alloc(lw_context *context, size_t count, size_t size, lw_error *err);
+#define LW_NEW(context, type, count, err) ((type *)lw_alloc(context, count, sizeof(type), err))
+
+/* Makes `*array`, which may be NULL, hold at least `count` items, keeping its content. It grows
+ * ahead of need, so calling it for each new item is cheap. New items are zero. On failure the
+ * array is unchanged. */
+bool lw_reserve(lw_context *context, void *array, size_t count, size_t size, lw_error *err);
+#define LW_RESERVE(context, array, count, err)                                                     \
+    lw_reserve(context, &(array), count, sizeof *(array), err)
+
+/* Accepts NULL. */
+void lw_free(void *array);
+
+/* Frees a local array when it goes out of scope: `LW_AUTO double *x = LW_NEW(...)`. */
+void lw_free_indirect(void *array);
+#define LW_AUTO __attribute__((cleanup(lw_free_indirect)))
+
+#endif

@@ -1,0 +1,56 @@
+#include "base/number.h"
+
+#include <float.h>
+#include <glib.h>
+#include <mpfr.h>
+
+void lw_number_init(lw_number *number)
+{
+    mpq_init(number->value);
+    number->irrational = false;
+}
+
+void lw_number_clear(lw_number *number)
+{
+    mpq_clear(number->value);
+}
+
+void lw_number_set(lw_number *number, const lw_number *from)
+{
+    mpq_set(number->value, from->value);
+    number->irrational = from->irrational;
+}
+
+static double round_rational(mpq_srcptr value, mpfr_rnd_t direction)
+{
+    MPFR_DECL_INIT(rounded, DBL_MANT_DIG);
+    mpfr_set_q(rounded, value, direction);
+    return mpfr_get_d(rounded, direction);
+}
+
+double lw_rational_nearest(mpq_srcptr value)
+{
+    return round_rational(value, MPFR_RNDN);
+}
+
+double lw_rational_below(mpq_srcptr value)
+{
+    return round_rational(value, MPFR_RNDD);
+}
+
+double lw_rational_above(mpq_srcptr value)
+{
+    return round_rational(value, MPFR_RNDU);
+}
+
+lw_formatted lw_format(double value)
+{
+    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
+    lw_formatted out;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        g_ascii_formatd(out.text, sizeof out.text, formats[i], value);
+        if (g_ascii_strtod(out.text, NULL) == value)
+            break;
+    }
+    return out;
+}

@@ -1,0 +1,32 @@
+/* Exact numbers, and doubles as text. */
+#ifndef LW_BASE_NUMBER_H
+#define LW_BASE_NUMBER_H
+
+#include <gmp.h>
+#include <stdbool.h>
+
+/* The exact meaning of a probability, rate, reward or threshold. */
+typedef struct {
+    mpq_t value;
+    bool irrational; /* `log` or a fractional power was used: `value` is good to 256 bits only */
+} lw_number;
+
+/* A new number is 0. */
+void lw_number_init(lw_number *number);
+void lw_number_clear(lw_number *number);
+void lw_number_set(lw_number *number, const lw_number *from);
+
+/* The double that is nearest to `value`, and the doubles next below and next above it. All three
+ * are equal if `value` is a double. */
+double lw_rational_nearest(mpq_srcptr value);
+double lw_rational_below(mpq_srcptr value);
+double lw_rational_above(mpq_srcptr value);
+
+/* Short text that reads back as the same double, in any locale: `lw_format(x).text`. */
+typedef struct {
+    char text[32];
+} lw_formatted;
+
+lw_formatted lw_format(double value);
+
+#endif

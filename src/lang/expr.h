@@ -1,0 +1,110 @@
+/* The one expression language of models, properties and studies. */
+#ifndef LW_LANG_EXPR_H
+#define LW_LANG_EXPR_H
+
+#include "base/error.h"
+#include "base/number.h"
+
+typedef enum { LW_TYPE_BOOL, LW_TYPE_INT, LW_TYPE_DOUBLE, LW_TYPE_PATH } lw_type;
+
+typedef enum {
+    /* Leaves. Checking replaces names, formulas and labels by what they stand for. */
+    LW_OP_LITERAL,
+    LW_OP_NAME,
+    LW_OP_LABEL,
+    LW_OP_CONSTANT,
+    LW_OP_VARIABLE,
+    LW_OP_INITIAL,  /* the label "init" */
+    LW_OP_DEADLOCK, /* the label "deadlock" */
+    /* One operand */
+    LW_OP_NOT,
+    LW_OP_NEGATE,
+    LW_OP_FLOOR,
+    LW_OP_CEIL,
+    LW_OP_ROUND,
+    /* Two or more operands, taken from the left, so that a long chain is not a deep tree */
+    LW_OP_AND,
+    LW_OP_OR,
+    LW_OP_ADD,
+    LW_OP_MULTIPLY,
+    LW_OP_MIN, /* these two may have just one */
+    LW_OP_MAX,
+    /* Two operands */
+    LW_OP_IMPLIES,
+    LW_OP_IFF,
+    LW_OP_EQUAL,
+    LW_OP_UNEQUAL,
+    LW_OP_LESS,
+    LW_OP_AT_MOST,
+    LW_OP_GREATER,
+    LW_OP_AT_LEAST,
+    LW_OP_SUBTRACT,
+    LW_OP_DIVIDE,
+    LW_OP_POWER,
+    LW_OP_MOD,
+    LW_OP_LOG,
+    /* Condition, then, else */
+    LW_OP_IF,
+    /* Properties only, with `details` (lang/property.h) */
+    LW_OP_PROBABILITY,
+    LW_OP_REWARD,
+    LW_OP_STEADY,
+    LW_OP_EXISTS,
+    LW_OP_FORALL,
+    LW_OP_FILTER,
+    LW_OP_NEXT,
+    LW_OP_EVENTUALLY,
+    LW_OP_ALWAYS,
+    LW_OP_UNTIL,
+    LW_OP_WEAK_UNTIL,
+    LW_OP_RELEASE,
+    LW_OP_CUMULATIVE,
+    LW_OP_INSTANT,
+    LW_OP_LONG_RUN,
+} lw_op;
+
+/* What an expression has anywhere in it. */
+enum {
+    LW_READS_CONSTANT = 1,
+    LW_READS_STATE = 2,    /* a variable, "init" or "deadlock" */
+    LW_READS_OPERATOR = 4, /* anything from LW_OP_PROBABILITY on */
+};
+
+/* Immutable once checked. A formula is shared by its uses, so this is a DAG. */
+typedef struct lw_expr {
+    lw_op op;
+    lw_type type;   /* once checked */
+    unsigned reads; /* once checked */
+    lw_where where;
+    uint32_t count;
+    const struct lw_expr **args;
+    const char *text; /* a name, or a literal as written */
+    double value;     /* of a literal */
+    uint32_t index;   /* of a constant or a variable, in its model */
+    const struct lw_details *details;
+} lw_expr;
+
+/* Values for the constants of a model (lang/constants.h). */
+typedef struct lw_constants lw_constants;
+
+/* Where an expression is evaluated. */
+typedef struct {
+    const lw_constants *constants;
+    const int32_t *variables; /* NULL outside any state */
+    bool initial, deadlock;
+} lw_valuation;
+
+/* Evaluates a checked expression that has no property operator, as PRISM does: with doubles and
+ * 32-bit ints, skipping what `&`, `|`, `=>` and `? :` do not need. A Boolean is 0 or 1. Fails on
+ * overflow, a bad `mod` or power, or an undefined constant. Safe from any thread. */
+bool lw_eval(const lw_expr *expr, const lw_valuation *at, double *value, lw_error *err);
+
+/* The same with the exact rationals of the literals, for probabilities, rates, rewards and
+ * thresholds. Conditions and ints inside still follow lw_eval. Also fails on a division by zero. */
+bool lw_eval_exact(const lw_expr *expr, const lw_valuation *at, lw_number *value, lw_error *err);
+
+/* Sets the flag of each variable, and of each constant, that a checked expression mentions. Either
+ * array may be NULL. */
+void lw_expr_mentions(const lw_expr *expr, bool *variables, bool *constants);
+
+#endif

@@ -1,0 +1,37 @@
+/* The sparse rows that every solver works on. They know nothing of variables or of any language.
+ *
+ *   state s  has the choices  first_choice[s] .. first_choice[s + 1] - 1
+ *   choice c has the entries  first_entry[c]  .. first_entry[c + 1] - 1
+ *   entry e  leads to target[e] with the weight of index weight[e]
+ *
+ * Every state has a choice, every choice an entry, and every entry a positive weight. A choice may
+ * name a target twice. In a chain (dtmc, ctmc) choice s is the only one of state s. */
+#ifndef LW_SPACE_MDP_H
+#define LW_SPACE_MDP_H
+
+#include "space/weights.h"
+
+typedef struct {
+    uint32_t state_count, choice_count, entry_count;
+    bool rates; /* a ctmc; otherwise each choice's exact weights sum to 1 */
+    uint32_t *first_choice;
+    uint32_t *first_entry;
+    uint32_t *target;
+    uint32_t *weight;
+    lw_weights *weights;
+} lw_mdp;
+
+/* One reward structure, as indices into `values`. An array is NULL where it would be all zero. */
+typedef struct {
+    uint32_t *state;  /* per step spent in a state; in a ctmc, per unit of time */
+    uint32_t *choice; /* for taking a choice of an mdp */
+    uint32_t *entry;  /* for taking an entry of a chain */
+    lw_weights *values;
+    bool negative; /* some reward is */
+} lw_rewards;
+
+/* These release the arrays, which come from lw_alloc, and the table. */
+void lw_mdp_clear(lw_mdp *mdp);
+void lw_rewards_clear(lw_rewards *rewards);
+
+#endif

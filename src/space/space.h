@@ -1,0 +1,62 @@
+/* The reachable states of a model. Read-only once built, so threads may share it. */
+#ifndef LW_SPACE_SPACE_H
+#define LW_SPACE_SPACE_H
+
+#include "base/set.h"
+#include "lang/model.h"
+#include "space/mdp.h"
+
+/* The action of the self-loop that a deadlock gets. */
+#define LW_DEADLOCK_ACTION UINT16_MAX
+
+/* States are numbered breadth first, whatever the number of threads. */
+typedef struct lw_space {
+    lw_context *context;
+    const lw_model *model;
+    lw_mdp mdp;
+    uint32_t initial_count; /* the initial states come first */
+    uint32_t deadlock_count;
+    lw_set *deadlocks;
+    /* Of each choice of an mdp. In a chain it is of each entry, or NULL if no reward needs it. */
+    uint16_t *action;
+    struct lw_layout *layout;
+    uint64_t *states;                 /* packed as `layout` says */
+    struct lw_parameters *parameters; /* what lw_space_reweigh must evaluate again */
+    const struct lw_space *lender;    /* owns all but the weights, if this is a reweighed space */
+} lw_space;
+
+/* Builds the states of an mdp, dtmc or ctmc, with every check of the model. `model` must outlive
+ * the result. `varying` is NULL, or flags the constants that lw_space_reweigh may change, those
+ * derived from them included. Returns NULL and fills `err` on failure. The caller reports
+ * deadlocks. */
+lw_space *lw_space_build(lw_context *context, const lw_model *model, const lw_constants *constants,
+                         const bool *varying, lw_error *err);
+void lw_space_free(lw_space *space);
+
+/* Makes the space of other constants from the graph of `space`, which must outlive it. The
+ * constants that changed must be `varying`, and must not occur in a range, an initial value, a
+ * guard or an assignment. Succeeds with `*result` NULL if the graph would differ, because a weight
+ * became zero or stopped being zero. */
+bool lw_space_reweigh(const lw_space *space, const lw_constants *constants, lw_space **result,
+                      lw_error *err);
+
+/* The states in which a Boolean expression without property operators is true. Only states in
+ * `among` (NULL for all) are in the result or can make it fail. Release with lw_free. */
+lw_set *lw_space_select(const lw_space *space, const lw_constants *constants, const lw_expr *expr,
+                        const lw_set *among, lw_error *err);
+
+/* Evaluates a reward structure. Release with lw_rewards_clear. */
+bool lw_space_rewards(const lw_space *space, const lw_constants *constants,
+                      const lw_reward_structure *structure, lw_rewards *rewards, lw_error *err);
+
+/* For lw_eval in one state. `variables` gets a value per variable of the model. */
+lw_valuation lw_space_valuation(const lw_space *space, const lw_constants *constants,
+                                uint32_t state, int32_t *variables);
+
+/* A state as "(x=1, done=false)". Release with g_free. */
+char *lw_space_describe(const lw_space *space, uint32_t state);
+
+/* Transitions as PRISM counts them: the distinct targets of each choice. */
+uint64_t lw_space_transition_count(const lw_space *space);
+
+#endif

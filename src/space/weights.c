@@ -1,0 +1,269 @@
+#include "space/weights.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "base/memory.h"
+
+/* How a weight follows from the parameters. Operands come earlier in the table. */
+typedef struct {
+    enum { FIXED, PARAMETER, COMBINED } kind;
+    lw_weight_op op;
+    uint32_t a, b;
+} recipe;
+
+typedef struct {
+    lw_number number;
+    recipe recipe;
+} entry;
+
+struct lw_weights {
+    lw_context *context;
+    GMutex lock;
+    uint32_t count, parameter_count;
+    entry *entries;
+    double *values;
+    uint32_t *slots; /* open addressing; an entry's index plus one */
+    size_t slot_count;
+    size_t charged; /* for GMP's digits */
+    lw_error *failure;
+};
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
+    return hash ^ hash >> 32;
+}
+
+static uint64_t hash_integer(uint64_t hash, mpz_srcptr integer)
+{
+    for (size_t i = 0; i < mpz_size(integer); i++)
+        hash = mix(hash, mpz_getlimbn(integer, (mp_size_t)i));
+    return mix(hash, (uint64_t)mpz_sgn(integer));
+}
+
+/* A fixed weight is known by its value, any other by its recipe. */
+static uint64_t hash_weight(const lw_number *number, recipe how)
+{
+    if (how.kind != FIXED)
+        return mix(mix(how.kind * 4 + how.op, (uint64_t)how.a << 8), how.b);
+    return hash_integer(hash_integer(0, mpq_numref(number->value)), mpq_denref(number->value));
+}
+
+static bool same_weight(const entry *known, const lw_number *number, recipe how)
+{
+    if (known->recipe.kind != how.kind)
+        return false;
+    if (how.kind != FIXED)
+        return known->recipe.op == how.op && known->recipe.a == how.a && known->recipe.b == how.b;
+    return known->number.irrational == number->irrational &&
+           mpq_equal(known->number.value, number->value);
+}
+
+static uint32_t *find_slot(const lw_weights *weights, const lw_number *number, recipe how)
+{
+    for (uint64_t at = hash_weight(number, how);; at++) {
+        uint32_t *slot = &weights->slots[at & (weights->slot_count - 1)];
+        if (!*slot || same_weight(&weights->entries[*slot - 1], number, how))
+            return slot;
+    }
+}
+
+static bool make_room(lw_weights *weights, lw_error *err)
+{
+    if (weights->count < weights->slot_count / 2)
+        return true;
+    size_t slot_count = 64;
+    while (slot_count / 4 < weights->count)
+        slot_count *= 2;
+    uint32_t *slots = LW_NEW(weights->context, uint32_t, slot_count, err);
+    if (!slots)
+        return false;
+    lw_free(weights->slots);
+    weights->slots = slots;
+    weights->slot_count = slot_count;
+    for (uint32_t i = 0; i < weights->count; i++)
+        *find_slot(weights, &weights->entries[i].number, weights->entries[i].recipe) = i + 1;
+    return true;
+}
+
+static bool append(lw_weights *weights, const lw_number *number, recipe how, lw_error *err)
+{
+    double value = lw_rational_nearest(number->value);
+    if (mpq_sgn(number->value) != 0 && !isnormal(value))
+        return lw_unsupported(err, LW_NOWHERE,
+                              "a probability, rate or reward is outside the range of doubles "
+                              "(2.3e-308 to 1.7e308)");
+    size_t limbs = mpz_size(mpq_numref(number->value)) + mpz_size(mpq_denref(number->value));
+    size_t bytes = (limbs + 6) * sizeof(mp_limb_t);
+    size_t count = (size_t)weights->count + 1;
+    if (!LW_RESERVE(weights->context, weights->entries, count, err) ||
+        !LW_RESERVE(weights->context, weights->values, count, err) ||
+        !lw_memory_charge(weights->context, bytes, err))
+        return false;
+    weights->charged += bytes;
+    entry *fresh = &weights->entries[weights->count];
+    lw_number_init(&fresh->number);
+    lw_number_set(&fresh->number, number);
+    fresh->recipe = how;
+    weights->values[weights->count++] = value;
+    return true;
+}
+
+/* The caller holds the lock. */
+static uint32_t intern(lw_weights *weights, const lw_number *number, recipe how)
+{
+    if (weights->failure)
+        return LW_WEIGHT_ONE;
+    lw_error err;
+    if (make_room(weights, &err)) {
+        uint32_t *slot = find_slot(weights, number, how);
+        if (!*slot && append(weights, number, how, &err))
+            *slot = weights->count;
+        if (*slot)
+            return *slot - 1;
+    }
+    weights->failure = g_memdup2(&err, sizeof err);
+    return LW_WEIGHT_ONE;
+}
+
+static lw_weights *empty_table(lw_context *context)
+{
+    lw_weights *weights = g_new0(lw_weights, 1);
+    weights->context = context;
+    g_mutex_init(&weights->lock);
+    return weights;
+}
+
+lw_weights *lw_weights_new(lw_context *context)
+{
+    lw_weights *weights = empty_table(context);
+    lw_weights_add_fraction(weights, 0, 1);
+    lw_weights_add_fraction(weights, 1, 1);
+    return weights;
+}
+
+void lw_weights_free(lw_weights *weights)
+{
+    if (!weights)
+        return;
+    for (uint32_t i = 0; i < weights->count; i++)
+        lw_number_clear(&weights->entries[i].number);
+    lw_memory_refund(weights->context, weights->charged);
+    lw_free(weights->entries);
+    lw_free(weights->values);
+    lw_free(weights->slots);
+    g_free(weights->failure);
+    g_mutex_clear(&weights->lock);
+    g_free(weights);
+}
+
+uint32_t lw_weights_add(lw_weights *weights, const lw_number *number)
+{
+    g_mutex_lock(&weights->lock);
+    uint32_t index = intern(weights, number, (recipe){.kind = FIXED});
+    g_mutex_unlock(&weights->lock);
+    return index;
+}
+
+uint32_t lw_weights_add_fraction(lw_weights *weights, long numerator, unsigned long denominator)
+{
+    lw_number number;
+    lw_number_init(&number);
+    mpq_set_si(number.value, numerator, denominator);
+    mpq_canonicalize(number.value);
+    uint32_t index = lw_weights_add(weights, &number);
+    lw_number_clear(&number);
+    return index;
+}
+
+uint32_t lw_weights_add_parameter(lw_weights *weights, const lw_number *number)
+{
+    g_mutex_lock(&weights->lock);
+    recipe how = {.kind = PARAMETER, .a = weights->parameter_count++};
+    uint32_t index = intern(weights, number, how);
+    g_mutex_unlock(&weights->lock);
+    return index;
+}
+
+static void compute(const lw_weights *weights, recipe how, lw_number *result)
+{
+    const lw_number *a = &weights->entries[how.a].number;
+    const lw_number *b = &weights->entries[how.b].number;
+    if (how.op == LW_WEIGHT_SUM)
+        mpq_add(result->value, a->value, b->value);
+    else if (how.op == LW_WEIGHT_PRODUCT)
+        mpq_mul(result->value, a->value, b->value);
+    else
+        mpq_div(result->value, a->value, b->value);
+    result->irrational = a->irrational || b->irrational;
+}
+
+uint32_t lw_weights_combine(lw_weights *weights, lw_weight_op op, uint32_t a, uint32_t b)
+{
+    bool swap = op != LW_WEIGHT_QUOTIENT && a > b;
+    recipe how = {COMBINED, op, swap ? b : a, swap ? a : b};
+    uint32_t index = LW_WEIGHT_ONE;
+    lw_number result;
+    lw_number_init(&result);
+    g_mutex_lock(&weights->lock);
+    if (!weights->failure) {
+        compute(weights, how, &result);
+        if (weights->entries[a].recipe.kind == FIXED && weights->entries[b].recipe.kind == FIXED)
+            how = (recipe){.kind = FIXED};
+        index = intern(weights, &result, how);
+    }
+    g_mutex_unlock(&weights->lock);
+    lw_number_clear(&result);
+    return index;
+}
+
+bool lw_weights_intact(lw_weights *weights, lw_error *err)
+{
+    g_mutex_lock(&weights->lock);
+    bool intact = !weights->failure;
+    if (!intact)
+        *err = *weights->failure;
+    g_mutex_unlock(&weights->lock);
+    return intact;
+}
+
+lw_weights *lw_weights_rebind(const lw_weights *weights, const lw_number *parameters, lw_error *err)
+{
+    lw_weights *copy = empty_table(weights->context);
+    copy->parameter_count = weights->parameter_count;
+    lw_number combined;
+    lw_number_init(&combined);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < weights->count; i++) {
+        recipe how = weights->entries[i].recipe;
+        const lw_number *number = &weights->entries[i].number;
+        if (how.kind == PARAMETER) {
+            number = &parameters[how.a];
+        } else if (how.kind == COMBINED) {
+            compute(copy, how, &combined);
+            number = &combined;
+        }
+        ok = append(copy, number, how, err);
+    }
+    lw_number_clear(&combined);
+    if (ok)
+        return copy;
+    lw_weights_free(copy);
+    return NULL;
+}
+
+uint32_t lw_weights_count(const lw_weights *weights)
+{
+    return weights->count;
+}
+
+const lw_number *lw_weights_exact(const lw_weights *weights, uint32_t index)
+{
+    return &weights->entries[index].number;
+}
+
+const double *lw_weights_values(const lw_weights *weights)
+{
+    return weights->values;
+}

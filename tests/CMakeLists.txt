@@ -1,0 +1,30 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+# Every file in unit/ that is not a test is support code, shared by all of them.
+file(GLOB support_sources CONFIGURE_DEPENDS unit/*.c)
+list(FILTER support_sources EXCLUDE REGEX "/test_[^/]*$")
+add_library(test-support STATIC ${support_sources})
+target_include_directories(test-support PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(test-support PUBLIC LW_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test-support
+                      PUBLIC leeway PkgConfig::CHECK PkgConfig::LEEWAY_LIBS OpenMP::OpenMP_C m)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test-support)
+  add_test(NAME unit.${name} COMMAND ${name})
+  set_tests_properties(unit.${name} PROPERTIES
+                       ENVIRONMENT "CK_DEFAULT_TIMEOUT=300;OMP_WAIT_POLICY=passive")
+endforeach()
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(script IN LISTS cli_tests)
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME cli.${name} COMMAND Python3::Interpreter -B -m unittest ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(cli.${name} PROPERTIES
+                       ENVIRONMENT "LEEWAY=${PROJECT_BINARY_DIR}/leeway;OMP_WAIT_POLICY=passive")
+endforeach()

@@ -1,0 +1,43 @@
+"""Runs the program under test in a scratch folder."""
+
+import csv
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+LEEWAY = os.environ.get("LEEWAY", str(ROOT / "build" / "leeway"))
+
+
+class CliTest(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.dir = Path(scratch.name)
+
+    def write(self, name, text):
+        path = self.dir / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def leeway(self, *args, exit=0, **options):
+        """Runs leeway and requires the given exit code."""
+        command = [LEEWAY, *map(str, args)]
+        done = subprocess.run(
+            command, cwd=self.dir, capture_output=True, text=True, timeout=300, **options
+        )
+        self.assertEqual(done.returncode, exit, f"{command}\n{done.stdout}\n{done.stderr}")
+        return done
+
+    def check(self, model, prop, *args):
+        """The JSON result of one property."""
+        done = self.leeway("check", model, "-p", prop, "--json", *args)
+        return json.loads(done.stdout)["results"][0]
+
+    def table(self, name):
+        with (self.dir / name).open(newline="", encoding="utf-8") as file:
+            return list(csv.DictReader(file))

@@ -1,0 +1,19 @@
+/* What every unit test shares. */
+#ifndef LW_TESTS_SUITE_H
+#define LW_TESTS_SUITE_H
+
+#include <check.h>
+
+#include "base/context.h"
+#include "base/error.h"
+
+/* Each test_*.c defines this, and adds its tests to `tests`. */
+void add_tests(TCase *tests);
+
+/* A fresh context for each test. */
+extern lw_context *test_context;
+
+/* Fails the test with the error's message unless `call` succeeds. */
+#define assert_ok(call, err) ck_assert_msg((call), "%s", (err)->message)
+
+#endif
