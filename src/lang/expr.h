@@ -70,6 +70,14 @@ enum {
     LW_READS_OPERATOR = 4, /* anything from LW_OP_PROBABILITY on */
 };
 
+/* No tree is deeper than this, or has more nodes with its formulas written out, so a plain
+ * recursive walk is safe. */
+#define LW_MAX_DEPTH 5000
+#define LW_MAX_EXPANDED 10000000
+
+/* The bits of an exact number, numerator and denominator together. */
+#define LW_MAX_EXACT_BITS (1 << 22)
+
 /* Immutable once checked. A formula is shared by its uses, so this is a DAG. */
 typedef struct lw_expr {
     lw_op op;
@@ -82,6 +90,9 @@ typedef struct lw_expr {
     double value;     /* of a literal */
     uint32_t index;   /* of a constant or a variable, in its model */
     const struct lw_details *details;
+    const lw_number *exact; /* of a literal; NULL if `value` is exact */
+    uint32_t depth, size;   /* as a tree */
+    bool checked;
 } lw_expr;
 
 /* Values for the constants of a model (lang/constants.h). */
@@ -106,5 +117,16 @@ bool lw_eval_exact(const lw_expr *expr, const lw_valuation *at, lw_number *value
 /* Sets the flag of each variable, and of each constant, that a checked expression mentions. Either
  * array may be NULL. */
 void lw_expr_mentions(const lw_expr *expr, bool *variables, bool *constants);
+
+/* For walks that must see everything: the args, then the threshold and the ends of the intervals
+ * in `details`. A part that is absent is NULL. A point counts as both ends. */
+uint32_t lw_expr_part_count(const lw_expr *expr);
+const lw_expr *lw_expr_part(const lw_expr *expr, uint32_t part);
+
+/* Syntax or a checked tree as text that reads back the same. Release with g_free. */
+char *lw_expr_text(const lw_expr *expr);
+
+/* "bool", "int", "double" or "path formula". */
+const char *lw_type_name(lw_type type);
 
 #endif

@@ -1,0 +1,65 @@
+/* A cursor over tokens, and the parser of expressions, for every reader to build on.
+ *
+ * What is parsed here is syntax: its names are not resolved and it has no types, until
+ * lw_scope_check makes a checked tree of it. It lives in the parser's arena and does not point
+ * into the source. Whatever fails fills the parser's `err`, and returns false or NULL. */
+#ifndef LW_LANG_PARSER_H
+#define LW_LANG_PARSER_H
+
+#include "lang/arena.h"
+#include "lang/expr.h"
+#include "lang/lexer.h"
+
+/* Brackets and prefix operators inside one another. */
+#define LW_MAX_NESTING 1000
+
+/* It owns nothing, so a copy can look ahead, or be assigned back to undo. */
+typedef struct {
+    lw_arena *arena;
+    lw_error *err;
+    lw_token token;    /* the next one to be taken */
+    lw_token previous; /* the last one taken */
+    lw_lexer lexer;
+    int nesting;
+} lw_parser;
+
+/* Starts at the beginning of `text`, whose place is `start`. The file's name is copied. */
+lw_parser lw_parser_start(lw_arena *arena, const char *text, lw_where start, lw_error *err);
+
+/* Takes the next token. */
+lw_token lw_parser_take(lw_parser *parser);
+
+/* The token `ahead` places after the next one. */
+lw_token lw_parser_peek(const lw_parser *parser, int ahead);
+
+/* Whether the next token is the word or symbol `text`. `accept` takes it if so, and `expect` also
+ * fails if not. */
+bool lw_parser_at(const lw_parser *parser, const char *text);
+bool lw_parser_accept(lw_parser *parser, const char *text);
+bool lw_parser_expect(lw_parser *parser, const char *text);
+
+/* Fails with "expected `what`, but found ...". */
+bool lw_parser_expected(const lw_parser *parser, const char *what);
+
+/* Takes a name, or a string without its quotes. `what` is as for lw_parser_expected. */
+const char *lw_parse_name(lw_parser *parser, const char *what);
+const char *lw_parse_string(lw_parser *parser, const char *what);
+
+/* The source from `first` to the last token taken, on one line and without comments. */
+const char *lw_parser_text_since(const lw_parser *parser, lw_token first);
+
+/* Takes the longest expression, property operators included. It ends at any token that can't go on
+ * with it, such as a word, so a reader's own keywords need not be reserved. */
+const lw_expr *lw_parse_expr(lw_parser *parser);
+
+/* The same, but ends before a comparison or anything looser. */
+const lw_expr *lw_parse_sum(lw_parser *parser);
+
+/* Syntax made by hand. `args` is copied. These too may fail, at a limit. */
+lw_expr *lw_syntax_new(lw_arena *arena, lw_op op, lw_where where, uint32_t count,
+                       const lw_expr *const *args, lw_error *err);
+
+/* A literal whose exact meaning is the double `value`. It is both syntax and checked. */
+lw_expr *lw_literal_new(lw_arena *arena, lw_type type, double value, lw_where where);
+
+#endif
