@@ -1,0 +1,107 @@
+/* What a search found. Findings are read-only, so threads may share them. They borrow the lattice.
+ *
+ * A node is given as a point (see lw_batch); its coordinates on `forall` axes are ignored. Scenarios
+ * are numbered in listed order, the last scenario axis varying fastest; there is at least one. */
+#ifndef LW_SEARCH_FINDINGS_H
+#define LW_SEARCH_FINDINGS_H
+
+#include "lattice/lattice.h"
+#include "leeway/oracle.h"
+
+typedef struct lw_findings lw_findings;
+
+/* A computed node. Its arrays belong to the findings. */
+typedef struct {
+    const uint32_t *point;      /* on `forall` axes: where the binding requirement fares worst */
+    const lw_outcome *outcomes; /* per requirement, the worst over the `forall` axes */
+    size_t binding;             /* the requirement with the least relative margin */
+    lw_verdict verdict;         /* of all requirements together */
+} lw_node;
+
+/* The distance from the threshold, positive where the requirement holds. NaN unless the outcome is
+ * numeric and precise. */
+double lw_margin(const lw_outcome *outcome);
+
+/* From the firmest to the least firm. */
+typedef enum {
+    LW_BASIS_PROVED,
+    LW_BASIS_ASSUMED,   /* it rests on a `monotone` mark */
+    LW_BASIS_OPEN,      /* a stronger node is undecided */
+    LW_BASIS_PREDICTED, /* the budget ran out */
+} lw_basis;
+
+typedef struct {
+    const uint32_t *point;
+    const lw_node *node; /* NULL if it was not computed, as only a predicted one can be */
+    lw_basis basis;
+    double probability; /* that the node holds; 1 unless it is predicted */
+} lw_frontier_node;
+
+typedef enum {
+    LW_NONE_HOLD,
+    LW_SOME_HOLD,
+    LW_ALL_HOLD,
+    LW_EXTENT_UNKNOWN, /* none is known to hold, yet some may: they are undecided or still open */
+} lw_extent;
+
+typedef struct {
+    const uint32_t *point; /* the scenario's coordinates; the others are 0 */
+    const lw_node *nodes;  /* its part of the computed nodes */
+    size_t node_count;
+    const lw_frontier_node *frontier; /* in listed order */
+    size_t frontier_count;
+    const lw_frontier_node *recommended; /* by `priority`; NULL if the frontier is empty */
+    lw_extent extent;
+} lw_scenario;
+
+/* Two computed nodes that refute a `monotone` mark: the stronger one fares better. */
+typedef struct {
+    size_t axis, requirement;
+    const lw_node *stronger, *weaker;
+} lw_contradiction;
+
+struct lw_findings {
+    const lw_lattice *lattice;
+
+    /* By scenario, then in listed order with the last attribute varying fastest. */
+    const lw_node *nodes;
+    size_t node_count;
+
+    /* Both are empty after lw_search_nodes. */
+    const lw_scenario *scenarios;
+    size_t scenario_count;
+    const lw_contradiction *contradictions; /* at most one per axis; its mark was dropped */
+    size_t contradiction_count;
+
+    bool out_of_budget; /* the budget ran out before the frontier was known */
+    double open_share;  /* of the lattice's nodes, neither computed nor implied; 0 if it did not */
+};
+
+/* Accepts NULL. */
+void lw_findings_free(lw_findings *findings);
+
+/* NULL if the node was not computed. */
+const lw_node *lw_findings_node(const lw_findings *findings, const uint32_t *point);
+
+/* A node's verdict, computed or implied by the order. LW_UNDECIDED if it is neither. */
+lw_verdict lw_findings_verdict(const lw_findings *findings, const uint32_t *point);
+
+/* What is believed of any node. A computed node gives its own value, with no deviation. */
+typedef struct {
+    double probability; /* that it holds: 0 or 1 where the verdict is computed or implied */
+    double mean;        /* of the value of `requirement`; NaN if there are no numbers to go by */
+    double low, high;   /* two deviations either way, on the scale of the value */
+    size_t requirement; /* the one that is least likely to be met */
+} lw_belief;
+
+/* For findings of lw_search_frontier with a budget. */
+lw_belief lw_findings_belief(const lw_findings *findings, const uint32_t *point);
+
+/* The nodes that any proof of this frontier needs: the minimal holding and the maximal failing
+ * ones, summed over the slices of the axes that allow no inference. `marked` is an attribute axis to
+ * count as if it were marked `monotone`, or SIZE_MAX for none: the difference is what a mark would
+ * save. The count is 0 if the computed nodes refute that mark, or if the budget ran out. */
+bool lw_findings_certificate(lw_context *context, const lw_findings *findings, size_t marked,
+                             size_t *count, lw_error *err);
+
+#endif

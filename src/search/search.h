@@ -1,0 +1,34 @@
+/* Asking an oracle about a lattice's nodes. The search knows nothing of models, and what it asks
+ * depends only on the lattice and on the answers so far.
+ *
+ * Each call returns NULL and fills `err` on failure. Release with lw_findings_free. */
+#ifndef LW_SEARCH_SEARCH_H
+#define LW_SEARCH_SEARCH_H
+
+#include "search/findings.h"
+
+/* The most nodes that a sweep lists. */
+#define LW_MAX_SWEEP_NODES 10000000
+
+typedef struct {
+    uint64_t budget;  /* the most nodes to compute; 0 for no limit */
+    bool bisect_only; /* do without the Gaussian process */
+} lw_search_options;
+
+/* Computes every node at full precision. */
+lw_findings *lw_search_sweep(lw_context *context, const lw_lattice *lattice,
+                             const lw_oracle *oracle, lw_error *err);
+
+/* Finds the frontier that a sweep would, from few nodes. Nodes of the frontier and `design` nodes
+ * are computed at full precision. A contradicted mark is also recorded as a warning, here and in a
+ * sweep. */
+lw_findings *lw_search_frontier(lw_context *context, const lw_lattice *lattice,
+                                const lw_oracle *oracle, const lw_search_options *options,
+                                lw_error *err);
+
+/* Computes just the `count` nodes at `points`, at full precision. They may repeat. */
+lw_findings *lw_search_nodes(lw_context *context, const lw_lattice *lattice,
+                             const lw_oracle *oracle, const uint32_t *points, size_t count,
+                             lw_error *err);
+
+#endif
