@@ -1,7 +1,6 @@
 #include "base/number.h"
 
 #include <float.h>
-#include <glib.h>
 #include <mpfr.h>
 
 void lw_number_init(lw_number *number)
@@ -41,16 +40,4 @@ double lw_rational_below(mpq_srcptr value)
 double lw_rational_above(mpq_srcptr value)
 {
     return round_rational(value, MPFR_RNDU);
-}
-
-lw_formatted lw_format(double value)
-{
-    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
-    lw_formatted out;
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        g_ascii_formatd(out.text, sizeof out.text, formats[i], value);
-        if (g_ascii_strtod(out.text, NULL) == value)
-            break;
-    }
-    return out;
 }

@@ -1,0 +1,85 @@
+/* Doubles as text: the first of "%.15g", "%.16g" and "%.17g" that reads back as the same double.
+ * A table of a million rows has millions of numbers, and trying each format takes microseconds.
+ * So for everyday magnitudes the same text is found in exact 128-bit arithmetic. */
+#include <float.h>
+#include <glib.h>
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/number.h"
+
+typedef unsigned __int128 wide;
+
+static wide power(wide base, int exponent)
+{
+    wide result = 1;
+    for (; exponent; exponent /= 2, base *= base)
+        if (exponent % 2)
+            result *= base;
+    return result;
+}
+
+/* Writes digits * 10^-places as "%g" does, given that the exponent is from -99 to 14. */
+static void write_decimal(char *out, uint64_t digits, int places)
+{
+    for (; places > 0 && digits % 10 == 0; places--)
+        digits /= 10;
+    char reversed[24];
+    int count = 0;
+    for (; digits; digits /= 10)
+        reversed[count++] = (char)('0' + digits % 10);
+    int exponent = count - 1 - places;
+    bool scientific = exponent < -4;
+    if (scientific)
+        places = count - 1;
+    for (int i = MAX(count - 1, places); i >= 0; i--) {
+        *out++ = i < count ? reversed[i] : '0';
+        if (i == places && i > 0)
+            *out++ = '.';
+    }
+    char suffix[] = {'e', '-', (char)('0' + -exponent / 10), (char)('0' + -exponent % 10), '\0'};
+    g_strlcpy(out, scientific ? suffix : "", sizeof suffix);
+}
+
+static bool format_quickly(char *out, double value)
+{
+    if (!(value >= 1e-14 && value < 1e14))
+        return false;
+    int binary_exponent;
+    uint64_t mantissa = (uint64_t)(frexp(value, &binary_exponent) * 0x1p53);
+    int places = DBL_DIG - 1 - (int)floor(log10(value));
+    wide least = power(10, DBL_DIG - 1);
+    for (wide spacing = power(5, places);; places++, spacing *= 5, least *= 10) {
+        /* value * 10^places is scaled / unit, and the next double is spacing / unit away. */
+        int shift = DBL_MANT_DIG - binary_exponent - places;
+        wide scaled = mantissa * spacing, unit = (wide)1 << shift;
+        wide digits = scaled >> shift, error = scaled & (unit - 1);
+        if (digits < least || digits >= 10 * least)
+            return false; /* the logarithm was rounded across a whole number */
+        bool up = 2 * error + digits % 2 > unit;
+        /* Below a power of two, doubles are twice as dense. */
+        int share = !up && mantissa == (uint64_t)1 << (DBL_MANT_DIG - 1) ? 4 : 2;
+        if ((up ? unit - error : error) * share < spacing) {
+            write_decimal(out, (uint64_t)digits + up, places);
+            return true;
+        }
+    }
+}
+
+lw_formatted lw_format(double value)
+{
+    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
+    lw_formatted out = {"-0"};
+    char *magnitude = out.text + (signbit(value) ? 1 : 0);
+    if (value == 0)
+        memcpy(magnitude, "0", 2);
+    if (value == 0 || format_quickly(magnitude, fabs(value)))
+        return out;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        g_ascii_formatd(out.text, sizeof out.text, formats[i], value);
+        if (g_ascii_strtod(out.text, NULL) == value)
+            break;
+    }
+    return out;
+}
