@@ -1,0 +1,190 @@
+#include "report/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define STAGING ".leeway-staging"
+#define LOCK_RETRY (20 * G_TIME_SPAN_MILLISECOND)
+
+struct lw_folder {
+    char *path, *staging_path;
+    int descriptor; /* holds the lock */
+    int staging;
+};
+
+static bool fail_folder(const char *path, lw_error *err)
+{
+    return lw_system_failure(err, "cannot write to the folder %s: %s", path, g_strerror(errno));
+}
+
+static bool fail_file(const lw_folder *folder, const char *name, lw_error *err)
+{
+    return lw_system_failure(err, "cannot write %s/%s: %s", folder->path, name, g_strerror(errno));
+}
+
+bool lw_folder_check(const char *path, lw_error *err)
+{
+    if (!path[0])
+        return lw_fail(err, LW_NOWHERE, "the name of the output folder is empty");
+    g_autofree char *nearest = g_strdup(path);
+    for (;;) {
+        g_autofree char *inside = g_build_filename(nearest, ".", NULL);
+        if (access(inside, W_OK | X_OK) == 0)
+            return true;
+        g_autofree char *child = nearest;
+        nearest = g_path_get_dirname(child);
+        if (errno != ENOENT || g_str_equal(nearest, child))
+            return fail_folder(path, err);
+    }
+}
+
+static GPtrArray *staged_names(const lw_folder *folder)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) listing = g_dir_open(folder->staging_path, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_ptr_array_add(names, g_strdup(name));
+    return names;
+}
+
+static void drop_staged(const lw_folder *folder)
+{
+    g_autoptr(GPtrArray) names = staged_names(folder);
+    for (guint i = 0; i < names->len; i++)
+        unlinkat(folder->staging, names->pdata[i], 0);
+}
+
+/* A file system that has no locks is written without one. */
+static bool lock(lw_context *context, int descriptor, lw_error *err)
+{
+    while (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (!lw_keep_going(context, err))
+            return false;
+        lw_progress(context, "waiting for another run to leave the folder", 0, 0);
+        g_usleep(LOCK_RETRY);
+    }
+    return true;
+}
+
+static bool prepare(lw_context *context, lw_folder *folder, lw_error *err)
+{
+    int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+    if (g_mkdir_with_parents(folder->path, 0777) != 0)
+        return fail_folder(folder->path, err);
+    folder->descriptor = open(folder->path, flags);
+    if (folder->descriptor < 0)
+        return fail_folder(folder->path, err);
+    if (!lock(context, folder->descriptor, err))
+        return false;
+    if (mkdirat(folder->descriptor, STAGING, 0777) != 0 && errno != EEXIST)
+        return fail_folder(folder->path, err);
+    folder->staging = openat(folder->descriptor, STAGING, flags | O_NOFOLLOW);
+    if (folder->staging < 0)
+        return fail_folder(folder->staging_path, err);
+    drop_staged(folder);
+    return true;
+}
+
+lw_folder *lw_folder_open(lw_context *context, const char *path, lw_error *err)
+{
+    g_autoptr(lw_folder) folder = g_new(lw_folder, 1);
+    *folder = (lw_folder){g_strdup(path), g_build_filename(path, STAGING, NULL), -1, -1};
+    return prepare(context, folder, err) ? g_steal_pointer(&folder) : NULL;
+}
+
+void lw_folder_close(lw_folder *folder)
+{
+    if (folder->staging >= 0) {
+        drop_staged(folder);
+        close(folder->staging);
+        unlinkat(folder->descriptor, STAGING, AT_REMOVEDIR);
+    }
+    if (folder->descriptor >= 0)
+        close(folder->descriptor);
+    g_free(folder->path);
+    g_free(folder->staging_path);
+    g_free(folder);
+}
+
+const char *lw_folder_path(const lw_folder *folder)
+{
+    return folder->path;
+}
+
+const char *lw_folder_staging(const lw_folder *folder)
+{
+    return folder->staging_path;
+}
+
+bool lw_folder_is(const lw_folder *folder, const char *path)
+{
+    struct stat own, other;
+    return fstat(folder->descriptor, &own) == 0 && stat(path, &other) == 0 &&
+           own.st_dev == other.st_dev && own.st_ino == other.st_ino;
+}
+
+bool lw_folder_append(lw_folder *folder, const char *name, const GString *text, lw_error *err)
+{
+    g_autofree char *path = g_build_filename(folder->staging_path, name, NULL);
+    FILE *file = fopen(path, "abe");
+    if (!file)
+        return fail_file(folder, name, err);
+    bool written = fwrite(text->str, 1, text->len, file) == text->len;
+    return (fclose(file) == 0 && written) || fail_file(folder, name, err);
+}
+
+static GBytes *map_file(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+bool lw_folder_changes(const lw_folder *folder)
+{
+    g_autoptr(GPtrArray) names = staged_names(folder);
+    for (guint i = 0; i < names->len; i++) {
+        g_autoptr(GBytes) old = map_file(folder->path, names->pdata[i]);
+        g_autoptr(GBytes) fresh = map_file(folder->staging_path, names->pdata[i]);
+        if (!old || !fresh || !g_bytes_equal(old, fresh))
+            return true;
+    }
+    return false;
+}
+
+/* Does all that may fail or take time before the first file moves. A file that replaces another
+ * must be on the disk first, or a crash could lose both. */
+static bool make_ready(const lw_folder *folder, const char *name, lw_error *err)
+{
+    struct stat old;
+    if (fstatat(folder->descriptor, name, &old, AT_SYMLINK_NOFOLLOW) != 0)
+        return true;
+    if (S_ISDIR(old.st_mode)) {
+        errno = EISDIR;
+        return fail_file(folder, name, err);
+    }
+    int file = openat(folder->staging, name, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return fail_file(folder, name, err);
+    bool synced = fdatasync(file) == 0 || fail_file(folder, name, err);
+    close(file);
+    return synced;
+}
+
+bool lw_folder_commit(lw_folder *folder, lw_error *err)
+{
+    g_autoptr(GPtrArray) names = staged_names(folder);
+    for (guint i = 0; i < names->len; i++)
+        if (!make_ready(folder, names->pdata[i], err))
+            return false;
+    for (guint i = 0; i < names->len; i++)
+        if (renameat(folder->staging, names->pdata[i], folder->descriptor, names->pdata[i]) != 0)
+            return fail_file(folder, names->pdata[i], err);
+    return true;
+}

@@ -1,0 +1,38 @@
+/* Replacing a set of files in a folder. New files are staged in a hidden folder inside it, and
+ * moved into place only when all are whole. The folder is locked meanwhile, so runs take turns.
+ * Whatever a killed run has staged is removed by the next. */
+#ifndef LW_REPORT_FOLDER_H
+#define LW_REPORT_FOLDER_H
+
+#include <glib.h>
+
+#include "base/context.h"
+
+typedef struct lw_folder lw_folder;
+
+/* Tells whether the folder could be made and written, without touching anything. */
+bool lw_folder_check(const char *path, lw_error *err);
+
+/* Makes the folder and waits for its lock. Closing drops what is staged and not committed. */
+lw_folder *lw_folder_open(lw_context *context, const char *path, lw_error *err);
+void lw_folder_close(lw_folder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_folder, lw_folder_close)
+
+const char *lw_folder_path(const lw_folder *folder);
+
+/* Where files are staged. Another program may write there too. */
+const char *lw_folder_staging(const lw_folder *folder);
+
+/* Whether `path` is another name of the folder, which could not be opened a second time. */
+bool lw_folder_is(const lw_folder *folder, const char *path);
+
+/* Adds `text` to the end of the staged file `name`, which the first call makes. */
+bool lw_folder_append(lw_folder *folder, const char *name, const GString *text, lw_error *err);
+
+/* Whether any staged file differs from the one that it would replace. */
+bool lw_folder_changes(const lw_folder *folder);
+
+/* Moves the staged files into place. */
+bool lw_folder_commit(lw_folder *folder, lw_error *err);
+
+#endif
