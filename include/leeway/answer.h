@@ -1,0 +1,67 @@
+/* Questions about one model of any kind: what `leeway check` and `leeway info` do. */
+#ifndef LEEWAY_ANSWER_H
+#define LEEWAY_ANSWER_H
+
+#include "leeway/oracle.h"
+
+/* All but `model` may be NULL. */
+typedef struct {
+    const char *model;             /* a path */
+    const char *property_file;     /* a path */
+    const char *const *properties; /* ends with NULL; if given, the file only lends its names */
+    const char *constants;         /* "a=1,b=2" */
+    const char *agents, *faults, *faulty;
+} lw_query;
+
+typedef enum {
+    LW_ANSWER_TRUTH,
+    LW_ANSWER_NUMBER,
+    LW_ANSWER_RANGE,   /* the starts differ, or the bounds for all sizes of a swarm do not meet */
+    LW_ANSWER_MINIMAL, /* the least budgets that win a game */
+} lw_answer_kind;
+
+typedef struct {
+    const char *name;     /* of the property, or NULL */
+    const char *property; /* as written, on one line */
+    lw_answer_kind kind;
+    lw_verdict truth;       /* LW_UNDECIDED is "unknown" */
+    double value;           /* of a number; it may be infinite */
+    double lower, upper;    /* sound bounds on the number, or on all of the range */
+    double least, greatest; /* of a range */
+    size_t budget_count, resource_count;
+    const char *const *resources; /* the names that stand in place of bounds */
+    const uint64_t *budgets;      /* a row per minimal budget */
+    const char *details;          /* NULL, or lines for the reader: a trace, a `print` filter */
+} lw_answer;
+
+/* Given each answer as soon as it is known, in order. It is valid only during the call. */
+typedef void lw_answer_fn(void *user, const lw_answer *answer);
+
+/* Reads all the properties, then answers them one by one. Stops at the first failure. */
+bool lw_model_check(lw_context *context, const lw_query *query, lw_answer_fn *receive, void *user,
+                    lw_error *err);
+
+typedef struct {
+    char *name; /* "states", "choices", "transitions", "initial", "deadlocks" and so on */
+    uint64_t count;
+} lw_model_count;
+
+typedef struct {
+    char *group;  /* "variables", "constants", "labels", "rewards", "agents" and so on */
+    char *name;   /* "energy" */
+    char *detail; /* "[0..25]"; may be empty */
+} lw_model_item;
+
+typedef struct {
+    const char *kind; /* "mdp", "game" and so on; static */
+    size_t count_count, item_count;
+    lw_model_count *counts;
+    lw_model_item *items; /* those of one group are together */
+} lw_model_info;
+
+/* Builds the model and says what it has. Release with lw_model_info_clear, even on failure. */
+bool lw_model_inspect(lw_context *context, const lw_query *query, lw_model_info *info,
+                      lw_error *err);
+void lw_model_info_clear(lw_model_info *info);
+
+#endif

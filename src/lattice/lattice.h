@@ -1,0 +1,78 @@
+/* The axes of a study, and what is said about its nodes. It knows nothing of models.
+ *
+ * A POINT has a position for each axis, in order of declaration, `forall` axes included. Threads
+ * may share a lattice that is no longer changed. */
+#ifndef LW_LATTICE_LATTICE_H
+#define LW_LATTICE_LATTICE_H
+
+#include "lattice/axis.h"
+
+#define LW_MAX_AXES 32
+#define LW_MAX_POINTS ((uint64_t)1 << 62)
+
+/* In place of a position: the axis was left open. */
+#define LW_ANY_POSITION UINT32_MAX
+
+/* A node that has shipped. It fixes every attribute, and stands for all values of a scenario that
+ * it leaves open. Every `forall` is open. */
+typedef struct {
+    char *name;
+    uint32_t point[LW_MAX_AXES];
+} lw_design;
+
+typedef struct {
+    uint32_t axis_count;
+    lw_axis axes[LW_MAX_AXES];
+    uint32_t priority_count;        /* every attribute is there, once */
+    uint32_t priority[LW_MAX_AXES]; /* indices of axes, the most important first */
+    uint32_t requirement_count;
+    char **requirements; /* their names */
+    uint32_t design_count;
+    lw_design *designs;
+} lw_lattice;
+
+lw_lattice *lw_lattice_new(void);
+/* Accepts NULL. */
+void lw_lattice_free(lw_lattice *lattice);
+
+/* Appends an axis without values (lattice/axis.h). An attribute comes last in priority. Returns
+ * NULL and fills `err` if the name is taken or is a column of the output, or past LW_MAX_AXES. */
+lw_axis *lw_lattice_add_axis(lw_lattice *lattice, const char *name, const char *label,
+                             lw_axis_role role, lw_where where, lw_error *err);
+
+/* The same, with the integers from `from` to `to`, up or down. */
+lw_axis *lw_lattice_add_integers(lw_lattice *lattice, const char *name, lw_axis_role role,
+                                 int32_t from, int32_t to, lw_error *err);
+
+/* These copy their arguments. */
+void lw_lattice_add_requirement(lw_lattice *lattice, const char *name);
+void lw_lattice_add_design(lw_lattice *lattice, const char *name, const uint32_t *point);
+
+/* Moves an attribute to place `place` of the priority. */
+void lw_lattice_prioritise(lw_lattice *lattice, uint32_t axis, uint32_t place);
+
+/* The index of an axis, or -1. */
+int lw_lattice_find(const lw_lattice *lattice, const char *name);
+
+/* Fails as unsupported if there are more than LW_MAX_POINTS points. Call it once all axes have
+ * their values. */
+bool lw_lattice_check_size(const lw_lattice *lattice, lw_where where, lw_error *err);
+
+/* The combinations of the values of the axes with one role; and those of attributes and scenarios
+ * together, which are the nodes. */
+uint64_t lw_lattice_combinations(const lw_lattice *lattice, lw_axis_role role);
+uint64_t lw_lattice_node_count(const lw_lattice *lattice);
+
+/* A point as "v=2, t=6", without its open axes. Release with g_free. */
+char *lw_lattice_describe(const lw_lattice *lattice, const uint32_t *point);
+
+/* Reads the text of `--at`: "v=2,t=6". It must fix every attribute and scenario that has more than
+ * one value. A `forall` that it does not name is open. */
+bool lw_lattice_parse_point(const lw_lattice *lattice, const char *text, uint32_t *point,
+                            lw_error *err);
+
+/* Restricts the axes as the text of `--only` says: "v=2..4,charge=25". An axis that is named again
+ * keeps both parts. Designs that fall outside are dropped. Do it before ordering the axes. */
+bool lw_lattice_restrict(lw_lattice *lattice, const char *text, lw_error *err);
+
+#endif

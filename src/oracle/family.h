@@ -1,0 +1,39 @@
+/* The families of models that leeway reads: PRISM models, games and so on. Each is one row of the
+ * table in family.c, and the commands reach it only through that row. */
+#ifndef LW_ORACLE_FAMILY_H
+#define LW_ORACLE_FAMILY_H
+
+#include "leeway/answer.h"
+#include "oracle/study.h"
+
+typedef struct lw_family {
+    const char *name; /* for messages: "PRISM model", "game" */
+
+    /* Whether the text is meant as such a model, even if it has mistakes. PRISM's is NULL: it takes
+     * whatever no other family does. */
+    bool (*recognise)(const char *text);
+
+    /* Whether it takes `agents`, `faults` and `faulty`, in a study or as flags. If not, they are
+     * refused before it is called. */
+    bool has_agents;
+
+    /* Sets the study's lattice (through oracle/binding.h), oracle and model_kind. If it fails, the
+     * caller still releases the oracle, if that is set. */
+    bool (*open)(lw_open_study *study, lw_error *err);
+
+    /* `text` is the content of `query->model`. */
+    bool (*check)(lw_context *context, const lw_query *query, const char *text,
+                  lw_answer_fn *receive, void *user, lw_error *err);
+    bool (*info)(lw_context *context, const lw_query *query, const char *text, lw_model_info *info,
+                 lw_error *err);
+} lw_family;
+
+/* Never NULL. */
+const lw_family *lw_family_of(const char *text);
+
+/* For a family's `info`. They copy their arguments. */
+void lw_model_info_add_count(lw_model_info *info, const char *name, uint64_t count);
+void lw_model_info_add_item(lw_model_info *info, const char *group, const char *name,
+                            const char *detail);
+
+#endif

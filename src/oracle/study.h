@@ -1,0 +1,67 @@
+/* Opening a study file: its lattice, the oracle that answers for it, and a record of both. */
+#ifndef LW_ORACLE_STUDY_H
+#define LW_ORACLE_STUDY_H
+
+#include <glib.h>
+#include <jansson.h>
+
+#include "lang/study.h"
+#include "lattice/lattice.h"
+#include "leeway/oracle.h"
+
+/* The texts of command-line flags. Each may be NULL. */
+typedef struct {
+    const char *constants; /* --const a=1,b=2 */
+    const char *only;      /* --only v=2..4,charge=25 */
+} lw_study_flags;
+
+typedef struct lw_open_study {
+    lw_context *context;
+    char *name; /* of the file, without folder and extension */
+    const lw_study_syntax *syntax;
+    const struct lw_family *family;
+    lw_lattice *lattice; /* with its orders and their grounds */
+    lw_oracle oracle;
+    GPtrArray *notes; /* lines to print, such as "N = 13 replaces the model's default 7" */
+
+    /* For the family that opens it (oracle/family.h). */
+    lw_arena *arena;
+    lw_study_flags flags;
+    const char *model_path, *model_text;
+    json_t *constants; /* filled by oracle/binding.h */
+    json_t *size;      /* an object that the oracle keeps up to date, such as {"states": 12} */
+    const char *model_kind;
+    GChecksum *digest;
+} lw_open_study;
+
+/* Returns NULL and fills `err` on failure. It builds states only if an order depends on them. */
+lw_open_study *lw_study_file_open(lw_context *context, const char *path, lw_study_flags flags,
+                                  lw_error *err);
+/* Accepts NULL. */
+void lw_study_file_close(lw_open_study *study);
+
+/* The study as resolved, for result.json, except for the axes, which the lattice has. Call it after
+ * the search, when the model's size is known; that is of the largest model built. It holds no
+ * absolute path. Release with json_decref.
+ *
+ *   {"model": {"file": "robot.prism", "kind": "mdp", "digest": "9f2c...",
+ *              "states": 966128, "choices": ..., "transitions": ...},
+ *    "constants": {"N": {"value": "13", "default": "7"}, "p": {"value": "quality * wear"}},
+ *    "formulas": {"near": "x<2"}, "labels": {}, "predicates": {"zone": {"upper": "y-x<=2"}},
+ *    "start": "tick=0", "mean": false, "allow_deadlocks": false,
+ *    "keep": {"v": "velocity <= v"}, "enforce": {},
+ *    "require": {"r1": "Pmax>=0.75 [ F done ]"}}
+ *
+ * `start` is "\"init\"" by default. A swarm also has "agents", "faults" and "faulty". */
+json_t *lw_study_file_describe(const lw_open_study *study);
+
+/* SHA-256, in hex, of all that could change an outcome or the meaning of a point: the version,
+ * every file read, and the flags. Release with g_free. */
+char *lw_study_file_digest(const lw_open_study *study);
+
+/* For a family: reads a file that the study names, relative to the study, and adds it to the
+ * digest. The text and `*path` live in the study's arena. Returns NULL and fills `err`. */
+const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char **path,
+                               lw_error *err);
+
+#endif
