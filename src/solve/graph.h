@@ -55,6 +55,10 @@ lw_set *lw_graph_possibly(lw_graph *graph, lw_direction direction, const lw_set 
 lw_set *lw_graph_almost_surely(lw_graph *graph, lw_direction direction, const lw_set *stay,
                                const lw_set *goal, const lw_set *allowed, lw_error *err);
 
+/* lw_graph_almost_surely for a caller who has `possible` from lw_graph_possibly. */
+lw_set *lw_graph_certainly(lw_graph *graph, lw_direction direction, const lw_set *possible,
+                           const lw_set *goal, const lw_set *allowed, lw_error *err);
+
 /* The states from which a controller can surely remain in `safe` until it reaches a state that is
  * in both `safe` and `goal` (which may be NULL), or else forever. Here a state without an allowed
  * choice is lost, unless it is such a goal. `*choices`, unless `choices` is NULL, gets the allowed

@@ -1,0 +1,71 @@
+/* Small questions about the rows of an mdp, for inner loops. */
+#ifndef LW_SOLVE_ROWS_H
+#define LW_SOLVE_ROWS_H
+
+#include "solve/solve.h"
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared here
+#define LW_FOREACH_CHOICE(choice, rows, state)                                                     \
+    for (uint32_t choice = (rows)->first_choice[state],                                            \
+                  choice##_end = (rows)->first_choice[(state) + 1];                                \
+         choice < choice##_end; choice++)
+
+#define LW_FOREACH_ENTRY(entry, rows, choice)                                                      \
+    for (uint32_t entry = (rows)->first_entry[choice],                                             \
+                  entry##_end = (rows)->first_entry[(choice) + 1];                                 \
+         entry < entry##_end; entry++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* Membership in a set for which NULL means everything. */
+static inline bool lw_set_admits(const lw_set *set, size_t item)
+{
+    return !set || lw_set_has(set, item);
+}
+
+/* A copy of such a set. */
+static inline lw_set *lw_set_copy_or_all(lw_context *context, const lw_set *set, size_t size,
+                                         lw_error *err)
+{
+    if (set)
+        return lw_set_copy(context, set, size, err);
+    lw_set *all = lw_set_new(context, size, err);
+    if (all)
+        lw_set_fill(all, size);
+    return all;
+}
+
+static inline bool lw_choice_may_enter(const lw_mdp *rows, uint32_t choice, const lw_set *states)
+{
+    LW_FOREACH_ENTRY (entry, rows, choice)
+        if (lw_set_has(states, rows->target[entry]))
+            return true;
+    return false;
+}
+
+static inline bool lw_choice_stays_in(const lw_mdp *rows, uint32_t choice, const lw_set *states)
+{
+    LW_FOREACH_ENTRY (entry, rows, choice)
+        if (!lw_set_has(states, rows->target[entry]))
+            return false;
+    return true;
+}
+
+/* How many choices of `state` are in `choices` (NULL for all). */
+static inline uint32_t lw_state_count_choices(const lw_mdp *rows, uint32_t state,
+                                              const lw_set *choices)
+{
+    uint32_t count = 0;
+    LW_FOREACH_CHOICE (choice, rows, state)
+        count += lw_set_admits(choices, choice);
+    return count;
+}
+
+/* Moves a pointer out of an LW_AUTO variable, so that it outlives the scope. */
+static inline lw_set *lw_set_take(lw_set **set)
+{
+    lw_set *taken = *set;
+    *set = NULL;
+    return taken;
+}
+
+#endif
