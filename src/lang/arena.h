@@ -13,6 +13,8 @@ lw_arena *lw_arena_new(lw_context *context);
 /* Accepts NULL. */
 void lw_arena_free(lw_arena *arena);
 
+lw_context *lw_arena_context(const lw_arena *arena);
+
 /* Zeroed memory, and copies. These do not fail, but count against the memory budget. */
 void *lw_arena_alloc(lw_arena *arena, size_t count, size_t size);
 void *lw_arena_copy(lw_arena *arena, const void *items, size_t count, size_t size);

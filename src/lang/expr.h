@@ -76,7 +76,7 @@ enum {
 #define LW_MAX_EXPANDED 10000000
 
 /* The bits of an exact number, numerator and denominator together. */
-#define LW_MAX_EXACT_BITS (1 << 22)
+#define LW_MAX_EXACT_BITS (1 << 20)
 
 /* Immutable once checked. A formula is shared by its uses, so this is a DAG. */
 typedef struct lw_expr {

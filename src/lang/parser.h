@@ -11,7 +11,7 @@
 #include "lang/lexer.h"
 
 /* Brackets and prefix operators inside one another. */
-#define LW_MAX_NESTING 1000
+#define LW_MAX_NESTING 2000
 
 /* It owns nothing, so a copy can look ahead, or be assigned back to undo. */
 typedef struct {
@@ -21,6 +21,8 @@ typedef struct {
     lw_token previous; /* the last one taken */
     lw_lexer lexer;
     int nesting;
+    bool in_path;  /* between the brackets of P, R, E or A, where R means release */
+    bool in_bound; /* in the bound of `F<=k (a)`, where `k (` is no call */
 } lw_parser;
 
 /* Starts at the beginning of `text`, whose place is `start`. The file's name is copied. */
@@ -38,8 +40,20 @@ bool lw_parser_at(const lw_parser *parser, const char *text);
 bool lw_parser_accept(lw_parser *parser, const char *text);
 bool lw_parser_expect(lw_parser *parser, const char *text);
 
+/* Whether the token `ahead` places after the next one is `text`. */
+bool lw_parser_sees(const lw_parser *parser, int ahead, const char *text);
+
+/* The place of the next token in `words`, which ends with NULL, or -1. */
+int lw_parser_choice(const lw_parser *parser, const char *const *words);
+
 /* Fails with "expected `what`, but found ...". */
 bool lw_parser_expected(const lw_parser *parser, const char *what);
+
+/* Fails with "`feature` are not supported", as LW_UNSUPPORTED. */
+bool lw_parser_lacks(const lw_parser *parser, const char *feature);
+
+/* Counts a level of recursion, and fails past LW_MAX_NESTING. Decrease `nesting` on the way out. */
+bool lw_parser_descend(lw_parser *parser);
 
 /* Takes a name, or a string without its quotes. `what` is as for lw_parser_expected. */
 const char *lw_parse_name(lw_parser *parser, const char *what);

@@ -9,6 +9,7 @@
 
 #include "lang/arena.h"
 #include "lang/model.h"
+#include "lang/suggest.h"
 
 /* A model with no names and no commands, and only the action LW_NO_ACTION. */
 lw_model *lw_model_new(lw_context *context, lw_model_kind kind, const char *file);
@@ -45,8 +46,10 @@ bool lw_declare_variable(lw_model *model, lw_variable variable, lw_error *err);
 bool lw_declare(lw_model *model, lw_symbol_kind kind, const char *name, lw_where where,
                 const lw_expr *definition, lw_error *err);
 
-/* Gives a constant another definition, which must fit its type. Fails if the present one derives
- * it from other constants. */
+/* Fails, blaming `where`, if the constant is derived from others. */
+bool lw_constant_replaceable(const lw_constant *constant, lw_where where, lw_error *err);
+
+/* Gives a replaceable constant another definition, which must fit its type. */
 bool lw_redefine_constant(lw_model *model, uint32_t index, lw_where where,
                           const lw_expr *definition, lw_error *err);
 
@@ -71,10 +74,7 @@ enum {
 const lw_expr *lw_scope_check(lw_model *model, const lw_expr *syntax, unsigned rules,
                               const char *what, lw_error *err);
 
-/* Adds "; did you mean 'x'?" to the message if one of `names` is near to `name`. Returns false. */
-bool lw_suggest(lw_error *err, const char *name, const char *const *names, size_t count);
-
-/* The same among the model's constants, variables and formulas. */
+/* lw_suggest among the model's constants, variables and formulas. */
 bool lw_scope_suggest(const lw_model *model, const char *name, lw_error *err);
 
 #endif

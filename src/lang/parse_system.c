@@ -1,0 +1,100 @@
+/* `system ... endsystem`. */
+#include "lang/model_syntax.h"
+
+static bool parse_parallel(lw_parser *parser, lw_system_syntax *system);
+
+/* `a, b`, or `a<-b, c<-d` in a renaming, and then `closing`. */
+static bool parse_actions(lw_parser *parser, lw_system_syntax *system, const char *closing)
+{
+    g_autoptr(GArray) actions = g_array_new(false, false, sizeof(lw_name_pair));
+    do {
+        lw_name_pair pair = {0};
+        if (!lw_parse_placed_name(parser, "an action", &pair.from))
+            return false;
+        if (system->op == LW_SYSTEM_RENAME &&
+            !(lw_parser_expect(parser, "<") && lw_parser_expect(parser, "-") &&
+              lw_parse_placed_name(parser, "an action", &pair.to)))
+            return false;
+        g_array_append_val(actions, pair);
+    } while (lw_parser_accept(parser, ","));
+    system->action_count = actions->len;
+    system->actions = lw_arena_array(parser->arena, actions);
+    return lw_parser_expect(parser, closing);
+}
+
+static bool parse_primary(lw_parser *parser, lw_system_syntax *system)
+{
+    *system = (lw_system_syntax){.op = LW_SYSTEM_MODULE};
+    if (parser->token.kind == LW_TOKEN_STRING)
+        return lw_parser_lacks(parser, "references to named systems");
+    if (!lw_parser_accept(parser, "("))
+        return lw_parse_placed_name(parser, "the name of a module", &system->name);
+    return lw_parser_descend(parser) && parse_parallel(parser, system) &&
+           lw_parser_expect(parser, ")");
+}
+
+static bool parse_operand(lw_parser *parser, lw_system_syntax *system)
+{
+    int nesting = parser->nesting;
+    if (!parse_primary(parser, system))
+        return false;
+    while (lw_parser_at(parser, "/") || lw_parser_at(parser, "{")) {
+        const lw_system_syntax *inner = lw_arena_copy(parser->arena, system, 1, sizeof *system);
+        *system = (lw_system_syntax){
+            .name.where = parser->token.where, .operand_count = 1, .operands = inner};
+        system->op = lw_parser_accept(parser, "/") ? LW_SYSTEM_HIDE : LW_SYSTEM_RENAME;
+        if (!lw_parser_expect(parser, "{") || !parse_actions(parser, system, "}"))
+            return false;
+    }
+    parser->nesting = nesting;
+    return true;
+}
+
+static bool parse_connector(lw_parser *parser, lw_system_syntax *connector)
+{
+    *connector = (lw_system_syntax){LW_SYSTEM_RESTRICTED, .name.where = parser->token.where};
+    lw_parser_take(parser);
+    if (lw_parser_accept(parser, "["))
+        return parse_actions(parser, connector, "]") && lw_parser_expect(parser, "|");
+    if (!lw_parser_accept(parser, "|"))
+        return lw_parser_expected(parser, "one of ||, ||| and |[a,b]|");
+    if (!lw_parser_accept(parser, "|"))
+        connector->op = LW_SYSTEM_FULL;
+    return true;
+}
+
+static bool parse_parallel(lw_parser *parser, lw_system_syntax *system)
+{
+    g_autoptr(GArray) operands = g_array_new(false, false, sizeof *system);
+    lw_system_syntax operand, connector;
+    if (!parse_operand(parser, &operand))
+        return false;
+    *system = operand;
+    g_array_append_val(operands, operand);
+    while (lw_parser_at(parser, "|")) {
+        if (!parse_connector(parser, &connector) || !parse_operand(parser, &operand))
+            return false;
+        /* PRISM's manual gives these operators no precedence. */
+        if (operands->len > 1 &&
+            (connector.op != system->op || connector.action_count || system->action_count))
+            return lw_fail(parser->err, connector.name.where,
+                           "add parentheses to say which composition comes first");
+        *system = connector;
+        g_array_append_val(operands, operand);
+    }
+    if (operands->len > 1) {
+        system->operand_count = operands->len;
+        system->operands = lw_arena_array(parser->arena, operands);
+    }
+    return true;
+}
+
+bool lw_parse_system(lw_parser *parser, lw_system_syntax *system)
+{
+    bool named =
+        parser->token.kind == LW_TOKEN_STRING &&
+        (lw_parser_peek(parser, 1).kind == LW_TOKEN_NAME || lw_parser_sees(parser, 1, "("));
+    if (named)
+        lw_parser_take(parser);
+    return parse_parallel(parser, system) && lw_parser_expect(parser, "endsystem");
+}

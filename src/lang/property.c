@@ -1,0 +1,160 @@
+/* Property files, and the values of thresholds and bounds. */
+#include "lang/property.h"
+
+#include "lang/model_syntax.h"
+#include "lang/scope.h"
+
+/* `["name":] expression [;]`. Leaves `expr` as syntax. */
+static bool parse_property(lw_parser *parser, lw_property *property)
+{
+    *property = (lw_property){0};
+    if (parser->token.kind == LW_TOKEN_STRING && lw_parser_sees(parser, 1, ":")) {
+        property->name = lw_parse_string(parser, "a name");
+        if (!property->name)
+            return false;
+        lw_parser_take(parser);
+    }
+    lw_token first = parser->token;
+    property->where = first.where;
+    property->expr = lw_parse_expr(parser);
+    if (!property->expr)
+        return false;
+    property->text = lw_parser_text_since(parser, first);
+    return true;
+}
+
+static bool declare_name(lw_model *model, const lw_property *property, lw_error *err)
+{
+    return !property->name || lw_declare(model, LW_SYMBOL_PROPERTY, property->name, property->where,
+                                         property->expr, err);
+}
+
+static bool check_property(lw_model *model, lw_property *property, lw_error *err)
+{
+    property->expr = lw_scope_check(model, property->expr, LW_ANY_PROPERTY, "a property", err);
+    return property->expr != NULL;
+}
+
+const lw_property *lw_property_parse(lw_model *model, const char *text, lw_where start,
+                                     lw_error *err)
+{
+    lw_parser parser = lw_parser_start(lw_model_arena(model), text, start, err);
+    lw_property *property = LW_ARENA_NEW(parser.arena, lw_property, 1);
+    if (!parse_property(&parser, property))
+        return NULL;
+    lw_parser_accept(&parser, ";");
+    if (parser.token.kind != LW_TOKEN_END) {
+        lw_parser_expected(&parser, "the end of the property");
+        return NULL;
+    }
+    /* Checked before it is declared, so that a mistake in it leaves the model usable. */
+    return check_property(model, property, err) && declare_name(model, property, err) &&
+                   lw_scope_resolve(model, err)
+               ? property
+               : NULL;
+}
+
+/* Without a `;`, what comes next on the same line is more likely a slip than a property. */
+static bool end_property(lw_parser *parser)
+{
+    if (parser->token.kind == LW_TOKEN_END || lw_parser_at(parser, ";") ||
+        parser->token.where.line > parser->previous.where.line ||
+        lw_token_is(parser->previous, "]"))
+        return true;
+    return lw_parser_expected(parser, "';' or the end of the line");
+}
+
+static bool parse_file(lw_parser *parser, lw_model *model, GArray *properties)
+{
+    while (parser->token.kind != LW_TOKEN_END) {
+        if (lw_parser_accept(parser, ";"))
+            continue;
+        if (lw_at_definition(parser)) {
+            if (!lw_parse_definition(parser, model))
+                return false;
+            continue;
+        }
+        lw_property property;
+        if (!parse_property(parser, &property) || !end_property(parser) ||
+            !declare_name(model, &property, parser->err))
+            return false;
+        g_array_append_val(properties, property);
+    }
+    return true;
+}
+
+bool lw_properties_parse(lw_model *model, const char *file, const char *text,
+                         const lw_property **properties, size_t *count, lw_error *err)
+{
+    lw_parser parser = lw_parser_start(lw_model_arena(model), text, (lw_where){file, 1, 1}, err);
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(lw_property));
+    if (!parse_file(&parser, model, list) || !lw_scope_resolve(model, err))
+        return false;
+    for (size_t i = 0; i < list->len; i++)
+        if (!check_property(model, &g_array_index(list, lw_property, i), err))
+            return false;
+    *properties = lw_arena_array(parser.arena, list);
+    *count = list->len;
+    return true;
+}
+
+static lw_formatted format_number(const lw_number *number)
+{
+    return lw_format(lw_rational_nearest(number->value));
+}
+
+bool lw_threshold_eval(const lw_expr *expr, const lw_constants *constants, lw_number *threshold,
+                       lw_error *err)
+{
+    const lw_expr *source = expr->details->threshold;
+    if (!lw_eval_exact(source, &(lw_valuation){.constants = constants}, threshold, err))
+        return false;
+    if (expr->op == LW_OP_REWARD ||
+        (mpq_sgn(threshold->value) >= 0 && mpq_cmp_ui(threshold->value, 1, 1) <= 0))
+        return true;
+    return lw_fail(err, source->where, "a probability's threshold must lie in [0, 1], but is %s",
+                   format_number(threshold).text);
+}
+
+static bool eval_end(const lw_expr *end, const lw_constants *constants, lw_number *value,
+                     lw_error *err)
+{
+    mpq_set_ui(value->value, 0, 1);
+    value->irrational = false;
+    if (end && !lw_eval_exact(end, &(lw_valuation){.constants = constants}, value, err))
+        return false;
+    return !end || mpq_sgn(value->value) >= 0 ||
+           lw_fail(err, end->where, "a bound can't be negative, but this one is %s",
+                   format_number(value).text);
+}
+
+bool lw_interval_ends(const lw_interval *interval, const lw_constants *constants, lw_number *low,
+                      lw_number *high, lw_error *err)
+{
+    if (!eval_end(interval->low, constants, low, err) ||
+        !eval_end(interval->high, constants, high, err))
+        return false;
+    if (!interval->high)
+        return true;
+    int order = mpq_cmp(low->value, high->value);
+    if (order < 0 || (order == 0 && !interval->high_strict && !interval->low_strict))
+        return true;
+    return lw_fail(err, interval->high->where, "the interval [%s,%s%c is empty",
+                   format_number(low).text, format_number(high).text,
+                   interval->high_strict ? ')' : ']');
+}
+
+bool lw_interval_steps(const lw_interval *interval, const lw_constants *constants, uint64_t *first,
+                       uint64_t *last, lw_error *err)
+{
+    lw_number low, high;
+    lw_number_init(&low);
+    lw_number_init(&high);
+    bool ok = lw_interval_ends(interval, constants, &low, &high, err);
+    *first = mpz_get_ui(mpq_numref(low.value)) + interval->low_strict;
+    *last = interval->high ? mpz_get_ui(mpq_numref(high.value)) - interval->high_strict
+                           : LW_NO_LAST_STEP;
+    lw_number_clear(&low);
+    lw_number_clear(&high);
+    return ok;
+}

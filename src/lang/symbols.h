@@ -1,0 +1,35 @@
+/* The inside of a scope, for this layer only. */
+#ifndef LW_LANG_SYMBOLS_H
+#define LW_LANG_SYMBOLS_H
+
+#include "lang/scope.h"
+
+/* The terms of all the expressions in a scope together, with their formulas written out. */
+#define LW_MAX_TOTAL_EXPANDED 250000000
+
+typedef struct {
+    lw_symbol symbol;
+    const lw_expr *syntax; /* its definition, if it has one */
+    bool pending;          /* its syntax is not checked yet */
+    bool untyped;          /* a constant that takes the type of its definition */
+    bool has_label;        /* a formula that mentions a label */
+    enum { LW_UNSEEN, LW_OPEN, LW_CLOSED } mark; /* of the search in lw_scope_resolve */
+} lw_entry;
+
+struct lw_scope {
+    lw_arena *arena;
+    GHashTable *names, *labels; /* to lw_entry */
+    GPtrArray *entries;         /* in order of declaration */
+    GArray *constants, *variables;
+    GArray *constant_order; /* indices, each after those that define it */
+    bool resolved;
+    uint64_t expanded;
+};
+
+/* The entry that a leaf names, or NULL. */
+lw_entry *lw_entry_of(const lw_model *model, const lw_expr *leaf);
+
+/* The names of one table, to be passed to lw_suggest. */
+bool lw_suggest_key(GHashTable *table, const char *name, lw_error *err);
+
+#endif
