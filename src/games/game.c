@@ -1,0 +1,137 @@
+#include "games/game.h"
+
+static void clear_goal(void *goal)
+{
+    g_free(((lw_game_goal *)goal)->text);
+}
+
+lw_game *lw_game_new(lw_context *context, const char *file, lw_error *err)
+{
+    g_autoptr(lw_game) game = g_new0(lw_game, 1);
+    game->context = context;
+    game->file = g_strdup(file);
+    game->start = LW_NONE;
+    game->goals = g_array_new(FALSE, FALSE, sizeof(lw_game_goal));
+    g_array_set_clear_func(game->goals, clear_goal);
+    /* LW_ANY_JOINT and LW_FREE are the empty items. */
+    if (lw_table_add(context, &game->joints, "", 0, err) == LW_NONE ||
+        lw_table_add(context, &game->costs, "", 0, err) == LW_NONE)
+        return NULL;
+    return g_steal_pointer(&game);
+}
+
+void lw_game_free(lw_game *game)
+{
+    if (!game)
+        return;
+    lw_table *tables[] = {&game->agents,       &game->resources, &game->states, &game->actions,
+                          &game->propositions, &game->joints,    &game->costs};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        lw_table_clear(tables[i]);
+    lw_free(game->edges);
+    lw_free(game->first_edge);
+    lw_free(game->labellings);
+    g_array_unref(game->goals);
+    g_free(game->file);
+    g_free(game);
+}
+
+lw_set *lw_game_states_with(const lw_game *game, uint32_t proposition, lw_error *err)
+{
+    lw_set *states = lw_set_new(game->context, game->states.count, err);
+    for (size_t i = 0; states && i < game->labelling_count; i++)
+        if (game->labellings[i].proposition == proposition)
+            lw_set_add(states, game->labellings[i].state);
+    return states;
+}
+
+bool lw_game_declare(lw_game *game, lw_table *names, const char *what, lw_source_text *source,
+                     lw_span name, lw_error *err)
+{
+    uint32_t fresh = names->count;
+    uint32_t number = lw_table_add(game->context, names, name.at, lw_span_length(name), err);
+    if (number == LW_NONE)
+        return false;
+    return number == fresh || lw_fail(err, lw_source_text_where(source, name.at),
+                                      "%s '%.*s' is named twice", what, LW_SPAN_ARGS(name));
+}
+
+uint32_t lw_game_look_up(const lw_table *names, const char *what, lw_source_text *source,
+                         lw_span name, lw_error *err)
+{
+    uint32_t number = lw_table_find(names, name.at, lw_span_length(name));
+    if (number == LW_NONE) {
+        lw_fail(err, lw_source_text_where(source, name.at), "unknown %s '%.*s'", what,
+                LW_SPAN_ARGS(name));
+        lw_table_suggest(names, name.at, lw_span_length(name), err);
+    }
+    return number;
+}
+
+uint32_t lw_game_add_joint(lw_game *game, const lw_span *names, lw_error *err)
+{
+    uint32_t actions[LW_MAX_AGENTS];
+    for (uint32_t i = 0; i < game->agent_count; i++) {
+        lw_span name = lw_span_is(names[i], "IDLE") ? lw_span_of("I") : names[i];
+        actions[i] =
+            lw_table_add(game->context, &game->actions, name.at, lw_span_length(name), err);
+        if (actions[i] == LW_NONE)
+            return LW_NONE;
+    }
+    return lw_table_add(game->context, &game->joints, actions, game->agent_count * sizeof *actions,
+                        err);
+}
+
+uint32_t lw_game_add_cost(lw_game *game, const uint64_t *amounts, lw_error *err)
+{
+    size_t count = (size_t)lw_game_payers(game) * game->resource_count;
+    for (size_t i = 0; i < count; i++)
+        if (amounts[i])
+            return lw_table_add(game->context, &game->costs, amounts, count * sizeof *amounts, err);
+    return LW_FREE;
+}
+
+bool lw_game_add_edge(lw_game *game, lw_edge edge, lw_error *err)
+{
+    if (!LW_RESERVE(game->context, game->edges, (size_t)game->edge_count + 1, err))
+        return false;
+    game->edges[game->edge_count++] = edge;
+    return true;
+}
+
+bool lw_game_add_label(lw_game *game, lw_labelling labelling, lw_error *err)
+{
+    if (!LW_RESERVE(game->context, game->labellings, game->labelling_count + 1, err))
+        return false;
+    game->labellings[game->labelling_count++] = labelling;
+    return true;
+}
+
+bool lw_game_finish(lw_game *game, lw_error *err)
+{
+    uint32_t *first = LW_NEW(game->context, uint32_t, (size_t)game->states.count + 1, err);
+    if (!first)
+        return false;
+    game->first_edge = first;
+    bool in_order = true;
+    for (uint32_t e = 0; e < game->edge_count; e++) {
+        first[game->edges[e].source + 1]++;
+        in_order &= e == 0 || game->edges[e - 1].source <= game->edges[e].source;
+    }
+    for (uint32_t s = 0; s < game->states.count; s++)
+        first[s + 1] += first[s];
+    if (in_order)
+        return true;
+
+    LW_AUTO uint32_t *placed = LW_NEW(game->context, uint32_t, game->states.count, err);
+    lw_edge *sorted = placed ? LW_NEW(game->context, lw_edge, game->edge_count, err) : NULL;
+    if (!sorted)
+        return false;
+    for (uint32_t e = 0; e < game->edge_count; e++) {
+        uint32_t source = game->edges[e].source;
+        sorted[first[source] + placed[source]++] = game->edges[e];
+    }
+    lw_free(game->edges);
+    game->edges = sorted;
+    return true;
+}
