@@ -82,16 +82,16 @@ bool lw_team_stay_safe(const lw_team *team, lw_set *safe, uint32_t *replies, lw_
 }
 
 /* `won` starts as the right operand. */
-static bool solve(const lw_team *team, lw_objective objective, lw_set *won, lw_error *err)
+static bool solve(const lw_team *team, lw_team_aim aim, lw_set *won, lw_error *err)
 {
-    if (objective.op == LW_ATL_UNTIL)
-        return attract(team, objective.left, won, err);
-    if (objective.op == LW_ATL_ALWAYS) {
+    if (aim.op == LW_ATL_UNTIL)
+        return attract(team, aim.left, won, err);
+    if (aim.op == LW_ATL_ALWAYS) {
         LW_AUTO uint32_t *replies = lw_team_no_replies(team, err);
         return replies && lw_team_stay_safe(team, won, replies, err);
     }
     for (uint32_t state = 0; state < team->state_count; state++) {
-        if (can_step_into(team, state, objective.right))
+        if (can_step_into(team, state, aim.right))
             lw_set_add(won, state);
         else
             lw_set_remove(won, state);
@@ -99,8 +99,8 @@ static bool solve(const lw_team *team, lw_objective objective, lw_set *won, lw_e
     return true;
 }
 
-lw_set *lw_team_wins(const lw_team *team, lw_objective objective, lw_error *err)
+lw_set *lw_team_wins(const lw_team *team, lw_team_aim aim, lw_error *err)
 {
-    LW_AUTO lw_set *won = lw_set_copy(team->game->context, objective.right, team->state_count, err);
-    return won && solve(team, objective, won, err) ? g_steal_pointer(&won) : NULL;
+    LW_AUTO lw_set *won = lw_set_copy(team->game->context, aim.right, team->state_count, err);
+    return won && solve(team, aim, won, err) ? g_steal_pointer(&won) : NULL;
 }

@@ -10,7 +10,7 @@ enum { PROGRESS_EVERY = 1 << 16 };
 
 typedef struct {
     const lw_team *team;
-    lw_objective objective;
+    lw_team_aim aim;
     lw_budget_query query;
     lw_front_pool *pool;
     lw_front *fronts;
@@ -45,9 +45,9 @@ static const lw_front *front_after(const void *user, uint32_t source, lw_team_ou
 {
     static const lw_front lost = {0};
     const solver *self = user;
-    if (self->objective.op == LW_ATL_NEXT)
-        return lw_set_has(self->objective.right, outcome.target) ? &self->step.nothing : &lost;
-    if (self->objective.op == LW_ATL_ALWAYS && outcome.target == source && outcome.cost == LW_FREE)
+    if (self->aim.op == LW_ATL_NEXT)
+        return lw_set_has(self->aim.right, outcome.target) ? &self->step.nothing : &lost;
+    if (self->aim.op == LW_ATL_ALWAYS && outcome.target == source && outcome.cost == LW_FREE)
         return &self->step.nothing;
     return &self->fronts[outcome.target];
 }
@@ -77,9 +77,11 @@ static bool pass_along(solver *self, lw_arrival from, const uint64_t *budget)
     if (!lw_budget_at_most(floor, self->query.ceiling, width) ||
         lw_front_cover(self->pool, known, floor))
         return true;
-    lw_step_move(&self->step, from.source, from.move, floor, from.outcome, known, front_after, self);
+    lw_step_move(&self->step, from.source, from.move, floor, from.outcome, known, front_after,
+                 self);
     for (uint32_t i = 0; i < self->step.budgets.count; i++)
-        if (!offer(self, from.source, lw_front_entry(self->pool, &self->step.budgets, i), from.move))
+        if (!offer(self, from.source, lw_front_entry(self->pool, &self->step.budgets, i),
+                   from.move))
             return false;
     return true;
 }
@@ -160,8 +162,8 @@ static bool solve_next(solver *self)
 static bool solve_until(solver *self)
 {
     const lw_team *team = self->team;
-    const lw_set *goal = self->objective.right;
-    self->open = lw_set_copy(self->pool->context, self->objective.left, team->state_count, self->err);
+    const lw_set *goal = self->aim.right;
+    self->open = lw_set_copy(self->pool->context, self->aim.left, team->state_count, self->err);
     if (!self->open)
         return false;
     lw_set_subtract(self->open, goal, team->state_count);
@@ -195,7 +197,7 @@ static bool stay_for_free(solver *self, lw_set *safe)
 static bool solve_always(solver *self)
 {
     uint32_t state_count = self->team->state_count;
-    self->open = lw_team_wins(self->team, self->objective, self->err);
+    self->open = lw_team_wins(self->team, self->aim, self->err);
     if (!self->open)
         return false;
     LW_AUTO lw_set *free_states =
@@ -209,12 +211,12 @@ static bool solve_always(solver *self)
 
 static bool solve(solver *self)
 {
-    if (self->objective.op == LW_ATL_NEXT)
+    if (self->aim.op == LW_ATL_NEXT)
         return solve_next(self);
-    return self->objective.op == LW_ATL_UNTIL ? solve_until(self) : solve_always(self);
+    return self->aim.op == LW_ATL_UNTIL ? solve_until(self) : solve_always(self);
 }
 
-lw_budgets *lw_budgets_solve(const lw_team *team, lw_objective objective, lw_budget_query query,
+lw_budgets *lw_budgets_solve(const lw_team *team, lw_team_aim aim, lw_budget_query query,
                              lw_error *err)
 {
     lw_context *context = team->game->context;
@@ -222,8 +224,13 @@ lw_budgets *lw_budgets_solve(const lw_team *team, lw_objective objective, lw_bud
     lw_front_pool_init(&budgets->pool, context, team->resource_count);
     if (!LW_RESERVE(context, budgets->fronts, team->state_count, err))
         return NULL;
-    solver self = {team, objective, query, &budgets->pool, budgets->fronts,
-                   .news = {.context = context, .width = team->resource_count}, .err = err};
+    solver self = {team,
+                   aim,
+                   query,
+                   &budgets->pool,
+                   budgets->fronts,
+                   .news = {.context = context, .width = team->resource_count},
+                   .err = err};
     bool ok = lw_step_init(&self.step, team, self.pool, query.ceiling, err) && solve(&self) &&
               lw_front_pool_may_go_on(self.pool, err);
     lw_linger_free(self.linger);

@@ -3,7 +3,7 @@
 typedef struct {
     const lw_game *game;
     lw_source_text source;
-    lw_span rest;         /* starts at the next token */
+    lw_slice rest;        /* starts at the next token */
     const char *last_end; /* of the latest token */
     GArray *nodes, *bounds;
     int depth;
@@ -54,22 +54,22 @@ static lw_where here(parser *in)
 static void advance(parser *in, const char *end)
 {
     in->rest.at = in->last_end = end;
-    while (lw_span_take(&in->rest, "#") || lw_span_take(&in->rest, "//"))
+    while (lw_slice_take(&in->rest, "#") || lw_slice_take(&in->rest, "//"))
         in->rest.at += strcspn(in->rest.at, "\n");
 }
 
-static lw_span next_word(const parser *in)
+static lw_slice next_word(const parser *in)
 {
     const char *end = in->rest.at;
     while (g_ascii_isalnum(*end) || *end == '_')
         end++;
-    return (lw_span){in->rest.at, end};
+    return (lw_slice){in->rest.at, end};
 }
 
 static bool take(parser *in, const char *token)
 {
-    lw_span rest = in->rest;
-    if (g_ascii_isalpha(*token) ? !lw_span_is(next_word(in), token) : !lw_span_take(&rest, token))
+    lw_slice rest = in->rest;
+    if (g_ascii_isalpha(*token) ? !lw_slice_is(next_word(in), token) : !lw_slice_take(&rest, token))
         return false;
     advance(in, in->rest.at + strlen(token));
     return true;
@@ -77,11 +77,11 @@ static bool take(parser *in, const char *token)
 
 static bool expected(parser *in, const char *what)
 {
-    if (lw_span_is_empty(in->rest))
+    if (lw_slice_is_empty(in->rest))
         return lw_fail(in->err, lw_source_text_where(&in->source, in->last_end),
                        "expected %s at the end of the formula", what);
-    lw_span found = {in->rest.at, in->rest.at + strcspn(in->rest.at, "\r\n")};
-    return lw_fail(in->err, here(in), "expected %s before '%.*s'", what, LW_SPAN_ARGS(found));
+    lw_slice found = {in->rest.at, in->rest.at + strcspn(in->rest.at, "\r\n")};
+    return lw_fail(in->err, here(in), "expected %s before '%.*s'", what, LW_SLICE_ARGS(found));
 }
 
 static bool descend(parser *in)
@@ -106,15 +106,15 @@ static lw_atl_node *node_at(parser *in, uint32_t index)
 static bool parse_agent(parser *in, uint64_t *coalition)
 {
     const lw_game *game = in->game;
-    lw_span word = next_word(in);
+    lw_slice word = next_word(in);
     uint64_t agent;
-    if (lw_span_is_empty(word))
+    if (lw_slice_is_empty(word))
         return expected(in, "an agent, as in <1> or <1,2>,");
     if (g_ascii_isdigit(*word.at)) {
-        if (!lw_span_amount(&in->source, word, "an agent", &agent, in->err) || agent == 0 ||
+        if (!lw_slice_amount(&in->source, word, "an agent", &agent, in->err) || agent == 0 ||
             agent > game->agent_count)
             return lw_fail(in->err, here(in), "there is no agent %.*s: the agents are 1 to %u",
-                           LW_SPAN_ARGS(word), game->agent_count);
+                           LW_SLICE_ARGS(word), game->agent_count);
         agent--;
     } else {
         agent = lw_game_look_up(&game->agents, "agent", &in->source, word, in->err);
@@ -129,21 +129,21 @@ static bool parse_agent(parser *in, uint64_t *coalition)
 /* A bound runs to the next ',' or '>' outside parentheses. */
 static bool parse_bound(parser *in)
 {
-    lw_span text = {in->rest.at, in->rest.at};
+    lw_slice text = {in->rest.at, in->rest.at};
     for (int open = 0; *text.end && *text.end != ';' && (open || !strchr(",>", *text.end));
          text.end++)
         open += (*text.end == '(') - (*text.end == ')');
     while (text.end > text.at && lw_is_blank(text.end[-1]))
         text.end--;
-    if (lw_span_is_empty(text))
+    if (lw_slice_is_empty(text))
         return expected(in, "a bound");
     lw_atl_bound bound = {
         .where = here(in),
-        .literal = strspn(text.at, "0123456789") == lw_span_length(text),
+        .literal = strspn(text.at, "0123456789") == lw_slice_length(text),
     };
-    if (bound.literal && !lw_span_amount(&in->source, text, "a bound", &bound.value, in->err))
+    if (bound.literal && !lw_slice_amount(&in->source, text, "a bound", &bound.value, in->err))
         return false;
-    bound.text = g_strndup(text.at, lw_span_length(text));
+    bound.text = g_strndup(text.at, lw_slice_length(text));
     g_array_append_val(in->bounds, bound);
     advance(in, text.end);
     return true;
@@ -193,7 +193,8 @@ static bool parse_path(parser *in, bool enclosed, path *result)
         return (result->right = parse_unary(in)) != LW_NONE;
     *result = (path){.op = LW_ATL_UNTIL, .left = LW_NONE};
     if (take(in, "(")) {
-        if (!descend(in) || !parse_path(in, true, result) || !(take(in, ")") || expected(in, "')'")))
+        if (!descend(in) || !parse_path(in, true, result) ||
+            !(take(in, ")") || expected(in, "')'")))
             return false;
         in->depth--;
         if (result->complete)
@@ -228,7 +229,7 @@ static uint32_t parse_strategic(parser *in, const char *start)
     lw_atl_node *node = node_at(in, index);
     node->coalition = coalition;
     node->first_bound = first_bound;
-    node->text = (lw_span){start, in->last_end};
+    node->text = (lw_slice){start, in->last_end};
     for (uint32_t i = 0; bounded && i < in->game->resource_count; i++)
         g_array_index(in->bounds, lw_atl_bound, first_bound + i).node = index;
     return index;
@@ -237,25 +238,25 @@ static uint32_t parse_strategic(parser *in, const char *start)
 /* Quotes let a proposition have the name of a keyword. */
 static uint32_t parse_proposition(parser *in)
 {
-    lw_span before = in->rest;
+    lw_slice before = in->rest;
     path unused;
     if (take_temporal(in, &unused)) {
         in->rest = before;
         lw_fail(in->err, here(in), "'%.*s' needs a coalition before it, such as <1>",
-                LW_SPAN_ARGS(next_word(in)));
+                LW_SLICE_ARGS(next_word(in)));
         return LW_NONE;
     }
     bool quoted = take(in, "\"");
-    lw_span name = next_word(in);
-    if (!lw_span_is_identifier(name)) {
+    lw_slice name = next_word(in);
+    if (!lw_slice_is_identifier(name)) {
         expected(in, "a proposition, '(', '!' or a coalition");
         return LW_NONE;
     }
     uint32_t proposition =
         lw_game_look_up(&in->game->propositions, "proposition", &in->source, name, in->err);
     if (proposition == LW_NONE) {
-        if (strchr("XFG", *name.at) &&
-            lw_table_find(&in->game->propositions, name.at + 1, lw_span_length(name) - 1) != LW_NONE)
+        if (strchr("XFG", *name.at) && lw_catalog_find(&in->game->propositions, name.at + 1,
+                                                       lw_slice_length(name) - 1) != LW_NONE)
             lw_error_append(in->err, " (the operator %c needs a blank after it)", *name.at);
         return LW_NONE;
     }
@@ -346,37 +347,38 @@ static lw_atl *take_formula(parser *in, const char *start)
     formula->nodes = g_array_steal(in->nodes, NULL);
     formula->bounds = g_array_steal(in->bounds, NULL);
     for (uint32_t i = 0; i < formula->node_count; i++) {
-        lw_span *text = &formula->nodes[i].text;
+        lw_slice *text = &formula->nodes[i].text;
         if (text->at)
-            *text = (lw_span){formula->text + (text->at - start), formula->text + (text->end - start)};
+            *text =
+                (lw_slice){formula->text + (text->at - start), formula->text + (text->end - start)};
     }
     mark_operands(formula);
     return formula;
 }
 
-static lw_span take_label(parser *in)
+static lw_slice take_label(parser *in)
 {
-    lw_span before = in->rest;
-    lw_span label = next_word(in);
+    lw_slice before = in->rest;
+    lw_slice label = next_word(in);
     advance(in, label.end);
-    if (!lw_span_is_empty(label) && take(in, ":"))
+    if (!lw_slice_is_empty(label) && take(in, ":"))
         return label;
     in->rest = before;
-    return (lw_span){0};
+    return (lw_slice){0};
 }
 
 static bool parse_formula(parser *in, GPtrArray *list)
 {
-    lw_span label = take_label(in);
+    lw_slice label = take_label(in);
     const char *start = in->rest.at;
     lw_where where = here(in);
     if (parse_implication(in, LW_NONE) == LW_NONE)
         return false;
     lw_atl *formula = take_formula(in, start);
-    formula->label = g_strndup(label.at, lw_span_length(label));
+    formula->label = g_strndup(label.at, lw_slice_length(label));
     formula->where = where;
     g_ptr_array_add(list, formula);
-    return lw_span_is_empty(in->rest) || take(in, ";") || expected(in, "an operator or ';'");
+    return lw_slice_is_empty(in->rest) || take(in, ";") || expected(in, "an operator or ';'");
 }
 
 bool lw_atl_parse(const lw_game *game, const char *text, lw_where start, GPtrArray *list,
@@ -385,11 +387,12 @@ bool lw_atl_parse(const lw_game *game, const char *text, lw_where start, GPtrArr
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(lw_atl_node));
     g_autoptr(GArray) bounds = g_array_new(FALSE, FALSE, sizeof(lw_atl_bound));
     g_array_set_clear_func(bounds, clear_bound);
-    parser in = {game, lw_source_text_at(text, start), lw_span_of(text), text, nodes, bounds, 0, err};
+    parser in = {game, lw_source_text_at(text, start), lw_slice_of(text), text, nodes, bounds, 0,
+                 err};
     advance(&in, text);
     do {
         if (!parse_formula(&in, list))
             return false;
-    } while (!lw_span_is_empty(in.rest));
+    } while (!lw_slice_is_empty(in.rest));
     return true;
 }

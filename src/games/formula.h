@@ -26,7 +26,7 @@ typedef struct {
     uint32_t proposition;
     uint64_t coalition;
     uint32_t first_bound; /* of one per resource, or LW_NONE if costs are ignored */
-    lw_span text;         /* of a coalition operator, inside the formula's `text` */
+    lw_slice text;        /* of a coalition operator, inside the formula's `text` */
     bool outer;           /* no coalition operator encloses it */
     bool negated;         /* the formula can only lose if this node gains */
 } lw_atl_node;

@@ -14,8 +14,8 @@ lw_game *lw_game_new(lw_context *context, const char *file, lw_error *err)
     game->goals = g_array_new(FALSE, FALSE, sizeof(lw_game_goal));
     g_array_set_clear_func(game->goals, clear_goal);
     /* LW_ANY_JOINT and LW_FREE are the empty items. */
-    if (lw_table_add(context, &game->joints, "", 0, err) == LW_NONE ||
-        lw_table_add(context, &game->costs, "", 0, err) == LW_NONE)
+    if (lw_catalog_add(context, &game->joints, "", 0, err) == LW_NONE ||
+        lw_catalog_add(context, &game->costs, "", 0, err) == LW_NONE)
         return NULL;
     return g_steal_pointer(&game);
 }
@@ -24,10 +24,10 @@ void lw_game_free(lw_game *game)
 {
     if (!game)
         return;
-    lw_table *tables[] = {&game->agents,       &game->resources, &game->states, &game->actions,
-                          &game->propositions, &game->joints,    &game->costs};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        lw_table_clear(tables[i]);
+    lw_catalog *catalogs[] = {&game->agents,       &game->resources, &game->states, &game->actions,
+                              &game->propositions, &game->joints,    &game->costs};
+    for (size_t i = 0; i < G_N_ELEMENTS(catalogs); i++)
+        lw_catalog_clear(catalogs[i]);
     lw_free(game->edges);
     lw_free(game->first_edge);
     lw_free(game->labellings);
@@ -45,41 +45,41 @@ lw_set *lw_game_states_with(const lw_game *game, uint32_t proposition, lw_error 
     return states;
 }
 
-bool lw_game_declare(lw_game *game, lw_table *names, const char *what, lw_source_text *source,
-                     lw_span name, lw_error *err)
+bool lw_game_declare(lw_game *game, lw_catalog *names, const char *what, lw_source_text *source,
+                     lw_slice name, lw_error *err)
 {
     uint32_t fresh = names->count;
-    uint32_t number = lw_table_add(game->context, names, name.at, lw_span_length(name), err);
+    uint32_t number = lw_catalog_add(game->context, names, name.at, lw_slice_length(name), err);
     if (number == LW_NONE)
         return false;
     return number == fresh || lw_fail(err, lw_source_text_where(source, name.at),
-                                      "%s '%.*s' is named twice", what, LW_SPAN_ARGS(name));
+                                      "%s '%.*s' is named twice", what, LW_SLICE_ARGS(name));
 }
 
-uint32_t lw_game_look_up(const lw_table *names, const char *what, lw_source_text *source,
-                         lw_span name, lw_error *err)
+uint32_t lw_game_look_up(const lw_catalog *names, const char *what, lw_source_text *source,
+                         lw_slice name, lw_error *err)
 {
-    uint32_t number = lw_table_find(names, name.at, lw_span_length(name));
+    uint32_t number = lw_catalog_find(names, name.at, lw_slice_length(name));
     if (number == LW_NONE) {
         lw_fail(err, lw_source_text_where(source, name.at), "unknown %s '%.*s'", what,
-                LW_SPAN_ARGS(name));
-        lw_table_suggest(names, name.at, lw_span_length(name), err);
+                LW_SLICE_ARGS(name));
+        lw_catalog_suggest(names, name.at, lw_slice_length(name), err);
     }
     return number;
 }
 
-uint32_t lw_game_add_joint(lw_game *game, const lw_span *names, lw_error *err)
+uint32_t lw_game_add_joint(lw_game *game, const lw_slice *names, lw_error *err)
 {
     uint32_t actions[LW_MAX_AGENTS];
     for (uint32_t i = 0; i < game->agent_count; i++) {
-        lw_span name = lw_span_is(names[i], "IDLE") ? lw_span_of("I") : names[i];
+        lw_slice name = lw_slice_is(names[i], "IDLE") ? lw_slice_of("I") : names[i];
         actions[i] =
-            lw_table_add(game->context, &game->actions, name.at, lw_span_length(name), err);
+            lw_catalog_add(game->context, &game->actions, name.at, lw_slice_length(name), err);
         if (actions[i] == LW_NONE)
             return LW_NONE;
     }
-    return lw_table_add(game->context, &game->joints, actions, game->agent_count * sizeof *actions,
-                        err);
+    return lw_catalog_add(game->context, &game->joints, actions,
+                          game->agent_count * sizeof *actions, err);
 }
 
 uint32_t lw_game_add_cost(lw_game *game, const uint64_t *amounts, lw_error *err)
@@ -87,7 +87,8 @@ uint32_t lw_game_add_cost(lw_game *game, const uint64_t *amounts, lw_error *err)
     size_t count = (size_t)lw_game_payers(game) * game->resource_count;
     for (size_t i = 0; i < count; i++)
         if (amounts[i])
-            return lw_table_add(game->context, &game->costs, amounts, count * sizeof *amounts, err);
+            return lw_catalog_add(game->context, &game->costs, amounts, count * sizeof *amounts,
+                                  err);
     return LW_FREE;
 }
 

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "games/table.h"
+#include "games/catalog.h"
 #include "games/text.h"
 
 /* A coalition is a word with a bit per agent. */
@@ -38,13 +38,13 @@ typedef struct {
     char *file;
 
     uint32_t agent_count, resource_count; /* no resources in a game without costs */
-    lw_table agents, resources;           /* their names; empty if the file gives none */
-    lw_table states, actions, propositions;
+    lw_catalog agents, resources;         /* their names; empty if the file gives none */
+    lw_catalog states, actions, propositions;
     uint32_t start;
 
-    lw_table joints; /* each an action per agent, as uint32_t */
-    lw_table costs;  /* each a row of resources per payer, as uint64_t */
-    bool per_agent;  /* each agent is a payer; otherwise the one payer is any coalition */
+    lw_catalog joints; /* each an action per agent, as uint32_t */
+    lw_catalog costs;  /* each a row of resources per payer, as uint64_t */
+    bool per_agent;    /* each agent is a payer; otherwise the one payer is any coalition */
 
     uint32_t edge_count;
     lw_edge *edges;       /* by source, then as the file lists them */
@@ -70,16 +70,16 @@ lw_set *lw_game_states_with(const lw_game *game, uint32_t proposition, lw_error 
 
 lw_game *lw_game_new(lw_context *context, const char *file, lw_error *err);
 
-/* Adds a name that must be new to one of the game's tables; `what` is "state" or the like. */
-bool lw_game_declare(lw_game *game, lw_table *names, const char *what, lw_source_text *source,
-                     lw_span name, lw_error *err);
+/* Adds a name that must be new to one of the game's catalogs; `what` is "state" or the like. */
+bool lw_game_declare(lw_game *game, lw_catalog *names, const char *what, lw_source_text *source,
+                     lw_slice name, lw_error *err);
 
 /* The number of a name that must be declared. */
-uint32_t lw_game_look_up(const lw_table *names, const char *what, lw_source_text *source,
-                         lw_span name, lw_error *err);
+uint32_t lw_game_look_up(const lw_catalog *names, const char *what, lw_source_text *source,
+                         lw_slice name, lw_error *err);
 
 /* The number of the joint action with one of `names` for each agent. */
-uint32_t lw_game_add_joint(lw_game *game, const lw_span *names, lw_error *err);
+uint32_t lw_game_add_joint(lw_game *game, const lw_slice *names, lw_error *err);
 
 /* The number of a cost with a row per payer. `per_agent` may not change after the first. */
 uint32_t lw_game_add_cost(lw_game *game, const uint64_t *amounts, lw_error *err);

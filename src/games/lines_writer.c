@@ -5,35 +5,35 @@
 
 enum { LINE_WIDTH = 80 };
 
-static void write_name(GString *out, const lw_table *names, uint32_t number)
+static void write_name(GString *out, const lw_catalog *names, uint32_t number)
 {
-    const char *name = lw_table_name(names, number);
+    const char *name = lw_catalog_name(names, number);
     if (lw_game_name_is_bare(name))
         g_string_append(out, name);
     else
         g_string_append_printf(out, "\"%s\"", name);
 }
 
-static bool check_names(const lw_game *game, const lw_table *names, lw_error *err)
+static bool check_names(const lw_game *game, const lw_catalog *names, lw_error *err)
 {
     for (uint32_t i = 0; i < names->count; i++)
-        if (strchr(lw_table_name(names, i), '"'))
+        if (strchr(lw_catalog_name(names, i), '"'))
             return lw_unsupported(err, (lw_where){.file = game->file},
                                   "the name '%s' has a quote, which the line format cannot hold",
-                                  lw_table_name(names, i));
+                                  lw_catalog_name(names, i));
     return true;
 }
 
 /* The given names if formulas can use them all, and otherwise "agent1", "agent2" and so on. */
-static GStrv identifiers(const lw_table *names, uint32_t count, const char *stem)
+static GStrv identifiers(const lw_catalog *names, uint32_t count, const char *stem)
 {
     bool usable = names->count == count;
     for (uint32_t i = 0; usable && i < count; i++)
-        usable = lw_span_is_identifier(lw_span_of(lw_table_name(names, i)));
+        usable = lw_slice_is_identifier(lw_slice_of(lw_catalog_name(names, i)));
     GStrv result = g_new0(char *, count + 1);
     for (uint32_t i = 0; i < count; i++)
         result[i] =
-            usable ? g_strdup(lw_table_name(names, i)) : g_strdup_printf("%s%u", stem, i + 1);
+            usable ? g_strdup(lw_catalog_name(names, i)) : g_strdup_printf("%s%u", stem, i + 1);
     return result;
 }
 
@@ -79,7 +79,7 @@ static bool write_declarations(GString *out, const lw_game *game, lw_error *err)
         if (!states)
             return false;
         g_autofree char *heading =
-            g_strdup_printf("label %s:", lw_table_name(&game->propositions, i));
+            g_strdup_printf("label %s:", lw_catalog_name(&game->propositions, i));
         write_states(out, game, heading, states);
     }
     return true;
@@ -87,7 +87,7 @@ static bool write_declarations(GString *out, const lw_game *game, lw_error *err)
 
 static void write_cost(GString *out, const lw_game *game, GStrv agents, uint32_t cost)
 {
-    const uint64_t *amounts = lw_table_item(&game->costs, cost);
+    const uint64_t *amounts = lw_catalog_item(&game->costs, cost);
     for (uint32_t payer = 0; payer < lw_game_payers(game); payer++) {
         size_t start = out->len;
         bool pays = false;
@@ -112,7 +112,7 @@ static void write_move(GString *out, const lw_game *game, GStrv agents, lw_edge 
     if (edge.joint == LW_ANY_JOINT) {
         g_string_append(out, ": *");
     } else {
-        const uint32_t *actions = lw_table_item(&game->joints, edge.joint);
+        const uint32_t *actions = lw_catalog_item(&game->joints, edge.joint);
         for (uint32_t agent = 0; agent < game->agent_count; agent++) {
             g_string_append(out, agent ? ", " : ": ");
             write_name(out, &game->actions, actions[agent]);

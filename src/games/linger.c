@@ -15,7 +15,7 @@ struct lw_linger {
     lw_queue due;    /* the waiting loops, by the count of notices at which they are due */
     lw_front *hopes; /* of each state in the loop: budgets not yet refuted, from zero upwards */
     lw_front scratch;
-    lw_set *doubted;  /* states whose hopes must be tested again */
+    lw_set *doubted; /* states whose hopes must be tested again */
     lw_queue doubts; /* the same; the largest cause first, so that few states rise twice */
 };
 

@@ -17,23 +17,23 @@ typedef enum {
 } section;
 
 static const char *const section_names[SECTION_COUNT] = {
-    "Transition",          "Name_State",
-    "Initial_State",       "Atomic_propositions",
-    "Labelling",           "Number_of_agents",
-    "Agent_labels",        "Unknown_Transition_by",
-    "Costs_for_actions",   "Costs_for_actions_split",
+    "Transition",        "Name_State",
+    "Initial_State",     "Atomic_propositions",
+    "Labelling",         "Number_of_agents",
+    "Agent_labels",      "Unknown_Transition_by",
+    "Costs_for_actions", "Costs_for_actions_split",
 };
 
 typedef struct {
     lw_game *game;
     lw_source_text source;
     const char *heading[SECTION_COUNT]; /* NULL if the section is absent */
-    lw_span body[SECTION_COUNT];
-    lw_table spellings; /* of joint actions, which recur in every row */
+    lw_slice body[SECTION_COUNT];
+    lw_catalog spellings; /* of joint actions, which recur in every row */
     uint32_t *joint_spelled;
     bool has_costs;
-    lw_table priced; /* pairs of a state and a joint action */
-    uint32_t *price; /* the cost of each pair */
+    lw_catalog priced; /* pairs of a state and a joint action */
+    uint32_t *price;   /* the cost of each pair */
     uint64_t *amounts;
     lw_error *err;
 } reader;
@@ -45,22 +45,25 @@ static lw_where place(reader *in, const char *at)
 
 static const char *state_name(const reader *in, uint32_t state)
 {
-    return lw_table_name(&in->game->states, state);
+    return lw_catalog_name(&in->game->states, state);
 }
 
-static section section_named(lw_span line)
+static section section_named(lw_slice line)
 {
     section which = 0;
-    while (which < SECTION_COUNT && !lw_span_is(line, section_names[which]))
+    while (which < SECTION_COUNT && !lw_slice_is(line, section_names[which]))
         which++;
     return which;
 }
 
+/* One stray line is not enough, since a PRISM model may have a module called Transition. */
 bool lw_game_is_matrix(const char *text)
 {
-    lw_span rest = lw_span_of(text);
-    for (lw_span line; lw_span_take_line(&rest, &line);)
-        if (section_named(line) != SECTION_COUNT)
+    int headings = 0;
+    lw_slice rest = lw_slice_of(text);
+    lw_slice line;
+    for (bool first = true; lw_slice_take_line(&rest, &line); first = false)
+        if (section_named(line) != SECTION_COUNT && (first || ++headings == 3))
             return true;
     return false;
 }
@@ -68,8 +71,8 @@ bool lw_game_is_matrix(const char *text)
 static bool find_sections(reader *in)
 {
     section current = SECTION_COUNT;
-    lw_span rest = lw_span_of(in->source.text);
-    for (lw_span line; lw_span_take_line(&rest, &line);) {
+    lw_slice rest = lw_slice_of(in->source.text);
+    for (lw_slice line; lw_slice_take_line(&rest, &line);) {
         section which = section_named(line);
         if (which != SECTION_COUNT) {
             if (in->heading[which])
@@ -81,7 +84,7 @@ static bool find_sections(reader *in)
         } else if (current == SECTION_COUNT) {
             return lw_fail(in->err, place(in, line.at),
                            "expected the name of a section, such as Transition, not '%.*s'",
-                           LW_SPAN_ARGS(line));
+                           LW_SLICE_ARGS(line));
         }
         in->body[current].end = line.end;
     }
@@ -96,17 +99,17 @@ static bool find_sections(reader *in)
     return true;
 }
 
-static bool read_names(reader *in, section which, lw_table *names, const char *what)
+static bool read_names(reader *in, section which, lw_catalog *names, const char *what)
 {
-    lw_span rest = in->body[which];
-    for (lw_span line; lw_span_take_line(&rest, &line);) {
-        while (!lw_span_is_empty(line)) {
-            lw_span name = lw_span_take_word(&line);
-            if (which == PROPOSITIONS && !lw_span_is_identifier(name))
+    lw_slice rest = in->body[which];
+    for (lw_slice line; lw_slice_take_line(&rest, &line);) {
+        while (!lw_slice_is_empty(line)) {
+            lw_slice name = lw_slice_take_word(&line);
+            if (which == PROPOSITIONS && !lw_slice_is_identifier(name))
                 return lw_fail(in->err, place(in, name.at),
                                "the proposition '%.*s' must be a letter followed by letters, "
                                "digits or '_'",
-                               LW_SPAN_ARGS(name));
+                               LW_SLICE_ARGS(name));
             if (!lw_game_declare(in->game, names, what, &in->source, name, in->err))
                 return false;
         }
@@ -114,28 +117,28 @@ static bool read_names(reader *in, section which, lw_table *names, const char *w
     return true;
 }
 
-static bool read_only_word(reader *in, section which, lw_span *word)
+static bool read_only_word(reader *in, section which, lw_slice *word)
 {
-    lw_span rest = in->body[which];
-    lw_span line;
-    if (!lw_span_take_line(&rest, &line))
+    lw_slice rest = in->body[which];
+    lw_slice line;
+    if (!lw_slice_take_line(&rest, &line))
         return lw_fail(in->err, place(in, in->heading[which]), "the section %s is empty",
                        section_names[which]);
-    *word = lw_span_take_word(&line);
-    if (lw_span_is_empty(line) && !lw_span_take_line(&rest, &line))
+    *word = lw_slice_take_word(&line);
+    if (lw_slice_is_empty(line) && !lw_slice_take_line(&rest, &line))
         return true;
-    lw_span_skip_blanks(&line);
+    lw_slice_skip_blanks(&line);
     return lw_fail(in->err, place(in, line.at), "the section %s has one entry, but '%.*s' follows",
-                   section_names[which], LW_SPAN_ARGS(line));
+                   section_names[which], LW_SLICE_ARGS(line));
 }
 
 static bool read_agents(reader *in)
 {
     lw_game *game = in->game;
-    lw_span word = {0};
+    lw_slice word = {0};
     uint64_t count;
     if (!read_only_word(in, AGENT_COUNT, &word) ||
-        !lw_span_amount(&in->source, word, "the number of agents", &count, in->err))
+        !lw_slice_amount(&in->source, word, "the number of agents", &count, in->err))
         return false;
     if (count == 0)
         return lw_fail(in->err, place(in, word.at), "a game needs at least one agent");
@@ -151,14 +154,14 @@ static bool read_agents(reader *in)
         lw_warn(game->context, place(in, in->heading[AGENT_NAMES]),
                 "%s is ignored: it should have %u different names", section_names[AGENT_NAMES],
                 game->agent_count);
-        lw_table_clear(&game->agents);
+        lw_catalog_clear(&game->agents);
     }
     return true;
 }
 
 static bool read_states(reader *in)
 {
-    lw_span start = {0};
+    lw_slice start = {0};
     if (!read_names(in, STATES, &in->game->states, "state") || !read_only_word(in, START, &start))
         return false;
     in->game->start = lw_game_look_up(&in->game->states, "state", &in->source, start, in->err);
@@ -166,14 +169,14 @@ static bool read_states(reader *in)
 }
 
 /* Splits "chk|ca" or "AC". Returns the number of actions, of which `names` gets the first. */
-static size_t split_joint(lw_span text, uint32_t agent_count, lw_span *names)
+static size_t split_joint(lw_slice text, uint32_t agent_count, lw_slice *names)
 {
     size_t count = 0;
-    bool barred = agent_count == 1 || memchr(text.at, '|', lw_span_length(text));
+    bool barred = agent_count == 1 || memchr(text.at, '|', lw_slice_length(text));
     for (; barred ? text.at != NULL : text.at < text.end; count++) {
-        lw_span name = {text.at, g_utf8_next_char(text.at)};
+        lw_slice name = {text.at, g_utf8_next_char(text.at)};
         if (barred)
-            name = lw_span_take_field(&text, '|');
+            name = lw_slice_take_field(&text, '|');
         else
             text.at = name.end;
         if (count < agent_count)
@@ -182,40 +185,40 @@ static size_t split_joint(lw_span text, uint32_t agent_count, lw_span *names)
     return count;
 }
 
-static uint32_t parse_joint(reader *in, lw_span text)
+static uint32_t parse_joint(reader *in, lw_slice text)
 {
-    if (lw_span_is(text, "*"))
+    if (lw_slice_is(text, "*"))
         return LW_ANY_JOINT;
     uint32_t agent_count = in->game->agent_count;
-    lw_span names[LW_MAX_AGENTS];
+    lw_slice names[LW_MAX_AGENTS];
     size_t count = split_joint(text, agent_count, names);
     size_t stars = 0;
     size_t named = 0;
     for (size_t i = 0; i < MIN(count, agent_count); i++) {
-        stars += lw_span_is(names[i], "*");
-        named += !lw_span_is_empty(names[i]);
+        stars += lw_slice_is(names[i], "*");
+        named += !lw_slice_is_empty(names[i]);
     }
     if (count != agent_count || named != count)
         lw_fail(in->err, place(in, text.at),
                 "the joint action '%.*s' must have one action for each of %u agents",
-                LW_SPAN_ARGS(text), agent_count);
+                LW_SLICE_ARGS(text), agent_count);
     else if (stars == agent_count)
         return LW_ANY_JOINT;
     else if (stars)
         lw_fail(in->err, place(in, text.at),
                 "'*' stands for the actions of all agents at once, not for some as in '%.*s'",
-                LW_SPAN_ARGS(text));
+                LW_SLICE_ARGS(text));
     else
         return lw_game_add_joint(in->game, names, in->err);
     return LW_NONE;
 }
 
-static uint32_t read_joint(reader *in, lw_span text)
+static uint32_t read_joint(reader *in, lw_slice text)
 {
     lw_context *context = in->game->context;
     uint32_t fresh = in->spellings.count;
     uint32_t spelling =
-        lw_table_add(context, &in->spellings, text.at, lw_span_length(text), in->err);
+        lw_catalog_add(context, &in->spellings, text.at, lw_slice_length(text), in->err);
     if (spelling == LW_NONE || !LW_RESERVE(context, in->joint_spelled, spelling + 1, in->err))
         return LW_NONE;
     if (spelling == fresh)
@@ -223,7 +226,7 @@ static uint32_t read_joint(reader *in, lw_span text)
     return in->joint_spelled[spelling];
 }
 
-static size_t count_fields(lw_span text, char separator)
+static size_t count_fields(lw_slice text, char separator)
 {
     size_t count = 1;
     for (; text.at < text.end; text.at++)
@@ -232,7 +235,7 @@ static size_t count_fields(lw_span text, char separator)
 }
 
 /* The first cost in the file says how many resources there are. */
-static bool check_resource_count(reader *in, lw_span text)
+static bool check_resource_count(reader *in, lw_slice text)
 {
     lw_game *game = in->game;
     size_t count = count_fields(text, ':');
@@ -240,7 +243,7 @@ static bool check_resource_count(reader *in, lw_span text)
         return count == game->resource_count ||
                lw_fail(in->err, place(in, text.at),
                        "the cost '%.*s' has %zu resources, but the first one has %u",
-                       LW_SPAN_ARGS(text), count, game->resource_count);
+                       LW_SLICE_ARGS(text), count, game->resource_count);
     if (count > LW_MAX_RESOURCES)
         return lw_unsupported(in->err, place(in, text.at), "the limit is %d resources",
                               LW_MAX_RESOURCES);
@@ -249,34 +252,34 @@ static bool check_resource_count(reader *in, lw_span text)
 }
 
 /* "1,2:3,4": colons separate resources, and commas agents. */
-static bool read_amounts(reader *in, lw_span text)
+static bool read_amounts(reader *in, lw_slice text)
 {
     const lw_game *game = in->game;
     if (!check_resource_count(in, text))
         return false;
     for (uint32_t resource = 0; text.at; resource++) {
-        lw_span shares = lw_span_take_field(&text, ':');
+        lw_slice shares = lw_slice_take_field(&text, ':');
         if (count_fields(shares, ',') != lw_game_payers(game))
             return lw_fail(in->err, place(in, shares.at),
                            "under %s each resource has one amount%s, unlike '%.*s'",
                            section_names[game->per_agent ? SPLIT_COSTS : FLAT_COSTS],
-                           game->per_agent ? " per agent" : "", LW_SPAN_ARGS(shares));
+                           game->per_agent ? " per agent" : "", LW_SLICE_ARGS(shares));
         for (uint32_t payer = 0; shares.at; payer++)
-            if (!lw_span_amount(&in->source, lw_span_take_field(&shares, ','), "a cost",
-                                &in->amounts[payer * game->resource_count + resource], in->err))
+            if (!lw_slice_amount(&in->source, lw_slice_take_field(&shares, ','), "a cost",
+                                 &in->amounts[payer * game->resource_count + resource], in->err))
                 return false;
     }
     return true;
 }
 
 /* "s0$1:5" */
-static bool read_price(reader *in, uint32_t joint, lw_span entry)
+static bool read_price(reader *in, uint32_t joint, lw_slice entry)
 {
     lw_game *game = in->game;
-    lw_span name = lw_span_take_field(&entry, '$');
+    lw_slice name = lw_slice_take_field(&entry, '$');
     if (!entry.at)
         return lw_fail(in->err, place(in, name.at), "expected STATE$COST, not '%.*s'",
-                       LW_SPAN_ARGS(name));
+                       LW_SLICE_ARGS(name));
     uint32_t pair[2] = {lw_game_look_up(&game->states, "state", &in->source, name, in->err), joint};
     if (pair[0] == LW_NONE)
         return false;
@@ -284,7 +287,7 @@ static bool read_price(reader *in, uint32_t joint, lw_span entry)
         return lw_error_append(in->err, " (in state %s)", state_name(in, pair[0]));
     uint32_t fresh = in->priced.count;
     uint32_t cost = lw_game_add_cost(game, in->amounts, in->err);
-    uint32_t index = lw_table_add(game->context, &in->priced, pair, sizeof pair, in->err);
+    uint32_t index = lw_catalog_add(game->context, &in->priced, pair, sizeof pair, in->err);
     if (cost == LW_NONE || index == LW_NONE ||
         !LW_RESERVE(game->context, in->price, in->priced.count, in->err))
         return false;
@@ -300,21 +303,21 @@ static bool read_costs(reader *in)
 {
     in->game->per_agent = in->heading[SPLIT_COSTS];
     in->has_costs = in->heading[SPLIT_COSTS] || in->heading[FLAT_COSTS];
-    lw_span rest = in->body[in->game->per_agent ? SPLIT_COSTS : FLAT_COSTS];
-    for (lw_span line; lw_span_take_line(&rest, &line);) {
-        uint32_t joint = read_joint(in, lw_span_take_word(&line));
+    lw_slice rest = in->body[in->game->per_agent ? SPLIT_COSTS : FLAT_COSTS];
+    for (lw_slice line; lw_slice_take_line(&rest, &line);) {
+        uint32_t joint = read_joint(in, lw_slice_take_word(&line));
         if (joint == LW_NONE)
             return false;
         do {
-            if (!read_price(in, joint, lw_span_take_field(&line, ';')) ||
+            if (!read_price(in, joint, lw_slice_take_field(&line, ';')) ||
                 !lw_keep_going(in->game->context, in->err))
                 return false;
-        } while (line.at && !lw_span_is_empty(line));
+        } while (line.at && !lw_slice_is_empty(line));
     }
     return true;
 }
 
-static bool read_transition(reader *in, lw_edge edge, lw_span text)
+static bool read_transition(reader *in, lw_edge edge, lw_slice text)
 {
     lw_game *game = in->game;
     edge.joint = read_joint(in, text);
@@ -328,34 +331,34 @@ static bool read_transition(reader *in, lw_edge edge, lw_span text)
                        state_name(in, edge.source));
     if (in->has_costs) {
         uint32_t pair[2] = {edge.source, edge.joint};
-        uint32_t index = lw_table_find(&in->priced, pair, sizeof pair);
+        uint32_t index = lw_catalog_find(&in->priced, pair, sizeof pair);
         if (index == LW_NONE)
             return lw_fail(in->err, place(in, text.at),
-                           "the joint action '%.*s' has no cost in state %s", LW_SPAN_ARGS(text),
+                           "the joint action '%.*s' has no cost in state %s", LW_SLICE_ARGS(text),
                            state_name(in, edge.source));
         edge.cost = in->price[index];
     }
     return lw_game_add_edge(game, edge, in->err);
 }
 
-static bool read_cell(reader *in, section which, uint32_t row, uint32_t column, lw_span cell)
+static bool read_cell(reader *in, section which, uint32_t row, uint32_t column, lw_slice cell)
 {
     if (which == LABELLING) {
-        if (!lw_span_is(cell, "1"))
+        if (!lw_slice_is(cell, "1"))
             return lw_fail(in->err, place(in, cell.at),
                            "the labelling of state %s must be 0 or 1, not '%.*s'",
-                           state_name(in, row), LW_SPAN_ARGS(cell));
+                           state_name(in, row), LW_SLICE_ARGS(cell));
         return lw_game_add_label(in->game, (lw_labelling){column, row}, in->err);
     }
     while (cell.at)
         if (!read_transition(in, (lw_edge){row, column, .cost = LW_FREE},
-                             lw_span_take_field(&cell, ',')))
+                             lw_slice_take_field(&cell, ',')))
             return false;
     return true;
 }
 
 /* Nearly all of a large matrix is runs of zeros. Returns how many cells were skipped. */
-static size_t skip_zeros(lw_span *line)
+static size_t skip_zeros(lw_slice *line)
 {
     static const char zeros[] = " 0 0 0 0 ";
     const char *at = line->at;
@@ -366,14 +369,14 @@ static size_t skip_zeros(lw_span *line)
     return skipped;
 }
 
-static bool read_row(reader *in, section which, uint32_t row, uint32_t width, lw_span line)
+static bool read_row(reader *in, section which, uint32_t row, uint32_t width, lw_slice line)
 {
     const char *start = line.at;
     size_t column = 0;
-    for (; !lw_span_is_empty(line); column++) {
+    for (; !lw_slice_is_empty(line); column++) {
         column += skip_zeros(&line);
-        lw_span cell = lw_span_take_word(&line);
-        if (column < width && !lw_span_is(cell, "0") &&
+        lw_slice cell = lw_slice_take_word(&line);
+        if (column < width && !lw_slice_is(cell, "0") &&
             !read_cell(in, which, row, (uint32_t)column, cell))
             return false;
     }
@@ -395,8 +398,8 @@ static bool read_matrix(reader *in, section which, uint32_t width)
 {
     uint32_t state_count = in->game->states.count;
     uint32_t row = 0;
-    lw_span rest = in->body[which];
-    for (lw_span line; lw_span_take_line(&rest, &line); row++) {
+    lw_slice rest = in->body[which];
+    for (lw_slice line; lw_slice_take_line(&rest, &line); row++) {
         if (row == state_count)
             return lw_fail(in->err, place(in, line.at), "%s has more rows than the %u states",
                            section_names[which], state_count);
@@ -418,8 +421,8 @@ lw_game *lw_game_read_matrix(lw_context *context, const char *file, const char *
               read_names(&in, PROPOSITIONS, &game->propositions, "proposition") &&
               read_costs(&in) && read_matrix(&in, TRANSITIONS, game->states.count) &&
               read_matrix(&in, LABELLING, game->propositions.count) && lw_game_finish(game, err);
-    lw_table_clear(&in.spellings);
-    lw_table_clear(&in.priced);
+    lw_catalog_clear(&in.spellings);
+    lw_catalog_clear(&in.priced);
     lw_free(in.joint_spelled);
     lw_free(in.price);
     lw_free(in.amounts);

@@ -5,7 +5,8 @@ bool lw_step_init(lw_step *step, const lw_team *team, lw_front_pool *pool, const
 {
     *step = (lw_step){.team = team, .pool = pool, .ceiling = ceiling};
     lw_front_add(pool, &step->nothing, lw_team_cost(team, LW_FREE), LW_NONE);
-    return lw_front_pool_may_go_on(pool, err) && LW_RESERVE(pool->context, step->blocker, team->move_count, err);
+    return lw_front_pool_may_go_on(pool, err) &&
+           LW_RESERVE(pool->context, step->blocker, team->move_count, err);
 }
 
 void lw_step_clear(lw_step *step)

@@ -20,7 +20,7 @@ static void sum_costs(lw_team *team, lw_set *costly)
     const lw_game *game = team->game;
     uint32_t width = team->resource_count;
     for (uint32_t cost = LW_FREE + 1; cost < game->costs.count; cost++) {
-        const uint64_t *shares = lw_table_item(&game->costs, cost);
+        const uint64_t *shares = lw_catalog_item(&game->costs, cost);
         uint64_t *sum = &team->amounts[(size_t)cost * width];
         for (uint32_t payer = 0; payer < lw_game_payers(game); payer++) {
             if (game->per_agent && !(team->coalition >> payer & 1))
@@ -38,19 +38,19 @@ static void sum_costs(lw_team *team, lw_set *costly)
 static bool number_parts(const lw_team *team, uint32_t *part_of, lw_error *err)
 {
     const lw_game *game = team->game;
-    lw_table parts = {0};
+    lw_catalog parts = {0};
     bool ok = true;
     for (uint32_t joint = 0; ok && joint < game->joints.count; joint++) {
-        const uint32_t *actions = lw_table_item(&game->joints, joint);
+        const uint32_t *actions = lw_catalog_item(&game->joints, joint);
         uint32_t part[LW_MAX_AGENTS];
         size_t length = 0;
         for (uint32_t agent = 0; joint != LW_ANY_JOINT && agent < game->agent_count; agent++)
             if (team->coalition >> agent & 1)
                 part[length++] = actions[agent];
-        part_of[joint] = lw_table_add(game->context, &parts, part, length * sizeof *part, err);
+        part_of[joint] = lw_catalog_add(game->context, &parts, part, length * sizeof *part, err);
         ok = part_of[joint] != LW_NONE;
     }
-    lw_table_clear(&parts);
+    lw_catalog_clear(&parts);
     return ok;
 }
 

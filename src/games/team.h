@@ -53,11 +53,11 @@ static inline const uint64_t *lw_team_cost(const lw_team *team, uint32_t cost)
 typedef struct {
     lw_atl_op op;
     const lw_set *left, *right;
-} lw_objective;
+} lw_team_aim;
 
 /* The states from which the team wins if costs are ignored, in time linear in the game. Release
  * with lw_free. */
-lw_set *lw_team_wins(const lw_team *team, lw_objective objective, lw_error *err);
+lw_set *lw_team_wins(const lw_team *team, lw_team_aim aim, lw_error *err);
 
 /* An array that has LW_NONE for each move. Release with lw_free. */
 uint32_t *lw_team_no_replies(const lw_team *team, lw_error *err);

@@ -28,70 +28,71 @@ lw_where lw_source_text_where(lw_source_text *source, const char *at)
     return source->last_where;
 }
 
-lw_span lw_span_take_word(lw_span *span)
+lw_slice lw_slice_take_word(lw_slice *slice)
 {
-    lw_span_skip_blanks(span);
-    const char *start = span->at;
-    while (span->at < span->end && !lw_is_blank(*span->at))
-        span->at++;
-    return (lw_span){start, span->at};
+    lw_slice_skip_blanks(slice);
+    const char *start = slice->at;
+    while (slice->at < slice->end && !lw_is_blank(*slice->at))
+        slice->at++;
+    return (lw_slice){start, slice->at};
 }
 
-lw_span lw_span_take_field(lw_span *span, char separator)
+lw_slice lw_slice_take_field(lw_slice *slice, char separator)
 {
-    const char *stop = memchr(span->at, separator, lw_span_length(*span));
-    lw_span field = {span->at, stop ? stop : span->end};
-    span->at = stop ? stop + 1 : NULL;
-    lw_span_skip_blanks(&field);
+    const char *stop = memchr(slice->at, separator, lw_slice_length(*slice));
+    lw_slice field = {slice->at, stop ? stop : slice->end};
+    slice->at = stop ? stop + 1 : NULL;
+    lw_slice_skip_blanks(&field);
     while (field.end > field.at && lw_is_blank(field.end[-1]))
         field.end--;
     return field;
 }
 
-bool lw_span_take_line(lw_span *span, lw_span *line)
+bool lw_slice_take_line(lw_slice *slice, lw_slice *line)
 {
-    while (span->at) {
-        *line = lw_span_take_field(span, '\n');
-        if (!lw_span_is_empty(*line) && !lw_span_take(line, "#") && !lw_span_take(line, "//"))
+    while (slice->at) {
+        *line = lw_slice_take_field(slice, '\n');
+        if (!lw_slice_is_empty(*line) && !lw_slice_take(line, "#") && !lw_slice_take(line, "//"))
             return true;
     }
     return false;
 }
 
-int lw_span_shown(lw_span span)
+int lw_slice_shown(lw_slice slice)
 {
     enum { MOST_SHOWN = 80 };
-    if (lw_span_length(span) <= MOST_SHOWN)
-        return (int)lw_span_length(span);
+    if (lw_slice_length(slice) <= MOST_SHOWN)
+        return (int)lw_slice_length(slice);
     int length = MOST_SHOWN;
-    while (length && continues_character(span.at[length]))
+    while (length && continues_character(slice.at[length]))
         length--;
     return length;
 }
 
-bool lw_span_is_identifier(lw_span span)
+bool lw_slice_is_identifier(lw_slice slice)
 {
-    if (lw_span_is_empty(span) || !g_ascii_isalpha(*span.at))
+    if (lw_slice_is_empty(slice) || !g_ascii_isalpha(*slice.at))
         return false;
-    while (span.at < span.end && (g_ascii_isalnum(*span.at) || *span.at == '_'))
-        span.at++;
-    return lw_span_is_empty(span);
+    while (slice.at < slice.end && (g_ascii_isalnum(*slice.at) || *slice.at == '_'))
+        slice.at++;
+    return lw_slice_is_empty(slice);
 }
 
-bool lw_span_amount(lw_source_text *source, lw_span span, const char *what, uint64_t *amount,
-                    lw_error *err)
+bool lw_slice_amount(lw_source_text *source, lw_slice slice, const char *what, uint64_t *amount,
+                     lw_error *err)
 {
-    const char *at = span.at;
+    const char *at = slice.at;
     bool too_large = false;
-    for (*amount = 0; at < span.end && g_ascii_isdigit(*at); at++) {
+    for (*amount = 0; at < slice.end && g_ascii_isdigit(*at); at++) {
         too_large |= *amount > LW_MAX_AMOUNT / 10;
         *amount = *amount * 10 + (uint64_t)(*at - '0');
     }
-    if (at < span.end || lw_span_is_empty(span))
-        return lw_fail(err, lw_source_text_where(source, span.at),
-                       "%s must be a whole number from 0 up, not '%.*s'", what, LW_SPAN_ARGS(span));
+    if (at < slice.end || lw_slice_is_empty(slice))
+        return lw_fail(err, lw_source_text_where(source, slice.at),
+                       "%s must be a whole number from 0 up, not '%.*s'", what,
+                       LW_SLICE_ARGS(slice));
     if (too_large || *amount > LW_MAX_AMOUNT)
-        return lw_unsupported(err, lw_source_text_where(source, span.at),
+        return lw_unsupported(err, lw_source_text_where(source, slice.at),
                               "%s is larger than the limit of %" PRIu64, what, LW_MAX_AMOUNT);
     return true;
 }

@@ -6,13 +6,13 @@
 
 #include "base/error.h"
 
-/* Some of a text that ends in a NUL. Taking from a span moves `at`. */
+/* Some of a text that ends in a NUL. Taking from a slice moves `at`. */
 typedef struct {
     const char *at, *end;
-} lw_span;
+} lw_slice;
 
 /* The arguments for "%.*s". */
-#define LW_SPAN_ARGS(span) lw_span_shown(span), (span).at
+#define LW_SLICE_ARGS(slice) lw_slice_shown(slice), (slice).at
 
 /* Turns pointers into lines and columns. Readers count nothing until a place is needed. */
 typedef struct {
@@ -25,24 +25,24 @@ typedef struct {
 lw_source_text lw_source_text_at(const char *text, lw_where start);
 lw_where lw_source_text_where(lw_source_text *source, const char *at);
 
-static inline lw_span lw_span_of(const char *text)
+static inline lw_slice lw_slice_of(const char *text)
 {
-    return (lw_span){text, text + strlen(text)};
+    return (lw_slice){text, text + strlen(text)};
 }
 
-static inline size_t lw_span_length(lw_span span)
+static inline size_t lw_slice_length(lw_slice slice)
 {
-    return (size_t)(span.end - span.at);
+    return (size_t)(slice.end - slice.at);
 }
 
-static inline bool lw_span_is_empty(lw_span span)
+static inline bool lw_slice_is_empty(lw_slice slice)
 {
-    return span.at == span.end;
+    return slice.at == slice.end;
 }
 
-static inline bool lw_span_is(lw_span span, const char *word)
+static inline bool lw_slice_is(lw_slice slice, const char *word)
 {
-    return lw_span_length(span) == strlen(word) && memcmp(span.at, word, strlen(word)) == 0;
+    return lw_slice_length(slice) == strlen(word) && memcmp(slice.at, word, strlen(word)) == 0;
 }
 
 static inline bool lw_is_blank(char c)
@@ -50,43 +50,43 @@ static inline bool lw_is_blank(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
-static inline void lw_span_skip_blanks(lw_span *span)
+static inline void lw_slice_skip_blanks(lw_slice *slice)
 {
-    while (span->at < span->end && lw_is_blank(*span->at))
-        span->at++;
+    while (slice->at < slice->end && lw_is_blank(*slice->at))
+        slice->at++;
 }
 
 /* Skips blanks, and takes `symbol` if it comes next. */
-static inline bool lw_span_take(lw_span *span, const char *symbol)
+static inline bool lw_slice_take(lw_slice *slice, const char *symbol)
 {
-    lw_span_skip_blanks(span);
-    if (lw_span_length(*span) < strlen(symbol) || memcmp(span->at, symbol, strlen(symbol)) != 0)
+    lw_slice_skip_blanks(slice);
+    if (lw_slice_length(*slice) < strlen(symbol) || memcmp(slice->at, symbol, strlen(symbol)) != 0)
         return false;
-    span->at += strlen(symbol);
+    slice->at += strlen(symbol);
     return true;
 }
 
 /* Skips blanks and takes what comes before the next one. Empty at the end. */
-lw_span lw_span_take_word(lw_span *span);
+lw_slice lw_slice_take_word(lw_slice *slice);
 
 /* Takes what comes before `separator`, without blanks around it, and the separator. After the last
- * field `span->at` is NULL, so that "a," has two fields. */
-lw_span lw_span_take_field(lw_span *span, char separator);
+ * field `slice->at` is NULL, so that "a," has two fields. */
+lw_slice lw_slice_take_field(lw_slice *slice, char separator);
 
 /* Takes the next line that is neither blank nor a comment, without blanks around it. */
-bool lw_span_take_line(lw_span *span, lw_span *line);
+bool lw_slice_take_line(lw_slice *slice, lw_slice *line);
 
-/* How many bytes of a span a message quotes. */
-int lw_span_shown(lw_span span);
+/* How many bytes of a slice a message quotes. */
+int lw_slice_shown(lw_slice slice);
 
 /* Whether it is [A-Za-z][A-Za-z0-9_]*. */
-bool lw_span_is_identifier(lw_span span);
+bool lw_slice_is_identifier(lw_slice slice);
 
 /* The largest cost or budget. */
 #define LW_MAX_AMOUNT ((uint64_t)INT64_MAX)
 
-/* Reads all of `span` as a cost or a budget; `what` names it in messages. */
-bool lw_span_amount(lw_source_text *source, lw_span span, const char *what, uint64_t *amount,
-                    lw_error *err);
+/* Reads all of `slice` as a cost or a budget; `what` names it in messages. */
+bool lw_slice_amount(lw_source_text *source, lw_slice slice, const char *what, uint64_t *amount,
+                     lw_error *err);
 
 #endif
