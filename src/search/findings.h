@@ -1,7 +1,8 @@
 /* What a search found. Findings are read-only, so threads may share them. They borrow the lattice.
  *
- * A node is given as a point (see lw_batch); its coordinates on `forall` axes are ignored. Scenarios
- * are numbered in listed order, the last scenario axis varying fastest; there is at least one. */
+ * A node is given as a point (see lw_batch); its coordinates on `forall` axes are ignored.
+ * Scenarios are numbered in listed order, the last scenario axis varying fastest; there is at least
+ * one. */
 #ifndef LW_SEARCH_FINDINGS_H
 #define LW_SEARCH_FINDINGS_H
 
@@ -98,9 +99,9 @@ typedef struct {
 lw_belief lw_findings_belief(const lw_findings *findings, const uint32_t *point);
 
 /* The nodes that any proof of this frontier needs: the minimal holding and the maximal failing
- * ones, summed over the slices of the axes that allow no inference. `marked` is an attribute axis to
- * count as if it were marked `monotone`, or SIZE_MAX for none: the difference is what a mark would
- * save. The count is 0 if the computed nodes refute that mark, or if the budget ran out. */
+ * ones, summed over the slices of the axes that allow no inference. `marked` is an attribute axis
+ * to count as if it were marked `monotone`, or SIZE_MAX for none: the difference is what a mark
+ * would save. The count is 0 if the computed nodes refute that mark, or if the budget ran out. */
 bool lw_findings_certificate(lw_context *context, const lw_findings *findings, size_t marked,
                              size_t *count, lw_error *err);
 

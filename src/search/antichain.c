@@ -1,0 +1,45 @@
+/* Nodes are taken from the extreme end of a linear extension, so none has to be removed again. */
+#include "search/antichain.h"
+
+static bool add_unless_covered(lw_tree *tree, const lw_ranks *node, lw_side side, lw_error *err)
+{
+    return lw_keep_going(tree->context, err) &&
+           (lw_tree_has(tree, node, side) || lw_tree_add(tree, node, err));
+}
+
+bool lw_antichain_of_store(lw_tree *tree, const lw_store *store, lw_verdict verdict, lw_side side,
+                           lw_error *err)
+{
+    LW_AUTO lw_keyed *sorted = LW_NEW(tree->context, lw_keyed, store->count, err);
+    if (!sorted)
+        return false;
+    size_t count = 0;
+    for (uint32_t i = 0; i < store->count; i++) {
+        if (lw_store_node(store, i).verdict != verdict)
+            continue;
+        lw_ranks node = lw_store_ranks(store, i);
+        sorted[count++] = (lw_keyed){lw_order_index(&tree->order, &node), i};
+    }
+    lw_keyed_sort(sorted, count);
+    for (size_t i = 0; i < count; i++) {
+        lw_ranks node =
+            lw_store_ranks(store, sorted[side == LW_STRONGER ? i : count - 1 - i].number);
+        if (!add_unless_covered(tree, &node, side, err))
+            return false;
+    }
+    return true;
+}
+
+bool lw_antichain_add_strongest(lw_tree *tree, const lw_ranks *nodes, size_t count, lw_error *err)
+{
+    LW_AUTO lw_keyed *sorted = LW_NEW(tree->context, lw_keyed, count, err);
+    if (!sorted)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (lw_keyed){lw_order_index(&tree->order, &nodes[i]), i};
+    lw_keyed_sort(sorted, count);
+    for (size_t i = 0; i < count; i++)
+        if (!add_unless_covered(tree, &nodes[sorted[i].number], LW_STRONGER, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,209 @@
+#include "search/conclude.h"
+
+#include "search/antichain.h"
+
+static void list_contradictions(lw_conclusion *conclusion)
+{
+    lw_findings *findings = &conclusion->findings;
+    findings->contradictions = conclusion->contradictions;
+    for (uint32_t axis = 0; axis < findings->lattice->axis_count; axis++) {
+        if (!lw_axes_have(conclusion->marks.dropped, axis))
+            continue;
+        lw_refutation pair = conclusion->marks.refutations[axis];
+        conclusion->contradictions[findings->contradiction_count++] = (lw_contradiction){
+            axis,
+            pair.requirement,
+            lw_findings_node(findings, lw_store_node(&conclusion->store, pair.stronger).point),
+            lw_findings_node(findings, lw_store_node(&conclusion->store, pair.weaker).point),
+        };
+    }
+    lw_marks_warn(&conclusion->marks, &conclusion->store);
+}
+
+bool lw_conclude_nodes(lw_conclusion *conclusion, lw_error *err)
+{
+    const lw_store *store = &conclusion->store;
+    LW_AUTO lw_keyed *sorted = LW_NEW(store->context, lw_keyed, store->count, err);
+    conclusion->nodes = LW_NEW(store->context, lw_node, store->count, err);
+    if (!sorted || !conclusion->nodes)
+        return false;
+    for (uint32_t i = 0; i < store->count; i++)
+        sorted[i] = (lw_keyed){lw_listed_index(store->lattice, lw_store_node(store, i).point), i};
+    lw_keyed_sort(sorted, store->count);
+    for (uint32_t i = 0; i < store->count; i++)
+        conclusion->nodes[i] = lw_store_node(store, sorted[i].number);
+    conclusion->findings.nodes = conclusion->nodes;
+    conclusion->findings.node_count = store->count;
+    list_contradictions(conclusion);
+    return true;
+}
+
+static bool is_complete(const lw_findings *findings)
+{
+    return findings->node_count == lw_lattice_node_count(findings->lattice);
+}
+
+static bool find_antichains(lw_conclusion *conclusion, lw_error *err)
+{
+    const lw_findings *findings = &conclusion->findings;
+    const lw_store *store = &conclusion->store;
+    bool needed = !is_complete(findings);
+    for (size_t i = 0; i < findings->node_count; i++)
+        needed |= findings->nodes[i].verdict == LW_UNDECIDED;
+    /* A sweep rests on no mark. */
+    lw_axes marks = is_complete(findings) ? 0 : conclusion->marks.standing;
+    lw_order order = lw_order_inferring(store->lattice, marks);
+    conclusion->holding = conclusion->failing = lw_tree_empty(store->context, &order);
+    return !needed ||
+           (lw_antichain_of_store(&conclusion->holding, store, LW_HOLDS, LW_STRONGER, err) &&
+            lw_antichain_of_store(&conclusion->failing, store, LW_FAILS, LW_WEAKER, err));
+}
+
+/* Sets of nodes, in the order of all the attributes. */
+typedef struct {
+    lw_tree frontier;
+    lw_tree undecided; /* computed, and with no verdict that follows from others */
+} outline;
+
+static bool find_outline(const lw_conclusion *conclusion, outline *shape, lw_error *err)
+{
+    const lw_findings *findings = &conclusion->findings;
+    for (size_t i = 0; i < findings->node_count; i++) {
+        const lw_node *node = &findings->nodes[i];
+        if (node->verdict != LW_UNDECIDED ||
+            lw_findings_verdict(findings, node->point) != LW_UNDECIDED)
+            continue;
+        lw_ranks ranks = lw_ranks_of(findings->lattice, node->point);
+        if (!lw_tree_add(&shape->undecided, &ranks, err))
+            return false;
+    }
+    return lw_antichain_of_store(&shape->frontier, &conclusion->store, LW_HOLDS, LW_STRONGER, err);
+}
+
+static bool has_stronger_node(const lw_lattice *lattice, const uint32_t *point)
+{
+    uint32_t stronger[LW_MAX_NAMED_VALUES];
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].role == LW_AXIS_ATTRIBUTE &&
+            lw_axis_next_stronger(&lattice->axes[i], point[i], stronger))
+            return true;
+    return false;
+}
+
+static lw_frontier_node describe_frontier_node(const lw_conclusion *conclusion,
+                                               const outline *shape, uint32_t item,
+                                               const uint32_t *point)
+{
+    const lw_findings *findings = &conclusion->findings;
+    lw_ranks ranks = lw_tree_item(&shape->frontier, item);
+    const lw_node *node = lw_findings_node(findings, point);
+    lw_frontier_node described = {node ? node->point : point, node, LW_BASIS_PROVED, 1};
+    if (lw_tree_has(&shape->undecided, &ranks, LW_STRONGER))
+        described.basis = LW_BASIS_OPEN;
+    else if (conclusion->marks.standing && !is_complete(findings) &&
+             has_stronger_node(findings->lattice, point))
+        described.basis = LW_BASIS_ASSUMED;
+    return described;
+}
+
+static bool list_frontier(lw_conclusion *conclusion, const outline *shape, uint32_t *points,
+                          lw_error *err)
+{
+    const lw_lattice *lattice = conclusion->findings.lattice;
+    size_t count = shape->frontier.count, width = lattice->axis_count;
+    LW_AUTO lw_keyed *sorted = LW_NEW(conclusion->store.context, lw_keyed, count, err);
+    conclusion->frontier = LW_NEW(conclusion->store.context, lw_frontier_node, count, err);
+    if (!sorted || !conclusion->frontier)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        lw_ranks ranks = lw_tree_item(&shape->frontier, i);
+        lw_point_of(lattice, &ranks, points + i * width);
+        sorted[i] = (lw_keyed){lw_listed_index(lattice, points + i * width), i};
+    }
+    lw_keyed_sort(sorted, count);
+    for (size_t i = 0; i < count; i++)
+        conclusion->frontier[i] = describe_frontier_node(conclusion, shape, sorted[i].number,
+                                                         points + sorted[i].number * width);
+    return true;
+}
+
+/* A node that is known to hold goes before one that is only predicted to. */
+static bool is_preferred(const lw_lattice *lattice, const lw_frontier_node *a,
+                         const lw_frontier_node *b)
+{
+    if ((a->probability < 1) != (b->probability < 1))
+        return b->probability < 1;
+    for (uint32_t place = 0; place < lattice->priority_count; place++) {
+        uint32_t i = lattice->priority[place];
+        if (a->point[i] != b->point[i])
+            return lw_axis_rank(&lattice->axes[i], a->point[i]) <
+                   lw_axis_rank(&lattice->axes[i], b->point[i]);
+    }
+    return false;
+}
+
+static lw_extent extent_of(const lw_findings *findings, const lw_scenario *scenario)
+{
+    bool seen[LW_HOLDS + 1] = {false};
+    for (size_t i = 0; i < scenario->node_count; i++) {
+        const lw_node *node = &scenario->nodes[i];
+        seen[node->verdict == LW_UNDECIDED ? lw_findings_verdict(findings, node->point)
+                                           : node->verdict] = true;
+    }
+    if (seen[LW_HOLDS])
+        return seen[LW_FAILS] || seen[LW_UNDECIDED] ? LW_SOME_HOLD : LW_ALL_HOLD;
+    return seen[LW_UNDECIDED] ? LW_EXTENT_UNKNOWN : LW_NONE_HOLD;
+}
+
+static void list_scenarios(lw_conclusion *conclusion, const outline *shape)
+{
+    lw_findings *findings = &conclusion->findings;
+    const lw_lattice *lattice = findings->lattice;
+    const lw_order *order = &shape->frontier.order;
+    uint64_t each = lw_lattice_combinations(lattice, LW_AXIS_ATTRIBUTE);
+    const lw_node *node = findings->nodes, *nodes_end = node + findings->node_count;
+    const lw_frontier_node *best = conclusion->frontier, *best_end = best + shape->frontier.count;
+    for (size_t i = 0; i < findings->scenario_count; i++) {
+        uint32_t *point = conclusion->points + i * order->width;
+        lw_order_combination(order, ~order->linked, i, point);
+        lw_scenario *scenario = &conclusion->scenarios[i];
+        *scenario = (lw_scenario){.point = point, .nodes = node, .frontier = best};
+        for (; node < nodes_end && lw_listed_index(lattice, node->point) / each == i; node++)
+            scenario->node_count++;
+        for (; best < best_end && lw_listed_index(lattice, best->point) / each == i; best++)
+            if (!scenario->frontier_count++ || is_preferred(lattice, best, scenario->recommended))
+                scenario->recommended = best;
+        scenario->extent = extent_of(findings, scenario);
+    }
+}
+
+static bool list_outline(lw_conclusion *conclusion, const outline *shape, lw_error *err)
+{
+    lw_context *context = conclusion->store.context;
+    lw_findings *findings = &conclusion->findings;
+    size_t width = findings->lattice->axis_count;
+    size_t scenarios = lw_lattice_combinations(findings->lattice, LW_AXIS_SCENARIO);
+    conclusion->scenarios = LW_NEW(context, lw_scenario, scenarios, err);
+    conclusion->points =
+        LW_NEW(context, uint32_t, (scenarios + shape->frontier.count) * width, err);
+    if (!conclusion->scenarios || !conclusion->points ||
+        !list_frontier(conclusion, shape, conclusion->points + scenarios * width, err))
+        return false;
+    findings->scenarios = conclusion->scenarios;
+    findings->scenario_count = scenarios;
+    list_scenarios(conclusion, shape);
+    return true;
+}
+
+bool lw_conclude_frontier(lw_conclusion *conclusion, lw_error *err)
+{
+    const lw_lattice *lattice = conclusion->findings.lattice;
+    lw_order product = lw_order_linking(lattice, lw_attributes(lattice));
+    lw_tree empty = lw_tree_empty(conclusion->store.context, &product);
+    outline shape = {empty, empty};
+    bool ok = find_antichains(conclusion, err) && find_outline(conclusion, &shape, err) &&
+              list_outline(conclusion, &shape, err);
+    lw_tree_clear(&shape.frontier);
+    lw_tree_clear(&shape.undecided);
+    return ok;
+}

@@ -1,0 +1,104 @@
+#include "search/findings.h"
+
+#include <glib.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "search/antichain.h"
+#include "search/conclude.h"
+
+lw_conclusion *lw_conclusion_new(lw_context *context, const lw_lattice *lattice,
+                                 const lw_oracle *oracle)
+{
+    lw_conclusion *conclusion = g_new0(lw_conclusion, 1);
+    conclusion->findings.lattice = lattice;
+    conclusion->store = lw_store_empty(context, lattice, oracle);
+    conclusion->marks = lw_marks_of(lattice);
+    return conclusion;
+}
+
+void lw_findings_free(lw_findings *findings)
+{
+    lw_conclusion *conclusion = (lw_conclusion *)findings;
+    if (!conclusion)
+        return;
+    lw_store_clear(&conclusion->store);
+    lw_tree_clear(&conclusion->holding);
+    lw_tree_clear(&conclusion->failing);
+    lw_free(conclusion->nodes);
+    lw_free(conclusion->scenarios);
+    lw_free(conclusion->frontier);
+    lw_free(conclusion->points);
+    g_free(conclusion);
+}
+
+lw_findings *lw_conclusion_deliver(lw_conclusion *conclusion, bool ok)
+{
+    if (ok)
+        return &conclusion->findings;
+    lw_findings_free(&conclusion->findings);
+    return NULL;
+}
+
+typedef struct {
+    const lw_lattice *lattice;
+    uint64_t index;
+} sought_node;
+
+static int compare_to_node(const void *key, const void *element)
+{
+    const sought_node *sought = key;
+    uint64_t index = lw_listed_index(sought->lattice, ((const lw_node *)element)->point);
+    return (sought->index > index) - (sought->index < index);
+}
+
+const lw_node *lw_findings_node(const lw_findings *findings, const uint32_t *point)
+{
+    sought_node sought = {findings->lattice, lw_listed_index(findings->lattice, point)};
+    if (findings->node_count == lw_lattice_node_count(findings->lattice))
+        return &findings->nodes[sought.index];
+    return bsearch(&sought, findings->nodes, findings->node_count, sizeof *findings->nodes,
+                   compare_to_node);
+}
+
+lw_verdict lw_findings_verdict(const lw_findings *findings, const uint32_t *point)
+{
+    const lw_node *node = lw_findings_node(findings, point);
+    if (node && node->verdict != LW_UNDECIDED)
+        return node->verdict;
+    const lw_conclusion *conclusion = (const lw_conclusion *)findings;
+    lw_ranks ranks = lw_ranks_of(findings->lattice, point);
+    if (lw_tree_has(&conclusion->holding, &ranks, LW_STRONGER))
+        return LW_HOLDS;
+    return lw_tree_has(&conclusion->failing, &ranks, LW_WEAKER) ? LW_FAILS : LW_UNDECIDED;
+}
+
+lw_belief lw_findings_belief(const lw_findings *findings, const uint32_t *point)
+{
+    lw_verdict verdict = lw_findings_verdict(findings, point);
+    return (lw_belief){verdict == LW_UNDECIDED ? 0.5 : verdict == LW_HOLDS, NAN, NAN, NAN, 0};
+}
+
+bool lw_findings_certificate(lw_context *context, const lw_findings *findings, size_t marked,
+                             size_t *count, lw_error *err)
+{
+    const lw_conclusion *conclusion = (const lw_conclusion *)findings;
+    const lw_store *store = &conclusion->store;
+    *count = 0;
+    if (findings->out_of_budget)
+        return true;
+    lw_axes supposed = marked == SIZE_MAX ? 0 : lw_axes_of(marked);
+    lw_order order = lw_order_inferring(findings->lattice, conclusion->marks.standing | supposed);
+    lw_refutation refutation;
+    if (!lw_find_refutation(context, store, &order, supposed, &refutation, err))
+        return false;
+    if (refutation.stronger != LW_NO_ITEM)
+        return true;
+    lw_tree holding = lw_tree_empty(context, &order), failing = holding;
+    bool ok = lw_antichain_of_store(&holding, store, LW_HOLDS, LW_STRONGER, err) &&
+              lw_antichain_of_store(&failing, store, LW_FAILS, LW_WEAKER, err);
+    *count = (size_t)holding.count + failing.count;
+    lw_tree_clear(&holding);
+    lw_tree_clear(&failing);
+    return ok;
+}

@@ -1,0 +1,213 @@
+#include "search/store.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "search/outcome.h"
+
+/* The most points in one call of the oracle. */
+#define BATCH_POINTS 65536
+
+typedef struct lw_stored {
+    uint64_t key; /* lw_listed_index */
+    uint32_t binding;
+    bool computed; /* or on its way */
+    bool in_full;  /* asking again would bring no more precision */
+} stored;
+
+lw_store lw_store_empty(lw_context *context, const lw_lattice *lattice, const lw_oracle *oracle)
+{
+    return (lw_store){.context = context, .lattice = lattice, .oracle = oracle};
+}
+
+void lw_store_clear(lw_store *store)
+{
+    lw_free(store->entries);
+    lw_free(store->points);
+    lw_free(store->outcomes);
+    lw_free(store->slots);
+    *store = lw_store_empty(store->context, store->lattice, store->oracle);
+}
+
+static uint32_t *point_at(const lw_store *store, size_t number)
+{
+    return store->points + number * store->lattice->axis_count;
+}
+
+static lw_outcome *outcomes_at(const lw_store *store, size_t number)
+{
+    return store->outcomes + number * store->lattice->requirement_count;
+}
+
+lw_node lw_store_node(const lw_store *store, uint32_t number)
+{
+    const lw_outcome *outcomes = outcomes_at(store, number);
+    size_t binding = store->entries[number].binding;
+    return (lw_node){point_at(store, number), outcomes, binding, outcomes[binding].verdict};
+}
+
+lw_ranks lw_store_ranks(const lw_store *store, uint32_t number)
+{
+    return lw_ranks_of(store->lattice, point_at(store, number));
+}
+
+/* The slot that has `key`, or the empty one where it belongs. */
+static uint32_t *slot_for(const lw_store *store, uint64_t key)
+{
+    size_t mask = store->slot_count - 1;
+    size_t slot = (key * 0x9e3779b97f4a7c15U) >> __builtin_clzll(mask);
+    while (store->slots[slot] && store->entries[store->slots[slot] - 1].key != key)
+        slot = (slot + 1) & mask;
+    return &store->slots[slot];
+}
+
+uint32_t lw_store_find(const lw_store *store, const lw_ranks *node)
+{
+    uint32_t point[LW_MAX_AXES];
+    lw_point_of(store->lattice, node, point);
+    return store->count ? *slot_for(store, lw_listed_index(store->lattice, point)) - 1 : LW_NO_ITEM;
+}
+
+static bool make_room(lw_store *store, size_t count, lw_error *err)
+{
+    const lw_lattice *lattice = store->lattice;
+    if (count >= LW_NO_ITEM)
+        return lw_unsupported(err, LW_NOWHERE, "the search has too many nodes to keep track of");
+    if (!LW_RESERVE(store->context, store->entries, count, err) ||
+        !LW_RESERVE(store->context, store->points, count * lattice->axis_count, err) ||
+        !LW_RESERVE(store->context, store->outcomes, count * lattice->requirement_count, err))
+        return false;
+    if (2 * count < store->slot_count)
+        return true;
+    lw_free(store->slots);
+    store->slot_count = (size_t)1 << g_bit_storage(2 * count + 1);
+    store->slots = LW_NEW(store->context, uint32_t, store->slot_count, err);
+    for (uint32_t i = 0; store->slots && i < store->count; i++)
+        *slot_for(store, store->entries[i].key) = i + 1;
+    return store->slots != NULL;
+}
+
+static uint32_t find_or_add(lw_store *store, const lw_ranks *node)
+{
+    uint32_t *point = point_at(store, store->count);
+    lw_point_of(store->lattice, node, point);
+    uint64_t key = lw_listed_index(store->lattice, point);
+    uint32_t *slot = slot_for(store, key);
+    if (!*slot) {
+        store->entries[store->count].key = key;
+        *slot = ++store->count;
+    }
+    return *slot - 1;
+}
+
+/* A node stands for a point per CASE, which is a combination of the `forall` values. */
+static void set_case(const lw_lattice *lattice, uint64_t index, uint32_t *point)
+{
+    for (uint32_t i = lattice->axis_count; i-- > 0;) {
+        if (lattice->axes[i].role != LW_AXIS_FORALL)
+            continue;
+        point[i] = index % lattice->axes[i].size;
+        index /= lattice->axes[i].size;
+    }
+}
+
+/* The points of some nodes, numbered by node and then by case. */
+typedef struct {
+    const uint32_t *numbers;
+    uint64_t cases;
+    uint64_t *worst_case; /* per requirement, for the node whose outcomes are coming in */
+} job;
+
+static void finish_node(const lw_store *store, uint32_t number, const uint64_t *worst_case)
+{
+    const lw_outcome *outcomes = outcomes_at(store, number);
+    stored *entry = &store->entries[number];
+    entry->binding = lw_outcome_binding(outcomes, store->lattice->requirement_count);
+    set_case(store->lattice, worst_case[entry->binding], point_at(store, number));
+    bool precise = true;
+    for (uint32_t r = 0; r < store->lattice->requirement_count; r++)
+        precise &= outcomes[r].precise || !outcomes[r].numeric;
+    entry->in_full |= precise;
+}
+
+static void take_outcomes(const lw_store *store, const job *work, uint64_t index,
+                          const lw_outcome *outcomes)
+{
+    uint32_t number = work->numbers[index / work->cases];
+    uint64_t its_case = index % work->cases;
+    lw_outcome *worst = outcomes_at(store, number);
+    for (uint32_t r = 0; r < store->lattice->requirement_count; r++) {
+        if (its_case == 0)
+            worst[r] = outcomes[r];
+        if (its_case == 0 || lw_outcome_worsen(&worst[r], &outcomes[r]))
+            work->worst_case[r] = its_case;
+    }
+    if (its_case + 1 == work->cases)
+        finish_node(store, number, work->worst_case);
+}
+
+static bool evaluate_points(const lw_store *store, const job *work, uint64_t first, size_t count,
+                            bool verdict_only, lw_error *err)
+{
+    size_t width = store->lattice->axis_count, requirements = store->lattice->requirement_count;
+    LW_AUTO uint32_t *points = LW_NEW(store->context, uint32_t, count * width, err);
+    LW_AUTO lw_outcome *outcomes = LW_NEW(store->context, lw_outcome, count * requirements, err);
+    if (!points || !outcomes || !lw_keep_going(store->context, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t number = work->numbers[(first + i) / work->cases];
+        memcpy(points + i * width, point_at(store, number), width * sizeof *points);
+        set_case(store->lattice, (first + i) % work->cases, points + i * width);
+    }
+    lw_batch batch = {count, points, verdict_only, outcomes};
+    if (!store->oracle->evaluate(store->oracle->self, &batch, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        take_outcomes(store, work, first + i, outcomes + i * requirements);
+    return true;
+}
+
+bool lw_store_compute(lw_store *store, const lw_ranks *nodes, size_t count, bool verdict_only,
+                      lw_error *err)
+{
+    LW_AUTO uint32_t *numbers = LW_NEW(store->context, uint32_t, count, err);
+    if (!numbers || !make_room(store, store->count + count, err))
+        return false;
+    size_t wanted = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t number = find_or_add(store, &nodes[i]);
+        stored *entry = &store->entries[number];
+        if (verdict_only ? entry->computed : entry->in_full)
+            continue;
+        entry->computed = true;
+        entry->in_full = !verdict_only;
+        numbers[wanted++] = number;
+    }
+    g_autofree uint64_t *worst_case = g_new(uint64_t, store->lattice->requirement_count);
+    job work = {numbers, lw_lattice_combinations(store->lattice, LW_AXIS_FORALL), worst_case};
+    uint64_t total = wanted * work.cases;
+    for (uint64_t first = 0; first < total; first += BATCH_POINTS)
+        if (!evaluate_points(store, &work, first, MIN(total - first, BATCH_POINTS), verdict_only,
+                             err))
+            return false;
+    return true;
+}
+
+static int compare_keyed(const void *left, const void *right)
+{
+    const lw_keyed *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+void lw_keyed_sort(lw_keyed *items, size_t count)
+{
+    /* A sweep's nodes often come in order. */
+    size_t sorted = 1;
+    while (sorted < count && compare_keyed(&items[sorted - 1], &items[sorted]) < 0)
+        sorted++;
+    if (sorted < count)
+        qsort(items, count, sizeof *items, compare_keyed);
+}

@@ -1,0 +1,70 @@
+/* Computing nodes that are known beforehand: all of them, or a given list. */
+#include <glib.h>
+#include <inttypes.h>
+
+#include "search/conclude.h"
+#include "search/search.h"
+
+/* A batch has at least so many passes of the oracle, to fill its threads and SIMD lanes, and grows
+ * with the work done, so that a killed run loses at most a fifth of it. */
+#define LEAST_PASSES 16
+#define MOST_PASSES 4096
+#define MOST_NODES 65536
+
+static bool compute_all(lw_store *store, lw_error *err)
+{
+    const lw_lattice *lattice = store->lattice;
+    lw_order order = lw_order_linking(lattice, 0);
+    lw_axes cheap = lw_one_pass_axes(lattice);
+    uint64_t total = lw_lattice_node_count(lattice), pass = lw_order_combinations(&order, cheap);
+    LW_AUTO lw_ranks *batch = LW_NEW(store->context, lw_ranks, MIN(total, MOST_NODES), err);
+    if (!batch)
+        return false;
+    for (uint64_t done = 0; done < total; done = store->count) {
+        lw_progress(store->context, "nodes", done, total);
+        uint64_t passes = CLAMP(done / pass / 4, LEAST_PASSES, MOST_PASSES);
+        uint64_t most = pass < MOST_NODES ? MIN(passes, MOST_NODES / pass) * pass : MOST_NODES;
+        size_t count = MIN(most, total - done);
+        for (size_t i = 0; i < count; i++) {
+            lw_order_combination(&order, cheap, (done + i) % pass, batch[i].at);
+            lw_order_combination(&order, ~cheap, (done + i) / pass, batch[i].at);
+        }
+        if (!lw_store_compute(store, batch, count, false, err))
+            return false;
+    }
+    lw_progress(store->context, "nodes", total, total);
+    return true;
+}
+
+lw_findings *lw_search_sweep(lw_context *context, const lw_lattice *lattice,
+                             const lw_oracle *oracle, lw_error *err)
+{
+    uint64_t total = lw_lattice_node_count(lattice);
+    if (total > LW_MAX_SWEEP_NODES) {
+        lw_unsupported(err, LW_NOWHERE,
+                       "the lattice has %" PRIu64 " nodes, and a sweep lists at most %d; use "
+                       "`leeway frontier`, or sweep a part with --only",
+                       total, LW_MAX_SWEEP_NODES);
+        return NULL;
+    }
+    lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
+    bool ok = compute_all(&conclusion->store, err) &&
+              lw_marks_test(&conclusion->marks, &conclusion->store, total, err) &&
+              lw_conclude_nodes(conclusion, err) && lw_conclude_frontier(conclusion, err);
+    return lw_conclusion_deliver(conclusion, ok);
+}
+
+lw_findings *lw_search_nodes(lw_context *context, const lw_lattice *lattice,
+                             const lw_oracle *oracle, const uint32_t *points, size_t count,
+                             lw_error *err)
+{
+    LW_AUTO lw_ranks *nodes = LW_NEW(context, lw_ranks, count, err);
+    if (!nodes)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = lw_ranks_of(lattice, points + i * lattice->axis_count);
+    lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
+    bool ok = lw_store_compute(&conclusion->store, nodes, count, false, err) &&
+              lw_conclude_nodes(conclusion, err);
+    return lw_conclusion_deliver(conclusion, ok);
+}
