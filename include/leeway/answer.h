@@ -41,6 +41,10 @@ typedef void lw_answer_fn(void *user, const lw_answer *answer);
 bool lw_model_check(lw_context *context, const lw_query *query, lw_answer_fn *receive, void *user,
                     lw_error *err);
 
+/* An answer as lines for a reader, or as a JSON object on one line. Release with lw_text_free. */
+char *lw_answer_text(const lw_answer *answer);
+char *lw_answer_json(const lw_answer *answer);
+
 typedef struct {
     char *name; /* "states", "choices", "transitions", "initial", "deadlocks" and so on */
     uint64_t count;
@@ -63,5 +67,9 @@ typedef struct {
 bool lw_model_inspect(lw_context *context, const lw_query *query, lw_model_info *info,
                       lw_error *err);
 void lw_model_info_clear(lw_model_info *info);
+
+/* The same for a reader, or as a JSON object. Release with lw_text_free. */
+char *lw_model_info_text(const lw_model_info *info);
+char *lw_model_info_json(const lw_model_info *info);
 
 #endif

@@ -10,6 +10,7 @@
 typedef struct {
     char *kind; /* the place and the format */
     char *text;
+    size_t folder_length; /* of the path at the start of `text` */
 } warning;
 
 struct lw_context {
@@ -119,6 +120,8 @@ void lw_warn(lw_context *context, lw_where where, const char *format, ...)
     else if (where.file)
         g_string_printf(text, "%s: ", where.file);
     warning fresh = {.kind = g_strconcat(text->str, format, NULL)};
+    const char *slash = where.file ? strrchr(where.file, '/') : NULL;
+    fresh.folder_length = slash ? (size_t)(slash + 1 - where.file) : 0;
     va_list args;
     va_start(args, format);
     g_string_append_vprintf(text, format, args);
@@ -138,6 +141,12 @@ size_t lw_context_warning_count(const lw_context *context)
 const char *lw_context_warning(const lw_context *context, size_t index)
 {
     return g_array_index(context->warnings, warning, index).text;
+}
+
+const char *lw_warning_without_folder(const lw_context *context, size_t index)
+{
+    const warning *entry = &g_array_index(context->warnings, warning, index);
+    return entry->text + entry->folder_length;
 }
 
 void lw_context_set_memory(lw_context *context, size_t bytes)
@@ -166,6 +175,11 @@ size_t lw_memory_left(const lw_context *context)
 {
     size_t used = atomic_load(&context->memory_used);
     return used < context->memory_limit ? context->memory_limit - used : 0;
+}
+
+void lw_text_free(char *text)
+{
+    g_free(text);
 }
 
 const char *lw_version(void)

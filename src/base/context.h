@@ -17,6 +17,9 @@ void lw_progress(lw_context *context, const char *stage, uint64_t done, uint64_t
  * kept, so a study repeats none, and the threads' timing changes nothing. */
 void lw_warn(lw_context *context, lw_where where, const char *format, ...) LW_PRINTF(3);
 
+/* Like lw_context_warning, but the same wherever the files are kept. */
+const char *lw_warning_without_folder(const lw_context *context, size_t index);
+
 /* The memory budget, in bytes. lw_alloc charges it; so may a caller for memory held elsewhere. */
 bool lw_memory_charge(lw_context *context, size_t bytes, lw_error *err);
 void lw_memory_refund(lw_context *context, size_t bytes);

@@ -9,12 +9,12 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "leeway/axis.h"
 
 #define LW_MAX_AXIS_VALUES 1000000000U /* of a range, which is never listed */
 #define LW_MAX_LISTED_VALUES 100000U   /* of a list or a geometric range */
 #define LW_MAX_NAMED_VALUES 256U
 
-typedef enum { LW_AXIS_ATTRIBUTE, LW_AXIS_SCENARIO, LW_AXIS_FORALL } lw_axis_role;
 typedef enum { LW_VALUES_INT, LW_VALUES_DECIMAL, LW_VALUES_BOOL, LW_VALUES_NAMED } lw_value_kind;
 
 /* Why a node that holds settles the weaker ones along an axis. Only an attribute has a ground. */

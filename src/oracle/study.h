@@ -7,13 +7,7 @@
 
 #include "lang/study.h"
 #include "lattice/lattice.h"
-#include "leeway/oracle.h"
-
-/* The texts of command-line flags. Each may be NULL. */
-typedef struct {
-    const char *constants; /* --const a=1,b=2 */
-    const char *only;      /* --only v=2..4,charge=25 */
-} lw_study_flags;
+#include "leeway/study.h"
 
 typedef struct lw_open_study {
     lw_context *context;

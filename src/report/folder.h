@@ -7,11 +7,9 @@
 #include <glib.h>
 
 #include "base/context.h"
+#include "leeway/results.h"
 
 typedef struct lw_folder lw_folder;
-
-/* Tells whether the folder could be made and written, without touching anything. */
-bool lw_folder_check(const char *path, lw_error *err);
 
 /* Makes the folder and waits for its lock. Closing drops what is staged and not committed. */
 lw_folder *lw_folder_open(lw_context *context, const char *path, lw_error *err);

@@ -5,15 +5,11 @@
 #ifndef LW_SEARCH_SEARCH_H
 #define LW_SEARCH_SEARCH_H
 
+#include "leeway/study.h"
 #include "search/findings.h"
 
 /* The most nodes that a sweep lists. */
 #define LW_MAX_SWEEP_NODES 10000000
-
-typedef struct {
-    uint64_t budget;  /* the most nodes to compute; 0 for no limit */
-    bool bisect_only; /* do without the Gaussian process */
-} lw_search_options;
 
 /* Computes every node at full precision. */
 lw_findings *lw_search_sweep(lw_context *context, const lw_lattice *lattice,

@@ -1,0 +1,40 @@
+/* leeway finds the strongest specifications that a model still meets. This header includes all
+ * the others, which are best read in this order:
+ *
+ *   context.h   errors; threads, memory, progress, warnings and cancellation
+ *   answer.h    checking properties of one model
+ *   study.h     loading a study or making one, and sweeping or searching it
+ *   axis.h      its axes
+ *   oracle.h    answering for its nodes yourself
+ *   results.h   reading, printing, writing and drawing what was found
+ *   node.h      what is known of each node and scenario
+ *
+ * The library never prints or exits, and has no global state. A call that can fail returns false
+ * or NULL and fills its lw_error. Text is UTF-8, and nothing depends on the locale.
+ *
+ *   lw_error err;
+ *   lw_context *context = lw_context_new();
+ *   lw_study *study = lw_study_load(context, "robot.lattice", NULL, &err);
+ *   lw_results *results = study ? lw_study_frontier(study, NULL, &err) : NULL;
+ *   if (!results || !lw_results_write(results, "out", "out", &err))
+ *       fprintf(stderr, "%s\n", err.message);
+ *   lw_results_free(results);
+ *   lw_study_free(study);
+ *   lw_context_free(context);
+ */
+#ifndef LEEWAY_LEEWAY_H
+#define LEEWAY_LEEWAY_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "leeway/answer.h"
+#include "leeway/results.h"
+#include "leeway/study.h"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,67 @@
+/* A study: a lattice of nodes, and an oracle that answers for them.
+ *
+ * Calls on one study may not overlap. Studies in different contexts may run at once. Give each
+ * study its own context, as its results list the context's warnings. */
+#ifndef LEEWAY_STUDY_H
+#define LEEWAY_STUDY_H
+
+#include "leeway/axis.h"
+#include "leeway/results.h"
+
+typedef struct lw_study lw_study;
+
+/* The texts of command-line flags. Each may be NULL. */
+typedef struct {
+    const char *constants; /* --const a=1,b=2 */
+    const char *only;      /* --only v=2..4,charge=25 */
+} lw_study_flags;
+
+/* Reads a `.lattice` file and its model. `flags` may be NULL, and is copied. */
+lw_study *lw_study_load(lw_context *context, const char *path, const lw_study_flags *flags,
+                        lw_error *err);
+
+/* A study whose nodes the caller evaluates, with a simulator for example. */
+typedef struct {
+    const char *name;
+    size_t axis_count;
+    const lw_axis_plan *axes;
+    size_t requirement_count;        /* at least 1 */
+    const char *const *requirements; /* their names; NULL for r1, r2 and so on */
+} lw_study_plan;
+
+/* The plan is copied. The study owns the oracle, and releases it even if this call fails. The
+ * oracle is called in the thread that sweeps or searches. */
+lw_study *lw_study_new(lw_context *context, const lw_study_plan *plan, lw_oracle oracle,
+                       lw_error *err);
+
+/* Accepts NULL. Release the study's results first. */
+void lw_study_free(lw_study *study);
+
+/* That of the file, without folder and extension. It is safe as the name of a folder. */
+const char *lw_study_name(const lw_study *study);
+
+/* Axes are in order of declaration, as in a point. */
+size_t lw_study_axis_count(const lw_study *study);
+lw_axis_info lw_study_axis(const lw_study *study, size_t axis);
+
+/* The value at a position. As a number, a Boolean is 0 or 1 and a name is its place in the list.
+ * Release the text with lw_text_free. */
+double lw_study_value(const lw_study *study, size_t axis, uint32_t position);
+char *lw_study_value_text(const lw_study *study, size_t axis, uint32_t position);
+
+/* Requirements are in order of declaration, as a node's outcomes are. */
+size_t lw_study_requirement_count(const lw_study *study);
+const char *lw_study_requirement(const lw_study *study, size_t requirement);
+
+/* Computes every node at full precision. */
+lw_results *lw_study_sweep(lw_study *study, lw_error *err);
+
+typedef struct {
+    uint64_t budget;  /* the most nodes to compute; 0 for no limit */
+    bool bisect_only; /* do without the Gaussian process */
+} lw_search_options;
+
+/* Finds the frontier that a sweep would, from few nodes. `options` may be NULL. */
+lw_results *lw_study_frontier(lw_study *study, const lw_search_options *options, lw_error *err);
+
+#endif

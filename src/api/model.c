@@ -1,0 +1,48 @@
+/* Questions about one model, passed to its family. */
+#include "base/file.h"
+#include "oracle/family.h"
+
+/* Release `*text` with g_free, even on failure. */
+static const lw_family *read_model(const lw_query *query, char **text, lw_error *err)
+{
+    *text = lw_file_read(query->model, err);
+    if (!*text)
+        return NULL;
+    const lw_family *family = lw_family_of(*text);
+    if (family->has_agents || !(query->agents || query->faults || query->faulty))
+        return family;
+    lw_fail(err, (lw_where){.file = query->model},
+            "--agents, --faults and --faulty are for swarms, and this is a %s", family->name);
+    return NULL;
+}
+
+bool lw_model_check(lw_context *context, const lw_query *query, lw_answer_fn *receive, void *user,
+                    lw_error *err)
+{
+    g_autofree char *text = NULL;
+    const lw_family *family = read_model(query, &text, err);
+    return family && family->check(context, query, text, receive, user, err);
+}
+
+bool lw_model_inspect(lw_context *context, const lw_query *query, lw_model_info *info,
+                      lw_error *err)
+{
+    *info = (lw_model_info){0};
+    g_autofree char *text = NULL;
+    const lw_family *family = read_model(query, &text, err);
+    return family && family->info(context, query, text, info, err);
+}
+
+void lw_model_info_clear(lw_model_info *info)
+{
+    for (size_t i = 0; i < info->count_count; i++)
+        g_free(info->counts[i].name);
+    for (size_t i = 0; i < info->item_count; i++) {
+        g_free(info->items[i].group);
+        g_free(info->items[i].name);
+        g_free(info->items[i].detail);
+    }
+    g_free(info->counts);
+    g_free(info->items);
+    *info = (lw_model_info){0};
+}

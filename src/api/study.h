@@ -1,0 +1,23 @@
+/* What is behind the public lw_study. */
+#ifndef LW_API_STUDY_H
+#define LW_API_STUDY_H
+
+#include "leeway/study.h"
+#include "oracle/study.h"
+
+struct lw_study {
+    lw_context *context;
+    char *name;
+    lw_lattice *lattice;
+    lw_oracle oracle;
+    /* NULL if the oracle is the caller's. Otherwise it owns the lattice and the oracle. */
+    lw_open_study *file;
+    char *path, *constants, *only; /* what `file` was opened with */
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_study, lw_study_free)
+
+/* A study with nothing but its name, which is made safe for a folder. */
+lw_study *lw_study_blank(lw_context *context, const char *name);
+
+#endif

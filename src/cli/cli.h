@@ -1,0 +1,104 @@
+/* What the program's commands share. A new command is a file with a cli_command, and a line in the
+ * table of commands.c. A new option is a line here and one in the table of options.c. */
+#ifndef LW_CLI_CLI_H
+#define LW_CLI_CLI_H
+
+#include <glib.h>
+
+#include "leeway/leeway.h"
+
+/* In the order of the help. */
+typedef enum {
+    CLI_PROPERTY,
+    CLI_OUTPUT,
+    CLI_NO_PLOTS,
+    CLI_ONLY,
+    CLI_BUDGET,
+    CLI_BISECT,
+    CLI_JSON,
+    CLI_AGENTS,
+    CLI_FAULTS,
+    CLI_FAULTY,
+    CLI_CONST,
+    CLI_THREADS,
+    CLI_MEMORY,
+    CLI_HELP,
+    CLI_OPTION_COUNT
+} cli_option;
+
+#define CLI_WITH(option) ((uint64_t)1 << (option))
+#define CLI_WITH_STUDY (CLI_WITH(CLI_OUTPUT) | CLI_WITH(CLI_NO_PLOTS) | CLI_WITH(CLI_ONLY))
+#define CLI_WITH_SWARM (CLI_WITH(CLI_AGENTS) | CLI_WITH(CLI_FAULTS) | CLI_WITH(CLI_FAULTY))
+
+typedef struct {
+    gint64 next_drawing;
+    bool visible;
+} cli_progress;
+
+/* One run of a command. */
+typedef struct {
+    lw_context *context;
+    char **arguments; /* what is left of the command line without options; ends with NULL */
+    gboolean flags[CLI_OPTION_COUNT];
+    char **values[CLI_OPTION_COUNT];
+    cli_progress progress;
+    GString *out;    /* goes to standard output at cli_flush, and when the command ends or fails */
+    int write_errno; /* why standard output failed, or 0 */
+    int exit_code;   /* if the command does not fail */
+} cli_run;
+
+typedef struct {
+    const char *name;
+    const char *usage; /* the arguments */
+    const char *summary;
+    const char *description;
+    guint least_arguments, most_arguments;
+    uint64_t options; /* CLI_WITH each; those that work everywhere are implied */
+    bool (*run)(cli_run *run, lw_error *err);
+} cli_command;
+
+extern const cli_command cli_sweep, cli_frontier, cli_check, cli_info;
+
+/* commands.c: the whole program. Returns the exit code. */
+int cli_main(char **argv);
+
+/* options.c. `argv` starts with the command's name. Release with cli_options_clear. */
+bool cli_options_parse(cli_run *run, const cli_command *command, char **argv, lw_error *err);
+void cli_options_clear(cli_run *run);
+void cli_options_describe(GString *out, const cli_command *command);
+
+/* The option's value, or NULL. The values of a list given several times are joined by commas. */
+const char *cli_text(const cli_run *run, cli_option option);
+
+/* These leave their result alone if the option is not given. */
+bool cli_count(const cli_run *run, cli_option option, uint64_t most, uint64_t *count,
+               lw_error *err);
+bool cli_size(const cli_run *run, cli_option option, size_t *bytes, lw_error *err);
+
+/* messages.c. cli_fail fills `err` and returns false. */
+bool cli_fail(lw_error *err, lw_status status, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void cli_print_error(const lw_error *err);
+void cli_print_warnings(const lw_context *context);
+
+/* Adds text from the library to `run->out`, and releases it. */
+void cli_put(cli_run *run, char *text);
+
+/* Prints `run->out` and empties it. False once standard output has failed; cli_main reports that.
+ */
+bool cli_flush(cli_run *run);
+
+/* progress.c: a bar on standard error, if that is a terminal. */
+void cli_progress_start(cli_progress *progress, lw_context *context);
+void cli_progress_erase(cli_progress *progress);
+
+/* inputs.c: a model or a study, read as the command line asks. The model is the first argument. */
+lw_query cli_query(const cli_run *run);
+lw_study *cli_load_study(const cli_run *run, const char *path, lw_error *err);
+
+/* sweep.c: what `sweep` and `frontier` share. With no `search`, it sweeps. */
+bool cli_run_study(cli_run *run, const lw_search_options *search, lw_error *err);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_study, lw_study_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_results, lw_results_free)
+
+#endif

@@ -1,0 +1,90 @@
+/* Results to standard output; errors and warnings to standard error. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli.h"
+
+/* The characters of a long line that are shown on each side of the caret. */
+#define EXCERPT_REACH 70
+
+bool cli_fail(lw_error *err, lw_status status, const char *format, ...)
+{
+    *err = (lw_error){.status = status};
+    va_list args;
+    va_start(args, format);
+    g_vsnprintf(err->message, sizeof err->message, format, args);
+    va_end(args);
+    return false;
+}
+
+/* NULL if there is no such line. Only a regular file can be read a second time. */
+static char *read_line(const char *path, int number)
+{
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    if (!file)
+        return NULL;
+    g_autofree char *line = NULL;
+    size_t capacity = 0;
+    int read = 0;
+    while (read < number && getline(&line, &capacity, file) >= 0)
+        read++;
+    fclose(file);
+    if (!line || read < number)
+        return NULL;
+    size_t mark = number == 1 && g_str_has_prefix(line, "\xEF\xBB\xBF") ? 3 : 0;
+    return g_utf8_make_valid(g_strchomp(line) + mark, -1);
+}
+
+static void print_excerpt(const char *line, int number, int column)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+    g_autoptr(GString) indent = g_string_new(NULL);
+    int at = 1;
+    for (; *line && at <= column + EXCERPT_REACH; line = g_utf8_next_char(line), at++) {
+        if (at < column - EXCERPT_REACH)
+            continue;
+        gunichar c = g_utf8_get_char(line);
+        g_string_append_unichar(shown, g_unichar_iscntrl(c) && c != '\t' ? ' ' : c);
+        if (at < column && !g_unichar_iszerowidth(c))
+            g_string_append(indent, c == '\t' ? "\t" : g_unichar_iswide(c) ? "  " : " ");
+    }
+    int margin = fprintf(stderr, "%5d | ", number) - 2;
+    fprintf(stderr, "%s\n%*s| %s^\n", shown->str, margin, "", indent->str);
+}
+
+void cli_print_error(const lw_error *err)
+{
+    fputs(err->file[0] ? err->file : "leeway", stderr);
+    if (err->file[0] && err->line)
+        fprintf(stderr, ":%d", err->line);
+    if (err->file[0] && err->line && err->column)
+        fprintf(stderr, ":%d", err->column);
+    fprintf(stderr, ": error: %s\n", err->message);
+
+    g_autofree char *line = err->line && err->column ? read_line(err->file, err->line) : NULL;
+    if (line)
+        print_excerpt(line, err->line, err->column);
+}
+
+void cli_print_warnings(const lw_context *context)
+{
+    for (size_t i = 0; i < lw_context_warning_count(context); i++)
+        fprintf(stderr, "warning: %s\n", lw_context_warning(context, i));
+}
+
+void cli_put(cli_run *run, char *text)
+{
+    g_string_append(run->out, text);
+    lw_text_free(text);
+}
+
+bool cli_flush(cli_run *run)
+{
+    cli_progress_erase(&run->progress);
+    GString *out = run->out;
+    if (!run->write_errno && (fwrite(out->str, 1, out->len, stdout) < out->len || fflush(stdout)))
+        run->write_errno = errno;
+    g_string_truncate(out, 0);
+    return !run->write_errno;
+}

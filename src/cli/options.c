@@ -1,0 +1,153 @@
+/* The table of options: parsing, values and help. */
+#include <math.h>
+#include <string.h>
+
+#include "cli.h"
+
+#define EVERYWHERE                                                                                 \
+    (CLI_WITH(CLI_CONST) | CLI_WITH(CLI_THREADS) | CLI_WITH(CLI_MEMORY) | CLI_WITH(CLI_HELP))
+#define HELP_COLUMN 26
+
+typedef enum {
+    FLAG,
+    ONCE,
+    LIST, /* of items between commas; repeating it adds to the list */
+    MANY, /* each value stands alone */
+} option_kind;
+
+static const struct {
+    const char *name;
+    char letter;
+    option_kind kind;
+    const char *value;
+    const char *help;
+    const char *by_default;
+} options[CLI_OPTION_COUNT] = {
+    [CLI_PROPERTY] = {"property", 'p', MANY, "PROPERTY", "check this property; may be repeated",
+                      "all those of PROPERTIES"},
+    [CLI_OUTPUT] = {"output", 'o', ONCE, "DIR", "write results and plots to DIR",
+                    "results/STUDY and plots/STUDY"},
+    [CLI_NO_PLOTS] = {"no-plots", 0, FLAG, NULL, "draw no pictures", NULL},
+    [CLI_ONLY] = {"only", 0, LIST, "v=2..4,c=25", "restrict the study to a part of its lattice",
+                  NULL},
+    [CLI_BUDGET] = {"budget", 0, ONCE, "N", "stop after N nodes, and predict the rest", "no limit"},
+    [CLI_BISECT] = {"bisect", 0, FLAG, NULL, "choose nodes without the Gaussian process", NULL},
+    [CLI_JSON] = {"json", 0, FLAG, NULL, "print JSON", NULL},
+    [CLI_AGENTS] = {"agents", 0, ONCE, "3,2|abstract|all",
+                    "for a swarm: the number of agents of each kind", NULL},
+    [CLI_FAULTS] = {"faults", 0, ONCE, "FILE", "for a swarm: the faults that agents may have",
+                    NULL},
+    [CLI_FAULTY] = {"faulty", 0, ONCE, "K|1/L", "for a swarm: the number or share of faulty agents",
+                    NULL},
+    [CLI_CONST] = {"const", 0, LIST, "a=1,b=2", "set constants", NULL},
+    [CLI_THREADS] = {"threads", 0, ONCE, "N", "use N threads",
+                     "the cores of the machine or its cgroup"},
+    [CLI_MEMORY] = {"memory", 0, ONCE, "SIZE", "use at most SIZE of memory, such as 512M or 8G",
+                    "90% of the machine's or its cgroup's"},
+    [CLI_HELP] = {"help", 'h', FLAG, NULL, "print this help", NULL},
+};
+
+static bool takes(const cli_command *command, cli_option option)
+{
+    return (command->options | EVERYWHERE) & CLI_WITH(option);
+}
+
+static bool merge_repeats(cli_run *run, cli_option option, lw_error *err)
+{
+    char **values = run->values[option];
+    if (!values || !values[1] || options[option].kind == MANY)
+        return true;
+    if (options[option].kind == ONCE)
+        return cli_fail(err, LW_BAD_INPUT, "--%s is given twice", options[option].name);
+    run->values[option] = g_new0(char *, 2);
+    run->values[option][0] = g_strjoinv(",", values);
+    g_strfreev(values);
+    return true;
+}
+
+bool cli_options_parse(cli_run *run, const cli_command *command, char **argv, lw_error *err)
+{
+    /* Everything is taken as a file name, which GLib leaves as it is in every locale. */
+    GOptionEntry entries[CLI_OPTION_COUNT + 2] = {
+        {G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &run->arguments}};
+    GOptionEntry *entry = entries + 1;
+    for (cli_option i = 0; i < CLI_OPTION_COUNT; i++) {
+        bool flag = options[i].kind == FLAG;
+        if (takes(command, i))
+            *entry++ = (GOptionEntry){options[i].name, options[i].letter,
+                                      .arg = flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
+                                      .arg_data = flag ? (void *)&run->flags[i] : &run->values[i]};
+    }
+    g_autoptr(GOptionContext) parser = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(parser, FALSE);
+    g_option_context_add_main_entries(parser, entries, NULL);
+    g_auto(GStrv) words = g_strdupv(argv);
+    g_autoptr(GError) failure = NULL;
+    if (!g_option_context_parse_strv(parser, &words, &failure))
+        return cli_fail(err, LW_BAD_INPUT, "%c%s; see 'leeway %s --help'",
+                        g_ascii_tolower(failure->message[0]), failure->message + 1, command->name);
+    if (!run->arguments)
+        run->arguments = g_new0(char *, 1);
+    for (cli_option i = 0; i < CLI_OPTION_COUNT; i++)
+        if (!merge_repeats(run, i, err))
+            return false;
+    return true;
+}
+
+void cli_options_clear(cli_run *run)
+{
+    g_strfreev(run->arguments);
+    for (cli_option i = 0; i < CLI_OPTION_COUNT; i++)
+        g_strfreev(run->values[i]);
+}
+
+void cli_options_describe(GString *out, const cli_command *command)
+{
+    for (cli_option i = 0; i < CLI_OPTION_COUNT; i++) {
+        if (!takes(command, i))
+            continue;
+        char letter[] = {'-', options[i].letter, ',', ' ', '\0'};
+        g_autofree char *form = g_strconcat(options[i].letter ? letter : "", "--", options[i].name,
+                                            " ", options[i].value, NULL);
+        g_string_append_printf(out, "  %-*s %s\n", HELP_COLUMN, form, options[i].help);
+        if (options[i].by_default)
+            g_string_append_printf(out, "  %*s (default: %s)\n", HELP_COLUMN, "",
+                                   options[i].by_default);
+    }
+}
+
+const char *cli_text(const cli_run *run, cli_option option)
+{
+    return run->values[option] ? run->values[option][0] : NULL;
+}
+
+bool cli_count(const cli_run *run, cli_option option, uint64_t most, uint64_t *count, lw_error *err)
+{
+    const char *text = cli_text(run, option);
+    return !text || g_ascii_string_to_unsigned(text, 10, 1, most, count, NULL) ||
+           cli_fail(err, LW_BAD_INPUT,
+                    "--%s takes a whole number from 1 to %" G_GUINT64_FORMAT ", not '%s'",
+                    options[option].name, most, text);
+}
+
+bool cli_size(const cli_run *run, cli_option option, size_t *bytes, lw_error *err)
+{
+    const char *text = cli_text(run, option);
+    if (!text)
+        return true;
+    static const char units[] = "KMGT";
+    char *rest;
+    double size = g_ascii_strtod(text, &rest);
+    const char *unit = *rest ? strchr(units, g_ascii_toupper(*rest)) : NULL;
+    if (unit) {
+        size = ldexp(size, 10 * (int)(unit - units + 1));
+        rest += rest[1] == 'i' ? 2 : 1;
+    }
+    if (g_ascii_toupper(*rest) == 'B')
+        rest++;
+    if (*rest || !(size >= 1 && size < 0x1p63))
+        return cli_fail(err, LW_BAD_INPUT, "--%s takes a size such as 512M or 8G, not '%s'",
+                        options[option].name, text);
+    *bytes = (size_t)size;
+    return true;
+}

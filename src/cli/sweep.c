@@ -1,0 +1,52 @@
+/* leeway sweep */
+#include "cli.h"
+
+static char *output_folder(const cli_run *run, const char *parent, const lw_study *study)
+{
+    const char *given = cli_text(run, CLI_OUTPUT);
+    return given ? g_strdup(given) : g_build_filename(parent, lw_study_name(study), NULL);
+}
+
+bool cli_run_study(cli_run *run, const lw_search_options *search, lw_error *err)
+{
+    g_autoptr(lw_study) study = cli_load_study(run, run->arguments[0], err);
+    if (!study)
+        return false;
+    if (!cli_text(run, CLI_OUTPUT) && g_str_equal(lw_study_name(study), "baseline"))
+        return cli_fail(err, LW_BAD_INPUT,
+                        "results/baseline holds the baselines; rename the study, or give -o DIR");
+    g_autofree char *tables = output_folder(run, "results", study);
+    g_autofree char *plots = run->flags[CLI_NO_PLOTS] ? NULL : output_folder(run, "plots", study);
+    if (!lw_folder_check(tables, err) || (plots && !lw_folder_check(plots, err)))
+        return false;
+
+    g_autoptr(lw_results) results =
+        search ? lw_study_frontier(study, search, err) : lw_study_sweep(study, err);
+    if (!results)
+        return false;
+    cli_put(run, lw_results_summary(results));
+    if (!lw_results_write(results, tables, plots, err))
+        return false;
+    g_string_append_printf(run->out, "\nResults are in %s", tables);
+    if (plots)
+        g_string_append_printf(run->out, ", and pictures in %s", plots);
+    g_string_append_c(run->out, '\n');
+    return true;
+}
+
+static bool sweep(cli_run *run, lw_error *err)
+{
+    return cli_run_study(run, NULL, err);
+}
+
+const cli_command cli_sweep = {
+    .name = "sweep",
+    .usage = "STUDY",
+    .summary = "compute the value of every node of a study",
+    .description = "Computes every node of a study's lattice, prints the frontier, and writes\n"
+                   "nodes.csv, frontier.csv, result.json and pictures.",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .options = CLI_WITH_STUDY,
+    .run = sweep,
+};

@@ -1,0 +1,207 @@
+/* nodes.csv and frontier.csv. */
+#include <math.h>
+
+#include "report/escape.h"
+#include "report/results.h"
+#include "report/words.h"
+
+#define BLOCK_ROWS 4096
+/* The values of a longer axis seldom repeat, so their fields are not kept. */
+#define MOST_KEPT_FIELDS 65536
+
+typedef struct {
+    const lw_results *results;
+    const lw_lattice *lattice;
+    GPtrArray *fields[LW_MAX_AXES]; /* per position; may be NULL */
+} sheet;
+
+static void append_coordinate(GString *out, const lw_axis *axis, uint32_t position)
+{
+    lw_formatted buffer;
+    const char *text = lw_axis_text(axis, position, &buffer);
+    if (axis->kind == LW_VALUES_NAMED)
+        lw_append_csv(out, text);
+    else
+        g_string_append(out, text);
+}
+
+static GPtrArray *keep_fields(const lw_axis *axis)
+{
+    GPtrArray *fields = g_ptr_array_new_full(axis->size, g_free);
+    for (uint32_t position = 0; position < axis->size; position++) {
+        GString *field = g_string_new(NULL);
+        append_coordinate(field, axis, position);
+        g_ptr_array_add(fields, g_string_free(field, FALSE));
+    }
+    return fields;
+}
+
+/* Every field is followed by a comma, and the last of a row is then replaced. */
+static void put(GString *out, const char *field)
+{
+    g_string_append(out, field);
+    g_string_append_c(out, ',');
+}
+
+static void end_row(GString *out)
+{
+    out->str[out->len - 1] = '\n';
+}
+
+static void put_name(GString *out, const char *owner, const char *name)
+{
+    g_autofree char *column = owner ? g_strconcat(owner, ".", name, NULL) : g_strdup(name);
+    lw_append_csv(out, column);
+    g_string_append_c(out, ',');
+}
+
+static void put_outcome_names(GString *out, const char *requirement)
+{
+    static const char *const names[] = {"value",  "lower", "upper", "verdict",
+                                        "margin", "worst", "mean"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        put_name(out, requirement, names[i]);
+}
+
+static void put_header(GString *out, const lw_lattice *lattice)
+{
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].role != LW_AXIS_FORALL)
+            put_name(out, NULL, lattice->axes[i].name);
+    put_outcome_names(out, NULL);
+    if (lattice->requirement_count > 1) {
+        put(out, "binding");
+        for (uint32_t i = 0; i < lattice->requirement_count; i++)
+            put_outcome_names(out, lattice->requirements[i]);
+    }
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].role == LW_AXIS_FORALL)
+            put_name(out, "worst", lattice->axes[i].name);
+}
+
+static lw_formatted number_field(bool known, double value)
+{
+    return known && !isnan(value) ? lw_format(value) : (lw_formatted){""};
+}
+
+static void put_outcome(GString *out, const lw_outcome *outcome, const char *verdict)
+{
+    bool precise = outcome->numeric && outcome->precise;
+    lw_formatted value = number_field(precise, outcome->value);
+    put(out, value.text);
+    put(out, number_field(outcome->numeric, outcome->lower).text);
+    put(out, number_field(outcome->numeric, outcome->upper).text);
+    put(out, verdict);
+    put(out, number_field(precise, lw_margin(outcome)).text);
+    double others[] = {outcome->worst, outcome->mean};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        put(out, others[i] == outcome->value ? value.text : number_field(precise, others[i]).text);
+}
+
+/* Empty fields if there is no point. */
+static void put_coordinates(GString *out, const sheet *table, const uint32_t *point, bool forall)
+{
+    for (uint32_t i = 0; i < table->lattice->axis_count; i++) {
+        const lw_axis *axis = &table->lattice->axes[i];
+        if ((axis->role == LW_AXIS_FORALL) != forall)
+            continue;
+        if (point && table->fields[i])
+            g_string_append(out, table->fields[i]->pdata[point[i]]);
+        else if (point)
+            append_coordinate(out, axis, point[i]);
+        g_string_append_c(out, ',');
+    }
+}
+
+/* A predicted node may not have been computed; `node` is then NULL. */
+static void put_node(GString *out, const sheet *table, const uint32_t *point, const lw_node *node)
+{
+    static const lw_outcome unknown = {.verdict = LW_UNDECIDED};
+    const lw_lattice *lattice = table->lattice;
+    put_coordinates(out, table, point, false);
+    lw_verdict verdict = node ? node->verdict : lw_results_verdict(table->results, point);
+    put_outcome(out, node ? &node->outcomes[node->binding] : &unknown, lw_verdict_word(verdict));
+    if (lattice->requirement_count > 1) {
+        put_name(out, NULL, node ? lattice->requirements[node->binding] : "");
+        for (uint32_t i = 0; i < lattice->requirement_count; i++) {
+            const lw_outcome *outcome = node ? &node->outcomes[i] : &unknown;
+            put_outcome(out, outcome, node ? lw_verdict_word(outcome->verdict) : "");
+        }
+    }
+    put_coordinates(out, table, node ? node->point : NULL, true);
+}
+
+static void put_block(GString *out, const sheet *table, size_t first)
+{
+    const lw_findings *findings = table->results->findings;
+    g_string_truncate(out, 0);
+    for (size_t i = first; i < MIN(first + BLOCK_ROWS, findings->node_count); i++) {
+        put_node(out, table, findings->nodes[i].point, &findings->nodes[i]);
+        end_row(out);
+    }
+}
+
+/* Threads format a block of rows each, and the blocks are written in order. */
+static bool stage_nodes(const sheet *table, lw_folder *folder, lw_error *err)
+{
+    lw_context *context = table->results->context;
+    size_t rows = table->results->findings->node_count;
+    int team = (int)MIN((size_t)lw_threads(context), rows / BLOCK_ROWS + 1);
+    g_autofree GString **blocks = g_new(GString *, team);
+    for (int i = 0; i < team; i++)
+        blocks[i] = g_string_new(NULL);
+    put_header(blocks[0], table->lattice);
+    end_row(blocks[0]);
+    bool ok = lw_folder_append(folder, "nodes.csv", blocks[0], err);
+    for (size_t first = 0; ok && first < rows; first += (size_t)team * BLOCK_ROWS) {
+        lw_progress(context, "writing", first, rows);
+#pragma omp parallel for num_threads(team)
+        for (int i = 0; i < team; i++)
+            put_block(blocks[i], table, first + (size_t)i * BLOCK_ROWS);
+        ok = lw_keep_going(context, err);
+        for (int i = 0; ok && i < team; i++)
+            ok = lw_folder_append(folder, "nodes.csv", blocks[i], err);
+    }
+    for (int i = 0; i < team; i++)
+        g_string_free(blocks[i], TRUE);
+    return ok;
+}
+
+static bool stage_frontier(const sheet *table, lw_folder *folder, lw_error *err)
+{
+    const lw_findings *findings = table->results->findings;
+    g_autoptr(GString) out = g_string_new(NULL);
+    put_header(out, table->lattice);
+    put(out, table->results->budget ? "basis,probability" : "basis");
+    end_row(out);
+    size_t rows = 0;
+    for (size_t s = 0; s < findings->scenario_count; s++) {
+        for (size_t i = 0; i < findings->scenarios[s].frontier_count; i++) {
+            const lw_frontier_node *member = &findings->scenarios[s].frontier[i];
+            put_node(out, table, member->point, member->node);
+            put(out, lw_basis_word(member->basis));
+            if (table->results->budget)
+                put(out, lw_format(member->probability).text);
+            end_row(out);
+            if (++rows % BLOCK_ROWS)
+                continue;
+            if (!lw_folder_append(folder, "frontier.csv", out, err))
+                return false;
+            g_string_truncate(out, 0);
+        }
+    }
+    return lw_folder_append(folder, "frontier.csv", out, err);
+}
+
+bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err)
+{
+    sheet table = {.results = results, .lattice = results->lattice};
+    size_t most_kept = MIN(MOST_KEPT_FIELDS, results->findings->node_count);
+    for (uint32_t i = 0; i < table.lattice->axis_count; i++)
+        if (table.lattice->axes[i].size <= most_kept)
+            table.fields[i] = keep_fields(&table.lattice->axes[i]);
+    bool ok = stage_nodes(&table, folder, err) && stage_frontier(&table, folder, err);
+    for (uint32_t i = 0; i < table.lattice->axis_count; i++)
+        g_clear_pointer(&table.fields[i], g_ptr_array_unref);
+    return ok;
+}

@@ -1,0 +1,49 @@
+/* What is behind the public lw_results, and the parts that its reports are made of. */
+#ifndef LW_REPORT_RESULTS_H
+#define LW_REPORT_RESULTS_H
+
+#include "leeway/results.h"
+#include "report/folder.h"
+#include "report/json.h"
+#include "report/terrain.h"
+
+struct lw_results {
+    lw_context *context;
+    const char *name;
+    bool swept;      /* every node was computed, at full precision */
+    uint64_t budget; /* 0 for none */
+    lw_findings *findings;
+    json_t *study;          /* as lw_study_file_describe gives it; empty for a caller's oracle */
+    const GPtrArray *notes; /* may be NULL */
+
+    /* lw_results_new adds the rest. */
+    const lw_lattice *lattice;
+    json_t *warnings;
+    lw_terrain terrain;
+    /* The nodes that any proof needs, and how many it would if an attribute without a ground were
+     * marked `monotone`. They are 0 where that is unknown or refuted. */
+    size_t certificate, certificate_if_marked[LW_MAX_AXES];
+};
+
+/* Takes over the findings and the study's description, even on failure. */
+lw_results *lw_results_new(lw_results found, lw_error *err);
+
+/* The ground that the search went by in the end: a contradicted mark is none. */
+lw_ground lw_results_ground(const lw_results *results, uint32_t axis);
+
+/* A requirement as the study wrote it, or else its name. */
+const char *lw_results_requirement(const lw_results *results, size_t requirement);
+
+/* csv.c: stages nodes.csv and frontier.csv. */
+bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err);
+
+/* record.c: the content of result.json. Release with json_decref. */
+json_t *lw_results_record(const lw_results *results);
+
+/* grid.c: a small grid of verdicts per scenario, as text. */
+void lw_append_grids(GString *out, const lw_results *results);
+
+/* pictures.c: draws all the pictures that suit the results, and moves them into place. */
+bool lw_draw_pictures(const lw_results *results, lw_folder *folder, lw_error *err);
+
+#endif
