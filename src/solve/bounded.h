@@ -66,7 +66,7 @@ typedef struct {
  * the call. It is called once for each variant and window, in no set order, one call at a time. */
 typedef void lw_bounded_report(void *user, size_t variant, size_t window, const lw_bounds *values);
 
-/* All bounds are sound. They meet the precision unless doubles cannot: a value below 1e-280,
+/* All bounds are sound. They meet the precision unless doubles cannot: a value below 1e-250,
  * rewards of both signs that cancel, or a precision finer than the default that rounding does not
  * allow. A probability that is exactly 0 or 1 has equal bounds, so one with unequal bounds lies
  * STRICTLY between 0 and 1, even if a bound is 0 or 1. Likewise a reward of exactly 0, if none is
@@ -79,8 +79,9 @@ bool lw_bounded_solve(const lw_bounded_query *query, lw_bounded_report *report, 
 typedef void lw_exact_report(void *user, uint32_t state, mpq_srcptr value);
 
 /* Solves one variant and window in rationals, and reports each wanted state: so want only those
- * that tie. `*status` is LW_EXACT_TOO_HARD, and nothing is reported, for a time bound on a ctmc
- * or past LW_EXACT_UNFOLDING_LIMIT pairs of a state and the steps or reward spent. */
+ * that tie. `*status` is LW_EXACT_TOO_HARD, and nothing is reported, for a time bound on a ctmc,
+ * for negative rewards, or past LW_EXACT_UNFOLDING_LIMIT pairs of a state and the steps or reward
+ * spent. */
 enum { LW_EXACT_UNFOLDING_LIMIT = 5000000 };
 bool lw_bounded_solve_exactly(const lw_bounded_query *query, size_t variant, size_t window,
                               lw_exact_report *report, void *user, lw_exact_status *status,

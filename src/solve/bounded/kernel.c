@@ -1,0 +1,140 @@
+#include "solve/bounded/kernel.h"
+
+void lw_lane_clamps_init(lw_lane_clamps *clamps, double full)
+{
+    for (int lanes = 0; lanes < 256; lanes++)
+        for (int l = 0; l < LW_LANES; l++) {
+            clamps->floor[lanes][l] = lanes >> l & 1 ? full : 0;
+            clamps->ceiling[lanes][l] = lanes >> l & 1 ? 0 : INFINITY;
+        }
+}
+
+/* Constants in each copy of the loop, so that the compiler drops what that copy does not need. */
+typedef struct {
+    int width;
+    bool maximize, probability;
+} shape;
+
+#define EACH_LANE(l, form) _Pragma("omp simd") for (int l = 0; l < (form).width; l++) // NOLINT
+
+LW_INLINE double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+LW_INLINE double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+LW_INLINE void read_target(const lw_kernel *kernel, const lw_subproblem *part, shape form,
+                           uint32_t entry, double *value)
+{
+    const double *row = &kernel->before[(size_t)part->rows.target[entry] * form.width];
+    if (form.width == 1) {
+        *value = *row;
+        return;
+    }
+    const double *floor = kernel->clamps->floor[part->fixed[entry].full];
+    const double *ceiling = kernel->clamps->ceiling[part->fixed[entry].zero];
+    EACH_LANE(l, form)
+    value[l] = lesser(greater(row[l], floor[l]), ceiling[l]);
+}
+
+/* A probability is full only if all successors are, however the sum rounds. */
+LW_INLINE void weigh_choice(const lw_kernel *kernel, const lw_subproblem *part, shape form,
+                            uint32_t choice, double *sum)
+{
+    uint32_t entry = part->rows.first_entry[choice], end = part->rows.first_entry[choice + 1];
+    read_target(kernel, part, form, entry, sum);
+    if (entry + 1 < end) {
+        double least[LW_LANES], value[LW_LANES];
+        double weight = kernel->weights[part->rows.weight[entry]];
+        EACH_LANE(l, form)
+        {
+            least[l] = sum[l];
+            sum[l] *= weight;
+        }
+        while (++entry < end) {
+            read_target(kernel, part, form, entry, value);
+            weight = kernel->weights[part->rows.weight[entry]];
+            EACH_LANE(l, form)
+            {
+                least[l] = lesser(least[l], value[l]);
+                sum[l] += weight * value[l];
+            }
+        }
+        if (form.probability) {
+            EACH_LANE(l, form)
+            sum[l] = greater(least[l], lesser(sum[l], part->below_full));
+        }
+    }
+    if (!form.probability && part->earned) {
+        EACH_LANE(l, form)
+        sum[l] += part->earned[choice];
+    }
+}
+
+LW_INLINE void weigh_row(const lw_kernel *kernel, const lw_subproblem *part, shape form,
+                         uint32_t row, double *best)
+{
+    EACH_LANE(l, form)
+    best[l] = form.maximize ? -INFINITY : INFINITY;
+    for (uint32_t c = part->rows.first_choice[row]; c < part->rows.first_choice[row + 1]; c++) {
+        double value[LW_LANES];
+        weigh_choice(kernel, part, form, c, value);
+        if (form.width > 1 && part->denied) {
+            const double *floor = kernel->clamps->floor[part->denied[c]];
+            const double *ceiling = kernel->clamps->ceiling[part->denied[c]];
+            EACH_LANE(l, form)
+            value[l] = form.maximize ? lesser(value[l], ceiling[l]) : greater(value[l], floor[l]);
+        }
+        EACH_LANE(l, form)
+        best[l] = form.maximize ? greater(best[l], value[l]) : lesser(best[l], value[l]);
+    }
+}
+
+LW_INLINE bool run_rows(const lw_kernel *shared, shape form, uint32_t first, uint32_t end)
+{
+    /* Copies, which the stores below cannot alias. */
+    const lw_kernel kernel = *shared;
+    const lw_subproblem part = *kernel.part;
+    int64_t changed[LW_LANES] = {0};
+    for (uint32_t row = first; row < end; row++) {
+        double best[LW_LANES];
+        weigh_row(&kernel, &part, form, row, best);
+        size_t at = (size_t)row * form.width;
+        EACH_LANE(l, form)
+        {
+            double value = lw_raised(best[l]);
+            changed[l] |= value != kernel.before[at + l];
+            kernel.after[at + l] = value;
+        }
+    }
+    bool any = false;
+    for (int l = 0; l < form.width; l++)
+        any |= changed[l];
+    return any;
+}
+
+LW_INLINE bool run_width(const lw_kernel *kernel, int width, uint32_t first, uint32_t end)
+{
+    const lw_bounded_query *query = kernel->part->phase->query;
+    bool maximize = query->direction == LW_MAXIMIZE;
+    if (lw_measure_is_reward(query->measure))
+        return maximize ? run_rows(kernel, (shape){width, true, false}, first, end)
+                        : run_rows(kernel, (shape){width, false, false}, first, end);
+    return maximize ? run_rows(kernel, (shape){width, true, true}, first, end)
+                    : run_rows(kernel, (shape){width, false, true}, first, end);
+}
+
+LW_SIMD static bool run_any(const lw_kernel *kernel, uint32_t first, uint32_t end)
+{
+    return kernel->clamps ? run_width(kernel, LW_LANES, first, end)
+                          : run_width(kernel, 1, first, end);
+}
+
+bool lw_kernel_run(const lw_kernel *kernel, uint32_t first, uint32_t end)
+{
+    return run_any(kernel, first, end);
+}

@@ -1,0 +1,447 @@
+#include "solve/bounded/subproblem.h"
+
+#include <string.h>
+
+#include "solve/bounded/span.h"
+
+enum {
+    TWIN_CANDIDATES = 4, /* the latest rows with the same first target that a state is tried on */
+    PARALLEL_ROWS = 20000,
+};
+
+typedef struct {
+    uint32_t first_choice, first_entry;
+    uint32_t previous; /* row with the same first target, or 0 */
+} row_start;
+
+typedef struct {
+    const lw_phase *phase;
+    const lw_mdp *mdp;
+    const lw_rewards *rewards; /* that are earned or spent on each step, or NULL */
+    const double *reward_values;
+    lw_subproblem *part;
+    uint8_t all_lanes;
+    bool restricted; /* some lane has `allowed` */
+    lw_set *unseen;  /* the states that need a row, and are not queued yet */
+    uint32_t *queue; /* of states */
+    size_t queued;
+    uint32_t *row_of;     /* each state; 0 for none */
+    uint32_t *latest;     /* of each state, the latest row whose first target it is */
+    uint8_t *zero, *full; /* of each state, as in lw_fixed_lanes; NULL with one lane */
+    row_start *starts;    /* of each row, and after the last */
+    uint32_t first_cut;   /* the rows from here on are too deep to have successors */
+    uint64_t choice_count, entry_count;
+} builder;
+
+static uint8_t denied_lanes(const builder *b, uint32_t choice)
+{
+    uint8_t denied = 0;
+    for (int l = 0; b->restricted && l < b->phase->lane_count; l++) {
+        const lw_set *allowed = b->phase->lanes[l].allowed;
+        denied |= (allowed && !lw_set_has(allowed, choice)) << l;
+    }
+    return denied;
+}
+
+/* The lanes in which a state has no choice. */
+static uint8_t stuck_lanes(const builder *b, uint32_t state)
+{
+    uint8_t stuck = b->all_lanes;
+    for (uint32_t c = b->mdp->first_choice[state]; stuck && c < b->mdp->first_choice[state + 1];
+         c++)
+        stuck &= denied_lanes(b, c);
+    return stuck;
+}
+
+/* Such a state has a row only for its terminal value. */
+static bool is_doomed(const builder *b, uint32_t state)
+{
+    return b->phase->terminal && !lw_set_has(b->phase->lanes[0].live, state);
+}
+
+static uint32_t constant_row(const builder *b, uint32_t state)
+{
+    return lw_set_has(b->phase->lanes[0].full, state) ? LW_ROW_FULL : LW_ROW_ZERO;
+}
+
+static bool same_run(const uint32_t *array, uint32_t a, uint32_t b, uint32_t count)
+{
+    for (uint32_t i = 0; array && i < count; i++)
+        if (array[a + i] != array[b + i])
+            return false;
+    return true;
+}
+
+static bool are_twins(const builder *b, uint32_t s, uint32_t t)
+{
+    const lw_mdp *mdp = b->mdp;
+    uint32_t cs = mdp->first_choice[s], ct = mdp->first_choice[t];
+    uint32_t choices = mdp->first_choice[s + 1] - cs;
+    if (choices != mdp->first_choice[t + 1] - ct)
+        return false;
+    uint32_t es = mdp->first_entry[cs], et = mdp->first_entry[ct];
+    for (uint32_t i = 0; i < choices; i++)
+        if (mdp->first_entry[cs + i + 1] - es != mdp->first_entry[ct + i + 1] - et ||
+            denied_lanes(b, cs + i) != denied_lanes(b, ct + i))
+            return false;
+    uint32_t entries = mdp->first_entry[cs + choices] - es;
+    const lw_rewards *rewards = b->rewards;
+    return same_run(mdp->target, es, et, entries) && same_run(mdp->weight, es, et, entries) &&
+           (!b->phase->terminal || b->phase->terminal[s] == b->phase->terminal[t]) &&
+           (!rewards ||
+            (same_run(rewards->state, s, t, 1) && same_run(rewards->choice, cs, ct, choices) &&
+             same_run(rewards->entry, es, et, entries)));
+}
+
+static uint32_t find_twin(const builder *b, uint32_t state, uint32_t row)
+{
+    for (int tries = 0; row && tries < TWIN_CANDIDATES; tries++, row = b->starts[row].previous)
+        if (are_twins(b, state, b->part->state[row]))
+            return row;
+    return 0;
+}
+
+static void enqueue(builder *b, uint32_t state)
+{
+    if (lw_set_has(b->unseen, state)) {
+        lw_set_remove(b->unseen, state);
+        b->queue[b->queued++] = state;
+    }
+}
+
+static void count_choice(builder *b, uint32_t entries)
+{
+    b->choice_count++;
+    b->entry_count += entries;
+    if (entries > b->part->widest)
+        b->part->widest = entries;
+}
+
+static uint32_t open_row(builder *b, uint32_t state)
+{
+    uint32_t row = b->part->rows.state_count++;
+    b->part->state[row] = state;
+    b->starts[row] = (row_start){(uint32_t)b->choice_count, (uint32_t)b->entry_count, 0};
+    return row;
+}
+
+/* Returns the row of a state, and queues its successors if that is new. */
+static uint32_t visit(builder *b, uint32_t state, bool cut)
+{
+    const lw_mdp *mdp = b->mdp;
+    if (cut || is_doomed(b, state)) {
+        uint32_t row = open_row(b, state);
+        count_choice(b, 1);
+        return row;
+    }
+    /* A loop that is added to a row would not lead its twins to themselves. */
+    bool stuck = b->restricted && stuck_lanes(b, state);
+    uint32_t *latest = &b->latest[mdp->target[mdp->first_entry[mdp->first_choice[state]]]];
+    bool shareable = !stuck && !mdp->rates;
+    uint32_t row = shareable ? find_twin(b, state, *latest) : 0;
+    if (row)
+        return row;
+    row = open_row(b, state);
+    if (shareable) {
+        b->starts[row].previous = *latest;
+        *latest = row;
+    }
+    for (uint32_t c = mdp->first_choice[state]; c < mdp->first_choice[state + 1]; c++) {
+        if (denied_lanes(b, c) == b->all_lanes)
+            continue;
+        count_choice(b, mdp->first_entry[c + 1] - mdp->first_entry[c] + mdp->rates);
+        for (uint32_t e = mdp->first_entry[c]; e < mdp->first_entry[c + 1]; e++)
+            enqueue(b, mdp->target[e]);
+    }
+    if (stuck)
+        count_choice(b, 1);
+    return row;
+}
+
+static void mark_states_with_rows(builder *b)
+{
+    const lw_phase *phase = b->phase;
+    uint32_t states = b->mdp->state_count;
+    for (int l = 0; l < phase->lane_count; l++)
+        lw_set_unite(b->unseen, phase->lanes[l].live, states);
+    double full = b->part->full * b->part->unscale;
+    for (uint32_t s = 0; phase->terminal && s < states; s++)
+        if (phase->terminal[s] != (constant_row(b, s) == LW_ROW_FULL ? full : 0))
+            lw_set_add(b->unseen, s);
+}
+
+static bool explore(builder *b, double depth, lw_error *err)
+{
+    lw_subproblem *part = b->part;
+    const lw_bounded_query *query = b->phase->query;
+    uint32_t states = b->mdp->state_count;
+    LW_AUTO lw_set *unseen = b->unseen = lw_set_new(part->context, states, err);
+    LW_AUTO uint32_t *queue = b->queue = LW_NEW(part->context, uint32_t, states, err);
+    LW_AUTO uint32_t *latest = b->latest = LW_NEW(part->context, uint32_t, states, err);
+    if (!unseen || !queue || !latest)
+        return false;
+    mark_states_with_rows(b);
+    for (uint32_t s = lw_query_next_wanted(query, 0); s < states;
+         s = lw_query_next_wanted(query, s + 1))
+        enqueue(b, s);
+
+    for (size_t done = 0;; part->layer_count++) {
+        size_t end = b->queued, room = LW_FIRST_ROW + 1 + part->rows.state_count + end - done;
+        if (!LW_RESERVE(part->context, part->first_of_layer, part->layer_count + 1, err) ||
+            !LW_RESERVE(part->context, part->state, room, err) ||
+            !LW_RESERVE(part->context, b->starts, room, err) || !lw_keep_going(part->context, err))
+            return false;
+        while (part->rows.state_count < LW_FIRST_ROW)
+            visit(b, LW_NONE, true);
+        part->first_of_layer[part->layer_count] = part->rows.state_count;
+        if (part->layer_count <= depth)
+            b->first_cut = part->rows.state_count;
+        if (done == end)
+            break;
+        for (; done < end; done++)
+            b->row_of[queue[done]] = visit(b, queue[done], part->layer_count >= depth);
+    }
+    if (b->entry_count >= UINT32_MAX)
+        return lw_unsupported(err, LW_NOWHERE, "the model has too many transitions");
+    part->rows.choice_count = (uint32_t)b->choice_count;
+    part->rows.entry_count = (uint32_t)b->entry_count;
+    return true;
+}
+
+/* Turns a set per lane into a byte per state, eight states at a time. */
+static bool gather_lanes(builder *b, lw_error *err)
+{
+    size_t groups = 8 * lw_set_words(b->mdp->state_count);
+    b->zero = LW_NEW(b->part->context, uint8_t, 8 * groups, err);
+    b->full = LW_NEW(b->part->context, uint8_t, 8 * groups, err);
+    if (!b->zero || !b->full)
+        return false;
+    uint64_t spread[256];
+    for (int bits = 0; bits < 256; bits++)
+        for (int i = 0; i < 8; i++)
+            ((uint8_t *)&spread[bits])[i] = bits >> i & 1;
+    for (size_t g = 0; g < groups; g++) {
+        uint64_t live = 0, full = 0;
+        for (int l = 0; l < b->phase->lane_count; l++) {
+            live |= spread[b->phase->lanes[l].live[g / 8] >> g % 8 * 8 & 255] << l;
+            full |= spread[b->phase->lanes[l].full[g / 8] >> g % 8 * 8 & 255] << l;
+        }
+        uint64_t zero = ~(live | full);
+        memcpy(&b->zero[8 * g], &zero, sizeof zero);
+        memcpy(&b->full[8 * g], &full, sizeof full);
+    }
+    return true;
+}
+
+static uint32_t row_for(const builder *b, uint32_t state)
+{
+    return b->row_of[state] || b->zero ? b->row_of[state] : constant_row(b, state);
+}
+
+static double scaled_reward(const builder *b, const uint32_t *array, uint32_t at)
+{
+    double reward = b->reward_values[lw_reward_index(array, at)];
+    return reward == 0 ? 0 : copysign(fmax(fabs(reward) * b->part->scale, 1), reward);
+}
+
+static double expected_reward(const builder *b, uint32_t state, uint32_t choice)
+{
+    const lw_mdp *mdp = b->mdp;
+    const double *weights = lw_weights_values(b->phase->query->weights);
+    double sum =
+        scaled_reward(b, b->rewards->state, state) + scaled_reward(b, b->rewards->choice, choice);
+    if (b->rewards->entry)
+        for (uint32_t e = mdp->first_entry[choice]; e < mdp->first_entry[choice + 1]; e++)
+            sum += weights[mdp->weight[e]] * scaled_reward(b, b->rewards->entry, e);
+    return sum;
+}
+
+static void write_sure_entry(const builder *b, row_start *at, uint32_t row)
+{
+    b->part->rows.target[at->first_entry] = row;
+    b->part->rows.weight[at->first_entry++] = LW_WEIGHT_ONE;
+}
+
+static void close_choice(const builder *b, row_start *at, uint8_t denied)
+{
+    if (b->part->denied)
+        b->part->denied[at->first_choice] = denied;
+    b->part->rows.first_entry[++at->first_choice] = at->first_entry;
+}
+
+static void write_entries(const builder *b, row_start *at, uint32_t state, uint32_t choice)
+{
+    const lw_mdp *mdp = b->mdp;
+    const lw_subproblem *part = b->part;
+    const uint64_t *costs = b->phase->costs;
+    uint32_t to = at->first_entry;
+    for (uint32_t e = mdp->first_entry[choice]; e < mdp->first_entry[choice + 1]; e++, to++) {
+        uint32_t target = mdp->target[e];
+        part->rows.target[to] = row_for(b, target);
+        part->rows.weight[to] = mdp->weight[e];
+        if (part->fixed)
+            part->fixed[to] = (lw_fixed_lanes){b->zero[target], b->full[target]};
+        if (part->cost)
+            part->cost[to] = lw_move_cost(b->rewards, costs, (lw_move){state, choice, e, target});
+    }
+    at->first_entry = to;
+}
+
+static void write_row(const builder *b, uint32_t row)
+{
+    const lw_mdp *mdp = b->mdp;
+    uint32_t state = b->part->state[row];
+    row_start at = b->starts[row];
+    b->part->rows.first_choice[row] = at.first_choice;
+    if (row < LW_FIRST_ROW || row >= b->first_cut || is_doomed(b, state)) {
+        write_sure_entry(b, &at, row < LW_FIRST_ROW ? row : constant_row(b, state));
+        close_choice(b, &at, 0);
+        return;
+    }
+    uint8_t stuck = b->all_lanes;
+    for (uint32_t c = mdp->first_choice[state]; c < mdp->first_choice[state + 1]; c++) {
+        uint8_t denied = denied_lanes(b, c);
+        stuck &= denied;
+        if (denied == b->all_lanes)
+            continue;
+        write_entries(b, &at, state, c);
+        if (mdp->rates)
+            write_sure_entry(b, &at, row);
+        if (b->part->earned)
+            b->part->earned[at.first_choice] = expected_reward(b, state, c);
+        close_choice(b, &at, denied);
+    }
+    if (stuck) {
+        write_sure_entry(b, &at, row);
+        close_choice(b, &at, (uint8_t)~stuck);
+    }
+}
+
+static bool write_rows(builder *b, lw_error *err)
+{
+    lw_subproblem *part = b->part;
+    lw_context *context = part->context;
+    lw_mdp *rows = &part->rows;
+    bool wide = b->phase->lane_count > 1;
+    size_t choices = rows->choice_count, entries = rows->entry_count;
+    if (!LW_RESERVE(context, rows->first_choice, (size_t)rows->state_count + 1, err) ||
+        !LW_RESERVE(context, rows->first_entry, choices + 1, err) ||
+        !LW_RESERVE(context, rows->target, entries, err) ||
+        !LW_RESERVE(context, rows->weight, entries, err) ||
+        (wide && !(gather_lanes(b, err) && LW_RESERVE(context, part->fixed, entries, err))) ||
+        (wide && b->restricted && !LW_RESERVE(context, part->denied, choices, err)) ||
+        (b->phase->costs && !LW_RESERVE(context, part->cost, entries, err)) ||
+        (b->rewards && !b->phase->costs && !LW_RESERVE(context, part->earned, choices, err)))
+        return false;
+#pragma omp parallel for schedule(dynamic, 4096)                                                   \
+    num_threads(lw_threads(context)) if (rows->state_count > PARALLEL_ROWS)
+    for (uint32_t row = 0; row < rows->state_count; row++)
+        write_row(b, row);
+    rows->first_choice[rows->state_count] = rows->choice_count;
+    return true;
+}
+
+static bool list_wanted(const builder *b, lw_error *err)
+{
+    lw_subproblem *part = b->part;
+    const lw_bounded_query *query = b->phase->query;
+    part->wanted_count = lw_query_wanted_count(query);
+    if (!LW_RESERVE(part->context, part->wanted_row, part->wanted_count, err) ||
+        !LW_RESERVE(part->context, part->wanted_fixed, part->wanted_count, err))
+        return false;
+    uint32_t s = lw_query_next_wanted(query, 0);
+    for (size_t i = 0; i < part->wanted_count; i++, s = lw_query_next_wanted(query, s + 1)) {
+        part->wanted_row[i] = row_for(b, s);
+        if (b->zero)
+            part->wanted_fixed[i] = (lw_fixed_lanes){b->zero[s], b->full[s]};
+    }
+    return true;
+}
+
+/* Leaves room for a sum of 2^64 times the greatest reward. */
+static bool choose_scale(lw_subproblem *part, lw_error *err)
+{
+    const lw_phase *phase = part->phase;
+    const lw_bounded_query *query = phase->query;
+    part->scale = part->full = 0x1p1000;
+    part->below_full = nextafter(part->full, 0);
+    if (lw_measure_is_reward(query->measure)) {
+        double greatest = 1;
+        const double *rewards = lw_weights_values(query->rewards->values);
+        for (uint32_t i = LW_WEIGHT_ONE + 1; i < lw_weights_count(query->rewards->values); i++)
+            greatest = fmax(greatest, fabs(rewards[i]));
+        for (uint32_t s = 0; phase->terminal && s < lw_graph_rows(query->graph)->state_count; s++)
+            if (lw_set_has(phase->lanes[0].live, s))
+                greatest = fmax(greatest, fabs(phase->terminal[s]));
+        if (greatest > 1e280)
+            return lw_unsupported(err, LW_NOWHERE, "a bounded property has a reward above 1e280");
+        part->is_signed = query->rewards->negative;
+        part->greatest_reward = greatest;
+        part->scale = ldexp(1, 1000 - 64 - ilogb(greatest));
+        part->full = part->below_full = INFINITY;
+    }
+    part->unscale = 1 / part->scale;
+    return true;
+}
+
+bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *part, lw_error *err)
+{
+    const lw_bounded_query *query = phase->query;
+    *part = (lw_subproblem){.phase = phase, .context = lw_graph_context(query->graph)};
+    builder b = {.phase = phase,
+                 .mdp = lw_graph_rows(query->graph),
+                 .part = part,
+                 .all_lanes = (uint8_t)((1 << phase->lane_count) - 1)};
+    if (phase->costs)
+        b.rewards = query->clock;
+    else if (query->measure == LW_BOUNDED_CUMULATIVE && !b.mdp->rates)
+        b.rewards = query->rewards;
+    if (b.rewards)
+        b.reward_values = lw_weights_values(b.rewards->values);
+    for (int l = 0; l < phase->lane_count; l++)
+        b.restricted |= phase->lanes[l].allowed != NULL;
+    b.row_of = LW_NEW(part->context, uint32_t, b.mdp->state_count, err);
+    bool ok = b.row_of && choose_scale(part, err) && explore(&b, depth, err) &&
+              write_rows(&b, err) && list_wanted(&b, err);
+    lw_free(b.row_of);
+    lw_free(b.starts);
+    lw_free(b.zero);
+    lw_free(b.full);
+    return ok;
+}
+
+void lw_subproblem_clear(lw_subproblem *part)
+{
+    lw_mdp_clear(&part->rows);
+    lw_free(part->state);
+    lw_free(part->fixed);
+    lw_free(part->denied);
+    lw_free(part->earned);
+    lw_free(part->cost);
+    lw_free(part->first_of_layer);
+    lw_free(part->wanted_row);
+    lw_free(part->wanted_fixed);
+}
+
+double lw_subproblem_terminal(const lw_subproblem *part, uint32_t row)
+{
+    const lw_phase *phase = part->phase;
+    if (row < LW_FIRST_ROW)
+        return row == LW_ROW_FULL ? part->full : 0;
+    if (!phase->terminal)
+        return phase->query->measure == LW_BOUNDED_NOT_UNTIL ? part->full : 0;
+    double value = phase->terminal[part->state[row]];
+    return value == 0 ? 0 : copysign(fmax(fabs(value) * part->scale, 1), value);
+}
+
+lw_rounding lw_subproblem_rounding(const lw_subproblem *part, double operations, double raises)
+{
+    /* n roundings give a factor within (1 - u)^-n. A few more cover an expected reward, and the
+     * arithmetic of the bounds themselves. */
+    double exponent = (operations + part->widest + 16) * LW_ROUNDOFF;
+    double relative = expm1(1.001 * (exponent + part->phase->terminal_relative));
+    double absolute = 4 * (raises + 2) * part->unscale + 2 * part->phase->terminal_absolute;
+    if (part->is_signed) /* a step earns up to three rewards */
+        absolute += relative * part->greatest_reward * (part->earned ? 3 * raises : 1);
+    return (lw_rounding){relative, absolute * (1 + relative)};
+}

@@ -1,0 +1,97 @@
+/* The part of an mdp that a phase needs, renumbered breadth first from the wanted states.
+ *
+ * Row 0 stands for all states that are worth 0, and row 1 for all that are full. States with the
+ * same choices share a row, even if they are not live in the same lanes: each entry says in which
+ * lanes its target is not. In the robot study that leaves a row for every three states.
+ *
+ * Values are kept multiplied by `scale`, and a positive one is never left below 1. A weight times a
+ * value then cannot underflow, so a value is 0 only if that is exact. */
+#ifndef LW_SOLVE_BOUNDED_SUBPROBLEM_H
+#define LW_SOLVE_BOUNDED_SUBPROBLEM_H
+
+#include "base/simd.h"
+#include "solve/bounded/phase.h"
+
+enum { LW_ROW_ZERO, LW_ROW_FULL, LW_FIRST_ROW };
+
+/* The lanes, a bit each, in which a state is worth 0, and those in which it is full. */
+typedef struct {
+    uint8_t zero, full;
+} lw_fixed_lanes;
+
+typedef struct {
+    const lw_phase *phase;
+    lw_context *context;
+    lw_mdp rows;           /* with no table; in a ctmc each row ends in an entry to itself */
+    uint32_t *state;       /* of each row, one that it stands for */
+    lw_fixed_lanes *fixed; /* of each entry; NULL with one lane */
+    uint8_t *denied;       /* of each choice, the lanes that may not take it; or NULL */
+    double *earned;        /* of each choice, for C on steps; or NULL */
+    uint64_t *cost;        /* of each entry, with a clock; or NULL */
+    uint32_t widest;       /* the most entries of a choice */
+
+    /* Rows first_of_layer[d] .. first_of_layer[d + 1] - 1 are d steps from the wanted states. */
+    uint32_t *first_of_layer;
+    uint32_t layer_count;
+
+    size_t wanted_count;
+    uint32_t *wanted_row;
+    lw_fixed_lanes *wanted_fixed;
+
+    bool is_signed;
+    double greatest_reward; /* in magnitude, and not scaled */
+    double scale, unscale;
+    double full;       /* `scale` for a probability, else infinity */
+    double below_full; /* the most that any other value may be */
+} lw_subproblem;
+
+/* Rows that are `depth` steps away get no successors. Clear the result whatever happens. */
+bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *part, lw_error *err);
+void lw_subproblem_clear(lw_subproblem *part);
+
+/* The value of a row when nothing is left. */
+double lw_subproblem_terminal(const lw_subproblem *part, uint32_t row);
+
+/* The true value is within `relative` times the computed one, plus `absolute` (not scaled). */
+typedef struct {
+    double relative, absolute;
+} lw_rounding;
+
+/* The error of values that went through at most `operations` roundings since the terminal ones, and
+ * were raised to 1 at most `raises` times. */
+lw_rounding lw_subproblem_rounding(const lw_subproblem *part, double operations, double raises);
+
+/* A scaled value as it is kept: away from underflow. */
+LW_INLINE double lw_raised(double value)
+{
+    double raised = value > 1 ? value : 1;
+    return value > 0 ? raised : value;
+}
+
+/* The bounds around a scaled value that is not exact. */
+LW_INLINE lw_bounds lw_subproblem_widen(const lw_subproblem *part, double value,
+                                        lw_rounding rounding)
+{
+    value *= part->unscale;
+    double error = fabs(value) * rounding.relative + rounding.absolute;
+    double most = part->full * part->unscale;
+    return (lw_bounds){value > error || part->is_signed ? value - error : 0,
+                       value + error < most ? value + error : most};
+}
+
+/* The bounds around any scaled value. */
+LW_INLINE lw_bounds lw_subproblem_bounds(const lw_subproblem *part, double value,
+                                         lw_rounding rounding)
+{
+    if ((value == 0 && !part->is_signed) || value == part->full)
+        return (lw_bounds){value * part->unscale, value * part->unscale};
+    return lw_subproblem_widen(part, value, rounding);
+}
+
+/* Whether two values are both 0, both full, or both in between. */
+LW_INLINE bool lw_subproblem_same_class(const lw_subproblem *part, double a, double b)
+{
+    return (a == 0) == (b == 0) && (a == part->full) == (b == part->full);
+}
+
+#endif

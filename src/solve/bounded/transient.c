@@ -1,0 +1,302 @@
+/* The passes for a ctmc: time bounds by uniformisation, and X. */
+#include <float.h>
+
+#include "solve/bounded/poisson.h"
+#include "solve/bounded/stepper.h"
+
+/* The uniform rate over the greatest exit rate. A loop then has at least 1/17 of its row, so its
+ * weight magnifies the error of the others at most that much. */
+#define RATE_MARGIN 1.0625
+#define LOOP_MAGNIFICATION 17
+
+/* The share of the precision that the dropped steps may take. Their weights fall so fast that a
+ * small one costs little. */
+#define TRUNCATION_SHARE 1e-4
+
+/* One stop: the weighted sum of the steps so far. */
+typedef struct {
+    lw_poisson poisson;
+    double *sums; /* of each wanted state; NULL until a step weighs anything */
+    bool done;
+} series;
+
+typedef struct {
+    const lw_phase *phase;
+    lw_subproblem part;
+    lw_stepper stepper;
+    double rate;
+    double *weights;
+    bool cumulative;
+    double greatest; /* finite value that any step can have */
+    double *exact;   /* of each wanted state, the scaled value that the graph fixes, or NAN */
+    series *series;
+    size_t first_open;
+    lw_bounds *later, *values; /* of each wanted state */
+} uniformiser;
+
+static long double exit_rate(const lw_mdp *rows, const double *rates, uint32_t row)
+{
+    long double sum = 0;
+    for (uint32_t e = rows->first_entry[row]; e < rows->first_entry[row + 1]; e++)
+        if (rows->target[e] != row)
+            sum += rates[rows->weight[e]];
+    return sum;
+}
+
+/* Divides the rates by the uniform one, and gives each row's last entry what remains. */
+static bool uniformise(uniformiser *u, lw_error *err)
+{
+    lw_mdp *rows = &u->part.rows;
+    const double *rates = lw_weights_values(u->phase->query->weights);
+    size_t count = lw_weights_count(u->phase->query->weights);
+    if (!LW_RESERVE(u->part.context, u->weights, count + rows->state_count, err))
+        return false;
+    for (uint32_t row = LW_FIRST_ROW; row < rows->state_count; row++)
+        u->rate = fmax(u->rate, (double)exit_rate(rows, rates, row) * RATE_MARGIN);
+    u->rate = u->rate > 0 ? u->rate : 1;
+    for (size_t i = 0; i < count; i++)
+        u->weights[i] = rates[i] / u->rate;
+    for (uint32_t row = LW_FIRST_ROW; row < rows->state_count; row++) {
+        u->weights[count + row] = (double)(1 - exit_rate(rows, rates, row) / u->rate);
+        for (uint32_t e = rows->first_entry[row]; e < rows->first_entry[row + 1]; e++) {
+            if (rows->target[e] == row)
+                rows->weight[e] = LW_WEIGHT_ZERO;
+            else if (!isnormal(u->weights[rows->weight[e]]))
+                return lw_unsupported(err, LW_NOWHERE, "the rates span more than doubles can hold");
+        }
+        rows->weight[rows->first_entry[row + 1] - 1] = (uint32_t)(count + row);
+    }
+    return true;
+}
+
+/* After any time, a value is `level` exactly if it is so at first in all that its state reaches.
+ * For infinity, in anything that it reaches. */
+static bool mark_exact(uniformiser *u, lw_graph *graph, double level, lw_error *err)
+{
+    const lw_subproblem *part = &u->part;
+    const double *values = u->stepper.values;
+    bool infinite = isinf(level), possible = infinite && u->stepper.reads_constant[LW_ROW_FULL];
+    for (size_t i = 0; i < part->wanted_count; i++)
+        possible |= values[part->wanted_row[i]] == level;
+    if (!possible)
+        return true;
+    LW_AUTO lw_set *sources = lw_set_new(part->context, part->rows.state_count, err);
+    if (!sources)
+        return false;
+    for (uint32_t row = 0; row < part->rows.state_count; row++)
+        if ((values[row] == level) == infinite)
+            lw_set_add(sources, row);
+    LW_AUTO lw_set *reaching = lw_graph_until(graph, LW_SOME_RUN, NULL, sources, NULL, err);
+    for (size_t i = 0; reaching && i < part->wanted_count; i++)
+        if (lw_set_has(reaching, part->wanted_row[i]) == infinite)
+            u->exact[i] = level;
+    return reaching != NULL;
+}
+
+static bool prepare(uniformiser *u, lw_error *err)
+{
+    const lw_phase *phase = u->phase;
+    lw_subproblem *part = &u->part;
+    if (!lw_subproblem_build(phase, INFINITY, part, err) || !uniformise(u, err) ||
+        !lw_stepper_init(&u->stepper, part, u->weights, false, err) ||
+        !LW_RESERVE(part->context, u->series, phase->stop_count, err) ||
+        !LW_RESERVE(part->context, u->exact, part->wanted_count, err) ||
+        !LW_RESERVE(part->context, u->later, part->wanted_count, err) ||
+        !LW_RESERVE(part->context, u->values, part->wanted_count, err))
+        return false;
+    double exit_operations = 1 + (part->widest + 2.0) * (double)(LDBL_EPSILON / DBL_EPSILON);
+    u->stepper.step_operations += LOOP_MAGNIFICATION * exit_operations + 2;
+    for (size_t i = 0; i < phase->stop_count; i++) {
+        double mean = u->rate * phase->stops[i].amount;
+        if (!(mean < 0x1p60))
+            return lw_phase_too_long(phase, err);
+        u->series[i].poisson = lw_poisson_new(mean, u->cumulative);
+    }
+    for (uint32_t row = 0; row < part->rows.state_count; row++)
+        if (isfinite(u->stepper.values[row]))
+            u->greatest = fmax(u->greatest, fabs(u->stepper.values[row]));
+    for (size_t i = 0; i < part->wanted_count; i++)
+        u->exact[i] = NAN;
+    lw_graph *graph = lw_graph_new(part->context, &part->rows);
+    bool ok = mark_exact(u, graph, 0, err) && mark_exact(u, graph, part->full, err);
+    lw_graph_free(graph);
+    return ok;
+}
+
+static double sum_of(const series *stop, size_t wanted)
+{
+    return stop->sums ? stop->sums[wanted] : 0;
+}
+
+/* The bounds of a stop, if all later steps together weigh `rest`, and have values within `later`,
+ * or within the trivial range if that is NULL. */
+static void conclude(uniformiser *u, const series *stop, double rest, const lw_bounds *later)
+{
+    const lw_subproblem *part = &u->part;
+    double steps = (double)u->stepper.steps;
+    double operations =
+        steps * (u->stepper.step_operations + 1) + lw_poisson_operations(&stop->poisson, steps) + 8;
+    lw_rounding rounding = lw_subproblem_rounding(part, operations, steps);
+    double lost = 4 * LW_POISSON_LOST * u->greatest * part->unscale;
+    rounding.absolute = u->cumulative ? rounding.absolute * (stop->poisson.mean + 0x1p-60) +
+                                            lost * stop->poisson.last
+                                      : rounding.absolute + lost;
+    double least = part->is_signed ? -u->greatest : 0;
+    double duration = u->cumulative ? 1 / u->rate : 1;
+    for (size_t i = 0; i < part->wanted_count; i++) {
+        if (!isnan(u->exact[i])) {
+            u->values[i] = lw_subproblem_bounds(part, u->exact[i], (lw_rounding){0, 0});
+            continue;
+        }
+        double low = later ? later[i].lower * part->scale : least;
+        double high = later ? later[i].upper * part->scale : u->greatest;
+        low = lw_subproblem_widen(part, sum_of(stop, i) + rest * low, rounding).lower * duration;
+        high = lw_subproblem_widen(part, sum_of(stop, i) + rest * high, rounding).upper * duration;
+        u->values[i] =
+            (lw_bounds){fabs(low) < DBL_MIN ? fmin(0, copysign(DBL_MIN, low)) : fmin(low, DBL_MAX),
+                        fabs(high) < DBL_MIN ? DBL_MIN : high};
+    }
+}
+
+static bool rest_is_negligible(const uniformiser *u, const series *stop, double rest)
+{
+    double needed = rest * u->greatest / (lw_query_precision(u->phase->query) * TRUNCATION_SHARE);
+    for (size_t i = 0; i < u->part.wanted_count; i++)
+        if (isnan(u->exact[i]) && fabs(sum_of(stop, i)) < needed)
+            return false;
+    return true;
+}
+
+static bool add_term(uniformiser *u, series *stop, double weight, lw_error *err)
+{
+    const lw_subproblem *part = &u->part;
+    if (weight == 0)
+        return true;
+    if (!stop->sums && !LW_RESERVE(part->context, stop->sums, part->wanted_count, err))
+        return false;
+    for (size_t i = 0; i < part->wanted_count; i++)
+        stop->sums[i] += weight * u->stepper.values[part->wanted_row[i]];
+    return true;
+}
+
+static void clear_series(series *stop)
+{
+    lw_poisson_clear(&stop->poisson);
+    lw_free(stop->sums);
+    *stop = (series){.done = true};
+}
+
+/* Adds the present step to a stop, and reports the stop if that is enough. */
+static bool advance_series(uniformiser *u, size_t index, const lw_bounds *later, lw_error *err)
+{
+    series *stop = &u->series[index];
+    lw_poisson_term term;
+    if (!lw_poisson_at(u->part.context, &stop->poisson, (double)u->stepper.steps, &term, err) ||
+        !add_term(u, stop, term.weight, err))
+        return false;
+    if (rest_is_negligible(u, stop, term.rest)) {
+        conclude(u, stop, term.rest, NULL);
+    } else {
+        if (!later)
+            return true;
+        conclude(u, stop, term.rest, later);
+        if (!lw_phase_precise(u->phase, u->values, u->part.wanted_count))
+            return true;
+    }
+    clear_series(stop);
+    return lw_phase_report(u->phase, 0, index, u->values, u->part.wanted_count, err);
+}
+
+static bool report_time_zero(uniformiser *u, lw_error *err)
+{
+    lw_stepper_read(&u->stepper, 0, 0, u->values);
+    for (size_t i = 0; u->cumulative && i < u->part.wanted_count; i++)
+        if (isfinite(u->values[i].lower))
+            u->values[i] = (lw_bounds){0, 0};
+    for (; u->first_open < u->phase->stop_count && u->phase->stops[u->first_open].amount == 0;
+         u->first_open++)
+        if (!lw_phase_report(u->phase, 0, u->first_open, u->values, u->part.wanted_count, err))
+            return false;
+    return true;
+}
+
+static bool iterate(uniformiser *u, lw_error *err)
+{
+    lw_stepper *stepper = &u->stepper;
+    size_t count = u->phase->stop_count;
+    double mean = u->series[count - 1].poisson.mean;
+    for (uint64_t checkpoint = 64; u->first_open < count;) {
+        double steps = (double)stepper->steps;
+        bool foreseen = false;
+        if (stepper->steps == checkpoint) {
+            if (lw_stepper_hopeless(stepper, mean))
+                return lw_phase_too_long(u->phase, err);
+            foreseen = steps < mean && lw_stepper_foresee(stepper, mean - steps, u->later);
+            lw_progress(u->part.context, "iterating", (uint64_t)fmin(steps, mean), (uint64_t)mean);
+            checkpoint += 32 + checkpoint / 16;
+        }
+        for (size_t i = u->first_open; i < count; i++) {
+            if (u->series[i].done)
+                continue;
+            if (!foreseen && !u->cumulative && steps < u->series[i].poisson.first && steps > 0)
+                break;
+            if (!advance_series(u, i, foreseen ? u->later : NULL, err))
+                return false;
+        }
+        while (u->first_open < count && u->series[u->first_open].done)
+            u->first_open++;
+        if (u->first_open < count && !lw_stepper_step(stepper, err))
+            return false;
+    }
+    return true;
+}
+
+bool lw_pass_time(const lw_phase *phase, lw_error *err)
+{
+    uniformiser u = {.phase = phase, .cumulative = phase->query->measure == LW_BOUNDED_CUMULATIVE};
+    bool ok = prepare(&u, err) && report_time_zero(&u, err) && iterate(&u, err);
+    for (size_t i = 0; u.series && i < phase->stop_count; i++)
+        clear_series(&u.series[i]);
+    lw_free(u.series);
+    lw_free(u.exact);
+    lw_free(u.later);
+    lw_free(u.values);
+    lw_free(u.weights);
+    lw_stepper_clear(&u.stepper);
+    lw_subproblem_clear(&u.part);
+    return ok;
+}
+
+static lw_bounds jump_chance(const lw_phase *phase, uint32_t state)
+{
+    const lw_mdp *mdp = lw_graph_rows(phase->query->graph);
+    const lw_lane *lane = &phase->lanes[0];
+    if (!lw_set_has(lane->live, state) || (lane->allowed && !lw_set_has(lane->allowed, state)))
+        return (lw_bounds){phase->terminal[state], phase->terminal[state]};
+    const double *rates = lw_weights_values(phase->query->weights);
+    uint32_t first = mdp->first_entry[state], end = mdp->first_entry[state + 1];
+    long double hit = 0, miss = 0;
+    for (uint32_t e = first; e < end; e++)
+        *(phase->terminal[mdp->target[e]] > 0 ? &hit : &miss) += rates[mdp->weight[e]];
+    if (hit == 0 || miss == 0)
+        return (lw_bounds){hit > 0, hit > 0};
+    double chance = (double)(hit / (hit + miss));
+    double error = chance * 2 * (end - first + 4.0) * LW_ROUNDOFF + DBL_MIN;
+    return (lw_bounds){fmax(chance - error, 0), fmin(chance + error, 1)};
+}
+
+bool lw_pass_jump(const lw_phase *phase, lw_error *err)
+{
+    const lw_bounded_query *query = phase->query;
+    size_t count = lw_query_wanted_count(query);
+    LW_AUTO lw_bounds *values = LW_NEW(lw_graph_context(query->graph), lw_bounds, count, err);
+    if (!values)
+        return false;
+    uint32_t s = lw_query_next_wanted(query, 0);
+    for (size_t i = 0; i < count; i++, s = lw_query_next_wanted(query, s + 1))
+        values[i] = jump_chance(phase, s);
+    bool ok = true;
+    for (size_t stop = 0; ok && stop < phase->stop_count; stop++)
+        ok = lw_phase_report(phase, 0, stop, values, count, err);
+    return ok;
+}
