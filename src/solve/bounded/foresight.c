@@ -1,9 +1,6 @@
 /* Bounds on what a stepper would compute many steps later, so that it can stop early. */
 #include "solve/bounded/stepper.h"
 
-/* The entries to compute, a second or two, before a bound that is out of reach is refused. */
-#define PATIENCE 1e9
-
 /* Which values are 0 or full depends only on which were a step before. So once a step changes
  * nothing about that, no later one does. */
 static bool classes_are_final(const lw_stepper *stepper)
@@ -94,6 +91,6 @@ bool lw_stepper_foresee(lw_stepper *stepper, double ahead, lw_bounds *values)
 
 bool lw_stepper_hopeless(const lw_stepper *stepper, double steps)
 {
-    double precision = fmax(stepper->part->phase->query->precision, LW_DEFAULT_PRECISION);
-    return stepper->work > PATIENCE && 2 * lw_stepper_rounding(stepper, steps).relative > precision;
+    return lw_phase_hopeless(stepper->part->phase, stepper->work,
+                             lw_stepper_rounding(stepper, steps).relative);
 }

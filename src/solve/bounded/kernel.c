@@ -17,16 +17,6 @@ typedef struct {
 
 #define EACH_LANE(l, form) _Pragma("omp simd") for (int l = 0; l < (form).width; l++) // NOLINT
 
-LW_INLINE double lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-LW_INLINE double greater(double a, double b)
-{
-    return a > b ? a : b;
-}
-
 LW_INLINE void read_target(const lw_kernel *kernel, const lw_subproblem *part, shape form,
                            uint32_t entry, double *value)
 {
@@ -38,7 +28,7 @@ LW_INLINE void read_target(const lw_kernel *kernel, const lw_subproblem *part, s
     const double *floor = kernel->clamps->floor[part->fixed[entry].full];
     const double *ceiling = kernel->clamps->ceiling[part->fixed[entry].zero];
     EACH_LANE(l, form)
-    value[l] = lesser(greater(row[l], floor[l]), ceiling[l]);
+    value[l] = lw_lesser(lw_greater(row[l], floor[l]), ceiling[l]);
 }
 
 /* A probability is full only if all successors are, however the sum rounds. */
@@ -60,13 +50,13 @@ LW_INLINE void weigh_choice(const lw_kernel *kernel, const lw_subproblem *part, 
             weight = kernel->weights[part->rows.weight[entry]];
             EACH_LANE(l, form)
             {
-                least[l] = lesser(least[l], value[l]);
+                least[l] = lw_lesser(least[l], value[l]);
                 sum[l] += weight * value[l];
             }
         }
         if (form.probability) {
             EACH_LANE(l, form)
-            sum[l] = greater(least[l], lesser(sum[l], part->below_full));
+            sum[l] = lw_greater(least[l], lw_lesser(sum[l], part->below_full));
         }
     }
     if (!form.probability && part->earned) {
@@ -87,10 +77,11 @@ LW_INLINE void weigh_row(const lw_kernel *kernel, const lw_subproblem *part, sha
             const double *floor = kernel->clamps->floor[part->denied[c]];
             const double *ceiling = kernel->clamps->ceiling[part->denied[c]];
             EACH_LANE(l, form)
-            value[l] = form.maximize ? lesser(value[l], ceiling[l]) : greater(value[l], floor[l]);
+            value[l] =
+                form.maximize ? lw_lesser(value[l], ceiling[l]) : lw_greater(value[l], floor[l]);
         }
         EACH_LANE(l, form)
-        best[l] = form.maximize ? greater(best[l], value[l]) : lesser(best[l], value[l]);
+        best[l] = form.maximize ? lw_greater(best[l], value[l]) : lw_lesser(best[l], value[l]);
     }
 }
 

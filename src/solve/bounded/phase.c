@@ -1,5 +1,8 @@
 #include "solve/bounded/phase.h"
 
+/* The entries to compute, a second or two, before a bound that is out of reach is refused. */
+#define PATIENCE 1e9
+
 size_t lw_query_wanted_count(const lw_bounded_query *query)
 {
     uint32_t states = lw_graph_rows(query->graph)->state_count;
@@ -116,6 +119,12 @@ static bool all_precise(const lw_bounds *values, size_t count, double precision)
 bool lw_phase_precise(const lw_phase *phase, const lw_bounds *values, size_t count)
 {
     return all_precise(values, count, lw_query_precision(phase->query));
+}
+
+bool lw_phase_hopeless(const lw_phase *phase, double work, double relative_error)
+{
+    return work > PATIENCE &&
+           2 * relative_error > fmax(phase->query->precision, LW_DEFAULT_PRECISION);
 }
 
 bool lw_phase_too_long(const lw_phase *phase, lw_error *err)

@@ -98,6 +98,9 @@ bool lw_phase_precise(const lw_phase *phase, const lw_bounds *values, size_t cou
 bool lw_phase_report(const lw_phase *phase, int lane, size_t stop, const lw_bounds *values,
                      size_t count, lw_error *err);
 
+/* Whether to give up, with `work` entries computed, on a stop that would have this error. */
+bool lw_phase_hopeless(const lw_phase *phase, double work, double relative_error);
+
 /* Fails with the message for a bound that is out of reach. */
 bool lw_phase_too_long(const lw_phase *phase, lw_error *err);
 

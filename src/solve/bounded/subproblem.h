@@ -61,6 +61,17 @@ typedef struct {
  * were raised to 1 at most `raises` times. */
 lw_rounding lw_subproblem_rounding(const lw_subproblem *part, double operations, double raises);
 
+/* Unlike fmin and fmax, these are one instruction. */
+LW_INLINE double lw_lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+LW_INLINE double lw_greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
 /* A scaled value as it is kept: away from underflow. */
 LW_INLINE double lw_raised(double value)
 {

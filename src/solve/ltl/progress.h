@@ -1,0 +1,21 @@
+/* What remains of a formula after a state has been seen (Bacchus and Kabanza 2000).
+ *
+ * A remainder is a disjunction of conjunctions of obligations, each of which is a node that must
+ * hold from the next state on, with the steps that it has aged. Nothing in it implies anything
+ * else in it, and it is sorted, so equal remainders have equal bytes. */
+#ifndef LW_SOLVE_LTL_PROGRESS_H
+#define LW_SOLVE_LTL_PROGRESS_H
+
+#include "solve/ltl/formula.h"
+
+/* The whole formula, before any state. */
+GBytes *lw_remainder_new(const lw_ltl_formula *formula);
+
+/* Takes what it does from `*effort`, and returns NULL if that runs out. */
+GBytes *lw_remainder_after(const lw_ltl_formula *formula, GBytes *before, uint32_t state,
+                           int64_t *effort);
+
+bool lw_remainder_is_true(GBytes *remainder);
+bool lw_remainder_is_false(GBytes *remainder);
+
+#endif
