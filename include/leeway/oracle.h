@@ -29,7 +29,8 @@ typedef struct {
 } lw_batch;
 
 /* Calls never overlap: an oracle spreads a batch over threads itself. Outcomes may depend on the
- * batch and on earlier ones, but never on the number of threads or on the clock. */
+ * batch, but never on the number of threads, on the clock or on earlier batches, which a resumed
+ * run skips. */
 typedef struct {
     void *self;
     bool (*evaluate)(void *self, const lw_batch *batch, lw_error *err);

@@ -119,18 +119,26 @@ void lw_warn(lw_context *context, lw_where where, const char *format, ...)
         g_string_printf(text, "%s:%d:%d: ", where.file, where.line, where.column);
     else if (where.file)
         g_string_printf(text, "%s: ", where.file);
-    warning fresh = {.kind = g_strconcat(text->str, format, NULL)};
-    const char *slash = where.file ? strrchr(where.file, '/') : NULL;
-    fresh.folder_length = slash ? (size_t)(slash + 1 - where.file) : 0;
+    g_autofree char *kind = g_strconcat(text->str, format, NULL);
     va_list args;
     va_start(args, format);
     g_string_append_vprintf(text, format, args);
     va_end(args);
-    fresh.text = g_string_free(text, FALSE);
+    lw_warn_again(context, kind, text->str);
+    g_string_free(text, TRUE);
+}
 
+void lw_warn_again(lw_context *context, const char *kind, const char *text)
+{
+    warning fresh = {g_strdup(kind), g_strdup(text)};
     g_mutex_lock(&context->lock);
     record_warning(context->warnings, &fresh);
     g_mutex_unlock(&context->lock);
+}
+
+const char *lw_warning_kind(const lw_context *context, size_t index)
+{
+    return g_array_index(context->warnings, warning, index).kind;
 }
 
 size_t lw_context_warning_count(const lw_context *context)

@@ -1,0 +1,248 @@
+/* The file is a record per batch:
+ *
+ *     | length of the notes | checksum | outcomes | notes |
+ *
+ * The checksum covers the batch's points as well, so a record that is torn, damaged or meant for
+ * another batch is rejected alike. The notes are what an oracle leaves besides outcomes: strings
+ * that end with NUL, first the model's size as JSON and then the kind and text of each warning.
+ * They are left out while they stay the same. */
+#include "search/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+#define SECONDS_KEPT (30L * 24 * 60 * 60)
+
+typedef struct {
+    uint64_t notes_length;
+    uint8_t checksum[16];
+} record_head;
+
+struct lw_journal {
+    lw_oracle oracle;
+    lw_open_study *study;
+    char *path, *trouble;
+    FILE *file;        /* locked; NULL if the run goes without */
+    off_t length, end; /* of the file as it was found, and of the records used or written */
+    bool replaying;
+    uint64_t resumed;
+    GString *notes;       /* as last written */
+    json_t *earlier_size; /* the model's size in the replayed batches */
+};
+
+/* Two builds may share a version and still round differently. */
+static char *file_name(const lw_open_study *study, const char *run)
+{
+    GStatBuf program = {0};
+    g_stat("/proc/self/exe", &program);
+    g_autofree char *digest = lw_study_file_digest(study);
+    g_autofree char *key = g_strdup_printf("%s\n%s\n%s\n%jd %jd", digest, study->syntax->file, run,
+                                           (intmax_t)program.st_size, (intmax_t)program.st_mtime);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
+}
+
+static void delete_abandoned(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        GStatBuf status;
+        if (g_stat(path, &status) == 0 && time(NULL) - status.st_mtime > SECONDS_KEPT)
+            g_unlink(path);
+    }
+}
+
+static void give_up(lw_journal *journal, const char *cause)
+{
+    journal->trouble = g_strdup_printf("its journal %s: %s", journal->path, cause);
+    if (journal->file)
+        fclose(journal->file);
+    journal->file = NULL;
+    journal->replaying = false;
+}
+
+static void open_file(lw_journal *journal, const char *folder)
+{
+    GStatBuf status;
+    if (g_mkdir_with_parents(folder, 0700) != 0 || !(journal->file = fopen(journal->path, "a+be")))
+        give_up(journal, g_strerror(errno));
+    else if (flock(fileno(journal->file), LOCK_EX | LOCK_NB) != 0 ||
+             fstat(fileno(journal->file), &status) != 0)
+        give_up(journal, errno == EWOULDBLOCK ? "another run is using it" : g_strerror(errno));
+    else if (status.st_nlink == 0) /* deleted between opening and locking */
+        give_up(journal, "another run was using it");
+    else {
+        journal->length = status.st_size;
+        journal->replaying = true;
+        rewind(journal->file);
+    }
+}
+
+static size_t outcome_bytes(const lw_journal *journal, const lw_batch *batch)
+{
+    return batch->count * journal->study->lattice->requirement_count * sizeof *batch->outcomes;
+}
+
+static record_head head_for(const lw_journal *journal, const lw_batch *batch,
+                            const lw_outcome *outcomes, const char *notes, size_t notes_length)
+{
+    size_t coordinates = batch->count * journal->study->lattice->axis_count;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
+    g_checksum_update(sum, (const guchar *)&batch->verdict_only, sizeof batch->verdict_only);
+    g_checksum_update(sum, (const guchar *)batch->points, coordinates * sizeof *batch->points);
+    g_checksum_update(sum, (const guchar *)outcomes, outcome_bytes(journal, batch));
+    g_checksum_update(sum, (const guchar *)notes, notes_length);
+    record_head head = {.notes_length = notes_length};
+    gsize size = sizeof head.checksum;
+    g_checksum_get_digest(sum, head.checksum, &size);
+    return head;
+}
+
+static GString *current_notes(const lw_open_study *study)
+{
+    char *size = json_dumps(study->size, JSON_COMPACT);
+    GString *notes = g_string_append_c(g_string_new(size), '\0');
+    free(size);
+    for (size_t i = 0; i < lw_context_warning_count(study->context); i++)
+        g_string_append_printf(notes, "%s%c%s%c", lw_warning_kind(study->context, i), '\0',
+                               lw_context_warning(study->context, i), '\0');
+    return notes;
+}
+
+static void restore_notes(lw_journal *journal, const char *notes, size_t length)
+{
+    json_decref(journal->earlier_size);
+    journal->earlier_size = json_loads(notes, 0, NULL);
+    for (const char *kind = strchr(notes, '\0') + 1; kind < notes + length;) {
+        const char *text = strchr(kind, '\0') + 1;
+        lw_warn_again(journal->study->context, kind, text);
+        kind = strchr(text, '\0') + 1;
+    }
+}
+
+/* The size is that of the largest model, and the oracle has not seen those of replayed batches. */
+static void restore_size(const lw_journal *journal)
+{
+    if (json_integer_value(json_object_get(journal->earlier_size, "states")) >=
+        json_integer_value(json_object_get(journal->study->size, "states")))
+        json_object_update(journal->study->size, journal->earlier_size);
+}
+
+static bool replay(lw_journal *journal, const lw_batch *batch)
+{
+    record_head head;
+    size_t bytes = outcome_bytes(journal, batch);
+    if (fread(&head, sizeof head, 1, journal->file) != 1 ||
+        head.notes_length > (uint64_t)journal->length)
+        return false;
+    lw_error ignored;
+    LW_AUTO void *record =
+        lw_alloc(journal->study->context, bytes + head.notes_length, 1, &ignored);
+    if (!record || fread(record, bytes + head.notes_length, 1, journal->file) != 1)
+        return false;
+    const char *notes = (const char *)record + bytes;
+    record_head expected = head_for(journal, batch, record, notes, head.notes_length);
+    if (memcmp(head.checksum, expected.checksum, sizeof head.checksum) != 0)
+        return false;
+    memcpy(batch->outcomes, record, bytes);
+    if (head.notes_length)
+        restore_notes(journal, notes, head.notes_length);
+    restore_size(journal);
+    journal->end = ftello(journal->file);
+    journal->resumed += batch->count;
+    return true;
+}
+
+static void stop_replaying(lw_journal *journal)
+{
+    journal->replaying = false;
+    if (ftruncate(fileno(journal->file), journal->end) != 0 ||
+        fseeko(journal->file, 0, SEEK_END) != 0)
+        give_up(journal, g_strerror(errno));
+}
+
+/* There is no need to sync: what a power cut loses is only computed again. */
+static void append(lw_journal *journal, const lw_batch *batch)
+{
+    GString *notes = current_notes(journal->study);
+    size_t length = g_string_equal(notes, journal->notes) ? 0 : notes->len;
+    g_string_free(journal->notes, TRUE);
+    journal->notes = notes;
+    record_head head = head_for(journal, batch, batch->outcomes, notes->str, length);
+    fwrite(&head, sizeof head, 1, journal->file);
+    fwrite(batch->outcomes, outcome_bytes(journal, batch), 1, journal->file);
+    fwrite(notes->str, length, 1, journal->file);
+    if (fflush(journal->file) == 0 && !ferror(journal->file))
+        journal->end = ftello(journal->file);
+    else
+        give_up(journal, g_strerror(errno));
+}
+
+static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
+{
+    lw_journal *journal = self;
+    if (journal->replaying) {
+        if (replay(journal, batch))
+            return true;
+        stop_replaying(journal);
+    }
+    if (!journal->study->oracle.evaluate(journal->study->oracle.self, batch, err))
+        return false;
+    restore_size(journal);
+    if (journal->file)
+        append(journal, batch);
+    return true;
+}
+
+lw_journal *lw_journal_open(lw_open_study *study, const char *run)
+{
+    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "leeway", "journals", NULL);
+    g_autofree char *name = file_name(study, run);
+    lw_journal *journal = g_new(lw_journal, 1);
+    *journal = (lw_journal){.oracle = {.self = journal, .evaluate = evaluate},
+                            .study = study,
+                            .path = g_build_filename(folder, name, NULL),
+                            .notes = g_string_new(NULL)};
+    delete_abandoned(folder);
+    open_file(journal, folder);
+    return journal;
+}
+
+const lw_oracle *lw_journal_oracle(const lw_journal *journal)
+{
+    return &journal->oracle;
+}
+
+uint64_t lw_journal_resumed(const lw_journal *journal)
+{
+    return journal->resumed;
+}
+
+const char *lw_journal_trouble(const lw_journal *journal)
+{
+    return journal->trouble;
+}
+
+void lw_journal_close(lw_journal *journal, bool finished)
+{
+    if (!journal)
+        return;
+    if (journal->file) {
+        if (finished || (journal->replaying ? journal->length : journal->end) == 0)
+            g_unlink(journal->path);
+        fclose(journal->file);
+    }
+    json_decref(journal->earlier_size);
+    g_string_free(journal->notes, TRUE);
+    g_free(journal->path);
+    g_free(journal->trouble);
+    g_free(journal);
+}

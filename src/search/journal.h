@@ -1,0 +1,31 @@
+/* Resuming a run that was interrupted or killed. A journal is an oracle that stands before another
+ * and writes down each finished batch. A search asks for the same batches on every run, so the next
+ * run is answered from the journal as far as that goes, and its findings are the same.
+ *
+ * Journals are kept in `leeway/journals` in the user's cache folder. A journal never makes a run
+ * fail: one that is damaged is used up to the damage, and if it cannot be written, or another run
+ * has it, the run goes on without. */
+#ifndef LW_SEARCH_JOURNAL_H
+#define LW_SEARCH_JOURNAL_H
+
+#include "oracle/study.h"
+
+typedef struct lw_journal lw_journal;
+
+/* `run` tells different searches of one study apart: "sweep", or "frontier 200". The study must
+ * outlive the journal. Its size and its context's warnings are restored along with the outcomes. */
+lw_journal *lw_journal_open(lw_open_study *study, const char *run);
+
+/* The oracle to search with, in place of the study's. It belongs to the journal. */
+const lw_oracle *lw_journal_oracle(const lw_journal *journal);
+
+/* The points that were answered from an earlier run, so far. */
+uint64_t lw_journal_resumed(const lw_journal *journal);
+
+/* Why this run could not be resumed, as a clause; or NULL. It belongs to the journal. */
+const char *lw_journal_trouble(const lw_journal *journal);
+
+/* Deletes the file if the run has `finished`, or if there is nothing in it. Accepts NULL. */
+void lw_journal_close(lw_journal *journal, bool finished);
+
+#endif
