@@ -35,6 +35,9 @@ lw_lattice *lw_lattice_new(void);
 /* Accepts NULL. */
 void lw_lattice_free(lw_lattice *lattice);
 
+/* Fails if `name` is a column of the output. */
+bool lw_lattice_check_name(const char *name, lw_where where, lw_error *err);
+
 /* Appends an axis without values (lattice/axis.h). An attribute comes last in priority. Returns
  * NULL and fills `err` if the name is taken or is a column of the output, or past LW_MAX_AXES. */
 lw_axis *lw_lattice_add_axis(lw_lattice *lattice, const char *name, const char *label,
@@ -54,6 +57,9 @@ void lw_lattice_prioritise(lw_lattice *lattice, uint32_t axis, uint32_t place);
 /* The index of an axis, or -1. */
 int lw_lattice_find(const lw_lattice *lattice, const char *name);
 
+/* The same, but -1 comes with an error that blames `where`. */
+int lw_lattice_expect(const lw_lattice *lattice, const char *name, lw_where where, lw_error *err);
+
 /* Fails as unsupported if there are more than LW_MAX_POINTS points. Call it once all axes have
  * their values. */
 bool lw_lattice_check_size(const lw_lattice *lattice, lw_where where, lw_error *err);
@@ -62,6 +68,19 @@ bool lw_lattice_check_size(const lw_lattice *lattice, lw_where where, lw_error *
  * together, which are the nodes. */
 uint64_t lw_lattice_combinations(const lw_lattice *lattice, lw_axis_role role);
 uint64_t lw_lattice_node_count(const lw_lattice *lattice);
+
+/* `axes` has a bit per axis. The combinations of their values, at most UINT64_MAX; and a step to
+ * the next of them, which returns false when all are back at position 0. */
+uint64_t lw_lattice_points_along(const lw_lattice *lattice, uint32_t axes);
+bool lw_lattice_advance(const lw_lattice *lattice, uint32_t axes, uint32_t *point);
+
+/* Fixes an axis that is still open in `point`, to a value given as text. */
+bool lw_lattice_set_coordinate(const lw_lattice *lattice, const char *name, const char *value,
+                               uint32_t *point, lw_where where, lw_error *err);
+
+/* Fixes the open axes of one role that have a single value. Fails if any other is open. */
+bool lw_lattice_complete_point(const lw_lattice *lattice, lw_axis_role role, uint32_t *point,
+                               lw_where where, lw_error *err);
 
 /* A point as "v=2, t=6", without its open axes. Release with g_free. */
 char *lw_lattice_describe(const lw_lattice *lattice, const uint32_t *point);
