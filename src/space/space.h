@@ -17,6 +17,7 @@ typedef struct lw_space {
     uint32_t initial_count; /* the initial states come first */
     uint32_t deadlock_count;
     lw_set *deadlocks;
+    uint32_t repeated_entries; /* of a chain, those that only their action keeps apart */
     /* Of each choice of an mdp. In a chain it is of each entry, or NULL if no reward needs it. */
     uint16_t *action;
     struct lw_layout *layout;

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 /* How a weight follows from the parameters. Operands come earlier in the table. */
@@ -29,24 +30,18 @@ struct lw_weights {
     lw_error *failure;
 };
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-    return hash ^ hash >> 32;
-}
-
 static uint64_t hash_integer(uint64_t hash, mpz_srcptr integer)
 {
     for (size_t i = 0; i < mpz_size(integer); i++)
-        hash = mix(hash, mpz_getlimbn(integer, (mp_size_t)i));
-    return mix(hash, (uint64_t)mpz_sgn(integer));
+        hash = lw_hash_mix(hash, mpz_getlimbn(integer, (mp_size_t)i));
+    return lw_hash_mix(hash, (uint64_t)mpz_sgn(integer));
 }
 
 /* A fixed weight is known by its value, any other by its recipe. */
 static uint64_t hash_weight(const lw_number *number, recipe how)
 {
     if (how.kind != FIXED)
-        return mix(mix(how.kind * 4 + how.op, (uint64_t)how.a << 8), how.b);
+        return lw_hash_mix(lw_hash_mix(how.kind * 4 + how.op, (uint64_t)how.a << 8), how.b);
     return hash_integer(hash_integer(0, mpq_numref(number->value)), mpq_denref(number->value));
 }
 

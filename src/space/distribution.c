@@ -1,0 +1,176 @@
+#include "space/distribution.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "base/memory.h"
+
+#define ACCEPTED_EXCESS 100000 /* a sum may be off by 1 in this many, as in PRISM */
+#define ROUNDING 1e-12
+
+struct lw_parameters {
+    const lw_layout *layout;
+    GMutex lock;
+    size_t count, branch_count;
+    const lw_command **commands;
+    uint64_t *states;  /* an example for each command */
+    uint32_t *indices; /* of each branch's parameter */
+};
+
+lw_parameters *lw_parameters_new(const lw_layout *layout)
+{
+    lw_parameters *parameters = g_new0(lw_parameters, 1);
+    parameters->layout = layout;
+    g_mutex_init(&parameters->lock);
+    return parameters;
+}
+
+void lw_parameters_free(lw_parameters *parameters)
+{
+    if (!parameters)
+        return;
+    g_mutex_clear(&parameters->lock);
+    lw_free(parameters->commands);
+    lw_free(parameters->states);
+    lw_free(parameters->indices);
+    g_free(parameters);
+}
+
+static void init_numbers(lw_number *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        lw_number_init(&numbers[i]);
+}
+
+static void clear_numbers(lw_number *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        lw_number_clear(&numbers[i]);
+}
+
+static bool is_near_one(mpq_srcptr sum)
+{
+    return mpq_cmp_ui(sum, ACCEPTED_EXCESS - 1, ACCEPTED_EXCESS) >= 0 &&
+           mpq_cmp_ui(sum, ACCEPTED_EXCESS + 1, ACCEPTED_EXCESS) <= 0;
+}
+
+static bool normalise(lw_context *context, const lw_command *command, lw_number *numbers,
+                      const lw_number *sum, lw_error *err)
+{
+    if (mpq_cmp_ui(sum->value, 1, 1) == 0)
+        return true;
+    double nearest = lw_rational_nearest(sum->value);
+    if (!is_near_one(sum->value))
+        return lw_fail(err, command->where, "the probabilities sum to %s, not 1",
+                       lw_format(nearest).text);
+    if (fabs(nearest - 1) > ROUNDING)
+        lw_warn(context, command->where, "the probabilities sum to %s, and were normalised",
+                lw_format(nearest).text);
+    for (uint32_t b = 0; b < command->branch_count; b++) {
+        mpq_div(numbers[b].value, numbers[b].value, sum->value);
+        numbers[b].irrational |= sum->irrational && mpq_sgn(numbers[b].value) != 0;
+    }
+    return true;
+}
+
+static bool evaluate(lw_context *context, lw_model_kind kind, const lw_command *command,
+                     const lw_valuation *at, lw_number *numbers, lw_error *err)
+{
+    for (uint32_t b = 0; b < command->branch_count; b++) {
+        const lw_branch *branch = &command->branches[b];
+        if (!lw_eval_exact(branch->weight, at, &numbers[b], err))
+            return false;
+        if (mpq_sgn(numbers[b].value) < 0)
+            return lw_fail(err, branch->where, "the %s %s is negative",
+                           kind == LW_MODEL_CTMC ? "rate" : "probability",
+                           lw_format(lw_rational_nearest(numbers[b].value)).text);
+    }
+    if (kind == LW_MODEL_CTMC)
+        return true;
+    lw_number sum;
+    lw_number_init(&sum);
+    for (uint32_t b = 0; b < command->branch_count; b++) {
+        mpq_add(sum.value, sum.value, numbers[b].value);
+        sum.irrational |= numbers[b].irrational;
+    }
+    bool ok = normalise(context, command, numbers, &sum, err);
+    lw_number_clear(&sum);
+    return ok;
+}
+
+/* The lock keeps the record in the order in which the table numbers its parameters. */
+static bool record(lw_context *context, lw_parameters *parameters, const lw_command *command,
+                   const lw_valuation *at, const lw_number *numbers, lw_weights *weights,
+                   uint32_t *indices, lw_error *err)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&parameters->lock);
+    size_t words = parameters->layout->words;
+    if (!LW_RESERVE(context, parameters->commands, parameters->count + 1, err) ||
+        !LW_RESERVE(context, parameters->states, (parameters->count + 1) * words, err) ||
+        !LW_RESERVE(context, parameters->indices, parameters->branch_count + command->branch_count,
+                    err))
+        return false;
+    lw_layout_pack(parameters->layout, at->variables,
+                   parameters->states + parameters->count * words);
+    parameters->commands[parameters->count++] = command;
+    for (uint32_t b = 0; b < command->branch_count; b++) {
+        uint32_t index = lw_weights_add_parameter(weights, &numbers[b]);
+        parameters->indices[parameters->branch_count++] = index;
+        indices[b] = mpq_sgn(numbers[b].value) ? index : LW_WEIGHT_ZERO;
+    }
+    return true;
+}
+
+bool lw_distribution_add(lw_context *context, lw_model_kind kind, const lw_command *command,
+                         const lw_valuation *at, lw_weights *weights, lw_parameters *parameters,
+                         uint32_t *indices, lw_error *err)
+{
+    g_autofree lw_number *numbers = g_new(lw_number, command->branch_count);
+    init_numbers(numbers, command->branch_count);
+    bool ok = evaluate(context, kind, command, at, numbers, err);
+    if (ok && parameters)
+        ok = record(context, parameters, command, at, numbers, weights, indices, err);
+    for (uint32_t b = 0; ok && !parameters && b < command->branch_count; b++)
+        indices[b] =
+            mpq_sgn(numbers[b].value) ? lw_weights_add(weights, &numbers[b]) : LW_WEIGHT_ZERO;
+    clear_numbers(numbers, command->branch_count);
+    return ok;
+}
+
+static bool keeps_graph(lw_context *context, const lw_parameters *parameters,
+                        const lw_weights *weights, const lw_constants *constants,
+                        lw_number *numbers)
+{
+    const lw_layout *layout = parameters->layout;
+    g_autofree int32_t *variables = g_new(int32_t, layout->model->variable_count + 1);
+    lw_valuation at = {.constants = constants, .variables = variables};
+    lw_number *next = numbers;
+    for (size_t i = 0; i < parameters->count; i++) {
+        lw_error ignored;
+        lw_layout_unpack(layout, parameters->states + i * layout->words, variables);
+        if (!evaluate(context, layout->model->kind, parameters->commands[i], &at, next, &ignored))
+            return false;
+        next += parameters->commands[i]->branch_count;
+    }
+    for (size_t b = 0; b < parameters->branch_count; b++)
+        if (mpq_sgn(numbers[b].value) !=
+            mpq_sgn(lw_weights_exact(weights, parameters->indices[b])->value))
+            return false;
+    return true;
+}
+
+bool lw_parameters_rebind(lw_context *context, const lw_parameters *parameters,
+                          const lw_weights *weights, const lw_constants *constants,
+                          lw_weights **result, lw_error *err)
+{
+    *result = NULL;
+    LW_AUTO lw_number *numbers = LW_NEW(context, lw_number, parameters->branch_count, err);
+    if (!numbers)
+        return false;
+    init_numbers(numbers, parameters->branch_count);
+    bool same_graph = keeps_graph(context, parameters, weights, constants, numbers);
+    if (same_graph)
+        *result = lw_weights_rebind(weights, numbers, err);
+    clear_numbers(numbers, parameters->branch_count);
+    return *result || !same_graph;
+}

@@ -1,0 +1,53 @@
+/* Runs a program on a block of up to 64 states. Each thread has a machine of its own. */
+#ifndef LW_SPACE_MACHINE_H
+#define LW_SPACE_MACHINE_H
+
+#include "space/program.h"
+
+typedef struct {
+    const lw_program *program;
+    unsigned char *memory;
+    const uint64_t *states; /* the block */
+    uint64_t lanes;         /* a bit for each lane in use */
+    uint64_t flags[LW_FLAG_COUNT];
+    int32_t *variables;
+} lw_machine;
+
+/* The program must not grow afterwards. Close the machine even if this fails. */
+bool lw_machine_open(lw_machine *machine, lw_context *context, const lw_program *program,
+                     lw_error *err);
+void lw_machine_close(lw_machine *machine);
+
+/* Takes `count` packed states as the block. */
+void lw_machine_load(lw_machine *machine, const uint64_t *states, uint32_t count);
+void lw_machine_set_flag(lw_machine *machine, int flag, uint64_t lanes);
+
+void lw_machine_run(lw_machine *machine, lw_routine routine);
+
+/* The lanes in use in which a Boolean result is true. */
+uint64_t lw_machine_mask(const lw_machine *machine, lw_node node);
+
+/* The lanes, in use or not, in which an int result is `value`. */
+uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_node node, int32_t value);
+
+static inline void *lw_machine_lanes(const lw_machine *machine, lw_node node)
+{
+    return machine->memory + lw_program_at(machine->program, node)->place;
+}
+
+/* One lane's state, for lw_eval. Valid until the next call. */
+lw_valuation lw_machine_valuation(const lw_machine *machine, uint32_t lane);
+
+/* Fills `err` with the reason why `expr` cannot be evaluated in a lane. Returns false. */
+bool lw_machine_diagnose(const lw_machine *machine, uint32_t lane, const lw_expr *expr,
+                         lw_error *err);
+
+/* Removes the lowest lane from a mask that is not empty, and returns it. */
+static inline uint32_t lw_take_lane(uint64_t *mask)
+{
+    uint32_t lane = (uint32_t)__builtin_ctzll(*mask);
+    *mask &= *mask - 1;
+    return lane;
+}
+
+#endif

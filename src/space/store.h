@@ -1,0 +1,71 @@
+/* Numbers packed states in the order in which they are first seen.
+ *
+ * A slot of the table is  [ 32 bits of hash | number + 1 ],  or 0 if free. The top bits of the
+ * hash give the place, so the table grows without looking at a state; and for states of up to 32
+ * bits the hash is one to one, so neither does a lookup. */
+#ifndef LW_SPACE_STORE_H
+#define LW_SPACE_STORE_H
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+#define LW_MAX_STATES (UINT32_C(1) << 31)
+
+typedef struct {
+    lw_context *context;
+    uint32_t words;
+    bool narrow; /* states have at most 32 bits */
+    uint32_t count;
+    uint64_t *states;
+    uint32_t slot_bits;
+    uint64_t *slots;
+} lw_store;
+
+/* Start a store as `{.context = ..., .words = ..., .narrow = ...}`. */
+void lw_store_clear(lw_store *store);
+
+/* Makes room for `more` new states. The states may move. */
+bool lw_store_reserve(lw_store *store, uint64_t more, lw_error *err);
+
+/* Gives the number of each of `count` keys, adding the new ones. Needs room for all. */
+void lw_store_number(lw_store *store, const uint64_t *keys, uint32_t count, uint32_t *numbers);
+
+/* One thread's share of the keys that lw_store_number_together numbers. */
+typedef struct {
+    _Alignas(64) const uint64_t *keys;
+    uint32_t count;
+    uint32_t *numbers;
+    /* The rest is the store's, and `work` needs room for 3 * `count` items. */
+    uint32_t *work;
+    uint32_t claimed;
+} lw_store_part;
+
+/* The same as lw_store_number on each part in turn, with the parts shared among threads. Every
+ * thread of a parallel region must call it. There are fewer than 2^31 keys even if each part is
+ * rounded up to a power of two above the longest. Threads do not wait at the end. */
+void lw_store_number_together(lw_store *store, lw_store_part *parts, uint32_t part_count);
+
+static inline uint32_t lw_key_hash(const uint64_t *key, uint32_t words)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < words; i++)
+        hash = lw_hash_mix(hash, key[i]);
+    return (uint32_t)(hash * 0xD6E8FEB86659FD93U >> 32);
+}
+
+static inline bool lw_key_equal(const uint64_t *a, const uint64_t *b, uint32_t words)
+{
+    for (uint32_t i = 0; i < words; i++)
+        if (a[i] != b[i])
+            return false;
+    return true;
+}
+
+static inline void lw_key_copy(uint64_t *to, const uint64_t *from, uint32_t words)
+{
+    to[0] = from[0];
+    for (uint32_t i = 1; i < words; i++)
+        to[i] = from[i];
+}
+
+#endif

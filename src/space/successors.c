@@ -1,0 +1,240 @@
+/* Guards, synchronisation and assignments are computed for a whole block. Only the last step,
+ * writing the rows, goes state by state. */
+#include "space/successors.h"
+
+#include "base/simd.h"
+#include "space/moves.h"
+#include "space/updates.h"
+
+typedef struct {
+    lw_context *context;
+    const lw_model *model;
+    lw_program *program;
+    lw_guards *guards;
+    lw_update *updates; /* by command */
+    lw_parameters *parameters;
+} compiled_model;
+
+typedef struct {
+    const compiled_model *code;
+    lw_weights *weights;
+    lw_machine machine;
+    lw_enabled *enabled;
+    lw_moves moves;
+    lw_memo *memos;          /* by command */
+    const lw_update *asking; /* whose weights are being looked up */
+    lw_set *moves_by_lane;
+} worker;
+
+static void close_worker(void *self)
+{
+    worker *work = self;
+    for (uint32_t c = 0; c < work->code->model->command_count; c++)
+        lw_memo_clear(&work->memos[c]);
+    lw_machine_close(&work->machine);
+    lw_moves_close(&work->moves);
+    lw_free(work->moves_by_lane);
+    g_free(work->memos);
+    g_free(work->enabled);
+    g_free(work);
+}
+
+static void *open_worker(void *self, lw_weights *weights, lw_error *err)
+{
+    const compiled_model *code = self;
+    uint32_t command_count = code->model->command_count;
+    worker *work = g_new0(worker, 1);
+    work->code = code;
+    work->weights = weights;
+    work->enabled = g_new(lw_enabled, command_count + 1);
+    work->memos = g_new(lw_memo, command_count);
+    for (uint32_t c = 0; c < command_count; c++)
+        work->memos[c] = (lw_memo){.width = code->updates[c].count};
+    lw_moves_open(&work->moves, code->context, code->model);
+    if (lw_machine_open(&work->machine, code->context, code->program, err))
+        return work;
+    close_worker(work);
+    return NULL;
+}
+
+static bool compute_weights(void *user, const lw_valuation *at, uint32_t *answer, lw_error *err)
+{
+    const worker *work = user;
+    const compiled_model *code = work->code;
+    return lw_distribution_add(code->context, code->model->kind, work->asking->command, at,
+                               work->weights, work->asking->varies ? code->parameters : NULL,
+                               answer, err);
+}
+
+static bool run_update(worker *work, lw_enabled used, lw_error *err)
+{
+    const lw_update *update = &work->code->updates[used.command];
+    lw_memo *memo = &work->memos[used.command];
+    lw_memo_source source = {work->code->context, work, compute_weights};
+    work->asking = update;
+    lw_machine_run(&work->machine, update->routine);
+    return (update->certain ||
+            lw_memo_look_up(memo, update->key, &work->machine, used.lanes, &source, err)) &&
+           lw_update_check(update, &work->machine, used.lanes, memo, err);
+}
+
+LW_INLINE void write_word(const lw_write *write, const unsigned char *memory, uint32_t lane,
+                          uint64_t *word)
+{
+    *word = (*word & write->keep) | ((const lw_lane_word *)(memory + write->bits))[lane];
+}
+
+LW_INLINE void apply(const lw_outcome *outcome, const unsigned char *memory, uint32_t lane,
+                     uint64_t *key, uint32_t words)
+{
+    write_word(&outcome->first, memory, lane, words == 1 ? key : key + outcome->first.word);
+    for (uint32_t i = 0; words > 1 && i < outcome->more_count; i++)
+        write_word(&outcome->more[i], memory, lane, key + outcome->more[i].word);
+}
+
+/* Replaces each of the `*count` entries past the end of the rows by one per branch. */
+LW_INLINE bool branch_out(const worker *work, uint32_t command, uint32_t lane, lw_rows *rows,
+                          size_t *count, uint32_t words, lw_error *err)
+{
+    const lw_update *update = &work->code->updates[command];
+    size_t before = *count;
+    if (!lw_rows_reserve(rows, before * (update->count + 1), err))
+        return false;
+    const unsigned char *memory = work->machine.memory;
+    const uint32_t *chances = lw_memo_answer(&work->memos[command], lane);
+    uint64_t *keys = rows->keys + (size_t)rows->entry_count * words;
+    uint32_t *weights = rows->weight + rows->entry_count;
+    size_t made = 0;
+    if (before == 1 && words == 1) {
+        uint64_t lone_key = keys[0];
+        uint32_t weight = weights[0];
+        for (uint32_t b = 0; b < update->count; b++) {
+            if (chances[b] == LW_WEIGHT_ZERO)
+                continue;
+            keys[made] = lone_key;
+            apply(&update->outcomes[b], memory, lane, &keys[made], 1);
+            weights[made++] =
+                lw_weight_combine(&rows->cache, LW_WEIGHT_PRODUCT, chances[b], weight);
+        }
+        *count = made;
+        return true;
+    }
+    /* The old entries move out of the way of the new ones. */
+    size_t first = before * update->count;
+    for (size_t e = 0; e < before; e++) {
+        lw_key_copy(keys + (first + e) * words, keys + e * words, words);
+        weights[first + e] = weights[e];
+    }
+    for (size_t e = first; e < first + before; e++) {
+        for (uint32_t b = 0; b < update->count; b++) {
+            if (chances[b] == LW_WEIGHT_ZERO)
+                continue;
+            lw_key_copy(keys + made * words, keys + e * words, words);
+            apply(&update->outcomes[b], memory, lane, keys + made * words, words);
+            weights[made++] =
+                lw_weight_combine(&rows->cache, LW_WEIGHT_PRODUCT, chances[b], weights[e]);
+        }
+    }
+    *count = made;
+    return true;
+}
+
+LW_INLINE bool write_choice(const worker *work, const lw_move *move, uint32_t lane, lw_rows *rows,
+                            uint32_t words, lw_error *err)
+{
+    if (!lw_rows_reserve(rows, 1, err))
+        return false;
+    const uint32_t *commands = work->moves.commands + move->first;
+    const lw_update *updates = work->code->updates;
+    uint64_t *key = rows->keys + (size_t)rows->entry_count * words;
+    lw_key_copy(key, work->machine.states + (size_t)lane * words, words);
+    rows->weight[rows->entry_count] = LW_WEIGHT_ONE;
+    bool certain = true;
+    for (uint32_t p = 0; p < move->count; p++) {
+        if (updates[commands[p]].certain)
+            apply(updates[commands[p]].outcomes, work->machine.memory, lane, key, words);
+        else
+            certain = false;
+    }
+    size_t count = 1;
+    for (uint32_t p = 0; !certain && p < move->count; p++)
+        if (!updates[commands[p]].certain &&
+            !branch_out(work, commands[p], lane, rows, &count, words, err))
+            return false;
+    rows->entry_count += (uint32_t)count;
+    lw_rows_end_choice(rows, move->action);
+    return true;
+}
+
+LW_INLINE bool write_rows(const worker *work, uint32_t count, lw_rows *rows, uint32_t words,
+                          lw_error *err)
+{
+    size_t groups = lw_set_words(work->moves.count);
+    for (uint32_t lane = 0; lane < count; lane++) {
+        for (size_t group = 0; group < groups; group++) {
+            const lw_move *moves = work->moves.moves + 64 * group;
+            for (uint64_t rest = work->moves_by_lane[group * LW_LANES + lane]; rest;)
+                if (!write_choice(work, &moves[lw_take_lane(&rest)], lane, rows, words, err))
+                    return false;
+        }
+        if (!lw_rows_end_state(rows, work->machine.states + (size_t)lane * words, err))
+            return false;
+    }
+    return true;
+}
+
+/* Turns each move's mask of lanes into each lane's masks of moves, 64 moves to a group. */
+static bool transpose_moves(worker *work, lw_error *err)
+{
+    size_t words = lw_set_words(work->moves.count) * LW_LANES;
+    if (!LW_RESERVE(work->code->context, work->moves_by_lane, words, err))
+        return false;
+    memset(work->moves_by_lane, 0, words * sizeof(lw_set));
+    for (uint32_t m = 0; m < work->moves.count; m++) {
+        lw_set *group = work->moves_by_lane + (size_t)m / 64 * LW_LANES;
+        for (uint64_t rest = work->moves.moves[m].lanes; rest;)
+            group[lw_take_lane(&rest)] |= (lw_set)1 << m % 64;
+    }
+    return true;
+}
+
+static bool expand(void *self, const uint64_t *states, uint32_t count, lw_rows *rows, lw_error *err)
+{
+    worker *work = self;
+    uint32_t enabled_count;
+    lw_machine_load(&work->machine, states, count);
+    if (!lw_guards_test(work->code->guards, &work->machine, work->enabled, &enabled_count, err) ||
+        !lw_moves_find(&work->moves, work->enabled, enabled_count, err))
+        return false;
+    for (uint32_t i = 0; i < enabled_count; i++)
+        if (work->enabled[i].lanes && !run_update(work, work->enabled[i], err))
+            return false;
+    if (!transpose_moves(work, err))
+        return false;
+    return rows->words == 1 ? write_rows(work, count, rows, 1, err)
+                            : write_rows(work, count, rows, rows->words, err);
+}
+
+lw_generator lw_successors_new(lw_context *context, const lw_layout *layout,
+                               const lw_constants *constants, const bool *varying,
+                               lw_parameters *parameters)
+{
+    const lw_model *model = layout->model;
+    compiled_model *code = g_new(compiled_model, 1);
+    *code = (compiled_model){.context = context, .model = model, .parameters = parameters};
+    code->program = lw_program_new(layout, constants);
+    code->guards = lw_guards_new(code->program);
+    code->updates = g_new(lw_update, model->command_count);
+    for (uint32_t c = 0; c < model->command_count; c++)
+        code->updates[c] = lw_update_compile(code->program, &model->commands[c], varying);
+    return (lw_generator){code, open_worker, expand, close_worker};
+}
+
+void lw_successors_free(lw_generator *generator)
+{
+    compiled_model *code = generator->self;
+    lw_guards_free(code->guards);
+    lw_program_free(code->program);
+    g_free(code->updates);
+    g_free(code);
+}
