@@ -130,7 +130,7 @@ void lw_warn(lw_context *context, lw_where where, const char *format, ...)
 
 void lw_warn_again(lw_context *context, const char *kind, const char *text)
 {
-    warning fresh = {g_strdup(kind), g_strdup(text)};
+    warning fresh = {.kind = g_strdup(kind), .text = g_strdup(text)};
     g_mutex_lock(&context->lock);
     record_warning(context->warnings, &fresh);
     g_mutex_unlock(&context->lock);

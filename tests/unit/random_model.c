@@ -92,7 +92,8 @@ char *random_model(GRand *random)
     static const char *const right[] = {"(y'=mod(y+1,5))", "(y'=mod(I*I,5))", "(y'=y)", "(y'=x+2)"};
     GString *text = g_string_new(PICK(random, kinds));
     g_string_append(text, "\nconst double p;\nglobal z:[-2..2] init 0;\n");
-    g_string_append_printf(text, "module left x:[0..3]; %s b:bool;\n", PICK(random, paddings));
+    g_string_append_printf(text, "module left x:[0..3]; %s b:bool; [go] x<2 -> (x'=x+1);\n",
+                           PICK(random, paddings));
     random_commands(random, text, left, g_rand_int_range(random, 0, 8) == 0);
     g_string_append(text, "endmodule\nmodule right y:[0..4];\n");
     random_commands(random, text, right, false);
