@@ -55,7 +55,7 @@ static void advance(parser *in, const char *end)
 {
     in->rest.at = in->last_end = end;
     while (lw_slice_take(&in->rest, "#") || lw_slice_take(&in->rest, "//"))
-        in->rest.at += strcspn(in->rest.at, "\n");
+        in->rest.at += strcspn(in->rest.at, "\r\n");
 }
 
 static lw_slice next_word(const parser *in)
@@ -395,4 +395,15 @@ bool lw_atl_parse(const lw_game *game, const char *text, lw_where start, GPtrArr
             return false;
     } while (!lw_slice_is_empty(in.rest));
     return true;
+}
+
+lw_atl *lw_atl_parse_one(const lw_game *game, const char *text, lw_where start, lw_error *err)
+{
+    g_autoptr(GPtrArray) list = lw_atl_list_new();
+    if (!lw_atl_parse(game, text, start, list, err))
+        return NULL;
+    if (list->len == 1)
+        return g_ptr_array_steal_index(list, 0);
+    lw_fail(err, ((const lw_atl *)list->pdata[1])->where, "expected only one formula");
+    return NULL;
 }

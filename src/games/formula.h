@@ -55,6 +55,7 @@ static inline bool lw_atl_is_strategic(const lw_atl_node *node)
 }
 
 void lw_atl_free(lw_atl *formula);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_atl, lw_atl_free)
 
 /* An empty list that frees its formulas. */
 GPtrArray *lw_atl_list_new(void);
@@ -63,5 +64,8 @@ GPtrArray *lw_atl_list_new(void);
  * with ';'. The text begins at `start`, whose file name must outlive them. */
 bool lw_atl_parse(const lw_game *game, const char *text, lw_where start, GPtrArray *list,
                   lw_error *err);
+
+/* The same for a text with exactly one formula. Returns NULL and fills `err` on failure. */
+lw_atl *lw_atl_parse_one(const lw_game *game, const char *text, lw_where start, lw_error *err);
 
 #endif

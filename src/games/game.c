@@ -45,6 +45,26 @@ lw_set *lw_game_states_with(const lw_game *game, uint32_t proposition, lw_error 
     return states;
 }
 
+lw_set *lw_game_reachable(const lw_game *game, lw_error *err)
+{
+    LW_AUTO uint32_t *queue = LW_NEW(game->context, uint32_t, game->states.count, err);
+    lw_set *reached = queue ? lw_set_new(game->context, game->states.count, err) : NULL;
+    if (!reached)
+        return NULL;
+    lw_set_add(reached, game->start);
+    queue[0] = game->start;
+    for (uint32_t next = 0, queued = 1; next < queued; next++) {
+        for (uint32_t e = game->first_edge[queue[next]]; e < game->first_edge[queue[next] + 1];
+             e++) {
+            uint32_t target = game->edges[e].target;
+            if (!lw_set_has(reached, target))
+                queue[queued++] = target;
+            lw_set_add(reached, target);
+        }
+    }
+    return reached;
+}
+
 bool lw_game_declare(lw_game *game, lw_catalog *names, const char *what, lw_source_text *source,
                      lw_slice name, lw_error *err)
 {

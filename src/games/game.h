@@ -66,6 +66,9 @@ static inline uint32_t lw_game_payers(const lw_game *game)
 /* The states where a proposition holds. Release with lw_free. */
 lw_set *lw_game_states_with(const lw_game *game, uint32_t proposition, lw_error *err);
 
+/* The states that some play from the start reaches. Release with lw_free. */
+lw_set *lw_game_reachable(const lw_game *game, lw_error *err);
+
 /* For readers. All of these return NULL, LW_NONE or false, and fill `err`, on failure. */
 
 lw_game *lw_game_new(lw_context *context, const char *file, lw_error *err);

@@ -126,3 +126,20 @@ lw_team *lw_team_new(const lw_game *game, uint64_t coalition, bool priced, lw_er
     list_arrivals(team);
     return g_steal_pointer(&team);
 }
+
+const lw_team *lw_teams_get(lw_teams *teams, uint64_t coalition, lw_error *err)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(teams->kept); i++)
+        if (teams->kept[i] && teams->kept[i]->coalition == coalition)
+            return teams->kept[i];
+    lw_team **oldest = &teams->kept[teams->made++ % G_N_ELEMENTS(teams->kept)];
+    lw_team_free(*oldest);
+    *oldest = lw_team_new(teams->game, coalition, true, err);
+    return *oldest;
+}
+
+void lw_teams_clear(lw_teams *teams)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(teams->kept); i++)
+        lw_team_free(teams->kept[i]);
+}

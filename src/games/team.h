@@ -49,6 +49,17 @@ static inline const uint64_t *lw_team_cost(const lw_team *team, uint32_t cost)
     return &team->amounts[(size_t)cost * team->resource_count];
 }
 
+/* The teams that were used last, with their costs. Set `game`, and leave the rest zero. */
+typedef struct {
+    const lw_game *game;
+    lw_team *kept[4];
+    size_t made;
+} lw_teams;
+
+/* Lends a team until the next call. Returns NULL and fills `err` on failure. */
+const lw_team *lw_teams_get(lw_teams *teams, uint64_t coalition, lw_error *err);
+void lw_teams_clear(lw_teams *teams);
+
 /* What a team is after: X `right`, G `right`, or `left` U `right`. */
 typedef struct {
     lw_atl_op op;

@@ -18,7 +18,7 @@ lw_where lw_source_text_where(lw_source_text *source, const char *at)
     if (at < source->last)
         *source = lw_source_text_at(source->text, source->start);
     for (; source->last < at; source->last++) {
-        if (*source->last == '\n') {
+        if (*source->last == '\n' || (*source->last == '\r' && source->last[1] != '\n')) {
             source->last_where.line++;
             source->last_where.column = 1;
         } else if (!continues_character(*source->last)) {
@@ -51,7 +51,7 @@ lw_slice lw_slice_take_field(lw_slice *slice, char separator)
 bool lw_slice_take_line(lw_slice *slice, lw_slice *line)
 {
     while (slice->at) {
-        *line = lw_slice_take_field(slice, '\n');
+        *line = lw_slice_take_field(slice, slice->at[strcspn(slice->at, "\r\n")]);
         if (!lw_slice_is_empty(*line) && !lw_slice_take(line, "#") && !lw_slice_take(line, "//"))
             return true;
     }
@@ -67,6 +67,20 @@ int lw_slice_shown(lw_slice slice)
     while (length && continues_character(slice.at[length]))
         length--;
     return length;
+}
+
+char *lw_slice_on_one_line(lw_slice slice)
+{
+    GString *out = g_string_new(NULL);
+    for (lw_slice line; lw_slice_take_line(&slice, &line);) {
+        if (out->len)
+            g_string_append_c(out, ' ');
+        for (; line.at < line.end && *line.at != '#' && strncmp(line.at, "//", 2) != 0; line.at++)
+            g_string_append_c(out, *line.at);
+        while (out->len && lw_is_blank(out->str[out->len - 1]))
+            g_string_truncate(out, out->len - 1);
+    }
+    return g_string_free(out, FALSE);
 }
 
 bool lw_slice_is_identifier(lw_slice slice)

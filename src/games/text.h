@@ -79,6 +79,9 @@ bool lw_slice_take_line(lw_slice *slice, lw_slice *line);
 /* How many bytes of a slice a message quotes. */
 int lw_slice_shown(lw_slice slice);
 
+/* A piece of a formula on one line and without comments. Release with g_free. */
+char *lw_slice_on_one_line(lw_slice slice);
+
 /* Whether it is [A-Za-z][A-Za-z0-9_]*. */
 bool lw_slice_is_identifier(lw_slice slice);
 

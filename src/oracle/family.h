@@ -4,7 +4,18 @@
 #define LW_ORACLE_FAMILY_H
 
 #include "leeway/answer.h"
+#include "oracle/exhibit.h"
 #include "oracle/study.h"
+
+/* What `explain` and `draw` are asked about: a model with its properties, or a node of a study. */
+typedef struct {
+    lw_context *context;
+    const lw_query *query;
+    const char *text;      /* the content of `query->model` */
+    lw_open_study *study;  /* NULL unless `query->model` is a study */
+    const uint32_t *point; /* of the study; no axis is open */
+    bool model_only;       /* draw the model, and no strategy */
+} lw_subject;
 
 typedef struct lw_family {
     const char *name; /* for messages: "PRISM model", "game" */
@@ -26,6 +37,12 @@ typedef struct lw_family {
                   lw_answer_fn *receive, void *user, lw_error *err);
     bool (*info)(lw_context *context, const lw_query *query, const char *text, lw_model_info *info,
                  lw_error *err);
+
+    /* Each of these is NULL if the family has nothing to offer. */
+    bool (*explain)(const lw_subject *subject, lw_story *story, lw_error *err);
+    bool (*draw)(const lw_subject *subject, lw_diagram *diagram, lw_error *err);
+    /* Appends the statements of a starter study, after its `model` line. */
+    bool (*starter)(const lw_subject *subject, GString *study, lw_error *err);
 } lw_family;
 
 /* Never NULL. */
