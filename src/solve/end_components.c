@@ -32,15 +32,6 @@ static void list_loser(refinement *r, uint32_t state)
     r->losers[r->loser_count++] = state;
 }
 
-static bool leaves_component(const lw_mdp *rows, uint32_t choice, const lw_components *parts,
-                             uint32_t part)
-{
-    LW_FOREACH_ENTRY (entry, rows, choice)
-        if (parts->of_state[rows->target[entry]] != part)
-            return true;
-    return false;
-}
-
 static void cut_component(refinement *r, const lw_components *parts, uint32_t part)
 {
     const uint32_t *states = &parts->states[parts->first[part]];
@@ -48,7 +39,8 @@ static void cut_component(refinement *r, const lw_components *parts, uint32_t pa
     size_t losers_before = r->loser_count;
     for (size_t i = 0; i < size; i++) {
         LW_FOREACH_CHOICE (choice, r->rows, states[i]) {
-            if (!lw_set_has(r->inner, choice) || !leaves_component(r->rows, choice, parts, part))
+            if (!lw_set_has(r->inner, choice) ||
+                !lw_choice_leaves_component(r->rows, choice, parts->of_state, part))
                 continue;
             lw_set_remove(r->inner, choice);
             if (size > 1)

@@ -50,6 +50,15 @@ static inline bool lw_choice_stays_in(const lw_mdp *rows, uint32_t choice, const
     return true;
 }
 
+static inline bool lw_choice_leaves_component(const lw_mdp *rows, uint32_t choice,
+                                              const uint32_t *component_of, uint32_t component)
+{
+    LW_FOREACH_ENTRY (entry, rows, choice)
+        if (component_of[rows->target[entry]] != component)
+            return true;
+    return false;
+}
+
 /* How many choices of `state` are in `choices` (NULL for all). */
 static inline uint32_t lw_state_count_choices(const lw_mdp *rows, uint32_t state,
                                               const lw_set *choices)
@@ -58,6 +67,20 @@ static inline uint32_t lw_state_count_choices(const lw_mdp *rows, uint32_t state
     LW_FOREACH_CHOICE (choice, rows, state)
         count += lw_set_admits(choices, choice);
     return count;
+}
+
+/* The state that has `choice`. */
+static inline uint32_t lw_choice_owner(const lw_mdp *rows, uint32_t choice)
+{
+    uint32_t low = 0, high = rows->state_count;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        if (rows->first_choice[middle] <= choice)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 /* Moves a pointer out of an LW_AUTO variable, so that it outlives the scope. */

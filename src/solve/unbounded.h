@@ -63,7 +63,7 @@ typedef struct {
 } lw_solve_options;
 
 /* Fills `values`, which has room for all states. All bounds are sound. Those of wanted states meet
- * `options->accuracy`, unless doubles cannot: a value below 1e-290, or a precision that rounding in
+ * `options->accuracy`, unless doubles cannot: a value below 1e-280, or a precision that rounding in
  * this model does not allow. Others may be as wide as [0, infinity]. A value that the graph alone
  * makes 0, 1 or infinite has equal bounds. A model on which no method reaches the default precision
  * within its effort is LW_UNSUPPORTED. */

@@ -1,0 +1,163 @@
+#include "solve/unbounded/iterate.h"
+
+#include <glib.h>
+
+#include "base/simd.h"
+
+enum {
+    PLAIN_SWEEPS = 16,    /* before extrapolation starts */
+    SWEEPS_PER_STEP = 4,  /* between extrapolations */
+    UNSPLIT_SWEEPS = 128, /* a value takes a sweep to pass each part, so quick blocks stay whole */
+    PART_COST = 1 << 18,  /* the least work that is worth a thread */
+    MOST_PARTS = 16,
+    FIRST_MARGIN_SHARE = 128, /* of the precision; right for runs of some tens of steps */
+};
+
+void lw_iteration_clear(lw_iteration *iteration)
+{
+    lw_free(iteration->before);
+    lw_free(iteration->strides);
+    lw_free(iteration->bias);
+    lw_anderson_clear(&iteration->anderson);
+}
+
+/* Updates the nodes from `begin` to `end`, and reads any others from `before`. Returns whether the
+ * moves were small enough for a certificate. */
+LW_INLINE bool sweep_nodes(const lw_iteration *iteration, uint32_t begin, uint32_t end, bool split,
+                           bool maximize)
+{
+    const lw_block block = *iteration->block;
+    lw_pair *x = (lw_pair *)block.x;
+    const lw_pair *before = (const lw_pair *)iteration->before;
+    double margin = iteration->margin, allowance = margin - 2 * block.rounding;
+    const lw_pair swell = {1 - margin, 1 + margin}, underflow = {-DBL_MIN, DBL_MIN};
+    const lw_pair limit = {1 - allowance, 1 + allowance};
+    bool small = true;
+    for (uint32_t node = begin; node < end; node++) {
+        lw_pair best = maximize ? (lw_pair){0, 0} : (lw_pair){INFINITY, INFINITY};
+        LW_FOREACH_CHOICE (choice, &block, node) {
+            lw_pair sum = {block.gain[choice], block.gain[choice]};
+            LW_FOREACH_ENTRY (entry, &block, choice) {
+                uint32_t target = block.target[entry];
+                const lw_pair *from = !split || target - begin < end - begin ? x : before;
+                sum += block.chance[entry] * from[target];
+            }
+            best = maximize ? lw_pair_max(best, sum) : lw_pair_min(best, sum);
+        }
+        best = lw_pair_min(lw_pair_max(best * swell + underflow, (lw_pair){0, 0}),
+                           (lw_pair){DBL_MAX, DBL_MAX});
+        lw_pair most = x[node] * limit;
+        small &= (best[0] >= most[0]) & (best[1] <= most[1]);
+        x[node] = best;
+    }
+    return small;
+}
+
+static bool sweep_whole(const lw_iteration *iteration)
+{
+    uint32_t end = iteration->block->node_count;
+    return iteration->block->maximize ? sweep_nodes(iteration, 0, end, false, true)
+                                      : sweep_nodes(iteration, 0, end, false, false);
+}
+
+static bool sweep_part(const lw_iteration *iteration, uint32_t begin, uint32_t end)
+{
+    return iteration->block->maximize ? sweep_nodes(iteration, begin, end, true, true)
+                                      : sweep_nodes(iteration, begin, end, true, false);
+}
+
+/* The parts depend on the block alone, so the result does not depend on the threads. */
+static int count_parts(const lw_block *block)
+{
+    int parts = 1;
+    while (parts < MOST_PARTS && lw_block_sweep_cost(block) / parts >= 2 * (uint64_t)PART_COST)
+        parts *= 2;
+    return parts;
+}
+
+static bool sweep_in_parts(const lw_iteration *iteration)
+{
+    const lw_block *block = iteration->block;
+    int parts = count_parts(block);
+    uint64_t size = block->node_count;
+    bool small = true;
+#pragma omp parallel num_threads(MIN(iteration->threads, parts)) reduction(&& : small)
+    {
+#pragma omp for schedule(static)
+        for (int part = 0; part < parts; part++) {
+            size_t begin = size * part / parts, end = size * (part + 1) / parts;
+            memcpy(iteration->before + begin, block->x + begin, (end - begin) * sizeof *block->x);
+        }
+#pragma omp for schedule(static) nowait
+        for (int part = 0; part < parts; part++)
+            small &= sweep_part(iteration, size * part / parts, size * (part + 1) / parts);
+    }
+    return small;
+}
+
+static double least_margin(const lw_block *block)
+{
+    return 3 * block->rounding;
+}
+
+/* The gap between the two systems is about proportional to the margin. */
+static void reduce_margin(lw_iteration *iteration, double gap)
+{
+    lw_block *block = iteration->block;
+    double margin = MAX(iteration->margin * iteration->precision / gap / 4, least_margin(block));
+    double share = margin / iteration->margin;
+    for (uint32_t node = 0; node < block->node_count; node++) {
+        lw_bounds x = block->x[node];
+        double cut = (x.upper - x.lower) * (1 - share) / 2;
+        block->x[node] = (lw_bounds){x.lower + cut, x.upper - cut};
+    }
+    iteration->margin = margin;
+    lw_anderson_forget(&iteration->anderson);
+}
+
+static void judge_certificate(lw_iteration *iteration)
+{
+    double gap = lw_block_widest_gap(iteration->block);
+    if (gap <= iteration->precision)
+        iteration->state = LW_ITERATION_DONE;
+    else if (iteration->margin <= least_margin(iteration->block))
+        iteration->state = LW_ITERATION_STUCK;
+    else
+        reduce_margin(iteration, gap);
+}
+
+static bool prepare_sweep(lw_iteration *iteration, lw_error *err)
+{
+    lw_block *block = iteration->block;
+    if (iteration->sweeps == UNSPLIT_SWEEPS && count_parts(block) > 1) {
+        if (!LW_RESERVE(block->context, iteration->before, block->node_count, err))
+            return false;
+        lw_anderson_forget(&iteration->anderson);
+    }
+    if (iteration->sweeps < PLAIN_SWEEPS || iteration->sweeps % SWEEPS_PER_STEP)
+        return true;
+    return lw_keep_going(block->context, err) &&
+           lw_anderson_step(&iteration->anderson, block->context, (lw_pair *)block->x,
+                            block->node_count, iteration->before ? iteration->threads : 1, err);
+}
+
+bool lw_iterate(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err)
+{
+    lw_block *block = iteration->block;
+    if (!iteration->sweeps) {
+        iteration->margin = MAX(iteration->precision / FIRST_MARGIN_SHARE, least_margin(block));
+    } else if (iteration->margin > least_margin(block)) {
+        /* With runs longer than 1 / margin steps, the swollen system has no solution. */
+        double gap = lw_block_widest_gap(block);
+        if (gap > 1000 * iteration->precision)
+            reduce_margin(iteration, gap);
+    }
+    while (iteration->state == LW_ITERATION_RUNNING && iteration->sweeps < sweep_limit) {
+        if (!prepare_sweep(iteration, err))
+            return false;
+        iteration->sweeps++;
+        if (iteration->before ? sweep_in_parts(iteration) : sweep_whole(iteration))
+            judge_certificate(iteration);
+    }
+    return true;
+}

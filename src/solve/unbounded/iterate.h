@@ -1,0 +1,42 @@
+/* Gauss-Seidel iteration that certifies its own bounds.
+ *
+ * It solves two systems at once: the block's equations x = T(x), shrunk to l = (1 - margin) T(l)
+ * and swollen to u = (1 + margin) T(u). Once a sweep moves neither by as much as the margin,
+ * l <= T(l) and T(u) <= u, and that puts the solution between them. How l and u were found does not
+ * matter, so any start and any extrapolation is sound. */
+#ifndef LW_SOLVE_UNBOUNDED_ITERATE_H
+#define LW_SOLVE_UNBOUNDED_ITERATE_H
+
+#include "solve/unbounded/anderson.h"
+#include "solve/unbounded/block.h"
+
+typedef enum {
+    LW_ITERATION_RUNNING,
+    LW_ITERATION_DONE,  /* the block's `x` is certified and has the precision */
+    LW_ITERATION_STUCK, /* it is certified, but rounding keeps it from the precision */
+} lw_iteration_state;
+
+/* Start it with the first three members; the block's `x` is the first guess. */
+typedef struct {
+    lw_block *block;
+    double precision;
+    int threads;
+
+    lw_iteration_state state;
+    uint64_t sweeps;
+    double margin;
+    lw_bounds *before; /* `x` before a sweep that is split into parts */
+    lw_anderson anderson;
+    struct lw_stride *strides; /* for a closed chain */
+    double *bias;              /* for a closed block with choices */
+} lw_iteration;
+
+/* Sweeps until it is no longer running, or has made `sweep_limit` sweeps in all. */
+bool lw_iterate(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err);
+
+/* The same for a closed block. Each node's `x` gets the long-run value, and `policy` attains it. */
+bool lw_iterate_long_run(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err);
+
+void lw_iteration_clear(lw_iteration *iteration);
+
+#endif

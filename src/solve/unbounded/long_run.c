@@ -1,0 +1,138 @@
+/* Iteration for a closed block.
+ *
+ * A Gauss-Seidel sweep is itself one step of a Markov chain, whose steps are runs of the original
+ * one. The first sweep finds the reward and the time of such a step. Each later sweep averages
+ * both, which changes neither's long-run mean. So the long-run value, the quotient of the means,
+ * lies between the least and the greatest quotient of a node. Nothing is subtracted, which keeps
+ * tiny values precise. */
+#include <glib.h>
+
+#include "solve/unbounded/iterate.h"
+
+/* The chance that a step stays where it is. It makes a periodic chain converge. */
+#define LAZINESS 0.0625
+#define BIAS_LAZINESS 0.25
+
+enum { SWEEPS_PER_LOOK = 4 };
+
+typedef struct lw_stride {
+    lw_pair reward, time;
+} stride;
+
+static void sweep(const lw_block *block, stride *strides, bool first)
+{
+    const lw_pair outward = {1 - 2 * block->rounding, 1 + 2 * block->rounding};
+    const lw_pair underflow = {-DBL_MIN, DBL_MIN}, zero = {0, 0};
+    for (uint32_t node = 0; node < block->node_count; node++) {
+        stride sum = {zero, zero};
+        LW_FOREACH_ENTRY (entry, block, node) {
+            sum.reward += block->chance[entry] * strides[block->target[entry]].reward;
+            sum.time += block->chance[entry] * strides[block->target[entry]].time;
+        }
+        if (first) {
+            sum.reward += block->gain[node];
+            sum.time += block->duration[node];
+        }
+        sum.reward = (1 - LAZINESS) * sum.reward + LAZINESS * strides[node].reward;
+        sum.time = (1 - LAZINESS) * sum.time + LAZINESS * strides[node].time;
+        strides[node].reward = lw_pair_max(sum.reward * outward + underflow, zero);
+        strides[node].time = lw_pair_max(sum.time * outward + underflow, zero);
+    }
+}
+
+/* Ends the iteration if `value` has the precision, or is no wider than rounding's `blur` makes it.
+ */
+static void judge(lw_iteration *iteration, lw_bounds value, double blur)
+{
+    if (lw_bounds_within(value, iteration->precision) ||
+        value.upper - value.lower <= LW_NEGLIGIBLE_GAP)
+        iteration->state = LW_ITERATION_DONE;
+    else if (value.upper - value.lower <= 3 * blur)
+        iteration->state = LW_ITERATION_STUCK;
+    else
+        return;
+    for (uint32_t node = 0; node < iteration->block->node_count; node++)
+        iteration->block->x[node] = value;
+}
+
+static void judge_chain(lw_iteration *iteration)
+{
+    const lw_block *block = iteration->block;
+    lw_bounds value = {INFINITY, 0};
+    double blur = 0; /* what rounding has added up to */
+    for (uint32_t node = 0; node < block->node_count; node++) {
+        stride at = iteration->strides[node];
+        if (!isfinite(at.reward[1]) || !isfinite(at.time[1]) || at.time[0] == 0)
+            return;
+        value.lower = MIN(value.lower, at.reward[0] / at.time[1]);
+        value.upper = MAX(value.upper, at.reward[1] / at.time[0]);
+        blur = MAX(blur, at.time[1] / at.time[0] - 1);
+    }
+    value.lower = MAX(value.lower * (1 - 2 * DBL_EPSILON) - DBL_MIN, 0);
+    value.upper = value.upper * (1 + 2 * DBL_EPSILON) + DBL_MIN;
+    judge(iteration, value, blur * value.lower);
+}
+
+static void step_chain(lw_iteration *iteration)
+{
+    sweep(iteration->block, iteration->strides, iteration->sweeps == 0);
+    if (iteration->sweeps % SWEEPS_PER_LOOK == 0)
+        judge_chain(iteration);
+}
+
+/* The most or least that one step from `node` adds to its bias. */
+static double choose_step(lw_block *block, const double *bias, uint32_t node)
+{
+    double best = block->maximize ? -INFINITY : INFINITY;
+    LW_FOREACH_CHOICE (choice, block, node) {
+        double rise = block->gain[choice];
+        LW_FOREACH_ENTRY (entry, block, choice)
+            rise += block->chance[entry] * (bias[block->target[entry]] - bias[node]);
+        if (block->maximize ? rise > best : rise < best) {
+            best = rise;
+            block->policy[node] = choice;
+        }
+    }
+    return best;
+}
+
+/* With choices it is relative value iteration. Whatever the bias, the long-run value lies between
+ * the least and the greatest rise (Odoni, 1969). */
+static void step_with_choices(lw_iteration *iteration)
+{
+    lw_block *block = iteration->block;
+    double *bias = iteration->bias, *rise = bias + block->node_count;
+    lw_bounds value = {INFINITY, -INFINITY};
+    double largest = 0;
+    for (uint32_t node = 0; node < block->node_count; node++) {
+        rise[node] = choose_step(block, bias, node);
+        value.lower = MIN(value.lower, rise[node]);
+        value.upper = MAX(value.upper, rise[node]);
+        largest = MAX(largest, fabs(bias[node]) + fabs(rise[node]));
+    }
+    for (uint32_t node = 0; node < block->node_count; node++)
+        bias[node] += (1 - BIAS_LAZINESS) * (rise[node] - rise[0]);
+    /* A gain that matters is at most its rise plus twice the largest bias. */
+    double blur = 8 * block->rounding * largest + DBL_MIN;
+    if (largest < DBL_MAX / 16 && isfinite(bias[0]))
+        judge(iteration, (lw_bounds){MAX(value.lower - blur, 0), value.upper + blur}, blur);
+}
+
+bool lw_iterate_long_run(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err)
+{
+    lw_block *block = iteration->block;
+    bool chain = lw_block_is_chain(block);
+    if (chain ? !LW_RESERVE(block->context, iteration->strides, block->node_count, err)
+              : !LW_RESERVE(block->context, iteration->bias, 2 * (size_t)block->node_count, err))
+        return false;
+    for (; iteration->state == LW_ITERATION_RUNNING && iteration->sweeps < sweep_limit;
+         iteration->sweeps++) {
+        if (!lw_keep_going(block->context, err))
+            return false;
+        if (chain)
+            step_chain(iteration);
+        else
+            step_with_choices(iteration);
+    }
+    return true;
+}

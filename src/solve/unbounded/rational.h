@@ -1,0 +1,52 @@
+/* The equations of a plan in rationals. */
+#ifndef LW_SOLVE_UNBOUNDED_RATIONAL_H
+#define LW_SOLVE_UNBOUNDED_RATIONAL_H
+
+#include "solve/unbounded/block.h"
+
+/* An array of rationals. Start it as all zero. */
+typedef struct {
+    mpq_t *at;
+    size_t count;
+} lw_fractions;
+
+/* Makes it hold at least `count`; new ones are 0. */
+bool lw_fractions_reserve(lw_context *context, lw_fractions *fractions, size_t count,
+                          lw_error *err);
+void lw_fractions_clear(lw_fractions *fractions);
+
+typedef struct {
+    const lw_instance *instance;
+    /* What the states that are solved already are worth: their lower bounds in `rounded`, or if
+     * that is NULL, what `value_of` says. */
+    const lw_bounds *rounded;
+    mpq_srcptr (*value_of)(const void *owner, uint32_t state);
+    const void *owner;
+    int64_t effort;  /* what is left, in the units of lw_block_sweep_cost */
+    bool irrational; /* some weight or reward that was read is */
+} lw_rationals;
+
+/* Takes the cost of one operation that gave `result` from the effort. */
+void lw_rationals_charge(lw_rationals *rationals, mpq_srcptr result);
+
+/* sum += a * b, with `scratch` for the product. */
+void lw_rationals_add_product(lw_rationals *rationals, mpq_ptr sum, mpq_srcptr a, mpq_srcptr b,
+                              mpq_ptr scratch);
+
+/* Where the numbers of one equation go; block.h names them. */
+typedef struct {
+    mpq_ptr gain, leak, duration;
+    mpq_t *chances; /* one for each entry that the block keeps */
+} lw_rational_row;
+
+/* The equation for a choice of `state`, which is in `block` or, if that is NULL, a single state.
+ * Returns false if the choice never leaves. */
+bool lw_rationals_load_row(lw_rationals *rationals, const lw_block *block, uint32_t state,
+                           uint32_t choice, lw_rational_row row);
+
+/* Policy iteration from the block's `policy`, which must leave an open block. It ends with a best
+ * policy, and each node's value in `x`. */
+lw_attempt lw_rationals_solve(lw_rationals *rationals, lw_block *block, lw_fractions *x,
+                              lw_error *err);
+
+#endif
