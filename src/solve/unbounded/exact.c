@@ -28,7 +28,7 @@ typedef struct {
     lw_rationals rationals;
     lw_block block;
     lw_fractions x;
-    mpq_t best, gain, leak, duration;
+    mpq_t best, gain, duration;
 } solver;
 
 void lw_exact_free(lw_exact *exact)
@@ -125,7 +125,7 @@ static lw_attempt keep(solver *s, lw_span places, mpq_srcptr value, lw_error *er
 static lw_attempt solve_single(solver *s, uint32_t place, lw_error *err)
 {
     uint32_t state = s->plan->order[place];
-    lw_rational_row row = {s->gain, s->leak, s->duration, NULL};
+    lw_rational_row row = {s->gain, s->duration, NULL};
     bool first = true;
     LW_FOREACH_CHOICE (choice, s->plan->rows, state) {
         if (!is_candidate(s, state, choice) ||
@@ -150,9 +150,9 @@ static lw_attempt solve_span(solver *s, lw_span span, lw_error *err)
 {
     const lw_plan *plan = s->plan;
     lw_attempt attempt = LW_ATTEMPT_SOLVED;
-    LW_FOREACH_NODE(node, plan, span)
-    if (attempt == LW_ATTEMPT_SOLVED && lw_plan_is_recurrent(plan, node))
-        attempt = solve_settling(s, node, err);
+    LW_FOREACH_NODE (node, plan, span)
+        if (attempt == LW_ATTEMPT_SOLVED && lw_plan_is_recurrent(plan, node))
+            attempt = solve_settling(s, node, err);
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
     if (!lw_block_load(&s->block, &s->instance, span, s->hint, err))
@@ -163,9 +163,9 @@ static lw_attempt solve_span(solver *s, lw_span span, lw_error *err)
         return LW_ATTEMPT_FAILED;
     attempt = lw_rationals_solve(&s->rationals, &s->block, &s->x, err);
     uint32_t number = 0;
-    LW_FOREACH_NODE(node, plan, span)
-    if (attempt == LW_ATTEMPT_SOLVED)
-        attempt = keep(s, node, s->x.at[number++], err);
+    LW_FOREACH_NODE (node, plan, span)
+        if (attempt == LW_ATTEMPT_SOLVED)
+            attempt = keep(s, node, s->x.at[number++], err);
     return attempt;
 }
 
@@ -210,9 +210,9 @@ lw_exact *lw_plan_solve_exactly(const lw_plan *plan, const lw_weights *weights,
                 .hint = hint};
     s.rationals = (lw_rationals){
         .instance = &s.instance, .value_of = value_of, .owner = exact, .effort = EFFORT_LIMIT};
-    mpq_inits(s.best, s.gain, s.leak, s.duration, NULL);
+    mpq_inits(s.best, s.gain, s.duration, NULL);
     lw_attempt attempt = solve(&s, states, err);
-    mpq_clears(s.best, s.gain, s.leak, s.duration, NULL);
+    mpq_clears(s.best, s.gain, s.duration, NULL);
     lw_fractions_clear(&s.x);
     lw_block_clear(&s.block);
     lw_free(s.needed);

@@ -1,4 +1,6 @@
 /* Choosing a policy for a block. */
+#include <string.h>
+
 #include "solve/unbounded/block.h"
 #include "solve/unbounded/steer.h"
 

@@ -1,4 +1,5 @@
-/* Policy iteration on a block in rationals. The elimination is that of direct.c. */
+/* Policy iteration on a block in rationals. Unlike direct.c it may subtract, so it needs no leaks.
+ */
 #include "solve/unbounded/rational.h"
 
 #include <glib.h>
@@ -13,9 +14,9 @@ typedef struct {
     lw_block *block;
     uint32_t hub;
     lw_pattern pattern;
-    lw_fractions chance, gain, leak, duration;             /* as in the block, by choice */
-    lw_fractions later_chance, reduced_gain, reduced_leak; /* after elimination */
-    lw_fractions row, time;                                /* by node */
+    lw_fractions chance, gain, duration;     /* as in the block, by choice */
+    lw_fractions later_chance, reduced_gain; /* after elimination */
+    lw_fractions row, time;                  /* by node */
     mpq_t *x;
     mpq_t mean; /* the long-run value of a closed block */
     mpq_t total, best, scratch;
@@ -62,10 +63,10 @@ static lw_attempt load(solver *s, lw_fractions *x, lw_error *err)
     } needs[] = {
         {&s->chance, block->entry_count},
         {&s->gain, block->choice_count},
-        {&s->leak, block->choice_count},
+
         {&s->duration, block->choice_count},
         {&s->reduced_gain, block->node_count},
-        {&s->reduced_leak, block->node_count},
+
         {&s->row, block->node_count},
         {&s->time, block->closed ? block->node_count : 0},
         {x, block->node_count},
@@ -76,7 +77,7 @@ static lw_attempt load(solver *s, lw_fractions *x, lw_error *err)
     s->x = x->at;
     const lw_mdp *rows = s->rationals->instance->plan->rows;
     for (uint32_t i = 0; i < block->choice_count && attempt == LW_ATTEMPT_SOLVED; i++) {
-        lw_rational_row row = {s->gain.at[i], s->leak.at[i], s->duration.at[i],
+        lw_rational_row row = {s->gain.at[i], s->duration.at[i],
                                s->chance.at + block->first_entry[i]};
         uint32_t choice = block->origin[i];
         lw_rationals_load_row(s->rationals, block, lw_choice_owner(rows, choice), choice, row);
@@ -89,18 +90,17 @@ static void reduce(solver *s, uint32_t node, const lw_fractions *gains)
 {
     const lw_block *block = s->block;
     mpq_t *row = s->row.at;
-    mpq_ptr gain = s->reduced_gain.at[node], leak = s->reduced_leak.at[node];
+    mpq_ptr gain = s->reduced_gain.at[node];
     mpq_set(gain, gains->at[block->policy[node]]);
-    mpq_set(leak, s->leak.at[block->policy[node]]);
     LW_FOREACH_ENTRY (entry, block, block->policy[node]) {
-        mpq_ptr sum = block->target[entry] == s->hub ? leak : row[block->target[entry]];
-        mpq_add(sum, sum, s->chance.at[entry]);
+        mpq_ptr sum = row[block->target[entry]];
+        if (block->target[entry] != s->hub)
+            mpq_add(sum, sum, s->chance.at[entry]);
     }
     lw_targets earlier = lw_pattern_earlier(&s->pattern, node);
     for (uint32_t i = 0; i < earlier.count; i++) {
         uint32_t pivot = earlier.nodes[i];
         add_product(s, gain, row[pivot], s->reduced_gain.at[pivot]);
-        add_product(s, leak, row[pivot], s->reduced_leak.at[pivot]);
         lw_targets next = lw_pattern_later(&s->pattern, pivot);
         for (uint32_t k = 0; k < next.count; k++)
             add_product(s, row[next.nodes[k]], row[pivot], s->later_chance.at[next.first + k]);
@@ -117,7 +117,6 @@ static void reduce(solver *s, uint32_t node, const lw_fractions *gains)
         mpq_set_ui(row[later.nodes[k]], 0, 1);
     }
     divide(s, gain, gain);
-    divide(s, leak, leak);
 }
 
 /* What the policy collects of `gains` until it leaves, or comes to the hub. */
@@ -213,9 +212,8 @@ lw_attempt lw_rationals_solve(lw_rationals *rationals, lw_block *block, lw_fract
     lw_attempt attempt = load(&s, x, err);
     if (attempt == LW_ATTEMPT_SOLVED)
         attempt = optimize(&s, err);
-    lw_fractions *arrays[] = {&s.chance,       &s.gain,         &s.leak,
-                              &s.duration,     &s.later_chance, &s.reduced_gain,
-                              &s.reduced_leak, &s.row,          &s.time};
+    lw_fractions *arrays[] = {&s.chance,       &s.gain, &s.duration, &s.later_chance,
+                              &s.reduced_gain, &s.row,  &s.time};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         lw_fractions_clear(arrays[i]);
     mpq_clears(s.mean, s.total, s.best, s.scratch, NULL);

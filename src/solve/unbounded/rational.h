@@ -35,7 +35,7 @@ void lw_rationals_add_product(lw_rationals *rationals, mpq_ptr sum, mpq_srcptr a
 
 /* Where the numbers of one equation go; block.h names them. */
 typedef struct {
-    mpq_ptr gain, leak, duration;
+    mpq_ptr gain, duration;
     mpq_t *chances; /* one for each entry that the block keeps */
 } lw_rational_row;
 

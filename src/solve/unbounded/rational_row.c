@@ -83,15 +83,13 @@ bool lw_rationals_load_row(lw_rationals *rationals, const lw_block *block, uint3
 {
     const lw_plan *plan = rationals->instance->plan;
     if (block && lw_block_settles(block, plan, choice)) {
-        mpq_set(row.gain, solved_value(rationals, state, row.leak));
-        mpq_set_ui(row.leak, 1, 1);
+        mpq_set(row.gain, solved_value(rationals, state, row.duration));
         return true;
     }
     mpq_t total;
     mpq_init(total);
     mpq_ptr scratch = row.duration;
     load_reward(rationals, block && block->closed, state, choice, row.gain, scratch);
-    mpq_set_ui(row.leak, 0, 1);
     uint32_t own = block ? lw_block_node(block, plan, state) : LW_NONE, kept = 0;
     LW_FOREACH_ENTRY (entry, plan->rows, choice) {
         uint32_t target = plan->rows->target[entry];
@@ -105,7 +103,6 @@ bool lw_rationals_load_row(lw_rationals *rationals, const lw_block *block, uint3
             mpq_set(row.chances[kept++], weight);
             continue;
         }
-        mpq_add(row.leak, row.leak, weight);
         lw_rationals_add_product(rationals, row.gain, weight,
                                  solved_value(rationals, target, scratch), scratch);
     }
@@ -113,7 +110,6 @@ bool lw_rationals_load_row(lw_rationals *rationals, const lw_block *block, uint3
     if (leaves) {
         mpq_inv(row.duration, total);
         mpq_mul(row.gain, row.gain, row.duration);
-        mpq_mul(row.leak, row.leak, row.duration);
         while (kept--)
             mpq_mul(row.chances[kept], row.chances[kept], row.duration);
     }

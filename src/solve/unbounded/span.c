@@ -163,11 +163,11 @@ bool lw_span_solve(lw_span_solver *solver, const lw_pass *pass, lw_span span, lw
     const lw_plan *plan = pass->instance.plan;
     double share = share_of_precision(plan, span);
     if (plan->recurrent) {
-        LW_FOREACH_NODE(node, plan, span)
-        if (lw_plan_is_recurrent(plan, node) &&
-            (!lw_block_load_closed(&solver->block, &pass->instance, node, err) ||
-             !solve_and_write(solver, pass, share, err)))
-            return false;
+        LW_FOREACH_NODE (node, plan, span)
+            if (lw_plan_is_recurrent(plan, node) &&
+                (!lw_block_load_closed(&solver->block, &pass->instance, node, err) ||
+                 !solve_and_write(solver, pass, share, err)))
+                return false;
         if (plan->chain && lw_plan_is_recurrent(plan, span))
             return true;
     }

@@ -1,0 +1,28 @@
+/* Exact values on tiny models, from trying every strategy with dense algebra. It shares no code
+ * with the solvers. */
+#ifndef LW_TESTS_NAIVE_VALUES_H
+#define LW_TESTS_NAIVE_VALUES_H
+
+#include "solve/unbounded.h"
+
+enum { NAIVE_STATES = 7 };
+
+typedef struct {
+    mpq_t finite[NAIVE_STATES];
+    bool infinite[NAIVE_STATES];
+} naive_values;
+
+typedef struct {
+    const lw_mdp *mdp;
+    const lw_rewards *rewards;
+    const lw_objective *objective;
+} naive_problem;
+
+void naive_values_init(naive_values *values);
+void naive_values_clear(naive_values *values);
+
+/* `strategy` has a choice, or LW_NONE, for each state. */
+void naive_evaluate(naive_problem problem, const uint32_t *strategy, naive_values *values);
+void naive_optimize(naive_problem problem, naive_values *best);
+
+#endif
