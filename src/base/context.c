@@ -124,13 +124,15 @@ void lw_warn(lw_context *context, lw_where where, const char *format, ...)
     va_start(args, format);
     g_string_append_vprintf(text, format, args);
     va_end(args);
-    lw_warn_again(context, kind, text->str);
+    const char *slash = where.file ? strrchr(where.file, '/') : NULL;
+    lw_warn_again(context, kind, text->str, text->str + (slash ? slash + 1 - where.file : 0));
     g_string_free(text, TRUE);
 }
 
-void lw_warn_again(lw_context *context, const char *kind, const char *text)
+void lw_warn_again(lw_context *context, const char *kind, const char *text,
+                   const char *without_folder)
 {
-    warning fresh = {.kind = g_strdup(kind), .text = g_strdup(text)};
+    warning fresh = {g_strdup(kind), g_strdup(text), strlen(text) - strlen(without_folder)};
     g_mutex_lock(&context->lock);
     record_warning(context->warnings, &fresh);
     g_mutex_unlock(&context->lock);

@@ -21,9 +21,10 @@ void lw_warn(lw_context *context, lw_where where, const char *format, ...) LW_PR
 const char *lw_warning_without_folder(const lw_context *context, size_t index);
 
 /* For carrying warnings over from another run: the place and format of lw_context_warning's
- * `index`, and recording a warning from that and its text. */
+ * `index`, and recording a warning from that and its two texts. */
 const char *lw_warning_kind(const lw_context *context, size_t index);
-void lw_warn_again(lw_context *context, const char *kind, const char *text);
+void lw_warn_again(lw_context *context, const char *kind, const char *text,
+                   const char *without_folder);
 
 /* The memory budget, in bytes. lw_alloc charges it; so may a caller for memory held elsewhere. */
 bool lw_memory_charge(lw_context *context, size_t bytes, lw_error *err);

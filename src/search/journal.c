@@ -4,7 +4,7 @@
  *
  * The checksum covers the batch's points as well, so a record that is torn, damaged or meant for
  * another batch is rejected alike. The notes are what an oracle leaves besides outcomes: strings
- * that end with NUL, first the model's size as JSON and then the kind and text of each warning.
+ * that end with NUL, first the model's size as JSON and then the kind and texts of each warning.
  * They are left out while they stay the same. */
 #include "search/journal.h"
 
@@ -112,8 +112,9 @@ static GString *current_notes(const lw_open_study *study)
     GString *notes = g_string_append_c(g_string_new(size), '\0');
     free(size);
     for (size_t i = 0; i < lw_context_warning_count(study->context); i++)
-        g_string_append_printf(notes, "%s%c%s%c", lw_warning_kind(study->context, i), '\0',
-                               lw_context_warning(study->context, i), '\0');
+        g_string_append_printf(notes, "%s%c%s%c%s%c", lw_warning_kind(study->context, i), '\0',
+                               lw_context_warning(study->context, i), '\0',
+                               lw_warning_without_folder(study->context, i), '\0');
     return notes;
 }
 
@@ -123,8 +124,9 @@ static void restore_notes(lw_journal *journal, const char *notes, size_t length)
     journal->earlier_size = json_loads(notes, 0, NULL);
     for (const char *kind = strchr(notes, '\0') + 1; kind < notes + length;) {
         const char *text = strchr(kind, '\0') + 1;
-        lw_warn_again(journal->study->context, kind, text);
-        kind = strchr(text, '\0') + 1;
+        const char *without_folder = strchr(text, '\0') + 1;
+        lw_warn_again(journal->study->context, kind, text, without_folder);
+        kind = strchr(without_folder, '\0') + 1;
     }
 }
 
