@@ -14,6 +14,7 @@ struct lw_folder {
     char *path, *staging_path;
     int descriptor; /* holds the lock */
     int staging;
+    GPtrArray *retired;
 };
 
 static bool fail_folder(const char *path, lw_error *err)
@@ -92,7 +93,8 @@ static bool prepare(lw_context *context, lw_folder *folder, lw_error *err)
 lw_folder *lw_folder_open(lw_context *context, const char *path, lw_error *err)
 {
     g_autoptr(lw_folder) folder = g_new(lw_folder, 1);
-    *folder = (lw_folder){g_strdup(path), g_build_filename(path, STAGING, NULL), -1, -1};
+    *folder = (lw_folder){g_strdup(path), g_build_filename(path, STAGING, NULL), -1, -1,
+                          g_ptr_array_new_with_free_func(g_free)};
     return prepare(context, folder, err) ? g_steal_pointer(&folder) : NULL;
 }
 
@@ -105,6 +107,7 @@ void lw_folder_close(lw_folder *folder)
     }
     if (folder->descriptor >= 0)
         close(folder->descriptor);
+    g_ptr_array_unref(folder->retired);
     g_free(folder->path);
     g_free(folder->staging_path);
     g_free(folder);
@@ -137,25 +140,9 @@ bool lw_folder_append(lw_folder *folder, const char *name, const GString *text, 
     return (fclose(file) == 0 && written) || fail_file(folder, name, err);
 }
 
-static GBytes *map_file(const char *folder, const char *name)
+void lw_folder_retire(lw_folder *folder, const char *name)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return NULL;
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    return file ? g_mapped_file_get_bytes(file) : NULL;
-}
-
-bool lw_folder_changes(const lw_folder *folder)
-{
-    g_autoptr(GPtrArray) names = staged_names(folder);
-    for (guint i = 0; i < names->len; i++) {
-        g_autoptr(GBytes) old = map_file(folder->path, names->pdata[i]);
-        g_autoptr(GBytes) fresh = map_file(folder->staging_path, names->pdata[i]);
-        if (!old || !fresh || !g_bytes_equal(old, fresh))
-            return true;
-    }
-    return false;
+    g_ptr_array_add(folder->retired, g_strdup(name));
 }
 
 /* Does all that may fail or take time before the first file moves. A file that replaces another
@@ -186,5 +173,8 @@ bool lw_folder_commit(lw_folder *folder, lw_error *err)
     for (guint i = 0; i < names->len; i++)
         if (renameat(folder->staging, names->pdata[i], folder->descriptor, names->pdata[i]) != 0)
             return fail_file(folder, names->pdata[i], err);
+    for (guint i = 0; i < folder->retired->len; i++)
+        if (!g_ptr_array_find_with_equal_func(names, folder->retired->pdata[i], g_str_equal, NULL))
+            unlinkat(folder->descriptor, folder->retired->pdata[i], 0);
     return true;
 }

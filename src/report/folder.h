@@ -27,8 +27,8 @@ bool lw_folder_is(const lw_folder *folder, const char *path);
 /* Adds `text` to the end of the staged file `name`, which the first call makes. */
 bool lw_folder_append(lw_folder *folder, const char *name, const GString *text, lw_error *err);
 
-/* Whether any staged file differs from the one that it would replace. */
-bool lw_folder_changes(const lw_folder *folder);
+/* Has the commit remove the folder's file `name`, unless a staged one replaces it. */
+void lw_folder_retire(lw_folder *folder, const char *name);
 
 /* Moves the staged files into place. */
 bool lw_folder_commit(lw_folder *folder, lw_error *err);

@@ -1,8 +1,158 @@
-#include "report/results.h"
+/* Which pictures suit a study, and the parts that they have in common. */
+#include "report/pictures.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "report/render.h"
+#include "report/words.h"
+
+/* More marks of one kind in a panel are thinned out. */
+#define MOST_MARKS 400
+#define MOST_LARGE_MARKS 25
+
+bool lw_is_numeric(const lw_results *results, size_t requirement)
+{
+    return results->findings->node_count &&
+           results->findings->nodes[0].outcomes[requirement].numeric;
+}
+
+uint32_t lw_numeric_count(const lw_results *results)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < results->lattice->requirement_count; i++)
+        count += lw_is_numeric(results, i);
+    return count;
+}
+
+const char *lw_value_label(const lw_results *results, size_t requirement)
+{
+    if (results->lattice->requirement_count > 1)
+        return results->lattice->requirements[requirement];
+    const char *text = json_object_size(results->study) ? lw_results_requirement(results, 0) : "";
+    return text[0] == 'P' || text[0] == 'S' ? "Probability"
+           : text[0] == 'R'                 ? "Expected reward"
+                                            : "Value";
+}
+
+char *lw_picture_title(const lw_results *results)
+{
+    GString *title = g_string_new(results->name);
+    uint32_t count = results->lattice->requirement_count;
+    for (uint32_t i = 0; i < count && json_object_size(results->study); i++)
+        g_string_append_printf(title, "%s%s", i ? " and " : ": ",
+                               count > 1 ? results->lattice->requirements[i]
+                                         : lw_results_requirement(results, i));
+    return g_string_free(title, FALSE);
+}
+
+lw_figure *lw_picture_start(const char *name, const lw_results *results, const lw_view *view,
+                            uint32_t repeats, lw_panel_size size)
+{
+    g_autofree char *title = lw_picture_title(results);
+    g_autofree char *note = NULL;
+    if (view->panel_count < view->all_panels)
+        note = g_strdup_printf("%u of %s slices of the lattice", view->panel_count,
+                               lw_format_count(view->all_panels).text);
+    return lw_figure_new(name, title, note, view->panel_count * repeats, size);
+}
+
+static bool in_panel(const lw_marks *marks, const uint32_t *point)
+{
+    return lw_view_same_panel(marks->view, marks->point, point);
+}
+
+void lw_mark_computed(const lw_marks *marks)
+{
+    static const char *const styles[] = {[LW_UNDECIDED] = LW_STYLE_UNDECIDED,
+                                         [LW_FAILS] = LW_STYLE_FAILS,
+                                         [LW_HOLDS] = LW_STYLE_HOLDS};
+    static const char *const keys[] = {[LW_UNDECIDED] = "undecided",
+                                       [LW_FAILS] = "computed, fails",
+                                       [LW_HOLDS] = "computed, holds"};
+    const lw_node *nodes = marks->scenario->nodes;
+    size_t counts[LW_HOLDS + 1] = {0};
+    for (size_t i = 0; i < marks->scenario->node_count; i++)
+        counts[nodes[i].verdict] += in_panel(marks, nodes[i].point);
+    for (lw_verdict verdict = LW_UNDECIDED; verdict <= LW_HOLDS; verdict++) {
+        size_t stride = counts[verdict] / MOST_MARKS + 1, seen = 0;
+        for (size_t i = 0; i < marks->scenario->node_count; i++)
+            if (nodes[i].verdict == verdict && in_panel(marks, nodes[i].point) &&
+                seen++ % stride == 0)
+                marks->mark(marks->painter, nodes[i].point, &nodes[i]);
+        lw_figure_end_layer(marks->figure, marks->columns, marks->using, styles[verdict],
+                            keys[verdict]);
+    }
+}
+
+void lw_mark_frontier(const lw_marks *marks)
+{
+    static const char *const styles[2][2] = {
+        {LW_STYLE_FRONTIER, LW_STYLE_PREDICTED},
+        {"points pt 7 ps 0.8 lc rgb '#b2182b'", "points pt 12 ps 1 lc rgb '#b2182b'"}};
+    const lw_frontier_node *frontier = marks->scenario->frontier;
+    size_t count = 0;
+    for (size_t i = 0; i < marks->scenario->frontier_count; i++)
+        count += in_panel(marks, frontier[i].point);
+    for (int predicted = 0; predicted <= 1; predicted++) {
+        size_t stride = count / MOST_MARKS + 1, seen = 0;
+        for (size_t i = 0; i < marks->scenario->frontier_count; i++)
+            if ((frontier[i].basis == LW_BASIS_PREDICTED) == predicted &&
+                in_panel(marks, frontier[i].point) && seen++ % stride == 0)
+                marks->mark(marks->painter, frontier[i].point, frontier[i].node);
+        lw_figure_end_layer(marks->figure, marks->columns, marks->using,
+                            styles[count > MOST_LARGE_MARKS][predicted],
+                            predicted ? "predicted frontier" : "frontier");
+    }
+}
+
+/* Pictures that an earlier run drew would be taken for this one's. A user's files stay. */
+static void retire_picture(lw_folder *folder, const char *script)
+{
+    g_autofree char *path = g_build_filename(lw_folder_path(folder), script, NULL);
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    if (!file)
+        return;
+    char line[64];
+    bool own = fgets(line, sizeof line, file) && strstr(line, LW_SCRIPT_MARK);
+    fclose(file);
+    if (!own)
+        return;
+    lw_folder_retire(folder, script);
+    static const char *const endings[] = {"dat", "png", "svg"};
+    for (size_t i = g_str_has_suffix(script, ".gp") ? 0 : 1; i < G_N_ELEMENTS(endings); i++) {
+        g_autofree char *name =
+            g_strdup_printf("%.*s.%s", (int)strcspn(script, "."), script, endings[i]);
+        lw_folder_retire(folder, name);
+    }
+}
 
 bool lw_draw_pictures(const lw_results *results, lw_folder *folder, lw_error *err)
 {
-    (void)results;
-    (void)folder;
-    return lw_unsupported(err, LW_NOWHERE, "pictures cannot be drawn yet");
+    lw_view view = lw_view_of(results->findings, 2, 2, 1);
+    bool line = lw_view_axis(&view, LW_ACROSS), plane = lw_view_axis(&view, LW_UP);
+    bool numeric = lw_numeric_count(results);
+    const struct {
+        const char *script;
+        bool suits;
+        bool (*stage)(const lw_results *results, lw_folder *folder, lw_error *err);
+    } pictures[] = {
+        {"hasse.dot", line, lw_stage_hasse},
+        {"surface.gp", plane && numeric, lw_stage_surface},
+        {"curve.gp", line && !plane && numeric, lw_stage_curve},
+        {"heatmap.gp", true, lw_stage_heatmap},
+        {"belief.gp", plane && results->findings->out_of_budget, lw_stage_belief},
+    };
+    const char *scripts[G_N_ELEMENTS(pictures)];
+    size_t count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(pictures); i++) {
+        if (!pictures[i].suits)
+            retire_picture(folder, pictures[i].script);
+        else if (pictures[i].stage(results, folder, err))
+            scripts[count++] = pictures[i].script;
+        else
+            return false;
+    }
+    return lw_render(results->context, folder, scripts, count, err) &&
+           lw_folder_commit(folder, err);
 }
