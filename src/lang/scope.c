@@ -116,12 +116,11 @@ static lw_entry *add_entry(lw_model *model, lw_symbol_kind kind, const char *nam
     return entry;
 }
 
-static void make_leaf(lw_model *model, lw_symbol *symbol, lw_type type, uint32_t index)
+static void make_leaf(lw_model *model, lw_symbol *symbol, lw_type type, unsigned reads, uint32_t index)
 {
-    bool constant = symbol->kind == LW_SYMBOL_CONSTANT;
     lw_expr *leaf = lw_literal_new(model->scope->arena, type, 0, symbol->where);
-    leaf->op = constant ? LW_OP_CONSTANT : LW_OP_VARIABLE;
-    leaf->reads = constant ? LW_READS_CONSTANT : LW_READS_STATE;
+    leaf->op = reads == LW_READS_CONSTANT ? LW_OP_CONSTANT : LW_OP_VARIABLE;
+    leaf->reads = reads;
     leaf->text = symbol->name;
     leaf->index = symbol->index = index;
     symbol->value = leaf;
@@ -134,7 +133,7 @@ static bool add_constant(lw_model *model, lw_constant constant, bool untyped, lw
     if (!entry)
         return false;
     entry->untyped = untyped;
-    make_leaf(model, &entry->symbol, constant.type, model->constant_count++);
+    make_leaf(model, &entry->symbol, constant.type, LW_READS_CONSTANT, model->constant_count++);
     constant.name = entry->symbol.name;
     constant.definition = NULL;
     g_array_append_val(model->scope->constants, constant);
@@ -153,7 +152,8 @@ bool lw_declare_variable(lw_model *model, lw_variable variable, lw_error *err)
         add_entry(model, LW_SYMBOL_VARIABLE, variable.name, variable.where, NULL, err);
     if (!entry)
         return false;
-    make_leaf(model, &entry->symbol, variable.type, model->variable_count++);
+    unsigned reads = LW_READS_STATE | (variable.clock ? LW_READS_CLOCK : 0);
+    make_leaf(model, &entry->symbol, variable.type, reads, model->variable_count++);
     variable.name = entry->symbol.name;
     g_array_append_val(model->scope->variables, variable);
     model->variables = &g_array_index(model->scope->variables, lw_variable, 0);

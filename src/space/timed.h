@@ -12,7 +12,7 @@ typedef struct lw_timed {
     lw_arena *arena;
     const lw_model *source;
     /* An mdp with the source's constants, variables, actions and reward structures at the same
-     * indices. Its state rewards are earned by the tick. */
+     * indices. Its state rewards are earned by the tick, which is its last command. */
     lw_model digital;
     uint32_t tick;        /* the action */
     int32_t unit;         /* the time that a tick takes */
@@ -22,6 +22,11 @@ typedef struct lw_timed {
 /* What lw_space_build does with a pta. A timelock and a broken invariant are errors. */
 lw_space *lw_timed_build(lw_context *context, const lw_model *model, const lw_constants *constants,
                          const bool *varying, lw_error *err);
+
+/* Only the mdp, which suits all constants that differ from these in probabilities and rewards.
+ * Returns NULL and fills `err` on failure. */
+lw_timed *lw_timed_new(lw_context *context, const lw_model *model, const lw_constants *constants,
+                       lw_error *err);
 /* Accepts NULL. */
 void lw_timed_free(lw_timed *timed);
 
