@@ -50,43 +50,59 @@ static bool parse_operand(lw_parser *parser, lw_system_syntax *system)
     return true;
 }
 
-static bool parse_connector(lw_parser *parser, lw_system_syntax *connector)
+/* `a |[x,y]| b`, which does not chain. */
+static bool parse_restricted(lw_parser *parser, lw_system_syntax *system)
 {
-    *connector = (lw_system_syntax){LW_SYSTEM_RESTRICTED, .name.where = parser->token.where};
+    if (!parse_operand(parser, system))
+        return false;
+    if (!lw_parser_at(parser, "|") || !lw_parser_sees(parser, 1, "["))
+        return true;
+    lw_system_syntax *operands = LW_ARENA_NEW(parser->arena, lw_system_syntax, 2);
+    operands[0] = *system;
+    *system = (lw_system_syntax){LW_SYSTEM_RESTRICTED, .name.where = lw_parser_take(parser).where,
+                                 .operand_count = 2, .operands = operands};
     lw_parser_take(parser);
-    if (lw_parser_accept(parser, "["))
-        return parse_actions(parser, connector, "]") && lw_parser_expect(parser, "|");
-    if (!lw_parser_accept(parser, "|"))
-        return lw_parser_expected(parser, "one of ||, ||| and |[a,b]|");
-    if (!lw_parser_accept(parser, "|"))
-        connector->op = LW_SYSTEM_FULL;
+    if (!parse_actions(parser, system, "]") || !lw_parser_expect(parser, "|") ||
+        !parse_operand(parser, &operands[1]))
+        return false;
+    return !lw_parser_at(parser, "|") || !lw_parser_sees(parser, 1, "[") ||
+           lw_fail(parser->err, parser->token.where,
+                   "add parentheses to say which composition comes first");
+}
+
+static int bars_ahead(const lw_parser *parser)
+{
+    int bars = 0;
+    while (bars < 3 && lw_parser_sees(parser, bars, "|"))
+        bars++;
+    return bars;
+}
+
+/* Operands joined by `||`, or by the looser `|||`. */
+static bool parse_joined(lw_parser *parser, int bars, lw_system_syntax *system)
+{
+    g_autoptr(GArray) operands = g_array_new(false, false, sizeof *system);
+    lw_where where = parser->token.where;
+    for (;;) {
+        if (!(bars == 3 ? parse_joined(parser, 2, system) : parse_restricted(parser, system)))
+            return false;
+        g_array_append_val(operands, *system);
+        if (bars_ahead(parser) != bars)
+            break;
+        for (int i = 0; i < bars; i++)
+            lw_parser_take(parser);
+    }
+    if (operands->len > 1)
+        *system = (lw_system_syntax){bars == 3 ? LW_SYSTEM_RESTRICTED : LW_SYSTEM_FULL,
+                                     .name.where = where, .operand_count = operands->len,
+                                     .operands = lw_arena_array(parser->arena, operands)};
     return true;
 }
 
 static bool parse_parallel(lw_parser *parser, lw_system_syntax *system)
 {
-    g_autoptr(GArray) operands = g_array_new(false, false, sizeof *system);
-    lw_system_syntax operand, connector;
-    if (!parse_operand(parser, &operand))
-        return false;
-    *system = operand;
-    g_array_append_val(operands, operand);
-    while (lw_parser_at(parser, "|")) {
-        if (!parse_connector(parser, &connector) || !parse_operand(parser, &operand))
-            return false;
-        /* PRISM's manual gives these operators no precedence. */
-        if (operands->len > 1 &&
-            (connector.op != system->op || connector.action_count || system->action_count))
-            return lw_fail(parser->err, connector.name.where,
-                           "add parentheses to say which composition comes first");
-        *system = connector;
-        g_array_append_val(operands, operand);
-    }
-    if (operands->len > 1) {
-        system->operand_count = operands->len;
-        system->operands = lw_arena_array(parser->arena, operands);
-    }
-    return true;
+    return parse_joined(parser, 3, system) &&
+           (!lw_parser_at(parser, "|") || lw_parser_expected(parser, "one of ||, ||| and |[a,b]|"));
 }
 
 bool lw_parse_system(lw_parser *parser, lw_system_syntax *system)

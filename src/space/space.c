@@ -5,12 +5,15 @@
 #include "lang/constants.h"
 #include "space/initial.h"
 #include "space/successors.h"
+#include "space/timed.h"
 
 lw_space *lw_space_build(lw_context *context, const lw_model *model, const lw_constants *constants,
                          const bool *varying, lw_error *err)
 {
     if (!lw_constants_cover_model(constants, err))
         return NULL;
+    if (model->kind == LW_MODEL_PTA)
+        return lw_timed_build(context, model, constants, varying, err);
     g_autofree lw_layout *layout = lw_layout_new(model, constants, err);
     if (!layout)
         return NULL;
@@ -43,6 +46,7 @@ void lw_space_free(lw_space *space)
         lw_free(space->action);
         lw_free(space->states);
         g_free(space->layout);
+        lw_timed_free(space->timed);
     }
     g_free(space);
 }

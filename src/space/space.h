@@ -23,10 +23,11 @@ typedef struct lw_space {
     struct lw_layout *layout;
     uint64_t *states;                 /* packed as `layout` says */
     struct lw_parameters *parameters; /* what lw_space_reweigh must evaluate again */
+    struct lw_timed *timed; /* of a pta (space/timed.h), or NULL */
     const struct lw_space *lender;    /* owns all but the weights, if this is a reweighed space */
 } lw_space;
 
-/* Builds the states of an mdp, dtmc or ctmc, with every check of the model. `model` must outlive
+/* Builds the states of a model, with every check of the model. `model` must outlive
  * the result. `varying` is NULL, or flags the constants that lw_space_reweigh may change, those
  * derived from them included. Returns NULL and fills `err` on failure. The caller reports
  * deadlocks. */
@@ -36,7 +37,7 @@ void lw_space_free(lw_space *space);
 
 /* Makes the space of other constants from the graph of `space`, which must outlive it. The
  * constants that changed must be `varying`, and must not occur in a range, an initial value, a
- * guard or an assignment. Succeeds with `*result` NULL if the graph would differ, because a weight
+ * guard, an invariant or an assignment. Succeeds with `*result` NULL if the graph would differ, because a weight
  * became zero or stopped being zero. */
 bool lw_space_reweigh(const lw_space *space, const lw_constants *constants, lw_space **result,
                       lw_error *err);

@@ -1,8 +1,6 @@
 /* Builds the states of a pta, and checks that it is well formed. */
 #include "space/timed.h"
 
-#include "lang/constants.h"
-
 /* The first module whose invariant lets no time pass in `state`. */
 static const lw_module *find_blocker(const lw_space *space, const lw_constants *constants,
                                      uint32_t state)
@@ -64,8 +62,6 @@ static bool check_well_formed(const lw_space *space, const lw_constants *constan
 lw_space *lw_timed_build(lw_context *context, const lw_model *model, const lw_constants *constants,
                          const bool *varying, lw_error *err)
 {
-    if (!lw_constants_cover_model(constants, err))
-        return NULL;
     lw_timed *timed = lw_timed_new(context, model, constants, err);
     lw_space *space =
         timed ? lw_space_build(context, &timed->digital, constants, varying, err) : NULL;
