@@ -116,7 +116,8 @@ static lw_entry *add_entry(lw_model *model, lw_symbol_kind kind, const char *nam
     return entry;
 }
 
-static void make_leaf(lw_model *model, lw_symbol *symbol, lw_type type, unsigned reads, uint32_t index)
+static void make_leaf(lw_model *model, lw_symbol *symbol, lw_type type, unsigned reads,
+                      uint32_t index)
 {
     lw_expr *leaf = lw_literal_new(model->scope->arena, type, 0, symbol->where);
     leaf->op = reads == LW_READS_CONSTANT ? LW_OP_CONSTANT : LW_OP_VARIABLE;

@@ -108,11 +108,11 @@ static const lw_expr *look_up(const rewriter *in, const lw_ceilings *ceilings,
     const lw_expr *value = lw_branch_value(branch, ceilings->variables[part.level]);
     if (!value)
         value = variable(in, ceilings->variables[part.level]);
-    const lw_expr *args[] = {
-        value->type == LW_TYPE_BOOL
-            ? value
-            : pair(in, LW_OP_AT_LEAST, LW_TYPE_BOOL, value, number(in, middle)),
-        look_up(in, ceilings, branch, upper), look_up(in, ceilings, branch, lower)};
+    const lw_expr *args[] = {value->type == LW_TYPE_BOOL ? value
+                                                         : pair(in, LW_OP_AT_LEAST, LW_TYPE_BOOL,
+                                                                value, number(in, middle)),
+                             look_up(in, ceilings, branch, upper),
+                             look_up(in, ceilings, branch, lower)};
     return node(in, LW_OP_IF, LW_TYPE_INT, 3, args);
 }
 
@@ -178,7 +178,8 @@ static bool digitise_clock(rewriter *in, uint32_t clock)
     in->variables[clock].high = number(in, clocks->greatest[clock] + clocks->unit);
     const lw_expr *later =
         pair(in, LW_OP_ADD, LW_TYPE_INT, variable(in, clock), number(in, clocks->unit));
-    lw_assignment advance = {in->where, clock, capped(in, &ceilings, &(lw_branch){0}, later)};
+    lw_assignment advance = {in->where, clock,
+                             capped(in, &ceilings, &(lw_branch){.assignment_count = 0}, later)};
     g_array_append_val(in->advances, advance);
     return advance.value;
 }
@@ -206,7 +207,11 @@ static bool add_tick(rewriter *in)
                         lw_arena_array(in->arena, in->advances)};
     lw_party party = {1, lw_arena_copy(in->arena, &source->command_count, 1, sizeof(uint32_t))};
     in->commands[model->command_count++] =
-        (lw_command){in->where, source->module_count, in->timed->tick, guard, 1,
+        (lw_command){in->where,
+                     source->module_count,
+                     in->timed->tick,
+                     guard,
+                     1,
                      lw_arena_copy(in->arena, &branch, 1, sizeof branch)};
 
     lw_module *modules = extend(in, source->modules, source->module_count, sizeof *modules);

@@ -23,7 +23,7 @@ typedef struct lw_space {
     struct lw_layout *layout;
     uint64_t *states;                 /* packed as `layout` says */
     struct lw_parameters *parameters; /* what lw_space_reweigh must evaluate again */
-    struct lw_timed *timed; /* of a pta (space/timed.h), or NULL */
+    struct lw_timed *timed;           /* of a pta (space/timed.h), or NULL */
     const struct lw_space *lender;    /* owns all but the weights, if this is a reweighed space */
 } lw_space;
 
@@ -37,8 +37,8 @@ void lw_space_free(lw_space *space);
 
 /* Makes the space of other constants from the graph of `space`, which must outlive it. The
  * constants that changed must be `varying`, and must not occur in a range, an initial value, a
- * guard, an invariant or an assignment. Succeeds with `*result` NULL if the graph would differ, because a weight
- * became zero or stopped being zero. */
+ * guard, an invariant or an assignment. Succeeds with `*result` NULL if the graph would differ,
+ * because a weight became zero or stopped being zero. */
 bool lw_space_reweigh(const lw_space *space, const lw_constants *constants, lw_space **result,
                       lw_error *err);
 

@@ -92,8 +92,8 @@ START_TEST(evaluates_as_prism_does)
 }
 
 static const char *const rationals[][2] = {
-    {"1-0.7-0.3", "0"},       {"0.1+0.2", "3/10"},   {"x/9", "1/3"},
-    {"1e-3*h", "1/2000"},     {"0.25^-1.5", "8"},    {"log(8,4)", "3/2"},
+    {"1-0.7-0.3", "0"},        {"0.1+0.2", "3/10"},       {"x/9", "1/3"},
+    {"1e-3*h", "1/2000"},      {"0.25^-1.5", "8"},        {"log(8,4)", "3/2"},
     {"log(4/9,27/8)", "-2/3"}, {"b ? 0.1 : 1/0", "1/10"}, {"max(1/3,0.33)", "1/3"},
 };
 
@@ -114,9 +114,12 @@ START_TEST(evaluates_exactly)
 }
 
 static const char *const failures[][2] = {
-    {"mod(x,0)", "divisor must be positive"}, {"mod(x,-2)", "divisor must be positive"},
-    {"pow(x,-1)", "negative power"},          {"2147483647+x", "overflow"},
-    {"2147483647+x+h", "overflow"},           {"floor(1/0)", "overflow"},
+    {"mod(x,0)", "divisor must be positive"},
+    {"mod(x,-2)", "divisor must be positive"},
+    {"pow(x,-1)", "negative power"},
+    {"2147483647+x", "overflow"},
+    {"2147483647+x+h", "overflow"},
+    {"floor(1/0)", "overflow"},
     {"unset+1", "--const unset="},
 };
 
@@ -183,7 +186,8 @@ START_TEST(refuses_with_place_and_cause)
     ck_assert_int_eq(err.column, refusals[_i].column);
 }
 
-static const char *const empty_bounds[] = {"P>0 [ F<0 b ]", "P>0 [ F<=(-1) b ]", "P>0 [ F[1,0] b ]"};
+static const char *const empty_bounds[] = {"P>0 [ F<0 b ]", "P>0 [ F<=(-1) b ]",
+                                           "P>0 [ F[1,0] b ]"};
 
 START_TEST(refuses_empty_bounds)
 {

@@ -65,18 +65,18 @@ static const char *const systems[][2] = {
 
 START_TEST(composes_modules)
 {
-    g_autofree char *text = g_strconcat(
-        "module p [] true -> true; [a] true -> true; [b] true -> true; endmodule "
-        "module q [a] true -> true; [b] false -> true; endmodule "
-        "module r [a] true -> true; endmodule ",
-        systems[_i][0], NULL);
+    g_autofree char *text =
+        g_strconcat("module p [] true -> true; [a] true -> true; [b] true -> true; endmodule "
+                    "module q [a] true -> true; [b] false -> true; endmodule "
+                    "module r [a] true -> true; endmodule ",
+                    systems[_i][0], NULL);
     assert_ok(read_model(text), &err);
     g_autoptr(GString) steps = g_string_new(NULL);
     for (const lw_sync *sync = model->syncs; sync < model->syncs + model->sync_count; sync++) {
         g_string_append_printf(steps, "%s:", model->actions[sync->action]);
         for (uint32_t i = 0; i < sync->party_count; i++)
-            g_string_append(steps,
-                            model->modules[model->commands[*sync->parties[i].commands].module].name);
+            g_string_append(
+                steps, model->modules[model->commands[*sync->parties[i].commands].module].name);
         g_string_append_c(steps, ' ');
     }
     ck_assert_str_eq(steps->str, systems[_i][1]);
@@ -160,7 +160,8 @@ static lw_constants *set_constants(const char *text)
 
 START_TEST(sets_constants)
 {
-    assert_ok(read_model("const size; const double p = 0.5; const double q = size*p;" MODULE), &err);
+    assert_ok(read_model("const size; const double p = 0.5; const double q = size*p;" MODULE),
+              &err);
     lw_constants *constants = set_constants("size=-6, p=1/3");
     double q;
     assert_ok(constants && lw_constants_value(constants, 2, LW_NOWHERE, &q, &err), &err);
