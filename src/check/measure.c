@@ -1,0 +1,323 @@
+#include "check/measure.h"
+
+#include "check/problem.h"
+#include "solve/rows.h"
+
+/* A little finer than is promised, which leaves room for the rounding of a mean. */
+#define NORMAL_PRECISION (0.99 * LW_DEFAULT_PRECISION)
+#define FINE_PRECISION 1e-12
+/* What a plan takes for each state and each entry, roughly. */
+#define PLAN_BYTES_PER_ITEM 16
+
+double lw_effort_precision(lw_effort effort)
+{
+    return effort == LW_EFFORT_NORMAL ? NORMAL_PRECISION : FINE_PRECISION;
+}
+
+bool lw_blame(const lw_expr *expr, lw_error *err)
+{
+    if (err->line || !expr->where.file ||
+        (err->status != LW_BAD_INPUT && err->status != LW_UNSUPPORTED))
+        return false;
+    g_strlcpy(err->file, expr->where.file, sizeof err->file);
+    err->line = expr->where.line;
+    err->column = expr->where.column;
+    return false;
+}
+
+/* Equal bounds are exact already, and better than an irrational solution. */
+static void learn_exactly(lw_value *value, mpq_srcptr exact, bool irrational)
+{
+    if (value->bounds.lower == value->bounds.upper)
+        return;
+    if (exact)
+        lw_value_set_exact(value, exact, irrational);
+    else
+        lw_value_set_bounds(value, (lw_bounds){INFINITY, INFINITY});
+}
+
+/* With a bound */
+
+static void take_bounds(void *user, size_t variant G_GNUC_UNUSED, size_t window G_GNUC_UNUSED,
+                        const lw_bounds *values)
+{
+    lw_column *column = user;
+    for (size_t i = 0; i < column->count; i++)
+        column->items[i].bounds = values[i];
+}
+
+typedef struct {
+    const uint32_t *states; /* of the column */
+    lw_column *column;
+} exact_listener;
+
+static int compare_indices(const void *a, const void *b)
+{
+    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+    return (x > y) - (x < y);
+}
+
+static void take_exact(void *user, uint32_t state, mpq_srcptr exact)
+{
+    const exact_listener *listener = user;
+    const uint32_t *place =
+        bsearch(&state, listener->states, listener->column->count, sizeof state, compare_indices);
+    learn_exactly(&listener->column->items[place - listener->states], exact, false);
+}
+
+static bool solve_bounded_exactly(const lw_question *question, lw_bounded_query query,
+                                  lw_column *column, lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    LW_AUTO lw_set *open = lw_set_new(scene->context, scene->size, err);
+    LW_AUTO uint32_t *states = open ? LW_NEW(scene->context, uint32_t, column->count, err) : NULL;
+    if (!states)
+        return false;
+    size_t at = 0;
+    LW_SET_FOREACH (state, query.wanted, scene->size) {
+        if (column->items[at].bounds.lower != column->items[at].bounds.upper)
+            lw_set_add(open, state);
+        states[at++] = state;
+    }
+    if (lw_set_is_empty(open, scene->size))
+        return true;
+    query.wanted = open;
+    lw_exact_status status;
+    if (!lw_bounded_solve_exactly(&query, 0, 0, take_exact, &(exact_listener){states, column},
+                                  &status, err))
+        return false;
+    for (size_t i = 0; status == LW_EXACT_IRRATIONAL && i < column->count; i++)
+        if (column->items[i].exact)
+            lw_value_set_exact(&column->items[i], column->items[i].exact->value, true);
+    return true;
+}
+
+static bool solve_bounded(const lw_question *question, const lw_set *wanted, lw_effort effort,
+                          lw_column *column, lw_error *err)
+{
+    lw_window window = lw_question_window(question);
+    lw_bounded_query query = lw_question_query(question);
+    query.windows = &window;
+    query.window_count = 1;
+    query.wanted = wanted;
+    query.precision = lw_effort_precision(effort);
+    return lw_bounded_solve(&query, take_bounds, column, err) &&
+           (effort != LW_EFFORT_EXACT || solve_bounded_exactly(question, query, column, err));
+}
+
+/* Without a bound */
+
+static bool is_until(lw_measure measure)
+{
+    return measure == LW_MEASURE_UNTIL || measure == LW_MEASURE_NOT_UNTIL;
+}
+
+/* Tells only 0 and 1 from what lies between, which is all that a threshold of 0 or 1 asks. */
+static bool solve_qualitatively(const lw_problem *problem, lw_column *column, lw_error *err)
+{
+    const lw_objective *objective = &problem->objective;
+    bool negated = objective->measure == LW_MEASURE_NOT_UNTIL;
+    lw_direction direction =
+        negated ? lw_direction_opposite(objective->direction) : objective->direction;
+    LW_AUTO lw_set *possible = lw_graph_possibly(problem->graph, direction, objective->stay,
+                                                 objective->goal, objective->allowed, err);
+    LW_AUTO lw_set *certain = possible
+                                  ? lw_graph_certainly(problem->graph, direction, possible,
+                                                       objective->goal, objective->allowed, err)
+                                  : NULL;
+    for (size_t i = 0; certain && i < column->count; i++) {
+        bool is_certain = lw_set_has(certain, problem->starts[i]);
+        bool is_possible = lw_set_has(possible, problem->starts[i]);
+        column->items[i].bounds =
+            negated ? (lw_bounds){!is_possible, !is_certain} : (lw_bounds){is_certain, is_possible};
+    }
+    return certain != NULL;
+}
+
+static void free_plan(void *plan)
+{
+    lw_plan_free(plan);
+}
+
+/* `*owned` gets the plan if it is not shared. Only spaces that differ in weights, or rewards that
+ * differ in their values, can use a plan again, so other checkers keep none. */
+static const lw_plan *find_plan(const lw_question *question, const lw_problem *problem,
+                                const lw_key *wanted, lw_plan **owned, lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    g_auto(lw_key) key = lw_key_new('p');
+    bool share = wanted && scene->checker->borrows && question->method == LW_METHOD_UNBOUNDED;
+    if (share) {
+        lw_question_key_path(question, &key);
+        lw_question_key_limits(question, &key);
+        lw_key_add_key(&key, wanted);
+        share = !key.weighted;
+    }
+    const lw_plan *known = share ? lw_memo_find(scene->checker->shared, &key) : NULL;
+    if (known && (!problem->rewards || lw_plan_fits(known, problem->rewards)))
+        return known;
+    *owned = lw_plan_new(problem->graph, &problem->objective, problem->rewards, err);
+    size_t bytes = (scene->size + scene->space->mdp.entry_count) * PLAN_BYTES_PER_ITEM;
+    /* Another thread's plan may be kept in place of this one, and be for other rewards. */
+    if (*owned && share && !known && lw_memo_has_room(scene->checker->shared, bytes)) {
+        lw_memo_add(scene->checker->shared, &key, g_steal_pointer(owned), free_plan, bytes);
+        return find_plan(question, problem, wanted, owned, err);
+    }
+    return *owned;
+}
+
+static bool solve_exactly(const lw_plan *plan, const lw_weights *weights, const lw_problem *problem,
+                          const lw_bounds *hint, lw_column *column, lw_error *err)
+{
+    lw_exact *exact = lw_plan_solve_exactly(plan, weights, problem->rewards, NULL, hint, err);
+    if (!exact)
+        return false;
+    lw_exact_status status = lw_exact_outcome(exact);
+    for (size_t i = 0; status != LW_EXACT_TOO_HARD && i < column->count; i++)
+        learn_exactly(&column->items[i], lw_exact_value(exact, problem->starts[i]),
+                      status == LW_EXACT_IRRATIONAL);
+    lw_exact_free(exact);
+    return true;
+}
+
+static bool solve_plan(const lw_question *question, const lw_problem *problem, const lw_plan *plan,
+                       const lw_demand *demand, lw_column *column, lw_error *err)
+{
+    const lw_weights *weights = question->scene.space->mdp.weights;
+    LW_AUTO lw_bounds *values =
+        LW_NEW(question->scene.context, lw_bounds, lw_graph_rows(problem->graph)->state_count, err);
+    lw_solve_options options = {
+        .accuracy = {lw_effort_precision(demand->effort), demand->stop, demand->threshold}};
+    if (!values || !lw_plan_solve(plan, weights, problem->rewards, &options, values, err))
+        return false;
+    for (size_t i = 0; i < column->count; i++)
+        column->items[i].bounds = values[problem->starts[i]];
+    return demand->effort != LW_EFFORT_EXACT ||
+           solve_exactly(plan, weights, problem, values, column, err);
+}
+
+static bool solve_unbounded(const lw_question *question, const lw_set *wanted,
+                            const lw_demand *demand, lw_column *column, lw_error *err)
+{
+    g_auto(lw_problem) problem = {0};
+    if (!lw_problem_pose(&problem, question, wanted, err))
+        return false;
+    if (demand->stop != LW_STOP_NEVER && is_until(problem.objective.measure) &&
+        (demand->threshold == 0 || demand->threshold == 1))
+        return solve_qualitatively(&problem, column, err);
+    lw_plan *owned = NULL;
+    const lw_plan *plan = find_plan(question, &problem, demand->wanted, &owned, err);
+    bool ok = plan && solve_plan(question, &problem, plan, demand, column, err);
+    if (owned)
+        lw_plan_free(owned);
+    return ok;
+}
+
+static bool solve(const lw_question *question, const lw_set *wanted, const lw_demand *demand,
+                  lw_column *column, lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    if (!lw_column_init(column, scene->context, lw_set_count(wanted, scene->size), err))
+        return false;
+    if (question->blind) {
+        for (size_t i = 0; i < column->count; i++)
+            column->items[i].bounds = (lw_bounds){0, question->rewards ? INFINITY : 1};
+        return true;
+    }
+    if (!(question->method == LW_METHOD_BOUNDED
+              ? solve_bounded(question, wanted, demand->effort, column, err)
+              : solve_unbounded(question, wanted, demand, column, err)))
+        return lw_blame(question->expr, err);
+    for (size_t i = 0; i < column->count; i++) {
+        column->items[i].sharp = !question->rewards;
+        if (demand->effort == LW_EFFORT_EXACT)
+            lw_value_pin(&column->items[i]);
+    }
+    return true;
+}
+
+/* Widens each lower value to reach its upper one. */
+static void join_sides(lw_column *lower, const lw_column *upper)
+{
+    for (size_t i = 0; i < lower->count; i++) {
+        lw_value *low = &lower->items[i];
+        const lw_value *high = &upper->items[i];
+        if (lw_value_order(low, high) == LW_MAY_BE_EQUAL)
+            continue;
+        bool sharp = low->sharp && low->bounds.upper > 0 && high->bounds.lower < 1;
+        lw_value_set_bounds(low, (lw_bounds){low->bounds.lower, high->bounds.upper});
+        low->sharp = sharp;
+    }
+}
+
+bool lw_measure_operator(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
+                         const lw_set *among, const lw_demand *demand, lw_column *column,
+                         lw_error *err)
+{
+    g_auto(lw_question) lower = {0}, upper = {0};
+    if (!lw_question_init(&lower, scene, expr, limits, LW_SIDE_LOWER, err))
+        return false;
+    if (!lower.vague)
+        return solve(&lower, among, demand, column, err);
+    LW_AUTO_COLUMN lw_column other = {0};
+    lw_demand whole = {.effort = demand->effort};
+    if (!solve(&lower, among, &whole, column, err) ||
+        !lw_question_init(&upper, scene, expr, limits, LW_SIDE_UPPER, err) ||
+        !solve(&upper, among, &whole, &other, err))
+        return false;
+    join_sides(column, &other);
+    return true;
+}
+
+/* E and A */
+
+static bool quantify_next(const lw_question *question, lw_runs runs, const lw_set *among,
+                          lw_set *holds, lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    const lw_variant *sets = &question->sets;
+    LW_AUTO lw_set *goal = lw_set_copy_or_all(scene->context, sets->keep, scene->size, err);
+    if (!goal)
+        return false;
+    lw_set_intersect(goal, sets->goal, scene->size);
+    LW_AUTO lw_set *before = lw_graph_next(scene->checker->graph, runs, goal, sets->allowed, err);
+    LW_SET_FOREACH (state, among, before ? scene->size : 0)
+        if (lw_set_has(before, state) && lw_set_admits(sets->keep, state))
+            lw_set_add(holds, state);
+    return before != NULL;
+}
+
+/* Adds to `holds` the states of `among` that satisfy the question. */
+static bool quantify(const lw_question *question, const lw_set *among, lw_set *holds, lw_error *err)
+{
+    bool some = question->expr->op == LW_OP_EXISTS;
+    if (question->method == LW_METHOD_BOUNDED)
+        return quantify_next(question, some ? LW_SOME_RUN : LW_EVERY_RUN, among, holds, err);
+    g_auto(lw_problem) problem = {0};
+    if (!lw_problem_pose(&problem, question, among, err))
+        return lw_blame(question->expr, err);
+    const lw_objective *objective = &problem.objective;
+    bool negated = objective->measure == LW_MEASURE_NOT_UNTIL;
+    LW_AUTO lw_set *until =
+        lw_graph_until(problem.graph, some != negated ? LW_SOME_RUN : LW_EVERY_RUN, objective->stay,
+                       objective->goal, objective->allowed, err);
+    const uint32_t *start = problem.starts;
+    LW_SET_FOREACH (state, among, until ? question->scene.size : 0)
+        if (lw_set_has(until, *start++) != negated)
+            lw_set_add(holds, state);
+    return until != NULL;
+}
+
+bool lw_decide_quantifier(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
+                          const lw_set *among, lw_truth *truth, lw_error *err)
+{
+    g_auto(lw_question) lower = {0}, upper = {0};
+    if (!lw_truth_init(truth, scene, err) ||
+        !lw_question_init(&lower, scene, expr, limits, LW_SIDE_LOWER, err) ||
+        (!lower.blind && !quantify(&lower, among, truth->sure, err)))
+        return false;
+    lw_set_unite(truth->possible, lower.blind ? among : truth->sure, scene->size);
+    return !lower.vague || lower.blind ||
+           (lw_question_init(&upper, scene, expr, limits, LW_SIDE_UPPER, err) &&
+            quantify(&upper, among, truth->possible, err));
+}

@@ -1,0 +1,31 @@
+/* Runs the solvers on one operator. Results are started and cleared as in evaluate.h. */
+#ifndef LW_CHECK_MEASURE_H
+#define LW_CHECK_MEASURE_H
+
+#include "check/question.h"
+
+typedef struct {
+    lw_effort effort;
+    lw_early_stop stop;
+    double threshold; /* of `stop` */
+    /* NULL, or what identifies the wanted states. Checkers of one graph then share their plans. */
+    const lw_key *wanted;
+} lw_demand;
+
+/* The relative precision to ask of a solver. */
+double lw_effort_precision(lw_effort effort);
+
+/* The values of a P, R or S, whatever its threshold. `limits` may be NULL. */
+bool lw_measure_operator(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
+                         const lw_set *among, const lw_demand *demand, lw_column *column,
+                         lw_error *err);
+
+/* The truth of an E or an A. `limits` may be NULL. */
+bool lw_decide_quantifier(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
+                          const lw_set *among, lw_truth *truth, lw_error *err);
+
+/* Gives the failure of a solver, which knows no source, the place of the operator. Returns false.
+ */
+bool lw_blame(const lw_expr *expr, lw_error *err);
+
+#endif

@@ -1,0 +1,220 @@
+#include "check/memo.h"
+
+#include <math.h>
+
+#include "lang/constants.h"
+#include "lang/property.h"
+
+/* What the table, the key and the allocator spend on an entry, roughly. */
+#define ENTRY_OVERHEAD 192
+
+lw_key lw_key_new(char kind)
+{
+    return (lw_key){.bytes = g_string_new_len(&kind, 1)};
+}
+
+lw_key lw_key_extend(const lw_key *key, char kind)
+{
+    lw_key longer = lw_key_new(kind);
+    lw_key_add_key(&longer, key);
+    return longer;
+}
+
+void lw_key_clear(lw_key *key)
+{
+    if (key->bytes)
+        g_string_free(key->bytes, true);
+    key->bytes = NULL;
+}
+
+static void add_bytes(lw_key *key, const void *bytes, size_t count)
+{
+    g_string_append_len(key->bytes, bytes, (gssize)count);
+}
+
+void lw_key_add(lw_key *key, uint64_t word)
+{
+    add_bytes(key, &word, sizeof word);
+}
+
+void lw_key_add_key(lw_key *key, const lw_key *other)
+{
+    lw_key_add(key, other->bytes->len);
+    add_bytes(key, other->bytes->str, other->bytes->len);
+    key->weighted |= other->weighted;
+}
+
+static void add_integer(lw_key *key, mpz_srcptr number)
+{
+    lw_key_add(key, mpz_size(number) * 2 + (mpz_sgn(number) < 0));
+    add_bytes(key, mpz_limbs_read(number), mpz_size(number) * sizeof(mp_limb_t));
+}
+
+void lw_key_add_rational(lw_key *key, mpq_srcptr number)
+{
+    add_integer(key, mpq_numref(number));
+    add_integer(key, mpq_denref(number));
+}
+
+/* A constant without a value is reported where it is used. */
+static void add_constant(lw_key *key, const lw_model *model, const lw_constants *constants,
+                         uint32_t index)
+{
+    lw_error ignored;
+    double value;
+    if (!lw_constants_value(constants, index, LW_NOWHERE, &value, &ignored))
+        value = NAN;
+    add_bytes(key, &value, sizeof value);
+    if (model->constants[index].type != LW_TYPE_DOUBLE)
+        return;
+    lw_number exact;
+    lw_number_init(&exact);
+    if (lw_constants_exact(constants, index, LW_NOWHERE, &exact, &ignored))
+        lw_key_add_rational(key, exact.value);
+    else
+        lw_key_add(key, UINT64_MAX);
+    lw_number_clear(&exact);
+}
+
+static void add_constants(lw_key *key, const lw_model *model, const lw_constants *constants,
+                          const bool *flags)
+{
+    for (uint32_t i = 0; i < model->constant_count; i++)
+        if (flags[i])
+            add_constant(key, model, constants, i);
+}
+
+static void flag_reward_constants(const lw_reward_structure *structure, bool *flags)
+{
+    for (uint32_t i = 0; i < structure->item_count; i++) {
+        lw_expr_mentions(structure->items[i].guard, NULL, flags);
+        lw_expr_mentions(structure->items[i].value, NULL, flags);
+    }
+}
+
+static void flag_constants_of_rewards_in(const lw_model *model, const lw_expr *expr, bool *flags)
+{
+    if (!(expr->reads & LW_READS_OPERATOR))
+        return;
+    if (expr->op == LW_OP_REWARD)
+        flag_reward_constants(&model->rewards[expr->details->reward], flags);
+    for (uint32_t i = 0; expr->details && i < expr->details->reward_bound_count; i++)
+        flag_reward_constants(&model->rewards[expr->details->reward_bounds[i].reward], flags);
+    for (uint32_t i = 0; i < expr->count; i++)
+        flag_constants_of_rewards_in(model, expr->args[i], flags);
+}
+
+/* Temporal operators, E, A and filters read the graph alone. */
+static bool reads_weights(const lw_expr *expr)
+{
+    if (!(expr->reads & LW_READS_OPERATOR))
+        return false;
+    bool reads = expr->op >= LW_OP_PROBABILITY && expr->op <= LW_OP_STEADY;
+    for (uint32_t i = 0; !reads && i < expr->count; i++)
+        reads = reads_weights(expr->args[i]);
+    return reads;
+}
+
+void lw_key_add_expr(lw_key *key, const lw_model *model, const lw_constants *constants,
+                     const lw_expr *expr)
+{
+    lw_key_add(key, (uintptr_t)expr);
+    if (!expr || !(expr->reads & (LW_READS_CONSTANT | LW_READS_OPERATOR)))
+        return;
+    g_autofree bool *flags = g_new0(bool, model->constant_count + 1);
+    lw_expr_mentions(expr, NULL, flags);
+    flag_constants_of_rewards_in(model, expr, flags);
+    add_constants(key, model, constants, flags);
+    key->weighted |= reads_weights(expr);
+}
+
+void lw_key_add_rewards(lw_key *key, const lw_model *model, const lw_constants *constants,
+                        uint32_t structure)
+{
+    g_autofree bool *flags = g_new0(bool, model->constant_count + 1);
+    flag_reward_constants(&model->rewards[structure], flags);
+    lw_key_add(key, structure);
+    add_constants(key, model, constants, flags);
+}
+
+typedef struct {
+    void *result;
+    GDestroyNotify release;
+} memo_entry;
+
+struct lw_memo {
+    GMutex lock;
+    GHashTable *entries; /* from GString to memo_entry */
+    size_t bytes, budget;
+};
+
+static void free_bytes(void *bytes)
+{
+    g_string_free(bytes, true);
+}
+
+static void free_entry(void *pointer)
+{
+    memo_entry *entry = pointer;
+    entry->release(entry->result);
+    g_free(entry);
+}
+
+lw_memo *lw_memo_new(size_t budget)
+{
+    lw_memo *memo = g_new0(lw_memo, 1);
+    g_mutex_init(&memo->lock);
+    memo->entries = g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal,
+                                          free_bytes, free_entry);
+    memo->budget = budget;
+    return memo;
+}
+
+void lw_memo_free(lw_memo *memo)
+{
+    g_hash_table_unref(memo->entries);
+    g_mutex_clear(&memo->lock);
+    g_free(memo);
+}
+
+const void *lw_memo_find(lw_memo *memo, const lw_key *key)
+{
+    g_mutex_lock(&memo->lock);
+    const memo_entry *entry = g_hash_table_lookup(memo->entries, key->bytes);
+    g_mutex_unlock(&memo->lock);
+    return entry ? entry->result : NULL;
+}
+
+const void *lw_memo_add(lw_memo *memo, const lw_key *key, void *result, GDestroyNotify release,
+                        size_t bytes)
+{
+    g_mutex_lock(&memo->lock);
+    memo_entry *entry = g_hash_table_lookup(memo->entries, key->bytes);
+    if (entry) {
+        release(result);
+    } else {
+        entry = g_new(memo_entry, 1);
+        *entry = (memo_entry){result, release};
+        g_hash_table_insert(memo->entries,
+                            g_string_new_len(key->bytes->str, (gssize)key->bytes->len), entry);
+        memo->bytes += bytes + key->bytes->len + ENTRY_OVERHEAD;
+    }
+    g_mutex_unlock(&memo->lock);
+    return entry->result;
+}
+
+bool lw_memo_has_room(lw_memo *memo, size_t bytes)
+{
+    g_mutex_lock(&memo->lock);
+    bool room = memo->bytes + bytes <= memo->budget;
+    g_mutex_unlock(&memo->lock);
+    return room;
+}
+
+void lw_memo_trim(lw_memo *memo)
+{
+    if (lw_memo_has_room(memo, 0))
+        return;
+    g_hash_table_remove_all(memo->entries);
+    memo->bytes = 0;
+}

@@ -1,0 +1,52 @@
+/* Results that are looked up by what they were computed from. */
+#ifndef LW_CHECK_MEMO_H
+#define LW_CHECK_MEMO_H
+
+#include <glib.h>
+
+#include "lang/model.h"
+
+/* Equal keys mean equal results. */
+typedef struct {
+    GString *bytes;
+    bool weighted; /* the result depends on the space's weights, not only on its graph */
+} lw_key;
+
+/* `kind` tells apart the kinds of result. Declare a key with g_auto. */
+lw_key lw_key_new(char kind);
+lw_key lw_key_extend(const lw_key *key, char kind);
+void lw_key_clear(lw_key *key);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_key, lw_key_clear)
+
+void lw_key_add(lw_key *key, uint64_t word);
+void lw_key_add_key(lw_key *key, const lw_key *other);
+void lw_key_add_rational(lw_key *key, mpq_srcptr number);
+
+/* Adds which expression (it may be NULL) or reward structure this is, and the values of all the
+ * constants that it reads. */
+void lw_key_add_expr(lw_key *key, const lw_model *model, const lw_constants *constants,
+                     const lw_expr *expr);
+void lw_key_add_rewards(lw_key *key, const lw_model *model, const lw_constants *constants,
+                        uint32_t structure);
+
+/* Finding and adding are safe from any thread. What is added stays until lw_memo_trim. */
+typedef struct lw_memo lw_memo;
+
+lw_memo *lw_memo_new(size_t budget);
+void lw_memo_free(lw_memo *memo);
+
+/* NULL if there is none. */
+const void *lw_memo_find(lw_memo *memo, const lw_key *key);
+
+/* Takes `result`, which occupies about `bytes`, and returns it. If another thread was first, it
+ * releases `result` and returns that thread's. */
+const void *lw_memo_add(lw_memo *memo, const lw_key *key, void *result, GDestroyNotify release,
+                        size_t bytes);
+
+/* Whether `bytes` more would stay within the budget. Adding does not check. */
+bool lw_memo_has_room(lw_memo *memo, size_t bytes);
+
+/* Forgets everything if the budget is exceeded. No result may be in use. */
+void lw_memo_trim(lw_memo *memo);
+
+#endif

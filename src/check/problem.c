@@ -1,0 +1,163 @@
+#include "check/problem.h"
+
+#include "solve/ltl.h"
+#include "solve/rows.h"
+
+void lw_problem_clear(lw_problem *problem)
+{
+    lw_product_rewards_clear(&problem->lifted);
+    lw_product_clear(&problem->product);
+    lw_free(problem->starts);
+    lw_free(problem->stranded);
+    lw_free(problem->stay);
+    lw_free(problem->goal);
+    lw_free(problem->allowed);
+    *problem = (lw_problem){0};
+}
+
+static bool fold_keep(lw_problem *problem, const lw_question *question, lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    const lw_variant *sets = &question->sets;
+    problem->stay = lw_set_copy_or_all(scene->context, sets->stay, scene->size, err);
+    problem->goal =
+        problem->stay ? lw_set_copy(scene->context, sets->keep, scene->size, err) : NULL;
+    if (!problem->goal)
+        return false;
+    if (lw_breach_is_goal(question->measure, question->breach)) {
+        lw_set_invert(problem->goal, scene->size);
+        if (sets->goal)
+            lw_set_unite(problem->goal, sets->goal, scene->size);
+    } else {
+        lw_set_intersect(problem->stay, sets->keep, scene->size);
+        if (sets->goal)
+            lw_set_intersect(problem->goal, sets->goal, scene->size);
+    }
+    problem->objective.stay = problem->stay;
+    problem->objective.goal =
+        sets->goal || question->breach == LW_BREACH_LEAST ? problem->goal : NULL;
+    return true;
+}
+
+static bool pose_on_space(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+                          lw_error *err)
+{
+    const lw_variant *sets = &question->sets;
+    problem->graph = question->scene.checker->graph;
+    problem->rewards = question->rewards;
+    problem->objective = (lw_objective){question->measure, question->direction, sets->stay,
+                                        sets->goal,        sets->allowed,       wanted};
+    size_t at = 0;
+    LW_SET_FOREACH (state, wanted, question->scene.size)
+        problem->starts[at++] = state;
+    return !sets->keep || fold_keep(problem, question, err);
+}
+
+static lw_set *states_of_atom(void *user, const lw_expr *atom, lw_error *err)
+{
+    const lw_question *question = user;
+    const lw_set *states = lw_question_atom(question, atom, err);
+    return states ? lw_set_copy(question->scene.context, states, question->scene.size, err) : NULL;
+}
+
+static bool steps_of_operator(void *user, const lw_expr *temporal, lw_step_range *range,
+                              lw_error *err)
+{
+    const lw_scene *scene = &((const lw_question *)user)->scene;
+    const lw_interval *interval = &temporal->details->interval;
+    bool timed = scene->space->mdp.rates && (interval->low || interval->high);
+    if (timed || temporal->details->reward_bound_count)
+        return lw_unsupported(err, temporal->where,
+                              "a %s bound is supported only on a single F, G, U, W or R directly "
+                              "under P",
+                              timed ? "time" : "reward");
+    return lw_interval_steps(interval, scene->constants, &range->from, &range->to, err);
+}
+
+/* The choices of the product that do not step straight into a breach. */
+static lw_set *harmless_choices(const lw_product *product, const lw_question *question,
+                                lw_error *err)
+{
+    const lw_mdp *rows = &product->mdp;
+    const uint32_t *target = question->scene.space->mdp.target;
+    lw_set *harmless = lw_set_copy_or_all(question->scene.context, NULL, rows->choice_count, err);
+    for (uint32_t choice = 0; harmless && choice < rows->choice_count; choice++)
+        LW_FOREACH_ENTRY (entry, rows, choice)
+            if (product->entry[entry] != LW_NONE &&
+                !lw_set_has(question->enforced, target[product->entry[entry]]))
+                lw_set_remove(harmless, choice);
+    return harmless;
+}
+
+/* How much of a task is left decides how long a limit must hold, so this is done on the product. */
+static bool enforce_on_product(lw_problem *problem, const lw_question *question,
+                               const lw_set *wanted, lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    lw_product *product = &problem->product;
+    LW_AUTO lw_set *harmless = harmless_choices(product, question, err);
+    LW_AUTO lw_set *all =
+        harmless ? lw_set_copy_or_all(scene->context, NULL, product->mdp.state_count, err) : NULL;
+    LW_AUTO lw_set *viable =
+        all ? lw_graph_surely_safe(product->graph, all, NULL, harmless, &problem->allowed, err)
+            : NULL;
+    problem->stranded = viable ? lw_set_new(scene->context, scene->size, err) : NULL;
+    if (!problem->stranded)
+        return false;
+    problem->objective.allowed = problem->allowed;
+    uint32_t breached = lw_breach_is_goal(problem->objective.measure, question->breach)
+                            ? LW_PRODUCT_ACCEPTED
+                            : LW_PRODUCT_REJECTED;
+    uint32_t *start = problem->starts;
+    LW_SET_FOREACH (state, wanted, scene->size) {
+        if (!lw_set_has(question->enforced, state) || !lw_set_has(viable, *start)) {
+            lw_set_add(problem->stranded, state);
+            lw_set_remove(product->starts, *start);
+            *start = breached;
+        }
+        start++;
+    }
+    for (size_t i = 0; i < problem->start_count; i++)
+        lw_set_add(product->starts, problem->starts[i]);
+    return true;
+}
+
+static bool pose_on_product(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+                            lw_error *err)
+{
+    lw_product *product = &problem->product;
+    lw_ltl_query query = {.graph = question->scene.checker->graph,
+                          .formula = question->path,
+                          .atom = states_of_atom,
+                          .range = steps_of_operator,
+                          .user = (void *)question,
+                          .for_reward = question->rewards != NULL,
+                          .keep = question->kept,
+                          .breach = question->breach,
+                          .wanted = wanted};
+    lw_measure measure;
+    if (!lw_ltl_product(&query, product, &measure, err) ||
+        (question->rewards &&
+         !lw_product_rewards(product, question->rewards, &problem->lifted, err)))
+        return false;
+    problem->graph = product->graph;
+    problem->rewards = question->rewards ? &problem->lifted : NULL;
+    problem->objective = (lw_objective){.measure = measure,
+                                        .direction = question->direction,
+                                        .goal = product->accepted,
+                                        .wanted = product->starts};
+    memcpy(problem->starts, product->start, problem->start_count * sizeof *problem->starts);
+    return !question->enforced || enforce_on_product(problem, question, wanted, err);
+}
+
+bool lw_problem_pose(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+                     lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    *problem = (lw_problem){.start_count = lw_set_count(wanted, scene->size)};
+    problem->starts = LW_NEW(scene->context, uint32_t, problem->start_count, err);
+    if (!problem->starts)
+        return false;
+    return question->method == LW_METHOD_PRODUCT ? pose_on_product(problem, question, wanted, err)
+                                                 : pose_on_space(problem, question, wanted, err);
+}

@@ -1,0 +1,43 @@
+/* One request while its batch is worked on. */
+#ifndef LW_CHECK_TASK_H
+#define LW_CHECK_TASK_H
+
+#include "check/reduce.h"
+#include "check/request.h"
+
+/* The checker owns the sets, until it is next trimmed. */
+typedef struct {
+    const lw_request *request;
+    lw_scene scene;
+    lw_limits limits;
+    const lw_set *starts;
+    lw_key start_key;
+    /* The rest is for a P, R or S. With lw_problem_pose or lw_bounded_unfold, the question gives
+     * the values of all starts and an optimal controller. */
+    lw_question question;
+    lw_value threshold;
+    lw_key family_key;  /* the same for tasks that differ only in limits, bound, start, threshold */
+    lw_key variant_key; /* and for those that have the same limits too */
+    bool stranded;      /* `enforce` leaves a start without a choice */
+} lw_task;
+
+/* Resolves the request, applies the rule on deadlocks, and warns. Clear the task whatever happens.
+ */
+bool lw_task_init(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err);
+void lw_task_clear(lw_task *task);
+
+/* What identifies the summary of a task's starts, at some window if it has one. */
+lw_key lw_summary_key(const lw_key *variant, const lw_key *start, const lw_window *window);
+void lw_key_add_window(lw_key *key, const lw_window *window);
+
+/* Whether a summary that may come from a solve that stopped early is good enough. */
+bool lw_task_accepts(const lw_task *task, const lw_summary *summary, bool verdict_only);
+
+/* The outcome of a P, R or S. Where the summary leaves the verdict open, this settles the tie. */
+bool lw_task_conclude(const lw_task *task, const lw_summary *summary, lw_outcome *outcome,
+                      lw_error *err);
+
+/* The outcome of any other requirement. */
+bool lw_task_decide(const lw_task *task, lw_outcome *outcome, lw_error *err);
+
+#endif
