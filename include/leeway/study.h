@@ -64,4 +64,17 @@ typedef struct {
 /* Finds the frontier that a sweep would, from few nodes. `options` may be NULL. */
 lw_results *lw_study_frontier(lw_study *study, const lw_search_options *options, lw_error *err);
 
+/* Makes later sweeps and searches of a loaded study keep a journal of their finished nodes in the
+ * user's cache folder, and go on from the journal of a run that was interrupted or killed. The
+ * results are the same. */
+void lw_study_keep_journal(lw_study *study);
+
+/* Of the last sweep or search: how many points came from an earlier run; and why it could keep no
+ * journal, as a clause, or NULL. The clause is valid until the study is next changed. */
+uint64_t lw_study_resumed(const lw_study *study);
+const char *lw_study_journal_trouble(const lw_study *study);
+
+/* Deletes the journal of the last sweep or search. Call it once the results are safe. */
+void lw_study_drop_journal(lw_study *study);
+
 #endif

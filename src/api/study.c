@@ -1,10 +1,7 @@
-/* Loading a study, reading its axes, and searching it. */
+/* Loading a study and reading its axes. */
 #include "api/study.h"
 
 #include <string.h>
-
-#include "report/results.h"
-#include "search/search.h"
 
 static char *folder_name(const char *name)
 {
@@ -43,6 +40,7 @@ void lw_study_free(lw_study *study)
     if (!study)
         return;
     if (study->file) {
+        lw_journal_close(study->journal, false);
         lw_study_file_close(study->file);
     } else {
         if (study->oracle.free)
@@ -91,35 +89,4 @@ size_t lw_study_requirement_count(const lw_study *study)
 const char *lw_study_requirement(const lw_study *study, size_t requirement)
 {
     return study->lattice->requirements[requirement];
-}
-
-static lw_results *present(const lw_study *study, const lw_search_options *search,
-                           lw_findings *findings, lw_error *err)
-{
-    if (!findings)
-        return NULL;
-    lw_results found = {
-        .context = study->context,
-        .name = study->name,
-        .swept = !search,
-        .budget = search ? search->budget : 0,
-        .findings = findings,
-        .study = study->file ? lw_study_file_describe(study->file) : json_object(),
-        .notes = study->file ? study->file->notes : NULL,
-    };
-    return lw_results_new(found, err);
-}
-
-lw_results *lw_study_sweep(lw_study *study, lw_error *err)
-{
-    return present(study, NULL,
-                   lw_search_sweep(study->context, study->lattice, &study->oracle, err), err);
-}
-
-lw_results *lw_study_frontier(lw_study *study, const lw_search_options *options, lw_error *err)
-{
-    lw_search_options search = options ? *options : (lw_search_options){0};
-    lw_findings *findings =
-        lw_search_frontier(study->context, study->lattice, &study->oracle, &search, err);
-    return present(study, &search, findings, err);
 }

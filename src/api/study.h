@@ -4,6 +4,7 @@
 
 #include "leeway/study.h"
 #include "oracle/study.h"
+#include "search/journal.h"
 
 struct lw_study {
     lw_context *context;
@@ -13,6 +14,8 @@ struct lw_study {
     /* NULL if the oracle is the caller's. Otherwise it owns the lattice and the oracle. */
     lw_open_study *file;
     char *path, *constants, *only; /* what `file` was opened with */
+    bool keeps_journal;
+    lw_journal *journal; /* of the last run; may be NULL */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_study, lw_study_free)

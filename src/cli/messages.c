@@ -73,6 +73,16 @@ void cli_print_warnings(const lw_context *context)
         fprintf(stderr, "warning: %s\n", lw_context_warning(context, i));
 }
 
+void cli_print_resumption(cli_run *run, const lw_study *study)
+{
+    cli_progress_erase(&run->progress);
+    if (lw_study_resumed(study))
+        fprintf(stderr, "note: resumed %" G_GUINT64_FORMAT " points from an earlier run\n",
+                lw_study_resumed(study));
+    if (lw_study_journal_trouble(study))
+        fprintf(stderr, "note: this run cannot be resumed: %s\n", lw_study_journal_trouble(study));
+}
+
 void cli_put(cli_run *run, char *text)
 {
     g_string_append(run->out, text);

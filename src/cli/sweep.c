@@ -20,13 +20,16 @@ bool cli_run_study(cli_run *run, const lw_search_options *search, lw_error *err)
     if (!lw_folder_check(tables, err) || (plots && !lw_folder_check(plots, err)))
         return false;
 
+    lw_study_keep_journal(study);
     g_autoptr(lw_results) results =
         search ? lw_study_frontier(study, search, err) : lw_study_sweep(study, err);
+    cli_print_resumption(run, study);
     if (!results)
         return false;
     cli_put(run, lw_results_summary(results));
     if (!lw_results_write(results, tables, plots, err))
         return false;
+    lw_study_drop_journal(study);
     g_string_append_printf(run->out, "\nResults are in %s", tables);
     if (plots)
         g_string_append_printf(run->out, ", and pictures in %s", plots);

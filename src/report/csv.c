@@ -1,13 +1,15 @@
-/* nodes.csv and frontier.csv. */
+/* nodes.csv, frontier.csv and posterior.csv. */
 #include <math.h>
 
 #include "report/escape.h"
 #include "report/results.h"
+#include "report/view.h"
 #include "report/words.h"
 
 #define BLOCK_ROWS 4096
 /* The values of a longer axis seldom repeat, so their fields are not kept. */
 #define MOST_KEPT_FIELDS 65536
+#define MOST_POSTERIOR_ROWS 20000
 
 typedef struct {
     const lw_results *results;
@@ -63,11 +65,16 @@ static void put_outcome_names(GString *out, const char *requirement)
         put_name(out, requirement, names[i]);
 }
 
-static void put_header(GString *out, const lw_lattice *lattice)
+static void put_axis_names(GString *out, const lw_lattice *lattice)
 {
     for (uint32_t i = 0; i < lattice->axis_count; i++)
         if (lattice->axes[i].role != LW_AXIS_FORALL)
             put_name(out, NULL, lattice->axes[i].name);
+}
+
+static void put_header(GString *out, const lw_lattice *lattice)
+{
+    put_axis_names(out, lattice);
     put_outcome_names(out, NULL);
     if (lattice->requirement_count > 1) {
         put(out, "binding");
@@ -193,6 +200,36 @@ static bool stage_frontier(const sheet *table, lw_folder *folder, lw_error *err)
     return lw_folder_append(folder, "frontier.csv", out, err);
 }
 
+static bool stage_posterior(const sheet *table, lw_folder *folder, lw_error *err)
+{
+    const lw_lattice *lattice = table->lattice;
+    if (!table->results->budget) {
+        lw_folder_retire(folder, "posterior.csv");
+        return true;
+    }
+    g_autoptr(GString) out = g_string_new(NULL);
+    put_axis_names(out, lattice);
+    g_string_append(out, "verdict,probability,mean,low,high\n");
+    uint32_t counts[LW_MAX_AXES], point[LW_MAX_AXES], axes = 0;
+    for (uint32_t i = 0; i < lattice->axis_count; i++) {
+        counts[i] = 1;
+        axes |= (uint32_t)(lattice->axes[i].role != LW_AXIS_FORALL) << i;
+    }
+    uint32_t rows = lw_grow_sample(lattice, axes, MOST_POSTERIOR_ROWS, counts);
+    for (uint32_t row = 0; row < rows; row++) {
+        for (uint32_t i = lattice->axis_count, rest = row; i-- > 0; rest /= counts[i])
+            point[i] = (uint32_t)lw_spread(rest % counts[i], counts[i], lattice->axes[i].size);
+        lw_belief belief = lw_findings_belief(table->results->findings, point);
+        put_coordinates(out, table, point, false);
+        put(out, lw_verdict_word(lw_results_verdict(table->results, point)));
+        double numbers[] = {belief.probability, belief.mean, belief.low, belief.high};
+        for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+            put(out, number_field(true, numbers[i]).text);
+        end_row(out);
+    }
+    return lw_folder_append(folder, "posterior.csv", out, err);
+}
+
 bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err)
 {
     sheet table = {.results = results, .lattice = results->lattice};
@@ -200,7 +237,8 @@ bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err
     for (uint32_t i = 0; i < table.lattice->axis_count; i++)
         if (table.lattice->axes[i].size <= most_kept)
             table.fields[i] = keep_fields(&table.lattice->axes[i]);
-    bool ok = stage_nodes(&table, folder, err) && stage_frontier(&table, folder, err);
+    bool ok = stage_nodes(&table, folder, err) && stage_frontier(&table, folder, err) &&
+              stage_posterior(&table, folder, err);
     for (uint32_t i = 0; i < table.lattice->axis_count; i++)
         g_clear_pointer(&table.fields[i], g_ptr_array_unref);
     return ok;

@@ -120,7 +120,7 @@ static void add_shades(const map *plot)
     }
     bool boxes = is_roomy(plot) || cells[LW_UP] == 1;
     lw_figure_end_layer(plot->figure, "column row shade x y", boxes ? "1:2:(0.5):(0.5):3" : "1:2:3",
-                        boxes ? "boxxyerror fs solid 1 border lc palette" : "image", NULL);
+                        boxes ? "boxxyerror fs solid 1 lc palette" : "image", NULL);
 }
 
 typedef bool region_fn(const cell *at);

@@ -34,7 +34,7 @@ lw_ground lw_results_ground(const lw_results *results, uint32_t axis);
 /* A requirement as the study wrote it, or else its name. */
 const char *lw_results_requirement(const lw_results *results, size_t requirement);
 
-/* csv.c: stages nodes.csv and frontier.csv. */
+/* csv.c: stages nodes.csv and frontier.csv, and under a budget posterior.csv. */
 bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err);
 
 /* record.c: the content of result.json. Release with json_decref. */

@@ -26,22 +26,32 @@ static bool makes_panels(const lw_view *view, uint32_t axis)
            axis != view->axis[LW_ACROSS] && axis != view->axis[LW_UP];
 }
 
-/* Gives the axes of one role one more value each, in turn, for as long as there is room. */
-static void share_panels(lw_view *view, lw_axis_role role, uint32_t most)
+uint32_t lw_grow_sample(const lw_lattice *lattice, uint32_t axes, uint32_t most, uint32_t *counts)
 {
-    const lw_lattice *lattice = view->findings->lattice;
+    uint32_t product = 1;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        product *= counts[i];
     for (bool grew = true; grew;) {
         grew = false;
         for (uint32_t i = 0; i < lattice->axis_count; i++) {
-            uint32_t more = view->panel_count / view->shown[i] * (view->shown[i] + 1);
-            if (lattice->axes[i].role != role || !makes_panels(view, i) ||
-                view->shown[i] == lattice->axes[i].size || more > most)
+            uint32_t more = product / counts[i] * (counts[i] + 1);
+            if (!(axes >> i & 1) || counts[i] == lattice->axes[i].size || more > most)
                 continue;
-            view->shown[i]++;
-            view->panel_count = more;
+            counts[i]++;
+            product = more;
             grew = true;
         }
     }
+    return product;
+}
+
+static void share_panels(lw_view *view, lw_axis_role role, uint32_t most)
+{
+    const lw_lattice *lattice = view->findings->lattice;
+    uint32_t axes = 0;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        axes |= (uint32_t)(lattice->axes[i].role == role && makes_panels(view, i)) << i;
+    view->panel_count = lw_grow_sample(lattice, axes, most, view->shown);
 }
 
 lw_view lw_view_of(const lw_findings *findings, uint32_t most_across, uint32_t most_up,

@@ -45,6 +45,10 @@ double lw_view_place(const lw_view *view, int direction, const uint32_t *point);
  * if there is only one panel. Release with g_free. */
 char *lw_view_title(const lw_view *view, const uint32_t *point, bool labels);
 
+/* Adds one to the count of values of each of `axes`, a bit each, in turn, for as long as the
+ * product of all counts stays within `most`. Returns that product. */
+uint32_t lw_grow_sample(const lw_lattice *lattice, uint32_t axes, uint32_t most, uint32_t *counts);
+
 /* The member of a scenario's frontier at `point`, or NULL. */
 const lw_frontier_node *lw_frontier_find(const lw_lattice *lattice, const lw_scenario *scenario,
                                          const uint32_t *point);
