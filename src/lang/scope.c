@@ -60,6 +60,16 @@ const lw_symbol *lw_scope_find_label(const lw_model *model, const char *name)
     return g_hash_table_lookup(model->scope->labels, name);
 }
 
+uint32_t lw_scope_size(const lw_model *model)
+{
+    return model->scope->entries->len;
+}
+
+const lw_symbol *lw_scope_symbol(const lw_model *model, uint32_t index)
+{
+    return model->scope->entries->pdata[index];
+}
+
 lw_entry *lw_entry_of(const lw_model *model, const lw_expr *leaf)
 {
     if (leaf->op == LW_OP_LABEL)

@@ -37,6 +37,10 @@ typedef struct {
 const lw_symbol *lw_scope_find(const lw_model *model, const char *name);
 const lw_symbol *lw_scope_find_label(const lw_model *model, const char *name);
 
+/* All symbols, in order of declaration. */
+uint32_t lw_scope_size(const lw_model *model);
+const lw_symbol *lw_scope_symbol(const lw_model *model, uint32_t index);
+
 /* The expressions in these are syntax, and names are copied. They fail if the name is taken or
  * reserved. A constant or a variable gets the next index. */
 bool lw_declare_constant(lw_model *model, lw_constant constant, lw_error *err);

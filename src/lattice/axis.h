@@ -88,6 +88,10 @@ void lw_axis_order_by_relation(lw_axis *axis, const bool *implies);
 /* `strongest_first` has every position once. It is copied. */
 void lw_axis_order_as(lw_axis *axis, const uint32_t *strongest_first);
 
+/* A view of `axis` that is ordered from the least value to the greatest. Release only its `order`,
+ * with g_free. */
+lw_axis lw_axis_by_value(const lw_axis *axis);
+
 uint32_t lw_axis_rank(const lw_axis *axis, uint32_t position);
 uint32_t lw_axis_position(const lw_axis *axis, uint32_t rank);
 

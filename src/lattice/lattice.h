@@ -74,6 +74,11 @@ uint64_t lw_lattice_node_count(const lw_lattice *lattice);
 uint64_t lw_lattice_points_along(const lw_lattice *lattice, uint32_t axes);
 bool lw_lattice_advance(const lw_lattice *lattice, uint32_t axes, uint32_t *point);
 
+static inline uint32_t lw_lattice_all_axes(const lw_lattice *lattice)
+{
+    return (uint32_t)(((uint64_t)1 << lattice->axis_count) - 1);
+}
+
 /* Fixes an axis that is still open in `point`, to a value given as text. */
 bool lw_lattice_set_coordinate(const lw_lattice *lattice, const char *name, const char *value,
                                uint32_t *point, lw_where where, lw_error *err);

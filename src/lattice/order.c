@@ -67,6 +67,14 @@ void lw_axis_order_by_value(lw_axis *axis, bool least_is_strongest)
     rank_by_keys(axis, keys, NULL);
 }
 
+lw_axis lw_axis_by_value(const lw_axis *axis)
+{
+    lw_axis view = *axis;
+    view.order = NULL;
+    lw_axis_order_by_value(&view, true);
+    return view;
+}
+
 static bool listed_weakest_first(uint32_t size, const bool *implies)
 {
     bool forward = false, backward = false;

@@ -10,6 +10,7 @@
 #define LW_ORACLE_BINDING_H
 
 #include "lang/constants.h"
+#include "oracle/range.h"
 #include "oracle/study.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     /* The constant that each axis sets. Named predicates are a formula that picks one of them by a
      * hidden constant. */
     uint32_t axis_constant[LW_MAX_AXES];
+    const uint32_t *constant_axes; /* per constant, the axes that change it, as one bit each */
     size_t setting_count;
     const lw_setting *settings; /* from --const */
 } lw_binding;
@@ -45,9 +47,13 @@ static inline lw_trend lw_trend_flip(lw_trend trend)
     return (lw_trend)((trend & LW_TREND_UP) << 1 | (trend & LW_TREND_DOWN) >> 1);
 }
 
-/* The trend of a checked expression without property operators, in every state and at all values
- * of the other axes. It is never wrong, but may be unknown. It is quick on any lattice. */
+/* The trend of a checked expression, in every state and at all values of the other axes. It is
+ * never wrong, but may be unknown. It is quick on any lattice. Property operators are taken to see
+ * a model that the axis does not change, and no negative reward. */
 lw_trend lw_binding_trend(const lw_binding *binding, const lw_expr *expr, uint32_t axis);
+
+/* Bounds on a checked expression, in every state and at every point. */
+lw_range lw_binding_range(const lw_binding *binding, const lw_expr *expr);
 
 /* Records a proof that requirements get easier (UP) or harder (DOWN) to meet as the axis's value
  * grows, or stay the same (FLAT), and orders the axis so. `reason` is a clause, such as "it only

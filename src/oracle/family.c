@@ -1,0 +1,32 @@
+#include "oracle/family.h"
+
+#include "oracle/prism.h"
+
+/* The first that recognises a text takes it. */
+static const lw_family *const families[] = {
+    &lw_prism_family,
+};
+
+const lw_family *lw_family_of(const char *text)
+{
+    const lw_family *const *family = families;
+    while ((*family)->recognise && !(*family)->recognise(text))
+        family++;
+    return *family;
+}
+
+void lw_model_info_add_count(lw_model_info *info, const char *name, uint64_t count)
+{
+    info->counts = g_renew(lw_model_count, info->counts, info->count_count + 1);
+    info->counts[info->count_count++] = (lw_model_count){g_strdup(name), count};
+}
+
+void lw_model_info_add_item(lw_model_info *info, const char *group, const char *name,
+                            const char *detail)
+{
+    /* The array doubles whenever its length is a power of two. */
+    if ((info->item_count & (info->item_count - 1)) == 0)
+        info->items = g_renew(lw_model_item, info->items, MAX(2 * info->item_count, 1));
+    info->items[info->item_count++] =
+        (lw_model_item){g_strdup(group), g_strdup(name), g_strdup(detail)};
+}

@@ -1,0 +1,61 @@
+/* The family of PRISM models. */
+#ifndef LW_ORACLE_PRISM_H
+#define LW_ORACLE_PRISM_H
+
+#include "check/request.h"
+#include "oracle/binding.h"
+#include "oracle/family.h"
+
+extern const lw_family lw_prism_family;
+
+/* An open study of a PRISM model. Sets of axes have one bit per axis. */
+typedef struct {
+    lw_open_study *study;
+    lw_model *model;
+    lw_binding *binding;
+    const lw_expr **requirements;
+    const lw_expr *start; /* NULL for the initial states */
+    uint32_t keep_count, enforce_count;
+    const lw_expr *keeps[LW_MAX_AXES], *enforces[LW_MAX_AXES];
+    uint32_t graph_axes;  /* they occur in ranges, initial values, guards, invariants or updates */
+    uint32_t weight_axes; /* the others that occur in probabilities or rates */
+    uint32_t reward_axes;
+    uint32_t bound_axes;            /* they only move an upper bound of outermost paths */
+    uint32_t furthest[LW_MAX_AXES]; /* of each of those, the position with the largest bound */
+    struct lw_shelf *shelf;
+} lw_prism_study;
+
+/* Reads the study that has been opened so far, and sets its oracle, whose `self` is the
+ * lw_prism_study. */
+bool lw_prism_open(lw_open_study *study, lw_error *err);
+
+/* What one requirement asks at the point that has `constants`. */
+lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *constants,
+                            uint32_t requirement);
+
+/* The oracle's `evaluate`. */
+bool lw_prism_evaluate(void *self, const lw_batch *batch, lw_error *err);
+
+/* Orders every attribute and gives it its ground. */
+bool lw_prism_prove(lw_prism_study *prism, lw_error *err);
+
+/* Sets `bound_axes`, `furthest` and each axis's `one_pass`. */
+void lw_prism_find_passes(lw_prism_study *prism);
+
+/* Whether a requirement, or its negation, is met by the best controller rather than by all. */
+bool lw_asks_for_best(const lw_expr *expr, bool negated);
+
+static inline bool lw_has_choices(const lw_model *model)
+{
+    return model->kind == LW_MODEL_MDP || model->kind == LW_MODEL_PTA;
+}
+
+/* Fails unless every constant has a value that the model needs or that `asked` flags. It extends
+ * `asked` by their sources. */
+bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bool *asked,
+                        lw_error *err);
+
+/* "mdp" and so on. */
+const char *lw_model_kind_name(lw_model_kind kind);
+
+#endif

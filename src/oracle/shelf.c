@@ -1,0 +1,145 @@
+#include "oracle/shelf.h"
+
+/* The shelf keeps at most so many graphs. They may take so many bytes, or what a few of the
+ * largest need, but never more than a third of the memory. */
+#define MOST_GRAPHS 256
+#define USUAL_BYTES ((uint64_t)128 << 20)
+#define BYTES_PER_TRANSITION_OF_LARGEST 128
+
+typedef struct {
+    uint64_t states, choices, transitions;
+} model_size;
+
+struct lw_shelf {
+    const lw_prism_study *prism;
+    lw_context *context;
+    bool *varying; /* NULL if no axis changes a weight */
+    size_t memory; /* that was left at first */
+    GMutex lock;   /* guards the rest */
+    GQueue graphs; /* the latest first */
+    model_size largest;
+};
+
+lw_shelf *lw_shelf_new(const lw_prism_study *prism)
+{
+    lw_shelf *shelf = g_new0(lw_shelf, 1);
+    shelf->prism = prism;
+    shelf->context = prism->study->context;
+    shelf->memory = lw_memory_left(shelf->context);
+    if (prism->weight_axes) {
+        shelf->varying = g_new(bool, prism->model->constant_count);
+        for (uint32_t i = 0; i < prism->model->constant_count; i++)
+            shelf->varying[i] = prism->binding->constant_axes[i] & prism->weight_axes;
+    }
+    g_mutex_init(&shelf->lock);
+    return shelf;
+}
+
+void lw_shelf_free(lw_shelf *shelf)
+{
+    if (!shelf)
+        return;
+    lw_shelf_clear(shelf);
+    g_mutex_clear(&shelf->lock);
+    g_free(shelf->varying);
+    g_free(shelf);
+}
+
+void lw_built_free(lw_built *built)
+{
+    if (!built)
+        return;
+    lw_checker_free(built->checker);
+    if (built->space)
+        lw_space_free(built->space);
+    g_free(built);
+}
+
+static bool is_crowded(const lw_shelf *shelf)
+{
+    uint64_t allowed =
+        MAX(USUAL_BYTES, shelf->largest.transitions * BYTES_PER_TRANSITION_OF_LARGEST);
+    return shelf->graphs.length >= MOST_GRAPHS ||
+           lw_memory_left(shelf->context) + MIN(allowed, shelf->memory / 3) < shelf->memory;
+}
+
+static void make_room(lw_shelf *shelf)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    while (shelf->graphs.length > 0 && is_crowded(shelf))
+        lw_built_free(g_queue_pop_tail(&shelf->graphs));
+}
+
+bool lw_shelf_clear(lw_shelf *shelf)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    bool had_some = shelf->graphs.length > 0;
+    g_queue_clear_full(&shelf->graphs, (GDestroyNotify)lw_built_free);
+    return had_some;
+}
+
+static bool is_larger(model_size a, model_size b)
+{
+    if (a.states != b.states)
+        return a.states > b.states;
+    return a.choices != b.choices ? a.choices > b.choices : a.transitions > b.transitions;
+}
+
+static void record_size(lw_shelf *shelf, const lw_space *space)
+{
+    model_size size = {space->mdp.state_count, space->mdp.choice_count,
+                       lw_space_transition_count(space)};
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    if (!is_larger(size, shelf->largest))
+        return;
+    shelf->largest = size;
+    json_t *record = shelf->prism->study->size;
+    json_object_set_new(record, "states", json_integer((json_int_t)size.states));
+    json_object_set_new(record, "choices", json_integer((json_int_t)size.choices));
+    json_object_set_new(record, "transitions", json_integer((json_int_t)size.transitions));
+}
+
+lw_built *lw_shelf_build(lw_shelf *shelf, const uint32_t *point, lw_error *err)
+{
+    const lw_prism_study *prism = shelf->prism;
+    make_room(shelf);
+    lw_built *built = g_new0(lw_built, 1);
+    for (uint32_t i = 0; i < prism->study->lattice->axis_count; i++)
+        built->point[i] = point[i];
+    lw_constants *constants = lw_binding_constants(prism->binding, point, err);
+    if (constants)
+        built->space = lw_space_build(shelf->context, prism->model, constants, shelf->varying, err);
+    lw_constants_free(constants);
+    built->checker = built->space ? lw_checker_new(built->space, err) : NULL;
+    if (!built->checker) {
+        lw_built_free(built);
+        return NULL;
+    }
+    record_size(shelf, built->space);
+    return built;
+}
+
+lw_built *lw_shelf_take(lw_shelf *shelf, const uint32_t *point)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    for (GList *link = shelf->graphs.head; link; link = link->next) {
+        lw_built *built = link->data;
+        if (lw_compare_along(shelf->prism->graph_axes, built->point, point) == 0) {
+            g_queue_delete_link(&shelf->graphs, link);
+            return built;
+        }
+    }
+    return NULL;
+}
+
+void lw_shelf_put(lw_shelf *shelf, lw_built *built)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    g_queue_push_head(&shelf->graphs, built);
+}
+
+uint64_t lw_shelf_largest(lw_shelf *shelf)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    return shelf->largest.transitions;
+}

@@ -1,0 +1,48 @@
+/* The graphs that a study has built, kept for later batches while memory allows. A graph is used
+ * by one thread at a time, which takes it off the shelf. Every call is safe from any thread. */
+#ifndef LW_ORACLE_SHELF_H
+#define LW_ORACLE_SHELF_H
+
+#include "oracle/prism.h"
+
+typedef struct {
+    uint32_t point[LW_MAX_AXES]; /* at which it was built */
+    lw_space *space;
+    lw_checker *checker;
+} lw_built;
+
+typedef struct lw_shelf lw_shelf;
+
+lw_shelf *lw_shelf_new(const lw_prism_study *prism);
+/* Accepts NULL. */
+void lw_shelf_free(lw_shelf *shelf);
+
+/* Makes room, and builds the model at `point`, so that the weight axes can reweigh it. Records the
+ * size of the largest in the study. Returns NULL and fills `err` on failure. */
+lw_built *lw_shelf_build(lw_shelf *shelf, const uint32_t *point, lw_error *err);
+/* Accepts NULL. */
+void lw_built_free(lw_built *built);
+
+/* One that agrees with `point` on the graph axes, or NULL. The caller owns it until it is put back
+ * or freed. */
+lw_built *lw_shelf_take(lw_shelf *shelf, const uint32_t *point);
+void lw_shelf_put(lw_shelf *shelf, lw_built *built);
+
+/* Frees all that is on it. Returns whether there was anything. */
+bool lw_shelf_clear(lw_shelf *shelf);
+
+/* The transitions of the largest model built so far, or 0. */
+uint64_t lw_shelf_largest(lw_shelf *shelf);
+
+/* Orders two points by some of their axes. */
+static inline int lw_compare_along(uint32_t axes, const uint32_t *a, const uint32_t *b)
+{
+    for (; axes; axes &= axes - 1) {
+        int axis = __builtin_ctz(axes);
+        if (a[axis] != b[axis])
+            return a[axis] < b[axis] ? -1 : 1;
+    }
+    return 0;
+}
+
+#endif

@@ -1,0 +1,129 @@
+#include "oracle/study.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "oracle/family.h"
+
+static const char *keep_text(lw_arena *arena, const char *text)
+{
+    return text ? lw_arena_text(arena, text, strlen(text)) : NULL;
+}
+
+/* The terminator keeps one text from running into the next. */
+static void add_to_digest(GChecksum *digest, const char *text)
+{
+    text = text ? text : "";
+    g_checksum_update(digest, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+static char *path_beside(const char *file, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(file);
+    if (g_path_is_absolute(name) || strcmp(folder, ".") == 0)
+        return g_strdup(name);
+    return g_build_filename(folder, name, NULL);
+}
+
+static void blame_statement(lw_phrase name, lw_error *err)
+{
+    lw_error cause = *err;
+    lw_fail(err, name.where, "%s%s%s", cause.file, *cause.file ? ": " : "", cause.message);
+    err->status = cause.status;
+}
+
+const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char **path,
+                               lw_error *err)
+{
+    g_autofree char *full = path_beside(study->syntax->file, name.text);
+    *path = keep_text(study->arena, full);
+    g_autofree char *text = lw_file_read(full, err);
+    if (!text) {
+        blame_statement(name, err);
+        return NULL;
+    }
+    add_to_digest(study->digest, text);
+    return keep_text(study->arena, text);
+}
+
+static bool check_swarm_statements(const lw_open_study *study, lw_error *err)
+{
+    const lw_study_syntax *syntax = study->syntax;
+    const char *word = syntax->agents.count ? "agents" : syntax->faults.text ? "faults" : "faulty";
+    lw_phrase first = syntax->agents.count  ? syntax->agents.items[0]
+                      : syntax->faults.text ? syntax->faults
+                                            : syntax->faulty;
+    return !first.text || study->family->has_agents ||
+           lw_fail(err, first.where, "'%s' is for swarms, and %s is a %s", word, syntax->model.text,
+                   study->family->name);
+}
+
+static bool open_study(lw_open_study *study, const char *path, lw_error *err)
+{
+    g_autofree char *text = lw_file_read(path, err);
+    study->syntax = text ? lw_study_parse(study->arena, path, text, err) : NULL;
+    if (!study->syntax)
+        return false;
+    add_to_digest(study->digest, lw_version());
+    add_to_digest(study->digest, study->flags.constants);
+    add_to_digest(study->digest, study->flags.only);
+    add_to_digest(study->digest, text);
+    study->model_text = lw_study_file_read(study, study->syntax->model, &study->model_path, err);
+    if (!study->model_text)
+        return false;
+    study->family = lw_family_of(study->model_text);
+    return check_swarm_statements(study, err) && study->family->open(study, err);
+}
+
+/* A name of dots alone would lead out of the folder of results. */
+static char *name_of(const char *path)
+{
+    char *name = g_path_get_basename(path);
+    char *extension = strrchr(name + strspn(name, "."), '.');
+    if (extension)
+        *extension = '\0';
+    return name;
+}
+
+lw_open_study *lw_study_file_open(lw_context *context, const char *path, lw_study_flags flags,
+                                  lw_error *err)
+{
+    lw_open_study *study = g_new(lw_open_study, 1);
+    *study = (lw_open_study){.context = context,
+                             .name = name_of(path),
+                             .notes = g_ptr_array_new_with_free_func(g_free),
+                             .arena = lw_arena_new(context),
+                             .flags = flags,
+                             .constants = json_object(),
+                             .size = json_object(),
+                             .digest = g_checksum_new(G_CHECKSUM_SHA256)};
+    study->flags.constants = keep_text(study->arena, flags.constants);
+    study->flags.only = keep_text(study->arena, flags.only);
+    if (open_study(study, path, err))
+        return study;
+    lw_study_file_close(study);
+    return NULL;
+}
+
+void lw_study_file_close(lw_open_study *study)
+{
+    if (!study)
+        return;
+    if (study->oracle.free)
+        study->oracle.free(study->oracle.self);
+    lw_lattice_free(study->lattice);
+    g_ptr_array_unref(study->notes);
+    json_decref(study->constants);
+    json_decref(study->size);
+    g_checksum_free(study->digest);
+    lw_arena_free(study->arena);
+    g_free(study->name);
+    g_free(study);
+}
+
+char *lw_study_file_digest(const lw_open_study *study)
+{
+    /* Reading a checksum closes it. */
+    g_autoptr(GChecksum) copy = g_checksum_copy(study->digest);
+    return g_strdup(g_checksum_get_string(copy));
+}
