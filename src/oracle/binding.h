@@ -10,7 +10,7 @@
 #define LW_ORACLE_BINDING_H
 
 #include "lang/constants.h"
-#include "oracle/range.h"
+#include "oracle/enclosure.h"
 #include "oracle/study.h"
 
 typedef struct {
@@ -53,7 +53,7 @@ static inline lw_trend lw_trend_flip(lw_trend trend)
 lw_trend lw_binding_trend(const lw_binding *binding, const lw_expr *expr, uint32_t axis);
 
 /* Bounds on a checked expression, in every state and at every point. */
-lw_range lw_binding_range(const lw_binding *binding, const lw_expr *expr);
+lw_enclosure lw_binding_enclose(const lw_binding *binding, const lw_expr *expr);
 
 /* Records a proof that requirements get easier (UP) or harder (DOWN) to meet as the axis's value
  * grows, or stay the same (FLAT), and orders the axis so. `reason` is a clause, such as "it only

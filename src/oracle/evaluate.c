@@ -75,7 +75,8 @@ static bool ask(const question *asked, const lw_instance *instance, const lw_req
         return lw_prism_blame(asked->prism, instance->points[failed / width], UINT32_MAX, err);
     uint32_t axis_count = study->lattice->axis_count;
     for (size_t i = 0; i < instance->count; i++) {
-        size_t row = axis_count ? (instance->points[i] - asked->batch->points) / axis_count : i;
+        size_t row =
+            axis_count ? (size_t)(instance->points[i] - asked->batch->points) / axis_count : i;
         memcpy(&asked->batch->outcomes[row * width], &outcomes[i * width],
                width * sizeof *outcomes);
     }

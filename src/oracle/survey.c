@@ -13,7 +13,7 @@ static uint32_t reach_axes(const lw_prism_study *prism)
         for (uint32_t j = 0; j < command->branch_count; j++) {
             const lw_expr *weight = command->branches[j].weight;
             uint32_t more = lw_binding_axes_of(prism->binding, weight) & ~axes;
-            if (more && !(lw_binding_range(prism->binding, weight).low > 0))
+            if (more && !(lw_binding_enclose(prism->binding, weight).low > 0))
                 axes |= more;
         }
     }
@@ -131,7 +131,7 @@ bool lw_survey_rewards(const lw_prism_study *prism, const lw_reward_structure *s
     *negative = false;
     for (uint32_t i = 0; i < structure->item_count; i++) {
         const lw_reward_item *item = &structure->items[i];
-        *negative |= !(lw_binding_range(prism->binding, item->value).low >= 0);
+        *negative |= !(lw_binding_enclose(prism->binding, item->value).low >= 0);
         axes |= lw_binding_axes_of(prism->binding, item->guard) |
                 lw_binding_axes_of(prism->binding, item->value);
     }

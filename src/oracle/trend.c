@@ -8,11 +8,11 @@
 
 typedef struct {
     lw_trend trend;
-    lw_range range;
+    lw_enclosure range;
 } shape;
 
 #define UNKNOWN_SHAPE ((shape){LW_TREND_UNKNOWN, LW_ANY_NUMBER})
-#define ZERO_TO_ONE ((lw_range){0, 1})
+#define ZERO_TO_ONE ((lw_enclosure){0, 1})
 
 typedef struct {
     const lw_binding *binding;
@@ -106,12 +106,12 @@ static shape shape_in(analysis *in, const lw_expr *whole, const lw_expr *part)
     return result;
 }
 
-static lw_range range_at(const lw_axis *axis, uint32_t position)
+static lw_enclosure range_at(const lw_axis *axis, uint32_t position)
 {
     lw_number exact;
     lw_number_init(&exact);
     lw_axis_exact(axis, position, &exact);
-    lw_range range = lw_range_of(lw_axis_number(axis, position), &exact);
+    lw_enclosure range = lw_enclosure_of(lw_axis_number(axis, position), &exact);
     lw_number_clear(&exact);
     return range;
 }
@@ -139,7 +139,7 @@ static shape find_shape_of_constant(analysis *in, const lw_expr *leaf)
     sample fixed;
     lw_number_init(&fixed.exact);
     shape result = {LW_TREND_FLAT, take_sample(leaf, in->first, &fixed)
-                                       ? lw_range_of(fixed.value, &fixed.exact)
+                                       ? lw_enclosure_of(fixed.value, &fixed.exact)
                                        : LW_ANY_NUMBER};
     lw_number_clear(&fixed.exact);
     return result;
@@ -155,14 +155,14 @@ static shape shape_of_constant(analysis *in, const lw_expr *leaf)
     return result;
 }
 
-static lw_range range_of_variable(analysis *in, const lw_variable *variable)
+static lw_enclosure range_of_variable(analysis *in, const lw_variable *variable)
 {
     if (variable->type == LW_TYPE_BOOL)
         return ZERO_TO_ONE;
     if (!variable->low)
-        return (lw_range){variable->clock ? 0 : INT32_MIN, INT32_MAX};
-    return (lw_range){shape_of(in, variable->low).range.low,
-                      shape_of(in, variable->high).range.high};
+        return (lw_enclosure){variable->clock ? 0 : INT32_MIN, INT32_MAX};
+    return (lw_enclosure){shape_of(in, variable->low).range.low,
+                          shape_of(in, variable->high).range.high};
 }
 
 static lw_trend unless_flat(lw_trend trend)
@@ -170,7 +170,7 @@ static lw_trend unless_flat(lw_trend trend)
     return trend == LW_TREND_FLAT ? LW_TREND_FLAT : LW_TREND_UNKNOWN;
 }
 
-static lw_trend scaled(lw_trend trend, lw_range factor)
+static lw_trend scaled(lw_trend trend, lw_enclosure factor)
 {
     if (factor.low >= 0)
         return trend;
@@ -214,16 +214,16 @@ static shape shape_of_operation(analysis *in, const lw_expr *expr)
     if (expr->op == LW_OP_IF) {
         shape yes = shape_in(in, expr, expr->args[1]), no = shape_in(in, expr, expr->args[2]);
         return (shape){unless_flat(result.trend) | yes.trend | no.trend,
-                       lw_range_join(yes.range, no.range)};
+                       lw_enclosure_join(yes.range, no.range)};
     }
     if (expr->op == LW_OP_NOT || expr->op == LW_OP_NEGATE)
         result.trend = lw_trend_flip(result.trend);
     if (expr->count == 1)
-        result.range = lw_range_map(expr->op, result.range);
+        result.range = lw_enclosure_map(expr->op, result.range);
     for (uint32_t i = 1; i < expr->count; i++) {
         shape next = shape_in(in, expr, expr->args[i]);
         result = (shape){combine_trends(expr->op, result, next),
-                         lw_range_combine(expr->op, result.range, next.range)};
+                         lw_enclosure_combine(expr->op, result.range, next.range)};
     }
     return result;
 }
@@ -286,7 +286,7 @@ static shape find_shape(analysis *in, const lw_expr *expr)
 {
     switch (expr->op) {
     case LW_OP_LITERAL:
-        return (shape){LW_TREND_FLAT, lw_range_of(expr->value, expr->exact)};
+        return (shape){LW_TREND_FLAT, lw_enclosure_of(expr->value, expr->exact)};
     case LW_OP_CONSTANT:
         return shape_of_constant(in, expr);
     case LW_OP_VARIABLE:
@@ -336,7 +336,7 @@ lw_trend lw_binding_trend(const lw_binding *binding, const lw_expr *expr, uint32
     return analyse(binding, expr, axis).trend;
 }
 
-lw_range lw_binding_range(const lw_binding *binding, const lw_expr *expr)
+lw_enclosure lw_binding_enclose(const lw_binding *binding, const lw_expr *expr)
 {
     return analyse(binding, expr, LW_MAX_AXES).range;
 }
