@@ -8,6 +8,8 @@
  *   oracle.h    answering for its nodes yourself
  *   results.h   reading, printing, writing and drawing what was found
  *   node.h      what is known of each node and scenario
+ *   explain.h   why a property or a node holds or fails, in words and as a drawing
+ *   starter.h   writing a first study, or a new game
  *
  * The library never prints or exits, and has no global state. A call that can fail returns false
  * or NULL and fills its lw_error. Text is UTF-8, and nothing depends on the locale.
@@ -30,7 +32,9 @@ extern "C" {
 #endif
 
 #include "leeway/answer.h"
+#include "leeway/explain.h"
 #include "leeway/results.h"
+#include "leeway/starter.h"
 #include "leeway/study.h"
 
 #ifdef __cplusplus

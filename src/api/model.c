@@ -1,9 +1,9 @@
 /* Questions about one model, passed to its family. */
-#include "base/file.h"
-#include "oracle/family.h"
+#include "api/model.h"
 
-/* Release `*text` with g_free, even on failure. */
-static const lw_family *read_model(const lw_query *query, char **text, lw_error *err)
+#include "base/file.h"
+
+const lw_family *lw_model_read(const lw_query *query, char **text, lw_error *err)
 {
     *text = lw_file_read(query->model, err);
     if (!*text)
@@ -20,7 +20,9 @@ bool lw_model_check(lw_context *context, const lw_query *query, lw_answer_fn *re
                     lw_error *err)
 {
     g_autofree char *text = NULL;
-    const lw_family *family = read_model(query, &text, err);
+    const lw_family *family = lw_model_read(query, &text, err);
+    if (family && !family->has_goals && !query->property_file && !query->properties)
+        return lw_fail(err, LW_NOWHERE, "nothing to check: give -p PROPERTY, or a file of them");
     return family && family->check(context, query, text, receive, user, err);
 }
 
@@ -29,7 +31,7 @@ bool lw_model_inspect(lw_context *context, const lw_query *query, lw_model_info 
 {
     *info = (lw_model_info){0};
     g_autofree char *text = NULL;
-    const lw_family *family = read_model(query, &text, err);
+    const lw_family *family = lw_model_read(query, &text, err);
     return family && family->info(context, query, text, info, err);
 }
 

@@ -19,10 +19,6 @@ static void list_answer(void *user, const lw_answer *answer)
 static bool check(cli_run *run, lw_error *err)
 {
     lw_query query = cli_query(run);
-    query.property_file = run->arguments[1];
-    query.properties = (const char *const *)run->values[CLI_PROPERTY];
-    if (!query.property_file && !query.properties)
-        return cli_fail(err, LW_BAD_INPUT, "nothing to check: give -p PROPERTY, or a file of them");
     if (!run->flags[CLI_JSON])
         return lw_model_check(run->context, &query, print_answer, run, err);
 

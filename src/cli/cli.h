@@ -11,8 +11,13 @@
 typedef enum {
     CLI_PROPERTY,
     CLI_OUTPUT,
+    CLI_OUTPUT_FILE,
     CLI_NO_PLOTS,
     CLI_ONLY,
+    CLI_AT,
+    CLI_MODEL_ONLY,
+    CLI_GAME,
+    CLI_FROM,
     CLI_BUDGET,
     CLI_BISECT,
     CLI_JSON,
@@ -57,7 +62,8 @@ typedef struct {
     bool (*run)(cli_run *run, lw_error *err);
 } cli_command;
 
-extern const cli_command cli_sweep, cli_frontier, cli_check, cli_info;
+extern const cli_command cli_sweep, cli_frontier, cli_check, cli_info, cli_explain, cli_draw,
+    cli_new;
 
 /* commands.c: the whole program. Returns the exit code. */
 int cli_main(char **argv);
@@ -92,9 +98,13 @@ bool cli_flush(cli_run *run);
 void cli_progress_start(cli_progress *progress, lw_context *context);
 void cli_progress_erase(cli_progress *progress);
 
-/* inputs.c: a model or a study, read as the command line asks. The model is the first argument. */
+/* inputs.c: a model or a study, read as the command line asks. The model is the first argument,
+ * and its properties are the second, or those of -p. */
 lw_query cli_query(const cli_run *run);
 lw_study *cli_load_study(const cli_run *run, const char *path, lw_error *err);
+
+/* For commands that take either: loads the first argument into `*study` if it is one. */
+bool cli_load_if_study(const cli_run *run, lw_study **study, lw_error *err);
 
 /* sweep.c: what `sweep` and `frontier` share. With no `search`, it sweeps. */
 bool cli_run_study(cli_run *run, const lw_search_options *search, lw_error *err);

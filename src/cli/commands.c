@@ -7,7 +7,8 @@
 
 #define MOST_THREADS 1024
 
-static const cli_command *const commands[] = {&cli_sweep, &cli_frontier, &cli_check, &cli_info};
+static const cli_command *const commands[] = {&cli_sweep,   &cli_frontier, &cli_check, &cli_info,
+                                              &cli_explain, &cli_draw,     &cli_new};
 
 static void describe_program(GString *out)
 {

@@ -23,13 +23,18 @@ static const struct {
     const char *help;
     const char *by_default;
 } options[CLI_OPTION_COUNT] = {
-    [CLI_PROPERTY] = {"property", 'p', MANY, "PROPERTY", "check this property; may be repeated",
+    [CLI_PROPERTY] = {"property", 'p', MANY, "PROPERTY", "a property; may be repeated",
                       "all those of PROPERTIES"},
     [CLI_OUTPUT] = {"output", 'o', ONCE, "DIR", "write results and plots to DIR",
                     "results/STUDY and plots/STUDY"},
+    [CLI_OUTPUT_FILE] = {"output", 'o', ONCE, "FILE", "write to FILE", NULL},
     [CLI_NO_PLOTS] = {"no-plots", 0, FLAG, NULL, "draw no pictures", NULL},
     [CLI_ONLY] = {"only", 0, LIST, "v=2..4,c=25", "restrict the study to a part of its lattice",
                   NULL},
+    [CLI_AT] = {"at", 0, LIST, "v=2,t=6", "the node of a study", NULL},
+    [CLI_MODEL_ONLY] = {"model-only", 0, FLAG, NULL, "draw the model, and no strategy", NULL},
+    [CLI_GAME] = {"game", 0, FLAG, NULL, "write a game, from your answers to questions", NULL},
+    [CLI_FROM] = {"from", 0, ONCE, "GAME", "with --game: convert GAME, and ask nothing", NULL},
     [CLI_BUDGET] = {"budget", 0, ONCE, "N", "stop after N nodes, and predict the rest", "no limit"},
     [CLI_BISECT] = {"bisect", 0, FLAG, NULL, "choose nodes without the Gaussian process", NULL},
     [CLI_JSON] = {"json", 0, FLAG, NULL, "print JSON", NULL},

@@ -102,6 +102,7 @@ static bool inspect(lw_context *context, const lw_query *query, const char *text
 const lw_family lw_game_family = {
     .name = "game",
     .recognise = recognise,
+    .has_goals = true,
     .open = lw_game_open_study,
     .check = check,
     .info = inspect,

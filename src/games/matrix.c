@@ -24,6 +24,19 @@ static const char *const section_names[SECTION_COUNT] = {
     "Costs_for_actions", "Costs_for_actions_split",
 };
 
+/* The sections of VITAMIN's models for other logics. */
+static const char *const foreign_sections[] = {
+    "Transition_With_Costs",
+    "Capacities",
+    "Capacities_assignment",
+    "Actions_for_capacities",
+    "Clocks",
+    "Clock_constraints",
+    "Invariants",
+    "Wallets",
+    "Preorder",
+};
+
 typedef struct {
     lw_game *game;
     lw_source_text source;
@@ -56,6 +69,14 @@ static section section_named(lw_slice line)
     return which;
 }
 
+static bool is_foreign_section(lw_slice line)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(foreign_sections); i++)
+        if (lw_slice_is(line, foreign_sections[i]))
+            return true;
+    return false;
+}
+
 /* One stray line is not enough, since a PRISM model may have a module called Transition. */
 bool lw_game_is_matrix(const char *text)
 {
@@ -73,6 +94,11 @@ static bool find_sections(reader *in)
     section current = SECTION_COUNT;
     lw_slice rest = lw_slice_of(in->source.text);
     for (lw_slice line; lw_slice_take_line(&rest, &line);) {
+        if (is_foreign_section(line))
+            return lw_unsupported(in->err, place(in, line.at),
+                                  "the section %.*s is not supported; only CGS and costCGS models "
+                                  "with actions are",
+                                  LW_SLICE_ARGS(line));
         section which = section_named(line);
         if (which != SECTION_COUNT) {
             if (in->heading[which])

@@ -85,6 +85,9 @@ static bool write_study(lw_game_questions *questions, GString *study, lw_error *
 
 bool lw_game_starter(const lw_subject *subject, GString *study, lw_error *err)
 {
+    if (subject->query->constants)
+        return lw_fail(err, LW_NOWHERE,
+                       "a game's study varies every name in a bound; leave out --const");
     g_autoptr(lw_game_questions) questions =
         lw_game_questions_read(subject->context, subject->query, subject->text, err);
     if (!questions || questions->formulas->len)

@@ -28,6 +28,9 @@ typedef struct lw_family {
      * refused before it is called. */
     bool has_agents;
 
+    /* Whether its files may hold properties of their own, so that a query need not have any. */
+    bool has_goals;
+
     /* Sets the study's lattice (through oracle/binding.h), oracle and model_kind. If it fails, the
      * caller still releases the oracle, if that is set. */
     bool (*open)(lw_open_study *study, lw_error *err);

@@ -1,0 +1,10 @@
+/* Reading the model that a query names. */
+#ifndef LW_API_MODEL_H
+#define LW_API_MODEL_H
+
+#include "oracle/family.h"
+
+/* Returns its family, or NULL and `err`. Release `*text` with g_free, even on failure. */
+const lw_family *lw_model_read(const lw_query *query, char **text, lw_error *err);
+
+#endif

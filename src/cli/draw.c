@@ -1,0 +1,37 @@
+/* leeway draw */
+#include "cli.h"
+
+static bool draw(cli_run *run, lw_error *err)
+{
+    lw_query query = cli_query(run);
+    lw_study *study;
+    if (!cli_load_if_study(run, &study, err))
+        return false;
+    bool model_only = run->flags[CLI_MODEL_ONLY];
+    char *source = study ? lw_study_draw(study, cli_text(run, CLI_AT), model_only, err)
+                         : lw_model_draw(run->context, &query, model_only, err);
+    lw_study_free(study);
+    if (!source)
+        return false;
+    const char *path = cli_text(run, CLI_OUTPUT_FILE);
+    if (!path)
+        g_string_append(run->out, source);
+    bool ok = !path || lw_drawing_save(run->context, source, path, err);
+    lw_text_free(source);
+    return ok;
+}
+
+const cli_command cli_draw = {
+    .name = "draw",
+    .usage = "STUDY|MODEL [PROPERTIES]",
+    .summary = "draw a small model, or a strategy",
+    .description =
+        "Draws the strategy behind the node of a study that --at names, or behind the properties\n"
+        "of a model; or the model itself, if there are none. It prints Graphviz source, unless -o\n"
+        "names a .svg, .png or .dot file.",
+    .least_arguments = 1,
+    .most_arguments = 2,
+    .options = CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_MODEL_ONLY) |
+               CLI_WITH(CLI_OUTPUT_FILE),
+    .run = draw,
+};

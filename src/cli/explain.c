@@ -1,0 +1,31 @@
+/* leeway explain */
+#include "cli.h"
+
+static bool explain(cli_run *run, lw_error *err)
+{
+    lw_query query = cli_query(run);
+    lw_study *study;
+    if (!cli_load_if_study(run, &study, err))
+        return false;
+    char *text = study ? lw_study_explain(study, cli_text(run, CLI_AT), err)
+                       : lw_model_explain(run->context, &query, err);
+    lw_study_free(study);
+    if (!text)
+        return false;
+    cli_put(run, text);
+    return true;
+}
+
+const cli_command cli_explain = {
+    .name = "explain",
+    .usage = "STUDY|MODEL [PROPERTIES]",
+    .summary = "say why a node or a property holds or fails",
+    .description =
+        "Explains the node of a study that --at names, or the properties of a model. For a game\n"
+        "it lists the winning strategy with the budget left, or how the opponents defeat each "
+        "move.",
+    .least_arguments = 1,
+    .most_arguments = 2,
+    .options = CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY),
+    .run = explain,
+};
