@@ -59,6 +59,9 @@ lw_results *lw_study_sweep(lw_study *study, lw_error *err);
 typedef struct {
     uint64_t budget;  /* the most nodes to compute; 0 for no limit */
     bool bisect_only; /* do without the Gaussian process */
+    /* Points to compute first, such as an earlier frontier. They change only what is computed. */
+    const uint32_t *hints;
+    size_t hint_count;
 } lw_search_options;
 
 /* Finds the frontier that a sweep would, from few nodes. `options` may be NULL. */

@@ -65,6 +65,24 @@ typedef struct {
     lw_tree undecided; /* computed, and with no verdict that follows from others */
 } outline;
 
+/* The strongest of the nodes that hold or are predicted to. */
+static bool find_frontier(const lw_conclusion *conclusion, lw_tree *frontier, lw_error *err)
+{
+    const lw_store *store = &conclusion->store;
+    size_t count = conclusion->predicted.count;
+    if (!count)
+        return lw_antichain_of_store(frontier, store, LW_HOLDS, LW_STRONGER, err);
+    LW_AUTO lw_ranks *nodes = LW_NEW(store->context, lw_ranks, count + store->count, err);
+    if (!nodes)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        nodes[i] = lw_tree_item(&conclusion->predicted, i);
+    for (uint32_t i = 0; i < store->count; i++)
+        if (lw_store_node(store, i).verdict == LW_HOLDS)
+            nodes[count++] = lw_store_ranks(store, i);
+    return lw_antichain_add_strongest(frontier, nodes, count, err);
+}
+
 static bool find_outline(const lw_conclusion *conclusion, outline *shape, lw_error *err)
 {
     const lw_findings *findings = &conclusion->findings;
@@ -77,7 +95,7 @@ static bool find_outline(const lw_conclusion *conclusion, outline *shape, lw_err
         if (!lw_tree_add(&shape->undecided, &ranks, err))
             return false;
     }
-    return lw_antichain_of_store(&shape->frontier, &conclusion->store, LW_HOLDS, LW_STRONGER, err);
+    return find_frontier(conclusion, &shape->frontier, err);
 }
 
 static bool has_stronger_node(const lw_lattice *lattice, const uint32_t *point)
@@ -98,7 +116,11 @@ static lw_frontier_node describe_frontier_node(const lw_conclusion *conclusion,
     lw_ranks ranks = lw_tree_item(&shape->frontier, item);
     const lw_node *node = lw_findings_node(findings, point);
     lw_frontier_node described = {node ? node->point : point, node, LW_BASIS_PROVED, 1};
-    if (lw_tree_has(&shape->undecided, &ranks, LW_STRONGER))
+    if (!node)
+        described.probability = lw_findings_belief(findings, point).probability;
+    if (lw_tree_has(&conclusion->open, &ranks, LW_STRONGER))
+        described.basis = LW_BASIS_PREDICTED;
+    else if (lw_tree_has(&shape->undecided, &ranks, LW_STRONGER))
         described.basis = LW_BASIS_OPEN;
     else if (conclusion->marks.standing && !is_complete(findings) &&
              has_stronger_node(findings->lattice, point))
@@ -177,6 +199,21 @@ static void list_scenarios(lw_conclusion *conclusion, const outline *shape)
     }
 }
 
+/* A scenario with open nodes is not known to be all of one kind. */
+static void allow_for_open_nodes(const lw_conclusion *conclusion)
+{
+    const lw_lattice *lattice = conclusion->findings.lattice;
+    uint64_t each = lw_lattice_combinations(lattice, LW_AXIS_ATTRIBUTE);
+    for (uint32_t i = 0; i < conclusion->open.count; i++) {
+        uint32_t point[LW_MAX_AXES];
+        lw_ranks corner = lw_tree_item(&conclusion->open, i);
+        lw_point_of(lattice, &corner, point);
+        lw_extent *extent = &conclusion->scenarios[lw_listed_index(lattice, point) / each].extent;
+        *extent =
+            *extent == LW_ALL_HOLD || *extent == LW_SOME_HOLD ? LW_SOME_HOLD : LW_EXTENT_UNKNOWN;
+    }
+}
+
 static bool list_outline(lw_conclusion *conclusion, const outline *shape, lw_error *err)
 {
     lw_context *context = conclusion->store.context;
@@ -192,14 +229,13 @@ static bool list_outline(lw_conclusion *conclusion, const outline *shape, lw_err
     findings->scenarios = conclusion->scenarios;
     findings->scenario_count = scenarios;
     list_scenarios(conclusion, shape);
+    allow_for_open_nodes(conclusion);
     return true;
 }
 
 bool lw_conclude_frontier(lw_conclusion *conclusion, lw_error *err)
 {
-    const lw_lattice *lattice = conclusion->findings.lattice;
-    lw_order product = lw_order_linking(lattice, lw_attributes(lattice));
-    lw_tree empty = lw_tree_empty(conclusion->store.context, &product);
+    lw_tree empty = lw_tree_empty(conclusion->store.context, &conclusion->open.order);
     outline shape = {empty, empty};
     bool ok = find_antichains(conclusion, err) && find_outline(conclusion, &shape, err) &&
               list_outline(conclusion, &shape, err);

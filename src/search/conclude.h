@@ -2,6 +2,7 @@
 #ifndef LW_SEARCH_CONCLUDE_H
 #define LW_SEARCH_CONCLUDE_H
 
+#include "search/guide.h"
 #include "search/marks.h"
 
 /* Findings, with what they own. */
@@ -10,6 +11,8 @@ typedef struct {
     lw_store store;
     lw_marks marks;
     lw_tree holding, failing; /* the two antichains, unless every node has a computed verdict */
+    lw_guide *guide;          /* NULL unless there was a budget */
+    lw_tree open, predicted;  /* if it ran out: the open corners, and nodes expected to hold */
     lw_node *nodes;
     lw_scenario *scenarios;
     lw_frontier_node *frontier;

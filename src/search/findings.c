@@ -14,6 +14,8 @@ lw_conclusion *lw_conclusion_new(lw_context *context, const lw_lattice *lattice,
     conclusion->findings.lattice = lattice;
     conclusion->store = lw_store_empty(context, lattice, oracle);
     conclusion->marks = lw_marks_of(lattice);
+    lw_order product = lw_order_linking(lattice, lw_attributes(lattice));
+    conclusion->open = conclusion->predicted = lw_tree_empty(context, &product);
     return conclusion;
 }
 
@@ -25,6 +27,9 @@ void lw_findings_free(lw_findings *findings)
     lw_store_clear(&conclusion->store);
     lw_tree_clear(&conclusion->holding);
     lw_tree_clear(&conclusion->failing);
+    lw_guide_free(conclusion->guide);
+    lw_tree_clear(&conclusion->open);
+    lw_tree_clear(&conclusion->predicted);
     lw_free(conclusion->nodes);
     lw_free(conclusion->scenarios);
     lw_free(conclusion->frontier);
@@ -75,8 +80,19 @@ lw_verdict lw_findings_verdict(const lw_findings *findings, const uint32_t *poin
 
 lw_belief lw_findings_belief(const lw_findings *findings, const uint32_t *point)
 {
+    const lw_guide *guide = ((const lw_conclusion *)findings)->guide;
+    const lw_node *node = lw_findings_node(findings, point);
+    lw_ranks ranks = lw_ranks_of(findings->lattice, point);
+    lw_belief belief = guide ? lw_guide_belief(guide, &ranks) : (lw_belief){0.5, NAN, NAN, NAN, 0};
+    if (node && node->outcomes[node->binding].numeric) {
+        const lw_outcome *outcome = &node->outcomes[node->binding];
+        belief = (lw_belief){belief.probability, outcome->value, outcome->lower, outcome->upper,
+                             node->binding};
+    }
     lw_verdict verdict = lw_findings_verdict(findings, point);
-    return (lw_belief){verdict == LW_UNDECIDED ? 0.5 : verdict == LW_HOLDS, NAN, NAN, NAN, 0};
+    if (verdict != LW_UNDECIDED)
+        belief.probability = verdict == LW_HOLDS;
+    return belief;
 }
 
 bool lw_findings_certificate(lw_context *context, const lw_findings *findings, size_t marked,

@@ -43,7 +43,7 @@ const lw_node *lw_findings_node(const lw_findings *findings, const uint32_t *poi
 /* A node's verdict, computed or implied by the order. LW_UNDECIDED if it is neither. */
 lw_verdict lw_findings_verdict(const lw_findings *findings, const uint32_t *point);
 
-/* What is believed of any node. A computed node gives its own value, with no deviation. */
+/* What is believed of any node. A computed node gives its own value and bounds. */
 typedef struct {
     double probability; /* that it holds: 0 or 1 where the verdict is computed or implied */
     double mean;        /* of the value of `requirement`; NaN if there are no numbers to go by */

@@ -1,6 +1,7 @@
 #include "search/marks.h"
 
 #include <glib.h>
+#include <math.h>
 #include <string.h>
 
 #include "search/outcome.h"
@@ -70,6 +71,69 @@ bool lw_find_refutation(lw_context *context, const lw_store *store, const lw_ord
             return ok;
     }
     return true;
+}
+
+/* The node of a verdict that implies the most along an axis: the failing one that is weakest there,
+ * or the holding one that is strongest. */
+static bool find_anchor(const lw_store *store, const lw_order *order, uint32_t axis,
+                        lw_verdict verdict, lw_ranks *anchor)
+{
+    double best = -INFINITY;
+    for (uint32_t i = 0; i < store->count; i++) {
+        lw_ranks node = lw_store_ranks(store, i);
+        double weakness = (double)node.at[axis] * LW_MAX_AXES;
+        for (uint32_t other = 0; other < order->width; other++)
+            weakness +=
+                lw_axes_have(order->linked, other) * (double)node.at[other] / order->size[other];
+        double merit = verdict == LW_FAILS ? weakness : -weakness;
+        if (lw_store_node(store, i).verdict == verdict && merit > best) {
+            best = merit;
+            *anchor = node;
+        }
+    }
+    return best > -INFINITY &&
+           anchor->at[axis] != (verdict == LW_FAILS ? 0 : order->size[axis] - 1);
+}
+
+/* The node nearest to rank `target` that is comparable with `anchor`. */
+static lw_ranks probe_towards(const lw_order *order, lw_ranks anchor, uint32_t axis,
+                              uint32_t target)
+{
+    uint32_t rank = anchor.at[axis];
+    while (!lw_order_rank_implies(order, axis, MIN(rank, target), MAX(rank, target)))
+        target = target < rank ? target + 1 : target - 1;
+    anchor.at[axis] = target;
+    return anchor;
+}
+
+/* A value that first improves along an axis and then worsens shows halfway below a failing node, or
+ * at the far end from a holding one. Where one of those is missing, the other serves twice. */
+static size_t choose_probes(const lw_store *store, const lw_order *order, uint32_t axis,
+                            lw_ranks *probes)
+{
+    lw_ranks failing, holding;
+    bool below = find_anchor(store, order, axis, LW_FAILS, &failing);
+    bool above = find_anchor(store, order, axis, LW_HOLDS, &holding);
+    uint32_t last = order->size[axis] - 1;
+    if (!below && !above)
+        return 0;
+    probes[0] = below ? probe_towards(order, failing, axis, failing.at[axis] / 2)
+                      : probe_towards(order, holding, axis, (holding.at[axis] + last + 1) / 2);
+    probes[1] =
+        above ? probe_towards(order, holding, axis, last) : probe_towards(order, failing, axis, 0);
+    return 2;
+}
+
+bool lw_marks_probe(const lw_marks *marks, lw_store *store, uint64_t most_nodes, lw_error *err)
+{
+    lw_order order = lw_order_inferring(store->lattice, marks->standing);
+    lw_ranks probes[2 * LW_MAX_AXES];
+    size_t count = 0;
+    for (uint32_t axis = 0; axis < order.width; axis++)
+        if (lw_axes_have(marks->standing, axis))
+            count += choose_probes(store, &order, axis, probes + count);
+    count = MIN(count, most_nodes - MIN(store->count, most_nodes));
+    return lw_store_compute(store, probes, count, false, err);
 }
 
 static bool refutes(const lw_store *store, lw_refutation pair)

@@ -22,6 +22,10 @@ lw_marks lw_marks_of(const lw_lattice *lattice);
 bool lw_find_refutation(lw_context *context, const lw_store *store, const lw_order *order,
                         lw_axes suspects, lw_refutation *found, lw_error *err);
 
+/* Computes two nodes per standing mark whose verdicts the mark implies, as long as the store has at
+ * most `most_nodes`. */
+bool lw_marks_probe(const lw_marks *marks, lw_store *store, uint64_t most_nodes, lw_error *err);
+
 /* Drops each mark that some pair of computed nodes contradicts. To tell which of
  * several marks is to blame it may compute nodes, as long as the store has at most `most_nodes`. */
 bool lw_marks_test(lw_marks *marks, lw_store *store, uint64_t most_nodes, lw_error *err);

@@ -112,6 +112,24 @@ void lw_order_combination(const lw_order *order, lw_axes axes, uint64_t index, u
     }
 }
 
+void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes cheap,
+                                  uint64_t index, uint32_t *at)
+{
+    uint64_t pass = lw_order_combinations(order, axes & cheap);
+    lw_order_combination(order, axes & cheap, index % pass, at);
+    lw_order_combination(order, axes & ~cheap, index / pass, at);
+}
+
+int lw_order_longest_chain(const lw_order *order, lw_axes axes)
+{
+    int found = -1;
+    for (uint32_t i = 0; i < order->width; i++)
+        if (lw_axes_have(axes & order->linked & ~order->partial, i) &&
+            (found < 0 || order->size[i] > order->size[found]))
+            found = i;
+    return found;
+}
+
 static uint64_t extend_index(const lw_lattice *lattice, const uint32_t *point, lw_axis_role role,
                              uint64_t index)
 {

@@ -12,6 +12,8 @@ typedef struct {
 /* Axes, as one bit each. */
 typedef uint32_t lw_axes;
 
+#define LW_ALL_AXES (~(lw_axes)0)
+
 static inline lw_axes lw_axes_of(size_t axis)
 {
     return (lw_axes)1 << axis;
@@ -61,6 +63,13 @@ uint64_t lw_order_index(const lw_order *order, const lw_ranks *ranks);
  * last axis varying fastest, and leaves the others alone. */
 uint64_t lw_order_combinations(const lw_order *order, lw_axes axes);
 void lw_order_combination(const lw_order *order, lw_axes axes, uint64_t index, uint32_t *at);
+
+/* The same, but the axes in `cheap` vary fastest, so that the nodes of one pass are together. */
+void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes cheap,
+                                  uint64_t index, uint32_t *at);
+
+/* The longest of some axes that is a linked chain, or -1. */
+int lw_order_longest_chain(const lw_order *order, lw_axes axes);
 
 /* The place of a node in the tables: by scenario, then in listed order. */
 uint64_t lw_listed_index(const lw_lattice *lattice, const uint32_t *point);

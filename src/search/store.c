@@ -194,6 +194,16 @@ bool lw_store_compute(lw_store *store, const lw_ranks *nodes, size_t count, bool
     return true;
 }
 
+bool lw_store_compute_points(lw_store *store, const uint32_t *points, size_t count, lw_error *err)
+{
+    LW_AUTO lw_ranks *nodes = LW_NEW(store->context, lw_ranks, count, err);
+    if (!nodes)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = lw_ranks_of(store->lattice, points + i * store->lattice->axis_count);
+    return lw_store_compute(store, nodes, count, false, err);
+}
+
 static int compare_keyed(const void *left, const void *right)
 {
     const lw_keyed *a = left, *b = right;

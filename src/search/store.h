@@ -26,6 +26,9 @@ void lw_store_clear(lw_store *store);
 bool lw_store_compute(lw_store *store, const lw_ranks *nodes, size_t count, bool verdict_only,
                       lw_error *err);
 
+/* The same for points, in full. */
+bool lw_store_compute_points(lw_store *store, const uint32_t *points, size_t count, lw_error *err);
+
 /* A node's number, or LW_NO_ITEM. */
 uint32_t lw_store_find(const lw_store *store, const lw_ranks *node);
 

@@ -25,10 +25,8 @@ static bool compute_all(lw_store *store, lw_error *err)
         uint64_t passes = CLAMP(done / pass / 4, LEAST_PASSES, MOST_PASSES);
         uint64_t most = pass < MOST_NODES ? MIN(passes, MOST_NODES / pass) * pass : MOST_NODES;
         size_t count = MIN(most, total - done);
-        for (size_t i = 0; i < count; i++) {
-            lw_order_combination(&order, cheap, (done + i) % pass, batch[i].at);
-            lw_order_combination(&order, ~cheap, (done + i) / pass, batch[i].at);
-        }
+        for (size_t i = 0; i < count; i++)
+            lw_order_combination_by_pass(&order, LW_ALL_AXES, cheap, done + i, batch[i].at);
         if (!lw_store_compute(store, batch, count, false, err))
             return false;
     }
@@ -58,13 +56,8 @@ lw_findings *lw_search_nodes(lw_context *context, const lw_lattice *lattice,
                              const lw_oracle *oracle, const uint32_t *points, size_t count,
                              lw_error *err)
 {
-    LW_AUTO lw_ranks *nodes = LW_NEW(context, lw_ranks, count, err);
-    if (!nodes)
-        return NULL;
-    for (size_t i = 0; i < count; i++)
-        nodes[i] = lw_ranks_of(lattice, points + i * lattice->axis_count);
     lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
-    bool ok = lw_store_compute(&conclusion->store, nodes, count, false, err) &&
+    bool ok = lw_store_compute_points(&conclusion->store, points, count, err) &&
               lw_conclude_nodes(conclusion, err);
     return lw_conclusion_deliver(conclusion, ok);
 }

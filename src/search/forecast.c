@@ -1,0 +1,76 @@
+#include "search/forecast.h"
+
+#include <glib.h>
+
+#include "search/propose.h"
+
+#define SAMPLED_LINES 16384
+
+/* The open share of the line through `node` along a chain, or of `node` alone if `axis` is -1. */
+static double open_share_of_line(const lw_region *region, const lw_ranks *node, int axis)
+{
+    if (axis < 0)
+        return !lw_region_excludes(region, node) && !lw_region_holds(region, node);
+    lw_open_ranks open = lw_open_part_of_line(region, *node, axis);
+    return (double)(open.end - open.first) / region->corners.order.size[axis];
+}
+
+/* Counts along the longest chain, on all lines or on a fixed sample of them. */
+static double open_share(const lw_region *region)
+{
+    const lw_order *order = &region->corners.order;
+    int axis = lw_order_longest_chain(order, order->linked);
+    lw_axes others = axis < 0 ? LW_ALL_AXES : ~lw_axes_of(axis);
+    uint64_t lines = lw_order_combinations(order, others), count = MIN(lines, SAMPLED_LINES);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    double sum = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        lw_ranks node = {{0}};
+        lw_order_combination(
+            order, others, count == lines ? i : (uint64_t)(g_rand_double(random) * lines), node.at);
+        sum += open_share_of_line(region, &node, axis);
+    }
+    /* A sample may miss every open node, but there is one. */
+    return MAX(sum / count, 1.0 / lw_lattice_node_count(order->lattice));
+}
+
+static bool list_open_corners(lw_tree *open, const lw_region *region, lw_error *err)
+{
+    for (uint32_t i = 0; i < region->corners.count; i++) {
+        lw_ranks corner = lw_tree_item(&region->corners, i);
+        if (lw_region_is_open(region, i) && !lw_tree_add(open, &corner, err))
+            return false;
+    }
+    return true;
+}
+
+/* Goes on with the search, with the guide in the place of the oracle. */
+static bool predict_frontier(lw_conclusion *conclusion, lw_region *region, lw_error *err)
+{
+    lw_axes linked = region->corners.order.linked;
+    uint32_t corner;
+    for (size_t step = 0;
+         step < LW_MAX_FORECAST_NODES && (corner = lw_region_take(region)) != LW_NO_ITEM; step++) {
+        lw_ranks node = lw_tree_item(&region->corners, corner);
+        bool undecided = lw_store_find(&conclusion->store, &node) != LW_NO_ITEM;
+        bool holds = !undecided && lw_guide_expects_to_hold(conclusion->guide, &node);
+        if (!holds && !undecided)
+            node = lw_propose_guided(region, conclusion->guide, &node, linked);
+        if (!lw_keep_going(conclusion->store.context, err) ||
+            !lw_region_settle(region, &node, holds ? LW_HOLDS : LW_FAILS, err) ||
+            (holds && !lw_tree_add(&conclusion->predicted, &node, err)))
+            return false;
+    }
+    return true;
+}
+
+bool lw_forecast(lw_conclusion *conclusion, lw_region *region, lw_error *err)
+{
+    if (!list_open_corners(&conclusion->open, region, err))
+        return false;
+    if (!conclusion->open.count)
+        return true;
+    conclusion->findings.out_of_budget = true;
+    conclusion->findings.open_share = open_share(region);
+    return predict_frontier(conclusion, region, err);
+}

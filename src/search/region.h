@@ -1,0 +1,43 @@
+/* The part of a lattice that is still open, without listing it.
+ *
+ * A failing node EXCLUDES itself and all stronger ones. The CORNERS are the strongest nodes that
+ * are not excluded, and a node is OPEN if it is neither excluded nor known to hold. Once no corner
+ * is open, the corners are the minimal holding nodes. */
+#ifndef LW_SEARCH_REGION_H
+#define LW_SEARCH_REGION_H
+
+#include "leeway/oracle.h"
+#include "search/tree.h"
+
+typedef struct {
+    lw_tree corners, holding;
+    uint32_t initial;  /* the corners that there were at first: one or more per slice */
+    uint32_t admitted; /* those of them that have had a turn */
+    uint32_t stride;   /* from one of them to the next in turn */
+    bool breadth_first;
+    uint32_t *queue; /* of the other corners that await a turn */
+    size_t head, tail;
+} lw_region;
+
+/* All of the lattice. Slices take turns a few at a time, which lets an oracle reuse its models, or
+ * if `breadth_first` all at once and evenly spread. Clear it even after a failure. */
+bool lw_region_init(lw_region *region, lw_context *context, const lw_order *order,
+                    bool breadth_first, lw_error *err);
+void lw_region_clear(lw_region *region);
+
+/* Settles what a verdict implies: nothing, if it is LW_UNDECIDED. */
+bool lw_region_settle(lw_region *region, const lw_ranks *node, lw_verdict verdict, lw_error *err);
+
+bool lw_region_holds(const lw_region *region, const lw_ranks *node);
+bool lw_region_excludes(const lw_region *region, const lw_ranks *node);
+
+/* Whether an item of `corners` is still an open corner. */
+bool lw_region_is_open(const lw_region *region, uint32_t corner);
+
+/* Takes the open corner whose turn it is. LW_NO_ITEM if all are taken. */
+uint32_t lw_region_take(lw_region *region);
+
+/* Gives a corner that was taken another turn, after the others. */
+bool lw_region_put_back(lw_region *region, uint32_t corner, lw_error *err);
+
+#endif

@@ -1,0 +1,227 @@
+#include "search/rounds.h"
+
+#include <glib.h>
+#include <stdlib.h>
+
+#include "search/propose.h"
+
+/* A batch is a share of the nodes so far, so that the guide's data is never far behind. */
+#define LEAST_BATCH 4
+#define MOST_BATCH 256
+#define BATCH_SHARE 8
+
+/* The corners that a round looks at, per node that it asks for. */
+#define CORNERS_PER_NODE 4
+
+/* Each failing node that is not maximal multiplies the corners, so few chases run at once until
+ * many have ended. */
+#define LEAST_CHASES 2
+#define LEAST_CHASED_BOX 256
+
+typedef struct {
+    lw_ranks node;
+    bool in_full;
+    double doubt;
+    uint32_t place; /* in the order in which they were proposed */
+} proposal;
+
+typedef struct {
+    lw_quest quest;
+    const lw_order *order;
+    lw_axes one_pass;
+    int line_axis;    /* the longest linked chain that one pass answers, or -1 */
+    uint32_t settled; /* the store's nodes that the region knows of */
+    size_t count;
+    proposal batch[MOST_BATCH * CORNERS_PER_NODE];
+    uint32_t taken[MOST_BATCH * CORNERS_PER_NODE];
+    lw_ranks nodes[MOST_BATCH];
+    size_t chase_count, chases_ended;
+    lw_chase chases[MOST_BATCH];
+} planner;
+
+static bool is_computed(const planner *plan, const lw_ranks *node)
+{
+    return lw_store_find(plan->quest.store, node) != LW_NO_ITEM;
+}
+
+static bool is_guided(const planner *plan)
+{
+    return plan->quest.guide && lw_guide_is_ready(plan->quest.guide);
+}
+
+static bool catch_up(planner *plan, lw_error *err)
+{
+    const lw_store *store = plan->quest.store;
+    for (; plan->settled < store->count; plan->settled++) {
+        lw_ranks node = lw_store_ranks(store, plan->settled);
+        lw_verdict verdict = lw_store_node(store, plan->settled).verdict;
+        if (!lw_region_settle(plan->quest.region, &node, verdict, err))
+            return false;
+    }
+    return !plan->quest.guide || lw_guide_learn(plan->quest.guide, err);
+}
+
+/* Whether the verdict of a node in the batch might settle `node`. */
+static bool is_anticipated(const planner *plan, const lw_ranks *node)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (lw_order_implies(plan->order, node->at, plan->batch[i].node.at) ||
+            lw_order_implies(plan->order, plan->batch[i].node.at, node->at))
+            return true;
+    return false;
+}
+
+/* A node that may be on the frontier is computed in full at once, and so is one that the guide is
+ * to start from. One pass serves many nodes, so there is no point in cutting it short. */
+static bool add_proposal(planner *plan, const lw_ranks *node)
+{
+    if (is_anticipated(plan, node))
+        return false;
+    lw_guide *guide = plan->quest.guide;
+    proposal added = {.node = *node, .in_full = plan->one_pass || guide, .place = plan->count};
+    if (is_guided(plan)) {
+        added.in_full = plan->one_pass || lw_guide_expects_to_hold(guide, node);
+        added.doubt = plan->quest.budget == UINT64_MAX ? 0 : lw_guide_doubt(guide, node);
+    }
+    plan->batch[plan->count++] = added;
+    return true;
+}
+
+static bool can_rely_on_guide(const planner *plan, const lw_ranks *node)
+{
+    return is_guided(plan) && lw_guide_is_reliable(plan->quest.guide, node);
+}
+
+/* In a plane or a small box, the middle of each new box does better than the rest of a chase. With
+ * more axes it would halve them in every combination. */
+static bool is_worth_following(const lw_chase *chase)
+{
+    double box = 1;
+    for (uint32_t i = 0; i < chase->path.order->width; i++)
+        box *= chase->path.extent[i] + 1;
+    return __builtin_popcount(chase->movable) > 2 && box >= LEAST_CHASED_BOX;
+}
+
+static void propose_from(planner *plan, const lw_ranks *from, lw_axes movable)
+{
+    const lw_quest *quest = &plan->quest;
+    if (is_anticipated(plan, from))
+        return;
+    lw_ranks node =
+        is_guided(plan) ? lw_propose_guided(quest->region, quest->guide, from, movable) : *from;
+    if (can_rely_on_guide(plan, &node) && !is_computed(plan, &node)) {
+        add_proposal(plan, &node);
+        return;
+    }
+    lw_chase chase = lw_chase_from(quest->region, from, movable);
+    if (!lw_chase_next(&chase, quest->region, quest->store, &node))
+        add_proposal(plan, from); /* the rest of its way is undecided */
+    else if (add_proposal(plan, &node) && is_worth_following(&chase))
+        plan->chases[plan->chase_count++] = chase;
+}
+
+static void follow_chases(planner *plan)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->chase_count; i++) {
+        lw_ranks node;
+        if (!lw_chase_next(&plan->chases[i], plan->quest.region, plan->quest.store, &node) ||
+            can_rely_on_guide(plan, &node)) {
+            plan->chases_ended++;
+            continue;
+        }
+        add_proposal(plan, &node);
+        plan->chases[kept++] = plan->chases[i];
+    }
+    plan->chase_count = kept;
+}
+
+/* The rest of a line that one pass answers is nearly free while the oracle still has that pass, so
+ * the lines through the last batch go first, until they are settled. */
+static void follow_lines(planner *plan)
+{
+    size_t last_count = plan->count;
+    plan->count = 0;
+    for (size_t i = 0; plan->line_axis >= 0 && i < last_count; i++) {
+        lw_ranks from = plan->batch[i].node;
+        lw_open_ranks open = lw_open_part_of_line(plan->quest.region, from, plan->line_axis);
+        from.at[plan->line_axis] = open.first;
+        if (open.first < open.end && !is_computed(plan, &from))
+            propose_from(plan, &from, lw_axes_of(plan->line_axis));
+    }
+}
+
+static bool visit_corners(planner *plan, size_t wanted, size_t most_corners, lw_error *err)
+{
+    lw_region *region = plan->quest.region;
+    size_t taken = 0, most_chases = MIN(LEAST_CHASES + plan->chases_ended / 4, MOST_BATCH);
+    for (uint32_t corner; plan->count < wanted && taken < most_corners &&
+                          plan->chase_count < most_chases &&
+                          (corner = lw_region_take(region)) != LW_NO_ITEM;) {
+        lw_ranks from = lw_tree_item(&region->corners, corner);
+        if (is_computed(plan, &from)) {
+            if (!lw_region_settle(region, &from, LW_FAILS, err))
+                return false;
+            continue;
+        }
+        plan->taken[taken++] = corner;
+        propose_from(plan, &from, plan->order->linked);
+    }
+    for (size_t i = 0; i < taken; i++)
+        if (!lw_region_put_back(region, plan->taken[i], err))
+            return false;
+    return true;
+}
+
+static int compare_doubts(const void *left, const void *right)
+{
+    const proposal *a = left, *b = right;
+    if (a->doubt > b->doubt || a->doubt < b->doubt)
+        return a->doubt > b->doubt ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+/* Under a budget it looks at more nodes than it asks for, and takes those that it doubts most. */
+static bool plan_batch(planner *plan, lw_error *err)
+{
+    uint64_t done = plan->quest.store->count, budget = plan->quest.budget;
+    size_t wanted = CLAMP(done / BATCH_SHARE, LEAST_BATCH, MOST_BATCH);
+    size_t corners = wanted * CORNERS_PER_NODE;
+    follow_lines(plan);
+    follow_chases(plan);
+    if (!visit_corners(plan, budget == UINT64_MAX ? wanted : corners, corners, err))
+        return false;
+    qsort(plan->batch, plan->count, sizeof *plan->batch, compare_doubts);
+    plan->count = MIN(plan->count, MIN(wanted, budget - MIN(done, budget)));
+    return true;
+}
+
+static bool compute_part(planner *plan, bool in_full, lw_error *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->batch[i].in_full == in_full)
+            plan->nodes[count++] = plan->batch[i].node;
+    return lw_store_compute(plan->quest.store, plan->nodes, count, !in_full, err);
+}
+
+bool lw_run_rounds(const lw_quest *quest, lw_error *err)
+{
+    lw_context *context = quest->store->context;
+    LW_AUTO planner *plan = LW_NEW(context, planner, 1, err);
+    if (!plan)
+        return false;
+    plan->quest = *quest;
+    plan->order = &quest->region->corners.order;
+    plan->one_pass = lw_one_pass_axes(plan->order->lattice);
+    plan->line_axis = plan->order->linked & ~plan->one_pass
+                          ? lw_order_longest_chain(plan->order, plan->one_pass)
+                          : -1;
+    do {
+        lw_progress(context, "nodes", quest->store->count, 0);
+        if (!catch_up(plan, err) || !plan_batch(plan, err) || !compute_part(plan, true, err) ||
+            !compute_part(plan, false, err))
+            return false;
+    } while (plan->count);
+    return true;
+}

@@ -1,0 +1,507 @@
+/* The searches on random lattices, against the definitions applied to a table of all nodes. */
+#include <glib.h>
+#include <math.h>
+
+#include "search/search.h"
+#include "suite.h"
+
+#define MOST_AXES 7 /* five attributes, a scenario and a `forall` */
+#define MOST_VALUES 40
+#define MOST_REQUIREMENTS 2
+
+typedef enum { SMOOTH, PLATEAUS, CLIFF, BOOLEAN, SHAPES } shape;
+
+/* A requirement's value is a function of the sum of a term per axis. */
+typedef struct {
+    shape form;
+    bool at_most;
+    double threshold;
+    double term[MOST_AXES][MOST_VALUES];
+} requirement;
+
+typedef struct {
+    lw_lattice *lattice;
+    requirement requirements[MOST_REQUIREMENTS];
+    double blur; /* a value so near its threshold is undecided */
+    lw_oracle oracle;
+    size_t asked;
+} world;
+
+static lw_outcome outcome_at(const world *w, size_t r, const uint32_t *point, bool verdict_only)
+{
+    const requirement *rule = &w->requirements[r];
+    double sum = 0;
+    for (uint32_t i = 0; i < w->lattice->axis_count; i++)
+        sum += rule->term[i][point[i]] / w->lattice->axis_count;
+    double good = rule->form == PLATEAUS ? floor(sum * 8) / 8
+                  : rule->form == CLIFF  ? 0.3 + 0.7 * (sum > 0.5)
+                                         : sum * sum;
+    double margin = good - rule->threshold;
+    bool undecided = fabs(margin) < w->blur;
+    double width = undecided ? 2 * w->blur : verdict_only ? fabs(margin) / 2 : 0;
+    double value = rule->at_most ? 1 - good : good;
+    return (lw_outcome){.verdict = undecided     ? LW_UNDECIDED
+                                   : margin >= 0 ? LW_HOLDS
+                                                 : LW_FAILS,
+                        .numeric = rule->form != BOOLEAN,
+                        .precise = !verdict_only,
+                        .at_most = rule->at_most,
+                        .value = value,
+                        .lower = value - width,
+                        .upper = value + width,
+                        .threshold = rule->at_most ? 1 - rule->threshold : rule->threshold};
+}
+
+static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
+{
+    (void)err;
+    world *w = self;
+    size_t count = w->lattice->requirement_count;
+    for (size_t i = 0; i < batch->count * count; i++)
+        batch->outcomes[i] = outcome_at(
+            w, i % count, batch->points + i / count * w->lattice->axis_count, batch->verdict_only);
+    w->asked += batch->count;
+    return true;
+}
+
+static lw_axis *add_axis(world *w, lw_axis_role role, int size)
+{
+    lw_error err;
+    char name[] = {'a' + w->lattice->axis_count, '\0'};
+    lw_axis *axis = lw_lattice_add_integers(w->lattice, name, role, 1, size, &err);
+    assert_ok(axis, &err);
+    return axis;
+}
+
+/* Orders the values as random sets are ordered by inclusion. */
+static void order_partially(lw_axis *axis, GRand *random)
+{
+    int sets[MOST_VALUES];
+    bool implies[MOST_VALUES * MOST_VALUES];
+    for (uint32_t a = 0; a < axis->size; a++)
+        sets[a] = g_rand_int_range(random, 0, 16);
+    for (uint32_t a = 0; a < axis->size; a++)
+        for (uint32_t b = 0; b < axis->size; b++)
+            implies[a * axis->size + b] = !(sets[a] & ~sets[b]);
+    lw_axis_order_by_relation(axis, implies);
+}
+
+/* Terms that grow towards the weaker values, or else are random. */
+static void choose_terms(const lw_axis *axis, bool monotone, GRand *random, double *term)
+{
+    for (uint32_t value = 0; value < axis->size; value++)
+        term[value] = monotone ? 0 : g_rand_double(random);
+    for (uint32_t a = 0; monotone && a < axis->size; a++) {
+        double gain = g_rand_int_range(random, 0, 4) ? g_rand_double(random) * 2 / axis->size : 0;
+        for (uint32_t b = 0; b < axis->size; b++)
+            term[b] += lw_axis_implies(axis, a, b) ? gain : 0;
+    }
+}
+
+static void add_random_axes(world *w, GRand *random)
+{
+    static const int most_values[] = {MOST_VALUES, 16, 6, 4, 3};
+    int attributes = g_rand_int_range(random, 1, 6), scenario = g_rand_int_range(random, 0, 12);
+    for (int i = 0; i < attributes; i++) {
+        if (i == scenario)
+            add_axis(w, LW_AXIS_SCENARIO, 2);
+        lw_axis *axis = add_axis(w, LW_AXIS_ATTRIBUTE,
+                                 g_rand_int_range(random, 1, most_values[attributes - 1] + 1));
+        axis->ground = g_rand_int_range(random, 0, 5) ? g_rand_int_range(random, 1, 3) : 0;
+        axis->one_pass = !g_rand_int_range(random, 0, 4);
+        int ordering = g_rand_int_range(random, 0, 4);
+        if (ordering == 0)
+            order_partially(axis, random);
+        if (ordering == 1)
+            lw_axis_order_by_value(axis, false);
+    }
+    if (!g_rand_int_range(random, 0, 4))
+        add_axis(w, LW_AXIS_FORALL, 3);
+}
+
+static world *empty_world(void)
+{
+    world *w = g_new0(world, 1);
+    w->lattice = lw_lattice_new();
+    w->oracle = (lw_oracle){w, evaluate, NULL};
+    return w;
+}
+
+static world *random_world(uint32_t seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    world *w = empty_world();
+    add_random_axes(w, random);
+    w->blur = seed % 5 ? 0 : 0.03;
+    for (int r = 0; r < 1 + (seed % 3 == 0); r++) {
+        lw_lattice_add_requirement(w->lattice, r ? "second" : "first");
+        requirement *rule = &w->requirements[r];
+        rule->form = g_rand_int_range(random, 0, SHAPES);
+        rule->at_most = g_rand_boolean(random);
+        rule->threshold = g_rand_int_range(random, 0, 11) / 16.0;
+        for (uint32_t i = 0; i < w->lattice->axis_count; i++)
+            choose_terms(&w->lattice->axes[i], w->lattice->axes[i].ground, random, rule->term[i]);
+    }
+    return w;
+}
+
+/* Two axes of MOST_VALUES values, and a smooth value. */
+static world *smooth_world(lw_ground ground)
+{
+    world *w = empty_world();
+    lw_lattice_add_requirement(w->lattice, "first");
+    w->requirements[0].threshold = 0.3;
+    for (int i = 0; i < 2; i++) {
+        add_axis(w, LW_AXIS_ATTRIBUTE, MOST_VALUES)->ground = ground;
+        for (int value = 0; value < MOST_VALUES; value++)
+            w->requirements[0].term[i][value] = pow((value + 1.0) / MOST_VALUES, i ? 0.8 : 1.2);
+    }
+    return w;
+}
+
+static void free_world(world *w)
+{
+    lw_lattice_free(w->lattice);
+    g_free(w);
+}
+
+/* Steps through the axes that are, or are not, `forall`. False once it is back at the start. */
+static bool advance(const lw_lattice *lattice, uint32_t *point, bool forall)
+{
+    for (uint32_t i = lattice->axis_count; i-- > 0;) {
+        if ((lattice->axes[i].role == LW_AXIS_FORALL) != forall)
+            continue;
+        point[i] = (point[i] + 1) % lattice->axes[i].size;
+        if (point[i])
+            return true;
+    }
+    return false;
+}
+
+static lw_verdict true_verdict(const world *w, uint32_t *point)
+{
+    bool seen[3] = {false};
+    do
+        for (size_t r = 0; r < w->lattice->requirement_count; r++)
+            seen[outcome_at(w, r, point, false).verdict] = true;
+    while (advance(w->lattice, point, true));
+    return seen[LW_FAILS] ? LW_FAILS : seen[LW_UNDECIDED] ? LW_UNDECIDED : LW_HOLDS;
+}
+
+static bool is_stronger(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b)
+{
+    bool differs = false;
+    for (uint32_t i = 0; i < lattice->axis_count; i++) {
+        if (lattice->axes[i].role == LW_AXIS_FORALL)
+            continue;
+        if (!lw_axis_implies(&lattice->axes[i], a[i], b[i]))
+            return false;
+        differs |= a[i] != b[i];
+    }
+    return differs;
+}
+
+static bool has_stronger(const world *w, const uint32_t *point, lw_verdict verdict)
+{
+    uint32_t other[MOST_AXES] = {0};
+    do
+        if (is_stronger(w->lattice, other, point) && true_verdict(w, other) == verdict)
+            return true;
+    while (advance(w->lattice, other, false));
+    return false;
+}
+
+static const lw_frontier_node *on_frontier(const lw_findings *findings, const uint32_t *point)
+{
+    const lw_node *node = lw_findings_node(findings, point);
+    for (size_t s = 0; node && s < findings->scenario_count; s++)
+        for (size_t i = 0; i < findings->scenarios[s].frontier_count; i++)
+            if (findings->scenarios[s].frontier[i].node == node)
+                return &findings->scenarios[s].frontier[i];
+    return NULL;
+}
+
+/* Counting the assertions that pass would take most of the time. */
+#define expect(condition) ((condition) ? (void)0 : ck_abort_msg("not so: %s", #condition))
+
+static void check_against_definition(const world *w, const lw_findings *findings)
+{
+    uint32_t point[MOST_AXES] = {0};
+    do {
+        lw_verdict verdict = true_verdict(w, point);
+        expect(lw_findings_verdict(findings, point) == verdict);
+        const lw_frontier_node *found = on_frontier(findings, point);
+        expect(!!found == (verdict == LW_HOLDS && !has_stronger(w, point, LW_HOLDS)));
+        if (found) {
+            expect((found->basis == LW_BASIS_OPEN) == has_stronger(w, point, LW_UNDECIDED));
+            expect(found->node->outcomes[0].precise || !found->node->outcomes[0].numeric);
+        }
+    } while (advance(w->lattice, point, false));
+}
+
+static lw_findings *sweep(world *w)
+{
+    lw_error err;
+    lw_findings *findings = lw_search_sweep(test_context, w->lattice, &w->oracle, &err);
+    assert_ok(findings, &err);
+    return findings;
+}
+
+static lw_findings *frontier(world *w, lw_search_options options)
+{
+    lw_error err;
+    lw_findings *findings =
+        lw_search_frontier(test_context, w->lattice, &w->oracle, &options, &err);
+    assert_ok(findings, &err);
+    return findings;
+}
+
+static size_t certificate(const lw_findings *findings, size_t marked)
+{
+    lw_error err;
+    size_t count;
+    assert_ok(lw_findings_certificate(test_context, findings, marked, &count, &err), &err);
+    return count;
+}
+
+START_TEST(frontier_equals_sweep)
+{
+    size_t extents[LW_EXTENT_UNKNOWN + 1] = {0};
+    for (uint32_t seed = 0; seed < 600; seed++) {
+        world *w = random_world(seed);
+        lw_findings *all = sweep(w);
+        check_against_definition(w, all);
+        lw_search_options ways[] = {{0}, {.bisect_only = true}, {.budget = all->node_count}};
+        for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+            lw_findings *few = frontier(w, ways[i]);
+            check_against_definition(w, few);
+            expect(!few->contradiction_count && !few->out_of_budget);
+            expect(certificate(few, SIZE_MAX) == certificate(all, SIZE_MAX));
+            for (size_t s = 0; s < all->scenario_count; s++)
+                expect(few->scenarios[s].extent == all->scenarios[s].extent);
+            lw_findings_free(few);
+        }
+        extents[all->scenarios[0].extent]++;
+        lw_findings_free(all);
+        free_world(w);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(extents); i++)
+        ck_assert_uint_gt(extents[i], 0);
+}
+END_TEST
+
+/* Returns the share of the nodes that are open. */
+static double check_partial_findings(const world *w, const lw_findings *findings)
+{
+    size_t open = 0;
+    uint32_t point[MOST_AXES] = {0};
+    do {
+        lw_verdict known = lw_findings_verdict(findings, point);
+        expect(known == LW_UNDECIDED || known == true_verdict(w, point));
+        open += known == LW_UNDECIDED && !lw_findings_node(findings, point);
+        const lw_frontier_node *found = on_frontier(findings, point);
+        if (found && found->basis != LW_BASIS_PREDICTED)
+            expect(!has_stronger(w, point, LW_HOLDS));
+    } while (advance(w->lattice, point, false));
+    return (double)open / lw_lattice_node_count(w->lattice);
+}
+
+START_TEST(a_budget_proves_nothing_false)
+{
+    for (uint32_t seed = 1000; seed < 1400; seed++) {
+        world *w = random_world(seed);
+        uint64_t budget = 1 + seed % 12;
+        lw_findings *findings = frontier(w, (lw_search_options){.budget = budget});
+        expect(findings->node_count <= budget);
+        double open = check_partial_findings(w, findings);
+        expect(findings->out_of_budget == (open > 0));
+        expect(w->blur > 0 || fabs(findings->open_share - open) < 1e-12);
+        for (size_t i = 0; i < findings->scenarios[0].frontier_count; i++) {
+            const lw_frontier_node *best = &findings->scenarios[0].frontier[i];
+            expect(best->node ? best->probability == 1
+                              : best->basis == LW_BASIS_PREDICTED && best->probability < 1);
+        }
+        lw_findings_free(findings);
+        free_world(w);
+    }
+}
+END_TEST
+
+START_TEST(the_guide_saves_nodes)
+{
+    world *w = smooth_world(LW_GROUND_PROVED);
+    lw_findings *guided = frontier(w, (lw_search_options){0});
+    lw_findings *bisected = frontier(w, (lw_search_options){.bisect_only = true});
+    ck_assert_double_le(guided->node_count, 1.25 * certificate(guided, SIZE_MAX));
+    ck_assert_uint_lt(guided->node_count, bisected->node_count);
+    ck_assert_int_eq(guided->scenarios[0].frontier[0].basis, LW_BASIS_PROVED);
+    lw_findings_free(guided);
+    lw_findings_free(bisected);
+    free_world(w);
+}
+END_TEST
+
+START_TEST(a_few_nodes_predict_a_smooth_value)
+{
+    world *w = smooth_world(LW_GROUND_PROVED);
+    lw_findings *findings = frontier(w, (lw_search_options){.budget = 20});
+    size_t wrong = 0;
+    uint32_t point[MOST_AXES] = {0};
+    do {
+        lw_belief belief = lw_findings_belief(findings, point);
+        wrong += (belief.probability > 0.5) != (true_verdict(w, point) == LW_HOLDS);
+        expect(belief.low <= belief.mean && belief.mean <= belief.high);
+        if (lw_findings_verdict(findings, point) == LW_UNDECIDED)
+            expect(fabs(belief.mean - outcome_at(w, 0, point, false).value) < 0.03);
+    } while (advance(w->lattice, point, false));
+    ck_assert(findings->out_of_budget);
+    ck_assert_uint_le(wrong, 8);
+    lw_findings_free(findings);
+    free_world(w);
+}
+END_TEST
+
+START_TEST(a_false_mark_is_dropped)
+{
+    world *w = smooth_world(LW_GROUND_MARKED);
+    w->requirements[0].threshold = 0.2 + 0.15 * _i;
+    for (int value = 0; value < MOST_VALUES; value++)
+        w->requirements[0].term[1][value] = sin(3.0 * value / MOST_VALUES);
+    lw_findings *ways[] = {frontier(w, (lw_search_options){0}),
+                           frontier(w, (lw_search_options){.bisect_only = true}), sweep(w)};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        check_against_definition(w, ways[i]);
+        ck_assert_uint_eq(ways[i]->contradiction_count, 1);
+        lw_contradiction found = ways[i]->contradictions[0];
+        ck_assert_uint_eq(found.axis, 1);
+        ck_assert(is_stronger(w->lattice, found.stronger->point, found.weaker->point));
+        ck_assert_double_gt(found.stronger->outcomes->value, found.weaker->outcomes->value);
+        lw_findings_free(ways[i]);
+    }
+    ck_assert_uint_eq(lw_context_warning_count(test_context), 1);
+    free_world(w);
+}
+END_TEST
+
+START_TEST(the_certificate_shows_what_a_mark_would_save)
+{
+    world *w = smooth_world(LW_GROUND_MARKED);
+    lw_findings *marked = frontier(w, (lw_search_options){0});
+    ck_assert_int_eq(marked->scenarios[0].frontier[0].basis, LW_BASIS_ASSUMED);
+    w->lattice->axes[0].ground = LW_GROUND_NONE;
+    lw_findings *unmarked = frontier(w, (lw_search_options){0});
+    ck_assert_uint_eq(certificate(unmarked, 0), certificate(marked, SIZE_MAX));
+    ck_assert_uint_gt(certificate(unmarked, SIZE_MAX), certificate(unmarked, 0));
+    w->requirements[0].term[0][MOST_VALUES - 1] = 0;
+    lw_findings *refuted = frontier(w, (lw_search_options){0});
+    ck_assert_uint_eq(certificate(refuted, 0), 0);
+    lw_findings_free(marked);
+    lw_findings_free(unmarked);
+    lw_findings_free(refuted);
+    free_world(w);
+}
+END_TEST
+
+START_TEST(designs_and_hints_are_computed_in_full)
+{
+    world *w = smooth_world(LW_GROUND_PROVED);
+    add_axis(w, LW_AXIS_SCENARIO, 2);
+    lw_lattice_add_design(w->lattice, "v1", (uint32_t[LW_MAX_AXES]){1, 2, LW_ANY_POSITION});
+    static const uint32_t points[][3] = {{39, 38, 1}, {1, 2, 0}, {1, 2, 1}};
+    lw_findings *findings = frontier(w, (lw_search_options){.hints = points[0], .hint_count = 1});
+    for (size_t i = 0; i < G_N_ELEMENTS(points); i++)
+        ck_assert(lw_findings_node(findings, points[i])->outcomes->precise);
+    check_against_definition(w, findings);
+    lw_findings_free(findings);
+    free_world(w);
+}
+END_TEST
+
+START_TEST(given_nodes_take_the_worst_case_and_requirement)
+{
+    world *w = empty_world();
+    add_axis(w, LW_AXIS_FORALL, 3);
+    lw_lattice_add_requirement(w->lattice, "wide");
+    lw_lattice_add_requirement(w->lattice, "narrow");
+    w->requirements[0] = (requirement){.threshold = 0.125, .term = {{0.5, 1, 1}}};
+    w->requirements[1] = (requirement){.threshold = 0.375, .term = {{1, 0.75, 1}}};
+    lw_error err;
+    lw_findings *findings =
+        lw_search_nodes(test_context, w->lattice, &w->oracle, (uint32_t[]){0, 2}, 2, &err);
+    assert_ok(findings, &err);
+    ck_assert_uint_eq(findings->node_count, 1);
+    ck_assert_uint_eq(w->asked, 3);
+    ck_assert_uint_eq(findings->nodes->binding, 1);
+    ck_assert_uint_eq(findings->nodes->point[0], 1);
+    ck_assert_double_eq(lw_margin(&findings->nodes->outcomes[0]), 0.125);
+    ck_assert_double_eq(lw_margin(&findings->nodes->outcomes[1]), 0.1875);
+    lw_findings_free(findings);
+    free_world(w);
+}
+END_TEST
+
+START_TEST(the_recommendation_follows_the_priority)
+{
+    world *w = smooth_world(LW_GROUND_PROVED);
+    lw_lattice_prioritise(w->lattice, _i, 0);
+    lw_findings *findings = frontier(w, (lw_search_options){0});
+    const lw_scenario *only = findings->scenarios;
+    ck_assert_ptr_eq(only->recommended, &only->frontier[_i ? only->frontier_count - 1 : 0]);
+    lw_findings_free(findings);
+    free_world(w);
+}
+END_TEST
+
+/* Holds where the first three coordinates are all at least 3, 2 and 1. */
+static bool evaluate_corner(void *self, const lw_batch *batch, lw_error *err)
+{
+    (void)err;
+    for (size_t i = 0; i < batch->count; i++) {
+        const uint32_t *at = batch->points + i * ((world *)self)->lattice->axis_count;
+        bool holds = at[0] >= 3 && at[1] >= 2 && at[2] >= 1;
+        batch->outcomes[i] = (lw_outcome){.verdict = holds ? LW_HOLDS : LW_FAILS};
+    }
+    return true;
+}
+
+START_TEST(a_huge_lattice_is_never_listed)
+{
+    static const int axes[] = {3, 9, 26}, sizes[] = {1000000, 100, 5};
+    world *w = empty_world();
+    w->oracle.evaluate = evaluate_corner;
+    lw_lattice_add_requirement(w->lattice, "first");
+    for (int i = 0; i < axes[_i]; i++)
+        add_axis(w, LW_AXIS_ATTRIBUTE, sizes[_i])->ground = LW_GROUND_PROVED;
+    lw_context_set_memory(test_context, 32 << 20);
+    lw_findings *findings = frontier(w, (lw_search_options){0});
+    ck_assert_uint_eq(findings->scenarios->frontier_count, 1);
+    ck_assert_mem_eq(findings->scenarios->frontier->point, ((uint32_t[LW_MAX_AXES]){3, 2, 1}),
+                     axes[_i] * sizeof(uint32_t));
+    ck_assert_uint_lt(findings->node_count, 2000);
+    lw_findings_free(findings);
+
+    lw_error err;
+    ck_assert_ptr_null(lw_search_sweep(test_context, w->lattice, &w->oracle, &err));
+    ck_assert_int_eq(err.status, LW_UNSUPPORTED);
+    for (int i = 0; i < axes[_i]; i++)
+        w->lattice->axes[i].ground = LW_GROUND_NONE;
+    ck_assert_ptr_null(
+        lw_search_frontier(test_context, w->lattice, &w->oracle, &(lw_search_options){0}, &err));
+    ck_assert_int_eq(err.status, LW_UNSUPPORTED);
+    free_world(w);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, frontier_equals_sweep);
+    tcase_add_test(tests, a_budget_proves_nothing_false);
+    tcase_add_test(tests, the_guide_saves_nodes);
+    tcase_add_test(tests, a_few_nodes_predict_a_smooth_value);
+    tcase_add_loop_test(tests, a_false_mark_is_dropped, 0, 6);
+    tcase_add_test(tests, the_certificate_shows_what_a_mark_would_save);
+    tcase_add_test(tests, designs_and_hints_are_computed_in_full);
+    tcase_add_test(tests, given_nodes_take_the_worst_case_and_requirement);
+    tcase_add_loop_test(tests, the_recommendation_follows_the_priority, 0, 2);
+    tcase_add_loop_test(tests, a_huge_lattice_is_never_listed, 0, 3);
+}
