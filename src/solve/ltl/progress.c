@@ -97,9 +97,9 @@ static bool clause_precedes(const obligation *a, const obligation *b)
 
 static void include_clause(reader *r, clauses *set, const obligation *clause)
 {
-    FOREACH_CLAUSE(at, set)
-    if (clause_implies(r, clause, begin_of(set) + at))
-        return;
+    FOREACH_CLAUSE (at, set)
+        if (clause_implies(r, clause, begin_of(set) + at))
+            return;
     size_t place = 0;
     for (size_t at = 0; at < set->len;) {
         const obligation *other = begin_of(set) + at;
@@ -118,9 +118,9 @@ static void include_clause(reader *r, clauses *set, const obligation *clause)
 /* These two consume their operands. */
 static clauses *either(reader *r, clauses *a, clauses *b)
 {
-    FOREACH_CLAUSE(at, b)
-    if (r->effort > 0)
-        include_clause(r, a, begin_of(b) + at);
+    FOREACH_CLAUSE (at, b)
+        if (r->effort > 0)
+            include_clause(r, a, begin_of(b) + at);
     g_array_unref(b);
     return a;
 }
@@ -143,14 +143,13 @@ static clauses *both(reader *r, clauses *a, clauses *b)
 {
     clauses *set = constant(false), *merged = constant(false);
     r->effort -= ALLOCATION_EFFORT;
-    FOREACH_CLAUSE(i, a)
-    FOREACH_CLAUSE(j, b)
-    {
-        if (r->effort <= 0)
-            break;
-        merge(r, begin_of(a) + i, begin_of(b) + j, merged);
-        include_clause(r, set, begin_of(merged));
-    }
+    FOREACH_CLAUSE (i, a)
+        FOREACH_CLAUSE (j, b) {
+            if (r->effort <= 0)
+                break;
+            merge(r, begin_of(a) + i, begin_of(b) + j, merged);
+            include_clause(r, set, begin_of(merged));
+        }
     g_array_unref(merged);
     g_array_unref(a);
     g_array_unref(b);

@@ -1,0 +1,380 @@
+/* Step and reward bounds, against plain iteration over all pairs of a state and what it spent. */
+#include "solve/rows.h"
+#include "specimen.h"
+#include "suite.h"
+
+enum { MOST_VARIANTS = 10, MOST_WINDOWS = 4, ENDLESS = -1 };
+
+/* In steps, or in halves of the clock's reward. */
+typedef struct {
+    int from, to;
+} range;
+
+typedef struct {
+    const specimen *model;
+    const lw_bounded_query *query;
+    const lw_variant *variant;
+    range window;
+    int top;             /* spending is counted up to here */
+    long double *values; /* by what is spent, then by state */
+} naive;
+
+static long double exactly(const lw_weights *table, uint32_t index)
+{
+    mpq_srcptr value = lw_weights_exact(table, index)->value;
+    return (long double)mpz_get_si(mpq_numref(value)) / mpz_get_si(mpq_denref(value));
+}
+
+static bool is_reward(const lw_bounded_query *query)
+{
+    return query->measure == LW_BOUNDED_CUMULATIVE || query->measure == LW_BOUNDED_INSTANT;
+}
+
+static long double miss(const naive *n)
+{
+    return n->query->measure == LW_BOUNDED_NOT_UNTIL;
+}
+
+static long double value_at(const naive *n, int spent, uint32_t state)
+{
+    if (spent > n->top && n->window.to != ENDLESS)
+        return miss(n);
+    return n->values[(size_t)MIN(spent, n->top) * n->model->rows.mdp.state_count + state];
+}
+
+static long double best_choice(const naive *n, int spent, uint32_t state)
+{
+    const lw_mdp *mdp = &n->model->rows.mdp;
+    const lw_rewards *rewards = &n->model->rows.rewards;
+    long double best = NAN;
+    LW_FOREACH_CHOICE (c, mdp, state) {
+        if (!lw_set_admits(n->variant->allowed, c))
+            continue;
+        long double sum = 0;
+        LW_FOREACH_ENTRY (e, mdp, c) {
+            const double *table = lw_weights_values(rewards->values);
+            double reward =
+                table[rewards->state[state]] + table[rewards->choice[c]] + table[rewards->entry[e]];
+            int cost = n->query->clock ? (int)(2 * reward) : 1;
+            sum += exactly(mdp->weights, mdp->weight[e]) *
+                   (value_at(n, spent + cost, mdp->target[e]) +
+                    (n->query->measure == LW_BOUNDED_CUMULATIVE ? reward : 0));
+        }
+        if (isnan(best) || (n->query->direction == LW_MAXIMIZE ? sum > best : sum < best))
+            best = sum;
+    }
+    return isnan(best) ? value_at(n, spent + !n->query->clock, state) : best;
+}
+
+static long double update(const naive *n, int spent, uint32_t state)
+{
+    lw_bounded_measure measure = n->query->measure;
+    bool goal = lw_set_has(n->variant->goal, state);
+    if (!lw_set_admits(n->variant->keep, state))
+        return n->query->breach == LW_BREACH_LEAST ? 0 : is_reward(n->query) ? INFINITY : 1;
+    if (measure == LW_BOUNDED_UNTIL || measure == LW_BOUNDED_NOT_UNTIL) {
+        if (n->window.to != ENDLESS && n->window.from > n->window.to)
+            return miss(n);
+        if (goal && spent >= n->window.from)
+            return 1 - miss(n);
+        if (!lw_set_admits(n->variant->stay, state))
+            return miss(n);
+    } else if (spent == n->top) {
+        if (measure == LW_BOUNDED_INSTANT)
+            return exactly(n->model->rows.rewards.values, n->model->rows.rewards.state[state]);
+        return measure == LW_BOUNDED_NEXT && goal;
+    }
+    return best_choice(n, spent, state);
+}
+
+/* The first values are those with nothing spent. Release with g_free. */
+static long double *solve_naively(naive n)
+{
+    uint32_t states = n.model->rows.mdp.state_count;
+    n.top = n.window.to == ENDLESS ? n.window.from : n.window.to;
+    n.values = g_new(long double, (size_t)(n.top + 1) * states);
+    for (int spent = n.top; spent >= 0; spent--) {
+        long double *layer = &n.values[(size_t)spent * states];
+        for (uint32_t s = 0; s < states; s++)
+            layer[s] = miss(&n);
+        bool cyclic = n.query->clock || n.window.to == ENDLESS;
+        for (bool changed = true; changed; changed &= cyclic) {
+            changed = false;
+            for (uint32_t s = 0; s < states; s++) {
+                long double value = update(&n, spent, s);
+                changed |= fabsl(value - layer[s]) > 1e-18L * value;
+                layer[s] = value > 1e-40L || is_reward(n.query) ? value : 0;
+            }
+        }
+    }
+    return n.values;
+}
+
+typedef struct {
+    unsigned seed;
+    specimen model;
+    lw_bounded_query query;
+    lw_variant variants[MOST_VARIANTS];
+    range ranges[MOST_WINDOWS];
+    lw_window windows[MOST_WINDOWS];
+    mpq_t ends[MOST_WINDOWS][2];
+} trial;
+
+static void draw_window(trial *t, size_t w, int longest, int stride)
+{
+    specimen *s = &t->model;
+    range *r = &t->ranges[w];
+    *r = (range){0,
+                 t->query.measure == LW_BOUNDED_NEXT ? 1 : stride * (int)specimen_draw(s, longest)};
+    if (t->query.measure == LW_BOUNDED_UNTIL || t->query.measure == LW_BOUNDED_NOT_UNTIL) {
+        r->from = specimen_draw(s, 3) ? 0 : (int)specimen_draw(s, 5);
+        r->to = specimen_draw(s, 6) || s->rows.mdp.state_count > 10 ? r->to : ENDLESS;
+    }
+    lw_window *window = &t->windows[w];
+    window->from_strict = r->from > 0 && specimen_draw(s, 2);
+    window->to_strict = specimen_draw(s, 2);
+    int ends[] = {r->from - window->from_strict, r->to + window->to_strict};
+    for (int i = 0; i < 2; i++) {
+        mpq_init(t->ends[w][i]);
+        mpq_set_si(t->ends[w][i], ends[i], t->query.clock ? 2 : 1);
+        mpq_canonicalize(t->ends[w][i]);
+    }
+    window->from = r->from ? t->ends[w][0] : NULL;
+    window->to = r->to == ENDLESS ? NULL : t->ends[w][1];
+}
+
+static void draw_trial(trial *t, unsigned seed, uint32_t size, int longest, bool clock)
+{
+    *t = (trial){.seed = seed, .model = specimen_new(seed, false)};
+    specimen *s = &t->model;
+    uint32_t period = 1 + specimen_draw(s, 3), states = period * (size / period);
+    specimen_draw_rows(s, states, 1 + specimen_draw(s, 3), period);
+    lw_bounded_query *query = &t->query;
+    *query = (lw_bounded_query){.graph = s->graph,
+                                .weights = s->rows.mdp.weights,
+                                .rewards = &s->rows.rewards,
+                                .clock = clock ? &s->rows.rewards : NULL,
+                                .variants = t->variants,
+                                .windows = t->windows};
+    query->measure = specimen_draw(s, clock ? LW_BOUNDED_NOT_UNTIL + 1 : LW_BOUNDED_INSTANT + 1);
+    query->direction = specimen_draw(s, 2);
+    query->breach = specimen_draw(s, 2);
+    specimen_draw_rewards(s, clock || specimen_draw(s, 4) ? 0 : -3);
+    query->variant_count = specimen_draw(s, 2) ? 1 : 1 + specimen_draw(s, MOST_VARIANTS);
+    query->window_count =
+        1 + specimen_draw(s, query->measure == LW_BOUNDED_NEXT ? 1 : MOST_WINDOWS);
+    for (size_t v = 0; v < query->variant_count; v++)
+        t->variants[v] = specimen_draw_variant(s);
+    for (size_t w = 0; w < query->window_count; w++)
+        draw_window(t, w, longest, seed % 2 ? 1 : (int)period);
+    if (specimen_draw(s, 3))
+        query->wanted =
+            specimen_draw(s, 2) ? specimen_singleton(s, 0) : specimen_draw_set(s, states, 40);
+}
+
+static void clear_trial(trial *t)
+{
+    for (size_t w = 0; w < t->query.window_count; w++)
+        mpq_clears(t->ends[w][0], t->ends[w][1], NULL);
+    specimen_clear(&t->model);
+}
+
+static long double *expected_values(const trial *t, size_t variant, size_t window)
+{
+    return solve_naively(
+        (naive){&t->model, &t->query, &t->variants[variant], t->ranges[window], 0, NULL});
+}
+
+static void compare_state(const trial *t, size_t window, lw_bounds bounds, long double value)
+{
+    bool iterated = t->query.clock || t->ranges[window].to == ENDLESS;
+    bool cancels = is_reward(&t->query) && t->model.rows.rewards.negative;
+    long double tolerance = isinf(value) ? 0 : iterated ? 1e-13L : 1e-17L * (cancels ? 10 : value);
+    assert_encloses(bounds, value, tolerance, t->seed);
+    bool certain =
+        !is_reward(&t->query) && t->model.rows.mdp.state_count <= 10 && value > 1 - 1e-17L;
+    if ((value == 0 || certain) && !cancels && bounds.lower != bounds.upper)
+        ck_abort_msg("seed %u: %Lg is not exact", t->seed, value);
+}
+
+static void compare(const trial *t)
+{
+    lw_error err;
+    g_autofree lw_bounds *all = specimen_solve(&t->query, &err);
+    ck_assert_msg(all, "seed %u: %s", t->seed, err.message);
+    const lw_bounds *next = all;
+    for (size_t v = 0; v < t->query.variant_count; v++)
+        for (size_t w = 0; w < t->query.window_count; w++) {
+            g_autofree long double *values = expected_values(t, v, w);
+            for (uint32_t s = 0; s < t->model.rows.mdp.state_count; s++)
+                if (lw_set_admits(t->query.wanted, s))
+                    compare_state(t, w, *next++, values[s]);
+        }
+}
+
+static void run_trials(unsigned count, uint32_t size, int longest, bool clock)
+{
+    for (unsigned seed = 0; seed < count; seed++) {
+        trial t;
+        draw_trial(&t, seed, size + seed % 5, longest, clock);
+        compare(&t);
+        clear_trial(&t);
+    }
+}
+
+START_TEST(step_bounds_enclose_the_value)
+{
+    run_trials(1500, 3, 5, false);
+}
+
+START_TEST(skipping_rows_changes_nothing)
+{
+    run_trials(40, 900, 14, false);
+}
+
+START_TEST(reward_bounds_enclose_the_value)
+{
+    run_trials(800, 3, 7, true);
+}
+
+typedef struct {
+    const trial *trial;
+    const long double *values;
+    size_t reports;
+} exact_check;
+
+static void check_exact(void *user, uint32_t state, mpq_srcptr value)
+{
+    exact_check *check = user;
+    double nearest = value ? lw_rational_nearest(value) : INFINITY;
+    assert_encloses((lw_bounds){nearest, nearest}, check->values[state], value ? 1e-13 : 0,
+                    check->trial->seed);
+    check->reports++;
+}
+
+START_TEST(exact_values_agree)
+{
+    for (unsigned seed = 0; seed < 600; seed++) {
+        trial t;
+        draw_trial(&t, seed, 3 + seed % 5, 5, seed % 3 == 0);
+        g_autofree long double *values = expected_values(&t, 0, 0);
+        exact_check check = {&t, values, 0};
+        lw_exact_status status;
+        lw_error err;
+        assert_ok(lw_bounded_solve_exactly(&t.query, 0, 0, check_exact, &check, &status, &err),
+                  &err);
+        uint32_t states = t.model.rows.mdp.state_count;
+        if (!is_reward(&t.query) || !t.model.rows.rewards.negative) {
+            ck_assert_int_eq(status, LW_EXACT_SOLVED);
+            ck_assert_uint_eq(check.reports,
+                              t.query.wanted ? lw_set_count(t.query.wanted, states) : states);
+        }
+        clear_trial(&t);
+    }
+}
+
+/* States 0 and 1 take turns, and each leaks to the sinks 2 and 3 alike. */
+static specimen leaky_cycle(unsigned long odds)
+{
+    specimen s = specimen_new(0, false);
+    for (uint32_t state = 0; state < 4; state++) {
+        sketch_state(&s.rows, 0);
+        sketch_choice(&s.rows, 0);
+        sketch_entry(&s.rows, state < 2 ? 1 - state : state, (long)(state < 2 ? odds - 2 : odds),
+                     odds);
+        for (uint32_t sink = 2; state < 2 && sink < 4; sink++)
+            sketch_entry(&s.rows, sink, 1, odds);
+    }
+    specimen_finish(&s);
+    return s;
+}
+
+/* From state 0 to state 2. The bounds are NAN if the solver fails. */
+static lw_bounds solve_up_to(specimen *s, lw_bounded_query query, double bound, lw_error *err)
+{
+    mpq_t to;
+    mpq_init(to);
+    mpq_set_d(to, bound);
+    query.graph = s->graph;
+    query.weights = s->rows.mdp.weights;
+    query.rewards = &s->rows.rewards;
+    query.variants = &(lw_variant){.goal = specimen_singleton(s, 2)};
+    query.windows = &(lw_window){.to = to};
+    query.variant_count = query.window_count = 1;
+    query.wanted = specimen_singleton(s, 0);
+    g_autofree lw_bounds *values = specimen_solve(&query, err);
+    mpq_clear(to);
+    return values ? *values : (lw_bounds){NAN, NAN};
+}
+
+START_TEST(huge_bounds_need_few_steps)
+{
+    lw_error err;
+    specimen s = leaky_cycle(10);
+    s.rows.rewards.state[0] = s.rows.rewards.state[2] = LW_WEIGHT_ONE;
+    lw_bounded_query until = {.measure = LW_BOUNDED_UNTIL};
+    assert_encloses(solve_up_to(&s, until, 1e15, &err), 0.5, 1e-30, 0);
+    until.clock = &s.rows.rewards;
+    assert_encloses(solve_up_to(&s, until, 1e15, &err), 0.5, 1e-30, 0);
+    s.rows.rewards.state[2] = LW_WEIGHT_ZERO;
+    lw_bounded_query sum = {.measure = LW_BOUNDED_CUMULATIVE};
+    assert_encloses(solve_up_to(&s, sum, 1e15, &err), 1 / 0.36L, 1e-18, 0);
+    specimen_clear(&s);
+}
+
+START_TEST(a_slow_free_cycle_is_solved)
+{
+    lw_error err;
+    specimen s = leaky_cycle(1000000000);
+    assert_encloses(solve_up_to(&s, (lw_bounded_query){.clock = &s.rows.rewards}, 3, &err), 0.5, 0,
+                    0);
+    specimen_clear(&s);
+}
+
+START_TEST(costs_without_a_common_divisor_are_solved)
+{
+    lw_error err;
+    specimen s = leaky_cycle(10);
+    s.rows.rewards.state[0] =
+        lw_weights_add_fraction(s.rows.rewards.values, 1000000007, 1000000000);
+    s.rows.rewards.state[1] = LW_WEIGHT_ONE;
+    assert_encloses(solve_up_to(&s, (lw_bounded_query){.clock = &s.rows.rewards}, 3, &err), 0.18L,
+                    1e-19, 0);
+    specimen_clear(&s);
+}
+
+START_TEST(a_negative_clock_is_refused)
+{
+    lw_error err;
+    specimen s = leaky_cycle(10);
+    s.rows.rewards.state[1] = lw_weights_add_fraction(s.rows.rewards.values, -1, 1);
+    ck_assert(isnan(solve_up_to(&s, (lw_bounded_query){.clock = &s.rows.rewards}, 3, &err).lower));
+    ck_assert_int_eq(err.status, LW_UNSUPPORTED);
+    specimen_clear(&s);
+}
+
+START_TEST(underflow_is_not_taken_for_zero)
+{
+    lw_error err;
+    specimen s = leaky_cycle(4);
+    s.rows.mdp.target[2] = s.rows.mdp.target[5] = 2;
+    lw_bounds never =
+        solve_up_to(&s, (lw_bounded_query){.measure = LW_BOUNDED_NOT_UNTIL}, 5000, &err);
+    ck_assert(never.lower == 0 && never.upper > 0 && never.upper < 1e-250);
+    lw_bounds ever = solve_up_to(&s, (lw_bounded_query){.measure = LW_BOUNDED_UNTIL}, 5000, &err);
+    ck_assert(ever.lower < 1 && ever.upper == 1);
+    specimen_clear(&s);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, step_bounds_enclose_the_value);
+    tcase_add_test(tests, skipping_rows_changes_nothing);
+    tcase_add_test(tests, reward_bounds_enclose_the_value);
+    tcase_add_test(tests, exact_values_agree);
+    tcase_add_test(tests, huge_bounds_need_few_steps);
+    tcase_add_test(tests, a_slow_free_cycle_is_solved);
+    tcase_add_test(tests, costs_without_a_common_divisor_are_solved);
+    tcase_add_test(tests, a_negative_clock_is_refused);
+    tcase_add_test(tests, underflow_is_not_taken_for_zero);
+}
