@@ -72,6 +72,12 @@ static inline bool lw_query_breach_hits(const lw_bounded_query *query)
     return (query->measure == LW_BOUNDED_NOT_UNTIL) != (query->breach == LW_BREACH_MOST);
 }
 
+/* Whether a state counts only for its terminal value. */
+static inline bool lw_phase_is_doomed(const lw_phase *phase, uint32_t state)
+{
+    return phase->terminal && !lw_set_has(phase->lanes[0].live, state);
+}
+
 size_t lw_query_wanted_count(const lw_bounded_query *query);
 
 /* The first wanted state from `state` on, or the number of states. */

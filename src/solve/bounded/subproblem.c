@@ -3,15 +3,15 @@
 #include <string.h>
 
 #include "solve/bounded/span.h"
+#include "solve/bounded/twins.h"
 
 enum {
-    TWIN_CANDIDATES = 4, /* the latest rows with the same first target that a state is tried on */
+    TWIN_BATCH = 1 << 15, /* states whose rows stay in the cache from one stage to the next */
     PARALLEL_ROWS = 20000,
 };
 
 typedef struct {
     uint32_t first_choice, first_entry;
-    uint32_t previous; /* row with the same first target, or 0 */
 } row_start;
 
 typedef struct {
@@ -26,8 +26,8 @@ typedef struct {
     uint32_t *queue; /* of states */
     size_t queued;
     uint32_t *row_of;     /* each state; 0 for none */
-    uint32_t *latest;     /* of each state, the latest row whose first target it is */
-    uint8_t *zero, *full; /* of each state, as in lw_fixed_lanes; NULL with one lane */
+    lw_twins twins;
+    lw_fixed_lanes *fixed; /* of each state; NULL with one lane */
     row_start *starts;    /* of each row, and after the last */
     uint32_t first_cut;   /* the rows from here on are too deep to have successors */
     uint64_t choice_count, entry_count;
@@ -53,52 +53,9 @@ static uint8_t stuck_lanes(const builder *b, uint32_t state)
     return stuck;
 }
 
-/* Such a state has a row only for its terminal value. */
-static bool is_doomed(const builder *b, uint32_t state)
-{
-    return b->phase->terminal && !lw_set_has(b->phase->lanes[0].live, state);
-}
-
 static uint32_t constant_row(const builder *b, uint32_t state)
 {
     return lw_set_has(b->phase->lanes[0].full, state) ? LW_ROW_FULL : LW_ROW_ZERO;
-}
-
-static bool same_run(const uint32_t *array, uint32_t a, uint32_t b, uint32_t count)
-{
-    for (uint32_t i = 0; array && i < count; i++)
-        if (array[a + i] != array[b + i])
-            return false;
-    return true;
-}
-
-static bool are_twins(const builder *b, uint32_t s, uint32_t t)
-{
-    const lw_mdp *mdp = b->mdp;
-    uint32_t cs = mdp->first_choice[s], ct = mdp->first_choice[t];
-    uint32_t choices = mdp->first_choice[s + 1] - cs;
-    if (choices != mdp->first_choice[t + 1] - ct)
-        return false;
-    uint32_t es = mdp->first_entry[cs], et = mdp->first_entry[ct];
-    for (uint32_t i = 0; i < choices; i++)
-        if (mdp->first_entry[cs + i + 1] - es != mdp->first_entry[ct + i + 1] - et ||
-            denied_lanes(b, cs + i) != denied_lanes(b, ct + i))
-            return false;
-    uint32_t entries = mdp->first_entry[cs + choices] - es;
-    const lw_rewards *rewards = b->rewards;
-    return same_run(mdp->target, es, et, entries) && same_run(mdp->weight, es, et, entries) &&
-           (!b->phase->terminal || b->phase->terminal[s] == b->phase->terminal[t]) &&
-           (!rewards ||
-            (same_run(rewards->state, s, t, 1) && same_run(rewards->choice, cs, ct, choices) &&
-             same_run(rewards->entry, es, et, entries)));
-}
-
-static uint32_t find_twin(const builder *b, uint32_t state, uint32_t row)
-{
-    for (int tries = 0; row && tries < TWIN_CANDIDATES; tries++, row = b->starts[row].previous)
-        if (are_twins(b, state, b->part->state[row]))
-            return row;
-    return 0;
 }
 
 static void enqueue(builder *b, uint32_t state)
@@ -121,31 +78,20 @@ static uint32_t open_row(builder *b, uint32_t state)
 {
     uint32_t row = b->part->rows.state_count++;
     b->part->state[row] = state;
-    b->starts[row] = (row_start){(uint32_t)b->choice_count, (uint32_t)b->entry_count, 0};
+    b->starts[row] = (row_start){(uint32_t)b->choice_count, (uint32_t)b->entry_count};
     return row;
 }
 
-/* Returns the row of a state, and queues its successors if that is new. */
+/* Returns a new row for a state, and queues its successors. */
 static uint32_t visit(builder *b, uint32_t state, bool cut)
 {
     const lw_mdp *mdp = b->mdp;
-    if (cut || is_doomed(b, state)) {
+    if (cut || lw_phase_is_doomed(b->phase, state)) {
         uint32_t row = open_row(b, state);
         count_choice(b, 1);
         return row;
     }
-    /* A loop that is added to a row would not lead its twins to themselves. */
-    bool stuck = b->restricted && stuck_lanes(b, state);
-    uint32_t *latest = &b->latest[mdp->target[mdp->first_entry[mdp->first_choice[state]]]];
-    bool shareable = !stuck && !mdp->rates;
-    uint32_t row = shareable ? find_twin(b, state, *latest) : 0;
-    if (row)
-        return row;
-    row = open_row(b, state);
-    if (shareable) {
-        b->starts[row].previous = *latest;
-        *latest = row;
-    }
+    uint32_t row = open_row(b, state);
     for (uint32_t c = mdp->first_choice[state]; c < mdp->first_choice[state + 1]; c++) {
         if (denied_lanes(b, c) == b->all_lanes)
             continue;
@@ -153,7 +99,7 @@ static uint32_t visit(builder *b, uint32_t state, bool cut)
         for (uint32_t e = mdp->first_entry[c]; e < mdp->first_entry[c + 1]; e++)
             enqueue(b, mdp->target[e]);
     }
-    if (stuck)
+    if (b->restricted && stuck_lanes(b, state))
         count_choice(b, 1);
     return row;
 }
@@ -170,6 +116,36 @@ static void mark_states_with_rows(builder *b)
             lw_set_add(b->unseen, s);
 }
 
+/* Puts a wide layer in the model's own order, so that building and every step read memory in a few
+ * streams rather than at random. `scratch` is an empty set, and is left so. */
+static void sort_layer(builder *b, size_t first, lw_set *scratch)
+{
+    size_t words = lw_set_words(b->mdp->state_count);
+    if (b->queued - first < words / 16)
+        return;
+    for (size_t i = first; i < b->queued; i++)
+        lw_set_add(scratch, b->queue[i]);
+    for (size_t w = 0; w < words; w++)
+        for (; scratch[w]; scratch[w] &= scratch[w] - 1)
+            b->queue[first++] = (uint32_t)(64 * w + __builtin_ctzll(scratch[w]));
+}
+
+/* Rows of a ctmc end in a loop, so they are not shared. */
+static bool visit_layer(builder *b, size_t first, size_t end, bool cut, lw_error *err)
+{
+    bool share = !cut && !b->mdp->rates;
+    for (; first < end; first += TWIN_BATCH) {
+        const uint32_t *states = &b->queue[first];
+        size_t count = end - first < TWIN_BATCH ? end - first : TWIN_BATCH;
+        if (share && !lw_twins_find(&b->twins, states, count, err))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            b->row_of[states[i]] = share && b->twins.of[i] != LW_NONE ? b->row_of[b->twins.of[i]]
+                                                                      : visit(b, states[i], cut);
+    }
+    return true;
+}
+
 static bool explore(builder *b, double depth, lw_error *err)
 {
     lw_subproblem *part = b->part;
@@ -177,8 +153,8 @@ static bool explore(builder *b, double depth, lw_error *err)
     uint32_t states = b->mdp->state_count;
     LW_AUTO lw_set *unseen = b->unseen = lw_set_new(part->context, states, err);
     LW_AUTO uint32_t *queue = b->queue = LW_NEW(part->context, uint32_t, states, err);
-    LW_AUTO uint32_t *latest = b->latest = LW_NEW(part->context, uint32_t, states, err);
-    if (!unseen || !queue || !latest)
+    LW_AUTO lw_set *scratch = lw_set_new(part->context, states, err);
+    if (!unseen || !scratch || !queue)
         return false;
     mark_states_with_rows(b);
     for (uint32_t s = lw_query_next_wanted(query, 0); s < states;
@@ -198,8 +174,10 @@ static bool explore(builder *b, double depth, lw_error *err)
             b->first_cut = part->rows.state_count;
         if (done == end)
             break;
-        for (; done < end; done++)
-            b->row_of[queue[done]] = visit(b, queue[done], part->layer_count >= depth);
+        sort_layer(b, done, scratch);
+        if (!visit_layer(b, done, end, part->layer_count >= depth, err))
+            return false;
+        done = end;
     }
     if (b->entry_count >= UINT32_MAX)
         return lw_unsupported(err, LW_NOWHERE, "the model has too many transitions");
@@ -208,34 +186,37 @@ static bool explore(builder *b, double depth, lw_error *err)
     return true;
 }
 
-/* Turns a set per lane into a byte per state, eight states at a time. */
+/* Turns two sets per lane into two bytes per state, four states at a time. */
 static bool gather_lanes(builder *b, lw_error *err)
 {
-    size_t groups = 8 * lw_set_words(b->mdp->state_count);
-    b->zero = LW_NEW(b->part->context, uint8_t, 8 * groups, err);
-    b->full = LW_NEW(b->part->context, uint8_t, 8 * groups, err);
-    if (!b->zero || !b->full)
+    size_t words = lw_set_words(b->mdp->state_count);
+    if (!LW_RESERVE(b->part->context, b->fixed, 64 * words, err))
         return false;
     uint64_t spread[256];
-    for (int bits = 0; bits < 256; bits++)
-        for (int i = 0; i < 8; i++)
-            ((uint8_t *)&spread[bits])[i] = bits >> i & 1;
-    for (size_t g = 0; g < groups; g++) {
-        uint64_t live = 0, full = 0;
-        for (int l = 0; l < b->phase->lane_count; l++) {
-            live |= spread[b->phase->lanes[l].live[g / 8] >> g % 8 * 8 & 255] << l;
-            full |= spread[b->phase->lanes[l].full[g / 8] >> g % 8 * 8 & 255] << l;
+    for (int bits = 0; bits < 256; bits++) {
+        lw_fixed_lanes four[4];
+        for (int i = 0; i < 4; i++)
+            four[i] = (lw_fixed_lanes){bits >> i & 1, bits >> (4 + i) & 1};
+        memcpy(&spread[bits], four, sizeof four);
+    }
+#pragma omp parallel for num_threads(lw_threads(b->part->context)) if (64 * words > PARALLEL_ROWS)
+    for (size_t w = 0; w < words; w++) {
+        uint64_t fours[16] = {0};
+        for (int l = 0; l < LW_LANES; l++) {
+            const lw_lane *lane = &b->phase->lanes[l];
+            lw_set full = lane->full ? lane->full[w] : 0;
+            lw_set zero = ~(full | (lane->live ? lane->live[w] : 0));
+            for (int i = 0; i < 16; i++, zero >>= 4, full >>= 4)
+                fours[i] |= spread[(zero & 15) | (full & 15) << 4] << l;
         }
-        uint64_t zero = ~(live | full);
-        memcpy(&b->zero[8 * g], &zero, sizeof zero);
-        memcpy(&b->full[8 * g], &full, sizeof full);
+        memcpy(&b->fixed[64 * w], fours, sizeof fours);
     }
     return true;
 }
 
 static uint32_t row_for(const builder *b, uint32_t state)
 {
-    return b->row_of[state] || b->zero ? b->row_of[state] : constant_row(b, state);
+    return b->row_of[state] || b->fixed ? b->row_of[state] : constant_row(b, state);
 }
 
 static double scaled_reward(const builder *b, const uint32_t *array, uint32_t at)
@@ -280,7 +261,7 @@ static void write_entries(const builder *b, row_start *at, uint32_t state, uint3
         part->rows.target[to] = row_for(b, target);
         part->rows.weight[to] = mdp->weight[e];
         if (part->fixed)
-            part->fixed[to] = (lw_fixed_lanes){b->zero[target], b->full[target]};
+            part->fixed[to] = b->fixed[target];
         if (part->cost)
             part->cost[to] = lw_move_cost(b->rewards, costs, (lw_move){state, choice, e, target});
     }
@@ -293,7 +274,7 @@ static void write_row(const builder *b, uint32_t row)
     uint32_t state = b->part->state[row];
     row_start at = b->starts[row];
     b->part->rows.first_choice[row] = at.first_choice;
-    if (row < LW_FIRST_ROW || row >= b->first_cut || is_doomed(b, state)) {
+    if (row < LW_FIRST_ROW || row >= b->first_cut || lw_phase_is_doomed(b->phase, state)) {
         write_sure_entry(b, &at, row < LW_FIRST_ROW ? row : constant_row(b, state));
         close_choice(b, &at, 0);
         return;
@@ -352,8 +333,8 @@ static bool list_wanted(const builder *b, lw_error *err)
     uint32_t s = lw_query_next_wanted(query, 0);
     for (size_t i = 0; i < part->wanted_count; i++, s = lw_query_next_wanted(query, s + 1)) {
         part->wanted_row[i] = row_for(b, s);
-        if (b->zero)
-            part->wanted_fixed[i] = (lw_fixed_lanes){b->zero[s], b->full[s]};
+        if (b->fixed)
+            part->wanted_fixed[i] = b->fixed[s];
     }
     return true;
 }
@@ -401,12 +382,14 @@ bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *par
     for (int l = 0; l < phase->lane_count; l++)
         b.restricted |= phase->lanes[l].allowed != NULL;
     b.row_of = LW_NEW(part->context, uint32_t, b.mdp->state_count, err);
-    bool ok = b.row_of && choose_scale(part, err) && explore(&b, depth, err) &&
+    b.twins = (lw_twins){.phase = phase, .rewards = b.rewards};
+    bool ok = b.row_of && choose_scale(part, err) && explore(&b, depth, err);
+    lw_twins_clear(&b.twins);
+    ok = ok &&
               write_rows(&b, err) && list_wanted(&b, err);
     lw_free(b.row_of);
     lw_free(b.starts);
-    lw_free(b.zero);
-    lw_free(b.full);
+    lw_free(b.fixed);
     return ok;
 }
 
