@@ -8,6 +8,7 @@ enum { MOST_VARIANTS = 10, MOST_WINDOWS = 4, ENDLESS = -1 };
 /* In steps, or in halves of the clock's reward. */
 typedef struct {
     int from, to;
+    bool empty;
 } range;
 
 typedef struct {
@@ -73,7 +74,7 @@ static long double update(const naive *n, int spent, uint32_t state)
     if (!lw_set_admits(n->variant->keep, state))
         return n->query->breach == LW_BREACH_LEAST ? 0 : is_reward(n->query) ? INFINITY : 1;
     if (measure == LW_BOUNDED_UNTIL || measure == LW_BOUNDED_NOT_UNTIL) {
-        if (n->window.to != ENDLESS && n->window.from > n->window.to)
+        if (n->window.empty)
             return miss(n);
         if (goal && spent >= n->window.from)
             return 1 - miss(n);
@@ -124,8 +125,8 @@ static void draw_window(trial *t, size_t w, int longest, int stride)
 {
     specimen *s = &t->model;
     range *r = &t->ranges[w];
-    *r = (range){0,
-                 t->query.measure == LW_BOUNDED_NEXT ? 1 : stride * (int)specimen_draw(s, longest)};
+    *r = (range){
+        .to = t->query.measure == LW_BOUNDED_NEXT ? 1 : stride * (int)specimen_draw(s, longest)};
     if (t->query.measure == LW_BOUNDED_UNTIL || t->query.measure == LW_BOUNDED_NOT_UNTIL) {
         r->from = specimen_draw(s, 3) ? 0 : (int)specimen_draw(s, 5);
         r->to = specimen_draw(s, 6) || s->rows.mdp.state_count > 10 ? r->to : ENDLESS;
@@ -133,6 +134,8 @@ static void draw_window(trial *t, size_t w, int longest, int stride)
     lw_window *window = &t->windows[w];
     window->from_strict = r->from > 0 && specimen_draw(s, 2);
     window->to_strict = specimen_draw(s, 2);
+    bool between = t->query.clock && window->from_strict && window->to_strict;
+    r->empty = r->to != ENDLESS && r->from > r->to + between;
     int ends[] = {r->from - window->from_strict, r->to + window->to_strict};
     for (int i = 0; i < 2; i++) {
         mpq_init(t->ends[w][i]);
@@ -224,7 +227,7 @@ static void run_trials(unsigned count, uint32_t size, int longest, bool clock)
 
 START_TEST(step_bounds_enclose_the_value)
 {
-    run_trials(1500, 3, 5, false);
+    run_trials(2500, 3, 7, false);
 }
 
 START_TEST(skipping_rows_changes_nothing)

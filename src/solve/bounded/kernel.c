@@ -25,6 +25,8 @@ LW_INLINE void read_target(const lw_kernel *kernel, const lw_subproblem *part, s
         *value = *row;
         return;
     }
+    __builtin_prefetch(
+        &kernel->before[(size_t)part->rows.target[entry + LW_SPARE_TARGETS] * form.width]);
     const double *floor = kernel->clamps->floor[part->fixed[entry].full];
     const double *ceiling = kernel->clamps->ceiling[part->fixed[entry].zero];
     EACH_LANE(l, form)

@@ -86,7 +86,7 @@ static bool count_units(const lw_ruler *ruler, lw_window window, lw_span *span, 
         return lw_unsupported(err, LW_NOWHERE, "a bound is above 2^52 %s",
                               ruler->costs ? "times the common divisor of its rewards" : "steps");
     span->length = to - span->from;
-    if (span->length < 0)
+    if (span->length < 0 && !ruler->costs)
         *span = (lw_span){LW_SPAN_EMPTY, 0, 0, span->window};
     else if (span->from > 0)
         span->kind = LW_SPAN_LATE;
@@ -108,9 +108,15 @@ static void measure_time(lw_window window, lw_span *span)
     else
         mpq_set(length, window.to);
     span->length = lw_rational_nearest(length);
-    if (mpq_sgn(length) < (window.from_strict || window.to_strict))
-        *span = (lw_span){LW_SPAN_EMPTY, 0, 0, span->window};
     mpq_clear(length);
+}
+
+static bool holds_no_point(lw_window window)
+{
+    if (!window.to)
+        return false;
+    int order = window.from ? mpq_cmp(window.to, window.from) : mpq_sgn(window.to);
+    return order < 0 || (order == 0 && (window.from_strict || window.to_strict));
 }
 
 bool lw_span_of(const lw_bounded_query *query, const lw_ruler *ruler, size_t window, lw_span *span,
@@ -123,7 +129,9 @@ bool lw_span_of(const lw_bounded_query *query, const lw_ruler *ruler, size_t win
     bool reward = lw_measure_is_reward(query->measure);
     if (reward)
         ends = (lw_window){.to = ends.to, .to_strict = ends.to_strict};
-    if (lw_graph_rows(query->graph)->rates)
+    if (holds_no_point(ends))
+        *span = (lw_span){LW_SPAN_EMPTY, 0, 0, window};
+    else if (lw_graph_rows(query->graph)->rates)
         measure_time(ends, span);
     else if (!count_units(ruler, ends, span, err))
         return false;

@@ -37,7 +37,7 @@ typedef enum {
 /* Both ends are included. The window of X is the one step that it takes. */
 typedef struct {
     lw_span_kind kind;
-    double from, length; /* which may be infinite */
+    double from, length; /* infinite for no end; -1 between two units of a clock */
     size_t window;
 } lw_span;
 

@@ -6,7 +6,7 @@
 #include "solve/bounded/twins.h"
 
 enum {
-    TWIN_BATCH = 1 << 15, /* states whose rows stay in the cache from one stage to the next */
+    TWINS_FROM_DEPTH = 4, /* fewer steps do not repay the search */
     PARALLEL_ROWS = 20000,
 };
 
@@ -25,11 +25,11 @@ typedef struct {
     lw_set *unseen;  /* the states that need a row, and are not queued yet */
     uint32_t *queue; /* of states */
     size_t queued;
-    uint32_t *row_of;     /* each state; 0 for none */
-    lw_twins twins;
+    uint32_t *row_of;      /* each state; 0 for none */
+    uint32_t *twin;        /* of each state; NULL if rows are not shared */
     lw_fixed_lanes *fixed; /* of each state; NULL with one lane */
-    row_start *starts;    /* of each row, and after the last */
-    uint32_t first_cut;   /* the rows from here on are too deep to have successors */
+    row_start *starts;     /* of each row, and after the last */
+    uint32_t first_cut;    /* the rows from here on are too deep to have successors */
     uint64_t choice_count, entry_count;
 } builder;
 
@@ -74,24 +74,16 @@ static void count_choice(builder *b, uint32_t entries)
         b->part->widest = entries;
 }
 
-static uint32_t open_row(builder *b, uint32_t state)
-{
-    uint32_t row = b->part->rows.state_count++;
-    b->part->state[row] = state;
-    b->starts[row] = (row_start){(uint32_t)b->choice_count, (uint32_t)b->entry_count};
-    return row;
-}
-
-/* Returns a new row for a state, and queues its successors. */
-static uint32_t visit(builder *b, uint32_t state, bool cut)
+/* Makes room for the choices of a row, and queues its successors. */
+static void visit(builder *b, uint32_t row, bool cut)
 {
     const lw_mdp *mdp = b->mdp;
+    uint32_t state = b->part->state[row];
+    b->starts[row] = (row_start){(uint32_t)b->choice_count, (uint32_t)b->entry_count};
     if (cut || lw_phase_is_doomed(b->phase, state)) {
-        uint32_t row = open_row(b, state);
         count_choice(b, 1);
-        return row;
+        return;
     }
-    uint32_t row = open_row(b, state);
     for (uint32_t c = mdp->first_choice[state]; c < mdp->first_choice[state + 1]; c++) {
         if (denied_lanes(b, c) == b->all_lanes)
             continue;
@@ -101,7 +93,6 @@ static uint32_t visit(builder *b, uint32_t state, bool cut)
     }
     if (b->restricted && stuck_lanes(b, state))
         count_choice(b, 1);
-    return row;
 }
 
 static void mark_states_with_rows(builder *b)
@@ -130,20 +121,22 @@ static void sort_layer(builder *b, size_t first, lw_set *scratch)
             b->queue[first++] = (uint32_t)(64 * w + __builtin_ctzll(scratch[w]));
 }
 
-/* Rows of a ctmc end in a loop, so they are not shared. */
-static bool visit_layer(builder *b, size_t first, size_t end, bool cut, lw_error *err)
+static void visit_layer(builder *b, size_t first, size_t end, bool cut)
 {
-    bool share = !cut && !b->mdp->rates;
-    for (; first < end; first += TWIN_BATCH) {
-        const uint32_t *states = &b->queue[first];
-        size_t count = end - first < TWIN_BATCH ? end - first : TWIN_BATCH;
-        if (share && !lw_twins_find(&b->twins, states, count, err))
-            return false;
-        for (size_t i = 0; i < count; i++)
-            b->row_of[states[i]] = share && b->twins.of[i] != LW_NONE ? b->row_of[b->twins.of[i]]
-                                                                      : visit(b, states[i], cut);
+    lw_subproblem *part = b->part;
+    uint32_t row = part->rows.state_count;
+    for (size_t i = first; i < end; i++) {
+        uint32_t state = b->queue[i], twin = b->twin ? b->twin[state] : state;
+        if (!b->row_of[twin]) {
+            b->row_of[twin] = part->rows.state_count;
+            part->state[part->rows.state_count++] = twin;
+        }
+        b->row_of[state] = b->row_of[twin];
     }
-    return true;
+    for (; row < part->rows.state_count; row++) {
+        lw_prefetch_rows(b->mdp, &part->state[row], part->rows.state_count - row);
+        visit(b, row, cut);
+    }
 }
 
 static bool explore(builder *b, double depth, lw_error *err)
@@ -157,6 +150,12 @@ static bool explore(builder *b, double depth, lw_error *err)
     if (!unseen || !scratch || !queue)
         return false;
     mark_states_with_rows(b);
+    /* Each row of a ctmc gets a loop of its own, so none is shared. */
+    bool share = depth >= TWINS_FROM_DEPTH && !b->mdp->rates;
+    LW_AUTO uint32_t *twin = b->twin =
+        share ? lw_twins_find(b->phase, b->rewards, unseen, err) : NULL;
+    if (share && !twin)
+        return false;
     for (uint32_t s = lw_query_next_wanted(query, 0); s < states;
          s = lw_query_next_wanted(query, s + 1))
         enqueue(b, s);
@@ -168,15 +167,14 @@ static bool explore(builder *b, double depth, lw_error *err)
             !LW_RESERVE(part->context, b->starts, room, err) || !lw_keep_going(part->context, err))
             return false;
         while (part->rows.state_count < LW_FIRST_ROW)
-            visit(b, LW_NONE, true);
+            visit(b, part->rows.state_count++, true);
         part->first_of_layer[part->layer_count] = part->rows.state_count;
         if (part->layer_count <= depth)
             b->first_cut = part->rows.state_count;
         if (done == end)
             break;
         sort_layer(b, done, scratch);
-        if (!visit_layer(b, done, end, part->layer_count >= depth, err))
-            return false;
+        visit_layer(b, done, end, part->layer_count >= depth);
         done = end;
     }
     if (b->entry_count >= UINT32_MAX)
@@ -307,7 +305,7 @@ static bool write_rows(builder *b, lw_error *err)
     size_t choices = rows->choice_count, entries = rows->entry_count;
     if (!LW_RESERVE(context, rows->first_choice, (size_t)rows->state_count + 1, err) ||
         !LW_RESERVE(context, rows->first_entry, choices + 1, err) ||
-        !LW_RESERVE(context, rows->target, entries, err) ||
+        !LW_RESERVE(context, rows->target, entries + LW_SPARE_TARGETS, err) ||
         !LW_RESERVE(context, rows->weight, entries, err) ||
         (wide && !(gather_lanes(b, err) && LW_RESERVE(context, part->fixed, entries, err))) ||
         (wide && b->restricted && !LW_RESERVE(context, part->denied, choices, err)) ||
@@ -316,8 +314,10 @@ static bool write_rows(builder *b, lw_error *err)
         return false;
 #pragma omp parallel for schedule(dynamic, 4096)                                                   \
     num_threads(lw_threads(context)) if (rows->state_count > PARALLEL_ROWS)
-    for (uint32_t row = 0; row < rows->state_count; row++)
+    for (uint32_t row = 0; row < rows->state_count; row++) {
+        lw_prefetch_rows(b->mdp, &part->state[row], rows->state_count - row);
         write_row(b, row);
+    }
     rows->first_choice[rows->state_count] = rows->choice_count;
     return true;
 }
@@ -382,10 +382,7 @@ bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *par
     for (int l = 0; l < phase->lane_count; l++)
         b.restricted |= phase->lanes[l].allowed != NULL;
     b.row_of = LW_NEW(part->context, uint32_t, b.mdp->state_count, err);
-    b.twins = (lw_twins){.phase = phase, .rewards = b.rewards};
-    bool ok = b.row_of && choose_scale(part, err) && explore(&b, depth, err);
-    lw_twins_clear(&b.twins);
-    ok = ok &&
+    bool ok = b.row_of && choose_scale(part, err) && explore(&b, depth, err) &&
               write_rows(&b, err) && list_wanted(&b, err);
     lw_free(b.row_of);
     lw_free(b.starts);

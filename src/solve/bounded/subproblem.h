@@ -14,6 +14,9 @@
 
 enum { LW_ROW_ZERO, LW_ROW_FULL, LW_FIRST_ROW };
 
+/* Zeros after the last target, so that a loop may look ahead. */
+enum { LW_SPARE_TARGETS = 32 };
+
 /* The lanes, a bit each, in which a state is worth 0, and those in which it is full. */
 typedef struct {
     uint8_t zero, full;

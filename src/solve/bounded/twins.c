@@ -1,14 +1,21 @@
-/* Each stage is a loop of its own, so that it can ask for memory well before it needs it. */
+/* Each stage goes through the states in order, which reads the rows as a few streams. */
 #include "solve/bounded/twins.h"
 
-#include "solve/rows.h"
+enum { BATCH = 4096, FIRST_SLOTS = 256 };
 
-enum { AHEAD = 8, PARALLEL_STATES = 8192, FIRST_SLOTS = 256 };
-
-typedef struct lw_twin_slot {
+typedef struct {
     uint32_t key; /* 0 for none */
     uint32_t state;
 } slot;
+
+typedef struct {
+    const lw_phase *phase;
+    const lw_rewards *rewards;
+    const lw_mdp *mdp;
+    slot *slots; /* the first state with each key, by linear probing */
+    size_t slot_count, used;
+    uint32_t *of; /* each state, its key (0 outside `among`), then a likely twin, then a true one */
+} finder;
 
 /* Weights are left out: their indices depend on the threads' timing. */
 static uint32_t key_of(const lw_mdp *mdp, uint32_t state)
@@ -20,12 +27,12 @@ static uint32_t key_of(const lw_mdp *mdp, uint32_t state)
     return (uint32_t)(key >> 32) | 1;
 }
 
-static size_t home_of(const lw_twins *twins, uint32_t key)
+static size_t home_of(const finder *twins, uint32_t key)
 {
-    return (size_t)((double)key * 0x1p-32 * (double)twins->slot_count);
+    return (uint64_t)key * (twins->slot_count / 2) >> 31;
 }
 
-static slot *find_slot(const lw_twins *twins, uint32_t key)
+static slot *find_slot(const finder *twins, uint32_t key)
 {
     size_t at = home_of(twins, key);
     while (twins->slots[at].key && twins->slots[at].key != key)
@@ -33,33 +40,37 @@ static slot *find_slot(const lw_twins *twins, uint32_t key)
     return &twins->slots[at];
 }
 
-static bool grow(lw_twins *twins, lw_error *err)
+static bool grow(finder *twins, lw_error *err)
 {
     size_t old_count = twins->slot_count;
     LW_AUTO slot *old = twins->slots;
     twins->slot_count = old ? 2 * old_count : FIRST_SLOTS;
-    twins->slots = LW_NEW(lw_graph_context(twins->phase->query->graph), slot, twins->slot_count, err);
+    twins->slots =
+        LW_NEW(lw_graph_context(twins->phase->query->graph), slot, twins->slot_count, err);
     for (size_t i = 0; twins->slots && i < old_count; i++)
         if (old[i].key)
             *find_slot(twins, old[i].key) = old[i];
     return twins->slots != NULL;
 }
 
-/* Replaces each key by the first other state that had it. */
-static bool look_up(lw_twins *twins, const uint32_t *states, size_t count, lw_error *err)
+static bool look_up(finder *twins, lw_error *err)
 {
-    for (size_t i = 0; i < count; i++) {
+    size_t states = twins->mdp->state_count;
+    for (size_t s = 0; s < states; s++) {
         if (2 * twins->used >= twins->slot_count && !grow(twins, err))
             return false;
-        if (i + 2 * AHEAD < count)
-            __builtin_prefetch(&twins->slots[home_of(twins, twins->of[i + 2 * AHEAD])]);
-        uint32_t key = twins->of[i];
+        if (s + 4 * LW_AHEAD < states)
+            __builtin_prefetch(&twins->slots[home_of(twins, twins->of[s + 4 * LW_AHEAD])]);
+        uint32_t key = twins->of[s];
+        twins->of[s] = (uint32_t)s;
+        if (!key)
+            continue;
         slot *first = find_slot(twins, key);
-        twins->of[i] = first->key ? first->state : LW_NONE;
         if (!first->key) {
-            *first = (slot){key, states[i]};
+            *first = (slot){key, (uint32_t)s};
             twins->used++;
         }
+        twins->of[s] = first->state;
     }
     return true;
 }
@@ -89,8 +100,9 @@ static bool same_freedom(const lw_phase *phase, uint32_t cs, uint32_t ct, uint32
     return true;
 }
 
-static bool are_twins(const lw_twins *twins, const lw_mdp *mdp, uint32_t s, uint32_t t)
+static bool are_twins(const finder *twins, uint32_t s, uint32_t t)
 {
+    const lw_mdp *mdp = twins->mdp;
     const lw_phase *phase = twins->phase;
     const lw_rewards *rewards = twins->rewards;
     uint32_t cs = mdp->first_choice[s], ct = mdp->first_choice[t];
@@ -112,62 +124,38 @@ static bool are_twins(const lw_twins *twins, const lw_mdp *mdp, uint32_t s, uint
              same_run(rewards->entry, es, et, entries)));
 }
 
-/* Asks for the rows of the states ahead, a link of the chain at a time. */
-static inline void prefetch_rows(const lw_mdp *mdp, const uint32_t *states, size_t left)
+static void confirm(const finder *twins, size_t first, size_t end)
 {
-    if (left <= 3 * AHEAD)
-        return;
-    if (states[3 * AHEAD] != LW_NONE)
-        __builtin_prefetch(&mdp->first_choice[states[3 * AHEAD]]);
-    if (states[2 * AHEAD] != LW_NONE)
-        __builtin_prefetch(&mdp->first_entry[mdp->first_choice[states[2 * AHEAD]]]);
-    if (states[AHEAD] != LW_NONE) {
-        uint32_t entry = mdp->first_entry[mdp->first_choice[states[AHEAD]]];
-        __builtin_prefetch(&mdp->target[entry]);
-        __builtin_prefetch(&mdp->weight[entry]);
+    for (size_t s = first; s < end; s++) {
+        if (twins->of[s] == s)
+            continue;
+        lw_prefetch_rows(twins->mdp, &twins->of[s], end - s);
+        if (!are_twins(twins, (uint32_t)s, twins->of[s]))
+            twins->of[s] = (uint32_t)s;
     }
 }
 
-static void make_keys(const lw_mdp *mdp, const uint32_t *states, uint32_t *keys, size_t count)
+uint32_t *lw_twins_find(const lw_phase *phase, const lw_rewards *rewards, const lw_set *among,
+                        lw_error *err)
 {
-    for (size_t i = 0; i < count; i++)
-        keys[i] = key_of(mdp, states[i]);
-}
-
-static void confirm(const lw_twins *twins, const uint32_t *states, uint32_t *candidates, size_t count)
-{
-    const lw_mdp *mdp = lw_graph_rows(twins->phase->query->graph);
-    for (size_t i = 0; i < count; i++) {
-        prefetch_rows(mdp, &candidates[i], count - i);
-        if (candidates[i] != LW_NONE && !are_twins(twins, mdp, states[i], candidates[i]))
-            candidates[i] = LW_NONE;
+    lw_context *context = lw_graph_context(phase->query->graph);
+    const lw_mdp *mdp = lw_graph_rows(phase->query->graph);
+    size_t states = mdp->state_count;
+    finder twins = {phase, rewards, mdp, .of = LW_NEW(context, uint32_t, states, err)};
+    if (!twins.of)
+        return NULL;
+#pragma omp parallel for schedule(dynamic, BATCH)                                                  \
+    num_threads(lw_threads(context)) if (states > 8 * BATCH)
+    for (size_t s = 0; s < states; s++)
+        twins.of[s] = lw_set_has(among, s) ? key_of(mdp, (uint32_t)s) : 0;
+    bool ok = look_up(&twins, err);
+    lw_free(twins.slots);
+    if (!ok) {
+        lw_free(twins.of);
+        return NULL;
     }
-}
-
-bool lw_twins_find(lw_twins *twins, const uint32_t *states, size_t count, lw_error *err)
-{
-    lw_context *context = lw_graph_context(twins->phase->query->graph);
-    const lw_mdp *mdp = lw_graph_rows(twins->phase->query->graph);
-    if (!LW_RESERVE(context, twins->of, count, err))
-        return false;
-    size_t parts = count > PARALLEL_STATES ? (size_t)lw_threads(context) : 1;
-#pragma omp parallel for num_threads(parts) if (parts > 1)
-    for (size_t part = 0; part < parts; part++) {
-        size_t first = count * part / parts, end = count * (part + 1) / parts;
-        make_keys(mdp, &states[first], &twins->of[first], end - first);
-    }
-    if (!look_up(twins, states, count, err))
-        return false;
-#pragma omp parallel for num_threads(parts) if (parts > 1)
-    for (size_t part = 0; part < parts; part++) {
-        size_t first = count * part / parts, end = count * (part + 1) / parts;
-        confirm(twins, &states[first], &twins->of[first], end - first);
-    }
-    return true;
-}
-
-void lw_twins_clear(lw_twins *twins)
-{
-    lw_free(twins->slots);
-    lw_free(twins->of);
+#pragma omp parallel for schedule(dynamic) num_threads(lw_threads(context)) if (states > 8 * BATCH)
+    for (size_t first = 0; first < states; first += BATCH)
+        confirm(&twins, first, first + BATCH < states ? first + BATCH : states);
+    return twins.of;
 }

@@ -3,19 +3,28 @@
 #ifndef LW_SOLVE_BOUNDED_TWINS_H
 #define LW_SOLVE_BOUNDED_TWINS_H
 
+#include "base/simd.h"
 #include "solve/bounded/phase.h"
 
-/* Start with `phase` and `rewards`, and the rest zero. */
-typedef struct {
-    const lw_phase *phase;
-    const lw_rewards *rewards; /* that are earned or spent on each step, or NULL */
-    struct lw_twin_slot *slots; /* the first state with each key, by linear probing */
-    size_t slot_count, used;
-    uint32_t *of; /* each state of the latest batch, an earlier twin or LW_NONE */
-} lw_twins;
+/* For each state in `among`, the first of its twins there, which may be itself. It may miss some,
+ * but not by the threads' timing. `rewards` is NULL, or what each step earns or spends. Returns
+ * NULL and fills `err` on failure. Release with lw_free. */
+uint32_t *lw_twins_find(const lw_phase *phase, const lw_rewards *rewards, const lw_set *among,
+                        lw_error *err);
 
-/* Sets `of` for a batch of new states. It may miss twins, but not by the threads' timing. */
-bool lw_twins_find(lw_twins *twins, const uint32_t *states, size_t count, lw_error *err);
-void lw_twins_clear(lw_twins *twins);
+enum { LW_AHEAD = 8 };
+
+/* For a loop over `left` scattered states: asks for the rows of those ahead, link by link. Unless
+ * it is inlined early, GCC drops the call as having no effect. */
+LW_INLINE void lw_prefetch_rows(const lw_mdp *mdp, const uint32_t *states, size_t left)
+{
+    if (left <= 3 * LW_AHEAD)
+        return;
+    __builtin_prefetch(&mdp->first_choice[states[3 * LW_AHEAD]]);
+    __builtin_prefetch(&mdp->first_entry[mdp->first_choice[states[2 * LW_AHEAD]]]);
+    uint32_t entry = mdp->first_entry[mdp->first_choice[states[LW_AHEAD]]];
+    __builtin_prefetch(&mdp->target[entry]);
+    __builtin_prefetch(&mdp->weight[entry]);
+}
 
 #endif
