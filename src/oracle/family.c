@@ -1,9 +1,11 @@
 #include "oracle/family.h"
 
+#include "games/family.h"
 #include "oracle/prism.h"
 
 /* The first that recognises a text takes it. */
 static const lw_family *const families[] = {
+    &lw_game_family,
     &lw_prism_family,
 };
 
