@@ -14,6 +14,7 @@ typedef struct {
     lw_figure *figure;
     size_t requirement;
     lw_scale scale;
+    bool weak_in_front[2];       /* in each direction, the end that is nearer to the viewer */
     uint32_t point[LW_MAX_AXES]; /* in the current panel */
 } surface;
 
@@ -103,26 +104,23 @@ static double common_threshold(const surface *plot, const lw_scenario *scenario)
     return common;
 }
 
-/* The threshold, once around the rim of the panel. */
-static void add_rim(surface *plot, const lw_scenario *scenario)
+/* The threshold along the two sides of the panel that meet in the nearest or the furthest corner.
+ */
+static void add_rim(surface *plot, const lw_scenario *scenario, bool nearest)
 {
-    uint32_t right = plot->view.cells[LW_ACROSS] - 1, top = plot->view.cells[LW_UP] - 1;
     double common = common_threshold(plot, scenario);
     if (isnan(common) && !plot->results->swept)
         return;
-    uint32_t across = 0, up = 0;
-    for (uint32_t step = 0; step <= 2 * (right + top); step++) {
-        bool at_corner = across % right == 0 && up % top == 0;
-        if (isnan(common) || at_corner)
-            LW_ROW(plot->figure, across, up,
-                   isnan(common) ? outcome_at(plot, across, up)->threshold : common);
-        if (step < right + top)
-            *(step < right ? &across : &up) += 1;
-        else
-            *(step < 2 * right + top ? &across : &up) -= 1;
+    const uint32_t *cells = plot->view.cells;
+    for (int along = LW_ACROSS; along <= LW_UP; along++) {
+        uint32_t at[2], last = cells[along] - 1;
+        at[!along] = plot->weak_in_front[!along] == nearest ? cells[!along] - 1 : 0;
+        for (at[along] = 0; at[along] <= last; at[along] += isnan(common) ? 1 : last)
+            LW_ROW(plot->figure, at[0], at[1],
+                   isnan(common) ? outcome_at(plot, at[0], at[1])->threshold : common);
+        lw_figure_end_layer(plot->figure, "column row threshold", "1:2:3", LW_STYLE_THRESHOLD,
+                            "threshold");
     }
-    lw_figure_end_layer(plot->figure, "column row threshold", "1:2:3", LW_STYLE_THRESHOLD,
-                        "threshold");
 }
 
 static void mark(void *painter, const uint32_t *point, const lw_node *node)
@@ -134,21 +132,20 @@ static void mark(void *painter, const uint32_t *point, const lw_node *node)
                lw_scale_clamp(&plot->scale, node->outcomes[plot->requirement].value));
 }
 
-/* Looks from the lowest corner, so that the surface hides little of itself. The angles are those
- * that bring each corner to the front. */
-static int viewing_angle(surface *plot)
+/* Looks from the lowest corner, so that the surface hides little of itself. */
+static void set_viewpoint(surface *plot)
 {
     static const int angles[2][2] = {{322, 232}, {52, 142}};
-    if (!plot->results->swept)
-        return angles[0][0];
-    double height[2][2];
-    for (uint32_t x = 0; x < 2; x++)
+    double height[2][2] = {0};
+    for (uint32_t x = 0; x < 2 && plot->results->swept; x++)
         for (uint32_t y = 0; y < 2; y++)
             height[x][y] = outcome_at(plot, x * (plot->view.cells[LW_ACROSS] - 1),
                                       y * (plot->view.cells[LW_UP] - 1))
                                ->value;
-    return angles[height[1][0] + height[1][1] < height[0][0] + height[0][1]]
-                 [height[0][1] + height[1][1] < height[0][0] + height[1][0]];
+    bool *weak = plot->weak_in_front;
+    weak[LW_ACROSS] = height[1][0] + height[1][1] < height[0][0] + height[0][1];
+    weak[LW_UP] = height[0][1] + height[1][1] < height[0][0] + height[1][0];
+    lw_figure_say(plot->figure, "set view 62, %d", angles[weak[LW_ACROSS]][weak[LW_UP]]);
 }
 
 static void add_panel(surface *plot, uint32_t panel)
@@ -156,13 +153,14 @@ static void add_panel(surface *plot, uint32_t panel)
     const lw_scenario *scenario = lw_view_panel(&plot->view, panel, plot->point);
     lw_marks marks = {plot->figure, &plot->view, scenario,           plot->point,
                       mark,         plot,        "column row value", "1:2:3"};
+    add_rim(plot, scenario, false);
     if (plot->results->swept) {
         add_mesh(plot);
         add_crossings(plot);
     } else {
         lw_mark_computed(&marks);
     }
-    add_rim(plot, scenario);
+    add_rim(plot, scenario, true);
     lw_mark_frontier(&marks);
     g_autofree char *title = lw_view_title(&plot->view, plot->point, true);
     lw_figure_end_panel(plot->figure, "splot", title);
@@ -172,7 +170,7 @@ static void set_axes(const surface *plot, bool many)
 {
     static const char *const settings[2][3] = {{"x", "xtics", "xlabel"}, {"y", "ytics", "ylabel"}};
     lw_figure_say(plot->figure, "set palette defined " LW_PALETTE);
-    lw_figure_say(plot->figure, "set pm3d depthorder border lw 0.3 lc rgb '#607080'");
+    lw_figure_say(plot->figure, "set pm3d scansautomatic border lw 0.3 lc rgb '#607080'");
     lw_figure_say(plot->figure, "set xyplane 0; set border 127+256+512 back");
     lw_figure_say(plot->figure, "set grid xtics ytics ztics back lt 1 lw 0.4 lc rgb '#d0d0d0'");
     lw_figure_say(plot->figure, "set xtics offset 0, -0.3; set ytics offset 0, -0.3");
@@ -195,7 +193,7 @@ static void add_requirement(surface *plot)
     lw_figure_text(plot->figure, "zlabel", lw_value_label(plot->results, plot->requirement), 20,
                    "rotate parallel offset -1, 0");
     lw_view_panel(&plot->view, 0, plot->point);
-    lw_figure_say(plot->figure, "set view 62, %d", viewing_angle(plot));
+    set_viewpoint(plot);
     for (uint32_t panel = 0; panel < plot->view.panel_count; panel++)
         add_panel(plot, panel);
 }
