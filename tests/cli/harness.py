@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[2]
 LEEWAY = os.environ.get("LEEWAY", str(ROOT / "build" / "leeway"))
@@ -17,6 +18,9 @@ class CliTest(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.dir = Path(scratch.name)
+        cache = mock.patch.dict(os.environ, XDG_CACHE_HOME=str(self.dir / ".cache"))
+        cache.start()
+        self.addCleanup(cache.stop)
 
     def write(self, name, text):
         path = self.dir / name
@@ -41,3 +45,7 @@ class CliTest(unittest.TestCase):
     def table(self, name):
         with (self.dir / name).open(newline="", encoding="utf-8") as file:
             return list(csv.DictReader(file))
+
+    def files(self, folder):
+        """The content of each file in a folder, by name."""
+        return {path.name: path.read_bytes() for path in (self.dir / folder).iterdir()}
