@@ -24,7 +24,7 @@ void lw_findings_free(lw_findings *findings)
     lw_conclusion *conclusion = (lw_conclusion *)findings;
     if (!conclusion)
         return;
-    lw_store_clear(&conclusion->store);
+    lw_store_release(&conclusion->store);
     lw_tree_clear(&conclusion->holding);
     lw_tree_clear(&conclusion->failing);
     lw_guide_free(conclusion->guide);

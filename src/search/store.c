@@ -21,7 +21,7 @@ lw_store lw_store_empty(lw_context *context, const lw_lattice *lattice, const lw
     return (lw_store){.context = context, .lattice = lattice, .oracle = oracle};
 }
 
-void lw_store_clear(lw_store *store)
+void lw_store_release(lw_store *store)
 {
     lw_free(store->entries);
     lw_free(store->points);

@@ -19,7 +19,7 @@ typedef struct {
 } lw_store;
 
 lw_store lw_store_empty(lw_context *context, const lw_lattice *lattice, const lw_oracle *oracle);
-void lw_store_clear(lw_store *store);
+void lw_store_release(lw_store *store);
 
 /* Computes, as one batch, those of `nodes` that are new or not yet as precise as asked. They may
  * repeat. After a failure the store can only be cleared. */
