@@ -84,6 +84,12 @@ typedef struct {
     const lw_reward_item *items;
 } lw_reward_structure;
 
+/* A property that reads a clock. Like a guard, it decides how far the clock must count. */
+typedef struct lw_observation {
+    const lw_expr *property;
+    const struct lw_observation *next;
+} lw_observation;
+
 typedef struct lw_model {
     lw_model_kind kind;
     const char *file;
@@ -96,7 +102,8 @@ typedef struct lw_model {
     const char *const *actions;
     const lw_sync *syncs;
     const lw_reward_structure *rewards;
-    const lw_expr *initial; /* `init ... endinit`, or NULL */
+    const lw_expr *initial;             /* `init ... endinit`, or NULL */
+    const lw_observation *observations; /* all that have been checked so far */
     struct lw_scope *scope; /* the names, and the memory of all the above (lang/scope.h) */
 } lw_model;
 

@@ -323,6 +323,10 @@ const lw_expr *lw_scope_check(lw_model *model, const lw_expr *syntax, unsigned r
     const lw_expr *checked = NULL;
     if (lw_scope_resolve(model, err))
         lw_check_optional(&checker, syntax, rules, what, &checked);
+    if (checked && checked->reads & LW_READS_CLOCK)
+        model->observations =
+            lw_arena_copy(lw_model_arena(model), &(lw_observation){checked, model->observations}, 1,
+                          sizeof(lw_observation));
     return checked;
 }
 

@@ -108,7 +108,7 @@ static bool is_known(const analysis *in, const lw_expr *expr)
 {
     if (expr->op == LW_OP_VARIABLE)
         return in->known[expr->index];
-    bool known = true;
+    bool known = expr->op != LW_OP_INITIAL && expr->op != LW_OP_DEADLOCK;
     for (uint32_t i = 0; known && i < expr->count; i++)
         known = is_known(in, expr->args[i]);
     return known;
@@ -209,19 +209,32 @@ static void follow_command(analysis *in, const lw_command *command, uint32_t loc
     }
 }
 
+/* An invariant, or the conditions in a property, which are read in every location. */
+static void read_everywhere(analysis *in, const lw_expr *expr)
+{
+    if (!mentions(expr, in->clock))
+        return;
+    if (expr->reads & LW_READS_OPERATOR) {
+        for (uint32_t i = 0; i < expr->count; i++)
+            read_everywhere(in, expr->args[i]);
+        return;
+    }
+    lw_ceilings *ceilings = in->ceilings;
+    for (uint32_t location = 0; location < ceilings->location_count; location++) {
+        enter_location(in, location);
+        reading condition = read_condition(in, expr);
+        ceilings->at[location] = MAX(ceilings->at[location], condition.ceiling);
+    }
+}
+
 static void read_locations(analysis *in)
 {
     const lw_model *model = in->clocks->model;
     lw_ceilings *ceilings = in->ceilings;
-    for (uint32_t i = 0; i < model->module_count; i++) {
-        if (!mentions(model->modules[i].invariant, in->clock))
-            continue;
-        for (uint32_t location = 0; location < ceilings->location_count; location++) {
-            enter_location(in, location);
-            reading invariant = read_condition(in, model->modules[i].invariant);
-            ceilings->at[location] = MAX(ceilings->at[location], invariant.ceiling);
-        }
-    }
+    for (uint32_t i = 0; i < model->module_count; i++)
+        read_everywhere(in, model->modules[i].invariant);
+    for (const lw_observation *each = model->observations; each; each = each->next)
+        read_everywhere(in, each->property);
     for (uint32_t c = 0; c < model->command_count; c++) {
         const lw_command *command = &model->commands[c];
         if (command->module != ceilings->module && !mentions(command->guard, in->clock))

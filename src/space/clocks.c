@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-typedef enum { AFFIRMED = 1, NEGATED = 2, BOTH = AFFIRMED | NEGATED } polarity;
-
 static bool has_clock(const lw_expr *expr)
 {
     return expr->reads & LW_READS_CLOCK;
@@ -39,7 +37,7 @@ bool lw_clock_constraint_of(const lw_expr *expr, lw_clock_constraint *constraint
     bool turned = has_clock(expr->args[1]);
     *constraint = (lw_clock_constraint){expr->args[turned], expr->args[!turned],
                                         turned ? mirrored(expr->op) : expr->op};
-    return constraint->clock->op == LW_OP_VARIABLE;
+    return constraint->clock->op == LW_OP_VARIABLE && !(expr->reads & LW_READS_OPERATOR);
 }
 
 const lw_expr *lw_branch_value(const lw_branch *branch, uint32_t variable)
@@ -150,13 +148,19 @@ static bool reject_comparison(const lw_model *model, const lw_expr *expr, lw_err
                           text);
 }
 
-static bool survey_comparison(lw_clocks *clocks, const lw_expr *expr, polarity sign, lw_error *err)
+bool lw_is_strict(lw_op comparison)
+{
+    return comparison == LW_OP_LESS || comparison == LW_OP_GREATER || comparison == LW_OP_UNEQUAL;
+}
+
+static bool survey_comparison(lw_clocks *clocks, const lw_expr *expr, lw_polarity sign,
+                              lw_error *err)
 {
     lw_clock_constraint constraint;
     if (!lw_clock_constraint_of(expr, &constraint))
         return reject_comparison(clocks->model, expr, err);
-    bool open = expr->op == LW_OP_LESS || expr->op == LW_OP_GREATER || expr->op == LW_OP_UNEQUAL;
-    if (!(sign & (open ? AFFIRMED : NEGATED)))
+    bool open = lw_is_strict(expr->op);
+    if (!(sign & (open ? LW_AFFIRMED : LW_NEGATED)))
         return measure(clocks, constraint.clock->index, constraint.bound, err);
     g_autofree char *text = lw_expr_text(expr);
     return lw_unsupported(err, expr->where,
@@ -166,23 +170,36 @@ static bool survey_comparison(lw_clocks *clocks, const lw_expr *expr, polarity s
                           open ? "" : " without negation");
 }
 
-static polarity operand_polarity(const lw_expr *expr, uint32_t operand, polarity sign)
+lw_polarity lw_operand_polarity(const lw_expr *expr, uint32_t operand, lw_polarity sign)
 {
     if (expr->op == LW_OP_NOT || (expr->op == LW_OP_IMPLIES && operand == 0))
-        return sign == BOTH ? BOTH : BOTH ^ sign;
+        return sign == LW_BOTH_WAYS ? LW_BOTH_WAYS : LW_BOTH_WAYS ^ sign;
     bool passes = expr->op == LW_OP_AND || expr->op == LW_OP_OR || expr->op == LW_OP_IMPLIES ||
                   (expr->op == LW_OP_IF && operand > 0);
-    return passes ? sign : BOTH;
+    return passes ? sign : LW_BOTH_WAYS;
 }
 
-static bool survey_condition(lw_clocks *clocks, const lw_expr *expr, polarity sign, lw_error *err)
+static bool survey_condition(lw_clocks *clocks, const lw_expr *expr, lw_polarity sign,
+                             lw_error *err)
 {
     if (!expr || !has_clock(expr))
         return true;
     if (compares_numbers(expr))
         return survey_comparison(clocks, expr, sign, err);
     for (uint32_t i = 0; i < expr->count; i++)
-        if (!survey_condition(clocks, expr->args[i], operand_polarity(expr, i, sign), err))
+        if (!survey_condition(clocks, expr->args[i], lw_operand_polarity(expr, i, sign), err))
+            return false;
+    return true;
+}
+
+/* Whether its constraints are sound is left to lw_timed_admit. */
+static bool survey_property(lw_clocks *clocks, const lw_expr *expr, lw_error *err)
+{
+    lw_clock_constraint constraint;
+    if (lw_clock_constraint_of(expr, &constraint))
+        return measure(clocks, constraint.clock->index, constraint.bound, err);
+    for (uint32_t i = 0; has_clock(expr) && i < expr->count; i++)
+        if (!survey_property(clocks, expr->args[i], err))
             return false;
     return true;
 }
@@ -190,9 +207,7 @@ static bool survey_condition(lw_clocks *clocks, const lw_expr *expr, polarity si
 static bool check_no_clock(const lw_expr *expr, const char *what, lw_error *err)
 {
     return !has_clock(expr) ||
-           lw_unsupported(err, expr->where,
-                          "%s that reads a clock is not supported; only guards and invariants can",
-                          what);
+           lw_unsupported(err, expr->where, "%s that reads a clock is not supported", what);
 }
 
 static bool survey_branch(lw_clocks *clocks, const lw_branch *branch, lw_error *err)
@@ -211,7 +226,7 @@ static bool survey_branch(lw_clocks *clocks, const lw_branch *branch, lw_error *
 
 static bool survey_command(lw_clocks *clocks, const lw_command *command, lw_error *err)
 {
-    bool ok = survey_condition(clocks, command->guard, AFFIRMED, err);
+    bool ok = survey_condition(clocks, command->guard, LW_AFFIRMED, err);
     for (uint32_t i = 0; ok && i < command->branch_count; i++)
         ok = survey_branch(clocks, &command->branches[i], err);
     return ok;
@@ -233,9 +248,11 @@ bool lw_clocks_survey(const lw_model *model, const lw_constants *constants, lw_c
         if (model->variables[v].clock && model->variables[v].initial)
             ok = measure(clocks, v, model->variables[v].initial, err);
     for (uint32_t i = 0; ok && i < model->module_count; i++)
-        ok = survey_condition(clocks, model->modules[i].invariant, AFFIRMED, err);
+        ok = survey_condition(clocks, model->modules[i].invariant, LW_AFFIRMED, err);
     for (uint32_t i = 0; ok && i < model->command_count; i++)
         ok = survey_command(clocks, &model->commands[i], err);
+    for (const lw_observation *each = model->observations; ok && each; each = each->next)
+        ok = survey_property(clocks, each->property, err);
     clocks->unit = MAX(clocks->unit, 1);
     return ok;
 }

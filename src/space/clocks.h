@@ -1,4 +1,4 @@
-/* What a pta does with its clocks, for timed.c. */
+/* What a pta does with its clocks. For this layer only. */
 #ifndef LW_SPACE_CLOCKS_H
 #define LW_SPACE_CLOCKS_H
 
@@ -19,6 +19,14 @@ typedef struct {
 
 /* Whether `expr` compares a clock on its own with something that has no clock. */
 bool lw_clock_constraint_of(const lw_expr *expr, lw_clock_constraint *constraint);
+
+/* Whether a comparison is <, > or !=. */
+bool lw_is_strict(lw_op comparison);
+
+/* How a condition stands in a larger one. Negation turns a closed constraint into a strict one. */
+typedef enum { LW_AFFIRMED = 1, LW_NEGATED, LW_BOTH_WAYS } lw_polarity;
+
+lw_polarity lw_operand_polarity(const lw_expr *expr, uint32_t operand, lw_polarity sign);
 
 typedef struct {
     const lw_model *model;

@@ -31,8 +31,8 @@ lw_timed *lw_timed_new(lw_context *context, const lw_model *model, const lw_cons
 void lw_timed_free(lw_timed *timed);
 
 /* Fails as unsupported unless digital clocks give the true value of a checked property or
- * predicate. It accepts anything on a model that is no pta. */
-bool lw_timed_admit(const lw_model *model, const lw_expr *property, lw_error *err);
+ * predicate. It accepts anything on a space that is not of a pta. */
+bool lw_timed_admit(const lw_space *space, const lw_expr *property, lw_error *err);
 
 /* A quickest run from an initial state to one in `goal`, a line per step; empty if there is none.
  * Returns NULL and fills `err` on failure. Release with g_free. */

@@ -1,5 +1,6 @@
 /* The properties on which digital clocks agree with real time. */
 #include "lang/property.h"
+#include "space/clocks.h"
 #include "space/timed.h"
 
 static bool refuse(const lw_expr *expr, const char *what, const char *advice, lw_error *err)
@@ -87,11 +88,8 @@ static bool admit_operator(const lw_model *model, const lw_expr *expr, const lw_
 /* `parent` is the nearest P, R, E, A or path formula around `expr`, negations aside. */
 static bool admit(const lw_model *model, const lw_expr *expr, const lw_expr *parent, lw_error *err)
 {
-    if (!(expr->reads & (LW_READS_CLOCK | LW_READS_OPERATOR)))
+    if (!(expr->reads & LW_READS_OPERATOR))
         return true;
-    if (expr->op == LW_OP_VARIABLE)
-        return refuse(expr, "a property that reads a clock is",
-                      "use a time bound, as in F<=10, or a command that sets a variable", err);
     if (expr->details && !admit_operator(model, expr, parent, err))
         return false;
     bool encloses =
@@ -102,7 +100,87 @@ static bool admit(const lw_model *model, const lw_expr *expr, const lw_expr *par
     return true;
 }
 
-bool lw_timed_admit(const lw_model *model, const lw_expr *property, lw_error *err)
+/* A set of states that real time reaches is also reached at a tick if it is CLOSED. That holds too
+ * if each of its disjuncts is closed or has a LONE constraint, but perhaps with less probability.
+ */
+typedef enum { CLOSED, LONE, ELUSIVE } shape;
+
+static shape shape_of(const lw_expr *expr, lw_polarity sign)
 {
-    return model->kind != LW_MODEL_PTA || admit(model, property, NULL, err);
+    if (!(expr->reads & LW_READS_CLOCK))
+        return CLOSED;
+    if (sign == LW_BOTH_WAYS)
+        return ELUSIVE;
+    lw_clock_constraint constraint;
+    if (lw_clock_constraint_of(expr, &constraint))
+        return lw_is_strict(expr->op) == (sign == LW_NEGATED) ? CLOSED : LONE;
+    shape worst = CLOSED;
+    uint32_t timed_operands = 0;
+    for (uint32_t i = 0; i < expr->count; i++) {
+        shape operand = shape_of(expr->args[i], lw_operand_polarity(expr, i, sign));
+        worst = MAX(worst, operand);
+        timed_operands += (expr->args[i]->reads & LW_READS_CLOCK) != 0;
+    }
+    bool conjoins = expr->op != LW_OP_IF && (expr->op == LW_OP_AND) == (sign == LW_AFFIRMED);
+    return worst == LONE && conjoins && timed_operands > 1 ? ELUSIVE : worst;
+}
+
+static bool takes_the_best(const lw_expr *expr)
+{
+    const lw_details *details = expr->details;
+    if (expr->op != LW_OP_PROBABILITY)
+        return expr->op == LW_OP_EXISTS;
+    return details->extremum ? details->extremum == LW_EXTREMUM_MAX
+                             : details->comparison <= LW_COMPARE_AT_MOST;
+}
+
+/* Whether a P, E or A asks for the best way to a goal that ticks can't miss. */
+static bool seeks_visible_goal(const lw_expr *expr)
+{
+    const lw_expr *path = expr->args[0];
+    bool reaches = path->op == LW_OP_EVENTUALLY ||
+                   (path->op == LW_OP_UNTIL && !(path->args[0]->reads & LW_READS_CLOCK));
+    if (takes_the_best(expr) ? !reaches : path->op != LW_OP_ALWAYS)
+        return false;
+    bool plain = expr->op != LW_OP_PROBABILITY && !path->details->interval.high &&
+                 path->details->reward_bound_count == 0;
+    return shape_of(path->args[path->count - 1], reaches ? LW_AFFIRMED : LW_NEGATED) <=
+           (plain ? LONE : CLOSED);
+}
+
+static bool admit_clocks(const lw_expr *expr, lw_error *err)
+{
+    if (!(expr->reads & LW_READS_CLOCK))
+        return true;
+    bool quantifies =
+        expr->op == LW_OP_PROBABILITY || expr->op == LW_OP_EXISTS || expr->op == LW_OP_FORALL;
+    if (quantifies || expr->op == LW_OP_VARIABLE)
+        return (quantifies && seeks_visible_goal(expr)) ||
+               refuse(expr, "this use of a clock in a property is",
+                      "digital clocks are exact for forms such as Pmax=? [ F s=1 & x>=5 ] and "
+                      "A [ G s=1 => x<=5 ]",
+                      err);
+    for (uint32_t i = 0; i < expr->count; i++)
+        if (!admit_clocks(expr->args[i], err))
+            return false;
+    return true;
+}
+
+static bool is_observed(const lw_model *model, const lw_expr *property)
+{
+    const lw_observation *each = model->observations;
+    while (each && each->property != property)
+        each = each->next;
+    return each;
+}
+
+bool lw_timed_admit(const lw_space *space, const lw_expr *property, lw_error *err)
+{
+    if (!space->timed)
+        return true;
+    if (!admit(space->timed->source, property, NULL, err) || !admit_clocks(property, err))
+        return false;
+    return !(property->reads & LW_READS_CLOCK) || is_observed(space->model, property) ||
+           lw_unsupported(err, property->where,
+                          "a property with a clock must be given before the states are built");
 }

@@ -85,6 +85,8 @@ static void write_run(GString *out, search *in, uint32_t last)
         arrival step = in->arrivals[run[length]];
         if (step.action == space->timed->tick) {
             time += (uint64_t)space->timed->unit;
+            if (length == 0)
+                g_string_append_printf(out, "time %" G_GUINT64_FORMAT ": still there\n", time);
             continue;
         }
         lw_space_valuation(space, NULL, step.parent, before);

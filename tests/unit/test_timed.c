@@ -17,7 +17,7 @@ static void close_all(void)
 }
 
 /* `body` is the rest of a module with the location s and the clocks x and y. */
-static bool build(const char *body)
+static void read_model(const char *body)
 {
     g_autofree char *text =
         g_strconcat("pta const double p = 0.5; module m s : [0..3]; x : clock; y : clock;\n", body,
@@ -26,6 +26,10 @@ static bool build(const char *body)
                     NULL);
     model = lw_model_parse(test_context, "t.prism", text, &err);
     assert_ok(model, &err);
+}
+
+static bool build(void)
+{
     constants = lw_constants_new(model, NULL, 0, &err);
     space = lw_space_build(test_context, model, constants, (bool[]){true}, &err);
     return space;
@@ -58,7 +62,8 @@ static const struct {
 
 START_TEST(counts_only_what_can_be_read)
 {
-    assert_ok(build(sizes[_i].body), &err);
+    read_model(sizes[_i].body);
+    assert_ok(build(), &err);
     ck_assert_int_eq(space->timed->unit, sizes[_i].unit);
     ck_assert_uint_eq(space->mdp.state_count, sizes[_i].states);
 }
@@ -89,7 +94,8 @@ static const struct {
 
 START_TEST(refuses_models)
 {
-    ck_assert(!build(refusals[_i].body));
+    read_model(refusals[_i].body);
+    ck_assert(!build());
     assert_error(&err, refusals[_i].status, refusals[_i].cause);
     ck_assert_int_eq(err.line, 2);
     ck_assert_int_eq(err.column, refusals[_i].column);
@@ -109,12 +115,22 @@ static const char *const properties[][2] = {
     {"R{\"late\"}max=? [ F s=1 ]", "reads a clock"},
     {"Rmax=? [ I=3 ]", "at or up to a time"},
     {"filter(count, s=0)", "infinitely many"},
+    {"P<0.5 [ s=0 U<=3 x>=1 & y<=2 ]", NULL},
+    {"A [ G (s=1 => x<=2) & y<=3 ]", NULL},
+    {"E [ F x>1 & x<2 ]", "use of a clock"},
+    {"A [ G x<=1 | x>=2 ]", "use of a clock"},
+    {"Pmax=? [ F x>1 ]", "use of a clock"},
+    {"Pmin=? [ F x>=1 ]", "use of a clock"},
+    {"E [ F x<=y ]", "use of a clock"},
+    {"Rmin=? [ F x>=1 ]", "use of a clock"},
 };
 
 START_TEST(admits_only_exact_properties)
 {
-    assert_ok(build(""), &err);
-    bool admitted = lw_timed_admit(model, read_property(properties[_i][0]), &err);
+    read_model("");
+    const lw_expr *property = read_property(properties[_i][0]);
+    assert_ok(build(), &err);
+    bool admitted = lw_timed_admit(space, property, &err);
     assert_ok(admitted == !properties[_i][1], &err);
     if (!admitted)
         assert_error(&err, LW_UNSUPPORTED, properties[_i][1]);
@@ -122,16 +138,30 @@ START_TEST(admits_only_exact_properties)
 
 START_TEST(traces_the_quickest_run)
 {
-    assert_ok(build("[slow] s=0 & x>=30 -> (s'=3); [go] s<3 & x>=10 -> (s'=s+1);"), &err);
+    read_model("[slow] s=0 & x>=30 -> (s'=3); [go] s<3 & x>=10 -> (s'=s+1);");
+    assert_ok(build(), &err);
     LW_AUTO lw_set *goal = lw_space_select(space, constants, read_property("s=3"), NULL, &err);
     g_autofree char *trace = lw_timed_trace(space, goal, &err);
     ck_assert_str_eq(
         trace, "time 0: start s=0\ntime 10: [go] s=1\ntime 10: [go] s=2\ntime 10: [go] s=3\n");
 }
 
+START_TEST(counts_as_far_as_properties_look)
+{
+    read_model("[] s=0 & x>=10 -> (s'=1) & (x'=0);");
+    const lw_expr *goal = read_property("E [ F s=1 & x>15 ]")->args[0]->args[0];
+    assert_ok(build(), &err);
+    LW_AUTO lw_set *states = lw_space_select(space, constants, goal, NULL, &err);
+    g_autofree char *trace = lw_timed_trace(space, states, &err);
+    ck_assert_str_eq(trace, "time 0: start s=0\ntime 10: [] s=1\ntime 30: still there\n");
+    ck_assert(!lw_timed_admit(space, read_property("E [ F x>=99 ]"), &err));
+    assert_error(&err, LW_UNSUPPORTED, "before the states are built");
+}
+
 START_TEST(shares_the_graph_among_probabilities)
 {
-    assert_ok(build("[] s=0 & x>=1 -> p : (s'=1) + 1-p : (x'=0);"), &err);
+    read_model("[] s=0 & x>=1 -> p : (s'=1) + 1-p : (x'=0);");
+    assert_ok(build(), &err);
     lw_setting setting = {.name = "p", .type = LW_TYPE_DOUBLE, .value = 0.25};
     lw_constants *other = lw_constants_new(model, &setting, 1, &err);
     lw_space *reweighed;
@@ -152,5 +182,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, refuses_models, 0, G_N_ELEMENTS(refusals));
     tcase_add_loop_test(tests, admits_only_exact_properties, 0, G_N_ELEMENTS(properties));
     tcase_add_test(tests, traces_the_quickest_run);
+    tcase_add_test(tests, counts_as_far_as_properties_look);
     tcase_add_test(tests, shares_the_graph_among_probabilities);
 }
