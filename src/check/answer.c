@@ -1,6 +1,8 @@
 #include "check/answer.h"
 
 #include "check/filter.h"
+#include "check/timed.h"
+#include "space/timed.h"
 
 static bool find_truth(const lw_scene *scene, const lw_expr *property, const lw_set *states,
                        lw_finding *finding, lw_error *err)
@@ -89,7 +91,9 @@ bool lw_check_property(lw_checker *checker, const lw_constants *constants, const
     g_autoptr(GString) printed = g_string_new(NULL);
     *finding = (lw_finding){0};
     lw_checker_trim(checker);
-    if (!find(&scene, property, finding, err) || !lw_filter_print(&scene, property, printed, err))
+    if (!lw_timed_admit(scene.space, property, err) || !find(&scene, property, finding, err) ||
+        !lw_filter_print(&scene, property, printed, err) ||
+        !lw_print_traces(&scene, property, printed, err))
         return false;
     if (printed->len)
         finding->printed = g_string_free(g_steal_pointer(&printed), false);

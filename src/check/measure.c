@@ -287,10 +287,28 @@ static bool quantify_next(const lw_question *question, lw_runs runs, const lw_se
     return before != NULL;
 }
 
+/* A finite run settles a deadline, so some run meets it just if that has a positive probability. */
+static bool quantify_in_time(const lw_question *question, bool some, const lw_set *among,
+                             lw_set *holds, lw_error *err)
+{
+    LW_AUTO_COLUMN lw_column column = {0};
+    if (!solve(question, among, &(lw_demand){.effort = LW_EFFORT_NORMAL}, &column, err))
+        return false;
+    const lw_value *value = column.items;
+    LW_SET_FOREACH (state, among, question->scene.size) {
+        if (some ? value->bounds.upper > 0 : value->bounds.lower == 1)
+            lw_set_add(holds, state);
+        value++;
+    }
+    return true;
+}
+
 /* Adds to `holds` the states of `among` that satisfy the question. */
 static bool quantify(const lw_question *question, const lw_set *among, lw_set *holds, lw_error *err)
 {
     bool some = question->expr->op == LW_OP_EXISTS;
+    if (question->clock)
+        return quantify_in_time(question, some, among, holds, err);
     if (question->method == LW_METHOD_BOUNDED)
         return quantify_next(question, some ? LW_SOME_RUN : LW_EVERY_RUN, among, holds, err);
     g_auto(lw_problem) problem = {0};

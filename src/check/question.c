@@ -1,6 +1,8 @@
 #include "check/question.h"
 
+#include "check/timed.h"
 #include "solve/rows.h"
+#include "space/timed.h"
 
 bool lw_is_measured(const lw_expr *expr)
 {
@@ -90,7 +92,9 @@ static void choose_path_method(lw_question *question)
     bool negated = false;
     for (; path->op == LW_OP_NOT && path->type == LW_TYPE_PATH; path = path->args[0])
         negated = !negated;
-    if (!is_simple(path) || (is_quantifier(question->expr) && has_bound(path))) {
+    bool counted =
+        is_quantifier(question->expr) && has_bound(path) && !question->scene.space->timed;
+    if (!is_simple(path) || counted) {
         question->method = LW_METHOD_PRODUCT;
         return;
     }
@@ -126,16 +130,26 @@ bool lw_question_is_late(const lw_question *question)
     return question->from_strict || mpq_sgn(question->from.value) > 0;
 }
 
+/* The reward structure that the question's bound measures, or LW_NONE. */
+static uint32_t clock_structure(const lw_question *question)
+{
+    const lw_details *details = question->path->details;
+    const lw_timed *timed = question->scene.space->timed;
+    if (details->reward_bound_count)
+        return details->reward_bounds->reward;
+    return timed ? timed->time_reward : LW_NONE;
+}
+
 static bool resolve_clock(lw_question *question, lw_error *err)
 {
     const lw_details *details = question->path->details;
-    if (!details->reward_bound_count)
+    if (clock_structure(question) == LW_NONE)
         return true;
-    if (details->reward_bound_count > 1 || details->interval.low || details->interval.high)
+    if (details->reward_bound_count + (details->interval.low || details->interval.high) > 1)
         return lw_unsupported(err, question->path->where,
                               "several bounds on one operator are not supported; use one reward "
                               "bound, or one step bound");
-    question->clock = lw_scene_rewards(&question->scene, details->reward_bounds->reward, err);
+    question->clock = lw_scene_rewards(&question->scene, clock_structure(question), err);
     return question->clock != NULL;
 }
 
@@ -249,8 +263,7 @@ void lw_question_key_rewards(const lw_question *question, lw_key *key)
         lw_key_add_rewards(key, scene->space->model, scene->constants,
                            question->expr->details->reward);
     if (question->clock)
-        lw_key_add_rewards(key, scene->space->model, scene->constants,
-                           question->path->details->reward_bounds->reward);
+        lw_key_add_rewards(key, scene->space->model, scene->constants, clock_structure(question));
 }
 
 static void key_conditions(const lw_scene *scene, const lw_expr *const *conditions, uint32_t count,
@@ -452,7 +465,7 @@ bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_exp
     }
     return (question->method != LW_METHOD_BOUNDED || resolve_window(question, err)) &&
            find_undecided_atoms(question, question->path, err) && resolve_path(question, err) &&
-           resolve_limits(question, err);
+           resolve_limits(question, err) && lw_warn_of_stalling(question, err);
 }
 
 void lw_question_clear(lw_question *question)

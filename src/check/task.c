@@ -3,6 +3,7 @@
 #include "check/deadlock.h"
 #include "check/measure.h"
 #include "check/problem.h"
+#include "space/timed.h"
 
 static bool find_starts(lw_task *task, lw_error *err)
 {
@@ -106,13 +107,24 @@ static bool check_deadlocks(const lw_task *task, lw_error *err)
     return true;
 }
 
+static bool admit_request(const lw_space *space, const lw_request *request, lw_error *err)
+{
+    bool ok = lw_timed_admit(space, request->requirement, err);
+    ok = ok && (!request->start || lw_timed_admit(space, request->start, err));
+    for (uint32_t i = 0; ok && i < request->keep_count; i++)
+        ok = lw_timed_admit(space, request->keeps[i], err);
+    for (uint32_t i = 0; ok && i < request->enforce_count; i++)
+        ok = lw_timed_admit(space, request->enforces[i], err);
+    return ok;
+}
+
 bool lw_task_init(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err)
 {
     *task = (lw_task){
         .request = request,
         .scene = lw_scene_of(checker, request->constants),
         .limits = {request->keep_count, request->enforce_count, request->keeps, request->enforces}};
-    return lw_keep_going(task->scene.context, err) &&
+    return lw_keep_going(task->scene.context, err) && admit_request(checker->space, request, err) &&
            lw_limits_fit(&task->limits, request->requirement, err) && find_starts(task, err) &&
            resolve_operator(task, err) && check_deadlocks(task, err);
 }

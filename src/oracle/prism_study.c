@@ -124,6 +124,8 @@ static void note_model(lw_prism_study *prism, bool *used)
     }
     for (uint32_t i = 0; i < model->module_count; i++)
         prism->graph_axes |= note(prism, model->modules[i].invariant, used);
+    for (const lw_observation *each = model->observations; each; each = each->next)
+        prism->graph_axes |= note(prism, each->property, used);
     for (uint32_t i = 0; i < model->command_count; i++)
         note_command(prism, &model->commands[i], used);
     prism->graph_axes |= note(prism, model->initial, used);

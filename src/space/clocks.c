@@ -153,8 +153,7 @@ bool lw_is_strict(lw_op comparison)
     return comparison == LW_OP_LESS || comparison == LW_OP_GREATER || comparison == LW_OP_UNEQUAL;
 }
 
-static bool survey_comparison(lw_clocks *clocks, const lw_expr *expr, lw_polarity sign,
-                              lw_error *err)
+static bool survey_comparison(lw_clocks *clocks, const lw_expr *expr, lw_sign sign, lw_error *err)
 {
     lw_clock_constraint constraint;
     if (!lw_clock_constraint_of(expr, &constraint))
@@ -170,24 +169,23 @@ static bool survey_comparison(lw_clocks *clocks, const lw_expr *expr, lw_polarit
                           open ? "" : " without negation");
 }
 
-lw_polarity lw_operand_polarity(const lw_expr *expr, uint32_t operand, lw_polarity sign)
+lw_sign lw_operand_sign(const lw_expr *expr, uint32_t operand, lw_sign sign)
 {
     if (expr->op == LW_OP_NOT || (expr->op == LW_OP_IMPLIES && operand == 0))
-        return sign == LW_BOTH_WAYS ? LW_BOTH_WAYS : LW_BOTH_WAYS ^ sign;
+        return sign == LW_EITHER_SIGN ? LW_EITHER_SIGN : LW_EITHER_SIGN ^ sign;
     bool passes = expr->op == LW_OP_AND || expr->op == LW_OP_OR || expr->op == LW_OP_IMPLIES ||
                   (expr->op == LW_OP_IF && operand > 0);
-    return passes ? sign : LW_BOTH_WAYS;
+    return passes ? sign : LW_EITHER_SIGN;
 }
 
-static bool survey_condition(lw_clocks *clocks, const lw_expr *expr, lw_polarity sign,
-                             lw_error *err)
+static bool survey_condition(lw_clocks *clocks, const lw_expr *expr, lw_sign sign, lw_error *err)
 {
     if (!expr || !has_clock(expr))
         return true;
     if (compares_numbers(expr))
         return survey_comparison(clocks, expr, sign, err);
     for (uint32_t i = 0; i < expr->count; i++)
-        if (!survey_condition(clocks, expr->args[i], lw_operand_polarity(expr, i, sign), err))
+        if (!survey_condition(clocks, expr->args[i], lw_operand_sign(expr, i, sign), err))
             return false;
     return true;
 }

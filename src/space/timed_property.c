@@ -105,11 +105,11 @@ static bool admit(const lw_model *model, const lw_expr *expr, const lw_expr *par
  */
 typedef enum { CLOSED, LONE, ELUSIVE } shape;
 
-static shape shape_of(const lw_expr *expr, lw_polarity sign)
+static shape shape_of(const lw_expr *expr, lw_sign sign)
 {
     if (!(expr->reads & LW_READS_CLOCK))
         return CLOSED;
-    if (sign == LW_BOTH_WAYS)
+    if (sign == LW_EITHER_SIGN)
         return ELUSIVE;
     lw_clock_constraint constraint;
     if (lw_clock_constraint_of(expr, &constraint))
@@ -117,7 +117,7 @@ static shape shape_of(const lw_expr *expr, lw_polarity sign)
     shape worst = CLOSED;
     uint32_t timed_operands = 0;
     for (uint32_t i = 0; i < expr->count; i++) {
-        shape operand = shape_of(expr->args[i], lw_operand_polarity(expr, i, sign));
+        shape operand = shape_of(expr->args[i], lw_operand_sign(expr, i, sign));
         worst = MAX(worst, operand);
         timed_operands += (expr->args[i]->reads & LW_READS_CLOCK) != 0;
     }
