@@ -1,0 +1,76 @@
+"""What the benchmarks share: running a program, and printing a table."""
+
+import csv
+import os
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+LEEWAY = Path(os.environ.get("LEEWAY", ROOT / "build" / "leeway"))
+
+
+@dataclass
+class Run:
+    seconds: float
+    cpu_seconds: float
+    peak_mib: float
+    output: str
+
+
+class TimedOut(Exception):
+    pass
+
+
+def run(command: Sequence[object], timeout: float = 3600, cwd: Path | None = None) -> Run:
+    """Runs a program, which must succeed."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        child = subprocess.Popen([*map(str, command)], stdout=output, stderr=errors, cwd=cwd)
+        alarm = threading.Timer(timeout, child.kill)
+        alarm.start()
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        alarm.cancel()
+        child.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if seconds >= timeout:
+            raise TimedOut
+        if child.returncode:
+            raise subprocess.SubprocessError(f"{command}: {output.read()}{errors.read()}")
+        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+
+
+def typical(command: Sequence[object], cwd: Path | None = None) -> Run:
+    """The median of up to five runs: as many as begin within three seconds."""
+    runs = [run(command, cwd=cwd)]
+    while len(runs) < 5 and sum(each.seconds for each in runs) < 3:
+        runs.append(run(command, cwd=cwd))
+    return sorted(runs, key=lambda each: each.seconds)[len(runs) // 2]
+
+
+def read_table(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def print_row(cells: Iterable[object]) -> None:
+    """A row of a Markdown table, with floats to about three digits."""
+
+    def show(cell: object) -> str:
+        if isinstance(cell, float):
+            return f"{cell:,.0f}" if cell >= 100 else f"{cell:.3g}"
+        return f"{cell:,}" if isinstance(cell, int) else str(cell)
+
+    print("|", " | ".join(map(show, cells)), "|", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(names)
+    print("|" + "---|" * len(names))

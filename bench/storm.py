@@ -1,0 +1,118 @@
+"""Runs leeway and Storm side by side, checks that they agree, and prints Markdown tables.
+
+It needs stormpy. A ratio is Storm's figure over leeway's, so more is better for leeway.
+"""
+
+import argparse
+import csv
+import json
+import math
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+from measure import LEEWAY, ROOT, TimedOut, print_header, print_row, read_table, run, typical
+
+STUDIES = ["robot", "robot-reserve", "robot-wait", "crossing", "cruise"]
+COLUMNS = ["Storm build s", "Storm solve s", "leeway s", "ratio", "1 thread s", "ratio"]
+MEMORY_COLUMNS = ["Storm MiB", "leeway MiB", "ratio"]
+TOO_QUICK = 0.05  # seconds of Storm, below which a case times little but start-up
+
+
+def storm(timeout: float, *arguments: object) -> Any:
+    side = run([sys.executable, ROOT / "bench" / "storm_side.py", *arguments], timeout)
+    return json.loads(side.output.splitlines()[-1])
+
+
+def require_agreement(what: object, ours: object, theirs: float) -> None:
+    """Each side is within 1e-6 of the truth."""
+    if not math.isclose(
+        float(str(ours).replace("True", "1").replace("False", "0")),
+        theirs,
+        rel_tol=2.1e-6,
+        abs_tol=1e-300,
+    ):
+        sys.exit(f"{what}: leeway gives {ours}, and Storm {theirs}")
+
+
+def compare(theirs: Any, command: list[object]) -> tuple[list[float], str]:
+    """The cells of COLUMNS and MEMORY_COLUMNS, and leeway's output."""
+    ours, alone = typical(command), typical([*command, "--threads", 1])
+    total = theirs["build"] + theirs["solve"]
+    times = [ours.seconds, total / ours.seconds, alone.seconds, total / alone.seconds]
+    memory = [theirs["peak_mib"], ours.peak_mib, theirs["peak_mib"] / ours.peak_mib]
+    return [theirs["build"], theirs["solve"], *times, *memory], ours.output
+
+
+def time_study(name: str, timeout: float) -> None:
+    theirs = storm(timeout, "study", name)
+    with tempfile.TemporaryDirectory() as folder:
+        study = ROOT / "lattices" / f"{name}.lattice"
+        cells, _ = compare(theirs, [LEEWAY, "sweep", study, "--no-plots", "-o", folder])
+        rows = read_table(Path(folder) / "nodes.csv")
+    expected = {tuple(map(float, node)): value for node, value in theirs["nodes"]}
+    if len(rows) != len(expected):
+        sys.exit(f"{name}: leeway has {len(rows)} nodes, and Storm {len(expected)}")
+    axes = list(rows[0])[: list(rows[0]).index("value")]
+    for row in rows:
+        node = tuple(float(row[axis]) for axis in axes)
+        require_agreement((name, node), row["value"], expected[node])
+    print_row([name, len(rows), *cells])
+
+
+def time_case(case: dict[str, str], folder: Path, timeout: float) -> list[float] | None:
+    """Returns the ratios of building and of the whole, if Storm answers, and not at once."""
+    model, constants = folder / case["model"], case["constants"]
+    try:
+        theirs = storm(timeout, "check", model, constants, case["property"])
+    except (TimedOut, subprocess.SubprocessError) as failure:
+        print_row([case["id"], "Storm " + ("timed out" if type(failure) is TimedOut else "failed")])
+        return None
+    if theirs["build"] + theirs["solve"] < TOO_QUICK:
+        return None
+    given: list[object] = [model, *(["--const", constants] if constants else [])]
+    built = typical([LEEWAY, "info", *given]).seconds
+    cells, output = compare(theirs, [LEEWAY, "check", *given, "-p", case["property"], "--json"])
+    require_agreement(case["id"], json.loads(output)["results"][0]["value"], theirs["value"])
+    print_row([case["id"], theirs["states"], *cells, built, theirs["build"] / built])
+    return [theirs["build"] / built, cells[COLUMNS.index("ratio")]]
+
+
+def time_cases(table: Path, wanted: str, timeout: float) -> None:
+    with table.open(newline="", encoding="utf-8") as file:
+        cases = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    print_header("case", "Storm's states", *COLUMNS, *MEMORY_COLUMNS, "leeway build s", "ratio")
+    timed = [time_case(case, table.parent, timeout) for case in cases if wanted in case["id"]]
+    for stage, ratios in zip(
+        ["building", "checking"], zip(*filter(None, timed), strict=True), strict=False
+    ):
+        print(f"\n{stage}: geometric mean {geometric_mean(ratios):.3g}, least {min(ratios):.3g}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", nargs="*", default=STUDIES, help="also: robot-large")
+    parser.add_argument(
+        "--cases",
+        nargs="*",
+        default=[],
+        metavar="TSV[:ID]",
+        help="single checks, with the columns id, model, constants and property; "
+        "ID picks those whose id contains it",
+    )
+    parser.add_argument("--timeout", type=float, default=900, help="for Storm, in seconds")
+    options = parser.parse_args()
+    if options.studies:
+        print_header("study", "nodes", *COLUMNS, *MEMORY_COLUMNS)
+    for name in options.studies:
+        time_study(name, options.timeout)
+    for cases in options.cases:
+        table, _, wanted = cases.partition(":")
+        time_cases(Path(table), wanted, options.timeout)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+"""Storm's side of storm.py, in a process of its own. Prints what it measured as JSON.
+
+    storm_side.py study NAME
+    storm_side.py check MODEL CONSTANTS PROPERTY
+
+Only parsing, building and solving are timed. Starting Python and reading the values are not, and
+the memory that Python holds after its imports is not counted.
+"""
+
+import json
+import re
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import stormpy
+import stormpy.pars
+from measure import ROOT
+
+SOUND = stormpy.environments.sound()  # to 1e-6, relative
+SECONDS = {"build": 0.0, "solve": 0.0}
+
+# The values of a study's nodes, each after the values of its axes.
+Nodes = Iterator[tuple[Sequence[object], float]]
+
+
+@contextmanager
+def timed(stage: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    SECONDS[stage] += time.perf_counter() - start
+
+
+def build(path: Path, constants: str, queries: Sequence[str], number: Any = float) -> Any:
+    """Builds once for all the queries, and returns the model and their properties."""
+    with timed("build"):
+        program = stormpy.parse_prism_program(path, prism_compatibility=True)
+        properties = stormpy.parse_properties(";".join(queries), program)
+        if constants:
+            program, properties = stormpy.instantiate_constants(program, constants, properties)
+        return stormpy.build_model[number](program, properties), properties
+
+
+def solve(model: Any, query: Any, initial_only: bool = False) -> Any:
+    with timed("solve"):
+        return stormpy.model_checking(
+            model, query, only_initial_states=initial_only, environment=SOUND
+        )
+
+
+def initial_value(model: Any, query: Any) -> float:
+    value = solve(model, query, initial_only=True)[model.initial_states[0]]
+    return float(getattr(value, "value", value))
+
+
+def robot_results(
+    queries: dict[Any, str], charges: Sequence[int], more: str = "", **overrides: int
+) -> Iterator[tuple[Any, int, list[float]]]:
+    """One build and one solve per query give the values of all starts."""
+    text = (ROOT / "models" / "robot.prism").read_text() + more
+    for name, value in overrides.items():
+        text = re.sub(rf"(const int {name}) = \d+", rf"\1 = {value}", text)
+    for charge in charges:
+        text += f'label "start{charge}" = serviceHuman & tick=0 & energy={charge};\n'
+    with tempfile.NamedTemporaryFile("w", suffix=".prism") as file:
+        file.write(text)
+        file.flush()
+        labels = [f'Pmax=? [ F "start{charge}" ]' for charge in charges]
+        model, properties = build(Path(file.name), "", [*queries.values(), *labels])
+    starts = {charge: list(model.labeling.get_states(f"start{charge}")) for charge in charges}
+    for key, query in zip(queries, properties, strict=False):
+        result = solve(model, query)
+        for charge in charges:
+            yield key, charge, [float(result.get_value(state)) for state in starts[charge]]
+
+
+def served(keep: str, cycles: int) -> str:
+    return f"Pmax=? [ (serviceHuman & {keep}) U<={3 * cycles} (!serviceHuman & {keep}) ]"
+
+
+def robot(cycles: int, charges: Sequence[int], **overrides: int) -> Nodes:
+    queries = {
+        (v, t): served(f"velocity<={v}", t) for v, t in product(range(1, 7), range(1, cycles + 1))
+    }
+    for key, charge, values in robot_results(queries, charges, "", **overrides):
+        yield (*key, charge), min(values)
+
+
+def robot_reserve() -> Nodes:
+    queries = {
+        (v, t, reserve): served(f"velocity<={v} & energy>={reserve}", t)
+        for v, t, reserve in product(range(1, 7), range(1, 11), range(7))
+    }
+    for key, _, values in robot_results(queries, [8]):
+        for rho in (0.75, 0.95):
+            yield (*key, rho), min(values)
+
+
+def robot_wait() -> Nodes:
+    """Storm has no `keep`, so a breach gets a cost that no controller would accept."""
+    limits = range(1, 7)
+    costs = "".join(
+        f'rewards "limit{v}" [assess] true : 1; velocity>{v} : 1000; endrewards\n' for v in limits
+    )
+    queries = {v: f'R{{"limit{v}"}}min=? [ F !serviceHuman ]' for v in limits}
+    for v, _, values in robot_results(queries, [25], costs):
+        for step in range(21):
+            yield (v, 2 + step / 2), max(values)
+
+
+def crossing() -> Nodes:
+    """One parametric build, instantiated for each node."""
+    model, (query,) = build(
+        ROOT / "models" / "crossing.prism", "", ["Pmax=? [ F arrived ]"], stormpy.RationalFunction
+    )
+    names = {parameter.name: parameter for parameter in model.collect_all_parameters()}
+    instantiator = stormpy.pars.ModelInstantiator(model)
+    for i, j in product(range(80), range(80)):
+        point = {"grip": Fraction(600 + 5 * i, 1000), "uptime": Fraction(97000 + 25 * j, 100000)}
+        valuation = {
+            names[name]: stormpy.RationalFunctionCoefficient(str(value))
+            for name, value in point.items()
+        }
+        with timed("build"):
+            instance = instantiator.instantiate(valuation)
+        yield [float(value) for value in point.values()], initial_value(instance, query)
+
+
+def cruise() -> Nodes:
+    for speed in range(1, 13):
+        queries = [f"P=? [ F<={deadline} covered=length ]" for deadline in range(1, 21)]
+        model, properties = build(ROOT / "models" / "cruise.prism", f"speed={speed}", queries)
+        for deadline, query in enumerate(properties, 1):
+            yield (speed, deadline), initial_value(model, query)
+
+
+STUDIES: dict[str, Callable[[], Nodes]] = {
+    "robot": lambda: robot(10, [25, 20, 15, 10, 5, 4, 3, 2, 1]),
+    "robot-reserve": robot_reserve,
+    "robot-wait": robot_wait,
+    "robot-large": lambda: robot(20, [40, 10, 6], N=13, capacity=40),
+    "crossing": crossing,
+    "cruise": cruise,
+}
+
+
+def peak_mib() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def main() -> None:
+    before = peak_mib()
+    answer: dict[str, object]
+    if sys.argv[1] == "study":
+        answer = {"nodes": list(STUDIES[sys.argv[2]]())}
+    else:
+        path, constants, query = sys.argv[2:]
+        model, properties = build(Path(path), constants, [query])
+        answer = {"value": initial_value(model, properties[0]), "states": model.nr_states}
+    print("\n" + json.dumps({**answer, **SECONDS, "peak_mib": peak_mib() - before}))
+
+
+if __name__ == "__main__":
+    main()
