@@ -1,10 +1,8 @@
 #include "check/scene.h"
 
-/* A memo of sets may take this share of the memory that is left, up to the limit. */
+/* A memo may take this share of the memory that is left, up to the limit. */
 #define MEMO_SHARE 8
 #define MEMO_LIMIT ((size_t)256 << 20)
-/* This one is fixed: what is forgotten is solved again, perhaps to other last digits. */
-#define SUMMARY_LIMIT ((size_t)64 << 20)
 
 static size_t memo_budget(const lw_space *space)
 {
@@ -17,7 +15,7 @@ static lw_checker *checker_new(const lw_space *space, lw_error *err)
     if (checker)
         *checker = (lw_checker){.space = space,
                                 .own = lw_memo_new(memo_budget(space)),
-                                .summaries = lw_memo_new(SUMMARY_LIMIT)};
+                                .summaries = lw_memo_new(memo_budget(space))};
     return checker;
 }
 

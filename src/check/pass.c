@@ -1,57 +1,15 @@
+/* A run that is resumed, or shared among machines, must give the same digits. So a summary is used
+ * again only where solving afresh would give the same bits: either the solver promises that, or the
+ * summary's key has the signature of all else that its pass was asked. */
 #include "check/pass.h"
 
 #include "check/measure.h"
 
 /* The combinations of limits, bound and start that one bounded pass summarises. */
 #define MAX_CELLS 65536
-/* To serve later batches, a pass goes on to this many times the largest bound that is asked for,
- * or to the least reach, and reports each whole bound on the way. */
-#define REACH_FACTOR 2
+/* To serve later batches, a pass reports each whole bound up to a power of two in this range. */
 #define LEAST_REACH 64
 #define MOST_REACH 4096
-
-static bool has_windows(const lw_task *task)
-{
-    return task->question.method == LW_METHOD_BOUNDED;
-}
-
-static bool has_lanes(const lw_task *task)
-{
-    return has_windows(task) && !task->question.vague;
-}
-
-const lw_key *lw_pass_key(const lw_task *task)
-{
-    return has_windows(task) ? &task->family_key : &task->variant_key;
-}
-
-static lw_key summary_key(const lw_task *task)
-{
-    lw_window window = lw_question_window(&task->question);
-    return lw_summary_key(&task->variant_key, &task->start_key, has_windows(task) ? &window : NULL);
-}
-
-/* A solve that stopped early leaves its summary under a key of its own. */
-static const lw_summary *recall(const lw_task *task, bool rough)
-{
-    g_auto(lw_key) key = summary_key(task);
-    if (rough)
-        lw_key_add(&key, rough);
-    return lw_memo_find(task->scene.checker->summaries, &key);
-}
-
-static void remember(const lw_scene *scene, const lw_key *key, lw_summary summary)
-{
-    lw_memo_add(scene->checker->summaries, key, g_memdup2(&summary, sizeof summary), g_free,
-                sizeof summary);
-}
-
-static const lw_summary *recall_sufficient(const lw_task *task, bool verdict_only)
-{
-    const lw_summary *whole = recall(task, false);
-    const lw_summary *rough = whole || has_windows(task) ? NULL : recall(task, true);
-    return rough && lw_task_accepts(task, rough, verdict_only) ? rough : whole;
-}
 
 /* The tasks that differ in one respect, in order of first appearance. */
 typedef struct {
@@ -93,13 +51,15 @@ static void distinct_clear(distinct *list)
 typedef struct {
     const lw_task *first;
     distinct variants, bounds, starts;
+    GArray *windows; /* of lw_window: the whole bounds up to `reach`, then those that remain */
+    size_t reach;
+    mpq_t *whole_bounds;
+    lw_demand demand;
+    char *signature; /* NULL if the results are repeatable */
+
     lw_set *wanted;    /* all the starts */
     uint32_t **places; /* of each set of starts among the wanted states */
     size_t *place_counts;
-    GArray *windows;     /* of lw_window */
-    mpq_t *whole_bounds; /* the ends of the windows that no task asked for */
-    size_t whole_count;
-    bool rough;
 } pass;
 
 static pass pass_new(void)
@@ -114,9 +74,10 @@ static void pass_clear(pass *run)
 {
     for (size_t i = 0; run->places && i < run->starts.tasks->len; i++)
         lw_free(run->places[i]);
-    for (size_t i = 0; i < run->whole_count; i++)
+    for (size_t i = 0; i < run->reach; i++)
         mpq_clear(run->whole_bounds[i]);
     g_free(run->whole_bounds);
+    g_free(run->signature);
     g_free(run->places);
     g_free(run->place_counts);
     lw_free(run->wanted);
@@ -127,27 +88,178 @@ static void pass_clear(pass *run)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pass, pass_clear)
 
-static void pass_add(pass *run, const lw_task *task)
+static bool has_windows(const lw_task *task)
 {
-    if (!run->first)
-        run->first = task;
-    distinct_add(&run->variants, &task->variant_key, task);
-    distinct_add(&run->starts, &task->start_key, task);
-    if (has_windows(task)) {
-        lw_window window = lw_question_window(&task->question);
-        g_auto(lw_key) key = lw_key_new('W');
-        lw_key_add_window(&key, &window);
-        distinct_add(&run->bounds, &key, task);
+    return task->question.method == LW_METHOD_BOUNDED;
+}
+
+static bool has_lanes(const lw_task *task)
+{
+    return has_windows(task) && !task->question.vague;
+}
+
+static bool is_repeatable(const lw_task *task)
+{
+    lw_bounded_query query = lw_question_query(&task->question);
+    lw_window window = lw_question_window(&task->question);
+    return has_lanes(task) && lw_bounded_repeats(&query, &window);
+}
+
+const lw_key *lw_pass_key(const lw_task *task)
+{
+    return has_windows(task) ? &task->family_key : &task->variant_key;
+}
+
+/* The memory of summaries */
+
+static void key_window(lw_key *key, const lw_window *window)
+{
+    lw_key_add(key, (window->from != NULL) | (window->to != NULL) << 1 | window->from_strict << 2 |
+                        window->to_strict << 3);
+    if (window->from)
+        lw_key_add_rational(key, window->from);
+    if (window->to)
+        lw_key_add_rational(key, window->to);
+}
+
+static lw_key summary_key(const lw_task *variant, const lw_task *start, const lw_window *window,
+                          const char *signature)
+{
+    lw_key key = lw_key_extend(&variant->variant_key, 'S');
+    lw_key_add_key(&key, &start->start_key);
+    key_window(&key, window);
+    if (signature)
+        g_string_append(key.bytes, signature);
+    return key;
+}
+
+static const lw_summary *recall(const lw_task *task, const char *signature)
+{
+    lw_window window = lw_question_window(&task->question);
+    g_auto(lw_key) key = summary_key(task, task, &window, signature);
+    return lw_memo_find(task->scene.checker->summaries, &key);
+}
+
+static void summarise_starts(void *user, size_t variant, size_t window, const lw_bounds *values)
+{
+    const pass *run = user;
+    for (size_t i = 0; i < run->starts.tasks->len; i++) {
+        g_auto(lw_key) key =
+            summary_key(distinct_at(&run->variants, variant), distinct_at(&run->starts, i),
+                        &g_array_index(run->windows, lw_window, window), run->signature);
+        lw_summary summary = lw_summarise(values, run->places[i], run->place_counts[i]);
+        lw_memo_add(run->first->scene.checker->summaries, &key, g_memdup2(&summary, sizeof summary),
+                    g_free, sizeof summary);
     }
 }
 
-static bool pass_is_full(const pass *run)
+/* What a pass is asked */
+
+/* Takes the first of the tasks and as many more as fit, and returns how many that is. */
+static size_t enlist(pass *run, lw_task *const *tasks, size_t count)
 {
-    if (run->first && has_windows(run->first) && !has_lanes(run->first))
-        return true;
-    return (size_t)run->variants.tasks->len * run->bounds.tasks->len * run->starts.tasks->len >=
-           MAX_CELLS;
+    run->first = tasks[0];
+    size_t taken = 0, cells = 0,
+           most = has_windows(run->first) && !has_lanes(run->first) ? 1 : MAX_CELLS;
+    for (; taken < count && cells < most; taken++) {
+        lw_window window = lw_question_window(&tasks[taken]->question);
+        g_auto(lw_key) key = lw_key_new('W');
+        key_window(&key, &window);
+        distinct_add(&run->variants, &tasks[taken]->variant_key, tasks[taken]);
+        distinct_add(&run->starts, &tasks[taken]->start_key, tasks[taken]);
+        distinct_add(&run->bounds, &key, tasks[taken]);
+        cells = (size_t)run->variants.tasks->len * run->bounds.tasks->len * run->starts.tasks->len;
+    }
+    return taken;
 }
+
+/* The largest bound that a later batch may ask for, or 0 if that is not known. */
+static double furthest_bound(const lw_task *task)
+{
+    const lw_expr *high = lw_question_interval(&task->question)->high;
+    double bound;
+    lw_error ignored; /* it is reported if that node is ever asked for */
+    return task->request->furthest && high && (high->reads & LW_READS_CONSTANT) &&
+                   lw_eval(high, &(lw_valuation){.constants = task->request->furthest}, &bound,
+                           &ignored)
+               ? bound
+               : 0;
+}
+
+/* How far to report every whole bound, or 0 if that would not pay. */
+static size_t reach_of(const pass *run)
+{
+    double most = 0, furthest = 0;
+    for (size_t i = 0; i < run->bounds.tasks->len; i++) {
+        const lw_task *task = distinct_at(&run->bounds, i);
+        const lw_question *question = &task->question;
+        if (!has_lanes(task) || task->scene.space->mdp.rates || lw_question_is_late(question) ||
+            mpz_cmp_ui(mpq_denref(question->to.value), 1) != 0)
+            return 0;
+        most = fmax(most, mpq_get_d(question->to.value));
+        furthest = fmax(furthest, furthest_bound(task));
+    }
+    double reach = LEAST_REACH;
+    while (reach < most)
+        reach *= 2;
+    reach = fmin(reach, furthest);
+    double cells = reach * run->variants.tasks->len * run->starts.tasks->len;
+    return reach < most || reach > MOST_REACH || cells > MAX_CELLS ? 0 : (size_t)reach;
+}
+
+static void choose_windows(pass *run)
+{
+    run->reach = reach_of(run);
+    run->whole_bounds = g_new(mpq_t, run->reach);
+    for (size_t i = 0; i < run->reach; i++) {
+        mpq_init(run->whole_bounds[i]);
+        mpq_set_ui(run->whole_bounds[i], i + 1, 1);
+        lw_window window = {.to = run->whole_bounds[i],
+                            .to_strict = run->first->question.to_strict};
+        g_array_append_val(run->windows, window);
+    }
+    for (size_t i = 0; i < run->bounds.tasks->len; i++) {
+        lw_window window = lw_question_window(&distinct_at(&run->bounds, i)->question);
+        if (!run->reach || mpq_sgn(window.to) == 0)
+            g_array_append_val(run->windows, window);
+    }
+}
+
+/* A solve may stop early if all its tasks compare their worst start with one threshold. */
+static void choose_stop(pass *run, lw_task *const *tasks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (has_windows(tasks[i]) || tasks[i]->request->mean ||
+            lw_value_order(&tasks[i]->threshold, &tasks[0]->threshold) != LW_MAY_BE_EQUAL)
+            return;
+    lw_early_stop any =
+        lw_is_ceiling(tasks[0]->question.expr) ? LW_STOP_ANY_ABOVE : LW_STOP_ANY_BELOW;
+    run->demand.stop = run->starts.tasks->len == 1 ? any : LW_STOP_EACH;
+    run->demand.threshold = lw_value_estimate(&tasks[0]->threshold);
+}
+
+static lw_key wanted_key(const pass *run)
+{
+    lw_key key = lw_key_new('U');
+    for (size_t i = 0; i < run->starts.tasks->len; i++)
+        lw_key_add_key(&key, &distinct_at(&run->starts, i)->start_key);
+    return key;
+}
+
+static char *signature_of(const pass *run)
+{
+    g_auto(lw_key) key = wanted_key(run);
+    for (size_t i = 0; i < run->windows->len; i++)
+        key_window(&key, &g_array_index(run->windows, lw_window, i));
+    for (size_t i = 0; i < run->variants.tasks->len; i++)
+        lw_key_add_key(&key, &distinct_at(&run->variants, i)->variant_key);
+    lw_key_add(&key, run->demand.stop);
+    g_string_append(key.bytes, lw_format(run->demand.threshold).text);
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)key.bytes->str,
+                                       key.bytes->len);
+}
+
+/* Solving */
 
 static uint32_t *places_among(const lw_scene *scene, const lw_set *states, const lw_set *wanted,
                               size_t *count, lw_error *err)
@@ -183,78 +295,8 @@ static bool gather_starts(pass *run, lw_error *err)
     return true;
 }
 
-static void summarise_starts(void *user, size_t variant, size_t window, const lw_bounds *values)
+static bool solve_in_lanes(pass *run, lw_error *err)
 {
-    const pass *run = user;
-    for (size_t i = 0; i < run->starts.tasks->len; i++) {
-        g_auto(lw_key) key = lw_summary_key(
-            &distinct_at(&run->variants, variant)->variant_key,
-            &distinct_at(&run->starts, i)->start_key,
-            run->windows->len ? &g_array_index(run->windows, lw_window, window) : NULL);
-        if (run->rough)
-            lw_key_add(&key, run->rough);
-        remember(&run->first->scene, &key,
-                 lw_summarise(values, run->places[i], run->place_counts[i]));
-    }
-}
-
-/* The largest bound that a later batch may ask for, or 0 if that is not known. */
-static double furthest_bound(const lw_task *task)
-{
-    const lw_expr *high = lw_question_interval(&task->question)->high;
-    double bound;
-    lw_error ignored; /* it is reported if that node is ever asked for */
-    return task->request->furthest && high && (high->reads & LW_READS_CONSTANT) &&
-                   lw_eval(high, &(lw_valuation){.constants = task->request->furthest}, &bound,
-                           &ignored)
-               ? bound
-               : 0;
-}
-
-/* How far to report every whole bound, or 0 if that would not pay. */
-static size_t reach_of(const pass *run, bool verdict_only)
-{
-    double asked = 0, furthest = 0;
-    for (size_t i = 0; i < run->bounds.tasks->len; i++) {
-        const lw_task *task = distinct_at(&run->bounds, i);
-        const lw_question *question = &task->question;
-        if (task->scene.space->mdp.rates || lw_question_is_late(question) ||
-            mpz_cmp_ui(mpq_denref(question->to.value), 1) != 0)
-            return 0;
-        asked = fmax(asked, mpq_get_d(question->to.value));
-        furthest = fmax(furthest, furthest_bound(task));
-    }
-    double reach = fmin(furthest, fmax(LEAST_REACH, REACH_FACTOR * asked));
-    bool sweeps_all = !verdict_only && asked >= furthest;
-    double cells = reach * run->variants.tasks->len * run->starts.tasks->len;
-    return sweeps_all || !(reach >= asked) || reach > MOST_REACH || cells > MAX_CELLS
-               ? 0
-               : (size_t)reach;
-}
-
-static void gather_windows(pass *run, bool verdict_only)
-{
-    for (size_t i = 0; i < run->bounds.tasks->len; i++) {
-        lw_window window = lw_question_window(&distinct_at(&run->bounds, i)->question);
-        g_array_append_val(run->windows, window);
-    }
-    run->whole_count = reach_of(run, verdict_only);
-    run->whole_bounds = g_new(mpq_t, run->whole_count);
-    for (size_t i = 0; i < run->whole_count; i++) {
-        mpq_init(run->whole_bounds[i]);
-        mpq_set_ui(run->whole_bounds[i], i + 1, 1);
-        lw_window window = {.to = run->whole_bounds[i],
-                            .to_strict = run->first->question.to_strict};
-        g_auto(lw_key) key = lw_key_new('W');
-        lw_key_add_window(&key, &window);
-        if (!g_hash_table_contains(run->bounds.seen, key.bytes))
-            g_array_append_val(run->windows, window);
-    }
-}
-
-static bool solve_in_lanes(pass *run, bool verdict_only, lw_error *err)
-{
-    gather_windows(run, verdict_only);
     g_autofree lw_variant *variants = g_new(lw_variant, run->variants.tasks->len);
     for (size_t i = 0; i < run->variants.tasks->len; i++)
         variants[i] = distinct_at(&run->variants, i)->question.sets;
@@ -265,6 +307,7 @@ static bool solve_in_lanes(pass *run, bool verdict_only, lw_error *err)
     query.window_count = run->windows->len;
     query.wanted = run->wanted;
     query.precision = lw_effort_precision(LW_EFFORT_NORMAL);
+    query.repeatable = !run->signature;
     return lw_bounded_solve(&query, summarise_starts, run, err) ||
            lw_blame(run->first->question.expr, err);
 }
@@ -272,17 +315,9 @@ static bool solve_in_lanes(pass *run, bool verdict_only, lw_error *err)
 static bool solve_once(pass *run, lw_error *err)
 {
     const lw_task *task = run->first;
-    g_auto(lw_key) wanted = lw_key_new('U');
-    for (size_t i = 0; i < run->starts.tasks->len; i++)
-        lw_key_add_key(&wanted, &distinct_at(&run->starts, i)->start_key);
-    lw_demand demand = {.wanted = &wanted};
-    if (run->rough) {
-        demand.stop = lw_is_ceiling(task->question.expr) ? LW_STOP_ANY_ABOVE : LW_STOP_ANY_BELOW;
-        demand.threshold = lw_value_estimate(&task->threshold);
-    }
-    lw_window window = lw_question_window(&task->question);
-    if (has_windows(task))
-        g_array_append_val(run->windows, window);
+    g_auto(lw_key) wanted = wanted_key(run);
+    lw_demand demand = run->demand;
+    demand.wanted = &wanted;
     LW_AUTO_COLUMN lw_column column = {0};
     if (!lw_measure_operator(&task->scene, task->question.expr, &task->limits, run->wanted, &demand,
                              &column, err))
@@ -296,37 +331,44 @@ static bool solve_once(pass *run, lw_error *err)
     return true;
 }
 
-/* Solves for the first of the tasks, and for as many of the others as fit. */
-static bool solve_some(const lw_task *const *tasks, size_t count, bool verdict_only, lw_error *err)
+static bool solve(pass *run, lw_error *err)
 {
-    g_auto(pass) run = pass_new();
-    size_t served = 0;
-    for (size_t i = 0; i < count && !pass_is_full(&run); i++) {
-        if (!recall_sufficient(tasks[i], verdict_only)) {
-            pass_add(&run, tasks[i]);
-            served++;
-        }
-    }
-    const lw_task *first = run.first;
-    if (!gather_starts(&run, err))
-        return false;
-    if (has_lanes(first))
-        return solve_in_lanes(&run, verdict_only, err);
-    /* A solution that is asked about twice is likely to be asked about again, so it is finished. */
-    run.rough = verdict_only && served == 1 && !first->request->mean && !has_windows(first) &&
-                !recall(first, true);
-    return solve_once(&run, err);
+    return gather_starts(run, err) &&
+           (has_lanes(run->first) ? solve_in_lanes(run, err) : solve_once(run, err));
 }
 
-bool lw_pass_run(const lw_task *const *tasks, size_t count, bool verdict_only,
-                 lw_summary *summaries, lw_error *err)
+/* Fills in the summaries of the tasks, which are all repeatable or all not. */
+static bool run_passes(lw_task *const *tasks, size_t count, bool verdict_only, lw_error *err)
 {
-    for (size_t i = 0; i < count; i++) {
-        const lw_summary *summary;
-        while (!(summary = recall_sufficient(tasks[i], verdict_only)))
-            if (!solve_some(tasks + i, count - i, verdict_only, err))
-                return false;
-        summaries[i] = *summary;
+    for (size_t taken; count; tasks += taken, count -= taken) {
+        g_auto(pass) run = pass_new();
+        taken = enlist(&run, tasks, count);
+        choose_windows(&run);
+        if (verdict_only)
+            choose_stop(&run, tasks, taken);
+        if (!is_repeatable(run.first))
+            run.signature = signature_of(&run);
+        if ((!run.signature || !recall(run.first, run.signature)) && !solve(&run, err))
+            return false;
+        for (size_t i = 0; i < taken; i++)
+            tasks[i]->summary = *recall(tasks[i], run.signature);
     }
     return true;
+}
+
+bool lw_pass_run(lw_task *const *tasks, size_t count, bool verdict_only, lw_error *err)
+{
+    g_autofree lw_task **repeatable = g_new(lw_task *, count), **others = g_new(lw_task *, count);
+    size_t repeatable_count = 0, other_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const lw_summary *known = recall(tasks[i], NULL);
+        if (known)
+            tasks[i]->summary = *known;
+        else if (is_repeatable(tasks[i]))
+            repeatable[repeatable_count++] = tasks[i];
+        else
+            others[other_count++] = tasks[i];
+    }
+    return run_passes(repeatable, repeatable_count, verdict_only, err) &&
+           run_passes(others, other_count, verdict_only, err);
 }

@@ -8,9 +8,8 @@
 const lw_key *lw_pass_key(const lw_task *task);
 
 /* Gives each of the tasks, which have one key, its summary: from the checker's memory if an earlier
- * pass left it there, or else by solving for all at once. Passes of different keys may run in
- * different threads. */
-bool lw_pass_run(const lw_task *const *tasks, size_t count, bool verdict_only,
-                 lw_summary *summaries, lw_error *err);
+ * pass left the very same there, or else by solving for all at once. Passes of different keys may
+ * run in different threads. */
+bool lw_pass_run(lw_task *const *tasks, size_t count, bool verdict_only, lw_error *err);
 
 #endif

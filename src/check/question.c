@@ -1,7 +1,6 @@
 #include "check/question.h"
 
 #include "check/timed.h"
-#include "solve/rows.h"
 #include "space/timed.h"
 
 bool lw_is_measured(const lw_expr *expr)
@@ -130,8 +129,7 @@ bool lw_question_is_late(const lw_question *question)
     return question->from_strict || mpq_sgn(question->from.value) > 0;
 }
 
-/* The reward structure that the question's bound measures, or LW_NONE. */
-static uint32_t clock_structure(const lw_question *question)
+uint32_t lw_question_clock_structure(const lw_question *question)
 {
     const lw_details *details = question->path->details;
     const lw_timed *timed = question->scene.space->timed;
@@ -143,13 +141,14 @@ static uint32_t clock_structure(const lw_question *question)
 static bool resolve_clock(lw_question *question, lw_error *err)
 {
     const lw_details *details = question->path->details;
-    if (clock_structure(question) == LW_NONE)
+    if (lw_question_clock_structure(question) == LW_NONE)
         return true;
     if (details->reward_bound_count + (details->interval.low || details->interval.high) > 1)
         return lw_unsupported(err, question->path->where,
                               "several bounds on one operator are not supported; use one reward "
                               "bound, or one step bound");
-    question->clock = lw_scene_rewards(&question->scene, clock_structure(question), err);
+    question->clock =
+        lw_scene_rewards(&question->scene, lw_question_clock_structure(question), err);
     return question->clock != NULL;
 }
 
@@ -242,205 +241,6 @@ static bool find_undecided_atoms(lw_question *question, const lw_expr *formula, 
     return truth != NULL;
 }
 
-/* The keys */
-
-void lw_question_key_path(const lw_question *question, lw_key *key)
-{
-    const lw_expr *path = question->path;
-    lw_key_add(key, (uintptr_t)question->expr);
-    lw_key_add(key, question->side);
-    if (question->method == LW_METHOD_PRODUCT || path->type != LW_TYPE_PATH)
-        lw_scene_key(&question->scene, key, path);
-    else
-        for (uint32_t i = 0; i < path->count; i++)
-            lw_scene_key(&question->scene, key, path->args[i]);
-}
-
-void lw_question_key_rewards(const lw_question *question, lw_key *key)
-{
-    const lw_scene *scene = &question->scene;
-    if (question->rewards)
-        lw_key_add_rewards(key, scene->space->model, scene->constants,
-                           question->expr->details->reward);
-    if (question->clock)
-        lw_key_add_rewards(key, scene->space->model, scene->constants, clock_structure(question));
-}
-
-static void key_conditions(const lw_scene *scene, const lw_expr *const *conditions, uint32_t count,
-                           lw_key *key)
-{
-    lw_key_add(key, count);
-    for (uint32_t i = 0; i < count; i++)
-        lw_scene_key(scene, key, conditions[i]);
-}
-
-void lw_question_key_limits(const lw_question *question, lw_key *key)
-{
-    const lw_limits *limits = &question->limits;
-    key_conditions(&question->scene, limits->keeps, limits->keep_count, key);
-    key_conditions(&question->scene, limits->enforces, limits->enforce_count, key);
-    lw_key_add(key, lw_question_is_late(question));
-}
-
-/* The sets */
-
-/* What a question needs beyond the sets of its atoms. Each may be NULL. */
-typedef struct {
-    lw_set *stay, *goal, *keep, *allowed, *viable;
-} derived_sets;
-
-static void free_derived(void *pointer)
-{
-    derived_sets *sets = pointer;
-    lw_free(sets->stay);
-    lw_free(sets->goal);
-    lw_free(sets->keep);
-    lw_free(sets->allowed);
-    lw_free(sets->viable);
-    g_free(sets);
-}
-
-typedef bool derivation(const lw_question *question, derived_sets *sets, lw_error *err);
-
-static const derived_sets *derive(const lw_question *question, const lw_key *key, derivation *make,
-                                  lw_error *err)
-{
-    const lw_scene *scene = &question->scene;
-    const derived_sets *known = lw_recall(scene, key);
-    if (known)
-        return known;
-    derived_sets *sets = g_new0(derived_sets, 1);
-    if (!make(question, sets, err)) {
-        free_derived(sets);
-        return NULL;
-    }
-    size_t bits = 2 * scene->size + (sets->allowed ? scene->space->mdp.choice_count : 0);
-    return lw_remember(scene, key, sets, free_derived, lw_set_bytes(bits));
-}
-
-static lw_set *copy_atom(const lw_question *question, const lw_expr *atom, bool inverted,
-                         lw_error *err)
-{
-    const lw_scene *scene = &question->scene;
-    const lw_set *states = lw_question_atom(question, atom, err);
-    lw_set *copy = states ? lw_set_copy(scene->context, states, scene->size, err) : NULL;
-    if (copy && inverted)
-        lw_set_invert(copy, scene->size);
-    return copy;
-}
-
-/* G a is !(F !a); a R b is !(!a U !b); a W b is !(a & !b U !a & !b); and a alone is false U a. */
-static bool make_until(const lw_question *question, derived_sets *sets, lw_error *err)
-{
-    const lw_expr *path = question->path;
-    const lw_scene *scene = &question->scene;
-    if (path->type != LW_TYPE_PATH) {
-        sets->goal = copy_atom(question, path, false, err);
-        sets->stay = sets->goal ? lw_set_new(scene->context, scene->size, err) : NULL;
-        return sets->stay != NULL;
-    }
-    bool inverted = path->op == LW_OP_NEXT
-                        ? question->negated
-                        : path->op != LW_OP_EVENTUALLY && path->op != LW_OP_UNTIL;
-    sets->goal = copy_atom(question, path->args[path->count - 1], inverted, err);
-    if (!sets->goal || path->count == 1)
-        return sets->goal != NULL;
-    sets->stay = copy_atom(question, path->args[0], path->op == LW_OP_RELEASE, err);
-    if (sets->stay && path->op == LW_OP_WEAK_UNTIL) {
-        lw_set_intersect(sets->stay, sets->goal, scene->size);
-        lw_set_subtract(sets->goal, sets->stay, scene->size);
-    }
-    return sets->stay != NULL;
-}
-
-static bool resolve_path(lw_question *question, lw_error *err)
-{
-    const lw_expr *path = question->path;
-    if (question->method == LW_METHOD_PRODUCT || (path->type == LW_TYPE_PATH && !path->count))
-        return true;
-    g_auto(lw_key) key = lw_key_new('u');
-    lw_question_key_path(question, &key);
-    const derived_sets *until = derive(question, &key, make_until, err);
-    if (!until)
-        return false;
-    question->sets.stay = question->expr->op == LW_OP_STEADY ? NULL : until->stay;
-    question->sets.goal = until->goal;
-    return true;
-}
-
-/* `*states` stays NULL if there are no conditions. */
-static bool resolve_conditions(const lw_scene *scene, const lw_expr *const *conditions,
-                               uint32_t count, const lw_set **states, lw_error *err)
-{
-    if (count <= 1)
-        return count == 0 || (*states = lw_states_where(scene, conditions[0], err)) != NULL;
-    g_auto(lw_key) key = lw_key_new('c');
-    key_conditions(scene, conditions, count, &key);
-    *states = lw_recall(scene, &key);
-    if (*states)
-        return true;
-    LW_AUTO lw_set *all = lw_set_copy_or_all(scene->context, NULL, scene->size, err);
-    for (uint32_t i = 0; all && i < count; i++) {
-        const lw_set *one = lw_states_where(scene, conditions[i], err);
-        if (!one)
-            return false;
-        lw_set_intersect(all, one, scene->size);
-    }
-    if (all)
-        *states = lw_remember(scene, &key, lw_set_take(&all), lw_free, lw_set_bytes(scene->size));
-    return *states != NULL;
-}
-
-lw_set *lw_question_settling(const lw_question *question, lw_error *err)
-{
-    const lw_scene *scene = &question->scene;
-    lw_set *settling = lw_set_copy_or_all(scene->context, question->sets.stay, scene->size, err);
-    if (!settling)
-        return NULL;
-    lw_set_invert(settling, scene->size);
-    if (question->sets.goal && question->path->op != LW_OP_NEXT &&
-        question->expr->op != LW_OP_STEADY && !lw_question_is_late(question))
-        lw_set_unite(settling, question->sets.goal, scene->size);
-    return settling;
-}
-
-static bool make_enforcement(const lw_question *question, derived_sets *sets, lw_error *err)
-{
-    const lw_scene *scene = &question->scene;
-    LW_AUTO lw_set *settling = lw_question_settling(question, err);
-    if (settling)
-        sets->viable = lw_graph_surely_safe(scene->checker->graph, question->enforced, settling,
-                                            NULL, &sets->allowed, err);
-    if (sets->viable)
-        sets->keep = lw_set_copy(scene->context, sets->viable, scene->size, err);
-    if (sets->keep && question->kept)
-        lw_set_intersect(sets->keep, question->kept, scene->size);
-    return sets->keep != NULL;
-}
-
-static bool resolve_limits(lw_question *question, lw_error *err)
-{
-    const lw_limits *limits = &question->limits;
-    const lw_scene *scene = &question->scene;
-    if (!resolve_conditions(scene, limits->keeps, limits->keep_count, &question->kept, err) ||
-        !resolve_conditions(scene, limits->enforces, limits->enforce_count, &question->enforced,
-                            err))
-        return false;
-    question->sets.keep = question->kept;
-    if (!question->enforced || question->method == LW_METHOD_PRODUCT)
-        return true;
-    g_auto(lw_key) key = lw_key_new('e');
-    lw_question_key_path(question, &key);
-    lw_question_key_limits(question, &key);
-    const derived_sets *enforcement = derive(question, &key, make_enforcement, err);
-    if (!enforcement)
-        return false;
-    question->sets.keep = enforcement->keep;
-    question->sets.allowed = enforcement->allowed;
-    question->viable = enforcement->viable;
-    return true;
-}
-
 bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_expr *expr,
                       const lw_limits *limits, lw_side side, lw_error *err)
 {
@@ -464,8 +264,8 @@ bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_exp
         choose_path_method(question);
     }
     return (question->method != LW_METHOD_BOUNDED || resolve_window(question, err)) &&
-           find_undecided_atoms(question, question->path, err) && resolve_path(question, err) &&
-           resolve_limits(question, err) && lw_warn_of_stalling(question, err);
+           find_undecided_atoms(question, question->path, err) &&
+           lw_question_find_sets(question, err) && lw_warn_of_stalling(question, err);
 }
 
 void lw_question_clear(lw_question *question)

@@ -52,6 +52,9 @@ bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_exp
 void lw_question_clear(lw_question *question);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_question, lw_question_clear)
 
+/* The last step of lw_question_init: fills `sets`, `kept`, `enforced` and `viable`. */
+bool lw_question_find_sets(lw_question *question, lw_error *err);
+
 /* Whether `expr` is a P, R or S; and whether its threshold is a ceiling. */
 bool lw_is_measured(const lw_expr *expr);
 bool lw_is_ceiling(const lw_expr *expr);
@@ -69,6 +72,9 @@ void lw_question_key_limits(const lw_question *question, lw_key *key);
 lw_window lw_question_window(const lw_question *question);
 const lw_interval *lw_question_interval(const lw_question *question);
 lw_bounded_query lw_question_query(const lw_question *question);
+
+/* The reward structure that its bound measures, or LW_NONE. */
+uint32_t lw_question_clock_structure(const lw_question *question);
 
 /* Whether its bounds count steps, and whether its window opens after the first state. */
 bool lw_question_counts_steps(const lw_question *question);

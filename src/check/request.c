@@ -78,16 +78,14 @@ static void group_tasks(round_of_tasks *round)
 /* Returns the task that failed, or NULL. */
 static const lw_task *run_group(const round_of_tasks *round, const GPtrArray *group, lw_error *err)
 {
-    const lw_task *const *tasks = (const lw_task *const *)group->pdata;
+    lw_task *const *tasks = (lw_task *const *)group->pdata;
     if (!lw_is_measured(tasks[0]->request->requirement))
         return lw_task_decide(tasks[0], &round->outcomes[tasks[0] - round->tasks], err) ? NULL
                                                                                         : tasks[0];
-    g_autofree lw_summary *summaries = g_new(lw_summary, group->len);
-    if (!lw_pass_run(tasks, group->len, round->verdict_only, summaries, err))
+    if (!lw_pass_run(tasks, group->len, round->verdict_only, err))
         return tasks[0];
     for (size_t i = 0; i < group->len; i++)
-        if (!lw_task_conclude(tasks[i], &summaries[i], &round->outcomes[tasks[i] - round->tasks],
-                              err))
+        if (!lw_task_conclude(tasks[i], &round->outcomes[tasks[i] - round->tasks], err))
             return tasks[i];
     return NULL;
 }

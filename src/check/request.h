@@ -22,9 +22,10 @@ typedef struct {
     const lw_expr *const *enforces;
 } lw_request;
 
-/* Fills an outcome per request. On failure the error is that of the first request that fails,
- * and `*failed`, unless it is NULL, is that request's index. Warns of starts that break a `keep`,
- * and of deadlocks where they are neither allowed nor an error. */
+/* Fills an outcome per request. It may depend in its last digits on the other requests of the call,
+ * but never on earlier calls or on the threads. On failure the error is that of the first request
+ * that fails, and `*failed`, unless it is NULL, is that request's index. Warns of starts that break
+ * a `keep`, and of deadlocks where they are neither allowed nor an error. */
 bool lw_check_requests(lw_checker *checker, const lw_request *requests, size_t count,
                        bool verdict_only, lw_outcome *outcomes, size_t *failed, lw_error *err);
 

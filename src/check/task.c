@@ -138,25 +138,6 @@ void lw_task_clear(lw_task *task)
     lw_value_clear(&task->threshold);
 }
 
-void lw_key_add_window(lw_key *key, const lw_window *window)
-{
-    lw_key_add(key, (window->from != NULL) | (window->to != NULL) << 1 | window->from_strict << 2 |
-                        window->to_strict << 3);
-    if (window->from)
-        lw_key_add_rational(key, window->from);
-    if (window->to)
-        lw_key_add_rational(key, window->to);
-}
-
-lw_key lw_summary_key(const lw_key *variant, const lw_key *start, const lw_window *window)
-{
-    lw_key key = lw_key_extend(variant, 'S');
-    lw_key_add_key(&key, start);
-    if (window)
-        lw_key_add_window(&key, window);
-    return key;
-}
-
 static lw_bounds worst_of(const lw_task *task, const lw_summary *summary)
 {
     return lw_is_ceiling(task->question.expr) ? summary->greatest : summary->least;
@@ -181,12 +162,6 @@ static bool is_precise(const lw_task *task, const lw_summary *summary)
     return lw_bounds_precise(worst_of(task, summary)) && lw_bounds_precise(summary->mean);
 }
 
-bool lw_task_accepts(const lw_task *task, const lw_summary *summary, bool verdict_only)
-{
-    lw_value value = value_of(task, summary);
-    return is_precise(task, summary) || (verdict_only && verdict_of(task, &value) != LW_UNDECIDED);
-}
-
 static bool settle_tie(const lw_task *task, lw_value *value, lw_error *err)
 {
     const lw_scene *scene = &task->scene;
@@ -206,9 +181,9 @@ static bool settle_tie(const lw_task *task, lw_value *value, lw_error *err)
     return true;
 }
 
-bool lw_task_conclude(const lw_task *task, const lw_summary *summary, lw_outcome *outcome,
-                      lw_error *err)
+bool lw_task_conclude(const lw_task *task, lw_outcome *outcome, lw_error *err)
 {
+    const lw_summary *summary = &task->summary;
     LW_AUTO_VALUE lw_value value = value_of(task, summary);
     if (verdict_of(task, &value) == LW_UNDECIDED && !settle_tie(task, &value, err))
         return false;

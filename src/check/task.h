@@ -19,6 +19,7 @@ typedef struct {
     lw_key family_key;  /* the same for tasks that differ only in limits, bound, start, threshold */
     lw_key variant_key; /* and for those that have the same limits too */
     bool stranded;      /* `enforce` leaves a start without a choice */
+    lw_summary summary; /* of the starts, once a pass has run */
 } lw_task;
 
 /* Resolves the request, applies the rule on deadlocks, and warns. Clear the task whatever happens.
@@ -26,16 +27,8 @@ typedef struct {
 bool lw_task_init(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err);
 void lw_task_clear(lw_task *task);
 
-/* What identifies the summary of a task's starts, at some window if it has one. */
-lw_key lw_summary_key(const lw_key *variant, const lw_key *start, const lw_window *window);
-void lw_key_add_window(lw_key *key, const lw_window *window);
-
-/* Whether a summary that may come from a solve that stopped early is good enough. */
-bool lw_task_accepts(const lw_task *task, const lw_summary *summary, bool verdict_only);
-
 /* The outcome of a P, R or S. Where the summary leaves the verdict open, this settles the tie. */
-bool lw_task_conclude(const lw_task *task, const lw_summary *summary, lw_outcome *outcome,
-                      lw_error *err);
+bool lw_task_conclude(const lw_task *task, lw_outcome *outcome, lw_error *err);
 
 /* The outcome of any other requirement. */
 bool lw_task_decide(const lw_task *task, lw_outcome *outcome, lw_error *err);

@@ -60,7 +60,12 @@ typedef struct {
     size_t window_count;
     const lw_set *wanted; /* NULL for all states */
     double precision;     /* relative; 0 for the default */
+    /* Where lw_bounded_repeats holds, a state's bounds are then the same to the last bit whatever
+     * other variants, windows and states are asked for. The price is that they are seldom equal. */
+    bool repeatable;
 } lw_bounded_query;
+
+bool lw_bounded_repeats(const lw_bounded_query *query, const lw_window *window);
 
 /* Gets the bounds of the wanted states, packed in increasing order of state. They are valid during
  * the call. It is called once for each variant and window, in no set order, one call at a time. */

@@ -85,6 +85,12 @@ static bool has_lanes(const lw_bounded_query *query, lw_span span)
            !lw_query_has_terminal(query) && !lw_query_is_signed(query);
 }
 
+bool lw_bounded_repeats(const lw_bounded_query *query, const lw_window *window)
+{
+    return !window->from && !window->from_strict && window->to &&
+           has_lanes(query, (lw_span){.kind = LW_SPAN_EARLY, .length = mpq_get_d(window->to)});
+}
+
 static bool run_group(const group *windows, lw_error *err)
 {
     const lw_bounded_query *query = windows->blank.query;

@@ -102,7 +102,8 @@ static bool count_class_bits(lw_stepper *stepper, lw_error *err)
     const lw_subproblem *part = stepper->part;
     const lw_bounded_query *query = part->phase->query;
     uint32_t count = lw_weights_count(query->weights);
-    if (lw_measure_is_reward(query->measure) || part->phase->terminal || count > DYADIC_TABLE_LIMIT)
+    if (query->repeatable || lw_measure_is_reward(query->measure) || part->phase->terminal ||
+        count > DYADIC_TABLE_LIMIT)
         return true;
     if (!LW_RESERVE(part->context, stepper->class_bits, stepper->period, err))
         return false;

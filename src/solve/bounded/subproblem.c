@@ -365,6 +365,16 @@ static bool choose_scale(lw_subproblem *part, lw_error *err)
     return true;
 }
 
+static uint32_t widest_choice(const lw_mdp *mdp)
+{
+    uint32_t widest = 0;
+    for (uint32_t c = 0; c < mdp->choice_count; c++) {
+        uint32_t entries = mdp->first_entry[c + 1] - mdp->first_entry[c];
+        widest = entries > widest ? entries : widest;
+    }
+    return widest;
+}
+
 bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *part, lw_error *err)
 {
     const lw_bounded_query *query = phase->query;
@@ -381,6 +391,8 @@ bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *par
         b.reward_values = lw_weights_values(b.rewards->values);
     for (int l = 0; l < phase->lane_count; l++)
         b.restricted |= phase->lanes[l].allowed != NULL;
+    if (query->repeatable)
+        part->widest = widest_choice(b.mdp);
     b.row_of = LW_NEW(part->context, uint32_t, b.mdp->state_count, err);
     bool ok = b.row_of && choose_scale(part, err) && explore(&b, depth, err) &&
               write_rows(&b, err) && list_wanted(&b, err);
