@@ -1,0 +1,183 @@
+"""Times games: against VITAMIN on 1,000 states, and alone up to a million.
+
+VITAMIN's licence is non-commercial, so it is only ever installed here, in a virtual environment of
+its own. Its time is that of one call, without Python's start-up and imports. leeway's is that of
+the whole process. Both are CPU time, and both include reading the file.
+"""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import venv
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+PEER = "vitamin-model-checker==1.6.5"
+PEER_STATES = 1000
+PEER_SCRIPT = """
+import importlib, json, sys, time
+logic, formula, model = sys.argv[1:]
+checker = importlib.import_module(f"model_checker.algorithms.explicit.{logic}.{logic}")
+start = time.process_time()
+result = checker.model_checking(formula, model)
+print(json.dumps([time.process_time() - start, str(result["initial_state"])]))
+"""
+# VITAMIN compares each step with the bound, and leeway their sum. These bounds are so large that
+# both give the verdict of plain ATL.
+PEER_CASES = [
+    ("ATL", "<1>F goal"),
+    ("ATL", "<1>G safe"),
+    ("ATL", "<1,2>F (goal && <1>X safe)"),
+    ("RBATL", "<1><9999,9999>F goal"),
+    ("RBATL", "<1><9999,9999> safe U goal"),
+]
+GROWTH_FORMULAS = ["<1>F goal", "<1><time,energy>F goal", "<1><time,energy>G safe"]
+STAGE = 50
+
+
+class Move(NamedTuple):
+    source: int
+    target: int
+    actions: str
+    cost: tuple[int, int]
+
+
+def is_goal(state: int, size: int) -> bool:
+    return state % STAGE == STAGE - 1 or state == size - 1
+
+
+def is_safe(state: int) -> bool:
+    return state % 17 != 16
+
+
+def moves(size: int) -> Iterator[Move]:
+    """A chain with a goal every STAGE states, so that the work for a state does not grow with size.
+
+    Moves advance by a few states. In a goal, agent 1 stays for free or jumps anywhere.
+    """
+    dice = random.Random(size)
+    for state in range(size):
+        next_goal = min(state - state % STAGE + STAGE - 1, size - 1)
+        for actions in ("AA", "AB", "BA", "BB"):
+            target = min(state + dice.randint(1, 6), next_goal)
+            cost = (dice.randint(0, 4), dice.randint(0, 4))
+            if is_goal(state, size) and actions[0] == "A":
+                target, cost = state, (0, 0)
+            elif is_goal(state, size):
+                target = dice.randrange(size)
+            yield Move(state, target, actions, cost)
+
+
+def write_lines(path: Path, size: int) -> None:
+    with path.open("w") as file:
+        file.write("game\nagents one, two\nresources time, energy\n")
+        for state in range(size):
+            file.write(f"states s{state}\n")
+            if is_goal(state, size):
+                file.write(f"label goal: s{state}\n")
+            if is_safe(state):
+                file.write(f"label safe: s{state}\n")
+        file.write("start s0\n")
+        for source, target, (one, two), (time, energy) in moves(size):
+            file.write(f"s{source} -> s{target}: {one}, {two}; costs {time}, {energy}\n")
+
+
+def write_matrix(path: Path, size: int, costs: bool) -> None:
+    cells: dict[tuple[int, int], list[str]] = {}
+    prices: dict[str, list[str]] = {}
+    for source, target, actions, (time, energy) in moves(size):
+        cells.setdefault((source, target), []).append(actions)
+        prices.setdefault(actions, []).append(f"s{source}${time}:{energy}")
+    states = range(size)
+    lines = ["Transition"]
+    lines += [" ".join(",".join(cells.get((s, t), ["0"])) for t in states) for s in states]
+    lines += ["Name_State", " ".join(f"s{s}" for s in states), "Initial_State", "s0"]
+    if costs:
+        lines += ["Costs_for_actions", *(f"{a} {';'.join(p)}" for a, p in prices.items())]
+    lines += ["Atomic_propositions", "goal safe", "Labelling"]
+    lines += [f"{is_goal(s, size):d} {is_safe(s):d}" for s in states]
+    path.write_text("\n".join([*lines, "Number_of_agents", "2", ""]))
+
+
+def time_leeway(leeway: Path, model: Path, formula: str, runs: int) -> tuple[float, int, object]:
+    """The median CPU seconds, the peak memory in MiB, and the answer."""
+    seconds = []
+    command = [str(leeway), "check", str(model), "-p", formula, "--json"]
+    for _ in range(runs):
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"leeway failed on {formula}")
+        seconds.append(usage.ru_utime + usage.ru_stime)
+    result = json.loads(output)["results"][0]
+    answer = len(result["minimal"]) if "minimal" in result else result["value"]
+    return statistics.median(seconds), usage.ru_maxrss // 1024, answer
+
+
+def time_peer(python: Path, logic: str, model: Path, formula: str) -> tuple[float, bool]:
+    command = [str(python), "-c", PEER_SCRIPT, logic, formula, str(model)]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    seconds, verdict = json.loads(output.splitlines()[-1])
+    return seconds, verdict.endswith("True")
+
+
+def install_peer(folder: Path) -> Path:
+    python = folder / "bin" / "python"
+    if not python.exists():
+        venv.create(folder, with_pip=True)
+    subprocess.run([str(python), "-m", "pip", "install", "--quiet", PEER], check=True)
+    return python
+
+
+def compare(leeway: Path, python: Path, scratch: Path) -> None:
+    print(f"| {PEER_STATES} states | verdict | VITAMIN, s | leeway, ms | ratio |")
+    print("|---|---|---|---|---|")
+    model = scratch / "matrix.txt"
+    for logic, formula in PEER_CASES:
+        write_matrix(model, PEER_STATES, costs=logic != "ATL")
+        ours, _, verdict = time_leeway(leeway, model, formula, runs=15)
+        theirs, their_verdict = time_peer(python, logic, model, formula)
+        if verdict != their_verdict:
+            sys.exit(f"the verdicts on {formula} differ")
+        print(f"| `{formula}` | {verdict} | {theirs:.2f} | {ours * 1e3:.1f} | {theirs / ours:.0f} |")
+
+
+def grow(leeway: Path, largest: int, scratch: Path) -> None:
+    print("| states | formula | verdict or budgets | seconds | µs per state | MiB |")
+    print("|---|---|---|---|---|---|")
+    model = scratch / "lines.game"
+    size = 10_000
+    while size <= largest:
+        write_lines(model, size)
+        for formula in GROWTH_FORMULAS:
+            seconds, memory, answer = time_leeway(leeway, model, formula, runs=3)
+            each = seconds / size * 1e6
+            print(f"| {size} | `{formula}` | {answer} | {seconds:.3f} | {each:.2f} | {memory} |")
+        size *= 10
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--leeway", type=Path, default=ROOT / "build" / "leeway")
+    parser.add_argument("--venv", type=Path, default=ROOT / "build" / "vitamin")
+    parser.add_argument("--no-peer", action="store_true", help="leave VITAMIN out")
+    parser.add_argument("--largest", type=int, default=1_000_000, help="the most states")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if not options.no_peer:
+            compare(options.leeway, install_peer(options.venv), Path(scratch))
+            print()
+        grow(options.leeway, options.largest, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
