@@ -54,7 +54,7 @@ static void ask_temporal_operands(const explainer *self, const lw_atl_node *node
 {
     for (uint32_t i = 0; i < play->positions.count; i++) {
         const lw_position *position = lw_play_position(play, i);
-        if (position->over || node->op != LW_ATL_NEXT)
+        if (position->over || (node->op == LW_ATL_ALWAYS && play->won))
             ask(self, node->right, position->state, play->won);
         if (position->over != play->won)
             ask(self, node->left, position->state, play->won);

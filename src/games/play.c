@@ -189,7 +189,8 @@ lw_play *lw_play_new(const lw_game *game, uint64_t coalition, lw_team_aim aim,
         return NULL;
     /* A defeat that needs no costs is told without them. */
     lw_set_intersect(winnable, starts, game->states.count);
-    if (budget && !lw_set_is_empty(winnable, game->states.count)) {
+    play->hopeless = budget && lw_set_is_empty(winnable, game->states.count);
+    if (budget && !play->hopeless) {
         lw_team_free(play->team);
         play->team = lw_team_new(game, coalition, true, err);
     }

@@ -25,6 +25,7 @@ typedef struct {
     lw_team *team; /* it has no resources if costs do not matter */
     lw_atl_op op;
     bool won;
+    bool hopeless;        /* it has a budget, but would be lost with any */
     lw_catalog positions; /* the starts come first */
     uint32_t start_count;
     GArray *steps; /* in order of `from` */

@@ -39,9 +39,8 @@ static char *headline(const lw_play *play)
     g_autofree char *names = lw_game_name_agents(team->game, team->coalition);
     if (play->won)
         return g_strdup_printf("A winning strategy for %s", names);
-    bool any_budget = team->game->resource_count && !team->resource_count;
     return g_strdup_printf("How every move of %s fails%s", names,
-                           any_budget ? ", whatever the budget" : "");
+                           play->hopeless ? ", whatever the budget" : "");
 }
 
 /* The columns are state, left, move, reply, cost and then. */
