@@ -1,0 +1,109 @@
+/* Sharing graphs among the nodes of a study, on any number of threads and in little memory. */
+#include <math.h>
+
+#include "oracle/jobs.h"
+#include "suite.h"
+#include "written_study.h"
+
+static const char RETRY[] = "dtmc const double p; const tries; const skip = -1;\n"
+                            "formula chance = used=skip ? 0 : p;\n"
+                            "module m used : [0..tries]; held : bool;\n"
+                            "[] !held & used<tries -> chance : (held'=true)\n"
+                            "    + 1-chance : (used'=used+1);\n"
+                            "[] held | used=tries -> true; endmodule\n";
+
+/* The graph changes with `tries`, with `skip` and where p is 0 or 1. */
+START_TEST(every_node_gets_its_own_model)
+{
+    lw_context_set_threads(test_context, _i);
+    lw_open_study *study =
+        open_study(RETRY, "attribute t in 1..3; attribute p in 0..1 step 0.25;"
+                          "attribute tries in {9, 2, 5}; scenario skip in 0..7;"
+                          "require P>=0.5 [ F<=t held ]; require P>=0.5 [ F held ];");
+    size_t count;
+    g_autofree uint32_t *points = list_points(study->lattice, &count);
+    for (int visit = 0; visit < 2; visit++) {
+        lw_error err;
+        g_autofree lw_outcome *outcomes = evaluate_all(study, &err);
+        assert_ok(outcomes, &err);
+        for (size_t i = 0; i < 2 * count; i++) {
+            double at[4];
+            for (int axis = 0; axis < 4; axis++)
+                at[axis] = lw_axis_number(&study->lattice->axes[axis], points[i / 2 * 4 + axis]);
+            double steps = i % 2 ? at[2] : fmin(at[0], at[2]);
+            double expected = 1 - pow(1 - at[1], steps - (at[3] < steps));
+            ck_assert(outcomes[i].lower <= expected && expected <= outcomes[i].upper);
+            ck_assert_int_eq(outcomes[i].verdict, expected >= 0.5 ? LW_HOLDS : LW_FAILS);
+        }
+    }
+    ck_assert_int_eq(json_integer_value(json_object_get(study->size, "states")), 18);
+    lw_study_file_close(study);
+}
+END_TEST
+
+START_TEST(the_first_bad_node_is_named)
+{
+    lw_context_set_threads(test_context, _i);
+    lw_open_study *study = open_study(
+        RETRY, "attribute tries in 1..9; attribute p in 0.5..3 step 0.25; require P>0 [ F held ];");
+    lw_error err;
+    ck_assert(!evaluate_all(study, &err));
+    assert_error(&err, LW_BAD_INPUT, "(at tries=1, p=1.25)");
+    lw_study_file_close(study);
+}
+END_TEST
+
+START_TEST(a_study_may_have_no_axis)
+{
+    lw_open_study *study =
+        open_study(RETRY, "const p = 0.5; const tries = 2; require P>0 [ F held ];");
+    lw_error err;
+    g_autofree lw_outcome *outcomes = evaluate_all(study, &err);
+    assert_ok(outcomes, &err);
+    ck_assert_double_eq_tol(outcomes[0].value, 0.75, 1e-12);
+    lw_study_file_close(study);
+}
+END_TEST
+
+START_TEST(graphs_make_way_when_memory_is_short)
+{
+    lw_context_set_threads(test_context, _i);
+    lw_context_set_memory(test_context, 8 << 20);
+    lw_open_study *study = open_study(
+        RETRY, "const p = 0.5; attribute tries in 4001..4060; require P>0.4 [ F<=1 held ];");
+    lw_error err;
+    g_autofree lw_outcome *outcomes = evaluate_all(study, &err);
+    assert_ok(outcomes, &err);
+    ck_assert_int_eq(outcomes[59].verdict, LW_HOLDS);
+    lw_study_file_close(study);
+    ck_assert_uint_eq(lw_memory_left(test_context), 8 << 20);
+}
+END_TEST
+
+static bool run_alone(void *done, size_t index, lw_error *err)
+{
+    if (index == 3 && lw_threads(test_context) == 1)
+        return lw_unsupported(err, LW_NOWHERE, "no room beside the others");
+    ((int *)done)[index]++;
+    return true;
+}
+
+START_TEST(a_job_that_fails_beside_others_runs_alone)
+{
+    lw_context_set_threads(test_context, 2);
+    int done[50] = {0};
+    lw_error err;
+    assert_ok(lw_run_jobs(test_context, G_N_ELEMENTS(done), true, run_alone, done, &err), &err);
+    for (size_t i = 0; i < G_N_ELEMENTS(done); i++)
+        ck_assert_int_eq(done[i], 1);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, every_node_gets_its_own_model, 1, 3);
+    tcase_add_loop_test(tests, the_first_bad_node_is_named, 1, 3);
+    tcase_add_test(tests, a_study_may_have_no_axis);
+    tcase_add_loop_test(tests, graphs_make_way_when_memory_is_short, 1, 3);
+    tcase_add_test(tests, a_job_that_fails_beside_others_runs_alone);
+}
