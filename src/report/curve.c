@@ -28,7 +28,7 @@ static void mark(void *painter, const uint32_t *point, const lw_node *node)
     const curve *plot = painter;
     double value = node ? node->outcomes[plot->requirement].value
                         : lw_findings_belief(plot->results->findings, point).mean;
-    if (isfinite(value))
+    if (isfinite(value) && (!node || node->outcomes[plot->requirement].precise))
         LW_ROW(plot->figure, place(plot, point), lw_scale_clamp(&plot->scale, value));
 }
 
@@ -46,6 +46,22 @@ static void add_belief(curve *plot, bool band)
                         band ? "filledcurves fs solid 1 noborder fc rgb '#cfe1f2'"
                              : "lines lw 1.8 lc rgb '#1d6fa5'",
                         band ? "two deviations" : "posterior mean");
+}
+
+/* The nodes whose solve stopped once the verdict was known. */
+static void add_bounds(const curve *plot, const lw_scenario *scenario)
+{
+    size_t count = MIN(scenario->node_count, MOST_CELLS);
+    for (size_t i = 0; i < count; i++) {
+        const lw_node *node = &scenario->nodes[lw_spread(i, count, scenario->node_count)];
+        const lw_outcome *outcome = &node->outcomes[plot->requirement];
+        double lower = CLAMP(outcome->lower, plot->scale.low, plot->scale.high);
+        double upper = CLAMP(outcome->upper, plot->scale.low, plot->scale.high);
+        if (!outcome->precise)
+            LW_ROW(plot->figure, place(plot, node->point), lower, upper);
+    }
+    lw_figure_end_layer(plot->figure, "x lower upper", "1:2:2:3", "yerrorbars pt 0 lc rgb 'black'",
+                        "bounds");
 }
 
 static void add_line(curve *plot)
@@ -95,6 +111,7 @@ static void add_panel(curve *plot, uint32_t panel)
     if (plot->results->swept && !plot->axis->partial)
         add_line(plot);
     add_threshold(plot, scenario);
+    add_bounds(plot, scenario);
     if (!plot->results->swept || !lw_view_is_sampled(&plot->view))
         lw_mark_computed(&marks);
     lw_mark_frontier(&marks);
@@ -115,10 +132,13 @@ static void set_axis(curve *plot, int width)
     if (plot->to_scale) {
         lw_figure_say(plot->figure, "set xrange [%s:%s]", lw_format(first).text,
                       lw_format(last).text);
+        double step = lw_tic_step(fabs(last - first));
         if (axis->logarithmic)
             lw_figure_say(plot->figure, "set logscale x");
-        else if (axis->kind == LW_VALUES_INT && fabs(last - first) < most_tics)
-            lw_figure_say(plot->figure, "set xtics 1");
+        else
+            lw_figure_say(
+                plot->figure, "set format x '%%.8g'; set xtics %s",
+                lw_format_rounded(axis->kind == LW_VALUES_INT ? ceil(step) : step, 3).text);
     } else {
         lw_figure_say(plot->figure, "set xrange [-0.5:%u.5]", cells - 1);
         lw_figure_tics(plot->figure, "xtics", axis, cells, most_tics);

@@ -9,7 +9,7 @@
 /* In pixels. */
 #define TITLE_HEIGHT 34
 #define NOTE_HEIGHT 18
-#define KEY_HEIGHT 46
+#define KEY_HEIGHT 58
 #define LEAST_WIDTH 640
 #define CHARACTER_WIDTH 8
 #define BAR_WIDTH 14
@@ -18,6 +18,7 @@
 #define PNG_SCALE 1.5
 #define LONGEST_TIC 14
 #define OFFSETS_TRIED 100
+#define MUCH_ROUNDER 0.3 /* in digits per tic */
 
 struct lw_figure {
     char *name;
@@ -69,8 +70,9 @@ static void start_script(lw_figure *figure)
                     figure->name, figure->name, figure->width, figure->height,
                     lw_format(PNG_SCALE).text);
     lw_figure_say(figure, "if (format eq 'png') {");
-    lw_figure_say(figure, "    set terminal pngcairo size zoom*width, zoom*height noenhanced "
-                          "font 'DejaVu Sans,9' fontscale zoom linewidth zoom pointscale zoom");
+    lw_figure_say(figure,
+                  "    set terminal pngcairo size zoom*width, zoom*height noenhanced "
+                  "font 'DejaVu Sans,9' fontscale zoom linewidth zoom pointscale 1.35*zoom");
     lw_figure_say(figure, "} else {");
     lw_figure_say(figure, "    set terminal svg size width, height noenhanced "
                           "font 'DejaVu Sans,12' background 'white'");
@@ -131,13 +133,14 @@ static char *tic_text(const lw_axis *axis, uint64_t rank)
     return lw_text_plain(lw_axis_text(axis, position, &buffer), LONGEST_TIC);
 }
 
-/* The least of 1, 2, 5, 10, 20 and so on that leaves at most `most` tics. */
-static uint64_t tic_stride(uint32_t size, uint32_t most)
+/* The least of 1, 2, 4, 5, 10, 20 and so on that is at least `least`. */
+static uint64_t round_stride(uint64_t least)
 {
-    uint64_t stride = 1;
-    for (int turn = 0; stride * most < size; turn++)
-        stride = turn % 3 == 1 ? stride / 2 * 5 : stride * 2;
-    return stride;
+    static const uint64_t factors[] = {1, 2, 4, 5};
+    for (uint64_t decade = 1;; decade *= 10)
+        for (size_t i = 0; i < G_N_ELEMENTS(factors); i++)
+            if (factors[i] * decade >= least)
+                return factors[i] * decade;
 }
 
 /* The mean of the tics' significant digits, a last 5 counting as half. Less is rounder. */
@@ -172,7 +175,11 @@ static uint64_t roundest_start(const lw_axis *axis, uint64_t stride)
 void lw_figure_tics(lw_figure *figure, const char *setting, const lw_axis *axis, uint32_t cells,
                     uint32_t most)
 {
-    uint64_t stride = tic_stride(axis->size, MAX(most, 2));
+    uint64_t stride = round_stride((axis->size - 1) / MAX(most, 2) + 1);
+    uint64_t wider = round_stride(stride + 1);
+    if (stride > 1 && roughness(axis, roundest_start(axis, wider), wider) + MUCH_ROUNDER <
+                          roughness(axis, roundest_start(axis, stride), stride))
+        stride = wider;
     g_autoptr(GString) list = g_string_new(NULL);
     for (uint64_t rank = roundest_start(axis, stride); rank < axis->size; rank += stride) {
         g_autofree char *text = tic_text(axis, rank);

@@ -10,11 +10,11 @@
 #define LW_SCRIPT_MARK "Written by leeway."
 
 /* The marks that all figures share. They differ in shape as well as in colour. */
-#define LW_STYLE_FRONTIER "points pt 7 ps 1.5 lc rgb '#b2182b'"
-#define LW_STYLE_PREDICTED "points pt 12 ps 1.8 lw 1.5 lc rgb '#b2182b'"
-#define LW_STYLE_HOLDS "points pt 7 ps 0.55 lc rgb 'black'"
-#define LW_STYLE_FAILS "points pt 2 ps 0.6 lc rgb '#404040'"
-#define LW_STYLE_UNDECIDED "points pt 8 ps 0.8 lc rgb 'black'"
+#define LW_STYLE_FRONTIER "points pt 7 ps 1.1 lc rgb '#b2182b'"
+#define LW_STYLE_PREDICTED "points pt 12 ps 1.35 lw 1.5 lc rgb '#b2182b'"
+#define LW_STYLE_HOLDS "points pt 7 ps 0.42 lc rgb 'black'"
+#define LW_STYLE_FAILS "points pt 2 ps 0.5 lc rgb '#404040'"
+#define LW_STYLE_UNDECIDED "points pt 8 ps 0.6 lc rgb 'black'"
 #define LW_STYLE_THRESHOLD "lines dt (12,8) lw 1.4 lc rgb '#b2182b'"
 /* It darkens steadily, and stays light enough for black marks. */
 #define LW_PALETTE "(0 '#ffffd9', 1 '#c7e9b4', 2 '#7fcdbb', 3 '#41b6c4', 4 '#1d84bb')"

@@ -89,7 +89,7 @@ void lw_mark_frontier(const lw_marks *marks)
 {
     static const char *const styles[2][2] = {
         {LW_STYLE_FRONTIER, LW_STYLE_PREDICTED},
-        {"points pt 7 ps 0.8 lc rgb '#b2182b'", "points pt 12 ps 1 lc rgb '#b2182b'"}};
+        {"points pt 7 ps 0.6 lc rgb '#b2182b'", "points pt 12 ps 0.75 lc rgb '#b2182b'"}};
     const lw_frontier_node *frontier = marks->scenario->frontier;
     size_t count = 0;
     for (size_t i = 0; i < marks->scenario->frontier_count; i++)

@@ -31,6 +31,9 @@ void lw_scale_settle(lw_scale *scale);
 /* The settled scale of a requirement's computed values. */
 lw_scale lw_scale_of(const lw_results *results, size_t requirement);
 
+/* A round distance that parts `span` into three to six. */
+double lw_tic_step(double span);
+
 /* Sets the range of gnuplot's axis "y", "z" or "cb". */
 void lw_scale_apply(const lw_scale *scale, lw_figure *figure, const char *axis);
 

@@ -60,12 +60,17 @@ lw_scale lw_scale_of(const lw_results *results, size_t requirement)
     return scale;
 }
 
+double lw_tic_step(double span)
+{
+    double step = pow(10, floor(log10(span)));
+    return step * (span < 1.5 * step ? 0.25 : span < 3 * step ? 0.5 : span < 6 * step ? 1 : 2);
+}
+
 void lw_scale_apply(const lw_scale *scale, lw_figure *figure, const char *axis)
 {
-    lw_figure_say(figure, "unset logscale %s; set %srange [%s:%s]; set format %s '%%g'", axis, axis,
-                  lw_format(scale->low).text, lw_format(scale->high).text, axis);
-    double span = scale->high - scale->low, step = pow(10, floor(log10(span)));
-    step *= span < 1.5 * step ? 0.25 : span < 3 * step ? 0.5 : span < 6 * step ? 1 : 2;
+    lw_figure_say(figure, "unset logscale %s; set %srange [%s:%s]; set format %s '%%.8g'", axis,
+                  axis, lw_format(scale->low).text, lw_format(scale->high).text, axis);
+    double step = lw_tic_step(scale->high - scale->low);
     if (scale->logarithmic) {
         step = pow(10, ceil(log10(scale->high / scale->low) / 6));
         lw_figure_say(figure, "set logscale %s; unset m%stics", axis, axis);

@@ -4,6 +4,7 @@
 #include "report/escape.h"
 #include "report/results.h"
 #include "report/table.h"
+#include "report/view.h"
 #include "report/words.h"
 
 #define MOST_SCENARIOS 24
@@ -142,9 +143,12 @@ static void add_member(lw_table *table, const lw_results *results, const lw_scen
 {
     add_tuple(table, results->lattice, member->point);
     add_numbers(table, results->lattice, member->node);
-    if (member->basis == LW_BASIS_PREDICTED)
+    if (member->basis == LW_BASIS_PREDICTED &&
+        lw_results_verdict(results, member->point) == LW_HOLDS)
+        lw_table_left(table, "predicted (it holds)");
+    else if (member->basis == LW_BASIS_PREDICTED)
         lw_table_left(table, "predicted (%s%% to hold)",
-                      lw_format_rounded(100 * member->probability, 3).text);
+                      lw_format_rounded(MIN(100 * member->probability, 99.9), 3).text);
     else
         lw_table_left(table, "%s", lw_basis_word(member->basis));
     lw_table_left(table, "%s%s", member == scenario->recommended ? "recommended" : "",
@@ -271,13 +275,28 @@ static void append_designs(GString *out, const lw_results *results)
         add_line(out, "  Of %zu more in nodes.csv, %zu hold.", hidden, hidden_holding);
 }
 
+/* Whether two cliffs are the same step, in different scenarios. */
+static bool same_step(const lw_lattice *lattice, const lw_cliff *a, const lw_cliff *b)
+{
+    return a->axis == b->axis &&
+           !lw_compare_attributes(lattice, a->stronger->point, b->stronger->point);
+}
+
 static void append_cliffs(GString *out, const lw_results *results)
 {
     const lw_lattice *lattice = results->lattice;
     const lw_terrain *terrain = &results->terrain;
     g_autoptr(lw_table) table = lw_table_new(2);
-    for (size_t i = 0; i < MIN(terrain->cliff_count, MOST_CLIFFS); i++) {
+    const lw_cliff *shown[MOST_CLIFFS];
+    size_t count = 0;
+    for (size_t i = 0; i < terrain->cliff_count && count < MOST_CLIFFS; i++) {
         const lw_cliff *cliff = &terrain->cliffs[i];
+        size_t twin = 0;
+        while (twin < count && !same_step(lattice, shown[twin], cliff))
+            twin++;
+        if (twin < count)
+            continue;
+        shown[count++] = cliff;
         const lw_axis *axis = &lattice->axes[cliff->axis];
         g_autofree char *from = lw_describe_node(lattice, cliff->stronger->point);
         lw_formatted buffer;
@@ -293,7 +312,7 @@ static void append_cliffs(GString *out, const lw_results *results)
     }
     g_string_append(out, terrain->cliff_count ? "\nCliff edges: one step changes much\n" : "");
     lw_table_append(table, 2, out);
-    if (terrain->cliff_count > MOST_CLIFFS)
+    if (terrain->cliff_count > count)
         add_line(out, "  result.json has all %s.", lw_format_count(terrain->cliff_count).text);
 }
 

@@ -126,10 +126,11 @@ static void add_rim(surface *plot, const lw_scenario *scenario, bool nearest)
 static void mark(void *painter, const uint32_t *point, const lw_node *node)
 {
     const surface *plot = painter;
-    if (node && isfinite(node->outcomes[plot->requirement].value))
+    const lw_outcome *outcome = node ? &node->outcomes[plot->requirement] : NULL;
+    if (outcome && outcome->precise && isfinite(outcome->value))
         LW_ROW(plot->figure, lw_view_place(&plot->view, LW_ACROSS, point),
                lw_view_place(&plot->view, LW_UP, point),
-               lw_scale_clamp(&plot->scale, node->outcomes[plot->requirement].value));
+               lw_scale_clamp(&plot->scale, outcome->value));
 }
 
 /* Looks from the lowest corner, so that the surface hides little of itself. */

@@ -168,7 +168,7 @@ char *lw_view_title(const lw_view *view, const uint32_t *point, bool labels)
     return g_string_free(title, FALSE);
 }
 
-static int compare_attributes(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b)
+int lw_compare_attributes(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b)
 {
     for (uint32_t i = 0; i < lattice->axis_count; i++)
         if (lattice->axes[i].role == LW_AXIS_ATTRIBUTE && a[i] != b[i])
@@ -181,7 +181,7 @@ const lw_frontier_node *lw_frontier_find(const lw_lattice *lattice, const lw_sce
 {
     for (size_t low = 0, high = scenario->frontier_count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        int order = compare_attributes(lattice, point, scenario->frontier[middle].point);
+        int order = lw_compare_attributes(lattice, point, scenario->frontier[middle].point);
         if (!order)
             return &scenario->frontier[middle];
         if (order < 0)

@@ -41,7 +41,7 @@ class Usage(CliTest):
             (["sweep", RETRY, "--memory", "lots"], "512M"),
             (["sweep", RETRY, "-o", "a", "-o", "b"], "twice"),
             (["sweep", "absent.lattice"], "absent.lattice"),
-            (["check", "coin.prism"], "nothing to check"),
+            (["check", ROOT / "models" / "robot.prism"], "-p"),
             (["info", ROOT / "models" / "retry.prism", "--agents", "2"], "for swarms"),
         ]:
             with self.subTest(args):
@@ -99,7 +99,7 @@ class BadInput(CliTest):
 class Faults(CliTest):
     def start(self, *args, **options):
         child = subprocess.Popen([LEEWAY, *map(str, args)], cwd=self.dir, **options)
-        self.addCleanup(child.communicate)
+        self.addCleanup(child.wait)
         self.addCleanup(child.kill)
         return child
 
@@ -139,7 +139,8 @@ class Faults(CliTest):
         runs = [["sweep", RETRY, "--no-plots", "--only", f"tries={n}"] for n in (1, 2)]
         for index, run in enumerate(runs):
             self.leeway(*run, "-o", index)
-        children = [self.start(*run, "-o", "out", stdout=subprocess.DEVNULL) for run in runs * 2]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        children = [self.start(*run, "-o", "out", **quiet) for run in runs * 2]
         self.assertEqual([child.wait() for child in children], [0] * 4)
         self.assertIn(self.files("out"), [self.files("0"), self.files("1")])
 

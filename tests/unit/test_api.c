@@ -97,7 +97,10 @@ START_TEST(a_study_tells_its_axes)
 {
     lw_axis_plan axes[] = {
         {.name = "x", .label = "Width", .size = 2, .numbers = (double[]){0.1, 2.5}},
-        {.name = "y", .role = LW_AXIS_SCENARIO, .size = 2, .names = (const char *[]){"dry", "wet"}}};
+        {.name = "y",
+         .role = LW_AXIS_SCENARIO,
+         .size = 2,
+         .names = (const char *[]){"dry", "wet"}}};
     simulator own = {0};
     lw_error err;
     lw_study *study = study_with(test_context, axes, &own, &err);
