@@ -64,6 +64,17 @@ static void add_bounds(const curve *plot, const lw_scenario *scenario)
                         "bounds");
 }
 
+static void add_infinities(const curve *plot, const lw_scenario *scenario)
+{
+    size_t count = MIN(scenario->node_count, MOST_CELLS);
+    for (size_t i = 0; i < count; i++) {
+        const lw_node *node = &scenario->nodes[lw_spread(i, count, scenario->node_count)];
+        if (node->outcomes[plot->requirement].lower == INFINITY)
+            LW_ROW(plot->figure, place(plot, node->point), plot->scale.high);
+    }
+    lw_figure_end_layer(plot->figure, "x top", "1:2", LW_STYLE_INFINITE, "infinite");
+}
+
 static void add_line(curve *plot)
 {
     for (uint32_t cell = 0; cell < plot->view.cells[LW_ACROSS]; cell++) {
@@ -112,6 +123,7 @@ static void add_panel(curve *plot, uint32_t panel)
         add_line(plot);
     add_threshold(plot, scenario);
     add_bounds(plot, scenario);
+    add_infinities(plot, scenario);
     if (!plot->results->swept || !lw_view_is_sampled(&plot->view))
         lw_mark_computed(&marks);
     lw_mark_frontier(&marks);
@@ -134,7 +146,7 @@ static void set_axis(curve *plot, int width)
                       lw_format(last).text);
         double step = lw_tic_step(fabs(last - first));
         if (axis->logarithmic)
-            lw_figure_say(plot->figure, "set logscale x");
+            lw_figure_say(plot->figure, "set logscale x; set format x '%%g'");
         else
             lw_figure_say(
                 plot->figure, "set format x '%%.8g'; set xtics %s",

@@ -15,6 +15,7 @@
 #define LW_STYLE_HOLDS "points pt 7 ps 0.42 lc rgb 'black'"
 #define LW_STYLE_FAILS "points pt 2 ps 0.5 lc rgb '#404040'"
 #define LW_STYLE_UNDECIDED "points pt 8 ps 0.6 lc rgb 'black'"
+#define LW_STYLE_INFINITE "points pt 9 ps 0.6 lc rgb '#707070'"
 #define LW_STYLE_THRESHOLD "lines dt (12,8) lw 1.4 lc rgb '#b2182b'"
 /* It darkens steadily, and stays light enough for black marks. */
 #define LW_PALETTE "(0 '#ffffd9', 1 '#c7e9b4', 2 '#7fcdbb', 3 '#41b6c4', 4 '#1d84bb')"

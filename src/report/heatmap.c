@@ -6,8 +6,9 @@
 
 #define MOST_CELLS 120
 #define MOST_CELLS_OF_MANY_PANELS 50
-/* Up to this many in each direction, cells are drawn one by one and have room for a mark. */
+/* Up to this many in each direction, cells have room for a mark. */
 #define MOST_ROOMY_CELLS 30
+#define MOST_BOXES 2500
 /* A verdict is uncertain unless it is this probable. */
 #define CONFIDENCE 0.975
 
@@ -107,18 +108,21 @@ static void add_shades(const map *plot)
     const uint32_t *cells = plot->view.cells;
     uint32_t point[LW_MAX_AXES];
     lw_view_panel(&plot->view, plot->panel, point);
+    /* Viewers of SVG blur an image, so it is only for cells that are too many to list. */
+    bool boxes =
+        cells[LW_UP] == 1 || plot->view.panel_count * cells[LW_ACROSS] * cells[LW_UP] <= MOST_BOXES;
     for (uint32_t up = 0; up < cells[LW_UP]; up++) {
         for (uint32_t across = 0; across < cells[LW_ACROSS]; across++) {
             lw_view_move(&plot->view, across, up, point);
             double shade = cell_at(plot, across, up)->shade;
-            LW_ROW(plot->figure, across, up, lw_scale_clamp(&plot->scale, shade),
-                   axis_value(plot, LW_ACROSS, point), axis_value(plot, LW_UP, point));
+            if (isfinite(shade) || !boxes)
+                LW_ROW(plot->figure, across, up, lw_scale_clamp(&plot->scale, shade),
+                       axis_value(plot, LW_ACROSS, point), axis_value(plot, LW_UP, point));
             if (!isfinite(shade))
                 lw_figure_key(plot->figure, SWATCH UNKNOWN_COLOUR,
                               isinf(shade) ? "infinite" : "no number");
         }
     }
-    bool boxes = is_roomy(plot) || cells[LW_UP] == 1;
     lw_figure_end_layer(plot->figure, "column row shade x y", boxes ? "1:2:(0.5):(0.5):3" : "1:2:3",
                         boxes ? "boxxyerror fs solid 1 lc palette" : "image", NULL);
 }
@@ -192,7 +196,7 @@ static void add_panel(map *plot)
     add_shades(plot);
     if (shows_belief(plot)) {
         add_region(plot, is_uncertain, "1:2:(0.5):(0.5)",
-                   "boxxyerror fs transparent solid 0.45 noborder fc rgb '#542788'",
+                   "boxxyerror fs transparent pattern 4 noborder fc rgb '#303030'",
                    "uncertain (2.5% to 97.5%)");
         add_outline(plot, likely_holds, "vectors nohead lw 2 lc rgb 'black'", "predicted boundary");
     } else {

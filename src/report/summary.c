@@ -125,7 +125,7 @@ static void append_axes(GString *out, const lw_results *results)
 static void add_tuple(lw_table *table, const lw_lattice *lattice, const uint32_t *point)
 {
     g_autofree char *tuple = lw_describe_tuple(lattice, point, LW_AXIS_ATTRIBUTE);
-    lw_table_left(table, lattice->priority_count == 1 ? "%s" : "(%s)", tuple);
+    lw_table_left(table, lattice->priority_count <= 1 ? "%s" : "(%s)", tuple);
 }
 
 /* The numbers of a node, which may be NULL. A Boolean requirement has none. */
@@ -141,7 +141,11 @@ static void add_numbers(lw_table *table, const lw_lattice *lattice, const lw_nod
 static void add_member(lw_table *table, const lw_results *results, const lw_scenario *scenario,
                        const lw_frontier_node *member)
 {
-    add_tuple(table, results->lattice, member->point);
+    bool alone = !results->lattice->priority_count;
+    if (alone)
+        lw_table_left(table, "%s", lw_verdict_word(lw_results_verdict(results, member->point)));
+    else
+        add_tuple(table, results->lattice, member->point);
     add_numbers(table, results->lattice, member->node);
     if (member->basis == LW_BASIS_PREDICTED &&
         lw_results_verdict(results, member->point) == LW_HOLDS)
@@ -151,8 +155,9 @@ static void add_member(lw_table *table, const lw_results *results, const lw_scen
                       lw_format_rounded(MIN(100 * member->probability, 99.9), 3).text);
     else
         lw_table_left(table, "%s", lw_basis_word(member->basis));
-    lw_table_left(table, "%s%s", member == scenario->recommended ? "recommended" : "",
-                  scenario->extent == LW_ALL_HOLD ? " (every node holds)" : "");
+    if (!alone)
+        lw_table_left(table, "%s%s", member == scenario->recommended ? "recommended" : "",
+                      scenario->extent == LW_ALL_HOLD ? " (every node holds)" : "");
     lw_table_end_row(table);
 }
 

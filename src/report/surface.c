@@ -36,6 +36,16 @@ static void add_mesh(surface *plot)
     lw_figure_end_layer(plot->figure, "column row value", "1:2:3", "pm3d", NULL);
 }
 
+/* Infinite values leave a gap in the mesh, and are marked at the top. */
+static void add_infinities(surface *plot)
+{
+    for (uint32_t up = 0; up < plot->view.cells[LW_UP]; up++)
+        for (uint32_t across = 0; across < plot->view.cells[LW_ACROSS]; across++)
+            if (outcome_at(plot, across, up)->value == INFINITY)
+                LW_ROW(plot->figure, across, up, plot->scale.high);
+    lw_figure_end_layer(plot->figure, "column row top", "1:2:3", LW_STYLE_INFINITE, "infinite");
+}
+
 /* The heights of a corner's value and threshold, on the scale of the picture. */
 typedef struct {
     double across, up, value, threshold;
@@ -157,6 +167,7 @@ static void add_panel(surface *plot, uint32_t panel)
     add_rim(plot, scenario, false);
     if (plot->results->swept) {
         add_mesh(plot);
+        add_infinities(plot);
         add_crossings(plot);
     } else {
         lw_mark_computed(&marks);
