@@ -34,57 +34,69 @@ LW_INLINE void read_target(const lw_kernel *kernel, const lw_subproblem *part, s
 }
 
 /* A probability is full only if all successors are, however the sum rounds. */
-LW_INLINE void weigh_choice(const lw_kernel *kernel, const lw_subproblem *part, shape form,
-                            uint32_t choice, double *sum)
+LW_INLINE void weigh_entries(const lw_kernel *kernel, const lw_subproblem *part, shape form,
+                             uint32_t entry, uint32_t end, double *sum)
 {
-    uint32_t entry = part->rows.first_entry[choice], end = part->rows.first_entry[choice + 1];
     read_target(kernel, part, form, entry, sum);
-    if (entry + 1 < end) {
-        double least[LW_LANES], value[LW_LANES];
-        double weight = kernel->weights[part->rows.weight[entry]];
-        EACH_LANE(l, form)
-        {
-            least[l] = sum[l];
-            sum[l] *= weight;
-        }
-        while (++entry < end) {
-            read_target(kernel, part, form, entry, value);
-            weight = kernel->weights[part->rows.weight[entry]];
-            EACH_LANE(l, form)
-            {
-                least[l] = lw_lesser(least[l], value[l]);
-                sum[l] += weight * value[l];
-            }
-        }
-        if (form.probability) {
-            EACH_LANE(l, form)
-            sum[l] = lw_greater(least[l], lw_lesser(sum[l], part->below_full));
+    if (entry + 1 == end)
+        return;
+    double least[LW_LANES], value[LW_LANES];
+    double weight = kernel->weights[part->rows.weight[entry]];
+    EACH_LANE(l, form) {
+        least[l] = sum[l];
+        sum[l] *= weight;
+    }
+    while (++entry < end) {
+        read_target(kernel, part, form, entry, value);
+        weight = kernel->weights[part->rows.weight[entry]];
+        EACH_LANE(l, form) {
+            least[l] = lw_lesser(least[l], value[l]);
+            sum[l] += weight * value[l];
         }
     }
+    if (form.probability) {
+        EACH_LANE(l, form)
+            sum[l] = lw_greater(least[l], lw_lesser(sum[l], part->below_full));
+    }
+}
+
+LW_INLINE void offer_choice(const lw_kernel *kernel, const lw_subproblem *part, shape form,
+                            uint32_t choice, double *value, double *best)
+{
     if (!form.probability && part->earned) {
         EACH_LANE(l, form)
-        sum[l] += part->earned[choice];
+            value[l] += part->earned[choice];
     }
+    if (form.width > 1 && part->denied) {
+        const double *floor = kernel->clamps->floor[part->denied[choice]];
+        const double *ceiling = kernel->clamps->ceiling[part->denied[choice]];
+        EACH_LANE(l, form)
+            value[l] = form.maximize ? lw_lesser(value[l], ceiling[l]) : lw_greater(value[l], floor[l]);
+    }
+    EACH_LANE(l, form)
+        best[l] = form.maximize ? lw_greater(best[l], value[l]) : lw_lesser(best[l], value[l]);
 }
 
 LW_INLINE void weigh_row(const lw_kernel *kernel, const lw_subproblem *part, shape form,
                          uint32_t row, double *best)
 {
     EACH_LANE(l, form)
-    best[l] = form.maximize ? -INFINITY : INFINITY;
-    for (uint32_t c = part->rows.first_choice[row]; c < part->rows.first_choice[row + 1]; c++) {
-        double value[LW_LANES];
-        weigh_choice(kernel, part, form, c, value);
-        if (form.width > 1 && part->denied) {
-            const double *floor = kernel->clamps->floor[part->denied[c]];
-            const double *ceiling = kernel->clamps->ceiling[part->denied[c]];
-            EACH_LANE(l, form)
-            value[l] =
-                form.maximize ? lw_lesser(value[l], ceiling[l]) : lw_greater(value[l], floor[l]);
-        }
-        EACH_LANE(l, form)
-        best[l] = form.maximize ? lw_greater(best[l], value[l]) : lw_lesser(best[l], value[l]);
+        best[l] = form.maximize ? -INFINITY : INFINITY;
+    const uint32_t *first_entry = part->rows.first_entry;
+    uint32_t choice = part->rows.first_choice[row], end = part->rows.first_choice[row + 1];
+    uint32_t entry = first_entry[choice];
+    double value[LW_LANES];
+    if (first_entry[end] - entry == end - choice) { /* every choice is sure */
+        do {
+            read_target(kernel, part, form, entry++, value);
+            offer_choice(kernel, part, form, choice, value, best);
+        } while (++choice < end);
+        return;
     }
+    do {
+        weigh_entries(kernel, part, form, first_entry[choice], first_entry[choice + 1], value);
+        offer_choice(kernel, part, form, choice, value, best);
+    } while (++choice < end);
 }
 
 LW_INLINE bool run_rows(const lw_kernel *shared, shape form, uint32_t first, uint32_t end)

@@ -7,6 +7,7 @@
 
 enum {
     TWINS_FROM_DEPTH = 4, /* fewer steps do not repay the search */
+    BATCH_ROWS = 2048,
     PARALLEL_ROWS = 20000,
 };
 
@@ -188,7 +189,7 @@ static bool explore(builder *b, double depth, lw_error *err)
 static bool gather_lanes(builder *b, lw_error *err)
 {
     size_t words = lw_set_words(b->mdp->state_count);
-    if (!LW_RESERVE(b->part->context, b->fixed, 64 * words, err))
+    if (!LW_RESERVE(b->part->context, b->fixed, 64 * words + LW_FIRST_ROW, err))
         return false;
     uint64_t spread[256];
     for (int bits = 0; bits < 256; bits++) {
@@ -212,9 +213,19 @@ static bool gather_lanes(builder *b, lw_error *err)
     return true;
 }
 
-static uint32_t row_for(const builder *b, uint32_t state)
+/* Until rows are renumbered their targets are states, and the constant rows are two extra ones. */
+static uint32_t stand_in(const builder *b, uint32_t constant)
 {
-    return b->row_of[state] || b->fixed ? b->row_of[state] : constant_row(b, state);
+    return b->mdp->state_count + constant;
+}
+
+static void map_constants(builder *b)
+{
+    b->row_of[stand_in(b, LW_ROW_FULL)] = LW_ROW_FULL;
+    if (b->phase->lane_count > 1)
+        return;
+    LW_SET_FOREACH (s, b->phase->lanes[0].full, b->mdp->state_count)
+        b->row_of[s] = b->row_of[s] ? b->row_of[s] : LW_ROW_FULL;
 }
 
 static double scaled_reward(const builder *b, const uint32_t *array, uint32_t at)
@@ -235,9 +246,9 @@ static double expected_reward(const builder *b, uint32_t state, uint32_t choice)
     return sum;
 }
 
-static void write_sure_entry(const builder *b, row_start *at, uint32_t row)
+static void write_sure_entry(const builder *b, row_start *at, uint32_t target)
 {
-    b->part->rows.target[at->first_entry] = row;
+    b->part->rows.target[at->first_entry] = target;
     b->part->rows.weight[at->first_entry++] = LW_WEIGHT_ONE;
 }
 
@@ -256,10 +267,8 @@ static void write_entries(const builder *b, row_start *at, uint32_t state, uint3
     uint32_t to = at->first_entry;
     for (uint32_t e = mdp->first_entry[choice]; e < mdp->first_entry[choice + 1]; e++, to++) {
         uint32_t target = mdp->target[e];
-        part->rows.target[to] = row_for(b, target);
+        part->rows.target[to] = target;
         part->rows.weight[to] = mdp->weight[e];
-        if (part->fixed)
-            part->fixed[to] = b->fixed[target];
         if (part->cost)
             part->cost[to] = lw_move_cost(b->rewards, costs, (lw_move){state, choice, e, target});
     }
@@ -273,7 +282,7 @@ static void write_row(const builder *b, uint32_t row)
     row_start at = b->starts[row];
     b->part->rows.first_choice[row] = at.first_choice;
     if (row < LW_FIRST_ROW || row >= b->first_cut || lw_phase_is_doomed(b->phase, state)) {
-        write_sure_entry(b, &at, row < LW_FIRST_ROW ? row : constant_row(b, state));
+        write_sure_entry(b, &at, stand_in(b, row < LW_FIRST_ROW ? row : constant_row(b, state)));
         close_choice(b, &at, 0);
         return;
     }
@@ -285,15 +294,32 @@ static void write_row(const builder *b, uint32_t row)
             continue;
         write_entries(b, &at, state, c);
         if (mdp->rates)
-            write_sure_entry(b, &at, row);
+            write_sure_entry(b, &at, state);
         if (b->part->earned)
             b->part->earned[at.first_choice] = expected_reward(b, state, c);
         close_choice(b, &at, denied);
     }
     if (stuck) {
-        write_sure_entry(b, &at, row);
+        write_sure_entry(b, &at, state);
         close_choice(b, &at, (uint8_t)~stuck);
     }
+}
+
+/* Renumbering has loops of its own, in which nothing waits for the scattered reads. */
+static void write_batch(const builder *b, uint32_t first, uint32_t end)
+{
+    const lw_subproblem *part = b->part;
+    for (uint32_t row = first; row < end; row++) {
+        lw_prefetch_rows(b->mdp, &part->state[row], end - row);
+        write_row(b, row);
+    }
+    uint32_t *target = part->rows.target;
+    size_t from = b->starts[first].first_entry;
+    size_t to = end < part->rows.state_count ? b->starts[end].first_entry : part->rows.entry_count;
+    for (size_t e = from; part->fixed && e < to; e++)
+        part->fixed[e] = b->fixed[target[e]];
+    for (size_t e = from; e < to; e++)
+        target[e] = b->row_of[target[e]];
 }
 
 static bool write_rows(builder *b, lw_error *err)
@@ -312,12 +338,10 @@ static bool write_rows(builder *b, lw_error *err)
         (b->phase->costs && !LW_RESERVE(context, part->cost, entries, err)) ||
         (b->rewards && !b->phase->costs && !LW_RESERVE(context, part->earned, choices, err)))
         return false;
-#pragma omp parallel for schedule(dynamic, 4096)                                                   \
-    num_threads(lw_threads(context)) if (rows->state_count > PARALLEL_ROWS)
-    for (uint32_t row = 0; row < rows->state_count; row++) {
-        lw_prefetch_rows(b->mdp, &part->state[row], rows->state_count - row);
-        write_row(b, row);
-    }
+    map_constants(b);
+#pragma omp parallel for schedule(dynamic) num_threads(lw_threads(context)) if (rows->state_count > PARALLEL_ROWS)
+    for (size_t row = 0; row < rows->state_count; row += BATCH_ROWS)
+        write_batch(b, row, row + BATCH_ROWS < rows->state_count ? row + BATCH_ROWS : rows->state_count);
     rows->first_choice[rows->state_count] = rows->choice_count;
     return true;
 }
@@ -332,7 +356,7 @@ static bool list_wanted(const builder *b, lw_error *err)
         return false;
     uint32_t s = lw_query_next_wanted(query, 0);
     for (size_t i = 0; i < part->wanted_count; i++, s = lw_query_next_wanted(query, s + 1)) {
-        part->wanted_row[i] = row_for(b, s);
+        part->wanted_row[i] = b->row_of[s];
         if (b->fixed)
             part->wanted_fixed[i] = b->fixed[s];
     }
@@ -393,7 +417,7 @@ bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *par
         b.restricted |= phase->lanes[l].allowed != NULL;
     if (query->repeatable)
         part->widest = widest_choice(b.mdp);
-    b.row_of = LW_NEW(part->context, uint32_t, b.mdp->state_count, err);
+    b.row_of = LW_NEW(part->context, uint32_t, (size_t)b.mdp->state_count + LW_FIRST_ROW, err);
     bool ok = b.row_of && choose_scale(part, err) && explore(&b, depth, err) &&
               write_rows(&b, err) && list_wanted(&b, err);
     lw_free(b.row_of);
