@@ -29,8 +29,8 @@ LW_INLINE void read_target(const lw_kernel *kernel, const lw_subproblem *part, s
         &kernel->before[(size_t)part->rows.target[entry + LW_SPARE_TARGETS] * form.width]);
     const double *floor = kernel->clamps->floor[part->fixed[entry].full];
     const double *ceiling = kernel->clamps->ceiling[part->fixed[entry].zero];
-    EACH_LANE(l, form)
-    value[l] = lw_lesser(lw_greater(row[l], floor[l]), ceiling[l]);
+    EACH_LANE (l, form)
+        value[l] = lw_lesser(lw_greater(row[l], floor[l]), ceiling[l]);
 }
 
 /* A probability is full only if all successors are, however the sum rounds. */
@@ -42,20 +42,20 @@ LW_INLINE void weigh_entries(const lw_kernel *kernel, const lw_subproblem *part,
         return;
     double least[LW_LANES], value[LW_LANES];
     double weight = kernel->weights[part->rows.weight[entry]];
-    EACH_LANE(l, form) {
+    EACH_LANE (l, form) {
         least[l] = sum[l];
         sum[l] *= weight;
     }
     while (++entry < end) {
         read_target(kernel, part, form, entry, value);
         weight = kernel->weights[part->rows.weight[entry]];
-        EACH_LANE(l, form) {
+        EACH_LANE (l, form) {
             least[l] = lw_lesser(least[l], value[l]);
             sum[l] += weight * value[l];
         }
     }
     if (form.probability) {
-        EACH_LANE(l, form)
+        EACH_LANE (l, form)
             sum[l] = lw_greater(least[l], lw_lesser(sum[l], part->below_full));
     }
 }
@@ -64,23 +64,24 @@ LW_INLINE void offer_choice(const lw_kernel *kernel, const lw_subproblem *part, 
                             uint32_t choice, double *value, double *best)
 {
     if (!form.probability && part->earned) {
-        EACH_LANE(l, form)
+        EACH_LANE (l, form)
             value[l] += part->earned[choice];
     }
     if (form.width > 1 && part->denied) {
         const double *floor = kernel->clamps->floor[part->denied[choice]];
         const double *ceiling = kernel->clamps->ceiling[part->denied[choice]];
-        EACH_LANE(l, form)
-            value[l] = form.maximize ? lw_lesser(value[l], ceiling[l]) : lw_greater(value[l], floor[l]);
+        EACH_LANE (l, form)
+            value[l] =
+                form.maximize ? lw_lesser(value[l], ceiling[l]) : lw_greater(value[l], floor[l]);
     }
-    EACH_LANE(l, form)
+    EACH_LANE (l, form)
         best[l] = form.maximize ? lw_greater(best[l], value[l]) : lw_lesser(best[l], value[l]);
 }
 
 LW_INLINE void weigh_row(const lw_kernel *kernel, const lw_subproblem *part, shape form,
                          uint32_t row, double *best)
 {
-    EACH_LANE(l, form)
+    EACH_LANE (l, form)
         best[l] = form.maximize ? -INFINITY : INFINITY;
     const uint32_t *first_entry = part->rows.first_entry;
     uint32_t choice = part->rows.first_choice[row], end = part->rows.first_choice[row + 1];
@@ -109,8 +110,7 @@ LW_INLINE bool run_rows(const lw_kernel *shared, shape form, uint32_t first, uin
         double best[LW_LANES];
         weigh_row(&kernel, &part, form, row, best);
         size_t at = (size_t)row * form.width;
-        EACH_LANE(l, form)
-        {
+        EACH_LANE (l, form) {
             double value = lw_raised(best[l]);
             changed[l] |= value != kernel.before[at + l];
             kernel.after[at + l] = value;

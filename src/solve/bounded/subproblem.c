@@ -339,9 +339,11 @@ static bool write_rows(builder *b, lw_error *err)
         (b->rewards && !b->phase->costs && !LW_RESERVE(context, part->earned, choices, err)))
         return false;
     map_constants(b);
-#pragma omp parallel for schedule(dynamic) num_threads(lw_threads(context)) if (rows->state_count > PARALLEL_ROWS)
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(lw_threads(context)) if (rows->state_count > PARALLEL_ROWS)
     for (size_t row = 0; row < rows->state_count; row += BATCH_ROWS)
-        write_batch(b, row, row + BATCH_ROWS < rows->state_count ? row + BATCH_ROWS : rows->state_count);
+        write_batch(b, row,
+                    row + BATCH_ROWS < rows->state_count ? row + BATCH_ROWS : rows->state_count);
     rows->first_choice[rows->state_count] = rows->choice_count;
     return true;
 }
