@@ -21,27 +21,40 @@ LW_INLINE bool is_drawn(const lw_mdp *rows, uint32_t state, const lw_attraction 
     return drawn;
 }
 
+/* Returns how many states one scan downwards draws in. */
+static size_t scan_once(const lw_mdp *rows, const lw_attraction *how, lw_set *outside, lw_set *set)
+{
+    size_t drawn = 0;
+    for (size_t word = lw_set_words(rows->state_count); word-- > 0;) {
+        for (lw_set bits = outside[word]; bits;) {
+            int bit = 63 - __builtin_clzll(bits);
+            bits ^= (lw_set)1 << bit;
+            uint32_t state = word * 64 + bit;
+            if (is_drawn(rows, state, how, set)) {
+                lw_set_add(set, state);
+                lw_set_remove(outside, state);
+                drawn++;
+            }
+        }
+    }
+    return drawn;
+}
+
 /* States are numbered breadth first, so most entries lead upwards, and a few scans downwards
  * usually finish the job. Returns whether they did. */
 static bool scan(const lw_mdp *rows, const lw_attraction *how, lw_set *outside, lw_set *set)
 {
-    size_t words = lw_set_words(rows->state_count);
-    for (size_t work = 0; work <= (size_t)rows->state_count * SCANS_PER_STATE; work += words) {
-        bool grew = false;
-        for (size_t word = words; word-- > 0;) {
-            for (lw_set bits = outside[word]; bits; work++) {
-                int bit = 63 - __builtin_clzll(bits);
-                bits ^= (lw_set)1 << bit;
-                uint32_t state = word * 64 + bit;
-                if (is_drawn(rows, state, how, set)) {
-                    lw_set_add(set, state);
-                    lw_set_remove(outside, state);
-                    grew = true;
-                }
-            }
-        }
-        if (!grew)
+    size_t size = rows->state_count, left = lw_set_count(outside, size);
+    for (size_t work = 0, before = SIZE_MAX; work <= size * SCANS_PER_STATE;) {
+        size_t drawn = scan_once(rows, how, outside, set);
+        work += left + lw_set_words(size);
+        left -= drawn;
+        if (!drawn || !left)
             return true;
+        bool crawling = drawn > before / 2 && left / drawn * left > size * SCANS_PER_STATE;
+        if (crawling)
+            return false;
+        before = drawn;
     }
     return false;
 }

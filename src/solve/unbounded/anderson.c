@@ -25,6 +25,8 @@ typedef struct lw_anderson_history {
 
 typedef struct {
     double of[DEPTH][DEPTH]; /* the lower triangle */
+    double
+        ahead[DEPTH - 1]; /* how far each older output is in the direction of the newest change */
 } products;
 
 void lw_anderson_forget(lw_anderson *anderson)
@@ -41,7 +43,7 @@ void lw_anderson_clear(lw_anderson *anderson)
  * change, and the others are each slot's difference from it. */
 static products record_slice(history *past, const lw_pair *x, size_t size, int newest)
 {
-    lw_pair sums[DEPTH][DEPTH] = {0};
+    lw_pair sums[DEPTH][DEPTH] = {0}, ahead[DEPTH - 1] = {0};
     for (size_t i = 0; i < size; i++) {
         lw_pair change = x[i] - past[i].input;
         past[i].output[newest] = x[i];
@@ -51,6 +53,8 @@ static products record_slice(history *past, const lw_pair *x, size_t size, int n
         for (int k = 0; k < DEPTH - 1; k++)
             vectors[k] = (change - past[i].change[k + (k >= newest)]) * scale;
         vectors[DEPTH - 1] = change * scale;
+        for (int k = 0; k < DEPTH - 1; k++)
+            ahead[k] += (past[i].output[k + (k >= newest)] - x[i]) * scale * vectors[DEPTH - 1];
 #pragma GCC unroll 8
         for (int a = 0; a < DEPTH; a++)
 #pragma GCC unroll 8
@@ -61,6 +65,8 @@ static products record_slice(history *past, const lw_pair *x, size_t size, int n
     for (int a = 0; a < DEPTH; a++)
         for (int b = 0; b < DEPTH; b++)
             result.of[a][b] = sums[a][b][0] + sums[a][b][1];
+    for (int k = 0; k < DEPTH - 1; k++)
+        result.ahead[k] = ahead[k][0] + ahead[k][1];
     return result;
 }
 
@@ -74,15 +80,19 @@ static products record(history *past, const lw_pair *x, size_t size, int newest,
         size_t begin = size * slice / SLICES, end = size * (slice + 1) / SLICES;
         slices[slice] = record_slice(past + begin, x + begin, end - begin, newest);
     }
-    for (int slice = 0; slice < SLICES; slice++)
+    for (int slice = 0; slice < SLICES; slice++) {
         for (int a = 0; a < DEPTH; a++)
             for (int b = 0; b <= a; b++)
                 total.of[a][b] += slices[slice].of[a][b];
+        for (int k = 0; k < DEPTH - 1; k++)
+            total.ahead[k] += slices[slice].ahead[k];
+    }
     return total;
 }
 
 /* Solves the least-squares problem for the shares of the first `older` slots other than the newest.
- * They stay 0 if it has no solution. */
+ * They stay 0 if it has no solution, or would undo the iteration: while values are still spreading,
+ * the least change is back at the start. */
 static void find_shares(const products *sums, size_t older, double *shares)
 {
     double matrix[DEPTH * DEPTH], solution[DEPTH];
@@ -98,10 +108,11 @@ static void find_shares(const products *sums, size_t older, double *shares)
     gsl_permutation permutation = {older, pivots};
     gsl_linalg_pcholesky_decomp(&left.matrix, &permutation);
     gsl_linalg_pcholesky_svx(&left.matrix, &permutation, &right.vector);
+    double advance = 0;
     for (size_t a = 0; a < older; a++)
-        if (!isfinite(solution[a]))
-            return;
-    memcpy(shares, solution, older * sizeof *shares);
+        advance += solution[a] * sums->ahead[a];
+    if (isfinite(advance) && advance > 0)
+        memcpy(shares, solution, older * sizeof *shares);
 }
 
 static void mix_slice(history *past, lw_pair *x, size_t size, int newest, const double *shares)

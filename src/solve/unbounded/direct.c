@@ -5,16 +5,20 @@
  * up over all roundings bounds the error. */
 #include "solve/unbounded/direct.h"
 
-#include <fenv.h>
 #include <glib.h>
 
 enum {
-    RANGE_ERRORS = FE_UNDERFLOW | FE_OVERFLOW | FE_INVALID | FE_DIVBYZERO,
-    NUDGE = 8, /* in roundings */
+    NUDGE = 8,      /* in roundings */
+    LOOK_AHEAD = 4, /* sweeps that carry an improvement on, before the next elimination */
+    NODE_COST = 30,
+    STEP_COST = 2,
 };
 
+/* A chance times a value that is at least this does not underflow. */
+#define LEAST_VALUE (LDBL_MIN / DBL_MIN)
+
 typedef struct lw_direct_node {
-    long double gain, leak; /* of the reduced equation */
+    lw_wide gain, leak; /* of the reduced equation; in the end `gain` is the value */
     long double value;
     long double attained; /* the value of the block's own equations, before they are nudged */
     uint32_t policy;      /* that attains it */
@@ -26,8 +30,10 @@ typedef struct {
     node_numbers *nodes;
     const double *gain;
     uint32_t hub;
-    double nudge; /* a relative change to each equation, in the controller's favour */
-    double error; /* bounds the relative error of each `value` */
+    double nudge;      /* a relative change to each equation, in the controller's favour */
+    double error;      /* bounds the relative error of each `value` */
+    bool evaluated;    /* some policy is */
+    bool out_of_range; /* some `value` is, so choices cannot be compared */
     int64_t effort;
 } solver;
 
@@ -45,59 +51,63 @@ static void start_equation(const solver *s, uint32_t node)
     const lw_block *block = s->block;
     uint32_t choice = block->policy[node];
     node_numbers *at = &s->nodes[node];
-    at->gain = s->gain[choice];
-    at->leak = block->leak[choice];
-    if (s->nudge > 0 && block->maximize)
-        at->gain += s->nudge * at->attained;
-    else
-        at->leak += s->nudge;
+    bool swollen = s->nudge > 0 && block->maximize;
+    at->gain = lw_wide_of(s->gain[choice] + (swollen ? s->nudge * at->attained : 0));
+    at->leak = lw_wide_of((long double)block->leak[choice] + (swollen ? 0 : s->nudge));
     LW_FOREACH_ENTRY (entry, block, choice) {
         uint32_t target = block->target[entry];
-        *(target == s->hub ? &at->leak : &s->memory->row[target]) += block->chance[entry];
+        lw_wide *sum = target == s->hub ? &at->leak : &s->memory->row[target];
+        *sum = lw_wide_add(*sum, lw_wide_of(block->chance[entry]));
     }
 }
 
-/* Leaves only later targets in the equation of `node`. Returns how many roundings that adds. */
-static uint64_t reduce(const solver *s, uint32_t node)
+/* Leaves only later targets in the equation of `node`, and counts the roundings. Returns false if
+ * the node is never left. */
+static bool reduce(const solver *s, uint32_t node, uint64_t *roundings)
 {
     const lw_pattern *pattern = &s->memory->pattern;
-    long double *row = s->memory->row, *chance = s->memory->chance;
+    lw_wide *row = s->memory->row, *chance = s->memory->chance;
     node_numbers *at = &s->nodes[node];
     start_equation(s, node);
-    uint64_t roundings = 0;
     lw_targets earlier = lw_pattern_earlier(pattern, node);
     for (uint32_t i = 0; i < earlier.count; i++) {
         uint32_t pivot = earlier.nodes[i];
-        long double share = row[pivot];
-        row[pivot] = 0;
-        at->gain += share * s->nodes[pivot].gain;
-        at->leak += share * s->nodes[pivot].leak;
+        lw_wide share = row[pivot];
+        row[pivot] = (lw_wide){0};
+        at->gain = lw_wide_add_product(at->gain, share, s->nodes[pivot].gain);
+        at->leak = lw_wide_add_product(at->leak, share, s->nodes[pivot].leak);
         lw_targets next = lw_pattern_later(pattern, pivot);
         for (uint32_t k = 0; k < next.count; k++)
-            row[next.nodes[k]] += share * chance[next.first + k];
-        roundings += next.count + 4;
+            row[next.nodes[k]] =
+                lw_wide_add_product(row[next.nodes[k]], share, chance[next.first + k]);
+        *roundings += next.count + 4;
     }
-    row[node] = 0;
+    row[node] = (lw_wide){0};
     lw_targets later = lw_pattern_later(pattern, node);
-    long double total = at->leak;
+    lw_wide total = at->leak;
     for (uint32_t k = 0; k < later.count; k++)
-        total += row[later.nodes[k]];
+        total = lw_wide_add(total, row[later.nodes[k]]);
+    if (total.digits == 0)
+        return false;
     for (uint32_t k = 0; k < later.count; k++) {
-        chance[later.first + k] = row[later.nodes[k]] / total;
-        row[later.nodes[k]] = 0;
+        chance[later.first + k] = lw_wide_divide(row[later.nodes[k]], total);
+        row[later.nodes[k]] = (lw_wide){0};
     }
-    at->gain /= total;
-    at->leak /= total;
-    return roundings + 2 * (uint64_t)later.count + 4;
+    at->gain = lw_wide_divide(at->gain, total);
+    at->leak = lw_wide_divide(at->leak, total);
+    *roundings += 2 * (uint64_t)later.count + 4;
+    return true;
 }
 
-static void substitute(const solver *s, uint32_t node)
+static void substitute(solver *s, uint32_t node)
 {
     lw_targets later = lw_pattern_later(&s->memory->pattern, node);
-    long double value = s->nodes[node].gain;
+    node_numbers *at = &s->nodes[node];
     for (uint32_t k = 0; k < later.count; k++)
-        value += s->memory->chance[later.first + k] * s->nodes[later.nodes[k]].value;
-    s->nodes[node].value = value;
+        at->gain = lw_wide_add_product(at->gain, s->memory->chance[later.first + k],
+                                       s->nodes[later.nodes[k]].gain);
+    at->value = lw_wide_value(at->gain);
+    s->out_of_range |= at->gain.digits > 0 && (at->value < LEAST_VALUE || at->value > DBL_MAX);
 }
 
 /* Finds each node's `value` under the policy, whose pattern is known. */
@@ -105,24 +115,26 @@ static lw_attempt eliminate(solver *s, lw_error *err)
 {
     const lw_block *block = s->block;
     const lw_pattern *pattern = &s->memory->pattern;
-    if (!LW_RESERVE(block->context, s->memory->chance, pattern->later_count, err))
+    if (!LW_RESERVE(block->context, s->memory->chance, pattern->later_count, err) ||
+        !LW_RESERVE(block->context, s->memory->nodes, block->node_count, err) ||
+        !LW_RESERVE(block->context, s->memory->row, block->node_count, err))
         return LW_ATTEMPT_FAILED;
+    s->nodes = s->memory->nodes;
     memset(s->memory->row, 0, block->node_count * sizeof *s->memory->row);
-    feclearexcept(RANGE_ERRORS);
     uint64_t roundings = block->entry_count;
     for (uint32_t i = 0; i < block->node_count; i++) {
         if (!lw_keep_going(block->context, err))
             return LW_ATTEMPT_FAILED;
-        roundings += reduce(s, pattern->order[i]);
+        if (!reduce(s, pattern->order[i], &roundings))
+            return LW_ATTEMPT_IMPRECISE;
     }
     for (uint32_t i = block->node_count; i-- > 0;)
         substitute(s, pattern->order[i]);
-    if (fetestexcept(RANGE_ERRORS))
-        return LW_ATTEMPT_IMPRECISE;
-    s->effort -= (int64_t)pattern->steps;
-    s->error = expm1(
-        2.01 * (block->node_count * block->rounding + (double)roundings * (double)LDBL_EPSILON));
-    return LW_ATTEMPT_SOLVED;
+    s->evaluated = true;
+    s->effort -= (int64_t)pattern->steps * STEP_COST + (int64_t)block->node_count * NODE_COST;
+    double changes = block->node_count * block->rounding + (double)roundings * (double)LDBL_EPSILON;
+    s->error = expm1(2.01 * changes);
+    return s->out_of_range && !lw_block_is_chain(block) ? LW_ATTEMPT_IMPRECISE : LW_ATTEMPT_SOLVED;
 }
 
 static lw_attempt evaluate(solver *s, lw_error *err)
@@ -146,30 +158,37 @@ static bool beats(const solver *s, long double a, long double b, double margin)
     return s->block->maximize ? a > b + b * margin : a + a * margin < b;
 }
 
-static bool improve(solver *s)
+/* With `ahead`, each node's value becomes what its best choice is worth. */
+static bool improve(solver *s, bool ahead)
 {
     lw_block *block = s->block;
     bool changed = false;
     for (uint32_t node = 0; node < block->node_count; node++) {
-        long double best = worth(s, block->policy[node]);
+        uint32_t present = block->policy[node];
+        long double best = worth(s, present);
         LW_FOREACH_CHOICE (choice, block, node) {
-            long double value = worth(s, choice);
+            long double value = choice == present ? best : worth(s, choice);
             if (beats(s, value, best, 2 * block->rounding)) {
                 best = value;
                 block->policy[node] = choice;
                 changed = true;
             }
         }
+        if (ahead && beats(s, best, s->nodes[node].value, 2 * block->rounding))
+            s->nodes[node].value = best;
     }
-    s->effort -= 4 * (int64_t)lw_block_sweep_cost(block);
+    s->effort -= 2 * (int64_t)lw_block_sweep_cost(block);
     return changed;
 }
 
 static lw_attempt optimize(solver *s, lw_error *err)
 {
     lw_attempt attempt = evaluate(s, err);
-    while (attempt == LW_ATTEMPT_SOLVED && !lw_block_is_chain(s->block) && improve(s))
+    while (attempt == LW_ATTEMPT_SOLVED && !lw_block_is_chain(s->block) && improve(s, false)) {
+        for (int i = 0; i < LOOK_AHEAD; i++)
+            improve(s, true);
         attempt = evaluate(s, err);
+    }
     return attempt;
 }
 
@@ -243,12 +262,12 @@ static lw_attempt solve_closed(solver *s, double precision, lw_error *err)
     lw_attempt attempt = evaluate(s, err);
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
-    long double reward = s->nodes[s->hub].value;
+    lw_wide reward = s->nodes[s->hub].gain;
     s->gain = block->duration;
     attempt = eliminate(s, err);
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
-    long double mean = reward / s->nodes[s->hub].value;
+    long double mean = lw_wide_value(lw_wide_divide(reward, s->nodes[s->hub].gain));
     lw_bounds value = enclose(mean, mean, s->error * (2 + s->error));
     if (!is_narrow(value, precision))
         return LW_ATTEMPT_IMPRECISE;
@@ -257,17 +276,26 @@ static lw_attempt solve_closed(solver *s, double precision, lw_error *err)
     return LW_ATTEMPT_SOLVED;
 }
 
-lw_attempt lw_direct_solve(lw_direct *direct, lw_block *block, double precision, int64_t effort,
-                           lw_error *err)
+/* Moves the block's guess to the values, and keeps its relative gap. */
+static void pass_guess_on(const solver *s)
 {
-    if (!LW_RESERVE(block->context, direct->nodes, block->node_count, err) ||
-        !LW_RESERVE(block->context, direct->row, block->node_count, err))
-        return LW_ATTEMPT_FAILED;
-    solver s = {.memory = direct,
-                .block = block,
-                .nodes = direct->nodes,
-                .gain = block->gain,
-                .hub = LW_NONE,
-                .effort = effort};
-    return block->closed ? solve_closed(&s, precision, err) : solve_open(&s, precision, err);
+    for (uint32_t node = 0; node < s->block->node_count; node++) {
+        lw_bounds *x = &s->block->x[node];
+        double value = (double)s->nodes[node].value;
+        double half = x->lower > x->upper / 2 ? (x->upper - x->lower) / x->upper / 2 : 0;
+        *x = (lw_bounds){value * (1 - half), MIN(value * (1 + half), DBL_MAX)};
+    }
+}
+
+lw_attempt lw_direct_solve(lw_direct *direct, lw_block *block, double precision, int64_t effort,
+                           bool *guessed, lw_error *err)
+{
+    solver s = {
+        .memory = direct, .block = block, .gain = block->gain, .hub = LW_NONE, .effort = effort};
+    lw_attempt attempt =
+        block->closed ? solve_closed(&s, precision, err) : solve_open(&s, precision, err);
+    *guessed = attempt == LW_ATTEMPT_TOO_COSTLY && s.evaluated;
+    if (*guessed)
+        pass_guess_on(&s);
+    return attempt;
 }

@@ -6,7 +6,8 @@
 
 enum {
     PLAIN_SWEEPS = 16,    /* before extrapolation starts */
-    SWEEPS_PER_STEP = 4,  /* between extrapolations */
+    SWEEPS_PER_STEP = 4,  /* between extrapolations, at first */
+    STEPS_PER_PACE = 64,  /* then they double, so that slow changes stand out from rounding */
     UNSPLIT_SWEEPS = 128, /* a value takes a sweep to pass each part, so quick blocks stay whole */
     PART_COST = 1 << 18,  /* the least work that is worth a thread */
     MOST_PARTS = 16,
@@ -19,6 +20,12 @@ void lw_iteration_clear(lw_iteration *iteration)
     lw_free(iteration->strides);
     lw_free(iteration->bias);
     lw_anderson_clear(&iteration->anderson);
+}
+
+void lw_iteration_restart(lw_iteration *iteration)
+{
+    iteration->state = LW_ITERATION_RUNNING;
+    lw_anderson_forget(&iteration->anderson);
 }
 
 /* Updates the nodes from `begin` to `end`, and reads any others from `before`. Returns whether the
@@ -95,6 +102,17 @@ static bool sweep_in_parts(const lw_iteration *iteration)
     return small;
 }
 
+static double mean_gap(const lw_block *block)
+{
+    double sum = 0;
+    for (uint32_t node = 0; node < block->node_count; node++) {
+        lw_bounds x = block->x[node];
+        if (x.upper - x.lower > LW_NEGLIGIBLE_GAP)
+            sum += (x.upper - x.lower) / x.upper;
+    }
+    return sum / block->node_count;
+}
+
 static double least_margin(const lw_block *block)
 {
     return 3 * block->rounding;
@@ -134,10 +152,13 @@ static bool prepare_sweep(lw_iteration *iteration, lw_error *err)
             return false;
         lw_anderson_forget(&iteration->anderson);
     }
-    if (iteration->sweeps < PLAIN_SWEEPS || iteration->sweeps % SWEEPS_PER_STEP)
+    if (iteration->sweeps == iteration->pace * STEPS_PER_PACE) {
+        iteration->pace *= 2;
+        lw_anderson_forget(&iteration->anderson);
+    }
+    if (iteration->sweeps < PLAIN_SWEEPS || iteration->sweeps % iteration->pace)
         return true;
-    return lw_keep_going(block->context, err) &&
-           lw_anderson_step(&iteration->anderson, block->context, (lw_pair *)block->x,
+    return lw_anderson_step(&iteration->anderson, block->context, (lw_pair *)block->x,
                             block->node_count, iteration->before ? iteration->threads : 1, err);
 }
 
@@ -145,19 +166,21 @@ bool lw_iterate(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err)
 {
     lw_block *block = iteration->block;
     if (!iteration->sweeps) {
+        iteration->pace = SWEEPS_PER_STEP;
         iteration->margin = MAX(iteration->precision / FIRST_MARGIN_SHARE, least_margin(block));
     } else if (iteration->margin > least_margin(block)) {
-        /* With runs longer than 1 / margin steps, the swollen system has no solution. */
-        double gap = lw_block_widest_gap(block);
-        if (gap > 1000 * iteration->precision)
+        /* Runs are longer than the margin was meant for. */
+        double gap = mean_gap(block);
+        if (gap > iteration->precision / 2)
             reduce_margin(iteration, gap);
     }
     while (iteration->state == LW_ITERATION_RUNNING && iteration->sweeps < sweep_limit) {
-        if (!prepare_sweep(iteration, err))
+        if (!lw_keep_going(block->context, err) || !prepare_sweep(iteration, err))
             return false;
         iteration->sweeps++;
         if (iteration->before ? sweep_in_parts(iteration) : sweep_whole(iteration))
             judge_certificate(iteration);
     }
+    iteration->unrest = sqrt(iteration->anderson.least_change) / (double)iteration->pace;
     return true;
 }

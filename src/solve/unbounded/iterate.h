@@ -24,6 +24,8 @@ typedef struct {
 
     lw_iteration_state state;
     uint64_t sweeps;
+    uint64_t pace; /* sweeps between extrapolations */
+    double unrest; /* some measure of what is left to do, which falls as it converges */
     double margin;
     lw_bounds *before; /* `x` before a sweep that is split into parts */
     lw_anderson anderson;
@@ -36,6 +38,9 @@ bool lw_iterate(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err);
 
 /* The same for a closed block. Each node's `x` gets the long-run value, and `policy` attains it. */
 bool lw_iterate_long_run(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err);
+
+/* Call it after changing `x` of an open block. */
+void lw_iteration_restart(lw_iteration *iteration);
 
 void lw_iteration_clear(lw_iteration *iteration);
 

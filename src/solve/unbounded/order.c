@@ -47,7 +47,8 @@ static void assign_stages(layout *l)
 {
     lw_plan *plan = l->plan;
     for (uint32_t part = 0; part < l->parts.count; part++) {
-        l->slot[part] = latest_stage_below(l, part) + is_span(l, part);
+        l->slot[part] =
+            (plan->stage_count > 1 ? latest_stage_below(l, part) : 0) + is_span(l, part);
         plan->stage_count = MAX(plan->stage_count, l->slot[part] + 1);
     }
 }

@@ -150,8 +150,8 @@ lw_attempt lw_pattern_find(lw_pattern *pattern, const lw_block *block, uint32_t 
             if (*effort < 0 || pattern->pool_size > pool_limit)
                 return LW_ATTEMPT_TOO_COSTLY;
         }
-        /* What is left would cost this much even if it got no denser. */
-        if (kept * (bar / 2) * STEP_COST > (uint64_t)*effort)
+        /* What is left gets denser, so it will cost more than this. */
+        if (4 * (uint64_t)kept * MIN(bar, UINT32_MAX / 64) * STEP_COST > (uint64_t)*effort)
             return LW_ATTEMPT_TOO_COSTLY;
     }
     return LW_ATTEMPT_SOLVED;

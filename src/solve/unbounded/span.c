@@ -9,9 +9,9 @@
 #include "solve/unbounded/rational.h"
 
 enum {
-    FIRST_SWEEPS = 128,
-    GROWTH = 4,
-    DIRECT_SHARE = 3,      /* elimination gets the effort of iteration divided by this */
+    FIRST_SWEEPS = 32,
+    GOOD_PROGRESS = 8,     /* iteration goes on alone while each turn gains this factor */
+    DIRECT_SHARE = 2,      /* elimination gets the effort of iteration divided by this */
     LEAST_EFFORT = 20000,  /* ... and this much, which settles small blocks at once */
     SWEEP_LIMIT = 1 << 17, /* it gives up past both limits */
 };
@@ -21,9 +21,10 @@ typedef struct {
     lw_span_solver *solver;
     const lw_pass *pass;
     lw_block *block;
-    double precision; /* to aim for */
-    double tolerable; /* where rounding is in the way */
-    bool imprecise;   /* elimination in floating point is of no use */
+    double tolerable; /* the precision that will do where rounding is in the way */
+    lw_iteration iteration;
+    uint64_t last_try; /* the sweeps before elimination was last tried */
+    bool imprecise;    /* elimination in floating point is of no use */
 } contest;
 
 void lw_span_solver_clear(lw_span_solver *solver)
@@ -62,7 +63,11 @@ static lw_attempt try_elimination(contest *c, int64_t effort, lw_error *err)
             return LW_ATTEMPT_FAILED;
     }
     if (!c->imprecise) {
-        lw_attempt attempt = lw_direct_solve(&c->solver->direct, block, c->tolerable, effort, err);
+        bool guessed;
+        lw_attempt attempt =
+            lw_direct_solve(&c->solver->direct, block, c->tolerable, effort, &guessed, err);
+        if (guessed)
+            lw_iteration_restart(&c->iteration);
         if (attempt != LW_ATTEMPT_IMPRECISE)
             return attempt;
         c->imprecise = true;
@@ -80,18 +85,28 @@ static bool iterate(lw_iteration *iteration, uint64_t sweeps, lw_error *err)
                                     : lw_iterate(iteration, sweeps, err);
 }
 
-static bool take_turns(contest *c, lw_iteration *iteration, lw_error *err)
+static bool is_finished(const contest *c)
+{
+    return c->iteration.state == LW_ITERATION_DONE ||
+           (c->iteration.state == LW_ITERATION_STUCK &&
+            lw_block_widest_gap(c->block) <= c->tolerable);
+}
+
+static bool take_turns(contest *c, lw_error *err)
 {
     lw_block *block = c->block;
-    for (uint64_t sweeps = FIRST_SWEEPS;; sweeps *= GROWTH) {
-        if (!iterate(iteration, sweeps, err))
+    for (uint64_t sweeps = FIRST_SWEEPS;; sweeps *= 2) {
+        double unrest = c->iteration.unrest;
+        if (!iterate(&c->iteration, sweeps, err))
             return false;
-        if (iteration->state == LW_ITERATION_DONE || (iteration->state == LW_ITERATION_STUCK &&
-                                                      lw_block_widest_gap(block) <= c->tolerable)) {
+        if (is_finished(c)) {
             if (c->pass->strategy && !block->closed)
                 lw_block_choose_greedily(block);
             return true;
         }
+        if (sweeps < 4 * c->last_try || c->iteration.unrest * GOOD_PROGRESS < unrest)
+            continue;
+        c->last_try = sweeps;
         uint64_t effort = sweeps * lw_block_sweep_cost(block);
         int64_t allowance = (int64_t)MIN(effort / DIRECT_SHARE + LEAST_EFFORT, EFFORT_LIMIT);
         lw_attempt attempt = try_elimination(c, allowance, err);
@@ -108,16 +123,19 @@ static bool take_turns(contest *c, lw_iteration *iteration, lw_error *err)
 static bool solve_block(lw_span_solver *solver, const lw_pass *pass, double share, lw_error *err)
 {
     lw_block *block = &solver->block;
-    contest c = {.solver = solver,
-                 .pass = pass,
-                 .block = block,
-                 .precision = share * pass->precision,
-                 .tolerable = share * MAX(pass->precision, LW_DEFAULT_PRECISION),
-                 .imprecise = !block->in_range};
-    lw_iteration iteration = {
-        .block = block, .precision = c.precision, .threads = lw_threads(block->context)};
-    bool ok = take_turns(&c, &iteration, err);
-    lw_iteration_clear(&iteration);
+    contest c = {
+        .solver = solver,
+        .pass = pass,
+        .block = block,
+        .tolerable = share * MAX(pass->precision, LW_DEFAULT_PRECISION),
+        .iteration = {.block = block,
+                      .precision = share * pass->precision,
+                      .threads = lw_threads(block->context)},
+        .last_try = FIRST_SWEEPS,
+        .imprecise = !block->in_range,
+    };
+    bool ok = take_turns(&c, err);
+    lw_iteration_clear(&c.iteration);
     return ok;
 }
 
