@@ -53,7 +53,7 @@ static lw_direction direction_of(const lw_expr *expr)
 static bool has_bound(const lw_expr *path)
 {
     const lw_details *details = path->details;
-    return path->type == LW_TYPE_PATH &&
+    return path->type == LW_TYPE_PATH && details &&
            (details->interval.low || details->interval.high || details->reward_bound_count);
 }
 
