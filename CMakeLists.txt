@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(leeway VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Finds the strongest specifications that a model still meets")
 
@@ -10,6 +10,10 @@ set(LEEWAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,u
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  # A project that embeds leeway and names no build type still gets it at full speed.
+  add_compile_options(-O3)
+endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -17,7 +21,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LEEWAY_LIBS REQUIRED IMPORTED_TARGET glib-2.0 gsl jansson gmp mpfr)
+set(leeway_modules glib-2.0 gsl jansson gmp mpfr)
+pkg_check_modules(LEEWAY_LIBS REQUIRED IMPORTED_TARGET GLOBAL ${leeway_modules})
 
 # Guards must round as the source says, so no fused multiply-add unless it is written out.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
@@ -35,15 +40,22 @@ endif()
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(leeway STATIC ${library_sources})
-target_include_directories(leeway PUBLIC include PRIVATE src)
+add_library(leeway::static ALIAS leeway)
+set_target_properties(leeway PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME static)
+target_compile_options(leeway PRIVATE -fno-semantic-interposition)
 target_compile_definitions(leeway PRIVATE LW_VERSION="${PROJECT_VERSION}")
+target_include_directories(leeway PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           PRIVATE src)
 target_link_libraries(leeway PRIVATE PkgConfig::LEEWAY_LIBS OpenMP::OpenMP_C m)
+include(cmake/shared.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-if(cli_sources)
-  add_executable(leeway-cli ${cli_sources})
-  set_target_properties(leeway-cli PROPERTIES OUTPUT_NAME leeway)
-  target_link_libraries(leeway-cli PRIVATE leeway PkgConfig::LEEWAY_LIBS m)
+add_executable(leeway-cli ${cli_sources})
+set_target_properties(leeway-cli PROPERTIES OUTPUT_NAME leeway)
+target_link_libraries(leeway-cli PRIVATE leeway PkgConfig::LEEWAY_LIBS m)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
 endif()
 
 if(LEEWAY_TESTS)

@@ -4,6 +4,7 @@ build_packages=(gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libgsl
     libjansson-dev libgmp-dev libmpfr-dev gnuplot-nox graphviz fonts-dejavu-core)
 test_packages=(check python3)
 lint_packages=(clang-format clang-tidy libomp-dev python3-venv git)
+packaging_packages=(dpkg-dev file git)
 
 is_installed() {
     # Any build of gnuplot will do, and Debian's builds exclude each other.

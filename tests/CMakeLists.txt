@@ -28,3 +28,8 @@ foreach(script IN LISTS cli_tests)
   set_tests_properties(cli.${name} PROPERTIES
                        ENVIRONMENT "LEEWAY=${PROJECT_BINARY_DIR}/leeway;OMP_WAIT_POLICY=passive")
 endforeach()
+
+add_executable(embed ${PROJECT_SOURCE_DIR}/examples/embed/main.c)
+target_link_libraries(embed PRIVATE leeway::leeway)
+add_test(NAME example.embed COMMAND embed ${PROJECT_SOURCE_DIR}/lattices/cruise.lattice)
+set_tests_properties(example.embed PROPERTIES PASS_REGULAR_EXPRESSION "^speed=[0-9]+ deadline=")
