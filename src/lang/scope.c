@@ -119,7 +119,8 @@ static lw_entry *add_entry(lw_model *model, lw_symbol_kind kind, const char *nam
         return NULL;
     char *copy = lw_arena_text(scope->arena, name, strlen(name));
     lw_entry *entry = LW_ARENA_NEW(scope->arena, lw_entry, 1);
-    *entry = (lw_entry){.symbol = {kind, copy, where}, .syntax = syntax, .pending = true};
+    *entry = (lw_entry){
+        .symbol = {.kind = kind, .name = copy, .where = where}, .syntax = syntax, .pending = true};
     g_hash_table_insert(table, copy, entry);
     g_ptr_array_add(scope->entries, entry);
     scope->resolved = false;

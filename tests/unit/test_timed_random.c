@@ -33,26 +33,46 @@ typedef struct {
 static const char *const relations[] = {">=", "<=", "="};
 static const double odds[] = {0.25, 0.75};
 
+static bool one_in(GRand *random, int count)
+{
+    return g_rand_int_range(random, 0, count) == 0;
+}
+
+static int draw_constant(GRand *random)
+{
+    return 2 * g_rand_int_range(random, 0, LARGEST / 2 + 1);
+}
+
+/* Many guards ignore the clocks, so that some places only pass a clock on. */
+static command draw_guard(GRand *random, int self)
+{
+    command step = {.other_place =
+                        one_in(random, 2) ? PLACES : g_rand_int_range(random, 0, PLACES)};
+    if (one_in(random, 2)) {
+        step.clock = one_in(random, 5) ? !self : self;
+        step.relation = g_rand_int_range(random, 0, 3);
+        step.bound = draw_constant(random);
+    }
+    return step;
+}
+
+/* It has no timelock, and never breaks an invariant. */
 static void draw_agent(GRand *random, int self, agent *one)
 {
     for (int place = 0; place < PLACES; place++)
-        one->invariant[place] = 2 * g_rand_int_range(random, -1, LARGEST / 2 + 1);
+        one->invariant[place] = one_in(random, 2) ? -1 : draw_constant(random);
     for (int c = 0; c < COMMANDS; c++) {
         command *step = &one->commands[c];
         int limit = one->invariant[c % PLACES];
+        *step = draw_guard(random, self);
         if (c < PLACES && limit >= 0)
             *step = (command){.other_place = PLACES,
                               .clock = self,
-                              .bound = MAX(limit - 2 * g_rand_boolean(random), 0)};
-        else
-            *step = (command){.other_place = g_rand_int_range(random, 0, PLACES + 1),
-                              .clock = g_rand_int_range(random, 0, AGENTS),
-                              .relation = g_rand_int_range(random, 0, 3),
-                              .bound = 2 * g_rand_int_range(random, 0, LARGEST / 2 + 1)};
+                              .bound = 2 * g_rand_int_range(random, 0, limit / 2 + 1)};
         for (int b = 0; b < 2; b++) {
             step->target[b] = g_rand_int_range(random, 0, PLACES);
             int next = one->invariant[step->target[b]];
-            step->reset[b] = g_rand_boolean(random) || (next >= 0 && (limit < 0 || limit > next));
+            step->reset[b] = one_in(random, 4) || (next >= 0 && (limit < 0 || limit > next));
         }
     }
 }
@@ -198,5 +218,5 @@ START_TEST(agrees_with_finer_time)
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, agrees_with_finer_time, 0, 60);
+    tcase_add_loop_test(tests, agrees_with_finer_time, 0, 150);
 }
