@@ -9,9 +9,10 @@
 
 enum {
     AGENTS = 2,
-    PLACES = 3,
-    COMMANDS = 2 * PLACES, /* of an agent; the first of each place is its way out */
-    LARGEST = 6,           /* constants are even */
+    PLACES = 4, /* the last is the goal, and has no command */
+    GOAL = PLACES - 1,
+    COMMANDS = 2 * GOAL, /* of an agent; the first of each place is its way out */
+    LARGEST = 6,         /* constants are even */
     CLOCK_VALUES = LARGEST + 2,
     AGENT_STATES = PLACES * CLOCK_VALUES,
     STATES = AGENT_STATES * AGENT_STATES,
@@ -47,8 +48,8 @@ static int draw_constant(GRand *random)
 static command draw_guard(GRand *random, int self)
 {
     command step = {.other_place =
-                        one_in(random, 2) ? PLACES : g_rand_int_range(random, 0, PLACES)};
-    if (one_in(random, 2)) {
+                        one_in(random, 4) ? g_rand_int_range(random, 0, PLACES) : PLACES};
+    if (!one_in(random, 3)) {
         step.clock = one_in(random, 5) ? !self : self;
         step.relation = g_rand_int_range(random, 0, 3);
         step.bound = draw_constant(random);
@@ -60,17 +61,18 @@ static command draw_guard(GRand *random, int self)
 static void draw_agent(GRand *random, int self, agent *one)
 {
     for (int place = 0; place < PLACES; place++)
-        one->invariant[place] = one_in(random, 2) ? -1 : draw_constant(random);
+        one->invariant[place] = place == GOAL || one_in(random, 2) ? -1 : draw_constant(random);
     for (int c = 0; c < COMMANDS; c++) {
         command *step = &one->commands[c];
-        int limit = one->invariant[c % PLACES];
+        int limit = one->invariant[c % GOAL];
         *step = draw_guard(random, self);
-        if (c < PLACES && limit >= 0)
+        if (c < GOAL && limit >= 0)
             *step = (command){.other_place = PLACES,
                               .clock = self,
                               .bound = 2 * g_rand_int_range(random, 0, limit / 2 + 1)};
         for (int b = 0; b < 2; b++) {
-            step->target[b] = g_rand_int_range(random, 0, PLACES);
+            step->target[b] =
+                b == 0 && one_in(random, 2) ? g_rand_int_range(random, 0, PLACES) : c % GOAL + 1;
             int next = one->invariant[step->target[b]];
             step->reset[b] = one_in(random, 4) || (next >= 0 && (limit < 0 || limit > next));
         }
@@ -79,7 +81,7 @@ static void draw_agent(GRand *random, int self, agent *one)
 
 static void write_agent(GString *text, int self, const agent *one)
 {
-    g_string_append_printf(text, "module m%d s%d : [0..2]; x%d : clock; invariant true", self, self,
+    g_string_append_printf(text, "module m%d s%d : [0..3]; x%d : clock; invariant true", self, self,
                            self);
     for (int place = 0; place < PLACES; place++)
         if (one->invariant[place] >= 0)
@@ -88,7 +90,7 @@ static void write_agent(GString *text, int self, const agent *one)
     g_string_append(text, " endinvariant\n");
     for (int c = 0; c < COMMANDS; c++) {
         const command *step = &one->commands[c];
-        g_string_append_printf(text, "[] s%d=%d & x%d%s%d", self, c % PLACES, step->clock,
+        g_string_append_printf(text, "[] s%d=%d & x%d%s%d", self, c % GOAL, step->clock,
                                relations[step->relation], step->bound);
         if (step->other_place < PLACES)
             g_string_append_printf(text, " & s%d=%d", !self, step->other_place);
@@ -142,7 +144,7 @@ static double value_of_command(const command *step, int self, state at, const do
 static double best_value(const agent *agents, bool most, state at, const double *now,
                          const double *later)
 {
-    if (at.place[0] == 2 && at.place[1] == 1)
+    if (at.place[0] == GOAL && at.place[1] == GOAL)
         return 1;
     double (*better)(double, double) = most ? fmax : fmin;
     double best = !most;
@@ -152,7 +154,7 @@ static double best_value(const agent *agents, bool most, state at, const double 
         int limit = agents[self].invariant[at.place[self]];
         may_wait &= limit < 0 || at.clock[self] < limit;
         waited.clock[self] = MIN(at.clock[self] + 1, CLOCK_VALUES - 1);
-        for (int c = at.place[self]; c < COMMANDS; c += PLACES)
+        for (int c = at.place[self]; at.place[self] < GOAL && c < COMMANDS; c += GOAL)
             if (is_enabled(&agents[self].commands[c], self, at))
                 best = better(best, value_of_command(&agents[self].commands[c], self, at, now));
     }
@@ -188,7 +190,7 @@ static void compare(lw_model *model, lw_checker *checker, const lw_constants *co
 START_TEST(agrees_with_finer_time)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-    g_autoptr(GString) text = g_string_new("pta label \"goal\" = s0=2 & s1=1;\n");
+    g_autoptr(GString) text = g_string_new("pta label \"goal\" = s0=3 & s1=3;\n");
     agent agents[AGENTS];
     for (int self = 0; self < AGENTS; self++) {
         draw_agent(random, self, &agents[self]);
