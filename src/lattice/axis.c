@@ -15,13 +15,18 @@ typedef struct {
     char *name;
 } listed;
 
-/* A range's value of index i is (first + i * stride) / scale. `spans` has the indices, of a range
- * or of the list, that are left after lw_axis_restrict. */
+/* From `position` on, as far as the next stretch, indices go up from `index`. */
+typedef struct {
+    uint32_t position, index;
+} stretch;
+
+/* A range's value of index i is (first + i * stride) / scale. `stretches` has the indices, of a
+ * range or of the list, that are left after lw_axis_restrict. */
 struct lw_axis_values {
     GArray *list; /* NULL for a range */
     mpz_t first, stride, scale;
     bool small; /* doubles hold every numerator, and the scale, exactly */
-    GArray *spans;
+    GArray *stretches;
 };
 
 void lw_axis_init(lw_axis *axis, const char *name, const char *label, lw_axis_role role)
@@ -31,7 +36,7 @@ void lw_axis_init(lw_axis *axis, const char *name, const char *label, lw_axis_ro
                       .role = role,
                       .values = g_new0(struct lw_axis_values, 1)};
     mpz_inits(axis->values->first, axis->values->stride, axis->values->scale, NULL);
-    axis->values->spans = g_array_new(false, false, sizeof(lw_span));
+    axis->values->stretches = g_array_new(false, false, sizeof(stretch));
 }
 
 void lw_axis_clear(lw_axis *axis)
@@ -39,7 +44,7 @@ void lw_axis_clear(lw_axis *axis)
     struct lw_axis_values *values = axis->values;
     if (values->list)
         g_array_unref(values->list);
-    g_array_unref(values->spans);
+    g_array_unref(values->stretches);
     mpz_clears(values->first, values->stride, values->scale, NULL);
     g_free(values);
     g_free(axis->order);
@@ -53,15 +58,22 @@ static void set_size(lw_axis *axis, lw_value_kind kind, uint32_t size)
 {
     axis->kind = kind;
     axis->size = size;
-    g_array_append_vals(axis->values->spans, &(lw_span){0, size - 1}, 1);
+    g_array_append_vals(axis->values->stretches, &(stretch){0, 0}, 1);
+}
+
+static const stretch *stretch_of(const lw_axis *axis, uint32_t position)
+{
+    const stretch *found = &g_array_index(axis->values->stretches, stretch, 0);
+    for (uint32_t count = axis->values->stretches->len; count > 1; count -= count / 2)
+        if (found[count / 2].position <= position)
+            found += count / 2;
+    return found;
 }
 
 static uint32_t index_of(const lw_axis *axis, uint32_t position)
 {
-    const lw_span *span = &g_array_index(axis->values->spans, lw_span, 0);
-    for (; position > span->last - span->first; span++)
-        position -= span->last - span->first + 1;
-    return span->first + position;
+    const stretch *found = stretch_of(axis, position);
+    return found->index + (position - found->position);
 }
 
 static const listed *item_at(const lw_axis *axis, uint32_t position)
@@ -277,19 +289,14 @@ static int compare_spans(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Appends the indices of the positions from `first` to `last`. */
-static void append_indices(const GArray *old, uint32_t first, uint32_t last, GArray *spans)
+/* Gives the positions of `span` new ones, from `start` on. */
+static void append_stretches(const lw_axis *axis, lw_span span, uint32_t start, GArray *kept)
 {
-    uint32_t start = 0;
-    for (uint32_t i = 0; i < old->len; i++) {
-        lw_span span = g_array_index(old, lw_span, i);
-        uint32_t end = start + (span.last - span.first);
-        if (first <= end && last >= start)
-            g_array_append_vals(spans,
-                                &(lw_span){span.first + (MAX(first, start) - start),
-                                           span.first + (MIN(last, end) - start)},
-                                1);
-        start = end + 1;
+    const stretch *last = stretch_of(axis, span.last);
+    for (const stretch *old = stretch_of(axis, span.first); old <= last; old++) {
+        uint32_t first = MAX(old->position, span.first);
+        g_array_append_vals(kept, &(stretch){start + (first - span.first), index_of(axis, first)},
+                            1);
     }
 }
 
@@ -299,19 +306,19 @@ bool lw_axis_restrict(lw_axis *axis, const lw_span *spans, size_t count, lw_erro
         return lw_fail(err, LW_NOWHERE, "no value of '%s' is left", axis->name);
     g_autofree lw_span *sorted = g_memdup2(spans, count * sizeof *spans);
     qsort(sorted, count, sizeof *sorted, compare_spans);
-    GArray *kept = g_array_new(false, false, sizeof(lw_span));
+    GArray *kept = g_array_new(false, false, sizeof(stretch));
     uint32_t next = 0;
     axis->size = 0;
     for (size_t i = 0; i < count; i++) {
         if (sorted[i].last < next)
             continue;
         uint32_t first = MAX(sorted[i].first, next);
-        append_indices(axis->values->spans, first, sorted[i].last, kept);
+        append_stretches(axis, (lw_span){first, sorted[i].last}, axis->size, kept);
         next = sorted[i].last + 1;
         axis->size += next - first;
     }
-    g_array_unref(axis->values->spans);
-    axis->values->spans = kept;
+    g_array_unref(axis->values->stretches);
+    axis->values->stretches = kept;
     return true;
 }
 

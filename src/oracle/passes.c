@@ -62,9 +62,10 @@ void lw_prism_find_passes(lw_prism_study *prism)
     }
     for (uint32_t i = 0; i < lattice->requirement_count; i++)
         add_requirement(&in, prism->requirements[i]);
+    prism->pass_axes = lw_lattice_all_axes(lattice) & ~in.costly;
     for (uint32_t i = 0; i < lattice->axis_count; i++) {
         lw_axis *axis = &lattice->axes[i];
-        axis->one_pass = !(in.costly >> i & 1);
+        axis->one_pass = prism->pass_axes >> i & 1;
         if (!axis->one_pass || !(in.bounding >> i & 1) || in.trends[i] == LW_TREND_UNKNOWN)
             continue;
         lw_axis by_value = lw_axis_by_value(axis);

@@ -49,25 +49,26 @@ void lw_built_free(lw_built *built)
 {
     if (!built)
         return;
+    g_queue_clear_full(&built->reweighed, (GDestroyNotify)lw_built_free);
     lw_checker_free(built->checker);
     if (built->space)
         lw_space_free(built->space);
     g_free(built);
 }
 
-static bool is_crowded(const lw_shelf *shelf)
+static bool is_crowded(const lw_shelf *shelf, const GQueue *queue)
 {
     uint64_t allowed =
         MAX(USUAL_BYTES, shelf->largest.transitions * BYTES_PER_TRANSITION_OF_LARGEST);
-    return shelf->graphs.length >= MOST_GRAPHS ||
+    return queue->length >= MOST_GRAPHS ||
            lw_memory_left(shelf->context) + MIN(allowed, shelf->memory / 3) < shelf->memory;
 }
 
-static void make_room(lw_shelf *shelf)
+static void make_room(lw_shelf *shelf, GQueue *queue)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
-    while (shelf->graphs.length > 0 && is_crowded(shelf))
-        lw_built_free(g_queue_pop_tail(&shelf->graphs));
+    while (queue->length > 0 && is_crowded(shelf, queue))
+        lw_built_free(g_queue_pop_tail(queue));
 }
 
 bool lw_shelf_clear(lw_shelf *shelf)
@@ -99,13 +100,19 @@ static void record_size(lw_shelf *shelf, const lw_space *space)
     json_object_set_new(record, "transitions", json_integer((json_int_t)size.transitions));
 }
 
-lw_built *lw_shelf_build(lw_shelf *shelf, const uint32_t *point, lw_error *err)
+static lw_built *built_new(const lw_prism_study *prism, const uint32_t *point)
 {
-    const lw_prism_study *prism = shelf->prism;
-    make_room(shelf);
     lw_built *built = g_new0(lw_built, 1);
     for (uint32_t i = 0; i < prism->study->lattice->axis_count; i++)
         built->point[i] = point[i];
+    return built;
+}
+
+lw_built *lw_shelf_build(lw_shelf *shelf, const uint32_t *point, lw_error *err)
+{
+    const lw_prism_study *prism = shelf->prism;
+    make_room(shelf, &shelf->graphs);
+    lw_built *built = built_new(prism, point);
     lw_constants *constants = lw_binding_constants(prism->binding, point, err);
     if (constants)
         built->space = lw_space_build(shelf->context, prism->model, constants, shelf->varying, err);
@@ -119,23 +126,57 @@ lw_built *lw_shelf_build(lw_shelf *shelf, const uint32_t *point, lw_error *err)
     return built;
 }
 
-lw_built *lw_shelf_take(lw_shelf *shelf, const uint32_t *point)
+static lw_built *take_from(lw_shelf *shelf, GQueue *queue, uint32_t axes, const uint32_t *point)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
-    for (GList *link = shelf->graphs.head; link; link = link->next) {
+    for (GList *link = queue->head; link; link = link->next) {
         lw_built *built = link->data;
-        if (lw_compare_along(shelf->prism->graph_axes, built->point, point) == 0) {
-            g_queue_delete_link(&shelf->graphs, link);
+        if (lw_compare_along(axes, built->point, point) == 0) {
+            g_queue_delete_link(queue, link);
             return built;
         }
     }
     return NULL;
 }
 
+lw_built *lw_shelf_take(lw_shelf *shelf, const uint32_t *point)
+{
+    return take_from(shelf, &shelf->graphs, shelf->prism->graph_axes, point);
+}
+
 void lw_shelf_put(lw_shelf *shelf, lw_built *built)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
     g_queue_push_head(&shelf->graphs, built);
+}
+
+bool lw_shelf_borrow(lw_shelf *shelf, lw_built *base, const uint32_t *point, lw_built **result,
+                     lw_error *err)
+{
+    const lw_prism_study *prism = shelf->prism;
+    *result = take_from(shelf, &base->reweighed, prism->weight_axes, point);
+    if (*result)
+        return true;
+    make_room(shelf, &base->reweighed);
+    lw_built *built = built_new(prism, point);
+    lw_constants *constants = lw_binding_constants(prism->binding, point, err);
+    bool ok = constants && lw_space_reweigh(base->space, constants, &built->space, err);
+    lw_constants_free(constants);
+    if (ok && built->space) {
+        built->checker = lw_checker_borrow(base->checker, built->space, err);
+        ok = built->checker != NULL;
+    }
+    if (built->checker)
+        *result = built;
+    else
+        lw_built_free(built);
+    return ok;
+}
+
+void lw_shelf_return(lw_shelf *shelf, lw_built *base, lw_built *reweighed)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    g_queue_push_head(&base->reweighed, reweighed);
 }
 
 uint64_t lw_shelf_largest(lw_shelf *shelf)

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t point[LW_MAX_AXES]; /* at which it was built */
     lw_space *space;
     lw_checker *checker;
+    GQueue reweighed; /* of lw_built that borrow its graph, the latest first */
 } lw_built;
 
 typedef struct lw_shelf lw_shelf;
@@ -27,6 +28,12 @@ void lw_built_free(lw_built *built);
  * or freed. */
 lw_built *lw_shelf_take(lw_shelf *shelf, const uint32_t *point);
 void lw_shelf_put(lw_shelf *shelf, lw_built *built);
+
+/* The model at `point`, from the graph of `base`: one that was returned earlier, or a new one.
+ * Succeeds with `*result` NULL if the graph would differ. The caller owns it as above. */
+bool lw_shelf_borrow(lw_shelf *shelf, lw_built *base, const uint32_t *point, lw_built **result,
+                     lw_error *err);
+void lw_shelf_return(lw_shelf *shelf, lw_built *base, lw_built *reweighed);
 
 /* Frees all that is on it. Returns whether there was anything. */
 bool lw_shelf_clear(lw_shelf *shelf);

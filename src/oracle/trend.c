@@ -22,6 +22,9 @@ typedef struct {
     GHashTable *known;   /* from the index of a constant to its shape */
     uint32_t depth;
     uint64_t tabulated;
+    /* Here, they stay out of the frames of a deep recursion. */
+    lw_error ignored;
+    uint32_t point[LW_MAX_AXES]; /* all 0 outside a tabulation */
 } analysis;
 
 static shape shape_of(analysis *in, const lw_expr *expr);
@@ -31,14 +34,14 @@ typedef struct {
     lw_number exact;
 } sample;
 
-static bool take_sample(const lw_expr *expr, const lw_constants *constants, sample *result)
+static bool take_sample(analysis *in, const lw_expr *expr, const lw_constants *constants,
+                        sample *result)
 {
-    lw_error ignored;
     lw_valuation at = {.constants = constants};
-    if (!constants || !lw_eval(expr, &at, &result->value, &ignored) || !isfinite(result->value))
+    if (!constants || !lw_eval(expr, &at, &result->value, &in->ignored) || !isfinite(result->value))
         return false;
     mpq_set_d(result->exact.value, result->value);
-    return expr->type != LW_TYPE_DOUBLE || lw_eval_exact(expr, &at, &result->exact, &ignored);
+    return expr->type != LW_TYPE_DOUBLE || lw_eval_exact(expr, &at, &result->exact, &in->ignored);
 }
 
 static lw_trend trend_between(const sample *before, const sample *after)
@@ -48,24 +51,23 @@ static lw_trend trend_between(const sample *before, const sample *after)
            (order < 0 || after->value < before->value ? LW_TREND_DOWN : 0);
 }
 
-/* Along the axis through `point`, whose order is by value. */
-static lw_trend tabulate_line(const analysis *in, const lw_expr *expr, const lw_axis *by_value,
-                              uint32_t *point)
+/* Along the axis through `in->point`, whose order is by value. */
+static lw_trend tabulate_line(analysis *in, const lw_expr *expr, const lw_axis *by_value)
 {
     sample samples[2];
     lw_number_init(&samples[0].exact);
     lw_number_init(&samples[1].exact);
     lw_trend trend = LW_TREND_FLAT;
     for (uint32_t rank = 0; rank < by_value->size && trend != LW_TREND_UNKNOWN; rank++) {
-        point[in->axis] = lw_axis_position(by_value, rank);
-        lw_error ignored;
-        lw_constants *constants = lw_binding_constants(in->binding, point, &ignored);
-        if (!take_sample(expr, constants, &samples[rank % 2]))
+        in->point[in->axis] = lw_axis_position(by_value, rank);
+        lw_constants *constants = lw_binding_constants(in->binding, in->point, &in->ignored);
+        if (!take_sample(in, expr, constants, &samples[rank % 2]))
             trend = LW_TREND_UNKNOWN;
         else if (rank > 0)
             trend |= trend_between(&samples[1 - rank % 2], &samples[rank % 2]);
         lw_constants_free(constants);
     }
+    in->point[in->axis] = 0;
     lw_number_clear(&samples[0].exact);
     lw_number_clear(&samples[1].exact);
     return trend;
@@ -81,11 +83,10 @@ static lw_trend tabulate(analysis *in, const lw_expr *expr)
         return LW_TREND_UNKNOWN;
     in->tabulated += points;
     lw_axis by_value = lw_axis_by_value(&in->lattice->axes[in->axis]);
-    uint32_t point[LW_MAX_AXES] = {0};
     lw_trend trend = LW_TREND_FLAT;
     do
-        trend |= tabulate_line(in, expr, &by_value, point);
-    while (lw_lattice_advance(in->lattice, axes & ~(1U << in->axis), point));
+        trend |= tabulate_line(in, expr, &by_value);
+    while (lw_lattice_advance(in->lattice, axes & ~(1U << in->axis), in->point));
     g_free(by_value.order);
     return trend;
 }
@@ -133,12 +134,11 @@ static shape find_shape_of_constant(analysis *in, const lw_expr *leaf)
             return shape_of_axis(in, i);
     if (in->binding->constant_axes[leaf->index])
         return shape_of(in, in->binding->model->constants[leaf->index].definition);
-    lw_error ignored;
     if (!in->first)
-        in->first = lw_binding_constants(in->binding, (uint32_t[LW_MAX_AXES]){0}, &ignored);
+        in->first = lw_binding_constants(in->binding, in->point, &in->ignored);
     sample fixed;
     lw_number_init(&fixed.exact);
-    shape result = {LW_TREND_FLAT, take_sample(leaf, in->first, &fixed)
+    shape result = {LW_TREND_FLAT, take_sample(in, leaf, in->first, &fixed)
                                        ? lw_enclosure_of(fixed.value, &fixed.exact)
                                        : LW_ANY_NUMBER};
     lw_number_clear(&fixed.exact);

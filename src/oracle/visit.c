@@ -67,10 +67,9 @@ static run *split(lw_context *context, run whole, uint32_t axes, size_t *count, 
     return runs;
 }
 
-static bool serve(const tour *all, run *model, lw_instance instance, lw_error *err)
+static bool serve(const tour *all, run *model, const lw_built *built, bool lasting, lw_error *err)
 {
-    instance.count = model->count;
-    instance.points = model->points;
+    lw_instance instance = {built->space, built->checker, lasting, model->count, model->points};
     model->served = all->visitor(all->user, &instance, err);
     return model->served;
 }
@@ -78,8 +77,7 @@ static bool serve(const tour *all, run *model, lw_instance instance, lw_error *e
 static bool serve_alone(const tour *all, run *model, lw_error *err)
 {
     lw_built *built = lw_shelf_build(all->prism->shelf, model->points[0], err);
-    bool ok = built ? serve(all, model,
-                            (lw_instance){.space = built->space, .checker = built->checker}, err)
+    bool ok = built ? serve(all, model, built, false, err)
                     : blame_model(all->prism, model->points[0], err);
     lw_built_free(built);
     return ok;
@@ -89,26 +87,23 @@ static bool serve_model(void *user, size_t index, lw_error *err)
 {
     const stop *here = user;
     const lw_prism_study *prism = here->all->prism;
-    const lw_built *base = here->base;
     run *model = &here->models[index];
     if (model->served)
         return true;
-    if (lw_compare_along(prism->weight_axes, base->point, model->points[0]) == 0)
-        return serve(here->all, model,
-                     (lw_instance){.space = base->space, .checker = base->checker, .lasting = true},
-                     err);
-    lw_constants *constants = lw_binding_constants(prism->binding, model->points[0], err);
-    lw_space *space = NULL;
-    bool ok = constants && lw_space_reweigh(base->space, constants, &space, err);
-    lw_constants_free(constants);
-    if (!ok)
+    if (lw_compare_along(prism->weight_axes, here->base->point, model->points[0]) == 0)
+        return serve(here->all, model, here->base, true, err);
+    lw_built *reweighed;
+    if (!lw_shelf_borrow(prism->shelf, here->base, model->points[0], &reweighed, err))
         return blame_model(prism, model->points[0], err);
-    if (!space)
+    if (!reweighed)
         return !here->last_shape || serve_alone(here->all, model, err);
-    lw_checker *checker = lw_checker_borrow(base->checker, space, err);
-    ok = checker && serve(here->all, model, (lw_instance){.space = space, .checker = checker}, err);
-    lw_checker_free(checker);
-    lw_space_free(space);
+    /* Reweighing is cheap, so this is worth keeping only if its solve answers further points. */
+    bool lasting = model->count < lw_lattice_points_along(prism->study->lattice, prism->pass_axes);
+    bool ok = serve(here->all, model, reweighed, lasting, err);
+    if (ok && lasting)
+        lw_shelf_return(prism->shelf, here->base, reweighed);
+    else
+        lw_built_free(reweighed);
     return ok;
 }
 

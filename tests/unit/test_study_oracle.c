@@ -41,6 +41,28 @@ START_TEST(every_node_gets_its_own_model)
 }
 END_TEST
 
+START_TEST(batches_of_one_agree_with_a_sweep)
+{
+    const char *text = "attribute t in 1..6; attribute p in 0..1 step 0.125; const tries = 4;"
+                       "require P>=0.5 [ F<=t held ];";
+    lw_open_study *whole = open_study(RETRY, text), *piecemeal = open_study(RETRY, text);
+    lw_error err;
+    g_autofree lw_outcome *expected = evaluate_all(whole, &err);
+    assert_ok(expected, &err);
+    size_t count;
+    g_autofree uint32_t *points = list_points(whole->lattice, &count);
+    for (size_t i = count; i-- > 0;) {
+        lw_outcome outcome;
+        lw_batch batch = {.count = 1, .points = &points[2 * i], .outcomes = &outcome};
+        assert_ok(piecemeal->oracle.evaluate(piecemeal->oracle.self, &batch, &err), &err);
+        ck_assert_double_eq_tol(outcome.value, expected[i].value, 1e-12);
+        ck_assert_int_eq(outcome.verdict, expected[i].verdict);
+    }
+    lw_study_file_close(whole);
+    lw_study_file_close(piecemeal);
+}
+END_TEST
+
 START_TEST(the_first_bad_node_is_named)
 {
     lw_context_set_threads(test_context, _i);
@@ -103,6 +125,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_node_gets_its_own_model, 1, 3);
     tcase_add_loop_test(tests, the_first_bad_node_is_named, 1, 3);
+    tcase_add_test(tests, batches_of_one_agree_with_a_sweep);
     tcase_add_test(tests, a_study_may_have_no_axis);
     tcase_add_loop_test(tests, graphs_make_way_when_memory_is_short, 1, 3);
     tcase_add_test(tests, a_job_that_fails_beside_others_runs_alone);

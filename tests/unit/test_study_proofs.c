@@ -92,6 +92,19 @@ START_TEST(inclusion_must_hold_in_every_model)
 }
 END_TEST
 
+START_TEST(a_long_chain_of_constants_is_followed)
+{
+    g_autoptr(GString) text = g_string_new("attribute c0 in 3..1;");
+    for (int i = 1; i <= 6000; i++)
+        g_string_append_printf(text, "const c%d = c%d + 1;", i, i - 1);
+    g_string_append(text, "require Pmax>=0.5 [ F<=c6000 x=4 ];");
+    lw_open_study *study = open_study(MODEL, text->str);
+    ck_assert_int_eq(study->lattice->axes[0].ground, LW_GROUND_PROVED);
+    ck_assert_uint_eq(lw_axis_position(&study->lattice->axes[0], 0), 2);
+    lw_study_file_close(study);
+}
+END_TEST
+
 #define PICK(random, ...)                                                                          \
     (const char *[]){                                                                              \
         __VA_ARGS__}[g_rand_int_range(random, 0, G_N_ELEMENTS(((const char *[]){__VA_ARGS__})))]
@@ -231,5 +244,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, orders_follow_the_rules, 0, G_N_ELEMENTS(cases));
     tcase_add_test(tests, inclusion_must_hold_in_every_model);
+    tcase_add_test(tests, a_long_chain_of_constants_is_followed);
     tcase_add_loop_test(tests, proved_orders_hold_on_random_studies, 0, 3);
 }
