@@ -148,7 +148,9 @@ def compare(leeway: Path, python: Path, scratch: Path) -> None:
         theirs, their_verdict = time_peer(python, logic, model, formula)
         if verdict != their_verdict:
             sys.exit(f"the verdicts on {formula} differ")
-        print(f"| `{formula}` | {verdict} | {theirs:.2f} | {ours * 1e3:.1f} | {theirs / ours:.0f} |")
+        print(
+            f"| `{formula}` | {verdict} | {theirs:.2f} | {ours * 1e3:.1f} | {theirs / ours:.0f} |"
+        )
 
 
 def grow(leeway: Path, largest: int, scratch: Path) -> None:
