@@ -1,16 +1,15 @@
 """Times games: against VITAMIN on 1,000 states, and alone up to a million.
 
 VITAMIN's licence is non-commercial, so it is only ever installed here, in a virtual environment of
-its own. Its time is that of one call, without Python's start-up and imports. leeway's is that of
-the whole process. Both are CPU time, and both include reading the file.
+its own. Its time is that of one call, without Python's start-up and imports. leeway's is given for
+the whole process, and likewise without its start-up, which is the time of `leeway --version`. All
+are CPU time, and include reading the file.
 """
 
 import argparse
 import json
-import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import venv
@@ -18,7 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parents[1]
+from measure import LEEWAY, ROOT, Run, print_header, print_row, run, typical
+
 PEER = "vitamin-model-checker==1.6.5"
 PEER_STATES = 1000
 PEER_SCRIPT = """
@@ -85,8 +85,8 @@ def write_lines(path: Path, size: int) -> None:
             if is_safe(state):
                 file.write(f"label safe: s{state}\n")
         file.write("start s0\n")
-        for source, target, (one, two), (time, energy) in moves(size):
-            file.write(f"s{source} -> s{target}: {one}, {two}; costs {time}, {energy}\n")
+        for source, target, actions, (time, energy) in moves(size):
+            file.write(f"s{source} -> s{target}: {', '.join(actions)}; costs {time}, {energy}\n")
 
 
 def write_matrix(path: Path, size: int, costs: bool) -> None:
@@ -106,79 +106,69 @@ def write_matrix(path: Path, size: int, costs: bool) -> None:
     path.write_text("\n".join([*lines, "Number_of_agents", "2", ""]))
 
 
-def time_leeway(leeway: Path, model: Path, formula: str, runs: int) -> tuple[float, int, object]:
-    """The median CPU seconds, the peak memory in MiB, and the answer."""
-    seconds = []
-    command = [str(leeway), "check", str(model), "-p", formula, "--json"]
-    for _ in range(runs):
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-            assert process.stdout
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"leeway failed on {formula}")
-        seconds.append(usage.ru_utime + usage.ru_stime)
-    result = json.loads(output)["results"][0]
-    answer = len(result["minimal"]) if "minimal" in result else result["value"]
-    return statistics.median(seconds), usage.ru_maxrss // 1024, answer
+def check(model: Path, formula: str) -> list[object]:
+    return [LEEWAY, "check", model, "-p", formula, "--json"]
+
+
+def answer_of(done: Run) -> object:
+    result = json.loads(done.output)["results"][0]
+    return f"{len(result['minimal'])} least budgets" if "minimal" in result else result["value"]
+
+
+def milliseconds(command: list[object]) -> float:
+    return 1e3 * statistics.median(run(command).cpu_seconds for _ in range(25))
 
 
 def time_peer(python: Path, logic: str, model: Path, formula: str) -> tuple[float, bool]:
-    command = [str(python), "-c", PEER_SCRIPT, logic, formula, str(model)]
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    output = run([python, "-c", PEER_SCRIPT, logic, formula, model]).output
     seconds, verdict = json.loads(output.splitlines()[-1])
-    return seconds, verdict.endswith("True")
+    return 1e3 * seconds, verdict.endswith("True")
 
 
 def install_peer(folder: Path) -> Path:
     python = folder / "bin" / "python"
     if not python.exists():
         venv.create(folder, with_pip=True)
-    subprocess.run([str(python), "-m", "pip", "install", "--quiet", PEER], check=True)
+    run([python, "-m", "pip", "install", "--quiet", PEER])
     return python
 
 
-def compare(leeway: Path, python: Path, scratch: Path) -> None:
-    print(f"| {PEER_STATES} states | verdict | VITAMIN, s | leeway, ms | ratio |")
-    print("|---|---|---|---|---|")
+def compare(python: Path, scratch: Path) -> None:
+    print_header("formula", "VITAMIN, ms", "leeway, ms", "ratio", "without start-up, ms", "ratio")
     model = scratch / "matrix.txt"
     for logic, formula in PEER_CASES:
         write_matrix(model, PEER_STATES, costs=logic != "ATL")
-        ours, _, verdict = time_leeway(leeway, model, formula, runs=15)
-        theirs, their_verdict = time_peer(python, logic, model, formula)
-        if verdict != their_verdict:
+        theirs, verdict = time_peer(python, logic, model, formula)
+        if verdict != answer_of(run(check(model, formula))):
             sys.exit(f"the verdicts on {formula} differ")
-        print(
-            f"| `{formula}` | {verdict} | {theirs:.2f} | {ours * 1e3:.1f} | {theirs / ours:.0f} |"
-        )
+        whole = milliseconds(check(model, formula))
+        net = whole - milliseconds([LEEWAY, "--version"])
+        print_row([f"`{formula}`", theirs, whole, theirs / whole, net, theirs / net])
 
 
-def grow(leeway: Path, largest: int, scratch: Path) -> None:
-    print("| states | formula | verdict or budgets | seconds | µs per state | MiB |")
-    print("|---|---|---|---|---|---|")
+def grow(largest: int, scratch: Path) -> None:
+    print_header("states", "formula", "answer", "seconds", "µs per state", "MiB")
     model = scratch / "lines.game"
     size = 10_000
     while size <= largest:
         write_lines(model, size)
         for formula in GROWTH_FORMULAS:
-            seconds, memory, answer = time_leeway(leeway, model, formula, runs=3)
-            each = seconds / size * 1e6
-            print(f"| {size} | `{formula}` | {answer} | {seconds:.3f} | {each:.2f} | {memory} |")
+            done = typical(check(model, formula))
+            times = done.cpu_seconds, done.cpu_seconds / size * 1e6
+            print_row([size, f"`{formula}`", str(answer_of(done)), *times, done.peak_mib])
         size *= 10
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--leeway", type=Path, default=ROOT / "build" / "leeway")
     parser.add_argument("--venv", type=Path, default=ROOT / "build" / "vitamin")
     parser.add_argument("--no-peer", action="store_true", help="leave VITAMIN out")
     parser.add_argument("--largest", type=int, default=1_000_000, help="the most states")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if not options.no_peer:
-            compare(options.leeway, install_peer(options.venv), Path(scratch))
-            print()
-        grow(options.leeway, options.largest, Path(scratch))
+            compare(install_peer(options.venv), Path(scratch))
+        grow(options.largest, Path(scratch))
 
 
 if __name__ == "__main__":

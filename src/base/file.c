@@ -12,11 +12,22 @@ static bool refuse_size(lw_where where, lw_error *err)
                           LW_MAX_FILE_BYTES >> 20);
 }
 
+/* Much quicker than validating UTF-8, since the compiler vectorises it. */
+static bool is_ascii(const GString *bytes)
+{
+    unsigned char bits = 0;
+    for (size_t i = 0; i < bytes->len; i++)
+        bits |= (unsigned char)bytes->str[i];
+    return bits < 0x80;
+}
+
 static bool read_bytes(FILE *file, lw_where where, GString *bytes, lw_error *err)
 {
     struct stat status;
-    if (fstat(fileno(file), &status) == 0 && (size_t)status.st_size > LW_MAX_FILE_BYTES)
+    size_t expected = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
+    if (expected > LW_MAX_FILE_BYTES)
         return refuse_size(where, err);
+    g_string_truncate(g_string_set_size(bytes, expected), 0);
     char chunk[1 << 16];
     for (size_t got; (got = fread(chunk, 1, sizeof chunk, file)) > 0;) {
         if (memchr(chunk, '\0', got))
@@ -42,6 +53,8 @@ char *lw_file_read(const char *path, lw_error *err)
     fclose(file);
     if (!ok)
         return NULL;
+    if (is_ascii(bytes))
+        return g_string_free(g_steal_pointer(&bytes), FALSE);
     size_t mark = g_str_has_prefix(bytes->str, "\xEF\xBB\xBF") ? 3 : 0;
     return g_utf8_make_valid(bytes->str + mark, (gssize)(bytes->len - mark));
 }
