@@ -124,6 +124,10 @@ static void follow_transpose(search *s, const lw_transpose *back)
         s->queue[s->queued++] = state;
     for (size_t at = 0; at < s->queued; at++) {
         uint32_t target = s->queue[at];
+        if (at + 16 < s->queued) {
+            __builtin_prefetch(&back->first[s->queue[at + 16]]);
+            __builtin_prefetch(&back->choice[back->first[s->queue[at + 8]]]);
+        }
         for (uint32_t i = back->first[target]; i < back->first[target + 1]; i++) {
             uint32_t choice = back->choice[i];
             if (!lw_set_has(s->waiting, choice))

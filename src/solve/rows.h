@@ -69,6 +69,18 @@ static inline uint32_t lw_state_count_choices(const lw_mdp *rows, uint32_t state
     return count;
 }
 
+/* For a loop that is at `states[i]`, of `count` that may be all over memory. Each array's index
+ * comes from the one before, so each is fetched a few turns later. */
+static inline void lw_rows_prefetch(const lw_mdp *rows, const uint32_t *states, size_t i,
+                                    size_t count)
+{
+    if (i + 24 >= count)
+        return;
+    __builtin_prefetch(&rows->first_choice[states[i + 24]]);
+    __builtin_prefetch(&rows->first_entry[rows->first_choice[states[i + 16]]]);
+    __builtin_prefetch(&rows->target[rows->first_entry[rows->first_choice[states[i + 8]]]]);
+}
+
 /* The state that has `choice`. */
 static inline uint32_t lw_choice_owner(const lw_mdp *rows, uint32_t choice)
 {

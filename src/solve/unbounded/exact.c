@@ -107,8 +107,7 @@ static lw_attempt keep(solver *s, lw_span places, mpq_srcptr value, lw_error *er
 {
     lw_exact *exact = s->exact;
     lw_context *context = s->plan->context;
-    size_t limbs = mpz_size(mpq_numref(value)) + mpz_size(mpq_denref(value));
-    size_t bytes = 64 + limbs * sizeof(mp_limb_t), slot = exact->values.count;
+    size_t bytes = LW_FRACTION_BYTES + lw_fraction_limb_bytes(value), slot = exact->values.count;
     if (s->rationals.effort < 0 || exact->charged + bytes > BYTE_LIMIT)
         return LW_ATTEMPT_TOO_COSTLY;
     if (!lw_keep_going(context, err) ||

@@ -7,7 +7,7 @@
 enum {
     PLAIN_SWEEPS = 16,    /* before extrapolation starts */
     SWEEPS_PER_STEP = 4,  /* between extrapolations, at first */
-    STEPS_PER_PACE = 64,  /* then they double, so that slow changes stand out from rounding */
+    STEPS_PER_PACE = 128, /* then they double, so that slow changes stand out from rounding */
     UNSPLIT_SWEEPS = 128, /* a value takes a sweep to pass each part, so quick blocks stay whole */
     PART_COST = 1 << 18,  /* the least work that is worth a thread */
     MOST_PARTS = 16,

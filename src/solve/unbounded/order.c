@@ -30,6 +30,7 @@ static uint32_t latest_stage_below(const layout *l, uint32_t part)
     const lw_mdp *rows = l->plan->rows;
     uint32_t latest = 0;
     for (uint32_t i = l->parts.first[part]; i < l->parts.first[part + 1]; i++) {
+        lw_rows_prefetch(rows, l->parts.states, i, l->plan->open_count);
         LW_FOREACH_CHOICE (choice, rows, l->parts.states[i]) {
             if (!lw_set_admits(l->plan->usable, choice))
                 continue;

@@ -6,8 +6,7 @@
 
 #include "solve/unbounded/pattern.h"
 
-/* About what a small rational takes, with its two allocations. */
-enum { FRACTION_BYTES = 96, FRACTION_COST = 100 };
+enum { FRACTION_COST = 100 };
 
 typedef struct {
     lw_rationals *rationals;
@@ -20,7 +19,8 @@ typedef struct {
     mpq_t *x;
     mpq_t mean; /* the long-run value of a closed block */
     mpq_t total, best, scratch;
-    size_t charged; /* bytes */
+    size_t fixed_bytes, limb_bytes; /* the latter of the present elimination */
+    size_t charged;
 } solver;
 
 static void add_product(solver *s, mpq_ptr sum, mpq_srcptr a, mpq_srcptr b)
@@ -32,26 +32,32 @@ static void divide(solver *s, mpq_ptr quotient, mpq_srcptr dividend)
 {
     mpq_div(quotient, dividend, s->total);
     lw_rationals_charge(s->rationals, quotient);
+    s->limb_bytes += lw_fraction_limb_bytes(quotient);
 }
 
-static lw_attempt progress(const solver *s, lw_error *err)
+/* GMP allocates on its own, so the budget is charged as the numbers grow. */
+static lw_attempt progress(solver *s, lw_error *err)
 {
-    if (!lw_keep_going(s->block->context, err))
+    if (s->rationals->effort < 0)
+        return LW_ATTEMPT_TOO_COSTLY;
+    size_t held = MAX(s->charged, s->fixed_bytes + s->limb_bytes);
+    if (!lw_keep_going(s->block->context, err) ||
+        (held > s->charged && !lw_memory_charge(s->block->context, held - s->charged, err)))
         return LW_ATTEMPT_FAILED;
-    return s->rationals->effort < 0 ? LW_ATTEMPT_TOO_COSTLY : LW_ATTEMPT_SOLVED;
+    s->charged = held;
+    return LW_ATTEMPT_SOLVED;
 }
 
 static lw_attempt reserve(solver *s, lw_fractions *fractions, size_t count, lw_error *err)
 {
     size_t more = count - MIN(count, fractions->count);
     s->rationals->effort -= (int64_t)more * FRACTION_COST;
-    if (s->rationals->effort < 0)
-        return LW_ATTEMPT_TOO_COSTLY;
-    if (!lw_memory_charge(s->block->context, more * FRACTION_BYTES, err))
+    s->fixed_bytes += more * LW_FRACTION_BYTES;
+    lw_attempt attempt = progress(s, err);
+    if (attempt == LW_ATTEMPT_SOLVED &&
+        !lw_fractions_reserve(s->block->context, fractions, count, err))
         return LW_ATTEMPT_FAILED;
-    s->charged += more * FRACTION_BYTES;
-    return lw_fractions_reserve(s->block->context, fractions, count, err) ? LW_ATTEMPT_SOLVED
-                                                                          : LW_ATTEMPT_FAILED;
+    return attempt;
 }
 
 static lw_attempt load(solver *s, lw_fractions *x, lw_error *err)
@@ -122,6 +128,7 @@ static void reduce(solver *s, uint32_t node, const lw_fractions *gains)
 /* What the policy collects of `gains` until it leaves, or comes to the hub. */
 static lw_attempt eliminate(solver *s, const lw_fractions *gains, mpq_t *values, lw_error *err)
 {
+    s->limb_bytes = 0;
     lw_attempt attempt = reserve(s, &s->later_chance, s->pattern.later_count, err);
     for (uint32_t i = 0; i < s->block->node_count && attempt == LW_ATTEMPT_SOLVED; i++) {
         reduce(s, s->pattern.order[i], gains);
@@ -134,6 +141,7 @@ static lw_attempt eliminate(solver *s, const lw_fractions *gains, mpq_t *values,
         for (uint32_t k = 0; k < later.count; k++)
             add_product(s, values[node], s->later_chance.at[later.first + k],
                         values[later.nodes[k]]);
+        s->limb_bytes += lw_fraction_limb_bytes(values[node]);
         attempt = progress(s, err);
     }
     return attempt;

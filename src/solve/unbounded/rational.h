@@ -4,6 +4,9 @@
 
 #include "solve/unbounded/block.h"
 
+/* About what a small rational takes in its two allocations. */
+enum { LW_FRACTION_BYTES = 64 };
+
 /* An array of rationals. Start it as all zero. */
 typedef struct {
     mpq_t *at;
@@ -25,6 +28,11 @@ typedef struct {
     int64_t effort;  /* what is left, in the units of lw_block_sweep_cost */
     bool irrational; /* some weight or reward that was read is */
 } lw_rationals;
+
+static inline size_t lw_fraction_limb_bytes(mpq_srcptr value)
+{
+    return (mpz_size(mpq_numref(value)) + mpz_size(mpq_denref(value))) * sizeof(mp_limb_t);
+}
 
 /* Takes the cost of one operation that gave `result` from the effort. */
 void lw_rationals_charge(lw_rationals *rationals, mpq_srcptr result);

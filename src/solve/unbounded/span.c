@@ -112,6 +112,7 @@ static bool take_turns(contest *c, lw_error *err)
         lw_attempt attempt = try_elimination(c, allowance, err);
         if (attempt != LW_ATTEMPT_TOO_COSTLY)
             return attempt == LW_ATTEMPT_SOLVED;
+        lw_direct_clear(&c->solver->direct);
         if (sweeps >= SWEEP_LIMIT && effort >= EFFORT_LIMIT)
             return lw_unsupported(err, LW_NOWHERE,
                                   "a part of the model with %u states mixes too slowly for "
