@@ -91,18 +91,23 @@ static lw_formatted number_field(bool known, double value)
     return known && !isnan(value) ? lw_format(value) : (lw_formatted){""};
 }
 
+/* Most of a row's numbers are often its value, which is formatted once. */
+static void put_number(GString *out, bool known, double number, double value, const char *text)
+{
+    put(out, known && number == value && text[0] ? text : number_field(known, number).text);
+}
+
 static void put_outcome(GString *out, const lw_outcome *outcome, const char *verdict)
 {
     bool precise = outcome->numeric && outcome->precise;
     lw_formatted value = number_field(precise, outcome->value);
     put(out, value.text);
-    put(out, number_field(outcome->numeric, outcome->lower).text);
-    put(out, number_field(outcome->numeric, outcome->upper).text);
+    put_number(out, outcome->numeric, outcome->lower, outcome->value, value.text);
+    put_number(out, outcome->numeric, outcome->upper, outcome->value, value.text);
     put(out, verdict);
     put(out, number_field(precise, lw_margin(outcome)).text);
-    double others[] = {outcome->worst, outcome->mean};
-    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
-        put(out, others[i] == outcome->value ? value.text : number_field(precise, others[i]).text);
+    put_number(out, precise, outcome->worst, outcome->value, value.text);
+    put_number(out, precise, outcome->mean, outcome->value, value.text);
 }
 
 /* Empty fields if there is no point. */
@@ -200,11 +205,23 @@ static bool stage_frontier(const sheet *table, lw_folder *folder, lw_error *err)
     return lw_folder_append(folder, "frontier.csv", out, err);
 }
 
+/* Only an earlier run under a budget shows that a posterior.csv is not the user's own. */
+static void retire_posterior(lw_folder *folder)
+{
+    g_autofree char *table = g_build_filename(lw_folder_path(folder), "posterior.csv", NULL);
+    g_autofree char *path = g_build_filename(lw_folder_path(folder), "result.json", NULL);
+    if (!g_file_test(table, G_FILE_TEST_EXISTS) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return;
+    g_autoptr(json_t) earlier = json_load_file(path, 0, NULL);
+    if (json_object_get(earlier, "budget"))
+        lw_folder_retire(folder, "posterior.csv");
+}
+
 static bool stage_posterior(const sheet *table, lw_folder *folder, lw_error *err)
 {
     const lw_lattice *lattice = table->lattice;
     if (!table->results->budget) {
-        lw_folder_retire(folder, "posterior.csv");
+        retire_posterior(folder);
         return true;
     }
     g_autoptr(GString) out = g_string_new(NULL);

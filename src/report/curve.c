@@ -75,6 +75,22 @@ static void add_infinities(const curve *plot, const lw_scenario *scenario)
     lw_figure_end_layer(plot->figure, "x top", "1:2", LW_STYLE_INFINITE, "infinite");
 }
 
+static void choose_scale(curve *plot)
+{
+    const lw_findings *findings = plot->results->findings;
+    plot->scale = lw_scale_of(plot->results, plot->requirement);
+    for (uint32_t panel = 0; panel < plot->view.panel_count && findings->out_of_budget; panel++) {
+        lw_view_panel(&plot->view, panel, plot->point);
+        for (uint32_t cell = 0; cell < plot->view.cells[LW_ACROSS]; cell++) {
+            lw_view_move(&plot->view, cell, 0, plot->point);
+            lw_belief belief = lw_findings_belief(findings, plot->point);
+            if (belief.requirement == plot->requirement)
+                lw_scale_add(&plot->scale, belief.mean);
+        }
+    }
+    lw_scale_settle(&plot->scale);
+}
+
 static void add_line(curve *plot)
 {
     for (uint32_t cell = 0; cell < plot->view.cells[LW_ACROSS]; cell++) {
@@ -173,7 +189,7 @@ bool lw_stage_curve(const lw_results *results, lw_folder *folder, lw_error *err)
     for (; plot.requirement < results->lattice->requirement_count; plot.requirement++) {
         if (!lw_is_numeric(results, plot.requirement))
             continue;
-        plot.scale = lw_scale_of(results, plot.requirement);
+        choose_scale(&plot);
         lw_scale_apply(&plot.scale, figure, "y");
         lw_figure_text(figure, "ylabel", lw_value_label(results, plot.requirement), 24, "");
         for (uint32_t panel = 0; panel < plot.view.panel_count; panel++)

@@ -196,8 +196,7 @@ static void add_panel(map *plot)
     add_shades(plot);
     if (shows_belief(plot)) {
         add_region(plot, is_uncertain, "1:2:(0.5):(0.5)",
-                   "boxxyerror fs transparent pattern 4 noborder fc rgb '#303030'",
-                   "uncertain (2.5% to 97.5%)");
+                   "boxxyerror fs transparent pattern 4 noborder fc rgb '#303030'", "uncertain");
         add_outline(plot, likely_holds, "vectors nohead lw 2 lc rgb 'black'", "predicted boundary");
     } else {
         add_outline(plot, holds, "vectors nohead lw 2.2 lc rgb 'black'", "boundary of what holds");

@@ -111,8 +111,13 @@ class Output(CliTest):
         summary, record = self.run_study("frontier", LATTICES / "crossing.lattice", "--budget", 20)
         self.assertLessEqual(record["computed"], 20)
         self.assertTrue(0 < record["open_share"] < 1)
-        self.assertRegex(summary, r"\d+ proved, .*\d+ predicted\.\n.*% of the lattice is still open")
+        self.assertRegex(
+            summary, r"\d+ proved, .*\d+ predicted\.\n.*% of the lattice is still open"
+        )
         self.assertIn("predicted", {row["basis"] for row in self.table("out/frontier.csv")})
         self.assertEqual(len(self.table("out/posterior.csv")), 6400)
         self.run_study("sweep", LATTICES / "retry.lattice")
         self.assertNotIn("posterior.csv", self.files("out"))
+        self.write("out/posterior.csv", "mine")
+        self.run_study("sweep", LATTICES / "retry.lattice")
+        self.assertEqual(self.files("out")["posterior.csv"], b"mine")

@@ -54,6 +54,10 @@ class Pictures(CliTest):
         self.assertEqual(names, {"heatmap", "hasse"})
         self.assertLessEqual({"p = 0.5", "p = 1"}, self.texts("heatmap"))
 
+    def test_infinite_values_are_marked(self):
+        self.draw("sweep", PLANE.replace("P>=0.7", "R<=2"))
+        self.assertIn("infinite", self.texts("heatmap") & self.texts("surface"))
+
     def test_labels_stay_text(self):
         label, name = "`touch hit` <b> a_b^c @x 5% é", "=1+1,<i>&%d"
         self.draw(
