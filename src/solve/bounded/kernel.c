@@ -12,7 +12,7 @@ void lw_lane_clamps_init(lw_lane_clamps *clamps, double full)
 /* Constants in each copy of the loop, so that the compiler drops what that copy does not need. */
 typedef struct {
     int width;
-    bool maximize, probability;
+    bool maximize, probability, menus;
 } shape;
 
 #define EACH_LANE(l, form) _Pragma("omp simd") for (int l = 0; l < (form).width; l++) // NOLINT
@@ -63,11 +63,11 @@ LW_INLINE void weigh_entries(const lw_kernel *kernel, const lw_subproblem *part,
 LW_INLINE void offer_choice(const lw_kernel *kernel, const lw_subproblem *part, shape form,
                             uint32_t choice, double *value, double *best)
 {
-    if (!form.probability && part->earned) {
+    if (!form.probability && !form.menus && part->earned) {
         EACH_LANE (l, form)
             value[l] += part->earned[choice];
     }
-    if (form.width > 1 && part->denied) {
+    if (form.width > 1 && !form.menus && part->denied) {
         const double *floor = kernel->clamps->floor[part->denied[choice]];
         const double *ceiling = kernel->clamps->ceiling[part->denied[choice]];
         EACH_LANE (l, form)
@@ -87,17 +87,22 @@ LW_INLINE void weigh_row(const lw_kernel *kernel, const lw_subproblem *part, sha
     uint32_t choice = part->rows.first_choice[row], end = part->rows.first_choice[row + 1];
     uint32_t entry = first_entry[choice];
     double value[LW_LANES];
-    if (first_entry[end] - entry == end - choice) { /* every choice is sure */
-        do {
-            read_target(kernel, part, form, entry++, value);
+    if (form.menus && part->rows.weight[entry] == LW_WEIGHT_ZERO) {
+        for (uint32_t last = first_entry[end]; entry < last; entry++) {
+            read_target(kernel, part, form, entry, value);
             offer_choice(kernel, part, form, choice, value, best);
-        } while (++choice < end);
+        }
         return;
     }
-    do {
+    bool sure = !form.menus && first_entry[end] - entry == end - choice;
+    for (; sure && choice < end; choice++) {
+        read_target(kernel, part, form, entry++, value);
+        offer_choice(kernel, part, form, choice, value, best);
+    }
+    for (; choice < end; choice++) {
         weigh_entries(kernel, part, form, first_entry[choice], first_entry[choice + 1], value);
         offer_choice(kernel, part, form, choice, value, best);
-    } while (++choice < end);
+    }
 }
 
 LW_INLINE bool run_rows(const lw_kernel *shared, shape form, uint32_t first, uint32_t end)
@@ -122,21 +127,35 @@ LW_INLINE bool run_rows(const lw_kernel *shared, shape form, uint32_t first, uin
     return any;
 }
 
-LW_INLINE bool run_width(const lw_kernel *kernel, int width, uint32_t first, uint32_t end)
+/* Each of these turns one more field of the shape into a constant. */
+LW_INLINE bool run_direction(const lw_kernel *kernel, shape form, uint32_t first, uint32_t end)
 {
-    const lw_bounded_query *query = kernel->part->phase->query;
-    bool maximize = query->direction == LW_MAXIMIZE;
-    if (lw_measure_is_reward(query->measure))
-        return maximize ? run_rows(kernel, (shape){width, true, false}, first, end)
-                        : run_rows(kernel, (shape){width, false, false}, first, end);
-    return maximize ? run_rows(kernel, (shape){width, true, true}, first, end)
-                    : run_rows(kernel, (shape){width, false, true}, first, end);
+    return kernel->part->phase->query->direction == LW_MAXIMIZE
+               ? run_rows(kernel, (shape){form.width, true, form.probability, form.menus}, first,
+                          end)
+               : run_rows(kernel, (shape){form.width, false, form.probability, form.menus}, first,
+                          end);
+}
+
+LW_INLINE bool run_layout(const lw_kernel *kernel, shape form, uint32_t first, uint32_t end)
+{
+    return kernel->part->has_menus
+               ? run_direction(kernel, (shape){form.width, false, form.probability, true}, first,
+                               end)
+               : run_direction(kernel, form, first, end);
+}
+
+LW_INLINE bool run_measure(const lw_kernel *kernel, int width, uint32_t first, uint32_t end)
+{
+    return lw_measure_is_reward(kernel->part->phase->query->measure)
+               ? run_layout(kernel, (shape){.width = width}, first, end)
+               : run_layout(kernel, (shape){.width = width, .probability = true}, first, end);
 }
 
 LW_SIMD static bool run_any(const lw_kernel *kernel, uint32_t first, uint32_t end)
 {
-    return kernel->clamps ? run_width(kernel, LW_LANES, first, end)
-                          : run_width(kernel, 1, first, end);
+    return kernel->clamps ? run_measure(kernel, LW_LANES, first, end)
+                          : run_measure(kernel, 1, first, end);
 }
 
 bool lw_kernel_run(const lw_kernel *kernel, uint32_t first, uint32_t end)

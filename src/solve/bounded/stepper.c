@@ -7,9 +7,9 @@ enum {
     DYADIC_TABLE_LIMIT = 4096, /* weights; more are not worth examining */
 };
 
-/* The blocks that a block reads, besides the constant rows. */
 typedef struct lw_block {
-    uint32_t low, high;
+    uint32_t low, high;  /* the blocks that it reads, besides the constant rows */
+    uint64_t changed_at; /* the latest step that changed it */
 } lw_block;
 
 typedef struct lw_task {
@@ -20,11 +20,6 @@ typedef struct lw_task {
 static uint64_t gcd(uint64_t a, uint64_t b)
 {
     return b ? gcd(b, a % b) : a;
-}
-
-static uint32_t first_entry_of(const lw_mdp *rows, uint32_t row)
-{
-    return rows->first_entry[rows->first_choice[row]];
 }
 
 static uint32_t block_end(uint32_t row, uint32_t end)
@@ -39,14 +34,14 @@ static void find_ranges(lw_stepper *stepper)
     for (uint32_t row = LW_FIRST_ROW, end; row < rows->state_count; row = end) {
         end = block_end(row, rows->state_count);
         uint32_t low = UINT32_MAX, high = 0, constants = 0;
-        for (uint32_t e = first_entry_of(rows, row), last = first_entry_of(rows, end); e < last;
-             e++) {
+        for (uint32_t e = lw_first_entry_of(rows, row), last = lw_first_entry_of(rows, end);
+             e < last; e++) {
             uint32_t target = rows->target[e];
             constants |= target < LW_FIRST_ROW ? target + 1 : 0;
             low = target >= LW_FIRST_ROW && target < low ? target : low;
             high = target > high ? target : high;
         }
-        stepper->blocks[row / BLOCK_ROWS] = (lw_block){low / BLOCK_ROWS, high / BLOCK_ROWS};
+        stepper->blocks[row / BLOCK_ROWS] = (lw_block){low / BLOCK_ROWS, high / BLOCK_ROWS, 0};
         stepper->reads_constant[LW_ROW_ZERO] |= constants & 1;
         stepper->reads_constant[LW_ROW_FULL] |= constants >> 1;
     }
@@ -64,8 +59,8 @@ static bool find_period(const lw_subproblem *part, uint64_t *period, lw_error *e
         for (uint32_t row = first; row < end; row++)
             depth[row] = d;
         uint32_t known = LW_NONE;
-        for (uint32_t e = first_entry_of(rows, first), last = first_entry_of(rows, end); e < last;
-             e++) {
+        for (uint32_t e = lw_first_entry_of(rows, first), last = lw_first_entry_of(rows, end);
+             e < last; e++) {
             uint32_t target = rows->target[e];
             if (target < LW_FIRST_ROW || target >= end || depth[target] == known)
                 continue;
@@ -112,8 +107,8 @@ static bool count_class_bits(lw_stepper *stepper, lw_error *err)
         bits[i] = fraction_bits(lw_weights_exact(query->weights, i));
     for (uint32_t d = 0; d < part->layer_count; d++) {
         uint8_t most = stepper->class_bits[d % stepper->period];
-        uint32_t end = first_entry_of(&part->rows, part->first_of_layer[d + 1]);
-        for (uint32_t e = first_entry_of(&part->rows, part->first_of_layer[d]);
+        uint32_t end = lw_first_entry_of(&part->rows, part->first_of_layer[d + 1]);
+        for (uint32_t e = lw_first_entry_of(&part->rows, part->first_of_layer[d]);
              e < end && most <= EXACT_BITS; e++)
             most = bits[part->rows.weight[e]] > most ? bits[part->rows.weight[e]] : most;
         stepper->class_bits[d % stepper->period] = most;
@@ -191,9 +186,10 @@ static bool changed_between(const lw_stepper *stepper, uint32_t low, uint32_t hi
 /* A block that changed is computed once more, which makes both arrays agree on it. */
 static bool may_change(const lw_stepper *stepper, uint32_t block)
 {
+    const lw_block *own = &stepper->blocks[block];
     return stepper->steps <= stepper->period ||
-           changed_between(stepper, stepper->blocks[block].low, stepper->blocks[block].high) ||
-           (stepper->period == 1 && changed_between(stepper, block, block));
+           (stepper->period == 1 && own->changed_at + 1 == stepper->steps) ||
+           changed_between(stepper, own->low, own->high);
 }
 
 static size_t add_tasks(lw_stepper *stepper, uint32_t first, uint32_t end, size_t count)
@@ -242,9 +238,13 @@ bool lw_stepper_step(lw_stepper *stepper, lw_error *err)
             run_task(stepper, &stepper->tasks[i]);
     }
     stepper->changed_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (stepper->tasks[i].changed)
-            stepper->changed[stepper->changed_count++] = stepper->tasks[i].first / BLOCK_ROWS;
+    for (size_t i = 0; i < count; i++) {
+        if (!stepper->tasks[i].changed)
+            continue;
+        uint32_t block = stepper->tasks[i].first / BLOCK_ROWS;
+        stepper->changed[stepper->changed_count++] = block;
+        stepper->blocks[block].changed_at = stepper->steps;
+    }
 
     stepper->work += work + BLOCK_ROWS;
     stepper->quiet_steps = stepper->changed_count ? 0 : stepper->quiet_steps + 1;

@@ -59,6 +59,14 @@ static uint32_t constant_row(const builder *b, uint32_t state)
     return lw_set_has(b->phase->lanes[0].full, state) ? LW_ROW_FULL : LW_ROW_ZERO;
 }
 
+static bool is_menu(const builder *b, uint32_t state)
+{
+    const lw_mdp *mdp = b->mdp;
+    return b->part->has_menus &&
+           lw_first_entry_of(mdp, state + 1) - lw_first_entry_of(mdp, state) ==
+               mdp->first_choice[state + 1] - mdp->first_choice[state];
+}
+
 static void enqueue(builder *b, uint32_t state)
 {
     if (lw_set_has(b->unseen, state)) {
@@ -83,6 +91,13 @@ static void visit(builder *b, uint32_t row, bool cut)
     b->starts[row] = (row_start){(uint32_t)b->choice_count, (uint32_t)b->entry_count};
     if (cut || lw_phase_is_doomed(b->phase, state)) {
         count_choice(b, 1);
+        return;
+    }
+    if (is_menu(b, state)) {
+        b->choice_count++;
+        for (uint32_t e = lw_first_entry_of(mdp, state), end = lw_first_entry_of(mdp, state + 1);
+             e < end; e++, b->entry_count++)
+            enqueue(b, mdp->target[e]);
         return;
     }
     for (uint32_t c = mdp->first_choice[state]; c < mdp->first_choice[state + 1]; c++) {
@@ -286,6 +301,13 @@ static void write_row(const builder *b, uint32_t row)
         close_choice(b, &at, 0);
         return;
     }
+    if (is_menu(b, state)) {
+        for (uint32_t e = lw_first_entry_of(mdp, state), end = lw_first_entry_of(mdp, state + 1);
+             e < end; e++)
+            b->part->rows.target[at.first_entry++] = mdp->target[e];
+        close_choice(b, &at, 0);
+        return;
+    }
     uint8_t stuck = b->all_lanes;
     for (uint32_t c = mdp->first_choice[state]; c < mdp->first_choice[state + 1]; c++) {
         uint8_t denied = denied_lanes(b, c);
@@ -417,11 +439,16 @@ bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *par
         b.reward_values = lw_weights_values(b.rewards->values);
     for (int l = 0; l < phase->lane_count; l++)
         b.restricted |= phase->lanes[l].allowed != NULL;
+    part->has_menus = !b.rewards && !b.restricted && !b.mdp->rates;
     if (query->repeatable)
         part->widest = widest_choice(b.mdp);
     b.row_of = LW_NEW(part->context, uint32_t, (size_t)b.mdp->state_count + LW_FIRST_ROW, err);
     bool ok = b.row_of && choose_scale(part, err) && explore(&b, depth, err) &&
               write_rows(&b, err) && list_wanted(&b, err);
+    if (!phase->terminal) {
+        lw_free(part->state);
+        part->state = NULL;
+    }
     lw_free(b.row_of);
     lw_free(b.starts);
     lw_free(b.fixed);

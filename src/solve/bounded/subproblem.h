@@ -26,12 +26,16 @@ typedef struct {
     const lw_phase *phase;
     lw_context *context;
     lw_mdp rows;           /* with no table; in a ctmc each row ends in an entry to itself */
-    uint32_t *state;       /* of each row, one that it stands for */
+    uint32_t *state;       /* of each row, one that it stands for; only with `terminal` */
     lw_fixed_lanes *fixed; /* of each entry; NULL with one lane */
     uint8_t *denied;       /* of each choice, the lanes that may not take it; or NULL */
     double *earned;        /* of each choice, for C on steps; or NULL */
     uint64_t *cost;        /* of each entry, with a clock; or NULL */
     uint32_t widest;       /* the most entries of a choice */
+
+    /* If so, a row whose choices are all sure is a menu: one choice, with an entry for each of
+     * them. Its weights stay LW_WEIGHT_ZERO, so their pages need never be touched. */
+    bool has_menus;
 
     /* Rows first_of_layer[d] .. first_of_layer[d + 1] - 1 are d steps from the wanted states. */
     uint32_t *first_of_layer;
@@ -47,6 +51,11 @@ typedef struct {
     double full;       /* `scale` for a probability, else infinity */
     double below_full; /* the most that any other value may be */
 } lw_subproblem;
+
+static inline uint32_t lw_first_entry_of(const lw_mdp *rows, uint32_t row)
+{
+    return rows->first_entry[rows->first_choice[row]];
+}
 
 /* Rows that are `depth` steps away get no successors. Clear the result whatever happens. */
 bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *part, lw_error *err);

@@ -21,8 +21,8 @@ typedef struct {
 static uint32_t key_of(const lw_mdp *mdp, uint32_t state)
 {
     uint64_t key = 0;
-    uint32_t end = mdp->first_entry[mdp->first_choice[state + 1]];
-    for (uint32_t e = mdp->first_entry[mdp->first_choice[state]]; e < end; e++)
+    uint32_t end = lw_first_entry_of(mdp, state + 1);
+    for (uint32_t e = lw_first_entry_of(mdp, state); e < end; e++)
         key = (key + mdp->target[e] + 1) * 0x9E3779B97F4A7C15U;
     return (uint32_t)(key >> 32) | 1;
 }

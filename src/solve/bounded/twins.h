@@ -3,8 +3,7 @@
 #ifndef LW_SOLVE_BOUNDED_TWINS_H
 #define LW_SOLVE_BOUNDED_TWINS_H
 
-#include "base/simd.h"
-#include "solve/bounded/phase.h"
+#include "solve/bounded/subproblem.h"
 
 /* For each state in `among`, the first of its twins there, which may be itself. It may miss some,
  * but not by the threads' timing. `rewards` is NULL, or what each step earns or spends. Returns
@@ -22,7 +21,7 @@ LW_INLINE void lw_prefetch_rows(const lw_mdp *mdp, const uint32_t *states, size_
         return;
     __builtin_prefetch(&mdp->first_choice[states[3 * LW_AHEAD]]);
     __builtin_prefetch(&mdp->first_entry[mdp->first_choice[states[2 * LW_AHEAD]]]);
-    uint32_t entry = mdp->first_entry[mdp->first_choice[states[LW_AHEAD]]];
+    uint32_t entry = lw_first_entry_of(mdp, states[LW_AHEAD]);
     __builtin_prefetch(&mdp->target[entry]);
     __builtin_prefetch(&mdp->weight[entry]);
 }
