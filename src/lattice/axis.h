@@ -31,6 +31,7 @@ typedef struct {
     lw_ground ground;
     char *reason;  /* a clause that says why it is proved, or why not; may be NULL */
     bool one_pass; /* all its values together cost the oracle about as much as one */
+    bool in_lanes; /* so do a few of them, if one batch has them all */
     bool partial;  /* some two values are not comparable */
     struct lw_axis_values *values;
     struct lw_axis_order *order; /* NULL if the listing is the order */

@@ -1,11 +1,12 @@
 /* Finding the axes whose values one solve answers together: those that only set a requirement's
- * threshold, or the upper bound of its path. */
+ * threshold, the upper bound of its path, or the starts. */
 #include "lang/property.h"
 #include "oracle/prism.h"
 
 typedef struct {
     const lw_binding *binding;
     uint32_t costly; /* axes that need a solve per value */
+    bool bounded;    /* some path is, so that `keep`s are solved side by side */
     uint32_t bounding;
     lw_trend trends[LW_MAX_AXES]; /* of the bounds */
 } tally;
@@ -24,6 +25,7 @@ static void add_interval(tally *in, const lw_interval *interval)
     }
     uint32_t axes = lw_binding_axes_of(in->binding, interval->high);
     in->bounding |= axes;
+    in->bounded |= interval->high != NULL;
     for (uint32_t axis = 0; axis < LW_MAX_AXES; axis++)
         if (axes >> axis & 1)
             in->trends[axis] |= lw_binding_trend(in->binding, interval->high, axis);
@@ -55,18 +57,20 @@ void lw_prism_find_passes(lw_prism_study *prism)
     lw_lattice *lattice = prism->study->lattice;
     tally in = {.binding = prism->binding,
                 .costly = prism->graph_axes | prism->weight_axes | prism->reward_axes};
-    add_costly(&in, prism->start);
+    uint32_t starting = lw_binding_axes_of(prism->binding, prism->start), keeping = 0;
     for (uint32_t i = 0; i < LW_MAX_AXES; i++) {
-        add_costly(&in, prism->keeps[i]);
+        keeping |= lw_binding_axes_of(prism->binding, prism->keeps[i]);
         add_costly(&in, prism->enforces[i]);
     }
     for (uint32_t i = 0; i < lattice->requirement_count; i++)
         add_requirement(&in, prism->requirements[i]);
-    prism->pass_axes = lw_lattice_all_axes(lattice) & ~in.costly;
+    prism->pass_axes = lw_lattice_all_axes(lattice) & ~(in.costly | starting | keeping);
     for (uint32_t i = 0; i < lattice->axis_count; i++) {
         lw_axis *axis = &lattice->axes[i];
-        axis->one_pass = prism->pass_axes >> i & 1;
-        if (!axis->one_pass || !(in.bounding >> i & 1) || in.trends[i] == LW_TREND_UNKNOWN)
+        axis->one_pass = !((in.costly | keeping) >> i & 1);
+        axis->in_lanes = in.bounded && (keeping & ~in.costly) >> i & 1;
+        if (!(prism->pass_axes >> i & 1) || !(in.bounding >> i & 1) ||
+            in.trends[i] == LW_TREND_UNKNOWN)
             continue;
         lw_axis by_value = lw_axis_by_value(axis);
         prism->bound_axes |= 1U << i;

@@ -15,11 +15,22 @@ static double open_share_of_line(const lw_region *region, const lw_ranks *node, 
     return (double)(open.end - open.first) / region->corners.order.size[axis];
 }
 
+/* -1 if no chain is linked. */
+static int longest_chain(const lw_order *order)
+{
+    int found = -1;
+    for (uint32_t i = 0; i < order->width; i++)
+        if (lw_axes_have(order->linked & ~order->partial, i) &&
+            (found < 0 || order->size[i] > order->size[found]))
+            found = i;
+    return found;
+}
+
 /* Counts along the longest chain, on all lines or on a fixed sample of them. */
 static double open_share(const lw_region *region)
 {
     const lw_order *order = &region->corners.order;
-    int axis = lw_order_longest_chain(order, order->linked);
+    int axis = longest_chain(order);
     lw_axes others = axis < 0 ? LW_ALL_AXES : ~lw_axes_of(axis);
     uint64_t lines = lw_order_combinations(order, others), count = MIN(lines, SAMPLED_LINES);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -47,7 +58,6 @@ static bool list_open_corners(lw_tree *open, const lw_region *region, lw_error *
 /* Goes on with the search, with the guide in the place of the oracle. */
 static bool predict_frontier(lw_conclusion *conclusion, lw_region *region, lw_error *err)
 {
-    lw_axes linked = region->corners.order.linked;
     uint32_t corner;
     for (size_t step = 0;
          step < LW_MAX_FORECAST_NODES && (corner = lw_region_take(region)) != LW_NO_ITEM; step++) {
@@ -55,7 +65,7 @@ static bool predict_frontier(lw_conclusion *conclusion, lw_region *region, lw_er
         bool undecided = lw_store_find(&conclusion->store, &node) != LW_NO_ITEM;
         bool holds = !undecided && lw_guide_expects_to_hold(conclusion->guide, &node);
         if (!holds && !undecided)
-            node = lw_propose_guided(region, conclusion->guide, &node, linked);
+            node = lw_propose_guided(region, conclusion->guide, &node);
         if (!lw_keep_going(conclusion->store.context, err) ||
             !lw_region_settle(region, &node, holds ? LW_HOLDS : LW_FAILS, err) ||
             (holds && !lw_tree_add(&conclusion->predicted, &node, err)))

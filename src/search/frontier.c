@@ -63,10 +63,8 @@ static bool search(lw_conclusion *conclusion, lw_region *region, const lw_search
     do {
         relied_on = marks->standing;
         lw_order order = lw_order_inferring(store->lattice, relied_on);
-        /* The guide is not worth its cost where one pass answers a whole slice. */
-        bool saves_passes = order.linked & ~lw_one_pass_axes(store->lattice);
-        quest.guide =
-            !options->bisect_only && (saves_passes || options->budget) ? conclusion->guide : NULL;
+        bool has_choice = order.linked || options->budget;
+        quest.guide = has_choice && !options->bisect_only ? conclusion->guide : NULL;
         lw_region_clear(region);
         if (!lw_region_init(region, store->context, &order, options->budget, err) ||
             !compute_given(store, options, quest.budget, err) || !lw_run_rounds(&quest, err) ||

@@ -27,6 +27,15 @@ lw_axes lw_one_pass_axes(const lw_lattice *lattice)
     return found;
 }
 
+lw_axes lw_lane_axes(const lw_lattice *lattice)
+{
+    lw_axes found = 0;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].in_lanes && lattice->axes[i].size > 1)
+            found |= lw_axes_of(i);
+    return found;
+}
+
 lw_order lw_order_linking(const lw_lattice *lattice, lw_axes linked)
 {
     lw_order order = {.lattice = lattice, .width = lattice->axis_count, .linked = linked};
@@ -118,16 +127,6 @@ void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes c
     uint64_t pass = lw_order_combinations(order, axes & cheap);
     lw_order_combination(order, axes & cheap, index % pass, at);
     lw_order_combination(order, axes & ~cheap, index / pass, at);
-}
-
-int lw_order_longest_chain(const lw_order *order, lw_axes axes)
-{
-    int found = -1;
-    for (uint32_t i = 0; i < order->width; i++)
-        if (lw_axes_have(axes & order->linked & ~order->partial, i) &&
-            (found < 0 || order->size[i] > order->size[found]))
-            found = i;
-    return found;
 }
 
 static uint64_t extend_index(const lw_lattice *lattice, const uint32_t *point, lw_axis_role role,

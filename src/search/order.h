@@ -38,8 +38,9 @@ typedef struct {
 lw_axes lw_attributes(const lw_lattice *lattice);
 lw_axes lw_attributes_grounded(const lw_lattice *lattice, lw_ground ground);
 
-/* The axes with more than one value whose values share one pass of the oracle. */
+/* The axes with more than one value that are `one_pass`, and that are `in_lanes`. */
 lw_axes lw_one_pass_axes(const lw_lattice *lattice);
+lw_axes lw_lane_axes(const lw_lattice *lattice);
 
 lw_order lw_order_linking(const lw_lattice *lattice, lw_axes linked);
 
@@ -67,9 +68,6 @@ void lw_order_combination(const lw_order *order, lw_axes axes, uint64_t index, u
 /* The same, but the axes in `cheap` vary fastest, so that the nodes of one pass are together. */
 void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes cheap,
                                   uint64_t index, uint32_t *at);
-
-/* The longest of some axes that is a linked chain, or -1. */
-int lw_order_longest_chain(const lw_order *order, lw_axes axes);
 
 /* The place of a node in the tables: by scenario, then in listed order. */
 uint64_t lw_listed_index(const lw_lattice *lattice, const uint32_t *point);

@@ -85,13 +85,13 @@ lw_open_ranks lw_open_part_of_line(const lw_region *region, lw_ranks node, uint3
 
 /* The walk from `from` to a weakest node at which `stops` is false. It goes diagonally at first, so
  * that it ends in the middle of the gap between known nodes, where a verdict settles the most. */
-static lw_walk ascend(const lw_region *region, const lw_ranks *from, lw_axes movable,
-                      node_test *stops, const void *user)
+static lw_walk ascend(const lw_region *region, const lw_ranks *from, node_test *stops,
+                      const void *user)
 {
     const lw_order *order = &region->corners.order;
     lw_walk diagonal = {.order = order, .from = *from}, whole = diagonal;
     for (uint32_t i = 0; i < order->width; i++) {
-        if (!lw_axes_have(movable, i))
+        if (!lw_axes_have(order->linked, i))
             continue;
         lw_walk along = walk_along(order, from, i);
         diagonal.extent[i] = distance_before(&along, is_known_to_hold, region);
@@ -110,10 +110,10 @@ static lw_walk ascend(const lw_region *region, const lw_ranks *from, lw_axes mov
     return whole;
 }
 
-lw_chase lw_chase_from(const lw_region *region, const lw_ranks *from, lw_axes movable)
+lw_chase lw_chase_from(const lw_region *region, const lw_ranks *from)
 {
-    lw_walk across = ascend(region, from, movable, is_known_to_hold, region);
-    return (lw_chase){.path = across, .movable = movable, .end = across.length + 1};
+    lw_walk across = ascend(region, from, is_known_to_hold, region);
+    return (lw_chase){.path = across, .end = across.length + 1};
 }
 
 bool lw_chase_next(lw_chase *chase, const lw_region *region, const lw_store *store, lw_ranks *node)
@@ -132,7 +132,7 @@ bool lw_chase_next(lw_chase *chase, const lw_region *region, const lw_store *sto
         if (!chase->first)
             return false;
         lw_ranks failing = node_at(&chase->path, chase->first - 1);
-        *chase = lw_chase_from(region, &failing, chase->movable);
+        *chase = lw_chase_from(region, &failing);
         chase->first = 1;
         if (!chase->path.length)
             return false;
@@ -150,11 +150,10 @@ static bool is_expected_to_hold(const void *user, const lw_ranks *node)
     return lw_region_holds(view->region, node) || lw_guide_expects_to_hold(view->guide, node);
 }
 
-lw_ranks lw_propose_guided(const lw_region *region, lw_guide *guide, const lw_ranks *from,
-                           lw_axes movable)
+lw_ranks lw_propose_guided(const lw_region *region, lw_guide *guide, const lw_ranks *from)
 {
     if (lw_guide_expects_to_hold(guide, from))
         return *from;
-    lw_walk up = ascend(region, from, movable, is_expected_to_hold, &(outlook){region, guide});
+    lw_walk up = ascend(region, from, is_expected_to_hold, &(outlook){region, guide});
     return node_at(&up, up.length);
 }

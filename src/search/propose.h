@@ -1,5 +1,4 @@
-/* Choosing the node to compute next, among the open ones that are weaker than a given one. Only the
- * linked axes in `movable` may differ from that one, which must be open itself. */
+/* Choosing the node to compute next, among the open ones that are weaker than an open one. */
 #ifndef LW_SEARCH_PROPOSE_H
 #define LW_SEARCH_PROPOSE_H
 
@@ -19,19 +18,17 @@ typedef struct {
  * needs costs at most about one bisection per axis. */
 typedef struct {
     lw_walk path;
-    lw_axes movable;
     uint64_t first, end; /* the distances at which the verdict may be unknown */
 } lw_chase;
 
-lw_chase lw_chase_from(const lw_region *region, const lw_ranks *from, lw_axes movable);
+lw_chase lw_chase_from(const lw_region *region, const lw_ranks *from);
 
 /* Writes an open node that is not computed, or returns false if the chase is over. */
 bool lw_chase_next(lw_chase *chase, const lw_region *region, const lw_store *store, lw_ranks *node);
 
 /* A node that a proof needs if the guide is right: `from`, if that is expected to hold, and
  * otherwise a weakest node that is expected to fail. */
-lw_ranks lw_propose_guided(const lw_region *region, lw_guide *guide, const lw_ranks *from,
-                           lw_axes movable);
+lw_ranks lw_propose_guided(const lw_region *region, lw_guide *guide, const lw_ranks *from);
 
 typedef struct {
     uint32_t first, end;

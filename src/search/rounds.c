@@ -5,10 +5,14 @@
 
 #include "search/propose.h"
 
-/* A batch is a share of the nodes so far, so that the guide's data is never far behind. */
+/* A batch is a share of the nodes so far, so that the guide's data is never far behind. It
+ * has room for all the slices that share a pass. */
 #define LEAST_BATCH 4
 #define MOST_BATCH 256
 #define BATCH_SHARE 8
+
+/* The values of `in_lanes` axes that still cost about as much as one. */
+#define MOST_LANES 16
 
 /* The corners that a round looks at, per node that it asks for. */
 #define CORNERS_PER_NODE 4
@@ -29,7 +33,6 @@ typedef struct {
     lw_quest quest;
     const lw_order *order;
     lw_axes one_pass;
-    int line_axis;    /* the longest linked chain that one pass answers, or -1 */
     uint32_t settled; /* the store's nodes that the region knows of */
     size_t count;
     proposal batch[MOST_BATCH * CORNERS_PER_NODE];
@@ -99,21 +102,20 @@ static bool is_worth_following(const lw_chase *chase)
     double box = 1;
     for (uint32_t i = 0; i < chase->path.order->width; i++)
         box *= chase->path.extent[i] + 1;
-    return __builtin_popcount(chase->movable) > 2 && box >= LEAST_CHASED_BOX;
+    return __builtin_popcount(chase->path.order->linked) > 2 && box >= LEAST_CHASED_BOX;
 }
 
-static void propose_from(planner *plan, const lw_ranks *from, lw_axes movable)
+static void propose_from(planner *plan, const lw_ranks *from)
 {
     const lw_quest *quest = &plan->quest;
     if (is_anticipated(plan, from))
         return;
-    lw_ranks node =
-        is_guided(plan) ? lw_propose_guided(quest->region, quest->guide, from, movable) : *from;
+    lw_ranks node = is_guided(plan) ? lw_propose_guided(quest->region, quest->guide, from) : *from;
     if (can_rely_on_guide(plan, &node) && !is_computed(plan, &node)) {
         add_proposal(plan, &node);
         return;
     }
-    lw_chase chase = lw_chase_from(quest->region, from, movable);
+    lw_chase chase = lw_chase_from(quest->region, from);
     if (!lw_chase_next(&chase, quest->region, quest->store, &node))
         add_proposal(plan, from); /* the rest of its way is undecided */
     else if (add_proposal(plan, &node) && is_worth_following(&chase))
@@ -136,21 +138,6 @@ static void follow_chases(planner *plan)
     plan->chase_count = kept;
 }
 
-/* The rest of a line that one pass answers is nearly free while the oracle still has that pass, so
- * the lines through the last batch go first, until they are settled. */
-static void follow_lines(planner *plan)
-{
-    size_t last_count = plan->count;
-    plan->count = 0;
-    for (size_t i = 0; plan->line_axis >= 0 && i < last_count; i++) {
-        lw_ranks from = plan->batch[i].node;
-        lw_open_ranks open = lw_open_part_of_line(plan->quest.region, from, plan->line_axis);
-        from.at[plan->line_axis] = open.first;
-        if (open.first < open.end && !is_computed(plan, &from))
-            propose_from(plan, &from, lw_axes_of(plan->line_axis));
-    }
-}
-
 static bool visit_corners(planner *plan, size_t wanted, size_t most_corners, lw_error *err)
 {
     lw_region *region = plan->quest.region;
@@ -165,7 +152,7 @@ static bool visit_corners(planner *plan, size_t wanted, size_t most_corners, lw_
             continue;
         }
         plan->taken[taken++] = corner;
-        propose_from(plan, &from, plan->order->linked);
+        propose_from(plan, &from);
     }
     for (size_t i = 0; i < taken; i++)
         if (!lw_region_put_back(region, plan->taken[i], err))
@@ -185,9 +172,10 @@ static int compare_doubts(const void *left, const void *right)
 static bool plan_batch(planner *plan, lw_error *err)
 {
     uint64_t done = plan->quest.store->count, budget = plan->quest.budget;
-    size_t wanted = CLAMP(done / BATCH_SHARE, LEAST_BATCH, MOST_BATCH);
+    uint64_t together = lw_order_combinations(plan->order, plan->one_pass & ~plan->order->linked);
+    size_t wanted = CLAMP(MAX(done / BATCH_SHARE, together), LEAST_BATCH, MOST_BATCH);
     size_t corners = wanted * CORNERS_PER_NODE;
-    follow_lines(plan);
+    plan->count = 0;
     follow_chases(plan);
     if (!visit_corners(plan, budget == UINT64_MAX ? wanted : corners, corners, err))
         return false;
@@ -205,6 +193,30 @@ static bool compute_part(planner *plan, bool in_full, lw_error *err)
     return lw_store_compute(plan->quest.store, plan->nodes, count, !in_full, err);
 }
 
+/* Where each model needs only one pass if all of it is asked for at once, it would be a waste to
+ * ask bit by bit. So the first batch has every lane and every slice of the pass once. */
+static bool open_passes(planner *plan, lw_error *err)
+{
+    const lw_order *order = plan->order;
+    lw_axes lanes = lw_lane_axes(order->lattice), slices = plan->one_pass & ~order->linked;
+    lw_axes costly = ~(lanes | plan->one_pass);
+    uint64_t lane_count = lw_order_combinations(order, lanes);
+    uint64_t count = MAX(lane_count, lw_order_combinations(order, slices));
+    uint64_t models = lw_order_combinations(order, costly);
+    if (costly & order->linked || count == 1 || lane_count > MOST_LANES ||
+        count > MOST_BATCH / models || plan->quest.budget != UINT64_MAX)
+        return true;
+    for (uint64_t i = 0; i < models * count; i++) {
+        uint32_t *at = plan->nodes[i].at;
+        for (uint32_t axis = 0; axis < order->width; axis++)
+            at[axis] = order->size[axis] / 2;
+        lw_order_combination(order, costly, i / count, at);
+        lw_order_combination(order, lanes, i % count, at);
+        lw_order_combination(order, slices, i % count, at);
+    }
+    return lw_store_compute(plan->quest.store, plan->nodes, models * count, false, err);
+}
+
 bool lw_run_rounds(const lw_quest *quest, lw_error *err)
 {
     lw_context *context = quest->store->context;
@@ -214,9 +226,8 @@ bool lw_run_rounds(const lw_quest *quest, lw_error *err)
     plan->quest = *quest;
     plan->order = &quest->region->corners.order;
     plan->one_pass = lw_one_pass_axes(plan->order->lattice);
-    plan->line_axis = plan->order->linked & ~plan->one_pass
-                          ? lw_order_longest_chain(plan->order, plan->one_pass)
-                          : -1;
+    if (!open_passes(plan, err))
+        return false;
     do {
         lw_progress(context, "nodes", quest->store->count, 0);
         if (!catch_up(plan, err) || !plan_batch(plan, err) || !compute_part(plan, true, err) ||

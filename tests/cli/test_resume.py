@@ -4,8 +4,10 @@ import fcntl
 import os
 import resource
 import signal
+import subprocess
+import time
 
-from harness import CliTest
+from harness import LEEWAY, CliTest
 
 # Only the first nodes have the largest model and a deadlock, so the size and the warning in
 # result.json have to come from the journal.
@@ -16,16 +18,19 @@ const double p;
 module walk
     x : [0..n] init 0;
     [] x<n -> p : (x'=x+1) + 1-p : (x'=max(x-1, 0));
-    [] x=n & n<60 -> true;
+    [] x=n & n<120 -> true;
 endmodule
 """
 STUDY = """
 model "walk.prism";
-scenario n in {60, 59, 58, 57, 56, 55, 54, 53};
-attribute p in 0.6..0.9 step 0.01 monotone;
-attribute t in 100..300 step 20;
+scenario n in {120, 119, 118, 117, 116, 115, 114, 113};
+attribute p in 0.6..0.9 step 0.02 monotone;
+attribute t in 200..600 step 40;
 require P>=0.5 [ F<=t x=n ];
 """
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+# Bytes of the journal: more than a batch, and less than all of it.
+PART = {"sweep": 25000, "frontier": 6000}
 
 
 class ResumeTest(CliTest):
@@ -47,37 +52,49 @@ class ResumeTest(CliTest):
         return said, {path.name: path.read_bytes() for path in (self.dir / out).iterdir()}
 
     def kill_midway(self, command):
-        """Kills a run after some batches, and returns its journal.
+        """Kills a run once its journal has some batches. Tries again if the run ends first."""
+        for _ in range(20):
+            arguments = ["nice", "-n", "19", LEEWAY, *self.arguments(command, "killed")]
+            with subprocess.Popen(arguments, cwd=self.dir, env=self.env, **QUIET) as run:
+                while run.poll() is None and self.journal_bytes() < PART[command]:
+                    time.sleep(0.001)
+                run.kill()
+            if self.journals():
+                return self.assertEqual(run.returncode, -signal.SIGKILL)
+            self.assertIn(run.returncode, (0, -signal.SIGKILL))
+        return self.fail("every run ended before it could be killed")
 
-        The system kills it when a file outgrows a limit, which needs no timing and tears the
-        last record.
-        """
+    def journal_bytes(self):
+        try:
+            return sum(path.stat().st_size for path in self.journals())
+        except FileNotFoundError:
+            return 0
+
+    def fill_disk(self, command):
+        """Lets a run fail for lack of room, which tears a record. Returns its journal."""
 
         def limit_files():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (PART[command], PART[command]))
 
-        limit = 40000 if command == "sweep" else 5000
-        arguments = self.arguments(command, "out")
-        self.leeway(*arguments, exit=-signal.SIGXFSZ, env=self.env, preexec_fn=limit_files)
-        self.assertFalse((self.dir / "out" / "result.json").exists())
+        self.leeway(*self.arguments(command, "full"), exit=4, env=self.env, preexec_fn=limit_files)
         (journal,) = self.journals()
         return journal
 
-    def test_a_killed_run_resumes_to_identical_files(self):
+    def test_a_stopped_run_resumes_to_identical_files(self):
         for command in ("sweep", "frontier"):
             said, expected = self.finish(command, "whole")
             self.assertNotIn("resumed", said)
-            self.kill_midway(command)
-            said, files = self.finish(command, command)
-            self.assertIn("resumed", said)
-            self.assertEqual(files, expected)
-            self.assertEqual(self.journals(), [])
+            for stop in (self.kill_midway, self.fill_disk):
+                stop(command)
+                said, files = self.finish(command, "again")
+                self.assertIn("resumed", said)
+                self.assertEqual(files, expected)
+                self.assertEqual(self.journals(), [])
 
     def test_a_damaged_journal_is_used_up_to_the_damage(self):
         _, expected = self.finish("frontier", "whole")
         for offset in (0, 7, 30, 3000):
-            journal = self.kill_midway("frontier")
+            journal = self.fill_disk("frontier")
             content = bytearray(journal.read_bytes())
             content[offset] ^= 0x40
             journal.write_bytes(content)
@@ -86,13 +103,13 @@ class ResumeTest(CliTest):
             self.assertEqual(files, expected)
 
     def test_a_changed_model_starts_afresh(self):
-        self.kill_midway("sweep")
+        self.fill_disk("sweep")
         self.write("walk.prism", MODEL.replace("x-1", "x-2"))
         self.assertNotIn("resumed", self.finish("sweep", "again")[0])
 
     def test_a_journal_in_use_is_left_alone(self):
         _, expected = self.finish("sweep", "whole")
-        journal = self.kill_midway("sweep")
+        journal = self.fill_disk("sweep")
         content = journal.read_bytes()
         with journal.open("rb") as held:
             fcntl.flock(held, fcntl.LOCK_EX)

@@ -109,6 +109,7 @@ static void add_random_axes(world *w, GRand *random)
                                  g_rand_int_range(random, 1, most_values[attributes - 1] + 1));
         axis->ground = g_rand_int_range(random, 0, 5) ? g_rand_int_range(random, 1, 3) : 0;
         axis->one_pass = !g_rand_int_range(random, 0, 4);
+        axis->in_lanes = !axis->one_pass && !g_rand_int_range(random, 0, 3);
         int ordering = g_rand_int_range(random, 0, 4);
         if (ordering == 0)
             order_partially(axis, random);
