@@ -376,20 +376,25 @@ static bool read_cell(reader *in, section which, uint32_t row, uint32_t column, 
                            state_name(in, row), LW_SLICE_ARGS(cell));
         return lw_game_add_label(in->game, (lw_labelling){column, row}, in->err);
     }
-    while (cell.at)
-        if (!read_transition(in, (lw_edge){row, column, .cost = LW_FREE},
-                             lw_slice_take_field(&cell, ',')))
+    while (cell.at) {
+        lw_slice joint = lw_slice_take_field(&cell, ',');
+        if (!lw_slice_is_empty(joint) &&
+            !read_transition(in, (lw_edge){row, column, .cost = LW_FREE}, joint))
             return false;
+    }
     return true;
 }
 
 /* Nearly all of a large matrix is runs of zeros. Returns how many cells were skipped. */
 static size_t skip_zeros(lw_slice *line)
 {
-    static const char zeros[] = " 0 0 0 0 ";
+    static const char zeros[] = " 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0";
+    enum { RUN = sizeof zeros - 1 };
     const char *at = line->at;
-    while (line->end - at > 8 && memcmp(at, zeros, 8) == 0 && at[8] == ' ')
-        at += 8;
+    while (line->end - at > RUN && memcmp(at, zeros, RUN) == 0 && at[RUN] == ' ')
+        at += RUN;
+    while (line->end - at > 2 && memcmp(at, zeros, 3) == 0)
+        at += 2;
     size_t skipped = (size_t)(at - line->at) / 2;
     line->at = at;
     return skipped;

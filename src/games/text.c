@@ -48,10 +48,25 @@ lw_slice lw_slice_take_field(lw_slice *slice, char separator)
     return field;
 }
 
+/* The byte that ends the first line. Looking in short stretches keeps a file that has only one of
+ * the two from being searched to its end for each line. */
+static char line_end(lw_slice slice)
+{
+    enum { STRETCH = 1024 };
+    for (size_t length; (length = MIN(lw_slice_length(slice), STRETCH)); slice.at += length) {
+        const char *feed = memchr(slice.at, '\n', length);
+        if (memchr(slice.at, '\r', feed ? (size_t)(feed - slice.at) : length))
+            return '\r';
+        if (feed)
+            break;
+    }
+    return '\n';
+}
+
 bool lw_slice_take_line(lw_slice *slice, lw_slice *line)
 {
     while (slice->at) {
-        *line = lw_slice_take_field(slice, slice->at[strcspn(slice->at, "\r\n")]);
+        *line = lw_slice_take_field(slice, line_end(*slice));
         if (!lw_slice_is_empty(*line) && !lw_slice_take(line, "#") && !lw_slice_take(line, "//"))
             return true;
     }

@@ -105,6 +105,19 @@ class Checking(CliTest):
             ):
                 self.assertEqual(self.minimal(self.write("saved", saved), formula), expected)
 
+    def test_long_rows_and_stray_commas(self):
+        size = 600
+        rows = [
+            " ".join("A," if t == s * 2 % size + 1 else "0" for t in range(size))
+            for s in range(size)
+        ]
+        lines = ["Transition", *rows, "Name_State", *(f"s{s}" for s in range(size))]
+        lines += ["Initial_State", "s0", "Atomic_propositions", "p", "Labelling"]
+        lines += ["1" if s == 511 else "0" for s in range(size)] + ["Number_of_agents", "1"]
+        for end in "\n", "\r":
+            model = self.write("g.txt", end.join(lines))
+            self.assertIs(self.check(model, "<1>X " * 9 + "p")["value"], True)
+
     def test_info_counts_what_is_reachable(self):
         model = self.write("g.game", LINES + "states lost\nlost -> here: *\n")
         info = json.loads(self.leeway("info", model, "--json").stdout)
