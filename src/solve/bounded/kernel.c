@@ -9,10 +9,13 @@ void lw_lane_clamps_init(lw_lane_clamps *clamps, double full)
         }
 }
 
+typedef enum { ANY_ROWS, WITH_MENUS, ONE_CHOICE } row_layout;
+
 /* Constants in each copy of the loop, so that the compiler drops what that copy does not need. */
 typedef struct {
     int width;
-    bool maximize, probability, menus;
+    bool maximize, probability;
+    row_layout layout;
 } shape;
 
 #define EACH_LANE(l, form) _Pragma("omp simd") for (int l = 0; l < (form).width; l++) // NOLINT
@@ -63,11 +66,11 @@ LW_INLINE void weigh_entries(const lw_kernel *kernel, const lw_subproblem *part,
 LW_INLINE void offer_choice(const lw_kernel *kernel, const lw_subproblem *part, shape form,
                             uint32_t choice, double *value, double *best)
 {
-    if (!form.probability && !form.menus && part->earned) {
+    if (!form.probability && form.layout == ANY_ROWS && part->earned) {
         EACH_LANE (l, form)
             value[l] += part->earned[choice];
     }
-    if (form.width > 1 && !form.menus && part->denied) {
+    if (form.width > 1 && form.layout == ANY_ROWS && part->denied) {
         const double *floor = kernel->clamps->floor[part->denied[choice]];
         const double *ceiling = kernel->clamps->ceiling[part->denied[choice]];
         EACH_LANE (l, form)
@@ -81,20 +84,25 @@ LW_INLINE void offer_choice(const lw_kernel *kernel, const lw_subproblem *part, 
 LW_INLINE void weigh_row(const lw_kernel *kernel, const lw_subproblem *part, shape form,
                          uint32_t row, double *best)
 {
+    if (form.layout == ONE_CHOICE) {
+        weigh_entries(kernel, part, form, part->rows.first_entry[row],
+                      part->rows.first_entry[row + 1], best);
+        return;
+    }
     EACH_LANE (l, form)
         best[l] = form.maximize ? -INFINITY : INFINITY;
     const uint32_t *first_entry = part->rows.first_entry;
     uint32_t choice = part->rows.first_choice[row], end = part->rows.first_choice[row + 1];
     uint32_t entry = first_entry[choice];
     double value[LW_LANES];
-    if (form.menus && part->rows.weight[entry] == LW_WEIGHT_ZERO) {
+    if (form.layout == WITH_MENUS && part->rows.weight[entry] == LW_WEIGHT_ZERO) {
         for (uint32_t last = first_entry[end]; entry < last; entry++) {
             read_target(kernel, part, form, entry, value);
             offer_choice(kernel, part, form, choice, value, best);
         }
         return;
     }
-    bool sure = !form.menus && first_entry[end] - entry == end - choice;
+    bool sure = form.layout == ANY_ROWS && first_entry[end] - entry == end - choice;
     for (; sure && choice < end; choice++) {
         read_target(kernel, part, form, entry++, value);
         offer_choice(kernel, part, form, choice, value, best);
@@ -131,17 +139,19 @@ LW_INLINE bool run_rows(const lw_kernel *shared, shape form, uint32_t first, uin
 LW_INLINE bool run_direction(const lw_kernel *kernel, shape form, uint32_t first, uint32_t end)
 {
     return kernel->part->phase->query->direction == LW_MAXIMIZE
-               ? run_rows(kernel, (shape){form.width, true, form.probability, form.menus}, first,
+               ? run_rows(kernel, (shape){form.width, true, form.probability, form.layout}, first,
                           end)
-               : run_rows(kernel, (shape){form.width, false, form.probability, form.menus}, first,
+               : run_rows(kernel, (shape){form.width, false, form.probability, form.layout}, first,
                           end);
 }
 
 LW_INLINE bool run_layout(const lw_kernel *kernel, shape form, uint32_t first, uint32_t end)
 {
+    if (form.width == 1 && lw_graph_rows(kernel->part->phase->query->graph)->rates)
+        return run_rows(kernel, (shape){1, false, form.probability, ONE_CHOICE}, first, end);
     return kernel->part->has_menus
-               ? run_direction(kernel, (shape){form.width, false, form.probability, true}, first,
-                               end)
+               ? run_direction(kernel, (shape){form.width, false, form.probability, WITH_MENUS},
+                               first, end)
                : run_direction(kernel, form, first, end);
 }
 

@@ -61,6 +61,9 @@ static inline uint32_t lw_first_entry_of(const lw_mdp *rows, uint32_t row)
 bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *part, lw_error *err);
 void lw_subproblem_clear(lw_subproblem *part);
 
+/* The first step of building it. */
+bool lw_subproblem_choose_scale(lw_subproblem *part, lw_error *err);
+
 /* The value of a row when nothing is left. */
 double lw_subproblem_terminal(const lw_subproblem *part, uint32_t row);
 

@@ -4,10 +4,10 @@
 #include "solve/bounded/poisson.h"
 #include "solve/bounded/stepper.h"
 
-/* The uniform rate over the greatest exit rate. A loop then has at least 1/17 of its row, so its
+/* The uniform rate over the greatest exit rate. A loop then has at least 1/33 of its row, so its
  * weight magnifies the error of the others at most that much. */
-#define RATE_MARGIN 1.0625
-#define LOOP_MAGNIFICATION 17
+#define RATE_MARGIN (1 + 0x1p-5)
+#define LOOP_MAGNIFICATION 33
 
 /* The share of the precision that the dropped steps may take. Their weights fall so fast that a
  * small one costs little. */
