@@ -307,7 +307,7 @@ static bool quantify_in_time(const lw_question *question, bool some, const lw_se
 static bool quantify(const lw_question *question, const lw_set *among, lw_set *holds, lw_error *err)
 {
     bool some = question->expr->op == LW_OP_EXISTS;
-    if (question->clock)
+    if (question->method == LW_METHOD_BOUNDED && question->bounded != LW_BOUNDED_NEXT)
         return quantify_in_time(question, some, among, holds, err);
     if (question->method == LW_METHOD_BOUNDED)
         return quantify_next(question, some ? LW_SOME_RUN : LW_EVERY_RUN, among, holds, err);

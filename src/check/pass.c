@@ -1,59 +1,23 @@
 /* A run that is resumed, or shared among machines, must give the same digits. So a summary is used
  * again only where solving afresh would give the same bits: either the solver promises that, or the
- * summary's key has the signature of all else that its pass was asked. */
+ * summary's key has a signature of all else that its pass was asked. */
 #include "check/pass.h"
 
+#include <float.h>
+
 #include "check/measure.h"
+#include "check/roster.h"
 
-/* The combinations of limits, bound and start that one bounded pass summarises. */
+/* The combinations of limits, bound and start that one pass summarises. */
 #define MAX_CELLS 65536
-/* To serve later batches, a pass reports each whole bound up to a power of two in this range. */
+/* The sets of starts that a pass takes on for later batches. */
+#define MAX_INVITED_STARTS 64
+/* For later batches a pass goes on to the next power of two, and at least this far. */
 #define LEAST_REACH 64
-#define MOST_REACH 4096
-
-/* The tasks that differ in one respect, in order of first appearance. */
-typedef struct {
-    GHashTable *seen;
-    GPtrArray *tasks;
-} distinct;
-
-static void free_bytes(void *bytes)
-{
-    g_string_free(bytes, true);
-}
-
-static distinct distinct_new(void)
-{
-    return (distinct){g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal,
-                                            free_bytes, NULL),
-                      g_ptr_array_new()};
-}
-
-static void distinct_add(distinct *list, const lw_key *key, const lw_task *task)
-{
-    if (g_hash_table_contains(list->seen, key->bytes))
-        return;
-    g_hash_table_add(list->seen, g_string_new_len(key->bytes->str, (gssize)key->bytes->len));
-    g_ptr_array_add(list->tasks, (void *)task);
-}
-
-static const lw_task *distinct_at(const distinct *list, size_t index)
-{
-    return list->tasks->pdata[index];
-}
-
-static void distinct_clear(distinct *list)
-{
-    g_hash_table_unref(list->seen);
-    g_ptr_array_unref(list->tasks);
-}
 
 typedef struct {
     const lw_task *first;
-    distinct variants, bounds, starts;
-    GArray *windows; /* of lw_window: the whole bounds up to `reach`, then those that remain */
-    size_t reach;
-    mpq_t *whole_bounds;
+    lw_roster roster;
     lw_demand demand;
     char *signature; /* NULL if the results are repeatable */
 
@@ -62,29 +26,25 @@ typedef struct {
     size_t *place_counts;
 } pass;
 
-static pass pass_new(void)
+static size_t count_of(const pass *run, lw_variation variation)
 {
-    return (pass){.variants = distinct_new(),
-                  .bounds = distinct_new(),
-                  .starts = distinct_new(),
-                  .windows = g_array_new(false, false, sizeof(lw_window))};
+    return lw_roster_count(&run->roster, variation);
+}
+
+static const lw_task *task_of(const pass *run, lw_variation variation, size_t index)
+{
+    return lw_roster_task(&run->roster, variation, index);
 }
 
 static void pass_clear(pass *run)
 {
-    for (size_t i = 0; run->places && i < run->starts.tasks->len; i++)
+    for (size_t i = 0; run->places && i < count_of(run, LW_VARY_START); i++)
         lw_free(run->places[i]);
-    for (size_t i = 0; i < run->reach; i++)
-        mpq_clear(run->whole_bounds[i]);
-    g_free(run->whole_bounds);
     g_free(run->signature);
     g_free(run->places);
     g_free(run->place_counts);
     lw_free(run->wanted);
-    g_array_unref(run->windows);
-    distinct_clear(&run->variants);
-    distinct_clear(&run->bounds);
-    distinct_clear(&run->starts);
+    lw_roster_clear(&run->roster);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pass, pass_clear)
 
@@ -112,22 +72,13 @@ const lw_key *lw_pass_key(const lw_task *task)
 
 /* The memory of summaries */
 
-static void key_window(lw_key *key, const lw_window *window)
-{
-    lw_key_add(key, (window->from != NULL) | (window->to != NULL) << 1 | window->from_strict << 2 |
-                        window->to_strict << 3);
-    if (window->from)
-        lw_key_add_rational(key, window->from);
-    if (window->to)
-        lw_key_add_rational(key, window->to);
-}
-
-static lw_key summary_key(const lw_task *variant, const lw_task *start, const lw_window *window,
+static lw_key summary_key(const lw_task *limits, const lw_task *bound, const lw_task *start,
                           const char *signature)
 {
-    lw_key key = lw_key_extend(&variant->variant_key, 'S');
-    lw_key_add_key(&key, &start->start_key);
-    key_window(&key, window);
+    lw_key key = lw_key_new('S');
+    lw_task_key(limits, LW_VARY_LIMITS, &key);
+    lw_task_key(bound, LW_VARY_BOUND, &key);
+    lw_task_key(start, LW_VARY_START, &key);
     if (signature)
         g_string_append(key.bytes, signature);
     return key;
@@ -135,18 +86,17 @@ static lw_key summary_key(const lw_task *variant, const lw_task *start, const lw
 
 static const lw_summary *recall(const lw_task *task, const char *signature)
 {
-    lw_window window = lw_question_window(&task->question);
-    g_auto(lw_key) key = summary_key(task, task, &window, signature);
+    g_auto(lw_key) key = summary_key(task, task, task, signature);
     return lw_memo_find(task->scene.checker->summaries, &key);
 }
 
 static void summarise_starts(void *user, size_t variant, size_t window, const lw_bounds *values)
 {
     const pass *run = user;
-    for (size_t i = 0; i < run->starts.tasks->len; i++) {
+    for (size_t i = 0; i < count_of(run, LW_VARY_START); i++) {
         g_auto(lw_key) key =
-            summary_key(distinct_at(&run->variants, variant), distinct_at(&run->starts, i),
-                        &g_array_index(run->windows, lw_window, window), run->signature);
+            summary_key(task_of(run, LW_VARY_LIMITS, variant), task_of(run, LW_VARY_BOUND, window),
+                        task_of(run, LW_VARY_START, i), run->signature);
         lw_summary summary = lw_summarise(values, run->places[i], run->place_counts[i]);
         lw_memo_add(run->first->scene.checker->summaries, &key, g_memdup2(&summary, sizeof summary),
                     g_free, sizeof summary);
@@ -158,71 +108,63 @@ static void summarise_starts(void *user, size_t variant, size_t window, const lw
 /* Takes the first of the tasks and as many more as fit, and returns how many that is. */
 static size_t enlist(pass *run, lw_task *const *tasks, size_t count)
 {
-    run->first = tasks[0];
-    size_t taken = 0, cells = 0,
-           most = has_windows(run->first) && !has_lanes(run->first) ? 1 : MAX_CELLS;
-    for (; taken < count && cells < most; taken++) {
-        lw_window window = lw_question_window(&tasks[taken]->question);
-        g_auto(lw_key) key = lw_key_new('W');
-        key_window(&key, &window);
-        distinct_add(&run->variants, &tasks[taken]->variant_key, tasks[taken]);
-        distinct_add(&run->starts, &tasks[taken]->start_key, tasks[taken]);
-        distinct_add(&run->bounds, &key, tasks[taken]);
-        cells = (size_t)run->variants.tasks->len * run->bounds.tasks->len * run->starts.tasks->len;
-    }
+    size_t taken = 0, most = has_windows(run->first) && !has_lanes(run->first) ? 1 : MAX_CELLS;
+    for (; taken < count && lw_roster_cells(&run->roster) < most; taken++)
+        for (int variation = 0; variation < LW_VARIATIONS; variation++)
+            lw_roster_add(&run->roster, variation, tasks[taken]);
     return taken;
 }
 
-/* The largest bound that a later batch may ask for, or 0 if that is not known. */
-static double furthest_bound(const lw_task *task)
+/* How long one list may grow before the pass has too many cells. */
+static size_t room_for(const pass *run, lw_variation variation)
 {
-    const lw_expr *high = lw_question_interval(&task->question)->high;
-    double bound;
-    lw_error ignored; /* it is reported if that node is ever asked for */
-    return task->request->furthest && high && (high->reads & LW_READS_CONSTANT) &&
-                   lw_eval(high, &(lw_valuation){.constants = task->request->furthest}, &bound,
-                           &ignored)
-               ? bound
-               : 0;
+    return MAX_CELLS * count_of(run, variation) / lw_roster_cells(&run->roster);
 }
 
-/* How far to report every whole bound, or 0 if that would not pay. */
-static size_t reach_of(const pass *run)
+typedef struct {
+    double reach;
+    bool repeatable;
+} horizon;
+
+static bool is_within_reach(const lw_task *neighbour, const void *user)
 {
-    double most = 0, furthest = 0;
-    for (size_t i = 0; i < run->bounds.tasks->len; i++) {
-        const lw_task *task = distinct_at(&run->bounds, i);
-        const lw_question *question = &task->question;
-        if (!has_lanes(task) || task->scene.space->mdp.rates || lw_question_is_late(question) ||
-            mpz_cmp_ui(mpq_denref(question->to.value), 1) != 0)
-            return 0;
-        most = fmax(most, mpq_get_d(question->to.value));
-        furthest = fmax(furthest, furthest_bound(task));
-    }
-    double reach = LEAST_REACH;
-    while (reach < most)
-        reach *= 2;
-    reach = fmin(reach, furthest);
-    double cells = reach * run->variants.tasks->len * run->starts.tasks->len;
-    return reach < most || reach > MOST_REACH || cells > MAX_CELLS ? 0 : (size_t)reach;
+    const horizon *limit = user;
+    return mpq_get_d(neighbour->question.to.value) <= limit->reach &&
+           is_repeatable(neighbour) == limit->repeatable;
 }
 
-static void choose_windows(pass *run)
+static void invite_bounds(pass *run)
 {
-    run->reach = reach_of(run);
-    run->whole_bounds = g_new(mpq_t, run->reach);
-    for (size_t i = 0; i < run->reach; i++) {
-        mpq_init(run->whole_bounds[i]);
-        mpq_set_ui(run->whole_bounds[i], i + 1, 1);
-        lw_window window = {.to = run->whole_bounds[i],
-                            .to_strict = run->first->question.to_strict};
-        g_array_append_val(run->windows, window);
+    /* A time has no natural unit, so nothing says how far is near. */
+    horizon limit = {run->first->scene.space->mdp.rates ? DBL_MIN : LEAST_REACH,
+                     is_repeatable(run->first)};
+    for (size_t i = 0; i < count_of(run, LW_VARY_BOUND); i++) {
+        const lw_question *question = &task_of(run, LW_VARY_BOUND, i)->question;
+        if (question->endless || lw_question_is_late(question))
+            return;
+        limit.reach = fmax(limit.reach, exp2(ceil(log2(mpq_get_d(question->to.value)))));
     }
-    for (size_t i = 0; i < run->bounds.tasks->len; i++) {
-        lw_window window = lw_question_window(&distinct_at(&run->bounds, i)->question);
-        if (!run->reach || mpq_sgn(window.to) == 0)
-            g_array_append_val(run->windows, window);
-    }
+    lw_roster_invite(&run->roster, LW_VARY_BOUND, run->first, room_for(run, LW_VARY_BOUND),
+                     is_within_reach, &limit);
+}
+
+static bool is_unsolved(const lw_task *neighbour, const void *user G_GNUC_UNUSED)
+{
+    return !recall(neighbour, NULL);
+}
+
+/* Drops the limits that are solved already, and fills the lanes that would otherwise idle. */
+static void choose_limits(pass *run, lw_task *const *tasks, size_t count)
+{
+    lw_roster_reset(&run->roster, LW_VARY_LIMITS);
+    for (size_t i = 0; i < count; i++)
+        if (!recall(tasks[i], run->signature))
+            lw_roster_add(&run->roster, LW_VARY_LIMITS, tasks[i]);
+    size_t lanes = (count_of(run, LW_VARY_LIMITS) + LW_BOUNDED_LANES - 1) / LW_BOUNDED_LANES *
+                   LW_BOUNDED_LANES;
+    if (!run->signature && lanes)
+        lw_roster_invite(&run->roster, LW_VARY_LIMITS, run->first,
+                         MIN(lanes, room_for(run, LW_VARY_LIMITS)), is_unsolved, NULL);
 }
 
 /* A solve may stop early if all its tasks compare their worst start with one threshold. */
@@ -234,29 +176,35 @@ static void choose_stop(pass *run, lw_task *const *tasks, size_t count)
             return;
     lw_early_stop any =
         lw_is_ceiling(tasks[0]->question.expr) ? LW_STOP_ANY_ABOVE : LW_STOP_ANY_BELOW;
-    run->demand.stop = run->starts.tasks->len == 1 ? any : LW_STOP_EACH;
+    run->demand.stop = count_of(run, LW_VARY_START) == 1 ? any : LW_STOP_EACH;
     run->demand.threshold = lw_value_estimate(&tasks[0]->threshold);
-}
-
-static lw_key wanted_key(const pass *run)
-{
-    lw_key key = lw_key_new('U');
-    for (size_t i = 0; i < run->starts.tasks->len; i++)
-        lw_key_add_key(&key, &distinct_at(&run->starts, i)->start_key);
-    return key;
 }
 
 static char *signature_of(const pass *run)
 {
-    g_auto(lw_key) key = wanted_key(run);
-    for (size_t i = 0; i < run->windows->len; i++)
-        key_window(&key, &g_array_index(run->windows, lw_window, i));
-    for (size_t i = 0; i < run->variants.tasks->len; i++)
-        lw_key_add_key(&key, &distinct_at(&run->variants, i)->variant_key);
+    g_auto(lw_key) key = lw_key_new('P');
+    lw_roster_key(&run->roster, LW_VARY_START, &key);
+    lw_roster_key(&run->roster, LW_VARY_BOUND, &key);
     lw_key_add(&key, run->demand.stop);
     g_string_append(key.bytes, lw_format(run->demand.threshold).text);
     return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)key.bytes->str,
                                        key.bytes->len);
+}
+
+/* Returns how many of the tasks the pass serves. */
+static size_t plan_pass(pass *run, lw_task *const *tasks, size_t count, bool verdict_only)
+{
+    size_t taken = enlist(run, tasks, count);
+    if (has_lanes(run->first))
+        invite_bounds(run);
+    lw_roster_invite(&run->roster, LW_VARY_START, run->first,
+                     MIN(MAX_INVITED_STARTS, room_for(run, LW_VARY_START)), NULL, NULL);
+    if (verdict_only)
+        choose_stop(run, tasks, taken);
+    if (!is_repeatable(run->first))
+        run->signature = signature_of(run);
+    choose_limits(run, tasks, taken);
+    return taken;
 }
 
 /* Solving */
@@ -278,16 +226,16 @@ static uint32_t *places_among(const lw_scene *scene, const lw_set *states, const
 static bool gather_starts(pass *run, lw_error *err)
 {
     const lw_scene *scene = &run->first->scene;
-    size_t count = run->starts.tasks->len;
+    size_t count = count_of(run, LW_VARY_START);
     run->wanted = lw_set_new(scene->context, scene->size, err);
     if (!run->wanted)
         return false;
     for (size_t i = 0; i < count; i++)
-        lw_set_unite(run->wanted, distinct_at(&run->starts, i)->starts, scene->size);
+        lw_set_unite(run->wanted, task_of(run, LW_VARY_START, i)->starts, scene->size);
     run->places = g_new0(uint32_t *, count);
     run->place_counts = g_new0(size_t, count);
     for (size_t i = 0; i < count; i++) {
-        run->places[i] = places_among(scene, distinct_at(&run->starts, i)->starts, run->wanted,
+        run->places[i] = places_among(scene, task_of(run, LW_VARY_START, i)->starts, run->wanted,
                                       &run->place_counts[i], err);
         if (!run->places[i])
             return false;
@@ -297,14 +245,17 @@ static bool gather_starts(pass *run, lw_error *err)
 
 static bool solve_in_lanes(pass *run, lw_error *err)
 {
-    g_autofree lw_variant *variants = g_new(lw_variant, run->variants.tasks->len);
-    for (size_t i = 0; i < run->variants.tasks->len; i++)
-        variants[i] = distinct_at(&run->variants, i)->question.sets;
     lw_bounded_query query = lw_question_query(&run->first->question);
+    query.variant_count = count_of(run, LW_VARY_LIMITS);
+    query.window_count = count_of(run, LW_VARY_BOUND);
+    g_autofree lw_variant *variants = g_new(lw_variant, query.variant_count);
+    g_autofree lw_window *windows = g_new(lw_window, query.window_count);
+    for (size_t i = 0; i < query.variant_count; i++)
+        variants[i] = task_of(run, LW_VARY_LIMITS, i)->question.sets;
+    for (size_t i = 0; i < query.window_count; i++)
+        windows[i] = lw_question_window(&task_of(run, LW_VARY_BOUND, i)->question);
     query.variants = variants;
-    query.variant_count = run->variants.tasks->len;
-    query.windows = &g_array_index(run->windows, lw_window, 0);
-    query.window_count = run->windows->len;
+    query.windows = windows;
     query.wanted = run->wanted;
     query.precision = lw_effort_precision(LW_EFFORT_NORMAL);
     query.repeatable = !run->signature;
@@ -315,7 +266,8 @@ static bool solve_in_lanes(pass *run, lw_error *err)
 static bool solve_once(pass *run, lw_error *err)
 {
     const lw_task *task = run->first;
-    g_auto(lw_key) wanted = wanted_key(run);
+    g_auto(lw_key) wanted = lw_key_new('U');
+    lw_roster_key(&run->roster, LW_VARY_START, &wanted);
     lw_demand demand = run->demand;
     demand.wanted = &wanted;
     LW_AUTO_COLUMN lw_column column = {0};
@@ -341,14 +293,9 @@ static bool solve(pass *run, lw_error *err)
 static bool run_passes(lw_task *const *tasks, size_t count, bool verdict_only, lw_error *err)
 {
     for (size_t taken; count; tasks += taken, count -= taken) {
-        g_auto(pass) run = pass_new();
-        taken = enlist(&run, tasks, count);
-        choose_windows(&run);
-        if (verdict_only)
-            choose_stop(&run, tasks, taken);
-        if (!is_repeatable(run.first))
-            run.signature = signature_of(&run);
-        if ((!run.signature || !recall(run.first, run.signature)) && !solve(&run, err))
+        g_auto(pass) run = {.first = tasks[0], .roster = lw_roster_new()};
+        taken = plan_pass(&run, tasks, count, verdict_only);
+        if (count_of(&run, LW_VARY_LIMITS) && !solve(&run, err))
             return false;
         for (size_t i = 0; i < taken; i++)
             tasks[i]->summary = *recall(tasks[i], run.signature);

@@ -85,15 +85,21 @@ static void choose_reward_method(lw_question *question)
     }
 }
 
+/* E and A go by the probabilities 0 and 1 where a deadline settles every run. */
+static bool needs_counter(const lw_question *question, const lw_expr *path)
+{
+    const lw_space *space = question->scene.space;
+    return has_bound(path) && !space->timed &&
+           (space->mdp.rates || !path->details->interval.high || path->details->reward_bound_count);
+}
+
 static void choose_path_method(lw_question *question)
 {
     const lw_expr *path = question->path;
     bool negated = false;
     for (; path->op == LW_OP_NOT && path->type == LW_TYPE_PATH; path = path->args[0])
         negated = !negated;
-    bool counted =
-        is_quantifier(question->expr) && has_bound(path) && !question->scene.space->timed;
-    if (!is_simple(path) || counted) {
+    if (!is_simple(path) || (is_quantifier(question->expr) && needs_counter(question, path))) {
         question->method = LW_METHOD_PRODUCT;
         return;
     }

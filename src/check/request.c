@@ -49,7 +49,8 @@ static void resolve_tasks(round_of_tasks *round, const lw_request *requests, siz
     g_autoptr(GHashTable) seen = key_table_new();
     for (size_t bytes = 0; round->count < count && bytes < ROUND_BYTES; round->count++) {
         lw_task *task = &round->tasks[round->count];
-        if (!lw_task_init(task, round->checker, &requests[round->count], round->err)) {
+        if (!lw_task_resolve(task, round->checker, &requests[round->count], round->err) ||
+            !lw_task_inspect(task, round->err)) {
             lw_task_clear(task);
             round->failed = round->count;
             return;

@@ -5,14 +5,27 @@
 #include "check/checker.h"
 #include "leeway/oracle.h"
 
+/* The ways in which nodes can differ and still share a pass of a solver. */
+typedef enum { LW_VARY_BOUND, LW_VARY_START, LW_VARY_LIMITS, LW_VARIATIONS } lw_variation;
+
+/* The nodes around a request's that later batches may ask for. A pass answers those too where that
+ * costs little. Nothing about them can make the request fail. */
+typedef struct {
+    uint64_t counts[LW_VARIATIONS];
+    /* The constants of the `index`-th neighbour of `point`, on the same space, or NULL. The caller
+     * frees them. It must be safe from any thread. */
+    lw_constants *(*constants)(const void *self, const uint32_t *point, lw_variation variation,
+                               uint64_t index, lw_error *err);
+    const void *self;
+} lw_neighbours;
+
 /* One requirement at one node. All expressions are checked and Boolean, and may hold property
  * operators. Work is shared, within a batch and across batches, wherever an expression is the same
  * pointer and the constants that it mentions have the same values. */
 typedef struct {
     const lw_constants *constants;
-    /* NULL, or these constants with the axes that only move a step, time or reward bound of the
-     * requirement set to their largest bound. One pass then serves later batches too. */
-    const lw_constants *furthest;
+    const lw_neighbours *neighbours; /* may be NULL */
+    const uint32_t *point;           /* only for `neighbours` */
     const lw_expr *requirement;
     const lw_expr *start; /* NULL for the initial states */
     bool mean;

@@ -88,7 +88,7 @@ static bool resolve_operator(lw_task *task, lw_error *err)
     lw_question_key_rewards(&task->question, &task->family_key);
     task->variant_key = lw_key_extend(&task->family_key, 'V');
     lw_question_key_limits(&task->question, &task->variant_key);
-    return inspect_starts(task, err);
+    return true;
 }
 
 static bool check_deadlocks(const lw_task *task, lw_error *err)
@@ -118,7 +118,7 @@ static bool admit_request(const lw_space *space, const lw_request *request, lw_e
     return ok;
 }
 
-bool lw_task_init(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err)
+bool lw_task_resolve(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err)
 {
     *task = (lw_task){
         .request = request,
@@ -126,7 +126,12 @@ bool lw_task_init(lw_task *task, lw_checker *checker, const lw_request *request,
         .limits = {request->keep_count, request->enforce_count, request->keeps, request->enforces}};
     return lw_keep_going(task->scene.context, err) && admit_request(checker->space, request, err) &&
            lw_limits_fit(&task->limits, request->requirement, err) && find_starts(task, err) &&
-           resolve_operator(task, err) && check_deadlocks(task, err);
+           resolve_operator(task, err);
+}
+
+bool lw_task_inspect(lw_task *task, lw_error *err)
+{
+    return inspect_starts(task, err) && check_deadlocks(task, err);
 }
 
 void lw_task_clear(lw_task *task)

@@ -22,10 +22,12 @@ typedef struct {
     lw_summary summary; /* of the starts, once a pass has run */
 } lw_task;
 
-/* Resolves the request, applies the rule on deadlocks, and warns. Clear the task whatever happens.
- */
-bool lw_task_init(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err);
+/* `request` must outlive the task. Clear the task whatever happens. */
+bool lw_task_resolve(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err);
 void lw_task_clear(lw_task *task);
+
+/* Applies the rule on deadlocks, warns of starts that break a `keep`, and sets `stranded`. */
+bool lw_task_inspect(lw_task *task, lw_error *err);
 
 /* The outcome of a P, R or S. Where the summary leaves the verdict open, this settles the tie. */
 bool lw_task_conclude(const lw_task *task, lw_outcome *outcome, lw_error *err);

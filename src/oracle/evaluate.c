@@ -8,10 +8,6 @@ typedef struct {
     const lw_batch *batch;
 } question;
 
-typedef struct {
-    lw_constants *own, *furthest; /* `furthest` is NULL where the previous point's will do */
-} point_constants;
-
 lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *constants,
                             uint32_t requirement)
 {
@@ -27,35 +23,19 @@ lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *con
                         .enforces = prism->enforces};
 }
 
-static lw_constants *furthest_constants(const lw_prism_study *prism, const uint32_t *point,
-                                        lw_error *err)
-{
-    uint32_t moved[LW_MAX_AXES];
-    for (uint32_t i = 0; i < prism->study->lattice->axis_count; i++)
-        moved[i] = prism->bound_axes >> i & 1 ? prism->furthest[i] : point[i];
-    return lw_binding_constants(prism->binding, moved, err);
-}
-
 static bool make_requests(const lw_prism_study *prism, const lw_instance *instance,
-                          point_constants *constants, lw_request *requests, lw_error *err)
+                          lw_constants **constants, lw_request *requests, lw_error *err)
 {
-    const lw_lattice *lattice = prism->study->lattice;
-    uint32_t other_axes = lw_lattice_all_axes(lattice) & ~prism->bound_axes;
-    const lw_constants *furthest = NULL;
     for (size_t i = 0; i < instance->count; i++) {
-        const uint32_t *point = instance->points[i];
-        constants[i].own = lw_binding_constants(prism->binding, point, err);
-        if (!constants[i].own)
+        constants[i] = lw_binding_constants(prism->binding, instance->points[i], err);
+        if (!constants[i])
             return false;
-        if (instance->lasting && prism->bound_axes &&
-            (i == 0 || lw_compare_along(other_axes, instance->points[i - 1], point) != 0)) {
-            furthest = constants[i].furthest = furthest_constants(prism, point, err);
-            if (!furthest)
-                return false;
-        }
-        for (uint32_t r = 0; r < lattice->requirement_count; r++) {
-            *requests = lw_prism_request(prism, constants[i].own, r);
-            requests++->furthest = furthest;
+        for (uint32_t r = 0; r < prism->study->lattice->requirement_count; r++, requests++) {
+            *requests = lw_prism_request(prism, constants[i], r);
+            requests->point = instance->points[i];
+            /* The checker of a reweighed space is kept only for the axes of a pass. */
+            requests->neighbours =
+                prism->weight_axes && !prism->pass_axes ? NULL : &prism->neighbours;
         }
     }
     return true;
@@ -88,18 +68,15 @@ static bool answer(void *user, const lw_instance *instance, lw_error *err)
     const question *asked = user;
     const lw_open_study *study = asked->prism->study;
     size_t count = instance->count * study->lattice->requirement_count;
-    LW_AUTO point_constants *constants =
-        LW_NEW(study->context, point_constants, instance->count, err);
+    LW_AUTO lw_constants **constants = LW_NEW(study->context, lw_constants *, instance->count, err);
     LW_AUTO lw_request *requests =
         constants ? LW_NEW(study->context, lw_request, count, err) : NULL;
     if (!requests)
         return false;
     bool ok = make_requests(asked->prism, instance, constants, requests, err) &&
               ask(asked, instance, requests, err);
-    for (size_t i = 0; i < instance->count; i++) {
-        lw_constants_free(constants[i].own);
-        lw_constants_free(constants[i].furthest);
-    }
+    for (size_t i = 0; i < instance->count; i++)
+        lw_constants_free(constants[i]);
     return ok;
 }
 

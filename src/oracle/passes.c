@@ -1,5 +1,6 @@
 /* Finding the axes whose values one solve answers together: those that only set a requirement's
- * threshold, the upper bound of its path, or the starts. */
+ * threshold, the upper bound of its path, or the starts; and the neighbours that can share a pass.
+ */
 #include "lang/property.h"
 #include "oracle/prism.h"
 
@@ -8,7 +9,6 @@ typedef struct {
     uint32_t costly; /* axes that need a solve per value */
     bool bounded;    /* some path is, so that `keep`s are solved side by side */
     uint32_t bounding;
-    lw_trend trends[LW_MAX_AXES]; /* of the bounds */
 } tally;
 
 static void add_costly(tally *in, const lw_expr *expr)
@@ -23,12 +23,8 @@ static void add_interval(tally *in, const lw_interval *interval)
         add_costly(in, interval->high);
         return;
     }
-    uint32_t axes = lw_binding_axes_of(in->binding, interval->high);
-    in->bounding |= axes;
+    in->bounding |= lw_binding_axes_of(in->binding, interval->high);
     in->bounded |= interval->high != NULL;
-    for (uint32_t axis = 0; axis < LW_MAX_AXES; axis++)
-        if (axes >> axis & 1)
-            in->trends[axis] |= lw_binding_trend(in->binding, interval->high, axis);
 }
 
 static void add_requirement(tally *in, const lw_expr *requirement)
@@ -52,30 +48,47 @@ static void add_requirement(tally *in, const lw_expr *requirement)
                                                      : &details->interval);
 }
 
+static lw_constants *neighbour_constants(const void *self, const uint32_t *point,
+                                         lw_variation variation, uint64_t index, lw_error *err)
+{
+    const lw_prism_study *prism = self;
+    const lw_lattice *lattice = prism->study->lattice;
+    uint32_t moved[LW_MAX_AXES];
+    for (uint32_t i = 0; i < lattice->axis_count; i++) {
+        moved[i] = point[i];
+        if (prism->varied_axes[variation] >> i & 1) {
+            moved[i] = index % lattice->axes[i].size;
+            index /= lattice->axes[i].size;
+        }
+    }
+    return lw_binding_constants(prism->binding, moved, err);
+}
+
 void lw_prism_find_passes(lw_prism_study *prism)
 {
     lw_lattice *lattice = prism->study->lattice;
     tally in = {.binding = prism->binding,
                 .costly = prism->graph_axes | prism->weight_axes | prism->reward_axes};
-    uint32_t starting = lw_binding_axes_of(prism->binding, prism->start), keeping = 0;
+    uint32_t starting = lw_binding_axes_of(prism->binding, prism->start), keeping = 0,
+             enforcing = 0;
     for (uint32_t i = 0; i < LW_MAX_AXES; i++) {
         keeping |= lw_binding_axes_of(prism->binding, prism->keeps[i]);
-        add_costly(&in, prism->enforces[i]);
+        enforcing |= lw_binding_axes_of(prism->binding, prism->enforces[i]);
     }
     for (uint32_t i = 0; i < lattice->requirement_count; i++)
         add_requirement(&in, prism->requirements[i]);
-    prism->pass_axes = lw_lattice_all_axes(lattice) & ~(in.costly | starting | keeping);
+    uint32_t limiting = keeping | enforcing;
+    prism->pass_axes = lw_lattice_all_axes(lattice) & ~(in.costly | starting | limiting);
     for (uint32_t i = 0; i < lattice->axis_count; i++) {
-        lw_axis *axis = &lattice->axes[i];
-        axis->one_pass = !((in.costly | keeping) >> i & 1);
-        axis->in_lanes = in.bounded && (keeping & ~in.costly) >> i & 1;
-        if (!(prism->pass_axes >> i & 1) || !(in.bounding >> i & 1) ||
-            in.trends[i] == LW_TREND_UNKNOWN)
-            continue;
-        lw_axis by_value = lw_axis_by_value(axis);
-        prism->bound_axes |= 1U << i;
-        prism->furthest[i] =
-            lw_axis_position(&by_value, in.trends[i] == LW_TREND_UP ? axis->size - 1 : 0);
-        g_free(by_value.order);
+        lattice->axes[i].one_pass = !((in.costly | limiting) >> i & 1);
+        lattice->axes[i].in_lanes = in.bounded && (keeping & ~(in.costly | enforcing)) >> i & 1;
     }
+
+    prism->varied_axes[LW_VARY_BOUND] = in.bounding & ~in.costly;
+    prism->varied_axes[LW_VARY_START] = starting & ~in.costly;
+    prism->varied_axes[LW_VARY_LIMITS] = limiting & ~in.costly;
+    prism->neighbours = (lw_neighbours){.constants = neighbour_constants, .self = prism};
+    for (int i = 0; i < LW_VARIATIONS; i++)
+        if (prism->varied_axes[i])
+            prism->neighbours.counts[i] = lw_lattice_points_along(lattice, prism->varied_axes[i]);
 }

@@ -20,9 +20,9 @@ typedef struct {
     uint32_t graph_axes;  /* they occur in ranges, initial values, guards, invariants or updates */
     uint32_t weight_axes; /* the others that occur in probabilities or rates */
     uint32_t reward_axes;
-    uint32_t pass_axes;             /* `one_pass`, with the same starts */
-    uint32_t bound_axes;            /* they only move an upper bound of outermost paths */
-    uint32_t furthest[LW_MAX_AXES]; /* of each of those, the position with the largest bound */
+    uint32_t pass_axes;                  /* `one_pass`, with the same starts */
+    uint32_t varied_axes[LW_VARIATIONS]; /* those along which nodes are `neighbours` */
+    lw_neighbours neighbours;
     struct lw_shelf *shelf;
 } lw_prism_study;
 
@@ -40,7 +40,7 @@ bool lw_prism_evaluate(void *self, const lw_batch *batch, lw_error *err);
 /* Orders every attribute and gives it its ground. */
 bool lw_prism_prove(lw_prism_study *prism, lw_error *err);
 
-/* Sets `pass_axes`, `bound_axes`, `furthest` and each axis's `one_pass` and `in_lanes`. */
+/* Sets `pass_axes`, `varied_axes`, `neighbours` and each axis's `one_pass` and `in_lanes`. */
 void lw_prism_find_passes(lw_prism_study *prism);
 
 /* Whether a requirement, or its negation, is met by the best controller rather than by all. */

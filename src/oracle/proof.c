@@ -89,14 +89,21 @@ static bool examine_rewards(const prover *in, const lw_expr *expr, bool *negativ
     return true;
 }
 
-/* Whether the axis is in the operands of the outermost path, which say where `enforce` ends. */
+/* Whether the axis is in what says where `enforce` ends: the operands of the outermost path, the
+ * start of its interval, or any bound of a sequenced task. */
 static bool moves_goal(const prover *in, const lw_expr *requirement)
 {
     const lw_expr *path = requirement->count ? requirement->args[0] : requirement;
     for (uint32_t i = 0; i < path->count; i++)
-        if (has_axis(in, path->args[i]))
+        if (has_axis(in, path->args[i]->type == LW_TYPE_PATH ? path : path->args[i]))
             return true;
-    return false;
+    const lw_details *details = path->details;
+    if (!details)
+        return false;
+    const lw_interval *interval =
+        details->reward_bound_count ? &details->reward_bounds->interval : &details->interval;
+    bool rewarded_task = requirement->op == LW_OP_REWARD && path->count > 0;
+    return has_axis(in, interval->low) || (rewarded_task && has_axis(in, interval->high));
 }
 
 /* Why the places of an axis in one requirement allow no proof, or NULL. */

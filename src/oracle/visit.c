@@ -67,9 +67,9 @@ static run *split(lw_context *context, run whole, uint32_t axes, size_t *count, 
     return runs;
 }
 
-static bool serve(const tour *all, run *model, const lw_built *built, bool lasting, lw_error *err)
+static bool serve(const tour *all, run *model, const lw_built *built, lw_error *err)
 {
-    lw_instance instance = {built->space, built->checker, lasting, model->count, model->points};
+    lw_instance instance = {built->space, built->checker, model->count, model->points};
     model->served = all->visitor(all->user, &instance, err);
     return model->served;
 }
@@ -77,8 +77,8 @@ static bool serve(const tour *all, run *model, const lw_built *built, bool lasti
 static bool serve_alone(const tour *all, run *model, lw_error *err)
 {
     lw_built *built = lw_shelf_build(all->prism->shelf, model->points[0], err);
-    bool ok = built ? serve(all, model, built, false, err)
-                    : blame_model(all->prism, model->points[0], err);
+    bool ok =
+        built ? serve(all, model, built, err) : blame_model(all->prism, model->points[0], err);
     lw_built_free(built);
     return ok;
 }
@@ -91,7 +91,7 @@ static bool serve_model(void *user, size_t index, lw_error *err)
     if (model->served)
         return true;
     if (lw_compare_along(prism->weight_axes, here->base->point, model->points[0]) == 0)
-        return serve(here->all, model, here->base, true, err);
+        return serve(here->all, model, here->base, err);
     lw_built *reweighed;
     if (!lw_shelf_borrow(prism->shelf, here->base, model->points[0], &reweighed, err))
         return blame_model(prism, model->points[0], err);
@@ -99,7 +99,7 @@ static bool serve_model(void *user, size_t index, lw_error *err)
         return !here->last_shape || serve_alone(here->all, model, err);
     /* Reweighing is cheap, so this is worth keeping only if its solve answers further points. */
     bool lasting = model->count < lw_lattice_points_along(prism->study->lattice, prism->pass_axes);
-    bool ok = serve(here->all, model, reweighed, lasting, err);
+    bool ok = serve(here->all, model, reweighed, err);
     if (ok && lasting)
         lw_shelf_return(prism->shelf, here->base, reweighed);
     else

@@ -9,7 +9,6 @@
 typedef struct {
     const lw_space *space;
     lw_checker *checker;
-    bool lasting; /* later visits may get this checker again */
     size_t count;
     const uint32_t *const *points; /* into the rows given, in their order */
 } lw_instance;

@@ -65,6 +65,9 @@ typedef struct {
     bool repeatable;
 } lw_bounded_query;
 
+/* Whether the window is one of steps from 0 that is solved in lanes. So many variants then share a
+ * pass: a cache line of doubles. */
+enum { LW_BOUNDED_LANES = 8 };
 bool lw_bounded_repeats(const lw_bounded_query *query, const lw_window *window);
 
 /* Gets the bounds of the wanted states, packed in increasing order of state. They are valid during

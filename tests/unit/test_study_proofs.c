@@ -31,6 +31,8 @@ static const struct {
     {A " keep x<=a; require R{\"down\"}max>=1 [ C<=3 ];", "? 2 1 3"},
     {A " enforce x<=a" GOAL, "1 2 3"},
     {A " enforce x<=a; require Pmin>=0.5 [ F x=4 ];", "? 2 1 3"},
+    {A "; attribute b in 3..4 enforce x<=b; require Pmin>=0.5 [ F>=a x=4 ];", "? 2 1 3"},
+    {A "; attribute b in 3..4 enforce x<=b; require Pmax>=0.5 [ F<=a (x=1 & F x=2) ];", "? 2 1 3"},
     {A "; require Pmax>=0.5 [ F<=a x=4 ];", "1 2 3"},
     {A "; require Pmax<=0.5 [ F<=a x=4 ];", "3 2 1"},
     {A "; require Pmax>=0.5 [ F>=a x=4 ];", "3 2 1"},

@@ -5,8 +5,7 @@
 
 #include "solve/bounded.h"
 
-/* The variants that one pass serves: a cache line of doubles. */
-enum { LW_LANES = 8 };
+enum { LW_LANES = LW_BOUNDED_LANES };
 
 /* Values below this need no relative precision. */
 #define LW_NEGLIGIBLE 1e-250

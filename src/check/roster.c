@@ -1,0 +1,137 @@
+#include "check/roster.h"
+
+#include "lang/constants.h"
+
+/* More neighbours than this are not looked at, as that would cost more than it saves. */
+#define MAX_NEIGHBOURS 4096
+
+typedef struct {
+    lw_constants *constants;
+    lw_request request;
+    lw_task task;
+} neighbour;
+
+static void free_neighbour(void *pointer)
+{
+    neighbour *guest = pointer;
+    lw_task_clear(&guest->task);
+    lw_constants_free(guest->constants);
+    g_free(guest);
+}
+
+lw_roster lw_roster_new(void)
+{
+    lw_roster roster = {.neighbours = g_ptr_array_new_with_free_func(free_neighbour)};
+    for (int i = 0; i < LW_VARIATIONS; i++) {
+        roster.tasks[i] = g_ptr_array_new();
+        roster.keys[i] =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    }
+    return roster;
+}
+
+void lw_roster_clear(lw_roster *roster)
+{
+    for (int i = 0; i < LW_VARIATIONS; i++) {
+        g_ptr_array_unref(roster->tasks[i]);
+        g_hash_table_unref(roster->keys[i]);
+    }
+    g_ptr_array_unref(roster->neighbours);
+}
+
+size_t lw_roster_cells(const lw_roster *roster)
+{
+    size_t cells = 1;
+    for (int i = 0; i < LW_VARIATIONS; i++)
+        cells *= lw_roster_count(roster, i);
+    return cells;
+}
+
+void lw_task_key(const lw_task *task, lw_variation variation, lw_key *key)
+{
+    if (variation != LW_VARY_BOUND) {
+        lw_key_add_key(key, variation == LW_VARY_START ? &task->start_key : &task->variant_key);
+        return;
+    }
+    lw_window window = lw_question_window(&task->question);
+    lw_key_add(key, (window.from != NULL) | (window.to != NULL) << 1 | window.from_strict << 2 |
+                        window.to_strict << 3);
+    if (window.from)
+        lw_key_add_rational(key, window.from);
+    if (window.to)
+        lw_key_add_rational(key, window.to);
+}
+
+void lw_roster_add(lw_roster *roster, lw_variation variation, const lw_task *task)
+{
+    lw_key key = lw_key_new('R');
+    lw_task_key(task, variation, &key);
+    if (g_hash_table_add(roster->keys[variation], g_string_free_to_bytes(key.bytes)))
+        g_ptr_array_add(roster->tasks[variation], (void *)task);
+}
+
+void lw_roster_reset(lw_roster *roster, lw_variation variation)
+{
+    g_ptr_array_set_size(roster->tasks[variation], 0);
+    g_hash_table_remove_all(roster->keys[variation]);
+}
+
+static bool any_has_operator(const lw_expr *const *conditions, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (conditions[i]->reads & LW_READS_OPERATOR)
+            return true;
+    return false;
+}
+
+/* A start or a limit with a property operator in it would need a solve for each neighbour. */
+static uint64_t neighbour_count(const lw_request *request, lw_variation variation)
+{
+    uint64_t count = request->neighbours ? request->neighbours->counts[variation] : 0;
+    bool costly = any_has_operator(&request->start, request->start != NULL) ||
+                  any_has_operator(request->keeps, request->keep_count) ||
+                  any_has_operator(request->enforces, request->enforce_count);
+    return count > MAX_NEIGHBOURS || (costly && variation != LW_VARY_BOUND) ? 0 : count;
+}
+
+/* A neighbour that fails is passed over: its error is reported if it is ever asked for. */
+static bool resolve_neighbour(neighbour *guest, const lw_task *host, lw_variation variation,
+                              uint64_t index)
+{
+    const lw_neighbours *around = host->request->neighbours;
+    lw_error ignored;
+    guest->constants =
+        around->constants(around->self, host->request->point, variation, index, &ignored);
+    guest->request = *host->request;
+    guest->request.constants = guest->constants;
+    return guest->constants &&
+           lw_task_resolve(&guest->task, host->scene.checker, &guest->request, &ignored) &&
+           g_string_equal(guest->task.family_key.bytes, host->family_key.bytes);
+}
+
+void lw_roster_invite(lw_roster *roster, lw_variation variation, const lw_task *task, size_t most,
+                      lw_neighbour_test *test, const void *user)
+{
+    uint64_t count = neighbour_count(task->request, variation);
+    for (uint64_t i = 0; i < count && lw_roster_count(roster, variation) < most; i++) {
+        neighbour *guest = g_new0(neighbour, 1);
+        g_ptr_array_add(roster->neighbours, guest);
+        if (resolve_neighbour(guest, task, variation, i) && (!test || test(&guest->task, user)))
+            lw_roster_add(roster, variation, &guest->task);
+    }
+}
+
+void lw_roster_key(const lw_roster *roster, lw_variation variation, lw_key *key)
+{
+    g_autoptr(GList) keys =
+        g_list_sort(g_hash_table_get_keys(roster->keys[variation]), g_bytes_compare);
+    lw_key_add(key, lw_roster_count(roster, variation));
+    for (const GList *item = keys; item; item = item->next) {
+        size_t size;
+        const char *bytes = g_bytes_get_data(item->data, &size);
+        lw_key_add(key, size);
+        g_string_append_len(key->bytes, bytes, (gssize)size);
+    }
+    for (size_t i = 0; variation == LW_VARY_START && i < lw_roster_count(roster, variation); i++)
+        key->weighted |= lw_roster_task(roster, variation, i)->start_key.weighted;
+}
