@@ -19,7 +19,8 @@ typedef struct {
     const lw_task *first;
     lw_roster roster;
     lw_demand demand;
-    char *signature; /* NULL if the results are repeatable */
+    char *signature;   /* NULL if the results are repeatable */
+    lw_memo *overflow; /* NULL, or where the summaries go because the checker has no room */
 
     lw_set *wanted;    /* all the starts */
     uint32_t **places; /* of each set of starts among the wanted states */
@@ -40,6 +41,7 @@ static void pass_clear(pass *run)
 {
     for (size_t i = 0; run->places && i < count_of(run, LW_VARY_START); i++)
         lw_free(run->places[i]);
+    g_clear_pointer(&run->overflow, lw_memo_free);
     g_free(run->signature);
     g_free(run->places);
     g_free(run->place_counts);
@@ -84,22 +86,24 @@ static lw_key summary_key(const lw_task *limits, const lw_task *bound, const lw_
     return key;
 }
 
-static const lw_summary *recall(const lw_task *task, const char *signature)
+/* `run` is NULL to look among the repeatable ones. */
+static const lw_summary *recall(const lw_task *task, const pass *run)
 {
-    g_auto(lw_key) key = summary_key(task, task, task, signature);
-    return lw_memo_find(task->scene.checker->summaries, &key);
+    g_auto(lw_key) key = summary_key(task, task, task, run ? run->signature : NULL);
+    const lw_summary *known = lw_memo_find(task->scene.checker->summaries, &key);
+    return known || !run || !run->overflow ? known : lw_memo_find(run->overflow, &key);
 }
 
 static void summarise_starts(void *user, size_t variant, size_t window, const lw_bounds *values)
 {
     const pass *run = user;
+    lw_memo *memo = run->overflow ? run->overflow : run->first->scene.checker->summaries;
     for (size_t i = 0; i < count_of(run, LW_VARY_START); i++) {
         g_auto(lw_key) key =
             summary_key(task_of(run, LW_VARY_LIMITS, variant), task_of(run, LW_VARY_BOUND, window),
                         task_of(run, LW_VARY_START, i), run->signature);
         lw_summary summary = lw_summarise(values, run->places[i], run->place_counts[i]);
-        lw_memo_add(run->first->scene.checker->summaries, &key, g_memdup2(&summary, sizeof summary),
-                    g_free, sizeof summary);
+        lw_memo_add(memo, &key, g_memdup2(&summary, sizeof summary), g_free, sizeof summary);
     }
 }
 
@@ -158,7 +162,7 @@ static void choose_limits(pass *run, lw_task *const *tasks, size_t count)
 {
     lw_roster_reset(&run->roster, LW_VARY_LIMITS);
     for (size_t i = 0; i < count; i++)
-        if (!recall(tasks[i], run->signature))
+        if (!recall(tasks[i], run))
             lw_roster_add(&run->roster, LW_VARY_LIMITS, tasks[i]);
     size_t lanes = (count_of(run, LW_VARY_LIMITS) + LW_BOUNDED_LANES - 1) / LW_BOUNDED_LANES *
                    LW_BOUNDED_LANES;
@@ -285,6 +289,8 @@ static bool solve_once(pass *run, lw_error *err)
 
 static bool solve(pass *run, lw_error *err)
 {
+    if (!lw_memo_has_room(run->first->scene.checker->summaries, 0))
+        run->overflow = lw_memo_new(SIZE_MAX);
     return gather_starts(run, err) &&
            (has_lanes(run->first) ? solve_in_lanes(run, err) : solve_once(run, err));
 }
@@ -298,7 +304,7 @@ static bool run_passes(lw_task *const *tasks, size_t count, bool verdict_only, l
         if (count_of(&run, LW_VARY_LIMITS) && !solve(&run, err))
             return false;
         for (size_t i = 0; i < taken; i++)
-            tasks[i]->summary = *recall(tasks[i], run.signature);
+            tasks[i]->summary = *recall(tasks[i], &run);
     }
     return true;
 }

@@ -74,51 +74,66 @@ static bool steps_of_operator(void *user, const lw_expr *temporal, lw_step_range
     return lw_interval_steps(interval, scene->constants, &range->from, &range->to, err);
 }
 
-/* The choices of the product that do not step straight into a breach. */
-static lw_set *harmless_choices(const lw_product *product, const lw_question *question,
-                                lw_error *err)
+/* Whether an entry of the product leads to a state of the space outside `states`. */
+static bool leaves(const lw_question *question, const lw_product *product, uint32_t entry,
+                   const lw_set *states)
 {
-    const lw_mdp *rows = &product->mdp;
-    const uint32_t *target = question->scene.space->mdp.target;
-    lw_set *harmless = lw_set_copy_or_all(question->scene.context, NULL, rows->choice_count, err);
-    for (uint32_t choice = 0; harmless && choice < rows->choice_count; choice++)
-        LW_FOREACH_ENTRY (entry, rows, choice)
-            if (product->entry[entry] != LW_NONE &&
-                !lw_set_has(question->enforced, target[product->entry[entry]]))
-                lw_set_remove(harmless, choice);
-    return harmless;
+    uint32_t original = product->entry[entry];
+    return original != LW_NONE &&
+           !lw_set_admits(states, question->scene.space->mdp.target[original]);
 }
 
-/* How much of a task is left decides how long a limit must hold, so this is done on the product. */
-static bool enforce_on_product(lw_problem *problem, const lw_question *question,
-                               const lw_set *wanted, lw_error *err)
+/* Sets the allowed choices, and returns the states of the product that keep one. */
+static lw_set *enforce(lw_problem *problem, const lw_question *question, lw_error *err)
+{
+    lw_context *context = question->scene.context;
+    const lw_product *product = &problem->product;
+    const lw_mdp *rows = &product->mdp;
+    LW_AUTO lw_set *harmless = lw_set_copy_or_all(context, NULL, rows->choice_count, err);
+    LW_AUTO lw_set *all =
+        harmless ? lw_set_copy_or_all(context, NULL, rows->state_count, err) : NULL;
+    if (!all)
+        return NULL;
+    for (uint32_t choice = 0; choice < rows->choice_count; choice++)
+        LW_FOREACH_ENTRY (entry, rows, choice)
+            if (leaves(question, product, entry, question->enforced))
+                lw_set_remove(harmless, choice);
+    return lw_graph_surely_safe(product->graph, all, NULL, harmless, &problem->allowed, err);
+}
+
+static void divert_breaches(lw_product *product, const lw_question *question, uint32_t breached)
+{
+    for (uint32_t entry = 0; entry < product->mdp.entry_count; entry++)
+        if (leaves(question, product, entry, question->kept))
+            product->mdp.target[entry] = breached;
+    lw_graph_free(product->graph);
+    product->graph = lw_graph_new(question->scene.context, &product->mdp);
+}
+
+/* How much of a task is left decides how long an `enforce` must hold, so that is worked out on the
+ * product. A `keep` comes after it, as breaking one must not lift the other. */
+static bool apply_limits(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+                         lw_measure measure, lw_error *err)
 {
     const lw_scene *scene = &question->scene;
     lw_product *product = &problem->product;
-    LW_AUTO lw_set *harmless = harmless_choices(product, question, err);
-    LW_AUTO lw_set *all =
-        harmless ? lw_set_copy_or_all(scene->context, NULL, product->mdp.state_count, err) : NULL;
-    LW_AUTO lw_set *viable =
-        all ? lw_graph_surely_safe(product->graph, all, NULL, harmless, &problem->allowed, err)
-            : NULL;
+    LW_AUTO lw_set *viable = enforce(problem, question, err);
     problem->stranded = viable ? lw_set_new(scene->context, scene->size, err) : NULL;
     if (!problem->stranded)
         return false;
-    problem->objective.allowed = problem->allowed;
-    uint32_t breached = lw_breach_is_goal(problem->objective.measure, question->breach)
-                            ? LW_PRODUCT_ACCEPTED
-                            : LW_PRODUCT_REJECTED;
-    uint32_t *start = problem->starts;
+    uint32_t breached =
+        lw_breach_is_goal(measure, question->breach) ? LW_PRODUCT_ACCEPTED : LW_PRODUCT_REJECTED;
+    if (question->kept)
+        divert_breaches(product, question, breached);
+    memset(product->starts, 0, lw_set_bytes(product->mdp.state_count));
+    uint32_t *start = product->start;
     LW_SET_FOREACH (state, wanted, scene->size) {
-        if (!lw_set_has(question->enforced, state) || !lw_set_has(viable, *start)) {
+        if (!lw_set_has(question->enforced, state) || !lw_set_has(viable, *start))
             lw_set_add(problem->stranded, state);
-            lw_set_remove(product->starts, *start);
+        if (lw_set_has(problem->stranded, state) || !lw_set_admits(question->kept, state))
             *start = breached;
-        }
-        start++;
+        lw_set_add(product->starts, *start++);
     }
-    for (size_t i = 0; i < problem->start_count; i++)
-        lw_set_add(product->starts, problem->starts[i]);
     return true;
 }
 
@@ -132,11 +147,12 @@ static bool pose_on_product(lw_problem *problem, const lw_question *question, co
                           .range = steps_of_operator,
                           .user = (void *)question,
                           .for_reward = question->rewards != NULL,
-                          .keep = question->kept,
+                          .keep = question->enforced ? NULL : question->kept,
                           .breach = question->breach,
                           .wanted = wanted};
     lw_measure measure;
     if (!lw_ltl_product(&query, product, &measure, err) ||
+        (question->enforced && !apply_limits(problem, question, wanted, measure, err)) ||
         (question->rewards &&
          !lw_product_rewards(product, question->rewards, &problem->lifted, err)))
         return false;
@@ -145,9 +161,10 @@ static bool pose_on_product(lw_problem *problem, const lw_question *question, co
     problem->objective = (lw_objective){.measure = measure,
                                         .direction = question->direction,
                                         .goal = product->accepted,
+                                        .allowed = problem->allowed,
                                         .wanted = product->starts};
     memcpy(problem->starts, product->start, problem->start_count * sizeof *problem->starts);
-    return !question->enforced || enforce_on_product(problem, question, wanted, err);
+    return true;
 }
 
 bool lw_problem_pose(lw_problem *problem, const lw_question *question, const lw_set *wanted,
