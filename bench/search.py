@@ -5,17 +5,14 @@ Prints two Markdown tables: the nodes that each way computes, and how often the 
 """
 
 import argparse
-import csv
 import json
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from measure import LEEWAY, ROOT, print_header, print_row, read_table, run
 
 SMOOTH_PLANE, OTHER = 1.2, 2.0
 # The most nodes that a study may take, as a multiple of its certificate.
@@ -36,7 +33,7 @@ Row = dict[str, str]
 
 
 @dataclass
-class Run:
+class Result:
     seconds: float
     nodes: int
     computed: int
@@ -54,52 +51,25 @@ class Prediction:
     right: bool
 
 
-def read_table(path: Path) -> list[Row]:
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
-def run(leeway: Path, command: str, study: str, *flags: str) -> Run:
+def search(command: str, study: str, *flags: str) -> Result:
     with tempfile.TemporaryDirectory() as out:
-        arguments = [str(leeway), command, str(ROOT / study), "-o", out, "--no-plots", *flags]
-        start = time.perf_counter()
-        done = subprocess.run(arguments, capture_output=True, text=True)
-        seconds = time.perf_counter() - start
-        if done.returncode:
-            sys.exit(f"{' '.join(arguments)} failed:\n{done.stderr}")
+        seconds = run([LEEWAY, command, ROOT / study, "-o", out, "--no-plots", *flags]).seconds
         record = json.loads((Path(out) / "result.json").read_text(encoding="utf-8"))
         tables = {path.stem: read_table(path) for path in Path(out).glob("*.csv")}
     columns = list(tables["nodes"][0])
     axes = columns[: columns.index("value")]
     certificate = record.get("certificate", 0)
-    return Run(seconds, record["nodes"], record["computed"], certificate, axes, tables)
+    return Result(seconds, record["nodes"], record["computed"], certificate, axes, tables)
 
 
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def print_header(*titles: str) -> None:
-    print_row(*titles)
-    print_row("---", *["--:"] * (len(titles) - 1))
-
-
-def compare(leeway: Path, study: str, sweep: Run) -> list[str]:
+def compare(study: str, sweep: Result) -> list[str]:
     """Prints a study's row, and returns the targets that it misses."""
-    guided = run(leeway, "frontier", study)
-    bisected = run(leeway, "frontier", study, "--bisect")
+    guided = search("frontier", study)
+    bisected = search("frontier", study, "--bisect")
     ratio = guided.computed / guided.certificate
-    print_row(
-        f"`{Path(study).stem}`",
-        len(sweep.axes),
-        f"{sweep.nodes:,}",
-        f"{guided.certificate:,}",
-        f"{guided.computed:,}",
-        f"{ratio:.2f}",
-        f"{bisected.computed:,}",
-        f"{guided.seconds:.2f}",
-        f"{sweep.seconds:.2f}",
-    )
+    counts = (len(sweep.axes), sweep.nodes, guided.certificate, guided.computed)
+    times = (guided.seconds, sweep.seconds)
+    print_row((f"`{Path(study).stem}`", *counts, f"{ratio:.2f}", bisected.computed, *times))
     frontier = sweep.by_node("frontier").keys()
     targets = {
         "the sweep's frontier": all(
@@ -112,12 +82,12 @@ def compare(leeway: Path, study: str, sweep: Run) -> list[str]:
     return [f"{study}: {target}" for target, met in targets.items() if not met]
 
 
-def predictions(leeway: Path, study: str, sweep: Run) -> list[Prediction]:
+def predictions(study: str, sweep: Result) -> list[Prediction]:
     """The verdicts predicted for the open nodes, at each budget."""
     truth = sweep.by_node("nodes")
     found = []
     for budget in BUDGETS:
-        partial = run(leeway, "frontier", study, "--budget", str(budget))
+        partial = search("frontier", study, "--budget", str(budget))
         if "posterior" not in partial.tables:
             break
         for node, row in partial.by_node("posterior").items():
@@ -132,13 +102,12 @@ def print_calibration(name: str, group: list[Prediction]) -> None:
     if group:
         stated = sum(p.confidence for p in group) / len(group)
         right = sum(p.right for p in group) / len(group)
-        print_row(name, f"{len(group):,}", f"{stated:.1%}", f"{right:.1%}")
+        print_row((name, len(group), f"{stated:.1%}", f"{right:.1%}"))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="STUDY", help="such as pumps (default: all)")
-    parser.add_argument("--leeway", type=Path, default=ROOT / "build" / "leeway")
     options = parser.parse_args()
     known = {Path(study).stem: study for study in STUDIES}
     if unknown := set(options.names) - known.keys():
@@ -149,11 +118,10 @@ def main() -> int:
     counts = ("axes", "nodes", "certificate", "computed", "ratio", "bisection")
     print_header("study", *counts, "seconds", "sweep seconds")
     for name in options.names or known:
-        sweep = run(options.leeway, "sweep", known[name])
-        missed += compare(options.leeway, known[name], sweep)
-        predicted[name] = predictions(options.leeway, known[name], sweep)
+        sweep = search("sweep", known[name])
+        missed += compare(known[name], sweep)
+        predicted[name] = predictions(known[name], sweep)
 
-    print()
     print_header("predictions", "count", "stated", "right")
     pooled = [p for group in predicted.values() for p in group]
     for low, high in pairwise(CONFIDENCES):

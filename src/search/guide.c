@@ -30,7 +30,7 @@
 
 /* Errors have heavier tails than the process says, as no model is quite as smooth as its kernel,
  * and they are greater if it was misled at one of the nearest samples. */
-#define DEGREES_OF_FREEDOM 2
+#define DEGREES_OF_FREEDOM 3
 #define CLIFF_NEIGHBOURS 4
 #define CLIFF_WIDENING 2
 #define LEAST_DOUBT 1e-4
@@ -251,21 +251,33 @@ static bool refit(lw_guide *guide, lw_error *err)
     return true;
 }
 
-/* Whether a new sample is far from what was predicted, and yet much like the nearest earlier one on
- * its side of the threshold. Following the guide would then creep along a plateau. */
+/* Whether a score is much like that of the nearest sample on its side of the threshold. */
+static bool is_on_plateau(const lw_guide *guide, uint32_t requirement, const lw_ranks *node,
+                          double score)
+{
+    double step[LW_MAX_AXES];
+    uint32_t nearest[SAMPLES_PER_AXIS];
+    set_steps(guide, requirement, step);
+    uint32_t count = lw_tree_nearest(&guide->samples, node, step, G_N_ELEMENTS(nearest), nearest);
+    for (uint32_t i = 0; i < count; i++) {
+        double other =
+            lw_score(guide->models[requirement].scale, outcome_of(guide, nearest[i], requirement));
+        if ((other < 0) == (score < 0))
+            return fabs(score - other) <= fabs(score) * PLATEAU;
+    }
+    return false;
+}
+
+/* Whether a new sample is on a plateau that was not predicted. The guide would creep along it. */
 static bool was_misled(lw_guide *guide, uint32_t sample)
 {
     lw_node node = lw_store_node(guide->store, sample);
     lw_ranks ranks = lw_store_ranks(guide->store, sample);
-    lw_scale scale = guide->models[node.binding].scale;
-    double x[LW_MAX_AXES], score = lw_score(scale, &node.outcomes[node.binding]);
-    const lw_gp *gp = process_at(guide, node.binding, &ranks, x);
-    if (fabs(lw_gp_mean(gp, x) - score) < fabs(score) / 2)
-        return false;
-    for (uint32_t i = 0; i < gp->count; i++)
-        if ((gp->y[i] < 0) == (score < 0))
-            return fabs(score - gp->y[i]) <= fabs(score) * PLATEAU;
-    return false;
+    double x[LW_MAX_AXES];
+    double score = lw_score(guide->models[node.binding].scale, &node.outcomes[node.binding]);
+    return is_on_plateau(guide, node.binding, &ranks, score) &&
+           fabs(lw_gp_mean(process_at(guide, node.binding, &ranks, x), x) - score) >=
+               fabs(score) / 2;
 }
 
 bool lw_guide_learn(lw_guide *guide, lw_error *err)

@@ -130,12 +130,19 @@ static void restore_notes(lw_journal *journal, const char *notes, size_t length)
     }
 }
 
-/* The size is that of the largest model, and the oracle has not seen those of replayed batches. */
+/* The size is that of the largest model, and the oracle has not seen those of replayed batches.
+ * Sizes are compared by their first count that differs. */
 static void restore_size(const lw_journal *journal)
 {
-    if (json_integer_value(json_object_get(journal->earlier_size, "states")) >=
-        json_integer_value(json_object_get(journal->study->size, "states")))
-        json_object_update(journal->study->size, journal->earlier_size);
+    const char *name;
+    json_t *count;
+    json_object_foreach (journal->earlier_size, name, count) {
+        json_int_t now = json_integer_value(json_object_get(journal->study->size, name));
+        if (json_integer_value(count) > now)
+            json_object_update(journal->study->size, journal->earlier_size);
+        if (json_integer_value(count) != now)
+            return;
+    }
 }
 
 static bool replay(lw_journal *journal, const lw_batch *batch)

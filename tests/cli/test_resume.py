@@ -1,7 +1,6 @@
 """Runs that are killed go on from their journal."""
 
 import fcntl
-import os
 import resource
 import signal
 import subprocess
@@ -38,24 +37,23 @@ class ResumeTest(CliTest):
         super().setUp()
         self.write("walk.prism", MODEL)
         self.write("walk.lattice", STUDY)
-        self.env = {**os.environ, "XDG_CACHE_HOME": str(self.dir / "cache")}
 
     def journals(self):
-        return list(self.dir.glob("cache/leeway/journals/*"))
+        return list(self.dir.glob(".cache/leeway/journals/*"))
 
     def arguments(self, command, out):
         return [command, "walk.lattice", "-o", out, "--no-plots"]
 
     def finish(self, command, out):
         """What a whole run says on standard error, and its files."""
-        said = self.leeway(*self.arguments(command, out), env=self.env).stderr
+        said = self.leeway(*self.arguments(command, out)).stderr
         return said, {path.name: path.read_bytes() for path in (self.dir / out).iterdir()}
 
     def kill_midway(self, command):
         """Kills a run once its journal has some batches. Tries again if the run ends first."""
         for _ in range(20):
             arguments = ["nice", "-n", "19", LEEWAY, *self.arguments(command, "killed")]
-            with subprocess.Popen(arguments, cwd=self.dir, env=self.env, **QUIET) as run:
+            with subprocess.Popen(arguments, cwd=self.dir, **QUIET) as run:
                 while run.poll() is None and self.journal_bytes() < PART[command]:
                     time.sleep(0.001)
                 run.kill()
@@ -76,7 +74,7 @@ class ResumeTest(CliTest):
         def limit_files():
             resource.setrlimit(resource.RLIMIT_FSIZE, (PART[command], PART[command]))
 
-        self.leeway(*self.arguments(command, "full"), exit=4, env=self.env, preexec_fn=limit_files)
+        self.leeway(*self.arguments(command, "full"), exit=4, preexec_fn=limit_files)
         (journal,) = self.journals()
         return journal
 
@@ -118,7 +116,7 @@ class ResumeTest(CliTest):
         self.assertEqual((files, journal.read_bytes()), (expected, content))
 
     def test_a_run_needs_no_journal(self):
-        self.write("cache", "a file, where a folder should be")
+        self.write(".cache", "a file, where a folder should be")
         said, files = self.finish("sweep", "out")
         self.assertIn("cannot be resumed", said)
         self.assertIn("result.json", files)

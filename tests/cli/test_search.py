@@ -54,6 +54,26 @@ class SearchTest(CliTest):
             """
             self.assert_same_frontier(self.write("walk.lattice", study), ["t", "p", "stride"])
 
+    def test_lattices_with_little_to_search(self):
+        self.write("walk.prism", WALK)
+        for axis in (
+            "const t = 5",
+            "scenario t in {2, 9}",
+            "forall t in 7..9",
+            "attribute t in {5}",
+        ):
+            for requirement in ("P>=0.5 [ F<=t x=6 ]", "E [ F x=t-3 ]"):
+                study = f"""
+                    model "walk.prism"; const p = 0.8; const stride = 2; {axis};
+                    require {requirement};
+                """
+                _, swept = self.search("sweep", self.write("walk.lattice", study))
+                for flags in ([], ["--budget", 2]):
+                    _, found = self.search("frontier", "walk.lattice", *flags)
+                    self.assertEqual(
+                        [row["value"] for row in found], [row["value"] for row in swept]
+                    )
+
     def test_a_false_mark_is_named_and_dropped(self):
         study = f"""
             model "{ROOT / "models" / "cruise.prism"}";
