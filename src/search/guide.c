@@ -23,7 +23,7 @@
 #define REACH 0.1
 
 /* Scores that differ by less than this share are on one plateau. */
-#define PLATEAU 0.1
+#define PLATEAU 0.04
 
 /* If it is misled at more than this share of the samples, it is relied on nowhere. */
 #define MOST_MISLED 0.25

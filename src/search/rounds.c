@@ -22,8 +22,13 @@
 #define LEAST_CHASES 2
 #define LEAST_CHASED_BOX 256
 
+/* A guide that gets more verdicts wrong than this leaves the large boxes to chases. */
+#define WRONG_AT_FIRST 4
+#define WRONG_SHARE 0.125
+
 typedef struct {
     lw_ranks node;
+    lw_verdict expected; /* LW_UNDECIDED if there is no guide to ask */
     bool in_full;
     double doubt;
     uint32_t place; /* in the order in which they were proposed */
@@ -38,6 +43,7 @@ typedef struct {
     proposal batch[MOST_BATCH * CORNERS_PER_NODE];
     uint32_t taken[MOST_BATCH * CORNERS_PER_NODE];
     lw_ranks nodes[MOST_BATCH];
+    size_t guesses, wrong_guesses; /* of the guide, about the verdicts in earlier batches */
     size_t chase_count, chases_ended;
     lw_chase chases[MOST_BATCH];
 } planner;
@@ -61,6 +67,14 @@ static bool catch_up(planner *plan, lw_error *err)
         if (!lw_region_settle(plan->quest.region, &node, verdict, err))
             return false;
     }
+    for (size_t i = 0; i < plan->count; i++) {
+        const proposal *asked = &plan->batch[i];
+        if (asked->expected == LW_UNDECIDED)
+            continue;
+        plan->guesses++;
+        plan->wrong_guesses +=
+            lw_store_node(store, lw_store_find(store, &asked->node)).verdict != asked->expected;
+    }
     return !plan->quest.guide || lw_guide_learn(plan->quest.guide, err);
 }
 
@@ -83,7 +97,8 @@ static bool add_proposal(planner *plan, const lw_ranks *node)
     lw_guide *guide = plan->quest.guide;
     proposal added = {.node = *node, .in_full = plan->one_pass || guide, .place = plan->count};
     if (is_guided(plan)) {
-        added.in_full = plan->one_pass || lw_guide_expects_to_hold(guide, node);
+        added.expected = lw_guide_expects_to_hold(guide, node) ? LW_HOLDS : LW_FAILS;
+        added.in_full = plan->one_pass || added.expected == LW_HOLDS;
         added.doubt = plan->quest.budget == UINT64_MAX ? 0 : lw_guide_doubt(guide, node);
     }
     plan->batch[plan->count++] = added;
@@ -93,6 +108,11 @@ static bool add_proposal(planner *plan, const lw_ranks *node)
 static bool can_rely_on_guide(const planner *plan, const lw_ranks *node)
 {
     return is_guided(plan) && lw_guide_is_reliable(plan->quest.guide, node);
+}
+
+static bool is_often_wrong(const planner *plan)
+{
+    return plan->wrong_guesses > WRONG_AT_FIRST + plan->guesses * WRONG_SHARE;
 }
 
 /* In a plane or a small box, the middle of each new box does better than the rest of a chase. With
@@ -111,12 +131,15 @@ static void propose_from(planner *plan, const lw_ranks *from)
     if (is_anticipated(plan, from))
         return;
     lw_ranks node = is_guided(plan) ? lw_propose_guided(quest->region, quest->guide, from) : *from;
-    if (can_rely_on_guide(plan, &node) && !is_computed(plan, &node)) {
-        add_proposal(plan, &node);
-        return;
+    bool usable = can_rely_on_guide(plan, &node) && !is_computed(plan, &node);
+    lw_chase chase = {0};
+    if (!usable || is_often_wrong(plan)) {
+        chase = lw_chase_from(quest->region, from);
+        usable &= !is_worth_following(&chase);
     }
-    lw_chase chase = lw_chase_from(quest->region, from);
-    if (!lw_chase_next(&chase, quest->region, quest->store, &node))
+    if (usable)
+        add_proposal(plan, &node);
+    else if (!lw_chase_next(&chase, quest->region, quest->store, &node))
         add_proposal(plan, from); /* the rest of its way is undecided */
     else if (add_proposal(plan, &node) && is_worth_following(&chase))
         plan->chases[plan->chase_count++] = chase;
@@ -128,7 +151,7 @@ static void follow_chases(planner *plan)
     for (size_t i = 0; i < plan->chase_count; i++) {
         lw_ranks node;
         if (!lw_chase_next(&plan->chases[i], plan->quest.region, plan->quest.store, &node) ||
-            can_rely_on_guide(plan, &node)) {
+            (can_rely_on_guide(plan, &node) && !is_often_wrong(plan))) {
             plan->chases_ended++;
             continue;
         }
