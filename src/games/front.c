@@ -122,24 +122,34 @@ bool lw_front_equal(const lw_front_pool *pool, const lw_front *a, const lw_front
     return true;
 }
 
+/* Of the entries from `place` on. A staircase has those that `budget` covers first. */
+static void drop_covered(const lw_front_pool *pool, lw_front *front, uint32_t place,
+                         const uint64_t *budget)
+{
+    uint32_t kept = place;
+    for (uint32_t i = place; i < front->count; i++) {
+        const uint64_t *entry = lw_front_entry(pool, front, i);
+        if (lw_budget_at_most(budget, entry, pool->width))
+            continue;
+        if (i == place && pool->width <= STAIRCASE_WIDTH)
+            return;
+        copy_words(lw_front_entry(pool, front, kept++), entry, pool->width + 1);
+    }
+    front->count = kept;
+}
+
 bool lw_front_add(lw_front_pool *pool, lw_front *front, const uint64_t *budget, uint32_t move)
 {
     uint32_t width = pool->width;
     uint32_t place = rank(pool, front, budget);
     if (cover_before(pool, front, place, budget))
         return false;
-    uint32_t kept = place;
-    for (uint32_t i = place; i < front->count; i++) {
-        const uint64_t *entry = lw_front_entry(pool, front, i);
-        if (!lw_budget_at_most(budget, entry, width))
-            copy_words(lw_front_entry(pool, front, kept++), entry, width + 1);
-    }
-    front->count = kept;
-    if (!reserve(pool, front, kept + 1))
+    drop_covered(pool, front, place, budget);
+    if (!reserve(pool, front, front->count + 1))
         return false;
     uint64_t *entry = lw_front_entry(pool, front, place);
-    if (place < kept)
-        memmove(entry + width + 1, entry, entry_bytes(pool, kept - place));
+    if (place < front->count)
+        memmove(entry + width + 1, entry, entry_bytes(pool, front->count - place));
     copy_words(entry, budget, width);
     entry[width] = move;
     front->count++;

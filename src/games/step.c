@@ -1,21 +1,35 @@
 #include "games/step.h"
 
+enum { WATCHED = 4, FEW_OUTCOMES = 4 * WATCHED };
+
+/* Which outcomes of a move last ruled out all new budgets, the latest first. */
+struct lw_blockers {
+    uint32_t at[WATCHED];
+};
+
 bool lw_step_init(lw_step *step, const lw_team *team, lw_front_pool *pool, const uint64_t *ceiling,
                   lw_error *err)
 {
     *step = (lw_step){.team = team, .pool = pool, .ceiling = ceiling};
     lw_front_add(pool, &step->nothing, lw_team_cost(team, LW_FREE), LW_NONE);
     return lw_front_pool_may_go_on(pool, err) &&
-           LW_RESERVE(pool->context, step->blocker, team->move_count, err);
+           LW_RESERVE(pool->context, step->blockers, team->move_count, err);
 }
 
 void lw_step_clear(lw_step *step)
 {
-    lw_free(step->blocker);
+    lw_free(step->blockers);
 }
 
-/* The outcome that blocked a move last time is likely to block it again. Starting there, as SAT
- * solvers do with watched literals, keeps a move with many outcomes from taking quadratic time. */
+static void watch(struct lw_blockers *blockers, uint32_t at)
+{
+    memmove(&blockers->at[1], blockers->at, (WATCHED - 1) * sizeof at);
+    blockers->at[0] = at;
+}
+
+/* The outcomes that blocked a move before are likely to block it again. Trying them first and going
+ * on from the latest, as SAT solvers do with watched literals, keeps a move with many outcomes from
+ * taking quadratic time. */
 void lw_step_move(lw_step *step, uint32_t source, uint32_t move, const uint64_t *floor,
                   uint32_t covered, const lw_front *known, lw_front_after_fn *after,
                   const void *user)
@@ -23,10 +37,14 @@ void lw_step_move(lw_step *step, uint32_t source, uint32_t move, const uint64_t 
     const lw_team *team = step->team;
     uint32_t first = team->first_outcome[move];
     uint32_t count = team->first_outcome[move + 1] - first;
+    struct lw_blockers *blockers = &step->blockers[move];
+    uint32_t watched = count > FEW_OUTCOMES ? WATCHED : 0;
     step->budgets.count = 0;
     lw_front_add(step->pool, &step->budgets, floor, LW_NONE);
-    uint32_t at = count > 1 ? step->blocker[move] : 0;
-    for (uint32_t i = 0; i < count; i++, at = at + 1 == count ? 0 : at + 1) {
+    for (uint32_t i = 0; i < watched + count; i++) {
+        uint32_t at = !watched      ? i
+                      : i < watched ? blockers->at[i]
+                                    : (blockers->at[0] + i - watched) % count;
         if (first + at == covered)
             continue;
         lw_team_outcome outcome = team->outcomes[first + at];
@@ -36,10 +54,11 @@ void lw_step_move(lw_step *step, uint32_t source, uint32_t move, const uint64_t 
         lw_front_join(step->pool, &step->budgets, &so_far, after(user, source, outcome),
                       lw_team_cost(team, outcome.cost), step->ceiling);
         lw_front_subtract(step->pool, &step->budgets, known);
-        if (!step->budgets.count) {
-            step->blocker[move] = at;
-            return;
-        }
+        if (step->budgets.count)
+            continue;
+        if (watched && i >= watched)
+            watch(blockers, at);
+        return;
     }
 }
 

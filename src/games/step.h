@@ -12,10 +12,10 @@ typedef struct {
     const lw_team *team;
     lw_front_pool *pool;
     const uint64_t *ceiling;
-    lw_front nothing;  /* the budget of all zeros */
-    lw_front budgets;  /* the result of the latest step */
-    lw_front previous; /* scratch */
-    uint32_t *blocker; /* of each move: which of its outcomes last ruled out all new budgets */
+    lw_front nothing;             /* the budget of all zeros */
+    lw_front budgets;             /* the result of the latest step */
+    lw_front previous;            /* scratch */
+    struct lw_blockers *blockers; /* of each move */
 } lw_step;
 
 bool lw_step_init(lw_step *step, const lw_team *team, lw_front_pool *pool, const uint64_t *ceiling,

@@ -64,6 +64,19 @@ class Checking(CliTest):
         negated = "!(<1><t,f>F delivered -> delivered)"
         self.assertEqual(self.minimal(COURIER, negated), [[4, 5], [5, 2], [9, 0]])
 
+    def test_a_move_with_many_replies_needs_the_worst_in_each_resource(self):
+        lines = ["game", "agents a, b", "resources t, e", "states s, end", "start s"]
+        lines += ["label q: end", "end -> end: *"]
+        for i in range(200):
+            lines += [f"states m{i}", f"s -> m{i}: go, r{i}"]
+            lines += [f"m{i} -> end: x, y; a pays {i * 7 % 200}, {i * 13 % 200}"]
+            lines += [f"m{i} -> end: z, y; a pays 0, {300 + i * 3 % 200}"]
+        model = self.write("g.game", "\n".join(lines))
+        costs = [(i * 7 % 200, i * 13 % 200, 300 + i * 3 % 200) for i in range(200)]
+        need = [max(e if t <= time else other for t, e, other in costs) for time in range(200)]
+        least = [[t, e] for t, e in enumerate(need) if t == 0 or e < need[t - 1]]
+        self.assertEqual(self.minimal(model, "<a><t,e>F q"), least)
+
     def test_huge_costs_and_bounds_are_exact(self):
         model = self.write("g.game", LINES.replace("pays 3", f"pays {2**62 + 1}"))
         self.assertEqual(self.minimal(model, "<a><t>F q"), [[2**62 + 1]])
