@@ -147,6 +147,20 @@ START_TEST(a_long_queue_has_its_mean_length)
 }
 END_TEST
 
+START_TEST(a_slow_queue_is_served_best)
+{
+    enum { LENGTH = 3000 };
+    sketch queue = with_sinks();
+    for (uint32_t at = 0; at <= LENGTH; at++) {
+        sketch_state(&queue, at);
+        add_coin(&queue, FIRST + MIN(at + 1, LENGTH), FIRST + at - (at > 0), 1, 2);
+        add_coin(&queue, FIRST + MIN(at + 1, LENGTH), FIRST + at - (at > 0), 49, 100);
+    }
+    STUDY s = solved(queue, LW_MEASURE_LONG_RUN_REWARD, (lw_direction)_i);
+    assert_value(s.values[FIRST], _i == LW_MAXIMIZE ? LENGTH / 2.0 : 24.5);
+}
+END_TEST
+
 START_TEST(values_below_the_range_of_doubles_keep_sound_bounds)
 {
     enum { LENGTH = 1200 };
@@ -303,6 +317,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, choices_that_doubles_cannot_tell_apart_are_settled);
     tcase_add_loop_test(tests, long_walks_with_tied_choices_are_solved, 0, 2);
     tcase_add_test(tests, a_long_queue_has_its_mean_length);
+    tcase_add_loop_test(tests, a_slow_queue_is_served_best, 0, 2);
     tcase_add_test(tests, values_below_the_range_of_doubles_keep_sound_bounds);
     tcase_add_loop_test(tests, bounds_hold_the_exact_values_of_larger_models, 0,
                         LW_MEASURE_LONG_RUN_REWARD + 1);

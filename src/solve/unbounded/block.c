@@ -7,9 +7,10 @@
 
 void lw_block_clear(lw_block *block)
 {
-    void *arrays[] = {
-        block->first_choice, block->first_entry, block->target,   block->origin, block->chance,
-        block->leak,         block->gain,        block->duration, block->x,      block->policy};
+    void *arrays[] = {block->first_choice, block->first_entry, block->target,
+                      block->origin,       block->chance,      block->leak,
+                      block->gain,         block->duration,    block->x,
+                      block->policy,       block->bias};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         lw_free(arrays[i]);
     *block = (lw_block){0};
@@ -155,6 +156,11 @@ bool lw_block_load_closed(lw_block *block, const lw_instance *instance, lw_span 
     if (!load(block, instance, NULL, err))
         return false;
     memcpy(block->policy, block->first_choice, block->node_count * sizeof *block->policy);
+    if (lw_block_is_chain(block))
+        return true;
+    if (!LW_RESERVE(block->context, block->bias, block->node_count, err))
+        return false;
+    memset(block->bias, 0, block->node_count * sizeof *block->bias);
     return true;
 }
 

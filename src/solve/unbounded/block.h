@@ -42,8 +42,9 @@ typedef struct {
      * x * spread + slack. */
     double spread, slack;
 
-    lw_bounds *x;     /* per node: a guess, and in the end the solution */
-    uint32_t *policy; /* per node: a choice of the block */
+    lw_bounds *x;      /* per node: a guess, and in the end the solution */
+    long double *bias; /* per node of a closed block with choices: its worth beyond the mean */
+    uint32_t *policy;  /* per node: a choice of the block */
 } lw_block;
 
 /* `values` has the bounds of the states that the span leads to, and of settling in its recurrent
@@ -75,6 +76,15 @@ static inline bool lw_block_is_chain(const lw_block *block)
     return block->choice_count == block->node_count;
 }
 
+/* What one step by `choice` earns and adds to the bias of `node`. */
+static inline long double lw_block_rise(const lw_block *block, uint32_t node, uint32_t choice)
+{
+    long double rise = block->gain[choice];
+    LW_FOREACH_ENTRY (entry, block, choice)
+        rise += block->chance[entry] * (block->bias[block->target[entry]] - block->bias[node]);
+    return rise;
+}
+
 /* The cost of looking at every row once, in units of about a nanosecond. */
 static inline uint64_t lw_block_sweep_cost(const lw_block *block)
 {
@@ -97,5 +107,9 @@ bool lw_block_make_policy_leave(lw_block *block, lw_error *err);
 /* Changes the `policy` of a closed block so that all runs come to `*hub` again and again. It keeps
  * a bottom component of the policy: one without the present `*hub`, if there is one. */
 bool lw_block_make_policy_recur(lw_block *block, uint32_t *hub, lw_error *err);
+
+/* Where a seeded run under the `policy` of a closed block ends up. Runs are likely to return there
+ * soon. */
+uint32_t lw_block_wander(const lw_block *block, uint32_t from);
 
 #endif

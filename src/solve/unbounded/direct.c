@@ -1,8 +1,3 @@
-/* Elimination never subtracts: it divides each equation by the sum of what is left of it
- * (Grassmann, Taksar and Heyman, 1985). By the matrix-tree theorem each value is a quotient of sums
- * of products that take one number from each equation. So changing one equation by a relative e
- * changes no value by more than about 2e, however long the runs are (O'Cinneide, 1993). Adding that
- * up over all roundings bounds the error. */
 #include "solve/unbounded/direct.h"
 
 #include <glib.h>
@@ -17,8 +12,10 @@ enum {
 /* A chance times a value that is at least this does not underflow. */
 #define LEAST_VALUE (LDBL_MIN / DBL_MIN)
 
+/* A bias is a difference, and is of no use once the runs to the hub are longer than this. */
+#define LONGEST_RUN 1e12
+
 typedef struct lw_direct_node {
-    lw_wide gain, leak; /* of the reduced equation; in the end `gain` is the value */
     long double value;
     long double attained; /* the value of the block's own equations, before they are nudged */
     uint32_t policy;      /* that attains it */
@@ -26,121 +23,64 @@ typedef struct lw_direct_node {
 
 typedef struct {
     lw_direct *memory;
+    lw_elimination *elimination;
     lw_block *block;
     node_numbers *nodes;
-    const double *gain;
     uint32_t hub;
-    double nudge;      /* a relative change to each equation, in the controller's favour */
-    double error;      /* bounds the relative error of each `value` */
-    bool evaluated;    /* some policy is */
-    bool out_of_range; /* some `value` is, so choices cannot be compared */
+    double nudge; /* a relative change to each equation, in the controller's favour */
+    bool guessed; /* the block's `x` has a new guess */
     int64_t effort;
 } solver;
 
 void lw_direct_clear(lw_direct *direct)
 {
-    lw_pattern_clear(&direct->pattern);
+    lw_elimination_clear(&direct->elimination);
     lw_free(direct->nodes);
-    lw_free(direct->chance);
-    lw_free(direct->row);
-    *direct = (lw_direct){0};
+    direct->nodes = NULL;
 }
 
-static void start_equation(const solver *s, uint32_t node)
+static lw_attempt find_pattern(solver *s, lw_error *err)
 {
     const lw_block *block = s->block;
-    uint32_t choice = block->policy[node];
-    node_numbers *at = &s->nodes[node];
-    bool swollen = s->nudge > 0 && block->maximize;
-    at->gain = lw_wide_of(s->gain[choice] + (swollen ? s->nudge * at->attained : 0));
-    at->leak = lw_wide_of((long double)block->leak[choice] + (swollen ? 0 : s->nudge));
-    LW_FOREACH_ENTRY (entry, block, choice) {
-        uint32_t target = block->target[entry];
-        lw_wide *sum = target == s->hub ? &at->leak : &s->memory->row[target];
-        *sum = lw_wide_add(*sum, lw_wide_of(block->chance[entry]));
-    }
-}
-
-/* Leaves only later targets in the equation of `node`, and counts the roundings. Returns false if
- * the node is never left. */
-static bool reduce(const solver *s, uint32_t node, uint64_t *roundings)
-{
-    const lw_pattern *pattern = &s->memory->pattern;
-    lw_wide *row = s->memory->row, *chance = s->memory->chance;
-    node_numbers *at = &s->nodes[node];
-    start_equation(s, node);
-    lw_targets earlier = lw_pattern_earlier(pattern, node);
-    for (uint32_t i = 0; i < earlier.count; i++) {
-        uint32_t pivot = earlier.nodes[i];
-        lw_wide share = row[pivot];
-        row[pivot] = (lw_wide){0};
-        at->gain = lw_wide_add_product(at->gain, share, s->nodes[pivot].gain);
-        at->leak = lw_wide_add_product(at->leak, share, s->nodes[pivot].leak);
-        lw_targets next = lw_pattern_later(pattern, pivot);
-        for (uint32_t k = 0; k < next.count; k++)
-            row[next.nodes[k]] =
-                lw_wide_add_product(row[next.nodes[k]], share, chance[next.first + k]);
-        *roundings += next.count + 4;
-    }
-    row[node] = (lw_wide){0};
-    lw_targets later = lw_pattern_later(pattern, node);
-    lw_wide total = at->leak;
-    for (uint32_t k = 0; k < later.count; k++)
-        total = lw_wide_add(total, row[later.nodes[k]]);
-    if (total.digits == 0)
-        return false;
-    for (uint32_t k = 0; k < later.count; k++) {
-        chance[later.first + k] = lw_wide_divide(row[later.nodes[k]], total);
-        row[later.nodes[k]] = (lw_wide){0};
-    }
-    at->gain = lw_wide_divide(at->gain, total);
-    at->leak = lw_wide_divide(at->leak, total);
-    *roundings += 2 * (uint64_t)later.count + 4;
-    return true;
-}
-
-static void substitute(solver *s, uint32_t node)
-{
-    lw_targets later = lw_pattern_later(&s->memory->pattern, node);
-    node_numbers *at = &s->nodes[node];
-    for (uint32_t k = 0; k < later.count; k++)
-        at->gain = lw_wide_add_product(at->gain, s->memory->chance[later.first + k],
-                                       s->nodes[later.nodes[k]].gain);
-    at->value = lw_wide_value(at->gain);
-    s->out_of_range |= at->gain.digits > 0 && (at->value < LEAST_VALUE || at->value > DBL_MAX);
-}
-
-/* Finds each node's `value` under the policy, whose pattern is known. */
-static lw_attempt eliminate(solver *s, lw_error *err)
-{
-    const lw_block *block = s->block;
-    const lw_pattern *pattern = &s->memory->pattern;
-    if (!LW_RESERVE(block->context, s->memory->chance, pattern->later_count, err) ||
-        !LW_RESERVE(block->context, s->memory->nodes, block->node_count, err) ||
-        !LW_RESERVE(block->context, s->memory->row, block->node_count, err))
+    lw_attempt found = lw_pattern_find(&s->elimination->pattern, block, s->hub, &s->effort, err);
+    if (found != LW_ATTEMPT_SOLVED)
+        return found;
+    if (!lw_elimination_reserve(s->elimination, block, err) ||
+        !LW_RESERVE(block->context, s->memory->nodes, block->node_count, err))
         return LW_ATTEMPT_FAILED;
     s->nodes = s->memory->nodes;
-    memset(s->memory->row, 0, block->node_count * sizeof *s->memory->row);
-    uint64_t roundings = block->entry_count;
-    for (uint32_t i = 0; i < block->node_count; i++) {
-        if (!lw_keep_going(block->context, err))
-            return LW_ATTEMPT_FAILED;
-        if (!reduce(s, pattern->order[i], &roundings))
-            return LW_ATTEMPT_IMPRECISE;
-    }
-    for (uint32_t i = block->node_count; i-- > 0;)
-        substitute(s, pattern->order[i]);
-    s->evaluated = true;
-    s->effort -= (int64_t)pattern->steps * STEP_COST + (int64_t)block->node_count * NODE_COST;
-    double changes = block->node_count * block->rounding + (double)roundings * (double)LDBL_EPSILON;
-    s->error = expm1(2.01 * changes);
-    return s->out_of_range && !lw_block_is_chain(block) ? LW_ATTEMPT_IMPRECISE : LW_ATTEMPT_SOLVED;
+    return LW_ATTEMPT_SOLVED;
 }
 
+/* What the policy collects of its gains, or else of time, until it leaves or comes to the hub. */
+static lw_attempt collect(solver *s, bool gains, lw_error *err)
+{
+    const lw_block *block = s->block;
+    bool swollen = s->nudge > 0 && block->maximize;
+    for (uint32_t node = 0; node < block->node_count; node++) {
+        long double gain = gains ? block->gain[block->policy[node]] : block->duration[node];
+        s->elimination->value[node] =
+            lw_wide_of(gain + (swollen ? s->nudge * s->nodes[node].attained : 0));
+    }
+    s->effort -=
+        (int64_t)s->elimination->pattern.steps * STEP_COST + (int64_t)block->node_count * NODE_COST;
+    return lw_eliminate(s->elimination, block, s->hub, swollen ? 0 : s->nudge, err);
+}
+
+/* Finds each node's `value` under the policy. Choices can be compared only if these are in range.
+ */
 static lw_attempt evaluate(solver *s, lw_error *err)
 {
-    lw_attempt found = lw_pattern_find(&s->memory->pattern, s->block, s->hub, &s->effort, err);
-    return found == LW_ATTEMPT_SOLVED ? eliminate(s, err) : found;
+    lw_attempt attempt = find_pattern(s, err);
+    if (attempt == LW_ATTEMPT_SOLVED)
+        attempt = collect(s, true, err);
+    for (uint32_t node = 0; attempt == LW_ATTEMPT_SOLVED && node < s->block->node_count; node++) {
+        long double value = s->nodes[node].value = lw_wide_value(s->elimination->value[node]);
+        if (s->elimination->value[node].digits > 0 && (value < LEAST_VALUE || value > DBL_MAX) &&
+            !lw_block_is_chain(s->block))
+            return LW_ATTEMPT_IMPRECISE;
+    }
+    return attempt;
 }
 
 static long double worth(const solver *s, uint32_t choice)
@@ -181,6 +121,18 @@ static bool improve(solver *s, bool ahead)
     return changed;
 }
 
+/* Moves the block's guess to the values, and keeps its relative gap. */
+static void pass_guess_on(solver *s)
+{
+    for (uint32_t node = 0; node < s->block->node_count; node++) {
+        lw_bounds *x = &s->block->x[node];
+        double value = (double)s->nodes[node].value;
+        double half = x->lower > x->upper / 2 ? (x->upper - x->lower) / x->upper / 2 : 0;
+        *x = (lw_bounds){value * (1 - half), MIN(value * (1 + half), DBL_MAX)};
+    }
+    s->guessed = true;
+}
+
 static lw_attempt optimize(solver *s, lw_error *err)
 {
     lw_attempt attempt = evaluate(s, err);
@@ -189,6 +141,8 @@ static lw_attempt optimize(solver *s, lw_error *err)
             improve(s, true);
         attempt = evaluate(s, err);
     }
+    if (attempt == LW_ATTEMPT_TOO_COSTLY && s->nodes)
+        pass_guess_on(s);
     return attempt;
 }
 
@@ -229,7 +183,7 @@ static lw_attempt solve_open(solver *s, double precision, lw_error *err)
     lw_attempt attempt = optimize(s, err);
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
-    double error = s->error;
+    double error = s->elimination->error;
     for (uint32_t node = 0; node < block->node_count; node++) {
         s->nodes[node].attained = s->nodes[node].value;
         s->nodes[node].policy = block->policy[node];
@@ -252,50 +206,97 @@ static lw_attempt solve_open(solver *s, double precision, lw_error *err)
     return LW_ATTEMPT_SOLVED;
 }
 
-/* The long-run value of a chain is the reward of a round trip from the hub, divided by its time. */
-static lw_attempt solve_closed(solver *s, double precision, lw_error *err)
+/* The long-run value of a policy is the reward of a round trip from the hub, divided by its time.
+ * Each node's `value` gets its reward, and the elimination keeps its time. */
+static lw_attempt find_mean(solver *s, long double *mean, lw_error *err)
 {
-    lw_block *block = s->block;
-    if (!lw_block_is_chain(block))
-        return LW_ATTEMPT_IMPRECISE;
-    s->hub = block->node_count - 1;
     lw_attempt attempt = evaluate(s, err);
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
-    lw_wide reward = s->nodes[s->hub].gain;
-    s->gain = block->duration;
-    attempt = eliminate(s, err);
+    lw_wide reward = s->elimination->value[s->hub];
+    attempt = collect(s, false, err);
+    if (attempt == LW_ATTEMPT_SOLVED)
+        *mean = lw_wide_value(lw_wide_divide(reward, s->elimination->value[s->hub]));
+    return attempt;
+}
+
+static lw_attempt solve_closed_chain(solver *s, double precision, lw_error *err)
+{
+    long double mean;
+    lw_attempt attempt = find_mean(s, &mean, err);
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
-    long double mean = lw_wide_value(lw_wide_divide(reward, s->nodes[s->hub].gain));
-    lw_bounds value = enclose(mean, mean, s->error * (2 + s->error));
+    double error = s->elimination->error;
+    lw_bounds value = enclose(mean, mean, error * (2 + error));
     if (!is_narrow(value, precision))
         return LW_ATTEMPT_IMPRECISE;
-    for (uint32_t node = 0; node < block->node_count; node++)
-        block->x[node] = value;
+    for (uint32_t node = 0; node < s->block->node_count; node++)
+        s->block->x[node] = value;
     return LW_ATTEMPT_SOLVED;
 }
 
-/* Moves the block's guess to the values, and keeps its relative gap. */
-static void pass_guess_on(const solver *s)
+/* Turns each node's `value` into its bias. */
+static bool find_bias(solver *s, long double mean)
 {
     for (uint32_t node = 0; node < s->block->node_count; node++) {
-        lw_bounds *x = &s->block->x[node];
-        double value = (double)s->nodes[node].value;
-        double half = x->lower > x->upper / 2 ? (x->upper - x->lower) / x->upper / 2 : 0;
-        *x = (lw_bounds){value * (1 - half), MIN(value * (1 + half), DBL_MAX)};
+        long double time = lw_wide_value(s->elimination->value[node]);
+        if (time > LONGEST_RUN)
+            return false;
+        s->nodes[node].value -= mean * time;
     }
+    for (uint32_t node = 0; node < s->block->node_count; node++)
+        s->block->bias[node] = s->nodes[node].value;
+    s->guessed = true;
+    return true;
+}
+
+static bool improve_bias(solver *s, long double tolerance)
+{
+    lw_block *block = s->block;
+    bool changed = false;
+    for (uint32_t node = 0; node < block->node_count; node++) {
+        long double best = lw_block_rise(block, node, block->policy[node]);
+        LW_FOREACH_CHOICE (choice, block, node) {
+            long double rise = lw_block_rise(block, node, choice);
+            if ((block->maximize ? rise - best : best - rise) > tolerance) {
+                best = rise;
+                block->policy[node] = choice;
+                changed = true;
+            }
+        }
+    }
+    s->effort -= 2 * (int64_t)lw_block_sweep_cost(block);
+    return changed;
+}
+
+/* With choices it only finds a good bias, from which iteration gets bounds. */
+static lw_attempt guess_bias(solver *s, double precision, lw_error *err)
+{
+    long double mean;
+    do {
+        if (!lw_block_make_policy_recur(s->block, &s->hub, err))
+            return LW_ATTEMPT_FAILED;
+        s->hub = lw_block_wander(s->block, s->hub);
+        lw_attempt attempt = find_mean(s, &mean, err);
+        if (attempt != LW_ATTEMPT_SOLVED)
+            return attempt;
+        if (!find_bias(s, mean))
+            break;
+    } while (improve_bias(s, mean * precision / 16));
+    return LW_ATTEMPT_IMPRECISE;
 }
 
 lw_attempt lw_direct_solve(lw_direct *direct, lw_block *block, double precision, int64_t effort,
                            bool *guessed, lw_error *err)
 {
-    solver s = {
-        .memory = direct, .block = block, .gain = block->gain, .hub = LW_NONE, .effort = effort};
-    lw_attempt attempt =
-        block->closed ? solve_closed(&s, precision, err) : solve_open(&s, precision, err);
-    *guessed = attempt == LW_ATTEMPT_TOO_COSTLY && s.evaluated;
-    if (*guessed)
-        pass_guess_on(&s);
+    solver s = {.memory = direct,
+                .elimination = &direct->elimination,
+                .block = block,
+                .hub = block->closed ? block->node_count - 1 : LW_NONE,
+                .effort = effort};
+    lw_attempt attempt = !block->closed             ? solve_open(&s, precision, err)
+                         : lw_block_is_chain(block) ? solve_closed_chain(&s, precision, err)
+                                                    : guess_bias(&s, precision, err);
+    *guessed = s.guessed;
     return attempt;
 }

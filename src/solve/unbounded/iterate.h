@@ -30,7 +30,7 @@ typedef struct {
     lw_bounds *before; /* `x` before a sweep that is split into parts */
     lw_anderson anderson;
     struct lw_stride *strides; /* for a closed chain */
-    double *bias;              /* for a closed block with choices */
+    double *rises;             /* for a closed block with choices */
 } lw_iteration;
 
 /* Sweeps until it is no longer running, or has made `sweep_limit` sweeps in all. */
@@ -39,7 +39,7 @@ bool lw_iterate(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err);
 /* The same for a closed block. Each node's `x` gets the long-run value, and `policy` attains it. */
 bool lw_iterate_long_run(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err);
 
-/* Call it after changing `x` of an open block. */
+/* Goes on from a new guess in the block. */
 void lw_iteration_restart(lw_iteration *iteration);
 
 void lw_iteration_clear(lw_iteration *iteration);

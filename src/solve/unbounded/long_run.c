@@ -81,14 +81,11 @@ static void step_chain(lw_iteration *iteration)
         judge_chain(iteration);
 }
 
-/* The most or least that one step from `node` adds to its bias. */
-static double choose_step(lw_block *block, const double *bias, uint32_t node)
+static double choose_step(lw_block *block, uint32_t node)
 {
     double best = block->maximize ? -INFINITY : INFINITY;
     LW_FOREACH_CHOICE (choice, block, node) {
-        double rise = block->gain[choice];
-        LW_FOREACH_ENTRY (entry, block, choice)
-            rise += block->chance[entry] * (bias[block->target[entry]] - bias[node]);
+        double rise = (double)lw_block_rise(block, node, choice);
         if (block->maximize ? rise > best : rise < best) {
             best = rise;
             block->policy[node] = choice;
@@ -97,26 +94,40 @@ static double choose_step(lw_block *block, const double *bias, uint32_t node)
     return best;
 }
 
+/* The greatest difference in bias over one step. */
+static double steepest_step(const lw_block *block)
+{
+    long double steepest = 0;
+    for (uint32_t node = 0; node < block->node_count; node++)
+        LW_FOREACH_CHOICE (choice, block, node)
+            LW_FOREACH_ENTRY (entry, block, choice)
+                steepest =
+                    MAX(steepest, fabsl(block->bias[block->target[entry]] - block->bias[node]));
+    return (double)steepest;
+}
+
 /* With choices it is relative value iteration. Whatever the bias, the long-run value lies between
  * the least and the greatest rise (Odoni, 1969). */
 static void step_with_choices(lw_iteration *iteration)
 {
     lw_block *block = iteration->block;
-    double *bias = iteration->bias, *rise = bias + block->node_count;
+    double *rises = iteration->rises;
     lw_bounds value = {INFINITY, -INFINITY};
-    double largest = 0;
     for (uint32_t node = 0; node < block->node_count; node++) {
-        rise[node] = choose_step(block, bias, node);
-        value.lower = MIN(value.lower, rise[node]);
-        value.upper = MAX(value.upper, rise[node]);
-        largest = MAX(largest, fabs(bias[node]) + fabs(rise[node]));
+        rises[node] = choose_step(block, node);
+        value.lower = MIN(value.lower, rises[node]);
+        value.upper = MAX(value.upper, rises[node]);
+    }
+    if (!isfinite(value.upper - value.lower))
+        return;
+    if (iteration->sweeps % SWEEPS_PER_LOOK == 0) {
+        /* A gain that matters is at most its rise plus the steepest step. */
+        double blur =
+            2 * block->rounding * (fabs(value.upper) + 2 * steepest_step(block)) + DBL_MIN;
+        judge(iteration, (lw_bounds){MAX(value.lower - blur, 0), value.upper + blur}, blur);
     }
     for (uint32_t node = 0; node < block->node_count; node++)
-        bias[node] += (1 - BIAS_LAZINESS) * (rise[node] - rise[0]);
-    /* A gain that matters is at most its rise plus twice the largest bias. */
-    double blur = 8 * block->rounding * largest + DBL_MIN;
-    if (largest < DBL_MAX / 16 && isfinite(bias[0]))
-        judge(iteration, (lw_bounds){MAX(value.lower - blur, 0), value.upper + blur}, blur);
+        block->bias[node] += (1 - BIAS_LAZINESS) * (rises[node] - rises[0]);
 }
 
 bool lw_iterate_long_run(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err)
@@ -124,7 +135,7 @@ bool lw_iterate_long_run(lw_iteration *iteration, uint64_t sweep_limit, lw_error
     lw_block *block = iteration->block;
     bool chain = lw_block_is_chain(block);
     if (chain ? !LW_RESERVE(block->context, iteration->strides, block->node_count, err)
-              : !LW_RESERVE(block->context, iteration->bias, 2 * (size_t)block->node_count, err))
+              : !LW_RESERVE(block->context, iteration->rises, block->node_count, err))
         return false;
     for (; iteration->state == LW_ITERATION_RUNNING && iteration->sweeps < sweep_limit;
          iteration->sweeps++) {

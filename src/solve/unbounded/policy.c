@@ -1,8 +1,10 @@
 /* Choosing a policy for a block. */
-#include <string.h>
+#include <glib.h>
 
 #include "solve/unbounded/block.h"
 #include "solve/unbounded/steer.h"
+
+enum { WANDER_STEPS_PER_NODE = 8 };
 
 void lw_block_choose_greedily(lw_block *block)
 {
@@ -89,4 +91,17 @@ bool lw_block_make_policy_leave(lw_block *block, lw_error *err)
 bool lw_block_make_policy_recur(lw_block *block, uint32_t *hub, lw_error *err)
 {
     return lw_block_is_chain(block) || steer_policy(block, hub, err);
+}
+
+uint32_t lw_block_wander(const lw_block *block, uint32_t from)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(0);
+    for (uint64_t left = (uint64_t)block->node_count * WANDER_STEPS_PER_NODE; left; left--) {
+        uint32_t choice = block->policy[from], entry = block->first_entry[choice];
+        double rest = g_rand_double(random) - block->chance[entry];
+        while (rest > 0 && entry + 1 < block->first_entry[choice + 1])
+            rest -= block->chance[++entry];
+        from = block->target[entry];
+    }
+    return from;
 }

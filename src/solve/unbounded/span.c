@@ -71,6 +71,8 @@ static lw_attempt try_elimination(contest *c, int64_t effort, lw_error *err)
         if (attempt != LW_ATTEMPT_IMPRECISE)
             return attempt;
         c->imprecise = true;
+        if (guessed)
+            return LW_ATTEMPT_TOO_COSTLY;
         if (!block->closed && !lw_block_make_policy_leave(block, err))
             return LW_ATTEMPT_FAILED;
     }
