@@ -5,6 +5,7 @@
 enum {
     NUDGE = 8,      /* in roundings */
     LOOK_AHEAD = 4, /* sweeps that carry an improvement on, before the next elimination */
+    HUB_TRIES = 4,
     NODE_COST = 30,
     STEP_COST = 2,
 };
@@ -67,8 +68,7 @@ static lw_attempt collect(solver *s, bool gains, lw_error *err)
     return lw_eliminate(s->elimination, block, s->hub, swollen ? 0 : s->nudge, err);
 }
 
-/* Finds each node's `value` under the policy. Choices can be compared only if these are in range.
- */
+/* Finds each node's `value` under the policy. To compare choices by, it must be in range. */
 static lw_attempt evaluate(solver *s, lw_error *err)
 {
     lw_attempt attempt = find_pattern(s, err);
@@ -77,7 +77,7 @@ static lw_attempt evaluate(solver *s, lw_error *err)
     for (uint32_t node = 0; attempt == LW_ATTEMPT_SOLVED && node < s->block->node_count; node++) {
         long double value = s->nodes[node].value = lw_wide_value(s->elimination->value[node]);
         if (s->elimination->value[node].digits > 0 && (value < LEAST_VALUE || value > DBL_MAX) &&
-            !lw_block_is_chain(s->block))
+            !lw_block_is_chain(s->block) && !s->block->closed)
             return LW_ATTEMPT_IMPRECISE;
     }
     return attempt;
@@ -235,17 +235,21 @@ static lw_attempt solve_closed_chain(solver *s, double precision, lw_error *err)
     return LW_ATTEMPT_SOLVED;
 }
 
-/* Turns each node's `value` into its bias. */
+/* Turns each node's `value` into its bias. If the hub is too far from some node for that, it moves
+ * there instead, since runs must be lingering nearby. */
 static bool find_bias(solver *s, long double mean)
 {
-    for (uint32_t node = 0; node < s->block->node_count; node++) {
-        long double time = lw_wide_value(s->elimination->value[node]);
-        if (time > LONGEST_RUN)
-            return false;
-        s->nodes[node].value -= mean * time;
+    const lw_wide *times = s->elimination->value;
+    uint32_t farthest = 0;
+    for (uint32_t node = 1; node < s->block->node_count; node++)
+        if (lw_wide_value(lw_wide_divide(times[node], times[farthest])) > 1)
+            farthest = node;
+    if (lw_wide_value(times[farthest]) > LONGEST_RUN) {
+        s->hub = farthest;
+        return false;
     }
     for (uint32_t node = 0; node < s->block->node_count; node++)
-        s->block->bias[node] = s->nodes[node].value;
+        s->block->bias[node] = s->nodes[node].value - mean * lw_wide_value(times[node]);
     s->guessed = true;
     return true;
 }
@@ -272,17 +276,19 @@ static bool improve_bias(solver *s, long double tolerance)
 /* With choices it only finds a good bias, from which iteration gets bounds. */
 static lw_attempt guess_bias(solver *s, double precision, lw_error *err)
 {
-    long double mean;
-    do {
+    for (int misses = 0; misses < HUB_TRIES;) {
         if (!lw_block_make_policy_recur(s->block, &s->hub, err))
             return LW_ATTEMPT_FAILED;
         s->hub = lw_block_wander(s->block, s->hub);
+        long double mean;
         lw_attempt attempt = find_mean(s, &mean, err);
         if (attempt != LW_ATTEMPT_SOLVED)
             return attempt;
         if (!find_bias(s, mean))
+            misses++;
+        else if (!improve_bias(s, mean * precision / 16))
             break;
-    } while (improve_bias(s, mean * precision / 16));
+    }
     return LW_ATTEMPT_IMPRECISE;
 }
 

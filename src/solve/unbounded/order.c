@@ -136,11 +136,25 @@ static bool find_idle_components(layout *l, const lw_set *idle, lw_error *err)
     return lw_graph_end_components(plan->graph, cyclic, idle, &l->idle, NULL, err);
 }
 
+/* A closed block has a node for each state, so these must go downwards too. */
+static bool sort_members(layout *l, lw_error *err)
+{
+    lw_components *ends = &l->idle;
+    LW_AUTO uint32_t *placed = LW_NEW(l->plan->context, uint32_t, ends->count, err);
+    for (uint32_t state = l->plan->rows->state_count; placed && state-- > 0;) {
+        uint32_t end = ends->of_state[state];
+        if (end != LW_NONE)
+            ends->states[ends->first[end] + placed[end]++] = state;
+    }
+    return placed;
+}
+
 static bool find_recurrent_components(layout *l, lw_error *err)
 {
     lw_plan *plan = l->plan;
     return LW_RESERVE(plan->context, plan->place, plan->rows->state_count, err) &&
-           lw_graph_components(plan->graph, NULL, plan->recurrent, plan->inner, &l->idle, err);
+           lw_graph_components(plan->graph, NULL, plan->recurrent, plan->inner, &l->idle, err) &&
+           sort_members(l, err);
 }
 
 static bool lay_out_stages(layout *l, const lw_set *idle, lw_error *err)
