@@ -14,8 +14,8 @@ static void read_back(lw_context *context, const char *text)
         return;
     g_autoptr(lw_game) again = lw_game_read(context, "again.game", lines, &err);
     g_assert(again || err.status == LW_UNSUPPORTED);
-    g_assert(!again || (again->states.count == game->states.count &&
-                        again->edge_count == game->edge_count));
+    g_assert(!again ||
+             (again->states.count == game->states.count && again->edge_count == game->edge_count));
 }
 
 static void ignore(void *user, const lw_answer *answer)
