@@ -97,6 +97,9 @@ bool lw_parse_variable(lw_parser *parser, lw_variable *variable);
 /* `[action] guard -> updates;` */
 bool lw_parse_command(lw_parser *parser, lw_command_syntax *command);
 
+/* Only its `-> updates;` */
+bool lw_parse_branches(lw_parser *parser, lw_command_syntax *command);
+
 /* These start after their first keyword, and take the last one. */
 bool lw_parse_module(lw_parser *parser, lw_module_syntax *module);
 bool lw_parse_rewards(lw_parser *parser, lw_rewards_syntax *rewards);

@@ -115,11 +115,9 @@ static bool parse_action(lw_parser *parser, lw_name *action)
     return lw_parser_expect(parser, "]");
 }
 
-bool lw_parse_command(lw_parser *parser, lw_command_syntax *command)
+bool lw_parse_branches(lw_parser *parser, lw_command_syntax *command)
 {
-    *command = (lw_command_syntax){.where = parser->token.where};
-    if (!parse_action(parser, &command->action) || !parse_into(parser, &command->guard) ||
-        !lw_parser_expect(parser, "->"))
+    if (!lw_parser_expect(parser, "->"))
         return false;
     g_autoptr(GArray) branches = g_array_new(false, false, sizeof(lw_branch_syntax));
     do {
@@ -131,6 +129,13 @@ bool lw_parse_command(lw_parser *parser, lw_command_syntax *command)
     command->branch_count = branches->len;
     command->branches = lw_arena_array(parser->arena, branches);
     return lw_parser_expect(parser, ";") && lw_arena_keep_going(parser->arena, parser->err);
+}
+
+bool lw_parse_command(lw_parser *parser, lw_command_syntax *command)
+{
+    *command = (lw_command_syntax){.where = parser->token.where};
+    return parse_action(parser, &command->action) && parse_into(parser, &command->guard) &&
+           lw_parse_branches(parser, command);
 }
 
 static bool parse_copy(lw_parser *parser, lw_module_syntax *module)
