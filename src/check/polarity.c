@@ -17,6 +17,14 @@ static lw_polarity filter_polarity(lw_filter filter, uint32_t operand, lw_polari
                : LW_BOTH_WAYS;
 }
 
+static bool has_lower_bound(const lw_details *details)
+{
+    bool found = details->interval.low != NULL;
+    for (uint32_t i = 0; i < details->reward_bound_count; i++)
+        found |= details->reward_bounds[i].interval.low != NULL;
+    return found;
+}
+
 lw_polarity lw_operand_polarity(const lw_expr *expr, uint32_t operand, lw_polarity outer)
 {
     switch (expr->op) {
@@ -40,6 +48,8 @@ lw_polarity lw_operand_polarity(const lw_expr *expr, uint32_t operand, lw_polari
         return lw_is_ceiling(expr) ? outer : flip(outer);
     case LW_OP_FILTER:
         return filter_polarity(expr->details->filter, operand, outer);
+    case LW_OP_WEAK_UNTIL: /* `a W[l,h] b` is also true if `a` fails before l */
+        return operand == 0 && has_lower_bound(expr->details) ? LW_BOTH_WAYS : outer;
     case LW_OP_IFF:
     case LW_OP_EQUAL:
     case LW_OP_UNEQUAL:

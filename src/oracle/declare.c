@@ -200,19 +200,23 @@ static bool lay_out_axes(const lw_binding *binding, GHashTable *late, lw_error *
     return ok;
 }
 
-/* `selector = 0 ? first : selector = 1 ? second : ... : false` */
+/* `selector = 0 & first | selector = 1 & second | ... | false` */
 static const lw_expr *pick_predicate(lw_arena *arena, const lw_expr *selector,
                                      lw_definitions predicates, lw_error *err)
 {
-    const lw_expr *pick = lw_literal_new(arena, LW_TYPE_BOOL, false, selector->where);
-    for (uint32_t i = predicates.count; pick && i-- > 0;) {
+    g_autofree const lw_expr **cases = g_new(const lw_expr *, predicates.count + 1);
+    for (uint32_t i = 0; i < predicates.count; i++) {
         lw_phrase predicate = predicates.items[i].value;
         const lw_expr *sides[] = {selector, lw_literal_new(arena, LW_TYPE_INT, i, predicate.where)};
         const lw_expr *parts[] = {lw_syntax_new(arena, LW_OP_EQUAL, predicate.where, 2, sides, err),
-                                  predicate.expr, pick};
-        pick = parts[0] ? lw_syntax_new(arena, LW_OP_IF, predicate.where, 3, parts, err) : NULL;
+                                  predicate.expr};
+        cases[i] =
+            parts[0] ? lw_syntax_new(arena, LW_OP_AND, predicate.where, 2, parts, err) : NULL;
+        if (!cases[i])
+            return NULL;
     }
-    return pick;
+    cases[predicates.count] = lw_literal_new(arena, LW_TYPE_BOOL, false, selector->where);
+    return lw_syntax_new(arena, LW_OP_OR, selector->where, predicates.count + 1, cases, err);
 }
 
 static bool declare_named_axis(lw_model *model, const lw_axis_syntax *axis, lw_error *err)

@@ -6,7 +6,7 @@
 lw_enclosure lw_enclosure_of(double value, const lw_number *exact)
 {
     if (!isfinite(value))
-        return LW_ANY_NUMBER;
+        return LW_UNENCLOSED;
     if (!exact)
         return (lw_enclosure){value, value};
     lw_enclosure range = {fmin(value, lw_rational_below(exact->value)),
@@ -32,7 +32,7 @@ lw_enclosure lw_enclosure_map(lw_op op, lw_enclosure a)
 static lw_enclosure around(double rounded, double error)
 {
     if (isnan(rounded))
-        return LW_ANY_NUMBER;
+        return LW_UNENCLOSED;
     return (lw_enclosure){error >= 0 ? rounded : nextafter(rounded, -INFINITY),
                           error <= 0 ? rounded : nextafter(rounded, INFINITY)};
 }
@@ -75,7 +75,7 @@ lw_enclosure lw_enclosure_combine(lw_op op, lw_enclosure a, lw_enclosure b)
     case LW_OP_MULTIPLY:
         return corners(multiply, a, b);
     case LW_OP_DIVIDE:
-        return b.low > 0 || b.high < 0 ? corners(divide, a, b) : LW_ANY_NUMBER;
+        return b.low > 0 || b.high < 0 ? corners(divide, a, b) : LW_UNENCLOSED;
     case LW_OP_MIN:
         return (lw_enclosure){fmin(a.low, b.low), fmin(a.high, b.high)};
     case LW_OP_MAX:
@@ -83,8 +83,8 @@ lw_enclosure lw_enclosure_combine(lw_op op, lw_enclosure a, lw_enclosure b)
     case LW_OP_MOD:
         return (lw_enclosure){0, fmax(b.high, 0)};
     case LW_OP_POWER:
-        return a.low >= 0 ? (lw_enclosure){0, INFINITY} : LW_ANY_NUMBER;
+        return a.low >= 0 ? (lw_enclosure){0, INFINITY} : LW_UNENCLOSED;
     default:
-        return LW_ANY_NUMBER;
+        return LW_UNENCLOSED;
     }
 }

@@ -10,7 +10,7 @@ typedef struct {
     double low, high;
 } lw_enclosure;
 
-#define LW_ANY_NUMBER ((lw_enclosure){-INFINITY, INFINITY})
+#define LW_UNENCLOSED ((lw_enclosure){-INFINITY, INFINITY})
 
 /* `exact` may be NULL. */
 lw_enclosure lw_enclosure_of(double value, const lw_number *exact);

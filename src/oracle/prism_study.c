@@ -153,7 +153,8 @@ static bool check_names(lw_prism_study *prism, lw_error *err)
     if (!lw_binding_check_used(prism->binding, used, err))
         return false;
     lw_constants *first = lw_binding_constants(prism->binding, (uint32_t[LW_MAX_AXES]){0}, err);
-    bool ok = first && lw_constants_cover(prism->model, first, asked, err);
+    bool ok = first && (lw_constants_cover(prism->model, first, asked, err) ||
+                        lw_error_append(err, ", or by a const or an axis of the study"));
     lw_constants_free(first);
     return ok;
 }

@@ -89,22 +89,33 @@ static bool examine_rewards(const prover *in, const lw_expr *expr, bool *negativ
     return true;
 }
 
-/* Whether the axis is in what says where `enforce` ends: the operands of the outermost path, the
- * start of its interval, or any bound of a sequenced task. */
-static bool moves_goal(const prover *in, const lw_expr *requirement)
+/* `enforce` applies until the path is settled. For a single temporal operator, other than a
+ * bounded one under R, that depends on neither a `keep` nor an upper bound. */
+static bool has_fixed_end(const lw_expr *requirement)
 {
-    const lw_expr *path = requirement->count ? requirement->args[0] : requirement;
+    const lw_expr *path = requirement->details ? requirement->args[0] : NULL;
+    if (!path || path->type != LW_TYPE_PATH)
+        return path != NULL;
     for (uint32_t i = 0; i < path->count; i++)
-        if (has_axis(in, path->args[i]->type == LW_TYPE_PATH ? path : path->args[i]))
-            return true;
+        if (path->args[i]->type == LW_TYPE_PATH)
+            return false;
     const lw_details *details = path->details;
-    if (!details)
-        return false;
-    const lw_interval *interval =
-        details->reward_bound_count ? &details->reward_bounds->interval : &details->interval;
-    bool rewarded_task = requirement->op == LW_OP_REWARD && path->count > 0;
-    return has_axis(in, interval->low) || (rewarded_task && has_axis(in, interval->high));
+    bool bounded = details->interval.low || details->interval.high || details->reward_bound_count;
+    return requirement->op != LW_OP_REWARD || path->op == LW_OP_CUMULATIVE ||
+           (path->op == LW_OP_EVENTUALLY && !bounded);
 }
+
+/* Whether an axis that has one place in a requirement may move the end of an `enforce`. */
+static bool moves_end(const prover *in, const lw_expr *requirement)
+{
+    if (requirement->details && has_axis(in, requirement->details->threshold))
+        return false;
+    const lw_details *path = has_fixed_end(requirement) ? requirement->args[0]->details : NULL;
+    return !path || !has_axis(in, path->reward_bound_count ? path->reward_bounds[0].interval.high
+                                                           : path->interval.high);
+}
+
+#define MOVES_END "it changes how long 'enforce' applies"
 
 /* Why the places of an axis in one requirement allow no proof, or NULL. */
 static const char *object_to_places(const prover *in, const lw_expr *requirement, places found)
@@ -115,8 +126,9 @@ static const char *object_to_places(const prover *in, const lw_expr *requirement
         return "it picks one instant, which is no bound";
     if (found.thresholds + found.bounds > 1)
         return "it occurs in more than one place of a requirement";
-    if (in->prism->enforce_count > 0 && moves_goal(in, requirement))
-        return "it moves the goal, up to which 'enforce' applies";
+    if (in->prism->enforce_count > 0 && found.thresholds + found.bounds > 0 &&
+        moves_end(in, requirement))
+        return MOVES_END;
     return NULL;
 }
 
@@ -222,6 +234,8 @@ static bool prove_by_condition(const prover *in, const lw_expr *condition, bool 
     for (uint32_t i = 0; i < prism->study->syntax->requirement_count; i++) {
         if (enforced && !has_best_controller(prism->model, prism->requirements[i]))
             return refuse(in, "'enforce' also takes choices from the worst controller");
+        if (!enforced && prism->enforce_count > 0 && !has_fixed_end(prism->requirements[i]))
+            return refuse(in, MOVES_END);
         if (!examine_rewards(in, prism->requirements[i], &negative))
             return false;
     }

@@ -75,7 +75,7 @@ static bool open_study(lw_open_study *study, const char *path, lw_error *err)
     return check_swarm_statements(study, err) && study->family->open(study, err);
 }
 
-/* A name of dots alone would lead out of the folder of results. */
+/* Leading dots start no extension, so the name is never "" or "..". */
 static char *name_of(const char *path)
 {
     char *name = g_path_get_basename(path);

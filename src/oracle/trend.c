@@ -1,5 +1,6 @@
 /* How an expression moves along an axis, and the range of its values over the whole lattice. Both
  * are read off its tree. Where that tells nothing about a constant part, the part is tabulated. */
+#include "check/question.h"
 #include "lang/property.h"
 #include "oracle/binding.h"
 
@@ -11,7 +12,7 @@ typedef struct {
     lw_enclosure range;
 } shape;
 
-#define UNKNOWN_SHAPE ((shape){LW_TREND_UNKNOWN, LW_ANY_NUMBER})
+#define UNKNOWN_SHAPE ((shape){LW_TREND_UNKNOWN, LW_UNENCLOSED})
 #define ZERO_TO_ONE ((lw_enclosure){0, 1})
 
 typedef struct {
@@ -100,7 +101,7 @@ static bool is_constant(const lw_expr *expr)
 static shape shape_in(analysis *in, const lw_expr *whole, const lw_expr *part)
 {
     if (!part)
-        return (shape){LW_TREND_FLAT, LW_ANY_NUMBER};
+        return (shape){LW_TREND_FLAT, LW_UNENCLOSED};
     shape result = shape_of(in, part);
     if (result.trend == LW_TREND_UNKNOWN && is_constant(part) && !(whole && is_constant(whole)))
         result.trend = tabulate(in, part);
@@ -140,7 +141,7 @@ static shape find_shape_of_constant(analysis *in, const lw_expr *leaf)
     lw_number_init(&fixed.exact);
     shape result = {LW_TREND_FLAT, take_sample(in, leaf, in->first, &fixed)
                                        ? lw_enclosure_of(fixed.value, &fixed.exact)
-                                       : LW_ANY_NUMBER};
+                                       : LW_UNENCLOSED};
     lw_number_clear(&fixed.exact);
     return result;
 }
@@ -177,53 +178,41 @@ static lw_trend scaled(lw_trend trend, lw_enclosure factor)
     return factor.high <= 0 ? lw_trend_flip(trend) : unless_flat(trend);
 }
 
-static lw_trend combine_trends(lw_op op, shape a, shape b)
+/* How `expr` moves if one of its operands moves by `trend`. */
+static lw_trend passed_on(const lw_expr *expr, uint32_t operand, lw_trend trend)
 {
-    switch (op) {
-    case LW_OP_AND:
-    case LW_OP_OR:
-    case LW_OP_ADD:
-    case LW_OP_MIN:
-    case LW_OP_MAX:
-        return a.trend | b.trend;
-    case LW_OP_SUBTRACT:
-    case LW_OP_GREATER:
-    case LW_OP_AT_LEAST:
-        return a.trend | lw_trend_flip(b.trend);
-    case LW_OP_IMPLIES:
-    case LW_OP_LESS:
-    case LW_OP_AT_MOST:
-        return lw_trend_flip(a.trend) | b.trend;
-    case LW_OP_MULTIPLY:
-        if (isfinite(a.range.high - a.range.low + (b.range.high - b.range.low)))
-            return scaled(a.trend, b.range) | scaled(b.trend, a.range);
-        break;
-    case LW_OP_DIVIDE:
-        if (b.range.low > 0 || b.range.high < 0)
-            return scaled(a.trend, b.range) | lw_trend_flip(scaled(b.trend, a.range));
-        break;
-    default:
-        break;
-    }
+    lw_polarity polarity = lw_operand_polarity(expr, operand, LW_SAME_WAY);
+    if (polarity == LW_SAME_WAY)
+        return trend;
+    return polarity == LW_OPPOSITE_WAY ? lw_trend_flip(trend) : unless_flat(trend);
+}
+
+/* Of a product or a quotient, which goes by the signs. */
+static lw_trend trend_of_scaling(lw_op op, shape a, shape b)
+{
+    if (op == LW_OP_MULTIPLY && isfinite(a.range.high - a.range.low + (b.range.high - b.range.low)))
+        return scaled(a.trend, b.range) | scaled(b.trend, a.range);
+    if (op == LW_OP_DIVIDE && (b.range.low > 0 || b.range.high < 0))
+        return scaled(a.trend, b.range) | lw_trend_flip(scaled(b.trend, a.range));
     return unless_flat(a.trend | b.trend);
 }
 
 static shape shape_of_operation(analysis *in, const lw_expr *expr)
 {
+    bool scales = expr->op == LW_OP_MULTIPLY || expr->op == LW_OP_DIVIDE;
     shape result = shape_in(in, expr, expr->args[0]);
-    if (expr->op == LW_OP_IF) {
-        shape yes = shape_in(in, expr, expr->args[1]), no = shape_in(in, expr, expr->args[2]);
-        return (shape){unless_flat(result.trend) | yes.trend | no.trend,
-                       lw_enclosure_join(yes.range, no.range)};
-    }
-    if (expr->op == LW_OP_NOT || expr->op == LW_OP_NEGATE)
-        result.trend = lw_trend_flip(result.trend);
+    if (!scales)
+        result.trend = passed_on(expr, 0, result.trend);
     if (expr->count == 1)
         result.range = lw_enclosure_map(expr->op, result.range);
     for (uint32_t i = 1; i < expr->count; i++) {
         shape next = shape_in(in, expr, expr->args[i]);
-        result = (shape){combine_trends(expr->op, result, next),
-                         lw_enclosure_combine(expr->op, result.range, next.range)};
+        result.trend = scales ? trend_of_scaling(expr->op, result, next)
+                              : result.trend | passed_on(expr, i, next.trend);
+        if (expr->op == LW_OP_IF)
+            result.range = i == 1 ? next.range : lw_enclosure_join(result.range, next.range);
+        else
+            result.range = lw_enclosure_combine(expr->op, result.range, next.range);
     }
     return result;
 }
@@ -235,51 +224,23 @@ static lw_trend trend_of_interval(analysis *in, const lw_expr *expr, const lw_in
            shape_in(in, expr, interval->high).trend;
 }
 
-/* A path formula grows with its operands. A wider interval gives more chances to F and U, and
- * more duties to their duals. */
-static lw_trend trend_of_path(analysis *in, const lw_expr *expr)
+/* A wider interval gives more chances to F and U. It gives more duties to their duals, and makes
+ * a reward's C end later. */
+static lw_trend trend_of_property(analysis *in, const lw_expr *expr)
 {
     const lw_details *details = expr->details;
     lw_trend trend = trend_of_interval(in, expr, &details->interval);
     for (uint32_t i = 0; i < details->reward_bound_count; i++)
         trend |= trend_of_interval(in, expr, &details->reward_bounds[i].interval);
-    if (expr->op == LW_OP_ALWAYS || expr->op == LW_OP_WEAK_UNTIL || expr->op == LW_OP_RELEASE)
+    if (expr->op != LW_OP_EVENTUALLY && expr->op != LW_OP_UNTIL)
         trend = lw_trend_flip(trend);
-    for (uint32_t i = 0; i < expr->count; i++)
-        trend |= shape_in(in, expr, expr->args[i]).trend;
-    return trend;
-}
-
-static lw_trend trend_of_question(analysis *in, const lw_expr *expr)
-{
-    lw_trend value = shape_in(in, expr, expr->args[0]).trend;
-    /* A reward is earned until its formula is met. */
-    if (expr->op == LW_OP_REWARD && expr->args[0]->op < LW_OP_CUMULATIVE)
-        value = lw_trend_flip(value);
-    lw_trend excess = value | lw_trend_flip(shape_in(in, expr, expr->details->threshold).trend);
-    lw_comparison comparison = expr->details->comparison;
-    return comparison == LW_COMPARE_LESS || comparison == LW_COMPARE_AT_MOST ? lw_trend_flip(excess)
-                                                                             : excess;
-}
-
-static lw_trend trend_of_filter(analysis *in, const lw_expr *expr)
-{
-    lw_trend values = shape_in(in, expr, expr->args[0]).trend;
-    lw_trend states = shape_in(in, expr, expr->args[1]).trend;
-    switch (expr->details->filter) {
-    case LW_FILTER_ARGMIN:
-    case LW_FILTER_ARGMAX:
-        return unless_flat(values | states);
-    case LW_FILTER_MAX:
-    case LW_FILTER_COUNT:
-    case LW_FILTER_EXISTS:
-        return values | states;
-    case LW_FILTER_MIN:
-    case LW_FILTER_FORALL:
-        return values | lw_trend_flip(states);
-    default:
-        return values | unless_flat(states);
+    if (details->threshold) {
+        lw_trend threshold = shape_in(in, expr, details->threshold).trend;
+        trend |= lw_is_ceiling(expr) ? threshold : lw_trend_flip(threshold);
     }
+    for (uint32_t i = 0; i < expr->count; i++)
+        trend |= passed_on(expr, i, shape_in(in, expr, expr->args[i]).trend);
+    return trend;
 }
 
 static shape find_shape(analysis *in, const lw_expr *expr)
@@ -297,13 +258,9 @@ static shape find_shape(analysis *in, const lw_expr *expr)
         return (shape){LW_TREND_FLAT, ZERO_TO_ONE};
     case LW_OP_PROBABILITY:
     case LW_OP_STEADY:
-        return (shape){trend_of_question(in, expr), ZERO_TO_ONE};
-    case LW_OP_REWARD:
-        return (shape){trend_of_question(in, expr), LW_ANY_NUMBER};
-    case LW_OP_FILTER:
-        return (shape){trend_of_filter(in, expr), LW_ANY_NUMBER};
+        return (shape){trend_of_property(in, expr), ZERO_TO_ONE};
     default:
-        return expr->details ? (shape){trend_of_path(in, expr), ZERO_TO_ONE}
+        return expr->details ? (shape){trend_of_property(in, expr), LW_UNENCLOSED}
                              : shape_of_operation(in, expr);
     }
 }

@@ -100,6 +100,7 @@ static const struct {
     {"scenario a in 1..2 ^keep x<a;" REQUIRE, "only an attribute", LW_BAD_INPUT},
     {"attribute a in 1..2 keep x<a ^enforce x<a;" REQUIRE, "at most one", LW_BAD_INPUT},
     {"attribute a in 1..2 keep ^a;" REQUIRE, "must be a bool", LW_BAD_INPUT},
+    {"attribute z in {\"a\": ^x} keep z;" REQUIRE, "must be a bool", LW_BAD_INPUT},
     {"attribute ^M in 1..2;" REQUIRE, "derived from others", LW_BAD_INPUT},
     {"const ^M = 3;" REQUIRE, "derived from others", LW_BAD_INPUT},
     {"attribute ^N in 1..2 step 0.5;" REQUIRE, "int constant", LW_BAD_INPUT},

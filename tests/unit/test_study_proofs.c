@@ -34,6 +34,11 @@ static const struct {
     {A "; attribute b in 3..4 enforce x<=b; require Pmin>=0.5 [ F>=a x=4 ];", "? 2 1 3"},
     {A "; attribute b in 3..4 enforce x<=b; require Pmax>=0.5 [ F<=a (x=1 & (F x=2)) ];",
      "? 2 1 3"},
+    {A "; attribute e in 1..2 enforce x<=e; require Pmax>=0.5 [ F<=a x=2 ];", "1 2 3"},
+    {A "; attribute e in 1..2 enforce x<=e; require Pmax>=0.5 [ F<=a (X x=2) ];", "? 2 1 3"},
+    {A " keep x<=a; attribute e in 1..2 enforce x<=e" GOAL, "1 2 3"},
+    {A " keep x<=a; attribute e in 1..2 enforce x<=e; require E [ F (X x=2) ];", "? 2 1 3"},
+    {A "; require Pmax>=0.5 [ Pmax>a/4 [ X x=2 ] W>=2 x=4 ];", "? 2 1 3"},
     {A "; require Pmax>=0.5 [ F<=a x=4 ];", "1 2 3"},
     {A "; require Pmax<=0.5 [ F<=a x=4 ];", "3 2 1"},
     {A "; require Pmax>=0.5 [ F>=a x=4 ];", "3 2 1"},
@@ -139,7 +144,8 @@ static const char *produce(GRand *random, char symbol)
         return PICK(random, "x=3", "x>2", "x<4", "x!=2", "x=5", "x=1 | x=4", "$P", "!$P");
     case 'F':
         return PICK(random, "F$I ($C)", "F$I ($C)", "G$I ($C)", "(x!=1) U$I ($C)", "($C) W$I x=5",
-                    "x=2 R$I ($C)", "X ($C)", "F^{rew{\"r\"}<=$E} x=4", "!(F$I x=3)");
+                    "x=2 R$I ($C)", "X ($C)", "F^{rew{\"r\"}<=$E} x=4", "!(F$I x=3)",
+                    "F$I (x=2 & X x>2)");
     case 'M':
         return PICK(random, "max", "min");
     case 'O':
@@ -223,7 +229,7 @@ START_TEST(proved_orders_hold_on_random_studies)
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     lw_context_set_threads(test_context, 1);
     int proved = 0, refuted = 0;
-    for (int round = 0; round < 200; round++) {
+    for (int round = 0; round < 250; round++) {
         g_autofree char *model = draw_model(random), *text = draw_study(random);
         lw_error err;
         lw_open_study *study = try_study((written_study){.model = model, .study = text}, &err);
