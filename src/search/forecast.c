@@ -4,6 +4,7 @@
 
 #include "search/propose.h"
 
+#define MOST_PREDICTED_NODES 100000
 #define SAMPLED_LINES 16384
 
 /* The open share of the line through `node` along a chain, or of `node` alone if `axis` is -1. */
@@ -58,9 +59,14 @@ static bool list_open_corners(lw_tree *open, const lw_region *region, lw_error *
 /* Goes on with the search, with the guide in the place of the oracle. */
 static bool predict_frontier(lw_conclusion *conclusion, lw_region *region, lw_error *err)
 {
-    uint32_t corner;
-    for (size_t step = 0;
-         step < LW_MAX_FORECAST_NODES && (corner = lw_region_take(region)) != LW_NO_ITEM; step++) {
+    size_t steps = 0;
+    for (uint32_t corner; (corner = lw_region_take(region)) != LW_NO_ITEM;) {
+        if (steps++ == MOST_PREDICTED_NODES) {
+            lw_warn(conclusion->store.context, LW_NOWHERE,
+                    "the predicted frontier is incomplete: it would take more than %d predictions",
+                    MOST_PREDICTED_NODES);
+            break;
+        }
         lw_ranks node = lw_tree_item(&region->corners, corner);
         bool undecided = lw_store_find(&conclusion->store, &node) != LW_NO_ITEM;
         bool holds = !undecided && lw_guide_expects_to_hold(conclusion->guide, &node);

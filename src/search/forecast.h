@@ -5,9 +5,6 @@
 #include "search/conclude.h"
 #include "search/region.h"
 
-/* The most nodes that a predicted frontier is worked out from. */
-#define LW_MAX_FORECAST_NODES 100000
-
 /* If the region has open corners, sets the conclusion's `open` and `predicted`, and its findings'
  * `out_of_budget` and `open_share`. It needs the conclusion's guide, and spoils the region. */
 bool lw_forecast(lw_conclusion *conclusion, lw_region *region, lw_error *err);

@@ -26,8 +26,8 @@ void lw_tree_clear(lw_tree *tree);
 /* `node` must not be in the tree. */
 bool lw_tree_add(lw_tree *tree, const lw_ranks *node, lw_error *err);
 
-lw_ranks lw_tree_item(const lw_tree *tree, uint32_t item);
-bool lw_tree_was_removed(const lw_tree *tree, uint32_t item);
+lw_ranks lw_tree_item(const lw_tree *tree, uint32_t index);
+bool lw_tree_was_removed(const lw_tree *tree, uint32_t index);
 
 /* Some item that is `node` or on that side of it, or LW_NO_ITEM. */
 uint32_t lw_tree_find(const lw_tree *tree, const lw_ranks *node, lw_side side);
