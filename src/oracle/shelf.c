@@ -20,6 +20,10 @@ struct lw_shelf {
     model_size largest;
 };
 
+/* Until the end of the block. */
+#define HOLD_LOCK(shelf)                                                                           \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(shelf)->lock)
+
 lw_shelf *lw_shelf_new(const lw_prism_study *prism)
 {
     lw_shelf *shelf = g_new0(lw_shelf, 1);
@@ -66,14 +70,14 @@ static bool is_crowded(const lw_shelf *shelf, const GQueue *queue)
 
 static void make_room(lw_shelf *shelf, GQueue *queue)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    HOLD_LOCK(shelf);
     while (queue->length > 0 && is_crowded(shelf, queue))
         lw_built_free(g_queue_pop_tail(queue));
 }
 
 bool lw_shelf_clear(lw_shelf *shelf)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    HOLD_LOCK(shelf);
     bool had_some = shelf->graphs.length > 0;
     g_queue_clear_full(&shelf->graphs, (GDestroyNotify)lw_built_free);
     return had_some;
@@ -90,7 +94,7 @@ static void record_size(lw_shelf *shelf, const lw_space *space)
 {
     model_size size = {space->mdp.state_count, space->mdp.choice_count,
                        lw_space_transition_count(space)};
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    HOLD_LOCK(shelf);
     if (!is_larger(size, shelf->largest))
         return;
     shelf->largest = size;
@@ -128,7 +132,7 @@ lw_built *lw_shelf_build(lw_shelf *shelf, const uint32_t *point, lw_error *err)
 
 static lw_built *take_from(lw_shelf *shelf, GQueue *queue, uint32_t axes, const uint32_t *point)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    HOLD_LOCK(shelf);
     for (GList *link = queue->head; link; link = link->next) {
         lw_built *built = link->data;
         if (lw_compare_along(axes, built->point, point) == 0) {
@@ -146,7 +150,7 @@ lw_built *lw_shelf_take(lw_shelf *shelf, const uint32_t *point)
 
 void lw_shelf_put(lw_shelf *shelf, lw_built *built)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    HOLD_LOCK(shelf);
     g_queue_push_head(&shelf->graphs, built);
 }
 
@@ -175,12 +179,12 @@ bool lw_shelf_borrow(lw_shelf *shelf, lw_built *base, const uint32_t *point, lw_
 
 void lw_shelf_return(lw_shelf *shelf, lw_built *base, lw_built *reweighed)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    HOLD_LOCK(shelf);
     g_queue_push_head(&base->reweighed, reweighed);
 }
 
 uint64_t lw_shelf_largest(lw_shelf *shelf)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&shelf->lock);
+    HOLD_LOCK(shelf);
     return shelf->largest.transitions;
 }

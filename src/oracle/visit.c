@@ -131,13 +131,13 @@ static bool serve_models(stop *here, size_t count, lw_error *err)
     }
 }
 
-static bool try_graph(const tour *all, run points, lw_error *err)
+/* Takes over `base`, which may be NULL. */
+static bool try_graph(const tour *all, run points, lw_built *base, lw_error *err)
 {
     const lw_prism_study *prism = all->prism;
     size_t count;
     LW_AUTO run *models = split(prism->study->context, points, prism->weight_axes, &count, err);
-    stop here = {
-        .all = all, .models = models, .base = lw_shelf_take(prism->shelf, points.points[0])};
+    stop here = {.all = all, .models = models, .base = base};
     bool ok = models && serve_models(&here, count, err);
     if (ok)
         lw_shelf_put(prism->shelf, here.base);
@@ -146,13 +146,17 @@ static bool try_graph(const tour *all, run points, lw_error *err)
     return ok;
 }
 
-/* A job that meets a limit may have lacked the memory that the shelf holds. */
+/* A job that meets a limit may have lacked the memory that earlier ones still hold. */
 static bool serve_graph(void *user, size_t index, lw_error *err)
 {
     const tour *all = user;
-    return try_graph(all, all->graphs[index], err) ||
-           (err->status == LW_UNSUPPORTED && lw_shelf_clear(all->prism->shelf) &&
-            try_graph(all, all->graphs[index], err));
+    lw_shelf *shelf = all->prism->shelf;
+    run points = all->graphs[index];
+    lw_built *base = lw_shelf_take(shelf, points.points[0]);
+    bool reused = base != NULL;
+    return try_graph(all, points, base, err) ||
+           (err->status == LW_UNSUPPORTED && (lw_shelf_clear(shelf) || reused) &&
+            try_graph(all, points, NULL, err));
 }
 
 static int compare_points(const void *a, const void *b, void *user)
