@@ -240,6 +240,38 @@ START_TEST(reward_bounds_enclose_the_value)
     run_trials(800, 3, 7, true);
 }
 
+/* The models are wide enough for every loop to be shared out. */
+START_TEST(threads_change_no_bit)
+{
+    enum { STATES = 60000 };
+    for (unsigned seed = 0; seed < 2; seed++) {
+        trial t;
+        draw_trial(&t, seed, STATES, 5, seed == 1);
+        t.query.measure = LW_BOUNDED_UNTIL;
+        t.query.wanted = NULL;
+        for (size_t w = 0; w < t.query.window_count; w++) {
+            mpq_set_ui(t.ends[w][1], 6 + w, 1);
+            t.windows[w] = (lw_window){.to = t.ends[w][1]};
+            t.ranges[w] = (range){.to = (int)(6 + w) * (t.query.clock ? 2 : 1)};
+        }
+        for (uint32_t s = 0; t.query.clock && s < t.model.rows.mdp.state_count; s++)
+            t.model.rows.rewards.state[s] = LW_WEIGHT_ONE;
+        t.variants[1] = specimen_draw_variant(&t.model);
+        t.query.variant_count = 2;
+        lw_error err;
+        lw_context_set_threads(test_context, 1);
+        g_autofree lw_bounds *alone = specimen_solve(&t.query, &err);
+        lw_context_set_threads(test_context, 3);
+        g_autofree lw_bounds *together = specimen_solve(&t.query, &err);
+        assert_ok(alone && together, &err);
+        ck_assert_mem_eq(alone, together, 2 * t.query.window_count * STATES * sizeof *alone);
+        g_autofree long double *values = expected_values(&t, 0, 0);
+        for (uint32_t s = 0; s < STATES; s++)
+            compare_state(&t, 0, together[s], values[s]);
+        clear_trial(&t);
+    }
+}
+
 typedef struct {
     const trial *trial;
     const long double *values;
@@ -374,6 +406,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, step_bounds_enclose_the_value);
     tcase_add_test(tests, skipping_rows_changes_nothing);
     tcase_add_test(tests, reward_bounds_enclose_the_value);
+    tcase_add_test(tests, threads_change_no_bit);
     tcase_add_test(tests, exact_values_agree);
     tcase_add_test(tests, huge_bounds_need_few_steps);
     tcase_add_test(tests, a_slow_free_cycle_is_solved);
