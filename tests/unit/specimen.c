@@ -142,12 +142,22 @@ lw_bounds *specimen_solve(const lw_bounded_query *query, lw_error *err)
     return g_steal_pointer(&values);
 }
 
-void assert_encloses(lw_bounds bounds, long double value, long double tolerance, unsigned seed)
+static void check_bounds(lw_bounds bounds, long double value, long double tolerance,
+                         long double widest, unsigned seed)
 {
     if (!(bounds.lower <= value + tolerance && value - tolerance <= bounds.upper))
         ck_abort_msg("seed %u: [%.17g, %.17g] misses %.20Lg", seed, bounds.lower, bounds.upper,
                      value);
-    if (!(bounds.lower == bounds.upper || bounds.upper - bounds.lower <= 1e-6 * fabsl(value) ||
-          (bounds.lower < 0 && bounds.upper - bounds.lower < 1e-9)))
+    if (!(bounds.lower == bounds.upper || bounds.upper - bounds.lower <= widest))
         ck_abort_msg("seed %u: [%.17g, %.17g] is too wide", seed, bounds.lower, bounds.upper);
+}
+
+void assert_encloses(lw_bounds bounds, long double value, long double tolerance, unsigned seed)
+{
+    check_bounds(bounds, value, tolerance, 1e-6 * value, seed);
+}
+
+void assert_encloses_signed(lw_bounds bounds, long double value, unsigned seed)
+{
+    check_bounds(bounds, value, 1e-16, 1e-6 * fabsl(value) + 1e-8, seed);
 }

@@ -41,7 +41,10 @@ lw_variant specimen_draw_variant(specimen *s);
  * Returns NULL if the solver fails, and fails the test unless each is reported once. */
 lw_bounds *specimen_solve(const lw_bounded_query *query, lw_error *err);
 
-/* Fails the test unless the bounds hold a value that is known to `tolerance`. */
+/* Fails the test unless the bounds are precise, and hold a value that is known to `tolerance`. */
 void assert_encloses(lw_bounds bounds, long double value, long double tolerance, unsigned seed);
+
+/* The same for rewards of both signs, whose precision is absolute. */
+void assert_encloses_signed(lw_bounds bounds, long double value, unsigned seed);
 
 #endif

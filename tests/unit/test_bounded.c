@@ -191,12 +191,15 @@ static long double *expected_values(const trial *t, size_t variant, size_t windo
 static void compare_state(const trial *t, size_t window, lw_bounds bounds, long double value)
 {
     bool iterated = t->query.clock || t->ranges[window].to == ENDLESS;
-    bool cancels = is_reward(&t->query) && t->model.rows.rewards.negative;
-    long double tolerance = isinf(value) ? 0 : iterated ? 1e-13L : 1e-17L * (cancels ? 10 : value);
+    if (is_reward(&t->query) && t->model.rows.rewards.negative) {
+        assert_encloses_signed(bounds, value, t->seed);
+        return;
+    }
+    long double tolerance = isinf(value) ? 0 : iterated ? 1e-13L : 1e-17L * value;
     assert_encloses(bounds, value, tolerance, t->seed);
     bool certain =
         !is_reward(&t->query) && t->model.rows.mdp.state_count <= 10 && value > 1 - 1e-17L;
-    if ((value == 0 || certain) && !cancels && bounds.lower != bounds.upper)
+    if ((value == 0 || certain) && bounds.lower != bounds.upper)
         ck_abort_msg("seed %u: %Lg is not exact", t->seed, value);
 }
 

@@ -98,9 +98,13 @@ static void compare(specimen *s, lw_bounded_query query, unsigned seed)
             flow_reward(&f, ticks[w][1]);
         else
             flow_until(&f, ticks[w][0], ticks[w][1]);
-        for (uint32_t state = 0; state < s->rows.mdp.state_count; state++)
-            assert_encloses(all[w * s->rows.mdp.state_count + state], f.values[state],
-                            1e-16 * (fabsl(f.values[state]) + s->rows.rewards.negative), seed);
+        for (uint32_t state = 0; state < s->rows.mdp.state_count; state++) {
+            lw_bounds bounds = all[w * s->rows.mdp.state_count + state];
+            if (reward && s->rows.rewards.negative)
+                assert_encloses_signed(bounds, f.values[state], seed);
+            else
+                assert_encloses(bounds, f.values[state], 1e-16 * f.values[state], seed);
+        }
         mpq_clears(ends[w][0], ends[w][1], NULL);
     }
 }
