@@ -154,6 +154,9 @@ START_TEST(a_slow_queue_is_served_best)
     for (uint32_t at = 0; at <= LENGTH; at++) {
         sketch_state(&queue, at);
         add_coin(&queue, FIRST + MIN(at + 1, LENGTH), FIRST + at - (at > 0), 1, 2);
+        /* On this plateau iteration cannot see which choice is better. */
+        if (_i == LW_MINIMIZE && at > LENGTH / 2)
+            queue.rewards.state[FIRST + at] = queue.rewards.state[FIRST + LENGTH / 2];
         add_coin(&queue, FIRST + MIN(at + 1, LENGTH), FIRST + at - (at > 0), 49, 100);
     }
     STUDY s = solved(queue, LW_MEASURE_LONG_RUN_REWARD, (lw_direction)_i);
@@ -221,9 +224,82 @@ START_TEST(bounds_hold_the_exact_values_of_larger_models)
 }
 END_TEST
 
+/* A walk on a torus, with two speeds. It ends once in `patience` steps, and is won in one half. */
+static sketch torus(uint32_t side, long patience)
+{
+    sketch s = with_sinks();
+    for (uint32_t state = 0; state < side * side; state++) {
+        uint32_t x = state % side, y = state / side;
+        sketch_state(&s, 0);
+        for (uint32_t stride = 1; stride <= 2; stride++) {
+            sketch_choice(&s, 0);
+            for (uint32_t way = 0; way < 2; way++) {
+                uint32_t step = way ? stride : side - stride;
+                sketch_entry(&s, FIRST + y * side + (x + step) % side, patience - 1, 4 * patience);
+                sketch_entry(&s, FIRST + (y + step) % side * side + x, patience - 1, 4 * patience);
+            }
+            sketch_entry(&s, x < side / 2 ? WON : LOST, 1, patience);
+        }
+    }
+    return s;
+}
+
+/* Swapping the halves swaps winning and losing. */
+START_TEST(best_and_worst_walks_on_a_torus_mirror_each_other)
+{
+    enum { SIDE = 16 };
+    long patience = _i ? 10000000 : 10000;
+    STUDY most = solved(torus(SIDE, patience), LW_MEASURE_UNTIL, LW_MAXIMIZE);
+    STUDY least = solved(torus(SIDE, patience), LW_MEASURE_UNTIL, LW_MINIMIZE);
+    lw_bounds a = most.values[FIRST], b = least.values[FIRST + SIDE / 2];
+    ck_assert(a.lower > 0.5 && a.lower + b.lower <= 1 && a.upper + b.upper >= 1);
+}
+END_TEST
+
+/* Each rung is an end component whose only exit may slip to the one below. */
+START_TEST(a_risk_at_the_foot_of_a_ladder_of_end_components_reaches_the_top)
+{
+    enum { RUNGS = 10 };
+    sketch ladders = with_sinks();
+    for (uint32_t foot = WON; foot <= LOST; foot++) {
+        for (uint32_t rung = 0; rung < RUNGS; rung++) {
+            uint32_t here = ladders.mdp.state_count;
+            sketch_state(&ladders, 0);
+            add_coin(&ladders, here, here + 1, 1, 2);
+            sketch_state(&ladders, 0);
+            add_coin(&ladders, here, here + 1, 1, 2);
+            add_coin(&ladders, WON, rung ? here - 2 : foot, 1, 2);
+        }
+    }
+    STUDY s = solved(ladders, LW_MEASURE_UNTIL, LW_MAXIMIZE);
+    ck_assert(s.values[FIRST + 2 * RUNGS - 1].lower == 1);
+    assert_value(s.values[FIRST + 4 * RUNGS - 1], 1 - 1.0 / (1 << RUNGS));
+}
+END_TEST
+
+START_TEST(rewards_that_are_negative_or_overflow_are_refused)
+{
+    STUDY s = prepare(fair_walk(8), LW_MEASURE_REWARD_UNTIL, LW_MAXIMIZE);
+    lw_rewards *rewards = &s.model.rewards;
+    lw_number huge;
+    lw_number_init(&huge);
+    mpq_set_d(huge.value, 1e308);
+    rewards->state[FIRST + 3] = lw_weights_add(rewards->values, &huge);
+    lw_number_clear(&huge);
+    lw_error err;
+    ck_assert(!lw_plan_solve(s.plan, s.model.mdp.weights, rewards, &(lw_solve_options){0}, s.values,
+                             &err));
+    ck_assert_int_eq(err.status, LW_UNSUPPORTED);
+    rewards->negative = true;
+    ck_assert(
+        !lw_plan_new(s.graph, &(lw_objective){.measure = LW_MEASURE_TOTAL_REWARD}, rewards, &err));
+    ck_assert_ptr_nonnull(strstr(err.message, "negative"));
+}
+END_TEST
+
 START_TEST(threads_change_no_digit)
 {
-    sketch model = _i ? random_rooms(1, 1, 60000, 60) : random_rooms(2, 16, 600, 20);
+    sketch model = _i ? torus(200, 120) : random_rooms(2, 16, 600, 20);
     STUDY s = prepare(model, LW_MEASURE_UNTIL, LW_MINIMIZE);
     lw_context_set_threads(test_context, 1);
     solve(&s, (lw_solve_options){0});
@@ -244,6 +320,9 @@ START_TEST(a_clear_verdict_stops_the_solve_and_a_close_one_does_not)
     ck_assert(s.values[FIRST].lower <= known.lower && s.values[FIRST].upper >= known.upper);
     solve(&s, (lw_solve_options){.accuracy = {.stop = LW_STOP_EACH, .threshold = known.lower}});
     ck_assert(lw_bounds_within(s.values[FIRST], 1e-6));
+    solve(&s,
+          (lw_solve_options){.accuracy = {.stop = LW_STOP_ANY_BELOW, .threshold = known.lower}});
+    ck_assert(!lw_bounds_within(s.values[FIRST], 1e-6));
 }
 END_TEST
 
@@ -321,6 +400,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, values_below_the_range_of_doubles_keep_sound_bounds);
     tcase_add_loop_test(tests, bounds_hold_the_exact_values_of_larger_models, 0,
                         LW_MEASURE_LONG_RUN_REWARD + 1);
+    tcase_add_loop_test(tests, best_and_worst_walks_on_a_torus_mirror_each_other, 0, 2);
+    tcase_add_test(tests, a_risk_at_the_foot_of_a_ladder_of_end_components_reaches_the_top);
+    tcase_add_test(tests, rewards_that_are_negative_or_overflow_are_refused);
     tcase_add_loop_test(tests, threads_change_no_digit, 0, 2);
     tcase_add_test(tests, a_clear_verdict_stops_the_solve_and_a_close_one_does_not);
     tcase_add_test(tests, a_strategy_does_not_pace_even_if_that_is_preferred);

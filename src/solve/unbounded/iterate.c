@@ -53,7 +53,8 @@ LW_INLINE bool sweep_nodes(const lw_iteration *iteration, uint32_t begin, uint32
         }
         best = lw_pair_min(lw_pair_max(best * swell + underflow, (lw_pair){0, 0}),
                            (lw_pair){DBL_MAX, DBL_MAX});
-        lw_pair most = x[node] * limit;
+        /* A value that was cut off at DBL_MAX proves nothing. */
+        lw_pair most = lw_pair_min(x[node] * limit, (lw_pair){DBL_MAX / 2, DBL_MAX / 2});
         small &= (best[0] >= most[0]) & (best[1] <= most[1]);
         x[node] = best;
     }
