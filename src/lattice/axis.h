@@ -77,7 +77,7 @@ bool lw_axis_restrict(lw_axis *axis, const lw_span *spans, size_t count, lw_erro
 bool lw_axis_ascends(const lw_axis *axis);
 bool lw_axis_descends(const lw_axis *axis);
 
-/* --- The order. It is the listing, strongest first, until one of these three is called. --- */
+/* --- The order. It is the listing, strongest first, until one of these two is called. --- */
 
 void lw_axis_order_by_value(lw_axis *axis, bool least_is_strongest);
 
@@ -85,9 +85,6 @@ void lw_axis_order_by_value(lw_axis *axis, bool least_is_strongest);
  * reflexive and transitive. Positions that imply each other are ordered by the listing: reversed,
  * if all the other comparable pairs are. For axes of at most LW_MAX_NAMED_VALUES values. */
 void lw_axis_order_by_relation(lw_axis *axis, const bool *implies);
-
-/* `strongest_first` has every position once. It is copied. */
-void lw_axis_order_as(lw_axis *axis, const uint32_t *strongest_first);
 
 /* A view of `axis` that is ordered from the least value to the greatest. Release only its `order`,
  * with g_free. */

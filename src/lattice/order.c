@@ -32,11 +32,6 @@ static void set_ranks(lw_axis *axis, const uint32_t *strongest_first, const bool
     set_order(axis, order);
 }
 
-void lw_axis_order_as(lw_axis *axis, const uint32_t *strongest_first)
-{
-    set_ranks(axis, strongest_first, NULL);
-}
-
 static int compare_keys(const void *a, const void *b, void *keys)
 {
     uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
