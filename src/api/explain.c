@@ -69,7 +69,8 @@ static char *present_node(present_fn *present, lw_study *study, const char *at, 
         return NULL;
     lw_open_study *file = study->file;
     lw_query query = {.model = file->model_path};
-    lw_subject subject = {study->context, &query, file->model_text, file, point, model_only};
+    lw_subject subject = {study->context, &query, file->model_text,
+                          file,           point,  .model_only = model_only};
     return present(file->family, &subject, err);
 }
 

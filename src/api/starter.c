@@ -57,15 +57,18 @@ bool lw_starter_write_study(lw_context *context, const lw_query *query, const ch
         return lw_unsupported(err, LW_NOWHERE, "a starter study of a %s is not supported",
                               family->name);
     g_autofree char *model = relative_path(query->model, path);
-    if (strpbrk(model, "\"\r\n"))
+    g_autofree char *import =
+        query->property_file ? relative_path(query->property_file, path) : NULL;
+    if (strpbrk(model, "\"\r\n") || (import && strpbrk(import, "\"\r\n")))
         return lw_unsupported(err, LW_NOWHERE,
-                              "a study cannot name a model whose path has a quote or a line break");
+                              "a study cannot name a file whose path has a quote or a line break");
     g_autoptr(GString) study = g_string_new(NULL);
     g_string_printf(study,
                     "// A study to start from. Edit it, then run 'leeway frontier' on it.\n"
                     "model \"%s\";\n\n",
                     model);
-    return family->starter(&(lw_subject){context, query, .text = text}, study, err) &&
+    return family->starter(&(lw_subject){context, query, .text = text, .import = import}, study,
+                           err) &&
            write_new(path, study->str, err);
 }
 

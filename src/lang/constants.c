@@ -193,7 +193,7 @@ static void flag_command(const lw_command *command, bool *flags)
     }
 }
 
-static void flag_behaviour(const lw_model *model, bool *flags)
+void lw_model_depends(const lw_model *model, bool *flags)
 {
     for (uint32_t i = 0; i < model->variable_count; i++) {
         lw_expr_mentions(model->variables[i].low, NULL, flags);
@@ -212,7 +212,7 @@ bool lw_constants_cover_model(const lw_constants *constants, lw_error *err)
 {
     const lw_model *model = constants->model;
     g_autofree bool *used = g_new0(bool, model->constant_count);
-    flag_behaviour(model, used);
+    lw_model_depends(model, used);
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) example = g_string_new(NULL);
     lw_where first = LW_NOWHERE;

@@ -14,6 +14,7 @@ typedef struct {
     const char *text;      /* the content of `query->model` */
     lw_open_study *study;  /* NULL unless `query->model` is a study */
     const uint32_t *point; /* of the study; no axis is open */
+    const char *import;    /* for a starter: the property file, as the study must name it */
     bool model_only;       /* draw the model, and no strategy */
 } lw_subject;
 

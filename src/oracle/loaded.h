@@ -1,0 +1,28 @@
+/* A PRISM model with the properties and constants of a query, outside any study. */
+#ifndef LW_ORACLE_LOADED_H
+#define LW_ORACLE_LOADED_H
+
+#include "lang/property.h"
+#include "oracle/prism.h"
+
+typedef struct {
+    lw_model *model;
+    GArray *properties; /* of lw_property */
+    lw_constants *constants;
+    lw_space *space;
+} lw_loaded;
+
+/* The first reads the model in `text` and the properties; the second also sets the constants. Clear
+ * `in` whatever happens. */
+bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
+                    lw_error *err);
+bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
+                    lw_error *err);
+
+/* Sets `space`, and warns of its deadlocks. */
+bool lw_loaded_build(lw_context *context, lw_loaded *in, lw_error *err);
+
+void lw_loaded_clear(lw_loaded *in);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_loaded, lw_loaded_clear)
+
+#endif
