@@ -4,7 +4,7 @@
 #include "solve/unbounded/rational.h"
 
 /* In the units of lw_block_sweep_cost. */
-#define EFFORT_LIMIT ((int64_t)1 << 35)
+#define EFFORT_LIMIT ((int64_t)1 << 33)
 
 /* Long numbers are cheap to copy but large to keep, so memory has a limit of its own. */
 #define BYTE_LIMIT ((size_t)1 << 30)

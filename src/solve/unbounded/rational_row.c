@@ -23,7 +23,7 @@ void lw_fractions_clear(lw_fractions *fractions)
 void lw_rationals_charge(lw_rationals *rationals, mpq_srcptr result)
 {
     int64_t limbs = (int64_t)MAX(mpz_size(mpq_numref(result)), mpz_size(mpq_denref(result)));
-    rationals->effort -= 50 + limbs * (100 + MIN(limbs, 1000));
+    rationals->effort -= 50 + limbs * (100 + 10 * MIN(limbs, 1000));
 }
 
 void lw_rationals_add_product(lw_rationals *rationals, mpq_ptr sum, mpq_srcptr a, mpq_srcptr b,
