@@ -15,6 +15,8 @@ typedef enum {
     CLI_NO_PLOTS,
     CLI_ONLY,
     CLI_AT,
+    CLI_STATE,
+    CLI_NO_STATE,
     CLI_MODEL_ONLY,
     CLI_GAME,
     CLI_FROM,
@@ -63,7 +65,7 @@ typedef struct {
 } cli_command;
 
 extern const cli_command cli_sweep, cli_frontier, cli_check, cli_info, cli_explain, cli_draw,
-    cli_new;
+    cli_new, cli_monitor;
 
 /* commands.c: the whole program. Returns the exit code. */
 int cli_main(char **argv);

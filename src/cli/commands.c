@@ -7,8 +7,9 @@
 
 #define MOST_THREADS 1024
 
-static const cli_command *const commands[] = {&cli_sweep,   &cli_frontier, &cli_check, &cli_info,
-                                              &cli_explain, &cli_draw,     &cli_new};
+static const cli_command *const commands[] = {&cli_sweep, &cli_frontier, &cli_check,
+                                              &cli_info,  &cli_explain,  &cli_draw,
+                                              &cli_new,   &cli_monitor};
 
 static void describe_program(GString *out)
 {

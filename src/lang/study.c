@@ -12,6 +12,7 @@ typedef struct {
     lw_study_syntax *study;
     lw_token keyword; /* of the statement being read */
     GArray *imports, *constants, *formulas, *labels, *axes, *requirements, *designs;
+    GArray *estimates, *symptoms, *monitor_numbers;
     GHashTable *declared; /* from "kind:name" to its line */
 } reader;
 
@@ -207,16 +208,83 @@ static bool parse_allowance(reader *in)
     return lw_parser_expect(&in->parser, "deadlocks");
 }
 
+static bool parse_monitor_number(reader *in, lw_phrase *number)
+{
+    if (!lw_phrase_expr(&in->parser, lw_parse_expr, number))
+        return false;
+    g_array_append_vals(in->monitor_numbers, number, 1);
+    return true;
+}
+
+static bool parse_estimate(reader *in)
+{
+    lw_parser *parser = &in->parser;
+    lw_estimate_syntax estimate = {0};
+    if (!lw_phrase_name(parser, "the name of a constant", &estimate.name) ||
+        !claim(in, "estimate", estimate.name))
+        return false;
+    lw_definition prior = {.name = estimate.name, .typed = true, .type = LW_TYPE_DOUBLE};
+    if ((lw_parser_at(parser, "=") && !parse_body(in, "name", &prior, in->constants)) ||
+        !lw_parser_expect(parser, "weight") || !parse_monitor_number(in, &estimate.weight) ||
+        (lw_parser_accept(parser, "scale") && !parse_monitor_number(in, &estimate.scale)))
+        return false;
+    if (lw_parser_accept(parser, "harmful"))
+        estimate.effect = LW_EFFECT_HARMFUL;
+    else if (lw_parser_accept(parser, "helpful"))
+        estimate.effect = LW_EFFECT_HELPFUL;
+    g_array_append_val(in->estimates, estimate);
+    return true;
+}
+
+static bool parse_cause(lw_parser *parser, void *item)
+{
+    lw_definition *cause = item;
+    return lw_phrase_name(parser, "the name of an estimate", &cause->name) &&
+           lw_parser_expect(parser, ":") && lw_parse_value(parser, &cause->value);
+}
+
+static bool parse_symptom(reader *in)
+{
+    lw_parser *parser = &in->parser;
+    lw_symptom_syntax symptom = {0};
+    if (!lw_phrase_word(parser, "the name of a symptom", &symptom.name) ||
+        !lw_parser_expect(parser, "of") ||
+        !lw_phrase_word(parser, "the name of a network", &symptom.network) ||
+        !lw_parser_expect(parser, "given"))
+        return false;
+    g_autofree char *kind = g_strdup_printf("%s symptom", symptom.network.text);
+    symptom.causes.items =
+        lw_parse_list(parser, parse_cause, sizeof(lw_definition), &symptom.causes.count);
+    if (!symptom.causes.items || !lw_parser_expect(parser, "else") ||
+        !parse_monitor_number(in, &symptom.otherwise))
+        return false;
+    for (uint32_t i = 0; i < symptom.causes.count; i++)
+        g_array_append_vals(in->monitor_numbers, &symptom.causes.items[i].value, 1);
+    g_array_append_val(in->symptoms, symptom);
+    return claim(in, kind, symptom.name);
+}
+
+static bool parse_fade(reader *in)
+{
+    return only_once(in) && parse_monitor_number(in, &in->study->monitor.fade);
+}
+
+static bool parse_confidence(reader *in)
+{
+    return only_once(in) && parse_monitor_number(in, &in->study->monitor.confidence);
+}
+
 static const struct {
     const char *keyword;
     bool (*parse)(reader *in);
 } statements[] = {
-    {"model", parse_model},     {"properties", parse_import},   {"const", parse_constant},
-    {"formula", parse_formula}, {"label", parse_label},         {"attribute", parse_axis},
-    {"scenario", parse_axis},   {"forall", parse_axis},         {"start", parse_start},
-    {"design", parse_design},   {"require", parse_requirement}, {"priority", parse_priority},
-    {"allow", parse_allowance}, {"agents", parse_agents},       {"faults", parse_faults},
-    {"faulty", parse_faulty},
+    {"model", parse_model},     {"properties", parse_import},     {"const", parse_constant},
+    {"formula", parse_formula}, {"label", parse_label},           {"attribute", parse_axis},
+    {"scenario", parse_axis},   {"forall", parse_axis},           {"start", parse_start},
+    {"design", parse_design},   {"require", parse_requirement},   {"priority", parse_priority},
+    {"allow", parse_allowance}, {"agents", parse_agents},         {"faults", parse_faults},
+    {"faulty", parse_faulty},   {"estimate", parse_estimate},     {"symptom", parse_symptom},
+    {"fade", parse_fade},       {"confidence", parse_confidence},
 };
 
 static bool reject_statement(const lw_parser *parser)
@@ -278,6 +346,9 @@ const lw_study_syntax *lw_study_parse(lw_arena *arena, const char *file, const c
                  .axes = g_array_new(false, false, sizeof(lw_axis_syntax)),
                  .requirements = g_array_new(false, false, sizeof(lw_requirement_syntax)),
                  .designs = g_array_new(false, false, sizeof(lw_design_syntax)),
+                 .estimates = g_array_new(false, false, sizeof(lw_estimate_syntax)),
+                 .symptoms = g_array_new(false, false, sizeof(lw_symptom_syntax)),
+                 .monitor_numbers = g_array_new(false, false, sizeof(lw_phrase)),
                  .declared = declared};
     study->file = in.parser.token.where.file;
     bool ok = parse_study(&in);
@@ -288,5 +359,9 @@ const lw_study_syntax *lw_study_parse(lw_arena *arena, const char *file, const c
     study->axes = finish_list(&in, in.axes, &study->axis_count);
     study->requirements = finish_list(&in, in.requirements, &study->requirement_count);
     study->designs = finish_list(&in, in.designs, &study->design_count);
+    lw_monitor_syntax *monitor = &study->monitor;
+    monitor->estimates = finish_list(&in, in.estimates, &monitor->estimate_count);
+    monitor->symptoms = finish_list(&in, in.symptoms, &monitor->symptom_count);
+    monitor->numbers.items = finish_list(&in, in.monitor_numbers, &monitor->numbers.count);
     return ok ? study : NULL;
 }

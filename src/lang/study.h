@@ -56,6 +56,29 @@ typedef struct {
     lw_definitions coordinates; /* the value of a named predicate is its name, with no `expr` */
 } lw_design_syntax;
 
+/* Which way the requirements go as an estimate grows, on the user's word. */
+typedef enum { LW_EFFECT_UNKNOWN, LW_EFFECT_HARMFUL, LW_EFFECT_HELPFUL } lw_effect;
+
+/* If it gives a prior, that is among the study's constants. */
+typedef struct {
+    lw_phrase name, weight, scale;
+    lw_effect effect;
+} lw_estimate_syntax;
+
+typedef struct {
+    lw_phrase name, network, otherwise;
+    lw_definitions causes; /* an estimate, and the symptom's probability under that fault */
+} lw_symptom_syntax;
+
+/* The statements that only the monitor reads. */
+typedef struct {
+    uint32_t estimate_count, symptom_count;
+    const lw_estimate_syntax *estimates;
+    const lw_symptom_syntax *symptoms;
+    lw_phrase fade, confidence;
+    lw_phrases numbers; /* every expression of the above */
+} lw_monitor_syntax;
+
 typedef struct {
     const char *file;
     lw_phrase model; /* paths are as written */
@@ -72,6 +95,7 @@ typedef struct {
     /* For swarms. `agents` has one item per kind of agent, or the one word `abstract` or `all`. */
     lw_phrases agents;
     lw_phrase faults, faulty;
+    lw_monitor_syntax monitor;
 } lw_study_syntax;
 
 /* The result lives in `arena` and does not point into `text`. Returns NULL and fills `err` on

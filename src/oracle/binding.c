@@ -93,10 +93,11 @@ static bool reject_unused(const lw_model *model, lw_phrase name, lw_error *err)
     return lw_suggest(err, name.text, others, model->constant_count);
 }
 
-/* The values of axes are evaluated once, so they leave no checked tree behind. */
+/* The values of axes and the monitor's numbers are evaluated once, so they leave no checked tree
+ * behind. */
 static void flag_names(const lw_model *model, const lw_expr *syntax, bool *used)
 {
-    if (syntax->op == LW_OP_NAME)
+    if (syntax->op == LW_OP_NAME && lw_scope_find(model, syntax->text))
         lw_expr_mentions(lw_scope_find(model, syntax->text)->value, NULL, used);
     for (uint32_t i = 0; i < syntax->count; i++)
         flag_names(model, syntax->args[i], used);
@@ -113,6 +114,8 @@ bool lw_binding_check_used(const lw_binding *binding, bool *used, lw_error *err)
         for (uint32_t j = 0; j < syntax->axes[i].numbers.count; j++)
             flag_names(model, syntax->axes[i].numbers.items[j].expr, used);
     }
+    for (uint32_t i = 0; i < syntax->monitor.numbers.count; i++)
+        flag_names(model, syntax->monitor.numbers.items[i].expr, used);
     /* A const, unlike an axis, may serve a label that this study has no need of. */
     for (uint32_t i = 0; i < lw_scope_size(model); i++)
         if (lw_scope_symbol(model, i)->kind != LW_SYMBOL_CONSTANT)

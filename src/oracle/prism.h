@@ -20,6 +20,8 @@ typedef struct {
     uint32_t graph_axes;  /* they occur in ranges, initial values, guards, invariants or updates */
     uint32_t weight_axes; /* the others that occur in probabilities or rates */
     uint32_t reward_axes;
+    /* Per constant: a probability or rate mentions it; another part of the model or study does. */
+    bool *in_weights, *elsewhere;
     uint32_t pass_axes;                  /* `one_pass`, with the same starts */
     uint32_t varied_axes[LW_VARIATIONS]; /* those along which nodes are `neighbours` */
     lw_neighbours neighbours;

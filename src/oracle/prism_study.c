@@ -108,7 +108,7 @@ static void note_command(lw_prism_study *prism, const lw_command *command, bool 
     prism->graph_axes |= note(prism, command->guard, used);
     for (uint32_t i = 0; i < command->branch_count; i++) {
         const lw_branch *branch = &command->branches[i];
-        prism->weight_axes |= note(prism, branch->weight, used);
+        prism->weight_axes |= note(prism, branch->weight, prism->in_weights);
         for (uint32_t j = 0; j < branch->assignment_count; j++)
             prism->graph_axes |= note(prism, branch->assignments[j].value, used);
     }
@@ -140,7 +140,9 @@ static bool check_names(lw_prism_study *prism, lw_error *err)
 {
     g_autofree bool *used = g_new0(bool, prism->model->constant_count);
     g_autofree bool *asked = g_new0(bool, prism->model->constant_count);
-    note_model(prism, used);
+    prism->in_weights = LW_ARENA_NEW(prism->study->arena, bool, prism->model->constant_count);
+    prism->elsewhere = LW_ARENA_NEW(prism->study->arena, bool, prism->model->constant_count);
+    note_model(prism, prism->elsewhere);
     note(prism, prism->start, asked);
     for (uint32_t i = 0; i < LW_MAX_AXES; i++) {
         note(prism, prism->keeps[i], asked);
@@ -148,8 +150,10 @@ static bool check_names(lw_prism_study *prism, lw_error *err)
     }
     for (uint32_t i = 0; i < prism->study->syntax->requirement_count; i++)
         note(prism, prism->requirements[i], asked);
-    for (uint32_t i = 0; i < prism->model->constant_count; i++)
-        used[i] |= asked[i];
+    for (uint32_t i = 0; i < prism->model->constant_count; i++) {
+        prism->elsewhere[i] |= asked[i];
+        used[i] = prism->elsewhere[i] || prism->in_weights[i];
+    }
     if (!lw_binding_check_used(prism->binding, used, err))
         return false;
     lw_constants *first = lw_binding_constants(prism->binding, (uint32_t[LW_MAX_AXES]){0}, err);

@@ -83,6 +83,25 @@ bool lw_shelf_clear(lw_shelf *shelf)
     return had_some;
 }
 
+void lw_shelf_let_vary(lw_shelf *shelf, const bool *constants)
+{
+    uint32_t count = shelf->prism->model->constant_count;
+    lw_shelf_clear(shelf);
+    if (!shelf->varying)
+        shelf->varying = g_new0(bool, count);
+    for (uint32_t i = 0; i < count; i++)
+        shelf->varying[i] |= constants[i];
+}
+
+void lw_shelf_expire(lw_shelf *shelf)
+{
+    for (GList *link = shelf->graphs.head; link; link = link->next) {
+        lw_built *built = link->data;
+        built->expired = true;
+        g_queue_clear_full(&built->reweighed, (GDestroyNotify)lw_built_free);
+    }
+}
+
 static bool is_larger(model_size a, model_size b)
 {
     if (a.states != b.states)

@@ -7,6 +7,7 @@
 
 typedef struct {
     uint32_t point[LW_MAX_AXES]; /* at which it was built */
+    bool expired;                /* its weights are those of earlier settings */
     lw_space *space;
     lw_checker *checker;
     GQueue reweighed; /* of lw_built that borrow its graph, the latest first */
@@ -34,6 +35,12 @@ void lw_shelf_put(lw_shelf *shelf, lw_built *built);
 bool lw_shelf_borrow(lw_shelf *shelf, lw_built *base, const uint32_t *point, lw_built **result,
                      lw_error *err);
 void lw_shelf_return(lw_shelf *shelf, lw_built *base, lw_built *reweighed);
+
+/* For settings of the binding that change between batches, and only ever change weights. The first
+ * call names their constants, those derived from them included, and the second follows each
+ * change. Neither may overlap with a batch. */
+void lw_shelf_let_vary(lw_shelf *shelf, const bool *constants);
+void lw_shelf_expire(lw_shelf *shelf);
 
 /* Frees all that is on it. Returns whether there was anything. */
 bool lw_shelf_clear(lw_shelf *shelf);

@@ -90,7 +90,8 @@ static bool serve_model(void *user, size_t index, lw_error *err)
     run *model = &here->models[index];
     if (model->served)
         return true;
-    if (lw_compare_along(prism->weight_axes, here->base->point, model->points[0]) == 0)
+    if (!here->base->expired &&
+        lw_compare_along(prism->weight_axes, here->base->point, model->points[0]) == 0)
         return serve(here->all, model, here->base, err);
     lw_built *reweighed;
     if (!lw_shelf_borrow(prism->shelf, here->base, model->points[0], &reweighed, err))

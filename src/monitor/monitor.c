@@ -1,0 +1,148 @@
+/* Starting a monitor, and saving and restoring its state. */
+#include "monitor/monitor.h"
+
+#include "api/study.h"
+#include "monitor/wire.h"
+
+/* An estimate without events is left out, so that it follows a change of its prior. */
+static bool save(lw_monitor *monitor, lw_error *err)
+{
+    const lw_judge *judge = &monitor->judge;
+    for (size_t i = 0; i < monitor->watch.estimate_count; i++) {
+        const lw_watched *estimate = &monitor->watch.estimates[i];
+        lw_evidence now = monitor->draft[i];
+        if (!lw_evidence_equal(now, estimate->prior) ||
+            json_object_get(monitor->saved, estimate->name.text))
+            json_object_set_new(monitor->saved, estimate->name.text,
+                                json_pack("[fff]", now.faults, now.attempts, now.exposure));
+    }
+    g_autoptr(json_t) record =
+        json_pack("{sO so sb}", "evidence", monitor->saved, "node",
+                  lw_node_to_json(&judge->lattice, judge->node), "in_force", judge->in_force);
+    return lw_ledger_save(monitor->ledger, record, err);
+}
+
+static bool restore_evidence(lw_monitor *monitor, json_t *record, const char *path, lw_error *err)
+{
+    json_object_update(monitor->saved, json_object_get(record, "evidence"));
+    for (size_t i = 0; i < monitor->watch.estimate_count; i++) {
+        const char *name = monitor->watch.estimates[i].name.text;
+        json_t *saved = json_object_get(monitor->saved, name);
+        lw_evidence *to = &monitor->draft[i];
+        if (saved && (json_unpack(saved, "[FFF!]", &to->faults, &to->attempts, &to->exposure) ||
+                      !lw_evidence_is_valid(*to)))
+            return lw_fail(err, (lw_where){.file = path}, "the evidence of '%s' is impossible",
+                           name);
+    }
+    return true;
+}
+
+/* Returns whether the record has a node of the lattice. */
+static bool restore_node(lw_judge *judge, json_t *record, const char *path)
+{
+    json_t *node = json_object_get(record, "node");
+    bool in_force = json_is_true(json_object_get(record, "in_force"));
+    if (json_object_size(node) == 0 && !in_force)
+        return record != NULL;
+    uint32_t point[LW_MAX_AXES];
+    memcpy(point, judge->node, sizeof point);
+    lw_error cause;
+    if (!lw_node_from_json(&judge->lattice, node, point, &cause) ||
+        !lw_lattice_complete_point(&judge->lattice, LW_AXIS_ATTRIBUTE, point, LW_NOWHERE, &cause) ||
+        !lw_lattice_complete_point(&judge->lattice, LW_AXIS_SCENARIO, point, LW_NOWHERE, &cause)) {
+        lw_warn(judge->context, (lw_where){.file = path},
+                "the node that was in force is no longer in the study: %s", cause.message);
+        return false;
+    }
+    memcpy(judge->node, point, sizeof point);
+    judge->in_force = in_force;
+    return true;
+}
+
+static bool find_first_node(lw_monitor *monitor, lw_monitor_options options, json_t *record,
+                            lw_error *err)
+{
+    const lw_lattice *lattice = monitor->watch.prism->study->lattice;
+    uint32_t point[LW_MAX_AXES];
+    if (options.at)
+        return lw_lattice_parse_point(lattice, options.at, point, err) &&
+               lw_judge_appoint(&monitor->judge, point, err);
+    return restore_node(&monitor->judge, record, options.state) || !lattice->design_count ||
+           lw_judge_appoint(&monitor->judge, lattice->designs[0].point, err);
+}
+
+static bool start(lw_monitor *monitor, lw_study *study, lw_monitor_options options, lw_error *err)
+{
+    if (!study->file)
+        return lw_unsupported(err, LW_NOWHERE,
+                              "the monitor needs a study that is read from a file");
+    if (!lw_watch_read(&monitor->watch, study->file, err) ||
+        !lw_judge_init(&monitor->judge, &monitor->watch, err))
+        return false;
+    monitor->draft = g_new(lw_evidence, monitor->watch.estimate_count);
+    lw_monitor_draft(monitor);
+    g_autoptr(json_t) record = NULL;
+    if (options.state &&
+        !(monitor->ledger = lw_ledger_open(study->context, options.state, &record, err)))
+        return false;
+    return restore_evidence(monitor, record, options.state, err) &&
+           find_first_node(monitor, options, record, err) && lw_monitor_commit(monitor, err);
+}
+
+lw_monitor *lw_monitor_new(lw_study *study, const lw_monitor_options *options, lw_error *err)
+{
+    lw_monitor *monitor = g_new0(lw_monitor, 1);
+    monitor->saved = json_object();
+    monitor->stream.text = g_string_new(NULL);
+    if (start(monitor, study, options ? *options : (lw_monitor_options){0}, err))
+        return monitor;
+    lw_monitor_free(monitor);
+    return NULL;
+}
+
+void lw_monitor_free(lw_monitor *monitor)
+{
+    if (!monitor)
+        return;
+    g_string_free(monitor->stream.text, TRUE);
+    json_decref(monitor->saved);
+    lw_ledger_close(monitor->ledger);
+    g_free(monitor->draft);
+    lw_judge_clear(&monitor->judge);
+    g_free(monitor);
+}
+
+const lw_decision *lw_monitor_decision(const lw_monitor *monitor)
+{
+    return &monitor->judge.decision;
+}
+
+lw_lesson lw_monitor_draft(lw_monitor *monitor)
+{
+    memcpy(monitor->draft, monitor->judge.outlook.evidence,
+           monitor->watch.estimate_count * sizeof *monitor->draft);
+    return (lw_lesson){&monitor->watch, monitor->judge.node, monitor->draft};
+}
+
+/* The evidence is saved even if the decision is interrupted. */
+bool lw_monitor_commit(lw_monitor *monitor, lw_error *err)
+{
+    bool decided = lw_judge_decide(&monitor->judge, monitor->draft, err);
+    return (!monitor->ledger || save(monitor, err)) && decided;
+}
+
+bool lw_monitor_count(lw_monitor *monitor, const char *estimate, uint64_t attempts, uint64_t faults,
+                      lw_error *err)
+{
+    lw_lesson lesson = lw_monitor_draft(monitor);
+    return lw_learn_count(&lesson, estimate, attempts, faults, err) &&
+           lw_monitor_commit(monitor, err);
+}
+
+bool lw_monitor_observe(lw_monitor *monitor, const char *network, const lw_symptom *symptoms,
+                        size_t count, lw_error *err)
+{
+    lw_lesson lesson = lw_monitor_draft(monitor);
+    return lw_learn_symptoms(&lesson, network, symptoms, count, err) &&
+           lw_monitor_commit(monitor, err);
+}

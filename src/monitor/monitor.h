@@ -1,0 +1,32 @@
+/* What is behind the public lw_monitor. */
+#ifndef LW_MONITOR_MONITOR_H
+#define LW_MONITOR_MONITOR_H
+
+#include "monitor/judge.h"
+#include "monitor/learn.h"
+#include "monitor/ledger.h"
+
+typedef struct {
+    bool greeted;
+    uint64_t line;   /* the number of the last whole one */
+    GString *text;   /* of the next, so far */
+    bool overlong;   /* it has been rejected, and its rest is dropped */
+    size_t warnings; /* how many there were at the last reply */
+} lw_stream;
+
+struct lw_monitor {
+    lw_watch watch;
+    lw_judge judge;
+    lw_evidence *draft; /* the evidence with the events that are not decided on yet */
+    lw_ledger *ledger;  /* may be NULL */
+    json_t *saved;      /* evidence by name, even of estimates that the study no longer has */
+    lw_stream stream;
+};
+
+/* Starts a draft from the evidence so far. Dropping it undoes nothing. */
+lw_lesson lw_monitor_draft(lw_monitor *monitor);
+
+/* Takes over the draft, decides and saves. */
+bool lw_monitor_commit(lw_monitor *monitor, lw_error *err);
+
+#endif
