@@ -172,6 +172,28 @@ bool lw_declare_variable(lw_model *model, lw_variable variable, lw_error *err)
     return true;
 }
 
+void lw_scope_supply_variables(lw_model *model, lw_variable_supply *supply, const void *user)
+{
+    model->scope->supply = supply;
+    model->scope->supply_user = user;
+}
+
+const lw_entry *lw_entry_named(lw_model *model, const char *name, lw_where use)
+{
+    struct lw_scope *scope = model->scope;
+    lw_entry *entry = g_hash_table_lookup(scope->names, name);
+    lw_variable variable = {.name = name, .where = use};
+    bool resolved = scope->resolved;
+    lw_error unused;
+    if (entry || !scope->supply || !scope->supply(scope->supply_user, name, &variable.type) ||
+        !lw_declare_variable(model, variable, &unused))
+        return entry;
+    entry = g_hash_table_lookup(scope->names, name);
+    entry->pending = false;
+    scope->resolved = resolved;
+    return entry;
+}
+
 bool lw_declare(lw_model *model, lw_symbol_kind kind, const char *name, lw_where where,
                 const lw_expr *definition, lw_error *err)
 {

@@ -50,6 +50,11 @@ bool lw_declare_variable(lw_model *model, lw_variable variable, lw_error *err);
 bool lw_declare(lw_model *model, lw_symbol_kind kind, const char *name, lw_where where,
                 const lw_expr *definition, lw_error *err);
 
+/* Lets a scope have endless variables, without ranges. `supply` is asked about each name that is
+ * used and not declared. If it gives a type, the name becomes the next variable. */
+typedef bool lw_variable_supply(const void *user, const char *name, lw_type *type);
+void lw_scope_supply_variables(lw_model *model, lw_variable_supply *supply, const void *user);
+
 /* Fails, blaming `where`, if the constant is derived from others. */
 bool lw_constant_replaceable(const lw_constant *constant, lw_where where, lw_error *err);
 

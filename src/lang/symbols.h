@@ -24,7 +24,12 @@ struct lw_scope {
     GArray *constant_order; /* indices, each after those that define it */
     bool resolved;
     uint64_t expanded;
+    lw_variable_supply *supply; /* may be NULL */
+    const void *supply_user;
 };
+
+/* The entry of a name, which is added if the scope's supply has it; or NULL. */
+const lw_entry *lw_entry_named(lw_model *model, const char *name, lw_where use);
 
 /* The entry that a leaf names, or NULL. */
 lw_entry *lw_entry_of(const lw_model *model, const lw_expr *leaf);

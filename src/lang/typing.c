@@ -112,7 +112,7 @@ static void reject_name(const lw_checker *checker, const lw_expr *syntax, const 
 static const lw_expr *check_name(lw_checker *checker, const lw_expr *syntax)
 {
     const char *name = lw_renamed(checker->renaming, syntax->text);
-    const lw_entry *entry = g_hash_table_lookup(checker->model->scope->names, name);
+    const lw_entry *entry = lw_entry_named(checker->model, name, syntax->where);
     if (!entry) {
         reject_name(checker, syntax, name);
         return NULL;

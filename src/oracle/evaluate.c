@@ -16,7 +16,7 @@ lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *con
                         .requirement = prism->requirements[requirement],
                         .start = prism->start,
                         .mean = syntax->mean,
-                        .allow_deadlocks = syntax->allow_deadlocks.text != NULL,
+                        .allow_deadlocks = prism->allow_deadlocks,
                         .keep_count = prism->keep_count,
                         .enforce_count = prism->enforce_count,
                         .keeps = prism->keeps,
@@ -30,8 +30,8 @@ static bool make_requests(const lw_prism_study *prism, const lw_instance *instan
         constants[i] = lw_binding_constants(prism->binding, instance->points[i], err);
         if (!constants[i])
             return false;
-        for (uint32_t r = 0; r < prism->study->lattice->requirement_count; r++, requests++) {
-            *requests = lw_prism_request(prism, constants[i], r);
+        for (uint32_t r = 0; r < prism->asked_count; r++, requests++) {
+            *requests = lw_prism_request(prism, constants[i], prism->first_asked + r);
             requests->point = instance->points[i];
             /* The checker of a reweighed space is kept only for the axes of a pass. */
             requests->neighbours =
@@ -45,7 +45,7 @@ static bool ask(const question *asked, const lw_instance *instance, const lw_req
                 lw_error *err)
 {
     const lw_open_study *study = asked->prism->study;
-    size_t width = study->lattice->requirement_count, count = instance->count * width;
+    size_t width = asked->prism->asked_count, count = instance->count * width;
     LW_AUTO lw_outcome *outcomes = LW_NEW(study->context, lw_outcome, count, err);
     size_t failed = 0;
     if (!outcomes)
@@ -57,8 +57,8 @@ static bool ask(const question *asked, const lw_instance *instance, const lw_req
     for (size_t i = 0; i < instance->count; i++) {
         size_t row =
             axis_count ? (size_t)(instance->points[i] - asked->batch->points) / axis_count : i;
-        memcpy(&asked->batch->outcomes[row * width], &outcomes[i * width],
-               width * sizeof *outcomes);
+        size_t first = row * study->lattice->requirement_count + asked->prism->first_asked;
+        memcpy(&asked->batch->outcomes[first], &outcomes[i * width], width * sizeof *outcomes);
     }
     return true;
 }
@@ -67,7 +67,7 @@ static bool answer(void *user, const lw_instance *instance, lw_error *err)
 {
     const question *asked = user;
     const lw_open_study *study = asked->prism->study;
-    size_t count = instance->count * study->lattice->requirement_count;
+    size_t count = instance->count * asked->prism->asked_count;
     LW_AUTO lw_constants **constants = LW_NEW(study->context, lw_constants *, instance->count, err);
     LW_AUTO lw_request *requests =
         constants ? LW_NEW(study->context, lw_request, count, err) : NULL;

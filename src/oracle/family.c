@@ -2,9 +2,11 @@
 
 #include "games/family.h"
 #include "oracle/prism.h"
+#include "swarms/family.h"
 
 /* The first that recognises a text takes it. */
 static const lw_family *const families[] = {
+    &lw_swarm_family,
     &lw_game_family,
     &lw_prism_family,
 };

@@ -1,6 +1,7 @@
 #include "oracle/loaded.h"
 
 #include "base/file.h"
+#include "check/answer.h"
 #include "lang/scope.h"
 
 static bool read_properties(lw_loaded *in, const lw_query *query, lw_error *err)
@@ -65,6 +66,44 @@ bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text
            set_constants(context, in, query->constants, err);
 }
 
+bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model, lw_loaded *in,
+                     lw_error *err)
+{
+    *in = (lw_loaded){.model = model, .properties = g_array_new(false, false, sizeof(lw_property))};
+    return read_properties(in, query, err) && set_constants(context, in, query->constants, err);
+}
+
+bool lw_loaded_has_properties(const lw_loaded *in, const lw_query *query, lw_error *err)
+{
+    return in->properties->len > 0 ||
+           lw_fail(err, (lw_where){.file = query->property_file},
+                   "there is no property to check; give a file of them, or one with -p");
+}
+
+bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw_answer_fn *receive,
+                      void *user, lw_error *err)
+{
+    static const lw_answer_kind kinds[] = {[LW_FINDING_TRUTH] = LW_ANSWER_TRUTH,
+                                           [LW_FINDING_NUMBER] = LW_ANSWER_NUMBER,
+                                           [LW_FINDING_RANGE] = LW_ANSWER_RANGE};
+    const lw_property *property = &g_array_index(in->properties, lw_property, index);
+    lw_finding found = {0};
+    if (!lw_check_property(checker, in->constants, property->expr, &found, err))
+        return false;
+    receive(user, &(lw_answer){.name = property->name,
+                               .property = property->text,
+                               .kind = kinds[found.kind],
+                               .truth = found.truth,
+                               .value = found.value,
+                               .lower = found.lower,
+                               .upper = found.upper,
+                               .least = found.least,
+                               .greatest = found.greatest,
+                               .details = found.printed});
+    g_free(found.printed);
+    return true;
+}
+
 bool lw_loaded_build(lw_context *context, lw_loaded *in, lw_error *err)
 {
     in->space = lw_space_build(context, in->model, in->constants, NULL, err);
@@ -78,6 +117,7 @@ void lw_loaded_clear(lw_loaded *in)
     if (in->space)
         lw_space_free(in->space);
     lw_constants_free(in->constants);
-    g_array_unref(in->properties);
+    if (in->properties)
+        g_array_unref(in->properties);
     lw_model_free(in->model);
 }

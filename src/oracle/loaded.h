@@ -19,6 +19,17 @@ bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text
 bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
                     lw_error *err);
 
+/* As lw_loaded_open, but takes over a model that another family has made. */
+bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model, lw_loaded *in,
+                     lw_error *err);
+
+/* Fails if there is nothing to check. */
+bool lw_loaded_has_properties(const lw_loaded *in, const lw_query *query, lw_error *err);
+
+/* Checks one of the properties, and hands over its answer. */
+bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw_answer_fn *receive,
+                      void *user, lw_error *err);
+
 /* Sets `space`, and warns of its deadlocks. */
 bool lw_loaded_build(lw_context *context, lw_loaded *in, lw_error *err);
 

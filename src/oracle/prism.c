@@ -1,7 +1,6 @@
 /* `check` and `info` for a PRISM model. */
 #include "oracle/prism.h"
 
-#include "check/answer.h"
 #include "explain/members.h"
 #include "lang/scope.h"
 #include "oracle/loaded.h"
@@ -28,29 +27,10 @@ bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bo
 
 static bool answer_all(const lw_loaded *in, lw_answer_fn *receive, void *user, lw_error *err)
 {
-    static const lw_answer_kind kinds[] = {[LW_FINDING_TRUTH] = LW_ANSWER_TRUTH,
-                                           [LW_FINDING_NUMBER] = LW_ANSWER_NUMBER,
-                                           [LW_FINDING_RANGE] = LW_ANSWER_RANGE};
     lw_checker *checker = lw_checker_new(in->space, err);
     bool ok = checker != NULL;
-    for (size_t i = 0; ok && i < in->properties->len; i++) {
-        const lw_property *property = &g_array_index(in->properties, lw_property, i);
-        lw_finding found = {0};
-        ok = lw_check_property(checker, in->constants, property->expr, &found, err);
-        if (!ok)
-            break;
-        receive(user, &(lw_answer){.name = property->name,
-                                   .property = property->text,
-                                   .kind = kinds[found.kind],
-                                   .truth = found.truth,
-                                   .value = found.value,
-                                   .lower = found.lower,
-                                   .upper = found.upper,
-                                   .least = found.least,
-                                   .greatest = found.greatest,
-                                   .details = found.printed});
-        g_free(found.printed);
-    }
+    for (size_t i = 0; ok && i < in->properties->len; i++)
+        ok = lw_loaded_answer(in, i, checker, receive, user, err);
     lw_checker_free(checker);
     return ok;
 }
@@ -60,10 +40,8 @@ static bool check(lw_context *context, const lw_query *query, const char *text,
 {
     lw_loaded in;
     bool ok = lw_loaded_open(context, query, text, &in, err) &&
-              (in.properties->len > 0 ||
-               lw_fail(err, (lw_where){.file = query->property_file},
-                       "there is no property to check; give a file of them, or one with -p")) &&
-              lw_loaded_build(context, &in, err) && answer_all(&in, receive, user, err);
+              lw_loaded_has_properties(&in, query, err) && lw_loaded_build(context, &in, err) &&
+              answer_all(&in, receive, user, err);
     lw_loaded_clear(&in);
     return ok;
 }

@@ -8,6 +8,14 @@
 
 extern const lw_family lw_prism_family;
 
+/* For a family whose model has only names: what builds its states in place of lw_space_build. */
+typedef struct {
+    lw_space *(*build)(const void *self, const lw_constants *constants, lw_error *err);
+    const void *self;
+    uint32_t input_count;
+    const lw_expr *const *inputs; /* all that `build` evaluates */
+} lw_state_source;
+
 /* An open study of a PRISM model. Sets of axes have one bit per axis. */
 typedef struct {
     lw_open_study *study;
@@ -26,11 +34,20 @@ typedef struct {
     uint32_t varied_axes[LW_VARIATIONS]; /* those along which nodes are `neighbours` */
     lw_neighbours neighbours;
     struct lw_shelf *shelf;
+    uint32_t first_asked, asked_count; /* the requirements that lw_prism_evaluate answers */
+    bool allow_deadlocks;
+    lw_state_source source;
 } lw_prism_study;
 
 /* Reads the study that has been opened so far, and sets its oracle, whose `self` is the
  * lw_prism_study. */
 bool lw_prism_open(lw_open_study *study, lw_error *err);
+
+/* The two halves of that, for a family that sets `study` and `model` first, and `source` between
+ * them. lw_prism_clear releases what they made, and the model. */
+bool lw_prism_read(lw_prism_study *prism, lw_error *err);
+bool lw_prism_plan(lw_prism_study *prism, lw_error *err);
+void lw_prism_clear(lw_prism_study *prism);
 
 /* What one requirement asks at the point that has `constants`. */
 lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *constants,

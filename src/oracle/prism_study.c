@@ -3,13 +3,17 @@
 #include "lang/scope.h"
 #include "oracle/shelf.h"
 
-static void free_prism(void *self)
+void lw_prism_clear(lw_prism_study *prism)
 {
-    lw_prism_study *prism = self;
     lw_shelf_free(prism->shelf);
     g_free(prism->binding);
     lw_model_free(prism->model);
-    g_free(prism);
+}
+
+static void free_prism(void *self)
+{
+    lw_prism_clear(self);
+    g_free(self);
 }
 
 static bool read_condition(lw_prism_study *prism, lw_phrase phrase, const char *what,
@@ -129,6 +133,8 @@ static void note_model(lw_prism_study *prism, bool *used)
     for (uint32_t i = 0; i < model->command_count; i++)
         note_command(prism, &model->commands[i], used);
     prism->graph_axes |= note(prism, model->initial, used);
+    for (uint32_t i = 0; i < prism->source.input_count; i++)
+        prism->graph_axes |= note(prism, prism->source.inputs[i], used);
     prism->weight_axes &= ~prism->graph_axes;
     for (uint32_t i = 0; i < model->reward_count; i++)
         for (uint32_t j = 0; j < model->rewards[i].item_count; j++)
@@ -163,18 +169,32 @@ static bool check_names(lw_prism_study *prism, lw_error *err)
     return ok;
 }
 
+bool lw_prism_read(lw_prism_study *prism, lw_error *err)
+{
+    const lw_study_syntax *syntax = prism->study->syntax;
+    prism->asked_count = syntax->requirement_count;
+    prism->allow_deadlocks = syntax->allow_deadlocks.text != NULL;
+    prism->binding = lw_binding_new(prism->study, prism->model, err);
+    return prism->binding && read_conditions(prism, err) && read_requirements(prism, err);
+}
+
+bool lw_prism_plan(lw_prism_study *prism, lw_error *err)
+{
+    if (!check_names(prism, err))
+        return false;
+    prism->shelf = lw_shelf_new(prism);
+    lw_prism_find_passes(prism);
+    return lw_prism_prove(prism, err);
+}
+
 bool lw_prism_open(lw_open_study *study, lw_error *err)
 {
     lw_prism_study *prism = g_new0(lw_prism_study, 1);
     prism->study = study;
     study->oracle = (lw_oracle){prism, lw_prism_evaluate, free_prism};
     prism->model = lw_model_parse(study->context, study->model_path, study->model_text, err);
-    prism->binding = prism->model ? lw_binding_new(study, prism->model, err) : NULL;
-    if (!prism->binding || !read_conditions(prism, err) || !read_requirements(prism, err) ||
-        !check_names(prism, err))
+    if (!prism->model)
         return false;
     study->model_kind = lw_model_kind_name(prism->model->kind);
-    prism->shelf = lw_shelf_new(prism);
-    lw_prism_find_passes(prism);
-    return lw_prism_prove(prism, err);
+    return lw_prism_read(prism, err) && lw_prism_plan(prism, err);
 }

@@ -137,7 +137,9 @@ lw_built *lw_shelf_build(lw_shelf *shelf, const uint32_t *point, lw_error *err)
     make_room(shelf, &shelf->graphs);
     lw_built *built = built_new(prism, point);
     lw_constants *constants = lw_binding_constants(prism->binding, point, err);
-    if (constants)
+    if (constants && prism->source.build)
+        built->space = prism->source.build(prism->source.self, constants, err);
+    else if (constants)
         built->space = lw_space_build(shelf->context, prism->model, constants, shelf->varying, err);
     lw_constants_free(constants);
     built->checker = built->space ? lw_checker_new(built->space, err) : NULL;

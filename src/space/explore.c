@@ -30,6 +30,7 @@ typedef struct {
     uint32_t slice_count;
     slice *slices;
     lw_store_part *parts;
+    uint32_t depth, depth_end; /* with a horizon: of the next state, and the first that is deeper */
 } explorer;
 
 /* The entries of a chain keep their action only if a reward asks for it. */
@@ -79,11 +80,22 @@ static bool blame_first_state(const explorer *search, slice *part, const uint64_
     return false;
 }
 
+static bool leave_unexpanded(const explorer *search, slice *part)
+{
+    for (size_t s = part->first_state; s < part->first_state + part->state_count; s++)
+        if (!lw_rows_end_state(part->rows, search->store.states + s * search->store.words,
+                               &part->err))
+            return false;
+    return true;
+}
+
 static bool expand_slice(const explorer *search, slice *part)
 {
     if (!part->worker && !open_slice(search, part))
         return false;
     lw_rows_reset(part->rows);
+    if (search->generator->horizon && search->depth == search->generator->horizon)
+        return leave_unexpanded(search, part);
     for (size_t done = 0; done < part->state_count; done += LW_LANES) {
         const uint64_t *states =
             search->store.states + (part->first_state + done) * search->store.words;
@@ -216,7 +228,12 @@ static bool run_shared_wave(explorer *search, uint32_t count, lw_error *err)
 static uint32_t cut_wave(explorer *search, uint64_t fanout)
 {
     const lw_mdp *mdp = &search->space->mdp;
-    uint64_t waiting = search->store.count - mdp->state_count;
+    if (mdp->state_count == search->depth_end) {
+        search->depth += mdp->state_count > 0;
+        search->depth_end = search->store.count;
+    }
+    uint64_t waiting =
+        (search->generator->horizon ? search->depth_end : search->store.count) - mdp->state_count;
     uint64_t count = MIN(MIN(search->slice_count, waiting), waiting * fanout / (LONE_ENTRIES / 2));
     if (count == 0 || mdp->entry_count < SHARE_FROM)
         count = 1;
@@ -229,6 +246,17 @@ static uint32_t cut_wave(explorer *search, uint64_t fanout)
         search->slices[i].state_count = (uint32_t)(states * (i + 1) / count - states * i / count);
     }
     return (uint32_t)count;
+}
+
+static bool prepare_wave(const explorer *search, uint32_t count, lw_error *err)
+{
+    const lw_generator *generator = search->generator;
+    const slice *first = search->slices, *last = first + count - 1;
+    return !generator->prepare ||
+           generator->prepare(generator->self, &search->space->mdp,
+                              search->store.states +
+                                  (size_t)first->first_state * search->store.words,
+                              last->first_state + last->state_count - first->first_state, err);
 }
 
 static bool add_initial_states(explorer *search, const uint64_t *initial, size_t count,
@@ -250,7 +278,7 @@ static bool run_waves(explorer *search, lw_error *err)
     while (mdp->state_count < search->store.count) {
         lw_mdp before = *mdp;
         uint32_t count = cut_wave(search, fanout);
-        if (!lw_keep_going(context, err) ||
+        if (!lw_keep_going(context, err) || !prepare_wave(search, count, err) ||
             !(count == 1 ? run_lone_wave(search, err) : run_shared_wave(search, count, err)))
             return false;
         fanout = (mdp->entry_count - before.entry_count) / (mdp->state_count - before.state_count);

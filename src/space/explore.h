@@ -16,6 +16,12 @@ typedef struct {
     bool (*expand)(void *worker, const uint64_t *states, uint32_t count, lw_rows *rows,
                    lw_error *err);
     void (*close)(void *worker);
+    /* NULL, or called with the rows so far and the states that are expanded next, while no worker
+     * runs. It sees each state once, in order of their numbers. */
+    bool (*prepare)(void *self, const lw_mdp *built, const uint64_t *states, uint32_t count,
+                    lw_error *err);
+    /* Unless it is 0, states that lie this many steps deep are left as deadlocks. */
+    uint32_t horizon;
 } lw_generator;
 
 /* Builds what is reachable from `initial_count` packed states. The layout's model gives the kind of

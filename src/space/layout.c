@@ -28,17 +28,15 @@ static uint32_t bits_needed(const lw_field *field)
     return span ? 32 - (uint32_t)__builtin_clz(span) : 0;
 }
 
-lw_layout *lw_layout_new(const lw_model *model, const lw_constants *constants, lw_error *err)
+lw_layout *lw_layout_of_ranges(const lw_model *model, const lw_field *ranges)
 {
-    g_autofree lw_layout *layout =
-        g_malloc0(sizeof *layout + model->variable_count * sizeof(lw_field));
+    lw_layout *layout = g_malloc0(sizeof *layout + model->variable_count * sizeof(lw_field));
     layout->model = model;
     layout->words = 1;
     uint32_t used = 0;
     for (uint32_t v = 0; v < model->variable_count; v++) {
         lw_field *field = &layout->fields[v];
-        if (!evaluate_range(&model->variables[v], constants, field, err))
-            return NULL;
+        *field = (lw_field){.low = ranges[v].low, .high = ranges[v].high};
         uint32_t bits = bits_needed(field);
         if (bits == 0)
             continue;
@@ -52,7 +50,16 @@ lw_layout *lw_layout_new(const lw_model *model, const lw_constants *constants, l
         used += bits;
         layout->bits += bits;
     }
-    return g_steal_pointer(&layout);
+    return layout;
+}
+
+lw_layout *lw_layout_new(const lw_model *model, const lw_constants *constants, lw_error *err)
+{
+    g_autofree lw_field *ranges = g_new0(lw_field, model->variable_count + 1);
+    for (uint32_t v = 0; v < model->variable_count; v++)
+        if (!evaluate_range(&model->variables[v], constants, &ranges[v], err))
+            return NULL;
+    return lw_layout_of_ranges(model, ranges);
 }
 
 void lw_layout_pack(const lw_layout *layout, const int32_t *variables, uint64_t *state)

@@ -49,6 +49,18 @@ static uint32_t count_of(const lw_packing *packing, uint64_t pair)
     return (uint32_t)(pair & ((UINT64_C(1) << packing->count_bits) - 1));
 }
 
+lw_census lw_census_new(const lw_packing *packing)
+{
+    return (lw_census){.individuals = g_new(uint32_t, packing->capacity.individuals),
+                       .groups = g_new(lw_group, packing->capacity.slots + 1)};
+}
+
+void lw_census_clear(lw_census *census)
+{
+    g_free(census->individuals);
+    g_free(census->groups);
+}
+
 static void unpack_dense(const lw_packing *packing, const uint64_t *state, lw_census *census)
 {
     uint32_t width = packing->count_bits;

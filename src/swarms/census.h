@@ -37,7 +37,7 @@ typedef struct {
     uint32_t local, count;
 } lw_group;
 
-/* A state unpacked. The caller gives room for the packing's `individuals` and `slots`. */
+/* A state unpacked. */
 typedef struct {
     uint32_t *individuals;
     uint32_t group_count;
@@ -49,6 +49,11 @@ lw_packing lw_packing_for(const lw_locals *locals, lw_capacity capacity);
 /* Whether all the table's local states can still be packed. If not, or if lw_packed_recount finds
  * no slot, start again with a greater capacity. */
 bool lw_packing_fits(const lw_packing *packing);
+
+/* A census with room for any state of the packing. */
+lw_census lw_census_new(const lw_packing *packing);
+void lw_census_clear(lw_census *census);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_census, lw_census_clear)
 
 void lw_census_unpack(const lw_packing *packing, const uint64_t *state, lw_census *census);
 

@@ -1,0 +1,12 @@
+/* The names that properties of a swarm may use: its labels, `x_E` and `x_T_J`. */
+#ifndef LW_SWARMS_NAMES_H
+#define LW_SWARMS_NAMES_H
+
+#include "swarms/swarm.h"
+
+/* A model without commands that has the swarm's labels, and gets a variable for each `x_E` and
+ * `x_T_J` when it is first used. `swarm` must outlive it. Returns NULL and fills `err` on failure.
+ */
+lw_model *lw_swarm_names(const lw_swarm *swarm, lw_error *err);
+
+#endif
