@@ -62,7 +62,9 @@ static lw_capacity first_capacity(const builder *in)
     const lw_locals *locals = in->source.locals;
     uint32_t types = in->view->swarm->type_count;
     uint32_t spare = locals->expanded_count < locals->count ? 2 : 1;
-    lw_capacity capacity = {in->roles->len, spare * locals->count, spare * locals->agent_count};
+    lw_capacity capacity = {.individuals = in->roles->len,
+                            .locals = spare * locals->count,
+                            .agent_locals = spare * locals->agent_count};
     uint64_t agents = 0;
     for (uint32_t type = 0; type < types; type++) {
         capacity.most = MAX(capacity.most, in->crowds[type]);
