@@ -69,6 +69,7 @@ enum {
     LW_READS_STATE = 2,    /* a variable, "init" or "deadlock" */
     LW_READS_OPERATOR = 4, /* anything from LW_OP_PROBABILITY on */
     LW_READS_CLOCK = 8,    /* comes with LW_READS_STATE */
+    LW_READS_COUNT = 16,   /* likewise: a variable that stands for a number of agents */
 };
 
 /* No tree is deeper than this, or has more nodes with its formulas written out, so a plain

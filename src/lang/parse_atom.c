@@ -98,6 +98,31 @@ static bool reject_function(lw_parser *parser)
     return lw_suggest(parser->err, name, function_names, G_N_ELEMENTS(function_names));
 }
 
+/* All after the opening bracket of a call. */
+static bool parse_arguments(lw_parser *parser, GArray *args)
+{
+    do {
+        const lw_expr *arg = lw_parse_expr(parser);
+        if (!arg)
+            return false;
+        g_array_append_val(args, arg);
+    } while (lw_parser_accept(parser, ","));
+    return lw_parser_expect(parser, ")");
+}
+
+static const lw_expr *parse_own_call(lw_parser *parser, const char *name)
+{
+    lw_where where = lw_parser_take(parser).where;
+    g_autoptr(GArray) args = g_array_new(false, false, sizeof(lw_expr *));
+    if (!lw_parser_expect(parser, "(") || !parse_arguments(parser, args))
+        return NULL;
+    lw_expr *call = lw_syntax_new(parser->arena, LW_OP_NAME, where, args->len,
+                                  (const lw_expr *const *)args->data, parser->err);
+    if (call)
+        call->text = name;
+    return call;
+}
+
 /* `max(a,b)`, or the old `func(max,a,b)`. */
 static const lw_expr *parse_call(lw_parser *parser)
 {
@@ -114,13 +139,7 @@ static const lw_expr *parse_call(lw_parser *parser)
     if (!lw_parser_expect(parser, old_form ? "," : "("))
         return NULL;
     g_autoptr(GArray) args = g_array_new(false, false, sizeof(lw_expr *));
-    do {
-        const lw_expr *arg = lw_parse_expr(parser);
-        if (!arg)
-            return NULL;
-        g_array_append_val(args, arg);
-    } while (lw_parser_accept(parser, ","));
-    if (!lw_parser_expect(parser, ")"))
+    if (!parse_arguments(parser, args))
         return NULL;
     uint32_t arity = functions[function].arity;
     if (arity && args->len != arity) {
@@ -170,6 +189,9 @@ static const lw_expr *parse_word(lw_parser *parser)
     }
     if (lw_at_property_operator(parser))
         return lw_parse_property_operator(parser);
+    int own = parser->functions ? lw_parser_choice(parser, parser->functions) : -1;
+    if (own >= 0 && lw_parser_sees(parser, 1, "("))
+        return parse_own_call(parser, parser->functions[own]);
     return at_call(parser) ? parse_call(parser) : parse_identifier(parser);
 }
 

@@ -23,6 +23,8 @@ typedef struct {
     int nesting;
     bool in_path;  /* between the brackets of P, R, E or A, where R means release */
     bool in_bound; /* in the bound of `F<=k (a)`, where `k (` is no call */
+    /* NULL, or the reader's own functions, ending with NULL. A call is a name that has args. */
+    const char *const *functions;
 } lw_parser;
 
 /* Starts at the beginning of `text`, whose place is `start`. The file's name is copied. */

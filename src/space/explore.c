@@ -332,7 +332,7 @@ lw_space *lw_space_explore(lw_context *context, lw_layout *layout, const lw_gene
         .generator = generator,
         .store = {.context = context, .words = layout->words, .narrow = layout->bits <= 32},
         .kept_actions = find_kept_actions(layout->model),
-        .slice_count = (uint32_t)lw_threads(context),
+        .slice_count = generator->serial ? 1 : (uint32_t)lw_threads(context),
     };
     bool ok = LW_RESERVE(context, search.slices, search.slice_count, err) &&
               LW_RESERVE(context, search.parts, search.slice_count, err) &&
