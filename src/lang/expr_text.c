@@ -121,6 +121,11 @@ static void write_other(GString *out, const lw_expr *expr)
         g_string_append(out, lw_operators[expr->op].spelling);
     } else if (expr->op < LW_OP_IF) {
         g_string_append(out, expr->text);
+        if (expr->count) {
+            g_string_append_c(out, '(');
+            write_list(out, expr, ", ", LW_BINDS_UNTIL, LW_BINDS_UNTIL);
+            g_string_append_c(out, ')');
+        }
     } else if (expr->op == LW_OP_IF) {
         for (uint32_t i = 0; i < 2; i++) {
             write_expr(out, expr->args[i], LW_BINDS_IMPLIES);

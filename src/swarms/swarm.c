@@ -289,14 +289,35 @@ static bool cut_number(char *name, uint32_t *index)
     return true;
 }
 
+bool lw_swarm_find_role(const lw_swarm *swarm, lw_name name, bool or_environment, uint32_t *role,
+                        lw_error *err)
+{
+    uint32_t count = swarm->type_count + or_environment;
+    g_autofree const char **names = g_new(const char *, count);
+    for (*role = 0; *role < count; ++*role) {
+        names[*role] = swarm->roles[*role].syntax->name.text;
+        if (strcmp(names[*role], name.text) == 0)
+            return true;
+    }
+    lw_fail(err, name.where, "there is no %smodule '%s'", or_environment ? "" : "agent ",
+            name.text);
+    return lw_suggest(err, name.text, names, count);
+}
+
+bool lw_swarm_cut_owner(const lw_swarm *swarm, char *name, lw_swarm_variable *owner)
+{
+    *owner = (lw_swarm_variable){.role = swarm->type_count};
+    if (!g_str_has_suffix(name, "_E"))
+        return cut_number(name, &owner->agent) && cut_number(name, &owner->role) &&
+               owner->role < swarm->type_count;
+    name[strlen(name) - 2] = '\0';
+    return true;
+}
+
 bool lw_swarm_find_variable(const lw_swarm *swarm, const char *name, lw_swarm_variable *found)
 {
     g_autofree char *bare = g_strdup(name);
-    *found = (lw_swarm_variable){.role = swarm->type_count};
-    if (g_str_has_suffix(bare, "_E"))
-        bare[strlen(bare) - 2] = '\0';
-    else if (!cut_number(bare, &found->agent) || !cut_number(bare, &found->role) ||
-             found->role >= swarm->type_count)
+    if (!lw_swarm_cut_owner(swarm, bare, found))
         return false;
     const lw_symbol *symbol = lw_scope_find(swarm->roles[found->role].model, bare);
     if (symbol)

@@ -56,12 +56,19 @@ bool lw_swarm_parse_rules(lw_swarm *swarm, const char *file, const char *text, l
 /* The number of an action. Fails if it is in none of the three lists. */
 bool lw_swarm_find_action(const lw_swarm *swarm, lw_name name, uint32_t *action, lw_error *err);
 
+/* The role of a module's name. The environment is among them only if `or_environment`. */
+bool lw_swarm_find_role(const lw_swarm *swarm, lw_name name, bool or_environment, uint32_t *role,
+                        lw_error *err);
+
 /* What `x_E` or `x_T_J` stands for. */
 typedef struct {
     uint32_t role;
     uint32_t agent; /* from 0; 0 for the environment */
     uint32_t variable;
 } lw_swarm_variable;
+
+/* Whether `name` is of one of those forms. If so it is cut to `x`, and `variable` is not set. */
+bool lw_swarm_cut_owner(const lw_swarm *swarm, char *name, lw_swarm_variable *owner);
 
 /* Whether `name` is of one of those forms, with a role that has the variable. */
 bool lw_swarm_find_variable(const lw_swarm *swarm, const char *name, lw_swarm_variable *found);
