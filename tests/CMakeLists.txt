@@ -21,6 +21,9 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+if(NOT TARGET leeway-mpi)
+  list(FILTER cli_tests EXCLUDE REGEX "/test_mpi\\.py$")
+endif()
 foreach(script IN LISTS cli_tests)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME cli.${name} COMMAND Python3::Interpreter -B -m unittest ${name}

@@ -10,6 +10,7 @@
  *   node.h      what is known of each node and scenario
  *   explain.h   why a property or a node holds or fails, in words and as a drawing
  *   monitor.h   keeping a study verified while its fault rates drift
+ *   cluster.h   sharing a sweep or a search among processes
  *   starter.h   writing a first study, or a new game
  *
  * The library never prints or exits, and has no global state. A call that can fail returns false
@@ -33,6 +34,7 @@ extern "C" {
 #endif
 
 #include "leeway/answer.h"
+#include "leeway/cluster.h"
 #include "leeway/explain.h"
 #include "leeway/monitor.h"
 #include "leeway/results.h"

@@ -2,12 +2,19 @@
 #include <inttypes.h>
 
 #include "api/study.h"
+#include "cluster/cluster.h"
 #include "report/results.h"
 #include "search/search.h"
 
 void lw_study_keep_journal(lw_study *study)
 {
     study->keeps_journal = study->file != NULL;
+}
+
+void lw_study_share(lw_study *study, const lw_cluster *cluster)
+{
+    if (study->file && cluster->size > 1 && study->oracle.self == study->file->oracle.self)
+        study->oracle = lw_leader_new(study->file, cluster);
 }
 
 uint64_t lw_study_resumed(const lw_study *study)
@@ -30,7 +37,7 @@ static const lw_oracle *start_run(lw_study *study, const char *run)
     if (!study->keeps_journal)
         return &study->oracle;
     lw_journal_close(study->journal, false);
-    study->journal = lw_journal_open(study->file, run);
+    study->journal = lw_journal_open(study->file, &study->oracle, run);
     return lw_journal_oracle(study->journal);
 }
 

@@ -24,6 +24,7 @@ lw_study *lw_study_load(lw_context *context, const char *path, const lw_study_fl
     study->name = folder_name(study->file->name);
     study->lattice = study->file->lattice;
     study->oracle = study->file->oracle;
+    study->oracle.free = NULL;
     return g_steal_pointer(&study);
 }
 
@@ -39,12 +40,12 @@ void lw_study_free(lw_study *study)
 {
     if (!study)
         return;
+    if (study->oracle.free)
+        study->oracle.free(study->oracle.self);
     if (study->file) {
         lw_journal_close(study->journal, false);
         lw_study_file_close(study->file);
     } else {
-        if (study->oracle.free)
-            study->oracle.free(study->oracle.self);
         lw_lattice_free(study->lattice);
     }
     g_free(study->name);

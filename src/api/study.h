@@ -10,8 +10,8 @@ struct lw_study {
     lw_context *context;
     char *name;
     lw_lattice *lattice;
-    lw_oracle oracle;
-    /* NULL if the oracle is the caller's. Otherwise it owns the lattice and the oracle. */
+    lw_oracle oracle; /* the caller's, a cluster's, or the file's without its `free` */
+    /* NULL if the oracle is the caller's. Otherwise it owns the lattice. */
     lw_open_study *file;
     char *path, *constants, *only; /* what `file` was opened with */
     bool keeps_journal;

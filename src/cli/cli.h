@@ -45,6 +45,7 @@ typedef struct {
 /* One run of a command. */
 typedef struct {
     lw_context *context;
+    const lw_cluster *cluster; /* that computes for it; may be NULL */
     char **arguments; /* what is left of the command line without options; ends with NULL */
     gboolean flags[CLI_OPTION_COUNT];
     char **values[CLI_OPTION_COUNT];
@@ -67,8 +68,11 @@ typedef struct {
 extern const cli_command cli_sweep, cli_frontier, cli_check, cli_info, cli_explain, cli_draw,
     cli_new, cli_monitor;
 
-/* commands.c: the whole program. Returns the exit code. */
-int cli_main(char **argv);
+/* commands.c: the whole program. Returns the exit code. `cluster` may be NULL. */
+int cli_main(char **argv, const lw_cluster *cluster);
+
+/* The program in every process of a cluster but the first. It prints nothing. */
+void cli_serve(char **argv, const lw_cluster *cluster);
 
 /* options.c. `argv` starts with the command's name. Release with cli_options_clear. */
 bool cli_options_parse(cli_run *run, const cli_command *command, char **argv, lw_error *err);

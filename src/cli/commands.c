@@ -127,7 +127,21 @@ static bool dispatch(cli_run *run, char **argv, lw_error *err)
     return command && (help || run_command(command, run, argv, err));
 }
 
-int cli_main(char **argv)
+/* Whatever is wrong with the command line, the first process reports it. */
+void cli_serve(char **argv, const lw_cluster *cluster)
+{
+    gsl_set_error_handler_off();
+    cli_run run = {.context = lw_context_new()};
+    lw_error ignored;
+    const cli_command *command = argv[1] ? find_command(argv[1], &ignored) : NULL;
+    if (command && cli_options_parse(&run, command, argv + 1, &ignored))
+        apply_limits(&run, &ignored);
+    lw_cluster_serve(run.context, cluster);
+    cli_options_clear(&run);
+    lw_context_free(run.context);
+}
+
+int cli_main(char **argv, const lw_cluster *cluster)
 {
     gsl_set_error_handler_off();
     /* A closed pipe and a limit on file size then fail the write, which is reported. */
@@ -135,7 +149,7 @@ int cli_main(char **argv)
     signal(SIGXFSZ, SIG_IGN);
 
     g_autoptr(GString) out = g_string_new(NULL);
-    cli_run run = {.out = out};
+    cli_run run = {.cluster = cluster, .out = out};
     lw_error err;
     bool ok = dispatch(&run, argv + 1, &err);
     cli_options_clear(&run);

@@ -3,5 +3,5 @@
 int main(int argc, char **argv)
 {
     (void)argc;
-    return cli_main(argv);
+    return cli_main(argv, NULL);
 }

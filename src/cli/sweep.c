@@ -20,6 +20,8 @@ bool cli_run_study(cli_run *run, const lw_search_options *search, lw_error *err)
     if (!lw_folder_check(tables, err) || (plots && !lw_folder_check(plots, err)))
         return false;
 
+    if (run->cluster)
+        lw_study_share(study, run->cluster);
     lw_study_keep_journal(study);
     g_autoptr(lw_results) results =
         search ? lw_study_frontier(study, search, err) : lw_study_sweep(study, err);

@@ -64,6 +64,44 @@ static lw_constants *neighbour_constants(const void *self, const uint32_t *point
     return lw_binding_constants(prism->binding, moved, err);
 }
 
+/* The axes that `expr` names itself. Through a const, two values might come to the same. */
+static uint32_t named_axes(const lw_prism_study *prism, const lw_expr *expr)
+{
+    g_autofree bool *flags = g_new0(bool, prism->model->constant_count + 1);
+    lw_expr_mentions(expr, NULL, flags);
+    uint32_t axes = 0;
+    for (uint32_t i = 0; i < prism->study->lattice->axis_count; i++)
+        axes |= (uint32_t)flags[prism->binding->axis_constant[i]] << i;
+    return axes;
+}
+
+/* Some of the axes whose values never share a pass of the requirement (lw_pass_key). */
+static uint32_t parting_axes(const lw_prism_study *prism, const lw_expr *requirement)
+{
+    const lw_expr *path =
+        requirement->details && requirement->details->threshold ? requirement->args[0] : NULL;
+    if (!path || path->type != LW_TYPE_PATH || path->op <= LW_OP_NEXT)
+        return 0;
+    uint32_t axes = 0;
+    for (uint32_t i = 0; i < path->count; i++)
+        axes |= named_axes(prism, path->args[i]);
+    const lw_details *details = path->details;
+    if (details && (details->reward_bound_count || details->interval.low || details->interval.high))
+        return axes;
+    for (uint32_t i = 0; i < LW_MAX_AXES; i++)
+        axes |= named_axes(prism, prism->keeps[i]) | named_axes(prism, prism->enforces[i]);
+    return axes;
+}
+
+static void find_apart_axes(const lw_prism_study *prism)
+{
+    uint32_t parting = UINT32_MAX;
+    for (uint32_t i = 0; i < prism->study->lattice->requirement_count; i++)
+        parting &= parting_axes(prism, prism->requirements[i]);
+    prism->study->apart_axes[0] = prism->graph_axes;
+    prism->study->apart_axes[1] = prism->weight_axes | parting;
+}
+
 void lw_prism_find_passes(lw_prism_study *prism)
 {
     lw_lattice *lattice = prism->study->lattice;
@@ -84,6 +122,7 @@ void lw_prism_find_passes(lw_prism_study *prism)
         lattice->axes[i].in_lanes = in.bounded && (keeping & ~(in.costly | enforcing)) >> i & 1;
     }
 
+    find_apart_axes(prism);
     prism->varied_axes[LW_VARY_BOUND] = in.bounding & ~in.costly;
     prism->varied_axes[LW_VARY_START] = starting & ~in.costly;
     prism->varied_axes[LW_VARY_LIMITS] = limiting & ~in.costly;

@@ -25,6 +25,9 @@ typedef struct lw_open_study {
     json_t *constants; /* filled by oracle/binding.h */
     json_t *size;      /* an object that the oracle keeps up to date, such as {"states": 12} */
     const char *model_kind;
+    /* Points that differ on one of these axes never affect each other's outcomes, so a cluster may
+     * compute them apart. Those that agree on the first set have the most work in common. */
+    uint32_t apart_axes[2];
     GChecksum *digest;
 } lw_open_study;
 

@@ -3,9 +3,8 @@
  *     | length of the notes | checksum | outcomes | notes |
  *
  * The checksum covers the batch's points as well, so a record that is torn, damaged or meant for
- * another batch is rejected alike. The notes are what an oracle leaves besides outcomes: strings
- * that end with NUL, first the model's size as JSON and then the kind and texts of each warning.
- * They are left out while they stay the same. */
+ * another batch is rejected alike. The notes (search/notes.h) are left out while they stay the
+ * same. */
 #include "search/journal.h"
 
 #include <errno.h>
@@ -18,6 +17,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "search/notes.h"
 
 #define SECONDS_KEPT (30L * 24 * 60 * 60)
 
@@ -29,13 +29,15 @@ typedef struct {
 struct lw_journal {
     lw_oracle oracle;
     lw_open_study *study;
+    const lw_oracle *behind;
     char *path, *trouble;
     FILE *file;        /* locked; NULL if the run goes without */
     off_t length, end; /* of the file as it was found, and of the records used or written */
     bool replaying;
     uint64_t resumed;
     GString *notes;       /* as last written */
-    json_t *earlier_size; /* the model's size in the replayed batches */
+    json_t *earlier_size; /* of the largest model in the replayed batches, which the oracle never
+                             sees */
 };
 
 /* Two builds may share a version and still round differently. */
@@ -106,45 +108,6 @@ static record_head head_for(const lw_journal *journal, const lw_batch *batch,
     return head;
 }
 
-static GString *current_notes(const lw_open_study *study)
-{
-    char *size = json_dumps(study->size, JSON_COMPACT);
-    GString *notes = g_string_append_c(g_string_new(size), '\0');
-    free(size);
-    for (size_t i = 0; i < lw_context_warning_count(study->context); i++)
-        g_string_append_printf(notes, "%s%c%s%c%s%c", lw_warning_kind(study->context, i), '\0',
-                               lw_context_warning(study->context, i), '\0',
-                               lw_warning_without_folder(study->context, i), '\0');
-    return notes;
-}
-
-static void restore_notes(lw_journal *journal, const char *notes, size_t length)
-{
-    json_decref(journal->earlier_size);
-    journal->earlier_size = json_loads(notes, 0, NULL);
-    for (const char *kind = strchr(notes, '\0') + 1; kind < notes + length;) {
-        const char *text = strchr(kind, '\0') + 1;
-        const char *without_folder = strchr(text, '\0') + 1;
-        lw_warn_again(journal->study->context, kind, text, without_folder);
-        kind = strchr(without_folder, '\0') + 1;
-    }
-}
-
-/* The size is that of the largest model, and the oracle has not seen those of replayed batches.
- * Sizes are compared by their first count that differs. */
-static void restore_size(const lw_journal *journal)
-{
-    const char *name;
-    json_t *count;
-    json_object_foreach (journal->earlier_size, name, count) {
-        json_int_t now = json_integer_value(json_object_get(journal->study->size, name));
-        if (json_integer_value(count) > now)
-            json_object_update(journal->study->size, journal->earlier_size);
-        if (json_integer_value(count) != now)
-            return;
-    }
-}
-
 static bool replay(lw_journal *journal, const lw_batch *batch)
 {
     record_head head;
@@ -163,8 +126,8 @@ static bool replay(lw_journal *journal, const lw_batch *batch)
         return false;
     memcpy(batch->outcomes, record, bytes);
     if (head.notes_length)
-        restore_notes(journal, notes, head.notes_length);
-    restore_size(journal);
+        lw_notes_read(journal->study->context, notes, head.notes_length, journal->earlier_size);
+    lw_size_merge(journal->study->size, journal->earlier_size);
     journal->end = ftello(journal->file);
     journal->resumed += batch->count;
     return true;
@@ -181,7 +144,7 @@ static void stop_replaying(lw_journal *journal)
 /* There is no need to sync: what a power cut loses is only computed again. */
 static void append(lw_journal *journal, const lw_batch *batch)
 {
-    GString *notes = current_notes(journal->study);
+    GString *notes = lw_notes_write(journal->study);
     size_t length = g_string_equal(notes, journal->notes) ? 0 : notes->len;
     g_string_free(journal->notes, TRUE);
     journal->notes = notes;
@@ -203,21 +166,23 @@ static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
             return true;
         stop_replaying(journal);
     }
-    if (!journal->study->oracle.evaluate(journal->study->oracle.self, batch, err))
+    if (!journal->behind->evaluate(journal->behind->self, batch, err))
         return false;
-    restore_size(journal);
+    lw_size_merge(journal->study->size, journal->earlier_size);
     if (journal->file)
         append(journal, batch);
     return true;
 }
 
-lw_journal *lw_journal_open(lw_open_study *study, const char *run)
+lw_journal *lw_journal_open(lw_open_study *study, const lw_oracle *behind, const char *run)
 {
     g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "leeway", "journals", NULL);
     g_autofree char *name = file_name(study, run);
     lw_journal *journal = g_new(lw_journal, 1);
     *journal = (lw_journal){.oracle = {.self = journal, .evaluate = evaluate},
                             .study = study,
+                            .behind = behind,
+                            .earlier_size = json_object(),
                             .path = g_build_filename(folder, name, NULL),
                             .notes = g_string_new(NULL)};
     delete_abandoned(folder);

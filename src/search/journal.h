@@ -12,9 +12,10 @@
 
 typedef struct lw_journal lw_journal;
 
-/* `run` tells different searches of one study apart: "sweep", or "frontier 200". The study must
- * outlive the journal. Its size and its context's warnings are restored along with the outcomes. */
-lw_journal *lw_journal_open(lw_open_study *study, const char *run);
+/* `run` tells different searches of one study apart: "sweep", or "frontier 200". The study, and the
+ * oracle that answers for it, must outlive the journal. Its size and its context's warnings are
+ * restored along with the outcomes. */
+lw_journal *lw_journal_open(lw_open_study *study, const lw_oracle *behind, const char *run);
 
 /* The oracle to search with, in place of the study's. It belongs to the journal. */
 const lw_oracle *lw_journal_oracle(const lw_journal *journal);
