@@ -147,6 +147,11 @@ static bool pose_on_product(lw_problem *problem, const lw_question *question, co
                           .range = steps_of_operator,
                           .user = (void *)question,
                           .for_reward = question->rewards != NULL,
+                          .direction = question->direction,
+                          .for_runs = !lw_is_measured(question->expr),
+                          .must_settle = question->enforced             ? "with 'enforce'"
+                                         : question->scene.space->timed ? "on a pta"
+                                                                        : NULL,
                           .keep = question->enforced ? NULL : question->kept,
                           .breach = question->breach,
                           .wanted = wanted};

@@ -148,6 +148,9 @@ double lw_value_estimate(const lw_value *value)
         return lw_rational_nearest(value->exact->value);
     if (bounds.lower == bounds.upper || isinf(bounds.upper))
         return bounds.lower;
+    /* It has underflowed, and may be far below the middle. */
+    if (bounds.lower <= 0 && bounds.upper >= 0 && lw_bounds_precise(bounds))
+        return 0;
     double width = bounds.upper - bounds.lower, middle = bounds.lower + width / 2;
     /* Digits finer than the width say nothing, and would show 0.5 as 0.49999999999999994. */
     for (int decimals = (int)fmax(0, -log10(width)); decimals <= MAX_EXACT_DECIMALS; decimals++) {

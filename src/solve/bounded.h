@@ -88,7 +88,7 @@ typedef void lw_exact_report(void *user, uint32_t state, mpq_srcptr value);
 
 /* Solves one variant and window in rationals, and reports each wanted state: so want only those
  * that tie. `*status` is LW_EXACT_TOO_HARD, and nothing is reported, for a time bound on a ctmc,
- * for negative rewards, or past LW_EXACT_UNFOLDING_LIMIT pairs of a state and the steps or reward
+ * or past LW_EXACT_UNFOLDING_LIMIT pairs of a state and the steps or reward
  * spent. */
 enum { LW_EXACT_UNFOLDING_LIMIT = 5000000 };
 bool lw_bounded_solve_exactly(const lw_bounded_query *query, size_t variant, size_t window,

@@ -174,21 +174,33 @@ static lw_bounds solve(trial *t, lw_ltl_query query, lw_error *err)
 
 START_TEST(products_agree_with_the_meaning_on_runs)
 {
-    int solved = 0;
     for (unsigned seed = 0; seed < 3000; seed++) {
         trial t;
         draw_chain(&t, seed);
         const lw_expr *formula = draw_formula(&t, 3);
         lw_error err;
-        lw_bounds bounds = solve(&t, (lw_ltl_query){.formula = formula}, &err);
-        if (isnan(bounds.lower))
-            ck_assert_ptr_nonnull(strstr(err.message, "neither safe nor co-safe"));
-        else
-            assert_encloses(bounds, sum_runs(&t, (run){{0}}, formula, 0), 0, seed);
-        solved += !isnan(bounds.lower);
+        lw_ltl_query query = {.formula = formula, .direction = seed % 2, .for_runs = seed % 3 == 0};
+        lw_bounds bounds = solve(&t, query, &err);
+        ck_assert_msg(!isnan(bounds.lower), "seed %u: %s", seed, err.message);
+        assert_encloses(bounds, sum_runs(&t, (run){{0}}, formula, 0), 0, seed);
         specimen_clear(&t.model);
     }
-    ck_assert_int_gt(solved, 2400);
+}
+
+START_TEST(formulas_that_never_settle_have_limits)
+{
+    trial t;
+    draw_chain(&t, 0);
+    lw_ltl_query query = {.formula = make(&t, LW_OP_VARIABLE, NULL, NULL)};
+    for (int i = 0; i < 13; i++)
+        query.formula = make(&t, i % 2 ? LW_OP_ALWAYS : LW_OP_EVENTUALLY, query.formula, NULL);
+    lw_error err;
+    ck_assert(isnan(solve(&t, query, &err).lower));
+    assert_error(&err, LW_UNSUPPORTED, "at most 12");
+    query.must_settle = "here";
+    ck_assert(isnan(solve(&t, query, &err).lower));
+    assert_error(&err, LW_UNSUPPORTED, "neither safe nor co-safe is not supported here");
+    specimen_clear(&t.model);
 }
 
 START_TEST(each_next_costs_a_step_and_a_breach_settles)
@@ -235,6 +247,7 @@ START_TEST(overlapping_deadlines_stay_small)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, products_agree_with_the_meaning_on_runs);
+    tcase_add_test(tests, formulas_that_never_settle_have_limits);
     tcase_add_test(tests, each_next_costs_a_step_and_a_breach_settles);
     tcase_add_test(tests, overlapping_deadlines_stay_small);
 }

@@ -20,6 +20,13 @@
 #define MANY_STARTS                                                                                \
     "dtmc init s<2 endinit module m s:[0..3];"                                                     \
     "[] s<2 -> (s+1)/4:(s'=2) + 1-(s+1)/4:(s'=3); [] s>1 -> true; endmodule "
+/* A controller picks a room for good; only the one with s=1 and s=2 can show both for ever. */
+#define ROOMS                                                                                      \
+    "mdp module m s:[0..4];"                                                                       \
+    "[] s=0 -> 0.4:(s'=1) + 0.6:(s'=3); [] s=0 -> 0.1:(s'=1) + 0.9:(s'=4);"                        \
+    "[] s=1 -> (s'=1); [] s=1 -> 0.5:(s'=1) + 0.5:(s'=2); [] s=2 -> (s'=1); [] s>2 -> true;"       \
+    "endmodule "
+#define DEBT LOOP "rewards \"net\" s=1 : -3; s=3 : 2; endrewards "
 /* In s=0, F<=1 s=1 has the probability 1 - 1/e, which no effort tells from NEAR. */
 #define DECAY "ctmc module m s:[0..1]; [] s=0 -> 1:(s'=1); [] s=1 -> 1:true; endmodule "
 #define NEAR "0.6321205588285576784"
@@ -87,6 +94,15 @@ static const struct {
     {CHOICE, "Pmax=? [ F^{rew{\"fuel\"}<=1} s=1 ]", 0},
     {CHOICE, "Pmax=? [ F^{rew{\"fuel\"}<=2} s=1 ]", 0.1},
     {CHOICE, "Pmin=? [ G s!=3 ]", 0.3},
+    {ROOMS, "Pmax=? [ (G F s=1) & (G F s=2) ]", 0.4},
+    {ROOMS, "Pmin=? [ (G F s=2) | (F G s=4) ]", 0},
+    {ROOMS, "Pmin=? [ (G F s=2) | (F G s=1) ]", 0.1},
+    {ROOMS, "Pmax=? [ (F s=2) & (F G s=1) ]", 0.4},
+    {ROOMS, "Pmax=? [ (G F s=2) & (G (s=1 => (F<=3 s=2))) ]", 0},
+    {DEBT, "R{\"net\"}=? [ I=0 ]", 0},
+    {DEBT, "R{\"net\"}=? [ I=1 ]", 0},
+    {DEBT, "R{\"net\"}=? [ C<=3 ]", 0.6},
+    {DECAY "rewards s=1 : -1; endrewards", "R=? [ I=0 ]", 0},
     {MANY_STARTS, "P=? [ F s>1 ]", 1},
     {MANY_STARTS, "P=? [ F s=2 ] / (s + 1) / 3", 1.0 / 12},
     {DECAY, "P=? [ F " TIED " | s=1 ]", 1},
@@ -107,6 +123,9 @@ static const struct {
     const char *model, *property;
     lw_verdict truth;
 } truths[] = {
+    {LOOP, "E [ G F s=1 ] & P<=0 [ G F s=1 ] & !A [ F G s>1 ] & P>=1 [ F G s>1 ]", LW_HOLDS},
+    {ROOMS, "E [ (G F s=2) & (G (s=1 => (F<=3 s=2))) ] & A [ (G F s=2) => (G F s=1) ]", LW_HOLDS},
+    {DEBT, "R{\"net\"}<=0.6 [ C<=3 ] & R{\"net\"}>=0.6 [ C<=3 ]", LW_HOLDS},
     {LOOP, "P>=0.25 [ F s=2 ] & P<=0.25 [ F s=2 ]", LW_HOLDS},
     {LOOP, "P>0.25 [ F s=2 ] | P<0.25 [ F s=2 ]", LW_FAILS},
     {LOOP, "P>0.2499999999999999999999 [ F s=2 ]", LW_HOLDS},

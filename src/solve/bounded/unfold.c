@@ -1,5 +1,6 @@
 /* A bounded question as an unbounded one on the product with a counter, and what is solved so. */
 #include "solve/bounded/phase.h"
+#include "solve/bounded/signed.h"
 #include "solve/bounded/span.h"
 #include "solve/rows.h"
 
@@ -104,7 +105,8 @@ static bool bounds_time(const lw_bounded_query *query, size_t window)
     if (!lw_graph_rows(query->graph)->rates || query->measure == LW_BOUNDED_NEXT)
         return false;
     lw_window ends = query->windows[window];
-    return ends.to || ends.from_strict || (ends.from && mpq_sgn(ends.from) > 0);
+    return (ends.to && mpq_sgn(ends.to) > 0) || ends.from_strict ||
+           (ends.from && mpq_sgn(ends.from) > 0);
 }
 
 bool lw_bounded_unfold(const lw_bounded_query *query, size_t variant, size_t window, uint32_t limit,
@@ -176,6 +178,8 @@ static bool report_exact(const lw_bounded_query *query, const lw_unfolding *unfo
                          lw_exact_report *report, void *user, lw_exact_status *status,
                          lw_error *err)
 {
+    if (lw_query_is_signed(query))
+        return lw_signed_solve_exactly(query, unfolding, report, user, status, err);
     const lw_product *product = &unfolding->product;
     const lw_rewards *rewards = rewards_of(unfolding);
     lw_plan *plan = lw_plan_new(product->graph, &unfolding->objective, rewards, err);
@@ -199,7 +203,7 @@ bool lw_bounded_solve_exactly(const lw_bounded_query *query, size_t variant, siz
                               lw_error *err)
 {
     *status = LW_EXACT_TOO_HARD;
-    if (bounds_time(query, window) || lw_query_is_signed(query))
+    if (bounds_time(query, window))
         return true;
     lw_unfolding unfolding;
     bool ok =

@@ -1,25 +1,13 @@
-/* The automaton of a co-safe formula. Its states are the remainders that runs of the model meet. */
+#include "solve/ltl/automaton.h"
+
 #include <string.h>
 
-#include "solve/ltl/progress.h"
 #include "solve/rows.h"
 
 #define MOST_EFFORT 300000000
 
 /* What GLib holds for each remainder and each transition, roughly, for the memory budget. */
 enum { REMAINDER_BYTES = 128, TRANSITION_BYTES = 64 };
-
-typedef struct {
-    const lw_ltl_query *query;
-    lw_context *context;
-    lw_ltl_formula formula;
-    uint32_t *letter;        /* of each state; those with the same atoms have the same */
-    GPtrArray *remainders;   /* by memory */
-    GHashTable *memories;    /* by remainder */
-    GHashTable *transitions; /* of `transition` */
-    int64_t effort;
-    size_t charged;
-} automaton;
 
 typedef struct {
     uint64_t key; /* the memory before, and the letter */
@@ -32,113 +20,108 @@ static unsigned hash_transition(const void *item)
 }
 
 /* Splits the letters by one atom after another. */
-static bool assign_letters(automaton *a, lw_error *err)
+static bool assign_letters(lw_ltl_task *task, lw_error *err)
 {
-    uint32_t states = lw_graph_rows(a->query->graph)->state_count, letters = 1;
+    uint32_t states = lw_graph_rows(task->query->graph)->state_count, letters = 1;
     LW_AUTO uint32_t *renamed = NULL;
-    if (!LW_RESERVE(a->context, a->letter, states, err))
+    if (!LW_RESERVE(task->context, task->letter, states, err))
         return false;
     GHashTableIter atoms;
-    g_hash_table_iter_init(&atoms, a->formula.atoms);
+    g_hash_table_iter_init(&atoms, task->formula.atoms);
     for (void *atom; g_hash_table_iter_next(&atoms, NULL, &atom);) {
-        if (!LW_RESERVE(a->context, renamed, 2 * (size_t)letters, err))
+        if (!LW_RESERVE(task->context, renamed, 2 * (size_t)letters, err))
             return false;
         memset(renamed, 0xFF, 2 * (size_t)letters * sizeof *renamed);
         letters = 0;
         for (uint32_t s = 0; s < states; s++) {
-            uint32_t *name = &renamed[2 * (size_t)a->letter[s] + lw_set_has(atom, s)];
+            uint32_t *name = &renamed[2 * (size_t)task->letter[s] + lw_set_has(atom, s)];
             if (*name == LW_NONE)
                 *name = letters++;
-            a->letter[s] = *name;
+            task->letter[s] = *name;
         }
     }
     return true;
 }
 
-/* Consumes the remainder. */
-static uint64_t memory_of(automaton *a, GBytes *remainder)
+bool lw_ltl_task_init(lw_ltl_task *task, const lw_ltl_query *query, lw_error *err)
 {
-    uint64_t memory = a->remainders->len;
-    const uint64_t *known = g_hash_table_lookup(a->memories, remainder);
-    if (known || lw_remainder_is_true(remainder) || lw_remainder_is_false(remainder)) {
-        memory = known ? *known : lw_remainder_is_true(remainder) ? LW_ACCEPTED : LW_REJECTED;
-        g_bytes_unref(remainder);
-        return memory;
-    }
-    g_ptr_array_add(a->remainders, remainder);
-    g_hash_table_insert(a->memories, remainder, g_memdup2(&memory, sizeof memory));
-    return memory;
+    *task = (lw_ltl_task){
+        .query = query, .context = lw_graph_context(query->graph), .effort = MOST_EFFORT};
+    return lw_ltl_formula_init(&task->formula, query, err) && assign_letters(task, err);
 }
 
-static bool add_transition(automaton *a, transition *step, uint64_t before, uint32_t state,
-                           lw_error *err)
+void lw_ltl_task_clear(lw_ltl_task *task)
 {
-    GBytes *after =
-        lw_remainder_after(&a->formula, a->remainders->pdata[before], state, &a->effort);
-    if (!after)
-        return lw_unsupported(err, a->query->formula->where,
-                              "the automaton of this path formula is too large");
-    size_t bytes = REMAINDER_BYTES + g_bytes_get_size(after), known = a->remainders->len;
-    step->after = memory_of(a, after);
-    g_hash_table_add(a->transitions, g_memdup2(step, sizeof *step));
-    bytes = TRANSITION_BYTES + (a->remainders->len > known ? bytes : 0);
-    if (!lw_memory_charge(a->context, bytes, err))
+    lw_ltl_formula_clear(&task->formula);
+    lw_free(task->letter);
+}
+
+bool lw_ltl_product_fits(const lw_ltl_task *task, const lw_product *product, lw_error *err)
+{
+    return !product->too_large ||
+           lw_unsupported(err, task->query->formula->where,
+                          "the product with this path formula has too many states");
+}
+
+lw_automaton lw_automaton_new(lw_ltl_task *task, lw_ltl_operators waived)
+{
+    return (lw_automaton){
+        .task = task,
+        .waived = waived,
+        .remainders = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+        .memories = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, g_free),
+        .transitions = g_hash_table_new_full(hash_transition, g_int64_equal, g_free, NULL)};
+}
+
+void lw_automaton_clear(lw_automaton *automaton)
+{
+    g_hash_table_unref(automaton->transitions);
+    g_hash_table_unref(automaton->memories);
+    g_ptr_array_unref(automaton->remainders);
+    lw_memory_refund(automaton->task->context, automaton->charged);
+}
+
+static bool charge(lw_automaton *automaton, size_t bytes, lw_error *err)
+{
+    if (!lw_memory_charge(automaton->task->context, bytes, err))
         return false;
-    a->charged += bytes;
+    automaton->charged += bytes;
     return true;
 }
 
-/* For a reward, acceptance ends the earning; a safe formula accepts its violations. */
-static bool breach_accepts(const automaton *a)
+bool lw_automaton_enter(lw_automaton *automaton, GBytes *remainder, uint64_t *memory, lw_error *err)
 {
-    return (a->query->breach == LW_BREACH_MOST) != (a->query->for_reward || a->formula.negated);
-}
-
-static bool observe(void *user, lw_move move, uint64_t *memory, lw_error *err)
-{
-    automaton *a = user;
-    if (!lw_set_admits(a->query->keep, move.to)) {
-        *memory = breach_accepts(a) ? LW_ACCEPTED : LW_REJECTED;
+    if (!remainder)
+        return lw_unsupported(err, automaton->task->query->formula->where,
+                              "the automaton of this path formula is too large");
+    const uint64_t *known = g_hash_table_lookup(automaton->memories, remainder);
+    if (known || lw_remainder_is_true(remainder) || lw_remainder_is_false(remainder)) {
+        *memory = known ? *known : lw_remainder_is_true(remainder) ? LW_ACCEPTED : LW_REJECTED;
+        g_bytes_unref(remainder);
         return true;
     }
-    transition step = {.key = *memory << 32 | a->letter[move.to]};
-    const transition *known = g_hash_table_lookup(a->transitions, &step);
-    if (!known && !add_transition(a, &step, *memory, move.to, err))
+    *memory = automaton->remainders->len;
+    g_ptr_array_add(automaton->remainders, remainder);
+    g_hash_table_insert(automaton->memories, remainder, g_memdup2(memory, sizeof *memory));
+    return charge(automaton, REMAINDER_BYTES + g_bytes_get_size(remainder), err);
+}
+
+bool lw_automaton_read(lw_automaton *automaton, uint32_t state, uint64_t *memory, lw_error *err)
+{
+    if (*memory >= LW_REJECTED)
+        return true;
+    lw_ltl_task *task = automaton->task;
+    transition step = {.key = *memory << 32 | task->letter[state]};
+    const transition *known = g_hash_table_lookup(automaton->transitions, &step);
+    if (known) {
+        *memory = known->after;
+        return true;
+    }
+    GBytes *after = lw_remainder_after(&task->formula, automaton->waived,
+                                       automaton->remainders->pdata[*memory], state, &task->effort);
+    if (!lw_automaton_enter(automaton, after, memory, err))
         return false;
-    *memory = known ? known->after : step.after;
-    return true;
-}
-
-static bool build(automaton *a, lw_product *product, lw_error *err)
-{
-    const lw_ltl_query *query = a->query;
-    a->remainders = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    a->memories = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, g_free);
-    a->transitions = g_hash_table_new_full(hash_transition, g_int64_equal, g_free, NULL);
-    memory_of(a, lw_remainder_new(&a->formula));
-    bool ok =
-        assign_letters(a, err) && lw_product_build(query->graph, query->wanted, query->allowed,
-                                                   observe, a, LW_NONE, product, err);
-    g_hash_table_unref(a->transitions);
-    g_hash_table_unref(a->memories);
-    g_ptr_array_unref(a->remainders);
-    lw_memory_refund(a->context, a->charged);
-    lw_free(a->letter);
-    return ok && (!product->too_large ||
-                  lw_unsupported(err, query->formula->where,
-                                 "the product with this path formula has too many states"));
-}
-
-bool lw_ltl_product(const lw_ltl_query *query, lw_product *product, lw_measure *measure,
-                    lw_error *err)
-{
-    *product = (lw_product){0};
-    automaton a = {
-        .query = query, .context = lw_graph_context(query->graph), .effort = MOST_EFFORT};
-    bool ok = lw_ltl_formula_init(&a.formula, query, err) && build(&a, product, err);
-    *measure = a.formula.negated ? LW_MEASURE_NOT_UNTIL : LW_MEASURE_UNTIL;
-    if (query->for_reward)
-        *measure = LW_MEASURE_REWARD_UNTIL;
-    lw_ltl_formula_clear(&a.formula);
-    return ok;
+    step.after = *memory;
+    g_hash_table_add(automaton->transitions, g_memdup2(&step, sizeof step));
+    return charge(automaton, TRANSITION_BYTES, err);
 }

@@ -72,9 +72,10 @@ static uint32_t translate_temporal(translator *t, const lw_expr *expr, bool nega
     t->co_safe &= until || node.range.to != LW_ENDLESS;
     if (expr->op == LW_OP_WEAK_UNTIL) {
         /* As in PRISM, a W b is (!a | b) R (a | b). From step 0, b R (a | b) is the same. */
-        node.left = node.range.from ? translate_either(t, expr, true, false, negated)
-                                    : translate(t, expr->args[1], negated);
-        node.right = translate_either(t, expr, false, false, negated);
+        uint32_t b = translate(t, expr->args[1], negated);
+        node.left =
+            node.range.from ? join(t, negated, translate(t, expr->args[0], !negated), b) : b;
+        node.right = join(t, negated, translate(t, expr->args[0], negated), b);
     } else {
         node.left = expr->count == 1 ? add(t, (lw_ltl_node){.op = LW_LTL_ATOM, .negated = !until})
                                      : translate(t, expr->args[0], negated);
@@ -118,25 +119,71 @@ static uint32_t translate(translator *t, const lw_expr *expr, bool negated)
     }
 }
 
+/* Sets `*co_safe` to whether the result is. */
+static bool translate_root(lw_ltl_formula *formula, const lw_ltl_query *query, bool negated,
+                           bool *co_safe, lw_error *err)
+{
+    translator t = {.query = query, .formula = formula, .co_safe = true, .err = err};
+    g_array_set_size(formula->nodes, 0);
+    formula->negated = negated;
+    formula->root = translate(&t, query->formula, negated);
+    *co_safe = t.co_safe;
+    return !t.failed;
+}
+
+/* Operands come before their operators, and the first node is an atom. */
+static bool number_endless(lw_ltl_formula *formula, const lw_ltl_query *query, lw_error *err)
+{
+    lw_ltl_node limits[LW_LTL_MOST_ENDLESS];
+    for (uint32_t i = 0; i < formula->nodes->len; i++) {
+        lw_ltl_node *node = &g_array_index(formula->nodes, lw_ltl_node, i);
+        lw_ltl_operators on_right = lw_ltl_node_at(formula, node->right)->inside;
+        if (node->op >= LW_LTL_UNTIL && node->range.to == LW_ENDLESS) {
+            if (formula->endless_count == LW_LTL_MOST_ENDLESS)
+                return lw_unsupported(err, query->formula->where,
+                                      "a formula that is neither safe nor co-safe may have at most "
+                                      "%d temporal operators without a bound",
+                                      LW_LTL_MOST_ENDLESS);
+            node->self = 1U << formula->endless_count;
+            formula->untils |= node->op == LW_LTL_UNTIL ? node->self : 0;
+            limits[formula->endless_count++] = (lw_ltl_node){
+                node->op, .right = node->right, .range = {0, LW_ENDLESS}, .inside = on_right};
+        }
+        node->inside = node->self | on_right | lw_ltl_node_at(formula, node->left)->inside;
+    }
+    translator t = {.query = query, .formula = formula, .err = err};
+    uint32_t truth = add(&t, (lw_ltl_node){.op = LW_LTL_ATOM});
+    uint32_t falsity = add(&t, (lw_ltl_node){.op = LW_LTL_ATOM, .negated = true});
+    formula->first_limit = formula->nodes->len;
+    for (uint32_t i = 0; i < formula->endless_count; i++) {
+        limits[i].left = limits[i].op == LW_LTL_UNTIL ? truth : falsity;
+        add(&t, limits[i]);
+    }
+    return !t.failed;
+}
+
 bool lw_ltl_formula_init(lw_ltl_formula *formula, const lw_ltl_query *query, lw_error *err)
 {
     *formula = (lw_ltl_formula){.nodes = g_array_new(false, false, sizeof(lw_ltl_node)),
                                 .atoms = g_hash_table_new_full(NULL, NULL, NULL, lw_free)};
+    bool co_safe;
     for (int negated = 0; negated < 2; negated++) {
-        translator t = {.query = query, .formula = formula, .co_safe = true, .err = err};
-        g_array_set_size(formula->nodes, 0);
-        formula->negated = negated;
-        formula->root = translate(&t, query->formula, negated);
-        if (t.failed || t.co_safe)
-            return !t.failed;
+        if (!translate_root(formula, query, negated, &co_safe, err))
+            return false;
+        if (co_safe)
+            return true;
         if (query->for_reward)
             return lw_fail(err, query->formula->where,
                            "a reward needs a co-safe formula, one that is fulfilled after finitely "
                            "many steps, but this one has a G, W or R without a bound");
     }
-    return lw_unsupported(err, query->formula->where,
-                          "LTL that is neither safe nor co-safe is not supported: this formula "
-                          "mixes an unbounded F or U with an unbounded G, W or R");
+    if (query->must_settle)
+        return lw_unsupported(err, query->formula->where,
+                              "LTL that is neither safe nor co-safe is not supported %s: this "
+                              "formula mixes an unbounded F or U with an unbounded G, W or R",
+                              query->must_settle);
+    return translate_root(formula, query, query->direction == LW_MINIMIZE, &co_safe, err) &&
+           number_endless(formula, query, err);
 }
 
 void lw_ltl_formula_clear(lw_ltl_formula *formula)

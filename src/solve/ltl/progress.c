@@ -16,6 +16,7 @@ typedef GArray clauses;
 
 typedef struct {
     const lw_ltl_formula *formula;
+    lw_ltl_operators waived;
     uint32_t state;
     int64_t effort; /* once it has run out, results mean nothing */
 } reader;
@@ -163,7 +164,7 @@ static clauses *progress_temporal(reader *r, uint32_t index, uint64_t age)
 {
     const lw_ltl_node *node = lw_ltl_node_at(r->formula, index);
     bool until = node->op == LW_LTL_UNTIL, open = age >= node->range.from;
-    if (node->range.from > node->range.to)
+    if (node->range.from > node->range.to || node->self & r->waived)
         return constant(!until);
     clauses *now = open ? progress(r, node->right, 0) : constant(!until);
     if (age == node->range.to)
@@ -201,10 +202,33 @@ GBytes *lw_remainder_new(const lw_ltl_formula *formula)
     return freeze(owing(formula->root, 0));
 }
 
-GBytes *lw_remainder_after(const lw_ltl_formula *formula, GBytes *before, uint32_t state,
-                           int64_t *effort)
+static GBytes *conclude(const reader *r, clauses *set, int64_t *effort)
 {
-    reader r = {formula, state, *effort};
+    *effort = r->effort;
+    if (r->effort > 0)
+        return freeze(set);
+    g_array_unref(set);
+    return NULL;
+}
+
+GBytes *lw_remainder_with(const lw_ltl_formula *formula, GBytes *before, lw_ltl_operators operators,
+                          int64_t *effort)
+{
+    reader r = {.formula = formula, .effort = *effort};
+    clauses *set = constant(!before);
+    if (before)
+        g_array_append_vals(set, g_bytes_get_data(before, NULL),
+                            g_bytes_get_size(before) / sizeof(obligation));
+    for (uint32_t i = 0; i < formula->endless_count; i++)
+        if (operators >> i & 1)
+            set = both(&r, set, owing(formula->first_limit + i, 0));
+    return conclude(&r, set, effort);
+}
+
+GBytes *lw_remainder_after(const lw_ltl_formula *formula, lw_ltl_operators waived, GBytes *before,
+                           uint32_t state, int64_t *effort)
+{
+    reader r = {formula, waived, state, *effort};
     size_t bytes;
     const obligation *duties = g_bytes_get_data(before, &bytes);
     clauses *after = constant(false);
@@ -214,11 +238,7 @@ GBytes *lw_remainder_after(const lw_ltl_formula *formula, GBytes *before, uint32
             clause = both(&r, clause, progress(&r, node_of(duties[i]), age_of(duties[i])));
         after = either(&r, after, clause);
     }
-    *effort = r.effort;
-    if (r.effort > 0)
-        return freeze(after);
-    g_array_unref(after);
-    return NULL;
+    return conclude(&r, after, effort);
 }
 
 bool lw_remainder_is_true(GBytes *remainder)

@@ -11,9 +11,15 @@
 /* The whole formula, before any state. */
 GBytes *lw_remainder_new(const lw_ltl_formula *formula);
 
-/* Takes what it does from `*effort`, and returns NULL if that runs out. */
-GBytes *lw_remainder_after(const lw_ltl_formula *formula, GBytes *before, uint32_t state,
-                           int64_t *effort);
+/* These two take what they do from `*effort`, and return NULL if that runs out. */
+
+/* A `waived` until is taken as false, and a waived release as true. */
+GBytes *lw_remainder_after(const lw_ltl_formula *formula, lw_ltl_operators waived, GBytes *before,
+                           uint32_t state, int64_t *effort);
+
+/* `before` (NULL for true), and F b for each a U b among `operators`, and G b for each a R b. */
+GBytes *lw_remainder_with(const lw_ltl_formula *formula, GBytes *before, lw_ltl_operators operators,
+                          int64_t *effort);
 
 bool lw_remainder_is_true(GBytes *remainder);
 bool lw_remainder_is_false(GBytes *remainder);

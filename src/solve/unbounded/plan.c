@@ -35,8 +35,8 @@ static bool earns(const lw_mdp *rows, const lw_rewards *rewards, const double *v
 static bool find_earning(lw_plan *plan, const lw_rewards *rewards, lw_error *err)
 {
     if (rewards->negative)
-        return lw_unsupported(err, LW_NOWHERE,
-                              "negative rewards are not supported without a step or time bound");
+        return lw_fail(err, LW_NOWHERE,
+                       "a reward is negative in a reachable state, which only C<=t and I=t allow");
     plan->earning = lw_set_new(plan->context, plan->rows->choice_count, err);
     if (!plan->earning)
         return false;
