@@ -151,6 +151,19 @@ static bool is_in_time(const lw_question *question, uint32_t steps)
            mpq_cmp_ui(question->to.value, steps, 1) > 0;
 }
 
+/* A deadlock that is in reach at all may still lie beyond a reward bound. */
+static const sighting *sight_within_budget(const lw_question *question, origin from,
+                                           bool high_helps, lw_error *err)
+{
+    const sighting *found = sight(question, from, high_helps, err);
+    if (!found || found->state == LW_NONE || !question->clock || question->enforced)
+        return found;
+    lw_question counted = *question;
+    counted.method = LW_METHOD_PRODUCT;
+    counted.tallies = true;
+    return sight(&counted, from, high_helps, err);
+}
+
 static bool refuse_in_operator(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
                                origin from, lw_polarity helps, lw_error *err)
 {
@@ -161,7 +174,7 @@ static bool refuse_in_operator(const lw_scene *scene, const lw_expr *expr, const
         if (!(helps & way))
             continue;
         const sighting *found =
-            sight(&question, from, (way == LW_SAME_WAY) != lw_is_ceiling(expr), err);
+            sight_within_budget(&question, from, (way == LW_SAME_WAY) != lw_is_ceiling(expr), err);
         if (!found)
             return false;
         if (found->state == LW_NONE || !is_in_time(&question, found->steps))

@@ -96,10 +96,12 @@ static void flag_constants_of_rewards_in(const lw_model *model, const lw_expr *e
 {
     if (!(expr->reads & LW_READS_OPERATOR))
         return;
+    const lw_details *details = expr->details;
     if (expr->op == LW_OP_REWARD)
-        flag_reward_constants(&model->rewards[expr->details->reward], flags);
-    for (uint32_t i = 0; expr->details && i < expr->details->reward_bound_count; i++)
-        flag_reward_constants(&model->rewards[expr->details->reward_bounds[i].reward], flags);
+        for (uint32_t i = details->reward; i < details->reward_end; i++)
+            flag_reward_constants(&model->rewards[i], flags);
+    for (uint32_t i = 0; details && i < details->reward_bound_count; i++)
+        flag_reward_constants(&model->rewards[details->reward_bounds[i].reward], flags);
     for (uint32_t i = 0; i < expr->count; i++)
         flag_constants_of_rewards_in(model, expr->args[i], flags);
 }

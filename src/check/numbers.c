@@ -98,13 +98,9 @@ static bool values_of_arithmetic(const lw_scene *scene, const lw_expr *expr, con
     return true;
 }
 
-bool lw_values_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among, lw_effort effort,
-                  lw_column *column, lw_error *err)
+static bool values_of_operation(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+                                lw_effort effort, lw_column *column, lw_error *err)
 {
-    if (lw_set_is_empty(among, scene->size))
-        return true;
-    if (!(expr->reads & LW_READS_OPERATOR))
-        return values_of_plain(scene, expr, among, effort, column, err);
     if (expr->op == LW_OP_IF)
         return values_of_choice(scene, expr, among, effort, column, err);
     if (expr->op == LW_OP_FILTER)
@@ -113,4 +109,50 @@ bool lw_values_of(const lw_scene *scene, const lw_expr *expr, const lw_set *amon
         return lw_measure_operator(scene, expr, NULL, among, &(lw_demand){.effort = effort}, column,
                                    err);
     return values_of_arithmetic(scene, expr, among, effort, column, err);
+}
+
+static void free_column(void *column)
+{
+    lw_column_clear(column);
+    g_free(column);
+}
+
+static bool copy_column(const lw_scene *scene, const lw_column *from, lw_column *to, lw_error *err)
+{
+    if (!lw_column_init(to, scene->context, from->count, err))
+        return false;
+    for (size_t i = 0; i < from->count; i++)
+        lw_value_copy(&to->items[i], &from->items[i]);
+    return true;
+}
+
+static bool values_of_named(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+                            lw_effort effort, lw_column *column, lw_error *err)
+{
+    g_auto(lw_key) key = lw_scene_key_among(scene, 'N', expr, among);
+    lw_key_add(&key, effort);
+    const lw_column *known = lw_recall(scene, &key);
+    if (known)
+        return copy_column(scene, known, column, err);
+    if (!values_of_operation(scene, expr, among, effort, column, err))
+        return false;
+    size_t bytes = column->count * sizeof(lw_value);
+    lw_column kept = {0};
+    if (!lw_memo_has_room(scene->checker->own, bytes))
+        return true;
+    if (!copy_column(scene, column, &kept, err))
+        return false;
+    lw_remember(scene, &key, g_memdup2(&kept, sizeof kept), free_column, bytes);
+    return true;
+}
+
+bool lw_values_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among, lw_effort effort,
+                  lw_column *column, lw_error *err)
+{
+    if (lw_set_is_empty(among, scene->size))
+        return true;
+    if (!(expr->reads & LW_READS_OPERATOR))
+        return values_of_plain(scene, expr, among, effort, column, err);
+    return (expr->named ? values_of_named : values_of_operation)(scene, expr, among, effort, column,
+                                                                 err);
 }

@@ -69,8 +69,8 @@ static bool steps_of_operator(void *user, const lw_expr *temporal, lw_step_range
     if (timed || temporal->details->reward_bound_count)
         return lw_unsupported(err, temporal->where,
                               "a %s bound is supported only on a single F, G, U, W or R directly "
-                              "under P",
-                              timed ? "time" : "reward");
+                              "under P%s",
+                              timed ? "time" : "reward", timed ? "" : ", E or A");
     return lw_interval_steps(interval, scene->constants, &range->from, &range->to, err);
 }
 
@@ -137,10 +137,41 @@ static bool apply_limits(lw_problem *problem, const lw_question *question, const
     return true;
 }
 
-static bool pose_on_product(lw_problem *problem, const lw_question *question, const lw_set *wanted,
-                            lw_error *err)
+static bool build_tally(lw_product *product, const lw_question *question, const lw_set *wanted,
+                        lw_error *err)
 {
-    lw_product *product = &problem->product;
+    const lw_details *details = question->path->details;
+    uint32_t count = details->reward_bound_count;
+    if (question->enforced)
+        return lw_unsupported(err, question->path->where,
+                              "'enforce' is supported with a reward bound only if that is the only "
+                              "one, and under P");
+    g_autofree lw_budget *budgets = g_new(lw_budget, count);
+    g_autofree lw_number *ends = g_new(lw_number, 2 * (size_t)count);
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        const lw_reward_bound *bound = &details->reward_bounds[i];
+        const lw_interval *interval = &bound->interval;
+        lw_number *from = &ends[2 * i], *to = from + 1;
+        lw_number_init(from);
+        lw_number_init(to);
+        ok = ok && lw_interval_ends(interval, question->scene.constants, from, to, err);
+        budgets[i] = (lw_budget){ok ? lw_scene_rewards(&question->scene, bound->reward, err) : NULL,
+                                 {from->value, interval->high ? to->value : NULL,
+                                  interval->low_strict, interval->high_strict}};
+        ok = budgets[i].clock != NULL;
+    }
+    lw_bounded_query query = lw_question_query(question);
+    query.wanted = wanted;
+    ok = ok && lw_bounded_tally(&query, budgets, count, product, err);
+    for (size_t i = 0; i < 2 * (size_t)count; i++)
+        lw_number_clear(&ends[i]);
+    return ok;
+}
+
+static bool build_with_automaton(lw_product *product, const lw_question *question,
+                                 const lw_set *wanted, lw_measure *measure, lw_error *err)
+{
     lw_ltl_query query = {.graph = question->scene.checker->graph,
                           .formula = question->path,
                           .atom = states_of_atom,
@@ -155,8 +186,16 @@ static bool pose_on_product(lw_problem *problem, const lw_question *question, co
                           .keep = question->enforced ? NULL : question->kept,
                           .breach = question->breach,
                           .wanted = wanted};
-    lw_measure measure;
-    if (!lw_ltl_product(&query, product, &measure, err) ||
+    return lw_ltl_product(&query, product, measure, err);
+}
+
+static bool pose_on_product(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+                            lw_error *err)
+{
+    lw_product *product = &problem->product;
+    lw_measure measure = question->measure;
+    if (!(question->tallies ? build_tally(product, question, wanted, err)
+                            : build_with_automaton(product, question, wanted, &measure, err)) ||
         (question->enforced && !apply_limits(problem, question, wanted, measure, err)) ||
         (question->rewards &&
          !lw_product_rewards(product, question->rewards, &problem->lifted, err)))

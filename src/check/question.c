@@ -99,7 +99,9 @@ static void choose_path_method(lw_question *question)
     bool negated = false;
     for (; path->op == LW_OP_NOT && path->type == LW_TYPE_PATH; path = path->args[0])
         negated = !negated;
-    if (!is_simple(path) || (is_quantifier(question->expr) && needs_counter(question, path))) {
+    bool counts = is_quantifier(question->expr) && needs_counter(question, path);
+    uint32_t budgets = has_bound(path) ? path->details->reward_bound_count : 0;
+    if (!is_simple(path) || (counts && !budgets)) {
         question->method = LW_METHOD_PRODUCT;
         return;
     }
@@ -113,6 +115,9 @@ static void choose_path_method(lw_question *question)
     bool dual =
         path->op == LW_OP_ALWAYS || path->op == LW_OP_WEAK_UNTIL || path->op == LW_OP_RELEASE;
     question->method = has_bound(path) ? LW_METHOD_BOUNDED : LW_METHOD_UNBOUNDED;
+    question->tallies = budgets > 1 || counts;
+    if (question->tallies)
+        question->method = LW_METHOD_PRODUCT;
     question->measure = dual == negated ? LW_MEASURE_UNTIL : LW_MEASURE_NOT_UNTIL;
     question->bounded = dual == negated ? LW_BOUNDED_UNTIL : LW_BOUNDED_NOT_UNTIL;
 }
@@ -146,13 +151,8 @@ uint32_t lw_question_clock_structure(const lw_question *question)
 
 static bool resolve_clock(lw_question *question, lw_error *err)
 {
-    const lw_details *details = question->path->details;
     if (lw_question_clock_structure(question) == LW_NONE)
         return true;
-    if (details->reward_bound_count + (details->interval.low || details->interval.high) > 1)
-        return lw_unsupported(err, question->path->where,
-                              "several bounds on one operator are not supported; use one reward "
-                              "bound, or one step bound");
     question->clock =
         lw_scene_rewards(&question->scene, lw_question_clock_structure(question), err);
     return question->clock != NULL;
@@ -261,7 +261,8 @@ bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_exp
     lw_number_init(&question->to);
     if (expr->op == LW_OP_REWARD) {
         choose_reward_method(question);
-        question->rewards = lw_scene_rewards(scene, expr->details->reward, err);
+        if (lw_reward_eval(expr->details, scene->constants, &question->structure, err))
+            question->rewards = lw_scene_rewards(scene, question->structure, err);
         if (!question->rewards)
             return false;
     } else if (expr->op == LW_OP_STEADY) {

@@ -23,24 +23,27 @@ typedef enum { LW_SIDE_LOWER, LW_SIDE_UPPER } lw_side;
 typedef struct {
     lw_scene scene;
     const lw_expr *expr;
-    const lw_expr *path; /* the operand; unless it takes a product, without negations around it */
-    bool negated;        /* an odd number of those was taken off */
+    const lw_expr
+        *path;    /* the operand; unless it takes an automaton, without negations around it */
+    bool negated; /* an odd number of those was taken off */
     lw_limits limits;
     lw_side side;
     bool vague; /* the two sides differ */
     bool blind; /* no reading of the undecided states bounds the value */
 
     lw_method method;
+    bool tallies; /* its product is with counters of rewards, and not with an automaton */
     lw_direction direction;
     lw_breach breach;
     lw_measure measure;         /* of LW_METHOD_UNBOUNDED; also says whether an until is negated */
     lw_bounded_measure bounded; /* of LW_METHOD_BOUNDED */
     const lw_rewards *rewards, *clock;
+    uint32_t structure; /* of `rewards` */
     lw_number from, to; /* see lw_question_window */
     bool endless, from_strict, to_strict;
 
-    /* Its `keep` also leaves out the states that `enforce` leaves without a choice. A product has
-     * only `keep`, and works out the rest for itself. */
+    /* Its `keep` also leaves out the states that `enforce` leaves without a choice. An automaton
+     * has only `keep`, and works out the rest for itself. */
     lw_variant sets;
     const lw_set *kept, *enforced; /* where all the conditions hold; NULL if there are none */
     const lw_set *viable;          /* where `enforce` leaves a choice; NULL for all, or a product */

@@ -18,8 +18,7 @@ void lw_question_key_rewards(const lw_question *question, lw_key *key)
 {
     const lw_scene *scene = &question->scene;
     if (question->rewards)
-        lw_key_add_rewards(key, scene->space->model, scene->constants,
-                           question->expr->details->reward);
+        lw_key_add_rewards(key, scene->space->model, scene->constants, question->structure);
     if (question->clock)
         lw_key_add_rewards(key, scene->space->model, scene->constants,
                            lw_question_clock_structure(question));
@@ -113,7 +112,8 @@ static bool make_until(const lw_question *question, derived_sets *sets, lw_error
 static bool resolve_path(lw_question *question, lw_error *err)
 {
     const lw_expr *path = question->path;
-    if (question->method == LW_METHOD_PRODUCT || (path->type == LW_TYPE_PATH && !path->count))
+    if ((question->method == LW_METHOD_PRODUCT && !question->tallies) ||
+        (path->type == LW_TYPE_PATH && !path->count))
         return true;
     g_auto(lw_key) key = lw_key_new('u');
     lw_question_key_path(question, &key);

@@ -44,6 +44,21 @@ static inline size_t lw_set_bytes(size_t size)
     return lw_set_words(size) * sizeof(lw_set);
 }
 
+/* The key of an expression's result in some states. */
+static inline lw_key lw_scene_key_among(const lw_scene *scene, char kind, const lw_expr *expr,
+                                        const lw_set *among)
+{
+    lw_key key = lw_key_new(kind);
+    lw_scene_key(scene, &key, expr);
+    for (size_t i = 0; i < lw_set_words(scene->size); i++) {
+        if (among[i]) {
+            lw_key_add(&key, i);
+            lw_key_add(&key, among[i]);
+        }
+    }
+    return key;
+}
+
 /* The checker owns these results. They are NULL on failure. */
 const lw_set *lw_scene_initial(const lw_scene *scene, lw_error *err);
 const lw_rewards *lw_scene_rewards(const lw_scene *scene, uint32_t structure, lw_error *err);

@@ -183,13 +183,9 @@ static bool truth_of_comparison(const lw_scene *scene, const lw_expr *expr, cons
     return true;
 }
 
-bool lw_truth_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among, lw_truth *truth,
-                 lw_error *err)
+static bool truth_of_operation(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+                               lw_truth *truth, lw_error *err)
 {
-    if (lw_set_is_empty(among, scene->size))
-        return lw_truth_init(truth, scene, err);
-    if (!(expr->reads & LW_READS_OPERATOR))
-        return truth_of_plain(scene, expr, among, truth, err);
     if (!lw_keep_going(scene->context, err))
         return false;
     switch (expr->op) {
@@ -220,6 +216,39 @@ static void free_truth(void *truth)
 {
     lw_truth_clear(truth);
     g_free(truth);
+}
+
+static bool copy_truth(const lw_scene *scene, const lw_truth *from, lw_truth *to, lw_error *err)
+{
+    to->sure = lw_set_copy(scene->context, from->sure, scene->size, err);
+    to->possible = to->sure ? lw_set_copy(scene->context, from->possible, scene->size, err) : NULL;
+    return to->possible != NULL;
+}
+
+static bool truth_of_named(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+                           lw_truth *truth, lw_error *err)
+{
+    g_auto(lw_key) key = lw_scene_key_among(scene, 'n', expr, among);
+    const lw_truth *known = lw_recall(scene, &key);
+    if (!known) {
+        lw_truth *found = g_new0(lw_truth, 1);
+        if (!truth_of_operation(scene, expr, among, found, err)) {
+            free_truth(found);
+            return false;
+        }
+        known = lw_remember(scene, &key, found, free_truth, 2 * lw_set_bytes(scene->size));
+    }
+    return copy_truth(scene, known, truth, err);
+}
+
+bool lw_truth_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among, lw_truth *truth,
+                 lw_error *err)
+{
+    if (lw_set_is_empty(among, scene->size))
+        return lw_truth_init(truth, scene, err);
+    if (!(expr->reads & LW_READS_OPERATOR))
+        return truth_of_plain(scene, expr, among, truth, err);
+    return (expr->named ? truth_of_named : truth_of_operation)(scene, expr, among, truth, err);
 }
 
 static bool evaluate_everywhere(const lw_scene *scene, const lw_expr *expr, lw_truth *truth,

@@ -65,6 +65,7 @@ typedef struct {
     bool *used;              /* for each module */
     uint64_t party_total;
     int depth;
+    GHashTable *systems; /* by name; NULL in place of one that has been used */
 } composer;
 
 static bool compose(composer *in, const lw_system_syntax *system, GArray *steps);
@@ -227,6 +228,19 @@ static bool compose_parallel(composer *in, const lw_system_syntax *system, GArra
     return true;
 }
 
+static bool compose_reference(composer *in, lw_name name, GArray *steps)
+{
+    const lw_system_syntax *system = g_hash_table_lookup(in->systems, name.text);
+    if (!system)
+        return lw_fail(in->err, name.where,
+                       g_hash_table_contains(in->systems, name.text)
+                           ? "the system \"%s\" is used twice, or inside itself"
+                           : "there is no system \"%s\"",
+                       name.text);
+    g_hash_table_insert(in->systems, (void *)name.text, NULL);
+    return compose(in, system, steps);
+}
+
 /* Appends the steps of `system`. */
 static bool compose(composer *in, const lw_system_syntax *system, GArray *steps)
 {
@@ -236,7 +250,8 @@ static bool compose(composer *in, const lw_system_syntax *system, GArray *steps)
         return lw_unsupported(in->err, system->name.where,
                               "the system is nested more than %d deep, which is the limit",
                               LW_MAX_NESTING);
-    bool ok = system->op == LW_SYSTEM_HIDE || system->op == LW_SYSTEM_RENAME
+    bool ok = system->op == LW_SYSTEM_REFERENCE ? compose_reference(in, system->name, steps)
+              : system->op == LW_SYSTEM_HIDE || system->op == LW_SYSTEM_RENAME
                   ? compose_relabelled(in, system, steps)
                   : compose_parallel(in, system, steps);
     in->depth--;
@@ -253,7 +268,26 @@ static const lw_system_syntax *default_system(const lw_model *model, lw_arena *a
     return nodes;
 }
 
-bool lw_compose(lw_model *model, const lw_system_syntax *system, const lw_numbering *modules,
+/* Files the named systems, and returns the one that describes the model; NULL on failure. */
+static const lw_system_syntax *find_main_system(composer *in, const lw_model_syntax *syntax)
+{
+    const lw_system_block *unnamed = NULL;
+    for (uint32_t i = 0; i < syntax->system_count; i++) {
+        const lw_system_block *block = &syntax->systems[i];
+        const char *name = block->name.text;
+        if (name ? !g_hash_table_insert(in->systems, (void *)name, (void *)&block->body)
+                 : unnamed != NULL) {
+            lw_fail(in->err, block->name.where, "each further system needs a name of its own");
+            return NULL;
+        }
+        unnamed = name ? unnamed : block;
+    }
+    if (syntax->system_count == 0)
+        return default_system(in->model, in->arena);
+    return unnamed ? &unnamed->body : &syntax->systems->body;
+}
+
+bool lw_compose(lw_model *model, const lw_model_syntax *syntax, const lw_numbering *modules,
                 lw_numbering *actions, lw_error *err)
 {
     lw_arena *arena = lw_model_arena(model);
@@ -263,10 +297,11 @@ bool lw_compose(lw_model *model, const lw_system_syntax *system, const lw_number
         first_command[model->commands[i].module + 1]++;
     for (uint32_t i = 0; i < model->module_count; i++)
         first_command[i + 1] += first_command[i];
-    composer in = {model, arena, modules, actions, err, first_command, used, 0, 0};
+    g_autoptr(GHashTable) systems = g_hash_table_new(g_str_hash, g_str_equal);
+    composer in = {model, arena, modules, actions, err, first_command, used, 0, 0, systems};
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(step));
-    system = system ? system : default_system(model, arena);
-    if (!compose(&in, system, steps))
+    const lw_system_syntax *system = find_main_system(&in, syntax);
+    if (!system || !compose(&in, system, steps))
         return false;
     for (uint32_t i = 0; i < model->module_count; i++)
         if (!used[i])

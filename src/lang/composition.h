@@ -25,9 +25,10 @@ bool lw_numbering_find(const lw_numbering *numbering, const char *what, lw_name 
 /* lw_numbering_add, which fails past LW_MAX_ACTIONS. */
 bool lw_action_add(lw_numbering *actions, lw_name name, uint32_t *action, lw_error *err);
 
-/* Sets the syncs of a model whose commands are in order of their modules. `system` is NULL for the
- * default, in which all modules synchronise on the actions that they share. */
-bool lw_compose(lw_model *model, const lw_system_syntax *system, const lw_numbering *modules,
+/* Sets the syncs of a model whose commands are in order of their modules. It follows the system
+ * without a name, or else the first. If there is none, all modules synchronise on the actions that
+ * they share. */
+bool lw_compose(lw_model *model, const lw_model_syntax *syntax, const lw_numbering *modules,
                 lw_numbering *actions, lw_error *err);
 
 #endif

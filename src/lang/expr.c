@@ -3,8 +3,8 @@
 
 #include "lang/grammar.h"
 
-/* The threshold and the two ends of the interval. */
-#define FIXED_DETAIL_PARTS 3
+/* The threshold, the number of the reward structure and the two ends of the interval. */
+#define FIXED_DETAIL_PARTS 4
 
 const char *lw_type_name(lw_type type)
 {
@@ -25,7 +25,9 @@ const lw_expr *lw_expr_part(const lw_expr *expr, uint32_t part)
     const lw_details *details = expr->details;
     if (part == expr->count)
         return details->threshold;
-    uint32_t end = part - expr->count - 1;
+    if (part == expr->count + 1)
+        return details->reward_number;
+    uint32_t end = part - expr->count - 2;
     const lw_interval *interval =
         end < 2 ? &details->interval : &details->reward_bounds[end / 2 - 1].interval;
     return end % 2 ? interval->high : interval->low;

@@ -95,6 +95,7 @@ typedef struct lw_expr {
     const lw_number *exact; /* of a literal; NULL if `value` is exact */
     uint32_t depth, size;   /* as a tree */
     bool checked;
+    bool named; /* a definition with a property operator, which may have many uses */
 } lw_expr;
 
 /* Values for the constants of a model (lang/constants.h). */
@@ -120,8 +121,9 @@ bool lw_eval_exact(const lw_expr *expr, const lw_valuation *at, lw_number *value
  * array may be NULL. */
 void lw_expr_mentions(const lw_expr *expr, bool *variables, bool *constants);
 
-/* For walks that must see everything: the args, then the threshold and the ends of the intervals
- * in `details`. A part that is absent is NULL. A point counts as both ends. */
+/* For walks that must see everything: the args, then the threshold, the number of the reward
+ * structure and the ends of the intervals in `details`. A part that is absent is NULL. A point
+ * counts as both ends. */
 uint32_t lw_expr_part_count(const lw_expr *expr);
 const lw_expr *lw_expr_part(const lw_expr *expr, uint32_t part);
 

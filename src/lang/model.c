@@ -296,7 +296,7 @@ static bool build(builder *in)
     if (!rewards || !find_sources(in) || !declare_variables(in) ||
         !lw_scope_resolve(model, in->err) ||
         !check_variables(in, syntax->globals, syntax->global_count, 0) || !check_modules(in) ||
-        !lw_compose(model, syntax->system, &in->modules, &in->actions, in->err) ||
+        !lw_compose(model, syntax, &in->modules, &in->actions, in->err) ||
         !check_rewards(in, rewards))
         return false;
     const GPtrArray *actions = in->actions.names;

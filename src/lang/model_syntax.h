@@ -61,6 +61,7 @@ typedef struct {
 
 typedef enum {
     LW_SYSTEM_MODULE,
+    LW_SYSTEM_REFERENCE,
     LW_SYSTEM_FULL,       /* || */
     LW_SYSTEM_RESTRICTED, /* |[a,b]|, and ||| with no actions */
     LW_SYSTEM_HIDE,
@@ -69,19 +70,25 @@ typedef enum {
 
 typedef struct lw_system_syntax {
     lw_system_op op;
-    lw_name name; /* of a module; the others have only a place */
+    lw_name name; /* of a module or a named system; the others have only a place */
     uint32_t operand_count, action_count;
     const struct lw_system_syntax *operands;
     const lw_name_pair *actions; /* only a renaming has `to` */
 } lw_system_syntax;
 
+/* One `system ... endsystem`. */
 typedef struct {
-    uint32_t global_count, module_count, reward_count;
+    lw_name name; /* its text is NULL if it has none */
+    lw_system_syntax body;
+} lw_system_block;
+
+typedef struct {
+    uint32_t global_count, module_count, reward_count, system_count;
     const lw_variable *globals;
     const lw_module_syntax *modules;
     const lw_rewards_syntax *rewards;
-    const lw_expr *initial;         /* or NULL */
-    const lw_system_syntax *system; /* or NULL */
+    const lw_expr *initial; /* or NULL */
+    const lw_system_block *systems;
 } lw_model_syntax;
 
 /* A name with its place. */
@@ -103,7 +110,7 @@ bool lw_parse_branches(lw_parser *parser, lw_command_syntax *command);
 /* These start after their first keyword, and take the last one. */
 bool lw_parse_module(lw_parser *parser, lw_module_syntax *module);
 bool lw_parse_rewards(lw_parser *parser, lw_rewards_syntax *rewards);
-bool lw_parse_system(lw_parser *parser, lw_system_syntax *system);
+bool lw_parse_system(lw_parser *parser, lw_system_block *block);
 
 /* Fills a model that has no variables yet, and resolves its scope. */
 bool lw_model_build(lw_model *model, const lw_model_syntax *syntax, lw_error *err);

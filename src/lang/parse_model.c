@@ -7,7 +7,7 @@ typedef struct {
     lw_model *model;
     lw_model_syntax syntax;
     bool has_kind;
-    GArray *globals, *modules, *rewards;
+    GArray *globals, *modules, *rewards, *systems;
 } reader;
 
 static const char *const definition_words[] = {"formula", "label", "const", "rate", "prob", NULL};
@@ -81,16 +81,6 @@ static bool parse_initial(reader *in)
     return in->syntax.initial && lw_parser_expect(parser, "endinit");
 }
 
-static bool parse_system(reader *in)
-{
-    if (in->syntax.system)
-        return lw_unsupported(in->parser.err, in->parser.previous.where,
-                              "more than one system ... endsystem is not supported");
-    lw_system_syntax *system = LW_ARENA_NEW(in->parser.arena, lw_system_syntax, 1);
-    in->syntax.system = system;
-    return lw_parse_system(&in->parser, system);
-}
-
 static bool reject_declaration(lw_parser *parser)
 {
     static const char *const other_kinds[] = {"pomdp", "popta", "smg",    "csg",   "tsg",
@@ -137,7 +127,7 @@ static bool parse_declaration(reader *in)
     if (lw_parser_accept(parser, "init"))
         return parse_initial(in);
     if (lw_parser_accept(parser, "system"))
-        return parse_system(in);
+        return lw_parse_system(parser, add_item(in->systems));
     return lw_parser_accept(parser, ";") || reject_declaration(parser);
 }
 
@@ -155,6 +145,8 @@ static bool read_model(reader *in)
     in->syntax.modules = lw_arena_array(arena, in->modules);
     in->syntax.reward_count = in->rewards->len;
     in->syntax.rewards = lw_arena_array(arena, in->rewards);
+    in->syntax.system_count = in->systems->len;
+    in->syntax.systems = lw_arena_array(arena, in->systems);
     return lw_model_build(in->model, &in->syntax, in->parser.err);
 }
 
@@ -164,12 +156,14 @@ lw_model *lw_model_parse(lw_context *context, const char *file, const char *text
     g_autoptr(GArray) globals = g_array_new(false, false, sizeof(lw_variable));
     g_autoptr(GArray) modules = g_array_new(false, false, sizeof(lw_module_syntax));
     g_autoptr(GArray) rewards = g_array_new(false, false, sizeof(lw_rewards_syntax));
+    g_autoptr(GArray) systems = g_array_new(false, false, sizeof(lw_system_block));
     reader in = {.parser =
                      lw_parser_start(lw_model_arena(model), text, (lw_where){file, 1, 1}, err),
                  .model = model,
                  .globals = globals,
                  .modules = modules,
-                 .rewards = rewards};
+                 .rewards = rewards,
+                 .systems = systems};
     if (read_model(&in))
         return model;
     lw_model_free(model);

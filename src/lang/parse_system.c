@@ -25,8 +25,11 @@ static bool parse_actions(lw_parser *parser, lw_system_syntax *system, const cha
 static bool parse_primary(lw_parser *parser, lw_system_syntax *system)
 {
     *system = (lw_system_syntax){.op = LW_SYSTEM_MODULE};
-    if (parser->token.kind == LW_TOKEN_STRING)
-        return lw_parser_lacks(parser, "references to named systems");
+    if (parser->token.kind == LW_TOKEN_STRING) {
+        *system = (lw_system_syntax){LW_SYSTEM_REFERENCE, .name.where = parser->token.where};
+        system->name.text = lw_parse_string(parser, "the name of a system");
+        return system->name.text != NULL;
+    }
     if (!lw_parser_accept(parser, "("))
         return lw_parse_placed_name(parser, "the name of a module", &system->name);
     return lw_parser_descend(parser) && parse_parallel(parser, system) &&
@@ -105,12 +108,16 @@ static bool parse_parallel(lw_parser *parser, lw_system_syntax *system)
            (!lw_parser_at(parser, "|") || lw_parser_expected(parser, "one of ||, ||| and |[a,b]|"));
 }
 
-bool lw_parse_system(lw_parser *parser, lw_system_syntax *system)
+bool lw_parse_system(lw_parser *parser, lw_system_block *block)
 {
-    bool named =
-        parser->token.kind == LW_TOKEN_STRING &&
-        (lw_parser_peek(parser, 1).kind == LW_TOKEN_NAME || lw_parser_sees(parser, 1, "("));
-    if (named)
-        lw_parser_take(parser);
-    return parse_parallel(parser, system) && lw_parser_expect(parser, "endsystem");
+    *block = (lw_system_block){.name.where = parser->previous.where};
+    lw_token next = lw_parser_peek(parser, 1);
+    bool body_follows = (next.kind == LW_TOKEN_NAME && !lw_token_is(next, "endsystem")) ||
+                        next.kind == LW_TOKEN_STRING || lw_token_is(next, "(");
+    if (parser->token.kind == LW_TOKEN_STRING && body_follows) {
+        block->name.text = lw_parse_string(parser, "the name of a system");
+        if (!block->name.text)
+            return false;
+    }
+    return parse_parallel(parser, &block->body) && lw_parser_expect(parser, "endsystem");
 }

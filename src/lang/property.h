@@ -70,8 +70,11 @@ typedef struct lw_details {
     const lw_expr *threshold; /* constant; NULL for a query */
     lw_extremum extremum;
     const lw_expr *selector; /* syntax only: what is between the braces of `R{...}` */
-    uint32_t reward;         /* index of the structure, from 0 */
-    lw_interval interval;    /* of steps, or of time in a ctmc or a pta */
+    /* R counts one of the structures `reward` .. `reward_end` - 1. There are several only if
+     * constants choose, in `reward_number`; see lw_reward_eval. */
+    uint32_t reward, reward_end;
+    const lw_expr *reward_number;
+    lw_interval interval; /* of steps, or of time in a ctmc or a pta */
     uint32_t reward_bound_count;
     const lw_reward_bound *reward_bounds;
     lw_filter filter;
@@ -98,6 +101,10 @@ bool lw_properties_parse(lw_model *model, const char *file, const char *text,
 /* The exact threshold of a P, R or S. Fails if that of a probability is outside [0, 1]. */
 bool lw_threshold_eval(const lw_expr *expr, const lw_constants *constants, lw_number *threshold,
                        lw_error *err);
+
+/* The index of the structure that an R counts. Fails if its constants choose none. */
+bool lw_reward_eval(const lw_details *details, const lw_constants *constants, uint32_t *index,
+                    lw_error *err);
 
 #define LW_NO_LAST_STEP UINT64_MAX
 

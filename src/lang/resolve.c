@@ -44,6 +44,11 @@ static bool check_entry(lw_model *model, lw_entry *entry, lw_error *err)
                            &symbol->value))
         return false;
     entry->has_label = checker.saw_label;
+    if (symbol->value->reads & LW_READS_OPERATOR) {
+        lw_expr *named = lw_arena_copy(model->scope->arena, symbol->value, 1, sizeof *named);
+        named->named = true;
+        symbol->value = named;
+    }
     /* Only its uses are walked, and they are counted. */
     if (symbol->kind == LW_SYMBOL_FORMULA)
         model->scope->expanded -= symbol->value->size;

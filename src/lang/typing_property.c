@@ -16,37 +16,58 @@ static bool find_named_reward(const lw_checker *checker, const lw_expr *selector
     return lw_suggest(checker->err, selector->text, names, model->reward_count);
 }
 
-static bool find_reward(lw_checker *checker, const lw_expr *selector, lw_where where,
-                        uint32_t *index)
+bool lw_reward_eval(const lw_details *details, const lw_constants *constants, uint32_t *index,
+                    lw_error *err)
 {
-    uint32_t count = checker->model->reward_count;
-    if (selector && selector->op == LW_OP_LABEL)
-        return find_named_reward(checker, selector, index);
-    *index = 0;
-    if (count == 0)
-        return lw_fail(checker->err, where, "the model has no reward structure");
-    if (!selector)
-        return true;
-    if (selector->op == LW_OP_NAME && !lw_scope_find(checker->model, selector->text))
-        return lw_fail(checker->err, selector->where,
-                       "the name of a reward structure needs quotes: \"%s\"", selector->text);
-    const lw_expr *number;
-    if (!lw_check_optional(checker, selector, LW_WANT_INT, "the number of a reward structure",
-                           &number))
+    const lw_expr *number = details->reward_number;
+    double value = details->reward + 1;
+    if (number && !lw_eval(number, &(lw_valuation){.constants = constants}, &value, err))
         return false;
-    if (number->reads)
-        return lw_unsupported(checker->err, selector->where,
-                              "choosing a reward structure by a constant is not supported; give "
-                              "its name or its number");
-    double value;
-    if (!lw_eval(number, &(lw_valuation){0}, &value, checker->err))
-        return false;
-    if (value < 1 || value > count)
-        return lw_fail(checker->err, selector->where,
+    if (number && (value < 1 || value > details->reward_end))
+        return lw_fail(err, details->selector->where,
                        "there is no reward structure %d: they are numbered from 1 to %u",
-                       (int)value, count);
+                       (int)value, details->reward_end);
     *index = (uint32_t)value - 1;
     return true;
+}
+
+/* Works out the structure from `details->selector`, unless constants choose it. */
+static bool find_reward(lw_checker *checker, lw_where where, lw_details *details)
+{
+    const lw_expr *selector = details->selector;
+    details->reward_end = checker->model->reward_count;
+    if (selector && selector->op == LW_OP_LABEL) {
+        if (!find_named_reward(checker, selector, &details->reward))
+            return false;
+    } else if (details->reward_end == 0) {
+        return lw_fail(checker->err, where, "the model has no reward structure");
+    } else if (selector && selector->op == LW_OP_NAME &&
+               !lw_scope_find(checker->model, selector->text)) {
+        return lw_fail(checker->err, selector->where,
+                       "the name of a reward structure needs quotes: \"%s\"", selector->text);
+    } else if (!lw_check_optional(checker, selector, LW_WANT_INT,
+                                  "the number of a reward structure", &details->reward_number)) {
+        return false;
+    }
+    if (details->reward_number && details->reward_number->reads)
+        return true;
+    if (!lw_reward_eval(details, NULL, &details->reward, checker->err))
+        return false;
+    details->reward_end = details->reward + 1;
+    details->reward_number = NULL;
+    return true;
+}
+
+static bool find_bounded_reward(lw_checker *checker, lw_reward_bound *bound)
+{
+    lw_details choice = {.selector = bound->selector};
+    if (!find_reward(checker, bound->where, &choice))
+        return false;
+    bound->reward = choice.reward;
+    return !choice.reward_number ||
+           lw_unsupported(checker->err, bound->where,
+                          "a reward bound can't choose its structure by a constant; give its name "
+                          "or its number");
 }
 
 static bool check_interval(lw_checker *checker, lw_interval *interval, unsigned wanted,
@@ -71,7 +92,7 @@ static bool check_bounds(lw_checker *checker, lw_details *details)
                                             details->reward_bound_count, sizeof *bounds);
     details->reward_bounds = bounds;
     for (uint32_t i = 0; i < details->reward_bound_count; i++)
-        if (!find_reward(checker, bounds[i].selector, bounds[i].where, &bounds[i].reward) ||
+        if (!find_bounded_reward(checker, &bounds[i]) ||
             !check_interval(checker, &bounds[i].interval, LW_WANT_NUMBER, "a reward bound"))
             return false;
     return true;
@@ -84,8 +105,7 @@ static bool check_question(lw_checker *checker, const lw_expr *syntax, lw_detail
     const char *letter = lw_operators[syntax->op].spelling;
     bool query = details->comparison == LW_COMPARE_QUERY;
     *type = query ? LW_TYPE_DOUBLE : LW_TYPE_BOOL;
-    if (syntax->op == LW_OP_REWARD &&
-        !find_reward(checker, details->selector, syntax->where, &details->reward))
+    if (syntax->op == LW_OP_REWARD && !find_reward(checker, syntax->where, details))
         return false;
     if (query && !details->extremum && (kind == LW_MODEL_MDP || kind == LW_MODEL_PTA))
         return lw_fail(checker->err, syntax->where,

@@ -34,6 +34,7 @@ static void add_requirement(tally *in, const lw_expr *requirement)
         return;
     }
     const lw_expr *path = requirement->args[0];
+    add_costly(in, requirement->details->reward_number);
     bool simple = path->op > LW_OP_NEXT;
     for (uint32_t i = 0; i < path->count; i++) {
         simple &= path->args[i]->type != LW_TYPE_PATH;

@@ -6,7 +6,7 @@
 
 /* Where an axis occurs in one requirement. */
 typedef struct {
-    uint32_t thresholds, bounds, instants, others;
+    uint32_t thresholds, bounds, instants, structures, others;
 } places;
 
 typedef struct {
@@ -46,6 +46,7 @@ static void count_places(const prover *in, const lw_expr *expr, places *found)
     const lw_details *details = expr->details;
     if (details) {
         found->thresholds += has_axis(in, details->threshold);
+        found->structures += has_axis(in, details->reward_number);
         count_interval(in, &details->interval, found);
         for (uint32_t i = 0; i < details->reward_bound_count; i++)
             count_interval(in, &details->reward_bounds[i].interval, found);
@@ -78,8 +79,10 @@ static bool examine_rewards(const prover *in, const lw_expr *expr, bool *negativ
     if (!(expr->reads & LW_READS_OPERATOR))
         return true;
     const lw_details *details = expr->details;
-    if (expr->op == LW_OP_REWARD && !examine_reward(in, details->reward, negative))
-        return false;
+    if (expr->op == LW_OP_REWARD)
+        for (uint32_t i = details->reward; i < details->reward_end; i++)
+            if (!examine_reward(in, i, negative))
+                return false;
     for (uint32_t i = 0; details && i < details->reward_bound_count; i++)
         if (!examine_reward(in, details->reward_bounds[i].reward, negative))
             return false;
@@ -122,6 +125,8 @@ static const char *object_to_places(const prover *in, const lw_expr *requirement
 {
     if (found.others > 0)
         return "it occurs in a condition on states in a requirement";
+    if (found.structures > 0)
+        return "it chooses a reward structure";
     if (found.instants > 0)
         return "it picks one instant, which is no bound";
     if (found.thresholds + found.bounds > 1)

@@ -113,4 +113,15 @@ bool lw_bounded_unfold(const lw_bounded_query *query, size_t variant, size_t win
                        lw_unfolding *unfolding, lw_error *err);
 void lw_unfolding_clear(lw_unfolding *unfolding);
 
+typedef struct {
+    const lw_rewards *clock;
+    lw_window window;
+} lw_budget;
+
+/* The product that accepts the runs which meet the until of the query's first variant at a point
+ * inside all the budgets. The query's own clock and windows are not read. Clear the product
+ * whatever happens. */
+bool lw_bounded_tally(const lw_bounded_query *query, const lw_budget *budgets, size_t count,
+                      lw_product *product, lw_error *err);
+
 #endif

@@ -31,8 +31,8 @@ static bool check_no_timelock(const lw_space *space, const lw_constants *constan
                    module->name, text);
 }
 
-static bool check_invariant(const lw_space *space, const lw_constants *constants,
-                            const lw_module *module, lw_error *err)
+static bool warn_if_broken(const lw_space *space, const lw_constants *constants,
+                           const lw_module *module, lw_error *err)
 {
     LW_AUTO lw_set *broken = lw_space_select(space, constants, module->invariant, NULL, err);
     if (!broken)
@@ -43,10 +43,12 @@ static bool check_invariant(const lw_space *space, const lw_constants *constants
     if (state == count)
         return true;
     g_autofree char *text = lw_space_describe(space, (uint32_t)state);
-    return lw_fail(err, module->invariant->where, "the invariant of '%s' is false in the %s %s%s",
-                   module->name, state == 0 ? "initial state" : "reachable state", text,
-                   state == 0 ? ""
-                              : "; the command that leads there must guard or reset the clock");
+    lw_warn(
+        space->context, module->invariant->where,
+        "the invariant of '%s' is false in the reachable state %s; as in PRISM, a run may enter "
+        "it, but time stands still there",
+        module->name, text);
+    return true;
 }
 
 static bool check_well_formed(const lw_space *space, const lw_constants *constants, lw_error *err)
@@ -55,7 +57,7 @@ static bool check_well_formed(const lw_space *space, const lw_constants *constan
     bool ok = check_no_timelock(space, constants, err);
     for (uint32_t i = 0; ok && i < model->module_count; i++)
         ok = !model->modules[i].invariant ||
-             check_invariant(space, constants, &model->modules[i], err);
+             warn_if_broken(space, constants, &model->modules[i], err);
     return ok;
 }
 

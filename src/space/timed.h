@@ -19,7 +19,7 @@ typedef struct lw_timed {
     uint32_t time_reward; /* one more structure, which is the `clock` of a time bound */
 } lw_timed;
 
-/* What lw_space_build does with a pta. A timelock and a broken invariant are errors. */
+/* What lw_space_build does with a pta. A timelock is an error, and a broken invariant a warning. */
 lw_space *lw_timed_build(lw_context *context, const lw_model *model, const lw_constants *constants,
                          const bool *varying, lw_error *err);
 

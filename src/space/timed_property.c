@@ -79,7 +79,10 @@ static bool admit_operator(const lw_model *model, const lw_expr *expr, const lw_
         if (parent)
             return refuse(expr, "a nested P, R, E or A is",
                           "its value between two ticks of a digital clock is unknown", err);
-        return expr->op != LW_OP_REWARD || admit_rewards(&model->rewards[details->reward], err);
+        for (uint32_t i = details->reward; i < details->reward_end; i++)
+            if (!admit_rewards(&model->rewards[i], err))
+                return false;
+        return true;
     default:
         return admit_bounds(model, expr, parent->type != LW_TYPE_PATH, err);
     }

@@ -70,6 +70,16 @@ class TimedTest(CliTest):
             self.write("m.prism", RETRY.replace(old, new))
             self.assertIn(cause, self.leeway("check", "m.prism", "-p", prop, exit=code).stderr)
 
+    def test_time_stands_still_where_an_invariant_is_broken(self):
+        model = self.write(
+            "late.prism",
+            "pta module m s : [0..2]; x : clock; invariant s=1 => x<=1 endinvariant "
+            "[] s=0 & x=2 -> (s'=1); [] s=1 -> (s'=2); endmodule",
+        )
+        done = self.leeway("check", model, "-p", "Pmax=? [ F<=2 s=2 ]", "--json")
+        self.assertIn('"value": 1', done.stdout)
+        self.assertIn("false in the reachable state (s=1, x=2)", done.stderr)
+
     def test_warns_only_where_stalling_counts(self):
         for loop, prop, warns in [
             ("!sent", "Pmin=? [ F sent ]", True),

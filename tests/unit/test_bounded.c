@@ -302,11 +302,9 @@ START_TEST(exact_values_agree)
         assert_ok(lw_bounded_solve_exactly(&t.query, 0, 0, check_exact, &check, &status, &err),
                   &err);
         uint32_t states = t.model.rows.mdp.state_count;
-        if (!is_reward(&t.query) || !t.model.rows.rewards.negative) {
-            ck_assert_int_eq(status, LW_EXACT_SOLVED);
-            ck_assert_uint_eq(check.reports,
-                              t.query.wanted ? lw_set_count(t.query.wanted, states) : states);
-        }
+        ck_assert_int_eq(status, LW_EXACT_SOLVED);
+        ck_assert_uint_eq(check.reports,
+                          t.query.wanted ? lw_set_count(t.query.wanted, states) : states);
         clear_trial(&t);
     }
 }

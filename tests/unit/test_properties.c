@@ -26,6 +26,13 @@
     "[] s=0 -> 0.4:(s'=1) + 0.6:(s'=3); [] s=0 -> 0.1:(s'=1) + 0.9:(s'=4);"                        \
     "[] s=1 -> (s'=1); [] s=1 -> 0.5:(s'=1) + 0.5:(s'=2); [] s=2 -> (s'=1); [] s>2 -> true;"       \
     "endmodule "
+/* Each try costs 1 of "fuel" and 3 of "wear", or the other way round, and succeeds with 1/2. */
+#define TRIES                                                                                      \
+    "mdp const K = 2; module m s:[0..1];"                                                          \
+    "[a] s=0 -> 0.5:(s'=1) + 0.5:true; [b] s=0 -> 0.5:(s'=1) + 0.5:true; [] s=1 -> true; "         \
+    "endmodule "                                                                                   \
+    "rewards \"fuel\" [a] true : 1; [b] true : 3; endrewards "                                     \
+    "rewards \"wear\" [a] true : 3; [b] true : 1; s=1 : 1; endrewards "
 #define DEBT LOOP "rewards \"net\" s=1 : -3; s=3 : 2; endrewards "
 /* In s=0, F<=1 s=1 has the probability 1 - 1/e, which no effort tells from NEAR. */
 #define DECAY "ctmc module m s:[0..1]; [] s=0 -> 1:(s'=1); [] s=1 -> 1:true; endmodule "
@@ -99,6 +106,11 @@ static const struct {
     {ROOMS, "Pmin=? [ (G F s=2) | (F G s=1) ]", 0.1},
     {ROOMS, "Pmax=? [ (F s=2) & (F G s=1) ]", 0.4},
     {ROOMS, "Pmax=? [ (G F s=2) & (G (s=1 => (F<=3 s=2))) ]", 0},
+    {TRIES, "Pmax=? [ F^{rew{1}<=4, rew{2}<=4} s=1 ]", 0.75},
+    {TRIES, "Pmin=? [ F^{rew{1}<=4, rew{2}<=4} s=1 ]", 0.5},
+    {TRIES, "Pmax=? [ F^{rew{1}<4, rew{2}<=4} s=1 ]", 0.5},
+    {TRIES, "Pmin=? [ G^{rew{1}<=3, rew{2}>=20} s=0 ]", 0.125},
+    {TRIES, "R{K}max=? [ I=1 ] + R{K-1}max=? [ I=1 ]", 0.5},
     {DEBT, "R{\"net\"}=? [ I=0 ]", 0},
     {DEBT, "R{\"net\"}=? [ I=1 ]", 0},
     {DEBT, "R{\"net\"}=? [ C<=3 ]", 0.6},
@@ -123,6 +135,7 @@ static const struct {
     const char *model, *property;
     lw_verdict truth;
 } truths[] = {
+    {TRIES, "E [ F^{rew{1}<=1} s=1 ] & !E [ F^{rew{1}<1} s=1 ] & A [ G^{rew{2}<1} s=0 ]", LW_HOLDS},
     {LOOP, "E [ G F s=1 ] & P<=0 [ G F s=1 ] & !A [ F G s>1 ] & P>=1 [ F G s>1 ]", LW_HOLDS},
     {ROOMS, "E [ (G F s=2) & (G (s=1 => (F<=3 s=2))) ] & A [ (G F s=2) => (G F s=1) ]", LW_HOLDS},
     {DEBT, "R{\"net\"}<=0.6 [ C<=3 ] & R{\"net\"}>=0.6 [ C<=3 ]", LW_HOLDS},
@@ -178,8 +191,9 @@ static const struct {
     {LOOP, "filter(state, s, s<2)", LW_BAD_INPUT, "exactly one state"},
     {LOOP, "P=? [ F false ] / P=? [ F false ]", LW_BAD_INPUT, "not a number"},
     {LOOP, "filter(max, mod(1, s))", LW_BAD_INPUT, "(s=0)"},
+    {TRIES, "R{K+1}max=? [ C ]", LW_BAD_INPUT, "no reward structure 3"},
+    {DEBT, "R{2}=? [ F s>1 ]", LW_BAD_INPUT, "negative"},
     {LOOP, "R=? [ G s=0 ]", LW_BAD_INPUT, "co-safe"},
-    {LOOP, "A [ (G s<3) & (G F s=0) ]", LW_UNSUPPORTED, "safe"},
     {DECAY, "P=? [ F (s=0 & (F<=1 s=1)) ]", LW_UNSUPPORTED, "time bound"},
 };
 

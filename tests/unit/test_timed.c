@@ -88,8 +88,6 @@ static const struct {
     {"invariant x<=2 endinvariant [] x>=3 -> true;", LW_BAD_INPUT, 11,
      "timelock: the invariant of 'm' lets no time pass, and no command is enabled, in state (s=0, "
      "x=2, y=0)"},
-    {"invariant s=1 => x<=1 endinvariant [] x>=2 -> (s'=1);", LW_BAD_INPUT, 11,
-     "false in the reachable state (s=1, x=2, y=0)"},
 };
 
 START_TEST(refuses_models)

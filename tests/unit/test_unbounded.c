@@ -293,7 +293,7 @@ START_TEST(rewards_that_are_negative_or_overflow_are_refused)
     rewards->negative = true;
     ck_assert(
         !lw_plan_new(s.graph, &(lw_objective){.measure = LW_MEASURE_TOTAL_REWARD}, rewards, &err));
-    ck_assert_ptr_nonnull(strstr(err.message, "negative"));
+    assert_error(&err, LW_BAD_INPUT, "negative");
 }
 END_TEST
 

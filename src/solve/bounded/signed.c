@@ -2,6 +2,8 @@
  * solves it. */
 #include "solve/bounded/signed.h"
 
+#include <glib.h>
+
 #include "solve/bounded/phase.h"
 #include "solve/bounded/span.h"
 #include "solve/rows.h"
