@@ -2,6 +2,7 @@
  * its own, since it has its own tracked agents and its own horizon. */
 #include "swarms/study.h"
 
+#include "lang/scope.h"
 #include "oracle/jobs.h"
 #include "oracle/shelf.h"
 #include "swarms/build.h"
@@ -10,21 +11,24 @@
 #include "swarms/names.h"
 #include "swarms/sizes.h"
 
+typedef struct swarm_study swarm_study;
+
 typedef struct {
     lw_prism_study prism;
-    const lw_sizes *sizes;
+    const swarm_study *study;
     lw_swarm_view *view;
     lw_population population; /* without its counts */
     const lw_expr *pessimistic;
 } part;
 
-typedef struct {
+struct swarm_study {
     lw_swarm *swarm;
     lw_sizes sizes;
-    part whole; /* it owns the model, and has every state and every named agent */
+    const lw_expr *abstract_if; /* the condition of `agents (c ? abstract : 3), 2`, or NULL */
+    part whole;                 /* it owns the model, and has every state and every named agent */
     uint32_t part_count;
     part *parts;
-} swarm_study;
+};
 
 static void free_study(void *self)
 {
@@ -43,8 +47,13 @@ static void free_study(void *self)
 static lw_space *build(const void *self, const lw_constants *constants, lw_error *err)
 {
     const part *asked = self;
+    const lw_expr *condition = asked->study->abstract_if;
+    double abstract = false;
+    if (condition && !lw_eval(condition, &(lw_valuation){.constants = constants}, &abstract, err))
+        return NULL;
+    lw_sizes sizes = abstract != 0 ? (lw_sizes){.kind = LW_SIZES_ABSTRACT} : asked->study->sizes;
     lw_build_notes notes;
-    return lw_swarm_build_for(asked->view, asked->sizes, constants, asked->population, &notes, err);
+    return lw_swarm_build_for(asked->view, &sizes, constants, asked->population, &notes, err);
 }
 
 /* A batch of one requirement for every size, sorted so that equal horizons are together. */
@@ -147,7 +156,7 @@ static bool add_part(swarm_study *study, lw_error *err)
     uint32_t index = study->part_count++;
     part *added = &study->parts[index];
     lw_prism_study *prism = &added->prism;
-    *added = (part){.prism = study->whole.prism, .sizes = &study->sizes};
+    *added = (part){.prism = study->whole.prism, .study = study};
     prism->first_asked = index;
     prism->asked_count = 1;
     prism->source.self = added;
@@ -179,20 +188,49 @@ static bool read_swarm(swarm_study *study, lw_open_study *open, lw_error *err)
     return text && lw_swarm_parse_rules(study->swarm, path, text, err);
 }
 
+static bool is_conditional(const lw_expr *count)
+{
+    return count->op == LW_OP_IF && count->args[1]->op == LW_OP_NAME &&
+           strcmp(count->args[1]->text, "abstract") == 0;
+}
+
+static bool read_sizes(swarm_study *study, lw_error *err)
+{
+    lw_prism_study *prism = &study->whole.prism;
+    lw_arena *arena = prism->study->arena;
+    lw_phrases agents = prism->study->syntax->agents;
+    if (agents.count && is_conditional(agents.items->expr)) {
+        lw_phrase *counts = lw_arena_copy(arena, agents.items, agents.count, sizeof *counts);
+        study->abstract_if = lw_scope_check(prism->model, counts->expr->args[0], LW_WANT_BOOL,
+                                            "the condition for the abstract model", err);
+        if (!study->abstract_if)
+            return false;
+        counts->expr = counts->expr->args[2];
+        agents.items = counts;
+    }
+    if (!lw_sizes_of_study(study->swarm, prism->model, agents, &study->sizes, err))
+        return false;
+    if (study->abstract_if && study->sizes.kind != LW_SIZES_GIVEN)
+        return lw_fail(err, agents.items->expr->where, "expected a count per type after the ':'");
+    uint32_t count = study->sizes.counts ? study->swarm->type_count : 0;
+    const lw_expr **inputs = LW_ARENA_NEW(arena, const lw_expr *, count + 1);
+    for (uint32_t type = 0; type < count; type++)
+        inputs[type] = study->sizes.counts[type];
+    inputs[count] = study->abstract_if;
+    prism->source = (lw_state_source){build, &study->whole, count + !!study->abstract_if, inputs};
+    return true;
+}
+
 static bool read_whole(swarm_study *study, lw_error *err)
 {
     part *whole = &study->whole;
     lw_prism_study *prism = &whole->prism;
     const lw_study_syntax *syntax = prism->study->syntax;
     prism->model = lw_swarm_names(study->swarm, err);
-    if (!prism->model || !lw_prism_read(prism, err) ||
-        !lw_sizes_of_study(study->swarm, prism->model, syntax->agents, &study->sizes, err))
+    if (!prism->model || !lw_prism_read(prism, err) || !read_sizes(study, err))
         return false;
     /* A swarm that has finished its work has a self-loop by definition. */
     prism->allow_deadlocks = true;
-    prism->source = (lw_state_source){
-        build, whole, study->sizes.counts ? study->swarm->type_count : 0, study->sizes.counts};
-    whole->sizes = &study->sizes;
     whole->population.cover = study->sizes.kind == LW_SIZES_ALL ? LW_COVER_ALL : LW_COVER_LARGE;
     whole->view = lw_swarm_view_new(study->swarm, prism->model);
     for (uint32_t i = 0; i < syntax->requirement_count; i++) {
@@ -207,7 +245,7 @@ static bool read_whole(swarm_study *study, lw_error *err)
 bool lw_swarm_open_study(lw_open_study *study, lw_error *err)
 {
     swarm_study *self = g_new0(swarm_study, 1);
-    self->whole.prism.study = study;
+    self->whole = (part){.prism.study = study, .study = self};
     self->parts = g_new0(part, study->syntax->requirement_count);
     study->oracle = (lw_oracle){self, evaluate, free_study};
     study->model_kind = "swarm";

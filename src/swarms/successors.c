@@ -1,5 +1,6 @@
 #include "swarms/successors.h"
 
+#include "base/simd.h"
 #include "swarms/global.h"
 #include "swarms/steps.h"
 
@@ -42,73 +43,86 @@ bool lw_swarm_lacks_slots(lw_swarm_source *source, lw_error *err)
 }
 
 /* The choice in which the mover, whom `from` no longer counts, arrives somewhere. */
-static inline bool add_choice(lw_swarm_source *source, const lw_step *step, const uint64_t *from,
-                              lw_rows *rows, lw_error *err)
+LW_INLINE bool add_choice(lw_swarm_source *source, const lw_packing *packing, const lw_step *step,
+                          const uint64_t *from, lw_rows *rows, lw_error *err)
 {
-    const lw_packing *packing = &source->packing;
-    const lw_result *results = source->locals->results + step->move->first_result;
-    const lw_move *partner = step->partner;
-    uint32_t count = step->move->result_count, partner_count = partner ? partner->result_count : 1;
-    if (!lw_rows_reserve(rows, (uint64_t)count * partner_count, err))
+    const lw_result *results = source->locals->results;
+    const lw_result *own = results + step->move->first_result;
+    const lw_result *others = step->partner ? results + step->partner->first_result : NULL;
+    uint32_t count = step->move->result_count;
+    uint32_t other_count = others ? step->partner->result_count : 1;
+    if (!lw_rows_reserve(rows, (uint64_t)count * other_count, err))
         return false;
+    size_t entry = rows->entry_count;
     for (uint32_t r = 0; r < count; r++) {
-        for (uint32_t p = 0; p < partner_count; p++) {
-            uint64_t *key = rows->keys + (size_t)rows->entry_count * packing->words;
+        for (uint32_t p = 0; p < other_count; p++, entry++) {
+            uint64_t *key = rows->keys + entry * packing->words;
             lw_key_copy(key, from, packing->words);
             if (step->mover == LW_MOVER_INDIVIDUAL)
-                lw_packed_move(packing, key, step->index, results[r].target);
-            else if (!lw_packed_recount(packing, key, results[r].target, 1, source->many))
+                lw_packed_move(packing, key, step->index, own[r].target);
+            else if (!lw_packed_recount(packing, key, own[r].target, 1, source->many))
                 return lw_swarm_lacks_slots(source, err);
-            uint32_t weight = source->weights[results[r].weight];
-            if (partner) {
-                lw_result other = source->locals->results[partner->first_result + p];
-                lw_packed_move(packing, key, 0, other.target);
+            uint32_t weight = source->weights[own[r].weight];
+            if (others) {
+                lw_packed_move(packing, key, 0, others[p].target);
                 weight = lw_weight_combine(&rows->cache, LW_WEIGHT_PRODUCT, weight,
-                                           source->weights[other.weight]);
+                                           source->weights[others[p].weight]);
             }
-            rows->weight[rows->entry_count++] = weight;
+            rows->weight[entry] = weight;
         }
     }
+    rows->entry_count = (uint32_t)entry;
     lw_rows_end_choice(rows, (uint16_t)step->action);
     return true;
 }
 
-static bool add_step(worker *own, const lw_step *step, const uint64_t *state, lw_rows *rows,
+LW_INLINE bool add_step(worker *own, const lw_packing *packing, const lw_step *step, const uint64_t *state, lw_rows *rows,
                      lw_error *err)
 {
     lw_swarm_source *source = own->source;
     if (step->mover == LW_MOVER_EVERYONE)
         return lw_global_add(own->global, &own->census, step->action, rows, err);
     if (step->mover == LW_MOVER_INDIVIDUAL)
-        return add_choice(source, step, state, rows, err);
+        return add_choice(source, packing, step, state, rows, err);
     lw_group group = own->census.groups[step->index];
     if (group.count == source->many) {
-        if (!add_choice(source, step, state, rows, err))
+        if (!add_choice(source, packing, step, state, rows, err))
             return false;
         if (source->grow_only)
             return true;
     }
-    lw_key_copy(own->vacated, state, source->packing.words);
-    lw_packed_recount(&source->packing, own->vacated, group.local, -1, source->many);
-    return add_choice(source, step, own->vacated, rows, err);
+    lw_key_copy(own->vacated, state, packing->words);
+    lw_packed_recount(packing, own->vacated, group.local, -1, source->many);
+    return add_choice(source, packing, step, own->vacated, rows, err);
 }
 
-static bool expand(void *self, const uint64_t *states, uint32_t count, lw_rows *rows, lw_error *err)
+LW_INLINE bool expand_as(worker *own, const lw_packing *packing, const uint64_t *states, uint32_t count, lw_rows *rows, lw_error *err)
 {
-    worker *own = self;
-    const lw_packing *packing = &own->source->packing;
+    const lw_packing *shared = &own->source->packing;
     for (size_t i = 0; i < count; i++) {
         const uint64_t *state = states + i * packing->words;
-        lw_census_unpack(packing, state, &own->census);
-        if (!lw_steps_list(packing, &own->census, &own->steps, err))
+        lw_census_unpack(shared, state, &own->census);
+        if (!lw_steps_list(shared, &own->census, &own->steps, err))
             return false;
         for (uint32_t s = 0; s < own->steps.count; s++)
-            if (!add_step(own, &own->steps.items[s], state, rows, err))
+            if (!add_step(own, packing, &own->steps.items[s], state, rows, err))
                 return false;
         if (!lw_rows_end_state(rows, state, err))
             return false;
     }
     return true;
+}
+
+/* Most swarms fit one dense word, for which the compiler makes a much shorter loop. */
+static bool expand(void *self, const uint64_t *states, uint32_t count, lw_rows *rows, lw_error *err)
+{
+    worker *own = self;
+    lw_packing word = own->source->packing;
+    if (!word.dense || word.words > 1)
+        return expand_as(own, &own->source->packing, states, count, rows, err);
+    word.dense = true;
+    word.words = 1;
+    return expand_as(own, &word, states, count, rows, err);
 }
 
 uint64_t lw_swarm_work(const lw_locals *locals, const lw_mdp *built)
