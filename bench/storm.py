@@ -76,7 +76,7 @@ def time_case(case: dict[str, str], folder: Path, timeout: float) -> list[float]
     given: list[object] = [model, *(["--const", constants] if constants else [])]
     built = typical([LEEWAY, "info", *given]).seconds
     cells, output = compare(theirs, [LEEWAY, "check", *given, "-p", case["property"], "--json"])
-    require_agreement(case["id"], json.loads(output)["results"][0]["value"], theirs["value"])
+    require_agreement(case["id"], json.loads(output)["results"][0]["value"], theirs["values"][0])
     print_row([case["id"], theirs["states"], *cells, built, theirs["build"] / built])
     return [theirs["build"] / built, cells[COLUMNS.index("ratio")]]
 

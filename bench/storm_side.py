@@ -1,7 +1,7 @@
 """Storm's side of storm.py, in a process of its own. Prints what it measured as JSON.
 
     storm_side.py study NAME
-    storm_side.py check MODEL CONSTANTS PROPERTY
+    storm_side.py check MODEL CONSTANTS PROPERTY...
 
 Only parsing, building and solving are timed. Starting Python and reading the values are not, and
 the memory that Python holds after its imports is not counted.
@@ -161,9 +161,10 @@ def main() -> None:
     if sys.argv[1] == "study":
         answer = {"nodes": list(STUDIES[sys.argv[2]]())}
     else:
-        path, constants, query = sys.argv[2:]
-        model, properties = build(Path(path), constants, [query])
-        answer = {"value": initial_value(model, properties[0]), "states": model.nr_states}
+        path, constants, *queries = sys.argv[2:]
+        model, properties = build(Path(path), constants, queries)
+        values = [initial_value(model, query) for query in properties]
+        answer = {"values": values, "states": model.nr_states}
     print("\n" + json.dumps({**answer, **SECONDS, "peak_mib": peak_mib() - before}))
 
 

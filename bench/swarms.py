@@ -18,6 +18,7 @@ from measure import LEEWAY, ROOT, TimedOut, print_header, print_row, read_table,
 
 MODEL = ROOT / "models" / "foraging.asf"
 STUDY = ROOT / "lattices" / "foraging.lattice"
+STORM_SIDE = ROOT / "bench" / "storm_side.py"
 STEPS = (6, 8, 10, 12, 14)
 
 
@@ -35,11 +36,16 @@ def expansion(robots: int) -> str:
     return "\n".join([*lines, 'label "deposited2" = food=2;', ""])
 
 
-def compare(robots: int, python: str, timeout: float, scratch: Path) -> None:
+def compare(robots: int, python: str, timeout: float, scratch: Path) -> bool:
+    """Returns whether Storm finished."""
     plain, study = scratch / "plain.prism", scratch / "sized.lattice"
     plain.write_text(expansion(robots))
     queries = [f'Pmax=? [ F<{k} "deposited2" ]' for k in STEPS]
-    done = run([python, ROOT / "bench" / "storm_side.py", "check", plain, "", *queries], timeout)
+    try:
+        done = run([python, STORM_SIDE, "check", plain, "", *queries], timeout)
+    except (TimedOut, subprocess.SubprocessError) as cause:
+        print(f"\nStorm did not finish {robots} robots: {str(cause) or 'it ran out of time'}")
+        return False
     storm = json.loads(done.output.splitlines()[-1])
     text = STUDY.read_text().replace("../models", str(MODEL.parent))
     study.write_text(text.replace("agents abstract", f"agents {robots}"))
@@ -51,6 +57,7 @@ def compare(robots: int, python: str, timeout: float, scratch: Path) -> None:
     seconds = storm["build"] + storm["solve"]
     times = seconds, ours.seconds, seconds / ours.seconds
     print_row([robots, storm["states"], *times, storm["peak_mib"], ours.peak_mib])
+    return True
 
 
 def time_abstract_model() -> None:
@@ -75,13 +82,8 @@ def main() -> None:
     print_header("robots", "states", "Storm, s", "leeway, s", "ratio", "Storm, MiB", "leeway, MiB")
     with tempfile.TemporaryDirectory() as scratch:
         for robots in range(2, options.largest + 1):
-            try:
-                compare(robots, options.python, options.timeout, Path(scratch))
-            except TimedOut:
-                print(f"\nStorm did not finish {robots} robots in {options.timeout:g} s.")
-                return
-            except subprocess.SubprocessError as failure:
-                sys.exit(f"\nA run with {robots} robots failed: {failure}")
+            if not compare(robots, options.python, options.timeout, Path(scratch)):
+                break
 
 
 if __name__ == "__main__":

@@ -20,6 +20,6 @@ const cli_command cli_info = {
     .description = "Builds all the reachable states of a model, and says what it has.",
     .least_arguments = 1,
     .most_arguments = 1,
-    .options = CLI_WITH(CLI_JSON) | CLI_WITH_SWARM,
+    .options = CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_JSON) | CLI_WITH_SWARM,
     .run = info,
 };

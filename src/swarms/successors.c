@@ -76,8 +76,8 @@ LW_INLINE bool add_choice(lw_swarm_source *source, const lw_packing *packing, co
     return true;
 }
 
-LW_INLINE bool add_step(worker *own, const lw_packing *packing, const lw_step *step, const uint64_t *state, lw_rows *rows,
-                     lw_error *err)
+LW_INLINE bool add_step(worker *own, const lw_packing *packing, const lw_step *step,
+                        const uint64_t *state, lw_rows *rows, lw_error *err)
 {
     lw_swarm_source *source = own->source;
     if (step->mover == LW_MOVER_EVERYONE)
@@ -96,7 +96,8 @@ LW_INLINE bool add_step(worker *own, const lw_packing *packing, const lw_step *s
     return add_choice(source, packing, step, own->vacated, rows, err);
 }
 
-LW_INLINE bool expand_as(worker *own, const lw_packing *packing, const uint64_t *states, uint32_t count, lw_rows *rows, lw_error *err)
+LW_INLINE bool expand_as(worker *own, const lw_packing *packing, const uint64_t *states,
+                         uint32_t count, lw_rows *rows, lw_error *err)
 {
     const lw_packing *shared = &own->source->packing;
     for (size_t i = 0; i < count; i++) {

@@ -86,7 +86,9 @@ class Values(CliTest):
 
     def test_local_states_are_found_as_the_system_reaches_them(self):
         model = self.write("walk.asf", WALKERS.replace("STEPS", "60"))
-        done = self.leeway("check", model, "-p", "Pmax=? [ F at_1_1=30030 & used_E=60 ]", "--agents=1")
+        done = self.leeway(
+            "check", model, "-p", "Pmax=? [ F at_1_1=30030 & used_E=60 ]", "--agents=1"
+        )
         self.assertAlmostEqual(float(done.stdout.split("\n")[1].split()[0]), comb(60, 30) / 2**60)
         self.assertIn("outside its range [0..5]", done.stderr)
 
@@ -234,7 +236,9 @@ class Studies(CliTest):
         text = (ROOT / "lattices" / "foraging.lattice").read_text()
         text = text.replace("../models", str(FORAGING.parent)).replace("abstract;", "all;")
         rows = self.run_study("frontier", self.write("all.lattice", text))
-        self.assertEqual({row["k"]: row["p"] for row in rows}, {"8": "0.25", "12": "0.5", "14": "0.75"})
+        self.assertEqual(
+            {row["k"]: row["p"] for row in rows}, {"8": "0.25", "12": "0.5", "14": "0.75"}
+        )
 
     def test_each_requirement_tracks_its_own_agents(self):
         study = f"""model "{PITFALLS / "alone.asf"}"; agents abstract; attribute k in 3..4;

@@ -86,7 +86,8 @@ static void write_swarm(swarm *made)
             g_string_append(out, "pad : int; [never] true -> (pad'=pad+1);\n");
         for (int a = 0; a < ACTIONS; a++)
             if (a < GLOBAL || each->commands[a][0].count + each->commands[a][1].count +
-                                      each->commands[a][2].count > 0)
+                                      each->commands[a][2].count >
+                                  0)
                 write_action(out, each, a, (char[]){'a', (char)('0' + a), 0}, "s", false);
         g_string_append(out, "endmodule\n");
         char action[] = {'a', (char)('0' + each->fault_action), 0};
@@ -179,14 +180,9 @@ static char *sizes_text(const swarm *from, const int *counts)
 
 static const char *const heads[] = {"Pmin=?", "Pmax=?"};
 /* None names an agent past the second. The first BOUNDED_PATHS see at most 3 steps. */
-static const char *const paths[] = {"F<=3 s_E=2",
-                                    "s_E!=1 U<4 s_1_1=2",
-                                    "G<=2 !(s_1_2=1 & s_E>0)",
-                                    "F<=2 \"deadlock\"",
-                                    "X X s_E=1",
-                                    "F s_E=2 & s_1_1=1",
-                                    "s_E<2 U s_1_2=2",
-                                    "G F s_E=1"};
+static const char *const paths[] = {
+    "F<=3 s_E=2", "s_E!=1 U<4 s_1_1=2", "G<=2 !(s_1_2=1 & s_E>0)", "F<=2 \"deadlock\"",
+    "X X s_E=1",  "F s_E=2 & s_1_1=1",  "s_E<2 U s_1_2=2",         "F (s_E=1 & F s_E=2)"};
 enum { BOUNDED_PATHS = 5 };
 
 static void compare_sizes(const swarm *made, const char *agents, const char *product)
@@ -255,7 +251,8 @@ START_TEST(the_value_for_all_sizes_is_the_extreme_of_each)
             extreme = greatest ? MAX(extreme, value) : MIN(extreme, value);
         }
     }
-    lw_answer all = ask(&lw_swarm_family, made.text, query_for(&made, "all"), heads[greatest], path);
+    lw_answer all =
+        ask(&lw_swarm_family, made.text, query_for(&made, "all"), heads[greatest], path);
     ck_assert_int_eq(all.kind, LW_ANSWER_NUMBER);
     ck_assert_double_eq_tol(all.value, extreme, SLACK);
 }
