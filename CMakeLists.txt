@@ -23,6 +23,8 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 set(leeway_modules glib-2.0 gsl jansson gmp mpfr)
 pkg_check_modules(LEEWAY_LIBS REQUIRED IMPORTED_TARGET GLOBAL ${leeway_modules})
+# Only for its header: the library is loaded when a proof needs it.
+pkg_check_modules(LEEWAY_Z3 REQUIRED z3)
 
 # Guards must round as the source says, so no fused multiply-add unless it is written out.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
@@ -45,7 +47,7 @@ set_target_properties(leeway PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME
 target_compile_options(leeway PRIVATE -fno-semantic-interposition)
 target_compile_definitions(leeway PRIVATE LW_VERSION="${PROJECT_VERSION}")
 target_include_directories(leeway PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                           PRIVATE src)
+                           PRIVATE src ${LEEWAY_Z3_INCLUDE_DIRS})
 target_link_libraries(leeway PRIVATE PkgConfig::LEEWAY_LIBS OpenMP::OpenMP_C m)
 include(cmake/shared.cmake)
 

@@ -46,7 +46,11 @@ static bool parse_model(reader *in)
 
 static bool parse_faults(reader *in)
 {
-    return only_once(in) && parse_path(in, &in->study->faults);
+    if (!only_once(in))
+        return false;
+    return in->parser.token.kind == LW_TOKEN_NAME
+               ? lw_parse_value(&in->parser, &in->study->faults)
+               : parse_path(in, &in->study->faults);
 }
 
 static bool parse_import(reader *in)

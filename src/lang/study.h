@@ -94,7 +94,8 @@ typedef struct {
     lw_phrase allow_deadlocks;
     /* For swarms. `agents` has one item per kind of agent, or the one word `abstract` or `all`. */
     lw_phrases agents;
-    lw_phrase faults, faulty;
+    lw_phrase faults; /* a path, or with an `expr` the name of an axis */
+    lw_phrase faulty;
     lw_monitor_syntax monitor;
 } lw_study_syntax;
 

@@ -34,17 +34,24 @@ static void warn_of_replacement(lw_context *context, const lw_model *model, cons
         lw_warn(context, constant->where, "--const replaces the default %s = %s", name, old);
 }
 
-static bool set_constants(lw_context *context, lw_loaded *in, const char *text, lw_error *err)
+lw_constants *lw_constants_of_flag(lw_context *context, lw_model *model, const char *text,
+                                   lw_error *err)
 {
     const lw_setting *settings = NULL;
     size_t count = 0;
-    if (text && !lw_settings_parse(lw_model_arena(in->model), text, &settings, &count, err))
-        return false;
-    in->constants = lw_constants_new(in->model, settings, count, err);
+    if (text && !lw_settings_parse(lw_model_arena(model), text, &settings, &count, err))
+        return NULL;
+    lw_constants *constants = lw_constants_new(model, settings, count, err);
+    for (size_t i = 0; constants && i < count; i++)
+        warn_of_replacement(context, model, settings[i].name);
+    return constants;
+}
+
+static bool set_constants(lw_context *context, lw_loaded *in, const char *text, lw_error *err)
+{
+    in->constants = lw_constants_of_flag(context, in->model, text, err);
     if (!in->constants)
         return false;
-    for (size_t i = 0; i < count; i++)
-        warn_of_replacement(context, in->model, settings[i].name);
     g_autofree bool *asked = g_new0(bool, in->model->constant_count);
     for (size_t i = 0; i < in->properties->len; i++)
         lw_expr_mentions(g_array_index(in->properties, lw_property, i).expr, NULL, asked);

@@ -23,6 +23,10 @@ bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text
 bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model, lw_loaded *in,
                      lw_error *err);
 
+/* The constants with the text of `--const`, which may be NULL. Warns of each replaced default. */
+lw_constants *lw_constants_of_flag(lw_context *context, lw_model *model, const char *text,
+                                   lw_error *err);
+
 /* Fails if there is nothing to check. */
 bool lw_loaded_has_properties(const lw_loaded *in, const lw_query *query, lw_error *err);
 

@@ -1,7 +1,5 @@
 #include "swarms/names.h"
 
-#include "lang/scope.h"
-
 static bool supply(const void *user, const char *name, lw_type *type)
 {
     const lw_swarm *swarm = user;
@@ -28,10 +26,16 @@ static bool declare_labels(const lw_swarm *swarm, lw_model *model, lw_error *err
 
 lw_model *lw_swarm_names(const lw_swarm *swarm, lw_error *err)
 {
+    return lw_swarm_names_from(swarm, supply, swarm, err);
+}
+
+lw_model *lw_swarm_names_from(const lw_swarm *swarm, lw_variable_supply *variables,
+                              const void *user, lw_error *err)
+{
     lw_model *model = lw_model_new(swarm->context, LW_MODEL_MDP, swarm->file);
     model->actions = swarm->actions;
     model->action_count = swarm->action_count;
-    lw_scope_supply_variables(model, supply, swarm);
+    lw_scope_supply_variables(model, variables, user);
     if (declare_labels(swarm, model, err))
         return model;
     lw_model_free(model);

@@ -2,11 +2,16 @@
 #ifndef LW_SWARMS_NAMES_H
 #define LW_SWARMS_NAMES_H
 
+#include "lang/scope.h"
 #include "swarms/swarm.h"
 
 /* A model without commands that has the swarm's labels, and gets a variable for each `x_E` and
  * `x_T_J` when it is first used. `swarm` must outlive it. Returns NULL and fills `err` on failure.
  */
 lw_model *lw_swarm_names(const lw_swarm *swarm, lw_error *err);
+
+/* The same, for a logic with more variables than those. */
+lw_model *lw_swarm_names_from(const lw_swarm *swarm, lw_variable_supply *variables,
+                              const void *user, lw_error *err);
 
 #endif

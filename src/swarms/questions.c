@@ -163,7 +163,7 @@ bool lw_swarm_check(lw_context *context, const lw_query *query, const char *text
     return true;
 }
 
-static void list_parts(const lw_swarm *swarm, lw_model_info *info)
+void lw_swarm_list_parts(const lw_swarm *swarm, lw_model_info *info)
 {
     static const char *const kinds[] = {"asynchronous", "agent and environment", "global"};
     for (uint32_t type = 0; type < swarm->type_count; type++)
@@ -224,6 +224,6 @@ bool lw_swarm_inspect(lw_context *context, const lw_query *query, const char *te
         return false;
     info->kind = "swarm";
     list_counts(in.space, population.tally ? &notes.product : NULL, info);
-    list_parts(in.swarm, info);
+    lw_swarm_list_parts(in.swarm, info);
     return true;
 }
