@@ -147,7 +147,8 @@ static bool parse_index(lw_parser *parser, lw_claim *claim)
         !lw_swarm_find_role(claim->vocabulary->swarm, module, false, &agent.role, parser->err))
         return false;
     if (lw_is_reserved(index.text) || strchr(index.text, '_'))
-        return lw_fail(parser->err, index.where, "an index can't be a reserved word, or have a '_'");
+        return lw_fail(parser->err, index.where,
+                       "an index can't be a reserved word, or have a '_'");
     if (lw_claim_find_index(claim, index.text))
         return lw_fail(parser->err, index.where, "'%s' is already an index", index.text);
     agent.name = index.text;

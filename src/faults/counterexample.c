@@ -37,7 +37,8 @@ static bool add_event(tracer *self, lw_event_kind kind, uint32_t state, uint32_t
 
 static uint32_t edge_count(const tracer *self, uint32_t state)
 {
-    return lw_system_first_edge(self->system, state + 1) - lw_system_first_edge(self->system, state);
+    return lw_system_first_edge(self->system, state + 1) -
+           lw_system_first_edge(self->system, state);
 }
 
 static uint32_t target_of(const tracer *self, uint32_t state, uint32_t edge)
@@ -271,7 +272,8 @@ static bool explain(tracer *self, uint32_t index)
     case LW_CLAIM_ATOM:
         return add_event(self, LW_EVENT_FALSE, present(self), index);
     case LW_CLAIM_AND:
-        return explain(self, lw_set_has(fails[node->left], present(self)) ? node->left : node->right);
+        return explain(self,
+                       lw_set_has(fails[node->left], present(self)) ? node->left : node->right);
     case LW_CLAIM_OR:
         return explain_both(self, node);
     case LW_CLAIM_KNOWS:

@@ -154,11 +154,10 @@ static bool try_abstraction(inquiry *self, track *own)
     }
     conclude(self, system, LW_HOLDS);
     if (self->details)
-        g_string_append_printf(self->details,
-                               "It is proved for every size, by counting up to %u%s: %" PRIu64
-                               " abstract states.\n",
-                               own->many - 1, equation ? " with the state equation" : "",
-                               self->finding->states);
+        g_string_append_printf(
+            self->details,
+            "It is proved for every size, by counting up to %u%s: %" PRIu64 " abstract states.\n",
+            own->many - 1, equation ? " with the state equation" : "", self->finding->states);
     return true;
 }
 
@@ -170,9 +169,9 @@ static bool try_refined(inquiry *self, track *own)
     if (!lw_equation_fits(self->templates, &fits, self->err))
         return false;
     own->closed = !fits;
-    return !fits || (self->equation = lw_equation_new(self->templates, self->question->claim,
-                                                      self->question->quota, &own->effort,
-                                                      self->err));
+    return !fits ||
+           (self->equation = lw_equation_new(self->templates, self->question->claim,
+                                             self->question->quota, &own->effort, self->err));
 }
 
 /* Runs a track until it has been granted `total` and spent it, or there is a verdict. */
@@ -243,9 +242,9 @@ bool lw_faults_decide(const lw_fault_question *question, lw_fault_finding *findi
 {
     const lw_swarm *swarm = question->claim->vocabulary->swarm;
     *finding = (lw_fault_finding){0};
-    g_auto(inquiry) self = {question, swarm,
-                            lw_templates_new(swarm, question->rules, question->constants, err),
-                            finding, details, .err = err};
+    g_auto(inquiry) self = {
+        question, swarm,   lw_templates_new(swarm, question->rules, question->constants, err),
+        finding,  details, .err = err};
     return self.templates && (question->sizes ? check_given_size(&self) : check_every_size(&self));
 }
 
@@ -266,7 +265,8 @@ bool lw_fault_sizes_eval(const lw_swarm *swarm, const lw_sizes *sizes,
     uint64_t total = 0;
     for (uint32_t role = 0; *counts && role < swarm->type_count; role++) {
         if ((*counts)[role] == 0)
-            return lw_fail(err, sizes->counts[role]->where, "a swarm needs at least one agent of %s",
+            return lw_fail(err, sizes->counts[role]->where,
+                           "a swarm needs at least one agent of %s",
                            swarm->roles[role].syntax->name.text);
         total += (*counts)[role];
     }

@@ -127,9 +127,9 @@ static void count_starts(const lw_equation *self, const lw_templates *templates,
 static lw_term switch_for(const lw_equation *self, limit bound)
 {
     lw_term amount = self->amounts[bound.local], number = lw_smt_small(self->smt, bound.amount);
-    lw_term found = lw_smt_switch(self->smt, bound.at_most
-                                                 ? lw_smt_at_most(self->smt, amount, number)
-                                                 : lw_smt_at_most(self->smt, number, amount));
+    lw_term found =
+        lw_smt_switch(self->smt, bound.at_most ? lw_smt_at_most(self->smt, amount, number)
+                                               : lw_smt_at_most(self->smt, number, amount));
     if (!g_hash_table_contains(self->limits, found))
         g_hash_table_insert(self->limits, (void *)found, g_memdup2(&bound, sizeof bound));
     return found;
@@ -172,9 +172,9 @@ lw_equation *lw_equation_new(const lw_templates *templates, const lw_claim *clai
         .limits = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .empty = g_new(lw_term, locals->count),
         .refuted = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-        .solutions = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-                                           (GDestroyNotify)g_bytes_unref,
-                                           (GDestroyNotify)g_array_unref),
+        .solutions =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                  (GDestroyNotify)g_array_unref),
         .spans = g_new(span, locals->count),
         .occupied = g_array_new(false, false, sizeof(uint32_t)),
         .switches = g_ptr_array_new(),

@@ -60,7 +60,8 @@ static bool judge_state(atom_pass *pass, size_t state, bool *holds, lw_error *er
         lw_census_unpack(&system->packing, packed, &pass->census);
     for (uint64_t rest = pass->read; rest; rest &= rest - 1) {
         uint32_t individual = (uint32_t)__builtin_ctzll(rest);
-        pass->census.individuals[individual] = lw_packed_local(&system->packing, packed, individual);
+        pass->census.individuals[individual] =
+            lw_packed_local(&system->packing, packed, individual);
     }
     lw_verdict verdict;
     if (!judge_view(pass, &verdict, err)) {
@@ -83,8 +84,7 @@ static lw_set *atom_fails(const lw_system *system, lw_atoms *atoms, const lw_ato
     uint32_t length = (uint32_t)__builtin_popcountll(pass.read) + atom->count_count;
     pass.views = (lw_store){.context = system->context, .words = MAX((length + 1) / 2, 1)};
     LW_AUTO lw_set *fails = lw_set_new(system->context, system->size, err);
-    if (!fails || 
-        !LW_RESERVE(system->context, pass.view, pass.views.words, err) ||
+    if (!fails || !LW_RESERVE(system->context, pass.view, pass.views.words, err) ||
         !lw_store_reserve(&pass.views, 1, err))
         return NULL;
     LW_SET_FOREACH (state, system->possible, system->size) {
@@ -157,8 +157,8 @@ static lw_set *node_fails(const lw_labelling *self, lw_atoms *atoms, uint32_t in
     }
     lw_set *fails = lw_set_copy(system->context, self->fails[node->left], system->size, err);
     if (fails)
-        (node->op == LW_CLAIM_AND ? lw_set_unite : lw_set_intersect)(fails, self->fails[node->right],
-                                                                     system->size);
+        (node->op == LW_CLAIM_AND ? lw_set_unite : lw_set_intersect)(
+            fails, self->fails[node->right], system->size);
     return fails;
 }
 
@@ -195,6 +195,7 @@ void lw_labelling_free(lw_labelling *labelling)
 uint32_t lw_labelling_failing_start(const lw_labelling *labelling)
 {
     const lw_system *system = labelling->system;
-    size_t state = lw_set_next(labelling->fails[system->plan.claim->node_count - 1], system->size, 0);
+    size_t state =
+        lw_set_next(labelling->fails[system->plan.claim->node_count - 1], system->size, 0);
     return state < system->space->initial_count ? (uint32_t)state : LW_NONE;
 }

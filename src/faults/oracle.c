@@ -88,7 +88,8 @@ static bool evaluate(void *opened, const lw_batch *batch, lw_error *err)
         self->largest.states = MAX(self->largest.states, findings[i].states);
         self->largest.transitions = MAX(self->largest.transitions, findings[i].transitions);
     }
-    json_object_set_new(self->study->size, "states", json_integer((json_int_t)self->largest.states));
+    json_object_set_new(self->study->size, "states",
+                        json_integer((json_int_t)self->largest.states));
     json_object_set_new(self->study->size, "transitions",
                         json_integer((json_int_t)self->largest.transitions));
     return true;
@@ -96,7 +97,8 @@ static bool evaluate(void *opened, const lw_batch *batch, lw_error *err)
 
 static bool refuse_state_conditions(const lw_study_syntax *syntax, lw_error *err)
 {
-    for (const lw_axis_syntax *axis = syntax->axes; axis < syntax->axes + syntax->axis_count; axis++)
+    for (const lw_axis_syntax *axis = syntax->axes; axis < syntax->axes + syntax->axis_count;
+         axis++)
         if (axis->keep.text || axis->enforce.text)
             return lw_unsupported(err, axis->name.where,
                                   "keep and enforce are not supported in the logic of faults; put "

@@ -76,7 +76,8 @@ static bool read_properties(const request *self, const lw_query *query, lw_error
     for (int i = 0; query->properties && query->properties[i]; i++) {
         if (i == 0)
             g_array_set_size(self->entries, 0);
-        lw_parser parser = start_parser(self, query->properties[i], (lw_where){"-p", i + 1, 1}, err);
+        lw_parser parser =
+            start_parser(self, query->properties[i], (lw_where){"-p", i + 1, 1}, err);
         if (!parse_entry(self, &parser))
             return false;
         if (parser.token.kind != LW_TOKEN_END)
@@ -88,15 +89,16 @@ static bool read_properties(const request *self, const lw_query *query, lw_error
 static bool read_rules(request *self, const char *path, lw_error *err)
 {
     g_autofree char *text = lw_file_read(path, err);
-    return text && lw_fault_rules_parse(self->vocabulary->swarm, self->vocabulary->scope, path, text,
-                                        &self->rules, err);
+    return text && lw_fault_rules_parse(self->vocabulary->swarm, self->vocabulary->scope, path,
+                                        text, &self->rules, err);
 }
 
 static bool read_quota(const request *self, const char *text, lw_quota_form *form, lw_error *err)
 {
     lw_parser parser = start_parser(self, text, (lw_where){"--faulty", 1, 1}, err);
     const lw_expr *syntax = lw_parse_expr(&parser);
-    return syntax && (parser.token.kind == LW_TOKEN_END || lw_parser_expected(&parser, "the end")) &&
+    return syntax &&
+           (parser.token.kind == LW_TOKEN_END || lw_parser_expected(&parser, "the end")) &&
            lw_quota_check(self->vocabulary->scope, syntax, form, err);
 }
 

@@ -7,7 +7,8 @@ static bool read_file(lw_open_study *study, lw_vocabulary *vocabulary, lw_phrase
                       lw_fault_rules *rules, lw_error *err)
 {
     const char *path, *text = lw_study_file_read(study, name, &path, err);
-    return text && lw_fault_rules_parse(vocabulary->swarm, vocabulary->scope, path, text, rules, err);
+    return text &&
+           lw_fault_rules_parse(vocabulary->swarm, vocabulary->scope, path, text, rules, err);
 }
 
 /* To the study's binding a value is a predicate, so its words are declared as true ones. */
@@ -40,10 +41,12 @@ bool lw_rule_sets_read(lw_open_study *study, lw_vocabulary *vocabulary, lw_rule_
     lw_arena *arena = lw_model_arena(vocabulary->scope);
     if (!syntax->faults.expr) {
         *sets = (lw_rule_sets){LW_NONE, 1, LW_ARENA_NEW(arena, lw_fault_rules, 1)};
-        return !syntax->faults.text || read_file(study, vocabulary, syntax->faults, sets->sets, err);
+        return !syntax->faults.text ||
+               read_file(study, vocabulary, syntax->faults, sets->sets, err);
     }
     uint32_t axis = 0;
-    while (axis < syntax->axis_count && strcmp(syntax->axes[axis].name.text, syntax->faults.text) != 0)
+    while (axis < syntax->axis_count &&
+           strcmp(syntax->axes[axis].name.text, syntax->faults.text) != 0)
         axis++;
     if (axis == syntax->axis_count || syntax->axes[axis].form != LW_FORM_NAMED)
         return lw_fail(err, syntax->faults.where,
@@ -57,7 +60,8 @@ bool lw_rule_sets_read(lw_open_study *study, lw_vocabulary *vocabulary, lw_rule_
     return true;
 }
 
-static const lw_fault_rules *set_at(const lw_rule_sets *sets, const lw_axis *axis, uint32_t position)
+static const lw_fault_rules *set_at(const lw_rule_sets *sets, const lw_axis *axis,
+                                    uint32_t position)
 {
     return &sets->sets[(uint32_t)lw_axis_number(axis, position)];
 }

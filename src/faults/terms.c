@@ -204,7 +204,8 @@ static bool check_conditions(const lw_term_reader *reader, const lw_expr *call, 
     const lw_swarm *swarm = reader->vocabulary->swarm;
     const lw_expr *module = call->args[0], *condition = call->args[call->count - 1];
     if (call->count > 2 || (call->count == 2 && (module->op != LW_OP_NAME || module->count)))
-        return lw_fail(reader->err, call->where, "write count(CONDITION) or count(MODULE, CONDITION)");
+        return lw_fail(reader->err, call->where,
+                       "write count(CONDITION) or count(MODULE, CONDITION)");
     uint32_t role;
     if (call->count == 2)
         return lw_swarm_find_role(swarm, (lw_name){.text = module->text, .where = module->where},
@@ -218,7 +219,8 @@ static bool check_conditions(const lw_term_reader *reader, const lw_expr *call, 
         if (!check(reader, role, condition, &conditions[role]))
             return false;
     }
-    return any || lw_fail(reader->err, call->where, "no module has all the variables of this count");
+    return any ||
+           lw_fail(reader->err, call->where, "no module has all the variables of this count");
 }
 
 static const lw_expr *bind_count(const lw_term_reader *reader, const lw_expr *call)

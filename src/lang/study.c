@@ -48,9 +48,8 @@ static bool parse_faults(reader *in)
 {
     if (!only_once(in))
         return false;
-    return in->parser.token.kind == LW_TOKEN_NAME
-               ? lw_parse_value(&in->parser, &in->study->faults)
-               : parse_path(in, &in->study->faults);
+    return in->parser.token.kind == LW_TOKEN_NAME ? lw_parse_value(&in->parser, &in->study->faults)
+                                                  : parse_path(in, &in->study->faults);
 }
 
 static bool parse_import(reader *in)
