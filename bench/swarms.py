@@ -1,8 +1,8 @@
 """Times the foraging swarm: its table against Storm, and its whole abstract model.
 
-Storm gets the plain expansion, with one module per robot, builds it once and solves the table's five
-step bounds. Only its parsing, building and solving are timed. leeway's time is that of the whole
-`sweep` of the 30 cells. Robots are added until Storm passes --timeout or fails.
+Storm gets the plain expansion, with one module per robot, builds it once and solves the table's
+five step bounds. Only its parsing, building and solving are timed. leeway's time is that of the
+whole `sweep` of the 30 cells. Robots are added until Storm passes --timeout or fails.
 """
 
 import argparse

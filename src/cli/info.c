@@ -17,7 +17,9 @@ const cli_command cli_info = {
     .name = "info",
     .usage = "MODEL",
     .summary = "print a model's size, variables and deadlocks",
-    .description = "Builds all the reachable states of a model, and says what it has.",
+    .description =
+        "Builds all the reachable states of a model, and says what it has. A swarm tracks the\n"
+        "agents that the properties of -p name.",
     .least_arguments = 1,
     .most_arguments = 1,
     .options = CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_JSON) | CLI_WITH_SWARM,

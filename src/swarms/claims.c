@@ -129,9 +129,14 @@ static const lw_expr *pessimistic(lw_arena *arena, const lw_expr *expr, bool neg
     return copy;
 }
 
-const lw_expr *lw_pessimistic(lw_arena *arena, const lw_expr *property)
+const lw_expr *lw_pessimistic(lw_arena *arena, const lw_request *request)
 {
-    return pessimistic(arena, property, false);
+    unsigned reads = request->start ? request->start->reads : 0;
+    for (uint32_t i = 0; i < request->keep_count; i++)
+        reads |= request->keeps[i]->reads;
+    if (reads & LW_READS_OPERATOR || request->enforce_count)
+        return NULL;
+    return pessimistic(arena, request->requirement, false);
 }
 
 const lw_expr *lw_query_as_claim(lw_arena *arena, const lw_expr *query)
@@ -145,7 +150,7 @@ const lw_expr *lw_query_as_claim(lw_arena *arena, const lw_expr *query)
     return claim;
 }
 
-bool lw_admit_counting(const lw_expr *property, lw_error *err)
+static bool admit_filters(const lw_expr *property, lw_error *err)
 {
     if (!property || !(property->reads & LW_READS_OPERATOR))
         return true;
@@ -155,7 +160,17 @@ bool lw_admit_counting(const lw_expr *property, lw_error *err)
                               "this filter needs every state on its own, but a swarm's agents are "
                               "counted; min, max, range, forall and exists are supported");
     for (uint32_t i = 0; i < property->count; i++)
-        if (!lw_admit_counting(property->args[i], err))
+        if (!admit_filters(property->args[i], err))
             return false;
     return true;
+}
+
+bool lw_admit_counting(const lw_request *request, lw_error *err)
+{
+    bool ok = admit_filters(request->requirement, err) && admit_filters(request->start, err);
+    for (uint32_t i = 0; ok && i < request->keep_count; i++)
+        ok = admit_filters(request->keeps[i], err);
+    for (uint32_t i = 0; ok && i < request->enforce_count; i++)
+        ok = admit_filters(request->enforces[i], err);
+    return ok;
 }

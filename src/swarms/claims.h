@@ -19,14 +19,14 @@ uint32_t lw_horizon(const lw_request *request, lw_bound_fn *greatest, const void
  * idle. The abstract model then needs no choices that shrink a set. */
 bool lw_more_is_better(const lw_swarm *swarm, const lw_request *request);
 
-/* A property that holds at every size if it holds in the abstract model, where each P gets its
- * worst controller; or NULL if the property has no such form. It lives in `arena`. */
-const lw_expr *lw_pessimistic(lw_arena *arena, const lw_expr *property);
+/* A requirement that gives each P its worst controller, so that the request holds at every size if
+ * this does in the abstract model; or NULL if there is none such. It lives in `arena`. */
+const lw_expr *lw_pessimistic(lw_arena *arena, const lw_request *request);
 
 /* `Pmax=?` as `Pmax<=1`, and `Pmin=?` as `Pmin>=0`, whose worst size is the extreme one. */
 const lw_expr *lw_query_as_claim(lw_arena *arena, const lw_expr *query);
 
 /* Fails if the answer would depend on how many states there are, which counting changes. */
-bool lw_admit_counting(const lw_expr *property, lw_error *err);
+bool lw_admit_counting(const lw_request *request, lw_error *err);
 
 #endif

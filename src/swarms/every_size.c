@@ -193,7 +193,7 @@ static bool check_cutoff_alone(trial *in, uint64_t budget)
 static bool check_abstraction(trial *in, uint64_t budget)
 {
     const lw_claims *claims = in->claims;
-    if (in->bounded || !claims->pessimistic || claims->requests->enforce_count || is_settled(in))
+    if (in->bounded || !claims->pessimistic || is_settled(in))
         return true;
     LW_AUTO lw_request *requests = LW_NEW(in->swarm->context, lw_request, claims->count, in->err);
     if (!requests)
@@ -245,7 +245,7 @@ static void tell(trial *in, const lw_outcome *outcome, GString *story)
     if (known->failed)
         return;
     if (in->bounded && outcome->numeric)
-        g_string_append_printf(story, "the abstract model's bound is %s\n",
+        g_string_append_printf(story, "the abstract model bounds the sizes with a crowd by %s\n",
                                lw_format(known->bound.value).text);
     else if (in->bounded)
         g_string_append_printf(story, "the abstract model %s it\n",

@@ -68,13 +68,14 @@ static bool is_query(const lw_expr *property)
     return property->op == LW_OP_PROBABILITY && property->type != LW_TYPE_BOOL;
 }
 
-static bool admit(const inquiry *in, const lw_expr *property, lw_error *err)
+static bool admit(const inquiry *in, lw_request request, lw_error *err)
 {
+    const lw_expr *property = request.requirement;
     if (in->sizes.kind == LW_SIZES_ALL && property->type != LW_TYPE_BOOL && !is_query(property))
         return lw_unsupported(err, property->where,
                               "for all sizes, the only numbers that are supported are Pmax=? and "
                               "Pmin=?; give --agents a count per type");
-    return in->sizes.kind == LW_SIZES_ABSTRACT || lw_admit_counting(property, err);
+    return in->sizes.kind == LW_SIZES_ABSTRACT || lw_admit_counting(&request, err);
 }
 
 static bool answer_every_size(const inquiry *in, size_t index, lw_answer_fn *receive, void *user,
@@ -90,7 +91,7 @@ static bool answer_every_size(const inquiry *in, size_t index, lw_answer_fn *rec
     lw_claims claims = {.view = view,
                         .requests = &request,
                         .count = 1,
-                        .pessimistic = lw_pessimistic(arena, request.requirement),
+                        .pessimistic = lw_pessimistic(arena, &request),
                         .horizon = lw_horizon(&request, lw_bound_at, request.constants),
                         .verdict_only = !numeric};
     g_autoptr(GString) story = g_string_new(NULL);
@@ -152,7 +153,7 @@ bool lw_swarm_check(lw_context *context, const lw_query *query, const char *text
     if (!load(context, query, text, &in, err) || !lw_loaded_has_properties(&in.loaded, query, err))
         return false;
     for (size_t i = 0; i < in.loaded.properties->len; i++)
-        if (!admit(&in, request_for(&in, i).requirement, err))
+        if (!admit(&in, request_for(&in, i), err))
             return false;
     for (size_t i = 0; i < in.loaded.properties->len; i++)
         if (!(in.sizes.kind == LW_SIZES_ALL

@@ -166,7 +166,7 @@ static bool add_part(swarm_study *study, lw_error *err)
     added->population =
         (lw_population){.grow_only = lw_more_is_better(study->swarm, &request),
                         .horizon = lw_horizon(&request, greatest_bound, prism->binding)};
-    added->pessimistic = lw_pessimistic(prism->study->arena, request.requirement);
+    added->pessimistic = lw_pessimistic(prism->study->arena, &request);
     return lw_swarm_view_add_request(added->view, &request, err);
 }
 
@@ -235,7 +235,7 @@ static bool read_whole(swarm_study *study, lw_error *err)
     whole->view = lw_swarm_view_new(study->swarm, prism->model);
     for (uint32_t i = 0; i < syntax->requirement_count; i++) {
         lw_request request = lw_prism_request(prism, NULL, i);
-        if (!lw_admit_counting(request.requirement, err) ||
+        if (!lw_admit_counting(&request, err) ||
             !lw_swarm_view_add_request(whole->view, &request, err))
             return false;
     }

@@ -41,7 +41,7 @@ static void compare(const lw_swarm *swarm, const lw_model *names, const lw_reque
     lw_finding concrete, abstract;
     if (solve(view, request, counts, &concrete) && solve(view, request, NULL, &abstract) &&
         property->op == LW_OP_PROBABILITY && property->type != LW_TYPE_BOOL &&
-        property->details->extremum == LW_EXTREMUM_MAX && lw_pessimistic(swarm->arena, property))
+        property->details->extremum == LW_EXTREMUM_MAX && lw_pessimistic(swarm->arena, request))
         g_assert(concrete.lower <= abstract.upper);
 }
 

@@ -182,7 +182,7 @@ static const char *const heads[] = {"Pmin=?", "Pmax=?"};
 /* None names an agent past the second. The first BOUNDED_PATHS see at most 3 steps. */
 static const char *const paths[] = {
     "F<=3 s_E=2", "s_E!=1 U<4 s_1_1=2", "G<=2 !(s_1_2=1 & s_E>0)", "F<=2 \"deadlock\"",
-    "X X s_E=1",  "F s_E=2 & s_1_1=1",  "s_E<2 U s_1_2=2",         "F (s_E=1 & F s_E=2)"};
+    "X X s_E=1",  "F s_E=2 & s_1_1=1",  "s_E<2 U s_1_2=2",         "F (s_E=1 & (F s_E=2))"};
 enum { BOUNDED_PATHS = 5 };
 
 static void compare_sizes(const swarm *made, const char *agents, const char *product)
