@@ -6,7 +6,7 @@
 #include "suite.h"
 
 /* Times are whole ticks. No exit rate is above 4.5, so the series of one tick converges fast. */
-enum { MOST_STATES = 7, WINDOWS = 3, TICKS_PER_UNIT = 4, TERMS = 26 };
+enum { FEW_STATES = 7, MOST_STATES = 700, WINDOWS = 3, TICKS_PER_UNIT = 4, TERMS = 26 };
 
 typedef struct {
     const specimen *model;
@@ -19,7 +19,7 @@ static void tick(flow *f)
 {
     const lw_mdp *mdp = &f->model->rows.mdp;
     long double term[MOST_STATES], next[MOST_STATES];
-    memcpy(term, f->values, sizeof term);
+    memcpy(term, f->values, mdp->state_count * sizeof *term);
     for (int k = 1; k < TERMS; k++) {
         for (uint32_t s = 0; s < mdp->state_count; s++) {
             next[s] = k == 1 ? f->earns[s] : 0;
@@ -119,13 +119,15 @@ static lw_bounded_query query_on(specimen *s, lw_bounded_measure measure, const 
                               .variant_count = 1};
 }
 
+/* The large chains are computed in bands. */
 START_TEST(time_bounds_enclose_the_value)
 {
     const lw_bounded_measure measures[] = {LW_BOUNDED_UNTIL, LW_BOUNDED_NOT_UNTIL,
                                            LW_BOUNDED_CUMULATIVE, LW_BOUNDED_INSTANT};
     for (unsigned seed = 0; seed < 800; seed++) {
         specimen s = specimen_new(seed, true);
-        specimen_draw_rows(&s, 2 + seed % (MOST_STATES - 1), 1, 1);
+        specimen_draw_rows(
+            &s, seed % 32 == 1 ? MOST_STATES - seed / 32 : 2 + seed % (FEW_STATES - 1), 1, 1);
         specimen_draw_rewards(&s, seed % 5 ? 0 : -3);
         lw_variant variant = specimen_draw_variant(&s);
         lw_bounded_query query = query_on(&s, measures[specimen_draw(&s, 4)], &variant);

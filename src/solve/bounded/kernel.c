@@ -170,5 +170,7 @@ LW_SIMD static bool run_any(const lw_kernel *kernel, uint32_t first, uint32_t en
 
 bool lw_kernel_run(const lw_kernel *kernel, uint32_t first, uint32_t end)
 {
-    return run_any(kernel, first, end);
+    bool banded = kernel->bands.loop && first % LW_BAND_ROWS == 0 && end % LW_BAND_ROWS == 0;
+    return banded ? lw_bands_run(&kernel->bands, kernel->before, kernel->after, first, end)
+                  : run_any(kernel, first, end);
 }

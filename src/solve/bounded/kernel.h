@@ -2,7 +2,7 @@
 #ifndef LW_SOLVE_BOUNDED_KERNEL_H
 #define LW_SOLVE_BOUNDED_KERNEL_H
 
-#include "solve/bounded/subproblem.h"
+#include "solve/bounded/bands.h"
 
 /* For each byte of lanes: a value below `floor` becomes full in them, and one above `ceiling`
  * becomes 0. Other lanes are left as they are. */
@@ -17,6 +17,7 @@ typedef struct {
     const lw_subproblem *part;
     const double *weights;
     const lw_lane_clamps *clamps; /* NULL with one lane */
+    lw_bands bands;               /* of a ctmc, where they pay */
     const double *before;
     double *after; /* may be `before`, if no row that is written is also read */
 } lw_kernel;

@@ -156,7 +156,9 @@ bool lw_stepper_init(lw_stepper *stepper, const lw_subproblem *part, const doubl
         lw_lane_clamps_init(stepper->clamps, part->full);
     stepper->kernel = (lw_kernel){.part = part, .weights = weights, .clamps = stepper->clamps};
     find_ranges(stepper);
-    return start_values(stepper, err);
+    return start_values(stepper, err) &&
+           (to_stops || !lw_graph_rows(phase->query->graph)->rates ||
+            lw_bands_init(&stepper->kernel.bands, part, weights, err));
 }
 
 void lw_stepper_clear(lw_stepper *stepper)
@@ -170,6 +172,7 @@ void lw_stepper_clear(lw_stepper *stepper)
     lw_free(stepper->changed);
     lw_free(stepper->clamps);
     lw_free(stepper->limit);
+    lw_bands_clear(&stepper->kernel.bands);
 }
 
 static bool changed_between(const lw_stepper *stepper, uint32_t low, uint32_t high)

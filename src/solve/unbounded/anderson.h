@@ -4,7 +4,7 @@
 #define LW_SOLVE_UNBOUNDED_ANDERSON_H
 
 #include "base/memory.h"
-#include "solve/unbounded/pair.h"
+#include "solve/pair.h"
 
 /* Start it as all zero. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include <float.h>
 
 #include "base/simd.h"
-#include "solve/unbounded/pair.h"
+#include "solve/pair.h"
 #include "solve/unbounded/plan.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
-/* A lower and an upper bound in one vector register. It has the layout of lw_bounds. */
-#ifndef LW_SOLVE_UNBOUNDED_PAIR_H
-#define LW_SOLVE_UNBOUNDED_PAIR_H
+/* Two doubles in one vector register. It has the layout of lw_bounds. */
+#ifndef LW_SOLVE_PAIR_H
+#define LW_SOLVE_PAIR_H
 
 #ifdef __SSE2__
 #include <emmintrin.h>
