@@ -93,6 +93,11 @@ void *lw_alloc(lw_context *context, size_t count, size_t size, lw_error *err)
     return array;
 }
 
+size_t lw_room(const void *array, size_t size)
+{
+    return array ? (((const header *)array - 1)->bytes - sizeof(header)) / size : 0;
+}
+
 void lw_free(void *array)
 {
     if (!array)

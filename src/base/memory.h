@@ -16,6 +16,10 @@ bool lw_reserve(lw_context *context, void *array, size_t count, size_t size, lw_
 #define LW_RESERVE(context, array, count, err)                                                     \
     lw_reserve(context, &(array), count, sizeof *(array), err)
 
+/* The items that an array, which may be NULL, holds without moving. */
+size_t lw_room(const void *array, size_t size);
+#define LW_ROOM(array) lw_room(array, sizeof *(array))
+
 /* Accepts NULL. */
 void lw_free(void *array);
 

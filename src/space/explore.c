@@ -1,21 +1,27 @@
-/* States are expanded in waves. A wide wave is cut into one slice per thread; the slices'
- * successors are then numbered together, as one thread would have numbered them. */
+/* The states that are known but not expanded are cut into slices. Threads expand a slice each and
+ * look its successors up; only adding the new ones is done in the slices' order. So states get the
+ * numbers that one thread would give them. */
 #include "space/explore.h"
 
 #include <glib.h>
+#include <omp.h>
 
+#include "base/pace.h"
 #include "space/store.h"
 
 enum {
-    SLICE_ENTRIES = 1 << 15, /* small enough for a core's cache, large enough to hide barriers */
-    LONE_ENTRIES = 1 << 12,  /* the same for one thread, and the least that is worth sharing */
+    SLICE_ENTRIES = 1 << 12, /* their slots stay in a core's cache until they are added */
+    LEAST_ENTRIES = 1 << 8,  /* that are worth a thread */
+    WAVE_SLICES = 1 << 5,    /* per thread, between checks for cancellation */
     SHARE_FROM = 1 << 16,    /* a model with fewer entries is built before threads have started */
 };
 
+/* One thread's current slice. */
 typedef struct {
     _Alignas(64) void *worker;
     lw_rows *rows;
-    uint32_t *work;
+    uint32_t *numbers, *missing;
+    uint32_t missing_count;
     uint32_t first_state, state_count;
     uint32_t first_choice, first_entry;
     bool ok;
@@ -25,12 +31,13 @@ typedef struct {
 typedef struct {
     lw_space *space;
     const lw_generator *generator;
-    lw_store store;
     uint16_t *kept_actions;
-    uint32_t slice_count;
+    uint32_t thread_count;
     slice *slices;
-    lw_store_part *parts;
+    lw_pace pace;
+    uint32_t prepared;
     uint32_t depth, depth_end; /* with a horizon: of the next state, and the first that is deeper */
+    _Alignas(64) lw_store store;
 } explorer;
 
 /* The entries of a chain keep their action only if a reward asks for it. */
@@ -106,51 +113,39 @@ static bool expand_slice(const explorer *search, slice *part)
     return true;
 }
 
-static bool reserve_rows(const explorer *search, lw_error *err)
+/* Whether the space has room for a slice. With `err`, it is made if need be, and arrays may move.
+ */
+static bool find_room(const explorer *search, const lw_rows *rows, lw_error *err)
 {
     lw_space *space = search->space;
-    lw_context *context = space->context;
     lw_mdp *mdp = &space->mdp;
-    bool chain = space->model->kind != LW_MODEL_MDP;
-    return LW_RESERVE(context, mdp->first_choice, (size_t)mdp->state_count + 1, err) &&
-           LW_RESERVE(context, mdp->first_entry, (size_t)mdp->choice_count + 1, err) &&
-           LW_RESERVE(context, mdp->target, mdp->entry_count, err) &&
-           LW_RESERVE(context, mdp->weight, mdp->entry_count, err) &&
-           LW_RESERVE(context, space->deadlocks, lw_set_words(mdp->state_count), err) &&
-           ((chain && !search->kept_actions) ||
-            LW_RESERVE(context, space->action, chain ? mdp->entry_count : mdp->choice_count, err));
+    size_t states = (size_t)mdp->state_count + rows->state_count;
+    size_t choices = (size_t)mdp->choice_count + rows->choice_count;
+    size_t entries = (size_t)mdp->entry_count + rows->entry_count;
+    size_t actions = rows->kind == LW_MODEL_MDP ? choices : rows->kept_actions ? entries : 0;
+    if (entries >= UINT32_MAX)
+        return err && lw_unsupported(err, LW_NOWHERE,
+                                     "the model is past the limit of %u transitions", UINT32_MAX);
+#define ROOM(array, count)                                                                         \
+    ((count) <= LW_ROOM(array) || (err && LW_RESERVE(space->context, array, count, err)))
+    return ROOM(mdp->first_choice, states + 1) && ROOM(mdp->first_entry, choices + 1) &&
+           ROOM(mdp->target, entries) && ROOM(mdp->weight, entries) &&
+           ROOM(space->deadlocks, lw_set_words(states)) && ROOM(space->action, actions);
+#undef ROOM
 }
 
-/* Gives each expanded slice its place in the space. */
-static bool place_slices(explorer *search, uint32_t count, lw_error *err)
+/* Gives an expanded slice the next place in the space. */
+static void place_slice(lw_space *space, slice *part)
 {
-    lw_space *space = search->space;
     lw_mdp *mdp = &space->mdp;
-    uint32_t entries_before = mdp->entry_count;
-    for (uint32_t i = 0; i < count; i++) {
-        slice *part = &search->slices[i];
-        if (!part->ok) {
-            *err = part->err;
-            return false;
-        }
-        if (part->rows->entry_count >= UINT32_MAX - mdp->entry_count ||
-            (count > 1 && part->rows->entry_count >= (UINT32_C(1) << 30) / count))
-            return lw_unsupported(err, LW_NOWHERE, "the model is past the limit of %u transitions",
-                                  UINT32_MAX);
-        part->first_choice = mdp->choice_count;
-        part->first_entry = mdp->entry_count;
-        mdp->state_count += part->rows->state_count;
-        mdp->choice_count += part->rows->choice_count;
-        mdp->entry_count += part->rows->entry_count;
-    }
-    if (!reserve_rows(search, err))
-        return false;
-    for (const slice *part = search->slices; part < search->slices + count; part++) {
-        for (uint32_t k = 0; k < part->rows->deadlock_count; k++)
-            lw_set_add(space->deadlocks, part->first_state + part->rows->deadlocks[k]);
-        space->deadlock_count += part->rows->deadlock_count;
-    }
-    return lw_store_reserve(&search->store, mdp->entry_count - entries_before, err);
+    part->first_choice = mdp->choice_count;
+    part->first_entry = mdp->entry_count;
+    mdp->state_count += part->rows->state_count;
+    mdp->choice_count += part->rows->choice_count;
+    mdp->entry_count += part->rows->entry_count;
+    for (uint32_t k = 0; k < part->rows->deadlock_count; k++)
+        lw_set_add(space->deadlocks, part->first_state + part->rows->deadlocks[k]);
+    space->deadlock_count += part->rows->deadlock_count;
 }
 
 static void copy_ends(uint32_t *restrict to, const uint32_t *restrict ends, uint32_t count,
@@ -178,54 +173,110 @@ static void copy_slice(lw_space *space, const slice *part)
                rows->entry_count * sizeof(uint16_t));
 }
 
-static bool run_lone_wave(explorer *search, lw_error *err)
+/* Takes in the next slice while no other thread runs. */
+static bool settle_slice(explorer *search, slice *part, lw_error *err)
 {
-    slice *part = search->slices;
-    part->ok = expand_slice(search, part);
-    if (!place_slices(search, 1, err))
+    if (!part->ok) {
+        *err = part->err;
         return false;
+    }
+    if (!find_room(search, part->rows, err) ||
+        !lw_store_reserve(&search->store, part->rows->entry_count, err))
+        return false;
+    place_slice(search->space, part);
     copy_slice(search->space, part);
     lw_store_number(&search->store, part->rows->keys, part->rows->entry_count,
                     search->space->mdp.target + part->first_entry);
     return true;
 }
 
-static bool run_shared_wave(explorer *search, uint32_t count, lw_error *err)
+static bool look_up_slice(const explorer *search, slice *part)
 {
-    lw_space *space = search->space;
-    bool ok;
-#pragma omp parallel num_threads(search->slice_count)
-    {
-#pragma omp for schedule(static)
-        for (uint32_t i = 0; i < count; i++) {
-            slice *part = &search->slices[i];
-            part->ok = expand_slice(search, part) &&
-                       LW_RESERVE(space->context, part->work, 3 * (size_t)part->rows->entry_count,
-                                  &part->err);
-        }
-#pragma omp single
-        {
-            ok = place_slices(search, count, err);
-            for (uint32_t i = 0; ok && i < count; i++) {
-                const slice *part = &search->slices[i];
-                search->parts[i] = (lw_store_part){.keys = part->rows->keys,
-                                                   .count = part->rows->entry_count,
-                                                   .numbers = space->mdp.target + part->first_entry,
-                                                   .work = part->work};
-            }
-        }
-        if (ok) {
-            lw_store_number_together(&search->store, search->parts, count);
-#pragma omp for schedule(static) nowait
-            for (uint32_t i = 0; i < count; i++)
-                copy_slice(space, &search->slices[i]);
-        }
-    }
-    return ok;
+    uint32_t count = part->rows->entry_count;
+    if (!LW_RESERVE(search->space->context, part->numbers, count, &part->err) ||
+        !LW_RESERVE(search->space->context, part->missing, count, &part->err))
+        return false;
+    part->missing_count =
+        lw_store_find(&search->store, part->rows->keys, count, part->numbers, part->missing);
+    return true;
 }
 
-/* Cuts the next wave, by the entries per state of the last one. Returns the number of slices. */
-static uint32_t cut_wave(explorer *search, uint64_t fanout)
+/* Takes in the next slice while others are expanded, unless something would have to move. */
+static bool admit_slice(explorer *search, slice *part)
+{
+    if (!part->ok || !find_room(search, part->rows, NULL) ||
+        !lw_store_has_room(&search->store, part->missing_count))
+        return false;
+    place_slice(search->space, part);
+    lw_store_add(&search->store, part->rows->keys, part->missing, part->missing_count,
+                 part->numbers);
+    return true;
+}
+
+static void copy_admitted(lw_space *space, const slice *part)
+{
+    copy_slice(space, part);
+    memcpy(space->mdp.target + part->first_entry, part->numbers,
+           part->rows->entry_count * sizeof(uint32_t));
+}
+
+/* Shows the generator those of the next `count` states that it has not seen. */
+static bool prepare_wave(explorer *search, uint32_t count, lw_error *err)
+{
+    const lw_generator *generator = search->generator;
+    uint32_t first = search->prepared;
+    search->prepared = MAX(first, search->space->mdp.state_count + count);
+    return !generator->prepare || search->prepared == first ||
+           generator->prepare(generator->self, &search->space->mdp,
+                              search->store.states + (size_t)first * search->store.words,
+                              search->prepared - first, err);
+}
+
+static bool run_lone_wave(explorer *search, uint32_t states, lw_error *err)
+{
+    if (!prepare_wave(search, states, err))
+        return false;
+    slice *part = search->slices;
+    part->first_state = search->space->mdp.state_count;
+    part->state_count = states;
+    part->ok = expand_slice(search, part);
+    return settle_slice(search, part, err);
+}
+
+/* The wave ends early at a slice that is not admitted. Later ones are then expanded again. */
+static bool run_shared_wave(explorer *search, uint32_t each, uint32_t states, lw_error *err)
+{
+    if (!prepare_wave(search, states, err))
+        return false;
+    uint32_t first = search->space->mdp.state_count;
+    slice *_Atomic stalled = NULL;
+#pragma omp parallel num_threads(search->thread_count)
+    {
+        slice *part = &search->slices[omp_get_thread_num()];
+        bool admitted = false;
+#pragma omp for ordered schedule(dynamic) nowait
+        for (uint32_t done = 0; done < states; done += each) {
+            /* The turn passes on only between iterations, so the copy waits until here. */
+            if (admitted)
+                copy_admitted(search->space, part);
+            admitted = false;
+            if (stalled)
+                continue;
+            part->first_state = first + done;
+            part->state_count = MIN(each, states - done);
+            part->ok = expand_slice(search, part) && look_up_slice(search, part);
+#pragma omp ordered
+            if (!stalled && !(admitted = admit_slice(search, part)))
+                stalled = part;
+        }
+        if (admitted)
+            copy_admitted(search->space, part);
+    }
+    return !stalled || settle_slice(search, stalled, err);
+}
+
+/* Slices are sized by the entries per state of the last wave. */
+static bool run_wave(explorer *search, uint64_t fanout, lw_error *err)
 {
     const lw_mdp *mdp = &search->space->mdp;
     if (mdp->state_count == search->depth_end) {
@@ -234,29 +285,18 @@ static uint32_t cut_wave(explorer *search, uint64_t fanout)
     }
     uint64_t waiting =
         (search->generator->horizon ? search->depth_end : search->store.count) - mdp->state_count;
-    uint64_t count = MIN(MIN(search->slice_count, waiting), waiting * fanout / (LONE_ENTRIES / 2));
-    if (count == 0 || mdp->entry_count < SHARE_FROM)
-        count = 1;
-    uint64_t each = MAX((count > 1 ? SLICE_ENTRIES : LONE_ENTRIES) / fanout, 1);
+    uint64_t each = MAX(SLICE_ENTRIES / fanout, 1);
     if (each > LW_LANES)
         each -= each % LW_LANES;
-    uint64_t states = MIN(waiting, count * each);
-    for (uint64_t i = 0; i < count; i++) {
-        search->slices[i].first_state = (uint32_t)(mdp->state_count + states * i / count);
-        search->slices[i].state_count = (uint32_t)(states * (i + 1) / count - states * i / count);
-    }
-    return (uint32_t)count;
-}
-
-static bool prepare_wave(const explorer *search, uint32_t count, lw_error *err)
-{
-    const lw_generator *generator = search->generator;
-    const slice *first = search->slices, *last = first + count - 1;
-    return !generator->prepare ||
-           generator->prepare(generator->self, &search->space->mdp,
-                              search->store.states +
-                                  (size_t)first->first_state * search->store.words,
-                              last->first_state + last->state_count - first->first_state, err);
+    if (search->thread_count == 1 || mdp->entry_count < SHARE_FROM || waiting == 1 ||
+        waiting * fanout < 2 * LEAST_ENTRIES || !lw_pace_shares(&search->pace))
+        return run_lone_wave(search, MIN(waiting, each), err);
+    /* A wide wave gives every thread whole slices, and leaves the rest to the next. */
+    uint64_t rounds = MIN(waiting / (each * search->thread_count), WAVE_SLICES);
+    if (rounds > 0)
+        return run_shared_wave(search, each, rounds * each * search->thread_count, err);
+    each = MAX((waiting - 1) / search->thread_count + 1, LEAST_ENTRIES / fanout);
+    return run_shared_wave(search, each, waiting, err);
 }
 
 static bool add_initial_states(explorer *search, const uint64_t *initial, size_t count,
@@ -274,12 +314,10 @@ static bool run_waves(explorer *search, lw_error *err)
 {
     lw_context *context = search->space->context;
     const lw_mdp *mdp = &search->space->mdp;
-    uint64_t fanout = LONE_ENTRIES / LW_LANES;
+    uint64_t fanout = SLICE_ENTRIES / LW_LANES;
     while (mdp->state_count < search->store.count) {
         lw_mdp before = *mdp;
-        uint32_t count = cut_wave(search, fanout);
-        if (!lw_keep_going(context, err) || !prepare_wave(search, count, err) ||
-            !(count == 1 ? run_lone_wave(search, err) : run_shared_wave(search, count, err)))
+        if (!lw_keep_going(context, err) || !run_wave(search, fanout, err))
             return false;
         fanout = (mdp->entry_count - before.entry_count) / (mdp->state_count - before.state_count);
         if (mdp->entry_count / SHARE_FROM == before.entry_count / SHARE_FROM)
@@ -306,14 +344,14 @@ static bool count_repeated_entries(lw_space *space, lw_error *err)
 
 static void close_explorer(explorer *search)
 {
-    for (uint32_t i = 0; search->slices && i < search->slice_count; i++) {
+    for (uint32_t i = 0; search->slices && i < search->thread_count; i++) {
         if (search->slices[i].worker)
             search->generator->close(search->slices[i].worker);
         lw_rows_free(search->slices[i].rows);
-        lw_free(search->slices[i].work);
+        lw_free(search->slices[i].numbers);
+        lw_free(search->slices[i].missing);
     }
     lw_free(search->slices);
-    lw_free(search->parts);
     g_free(search->kept_actions);
     lw_store_clear(&search->store);
 }
@@ -332,10 +370,9 @@ lw_space *lw_space_explore(lw_context *context, lw_layout *layout, const lw_gene
         .generator = generator,
         .store = {.context = context, .words = layout->words, .narrow = layout->bits <= 32},
         .kept_actions = find_kept_actions(layout->model),
-        .slice_count = generator->serial ? 1 : (uint32_t)lw_threads(context),
+        .thread_count = generator->serial ? 1 : (uint32_t)lw_threads(context),
     };
-    bool ok = LW_RESERVE(context, search.slices, search.slice_count, err) &&
-              LW_RESERVE(context, search.parts, search.slice_count, err) &&
+    bool ok = LW_RESERVE(context, search.slices, search.thread_count, err) &&
               add_initial_states(&search, initial, initial_count, err) && run_waves(&search, err);
     if (!ok && err->status == LW_UNSUPPORTED)
         lw_error_append(err, "; so far the model has %u states and %u transitions",

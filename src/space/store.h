@@ -27,23 +27,18 @@ void lw_store_clear(lw_store *store);
 /* Makes room for `more` new states. The states may move. */
 bool lw_store_reserve(lw_store *store, uint64_t more, lw_error *err);
 
+bool lw_store_has_room(const lw_store *store, uint64_t more);
+
 /* Gives the number of each of `count` keys, adding the new ones. Needs room for all. */
 void lw_store_number(lw_store *store, const uint64_t *keys, uint32_t count, uint32_t *numbers);
 
-/* One thread's share of the keys that lw_store_number_together numbers. */
-typedef struct {
-    _Alignas(64) const uint64_t *keys;
-    uint32_t count;
-    uint32_t *numbers;
-    /* The rest is the store's, and `work` needs room for 3 * `count` items. */
-    uint32_t *work;
-    uint32_t claimed;
-} lw_store_part;
-
-/* The same as lw_store_number on each part in turn, with the parts shared among threads. Every
- * thread of a parallel region must call it. There are fewer than 2^31 keys even if each part is
- * rounded up to a power of two above the longest. Threads do not wait at the end. */
-void lw_store_number_together(lw_store *store, lw_store_part *parts, uint32_t part_count);
+/* The same in two steps, of which the first takes the cache misses. Any number of threads may find
+ * keys while one adds some. Finding leaves the hash in place of each number that it lacks, lists
+ * those places in `missing`, and returns how many there are. Adding needs room for that many. */
+uint32_t lw_store_find(const lw_store *store, const uint64_t *keys, uint32_t count,
+                       uint32_t *numbers, uint32_t *missing);
+void lw_store_add(lw_store *store, const uint64_t *keys, const uint32_t *missing,
+                  uint32_t missing_count, uint32_t *numbers);
 
 static inline uint32_t lw_key_hash(const uint64_t *key, uint32_t words)
 {
