@@ -57,8 +57,8 @@ add_library(leeway-commands OBJECT ${cli_sources})
 target_link_libraries(leeway-commands PUBLIC leeway PkgConfig::LEEWAY_LIBS m)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)
   # See src/cli/spinning.c.
-  target_link_libraries(leeway-commands PUBLIC -l:libgomp.a)
-  target_link_options(leeway-commands PUBLIC LINKER:--as-needed LINKER:--undefined=GOMP_parallel)
+  target_link_options(leeway-commands INTERFACE
+                      LINKER:--as-needed,--whole-archive,-l:libgomp.a,--no-whole-archive)
 endif()
 add_executable(leeway-cli src/cli/main.c)
 set_target_properties(leeway-cli PROPERTIES OUTPUT_NAME leeway)

@@ -7,23 +7,23 @@ static bool add_unless_covered(lw_tree *tree, const lw_ranks *node, lw_side side
            (lw_tree_has(tree, node, side) || lw_tree_add(tree, node, err));
 }
 
-bool lw_antichain_of_store(lw_tree *tree, const lw_store *store, lw_verdict verdict, lw_side side,
+bool lw_antichain_of_store(lw_tree *tree, const lw_ledger *ledger, lw_verdict verdict, lw_side side,
                            lw_error *err)
 {
-    LW_AUTO lw_keyed *sorted = LW_NEW(tree->context, lw_keyed, store->count, err);
+    LW_AUTO lw_keyed *sorted = LW_NEW(tree->context, lw_keyed, ledger->count, err);
     if (!sorted)
         return false;
     size_t count = 0;
-    for (uint32_t i = 0; i < store->count; i++) {
-        if (lw_store_node(store, i).verdict != verdict)
+    for (uint32_t i = 0; i < ledger->count; i++) {
+        if (lw_ledger_node(ledger, i).verdict != verdict)
             continue;
-        lw_ranks node = lw_store_ranks(store, i);
+        lw_ranks node = lw_ledger_ranks(ledger, i);
         sorted[count++] = (lw_keyed){lw_order_index(&tree->order, &node), i};
     }
     lw_keyed_sort(sorted, count);
     for (size_t i = 0; i < count; i++) {
         lw_ranks node =
-            lw_store_ranks(store, sorted[side == LW_STRONGER ? i : count - 1 - i].number);
+            lw_ledger_ranks(ledger, sorted[side == LW_STRONGER ? i : count - 1 - i].number);
         if (!add_unless_covered(tree, &node, side, err))
             return false;
     }

@@ -2,11 +2,11 @@
 #ifndef LW_SEARCH_ANTICHAIN_H
 #define LW_SEARCH_ANTICHAIN_H
 
-#include "search/store.h"
+#include "search/ledger.h"
 
 /* Fills an empty tree with the computed nodes of one verdict that have no other such node on `side`
  * of them, in the tree's order. */
-bool lw_antichain_of_store(lw_tree *tree, const lw_store *store, lw_verdict verdict, lw_side side,
+bool lw_antichain_of_store(lw_tree *tree, const lw_ledger *ledger, lw_verdict verdict, lw_side side,
                            lw_error *err);
 
 /* Adds those of `nodes` that have no stronger one among them or in the tree. They may repeat. */

@@ -13,27 +13,28 @@ static void list_contradictions(lw_conclusion *conclusion)
         conclusion->contradictions[findings->contradiction_count++] = (lw_contradiction){
             axis,
             pair.requirement,
-            lw_findings_node(findings, lw_store_node(&conclusion->store, pair.stronger).point),
-            lw_findings_node(findings, lw_store_node(&conclusion->store, pair.weaker).point),
+            lw_findings_node(findings, lw_ledger_node(&conclusion->ledger, pair.stronger).point),
+            lw_findings_node(findings, lw_ledger_node(&conclusion->ledger, pair.weaker).point),
         };
     }
-    lw_marks_warn(&conclusion->marks, &conclusion->store);
+    lw_marks_warn(&conclusion->marks, &conclusion->ledger);
 }
 
 bool lw_conclude_nodes(lw_conclusion *conclusion, lw_error *err)
 {
-    const lw_store *store = &conclusion->store;
-    LW_AUTO lw_keyed *sorted = LW_NEW(store->context, lw_keyed, store->count, err);
-    conclusion->nodes = LW_NEW(store->context, lw_node, store->count, err);
+    const lw_ledger *ledger = &conclusion->ledger;
+    LW_AUTO lw_keyed *sorted = LW_NEW(ledger->context, lw_keyed, ledger->count, err);
+    conclusion->nodes = LW_NEW(ledger->context, lw_node, ledger->count, err);
     if (!sorted || !conclusion->nodes)
         return false;
-    for (uint32_t i = 0; i < store->count; i++)
-        sorted[i] = (lw_keyed){lw_listed_index(store->lattice, lw_store_node(store, i).point), i};
-    lw_keyed_sort(sorted, store->count);
-    for (uint32_t i = 0; i < store->count; i++)
-        conclusion->nodes[i] = lw_store_node(store, sorted[i].number);
+    for (uint32_t i = 0; i < ledger->count; i++)
+        sorted[i] =
+            (lw_keyed){lw_listed_index(ledger->lattice, lw_ledger_node(ledger, i).point), i};
+    lw_keyed_sort(sorted, ledger->count);
+    for (uint32_t i = 0; i < ledger->count; i++)
+        conclusion->nodes[i] = lw_ledger_node(ledger, sorted[i].number);
     conclusion->findings.nodes = conclusion->nodes;
-    conclusion->findings.node_count = store->count;
+    conclusion->findings.node_count = ledger->count;
     list_contradictions(conclusion);
     return true;
 }
@@ -46,17 +47,17 @@ static bool is_complete(const lw_findings *findings)
 static bool find_antichains(lw_conclusion *conclusion, lw_error *err)
 {
     const lw_findings *findings = &conclusion->findings;
-    const lw_store *store = &conclusion->store;
+    const lw_ledger *ledger = &conclusion->ledger;
     bool needed = !is_complete(findings);
     for (size_t i = 0; i < findings->node_count; i++)
         needed |= findings->nodes[i].verdict == LW_UNDECIDED;
     /* A sweep rests on no mark. */
     lw_axes marks = is_complete(findings) ? 0 : conclusion->marks.standing;
-    lw_order order = lw_order_inferring(store->lattice, marks);
-    conclusion->holding = conclusion->failing = lw_tree_empty(store->context, &order);
+    lw_order order = lw_order_inferring(ledger->lattice, marks);
+    conclusion->holding = conclusion->failing = lw_tree_empty(ledger->context, &order);
     return !needed ||
-           (lw_antichain_of_store(&conclusion->holding, store, LW_HOLDS, LW_STRONGER, err) &&
-            lw_antichain_of_store(&conclusion->failing, store, LW_FAILS, LW_WEAKER, err));
+           (lw_antichain_of_store(&conclusion->holding, ledger, LW_HOLDS, LW_STRONGER, err) &&
+            lw_antichain_of_store(&conclusion->failing, ledger, LW_FAILS, LW_WEAKER, err));
 }
 
 /* Sets of nodes, in the order of all the attributes. */
@@ -68,18 +69,18 @@ typedef struct {
 /* The strongest of the nodes that hold or are predicted to. */
 static bool find_frontier(const lw_conclusion *conclusion, lw_tree *frontier, lw_error *err)
 {
-    const lw_store *store = &conclusion->store;
+    const lw_ledger *ledger = &conclusion->ledger;
     size_t count = conclusion->predicted.count;
     if (!count)
-        return lw_antichain_of_store(frontier, store, LW_HOLDS, LW_STRONGER, err);
-    LW_AUTO lw_ranks *nodes = LW_NEW(store->context, lw_ranks, count + store->count, err);
+        return lw_antichain_of_store(frontier, ledger, LW_HOLDS, LW_STRONGER, err);
+    LW_AUTO lw_ranks *nodes = LW_NEW(ledger->context, lw_ranks, count + ledger->count, err);
     if (!nodes)
         return false;
     for (uint32_t i = 0; i < count; i++)
         nodes[i] = lw_tree_item(&conclusion->predicted, i);
-    for (uint32_t i = 0; i < store->count; i++)
-        if (lw_store_node(store, i).verdict == LW_HOLDS)
-            nodes[count++] = lw_store_ranks(store, i);
+    for (uint32_t i = 0; i < ledger->count; i++)
+        if (lw_ledger_node(ledger, i).verdict == LW_HOLDS)
+            nodes[count++] = lw_ledger_ranks(ledger, i);
     return lw_antichain_add_strongest(frontier, nodes, count, err);
 }
 
@@ -133,8 +134,8 @@ static bool list_frontier(lw_conclusion *conclusion, const outline *shape, uint3
 {
     const lw_lattice *lattice = conclusion->findings.lattice;
     size_t count = shape->frontier.count, width = lattice->axis_count;
-    LW_AUTO lw_keyed *sorted = LW_NEW(conclusion->store.context, lw_keyed, count, err);
-    conclusion->frontier = LW_NEW(conclusion->store.context, lw_frontier_node, count, err);
+    LW_AUTO lw_keyed *sorted = LW_NEW(conclusion->ledger.context, lw_keyed, count, err);
+    conclusion->frontier = LW_NEW(conclusion->ledger.context, lw_frontier_node, count, err);
     if (!sorted || !conclusion->frontier)
         return false;
     for (uint32_t i = 0; i < count; i++) {
@@ -216,7 +217,7 @@ static void allow_for_open_nodes(const lw_conclusion *conclusion)
 
 static bool list_outline(lw_conclusion *conclusion, const outline *shape, lw_error *err)
 {
-    lw_context *context = conclusion->store.context;
+    lw_context *context = conclusion->ledger.context;
     lw_findings *findings = &conclusion->findings;
     size_t width = findings->lattice->axis_count;
     size_t scenarios = lw_lattice_combinations(findings->lattice, LW_AXIS_SCENARIO);
@@ -235,7 +236,7 @@ static bool list_outline(lw_conclusion *conclusion, const outline *shape, lw_err
 
 bool lw_conclude_frontier(lw_conclusion *conclusion, lw_error *err)
 {
-    lw_tree empty = lw_tree_empty(conclusion->store.context, &conclusion->open.order);
+    lw_tree empty = lw_tree_empty(conclusion->ledger.context, &conclusion->open.order);
     outline shape = {empty, empty};
     bool ok = find_antichains(conclusion, err) && find_outline(conclusion, &shape, err) &&
               list_outline(conclusion, &shape, err);

@@ -8,7 +8,7 @@
 /* Findings, with what they own. */
 typedef struct {
     lw_findings findings; /* first, so that a pointer to it is a pointer to the whole */
-    lw_store store;
+    lw_ledger ledger;
     lw_marks marks;
     lw_tree holding, failing; /* the two antichains, unless every node has a computed verdict */
     lw_guide *guide;          /* NULL unless there was a budget */

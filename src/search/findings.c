@@ -12,7 +12,7 @@ lw_conclusion *lw_conclusion_new(lw_context *context, const lw_lattice *lattice,
 {
     lw_conclusion *conclusion = g_new0(lw_conclusion, 1);
     conclusion->findings.lattice = lattice;
-    conclusion->store = lw_store_empty(context, lattice, oracle);
+    conclusion->ledger = lw_ledger_empty(context, lattice, oracle);
     conclusion->marks = lw_marks_of(lattice);
     lw_order product = lw_order_linking(lattice, lw_attributes(lattice));
     conclusion->open = conclusion->predicted = lw_tree_empty(context, &product);
@@ -24,7 +24,7 @@ void lw_findings_free(lw_findings *findings)
     lw_conclusion *conclusion = (lw_conclusion *)findings;
     if (!conclusion)
         return;
-    lw_store_release(&conclusion->store);
+    lw_ledger_release(&conclusion->ledger);
     lw_tree_clear(&conclusion->holding);
     lw_tree_clear(&conclusion->failing);
     lw_guide_free(conclusion->guide);
@@ -99,20 +99,20 @@ bool lw_findings_certificate(lw_context *context, const lw_findings *findings, s
                              size_t *count, lw_error *err)
 {
     const lw_conclusion *conclusion = (const lw_conclusion *)findings;
-    const lw_store *store = &conclusion->store;
+    const lw_ledger *ledger = &conclusion->ledger;
     *count = 0;
     if (findings->out_of_budget)
         return true;
     lw_axes supposed = marked == SIZE_MAX ? 0 : lw_axes_of(marked);
     lw_order order = lw_order_inferring(findings->lattice, conclusion->marks.standing | supposed);
     lw_refutation refutation;
-    if (!lw_find_refutation(context, store, &order, supposed, &refutation, err))
+    if (!lw_find_refutation(context, ledger, &order, supposed, &refutation, err))
         return false;
     if (refutation.stronger != LW_NO_ITEM)
         return true;
     lw_tree holding = lw_tree_empty(context, &order), failing = holding;
-    bool ok = lw_antichain_of_store(&holding, store, LW_HOLDS, LW_STRONGER, err) &&
-              lw_antichain_of_store(&failing, store, LW_FAILS, LW_WEAKER, err);
+    bool ok = lw_antichain_of_store(&holding, ledger, LW_HOLDS, LW_STRONGER, err) &&
+              lw_antichain_of_store(&failing, ledger, LW_FAILS, LW_WEAKER, err);
     *count = (size_t)holding.count + failing.count;
     lw_tree_clear(&holding);
     lw_tree_clear(&failing);

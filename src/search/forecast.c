@@ -62,17 +62,17 @@ static bool predict_frontier(lw_conclusion *conclusion, lw_region *region, lw_er
     size_t steps = 0;
     for (uint32_t corner; (corner = lw_region_take(region)) != LW_NO_ITEM;) {
         if (steps++ == MOST_PREDICTED_NODES) {
-            lw_warn(conclusion->store.context, LW_NOWHERE,
+            lw_warn(conclusion->ledger.context, LW_NOWHERE,
                     "the predicted frontier is incomplete: it would take more than %d predictions",
                     MOST_PREDICTED_NODES);
             break;
         }
         lw_ranks node = lw_tree_item(&region->corners, corner);
-        bool undecided = lw_store_find(&conclusion->store, &node) != LW_NO_ITEM;
+        bool undecided = lw_ledger_find(&conclusion->ledger, &node) != LW_NO_ITEM;
         bool holds = !undecided && lw_guide_expects_to_hold(conclusion->guide, &node);
         if (!holds && !undecided)
             node = lw_propose_guided(region, conclusion->guide, &node);
-        if (!lw_keep_going(conclusion->store.context, err) ||
+        if (!lw_keep_going(conclusion->ledger.context, err) ||
             !lw_region_settle(region, &node, holds ? LW_HOLDS : LW_FAILS, err) ||
             (holds && !lw_tree_add(&conclusion->predicted, &node, err)))
             return false;

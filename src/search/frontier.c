@@ -7,16 +7,16 @@
 #include "search/rounds.h"
 #include "search/search.h"
 
-static bool compute_design(lw_store *store, const lw_design *design, lw_error *err)
+static bool compute_design(lw_ledger *ledger, const lw_design *design, lw_error *err)
 {
-    const lw_lattice *lattice = store->lattice;
+    const lw_lattice *lattice = ledger->lattice;
     lw_order order = lw_order_linking(lattice, 0);
     lw_axes open = 0;
     for (uint32_t i = 0; i < order.width; i++)
         if (design->point[i] == LW_ANY_POSITION)
             open |= lw_axes_of(i);
     uint64_t count = lw_order_combinations(&order, open);
-    LW_AUTO lw_ranks *nodes = LW_NEW(store->context, lw_ranks, count, err);
+    LW_AUTO lw_ranks *nodes = LW_NEW(ledger->context, lw_ranks, count, err);
     if (!nodes)
         return false;
     lw_design fixed = *design;
@@ -24,30 +24,30 @@ static bool compute_design(lw_store *store, const lw_design *design, lw_error *e
         lw_order_combination(&order, open, i, fixed.point);
         nodes[i] = lw_ranks_of(lattice, fixed.point);
     }
-    return lw_store_compute(store, nodes, count, false, err);
+    return lw_ledger_compute(ledger, nodes, count, false, err);
 }
 
-static bool compute_given(lw_store *store, const lw_search_options *options, uint64_t budget,
+static bool compute_given(lw_ledger *ledger, const lw_search_options *options, uint64_t budget,
                           lw_error *err)
 {
-    for (uint32_t i = 0; i < store->lattice->design_count; i++)
-        if (!compute_design(store, &store->lattice->designs[i], err))
+    for (uint32_t i = 0; i < ledger->lattice->design_count; i++)
+        if (!compute_design(ledger, &ledger->lattice->designs[i], err))
             return false;
-    size_t hints = MIN(options->hint_count, budget - MIN(store->count, budget));
-    return lw_store_compute_points(store, options->hints, hints, err);
+    size_t hints = MIN(options->hint_count, budget - MIN(ledger->count, budget));
+    return lw_ledger_compute_points(ledger, options->hints, hints, err);
 }
 
-static bool compute_frontier_in_full(lw_store *store, lw_error *err)
+static bool compute_frontier_in_full(lw_ledger *ledger, lw_error *err)
 {
-    lw_order product = lw_order_linking(store->lattice, lw_attributes(store->lattice));
-    lw_tree frontier = lw_tree_empty(store->context, &product);
-    bool ok = lw_antichain_of_store(&frontier, store, LW_HOLDS, LW_STRONGER, err);
+    lw_order product = lw_order_linking(ledger->lattice, lw_attributes(ledger->lattice));
+    lw_tree frontier = lw_tree_empty(ledger->context, &product);
+    bool ok = lw_antichain_of_store(&frontier, ledger, LW_HOLDS, LW_STRONGER, err);
     lw_ranks batch[256];
     for (uint32_t next = 0; ok && next < frontier.count;) {
         size_t count = 0;
         while (count < G_N_ELEMENTS(batch) && next < frontier.count)
             batch[count++] = lw_tree_item(&frontier, next++);
-        ok = lw_store_compute(store, batch, count, false, err);
+        ok = lw_ledger_compute(ledger, batch, count, false, err);
     }
     lw_tree_clear(&frontier);
     return ok;
@@ -56,21 +56,21 @@ static bool compute_frontier_in_full(lw_store *store, lw_error *err)
 static bool search(lw_conclusion *conclusion, lw_region *region, const lw_search_options *options,
                    lw_error *err)
 {
-    lw_store *store = &conclusion->store;
+    lw_ledger *ledger = &conclusion->ledger;
     lw_marks *marks = &conclusion->marks;
-    lw_quest quest = {store, region, NULL, options->budget ? options->budget : UINT64_MAX};
+    lw_quest quest = {ledger, region, NULL, options->budget ? options->budget : UINT64_MAX};
     lw_axes relied_on;
     do {
         relied_on = marks->standing;
-        lw_order order = lw_order_inferring(store->lattice, relied_on);
+        lw_order order = lw_order_inferring(ledger->lattice, relied_on);
         bool has_choice = order.linked || options->budget;
         quest.guide = has_choice && !options->bisect_only ? conclusion->guide : NULL;
         lw_region_clear(region);
-        if (!lw_region_init(region, store->context, &order, options->budget, err) ||
-            !compute_given(store, options, quest.budget, err) || !lw_run_rounds(&quest, err) ||
-            !compute_frontier_in_full(store, err) ||
-            !lw_marks_probe(marks, store, quest.budget, err) ||
-            !lw_marks_test(marks, store, quest.budget, err))
+        if (!lw_region_init(region, ledger->context, &order, options->budget, err) ||
+            !compute_given(ledger, options, quest.budget, err) || !lw_run_rounds(&quest, err) ||
+            !compute_frontier_in_full(ledger, err) ||
+            !lw_marks_probe(marks, ledger, quest.budget, err) ||
+            !lw_marks_test(marks, ledger, quest.budget, err))
             return false;
     } while (marks->standing != relied_on);
     return !options->budget ||
@@ -83,7 +83,7 @@ lw_findings *lw_search_frontier(lw_context *context, const lw_lattice *lattice,
 {
     lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
     lw_region region = {0};
-    conclusion->guide = lw_guide_new(&conclusion->store, err);
+    conclusion->guide = lw_guide_new(&conclusion->ledger, err);
     bool ok = conclusion->guide && search(conclusion, &region, options, err);
     lw_region_clear(&region);
     if (!options->budget)

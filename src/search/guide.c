@@ -53,8 +53,8 @@ typedef struct {
 } patch;
 
 struct lw_guide {
-    const lw_store *store;
-    lw_tree samples; /* numbered as in the store */
+    const lw_ledger *ledger;
+    lw_tree samples; /* numbered as in the ledger */
     bool *misled;    /* per sample: the guide was wrong there, and learned little by it */
     uint32_t inputs; /* the axes with more than one value */
     uint32_t next_refit, misled_count;
@@ -64,7 +64,7 @@ struct lw_guide {
 
 static uint32_t requirement_count(const lw_guide *guide)
 {
-    return guide->store->lattice->requirement_count;
+    return guide->ledger->lattice->requirement_count;
 }
 
 /* One more than a plane needs. */
@@ -75,22 +75,22 @@ static uint32_t least_samples(const lw_guide *guide)
 
 static const lw_outcome *outcome_of(const lw_guide *guide, uint32_t sample, uint32_t requirement)
 {
-    return &lw_store_node(guide->store, sample).outcomes[requirement];
+    return &lw_ledger_node(guide->ledger, sample).outcomes[requirement];
 }
 
-lw_guide *lw_guide_new(const lw_store *store, lw_error *err)
+lw_guide *lw_guide_new(const lw_ledger *ledger, lw_error *err)
 {
-    lw_order order = lw_order_linking(store->lattice, 0);
+    lw_order order = lw_order_linking(ledger->lattice, 0);
     order.linked = LW_ALL_AXES; /* so that the tree splits no axis before the others */
     lw_guide *guide = g_new(lw_guide, 1);
-    *guide = (lw_guide){.store = store, .samples = lw_tree_empty(store->context, &order)};
+    *guide = (lw_guide){.ledger = ledger, .samples = lw_tree_empty(ledger->context, &order)};
     guide->models = g_new0(model, requirement_count(guide));
     for (uint32_t i = 0; i < order.width; i++) {
         guide->inputs += order.size[i] > 1;
         for (uint32_t r = 0; r < requirement_count(guide); r++)
             guide->models[r].length[i] = 1;
     }
-    guide->patches = LW_NEW(store->context, patch, requirement_count(guide), err);
+    guide->patches = LW_NEW(ledger->context, patch, requirement_count(guide), err);
     if (!guide->patches)
         g_clear_pointer(&guide, lw_guide_free);
     return guide;
@@ -242,7 +242,7 @@ static void fit_lengths(lw_guide *guide, uint32_t requirement, patch *patches)
 
 static bool refit(lw_guide *guide, lw_error *err)
 {
-    LW_AUTO patch *patches = LW_NEW(guide->store->context, patch, FITTED_PATCHES, err);
+    LW_AUTO patch *patches = LW_NEW(guide->ledger->context, patch, FITTED_PATCHES, err);
     if (!patches)
         return false;
     for (uint32_t r = 0; r < requirement_count(guide); r++)
@@ -271,8 +271,8 @@ static bool is_on_plateau(const lw_guide *guide, uint32_t requirement, const lw_
 /* Whether a new sample is on a plateau that was not predicted. The guide would creep along it. */
 static bool was_misled(lw_guide *guide, uint32_t sample)
 {
-    lw_node node = lw_store_node(guide->store, sample);
-    lw_ranks ranks = lw_store_ranks(guide->store, sample);
+    lw_node node = lw_ledger_node(guide->ledger, sample);
+    lw_ranks ranks = lw_ledger_ranks(guide->ledger, sample);
     double x[LW_MAX_AXES];
     double score = lw_score(guide->models[node.binding].scale, &node.outcomes[node.binding]);
     return is_on_plateau(guide, node.binding, &ranks, score) &&
@@ -282,16 +282,16 @@ static bool was_misled(lw_guide *guide, uint32_t sample)
 
 bool lw_guide_learn(lw_guide *guide, lw_error *err)
 {
-    const lw_store *store = guide->store;
+    const lw_ledger *ledger = guide->ledger;
     uint32_t first = guide->samples.count;
-    if (!LW_RESERVE(store->context, guide->misled, store->count, err))
+    if (!LW_RESERVE(ledger->context, guide->misled, ledger->count, err))
         return false;
-    for (uint32_t i = first; i < store->count && lw_guide_is_ready(guide); i++) {
+    for (uint32_t i = first; i < ledger->count && lw_guide_is_ready(guide); i++) {
         guide->misled[i] = was_misled(guide, i);
         guide->misled_count += guide->misled[i];
     }
-    for (uint32_t i = first; i < store->count; i++) {
-        lw_ranks node = lw_store_ranks(store, i);
+    for (uint32_t i = first; i < ledger->count; i++) {
+        lw_ranks node = lw_ledger_ranks(ledger, i);
         if (!lw_tree_add(&guide->samples, &node, err))
             return false;
         for (uint32_t r = 0; r < requirement_count(guide); r++) {
@@ -300,7 +300,7 @@ bool lw_guide_learn(lw_guide *guide, lw_error *err)
             guide->patches[r].fitted = false;
         }
     }
-    return store->count < MAX(guide->next_refit, least_samples(guide)) || refit(guide, err);
+    return ledger->count < MAX(guide->next_refit, least_samples(guide)) || refit(guide, err);
 }
 
 bool lw_guide_is_ready(const lw_guide *guide)

@@ -6,12 +6,12 @@
 #ifndef LW_SEARCH_GUIDE_H
 #define LW_SEARCH_GUIDE_H
 
-#include "search/store.h"
+#include "search/ledger.h"
 
 typedef struct lw_guide lw_guide;
 
-/* The store must outlive the guide. Returns NULL and fills `err` on failure. */
-lw_guide *lw_guide_new(const lw_store *store, lw_error *err);
+/* The ledger must outlive the guide. Returns NULL and fills `err` on failure. */
+lw_guide *lw_guide_new(const lw_ledger *ledger, lw_error *err);
 /* Accepts NULL. */
 void lw_guide_free(lw_guide *guide);
 

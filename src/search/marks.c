@@ -21,30 +21,30 @@ static uint64_t falling_key(double number)
 
 /* Goes through the nodes by falling upper bound, with a tree of all whose lower bound is greater:
  * none of those may be stronger than the node at hand. */
-static bool refute_requirement(lw_tree *better, const lw_store *store, lw_axes suspects,
+static bool refute_requirement(lw_tree *better, const lw_ledger *ledger, lw_axes suspects,
                                lw_refutation *found, lw_error *err)
 {
-    LW_AUTO lw_keyed *by_least = LW_NEW(better->context, lw_keyed, store->count, err);
-    LW_AUTO lw_keyed *by_most = LW_NEW(better->context, lw_keyed, store->count, err);
+    LW_AUTO lw_keyed *by_least = LW_NEW(better->context, lw_keyed, ledger->count, err);
+    LW_AUTO lw_keyed *by_most = LW_NEW(better->context, lw_keyed, ledger->count, err);
     if (!by_least || !by_most)
         return false;
-    for (uint32_t i = 0; i < store->count; i++) {
-        lw_node node = lw_store_node(store, i);
+    for (uint32_t i = 0; i < ledger->count; i++) {
+        lw_node node = lw_ledger_node(ledger, i);
         lw_margin_bounds bounds = lw_outcome_bounds(&node.outcomes[found->requirement]);
         by_least[i] = (lw_keyed){falling_key(bounds.least), i};
         by_most[i] = (lw_keyed){falling_key(bounds.most), i};
     }
-    lw_keyed_sort(by_least, store->count);
-    lw_keyed_sort(by_most, store->count);
-    for (uint32_t i = 0; i < store->count; i++) {
-        while (better->count < store->count && by_least[better->count].key < by_most[i].key) {
-            lw_ranks added = lw_store_ranks(store, by_least[better->count].number);
+    lw_keyed_sort(by_least, ledger->count);
+    lw_keyed_sort(by_most, ledger->count);
+    for (uint32_t i = 0; i < ledger->count; i++) {
+        while (better->count < ledger->count && by_least[better->count].key < by_most[i].key) {
+            lw_ranks added = lw_ledger_ranks(ledger, by_least[better->count].number);
             if (!lw_tree_add(better, &added, err))
                 return false;
         }
         if (!lw_keep_going(better->context, err))
             return false;
-        lw_ranks weaker = lw_store_ranks(store, by_most[i].number);
+        lw_ranks weaker = lw_ledger_ranks(ledger, by_most[i].number);
         uint32_t item = lw_tree_find(better, &weaker, LW_STRONGER);
         if (item == LW_NO_ITEM)
             continue;
@@ -58,14 +58,14 @@ static bool refute_requirement(lw_tree *better, const lw_store *store, lw_axes s
     return true;
 }
 
-bool lw_find_refutation(lw_context *context, const lw_store *store, const lw_order *order,
+bool lw_find_refutation(lw_context *context, const lw_ledger *ledger, const lw_order *order,
                         lw_axes suspects, lw_refutation *found, lw_error *err)
 {
     found->stronger = LW_NO_ITEM;
-    for (uint32_t r = 0; suspects && r < store->lattice->requirement_count; r++) {
+    for (uint32_t r = 0; suspects && r < ledger->lattice->requirement_count; r++) {
         found->requirement = r;
         lw_tree better = lw_tree_empty(context, order);
-        bool ok = refute_requirement(&better, store, suspects, found, err);
+        bool ok = refute_requirement(&better, ledger, suspects, found, err);
         lw_tree_clear(&better);
         if (!ok || found->stronger != LW_NO_ITEM)
             return ok;
@@ -75,18 +75,18 @@ bool lw_find_refutation(lw_context *context, const lw_store *store, const lw_ord
 
 /* The node of a verdict that implies the most along an axis: the failing one that is weakest there,
  * or the holding one that is strongest. */
-static bool find_anchor(const lw_store *store, const lw_order *order, uint32_t axis,
+static bool find_anchor(const lw_ledger *ledger, const lw_order *order, uint32_t axis,
                         lw_verdict verdict, lw_ranks *anchor)
 {
     double best = -INFINITY;
-    for (uint32_t i = 0; i < store->count; i++) {
-        lw_ranks node = lw_store_ranks(store, i);
+    for (uint32_t i = 0; i < ledger->count; i++) {
+        lw_ranks node = lw_ledger_ranks(ledger, i);
         double weakness = (double)node.at[axis] * LW_MAX_AXES;
         for (uint32_t other = 0; other < order->width; other++)
             weakness +=
                 lw_axes_have(order->linked, other) * (double)node.at[other] / order->size[other];
         double merit = verdict == LW_FAILS ? weakness : -weakness;
-        if (lw_store_node(store, i).verdict == verdict && merit > best) {
+        if (lw_ledger_node(ledger, i).verdict == verdict && merit > best) {
             best = merit;
             *anchor = node;
         }
@@ -108,12 +108,12 @@ static lw_ranks probe_towards(const lw_order *order, lw_ranks anchor, uint32_t a
 
 /* A value that first improves along an axis and then worsens shows halfway below a failing node, or
  * at the far end from a holding one. Where one of those is missing, the other serves twice. */
-static size_t choose_probes(const lw_store *store, const lw_order *order, uint32_t axis,
+static size_t choose_probes(const lw_ledger *ledger, const lw_order *order, uint32_t axis,
                             lw_ranks *probes)
 {
     lw_ranks failing, holding;
-    bool below = find_anchor(store, order, axis, LW_FAILS, &failing);
-    bool above = find_anchor(store, order, axis, LW_HOLDS, &holding);
+    bool below = find_anchor(ledger, order, axis, LW_FAILS, &failing);
+    bool above = find_anchor(ledger, order, axis, LW_HOLDS, &holding);
     uint32_t last = order->size[axis] - 1;
     if (!below && !above)
         return 0;
@@ -124,47 +124,47 @@ static size_t choose_probes(const lw_store *store, const lw_order *order, uint32
     return 2;
 }
 
-bool lw_marks_probe(const lw_marks *marks, lw_store *store, uint64_t most_nodes, lw_error *err)
+bool lw_marks_probe(const lw_marks *marks, lw_ledger *ledger, uint64_t most_nodes, lw_error *err)
 {
-    lw_order order = lw_order_inferring(store->lattice, marks->standing);
+    lw_order order = lw_order_inferring(ledger->lattice, marks->standing);
     lw_ranks probes[2 * LW_MAX_AXES];
     size_t count = 0;
     for (uint32_t axis = 0; axis < order.width; axis++)
         if (lw_axes_have(marks->standing, axis))
-            count += choose_probes(store, &order, axis, probes + count);
-    count = MIN(count, most_nodes - MIN(store->count, most_nodes));
-    return lw_store_compute(store, probes, count, false, err);
+            count += choose_probes(ledger, &order, axis, probes + count);
+    count = MIN(count, most_nodes - MIN(ledger->count, most_nodes));
+    return lw_ledger_compute(ledger, probes, count, false, err);
 }
 
-static bool refutes(const lw_store *store, lw_refutation pair)
+static bool refutes(const lw_ledger *ledger, lw_refutation pair)
 {
-    return lw_outcome_beats(&lw_store_node(store, pair.stronger).outcomes[pair.requirement],
-                            &lw_store_node(store, pair.weaker).outcomes[pair.requirement]);
+    return lw_outcome_beats(&lw_ledger_node(ledger, pair.stronger).outcomes[pair.requirement],
+                            &lw_ledger_node(ledger, pair.weaker).outcomes[pair.requirement]);
 }
 
 /* Walks from the stronger node to the weaker, one axis at a time, and narrows the pair to the step
  * along a mark at which the margin falls. The pair stays if the bounds show no such step. */
-static bool narrow(lw_store *store, const lw_order *order, lw_axes marks, uint64_t most_nodes,
+static bool narrow(lw_ledger *ledger, const lw_order *order, lw_axes marks, uint64_t most_nodes,
                    lw_refutation *pair, lw_error *err)
 {
-    lw_ranks path[LW_MAX_AXES + 1] = {lw_store_ranks(store, pair->stronger)};
-    lw_ranks end = lw_store_ranks(store, pair->weaker);
+    lw_ranks path[LW_MAX_AXES + 1] = {lw_ledger_ranks(ledger, pair->stronger)};
+    lw_ranks end = lw_ledger_ranks(ledger, pair->weaker);
     size_t steps = 0, missing = 0;
     for (uint32_t i = 0; i < order->width; i++) {
         if (path[steps].at[i] == end.at[i])
             continue;
         path[steps + 1] = path[steps];
         path[++steps].at[i] = end.at[i];
-        missing += lw_store_find(store, &path[steps]) == LW_NO_ITEM;
+        missing += lw_ledger_find(ledger, &path[steps]) == LW_NO_ITEM;
     }
-    if (missing && store->count + missing > most_nodes)
+    if (missing && ledger->count + missing > most_nodes)
         return true;
-    if (!lw_store_compute(store, path, steps + 1, false, err))
+    if (!lw_ledger_compute(ledger, path, steps + 1, false, err))
         return false;
     for (size_t i = 0; i < steps; i++) {
-        lw_refutation step = {lw_store_find(store, &path[i]), lw_store_find(store, &path[i + 1]),
-                              pair->requirement};
-        if (lw_order_difference(order, &path[i], &path[i + 1]) & marks && refutes(store, step)) {
+        lw_refutation step = {lw_ledger_find(ledger, &path[i]),
+                              lw_ledger_find(ledger, &path[i + 1]), pair->requirement};
+        if (lw_order_difference(order, &path[i], &path[i + 1]) & marks && refutes(ledger, step)) {
             *pair = step;
             break;
         }
@@ -172,42 +172,42 @@ static bool narrow(lw_store *store, const lw_order *order, lw_axes marks, uint64
     return true;
 }
 
-static char *describe(const lw_store *store, uint32_t number)
+static char *describe(const lw_ledger *ledger, uint32_t number)
 {
-    return lw_lattice_describe(store->lattice, lw_store_node(store, number).point);
+    return lw_lattice_describe(ledger->lattice, lw_ledger_node(ledger, number).point);
 }
 
-void lw_marks_warn(const lw_marks *marks, const lw_store *store)
+void lw_marks_warn(const lw_marks *marks, const lw_ledger *ledger)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (uint32_t i = 0; i < store->lattice->axis_count; i++) {
+    for (uint32_t i = 0; i < ledger->lattice->axis_count; i++) {
         if (!lw_axes_have(marks->dropped, i))
             continue;
-        g_autofree char *stronger = describe(store, marks->refutations[i].stronger);
-        g_autofree char *weaker = describe(store, marks->refutations[i].weaker);
+        g_autofree char *stronger = describe(ledger, marks->refutations[i].stronger);
+        g_autofree char *weaker = describe(ledger, marks->refutations[i].weaker);
         g_string_append_printf(text,
                                "%s'%s' is marked monotone, but (%s) fares better than the weaker "
                                "(%s), so the mark is not used",
-                               text->len ? "; " : "", store->lattice->axes[i].name, stronger,
+                               text->len ? "; " : "", ledger->lattice->axes[i].name, stronger,
                                weaker);
     }
     if (text->len) /* one warning, since the context keeps only one of a kind */
-        lw_warn(store->context, LW_NOWHERE, "the study is wrong about an order: %s", text->str);
+        lw_warn(ledger->context, LW_NOWHERE, "the study is wrong about an order: %s", text->str);
 }
 
-bool lw_marks_test(lw_marks *marks, lw_store *store, uint64_t most_nodes, lw_error *err)
+bool lw_marks_test(lw_marks *marks, lw_ledger *ledger, uint64_t most_nodes, lw_error *err)
 {
     for (;;) {
-        lw_order order = lw_order_inferring(store->lattice, marks->standing);
+        lw_order order = lw_order_inferring(ledger->lattice, marks->standing);
         lw_refutation pair;
-        if (!lw_find_refutation(store->context, store, &order, marks->standing, &pair, err))
+        if (!lw_find_refutation(ledger->context, ledger, &order, marks->standing, &pair, err))
             return false;
         if (pair.stronger == LW_NO_ITEM)
             return true;
-        if (!narrow(store, &order, marks->standing, most_nodes, &pair, err))
+        if (!narrow(ledger, &order, marks->standing, most_nodes, &pair, err))
             return false;
-        lw_ranks stronger = lw_store_ranks(store, pair.stronger);
-        lw_ranks weaker = lw_store_ranks(store, pair.weaker);
+        lw_ranks stronger = lw_ledger_ranks(ledger, pair.stronger);
+        lw_ranks weaker = lw_ledger_ranks(ledger, pair.weaker);
         lw_axes blamed = lw_order_difference(&order, &stronger, &weaker) & marks->standing;
         marks->standing &= ~blamed;
         marks->dropped |= blamed;

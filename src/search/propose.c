@@ -116,7 +116,8 @@ lw_chase lw_chase_from(const lw_region *region, const lw_ranks *from)
     return (lw_chase){.path = across, .end = across.length + 1};
 }
 
-bool lw_chase_next(lw_chase *chase, const lw_region *region, const lw_store *store, lw_ranks *node)
+bool lw_chase_next(lw_chase *chase, const lw_region *region, const lw_ledger *ledger,
+                   lw_ranks *node)
 {
     for (;;) {
         while (chase->first < chase->end) {
@@ -124,7 +125,7 @@ bool lw_chase_next(lw_chase *chase, const lw_region *region, const lw_store *sto
             *node = node_at(&chase->path, middle);
             if (lw_region_holds(region, node))
                 chase->end = middle;
-            else if (lw_region_excludes(region, node) || lw_store_find(store, node) != LW_NO_ITEM)
+            else if (lw_region_excludes(region, node) || lw_ledger_find(ledger, node) != LW_NO_ITEM)
                 chase->first = middle + 1;
             else
                 return true;

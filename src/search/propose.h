@@ -24,7 +24,8 @@ typedef struct {
 lw_chase lw_chase_from(const lw_region *region, const lw_ranks *from);
 
 /* Writes an open node that is not computed, or returns false if the chase is over. */
-bool lw_chase_next(lw_chase *chase, const lw_region *region, const lw_store *store, lw_ranks *node);
+bool lw_chase_next(lw_chase *chase, const lw_region *region, const lw_ledger *ledger,
+                   lw_ranks *node);
 
 /* A node that a proof needs if the guide is right: `from`, if that is expected to hold, and
  * otherwise a weakest node that is expected to fail. */

@@ -38,7 +38,7 @@ typedef struct {
     lw_quest quest;
     const lw_order *order;
     lw_axes one_pass;
-    uint32_t settled; /* the store's nodes that the region knows of */
+    uint32_t settled; /* the ledger's nodes that the region knows of */
     size_t count;
     proposal batch[MOST_BATCH * CORNERS_PER_NODE];
     uint32_t taken[MOST_BATCH * CORNERS_PER_NODE];
@@ -50,7 +50,7 @@ typedef struct {
 
 static bool is_computed(const planner *plan, const lw_ranks *node)
 {
-    return lw_store_find(plan->quest.store, node) != LW_NO_ITEM;
+    return lw_ledger_find(plan->quest.ledger, node) != LW_NO_ITEM;
 }
 
 static bool is_guided(const planner *plan)
@@ -60,10 +60,10 @@ static bool is_guided(const planner *plan)
 
 static bool catch_up(planner *plan, lw_error *err)
 {
-    const lw_store *store = plan->quest.store;
-    for (; plan->settled < store->count; plan->settled++) {
-        lw_ranks node = lw_store_ranks(store, plan->settled);
-        lw_verdict verdict = lw_store_node(store, plan->settled).verdict;
+    const lw_ledger *ledger = plan->quest.ledger;
+    for (; plan->settled < ledger->count; plan->settled++) {
+        lw_ranks node = lw_ledger_ranks(ledger, plan->settled);
+        lw_verdict verdict = lw_ledger_node(ledger, plan->settled).verdict;
         if (!lw_region_settle(plan->quest.region, &node, verdict, err))
             return false;
     }
@@ -73,7 +73,7 @@ static bool catch_up(planner *plan, lw_error *err)
             continue;
         plan->guesses++;
         plan->wrong_guesses +=
-            lw_store_node(store, lw_store_find(store, &asked->node)).verdict != asked->expected;
+            lw_ledger_node(ledger, lw_ledger_find(ledger, &asked->node)).verdict != asked->expected;
     }
     return !plan->quest.guide || lw_guide_learn(plan->quest.guide, err);
 }
@@ -139,7 +139,7 @@ static void propose_from(planner *plan, const lw_ranks *from)
     }
     if (usable)
         add_proposal(plan, &node);
-    else if (!lw_chase_next(&chase, quest->region, quest->store, &node))
+    else if (!lw_chase_next(&chase, quest->region, quest->ledger, &node))
         add_proposal(plan, from); /* the rest of its way is undecided */
     else if (add_proposal(plan, &node) && is_worth_following(&chase))
         plan->chases[plan->chase_count++] = chase;
@@ -150,7 +150,7 @@ static void follow_chases(planner *plan)
     size_t kept = 0;
     for (size_t i = 0; i < plan->chase_count; i++) {
         lw_ranks node;
-        if (!lw_chase_next(&plan->chases[i], plan->quest.region, plan->quest.store, &node) ||
+        if (!lw_chase_next(&plan->chases[i], plan->quest.region, plan->quest.ledger, &node) ||
             (can_rely_on_guide(plan, &node) && !is_often_wrong(plan))) {
             plan->chases_ended++;
             continue;
@@ -194,7 +194,7 @@ static int compare_doubts(const void *left, const void *right)
 /* Under a budget it looks at more nodes than it asks for, and takes those that it doubts most. */
 static bool plan_batch(planner *plan, lw_error *err)
 {
-    uint64_t done = plan->quest.store->count, budget = plan->quest.budget;
+    uint64_t done = plan->quest.ledger->count, budget = plan->quest.budget;
     uint64_t together = lw_order_combinations(plan->order, plan->one_pass & ~plan->order->linked);
     size_t wanted = CLAMP(MAX(done / BATCH_SHARE, together), LEAST_BATCH, MOST_BATCH);
     size_t corners = wanted * CORNERS_PER_NODE;
@@ -213,7 +213,7 @@ static bool compute_part(planner *plan, bool in_full, lw_error *err)
     for (size_t i = 0; i < plan->count; i++)
         if (plan->batch[i].in_full == in_full)
             plan->nodes[count++] = plan->batch[i].node;
-    return lw_store_compute(plan->quest.store, plan->nodes, count, !in_full, err);
+    return lw_ledger_compute(plan->quest.ledger, plan->nodes, count, !in_full, err);
 }
 
 /* Where each model needs only one pass if all of it is asked for at once, it would be a waste to
@@ -237,12 +237,12 @@ static bool open_passes(planner *plan, lw_error *err)
         lw_order_combination(order, lanes, i % count, at);
         lw_order_combination(order, slices, i % count, at);
     }
-    return lw_store_compute(plan->quest.store, plan->nodes, models * count, false, err);
+    return lw_ledger_compute(plan->quest.ledger, plan->nodes, models * count, false, err);
 }
 
 bool lw_run_rounds(const lw_quest *quest, lw_error *err)
 {
-    lw_context *context = quest->store->context;
+    lw_context *context = quest->ledger->context;
     LW_AUTO planner *plan = LW_NEW(context, planner, 1, err);
     if (!plan)
         return false;
@@ -252,7 +252,7 @@ bool lw_run_rounds(const lw_quest *quest, lw_error *err)
     if (!open_passes(plan, err))
         return false;
     do {
-        lw_progress(context, "nodes", quest->store->count, 0);
+        lw_progress(context, "nodes", quest->ledger->count, 0);
         if (!catch_up(plan, err) || !plan_batch(plan, err) || !compute_part(plan, true, err) ||
             !compute_part(plan, false, err))
             return false;

@@ -6,13 +6,13 @@
 #include "search/region.h"
 
 typedef struct {
-    lw_store *store;
+    lw_ledger *ledger;
     lw_region *region;
     lw_guide *guide; /* NULL to bisect */
-    uint64_t budget; /* the most nodes in the store; UINT64_MAX for no limit */
+    uint64_t budget; /* the most nodes in the ledger; UINT64_MAX for no limit */
 } lw_quest;
 
-/* Settles what the store's nodes imply, and computes more until no corner is open or the budget is
+/* Settles what the ledger's nodes imply, and computes more until no corner is open or the budget is
  * spent. An undecided corner is excluded, so that the search goes on to the weaker nodes. */
 bool lw_run_rounds(const lw_quest *quest, lw_error *err);
 

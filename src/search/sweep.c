@@ -11,26 +11,26 @@
 #define MOST_PASSES 4096
 #define MOST_NODES 65536
 
-static bool compute_all(lw_store *store, lw_error *err)
+static bool compute_all(lw_ledger *ledger, lw_error *err)
 {
-    const lw_lattice *lattice = store->lattice;
+    const lw_lattice *lattice = ledger->lattice;
     lw_order order = lw_order_linking(lattice, 0);
     lw_axes cheap = lw_one_pass_axes(lattice);
     uint64_t total = lw_lattice_node_count(lattice), pass = lw_order_combinations(&order, cheap);
-    LW_AUTO lw_ranks *batch = LW_NEW(store->context, lw_ranks, MIN(total, MOST_NODES), err);
+    LW_AUTO lw_ranks *batch = LW_NEW(ledger->context, lw_ranks, MIN(total, MOST_NODES), err);
     if (!batch)
         return false;
-    for (uint64_t done = 0; done < total; done = store->count) {
-        lw_progress(store->context, "nodes", done, total);
+    for (uint64_t done = 0; done < total; done = ledger->count) {
+        lw_progress(ledger->context, "nodes", done, total);
         uint64_t passes = CLAMP(done / pass / 4, LEAST_PASSES, MOST_PASSES);
         uint64_t most = pass < MOST_NODES ? MIN(passes, MOST_NODES / pass) * pass : MOST_NODES;
         size_t count = MIN(most, total - done);
         for (size_t i = 0; i < count; i++)
             lw_order_combination_by_pass(&order, LW_ALL_AXES, cheap, done + i, batch[i].at);
-        if (!lw_store_compute(store, batch, count, false, err))
+        if (!lw_ledger_compute(ledger, batch, count, false, err))
             return false;
     }
-    lw_progress(store->context, "nodes", total, total);
+    lw_progress(ledger->context, "nodes", total, total);
     return true;
 }
 
@@ -46,8 +46,8 @@ lw_findings *lw_search_sweep(lw_context *context, const lw_lattice *lattice,
         return NULL;
     }
     lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
-    bool ok = compute_all(&conclusion->store, err) &&
-              lw_marks_test(&conclusion->marks, &conclusion->store, total, err) &&
+    bool ok = compute_all(&conclusion->ledger, err) &&
+              lw_marks_test(&conclusion->marks, &conclusion->ledger, total, err) &&
               lw_conclude_nodes(conclusion, err) && lw_conclude_frontier(conclusion, err);
     return lw_conclusion_deliver(conclusion, ok);
 }
@@ -57,7 +57,7 @@ lw_findings *lw_search_nodes(lw_context *context, const lw_lattice *lattice,
                              lw_error *err)
 {
     lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
-    bool ok = lw_store_compute_points(&conclusion->store, points, count, err) &&
+    bool ok = lw_ledger_compute_points(&conclusion->ledger, points, count, err) &&
               lw_conclude_nodes(conclusion, err);
     return lw_conclusion_deliver(conclusion, ok);
 }

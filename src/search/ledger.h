@@ -1,0 +1,49 @@
+/* The nodes computed so far, and the one place where a search calls its oracle. */
+#ifndef LW_SEARCH_LEDGER_H
+#define LW_SEARCH_LEDGER_H
+
+#include "search/findings.h"
+#include "search/tree.h"
+
+/* Nodes are numbered from 0 as they are first computed. */
+typedef struct {
+    lw_context *context;
+    const lw_lattice *lattice;
+    const lw_oracle *oracle;
+    uint32_t count;
+    struct lw_ledger_entry *entries;
+    uint32_t *points;
+    lw_outcome *outcomes;
+    size_t slot_count;
+    uint32_t *slots; /* a hash table of node numbers, plus 1 */
+} lw_ledger;
+
+lw_ledger lw_ledger_empty(lw_context *context, const lw_lattice *lattice, const lw_oracle *oracle);
+void lw_ledger_release(lw_ledger *ledger);
+
+/* Computes, as one batch, those of `nodes` that are new or not yet as precise as asked. They may
+ * repeat. After a failure the ledger can only be cleared. */
+bool lw_ledger_compute(lw_ledger *ledger, const lw_ranks *nodes, size_t count, bool verdict_only,
+                       lw_error *err);
+
+/* The same for points, in full. */
+bool lw_ledger_compute_points(lw_ledger *ledger, const uint32_t *points, size_t count,
+                              lw_error *err);
+
+/* A node's number, or LW_NO_ITEM. */
+uint32_t lw_ledger_find(const lw_ledger *ledger, const lw_ranks *node);
+
+/* The result points into the ledger, and is valid until more is computed. */
+lw_node lw_ledger_node(const lw_ledger *ledger, uint32_t number);
+lw_ranks lw_ledger_ranks(const lw_ledger *ledger, uint32_t number);
+
+/* Something numbered, to be sorted by a key. */
+typedef struct {
+    uint64_t key;
+    uint32_t number;
+} lw_keyed;
+
+/* By key, and then by number. */
+void lw_keyed_sort(lw_keyed *items, size_t count);
+
+#endif
