@@ -49,6 +49,7 @@ target_compile_definitions(leeway PRIVATE LW_VERSION="${PROJECT_VERSION}")
 target_include_directories(leeway PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            PRIVATE src ${LEEWAY_Z3_INCLUDE_DIRS})
 target_link_libraries(leeway PRIVATE PkgConfig::LEEWAY_LIBS OpenMP::OpenMP_C m)
+include(cmake/page.cmake)
 include(cmake/shared.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

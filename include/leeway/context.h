@@ -48,6 +48,9 @@ void lw_context_cancel(lw_context *context);
 size_t lw_context_warning_count(const lw_context *context);
 const char *lw_context_warning(const lw_context *context, size_t index);
 
+/* Drops them, so that the next study in this context has only its own. */
+void lw_context_forget_warnings(lw_context *context);
+
 /* Releases text that the library made for the caller. Accepts NULL. */
 void lw_text_free(char *text);
 

@@ -8,6 +8,7 @@
  *   oracle.h    answering for its nodes yourself
  *   results.h   reading, printing, writing and drawing what was found
  *   node.h      what is known of each node and scenario
+ *   regress.h   comparing it with a baseline; JUnit and the HTML page
  *   explain.h   why a property or a node holds or fails, in words and as a drawing
  *   monitor.h   keeping a study verified while its fault rates drift
  *   cluster.h   sharing a sweep or a search among processes
@@ -37,6 +38,7 @@ extern "C" {
 #include "leeway/cluster.h"
 #include "leeway/explain.h"
 #include "leeway/monitor.h"
+#include "leeway/regress.h"
 #include "leeway/results.h"
 #include "leeway/starter.h"
 #include "leeway/study.h"

@@ -143,6 +143,11 @@ const char *lw_warning_kind(const lw_context *context, size_t index)
     return g_array_index(context->warnings, warning, index).kind;
 }
 
+void lw_context_forget_warnings(lw_context *context)
+{
+    g_array_set_size(context->warnings, 0);
+}
+
 size_t lw_context_warning_count(const lw_context *context)
 {
     return context->warnings->len;

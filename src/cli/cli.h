@@ -12,6 +12,16 @@ typedef enum {
     CLI_PROPERTY,
     CLI_OUTPUT,
     CLI_OUTPUT_FILE,
+    CLI_PAGE,
+    CLI_BASELINE,
+    CLI_UPDATE,
+    CLI_AS_FRONTIER,
+    CLI_AS_SWEEP,
+    CLI_TOLERANCE,
+    CLI_GATE,
+    CLI_JUNIT,
+    CLI_ALL,
+    CLI_PLOTS,
     CLI_NO_PLOTS,
     CLI_ONLY,
     CLI_AT,
@@ -35,6 +45,9 @@ typedef enum {
 
 #define CLI_WITH(option) ((uint64_t)1 << (option))
 #define CLI_WITH_STUDY (CLI_WITH(CLI_OUTPUT) | CLI_WITH(CLI_NO_PLOTS) | CLI_WITH(CLI_ONLY))
+#define CLI_WITH_BASELINE                                                                          \
+    (CLI_WITH(CLI_BASELINE) | CLI_WITH(CLI_AS_FRONTIER) | CLI_WITH(CLI_AS_SWEEP) |                 \
+     CLI_WITH(CLI_TOLERANCE) | CLI_WITH(CLI_GATE) | CLI_WITH(CLI_ONLY))
 #define CLI_WITH_SWARM (CLI_WITH(CLI_AGENTS) | CLI_WITH(CLI_FAULTS) | CLI_WITH(CLI_FAULTY))
 
 typedef struct {
@@ -66,7 +79,7 @@ typedef struct {
 } cli_command;
 
 extern const cli_command cli_sweep, cli_frontier, cli_check, cli_info, cli_explain, cli_draw,
-    cli_new, cli_monitor;
+    cli_new, cli_monitor, cli_regress, cli_report;
 
 /* commands.c: the whole program. Returns the exit code. `cluster` may be NULL. */
 int cli_main(char **argv, const lw_cluster *cluster);
@@ -115,6 +128,12 @@ bool cli_load_if_study(const cli_run *run, lw_study **study, lw_error *err);
 /* sweep.c: what `sweep` and `frontier` share. With no `search`, it sweeps. */
 bool cli_run_study(cli_run *run, const lw_search_options *search, lw_error *err);
 
+/* regress.c: what `regress` and `report` share. */
+bool cli_regress_options(const cli_run *run, lw_regress_options *options, lw_error *err);
+lw_comparison *cli_compare(cli_run *run, lw_study *study, const lw_regress_options *options,
+                           lw_error *err);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_comparison, lw_comparison_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_study, lw_study_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_results, lw_results_free)
 

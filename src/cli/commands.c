@@ -7,8 +7,8 @@
 
 #define MOST_THREADS 1024
 
-static const cli_command *const commands[] = {&cli_sweep, &cli_frontier, &cli_check,
-                                              &cli_info,  &cli_explain,  &cli_draw,
+static const cli_command *const commands[] = {&cli_sweep, &cli_frontier, &cli_regress, &cli_report,
+                                              &cli_check, &cli_info,     &cli_explain, &cli_draw,
                                               &cli_new,   &cli_monitor};
 
 static void describe_program(GString *out)
@@ -17,10 +17,11 @@ static void describe_program(GString *out)
                          "Usage: leeway COMMAND [ARGUMENT]... [OPTION]...\n\nCommands:\n");
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         g_string_append_printf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
-    g_string_append(out, "\n'leeway COMMAND --help' describes a command; 'leeway --version' prints "
-                         "the version.\n\n"
-                         "Exit codes: 0 done, whatever the verdicts; 2 bad input or usage;\n"
-                         "3 unsupported or past a limit; 4 the system failed; 130 interrupted.\n");
+    g_string_append(
+        out, "\n'leeway COMMAND --help' describes a command; 'leeway --version' prints "
+             "the version.\n\n"
+             "Exit codes: 0 done, whatever the verdicts; 1 a regression; 2 bad input or usage;\n"
+             "3 unsupported or past a limit; 4 the system failed; 130 interrupted.\n");
 }
 
 static void describe_command(GString *out, const cli_command *command)

@@ -51,9 +51,9 @@ static void record(const lw_binding *binding, const char *name, const char *valu
     const lw_symbol *symbol = find_constant(binding->model, name);
     const lw_expr *old = symbol ? binding->model->constants[symbol->index].definition : NULL;
     g_autofree char *old_text = old ? lw_expr_text(old) : NULL;
-    if (value)
+    if (value || old)
         json_object_set_new(study->constants, name,
-                            json_pack("{ss ss*}", "value", value, "default", old_text));
+                            json_pack("{ss* ss*}", "value", value, "default", old_text));
     if (old)
         g_ptr_array_add(study->notes,
                         g_strdup_printf("%s%s%s%s replaces the model's default %s",

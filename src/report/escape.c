@@ -1,6 +1,7 @@
 #include "report/escape.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 /* XML allows neither control characters nor U+FFFE and U+FFFF. */
@@ -95,4 +96,24 @@ void lw_append_gnuplot_tic(GString *out, const char *text)
 void lw_append_dot(GString *out, const char *text)
 {
     append_literal(out, text, (const replacement[]){{"&", "&amp;"}, {0}});
+}
+
+void lw_append_line(GString *out, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *plain = lw_text_plain(text, SIZE_MAX);
+    g_string_append_printf(out, "%s\n", plain);
+}
+
+void lw_append_markup(GString *out, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (size_t i = 0; lines[i]; i++) {
+        g_autofree char *plain = lw_text_plain(lines[i], SIZE_MAX);
+        g_autofree char *escaped = g_markup_escape_text(plain, -1);
+        g_string_append_printf(out, "%s%s", i ? "\n" : "", escaped);
+    }
 }

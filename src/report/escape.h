@@ -11,6 +11,12 @@ char *lw_text_plain(const char *text, size_t most);
 /* The columns that UTF-8 text takes in a terminal. */
 size_t lw_text_width(const char *text);
 
+/* Appends a line for a terminal. */
+void lw_append_line(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Appends text for XML or HTML, inside an element or a quoted attribute. It keeps line breaks. */
+void lw_append_markup(GString *out, const char *text);
+
 /* Appends a CSV field. An apostrophe goes before text that a spreadsheet would take for a formula,
  * and before text that starts with an apostrophe, so that a reader can always drop one. */
 void lw_append_csv(GString *out, const char *text);

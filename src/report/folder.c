@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #define STAGING ".leeway-staging"
+#define COMMITTED ".leeway-committed"
+#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 #define LOCK_RETRY (20 * G_TIME_SPAN_MILLISECOND)
 
 struct lw_folder {
@@ -43,10 +45,10 @@ bool lw_folder_check(const char *path, lw_error *err)
     }
 }
 
-static GPtrArray *staged_names(const lw_folder *folder)
+static GPtrArray *names_in(const char *path)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) listing = g_dir_open(folder->staging_path, 0, NULL);
+    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));)
         g_ptr_array_add(names, g_strdup(name));
     return names;
@@ -54,15 +56,15 @@ static GPtrArray *staged_names(const lw_folder *folder)
 
 static void drop_staged(const lw_folder *folder)
 {
-    g_autoptr(GPtrArray) names = staged_names(folder);
+    g_autoptr(GPtrArray) names = names_in(folder->staging_path);
     for (guint i = 0; i < names->len; i++)
         unlinkat(folder->staging, names->pdata[i], 0);
 }
 
 /* A file system that has no locks is written without one. */
-static bool lock(lw_context *context, int descriptor, lw_error *err)
+static bool lock(lw_context *context, int descriptor, int mode, lw_error *err)
 {
-    while (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    while (flock(descriptor, mode | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         if (!lw_keep_going(context, err))
             return false;
         lw_progress(context, "waiting for another run to leave the folder", 0, 0);
@@ -71,31 +73,71 @@ static bool lock(lw_context *context, int descriptor, lw_error *err)
     return true;
 }
 
-static bool prepare(lw_context *context, lw_folder *folder, lw_error *err)
+/* All the old files go before the first new one comes, so that the folder never shows both. */
+static bool finish_commit(const lw_folder *folder, lw_error *err)
 {
-    int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-    if (g_mkdir_with_parents(folder->path, 0777) != 0)
-        return fail_folder(folder->path, err);
-    folder->descriptor = open(folder->path, flags);
-    if (folder->descriptor < 0)
-        return fail_folder(folder->path, err);
-    if (!lock(context, folder->descriptor, err))
-        return false;
+    int committed = openat(folder->descriptor, COMMITTED, FOLDER_FLAGS | O_NOFOLLOW);
+    if (committed < 0)
+        return errno == ENOENT || fail_file(folder, COMMITTED, err);
+    g_autofree char *path = g_build_filename(folder->path, COMMITTED, NULL);
+    g_autoptr(GPtrArray) names = names_in(path);
+    for (guint i = 0; i < names->len; i++)
+        unlinkat(folder->descriptor, names->pdata[i], 0);
+    bool ok = true;
+    for (guint i = 0; ok && i < names->len; i++)
+        ok = renameat(committed, names->pdata[i], folder->descriptor, names->pdata[i]) == 0 ||
+             fail_file(folder, names->pdata[i], err);
+    close(committed);
+    unlinkat(folder->descriptor, COMMITTED, AT_REMOVEDIR);
+    return ok;
+}
+
+static bool start_staging(lw_folder *folder, lw_error *err)
+{
     if (mkdirat(folder->descriptor, STAGING, 0777) != 0 && errno != EEXIST)
         return fail_folder(folder->path, err);
-    folder->staging = openat(folder->descriptor, STAGING, flags | O_NOFOLLOW);
+    folder->staging = openat(folder->descriptor, STAGING, FOLDER_FLAGS | O_NOFOLLOW);
     if (folder->staging < 0)
         return fail_folder(folder->staging_path, err);
     drop_staged(folder);
     return true;
 }
 
-lw_folder *lw_folder_open(lw_context *context, const char *path, lw_error *err)
+static lw_folder *new_folder(const char *path)
 {
-    g_autoptr(lw_folder) folder = g_new(lw_folder, 1);
+    lw_folder *folder = g_new(lw_folder, 1);
     *folder = (lw_folder){g_strdup(path), g_build_filename(path, STAGING, NULL), -1, -1,
                           g_ptr_array_new_with_free_func(g_free)};
-    return prepare(context, folder, err) ? g_steal_pointer(&folder) : NULL;
+    return folder;
+}
+
+lw_folder *lw_folder_open(lw_context *context, const char *path, lw_error *err)
+{
+    g_autoptr(lw_folder) folder = new_folder(path);
+    if (g_mkdir_with_parents(path, 0777) == 0)
+        folder->descriptor = open(path, FOLDER_FLAGS);
+    bool ok = (folder->descriptor >= 0 || fail_folder(path, err)) &&
+              lock(context, folder->descriptor, LOCK_EX, err) && finish_commit(folder, err) &&
+              start_staging(folder, err);
+    return ok ? g_steal_pointer(&folder) : NULL;
+}
+
+lw_folder *lw_folder_open_to_read(lw_context *context, const char *path, lw_error *err)
+{
+    g_autoptr(lw_folder) folder = new_folder(path);
+    folder->descriptor = open(path, FOLDER_FLAGS);
+    bool ok = folder->descriptor >= 0
+                  ? lock(context, folder->descriptor, LOCK_SH, err)
+                  : errno == ENOENT || lw_fail(err, LW_NOWHERE, "cannot read the folder %s: %s",
+                                               path, g_strerror(errno));
+    return ok ? g_steal_pointer(&folder) : NULL;
+}
+
+char *lw_folder_file(const lw_folder *folder, const char *name)
+{
+    g_autofree char *waiting = g_build_filename(folder->path, COMMITTED, name, NULL);
+    return g_file_test(waiting, G_FILE_TEST_EXISTS) ? g_steal_pointer(&waiting)
+                                                    : g_build_filename(folder->path, name, NULL);
 }
 
 void lw_folder_close(lw_folder *folder)
@@ -166,15 +208,16 @@ static bool make_ready(const lw_folder *folder, const char *name, lw_error *err)
 
 bool lw_folder_commit(lw_folder *folder, lw_error *err)
 {
-    g_autoptr(GPtrArray) names = staged_names(folder);
+    g_autoptr(GPtrArray) names = names_in(folder->staging_path);
     for (guint i = 0; i < names->len; i++)
         if (!make_ready(folder, names->pdata[i], err))
             return false;
-    for (guint i = 0; i < names->len; i++)
-        if (renameat(folder->staging, names->pdata[i], folder->descriptor, names->pdata[i]) != 0)
-            return fail_file(folder, names->pdata[i], err);
+    if (renameat(folder->descriptor, STAGING, folder->descriptor, COMMITTED) != 0)
+        return fail_folder(folder->path, err);
+    close(folder->staging);
+    folder->staging = -1;
     for (guint i = 0; i < folder->retired->len; i++)
-        if (!g_ptr_array_find_with_equal_func(names, folder->retired->pdata[i], g_str_equal, NULL))
-            unlinkat(folder->descriptor, folder->retired->pdata[i], 0);
-    return true;
+        unlinkat(folder->descriptor, folder->retired->pdata[i], 0);
+    g_ptr_array_set_size(folder->retired, 0);
+    return finish_commit(folder, err) && start_staging(folder, err);
 }

@@ -1,6 +1,9 @@
 /* Replacing a set of files in a folder. New files are staged in a hidden folder inside it, and
  * moved into place only when all are whole. The folder is locked meanwhile, so runs take turns.
- * Whatever a killed run has staged is removed by the next. */
+ *
+ * The commit is one step: a rename of the hidden folder. If a run is killed before it, the next
+ * removes what was staged. If after it, the next moves the rest into place, and until then
+ * lw_folder_file finds it. */
 #ifndef LW_REPORT_FOLDER_H
 #define LW_REPORT_FOLDER_H
 
@@ -15,6 +18,12 @@ typedef struct lw_folder lw_folder;
 lw_folder *lw_folder_open(lw_context *context, const char *path, lw_error *err);
 void lw_folder_close(lw_folder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_folder, lw_folder_close)
+
+/* Waits for writers, and changes nothing. A folder that is not there counts as empty. */
+lw_folder *lw_folder_open_to_read(lw_context *context, const char *path, lw_error *err);
+
+/* The path of a file as last committed. Release with g_free. */
+char *lw_folder_file(const lw_folder *folder, const char *name);
 
 const char *lw_folder_path(const lw_folder *folder);
 

@@ -22,11 +22,13 @@ typedef enum { VERDICT, VALUE, RELATIVE_MARGIN, MEAN, PROBABILITY } shading;
 typedef struct {
     double shade;
     lw_verdict verdict;
+    lw_verdict before;  /* in the baseline */
     double probability; /* that it holds */
 } cell;
 
 typedef struct {
     const lw_results *results;
+    const lw_past *past; /* may be NULL */
     lw_view view;
     shading shading;
     lw_scale scale;
@@ -50,6 +52,8 @@ static cell measure(const map *plot, const uint32_t *point)
 {
     const lw_findings *findings = plot->results->findings;
     cell found = {.verdict = lw_findings_verdict(findings, point)};
+    if (plot->past)
+        found.before = plot->past->verdict(plot->past->self, point);
     if (shows_belief(plot)) {
         lw_belief belief = lw_findings_belief(findings, point);
         found.probability = belief.probability;
@@ -154,16 +158,38 @@ static bool is_uncertain(const cell *at)
     return at->probability < CONFIDENCE && at->probability > 1 - CONFIDENCE;
 }
 
+static bool held(const cell *at)
+{
+    return at->before == LW_HOLDS;
+}
+
+static bool was_lost(const cell *at)
+{
+    return held(at) && !holds(at);
+}
+
+static bool was_gained(const cell *at)
+{
+    return at->before == LW_FAILS && holds(at);
+}
+
+/* The baseline says nothing of where its own lattice ended. */
+static bool are_parted(region_fn *inside, const cell *a, const cell *b)
+{
+    return inside(a) != inside(b) &&
+           (inside != held || (a->before != LW_UNDECIDED && b->before != LW_UNDECIDED));
+}
+
 /* The sides that cells inside a region share with cells outside it. */
 static void add_outline(const map *plot, region_fn *inside, const char *style, const char *key)
 {
     const uint32_t *cells = plot->view.cells;
     for (uint32_t up = 0; up < cells[LW_UP]; up++) {
         for (uint32_t across = 0; across < cells[LW_ACROSS]; across++) {
-            bool here = inside(cell_at(plot, across, up));
-            if (across && here != inside(cell_at(plot, across - 1, up)))
+            const cell *here = cell_at(plot, across, up);
+            if (across && are_parted(inside, here, cell_at(plot, across - 1, up)))
                 LW_ROW(plot->figure, across - 0.5, up - 0.5, 0, 1);
-            if (up && here != inside(cell_at(plot, across, up - 1)))
+            if (up && are_parted(inside, here, cell_at(plot, across, up - 1)))
                 LW_ROW(plot->figure, across - 0.5, up - 0.5, 1, 0);
         }
     }
@@ -188,22 +214,42 @@ static void mark(void *painter, const uint32_t *point, const lw_node *node)
            lw_view_place(&plot->view, LW_UP, point));
 }
 
+static void add_past(map *plot, const uint32_t *point)
+{
+    add_region(plot, was_lost, "1:2:(0.5):(0.5)",
+               "boxxyerror fs transparent pattern 1 noborder fc rgb '#d95f02'", "lost");
+    add_region(plot, was_gained, "1:2:(0.5):(0.5)",
+               "boxxyerror fs transparent pattern 4 noborder fc rgb '#08306b'", "gained");
+    add_outline(plot, held, "vectors nohead lw 4 lc rgb '#909090'", "old boundary");
+    size_t width = plot->results->lattice->axis_count;
+    for (size_t i = 0; i < plot->past->frontier_count; i++)
+        if (lw_view_same_panel(&plot->view, point, plot->past->frontier + i * width))
+            mark(plot, plot->past->frontier + i * width, NULL);
+    lw_figure_end_layer(plot->figure, "column row", "1:2",
+                        is_roomy(plot) ? "points pt 4 ps 1.5 lw 1.3 lc rgb 'black'"
+                                       : "points pt 4 ps 0.75 lc rgb 'black'",
+                        "old frontier");
+}
+
 static void add_panel(map *plot)
 {
     uint32_t point[LW_MAX_AXES];
     const lw_scenario *scenario = lw_view_panel(&plot->view, plot->panel, point);
     lw_marks marks = {plot->figure, &plot->view, scenario, point, mark, plot, "column row", "1:2"};
     add_shades(plot);
+    if (plot->past)
+        add_past(plot, point);
     if (shows_belief(plot)) {
         add_region(plot, is_uncertain, "1:2:(0.5):(0.5)",
                    "boxxyerror fs transparent pattern 4 noborder fc rgb '#303030'", "uncertain");
         add_outline(plot, likely_holds, "vectors nohead lw 2 lc rgb 'black'", "predicted boundary");
     } else {
-        add_outline(plot, holds, "vectors nohead lw 2.2 lc rgb 'black'", "boundary of what holds");
+        add_outline(plot, holds, "vectors nohead lw 2.2 lc rgb 'black'",
+                    plot->past ? "boundary" : "boundary of what holds");
     }
-    if (!plot->results->swept) {
+    if (!plot->past && !plot->results->swept) {
         lw_mark_computed(&marks);
-    } else if (is_roomy(plot)) {
+    } else if (!plot->past && is_roomy(plot)) {
         add_region(plot, fails, "1:2", LW_STYLE_FAILS, "fails");
         add_region(plot, is_unknown, "1:2", LW_STYLE_UNDECIDED, "undecided");
     }
@@ -277,10 +323,9 @@ static lw_panel_size panel_size(const map *plot)
                            .side = plot->shading == VERDICT ? 0 : 110};
 }
 
-static bool stage(const char *name, const lw_results *results, shading shade, lw_folder *folder,
-                  lw_error *err)
+static bool stage(const char *name, map plot, lw_folder *folder, lw_error *err)
 {
-    map plot = {.results = results, .shading = shade};
+    const lw_results *results = plot.results;
     plot.view = lw_view_of(results->findings, MOST_CELLS, MOST_CELLS, LW_MOST_PANELS);
     if (plot.view.panel_count > 2)
         plot.view = lw_view_of(results->findings, MOST_CELLS_OF_MANY_PANELS,
@@ -304,11 +349,19 @@ bool lw_stage_heatmap(const lw_results *results, lw_folder *folder, lw_error *er
     shading shade = !results->swept || lw_numeric_count(results) < count ? VERDICT
                     : count == 1                                         ? VALUE
                                                                          : RELATIVE_MARGIN;
-    return stage("heatmap", results, shade, folder, err);
+    return stage("heatmap", (map){.results = results, .shading = shade}, folder, err);
 }
 
 bool lw_stage_belief(const lw_results *results, lw_folder *folder, lw_error *err)
 {
     bool one_number = results->lattice->requirement_count == 1 && lw_is_numeric(results, 0);
-    return stage("belief", results, one_number ? MEAN : PROBABILITY, folder, err);
+    map plot = {.results = results, .shading = one_number ? MEAN : PROBABILITY};
+    return stage("belief", plot, folder, err);
+}
+
+bool lw_stage_regress(const lw_results *results, const lw_past *past, lw_folder *folder,
+                      lw_error *err)
+{
+    return stage("regress", (map){.results = results, .past = past, .shading = VERDICT}, folder,
+                 err);
 }

@@ -15,6 +15,18 @@ bool lw_stage_surface(const lw_results *results, lw_folder *folder, lw_error *er
 bool lw_stage_curve(const lw_results *results, lw_folder *folder, lw_error *err);
 bool lw_stage_hasse(const lw_results *results, lw_folder *folder, lw_error *err);
 
+/* What a baseline says of the present lattice. */
+typedef struct {
+    const void *self;
+    lw_verdict (*verdict)(const void *self, const uint32_t *point);
+    const uint32_t *frontier; /* a point per node */
+    size_t frontier_count;
+} lw_past;
+
+/* regress.gp: both frontiers, and what was lost and gained. */
+bool lw_stage_regress(const lw_results *results, const lw_past *past, lw_folder *folder,
+                      lw_error *err);
+
 /* The span of some numbers, on the scale that shows them and their thresholds best. */
 typedef struct {
     double low, high, least_positive;

@@ -1,8 +1,8 @@
 /* result.json. The values of axes are text, exactly as the tables and `--at` spell them. */
-#include "report/results.h"
+#include "report/record.h"
+
 #include "report/words.h"
 
-#define FORMAT 1
 /* A longer axis is given by its size and its ends. */
 #define MOST_LISTED_VALUES 1000
 
@@ -16,7 +16,7 @@ static void set_text(json_t *object, const char *key, const char *text)
     json_object_set_new(object, key, lw_json_text(text));
 }
 
-static json_t *coordinate(const lw_axis *axis, uint32_t position)
+json_t *lw_json_coordinate(const lw_axis *axis, uint32_t position)
 {
     lw_formatted buffer;
     return lw_json_text(lw_axis_text(axis, position, &buffer));
@@ -29,7 +29,7 @@ static json_t *coordinates(const lw_lattice *lattice, const uint32_t *point, uns
     for (uint32_t i = 0; i < lattice->axis_count; i++) {
         const lw_axis *axis = &lattice->axes[i];
         if (roles >> axis->role & 1 && point[i] != LW_ANY_POSITION)
-            json_object_set_new(object, axis->name, coordinate(axis, point[i]));
+            json_object_set_new(object, axis->name, lw_json_coordinate(axis, point[i]));
     }
     return object;
 }
@@ -43,34 +43,32 @@ static json_t *covering_pairs(const lw_axis *axis)
     for (uint32_t position = 0; position < axis->size; position++) {
         uint32_t count = lw_axis_next_weaker(axis, position, weaker);
         for (uint32_t i = 0; i < count; i++)
-            json_array_append_new(
-                pairs, json_pack("[oo]", coordinate(axis, position), coordinate(axis, weaker[i])));
+            json_array_append_new(pairs, json_pack("[oo]", lw_json_coordinate(axis, position),
+                                                   lw_json_coordinate(axis, weaker[i])));
     }
     return pairs;
 }
 
-static void set_order(json_t *object, const lw_results *results, uint32_t index)
+static void set_order(json_t *object, const lw_axis *axis, lw_ground ground)
 {
-    const lw_axis *axis = &results->lattice->axes[index];
     if (axis->partial) {
         json_object_set_new(object, "order", covering_pairs(axis));
     } else {
-        json_object_set_new(object, "strongest", coordinate(axis, lw_axis_position(axis, 0)));
+        json_object_set_new(object, "strongest",
+                            lw_json_coordinate(axis, lw_axis_position(axis, 0)));
         json_object_set_new(object, "weakest",
-                            coordinate(axis, lw_axis_position(axis, axis->size - 1)));
+                            lw_json_coordinate(axis, lw_axis_position(axis, axis->size - 1)));
     }
-    lw_ground ground = lw_results_ground(results, index);
     set_text(object, "ground", ground == axis->ground ? lw_ground_word(ground) : "contradicted");
     if (axis->reason)
         set_text(object, "reason", axis->reason);
 }
 
-static json_t *axis_record(const lw_results *results, uint32_t index)
+json_t *lw_axis_record(const lw_axis *axis, lw_ground ground)
 {
     static const char *const roles[] = {[LW_AXIS_ATTRIBUTE] = "attribute",
                                         [LW_AXIS_SCENARIO] = "scenario",
                                         [LW_AXIS_FORALL] = "forall"};
-    const lw_axis *axis = &results->lattice->axes[index];
     json_t *object = json_object();
     set_text(object, "name", axis->name);
     set_text(object, "label", axis->label);
@@ -79,23 +77,24 @@ static json_t *axis_record(const lw_results *results, uint32_t index)
     if (axis->size <= MOST_LISTED_VALUES) {
         json_t *values = json_array();
         for (uint32_t position = 0; position < axis->size; position++)
-            json_array_append_new(values, coordinate(axis, position));
+            json_array_append_new(values, lw_json_coordinate(axis, position));
         json_object_set_new(object, "values", values);
     } else {
-        json_object_set_new(object, "first", coordinate(axis, 0));
-        json_object_set_new(object, "last", coordinate(axis, axis->size - 1));
+        json_object_set_new(object, "first", lw_json_coordinate(axis, 0));
+        json_object_set_new(object, "last", lw_json_coordinate(axis, axis->size - 1));
     }
     if (axis->role == LW_AXIS_ATTRIBUTE)
-        set_order(object, results, index);
+        set_order(object, axis, ground);
     return object;
 }
 
-static json_t *study_record(const lw_results *results)
+json_t *lw_study_record(const lw_results *results)
 {
     const lw_lattice *lattice = results->lattice;
     json_t *axes = json_array(), *priority = json_array(), *designs = json_array();
     for (uint32_t i = 0; i < lattice->axis_count; i++)
-        json_array_append_new(axes, axis_record(results, i));
+        json_array_append_new(axes,
+                              lw_axis_record(&lattice->axes[i], lw_results_ground(results, i)));
     for (uint32_t i = 0; i < lattice->priority_count; i++)
         json_array_append_new(priority, lw_json_text(lattice->axes[lattice->priority[i]].name));
     for (uint32_t i = 0; i < lattice->design_count; i++) {
@@ -138,7 +137,7 @@ static json_t *plateau_record(const lw_lattice *lattice, const lw_plateau *plate
 {
     const lw_axis *axis = &lattice->axes[plateau->axis];
     return json_pack("{sososo}", "axis", lw_json_text(axis->name), "from",
-                     coordinate(axis, plateau->position), "at",
+                     lw_json_coordinate(axis, plateau->position), "at",
                      coordinates(lattice, plateau->scenario->point, SCENARIOS));
 }
 
@@ -160,7 +159,7 @@ static json_t *findings_record(const lw_results *results)
 json_t *lw_results_record(const lw_results *results)
 {
     json_t *record = json_object();
-    set_count(record, "format", FORMAT);
+    set_count(record, "format", LW_RECORD_FORMAT);
     set_text(record, "command", results->swept ? "sweep" : "frontier");
     set_text(record, "study", results->name);
     set_count(record, "nodes", lw_lattice_node_count(results->lattice));
@@ -171,7 +170,7 @@ json_t *lw_results_record(const lw_results *results)
         set_count(record, "budget", results->budget);
         json_object_set_new(record, "open_share", json_real(results->findings->open_share));
     }
-    json_object_update_new(record, study_record(results));
+    json_object_update_new(record, lw_study_record(results));
     json_object_set(record, "warnings", results->warnings);
     json_object_update_new(record, findings_record(results));
     return record;

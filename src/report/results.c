@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/record.h"
+
 /* Above this, counting what a mark would save takes a noticeable time. */
 #define MOST_NODES_FOR_CERTIFICATES 200000
 
@@ -110,7 +112,19 @@ const char *lw_results_requirement(const lw_results *results, size_t requirement
     return text ? text : name;
 }
 
-static bool write_tables(const lw_results *results, lw_folder *folder, lw_error *err)
+const lw_node *lw_results_design(const lw_results *results, const lw_design *design,
+                                 const lw_scenario *scenario)
+{
+    uint32_t point[LW_MAX_AXES];
+    for (uint32_t i = 0; i < results->lattice->axis_count; i++) {
+        point[i] = design->point[i] == LW_ANY_POSITION ? scenario->point[i] : design->point[i];
+        if (results->lattice->axes[i].role == LW_AXIS_SCENARIO && point[i] != scenario->point[i])
+            return NULL;
+    }
+    return lw_results_node(results, point);
+}
+
+bool lw_write_tables(const lw_results *results, lw_folder *folder, lw_error *err)
 {
     g_autoptr(json_t) record = lw_results_record(results);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -133,7 +147,7 @@ bool lw_results_write(const lw_results *results, const char *tables, const char 
                       lw_error *err)
 {
     g_autoptr(lw_folder) folder = lw_folder_open(results->context, tables, err);
-    if (!folder || !write_tables(results, folder, err))
+    if (!folder || !lw_write_tables(results, folder, err))
         return false;
     return !plots || write_pictures(results, folder, plots, err) ||
            lw_error_append(err, "; the results are in %s, and --no-plots skips the pictures",

@@ -34,11 +34,15 @@ lw_ground lw_results_ground(const lw_results *results, uint32_t axis);
 /* A requirement as the study wrote it, or else its name. */
 const char *lw_results_requirement(const lw_results *results, size_t requirement);
 
+/* A design's node in a scenario, or NULL if it is not meant for that one. */
+const lw_node *lw_results_design(const lw_results *results, const lw_design *design,
+                                 const lw_scenario *scenario);
+
+/* Replaces the folder's tables and result.json. */
+bool lw_write_tables(const lw_results *results, lw_folder *folder, lw_error *err);
+
 /* csv.c: stages nodes.csv and frontier.csv, and under a budget posterior.csv. */
 bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err);
-
-/* record.c: the content of result.json. Release with json_decref. */
-json_t *lw_results_record(const lw_results *results);
 
 /* grid.c: a small grid of verdicts per scenario, as text. */
 void lw_append_grids(GString *out, const lw_results *results);

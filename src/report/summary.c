@@ -14,17 +14,6 @@
 #define MOST_PLATEAUS 8
 #define MOST_NAMED_SCENARIOS 6
 
-/* Adds a line that may hold the user's text. */
-G_GNUC_PRINTF(2, 3) static void add_line(GString *out, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-    g_autofree char *plain = lw_text_plain(text, SIZE_MAX);
-    g_string_append_printf(out, "%s\n", plain);
-}
-
 static void append_heading(GString *out, const lw_results *results)
 {
     uint64_t nodes = lw_lattice_node_count(results->lattice);
@@ -43,14 +32,14 @@ static void append_heading(GString *out, const lw_results *results)
     if (states)
         g_string_append_printf(line, ", with %s state%s", lw_format_count(states).text,
                                lw_plural(states));
-    add_line(out, "%s", line->str);
+    lw_append_line(out, "%s", line->str);
 
     uint32_t count = json_object_size(results->study) ? results->lattice->requirement_count : 0;
     for (uint32_t i = 0; i < count; i++)
-        add_line(out, "  require %s%s%s", count > 1 ? results->lattice->requirements[i] : "",
-                 count > 1 ? ": " : "", lw_results_requirement(results, i));
+        lw_append_line(out, "  require %s%s%s", count > 1 ? results->lattice->requirements[i] : "",
+                       count > 1 ? ": " : "", lw_results_requirement(results, i));
     for (guint i = 0; results->notes && i < results->notes->len; i++)
-        add_line(out, "  %s", (const char *)results->notes->pdata[i]);
+        lw_append_line(out, "  %s", (const char *)results->notes->pdata[i]);
 }
 
 static void add_ends(lw_table *table, const lw_axis *axis)
@@ -96,11 +85,12 @@ static void append_savings(GString *out, const lw_results *results, uint32_t ind
     if (!now || axis->role != LW_AXIS_ATTRIBUTE || axis->ground != LW_GROUND_NONE || axis->size < 2)
         return;
     if (!marked)
-        add_line(out, "  %s is not monotone as listed: the computed nodes refute that.",
-                 axis->name);
+        lw_append_line(out, "  %s is not monotone as listed: the computed nodes refute that.",
+                       axis->name);
     else if (marked < now)
-        add_line(out, "  If %s is monotone, marking it cuts the nodes of a proof from %s to %s.",
-                 axis->name, lw_format_count(now).text, lw_format_count(marked).text);
+        lw_append_line(out,
+                       "  If %s is monotone, marking it cuts the nodes of a proof from %s to %s.",
+                       axis->name, lw_format_count(now).text, lw_format_count(marked).text);
 }
 
 static void append_axes(GString *out, const lw_results *results)
@@ -211,11 +201,11 @@ static void append_frontier(GString *out, const lw_results *results)
     g_string_append(out, "\nFrontier: the strongest nodes that hold\n");
     lw_table_append(table, 2, out);
     if (shown < findings->scenario_count)
-        add_line(out, "  These are the first %zu of %s scenarios.", shown,
-                 lw_format_count(findings->scenario_count).text);
+        lw_append_line(out, "  These are the first %zu of %s scenarios.", shown,
+                       lw_format_count(findings->scenario_count).text);
     if (rows < members)
-        add_line(out, "  These are %zu of the %s nodes in frontier.csv.", rows,
-                 lw_format_count(members).text);
+        lw_append_line(out, "  These are %zu of the %s nodes in frontier.csv.", rows,
+                       lw_format_count(members).text);
 }
 
 static void append_budget(GString *out, const lw_results *results)
@@ -233,21 +223,8 @@ static void append_budget(GString *out, const lw_results *results)
         if (bases[basis] || basis == LW_BASIS_PROVED || basis == LW_BASIS_PREDICTED)
             g_string_append_printf(out, " %s %s%s", lw_format_count(bases[basis]).text,
                                    lw_basis_word(basis), basis < LW_BASIS_PREDICTED ? "," : ".\n");
-    add_line(out, "  %s%% of the lattice is still open: neither computed nor implied.",
-             lw_format_rounded(100 * findings->open_share, 3).text);
-}
-
-/* The design's node in a scenario, or NULL if it is not meant for that one. */
-static const lw_node *design_node(const lw_results *results, const lw_design *design,
-                                  const lw_scenario *scenario)
-{
-    uint32_t point[LW_MAX_AXES];
-    for (uint32_t i = 0; i < results->lattice->axis_count; i++) {
-        point[i] = design->point[i] == LW_ANY_POSITION ? scenario->point[i] : design->point[i];
-        if (results->lattice->axes[i].role == LW_AXIS_SCENARIO && point[i] != scenario->point[i])
-            return NULL;
-    }
-    return lw_results_node(results, point);
+    lw_append_line(out, "  %s%% of the lattice is still open: neither computed nor implied.",
+                   lw_format_rounded(100 * findings->open_share, 3).text);
 }
 
 static void append_designs(GString *out, const lw_results *results)
@@ -258,7 +235,8 @@ static void append_designs(GString *out, const lw_results *results)
     for (const lw_design *design = lattice->designs;
          design && design < lattice->designs + lattice->design_count; design++) {
         for (size_t s = 0; s < results->findings->scenario_count; s++) {
-            const lw_node *node = design_node(results, design, &results->findings->scenarios[s]);
+            const lw_node *node =
+                lw_results_design(results, design, &results->findings->scenarios[s]);
             if (!node)
                 continue;
             if (++rows > MOST_DESIGN_ROWS) {
@@ -277,7 +255,7 @@ static void append_designs(GString *out, const lw_results *results)
     g_string_append(out, rows ? "\nDesigns\n" : "");
     lw_table_append(table, 2, out);
     if (hidden)
-        add_line(out, "  Of %zu more in nodes.csv, %zu hold.", hidden, hidden_holding);
+        lw_append_line(out, "  Of %zu more in nodes.csv, %zu hold.", hidden, hidden_holding);
 }
 
 /* Whether two cliffs are the same step, in different scenarios. */
@@ -318,7 +296,8 @@ static void append_cliffs(GString *out, const lw_results *results)
     g_string_append(out, terrain->cliff_count ? "\nCliff edges: one step changes much\n" : "");
     lw_table_append(table, 2, out);
     if (terrain->cliff_count > count)
-        add_line(out, "  result.json has all %s.", lw_format_count(terrain->cliff_count).text);
+        lw_append_line(out, "  result.json has all %s.",
+                       lw_format_count(terrain->cliff_count).text);
 }
 
 /* One line for `count` plateaus that differ only in their scenario. */
@@ -341,10 +320,10 @@ static void append_plateau(GString *out, const lw_results *results, const lw_pla
     const lw_axis *axis = &lattice->axes[plateau->axis];
     lw_formatted buffer;
     if (lw_axis_rank(axis, plateau->position) == 0)
-        add_line(out, "  %s makes no difference%s", axis->name, where->str);
+        lw_append_line(out, "  %s makes no difference%s", axis->name, where->str);
     else
-        add_line(out, "  beyond %s=%s%s", axis->name,
-                 lw_axis_text(axis, plateau->position, &buffer), where->str);
+        lw_append_line(out, "  beyond %s=%s%s", axis->name,
+                       lw_axis_text(axis, plateau->position, &buffer), where->str);
 }
 
 static void append_plateaus(GString *out, const lw_results *results)
@@ -361,7 +340,7 @@ static void append_plateaus(GString *out, const lw_results *results)
         first = end;
     }
     if (first < count)
-        add_line(out, "  result.json has all %s.", lw_format_count(count).text);
+        lw_append_line(out, "  result.json has all %s.", lw_format_count(count).text);
 }
 
 char *lw_results_summary(const lw_results *results)

@@ -117,11 +117,7 @@ const lw_scenario *lw_view_panel(const lw_view *view, uint32_t panel, uint32_t *
     memset(point, 0, lattice->axis_count * sizeof *point);
     place_panel(view, LW_AXIS_SCENARIO, place_panel(view, LW_AXIS_ATTRIBUTE, panel, point), point);
     lw_view_move(view, 0, 0, point);
-    size_t scenario = 0;
-    for (uint32_t i = 0; i < lattice->axis_count; i++)
-        if (lattice->axes[i].role == LW_AXIS_SCENARIO)
-            scenario = scenario * lattice->axes[i].size + point[i];
-    return &view->findings->scenarios[scenario];
+    return lw_scenario_at(view->findings, point);
 }
 
 void lw_view_move(const lw_view *view, uint32_t across, uint32_t up, uint32_t *point)
@@ -174,6 +170,16 @@ int lw_compare_attributes(const lw_lattice *lattice, const uint32_t *a, const ui
         if (lattice->axes[i].role == LW_AXIS_ATTRIBUTE && a[i] != b[i])
             return a[i] < b[i] ? -1 : 1;
     return 0;
+}
+
+const lw_scenario *lw_scenario_at(const lw_findings *findings, const uint32_t *point)
+{
+    const lw_lattice *lattice = findings->lattice;
+    size_t scenario = 0;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].role == LW_AXIS_SCENARIO)
+            scenario = scenario * lattice->axes[i].size + point[i];
+    return &findings->scenarios[scenario];
 }
 
 const lw_frontier_node *lw_frontier_find(const lw_lattice *lattice, const lw_scenario *scenario,

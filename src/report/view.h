@@ -52,6 +52,8 @@ uint32_t lw_grow_sample(const lw_lattice *lattice, uint32_t axes, uint32_t most,
 /* Compares two points by their attributes, in listed order, as strcmp does. */
 int lw_compare_attributes(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b);
 
+const lw_scenario *lw_scenario_at(const lw_findings *findings, const uint32_t *point);
+
 /* The member of a scenario's frontier at `point`, or NULL. */
 const lw_frontier_node *lw_frontier_find(const lw_lattice *lattice, const lw_scenario *scenario,
                                          const uint32_t *point);

@@ -7,8 +7,6 @@
 
 #include "report/escape.h"
 
-#define VALUE_DIGITS 6
-#define MARGIN_DIGITS 3
 #define LONGEST_VALUE 40
 
 const char *lw_verdict_word(lw_verdict verdict)
@@ -53,7 +51,7 @@ lw_formatted lw_format_value(const lw_outcome *outcome)
 {
     if (!outcome->numeric || !outcome->precise)
         return (lw_formatted){""};
-    for (int digits = VALUE_DIGITS;; digits++) {
+    for (int digits = LW_VALUE_DIGITS;; digits++) {
         lw_formatted value = lw_format_rounded(outcome->value, digits);
         if (digits == DBL_DIG ||
             strcmp(value.text, lw_format_rounded(outcome->threshold, digits).text) != 0)
@@ -70,7 +68,7 @@ lw_formatted lw_format_margin(const lw_outcome *outcome)
                    margin > 0   ? "+"
                    : margin < 0 ? "-"
                                 : "",
-                   lw_format_rounded(fabs(margin), MARGIN_DIGITS).text);
+                   lw_format_rounded(fabs(margin), LW_MARGIN_DIGITS).text);
     return out;
 }
 

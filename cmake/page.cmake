@@ -1,0 +1,10 @@
+# The report page's own files are compiled in, each as a list of bytes to #include.
+file(GLOB page_assets CONFIGURE_DEPENDS src/page/assets/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_assets})
+foreach(asset IN LISTS page_assets)
+  get_filename_component(name ${asset} NAME)
+  file(READ ${asset} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1,\n" bytes "${bytes}")
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/assets/${name}.inc CONTENT "${bytes}0\n")
+endforeach()
+target_include_directories(leeway PRIVATE ${PROJECT_BINARY_DIR}/assets)
