@@ -8,9 +8,10 @@
 #include "report/record.h"
 #include "report/words.h"
 
-#define MOST_CELLS_IN_LINE 400
-#define MOST_CELLS_EACH_WAY 100
-#define LEAST_CELLS_EACH_WAY 20
+#define MOST_CELLS_IN_LINE 401
+#define MOST_CELLS_EACH_WAY 101
+#define LEAST_CELLS_EACH_WAY 21
+#define SIDE_STEP 10
 #define MOST_PANELS 256
 /* In all panels. Only a sweep has numbers for each cell. */
 #define MOST_SWEPT_CELLS 20000
@@ -137,7 +138,7 @@ static lw_view choose_view(const lw_results *results)
     uint32_t most = results->swept ? MOST_SWEPT_CELLS : MOST_SEARCHED_CELLS;
     lw_view view = lw_view_of(results->findings, MOST_CELLS_IN_LINE, 1, MOST_PANELS);
     for (uint32_t side = lw_view_axis(&view, LW_UP) ? MOST_CELLS_EACH_WAY : MOST_CELLS_IN_LINE;;
-         side = side * 4 / 5) {
+         side -= SIDE_STEP) {
         view = lw_view_of(results->findings, side, side, 1);
         uint32_t panels = CLAMP(most / (view.cells[LW_ACROSS] * view.cells[LW_UP]), 1, MOST_PANELS);
         if (panels >= MIN(view.all_panels, MOST_PANELS) || side <= LEAST_CELLS_EACH_WAY)

@@ -21,6 +21,7 @@ void lw_baseline_clear(lw_baseline *baseline)
     lw_free(baseline->points);
     lw_free(baseline->verdicts);
     lw_free(baseline->outcomes);
+    lw_free(baseline->stand_ins);
     lw_free(baseline->frontier);
     lw_tree_clear(&baseline->holding);
     lw_tree_clear(&baseline->failing);

@@ -33,6 +33,9 @@ typedef struct {
     lw_verdict *verdicts;
     lw_old_outcome *outcomes;
     lw_tree holding, failing; /* for the verdicts that a search implied */
+    /* As points: the nodes of those trees that stand in for nodes outside the overlap. */
+    size_t stand_in_count;
+    uint32_t *stand_ins;
 
     /* The strongest nodes of the overlap that held, as points in listed order. */
     size_t frontier_count;

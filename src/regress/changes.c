@@ -1,7 +1,8 @@
 /* What differs at the nodes.
  *
  * Every node that either side computed is looked up in the other. That misses no change of verdict
- * between two searches: what one of them implies follows from a node that it computed. */
+ * between two searches: what one of them implies follows from a node that it computed, or from one
+ * that stands in for it in the overlap. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -171,6 +172,12 @@ static bool compare_nodes(lw_comparison *comparison, lw_error *err)
     for (size_t i = 0; i < comparison->baseline.node_count; i++) {
         pair node = pair_at(comparison, lw_baseline_node(&comparison->baseline, i).point);
         if (!lw_keep_going(comparison->context, err) || !compare_node(comparison, &node, err))
+            return false;
+    }
+    for (size_t i = 0; i < comparison->baseline.stand_in_count; i++) {
+        pair node = pair_at(comparison,
+                            comparison->baseline.stand_ins + i * comparison->lattice->axis_count);
+        if (!node.old.outcomes && !node.now && !compare_node(comparison, &node, err))
             return false;
     }
     const lw_findings *findings = comparison->results->findings;

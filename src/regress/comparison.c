@@ -48,7 +48,7 @@ static bool read_baseline(lw_comparison *comparison, lw_error *err)
     if (!folder)
         return false;
     if (lw_baseline_read(&comparison->baseline, folder, comparison->study, err)) {
-        if (!comparison->baseline.record)
+        if (!comparison->baseline.record && !comparison->options.update)
             lw_comparison_say(comparison, LW_CHANGE_BASELINE,
                               "there is no baseline in %s; 'leeway regress --update' makes one",
                               comparison->folder);

@@ -209,16 +209,30 @@ static bool keep_holding(reader *in, const lw_ranks *node, lw_error *err)
     return true;
 }
 
-static bool keep_verdict(reader *in, const uint32_t *point, lw_verdict verdict, lw_error *err)
+static bool keep_stand_in(lw_baseline *baseline, const uint32_t *point, lw_error *err)
+{
+    size_t width = baseline->lattice->axis_count, used = baseline->stand_in_count * width;
+    if (!LW_RESERVE(baseline->context, baseline->stand_ins, used + width + 1, err))
+        return false;
+    memcpy(baseline->stand_ins + used, point, width * sizeof *point);
+    baseline->stand_in_count++;
+    return true;
+}
+
+static bool keep_verdict(reader *in, const uint32_t *point, lw_verdict verdict, lw_placing placing,
+                         lw_error *err)
 {
     lw_baseline *baseline = in->baseline;
     lw_ranks node = lw_ranks_of(baseline->lattice, point);
     bool holds = verdict == LW_HOLDS;
     lw_tree *tree = holds ? &baseline->holding : &baseline->failing;
-    return (!holds || keep_holding(in, &node, err)) &&
-           (baseline->swept || verdict == LW_UNDECIDED ||
-            lw_tree_has(tree, &node, holds ? LW_STRONGER : LW_WEAKER) ||
-            lw_tree_add(tree, &node, err));
+    if (holds && !keep_holding(in, &node, err))
+        return false;
+    if (baseline->swept || verdict == LW_UNDECIDED ||
+        lw_tree_has(tree, &node, holds ? LW_STRONGER : LW_WEAKER))
+        return true;
+    return lw_tree_add(tree, &node, err) &&
+           (placing == LW_PLACED || keep_stand_in(baseline, point, err));
 }
 
 static bool check_rows(const reader *in, uint64_t rows, uint64_t expected, lw_error *err)
@@ -238,7 +252,7 @@ static bool read_nodes(reader *in, lw_error *err)
         lw_placing placing;
         if (!read_node(in, point, &verdict, &placing, err) ||
             (placing == LW_PLACED && !keep_node(in, point, verdict, err)) ||
-            (placing <= LW_IMPLIED && !keep_verdict(in, point, verdict, err)))
+            (placing <= LW_IMPLIED && !keep_verdict(in, point, verdict, placing, err)))
             return false;
         baseline->dropped += placing != LW_PLACED;
     }

@@ -42,12 +42,15 @@ const char *lw_comparison_outcome(const lw_comparison *comparison)
 
 char *lw_comparison_gist(const lw_comparison *comparison)
 {
+    /* Nodes that neither side computed are not counted. */
+    bool swept = comparison->baseline.swept || comparison->results->swept;
     GString *gist = g_string_new(comparison->overlaps ? "" : "no baseline to compare with");
     for (lw_change_kind kind = 0; kind < LW_CHANGE_KINDS; kind++) {
         size_t count = lw_comparison_count(comparison, kind);
+        bool partial = !swept && (kind == LW_CHANGE_LOST || kind == LW_CHANGE_GAINED);
         if (count && kinds[kind].one)
-            g_string_append_printf(gist, "%s%s %s", gist->len ? ", " : "",
-                                   lw_format_count(count).text,
+            g_string_append_printf(gist, "%s%s%s %s", gist->len ? ", " : "",
+                                   partial ? "at least " : "", lw_format_count(count).text,
                                    count == 1 ? kinds[kind].one : kinds[kind].many);
     }
     if (!gist->len)

@@ -1,6 +1,6 @@
 // The map of a panel, and the curves through a node. Verdicts differ in pattern and shape as well
 // as in colour.
-const COLOURS = { h: [[214, 232, 246], [92, 163, 214]], f: [[254, 240, 222], [244, 178, 110]] };
+const COLOURS = { h: [[214, 232, 246], [107, 174, 221]], f: [[254, 240, 222], [247, 197, 143]] };
 const SHADES = 12;
 const MOST_NUMBERED_CELLS = 400;
 
@@ -23,7 +23,12 @@ function colour(verdict, depth) {
   return `rgb(${near.map((part, index) => Math.round(part + share * (far[index] - part)))})`;
 }
 
+// Cells that are too small for a mark show a change by their colour.
+const crowded = columns > 60 || rows > 40;
+const CHANGE_COLOURS = { lost: "#c8501e", gained: "#17508c" };
+
 function cellColour(node) {
+  if (crowded && (isLost(node) || isGained(node))) return CHANGE_COLOURS[isLost(node) ? "lost" : "gained"];
   const margin = relativeMargin(binding(node));
   const depth = shaded && !Number.isNaN(margin) ? Math.min(margin / (widestMargin[node.now] || 1), 1) : 0.35;
   return colour(node.now, depth);
@@ -79,25 +84,37 @@ const MARKS = {
 function markLayers(panel, box, lift, withComputed) {
   const radius = Math.max(Math.min(box.w / 3.2, box.h / 3.2, 6), withComputed ? 3 : 1.8);
   const mark = (shape, node) => MARKS[shape](box.x(node.x), box.y(node.y) - lift, radius);
-  const cells = range(columns * rows).map((cell) => nodeAt(panel, cell % columns, Math.floor(cell / columns)));
+  const cells = range(crowded ? 0 : columns * rows).map((cell) => nodeAt(panel, cell % columns, Math.floor(cell / columns)));
+  const apart = (list) => list.sort((a, b) => a.x - b.x).reduce((kept, node) => {
+    const gap = kept.length ? Math.hypot((node.x - kept.at(-1).x) * box.w, (node.y - kept.at(-1).y) * box.h) : Infinity;
+    return gap >= 2 * radius || !crowded ? [...kept, node] : kept;
+  }, []);
   const searched = withComputed && study.command !== "sweep";
   return [
     panel.nodes.filter((node) => searched && node.binding !== undefined && !node.basis).map((node) => mark("computed", node)),
     cells.filter(isLost).map((node) => mark("lost", node)),
     cells.filter((node) => isGained(node) && !node.basis).map((node) => mark("gained", node)),
-    panel.nodes.filter((node) => node.oldFrontier && !node.basis).map((node) => mark("old", node)),
-    panel.nodes.filter((node) => node.basis).map((node) => mark("member", node)),
+    apart(panel.nodes.filter((node) => node.oldFrontier && !node.basis)).map((node) => mark("old", node)),
+    apart(panel.nodes.filter((node) => node.basis)).map((node) => mark("member", node)),
   ];
 }
 
 const short = (text) => (Number.isFinite(number(text)) ? String(Number(number(text).toPrecision(3))) : text);
-const tickText = (text) => cut(text.length > 8 && Number.isFinite(Number(text)) ? String(Number(Number(text).toPrecision(5))) : text, 14);
-const tickWidth = (direction) => Math.max(...direction.values.map((value) => tickText(value).length)) * 7.2;
+
+// Long numbers and those of a sample are rounded, by much less than the step to the next cell.
+function tickText(direction, cell) {
+  const text = direction.values[cell];
+  const exact = text.length <= 8 && axes[direction.axis].size === direction.values.length;
+  const step = Math.abs(Number(text) - Number(direction.values[cell ? cell - 1 : 1]));
+  const rounded = range(15).map((digits) => Number(Number(text).toPrecision(digits + 1))).find((each) => Math.abs(each - Number(text)) < step / 50);
+  return cut(exact || rounded === undefined ? text : String(rounded), 14);
+}
+const tickWidth = (direction) => (direction.width ??= Math.max(...direction.values.map((_, cell) => tickText(direction, cell).length)) * 7.2);
 
 // Every so many values, as far apart as `room` cells.
 function ticks(direction, room) {
   const stride = [1, 2, 4, 5, 10, 20, 25, 50, 100].find((each) => each >= room) ?? Math.ceil(room);
-  return range(direction.values.length).filter((cell) => cell % stride === 0).map((cell) => [cell, tickText(direction.values[cell])]);
+  return range(direction.values.length).filter((cell) => cell % stride === 0).map((cell) => [cell, tickText(direction, cell)]);
 }
 
 function axisTitle(direction) {
@@ -162,6 +179,7 @@ function drawLegend() {
       texture && svg("rect", { width: 16 * depths.length, height: 16, fill: texture }));
   };
   const marked = (shape, text) => entry(text, 16, MARKS[shape](8, 8, 5.5));
+  const changed = (kind) => (crowded ? entry(kind, 16, svg("rect", { width: 16, height: 16, fill: CHANGE_COLOURS[kind] })) : marked(kind, kind));
   const somewhere = (test) => data.panels.some((panel) => range(columns * rows).some((cell) => test({ now: panel.now[cell], was: panel.was[cell] })));
   const [lost, gained] = [somewhere(isLost), somewhere(isGained)];
   return [
@@ -171,8 +189,8 @@ function drawLegend() {
     marked("member", "frontier"),
     study.command !== "sweep" && marked("computed", "computed; the rest is implied"),
     nodes.some((node) => node.oldFrontier && !node.basis) && marked("old", "left the frontier"),
-    lost && marked("lost", "lost"),
-    gained && marked("gained", "gained"),
+    lost && changed("lost"),
+    gained && changed("gained"),
     (lost || gained) && entry("boundary in the baseline", 24, svg("path", { class: "old-boundary", d: "M0 8h24" })),
     data.sampled && html("p", {}, "The lattice is too large to show whole, so this is an even sample of it. Run leeway report with --only to look closer."),
   ];
