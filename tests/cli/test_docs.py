@@ -1,0 +1,97 @@
+"""Runs the commands that the README and the manual show.
+
+Each page runs in its own folder, which has copies of the shipped studies. In a code block:
+
+- a line that starts with `leeway` is run, unless it has a placeholder such as `STUDY`;
+- any line after the prompt `$ ` is run, and must print the lines below it in that order, where
+  `...` stands for any text;
+- the comment `# exit 1` gives the exit code, which is otherwise 0.
+
+A block after a paragraph that ends in "as `NAME`:" is saved as that file. One after the comment
+`<!-- not run: REASON -->` is left alone.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import textwrap
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness import LEEWAY, ROOT, CliTest
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SHIPPED = ["examples", "lattices", "models", "results/baseline"]
+BLOCK = re.compile(r"^(.*)\n\n?(?:```.*\n((?s:.*?))^```|(?<=\n\n)((?: {4}.*\n\n?)+))", re.MULTILINE)
+PROGRAM = re.compile(r"(build/)?leeway ")
+PLACEHOLDER = re.compile(r" \[?[A-Z]{3,}\b| \[-")
+# These take long, or wait for a user.
+NOT_CHEAP = re.compile(r"robot-large|mpirun|mpiexec|^leeway new --game(?!.*--from)")
+
+
+@dataclass
+class Command:
+    line: str
+    output: list[str] = field(default_factory=list)
+
+
+def commands_in(block):
+    commands, prompted = [], False
+    for line in block.replace("\\\n", "").splitlines():
+        if line.startswith("$ "):
+            commands.append(Command(line[2:]))
+            prompted = True
+        elif prompted:
+            commands[-1].output.append(line)
+        elif PROGRAM.match(line) and not PLACEHOLDER.search(re.sub("'.*'|#.*", "", line)):
+            commands.append(Command(line))
+    return [command for command in commands if not NOT_CHEAP.search(command.line)]
+
+
+def squeezed(text):
+    return [" ".join(line.split()) for line in text if line.strip()]
+
+
+class Docs(CliTest):
+    def run_command(self, command, folder):
+        path = f"{Path(LEEWAY).parent}{os.pathsep}{os.environ['PATH']}"
+        done = subprocess.run(
+            ["bash", "-o", "pipefail", "-c", command.line.replace("build/leeway ", "leeway ")],
+            cwd=folder,
+            env={**os.environ, "PATH": path},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=300,
+        )
+        story = f"\n$ {command.line}\n{done.stdout}"
+        code = re.search(r"# exit (\d+)", command.line)
+        self.assertEqual(done.returncode, int(code[1]) if code else 0, story)
+        printed = iter(squeezed(done.stdout.splitlines()))
+        for shown in squeezed(command.output):
+            pattern = ".*".join(map(re.escape, shown.split("...")))
+            found = shown == "..." or any(re.fullmatch(pattern, line) for line in printed)
+            self.assertTrue(found, f"it does not print: {shown}{story}")
+
+    def run_page(self, page):
+        folder, count = self.dir / page.stem, 0
+        for name in SHIPPED:
+            shutil.copytree(ROOT / name, folder / name)
+        for before, fenced, indented in BLOCK.findall(page.read_text(encoding="utf-8")):
+            block = textwrap.dedent(fenced or indented)
+            if saved := re.search(r" as `([\w./-]+)`:$", before):
+                self.write(f"{page.stem}/{saved[1]}", block)
+            elif not before.startswith("<!-- not run"):
+                for command in commands_in(block):
+                    self.run_command(command, folder)
+                    count += 1
+        return count
+
+    def test_every_page(self):
+        for page in PAGES:
+            with self.subTest(page.name):
+                count = self.run_page(page)
+                if page.stem in ("commands", "nightly", "tutorial"):
+                    self.assertGreater(count, 1)
