@@ -56,8 +56,9 @@ def solve(model: Any, query: Any, initial_only: bool = False) -> Any:
 
 
 def initial_value(model: Any, query: Any) -> float:
-    value = solve(model, query, initial_only=True)[model.initial_states[0]]
-    return float(getattr(value, "value", value))
+    """The greatest, if there are several: stormpy leaves filters to its caller."""
+    result = solve(model, query, initial_only=True)
+    return max(float(result.get_value(state)) for state in model.initial_states)
 
 
 def robot_results(
