@@ -186,15 +186,43 @@ static bool combine(const lw_expr *expr, lw_number *left, const lw_number *right
     return bit_count(left->value) <= LW_MAX_EXACT_BITS || too_large(expr, err);
 }
 
+/* Whether an operand that has no exact value is an infinity which its operator absorbs, as in
+ * min(1, 1/0) and 1/(1 + 1/0). */
+static bool is_absorbed(const lw_expr *expr, uint32_t operand, const lw_valuation *at,
+                        const lw_error *failure)
+{
+    bool extreme = expr->op == LW_OP_MIN || expr->op == LW_OP_MAX;
+    lw_error ignored;
+    double part, whole;
+    return failure->status == LW_BAD_INPUT &&
+           (extreme || expr->op == LW_OP_DIVIDE || expr->op == LW_OP_POWER) &&
+           lw_eval(expr->args[operand], at, &part, &ignored) && isinf(part) &&
+           (extreme ? (part > 0) == (expr->op == LW_OP_MIN)
+                    : lw_eval(expr, at, &whole, &ignored) && whole == 0);
+}
+
 static bool eval_operation(const lw_expr *expr, const lw_valuation *at, lw_number *value,
                            lw_error *err)
 {
     lw_number right;
     lw_number_init(&right);
-    bool ok = lw_eval_exact(expr->args[0], at, value, err);
-    for (uint32_t i = 1; ok && i < expr->count; i++)
-        ok = lw_eval_exact(expr->args[i], at, &right, err) && combine(expr, value, &right, err);
+    bool ok = true, started = false, vanishes = false;
+    for (uint32_t i = 0; ok && !vanishes && i < expr->count; i++) {
+        if (lw_eval_exact(expr->args[i], at, started ? &right : value, err)) {
+            ok = !started || combine(expr, value, &right, err);
+            started = true;
+        } else {
+            ok = is_absorbed(expr, i, at, err);
+            vanishes = ok && expr->op != LW_OP_MIN && expr->op != LW_OP_MAX;
+        }
+    }
     lw_number_clear(&right);
+    if (vanishes) {
+        mpq_set_ui(value->value, 0, 1);
+        value->irrational = false;
+        return true;
+    }
+    ok &= started;
     if (ok && expr->op == LW_OP_NEGATE)
         mpq_neg(value->value, value->value);
     return ok;

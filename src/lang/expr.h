@@ -114,7 +114,8 @@ typedef struct {
 bool lw_eval(const lw_expr *expr, const lw_valuation *at, double *value, lw_error *err);
 
 /* The same with the exact rationals of the literals, for probabilities, rates, rewards and
- * thresholds. Conditions and ints inside still follow lw_eval. Also fails on a division by zero. */
+ * thresholds. Conditions and ints inside still follow lw_eval. Also fails on a division by zero,
+ * unless its infinity is absorbed, as in min(1, 1/0). */
 bool lw_eval_exact(const lw_expr *expr, const lw_valuation *at, lw_number *value, lw_error *err);
 
 /* Sets the flag of each variable, and of each constant, that a checked expression mentions. Either
