@@ -73,9 +73,55 @@ static bool run_update(worker *work, lw_enabled used, lw_error *err)
     lw_memo_source source = {work->code->context, work, compute_weights};
     work->asking = update;
     lw_machine_run(&work->machine, update->routine);
-    return (update->certain ||
-            lw_memo_look_up(memo, update->key, &work->machine, used.lanes, &source, err)) &&
-           lw_update_check(update, &work->machine, used.lanes, memo, err);
+    return update->certain ||
+           lw_memo_look_up(memo, update->key, &work->machine, used.lanes, &source, err);
+}
+
+/* Those of `lanes` in which the command has a branch that can be taken. */
+static uint64_t lanes_with_weight(const worker *work, uint32_t command, uint64_t lanes)
+{
+    const lw_update *update = &work->code->updates[command];
+    uint64_t found = update->certain ? lanes : 0;
+    for (uint64_t rest = lanes & ~found; rest;) {
+        uint32_t lane = lw_take_lane(&rest);
+        for (uint32_t b = 0; b < update->count; b++)
+            if (lw_memo_answer(&work->memos[command], lane)[b] != LW_WEIGHT_ZERO)
+                found |= (uint64_t)1 << lane;
+    }
+    return found;
+}
+
+/* A partner whose rates are all 0 stops a move, so its other updates may be out of range. */
+static bool check_move(const worker *work, const lw_move *move, lw_error *err)
+{
+    const uint32_t *commands = work->moves.commands + move->first;
+    for (uint32_t p = 0; p < move->count; p++) {
+        const lw_update *update = &work->code->updates[commands[p]];
+        uint64_t lanes = move->lanes & lw_machine_mask(&work->machine, update->trouble);
+        for (uint32_t other = 0; lanes && other < move->count; other++)
+            lanes = lanes_with_weight(work, commands[other], lanes);
+        if (lanes &&
+            !lw_update_check(update, &work->machine, lanes, &work->memos[commands[p]], err))
+            return false;
+    }
+    return true;
+}
+
+static bool run_updates(worker *work, uint32_t enabled_count, lw_error *err)
+{
+    uint64_t troubled = 0;
+    for (const lw_enabled *used = work->enabled; used < work->enabled + enabled_count; used++) {
+        if (!used->lanes)
+            continue;
+        if (!run_update(work, *used, err))
+            return false;
+        troubled |= used->lanes &
+                    lw_machine_mask(&work->machine, work->code->updates[used->command].trouble);
+    }
+    for (uint32_t m = 0; troubled && m < work->moves.count; m++)
+        if (!check_move(work, &work->moves.moves[m], err))
+            return false;
+    return true;
 }
 
 LW_INLINE void write_word(const lw_write *write, const unsigned char *memory, uint32_t lane,
@@ -206,10 +252,7 @@ static bool expand(void *self, const uint64_t *states, uint32_t count, lw_rows *
     if (!lw_guards_test(work->code->guards, &work->machine, work->enabled, &enabled_count, err) ||
         !lw_moves_find(&work->moves, work->enabled, enabled_count, err))
         return false;
-    for (uint32_t i = 0; i < enabled_count; i++)
-        if (work->enabled[i].lanes && !run_update(work, work->enabled[i], err))
-            return false;
-    if (!transpose_moves(work, err))
+    if (!run_updates(work, enabled_count, err) || !transpose_moves(work, err))
         return false;
     return rows->words == 1 ? write_rows(work, count, rows, 1, err)
                             : write_rows(work, count, rows, rows->words, err);

@@ -115,6 +115,12 @@ static const struct {
     {DEBT, "R{\"net\"}=? [ I=1 ]", 0},
     {DEBT, "R{\"net\"}=? [ C<=3 ]", 0.6},
     {DECAY "rewards s=1 : -1; endrewards", "R=? [ I=0 ]", 0},
+    {"ctmc module m x:[0..2]; [a] true -> (x'=x+1); endmodule "
+     "module n y:[0..2] init 2; [a] true -> y:(y'=y-1); endmodule",
+     "P=? [ F x=2 & \"deadlock\" ]", 1},
+    {"ctmc module m s:[0..3]; [] s=0 -> min(1, 2/s):(s'=1) + 1/(1 + pow(2/s, 2)):(s'=2) + "
+     "max(log(s, 2), 3):(s'=3); endmodule",
+     "P=? [ F s=1 ]", 0.25},
     {MANY_STARTS, "P=? [ F s>1 ]", 1},
     {MANY_STARTS, "P=? [ F s=2 ] / (s + 1) / 3", 1.0 / 12},
     {DECAY, "P=? [ F " TIED " | s=1 ]", 1},
