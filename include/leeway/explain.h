@@ -1,7 +1,8 @@
 /* Why a property or a node holds or fails: what `leeway explain` and `leeway draw` do.
  *
  * `at` names a node of a study that was loaded from a file, as in "v=2,t=6". It may be NULL if
- * there is only one. Release the texts with lw_text_free. */
+ * there is only one. A `forall` that it leaves out takes its worst value. Release the texts with
+ * lw_text_free. */
 #ifndef LEEWAY_EXPLAIN_H
 #define LEEWAY_EXPLAIN_H
 

@@ -12,6 +12,7 @@
  *   explain.h   why a property or a node holds or fails, in words and as a drawing
  *   monitor.h   keeping a study verified while its fault rates drift
  *   cluster.h   sharing a sweep or a search among processes
+ *   simulate.h  exporting a controller, and estimating a value from random runs
  *   starter.h   writing a first study, or a new game
  *
  * The library never prints or exits, and has no global state. A call that can fail returns false
@@ -40,6 +41,7 @@ extern "C" {
 #include "leeway/monitor.h"
 #include "leeway/regress.h"
 #include "leeway/results.h"
+#include "leeway/simulate.h"
 #include "leeway/starter.h"
 #include "leeway/study.h"
 

@@ -5,8 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/model.h"
-#include "api/study.h"
+#include "api/subject.h"
 #include "base/file.h"
 #include "report/exhibit.h"
 #include "report/render.h"
@@ -23,7 +22,8 @@ static char *tell(const lw_family *family, const lw_subject *subject, lw_error *
     lw_story_init(&story);
     if (subject->study && subject->study->lattice->axis_count) {
         g_autofree char *node = lw_lattice_describe(subject->study->lattice, subject->point);
-        lw_story_say(&story, "At %s:", node);
+        if (*node)
+            lw_story_say(&story, "At %s:", node);
     }
     return family->explain(subject, &story, err) ? lw_story_text(&story) : NULL;
 }
@@ -42,36 +42,21 @@ static char *draw(const lw_family *family, const lw_subject *subject, lw_error *
 static char *present_model(present_fn *present, lw_context *context, const lw_query *query,
                            bool model_only, lw_error *err)
 {
-    g_autofree char *text = NULL;
-    const lw_family *family = lw_model_read(query, &text, err);
-    lw_subject subject = {context, query, text, .model_only = model_only};
-    return family ? present(family, &subject, err) : NULL;
-}
-
-static bool find_point(const lw_study *study, const char *at, uint32_t *point, lw_error *err)
-{
-    if (!study->file)
-        return lw_unsupported(err, LW_NOWHERE, "a study with the caller's oracle has no model");
-    if (!lw_lattice_parse_point(study->lattice, at ? at : "", point, err))
-        return false;
-    for (uint32_t i = 0; i < study->lattice->axis_count; i++)
-        if (point[i] == LW_ANY_POSITION)
-            return lw_fail(err, LW_NOWHERE, "--at needs a value for '%s' too",
-                           study->lattice->axes[i].name);
-    return true;
+    g_auto(lw_held_subject) held;
+    if (!lw_hold_model(&held, context, query, err))
+        return NULL;
+    held.subject.model_only = model_only;
+    return present(held.family, &held.subject, err);
 }
 
 static char *present_node(present_fn *present, lw_study *study, const char *at, bool model_only,
                           lw_error *err)
 {
-    uint32_t point[LW_MAX_AXES];
-    if (!find_point(study, at, point, err))
+    g_auto(lw_held_subject) held;
+    if (!lw_hold_node(&held, study, at, err))
         return NULL;
-    lw_open_study *file = study->file;
-    lw_query query = {.model = file->model_path};
-    lw_subject subject = {study->context, &query, file->model_text,
-                          file,           point,  .model_only = model_only};
-    return present(file->family, &subject, err);
+    held.subject.model_only = model_only;
+    return present(held.family, &held.subject, err);
 }
 
 char *lw_model_explain(lw_context *context, const lw_query *query, lw_error *err)

@@ -86,6 +86,11 @@ bool lw_question_is_late(const lw_question *question);
 /* The states of an atom of the path, as the question's side reads them. The checker owns them. */
 const lw_set *lw_question_atom(const lw_question *question, const lw_expr *atom, lw_error *err);
 
+/* Not of a product: the operands of the path, either of which may be NULL. And for 64 states: turns
+ * where those hold (everywhere, for a missing first one) into `stay` and `goal`. */
+void lw_question_atoms(const lw_question *question, const lw_expr **first, const lw_expr **last);
+void lw_question_read_atoms(const lw_question *question, uint64_t *stay, uint64_t *goal);
+
 /* The states that settle the path whenever a run comes to them; not of a product. Release with
  * lw_free. */
 lw_set *lw_question_settling(const lw_question *question, lw_error *err);

@@ -74,39 +74,58 @@ static const derived_sets *derive(const lw_question *question, const lw_key *key
     return lw_remember(scene, key, sets, free_derived, lw_set_bytes(bits));
 }
 
-static lw_set *copy_atom(const lw_question *question, const lw_expr *atom, bool inverted,
-                         lw_error *err)
+void lw_question_atoms(const lw_question *question, const lw_expr **first, const lw_expr **last)
 {
-    const lw_scene *scene = &question->scene;
-    const lw_set *states = lw_question_atom(question, atom, err);
-    lw_set *copy = states ? lw_set_copy(scene->context, states, scene->size, err) : NULL;
-    if (copy && inverted)
-        lw_set_invert(copy, scene->size);
-    return copy;
+    const lw_expr *path = question->path;
+    bool temporal = path->type == LW_TYPE_PATH;
+    *first = temporal && path->count == 2 ? path->args[0] : NULL;
+    *last = !temporal ? path : path->count ? path->args[path->count - 1] : NULL;
 }
 
 /* G a is !(F !a); a R b is !(!a U !b); a W b is !(a & !b U !a & !b); and a alone is false U a. */
-static bool make_until(const lw_question *question, derived_sets *sets, lw_error *err)
+void lw_question_read_atoms(const lw_question *question, uint64_t *stay, uint64_t *goal)
 {
     const lw_expr *path = question->path;
-    const lw_scene *scene = &question->scene;
     if (path->type != LW_TYPE_PATH) {
-        sets->goal = copy_atom(question, path, false, err);
-        sets->stay = sets->goal ? lw_set_new(scene->context, scene->size, err) : NULL;
-        return sets->stay != NULL;
+        *stay = 0;
+        return;
     }
-    bool inverted = path->op == LW_OP_NEXT
-                        ? question->negated
-                        : path->op != LW_OP_EVENTUALLY && path->op != LW_OP_UNTIL;
-    sets->goal = copy_atom(question, path->args[path->count - 1], inverted, err);
-    if (!sets->goal || path->count == 1)
-        return sets->goal != NULL;
-    sets->stay = copy_atom(question, path->args[0], path->op == LW_OP_RELEASE, err);
-    if (sets->stay && path->op == LW_OP_WEAK_UNTIL) {
-        lw_set_intersect(sets->stay, sets->goal, scene->size);
-        lw_set_subtract(sets->goal, sets->stay, scene->size);
+    if (path->op == LW_OP_NEXT ? question->negated
+                               : path->op != LW_OP_EVENTUALLY && path->op != LW_OP_UNTIL)
+        *goal = ~*goal;
+    if (path->op == LW_OP_RELEASE)
+        *stay = ~*stay;
+    if (path->op == LW_OP_WEAK_UNTIL) {
+        *stay &= *goal;
+        *goal &= ~*stay;
     }
-    return sets->stay != NULL;
+}
+
+static lw_set *copy_atom(const lw_question *question, const lw_expr *atom, lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    const lw_set *states = atom ? lw_question_atom(question, atom, err) : NULL;
+    return states || !atom ? lw_set_copy_or_all(scene->context, states, scene->size, err) : NULL;
+}
+
+static bool make_until(const lw_question *question, derived_sets *sets, lw_error *err)
+{
+    size_t size = question->scene.size;
+    const lw_expr *first, *last;
+    lw_question_atoms(question, &first, &last);
+    sets->goal = copy_atom(question, last, err);
+    sets->stay = sets->goal ? copy_atom(question, first, err) : NULL;
+    if (!sets->stay)
+        return false;
+    for (size_t i = 0; i < lw_set_words(size); i++) {
+        lw_question_read_atoms(question, &sets->stay[i], &sets->goal[i]);
+        uint64_t members = i < size / 64 ? UINT64_MAX : ((uint64_t)1 << size % 64) - 1;
+        sets->stay[i] &= members;
+        sets->goal[i] &= members;
+    }
+    if (!first && question->path->type == LW_TYPE_PATH)
+        g_clear_pointer(&sets->stay, lw_free);
+    return true;
 }
 
 static bool resolve_path(lw_question *question, lw_error *err)

@@ -80,7 +80,7 @@ static bool resolve_operator(lw_task *task, lw_error *err)
     const lw_expr *expr = task->request->requirement;
     if (expr->op < LW_OP_PROBABILITY || expr->op > LW_OP_FORALL)
         return true;
-    if ((lw_is_measured(expr) && !lw_threshold_of(&task->scene, expr, &task->threshold, err)) ||
+    if ((expr->details->threshold && !lw_threshold_of(&task->scene, expr, &task->threshold, err)) ||
         !lw_question_init(&task->question, &task->scene, expr, &task->limits, LW_SIDE_LOWER, err))
         return false;
     task->family_key = lw_key_new('F');

@@ -27,6 +27,12 @@ typedef enum {
     CLI_AT,
     CLI_STATE,
     CLI_NO_STATE,
+    CLI_REQUIRE,
+    CLI_RUNS,
+    CLI_STEPS,
+    CLI_SEED,
+    CLI_CONFIDENCE,
+    CLI_BUILD,
     CLI_MODEL_ONLY,
     CLI_GAME,
     CLI_FROM,
@@ -78,8 +84,8 @@ typedef struct {
     bool (*run)(cli_run *run, lw_error *err);
 } cli_command;
 
-extern const cli_command cli_sweep, cli_frontier, cli_check, cli_info, cli_explain, cli_draw,
-    cli_new, cli_monitor, cli_regress, cli_report;
+extern const cli_command cli_sweep, cli_frontier, cli_check, cli_info, cli_explain, cli_controller,
+    cli_simulate, cli_draw, cli_new, cli_monitor, cli_regress, cli_report;
 
 /* commands.c: the whole program. Returns the exit code. `cluster` may be NULL. */
 int cli_main(char **argv, const lw_cluster *cluster);

@@ -21,9 +21,9 @@ const cli_command cli_explain = {
     .usage = "STUDY|MODEL [PROPERTIES]",
     .summary = "say why a node or a property holds or fails",
     .description =
-        "Explains the node of a study that --at names, or the properties of a model. For a game\n"
-        "it lists the winning strategy with the budget left, or how the opponents defeat each "
-        "move.",
+        "Explains the node of a study that --at names, or the properties of a model. For a\n"
+        "PRISM model it shows the worst starts, a likely failing run, and what one step along\n"
+        "each axis gains. For a game it lists the winning strategy, or how it is defeated.",
     .least_arguments = 1,
     .most_arguments = 2,
     .options = CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY),

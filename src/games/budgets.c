@@ -3,8 +3,8 @@
  * its predecessors once. Every budget in a front does win, at any time. */
 #include "games/budgets.h"
 
+#include "base/queue.h"
 #include "games/linger.h"
-#include "games/queue.h"
 
 enum { PROGRESS_EVERY = 1 << 16 };
 

@@ -1,6 +1,6 @@
 #include "games/linger.h"
 
-#include "games/queue.h"
+#include "base/queue.h"
 #include "solve/graph.h"
 
 /* Solving a loop takes about this many notices' work for each of its states. */

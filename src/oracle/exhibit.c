@@ -59,6 +59,15 @@ static void clear_arrow(void *arrow)
     g_free(((lw_diagram_arrow *)arrow)->label);
 }
 
+void lw_story_add_cells(lw_story *story, const char *const *cells, const bool *shown, size_t count)
+{
+    g_autofree const char **row = g_new0(const char *, count + 1);
+    for (size_t i = 0, kept = 0; i < count; i++)
+        if (shown[i])
+            row[kept++] = cells[i];
+    lw_story_add_row(story, row);
+}
+
 void lw_diagram_init(lw_diagram *diagram)
 {
     diagram->panels = new_array(sizeof(lw_diagram_panel), clear_panel);

@@ -27,11 +27,19 @@ void lw_story_say(lw_story *story, const char *format, ...) LW_PRINTF(2);
 /* Adds a row to the latest passage. `cells` ends with NULL. */
 void lw_story_add_row(lw_story *story, const char *const *cells);
 
+/* The same with those of `count` cells that are `shown`. */
+void lw_story_add_cells(lw_story *story, const char *const *cells, const bool *shown, size_t count);
+
 /* Graphviz takes minutes on more, and nobody could read the result. */
 #define LW_MAX_DRAWN_NODES 300
 #define LW_MAX_DRAWN_ARROWS 1000
 
-typedef enum { LW_LOOK_PLAIN, LW_LOOK_GOOD, LW_LOOK_BAD } lw_look;
+typedef enum {
+    LW_LOOK_PLAIN,
+    LW_LOOK_GOOD,
+    LW_LOOK_BAD,
+    LW_LOOK_FORK /* a dot, where chance decides */
+} lw_look;
 
 /* Labels may have several lines. */
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef LW_ORACLE_FAMILY_H
 #define LW_ORACLE_FAMILY_H
 
-#include "leeway/answer.h"
+#include "leeway/simulate.h"
 #include "oracle/exhibit.h"
 #include "oracle/study.h"
 
@@ -13,7 +13,7 @@ typedef struct {
     const lw_query *query;
     const char *text;      /* the content of `query->model` */
     lw_open_study *study;  /* NULL unless `query->model` is a study */
-    const uint32_t *point; /* of the study; no axis is open */
+    const uint32_t *point; /* of the study; see `takes_open_points` */
     const char *import;    /* for a starter: the property file, as the study must name it */
     bool model_only;       /* draw the model, and no strategy */
 } lw_subject;
@@ -32,6 +32,9 @@ typedef struct lw_family {
     /* Whether its files may hold properties of their own, so that a query need not have any. */
     bool has_goals;
 
+    /* Whether a subject's point may leave a `forall` open. If not, it gets the worst values. */
+    bool takes_open_points;
+
     /* Sets the study's lattice (through oracle/binding.h), oracle and model_kind. If it fails, the
      * caller still releases the oracle, if that is set. */
     bool (*open)(lw_open_study *study, lw_error *err);
@@ -47,6 +50,9 @@ typedef struct lw_family {
     bool (*draw)(const lw_subject *subject, lw_diagram *diagram, lw_error *err);
     /* Appends the statements of a starter study, after its `model` line. */
     bool (*starter)(const lw_subject *subject, GString *study, lw_error *err);
+    bool (*export_controller)(const lw_subject *subject, const lw_export *to, lw_error *err);
+    bool (*simulate)(const lw_subject *subject, const lw_simulation *simulation,
+                     lw_simulated_fn *receive, void *user, lw_error *err);
 } lw_family;
 
 /* Never NULL. */

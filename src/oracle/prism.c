@@ -106,8 +106,15 @@ static bool inspect(lw_context *context, const lw_query *query, const char *text
     return ok;
 }
 
-const lw_family lw_prism_family = {.name = "PRISM model",
-                                   .open = lw_prism_open,
-                                   .check = check,
-                                   .info = inspect,
-                                   .starter = lw_prism_starter};
+const lw_family lw_prism_family = {
+    .name = "PRISM model",
+    .open = lw_prism_open,
+    .check = check,
+    .info = inspect,
+    .takes_open_points = true,
+    .explain = lw_prism_explain,
+    .draw = lw_prism_draw,
+    .starter = lw_prism_starter,
+    .export_controller = lw_prism_export,
+    .simulate = lw_prism_simulate,
+};

@@ -44,8 +44,10 @@ static void append_label(GString *out, const char *label)
 
 static void append_panel(GString *out, const lw_diagram *diagram, guint index)
 {
-    static const char *const fills[] = {
-        [LW_LOOK_PLAIN] = "white", [LW_LOOK_GOOD] = "#cfe6f5", [LW_LOOK_BAD] = "#fbd9bf"};
+    static const char *const fills[] = {[LW_LOOK_PLAIN] = "white",
+                                        [LW_LOOK_GOOD] = "#cfe6f5",
+                                        [LW_LOOK_BAD] = "#fbd9bf",
+                                        [LW_LOOK_FORK] = "black"};
     const lw_diagram_panel *panel = &g_array_index(diagram->panels, lw_diagram_panel, index);
     uint32_t end = index + 1 < diagram->panels->len ? panel[1].first_node : diagram->nodes->len;
     g_string_append_printf(out, "  subgraph cluster_%u {\n    ", index);
@@ -55,7 +57,8 @@ static void append_panel(GString *out, const lw_diagram *diagram, guint index)
         const lw_diagram_node *node = &g_array_index(diagram->nodes, lw_diagram_node, i);
         g_string_append_printf(out, "    n%u [", i);
         append_label(out, node->label);
-        g_string_append_printf(out, ", fillcolor=\"%s\"%s];\n", fills[node->look],
+        g_string_append_printf(out, ", fillcolor=\"%s\"%s%s];\n", fills[node->look],
+                               node->look == LW_LOOK_FORK ? ", shape=point" : "",
                                node->start ? ", penwidth=2.5" : "");
     }
     g_string_append(out, "  }\n");

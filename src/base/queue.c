@@ -1,4 +1,4 @@
-#include "games/queue.h"
+#include "base/queue.h"
 
 /* The children of an entry stand together, so a wide heap has few cache misses. */
 enum { CHILDREN = 4 };

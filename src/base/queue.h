@@ -1,7 +1,7 @@
 /* A priority queue of numbers, keyed by vectors in lexicographic order. Equal keys leave in the
  * order in which they came. */
-#ifndef LW_GAMES_QUEUE_H
-#define LW_GAMES_QUEUE_H
+#ifndef LW_BASE_QUEUE_H
+#define LW_BASE_QUEUE_H
 
 #include "base/memory.h"
 

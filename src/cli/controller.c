@@ -1,0 +1,41 @@
+/* leeway controller */
+#include "cli.h"
+
+static void print_text(void *user, const char *text)
+{
+    cli_run *run = user;
+    g_string_append(run->out, text);
+    if (!cli_flush(run))
+        lw_context_cancel(run->context);
+}
+
+static bool export_controller(cli_run *run, lw_error *err)
+{
+    lw_query query = cli_query(run);
+    g_autoptr(lw_study) study = NULL;
+    if (!cli_load_if_study(run, &study, err))
+        return false;
+    const char *path = cli_text(run, CLI_OUTPUT_FILE);
+    lw_export to = {.requirement = cli_text(run, CLI_REQUIRE),
+                    .json = run->flags[CLI_JSON] || (path && g_str_has_suffix(path, ".json")),
+                    .path = path,
+                    .write = print_text,
+                    .user = run};
+    return study ? lw_study_export_controller(study, cli_text(run, CLI_AT), &to, err)
+                 : lw_model_export_controller(run->context, &query, &to, err);
+}
+
+const cli_command cli_controller = {
+    .name = "controller",
+    .usage = "STUDY|MODEL [PROPERTIES]",
+    .summary = "export the optimal controller as CSV or JSON",
+    .description =
+        "Lists what the optimal controller of an mdp or a pta does in each state that it can come\n"
+        "to, for the node of a study that --at names or for a property. It prints CSV, unless\n"
+        "--json is given or -o names a .json file.",
+    .least_arguments = 1,
+    .most_arguments = 2,
+    .options = CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_REQUIRE) |
+               CLI_WITH(CLI_JSON) | CLI_WITH(CLI_OUTPUT_FILE),
+    .run = export_controller,
+};

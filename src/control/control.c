@@ -1,0 +1,198 @@
+#include "control/control.h"
+
+#include "check/measure.h"
+#include "solve/rows.h"
+
+void lw_control_clear(lw_control *control)
+{
+    lw_problem_clear(&control->problem);
+    if (control->unfolding)
+        lw_unfolding_clear(control->unfolding);
+    g_free(control->unfolding);
+    lw_free(control->reachable);
+    lw_free(control->values);
+    lw_free(control->strategy);
+    *control = (lw_control){0};
+}
+
+bool lw_control_settles(const lw_control *control, uint32_t state)
+{
+    const lw_objective *objective = &control->objective;
+    if (control->product)
+        return state <= LW_PRODUCT_REJECTED;
+    if (control->rule.kind == LW_RULE_LONG_RUN)
+        return false;
+    return !lw_set_admits(objective->stay, state) ||
+           !lw_set_admits(control->question->sets.keep, state) ||
+           (!lw_rule_is_late(&control->rule) && objective->goal &&
+            lw_set_has(objective->goal, state));
+}
+
+uint32_t lw_control_target(const lw_control *control, uint32_t state, uint32_t entry)
+{
+    const lw_product *product = control->product;
+    if (product && product->entry[entry] == LW_NONE)
+        return product->state[state];
+    return control->question->scene.space->mdp.target[product ? product->entry[entry] : entry];
+}
+
+static void add_cost(mpq_ptr sum, const lw_rewards *clock, const uint32_t *indices, uint32_t at)
+{
+    if (indices && at != LW_NONE)
+        mpq_add(sum, sum, lw_weights_exact(clock->values, indices[at])->value);
+}
+
+/* A step that spends more than the bound settles the run before it arrives anywhere. */
+static bool overspends(const lw_control *control, uint32_t state, uint32_t choice, uint32_t entry)
+{
+    const lw_question *question = control->question;
+    const lw_rewards *clock = question->clock;
+    if (!clock || question->endless)
+        return false;
+    const lw_product *product = control->product;
+    mpq_t spent;
+    mpq_init(spent);
+    mpq_set_ui(spent, product->memory[state], 1);
+    mpq_mul(spent, spent, control->unfolding->unit);
+    add_cost(spent, clock, clock->state, product->state[state]);
+    add_cost(spent, clock, clock->choice, product->choice[choice]);
+    add_cost(spent, clock, clock->entry, product->entry[entry]);
+    int order = mpq_cmp(spent, question->to.value);
+    mpq_clear(spent);
+    return order > 0 || (order == 0 && question->to_strict);
+}
+
+bool lw_control_breaches(const lw_control *control, uint32_t state, uint32_t choice, uint32_t entry)
+{
+    return lw_control_settles(control, control->rows->target[entry]) &&
+           !lw_set_admits(control->question->kept, lw_control_target(control, state, entry)) &&
+           !overspends(control, state, choice, entry);
+}
+
+static bool pose_problem(lw_control *control, const lw_question *question, const lw_set *starts,
+                         lw_error *err)
+{
+    lw_problem *problem = &control->problem;
+    if (!lw_problem_pose(problem, question, starts, err))
+        return false;
+    control->graph = problem->graph;
+    control->product = problem->product.graph ? &problem->product : NULL;
+    control->objective = problem->objective;
+    control->rewards = problem->rewards;
+    control->starts = problem->starts;
+    return true;
+}
+
+static bool pose_unfolded(lw_control *control, const lw_set *starts, uint32_t limit, lw_error *err)
+{
+    lw_bounded_query query = lw_question_query(control->question);
+    lw_window window = lw_question_window(control->question);
+    query.windows = &window;
+    query.window_count = 1;
+    query.wanted = starts;
+    lw_unfolding *unfolding = control->unfolding = g_new0(lw_unfolding, 1);
+    if (!lw_bounded_unfold(&query, 0, 0, limit, unfolding, err))
+        return false;
+    if (unfolding->product.too_large)
+        return lw_unsupported(err, LW_NOWHERE,
+                              "a controller that counts up to this bound has more than %u states",
+                              limit);
+    control->graph = unfolding->product.graph;
+    control->product = &unfolding->product;
+    control->objective = unfolding->objective;
+    control->rewards = query.rewards ? &unfolding->rewards : NULL;
+    control->starts = unfolding->product.start;
+    return true;
+}
+
+static bool leaves_bound_to_rule(const lw_question *question)
+{
+    const lw_space *space = question->scene.space;
+    return question->method == LW_METHOD_BOUNDED && space->model->kind != LW_MODEL_MDP &&
+           !question->clock && question->bounded != LW_BOUNDED_NEXT &&
+           (space->mdp.rates || !lw_question_is_late(question));
+}
+
+static bool pose(lw_control *control, const lw_set *starts, uint32_t limit, lw_error *err)
+{
+    const lw_question *question = control->question;
+    if (question->vague)
+        return lw_unsupported(err, LW_NOWHERE,
+                              "an operator inside this one is undecided in some states, so its "
+                              "runs cannot be judged");
+    bool timed = leaves_bound_to_rule(question);
+    if (!(question->method == LW_METHOD_BOUNDED && !timed
+              ? pose_unfolded(control, starts, limit, err)
+              : pose_problem(control, question, starts, err)))
+        return false;
+    control->rows = lw_graph_rows(control->graph);
+    control->rule = timed ? lw_rule_of_question(question)
+                          : lw_rule_of_objective(question, control->objective.measure);
+    return true;
+}
+
+/* The controller must be optimal, and its value known, wherever a run may come. */
+static bool want_reachable(lw_control *control, const lw_set *starts, lw_error *err)
+{
+    control->objective.wanted = NULL;
+    if (control->product)
+        return true;
+    uint32_t size = control->rows->state_count;
+    LW_AUTO lw_set *open = lw_set_new(control->question->scene.context, size, err);
+    for (uint32_t state = 0; open && state < size; state++)
+        if (!lw_control_settles(control, state))
+            lw_set_add(open, state);
+    control->objective.wanted = control->reachable =
+        open ? lw_graph_reachable(control->graph, starts, open, control->objective.allowed, err)
+             : NULL;
+    return control->reachable != NULL;
+}
+
+bool lw_control_solve(lw_control *control, const lw_set *preferred, lw_error *err)
+{
+    lw_plan *plan = lw_plan_new(control->graph, &control->objective, control->rewards, err);
+    if (!plan)
+        return false;
+    lw_solve_options options = {.strategy = control->strategy, .preferred = preferred};
+    bool ok = lw_plan_solve(plan, control->question->scene.space->mdp.weights, control->rewards,
+                            &options, control->values, err);
+    lw_plan_free(plan);
+    return ok;
+}
+
+static lw_set *find_careful_choices(const lw_control *control, lw_error *err)
+{
+    const lw_mdp *rows = control->rows;
+    lw_set *careful =
+        lw_set_copy_or_all(control->question->scene.context, NULL, rows->choice_count, err);
+    for (uint32_t state = 0; careful && state < rows->state_count; state++) {
+        if (lw_control_settles(control, state))
+            continue;
+        LW_FOREACH_CHOICE (choice, rows, state)
+            LW_FOREACH_ENTRY (entry, rows, choice)
+                if (lw_control_breaches(control, state, choice, entry))
+                    lw_set_remove(careful, choice);
+    }
+    return careful;
+}
+
+static bool solve_first(lw_control *control, const lw_set *starts, lw_error *err)
+{
+    lw_context *context = control->question->scene.context;
+    const lw_mdp *rows = control->rows;
+    bool may_prefer = control->question->kept && rows->choice_count > rows->state_count;
+    LW_AUTO lw_set *careful = may_prefer ? find_careful_choices(control, err) : NULL;
+    return (careful || !may_prefer) &&
+           LW_RESERVE(context, control->values, rows->state_count, err) &&
+           LW_RESERVE(context, control->strategy, rows->state_count, err) &&
+           want_reachable(control, starts, err) && lw_control_solve(control, careful, err);
+}
+
+bool lw_control_init(lw_control *control, const lw_question *question, const lw_set *starts,
+                     uint32_t limit, lw_error *err)
+{
+    *control = (lw_control){.question = question};
+    return (pose(control, starts, limit, err) &&
+            (lw_rule_is_timed(&control->rule) || solve_first(control, starts, err))) ||
+           lw_blame(question->expr, err);
+}

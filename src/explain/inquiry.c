@@ -1,0 +1,136 @@
+#include "explain/inquiry.h"
+
+#include "oracle/visit.h"
+
+bool lw_inquiry_open(lw_inquiry *inquiry, const lw_subject *subject, lw_error *err)
+{
+    *inquiry = (lw_inquiry){.subject = subject};
+    if (!subject->study) {
+        if (!lw_loaded_open(subject->context, subject->query, subject->text, &inquiry->in, err))
+            return false;
+        inquiry->model = inquiry->in.model;
+        inquiry->count = inquiry->in.properties->len;
+        inquiry->topics =
+            g_memdup2(inquiry->in.properties->data, inquiry->count * sizeof(lw_property));
+        return true;
+    }
+    const lw_study_syntax *syntax = subject->study->syntax;
+    inquiry->prism = subject->study->oracle.self;
+    inquiry->model = inquiry->prism->model;
+    inquiry->count = syntax->requirement_count;
+    inquiry->topics = g_new(lw_property, inquiry->count);
+    for (size_t i = 0; i < inquiry->count; i++)
+        inquiry->topics[i] =
+            (lw_property){syntax->requirements[i].name, syntax->requirements[i].property.text,
+                          syntax->requirements[i].property.where, inquiry->prism->requirements[i]};
+    return true;
+}
+
+void lw_inquiry_clear(lw_inquiry *inquiry)
+{
+    lw_checker_free(inquiry->checker);
+    if (inquiry->in.properties)
+        lw_loaded_clear(&inquiry->in);
+    lw_free(inquiry->standings);
+    g_free(inquiry->topics);
+}
+
+bool lw_inquiry_has_topics(const lw_inquiry *inquiry, lw_error *err)
+{
+    return inquiry->count > 0 ||
+           lw_fail(err, (lw_where){.file = inquiry->subject->query->property_file},
+                   "there is no property; give a file of them, or one with -p");
+}
+
+bool lw_inquiry_find(const lw_inquiry *inquiry, const char *name, size_t *index, lw_error *err)
+{
+    for (*index = 0; *index < inquiry->count; ++*index)
+        if (g_strcmp0(inquiry->topics[*index].name, name) == 0)
+            return true;
+    lw_fail(err, LW_NOWHERE, "no %s is named '%s'", inquiry->prism ? "requirement" : "property",
+            name);
+    const char *gap = "; the names are ";
+    for (size_t i = 0; i < inquiry->count; i++) {
+        if (!inquiry->topics[i].name)
+            continue;
+        lw_error_append(err, "%s%s", gap, inquiry->topics[i].name);
+        gap = ", ";
+    }
+    return false;
+}
+
+bool lw_inquiry_prepare(lw_inquiry *inquiry, lw_error *err)
+{
+    const lw_subject *subject = inquiry->subject;
+    if (inquiry->standings || inquiry->checker)
+        return true;
+    if (inquiry->prism)
+        inquiry->standings = lw_standings(subject->study, subject->point, 1, err);
+    else if (lw_loaded_build(subject->context, &inquiry->in, err))
+        inquiry->checker = lw_checker_new(inquiry->in.space, err);
+    return inquiry->standings || inquiry->checker;
+}
+
+lw_request lw_inquiry_request(const lw_inquiry *inquiry, size_t index,
+                              const lw_constants *constants)
+{
+    if (inquiry->prism)
+        return lw_prism_request(inquiry->prism, constants, (uint32_t)index);
+    return (lw_request){.constants = constants,
+                        .requirement = inquiry->topics[index].expr,
+                        .allow_deadlocks = true};
+}
+
+char *lw_inquiry_place(const lw_inquiry *inquiry, size_t index)
+{
+    const lw_subject *subject = inquiry->subject;
+    if (!subject->study || !subject->study->lattice->axis_count)
+        return NULL;
+    return lw_lattice_describe(subject->study->lattice, inquiry->standings
+                                                            ? inquiry->standings[index].point
+                                                            : subject->point);
+}
+
+typedef struct {
+    const lw_inquiry *inquiry;
+    size_t index;
+    lw_task_fn *use;
+    void *user;
+    lw_error *err;
+    bool ok;
+} errand;
+
+static void run_errand(errand *job, lw_checker *checker, const lw_constants *constants)
+{
+    lw_request request = lw_inquiry_request(job->inquiry, job->index, constants);
+    lw_task task;
+    job->ok =
+        lw_task_resolve(&task, checker, &request, job->err) && job->use(job->user, &task, job->err);
+    lw_task_clear(&task);
+}
+
+/* It keeps a failure to itself, since a visitor that fails is called again. */
+static bool visit(void *user, const lw_instance *instance, lw_error *err)
+{
+    errand *job = user;
+    lw_constants *constants =
+        lw_binding_constants(job->inquiry->prism->binding, instance->points[0], err);
+    if (!constants)
+        return false;
+    run_errand(job, instance->checker, constants);
+    lw_constants_free(constants);
+    return true;
+}
+
+bool lw_inquiry_visit(lw_inquiry *inquiry, size_t index, lw_task_fn *use, void *user, lw_error *err)
+{
+    errand job = {inquiry, index, use, user, err, false};
+    if (!lw_inquiry_prepare(inquiry, err))
+        return false;
+    if (inquiry->prism)
+        return lw_prism_visit(inquiry->prism, inquiry->standings[index].point, 1, visit, &job,
+                              err) &&
+               job.ok;
+    run_errand(&job, inquiry->checker, inquiry->in.constants);
+    return job.ok;
+}
