@@ -23,7 +23,7 @@ PATHS = {
     "always": "P{} [ G !{goal} ]",
     "next": "P{} [ X {goal} ]",
     "budget": 'P{} [ F^{{rew{{"r"}}<=3}} {goal} ]',
-    "tour": "P{} [ F (!{stay} & F {goal}) ]",
+    "tour": "P{} [ F (!{stay} & (F {goal})) ]",
     "cost": "R{} [ F {goal} ]",
     "sum": "R{} [ C<=3 ]",
     "total": "R{} [ C ]",
@@ -45,7 +45,9 @@ def among(states):
 
 def solve(rows, unknown, constant):
     """The x with x = rows * x + constant over `unknown`, by elimination."""
-    equations = {n: ({m: p for m, p in rows[n].items() if m in unknown}, constant(n)) for n in unknown}
+    equations = {
+        n: ({m: p for m, p in rows[n].items() if m in unknown}, constant(n)) for n in unknown
+    }
     for pivot in unknown:
         row, value = equations[pivot]
         scale = 1 - row.pop(pivot, 0)
@@ -83,17 +85,26 @@ class Case:
         ]
         self.goal, self.stay = {rng.choice(STATES)}, set(rng.sample(STATES, SIZE - 1))
         self.paying = rng.choice(STATES)
-        self.limit = "" if self.kind in ("instant", "share") else rng.choice(["", "keep", "keep", "enforce"])
+        self.limit = (
+            "" if self.kind in ("instant", "share") else rng.choice(["", "keep", "keep", "enforce"])
+        )
         self.kept = set(rng.sample(STATES, SIZE - 1) if self.limit else STATES)
         self.extremum, self.ceiling = rng.choice(["min", "max"]), rng.random() < 0.5
 
     def model(self):
         lines = [
-            f"[{c.action}] s={c.state} -> " + " + ".join(f"{p}:(s'={t})" for p, t in c.branches) + ";"
+            f"[{c.action}] s={c.state} -> "
+            + " + ".join(f"{p}:(s'={t})" for p, t in c.branches)
+            + ";"
             for c in self.commands
         ]
-        rewards = f'rewards "r" s={self.paying} : 1; [b] true : 1; [c] true : 2; endrewards'
-        return "\n".join([f"mdp module m s : [0..{SIZE - 1}];", *lines, "endmodule init true endinit", rewards])
+        items = " ".join(
+            f"[{a}] true : {COSTS[a]};" for a in sorted({c.action for c in self.commands})
+        )
+        rewards = f'rewards "r" s={self.paying} : 1; {items} endrewards'
+        return "\n".join(
+            [f"mdp module m s : [0..{SIZE - 1}];", *lines, "endmodule init true endinit", rewards]
+        )
 
     def study(self):
         operator = self.extremum + ("<=0.5" if self.ceiling else ">=0.5")
@@ -110,8 +121,15 @@ class Case:
             return "breach"
         if kind == "tour":
             count = int(count or state not in self.stay)
-        hit = {"window": goal and count >= 2, "next": goal and count == 1, "tour": goal and count == 1,
-               "sum": count == 3, "instant": count == 3, "total": False, "share": False}.get(kind, goal)
+        hit = {
+            "window": goal and count >= 2,
+            "next": goal and count == 1,
+            "tour": goal and count == 1,
+            "sum": count == 3,
+            "instant": count == 3,
+            "total": False,
+            "share": False,
+        }.get(kind, goal)
         stuck = kind in ("until", "steps", "window") and state not in self.stay
         late = count == {"steps": 3, "window": 3, "next": 1}.get(kind)
         return "hit" if hit else "miss" if stuck or late else count
@@ -130,8 +148,14 @@ class Case:
                 return "breach"
             rows[node] = {}
             cost = (state == self.paying) + COSTS[command.action]
-            rewards[node] = (state == self.paying) * (count == 2) if self.kind == "instant" else cost
-            count += cost if self.kind == "budget" else self.kind in ("steps", "window", "next", "sum", "instant")
+            rewards[node] = (
+                (state == self.paying) * (count == 2) if self.kind == "instant" else cost
+            )
+            count += (
+                cost
+                if self.kind == "budget"
+                else self.kind in ("steps", "window", "next", "sum", "instant")
+            )
             for p, target in command.branches:
                 after = visit(target, count, stage)
                 rows[node][after] = rows[node].get(after, 0) + Fraction(p)
@@ -153,7 +177,10 @@ class Case:
     def evaluate(self, decide):
         """The mean value of the starts, and their mean chance of a breach."""
         starts, rows, rewards = self.chain(decide)
-        hit, breach = (sum(c.get(s, 0) for s in starts) / Fraction(SIZE) for c in (chance_of(rows, "hit"), chance_of(rows, "breach")))
+        hit, breach = (
+            sum(c.get(s, 0) for s in starts) / Fraction(SIZE)
+            for c in (chance_of(rows, "hit"), chance_of(rows, "breach"))
+        )
         if PATHS[self.kind][0] == "R":
             values = self.expected_rewards(rows, rewards)
             return sum(values.get(s, 0) for s in starts) / SIZE, breach
@@ -200,16 +227,33 @@ class RandomControllers(CliTest):
                 self.write("s.lattice", case.study())
                 self.leeway("sweep", "s.lattice", "--no-plots", "-o", "out")
                 reported = float(self.table("out/nodes.csv")[0]["value"])
-                value, risk = case.evaluate(self.reader(case, self.leeway("controller", "s.lattice").stdout))
-                self.assertTrue(math.isclose(value, reported, rel_tol=3e-6, abs_tol=1e-9), (value, reported))
+                value, risk = case.evaluate(
+                    self.reader(case, self.leeway("controller", "s.lattice").stdout)
+                )
+                self.assertTrue(
+                    math.isclose(value, reported, rel_tol=3e-6, abs_tol=1e-9), (value, reported)
+                )
                 told = self.leeway("explain", "s.lattice").stdout
                 if case.limit == "keep":
                     mean = float(re.search(r"over all starts it is (\S+)", told)[1])
                     self.assertAlmostEqual(mean, risk, delta=1e-4)
-                if case.limit == "keep" and case.kind in ("until", "always", "steps", "budget", "tour"):
+                if case.limit == "keep" and case.kind in (
+                    "until",
+                    "always",
+                    "steps",
+                    "budget",
+                    "tour",
+                ):
                     self.check_ties(case, value, risk)
                 if case.kind != "share":
-                    done = self.leeway("simulate", "s.lattice", "--json", "--runs=2000", "--steps=300", "--confidence=0.99999")
+                    done = self.leeway(
+                        "simulate",
+                        "s.lattice",
+                        "--json",
+                        "--runs=2000",
+                        "--steps=300",
+                        "--confidence=0.99999",
+                    )
                     found = json.loads(done.stdout)["results"][0]
                     self.assertLessEqual(float(found["lower"]), reported * (1 + 1e-6))
                     self.assertGreaterEqual(float(found["upper"]), reported * (1 - 1e-6))

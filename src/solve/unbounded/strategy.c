@@ -62,6 +62,22 @@ static bool steer_within_nodes(const builder *b, lw_error *err)
     return !needed || lw_steer(plan->graph, inner, b->preferred, exits, b->strategy, err);
 }
 
+/* A controller that shuns the goal loses nothing by staying away from all ends, so it never needs a
+ * choice that is not preferred just to make progress. */
+static bool steer_best_states(const builder *b, const lw_set *keeping, lw_set *steered,
+                              lw_error *err)
+{
+    const lw_plan *plan = b->plan;
+    bool shuns =
+        plan->measure == (plan->direction == LW_MINIMIZE ? LW_MEASURE_UNTIL : LW_MEASURE_NOT_UNTIL);
+    if (!shuns || !b->preferred)
+        return lw_steer(plan->graph, keeping, b->preferred, steered, b->strategy, err);
+    LW_AUTO lw_set *liked = lw_set_copy(plan->context, keeping, b->rows->choice_count, err);
+    if (liked)
+        lw_set_intersect(liked, b->preferred, b->rows->choice_count);
+    return liked && lw_steer(plan->graph, liked, NULL, steered, b->strategy, err);
+}
+
 /* Where the graph alone gives the controller the best value there is, it must stay on course. For
  * an infinite reward, any chance of a trap is enough. */
 static bool secure_best_states(const builder *b, lw_error *err)
@@ -89,7 +105,7 @@ static bool secure_best_states(const builder *b, lw_error *err)
             return false;
         lw_set_unite(steered, trapped, size);
     }
-    if (!lw_steer(plan->graph, keeping, b->preferred, steered, b->strategy, err))
+    if (!steer_best_states(b, keeping, steered, err))
         return false;
     choose_among(b, best, keeping);
     return true;
