@@ -50,7 +50,7 @@ def solve(rows, unknown, constant):
     }
     for pivot in unknown:
         row, value = equations[pivot]
-        scale = 1 - row.pop(pivot, 0)
+        scale = Fraction(1) - row.pop(pivot, 0)
         row, value = {m: p / scale for m, p in row.items()}, value / scale
         equations[pivot] = row, value
         for name, (other, rest) in equations.items():
