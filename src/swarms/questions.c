@@ -36,10 +36,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inquiry, inquiry_clear)
 
 static bool read_rules(lw_swarm *swarm, const lw_query *query, lw_error *err)
 {
-    if (query->faulty)
-        return lw_fail(err, LW_NOWHERE,
-                       "--faulty is for properties without probabilities; here faults strike "
-                       "every agent, as a .ff file says");
     g_autofree char *text = query->faults ? lw_file_read(query->faults, err) : NULL;
     return !query->faults || (text && lw_swarm_parse_rules(swarm, query->faults, text, err));
 }

@@ -173,10 +173,6 @@ static bool add_part(swarm_study *study, lw_error *err)
 static bool read_swarm(swarm_study *study, lw_open_study *open, lw_error *err)
 {
     const lw_study_syntax *syntax = open->syntax;
-    if (syntax->faulty.text)
-        return lw_fail(err, syntax->faulty.where,
-                       "'faulty' is for requirements without probabilities; here faults strike "
-                       "every agent, as a .ff file says");
     if (syntax->mean)
         return lw_unsupported(err, syntax->start.where,
                               "'start mean' needs every state on its own, but a swarm's agents are "

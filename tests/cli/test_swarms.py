@@ -194,7 +194,6 @@ class Mistakes(CliTest):
         self.refuse(BELL, "1 type of agent, but 2 counts", "--agents=1,2")
         self.refuse(BELL, "can't be negative", "--agents=-1")
         self.refuse(BELL, "'abstract' or 'all'", "--agents=many")
-        self.refuse(BELL, "--faulty is for", "--faulty=1")
 
     def test_in_the_faults(self):
         for rules, cause in [
