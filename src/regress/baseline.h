@@ -5,7 +5,8 @@
 
 #include "regress/overlap.h"
 #include "report/folder.h"
-#include "search/store.h"
+#include "search/ledger.h"
+#include "search/tree.h"
 
 /* One requirement at one node. Numbers that the table leaves empty are NaN. */
 typedef struct {
