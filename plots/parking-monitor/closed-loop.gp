@@ -10,7 +10,7 @@ set ytics nomirror
 set xlabel "hour"
 set border 3 lc "#666666"
 set grid ytics lc "#dddddd" lt 1
-set key below horizontal
+set key top left Left reverse
 set style fill transparent solid 0.2 noborder
 set style line 1 lc "#d55e00" lw 2 dt 2
 set style line 2 lc "#0072b2" lw 2
@@ -24,13 +24,14 @@ arm(i) = word("without with", i).".".measure
 
 set title "Fault probability lift_q3"
 shown = "with.estimate"
-plot @band ls 2, data using 'hour':'with.estimate' with lines ls 2 title "estimated", \
+plot [][0:0.5] @band ls 2, data using 'hour':'with.estimate' with lines ls 2 title "estimated", \
      data using 'hour':'with.rate' with lines ls 3 title "true"
 
 set title "Deadline promised (s)"
 measure = "promise"
-plot [][65:*] @both
+plot [][60:80] @both
 
+unset key
 set title "Cars in the careful mode (%)"
 measure = "careful"
 plot [][-5:105] @both
