@@ -6,10 +6,7 @@
 #include "regress/overlap.h"
 #include "report/folder.h"
 #include "search/ledger.h"
-<<<<<<< Updated upstream
 #include "search/tree.h"
-=======
->>>>>>> Stashed changes
 
 /* One requirement at one node. Numbers that the table leaves empty are NaN. */
 typedef struct {
