@@ -62,7 +62,7 @@ void lw_checker_trim(lw_checker *checker)
 lw_scene lw_scene_of(lw_checker *checker, const lw_constants *constants)
 {
     const lw_space *space = checker->space;
-    return (lw_scene){checker, space, constants, space->context, space->mdp.state_count};
+    return (lw_scene){checker, space, constants, space->context, space->mdp.state_count, false};
 }
 
 const void *lw_recall(const lw_scene *scene, const lw_key *key)

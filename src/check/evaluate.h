@@ -37,6 +37,10 @@ const lw_set *lw_states_where(const lw_scene *scene, const lw_expr *expr, lw_err
 bool lw_values_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among, lw_effort effort,
                   lw_column *column, lw_error *err);
 
+/* The values of a P, R or S, which are remembered for its other thresholds. */
+bool lw_values_for_any_threshold(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+                                 lw_column *column, lw_error *err);
+
 /* The threshold of a P, R or S. */
 bool lw_threshold_of(const lw_scene *scene, const lw_expr *expr, lw_value *threshold,
                      lw_error *err);

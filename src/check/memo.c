@@ -130,6 +130,18 @@ void lw_key_add_expr(lw_key *key, const lw_model *model, const lw_constants *con
     key->weighted |= reads_weights(expr);
 }
 
+void lw_key_add_measure(lw_key *key, const lw_model *model, const lw_constants *constants,
+                        const lw_expr *expr)
+{
+    lw_key_add(key, (uintptr_t)expr);
+    g_autofree bool *flags = g_new0(bool, model->constant_count + 1);
+    lw_expr_mentions(expr->args[0], NULL, flags);
+    lw_expr_mentions(expr->details->reward_number, NULL, flags);
+    flag_constants_of_rewards_in(model, expr, flags);
+    add_constants(key, model, constants, flags);
+    key->weighted = true;
+}
+
 void lw_key_add_rewards(lw_key *key, const lw_model *model, const lw_constants *constants,
                         uint32_t structure)
 {

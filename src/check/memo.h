@@ -29,6 +29,10 @@ void lw_key_add_expr(lw_key *key, const lw_model *model, const lw_constants *con
 void lw_key_add_rewards(lw_key *key, const lw_model *model, const lw_constants *constants,
                         uint32_t structure);
 
+/* As lw_key_add_expr for a P, R or S, but without the constants that only its threshold reads. */
+void lw_key_add_measure(lw_key *key, const lw_model *model, const lw_constants *constants,
+                        const lw_expr *expr);
+
 /* Finding and adding are safe from any thread. What is added stays until lw_memo_trim. */
 typedef struct lw_memo lw_memo;
 

@@ -126,12 +126,11 @@ static bool copy_column(const lw_scene *scene, const lw_column *from, lw_column 
     return true;
 }
 
-static bool values_of_named(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                            lw_effort effort, lw_column *column, lw_error *err)
+static bool remembered_values(const lw_scene *scene, const lw_key *key, const lw_expr *expr,
+                              const lw_set *among, lw_effort effort, lw_column *column,
+                              lw_error *err)
 {
-    g_auto(lw_key) key = lw_scene_key_among(scene, 'N', expr, among);
-    lw_key_add(&key, effort);
-    const lw_column *known = lw_recall(scene, &key);
+    const lw_column *known = lw_recall(scene, key);
     if (known)
         return copy_column(scene, known, column, err);
     if (!values_of_operation(scene, expr, among, effort, column, err))
@@ -142,8 +141,24 @@ static bool values_of_named(const lw_scene *scene, const lw_expr *expr, const lw
         return true;
     if (!copy_column(scene, column, &kept, err))
         return false;
-    lw_remember(scene, &key, g_memdup2(&kept, sizeof kept), free_column, bytes);
+    lw_remember(scene, key, g_memdup2(&kept, sizeof kept), free_column, bytes);
     return true;
+}
+
+static bool values_of_named(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+                            lw_effort effort, lw_column *column, lw_error *err)
+{
+    g_auto(lw_key) key = lw_scene_key_among(scene, 'N', expr, among);
+    lw_key_add(&key, effort);
+    return remembered_values(scene, &key, expr, among, effort, column, err);
+}
+
+bool lw_values_for_any_threshold(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+                                 lw_column *column, lw_error *err)
+{
+    g_auto(lw_key) key = lw_scene_key_among(scene, 'T', NULL, among);
+    lw_key_add_measure(&key, scene->space->model, scene->constants, expr);
+    return remembered_values(scene, &key, expr, among, LW_EFFORT_NORMAL, column, err);
 }
 
 bool lw_values_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among, lw_effort effort,

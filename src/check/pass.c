@@ -3,16 +3,18 @@
  * summary's key has a signature of all else that its pass was asked. */
 #include "check/pass.h"
 
-#include <float.h>
-
 #include "check/measure.h"
 #include "check/roster.h"
 
 /* The combinations of limits, bound and start that one pass summarises. */
 #define MAX_CELLS 65536
-/* The sets of starts that a pass takes on for later batches. */
-#define MAX_INVITED_STARTS 64
-/* For later batches a pass goes on to the next power of two, and at least this far. */
+/* For later batches a pass takes on this many sets of starts, or all that fit in these bytes. */
+#define LEAST_INVITED_STARTS 64
+#define INVITED_STARTS_BYTES ((size_t)32 << 20)
+/* For later batches a pass goes on to the farthest bound of the lattice, divided by a power of
+ * this. So the passes of a search together cost little more than the one of a sweep. */
+#define REACH_FACTOR 4
+/* A pass goes at least this far, unless it counts time, which has no natural unit. */
 #define LEAST_REACH 64
 
 typedef struct {
@@ -125,34 +127,50 @@ static size_t room_for(const pass *run, lw_variation variation)
     return MAX_CELLS * count_of(run, variation) / lw_roster_cells(&run->roster);
 }
 
-typedef struct {
-    double reach;
-    bool repeatable;
-} horizon;
-
-static bool is_within_reach(const lw_task *neighbour, const void *user)
+/* How far the pass must go that this task shares with its neighbours. */
+static double distance_of(const lw_task *task)
 {
-    const horizon *limit = user;
-    return mpq_get_d(neighbour->question.to.value) <= limit->reach &&
-           is_repeatable(neighbour) == limit->repeatable;
+    const lw_question *question = &task->question;
+    return mpq_get_d(lw_question_is_late(question) ? question->from.value : question->to.value);
+}
+
+static double choose_reach(const pass *run, const GPtrArray *neighbours)
+{
+    double needed = run->first->scene.space->mdp.rates ? 0 : LEAST_REACH, reach = 0;
+    for (size_t i = 0; i < count_of(run, LW_VARY_BOUND); i++)
+        needed = fmax(needed, distance_of(task_of(run, LW_VARY_BOUND, i)));
+    for (size_t i = 0; i < neighbours->len; i++)
+        reach = fmax(reach, distance_of(neighbours->pdata[i]));
+    while (isnormal(reach) && reach / REACH_FACTOR >= needed)
+        reach /= REACH_FACTOR;
+    return reach;
 }
 
 static void invite_bounds(pass *run)
 {
-    /* A time has no natural unit, so nothing says how far is near. */
-    horizon limit = {run->first->scene.space->mdp.rates ? DBL_MIN : LEAST_REACH,
-                     is_repeatable(run->first)};
-    for (size_t i = 0; i < count_of(run, LW_VARY_BOUND); i++) {
-        const lw_question *question = &task_of(run, LW_VARY_BOUND, i)->question;
-        if (question->endless || lw_question_is_late(question))
-            return;
-        limit.reach = fmax(limit.reach, exp2(ceil(log2(mpq_get_d(question->to.value)))));
+    g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
+    bool repeatable = is_repeatable(run->first);
+    uint64_t count = lw_roster_neighbour_count(run->first, LW_VARY_BOUND);
+    for (uint64_t i = 0; i < count; i++) {
+        const lw_task *neighbour = lw_roster_meet(&run->roster, LW_VARY_BOUND, run->first, i);
+        if (neighbour && is_repeatable(neighbour) == repeatable)
+            g_ptr_array_add(neighbours, (void *)neighbour);
     }
-    lw_roster_invite(&run->roster, LW_VARY_BOUND, run->first, room_for(run, LW_VARY_BOUND),
-                     is_within_reach, &limit);
+    double reach = choose_reach(run, neighbours);
+    size_t most = room_for(run, LW_VARY_BOUND);
+    for (size_t i = 0; i < neighbours->len && count_of(run, LW_VARY_BOUND) < most; i++)
+        if (distance_of(neighbours->pdata[i]) <= reach)
+            lw_roster_add(&run->roster, LW_VARY_BOUND, neighbours->pdata[i]);
 }
 
-static bool is_unsolved(const lw_task *neighbour, const void *user G_GNUC_UNUSED)
+static void invite_starts(pass *run)
+{
+    size_t fitting = INVITED_STARTS_BYTES / lw_set_bytes(run->first->scene.size);
+    size_t most = MIN(MAX(fitting, LEAST_INVITED_STARTS), room_for(run, LW_VARY_START));
+    lw_roster_invite(&run->roster, LW_VARY_START, run->first, most, NULL);
+}
+
+static bool is_unsolved(const lw_task *neighbour)
 {
     return !recall(neighbour, NULL);
 }
@@ -168,7 +186,7 @@ static void choose_limits(pass *run, lw_task *const *tasks, size_t count)
                    LW_BOUNDED_LANES;
     if (!run->signature && lanes)
         lw_roster_invite(&run->roster, LW_VARY_LIMITS, run->first,
-                         MIN(lanes, room_for(run, LW_VARY_LIMITS)), is_unsolved, NULL);
+                         MIN(lanes, room_for(run, LW_VARY_LIMITS)), is_unsolved);
 }
 
 /* A solve may stop early if all its tasks compare their worst start with one threshold. */
@@ -201,8 +219,7 @@ static size_t plan_pass(pass *run, lw_task *const *tasks, size_t count, bool ver
     size_t taken = enlist(run, tasks, count);
     if (has_lanes(run->first))
         invite_bounds(run);
-    lw_roster_invite(&run->roster, LW_VARY_START, run->first,
-                     MIN(MAX_INVITED_STARTS, room_for(run, LW_VARY_START)), NULL, NULL);
+    invite_starts(run);
     if (verdict_only)
         choose_stop(run, tasks, taken);
     if (!is_repeatable(run->first))

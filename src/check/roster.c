@@ -2,8 +2,11 @@
 
 #include "lang/constants.h"
 
-/* More neighbours than this are not looked at, as that would cost more than it saves. */
+/* More neighbours than this are not looked at, as that would cost more than it saves. But beside a
+ * step on a large space, one more bound costs nothing. */
 #define MAX_NEIGHBOURS 4096
+#define MAX_BOUNDS_ON_LARGE_SPACE 65536
+#define LARGE_SPACE_ENTRIES 100000
 
 typedef struct {
     lw_constants *constants;
@@ -85,13 +88,18 @@ static bool any_has_operator(const lw_expr *const *conditions, uint32_t count)
 }
 
 /* A start or a limit with a property operator in it would need a solve for each neighbour. */
-static uint64_t neighbour_count(const lw_request *request, lw_variation variation)
+uint64_t lw_roster_neighbour_count(const lw_task *task, lw_variation variation)
 {
+    const lw_request *request = task->request;
     uint64_t count = request->neighbours ? request->neighbours->counts[variation] : 0;
+    if (variation == LW_VARY_BOUND) {
+        bool large = task->scene.space->mdp.entry_count >= LARGE_SPACE_ENTRIES;
+        return count > (large ? MAX_BOUNDS_ON_LARGE_SPACE : MAX_NEIGHBOURS) ? 0 : count;
+    }
     bool costly = any_has_operator(&request->start, request->start != NULL) ||
                   any_has_operator(request->keeps, request->keep_count) ||
                   any_has_operator(request->enforces, request->enforce_count);
-    return count > MAX_NEIGHBOURS || (costly && variation != LW_VARY_BOUND) ? 0 : count;
+    return count > MAX_NEIGHBOURS || costly ? 0 : count;
 }
 
 /* A neighbour that fails is passed over: its error is reported if it is ever asked for. */
@@ -109,15 +117,22 @@ static bool resolve_neighbour(neighbour *guest, const lw_task *host, lw_variatio
            g_string_equal(guest->task.family_key.bytes, host->family_key.bytes);
 }
 
-void lw_roster_invite(lw_roster *roster, lw_variation variation, const lw_task *task, size_t most,
-                      lw_neighbour_test *test, const void *user)
+const lw_task *lw_roster_meet(lw_roster *roster, lw_variation variation, const lw_task *task,
+                              uint64_t index)
 {
-    uint64_t count = neighbour_count(task->request, variation);
+    neighbour *guest = g_new0(neighbour, 1);
+    g_ptr_array_add(roster->neighbours, guest);
+    return resolve_neighbour(guest, task, variation, index) ? &guest->task : NULL;
+}
+
+void lw_roster_invite(lw_roster *roster, lw_variation variation, const lw_task *task, size_t most,
+                      lw_neighbour_test *test)
+{
+    uint64_t count = lw_roster_neighbour_count(task, variation);
     for (uint64_t i = 0; i < count && lw_roster_count(roster, variation) < most; i++) {
-        neighbour *guest = g_new0(neighbour, 1);
-        g_ptr_array_add(roster->neighbours, guest);
-        if (resolve_neighbour(guest, task, variation, i) && (!test || test(&guest->task, user)))
-            lw_roster_add(roster, variation, &guest->task);
+        const lw_task *guest = lw_roster_meet(roster, variation, task, i);
+        if (guest && (!test || test(guest)))
+            lw_roster_add(roster, variation, guest);
     }
 }
 

@@ -37,12 +37,18 @@ void lw_roster_add(lw_roster *roster, lw_variation variation, const lw_task *tas
 /* Empties one list. */
 void lw_roster_reset(lw_roster *roster, lw_variation variation);
 
-typedef bool lw_neighbour_test(const lw_task *neighbour, const void *user);
+/* The `index`-th neighbour of `task`, which the roster owns but does not list. It is NULL if it is
+ * not of the task's family. */
+uint64_t lw_roster_neighbour_count(const lw_task *task, lw_variation variation);
+const lw_task *lw_roster_meet(lw_roster *roster, lw_variation variation, const lw_task *task,
+                              uint64_t index);
+
+typedef bool lw_neighbour_test(const lw_task *neighbour);
 
 /* Lists the neighbours of `task` that are of its family and pass `test` (NULL for all), until the
  * list has `most` entries. */
 void lw_roster_invite(lw_roster *roster, lw_variation variation, const lw_task *task, size_t most,
-                      lw_neighbour_test *test, const void *user);
+                      lw_neighbour_test *test);
 
 /* Adds one list to the key, in an order that does not depend on how it was made. */
 void lw_roster_key(const lw_roster *roster, lw_variation variation, lw_key *key);

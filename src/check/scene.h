@@ -21,7 +21,8 @@ typedef struct {
     const lw_space *space;
     const lw_constants *constants;
     lw_context *context;
-    size_t size; /* the number of states */
+    size_t size;   /* the number of states */
+    bool of_study; /* so an operator may come again with another threshold */
 } lw_scene;
 
 lw_scene lw_scene_of(lw_checker *checker, const lw_constants *constants);

@@ -124,6 +124,7 @@ bool lw_task_resolve(lw_task *task, lw_checker *checker, const lw_request *reque
         .request = request,
         .scene = lw_scene_of(checker, request->constants),
         .limits = {request->keep_count, request->enforce_count, request->keeps, request->enforces}};
+    task->scene.of_study = true;
     return lw_keep_going(task->scene.context, err) && admit_request(checker->space, request, err) &&
            lw_limits_fit(&task->limits, request->requirement, err) && find_starts(task, err) &&
            resolve_operator(task, err);

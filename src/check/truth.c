@@ -143,6 +143,9 @@ static bool evaluate_sides(const lw_scene *scene, const lw_expr *expr, const lw_
     if (effort == LW_EFFORT_NORMAL) {
         demand.stop = LW_STOP_EACH;
         demand.threshold = lw_value_estimate(sides[1].items);
+        bool may_vary = scene->of_study && expr->details->threshold->reads & LW_READS_CONSTANT;
+        if (may_vary && demand.threshold != 0 && demand.threshold != 1)
+            return lw_values_for_any_threshold(scene, expr, among, &sides[0], err);
     }
     return lw_measure_operator(scene, expr, NULL, among, &demand, &sides[0], err);
 }

@@ -1,5 +1,6 @@
 /* Finding the axes whose values one solve answers together: those that only set a requirement's
- * threshold, the upper bound of its path, or the starts; and the neighbours that can share a pass.
+ * threshold, the end or the place of its window, or the starts; and the neighbours that can share a
+ * pass.
  */
 #include "lang/property.h"
 #include "oracle/prism.h"
@@ -16,11 +17,51 @@ static void add_costly(tally *in, const lw_expr *expr)
     in->costly |= lw_binding_axes_of(in->binding, expr);
 }
 
-static void add_interval(tally *in, const lw_interval *interval)
+/* Leaves `length` alone if the interval is wrong at that point. */
+static void measure_interval(const tally *in, const lw_interval *interval, const uint32_t *point,
+                             mpq_t length)
+{
+    lw_error ignored;
+    lw_number low, high;
+    lw_number_init(&low);
+    lw_number_init(&high);
+    lw_constants *constants = lw_binding_constants(in->binding, point, &ignored);
+    if (constants && lw_interval_ends(interval, constants, &low, &high, &ignored))
+        mpq_sub(length, high.value, low.value);
+    lw_constants_free(constants);
+    lw_number_clear(&low);
+    lw_number_clear(&high);
+}
+
+/* Going by the axis's ends. A wrong guess costs only time. */
+static bool changes_length(const tally *in, const lw_interval *interval, uint32_t axis)
+{
+    uint32_t point[LW_MAX_AXES] = {0};
+    mpq_t first, last;
+    mpq_inits(first, last, NULL);
+    measure_interval(in, interval, point, first);
+    point[axis] = in->binding->study->lattice->axes[axis].size - 1;
+    measure_interval(in, interval, point, last);
+    bool changes = !mpq_equal(first, last);
+    mpq_clears(first, last, NULL);
+    return changes;
+}
+
+/* Windows that open late share a pass if they have one length, or none has an end. */
+static void add_late_interval(tally *in, const lw_interval *interval, bool of_reward)
+{
+    uint32_t axes = lw_binding_axes_of(in->binding, interval->low) |
+                    lw_binding_axes_of(in->binding, interval->high);
+    in->bounding |= axes;
+    for (uint32_t i = 0; interval->high && i < LW_MAX_AXES; i++)
+        if (axes >> i & 1 && (of_reward || changes_length(in, interval, i)))
+            in->costly |= 1U << i;
+}
+
+static void add_interval(tally *in, const lw_interval *interval, bool of_reward)
 {
     if (interval->low) {
-        add_costly(in, interval->low);
-        add_costly(in, interval->high);
+        add_late_interval(in, interval, of_reward);
         return;
     }
     in->bounding |= lw_binding_axes_of(in->binding, interval->high);
@@ -44,9 +85,10 @@ static void add_requirement(tally *in, const lw_expr *requirement)
     if (!simple ||
         details->reward_bound_count + (details->interval.low || details->interval.high) > 1)
         add_costly(in, path);
+    else if (details->reward_bound_count)
+        add_interval(in, &details->reward_bounds[0].interval, true);
     else
-        add_interval(in, details->reward_bound_count ? &details->reward_bounds[0].interval
-                                                     : &details->interval);
+        add_interval(in, &details->interval, false);
 }
 
 static lw_constants *neighbour_constants(const void *self, const uint32_t *point,

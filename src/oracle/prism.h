@@ -59,6 +59,10 @@ bool lw_prism_evaluate(void *self, const lw_batch *batch, lw_error *err);
 /* Orders every attribute and gives it its ground. */
 bool lw_prism_prove(lw_prism_study *prism, lw_error *err);
 
+/* Fails if the threshold or a bound of a requirement's outermost operator is out of range at an end
+ * of its axes, which must be ordered. */
+bool lw_prism_check_extremes(const lw_prism_study *prism, lw_error *err);
+
 /* Sets `pass_axes`, `varied_axes`, `neighbours` and each axis's `one_pass` and `in_lanes`. */
 void lw_prism_find_passes(lw_prism_study *prism);
 

@@ -184,7 +184,7 @@ bool lw_prism_plan(lw_prism_study *prism, lw_error *err)
         return false;
     prism->shelf = lw_shelf_new(prism);
     lw_prism_find_passes(prism);
-    return lw_prism_prove(prism, err);
+    return lw_prism_prove(prism, err) && lw_prism_check_extremes(prism, err);
 }
 
 bool lw_prism_open(lw_open_study *study, lw_error *err)

@@ -164,9 +164,12 @@ START_TEST(an_undecided_operand_widens_the_bounds)
 }
 END_TEST
 
-static const char *const shared[] = {"Pmax>=0.6 [ F<=(2*k) x=9 ]", "Pmax>=k/10 [ F x=9 ]",
-                                     "Pmax>=0.6 [ F^{rew{1}<=2*k} x=9 ]", "Rmin<=k [ C<=k ]",
-                                     "Pmax>=0.6 [ F<=k (x=7 & (F x=9)) ]"};
+static const char *const shared[] = {
+    "Pmax>=0.6 [ F<=(2*k) x=9 ]",         "Pmax>=k/10 [ F x=9 ]",
+    "Pmax>=0.6 [ F^{rew{1}<=2*k} x=9 ]",  "Rmin<=k [ C<=k ]",
+    "Pmax>=0.6 [ F<=k (x=7 & (F x=9)) ]", "Pmax>=0.3 [ F=(2*k) x=9 ]",
+    "Pmax>=0.3 [ F[k,k+2] x=9 ]",         "Pmax>=0.6 [ F^{rew{1}>=k-3} x=9 ]",
+    "Pmax>=0.6 [ F<=(100*k*k) x=9 ]",     "Pmax>=0.6 [ F<=4 (x>6 & Pmax>=k/7 [ F<=4 x=9 ]) ]"};
 
 static lw_outcome evaluate_one(const lw_open_study *study, const uint32_t *point, bool verdict_only)
 {

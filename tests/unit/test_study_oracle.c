@@ -75,6 +75,65 @@ START_TEST(the_first_bad_node_is_named)
 }
 END_TEST
 
+static const struct {
+    const char *study, *message;
+} out_of_range[] = {
+    {"attribute r in 0..1.001 step 0.001; require P>=r [ F held ];", "is 1.001 (at r=1.001)"},
+    {"attribute t in 1000..-1; require P>=0.5 [ F<=t held ];", "is -1 (at t=-1)"},
+    {"attribute a in 0..9; attribute b in 8..99; require E [ F[a,b] held ];", "(at a=9, b=8)"},
+};
+
+START_TEST(a_bad_end_of_an_axis_is_found_before_any_search)
+{
+    g_autofree char *text =
+        g_strconcat("const p = 0.5; const tries = 4;", out_of_range[_i].study, NULL);
+    lw_error err;
+    ck_assert(!try_study((written_study){.model = RETRY, .study = text}, &err));
+    assert_error(&err, LW_BAD_INPUT, out_of_range[_i].message);
+}
+END_TEST
+
+static const struct {
+    const char *requirement;
+    bool one_pass;
+} windows[] = {
+    {"P>=0.5 [ F<=t held ]", true},    {"P>=0.5 [ F=t held ]", true},
+    {"P>=0.5 [ F>=t held ]", true},    {"P>=0.5 [ F[t,t+2] held ]", true},
+    {"P>=0.5 [ F[1,t] held ]", false}, {"P>=0.5 [ F[t,2*t] held ]", false},
+};
+
+START_TEST(windows_of_one_length_share_a_pass)
+{
+    g_autofree char *text =
+        g_strdup_printf("const p = 0.5; const tries = 4; attribute t in 1..5; require %s;",
+                        windows[_i].requirement);
+    lw_open_study *study = open_study(RETRY, text);
+    ck_assert(study->lattice->axes[0].one_pass == windows[_i].one_pass);
+    lw_study_file_close(study);
+}
+END_TEST
+
+START_TEST(an_inner_threshold_is_compared_anew_at_each_node)
+{
+    lw_open_study *study =
+        open_study(RETRY, "const tries = 4; scenario p in {0.25, 0.5}; attribute t in 1..3;"
+                          "attribute r in 0..1 step 0.125; require P>=r [ F<=t held ] & !held;");
+    size_t count;
+    g_autofree uint32_t *points = list_points(study->lattice, &count);
+    lw_error err;
+    g_autofree lw_outcome *outcomes = evaluate_all(study, &err);
+    assert_ok(outcomes, &err);
+    for (size_t i = 0; i < count; i++) {
+        double at[3];
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = lw_axis_number(&study->lattice->axes[axis], points[i * 3 + axis]);
+        ck_assert_int_eq(outcomes[i].verdict,
+                         1 - pow(1 - at[0], at[1]) >= at[2] ? LW_HOLDS : LW_FAILS);
+    }
+    lw_study_file_close(study);
+}
+END_TEST
+
 START_TEST(a_study_may_have_no_axis)
 {
     lw_open_study *study =
@@ -126,6 +185,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_node_gets_its_own_model, 1, 3);
     tcase_add_loop_test(tests, the_first_bad_node_is_named, 1, 3);
     tcase_add_test(tests, batches_of_one_agree_with_a_sweep);
+    tcase_add_loop_test(tests, a_bad_end_of_an_axis_is_found_before_any_search, 0,
+                        G_N_ELEMENTS(out_of_range));
+    tcase_add_loop_test(tests, windows_of_one_length_share_a_pass, 0, G_N_ELEMENTS(windows));
+    tcase_add_test(tests, an_inner_threshold_is_compared_anew_at_each_node);
     tcase_add_test(tests, a_study_may_have_no_axis);
     tcase_add_loop_test(tests, graphs_make_way_when_memory_is_short, 1, 3);
     tcase_add_test(tests, a_job_that_fails_beside_others_runs_alone);
