@@ -223,9 +223,10 @@ static bool check_every_size(inquiry *self)
     uint64_t refine_from = MIN(self->question->effort, 1 << 17);
     for (uint64_t total = FIRST_ALLOWANCE;; total *= ROUND_GROWTH) {
         total = MIN(total, self->question->effort);
+        uint64_t refining = MIN(4 * total, 2 * self->question->effort);
         if (!run(self, &self->instances, try_instance, total) ||
             !run(self, &self->plain, try_abstraction, total / 2) ||
-            (total >= refine_from && !run(self, &self->refined, try_refined, 2 * total)))
+            (total >= refine_from && !run(self, &self->refined, try_refined, refining)))
             return false;
         if (self->finding->verdict != LW_UNDECIDED)
             return true;

@@ -1,5 +1,4 @@
-/* Z3 is asked only about a state that neither an earlier solution nor an earlier refutation
- * covers. */
+/* Z3 is asked only about a state that is new, and that no earlier refutation covers. */
 #include "faults/equation.h"
 
 #include "faults/smt.h"
@@ -16,6 +15,12 @@ typedef struct {
     bool at_most;
 } limit;
 
+/* No solution meets these limits while `extra` is on. */
+typedef struct {
+    lw_term extra; /* may be NULL */
+    GArray *limits;
+} refutation;
+
 /* What a state says of a local state. */
 typedef struct {
     uint32_t least, most;
@@ -27,14 +32,13 @@ struct lw_equation {
     lw_effort *effort;
     size_t charged;
     lw_smt *smt;
-    lw_term *amounts;      /* by local state */
-    GHashTable *limits;    /* by switch */
-    lw_term *empty;        /* the switch for an empty local state */
-    GPtrArray *refuted;    /* arrays of limits that no solution meets */
-    GHashTable *solutions; /* by their occupied local states: the amounts there, end to end */
+    lw_term *amounts;   /* by local state */
+    GHashTable *limits; /* by switch */
+    lw_term *empty;     /* the switch for an empty local state */
+    GArray *refutations;
+    GHashTable *solved; /* descriptions of what could not be refuted */
     /* The state in hand. */
     span *spans;
-    GArray *occupied;
     GPtrArray *switches;
 };
 
@@ -171,12 +175,10 @@ lw_equation *lw_equation_new(const lw_templates *templates, const lw_claim *clai
         .amounts = g_new(lw_term, locals->count),
         .limits = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .empty = g_new(lw_term, locals->count),
-        .refuted = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-        .solutions =
-            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
-                                  (GDestroyNotify)g_array_unref),
+        .refutations = g_array_new(false, false, sizeof(refutation)),
+        .solved =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         .spans = g_new(span, locals->count),
-        .occupied = g_array_new(false, false, sizeof(uint32_t)),
         .switches = g_ptr_array_new(),
     };
     if (!charge(self, SOLVER_BYTES + size_of(locals) * BYTES_PER_UNKNOWN, err) ||
@@ -197,10 +199,11 @@ void lw_equation_free(lw_equation *equation)
     g_free(equation->amounts);
     g_hash_table_unref(equation->limits);
     g_free(equation->empty);
-    g_ptr_array_unref(equation->refuted);
-    g_hash_table_unref(equation->solutions);
+    for (guint r = 0; r < equation->refutations->len; r++)
+        g_array_unref(g_array_index(equation->refutations, refutation, r).limits);
+    g_array_unref(equation->refutations);
+    g_hash_table_unref(equation->solved);
     g_free(equation->spans);
-    g_array_unref(equation->occupied);
     g_ptr_array_unref(equation->switches);
     g_free(equation);
 }
@@ -215,16 +218,15 @@ static void take_state(lw_equation *self, const lw_census *census, uint32_t many
         at->least += census->groups[g].count;
         at->most = census->groups[g].count == many ? UINT32_MAX : at->least;
     }
-    g_array_set_size(self->occupied, 0);
-    for (uint32_t local = 0; local < self->locals->count; local++)
-        if (self->spans[local].least)
-            g_array_append_val(self->occupied, local);
 }
 
-static bool is_refuted(const lw_equation *self)
+static bool is_refuted(const lw_equation *self, lw_term extra)
 {
-    for (guint r = 0; r < self->refuted->len; r++) {
-        const GArray *core = self->refuted->pdata[r];
+    for (guint r = 0; r < self->refutations->len; r++) {
+        refutation earlier = g_array_index(self->refutations, refutation, r);
+        if (earlier.extra && earlier.extra != extra)
+            continue;
+        const GArray *core = earlier.limits;
         guint met = 0;
         for (; met < core->len; met++) {
             limit bound = g_array_index(core, limit, met);
@@ -238,33 +240,15 @@ static bool is_refuted(const lw_equation *self)
     return false;
 }
 
-static GArray *solutions_here(const lw_equation *self)
+static GBytes *describe(const lw_equation *self, lw_term extra)
 {
-    g_autoptr(GBytes) key =
-        g_bytes_new(self->occupied->data, self->occupied->len * sizeof(uint32_t));
-    GArray *found = g_hash_table_lookup(self->solutions, key);
-    if (!found) {
-        found = g_array_new(false, false, sizeof(uint32_t));
-        g_hash_table_insert(self->solutions, g_steal_pointer(&key), found);
+    GByteArray *bytes = g_byte_array_append(g_byte_array_new(), (guint8 *)&extra, sizeof extra);
+    for (uint32_t local = 0; local < self->locals->count; local++) {
+        uint32_t item[] = {local, self->spans[local].least, self->spans[local].most};
+        if (self->spans[local].least)
+            g_byte_array_append(bytes, (guint8 *)item, sizeof item);
     }
-    return found;
-}
-
-static bool is_solved(const lw_equation *self, const GArray *solutions)
-{
-    guint width = self->occupied->len;
-    for (guint first = 0; first < solutions->len; first += width) {
-        guint met = 0;
-        for (; met < width; met++) {
-            span at = self->spans[g_array_index(self->occupied, uint32_t, met)];
-            uint32_t amount = g_array_index(solutions, uint32_t, first + met);
-            if (amount < at.least || amount > at.most)
-                break;
-        }
-        if (met == width)
-            return true;
-    }
-    return false;
+    return g_byte_array_free_to_bytes(bytes);
 }
 
 /* Asks whether the state in hand has a solution, in which `extra` is on unless it is NULL. */
@@ -289,39 +273,46 @@ static bool ask(lw_equation *self, lw_term extra, lw_verdict *satisfiable, lw_er
            (*satisfiable != LW_UNDECIDED || lw_effort_spend(self->effort, VAIN_EFFORT, err));
 }
 
-static bool remember_refutation(const lw_equation *self, lw_error *err)
+static bool remember_refutation(const lw_equation *self, lw_term extra, lw_error *err)
 {
-    g_autoptr(GPtrArray) switches = g_ptr_array_new();
-    if (!lw_smt_core(self->smt, switches, err))
+    g_autoptr(GPtrArray) core = g_ptr_array_new();
+    if (!lw_smt_core(self->smt, core, err))
         return false;
-    GArray *core = g_array_new(false, false, sizeof(limit));
-    for (guint i = 0; i < switches->len; i++)
-        g_array_append_vals(core, g_hash_table_lookup(self->limits, switches->pdata[i]), 1);
-    g_ptr_array_add(self->refuted, core);
+    refutation found = {NULL, g_array_new(false, false, sizeof(limit))};
+    for (guint i = 0; i < core->len; i++) {
+        if (core->pdata[i] == extra)
+            found.extra = extra;
+        else
+            g_array_append_vals(found.limits, g_hash_table_lookup(self->limits, core->pdata[i]), 1);
+    }
+    g_array_append_val(self->refutations, found);
     return true;
+}
+
+/* `*possible` is false only if no solution matches the state while `extra` is on. */
+static bool find_solution(lw_equation *self, const lw_census *census, uint32_t many, lw_term extra,
+                          bool *possible, lw_error *err)
+{
+    if (!lw_effort_spend(self->effort, (self->locals->count + self->refutations->len) / 8, err))
+        return false;
+    take_state(self, census, many);
+    *possible = !is_refuted(self, extra);
+    g_autoptr(GBytes) description = *possible ? describe(self, extra) : NULL;
+    if (!description || g_hash_table_contains(self->solved, description))
+        return true;
+    lw_verdict satisfiable;
+    if (!ask(self, extra, &satisfiable, err))
+        return false;
+    *possible = satisfiable != LW_FAILS;
+    if (*possible)
+        g_hash_table_add(self->solved, g_steal_pointer(&description));
+    return *possible || remember_refutation(self, extra, err);
 }
 
 bool lw_equation_admits(lw_equation *equation, const lw_census *census, uint32_t many,
                         bool *possible, lw_error *err)
 {
-    take_state(equation, census, many);
-    *possible = !is_refuted(equation);
-    if (!lw_effort_spend(equation->effort, (equation->locals->count + equation->refuted->len) / 16,
-                         err))
-        return false;
-    GArray *solutions = *possible ? solutions_here(equation) : NULL;
-    if (!solutions || is_solved(equation, solutions))
-        return true;
-    lw_verdict satisfiable;
-    if (!ask(equation, NULL, &satisfiable, err))
-        return false;
-    for (guint i = 0; satisfiable == LW_HOLDS && i < equation->occupied->len; i++) {
-        uint32_t amount = lw_smt_value(
-            equation->smt, equation->amounts[g_array_index(equation->occupied, uint32_t, i)]);
-        g_array_append_val(solutions, amount);
-    }
-    *possible = satisfiable != LW_FAILS;
-    return *possible || remember_refutation(equation, err);
+    return find_solution(equation, census, many, NULL, possible, err);
 }
 
 typedef struct {
@@ -375,12 +366,13 @@ bool lw_equation_entails(lw_equation *equation, const lw_census *census, uint32_
                         conjoin,
                         inequality};
     lw_term condition = lw_atom_interpret(atoms, atom, census->individuals, &terms, err);
-    if (!condition && lw_smt_intact(smt, err))
+    bool refutable = true;
+    if (!lw_smt_intact(smt, err) || !condition ||
+        !lw_effort_spend(equation->effort, (uint64_t)atom->expr->size * equation->locals->count,
+                         err) ||
+        !find_solution(equation, census, many, lw_smt_switch(smt, lw_smt_not(smt, condition)),
+                       &refutable, err))
         return false;
-    take_state(equation, census, many);
-    lw_verdict refutable;
-    if (!ask(equation, lw_smt_switch(smt, lw_smt_not(smt, condition)), &refutable, err))
-        return false;
-    *certain = refutable == LW_FAILS;
+    *certain = !refutable;
     return true;
 }

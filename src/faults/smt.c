@@ -5,8 +5,11 @@
 
 #define LIBRARY "libz3.so.4"
 
-/* In Z3's own count of steps, for one check. */
-#define RESOURCE_LIMIT 300000
+/* A check gives up after a count of Z3's own steps. The rest make many small checks quicker. */
+static const struct {
+    const char *name;
+    unsigned value;
+} settings[] = {{"rlimit", 300000}, {"arith.solver", 2}, {"relevancy", 0}};
 
 /* clang-format off */
 #define FUNCTIONS(X) \
@@ -17,8 +20,7 @@
     X(mk_numeral) X(mk_unsigned_int) X(mk_fresh_const) X(mk_add) X(mk_mul) X(mk_sub) X(mk_le) \
     X(mk_eq) X(mk_not) X(mk_and) X(mk_implies) X(solver_assert) X(solver_check_assumptions) \
     X(solver_get_unsat_core) X(ast_vector_inc_ref) X(ast_vector_dec_ref) X(ast_vector_size) \
-    X(ast_vector_get) X(solver_get_model) X(model_inc_ref) X(model_dec_ref) X(model_eval) \
-    X(get_numeral_uint)
+    X(ast_vector_get)
 /* clang-format on */
 
 struct lw_smt {
@@ -27,7 +29,6 @@ struct lw_smt {
     void *library;
     Z3_context context;
     Z3_solver solver;
-    Z3_model model; /* of the latest check, once it is asked for */
     Z3_sort integers, truths;
     GHashTable *switches; /* by condition, which Z3 keeps unique */
     bool failed;
@@ -75,7 +76,9 @@ static void configure(lw_smt *smt)
         return;
     smt->params_inc_ref(context, params);
     smt->params_set_bool(context, params, smt->mk_string_symbol(context, "ctrl_c"), false);
-    smt->params_set_uint(context, params, smt->mk_string_symbol(context, "rlimit"), RESOURCE_LIMIT);
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        smt->params_set_uint(context, params, smt->mk_string_symbol(context, settings[i].name),
+                             settings[i].value);
     smt->solver_set_params(context, smt->solver, params);
     made(smt, params);
     smt->params_dec_ref(context, params);
@@ -115,17 +118,10 @@ lw_smt *lw_smt_new(lw_error *err)
     return NULL;
 }
 
-static void drop_model(lw_smt *smt)
-{
-    if (smt->model)
-        smt->model_dec_ref(smt->context, g_steal_pointer(&smt->model));
-}
-
 void lw_smt_free(lw_smt *smt)
 {
     if (!smt)
         return;
-    drop_model(smt);
     if (smt->solver)
         smt->solver_dec_ref(smt->context, smt->solver);
     if (smt->context)
@@ -205,7 +201,6 @@ void lw_smt_assert(lw_smt *smt, lw_term condition)
 {
     if (smt->failed)
         return;
-    drop_model(smt);
     smt->solver_assert(smt->context, smt->solver, (Z3_ast)condition);
     made(smt, smt->solver);
 }
@@ -225,7 +220,6 @@ bool lw_smt_check(lw_smt *smt, const GPtrArray *switches, lw_verdict *satisfiabl
 {
     if (!lw_smt_intact(smt, err))
         return false;
-    drop_model(smt);
     Z3_lbool answer = smt->solver_check_assumptions(smt->context, smt->solver, switches->len,
                                                     (const Z3_ast *)switches->pdata);
     *satisfiable = answer == Z3_L_TRUE ? LW_HOLDS : answer == Z3_L_FALSE ? LW_FAILS : LW_UNDECIDED;
@@ -244,16 +238,4 @@ bool lw_smt_core(lw_smt *smt, GPtrArray *core, lw_error *err)
         g_ptr_array_add(core, MAKE(smt, ast_vector_get, found, i));
     smt->ast_vector_dec_ref(smt->context, found);
     return lw_smt_intact(smt, err);
-}
-
-uint32_t lw_smt_value(lw_smt *smt, lw_term term)
-{
-    if (!smt->model && (smt->model = smt->solver_get_model(smt->context, smt->solver)))
-        smt->model_inc_ref(smt->context, smt->model);
-    Z3_ast value = NULL;
-    unsigned number;
-    return smt->model && smt->model_eval(smt->context, smt->model, (Z3_ast)term, true, &value) &&
-                   smt->get_numeral_uint(smt->context, value, &number)
-               ? number
-               : UINT32_MAX;
 }

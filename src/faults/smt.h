@@ -50,7 +50,4 @@ bool lw_smt_check(lw_smt *smt, const GPtrArray *switches, lw_verdict *satisfiabl
 /* After LW_FAILS, adds some of the switches that suffice for it to `core`. */
 bool lw_smt_core(lw_smt *smt, GPtrArray *core, lw_error *err);
 
-/* After LW_HOLDS, the value of a term in a solution; UINT32_MAX if it is larger or not known. */
-uint32_t lw_smt_value(lw_smt *smt, lw_term term);
-
 #endif
