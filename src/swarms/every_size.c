@@ -261,7 +261,7 @@ static void tell(trial *in, const lw_outcome *outcome, GString *story)
                                cutoff);
     }
     if (outcome->numeric && outcome->precise)
-        g_string_append(story, "the bounds meet: no size goes beyond this value\n");
+        g_string_append(story, "the bounds meet, to within 1e-6\n");
 }
 
 bool lw_judge_every_size(const lw_claims *claims, lw_outcome *outcomes, GString *story,
