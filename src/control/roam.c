@@ -32,6 +32,7 @@ typedef struct {
     lw_rows *rows;
     void *expander;
     lw_machine machine;
+    lw_draw draws[LW_LANES];
     bool warned;
 } rover;
 
@@ -110,17 +111,26 @@ static uint32_t first_entry(const lw_rows *rows, uint32_t lane)
     return lane ? rows->choice_end[lane - 1] : 0;
 }
 
-/* How often an item pays, per step or unit of time. */
-static double frequency(const rover *worker, const lw_reward_item *item, uint32_t lane)
+/* The weight of a lane's entries, or of those with an item's action. */
+static double weigh_row(const rover *worker, uint32_t lane, const lw_reward_item *item)
 {
     const lw_rows *rows = worker->rows;
-    if (!item->on_transition || worker->all->rule.kind == LW_RULE_INSTANT)
-        return !item->on_transition;
+    const double *values = lw_weights_values(worker->weights);
     double sum = 0;
     for (uint32_t entry = first_entry(rows, lane); entry < rows->choice_end[lane]; entry++)
-        if (rows->action[entry] == item->action)
-            sum += lw_weights_values(worker->weights)[rows->weight[entry]];
+        if (!item || rows->action[entry] == item->action)
+            sum += values[rows->weight[entry]];
     return sum;
+}
+
+/* How often an item pays, per step or unit of time. The row is a random part of the whole, so this
+ * is right on average. */
+static double frequency(const rover *worker, const lw_reward_item *item, uint32_t lane)
+{
+    if (!item->on_transition || worker->all->rule.kind == LW_RULE_INSTANT)
+        return !item->on_transition;
+    return worker->draws[lane].total * weigh_row(worker, lane, item) /
+           weigh_row(worker, lane, NULL);
 }
 
 static bool pay(const rover *worker, const reading *value, uint32_t lane, double times,
@@ -164,20 +174,12 @@ static bool read_rewards(const rover *worker, uint32_t count, lw_glimpse *seen, 
     return true;
 }
 
-static void move_on(const rover *worker, uint32_t lane, uint64_t *state, gsl_rng *random,
-                    lw_glimpse *seen)
+static void move_on(const rover *worker, uint32_t lane, uint64_t *state, gsl_rng *random)
 {
     const lw_rows *rows = worker->rows;
-    const double *values = lw_weights_values(worker->weights);
-    uint32_t first = first_entry(rows, lane), end = rows->choice_end[lane];
-    seen->rate = 0;
-    seen->sight.still = true;
-    for (size_t entry = first; entry < end; entry++) {
-        seen->rate += values[rows->weight[entry]];
-        seen->sight.still =
-            seen->sight.still && lw_key_equal(rows->keys + entry * rows->words, state, rows->words);
-    }
-    size_t taken = lw_pick_entry(values, rows->weight, first, end, seen->rate, random);
+    size_t taken =
+        lw_pick_entry(lw_weights_values(worker->weights), rows->weight, first_entry(rows, lane),
+                      rows->choice_end[lane], weigh_row(worker, lane, NULL), random);
     lw_key_copy(state, rows->keys + taken * rows->words, rows->words);
 }
 
@@ -188,7 +190,9 @@ static bool step(void *self, uint64_t *states, uint32_t count, gsl_rng *random, 
     const terrain *all = worker->all;
     lw_rows *rows = worker->rows;
     lw_rows_reset(rows);
-    if (!all->generator.expand(worker->expander, states, count, rows, err) ||
+    for (uint32_t lane = 0; lane < count; lane++)
+        worker->draws[lane] = (lw_draw){.uniform = gsl_rng_uniform(random)};
+    if (!lw_successors_sample(worker->expander, states, count, worker->draws, rows, err) ||
         !lw_weights_intact(worker->weights, err))
         return false;
     uint64_t deadlocks = 0;
@@ -200,8 +204,10 @@ static bool step(void *self, uint64_t *states, uint32_t count, gsl_rng *random, 
     if (!read_sets(worker, count, seen, err) || !read_rewards(worker, count, seen, err))
         return false;
     for (uint32_t lane = 0; lane < count; lane++) {
+        seen[lane].rate = worker->draws[lane].total;
+        seen[lane].sight.still = worker->draws[lane].absorbing;
         seen[lane].deadlock = deadlocks >> lane & 1;
-        move_on(worker, lane, states + (size_t)lane * rows->words, random, &seen[lane]);
+        move_on(worker, lane, states + (size_t)lane * rows->words, random);
     }
     return true;
 }

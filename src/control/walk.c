@@ -50,7 +50,9 @@ static bool step(void *self, uint64_t *states, uint32_t count, gsl_rng *random, 
         uint32_t at = (uint32_t)states[lane], first = rows->first_entry[at],
                  end = rows->first_entry[at + 1];
         const lw_place *place = &course->places[at];
-        bool absorbing = first + 1 == end && rows->target[first] == at;
+        bool absorbing = true;
+        for (uint32_t entry = first; absorbing && entry < end; entry++)
+            absorbing = rows->target[entry] == at;
         seen[lane] = (lw_glimpse){
             .sight = {place->goal, place->stay, !place->breach && !place->stranded,
                       absorbing || !lw_set_has(on->lively, at), expected_reward(course, at)},

@@ -122,7 +122,8 @@ static const char *why_ended(const teller *in)
     if (last->stranded)
         return "no choice is sure to respect what is enforced";
     if (in->run->ending == LW_ENDING_EXPIRED)
-        return "the deadline has come";
+        return in->space->mdp.rates ? "the deadline comes, at these mean times"
+                                    : "the deadline has come";
     if (last->settled)
         return why_settled(in->course, last, in->run->value);
     return lw_set_has(in->space->deadlocks, last->state)

@@ -59,7 +59,7 @@ static const char *append_number(GString *out, const char *text)
 void lw_append_json(GString *out, const json_t *value, bool indented)
 {
     g_autoptr(GString) dumped = g_string_new(NULL);
-    json_dump_callback(value, append, dumped, indented ? JSON_INDENT(2) : 0);
+    json_dump_callback(value, append, dumped, JSON_ENCODE_ANY | (indented ? JSON_INDENT(2) : 0));
     bool quoted = false;
     for (const char *at = dumped->str; *at;) {
         if (!quoted && g_ascii_isdigit(*at)) {

@@ -244,18 +244,107 @@ static bool transpose_moves(worker *work, lw_error *err)
     return true;
 }
 
+static bool find_moves(worker *work, const uint64_t *states, uint32_t count, lw_error *err)
+{
+    uint32_t enabled_count;
+    lw_machine_load(&work->machine, states, count);
+    return lw_guards_test(work->code->guards, &work->machine, work->enabled, &enabled_count, err) &&
+           lw_moves_find(&work->moves, work->enabled, enabled_count, err) &&
+           run_updates(work, enabled_count, err);
+}
+
 static bool expand(void *self, const uint64_t *states, uint32_t count, lw_rows *rows, lw_error *err)
 {
     worker *work = self;
-    uint32_t enabled_count;
-    lw_machine_load(&work->machine, states, count);
-    if (!lw_guards_test(work->code->guards, &work->machine, work->enabled, &enabled_count, err) ||
-        !lw_moves_find(&work->moves, work->enabled, enabled_count, err))
-        return false;
-    if (!run_updates(work, enabled_count, err) || !transpose_moves(work, err))
+    if (!find_moves(work, states, count, err) || !transpose_moves(work, err))
         return false;
     return rows->words == 1 ? write_rows(work, count, rows, 1, err)
                             : write_rows(work, count, rows, rows->words, err);
+}
+
+/* A dtmc picks among its moves uniformly. */
+static double rate_of(const worker *work, const lw_move *move, uint32_t lane, const double *values)
+{
+    double rate = 1;
+    for (uint32_t p = 0; work->code->model->kind == LW_MODEL_CTMC && p < move->count; p++) {
+        uint32_t command = work->moves.commands[move->first + p];
+        const lw_update *update = &work->code->updates[command];
+        double sum = update->certain;
+        for (uint32_t b = 0; !update->certain && b < update->count; b++)
+            sum += values[lw_memo_answer(&work->memos[command], lane)[b]];
+        rate *= sum;
+    }
+    return rate;
+}
+
+/* `picked` stays NULL in a lane without a move. */
+static void pick_moves(const worker *work, lw_draw *draws, const lw_move **picked)
+{
+    const double *values = lw_weights_values(work->weights);
+    const lw_move *end = work->moves.moves + work->moves.count;
+    double passed[LW_LANES] = {0};
+    for (const lw_move *move = work->moves.moves; move < end; move++)
+        for (uint64_t rest = move->lanes; rest;) {
+            uint32_t lane = lw_take_lane(&rest);
+            draws[lane].total += rate_of(work, move, lane, values);
+        }
+    for (const lw_move *move = work->moves.moves; move < end; move++)
+        for (uint64_t rest = move->lanes; rest;) {
+            uint32_t lane = lw_take_lane(&rest);
+            double rate = rate_of(work, move, lane, values);
+            bool reached = rate > 0 && passed[lane] <= draws[lane].uniform * draws[lane].total;
+            picked[lane] = reached ? move : picked[lane];
+            passed[lane] += rate;
+        }
+}
+
+static bool only_loops(const lw_rows *rows, uint32_t first, const uint64_t *state)
+{
+    for (size_t entry = first; entry < rows->entry_count; entry++)
+        if (!lw_key_equal(rows->keys + entry * rows->words, state, rows->words))
+            return false;
+    return true;
+}
+
+/* If the picked move only loops, the others are tried, and stay in the row if they all do too. */
+static bool write_picked(const worker *work, const lw_move *picked, uint32_t lane, lw_rows *rows,
+                         bool *absorbing, lw_error *err)
+{
+    const uint64_t *state = work->machine.states + (size_t)lane * rows->words;
+    if (picked && !write_choice(work, picked, lane, rows, rows->words, err))
+        return false;
+    uint32_t entries = rows->entry_count, alternatives = rows->alternatives;
+    *absorbing = only_loops(rows, rows->state_start, state);
+    for (uint32_t m = 0; *absorbing && m < work->moves.count; m++) {
+        const lw_move *move = &work->moves.moves[m];
+        uint32_t first = rows->entry_count;
+        if (move != picked && move->lanes >> lane & 1 &&
+            !write_choice(work, move, lane, rows, rows->words, err))
+            return false;
+        *absorbing = only_loops(rows, first, state);
+    }
+    if (!*absorbing) {
+        rows->entry_count = rows->choice_start = entries;
+        rows->alternatives = alternatives;
+    }
+    return lw_rows_end_state(rows, state, err);
+}
+
+bool lw_successors_sample(void *self, const uint64_t *states, uint32_t count, lw_draw *draws,
+                          lw_rows *rows, lw_error *err)
+{
+    worker *work = self;
+    const lw_move *picked[LW_LANES] = {0};
+    if (!find_moves(work, states, count, err))
+        return false;
+    pick_moves(work, draws, picked);
+    for (uint32_t lane = 0; lane < count; lane++) {
+        if (!write_picked(work, picked[lane], lane, rows, &draws[lane].absorbing, err))
+            return false;
+        if (!picked[lane] || rows->kind != LW_MODEL_CTMC)
+            draws[lane].total = 1;
+    }
+    return true;
 }
 
 lw_generator lw_successors_new(lw_context *context, const lw_layout *layout,

@@ -12,4 +12,17 @@ lw_generator lw_successors_new(lw_context *context, const lw_layout *layout,
                                lw_parameters *parameters);
 void lw_successors_free(lw_generator *generator);
 
+/* The caller sets `uniform`, from 0 to below 1, and leaves the rest zero. */
+typedef struct {
+    double uniform;
+    double total;   /* the sum of the state's whole row */
+    bool absorbing; /* all of it loops */
+} lw_draw;
+
+/* Like the generator's `expand` on a dtmc or a ctmc, but a row gets only the entries of one random
+ * combination of commands, or all of them if the state is absorbing. No other thread may add to
+ * the worker's weights. */
+bool lw_successors_sample(void *self, const uint64_t *states, uint32_t count, lw_draw *draws,
+                          lw_rows *rows, lw_error *err);
+
 #endif
