@@ -7,7 +7,7 @@
 
 #include "faults/words.h"
 
-enum { FIRST_ALLOWANCE = 1 << 13, ROUND_GROWTH = 4, GREATEST_THRESHOLD = 64 };
+enum { FIRST_ALLOWANCE = 1 << 14, ROUND_GROWTH = 4, GREATEST_THRESHOLD = 64 };
 
 typedef struct {
     uint64_t granted;
@@ -63,7 +63,7 @@ static char *describe_instance(const inquiry *self, const uint32_t *sizes)
 
 static void conclude(const inquiry *self, const lw_system *system, lw_verdict verdict)
 {
-    *self->finding = (lw_fault_finding){verdict, lw_set_count(system->possible, system->size),
+    *self->finding = (lw_fault_finding){verdict, lw_set_count(system->kept, system->size),
                                         system->space->mdp.entry_count};
 }
 
@@ -76,29 +76,42 @@ static bool write_counterexample(const inquiry *self, const lw_labelling *labell
     return ok;
 }
 
-/* An instance that holds is a verdict only if the question is about its size. */
+static bool report_instance(const inquiry *self, const lw_labelling *labelling, bool whole)
+{
+    const lw_system *system = labelling->system;
+    uint32_t start = lw_labelling_failing_start(labelling);
+    conclude(self, system, start == LW_NONE ? LW_HOLDS : LW_FAILS);
+    if (!self->details)
+        return true;
+    g_autofree char *instance = describe_instance(self, system->plan.sizes);
+    g_string_append_printf(self->details, "It %s for %s: %s%u counted states.%s\n",
+                           start == LW_NONE ? "holds" : "fails", instance, whole ? "" : "at least ",
+                           system->size, self->question->sizes ? "" : " No smaller swarm fails.");
+    return start == LW_NONE || write_counterexample(self, labelling, start);
+}
+
+/* An instance that holds is a verdict only if the question is about its size. One that outgrows the
+ * budget may still fail in the part that is built, so that is labelled on a loan. */
 static bool check_instance(const inquiry *self, const uint32_t *sizes, lw_effort *effort)
 {
     const lw_fault_question *question = self->question;
+    lw_effort loan = effort ? *effort : (lw_effort){0};
     g_autoptr(lw_system) system =
         lw_system_build((lw_system_plan){self->templates, question->claim, question->quota, sizes,
                                          LW_NEVER_MANY, .effort = effort},
                         self->err);
+    bool whole = !effort || !effort->exhausted;
+    if (system && !whole)
+        system->plan.effort = &loan;
     g_autoptr(lw_labelling) labelling =
         system ? lw_labelling_new(system, question->constants, self->err) : NULL;
-    g_autofree char *instance = describe_instance(self, sizes);
-    if (!labelling)
+    if (!labelling) {
+        g_autofree char *instance = describe_instance(self, sizes);
         return lw_error_append(self->err, ", with %s", instance);
-    uint32_t start = lw_labelling_failing_start(labelling);
-    if (start == LW_NONE && !question->sizes)
-        return true;
-    conclude(self, system, start == LW_NONE ? LW_HOLDS : LW_FAILS);
-    if (!self->details)
-        return true;
-    g_string_append_printf(self->details, "It %s for %s: %u counted states.%s\n",
-                           start == LW_NONE ? "holds" : "fails", instance, system->size,
-                           question->sizes ? "" : " No smaller swarm fails.");
-    return start == LW_NONE || write_counterexample(self, labelling, start);
+    }
+    if (question->sizes || lw_labelling_failing_start(labelling) != LW_NONE)
+        return report_instance(self, labelling, whole);
+    return lw_effort_spend(effort, 0, self->err);
 }
 
 static bool check_given_size(const inquiry *self)
@@ -181,7 +194,7 @@ static bool run(inquiry *self, track *own, bool (*try_next)(inquiry *, track *),
     own->granted = total;
     while (self->finding->verdict == LW_UNDECIDED && !own->closed)
         if (!try_next(self, own))
-            return own->effort.exhausted;
+            return lw_ran_out(self->err);
     return true;
 }
 
@@ -220,12 +233,12 @@ static bool check_every_size(inquiry *self)
     self->sizes = g_new(uint32_t, self->swarm->type_count);
     self->plain.many = self->refined.many = 1;
     /* Loading Z3 costs about as much as the first rounds, so they go without it. */
-    uint64_t refine_from = MIN(self->question->effort, 1 << 17);
+    uint64_t refine_from = MIN(self->question->effort, 1 << 18);
     for (uint64_t total = FIRST_ALLOWANCE;; total *= ROUND_GROWTH) {
         total = MIN(total, self->question->effort);
-        uint64_t refining = MIN(4 * total, 2 * self->question->effort);
+        uint64_t refining = MIN(2 * total, self->question->effort);
         if (!run(self, &self->instances, try_instance, total) ||
-            !run(self, &self->plain, try_abstraction, total / 2) ||
+            !run(self, &self->plain, try_abstraction, total / 4) ||
             (total >= refine_from && !run(self, &self->refined, try_refined, refining)))
             return false;
         if (self->finding->verdict != LW_UNDECIDED)

@@ -9,7 +9,7 @@
 
 /* The work that the search for a failing size may do, in units of lw_effort. Each of the two kinds
  * of abstraction has a share in proportion. */
-#define LW_FULL_EFFORT (UINT64_C(1) << 25)
+#define LW_FULL_EFFORT (UINT64_C(1) << 26)
 
 #define LW_MAX_SWARM 1000000000
 

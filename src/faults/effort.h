@@ -3,7 +3,11 @@
 #ifndef LW_FAULTS_EFFORT_H
 #define LW_FAULTS_EFFORT_H
 
+#include <string.h>
+
 #include "base/error.h"
+
+#define LW_EFFORT_SPENT "the budget of work is spent"
 
 typedef struct {
     uint64_t left;
@@ -17,9 +21,15 @@ static inline bool lw_effort_spend(lw_effort *effort, uint64_t amount, lw_error 
         return true;
     effort->exhausted |= amount > effort->left;
     if (effort->exhausted)
-        return lw_unsupported(err, LW_NOWHERE, "the budget of work is spent");
+        return lw_unsupported(err, LW_NOWHERE, LW_EFFORT_SPENT);
     effort->left -= amount;
     return true;
+}
+
+/* Whether a failure is that of lw_effort_spend, and not a later one. */
+static inline bool lw_ran_out(const lw_error *err)
+{
+    return strncmp(err->message, LW_EFFORT_SPENT, strlen(LW_EFFORT_SPENT)) == 0;
 }
 
 #endif

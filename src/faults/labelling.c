@@ -87,13 +87,13 @@ static lw_set *atom_fails(const lw_system *system, lw_atoms *atoms, const lw_ato
     if (!fails || !LW_RESERVE(system->context, pass.view, pass.views.words, err) ||
         !lw_store_reserve(&pass.views, 1, err))
         return NULL;
-    LW_SET_FOREACH (state, system->possible, system->size) {
+    LW_SET_FOREACH (state, system->kept, system->size) {
         bool holds = false;
         if (!judge_state(&pass, state, &holds, err))
             return NULL;
         if (length == 0)
             return holds ? g_steal_pointer(&fails)
-                         : lw_set_copy(system->context, system->possible, system->size, err);
+                         : lw_set_copy(system->context, system->kept, system->size, err);
         if (!holds)
             lw_set_add(fails, state);
     }
@@ -110,7 +110,7 @@ static lw_set *knowledge_fails(const lw_system *system, uint32_t knower, const l
         return NULL;
     LW_SET_FOREACH (state, refuting, system->size)
         lw_set_add(doubting, lw_packed_local(packing, lw_system_state(system, state), knower));
-    LW_SET_FOREACH (state, system->possible, system->size)
+    LW_SET_FOREACH (state, system->kept, system->size)
         if (lw_set_has(doubting, lw_packed_local(packing, lw_system_state(system, state), knower)))
             lw_set_add(fails, state);
     return fails;

@@ -7,7 +7,7 @@
 
 typedef struct {
     const lw_system *system;
-    lw_set **fails; /* by node of the system's claim; only possible states are in them */
+    lw_set **fails; /* by node of the system's claim; only kept states are in them */
     lw_set **traps; /* for `a U b`, the components without b in which a fair path can stay */
 } lw_labelling;
 

@@ -6,13 +6,14 @@
 
 /* The templates are expanded this far at first, and then so many times further for each new try. */
 enum { FIRST_EXPANSION = 1024, GROWTH = 4 };
-/* The effort of expanding a local state, and of a build whatever its size. */
-enum { LOCAL_EFFORT = 64, BUILD_EFFORT = 1024 };
+/* The effort of a state without its edges, of expanding a local state, and of a build whatever its
+ * size. */
+enum { STATE_EFFORT = 2, LOCAL_EFFORT = 64, BUILD_EFFORT = 1024 };
 
 typedef struct {
     lw_system *system;
     atomic_bool outgrown; /* a state has a local state that is not expanded */
-    uint32_t seen;        /* the states of an abstraction so far */
+    uint32_t seen;        /* the states so far, in a serial build */
 } builder;
 
 typedef struct {
@@ -143,19 +144,12 @@ static bool may_meet_quota(const lw_system *system, const lw_census *census)
     return endless || agents[true] * plan->quota.amount <= agents[true] + agents[false];
 }
 
-static bool sift(builder *self, const lw_census *census, bool *possible, lw_error *err)
+static bool sift(const lw_system *system, const lw_census *census, bool *possible, lw_error *err)
 {
-    lw_system *system = self->system;
     const lw_system_plan *plan = &system->plan;
-    *possible = may_meet_quota(system, census);
-    if (!LW_RESERVE(system->context, system->possible, lw_set_words(self->seen + 1), err) ||
-        (*possible && plan->equation &&
-         !lw_equation_admits(plan->equation, census, plan->many, possible, err)))
-        return false;
-    if (*possible)
-        lw_set_add(system->possible, self->seen);
-    self->seen++;
-    return true;
+    *possible = plan->sizes || may_meet_quota(system, census);
+    return !*possible || !plan->equation ||
+           lw_equation_admits(plan->equation, census, plan->many, possible, err);
 }
 
 static bool is_expanded(const lw_packing *packing, const lw_census *census)
@@ -166,7 +160,18 @@ static bool is_expanded(const lw_packing *packing, const lw_census *census)
     return greatest < packing->locals->expanded_count;
 }
 
-static bool expand_state(const worker *self, const uint64_t *state, lw_rows *rows, lw_error *err)
+/* Only such a build drops states, and it must see them in order. */
+static bool is_serial(const lw_system_plan *plan)
+{
+    return plan->effort || !plan->sizes;
+}
+
+static bool is_cut_short(const lw_system_plan *plan)
+{
+    return plan->sizes && plan->effort && plan->effort->exhausted;
+}
+
+static bool list_edges(const worker *self, const uint64_t *state, bool *kept, lw_error *err)
 {
     lw_edges *edges = self->edges;
     lw_census_unpack(edges->packing, state, &edges->census);
@@ -174,18 +179,40 @@ static bool expand_state(const worker *self, const uint64_t *state, lw_rows *row
         atomic_store(&self->shared->outgrown, true);
         return lw_unsupported(err, LW_NOWHERE, "a local state is not expanded");
     }
-    bool possible = true;
-    if (edges->many != LW_NEVER_MANY && !sift(self->shared, &edges->census, &possible, err))
+    return lw_effort_spend(edges->effort, STATE_EFFORT, err) &&
+           sift(self->shared->system, &edges->census, kept, err) &&
+           (!*kept || lw_edges_list(edges, state, err));
+}
+
+static bool note_state(builder *self, bool kept, lw_error *err)
+{
+    lw_system *system = self->system;
+    if (!LW_RESERVE(system->context, system->kept, lw_set_words(self->seen + 1), err))
         return false;
-    edges->count = 0;
-    if ((possible && !lw_edges_list(edges, state, err)) ||
+    if (kept)
+        lw_set_add(system->kept, self->seen);
+    self->seen++;
+    return true;
+}
+
+static bool expand_state(const worker *self, const uint64_t *state, lw_rows *rows, lw_error *err)
+{
+    const lw_system_plan *plan = &self->shared->system->plan;
+    lw_edges *edges = self->edges;
+    bool kept = false;
+    if (!is_cut_short(plan) && !list_edges(self, state, &kept, err) && !is_cut_short(plan))
+        return false;
+    kept &= !is_cut_short(plan);
+    if (!kept)
+        edges->count = 0;
+    if ((is_serial(plan) && !note_state(self->shared, kept, err)) ||
         !lw_rows_reserve(rows, edges->count, err))
         return false;
     for (uint32_t edge = 0; edge < edges->count; edge++) {
         lw_rows_add(rows, lw_edge_key(edges, edge, LW_EDGE_TARGET), LW_WEIGHT_ONE);
         lw_rows_end_choice(rows, (uint16_t)lw_edge_step(edges, edge)->action);
     }
-    return lw_effort_spend(edges->effort, 2, err) && lw_rows_end_state(rows, state, err);
+    return lw_rows_end_state(rows, state, err);
 }
 
 static bool expand(void *opened, const uint64_t *states, uint32_t count, lw_rows *rows,
@@ -238,7 +265,7 @@ static bool explore(builder *self, lw_error *err)
     *layout = (lw_layout){system->plan.claim->vocabulary->scope, system->packing.words,
                           system->packing.bits};
     lw_generator generator = {self, open_worker, expand, close_worker,
-                              .serial = system->plan.effort || !system->plan.sizes};
+                              .serial = is_serial(&system->plan)};
     system->space = lw_space_explore(system->context, layout, &generator, starts, start_count, err);
     return system->space;
 }
@@ -257,7 +284,7 @@ static bool explore_growing(lw_system *system, lw_error *err)
             return true;
         if (!atomic_load(&self.outgrown))
             return false;
-        lw_free(g_steal_pointer(&system->possible));
+        lw_free(g_steal_pointer(&system->kept));
     }
 }
 
@@ -269,11 +296,11 @@ lw_system *lw_system_build(lw_system_plan plan, lw_error *err)
         return NULL;
     system->size = system->space->mdp.state_count;
     system->graph = lw_graph_new(system->context, &system->space->mdp);
-    if (plan.sizes) {
-        system->possible = lw_set_new(system->context, system->size, err);
-        if (!system->possible)
+    if (!is_serial(&plan)) {
+        system->kept = lw_set_new(system->context, system->size, err);
+        if (!system->kept)
             return NULL;
-        lw_set_fill(system->possible, system->size);
+        lw_set_fill(system->kept, system->size);
     }
     return g_steal_pointer(&system);
 }
@@ -282,7 +309,7 @@ void lw_system_free(lw_system *system)
 {
     if (!system)
         return;
-    lw_free(system->possible);
+    lw_free(system->kept);
     lw_graph_free(system->graph);
     lw_space_free(system->space);
     g_free(system);

@@ -27,10 +27,12 @@ typedef struct {
     lw_space *space;
     lw_graph *graph;
     uint32_t size;
-    lw_set *possible; /* the other states are dropped: they match no concrete state */
+    lw_set *kept; /* the other states are dropped, and only loop */
 } lw_system;
 
-/* Returns NULL and fills `err` on failure. */
+/* An abstraction drops states that match no concrete one. An instance that exhausts its budget
+ * succeeds, and drops the states that it has not expanded: what fails in that part fails in the
+ * whole. Returns NULL and fills `err` on failure. */
 lw_system *lw_system_build(lw_system_plan plan, lw_error *err);
 /* Accepts NULL. */
 void lw_system_free(lw_system *system);

@@ -92,6 +92,11 @@ class EverySize(FaultTest):
         text = self.text(QUORUM, "A [ G count(stage=2 & !yes)<3 ]", *VOTING, "--faulty", 3)
         self.assertIn("It fails for 8 agents, at most 3 faulty", text)
 
+    def test_a_failure_near_the_start_of_a_huge_instance(self):
+        args = (MODELS / "alpha.asf", "A [ G count(injected)=0 ]", "--faults")
+        text = self.text(*args, MODELS / "alpha.faults")
+        self.assertIn("It fails for 3 agents, at most 1 faulty: at least", text)
+
     def test_the_equation_settles_a_premise_on_counts(self):
         prop = 'A [ G (4*count(faulty)<=count(true) => !"rejected") ]'
         self.assertIs(self.value(QUORUM, prop, *VOTING, "--faulty", "1/1"), True)

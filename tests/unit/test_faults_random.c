@@ -202,6 +202,21 @@ static void replay_counterexample(replay *self, const lw_labelling *labelling, u
     lw_free(found.events);
 }
 
+/* A build that is cut short numbers its states as the whole one does. */
+static void assert_part_fails_less(const specimen *made, const lw_labelling *whole)
+{
+    lw_error err;
+    lw_system_plan plan = whole->system->plan;
+    plan.effort = &(lw_effort){.left = 1100 + 3 * whole->system->size};
+    g_autoptr(lw_system) system = lw_system_build(plan, &err);
+    assert_ok(system, &err);
+    system->plan.effort = NULL;
+    g_autoptr(lw_labelling) part = lw_labelling_new(system, made->constants, &err);
+    assert_ok(part, &err);
+    for (uint32_t node = 0; node < made->claim->node_count; node++)
+        assert_for(made, lw_set_is_subset(part->fails[node], whole->fails[node], system->size));
+}
+
 /* Returns whether the property holds. */
 static bool compare_instance(const specimen *made, const uint32_t *sizes)
 {
@@ -217,6 +232,7 @@ static bool compare_instance(const specimen *made, const uint32_t *sizes)
     if (start != LW_NONE)
         replay_counterexample(&(replay){made, system, .product = product}, labelling, start);
     plain_product_free(product);
+    assert_part_fails_less(made, labelling);
     return start == LW_NONE;
 }
 
@@ -253,7 +269,7 @@ static void assert_covers(const specimen *made, const lw_labelling *abstract)
     const lw_system *abstraction = abstract->system;
     g_autoptr(GHashTable) numbers =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    LW_SET_FOREACH (state, abstraction->possible, abstraction->size)
+    LW_SET_FOREACH (state, abstraction->kept, abstraction->size)
         g_hash_table_insert(numbers,
                             g_bytes_new(lw_system_state(abstraction, state),
                                         abstraction->packing.words * sizeof(uint64_t)),

@@ -27,8 +27,8 @@ static char *decide(const char *property, uint64_t effort, lw_verdict expected)
 START_TEST(sizes_that_hold_prove_nothing)
 {
     const char *property = "A [ G count(b)<60 ]";
-    g_autofree char *first = decide(property, 1 << 14, LW_UNDECIDED);
-    g_autofree char *again = decide(property, 1 << 14, LW_UNDECIDED);
+    g_autofree char *first = decide(property, 1 << 15, LW_UNDECIDED);
+    g_autofree char *again = decide(property, 1 << 15, LW_UNDECIDED);
     ck_assert_str_eq(first, again);
     ck_assert_ptr_nonnull(strstr(first, "It holds for every swarm of up to"));
     ck_assert_ptr_nonnull(strstr(first, "with the state equation gives no proof"));
