@@ -53,10 +53,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(job, job_clear)
 
 static int compare_parts(const job *work, uint32_t a, uint32_t b)
 {
-    const uint32_t *axes = work->lead->study->apart_axes, *points = work->batch->points;
-    int order = lw_compare_along(axes[0], points + a * work->width, points + b * work->width);
-    return order ? order
-                 : lw_compare_along(axes[1], points + a * work->width, points + b * work->width);
+    const lw_open_study *study = work->lead->study;
+    const uint32_t *first = work->batch->points + a * work->width,
+                   *second = work->batch->points + b * work->width;
+    uint32_t all = lw_lattice_all_axes(study->lattice);
+    int order = lw_compare_along(study->apart_axes[0] & all, first, second);
+    return order ? order : lw_compare_along(study->apart_axes[1] & all, first, second);
 }
 
 static int compare_rows(const void *left, const void *right, void *work)

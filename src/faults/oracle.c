@@ -15,7 +15,6 @@ typedef struct {
     lw_sizes sizes;
     lw_quota_form quota;
     GPtrArray *claims;
-    lw_fault_finding largest;
 } oracle;
 
 static void free_oracle(void *opened)
@@ -85,13 +84,11 @@ static bool evaluate(void *opened, const lw_batch *batch, lw_error *err)
         return false;
     for (size_t i = 0; i < count; i++) {
         batch->outcomes[i] = (lw_outcome){findings[i].verdict, .precise = true};
-        self->largest.states = MAX(self->largest.states, findings[i].states);
-        self->largest.transitions = MAX(self->largest.transitions, findings[i].transitions);
+        json_t *size = json_pack("{sI sI}", "states", (json_int_t)findings[i].states, "transitions",
+                                 (json_int_t)findings[i].transitions);
+        lw_size_merge(self->study->size, size);
+        json_decref(size);
     }
-    json_object_set_new(self->study->size, "states",
-                        json_integer((json_int_t)self->largest.states));
-    json_object_set_new(self->study->size, "transitions",
-                        json_integer((json_int_t)self->largest.transitions));
     return true;
 }
 
@@ -217,6 +214,7 @@ bool lw_faults_open_study(lw_open_study *study, lw_error *err)
     *self = (oracle){study, .claims = g_ptr_array_new()};
     study->oracle = (lw_oracle){self, evaluate, free_oracle};
     study->model_kind = "swarm";
+    study->apart_axes[0] = UINT32_MAX;
     self->vocabulary = lw_vocabulary_new(study->context, study->model_path, study->model_text, err);
     if (!self->vocabulary || !refuse_state_conditions(study->syntax, err) ||
         !lw_rule_sets_read(study, self->vocabulary, &self->rules, err) ||

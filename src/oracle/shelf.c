@@ -6,18 +6,14 @@
 #define USUAL_BYTES ((uint64_t)128 << 20)
 #define BYTES_PER_TRANSITION_OF_LARGEST 128
 
-typedef struct {
-    uint64_t states, choices, transitions;
-} model_size;
-
 struct lw_shelf {
     const lw_prism_study *prism;
     lw_context *context;
-    bool *varying; /* NULL if no axis changes a weight */
-    size_t memory; /* that was left at first */
-    GMutex lock;   /* guards the rest */
-    GQueue graphs; /* the latest first */
-    model_size largest;
+    bool *varying;    /* NULL if no axis changes a weight */
+    size_t memory;    /* that was left at first */
+    GMutex lock;      /* guards the rest */
+    GQueue graphs;    /* the latest first */
+    uint64_t largest; /* the most transitions of any graph so far */
 };
 
 /* Until the end of the block. */
@@ -62,8 +58,7 @@ void lw_built_free(lw_built *built)
 
 static bool is_crowded(const lw_shelf *shelf, const GQueue *queue)
 {
-    uint64_t allowed =
-        MAX(USUAL_BYTES, shelf->largest.transitions * BYTES_PER_TRANSITION_OF_LARGEST);
+    uint64_t allowed = MAX(USUAL_BYTES, shelf->largest * BYTES_PER_TRANSITION_OF_LARGEST);
     return queue->length >= MOST_GRAPHS ||
            lw_memory_left(shelf->context) + MIN(allowed, shelf->memory / 3) < shelf->memory;
 }
@@ -102,25 +97,16 @@ void lw_shelf_expire(lw_shelf *shelf)
     }
 }
 
-static bool is_larger(model_size a, model_size b)
-{
-    if (a.states != b.states)
-        return a.states > b.states;
-    return a.choices != b.choices ? a.choices > b.choices : a.transitions > b.transitions;
-}
-
 static void record_size(lw_shelf *shelf, const lw_space *space)
 {
-    model_size size = {space->mdp.state_count, space->mdp.choice_count,
-                       lw_space_transition_count(space)};
+    uint64_t transitions = lw_space_transition_count(space);
+    json_t *size =
+        json_pack("{sI sI sI}", "states", (json_int_t)space->mdp.state_count, "choices",
+                  (json_int_t)space->mdp.choice_count, "transitions", (json_int_t)transitions);
     HOLD_LOCK(shelf);
-    if (!is_larger(size, shelf->largest))
-        return;
-    shelf->largest = size;
-    json_t *record = shelf->prism->study->size;
-    json_object_set_new(record, "states", json_integer((json_int_t)size.states));
-    json_object_set_new(record, "choices", json_integer((json_int_t)size.choices));
-    json_object_set_new(record, "transitions", json_integer((json_int_t)size.transitions));
+    shelf->largest = MAX(shelf->largest, transitions);
+    lw_size_merge(shelf->prism->study->size, size);
+    json_decref(size);
 }
 
 static lw_built *built_new(const lw_prism_study *prism, const uint32_t *point)
@@ -207,5 +193,5 @@ void lw_shelf_return(lw_shelf *shelf, lw_built *base, lw_built *reweighed)
 uint64_t lw_shelf_largest(lw_shelf *shelf)
 {
     HOLD_LOCK(shelf);
-    return shelf->largest.transitions;
+    return shelf->largest;
 }

@@ -127,3 +127,17 @@ char *lw_study_file_digest(const lw_open_study *study)
     g_autoptr(GChecksum) copy = g_checksum_copy(study->digest);
     return g_strdup(g_checksum_get_string(copy));
 }
+
+void lw_size_merge(json_t *size, json_t *other)
+{
+    json_object_update_missing(size, other);
+    const char *name;
+    json_t *count;
+    json_object_foreach (other, name, count) {
+        json_int_t now = json_integer_value(json_object_get(size, name));
+        if (json_integer_value(count) > now)
+            json_object_update(size, other);
+        if (json_integer_value(count) != now)
+            return;
+    }
+}

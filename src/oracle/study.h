@@ -56,6 +56,9 @@ json_t *lw_study_file_describe(const lw_open_study *study);
  * every file read, and the flags. Release with g_free. */
 char *lw_study_file_digest(const lw_open_study *study);
 
+/* Makes `size` that of the larger model. Sizes are compared by their first count that differs. */
+void lw_size_merge(json_t *size, json_t *other);
+
 /* For a family: reads a file that the study names, relative to the study, and adds it to the
  * digest. The text and `*path` live in the study's arena. Returns NULL and fills `err`. */
 const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char **path,

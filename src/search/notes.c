@@ -27,16 +27,3 @@ void lw_notes_read(lw_context *context, const char *notes, size_t length, json_t
         kind = strchr(without_folder, '\0') + 1;
     }
 }
-
-void lw_size_merge(json_t *size, json_t *other)
-{
-    const char *name;
-    json_t *count;
-    json_object_foreach (other, name, count) {
-        json_int_t now = json_integer_value(json_object_get(size, name));
-        if (json_integer_value(count) > now)
-            json_object_update(size, other);
-        if (json_integer_value(count) != now)
-            return;
-    }
-}

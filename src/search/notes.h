@@ -11,7 +11,4 @@ GString *lw_notes_write(const lw_open_study *study);
 /* Records the warnings, and merges the size into `size`. */
 void lw_notes_read(lw_context *context, const char *notes, size_t length, json_t *size);
 
-/* Makes `size` that of the larger model. Sizes are compared by their first count that differs. */
-void lw_size_merge(json_t *size, json_t *other);
-
 #endif

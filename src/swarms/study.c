@@ -247,6 +247,9 @@ bool lw_swarm_open_study(lw_open_study *study, lw_error *err)
     study->model_kind = "swarm";
     if (!read_swarm(self, study, err) || !read_whole(self, err))
         return false;
+    /* For every size, the nodes of one horizon are judged together. */
+    if (self->sizes.kind == LW_SIZES_ALL)
+        study->apart_axes[0] = study->apart_axes[1] = 0;
     while (self->part_count < study->syntax->requirement_count)
         if (!add_part(self, err))
             return false;

@@ -100,8 +100,10 @@ class MpiTest(CliTest):
         self.assert_same(3, "sweep", "one.lattice")
         self.assert_same(2, "frontier", "one.lattice")
 
-    def test_a_game_and_a_single_rank(self):
-        self.assert_same(2, "sweep", ROOT / "lattices" / "rover.lattice")
+    def test_other_kinds_of_model_and_a_single_rank(self):
+        for name in ("rover", "relay"):
+            self.assert_same(2, "sweep", ROOT / "lattices" / f"{name}.lattice")
+        self.assert_same(2, "sweep", ROOT / "lattices" / "quorum.lattice", "--only", "lambda=1..2")
         self.assert_same(1, "frontier", "walk.lattice")
 
     def test_errors_are_those_of_one_process(self):
