@@ -125,7 +125,8 @@ static bool run_block(void *user, size_t index, lw_error *err)
     world->close(in.worker);
     all->tallies[index] = in.sum;
     if (ok)
-        lw_progress(all->context, "simulating", all->finished += in.sum.count, all->trials->runs);
+        uint64_t finished = atomic_fetch_add(&all->finished, in.sum.count) + in.sum.count;
+        lw_progress(all->context, "simulating", finished, all->trials->runs);
     return ok;
 }
 
