@@ -125,8 +125,9 @@ static bool run_block(void *user, size_t index, lw_error *err)
     world->close(in.worker);
     all->tallies[index] = in.sum;
     if (ok)
-        uint64_t finished = atomic_fetch_add(&all->finished, in.sum.count) + in.sum.count;
-        lw_progress(all->context, "simulating", finished, all->trials->runs);
+        lw_progress(all->context, "simulating",
+                    atomic_fetch_add(&all->finished, in.sum.count) + in.sum.count,
+                    all->trials->runs);
     return ok;
 }
 
