@@ -10,6 +10,7 @@ FLAGS = [
     "--headless",
     "--remote-debugging-pipe",
     "--no-sandbox",  # CI runs as root, and the pages are the tests' own
+    "--hide-scrollbars",
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--disable-background-networking",

@@ -85,6 +85,7 @@ function start() {
   show("changes", changeSection());
   show("study", studySection());
   show("footer", `Made by leeway ${data.version}, which computed ${study.computed.toLocaleString("en")} of the ${count(study.nodes, "node")}.`);
+  document.getElementById("explorer").classList.toggle("line", !data.up);
   fill(map, { pointermove: point, pointerdown: point, keydown: press }, []);
   const best = nodes[data.scenarios[0].recommended];
   switchTo((best && panelOf(best.at)) ?? data.panels[0], best ?? nodeAt(data.panels[0], 0, 0));

@@ -196,14 +196,16 @@ function drawLegend() {
   ];
 }
 
+// Round values that enclose those of a requirement.
 function valueTicks(requirement) {
   const [low, high] = requirement.range;
   const [from, to] = requirement.logarithmic ? [Math.log10(low), Math.log10(high)] : [low, high];
   const decade = 10 ** Math.floor(Math.log10((to - from) / 5));
   const round = [1, 2, 5, 10].map((factor) => factor * decade).find((each) => (to - from) / each <= 6);
   const step = requirement.logarithmic ? Math.ceil(round) : round;
-  return range(8).map((index) => (Math.ceil(from / step) + index) * step).filter((tick) => tick <= to + step / 1e6)
-    .map((tick) => Number((requirement.logarithmic ? 10 ** tick : tick).toPrecision(8)));
+  const first = Math.floor(from / step + 1e-6);
+  return range(Math.max(Math.ceil(to / step - 1e-6) - first, 1) + 1).map((index) => (first + index) * step)
+    .map((tick) => Number((requirement.logarithmic ? 10 ** tick : tick).toPrecision(12)));
 }
 
 // One requirement's values along a direction of the map, through the node `chosen`.
@@ -214,7 +216,8 @@ function drawCurve(panel, chosen, direction, index) {
   const [left, width, top, height] = [62, 458, 8, 150];
   const pitch = width / direction.values.length;
   const warp = requirement.logarithmic ? Math.log : (value) => value;
-  const [low, high] = requirement.range;
+  const levels = valueTicks(requirement);
+  const [low, high] = [levels[0], levels.at(-1)];
   const x = (cell) => left + (cell + 0.5) * pitch;
   const y = (value) => top + height * (1 - (warp(Math.min(Math.max(value, low), high)) - warp(low)) / (warp(high) - warp(low)));
   const trace = (key, style) => svg("polyline", {
@@ -228,7 +231,7 @@ function drawCurve(panel, chosen, direction, index) {
   return html("figure", {},
     html("h3", {}, caption),
     svg("svg", { viewBox: "0 0 532 204", role: "img", "aria-label": caption },
-      valueTicks(requirement).map((tick) => [
+      levels.map((tick) => [
         svg("path", { class: "rule", d: `M${left} ${y(tick)}h${width}` }),
         svg("text", { x: left - 8, y: y(tick) + 4, "text-anchor": "end" }, String(tick))]),
       acrossAxis(direction, x, pitch, left + width / 2, top + height),
