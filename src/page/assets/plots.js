@@ -25,7 +25,7 @@ function colour(verdict, depth) {
 
 // Cells that are too small for a mark show a change by their colour.
 const crowded = columns > 60 || rows > 40;
-const CHANGE_COLOURS = { lost: "#c8501e", gained: "#17508c" };
+const CHANGE_COLOURS = { lost: "#c8501e", gained: "#2b73b5" };
 
 function cellColour(node) {
   if (crowded && (isLost(node) || isGained(node))) return CHANGE_COLOURS[isLost(node) ? "lost" : "gained"];
@@ -80,6 +80,8 @@ const MARKS = {
   gained: (x, y, r) => svg("path", { class: "gained", d: `M${x - r} ${y + r * 0.8}h${2 * r}l${-r} ${-r * 1.8}z` }),
 };
 
+const showsAsLeft = (node) => node.oldFrontier && !node.basis && !crowded;
+
 // Marks move up in a cell that has a number.
 function markLayers(panel, box, lift, withComputed) {
   const radius = Math.max(Math.min(box.w / 3.2, box.h / 3.2, 6), withComputed ? 3 : 1.8);
@@ -87,14 +89,14 @@ function markLayers(panel, box, lift, withComputed) {
   const cells = range(crowded ? 0 : columns * rows).map((cell) => nodeAt(panel, cell % columns, Math.floor(cell / columns)));
   const apart = (list) => list.sort((a, b) => a.x - b.x).reduce((kept, node) => {
     const gap = kept.length ? Math.hypot((node.x - kept.at(-1).x) * box.w, (node.y - kept.at(-1).y) * box.h) : Infinity;
-    return gap >= 2 * radius || !crowded ? [...kept, node] : kept;
+    return gap >= 3 * radius || !crowded ? [...kept, node] : kept;
   }, []);
   const searched = withComputed && study.command !== "sweep";
   return [
     panel.nodes.filter((node) => searched && node.binding !== undefined && !node.basis).map((node) => mark("computed", node)),
     cells.filter(isLost).map((node) => mark("lost", node)),
     cells.filter((node) => isGained(node) && !node.basis).map((node) => mark("gained", node)),
-    apart(panel.nodes.filter((node) => node.oldFrontier && !node.basis)).map((node) => mark("old", node)),
+    panel.nodes.filter(showsAsLeft).map((node) => mark("old", node)),
     apart(panel.nodes.filter((node) => node.basis)).map((node) => mark("member", node)),
   ];
 }
@@ -188,7 +190,7 @@ function drawLegend() {
     somewhere((node) => node.now === "u") && swatch("u", "undecided", "url(#dots)"),
     marked("member", "frontier"),
     study.command !== "sweep" && marked("computed", "computed; the rest is implied"),
-    nodes.some((node) => node.oldFrontier && !node.basis) && marked("old", "left the frontier"),
+    nodes.some(showsAsLeft) && marked("old", "left the frontier"),
     lost && changed("lost"),
     gained && changed("gained"),
     (lost || gained) && entry("boundary in the baseline", 24, svg("path", { class: "old-boundary", d: "M0 8h24" })),
