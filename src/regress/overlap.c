@@ -24,6 +24,29 @@ static bool find_value(const lw_axis *axis, const char *text, uint32_t *position
     return text && lw_axis_find(axis, lower ? lower : text, position);
 }
 
+/* Searching a list takes long, and a table asks for each value many times. */
+static GHashTable *list_spellings(const lw_axis *axis)
+{
+    if (axis->size > LW_MAX_LISTED_VALUES)
+        return NULL;
+    GHashTable *positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    lw_formatted buffer;
+    for (uint32_t position = 0; position < axis->size; position++)
+        g_hash_table_insert(positions, g_strdup(lw_axis_text(axis, position, &buffer)),
+                            GUINT_TO_POINTER(position));
+    return positions;
+}
+
+static bool look_up(const lw_overlap *overlap, uint32_t index, const char *text, uint32_t *position)
+{
+    void *found;
+    if (!overlap->spellings[index] ||
+        !g_hash_table_lookup_extended(overlap->spellings[index], text, NULL, &found))
+        return find_value(&overlap->lattice->axes[index], text, position);
+    *position = GPOINTER_TO_UINT(found);
+    return true;
+}
+
 static uint32_t shared_at(const lw_shared_values *shared, uint32_t index)
 {
     return shared->listed ? g_array_index(shared->listed, uint32_t, index) : shared->first + index;
@@ -54,7 +77,8 @@ static bool is_sorted(const lw_axis *axis)
 static int64_t nearest_shared(const lw_axis *axis, const lw_shared_values *shared, double number,
                               int side)
 {
-    bool forward = lw_axis_ascends(axis) == (side > 0);
+    bool rises = lw_axis_number(axis, 0) <= lw_axis_number(axis, axis->size - 1);
+    bool forward = rises == (side > 0);
     uint32_t low = 0, high = shared->count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
@@ -95,7 +119,7 @@ static bool share_list(lw_overlap *overlap, uint32_t index, const json_t *values
     for (size_t i = 0; i < json_array_size(values); i++) {
         const char *text = json_string_value(json_array_get(values, i));
         uint32_t position;
-        if (find_value(axis, text, &position))
+        if (look_up(overlap, index, text, &position))
             g_array_append_val(shared->listed, position);
         else
             name_value(gone, &gone_count, text);
@@ -169,6 +193,7 @@ static void match_axis(lw_overlap *overlap, lw_old_axis *entry, const json_t *ol
     const lw_axis *axis = &overlap->lattice->axes[entry->index];
     g_autoptr(json_t) now = lw_axis_record(axis, axis->ground);
     const json_t *values = json_object_get(old, "values");
+    overlap->spellings[entry->index] = list_spellings(axis);
     entry->intact = values ? share_list(overlap, entry->index, values)
                            : share_range(overlap, entry->index, old, now);
     bool same_values = entry->intact && overlap->shared[entry->index].count == axis->size;
@@ -257,8 +282,10 @@ void lw_overlap_init(lw_overlap *overlap, const lw_lattice *lattice, const json_
 
 void lw_overlap_clear(lw_overlap *overlap)
 {
-    for (size_t i = 0; i < LW_MAX_AXES; i++)
+    for (size_t i = 0; i < LW_MAX_AXES; i++) {
         g_clear_pointer(&overlap->shared[i].listed, g_array_unref);
+        g_clear_pointer(&overlap->spellings[i], g_hash_table_unref);
+    }
     g_clear_pointer(&overlap->notes, g_ptr_array_unref);
 }
 
@@ -289,7 +316,7 @@ lw_placing lw_overlap_place(const lw_overlap *overlap, const lw_old_axis *old, c
     }
     const lw_axis *axis = &overlap->lattice->axes[old->index];
     const lw_shared_values *shared = &overlap->shared[old->index];
-    if (find_value(axis, text, &point[old->index]))
+    if (look_up(overlap, old->index, text, &point[old->index]))
         return is_shared(shared, point[old->index]) ? LW_PLACED : LW_FOREIGN;
     if (old->intact)
         return LW_FOREIGN;

@@ -31,6 +31,7 @@ typedef struct {
     uint32_t old_count;
     lw_old_axis old[LW_MAX_AXES];
     lw_shared_values shared[LW_MAX_AXES];
+    GHashTable *spellings[LW_MAX_AXES]; /* from a value as written to its position; may be NULL */
     lw_axes linked;   /* the present axes along which the baseline's verdicts carry over */
     GPtrArray *notes; /* a sentence per difference */
 } lw_overlap;

@@ -172,6 +172,14 @@ class OfAFrontier(OfASweep):
         found = sections(self.regress("--const", "wear=0.8", "--all", exit=1))
         self.assertIn("p=0.6, tries=3", [row[:14] for row in found[LOST]])
 
+    def test_a_loss_is_found_at_a_node_that_neither_search_need_compute(self):
+        chances = "attribute p in {{{}}} monotone; attribute tries in 3..4;" + REQUIRE
+        self.accept(chances.format("0.6, 0.7, 0.8"))
+        self.write("grip.prism", MODEL.replace("p*wear", "(tries=4 ? p/10 : p)"))
+        self.study(chances.format("0.7, 0.9"))
+        found = sections(self.regress(exit=1))
+        self.assertEqual([row[:14] for row in found[LOST]], ["p=0.7, tries=4"])
+
 
 class WhateverTheNodes(GripperTest):
     def test_a_missing_baseline_fails_and_writes_none(self):
