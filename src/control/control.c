@@ -19,7 +19,7 @@ bool lw_control_settles(const lw_control *control, uint32_t state)
 {
     const lw_objective *objective = &control->objective;
     if (control->product)
-        return state <= LW_PRODUCT_REJECTED;
+        return state == LW_PRODUCT_REJECTED || lw_set_has(control->product->accepted, state);
     if (control->rule.kind == LW_RULE_LONG_RUN)
         return false;
     return !lw_set_admits(objective->stay, state) ||
@@ -36,37 +36,11 @@ uint32_t lw_control_target(const lw_control *control, uint32_t state, uint32_t e
     return control->question->scene.space->mdp.target[product ? product->entry[entry] : entry];
 }
 
-static void add_cost(mpq_ptr sum, const lw_rewards *clock, const uint32_t *indices, uint32_t at)
-{
-    if (indices && at != LW_NONE)
-        mpq_add(sum, sum, lw_weights_exact(clock->values, indices[at])->value);
-}
-
-/* A step that spends more than the bound settles the run before it arrives anywhere. */
-static bool overspends(const lw_control *control, uint32_t state, uint32_t choice, uint32_t entry)
-{
-    const lw_question *question = control->question;
-    const lw_rewards *clock = question->clock;
-    if (!clock || question->endless)
-        return false;
-    const lw_product *product = control->product;
-    mpq_t spent;
-    mpq_init(spent);
-    mpq_set_ui(spent, product->memory[state], 1);
-    mpq_mul(spent, spent, control->unfolding->unit);
-    add_cost(spent, clock, clock->state, product->state[state]);
-    add_cost(spent, clock, clock->choice, product->choice[choice]);
-    add_cost(spent, clock, clock->entry, product->entry[entry]);
-    int order = mpq_cmp(spent, question->to.value);
-    mpq_clear(spent);
-    return order > 0 || (order == 0 && question->to_strict);
-}
-
-bool lw_control_breaches(const lw_control *control, uint32_t state, uint32_t choice, uint32_t entry)
+bool lw_control_breaches(const lw_control *control, uint32_t state, uint32_t entry)
 {
     return lw_control_settles(control, control->rows->target[entry]) &&
            !lw_set_admits(control->question->kept, lw_control_target(control, state, entry)) &&
-           !overspends(control, state, choice, entry);
+           !(control->product && lw_set_has(control->product->overspent, entry));
 }
 
 static bool pose_problem(lw_control *control, const lw_question *question, const lw_set *starts,
@@ -170,7 +144,7 @@ static lw_set *find_careful_choices(const lw_control *control, lw_error *err)
             continue;
         LW_FOREACH_CHOICE (choice, rows, state)
             LW_FOREACH_ENTRY (entry, rows, choice)
-                if (lw_control_breaches(control, state, choice, entry))
+                if (lw_control_breaches(control, state, entry))
                     lw_set_remove(careful, choice);
     }
     return careful;

@@ -42,11 +42,10 @@ bool lw_control_favour_keep(lw_control *control, lw_error *err);
 /* Whether no run goes on from a state of the graph. */
 bool lw_control_settles(const lw_control *control, uint32_t state);
 
-/* For an entry of the graph, and the state and choice that have it: the state of the space that it
+/* For an entry of the graph, and the state that has it: the state of the space that it
  * leads to, and whether that breaks a `keep` before the question is settled. */
 uint32_t lw_control_target(const lw_control *control, uint32_t state, uint32_t entry);
-bool lw_control_breaches(const lw_control *control, uint32_t state, uint32_t choice,
-                         uint32_t entry);
+bool lw_control_breaches(const lw_control *control, uint32_t state, uint32_t entry);
 
 /* One of the rewards in an array of lw_rewards, which may be NULL. */
 static inline double lw_reward_at(const lw_rewards *rewards, const uint32_t *indices, uint32_t at)

@@ -26,6 +26,8 @@ static lw_place describe(const lw_control *control, uint32_t source, uint32_t st
                       .goal = objective->goal && lw_set_has(objective->goal, source),
                       .stay = lw_set_admits(objective->stay, source),
                       .settled = lw_control_settles(control, source),
+                      .assured = control->product && source > LW_PRODUCT_REJECTED &&
+                                 lw_control_settles(control, source),
                       .breach = end == END_BREACH,
                       .stranded = end == END_STRANDED};
     if (control->values)
@@ -84,7 +86,7 @@ static bool expand(tracer *in, uint32_t place, lw_error *err)
     here->reward = lw_reward_at(rewards, rewards->state, source) +
                    lw_reward_at(rewards, rewards->choice, choice);
     LW_FOREACH_ENTRY (entry, control->rows, choice) {
-        bool breach = lw_control_breaches(control, source, choice, entry);
+        bool breach = lw_control_breaches(control, source, entry);
         uint32_t target;
         in->risky |= breach;
         if (!find_place(in, control->rows->target[entry], lw_control_target(control, source, entry),

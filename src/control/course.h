@@ -14,6 +14,7 @@ typedef struct {
     double reward;   /* of the state and its choice */
     bool goal, stay; /* as the rule reads them */
     bool settled;
+    bool assured;  /* settled by what can be done for ever after, not by what has happened */
     bool breach;   /* it breaks a `keep` */
     bool stranded; /* it is a start that `enforce` leaves without a choice */
 } lw_place;

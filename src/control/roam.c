@@ -283,7 +283,7 @@ bool lw_roam(const lw_task *task, const lw_trials *trials, lw_sample *sample, lw
                    .generator =
                        lw_successors_new(scene->context, layout, scene->constants, NULL, NULL),
                    .actions = actions,
-                   .rewards = earns ? &model->rewards[task->question.expr->details->reward] : NULL,
+                   .rewards = earns ? &model->rewards[task->question.structure] : NULL,
                    .program = program,
                    .readings = readings};
     compile_readings(&all);

@@ -84,10 +84,10 @@ const char *lw_roam_obstacle(const lw_model *model, const lw_request *request)
 
 const char *lw_roam_task_obstacle(const lw_task *task)
 {
+    if (task->question.clock || task->question.tallies)
+        return "a reward bound";
     if (task->question.method == LW_METHOD_PRODUCT)
         return "a path that takes an automaton";
-    if (task->question.clock)
-        return "a reward bound";
     return task->scene.size > 1 && !task->request->mean ? "the worst of several initial states"
                                                         : NULL;
 }

@@ -77,7 +77,7 @@ static uint32_t *redirect(const contest *in, lw_error *err)
         LW_FOREACH_CHOICE (choice, rows, state)
             LW_FOREACH_ENTRY (entry, rows, choice)
                 if (targets[entry] <= LW_PRODUCT_REJECTED)
-                    targets[entry] = lw_control_breaches(control, state, choice, entry)
+                    targets[entry] = lw_control_breaches(control, state, entry)
                                          ? LW_PRODUCT_REJECTED
                                          : LW_PRODUCT_ACCEPTED;
     return targets;

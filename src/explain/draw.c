@@ -106,6 +106,8 @@ static bool draw_place(const sketch *in, const lw_course *course, uint32_t index
     g_autoptr(GString) label = label_state(in->space, place->state);
     if (place->breach || place->stranded)
         g_string_append(label, place->breach ? "\n(breaks a keep)" : "\n(no safe choice)");
+    if (place->assured)
+        g_string_append(label, "\n(decided in the limit)");
     if (!place->settled && course->memory == LW_MEMORY_COUNTER)
         g_string_append_printf(label, "\n%s: %s", lw_counter_name(course),
                                lw_format(lw_counter_value(course, place)).text);

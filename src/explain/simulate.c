@@ -28,9 +28,9 @@ static lw_trials plan_trials(const lw_simulation *options, const lw_question *qu
     return trials;
 }
 
-/* `start` is LW_NONE if runs start anywhere. */
+/* `start` is LW_NONE if runs start anywhere. One that is `stranded` fails whatever its value. */
 static void report(const session *in, const lw_task *task, const lw_trials *trials,
-                   const lw_sample *sample, uint32_t start, double computed)
+                   const lw_sample *sample, uint32_t start, double computed, bool stranded)
 {
     const lw_property *topic = &in->inquiry->topics[in->index];
     const lw_details *details = topic->expr->details;
@@ -54,6 +54,8 @@ static void report(const session *in, const lw_task *task, const lw_trials *tria
         estimate.verdict = lw_order_verdict(
             lw_value_order(&(lw_value){.bounds = {sample->lower, sample->upper}}, &task->threshold),
             lw_comparison_orders(details->comparison));
+    if (stranded)
+        estimate.verdict = LW_FAILS;
     in->receive(in->user, &estimate);
 }
 
@@ -71,7 +73,8 @@ static bool simulate_built(void *user, const lw_task *task, lw_error *err)
     lw_sample sample;
     if (!course || !lw_trials_on_course(course, from.index, &trials, &sample, err))
         return false;
-    report(in, task, &trials, &sample, from.state, from.value);
+    report(in, task, &trials, &sample, from.state, from.value,
+           !task->request->mean && course->places[from.index].stranded);
     return true;
 }
 
@@ -88,7 +91,7 @@ static bool roam_if_large(session *in, const lw_task *task, bool *done, lw_error
     lw_sample sample;
     *done = lw_roam(task, &trials, &sample, err);
     if (*done)
-        report(in, task, &trials, &sample, scene->size > 1 ? LW_NONE : 0, NAN);
+        report(in, task, &trials, &sample, scene->size > 1 ? LW_NONE : 0, NAN, false);
     return *done;
 }
 

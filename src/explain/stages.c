@@ -28,7 +28,9 @@ static bool enter(lister *in, uint32_t index, uint32_t before, lw_error *err)
         return false;
     if (row < count)
         return true;
-    if (!number(&in->stages, place->memory, &stage, err) ||
+    /* Counters go by what was done in the last state, so their stage must tell that too. */
+    uint64_t memory = in->course->question->tallies ? index : place->memory;
+    if (!number(&in->stages, memory, &stage, err) ||
         !LW_RESERVE(in->seen.context, in->rows, count + 1, err))
         return false;
     in->rows[row] = (lw_staged){index, before, stage + 1};
@@ -47,8 +49,20 @@ static bool list_by_stage(lister *in, lw_error *err)
     return ok;
 }
 
+static bool check_complete(const lw_course *course, lw_error *err)
+{
+    for (uint32_t place = 0; place < course->rows.state_count; place++)
+        if (course->places[place].assured)
+            return lw_unsupported(err, course->question->path->where,
+                                  "no finite run settles this path formula, and exporting a "
+                                  "controller that must meet it for ever is not supported");
+    return true;
+}
+
 lw_staged *lw_list_decisions(const lw_course *course, size_t *count, lw_error *err)
 {
+    if (!check_complete(course, err))
+        return NULL;
     lw_store empty = {.context = course->question->scene.context, .words = 1};
     lister in = {course, empty, empty,
                  LW_NEW(empty.context, lw_staged, course->rows.state_count, err)};

@@ -119,6 +119,10 @@ static const char *why_ended(const teller *in)
     const lw_place *last = place_at(in, in->run->count - 1);
     if (last->breach)
         return "a keep is broken";
+    if (last->assured)
+        return lw_is_measured(in->course->question->expr)
+                   ? "the outcome is almost sure from then on"
+                   : "the run can go on in a loop that decides";
     if (last->stranded)
         return "no choice is sure to respect what is enforced";
     if (in->run->ending == LW_ENDING_EXPIRED)

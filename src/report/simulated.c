@@ -16,6 +16,13 @@ static void append_text(GString *out, const char *before, const char *text)
         g_string_append_printf(out, "%s%s", before, plain);
 }
 
+static bool is_contradicted(const lw_simulated *estimate)
+{
+    double room = isinf(estimate->computed) ? 0 : 1e-6 * fabs(estimate->computed);
+    return estimate->computed + room < estimate->lower ||
+           estimate->computed - room > estimate->upper;
+}
+
 char *lw_simulated_text(const lw_simulated *estimate)
 {
     GString *out = g_string_new(NULL);
@@ -40,8 +47,9 @@ char *lw_simulated_text(const lw_simulated *estimate)
                            lw_format_rounded(estimate->upper, DIGITS).text,
                            lw_format_rounded(100 * estimate->confidence, 12).text);
     if (!isnan(estimate->computed))
-        g_string_append_printf(out, "  computed   %s\n",
-                               lw_format_rounded(estimate->computed, DIGITS).text);
+        g_string_append_printf(
+            out, "  computed   %s%s\n", lw_format_rounded(estimate->computed, DIGITS).text,
+            is_contradicted(estimate) ? ", which is sound; the runs have missed it" : "");
     if (estimate->has_threshold)
         g_string_append_printf(out, "  verdict    %s, %s\n", lw_verdict_word(estimate->verdict),
                                estimate->verdict == LW_UNDECIDED

@@ -58,7 +58,9 @@ static bool follow(explorer *x, lw_move move, uint64_t memory, uint32_t *id, lw_
     if (!x->observer(x->user, move, &memory, err))
         return false;
     *id = memory == LW_ACCEPTED ? LW_PRODUCT_ACCEPTED : LW_PRODUCT_REJECTED;
-    if (memory >= LW_REJECTED)
+    if (memory == LW_OVERSPENT && move.from != LW_NONE)
+        lw_set_add(x->product->overspent, x->product->mdp.entry_count - 1);
+    if (memory >= LW_OVERSPENT)
         return true;
     uint32_t *slot = find_slot(x, move.to, memory), count = x->product->mdp.state_count;
     if (*slot) {
@@ -85,6 +87,7 @@ static bool open_choice(explorer *x, uint32_t choice, uint32_t entries, lw_error
     if (!LW_RESERVE(x->context, product->choice, id + 1, err) ||
         !LW_RESERVE(x->context, mdp->first_entry, id + 2, err) ||
         !LW_RESERVE(x->context, product->entry, end, err) ||
+        !LW_RESERVE(x->context, product->overspent, lw_set_words(end), err) ||
         !LW_RESERVE(x->context, mdp->target, end, err) ||
         !LW_RESERVE(x->context, mdp->weight, end, err))
         return false;
@@ -188,6 +191,7 @@ void lw_product_clear(lw_product *product)
     lw_free(product->starts);
     lw_free(product->accepted);
     lw_free(product->rejected);
+    lw_free(product->overspent);
     *product = (lw_product){0};
 }
 

@@ -263,7 +263,8 @@ static bool expand(void *self, const uint64_t *states, uint32_t count, lw_rows *
 }
 
 /* A dtmc picks among its moves uniformly. */
-static double rate_of(const worker *work, const lw_move *move, uint32_t lane, const double *values)
+LW_INLINE double rate_of(const worker *work, const lw_move *move, uint32_t lane,
+                         const double *values)
 {
     double rate = 1;
     for (uint32_t p = 0; work->code->model->kind == LW_MODEL_CTMC && p < move->count; p++) {
@@ -288,13 +289,15 @@ static void pick_moves(const worker *work, lw_draw *draws, const lw_move **picke
             uint32_t lane = lw_take_lane(&rest);
             draws[lane].total += rate_of(work, move, lane, values);
         }
+    uint64_t open = UINT64_MAX;
     for (const lw_move *move = work->moves.moves; move < end; move++)
-        for (uint64_t rest = move->lanes; rest;) {
+        for (uint64_t rest = move->lanes & open; rest;) {
             uint32_t lane = lw_take_lane(&rest);
             double rate = rate_of(work, move, lane, values);
-            bool reached = rate > 0 && passed[lane] <= draws[lane].uniform * draws[lane].total;
-            picked[lane] = reached ? move : picked[lane];
+            if (rate > 0)
+                picked[lane] = move;
             passed[lane] += rate;
+            open ^= (uint64_t)(passed[lane] > draws[lane].uniform * draws[lane].total) << lane;
         }
 }
 

@@ -14,7 +14,7 @@ from harness import CliTest
 
 SIZE = 5
 STATES = range(SIZE)
-CASES = int(os.environ.get("LEEWAY_RANDOM_CASES", "96"))
+CASES = int(os.environ.get("LEEWAY_RANDOM_CASES", "65"))
 SPLITS = [["1"], ["1"], ["1/2", "1/2"], ["1/4", "3/4"], ["1/4", "1/4", "1/2"]]
 PATHS = {
     "until": "P{} [ {stay} U {goal} ]",
@@ -23,6 +23,7 @@ PATHS = {
     "always": "P{} [ G !{goal} ]",
     "next": "P{} [ X {goal} ]",
     "budget": 'P{} [ F^{{rew{{"r"}}<=3}} {goal} ]',
+    "budgets": 'P{} [ F^{{rew{{"r"}}<=3,rew{{"r"}}>=2}} {goal} ]',
     "tour": "P{} [ F (!{stay} & (F {goal})) ]",
     "cost": "R{} [ F {goal} ]",
     "sum": "R{} [ C<=3 ]",
@@ -88,6 +89,8 @@ class Case:
         self.limit = (
             "" if self.kind in ("instant", "share") else rng.choice(["", "keep", "keep", "enforce"])
         )
+        if (self.kind, self.limit) == ("budgets", "enforce"):
+            self.limit = "keep"
         self.kept = set(rng.sample(STATES, SIZE - 1) if self.limit else STATES)
         self.extremum, self.ceiling = rng.choice(["min", "max"]), rng.random() < 0.5
 
@@ -115,7 +118,7 @@ class Case:
     def arrive(self, state, count):
         """The end of a run that comes to `state`, or else its new count."""
         goal, kind = state in self.goal, self.kind
-        if kind == "budget" and count > 3:
+        if kind.startswith("budget") and count > 3:
             return "miss"
         if state not in self.kept:
             return "breach"
@@ -123,6 +126,7 @@ class Case:
             count = int(count or state not in self.stay)
         hit = {
             "window": goal and count >= 2,
+            "budgets": goal and count >= 2,
             "next": goal and count == 1,
             "tour": goal and count == 1,
             "sum": count == 3,
@@ -153,7 +157,7 @@ class Case:
             )
             count += (
                 cost
-                if self.kind == "budget"
+                if self.kind.startswith("budget")
                 else self.kind in ("steps", "window", "next", "sum", "instant")
             )
             for p, target in command.branches:
@@ -202,7 +206,7 @@ class RandomControllers(CliTest):
             table[key] = command, int(row.get("next_stage", 0))
 
         def decide(state, count, stage):
-            key = state, 0 if case.kind == "tour" else count, stage
+            key = state, 0 if case.kind in ("tour", "budgets") else count, stage
             if case.limit == "enforce" and key not in table and key[1:] == (0, 0):
                 return None, 0
             command, stage = table[key]

@@ -113,6 +113,7 @@ class Explain(StudyTest):
             "E [ X at=2 ]": "the path formula is false",
             "Pmax>=1 [ F (at=3 & (F at=2)) ]": "states that it never leaves",
             "Rmin<=2 [ F at=2 ] & at=0": "fails 3 Rmin<=2 [ F at=2 ] holds at=0",
+            "P>=1 [ G F at=2 ]": "at=3 There the outcome is almost sure",
             "Rmax=? [ C<=2 ]": "the run is worth 3",
             "filter(count, at>0)": "Its value is 3.",
         }.items():
@@ -180,6 +181,7 @@ class Controller(StudyTest):
     def test_refusals(self):
         study = self.study(TOLL, "require at=0;")
         self.leeway("controller", study, exit=3)
+        self.leeway("controller", "m.prism", "-p", "Pmax=? [ G F at=2 ]", exit=3)
         self.assertIn("are r1", self.leeway("controller", study, "--require=x", exit=2).stderr)
         self.leeway("controller", self.write("c.prism", CLIMB), "-p", "P=? [ F h=1 ]", exit=2)
         self.leeway("controller", ROOT / "models/courier.game", exit=3)

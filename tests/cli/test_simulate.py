@@ -82,6 +82,22 @@ class Simulate(CliTest):
                         self.contains(found, known["value"])
                         self.assertEqual(found["cut_off"], 0)
 
+    def test_a_formula_that_no_finite_run_settles(self):
+        (found,) = self.simulate(
+            self.write("m.prism", SLOW), "-p", "P=? [ G F s=1 ]", "--runs=5000"
+        )
+        self.contains(found, 0.25)
+
+    def test_a_stranded_start_fails_any_threshold(self):
+        self.write("m.prism", SLOW)
+        text = 'model "m.prism"; attribute k in {2} enforce s!=k; require P>=0 [ F s=1 ];'
+        self.assertEqual(self.simulate(self.write("s.lattice", text))[0]["verdict"], "fails")
+
+    def test_runs_too_rare_to_occur_are_pointed_out(self):
+        model = self.write("m.prism", SLOW.replace("0.01", "1e-12").replace("0.03", "0.04-1e-12"))
+        done = self.leeway("simulate", model, "-p", "R=? [ F s=2 ]", "--runs=100")
+        self.assertIn("inf, which is sound; the runs have missed it", done.stdout)
+
     def test_a_keep_without_building(self):
         self.write("m.prism", MODELS["ctmc"])
         study = self.write(

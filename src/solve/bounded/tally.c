@@ -33,7 +33,7 @@ static bool observe(void *user, lw_move move, uint64_t *memory, lw_error *err)
         if (move.choice != LW_NONE)
             spent += lw_move_cost(m->clock, m->ruler.costs, move);
         if (spent > m->most && !m->endless) {
-            *memory = LW_REJECTED;
+            *memory = LW_OVERSPENT;
             return true;
         }
         open &= spent >= m->from;

@@ -56,7 +56,7 @@ static bool observe(void *user, lw_move move, uint64_t *memory, lw_error *err)
     else if (move.choice != LW_NONE)
         *memory += lw_move_cost(count->query->clock, count->ruler.costs, move);
     if ((double)*memory > count->span.from + count->span.length)
-        *memory = settled(reward);
+        *memory = reward ? LW_ACCEPTED : LW_OVERSPENT;
     else
         *memory = (reward ? judge_reward : judge_probability)(count, move.to, *memory);
     return true;
