@@ -2,7 +2,7 @@
 
 Each page runs in its own folder, which has copies of the shipped studies. In a code block:
 
-- a line that starts with `leeway` is run, unless it has a placeholder such as `STUDY`;
+- a call of `leeway`, alone or fed by `echo`, is run unless it has a placeholder such as `STUDY`;
 - any line after the prompt `$ ` is run, and must print the lines below it in that order, where
   `...` stands for any text;
 - the comment `# exit 1` gives the exit code, which is otherwise 0.
@@ -24,7 +24,7 @@ from harness import LEEWAY, ROOT, CliTest
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHIPPED = ["examples", "lattices", "models", "results/baseline"]
 BLOCK = re.compile(r"^(.*)\n\n?(?:```.*\n((?s:.*?))^```|(?<=\n\n)((?: {4}.*\n\n?)+))", re.MULTILINE)
-PROGRAM = re.compile(r"(build/)?leeway ")
+PROGRAM = re.compile(r"(echo .*\| )?(build/)?leeway ")
 PLACEHOLDER = re.compile(r" \[?[A-Z]{3,}\b| \[-")
 # These take long, or wait for a user.
 NOT_CHEAP = re.compile(r"robot-large|mpirun|mpiexec|^leeway new --game(?!.*--from)")
