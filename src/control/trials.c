@@ -115,13 +115,14 @@ static bool run_block(void *user, size_t index, lw_error *err)
                 .waiting = MIN(all->block_size, all->trials->runs - index * all->block_size)};
     if (!in.worker)
         return false;
-    g_autofree uint64_t *states = in.states = g_new(uint64_t, (size_t)LW_LANES * world->words);
+    in.states = g_new(uint64_t, (size_t)LW_LANES * world->words);
     in.random = gsl_rng_alloc(gsl_rng_mt19937);
     gsl_rng_set(in.random, (uint32_t)((lw_hash_mix(1, all->trials->seed) >> 32) + index));
     bool ok = true;
     for (launch(&in); ok && in.running; launch(&in))
         ok = lw_keep_going(all->context, err) && take_step(&in, err);
     gsl_rng_free(in.random);
+    g_free(in.states);
     world->close(in.worker);
     all->tallies[index] = in.sum;
     if (ok)

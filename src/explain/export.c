@@ -161,8 +161,8 @@ static bool export_task(void *user, const lw_task *task, lw_error *err)
     if (parent && !folder)
         return false;
     g_autoptr(GString) out = in.out = g_string_new(NULL);
-    g_autofree int32_t *variables = in.variables =
-        g_new(int32_t, in.space->model->variable_count + 1);
+    g_autofree int32_t *variables = g_new(int32_t, in.space->model->variable_count + 1);
+    in.variables = variables;
     in.course = course;
     in.file = file;
     write_heading(&in);
