@@ -204,9 +204,21 @@ static void suggest_the_rest(const lw_draft *draft)
     g_string_append(draft->out,
                     "\n// The requirement must be met from the worst of the states that "
                     "'start' picks.\n// start \"init\";\n");
-    if (draft->in.space->deadlock_count)
-        g_string_append(draft->out, "\n// The model has deadlocks. If they are meant, say so.\n"
-                                    "// allow deadlocks;\n");
+}
+
+/* A deadlock never helps to reach the goal that is guessed, but it may help a given property. */
+static void mention_deadlocks(const lw_draft *draft)
+{
+    const lw_space *space = draft->in.space;
+    if (!space->deadlock_count)
+        return;
+    g_autofree char *example =
+        lw_space_describe(space, lw_set_next(space->deadlocks, space->mdp.state_count, 0));
+    g_string_append_printf(draft->out,
+                           "\n// Check that the model's deadlocks are meant, such as %s.\n"
+                           "// Without this statement, one that helps a requirement is an "
+                           "error.\n%sallow deadlocks;\n",
+                           example, draft->in.properties->len ? "" : "// ");
 }
 
 bool lw_prism_starter(const lw_subject *subject, GString *study, lw_error *err)
@@ -224,6 +236,7 @@ bool lw_prism_starter(const lw_subject *subject, GString *study, lw_error *err)
     if (ok) {
         suggest_constants(&draft);
         suggest_the_rest(&draft);
+        mention_deadlocks(&draft);
     }
     lw_checker_free(draft.checker);
     lw_loaded_clear(&draft.in);

@@ -86,6 +86,11 @@ class Explain(StudyTest):
         )
         self.says(self.leeway("explain", study, "--at", "p=0.5"), "The node holds", "p=0.25 next")
 
+    def test_a_game_takes_its_worst_forall(self):
+        text = "attribute time in {8}; forall energy in {8, 0}; require <1,2><time,energy>F pl;"
+        study = self.write("s.lattice", f'model "{ROOT}/models/rover.txt"; {text}')
+        self.says(self.leeway("explain", study), "At time=8, energy=0:")
+
     def test_chance_of_breaking_a_keep_before_a_deadline(self):
         for model, text, chance in [
             (CLIMB, "keep h<=k; require P>=0.1 [ F<=2 h=3 ];", "0.25"),
@@ -232,6 +237,11 @@ class New(StudyTest):
         self.leeway("frontier", "s/m.lattice", "--no-plots", "-o", "out")
         best = self.table("out/frontier.csv")[0]
         self.assertEqual((best["threshold"], round(float(best["value"]), 4)), ("6.6", 6))
+
+    def test_a_property_that_a_deadlock_helps(self):
+        self.leeway("new", self.write("m.prism", QUEUE), "-p", "A [ G n<3 ]")
+        self.assertIn("such as (n=2)", (self.dir / "m.lattice").read_text())
+        self.leeway("frontier", "m.lattice", "--no-plots")
 
     def test_guesses_that_fail(self):
         model = self.write("m.prism", "dtmc const int n; module m x : [50..n]; endmodule")
