@@ -2,6 +2,7 @@
 #include "api/model.h"
 
 #include "base/file.h"
+#include "families/families.h"
 
 const lw_family *lw_model_read(const lw_query *query, char **text, lw_error *err)
 {

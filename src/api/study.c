@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "families/families.h"
+
 static char *folder_name(const char *name)
 {
     bool only_dots = name[strspn(name, ".")] == '\0';

@@ -1,6 +1,6 @@
 #include "check/problem.h"
 
-#include "solve/ltl.h"
+#include "ltl/ltl.h"
 #include "solve/rows.h"
 
 void lw_problem_clear(lw_problem *problem)

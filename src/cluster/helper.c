@@ -1,6 +1,7 @@
 /* Answering the leader's requests. */
 #include "base/memory.h"
 #include "cluster/cluster.h"
+#include "families/families.h"
 #include "search/notes.h"
 
 /* The study stays open, so that its graphs serve later requests. */

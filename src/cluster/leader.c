@@ -6,7 +6,6 @@
  * second thread keeps the helpers supplied. */
 #include "base/memory.h"
 #include "cluster/cluster.h"
-#include "oracle/shelf.h"
 #include "search/notes.h"
 
 typedef struct {

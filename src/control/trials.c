@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 
 #include "base/hash.h"
+#include "base/jobs.h"
 #include "control/interval.h"
-#include "oracle/jobs.h"
 #include "space/instruction.h"
 #include "space/store.h"
 

@@ -2,7 +2,7 @@
 #ifndef LW_EXPLAIN_DRAFT_H
 #define LW_EXPLAIN_DRAFT_H
 
-#include "oracle/loaded.h"
+#include "prism/loaded.h"
 
 typedef struct {
     lw_context *context;

@@ -1,6 +1,6 @@
 #include "explain/inquiry.h"
 
-#include "oracle/visit.h"
+#include "prism/visit.h"
 
 bool lw_inquiry_open(lw_inquiry *inquiry, const lw_subject *subject, lw_error *err)
 {

@@ -5,7 +5,7 @@
 
 #include "check/task.h"
 #include "explain/standing.h"
-#include "oracle/loaded.h"
+#include "prism/loaded.h"
 
 typedef struct {
     const lw_subject *subject;

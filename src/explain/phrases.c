@@ -1,6 +1,6 @@
 #include "explain/phrases.h"
 
-#include "oracle/prism.h"
+#include "prism/study.h"
 #include "space/timed.h"
 
 lw_formatted lw_format_variable(const lw_variable *variable, int32_t value)

@@ -2,7 +2,7 @@
 #include "explain/choices.h"
 #include "explain/phrases.h"
 #include "explain/runs.h"
-#include "oracle/prism.h"
+#include "prism/study.h"
 #include "solve/rows.h"
 #include "space/timed.h"
 

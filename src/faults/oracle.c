@@ -1,10 +1,10 @@
 #include "faults/oracle.h"
 
+#include "base/jobs.h"
 #include "base/memory.h"
 #include "faults/decide.h"
 #include "faults/rule_sets.h"
 #include "oracle/binding.h"
-#include "oracle/jobs.h"
 #include "solve/solve.h"
 
 typedef struct {

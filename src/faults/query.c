@@ -5,7 +5,7 @@
 #include "faults/oracle.h"
 #include "faults/system.h"
 #include "lang/scope.h"
-#include "oracle/loaded.h"
+#include "prism/loaded.h"
 #include "swarms/questions.h"
 
 typedef struct {

@@ -99,4 +99,15 @@ bool lw_lattice_parse_point(const lw_lattice *lattice, const char *text, uint32_
  * keeps both parts. Designs that fall outside are dropped. Do it before ordering the axes. */
 bool lw_lattice_restrict(lw_lattice *lattice, const char *text, lw_error *err);
 
+/* Orders two points by some of their axes. */
+static inline int lw_compare_along(uint32_t axes, const uint32_t *a, const uint32_t *b)
+{
+    for (; axes; axes &= axes - 1) {
+        int axis = __builtin_ctz(axes);
+        if (a[axis] != b[axis])
+            return a[axis] < b[axis] ? -1 : 1;
+    }
+    return 0;
+}
+
 #endif

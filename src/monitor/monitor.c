@@ -1,7 +1,6 @@
 /* Starting a monitor, and saving and restoring its state. */
 #include "monitor/monitor.h"
 
-#include "api/study.h"
 #include "monitor/wire.h"
 
 /* An estimate without events is left out, so that it follows a change of its prior. */
@@ -71,12 +70,10 @@ static bool find_first_node(lw_monitor *monitor, lw_monitor_options options, jso
            lw_judge_appoint(&monitor->judge, lattice->designs[0].point, err);
 }
 
-static bool start(lw_monitor *monitor, lw_study *study, lw_monitor_options options, lw_error *err)
+static bool start(lw_monitor *monitor, lw_open_study *study, lw_monitor_options options,
+                  lw_error *err)
 {
-    if (!study->file)
-        return lw_unsupported(err, LW_NOWHERE,
-                              "the monitor needs a study that is read from a file");
-    if (!lw_watch_read(&monitor->watch, study->file, err) ||
+    if (!lw_watch_read(&monitor->watch, study, err) ||
         !lw_judge_init(&monitor->judge, &monitor->watch, err))
         return false;
     monitor->draft = g_new(lw_evidence, monitor->watch.estimate_count);
@@ -89,12 +86,12 @@ static bool start(lw_monitor *monitor, lw_study *study, lw_monitor_options optio
            find_first_node(monitor, options, record, err) && lw_monitor_commit(monitor, err);
 }
 
-lw_monitor *lw_monitor_new(lw_study *study, const lw_monitor_options *options, lw_error *err)
+lw_monitor *lw_monitor_start(lw_open_study *study, lw_monitor_options options, lw_error *err)
 {
     lw_monitor *monitor = g_new0(lw_monitor, 1);
     monitor->saved = json_object();
     monitor->stream.text = g_string_new(NULL);
-    if (start(monitor, study, options ? *options : (lw_monitor_options){0}, err))
+    if (start(monitor, study, options, err))
         return monitor;
     lw_monitor_free(monitor);
     return NULL;

@@ -23,6 +23,9 @@ struct lw_monitor {
     lw_stream stream;
 };
 
+/* lw_monitor_new, for a study that is read from a file. */
+lw_monitor *lw_monitor_start(lw_open_study *study, lw_monitor_options options, lw_error *err);
+
 /* Starts a draft from the evidence so far. Dropping it undoes nothing. */
 lw_lesson lw_monitor_draft(lw_monitor *monitor);
 

@@ -1,7 +1,7 @@
 #include "monitor/trial.h"
 
 #include "base/memory.h"
-#include "oracle/shelf.h"
+#include "prism/shelf.h"
 #include "search/outcome.h"
 
 static bool is_estimated(const lw_watch *watch, const lw_setting *setting)

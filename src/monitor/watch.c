@@ -1,5 +1,6 @@
 #include "monitor/watch.h"
 
+#include "families/families.h"
 #include "lang/scope.h"
 
 #define USUAL_CONFIDENCE 0.95

@@ -3,7 +3,7 @@
 #define LW_MONITOR_WATCH_H
 
 #include "monitor/evidence.h"
-#include "oracle/prism.h"
+#include "prism/study.h"
 
 #define LW_MAX_ESTIMATES 1000
 #define LW_MAX_SYMPTOMS 1000

@@ -1,24 +1,5 @@
 #include "oracle/family.h"
 
-#include "games/family.h"
-#include "oracle/prism.h"
-#include "swarms/family.h"
-
-/* The first that recognises a text takes it. */
-static const lw_family *const families[] = {
-    &lw_swarm_family,
-    &lw_game_family,
-    &lw_prism_family,
-};
-
-const lw_family *lw_family_of(const char *text)
-{
-    const lw_family *const *family = families;
-    while ((*family)->recognise && !(*family)->recognise(text))
-        family++;
-    return *family;
-}
-
 void lw_model_info_add_count(lw_model_info *info, const char *name, uint64_t count)
 {
     info->counts = g_renew(lw_model_count, info->counts, info->count_count + 1);

@@ -1,5 +1,5 @@
-/* The families of models that leeway reads: PRISM models, games and so on. Each is one row of the
- * table in family.c, and the commands reach it only through that row. */
+/* What a family of models offers: PRISM models, games and so on. Each is one row of the table in
+ * families/families.c, and the commands reach it only through that row. */
 #ifndef LW_ORACLE_FAMILY_H
 #define LW_ORACLE_FAMILY_H
 
@@ -54,9 +54,6 @@ typedef struct lw_family {
     bool (*simulate)(const lw_subject *subject, const lw_simulation *simulation,
                      lw_simulated_fn *receive, void *user, lw_error *err);
 } lw_family;
-
-/* Never NULL. */
-const lw_family *lw_family_of(const char *text);
 
 /* For a family's `info`. They copy their arguments. */
 void lw_model_info_add_count(lw_model_info *info, const char *name, uint64_t count);

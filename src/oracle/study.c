@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "oracle/family.h"
 
 static const char *keep_text(lw_arena *arena, const char *text)
 {
@@ -46,19 +45,7 @@ const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char 
     return keep_text(study->arena, text);
 }
 
-static bool check_swarm_statements(const lw_open_study *study, lw_error *err)
-{
-    const lw_study_syntax *syntax = study->syntax;
-    const char *word = syntax->agents.count ? "agents" : syntax->faults.text ? "faults" : "faulty";
-    lw_phrase first = syntax->agents.count  ? syntax->agents.items[0]
-                      : syntax->faults.text ? syntax->faults
-                                            : syntax->faulty;
-    return !first.text || study->family->has_agents ||
-           lw_fail(err, first.where, "'%s' is for swarms, and %s is a %s", word, syntax->model.text,
-                   study->family->name);
-}
-
-static bool open_study(lw_open_study *study, const char *path, lw_error *err)
+static bool read_texts(lw_open_study *study, const char *path, lw_error *err)
 {
     g_autofree char *text = lw_file_read(path, err);
     study->syntax = text ? lw_study_parse(study->arena, path, text, err) : NULL;
@@ -69,10 +56,7 @@ static bool open_study(lw_open_study *study, const char *path, lw_error *err)
     add_to_digest(study->digest, study->flags.only);
     add_to_digest(study->digest, text);
     study->model_text = lw_study_file_read(study, study->syntax->model, &study->model_path, err);
-    if (!study->model_text)
-        return false;
-    study->family = lw_family_of(study->model_text);
-    return check_swarm_statements(study, err) && study->family->open(study, err);
+    return study->model_text != NULL;
 }
 
 /* Leading dots start no extension, so the name is never "" or "..". */
@@ -85,7 +69,7 @@ static char *name_of(const char *path)
     return name;
 }
 
-lw_open_study *lw_study_file_open(lw_context *context, const char *path, lw_study_flags flags,
+lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_study_flags flags,
                                   lw_error *err)
 {
     lw_open_study *study = g_new(lw_open_study, 1);
@@ -99,7 +83,7 @@ lw_open_study *lw_study_file_open(lw_context *context, const char *path, lw_stud
                              .digest = g_checksum_new(G_CHECKSUM_SHA256)};
     study->flags.constants = keep_text(study->arena, flags.constants);
     study->flags.only = keep_text(study->arena, flags.only);
-    if (open_study(study, path, err))
+    if (read_texts(study, path, err))
         return study;
     lw_study_file_close(study);
     return NULL;

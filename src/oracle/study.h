@@ -31,8 +31,9 @@ typedef struct lw_open_study {
     GChecksum *digest;
 } lw_open_study;
 
-/* Returns NULL and fills `err` on failure. It builds states only if an order depends on them. */
-lw_open_study *lw_study_file_open(lw_context *context, const char *path, lw_study_flags flags,
+/* Parses a study and reads the text of its model, for a family to open. Returns NULL and fills
+ * `err` on failure. */
+lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_study_flags flags,
                                   lw_error *err);
 /* Accepts NULL. */
 void lw_study_file_close(lw_open_study *study);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "lang/scope.h"
-#include "oracle/loaded.h"
+#include "prism/loaded.h"
 #include "swarms/build.h"
 #include "swarms/claims.h"
 #include "swarms/every_size.h"

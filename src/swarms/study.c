@@ -2,9 +2,9 @@
  * its own, since it has its own tracked agents and its own horizon. */
 #include "swarms/study.h"
 
+#include "base/jobs.h"
 #include "lang/scope.h"
-#include "oracle/jobs.h"
-#include "oracle/shelf.h"
+#include "prism/shelf.h"
 #include "swarms/build.h"
 #include "swarms/claims.h"
 #include "swarms/every_size.h"

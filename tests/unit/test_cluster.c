@@ -1,5 +1,6 @@
 /* A cluster whose processes are threads. */
 #include "cluster/cluster.h"
+#include "families/families.h"
 #include "suite.h"
 #include "written_study.h"
 

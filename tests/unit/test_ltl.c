@@ -1,5 +1,5 @@
 /* LTL products, against the meaning of the formula on every run of a small chain. */
-#include "solve/ltl.h"
+#include "ltl/ltl.h"
 #include "solve/rows.h"
 #include "specimen.h"
 #include "suite.h"

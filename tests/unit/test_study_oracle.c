@@ -1,7 +1,7 @@
 /* Sharing graphs among the nodes of a study, on any number of threads and in little memory. */
 #include <math.h>
 
-#include "oracle/jobs.h"
+#include "base/jobs.h"
 #include "suite.h"
 #include "written_study.h"
 

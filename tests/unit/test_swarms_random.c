@@ -1,9 +1,9 @@
 /* Random small swarms against their plain product: a PRISM model with one module per agent. */
 #include <glib/gstdio.h>
 
-#include "oracle/prism.h"
+#include "families/families.h"
+#include "prism/study.h"
 #include "suite.h"
-#include "swarms/family.h"
 
 enum { STATES = 3, MAX_TYPES = 2, ACTIONS = 5, MAX_BRANCHES = 2, ANY_ACTION = ACTIONS };
 enum { FIRST_JOINT = 2, GLOBAL = 4 };

@@ -2,6 +2,7 @@
 
 #include <glib/gstdio.h>
 
+#include "families/families.h"
 #include "suite.h"
 
 lw_open_study *try_study(written_study texts, lw_error *err)

@@ -2,6 +2,7 @@
 #ifndef LW_TESTS_WRITTEN_STUDY_H
 #define LW_TESTS_WRITTEN_STUDY_H
 
+#include "families/families.h"
 #include "oracle/study.h"
 
 typedef struct {

@@ -1,0 +1,17 @@
+#include "explain/members.h"
+#include "families/families.h"
+#include "prism/questions.h"
+#include "prism/study.h"
+
+const lw_family lw_prism_family = {
+    .name = "PRISM model",
+    .open = lw_prism_open,
+    .check = lw_prism_check,
+    .info = lw_prism_inspect,
+    .takes_open_points = true,
+    .explain = lw_prism_explain,
+    .draw = lw_prism_draw,
+    .starter = lw_prism_starter,
+    .export_controller = lw_prism_export,
+    .simulate = lw_prism_simulate,
+};

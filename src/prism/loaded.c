@@ -1,0 +1,130 @@
+#include "prism/loaded.h"
+
+#include "base/file.h"
+#include "check/answer.h"
+#include "lang/scope.h"
+
+static bool read_properties(lw_loaded *in, const lw_query *query, lw_error *err)
+{
+    const lw_property *listed = NULL;
+    size_t count = 0;
+    if (query->property_file) {
+        g_autofree char *text = lw_file_read(query->property_file, err);
+        if (!text ||
+            !lw_properties_parse(in->model, query->property_file, text, &listed, &count, err))
+            return false;
+    }
+    if (!query->properties || !*query->properties)
+        g_array_append_vals(in->properties, listed, count);
+    for (int i = 0; query->properties && query->properties[i]; i++) {
+        const lw_property *given =
+            lw_property_parse(in->model, query->properties[i], (lw_where){"-p", i + 1, 1}, err);
+        if (!given)
+            return false;
+        g_array_append_vals(in->properties, given, 1);
+    }
+    return true;
+}
+
+static void warn_of_replacement(lw_context *context, const lw_model *model, const char *name)
+{
+    const lw_constant *constant = &model->constants[lw_scope_find(model, name)->index];
+    g_autofree char *old = constant->definition ? lw_expr_text(constant->definition) : NULL;
+    if (old)
+        lw_warn(context, constant->where, "--const replaces the default %s = %s", name, old);
+}
+
+lw_constants *lw_constants_of_flag(lw_context *context, lw_model *model, const char *text,
+                                   lw_error *err)
+{
+    const lw_setting *settings = NULL;
+    size_t count = 0;
+    if (text && !lw_settings_parse(lw_model_arena(model), text, &settings, &count, err))
+        return NULL;
+    lw_constants *constants = lw_constants_new(model, settings, count, err);
+    for (size_t i = 0; constants && i < count; i++)
+        warn_of_replacement(context, model, settings[i].name);
+    return constants;
+}
+
+static bool set_constants(lw_context *context, lw_loaded *in, const char *text, lw_error *err)
+{
+    in->constants = lw_constants_of_flag(context, in->model, text, err);
+    if (!in->constants)
+        return false;
+    g_autofree bool *asked = g_new0(bool, in->model->constant_count);
+    for (size_t i = 0; i < in->properties->len; i++)
+        lw_expr_mentions(g_array_index(in->properties, lw_property, i).expr, NULL, asked);
+    return lw_constants_cover(in->model, in->constants, asked, err);
+}
+
+bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
+                    lw_error *err)
+{
+    *in = (lw_loaded){.model = lw_model_parse(context, query->model, text, err),
+                      .properties = g_array_new(false, false, sizeof(lw_property))};
+    return in->model && read_properties(in, query, err);
+}
+
+bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
+                    lw_error *err)
+{
+    return lw_loaded_read(context, query, text, in, err) &&
+           set_constants(context, in, query->constants, err);
+}
+
+bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model, lw_loaded *in,
+                     lw_error *err)
+{
+    *in = (lw_loaded){.model = model, .properties = g_array_new(false, false, sizeof(lw_property))};
+    return read_properties(in, query, err) && set_constants(context, in, query->constants, err);
+}
+
+bool lw_loaded_has_properties(const lw_loaded *in, const lw_query *query, lw_error *err)
+{
+    return in->properties->len > 0 ||
+           lw_fail(err, (lw_where){.file = query->property_file},
+                   "there is no property to check; give a file of them, or one with -p");
+}
+
+bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw_answer_fn *receive,
+                      void *user, lw_error *err)
+{
+    static const lw_answer_kind kinds[] = {[LW_FINDING_TRUTH] = LW_ANSWER_TRUTH,
+                                           [LW_FINDING_NUMBER] = LW_ANSWER_NUMBER,
+                                           [LW_FINDING_RANGE] = LW_ANSWER_RANGE};
+    const lw_property *property = &g_array_index(in->properties, lw_property, index);
+    lw_finding found = {0};
+    if (!lw_check_property(checker, in->constants, property->expr, &found, err))
+        return false;
+    receive(user, &(lw_answer){.name = property->name,
+                               .property = property->text,
+                               .kind = kinds[found.kind],
+                               .truth = found.truth,
+                               .value = found.value,
+                               .lower = found.lower,
+                               .upper = found.upper,
+                               .least = found.least,
+                               .greatest = found.greatest,
+                               .details = found.printed});
+    g_free(found.printed);
+    return true;
+}
+
+bool lw_loaded_build(lw_context *context, lw_loaded *in, lw_error *err)
+{
+    in->space = lw_space_build(context, in->model, in->constants, NULL, err);
+    if (in->space)
+        lw_warn_of_deadlocks(in->space);
+    return in->space != NULL;
+}
+
+void lw_loaded_clear(lw_loaded *in)
+{
+    if (in->space)
+        lw_space_free(in->space);
+    lw_constants_free(in->constants);
+    if (in->properties)
+        g_array_unref(in->properties);
+    lw_model_free(in->model);
+}

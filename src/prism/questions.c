@@ -1,0 +1,105 @@
+#include "prism/questions.h"
+
+#include "lang/scope.h"
+#include "prism/loaded.h"
+
+const char *lw_model_kind_name(lw_model_kind kind)
+{
+    static const char *const names[] = {"dtmc", "ctmc", "mdp", "pta"};
+    return names[kind];
+}
+
+bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bool *asked,
+                        lw_error *err)
+{
+    if (!lw_constants_cover_model(constants, err))
+        return false;
+    lw_constants_add_sources(model, asked);
+    double value;
+    for (uint32_t i = 0; i < model->constant_count; i++)
+        if (asked[i] && !model->constants[i].definition &&
+            !lw_constants_value(constants, i, model->constants[i].where, &value, err))
+            return false;
+    return true;
+}
+
+static bool answer_all(const lw_loaded *in, lw_answer_fn *receive, void *user, lw_error *err)
+{
+    lw_checker *checker = lw_checker_new(in->space, err);
+    bool ok = checker != NULL;
+    for (size_t i = 0; ok && i < in->properties->len; i++)
+        ok = lw_loaded_answer(in, i, checker, receive, user, err);
+    lw_checker_free(checker);
+    return ok;
+}
+
+bool lw_prism_check(lw_context *context, const lw_query *query, const char *text,
+                    lw_answer_fn *receive, void *user, lw_error *err)
+{
+    lw_loaded in;
+    bool ok = lw_loaded_open(context, query, text, &in, err) &&
+              lw_loaded_has_properties(&in, query, err) && lw_loaded_build(context, &in, err) &&
+              answer_all(&in, receive, user, err);
+    lw_loaded_clear(&in);
+    return ok;
+}
+
+/* The value of a constant expression, or "" if it has none. */
+static lw_formatted value_text(const lw_loaded *in, const lw_expr *expr)
+{
+    lw_error ignored;
+    double value;
+    if (!lw_eval(expr, &(lw_valuation){.constants = in->constants}, &value, &ignored))
+        return (lw_formatted){""};
+    if (expr->type == LW_TYPE_BOOL)
+        return value != 0 ? (lw_formatted){"true"} : (lw_formatted){"false"};
+    return lw_format(value);
+}
+
+static void list_variables(const lw_loaded *in, lw_model_info *info)
+{
+    for (uint32_t i = 0; i < in->model->variable_count; i++) {
+        const lw_variable *variable = &in->model->variables[i];
+        g_autofree char *detail =
+            variable->low ? g_strdup_printf("[%s..%s]", value_text(in, variable->low).text,
+                                            value_text(in, variable->high).text)
+                          : g_strdup(variable->clock ? "clock" : lw_type_name(variable->type));
+        lw_model_info_add_item(info, "variables", variable->name, detail);
+    }
+}
+
+static void list_names(const lw_loaded *in, lw_model_info *info)
+{
+    const lw_model *model = in->model;
+    for (uint32_t i = 0; i < model->constant_count; i++) {
+        const char *name = model->constants[i].name;
+        lw_model_info_add_item(info, "constants", name,
+                               value_text(in, lw_scope_find(model, name)->value).text);
+    }
+    for (uint32_t i = 0; i < lw_scope_size(model); i++)
+        if (lw_scope_symbol(model, i)->kind == LW_SYMBOL_LABEL)
+            lw_model_info_add_item(info, "labels", lw_scope_symbol(model, i)->name, "");
+    for (uint32_t i = 0; i < model->reward_count; i++) {
+        const char *name = model->rewards[i].name;
+        lw_model_info_add_item(info, "rewards", name ? name : lw_format(i + 1).text, "");
+    }
+}
+
+bool lw_prism_inspect(lw_context *context, const lw_query *query, const char *text,
+                      lw_model_info *info, lw_error *err)
+{
+    lw_loaded in;
+    bool ok = lw_loaded_open(context, query, text, &in, err) && lw_loaded_build(context, &in, err);
+    if (ok) {
+        info->kind = lw_model_kind_name(in.model->kind);
+        lw_model_info_add_count(info, "states", in.space->mdp.state_count);
+        lw_model_info_add_count(info, "choices", in.space->mdp.choice_count);
+        lw_model_info_add_count(info, "transitions", lw_space_transition_count(in.space));
+        lw_model_info_add_count(info, "initial", in.space->initial_count);
+        lw_model_info_add_count(info, "deadlocks", in.space->deadlock_count);
+        list_variables(&in, info);
+        list_names(&in, info);
+    }
+    lw_loaded_clear(&in);
+    return ok;
+}

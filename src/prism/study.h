@@ -1,0 +1,83 @@
+/* A study of a PRISM model. */
+#ifndef LW_PRISM_STUDY_H
+#define LW_PRISM_STUDY_H
+
+#include "check/request.h"
+#include "oracle/binding.h"
+#include "oracle/family.h"
+
+/* For a family whose model has only names: what builds its states in place of lw_space_build. */
+typedef struct {
+    lw_space *(*build)(const void *self, const lw_constants *constants, lw_error *err);
+    const void *self;
+    uint32_t input_count;
+    const lw_expr *const *inputs; /* all that `build` evaluates */
+} lw_state_source;
+
+/* An open study of a PRISM model. Sets of axes have one bit per axis. */
+typedef struct {
+    lw_open_study *study;
+    lw_model *model;
+    lw_binding *binding;
+    const lw_expr **requirements;
+    const lw_expr *start; /* NULL for the initial states */
+    uint32_t keep_count, enforce_count;
+    const lw_expr *keeps[LW_MAX_AXES], *enforces[LW_MAX_AXES];
+    uint32_t graph_axes;  /* they occur in ranges, initial values, guards, invariants or updates */
+    uint32_t weight_axes; /* the others that occur in probabilities or rates */
+    uint32_t reward_axes;
+    /* Per constant: a probability or rate mentions it; another part of the model or study does. */
+    bool *in_weights, *elsewhere;
+    uint32_t pass_axes;                  /* `one_pass`, with the same starts */
+    uint32_t varied_axes[LW_VARIATIONS]; /* those along which nodes are `neighbours` */
+    lw_neighbours neighbours;
+    struct lw_shelf *shelf;
+    uint32_t first_asked, asked_count; /* the requirements that lw_prism_evaluate answers */
+    bool allow_deadlocks;
+    lw_state_source source;
+} lw_prism_study;
+
+/* Reads the study that has been opened so far, and sets its oracle, whose `self` is the
+ * lw_prism_study. */
+bool lw_prism_open(lw_open_study *study, lw_error *err);
+
+/* The two halves of that, for a family that sets `study` and `model` first, and `source` between
+ * them. lw_prism_clear releases what they made, and the model. */
+bool lw_prism_read(lw_prism_study *prism, lw_error *err);
+bool lw_prism_plan(lw_prism_study *prism, lw_error *err);
+void lw_prism_clear(lw_prism_study *prism);
+
+/* What one requirement asks at the point that has `constants`. */
+lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *constants,
+                            uint32_t requirement);
+
+/* The oracle's `evaluate`. */
+bool lw_prism_evaluate(void *self, const lw_batch *batch, lw_error *err);
+
+/* Orders every attribute and gives it its ground. */
+bool lw_prism_prove(lw_prism_study *prism, lw_error *err);
+
+/* Fails if the threshold or a bound of a requirement's outermost operator is out of range at an end
+ * of its axes, which must be ordered. */
+bool lw_prism_check_extremes(const lw_prism_study *prism, lw_error *err);
+
+/* Sets `pass_axes`, `varied_axes`, `neighbours` and each axis's `one_pass` and `in_lanes`. */
+void lw_prism_find_passes(lw_prism_study *prism);
+
+/* Whether a requirement, or its negation, is met by the best controller rather than by all. */
+bool lw_asks_for_best(const lw_expr *expr, bool negated);
+
+static inline bool lw_has_choices(const lw_model *model)
+{
+    return model->kind == LW_MODEL_MDP || model->kind == LW_MODEL_PTA;
+}
+
+/* Fails unless every constant has a value that the model needs or that `asked` flags. It extends
+ * `asked` by their sources. */
+bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bool *asked,
+                        lw_error *err);
+
+/* "mdp" and so on. */
+const char *lw_model_kind_name(lw_model_kind kind);
+
+#endif
