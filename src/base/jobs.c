@@ -8,7 +8,9 @@ static void run_side_by_side(lw_context *context, size_t count, lw_job *job, voi
 {
     atomic_bool failed = false;
 #pragma omp parallel for schedule(dynamic) num_threads(lw_threads(context))
-    for (size_t i = 0; i < count; i++) {
+    for (size_t turn = 0; turn < count; turn++) {
+        /* Models mostly grow towards one end of an axis, and the largest should not come last. */
+        size_t i = turn % 2 ? turn / 2 : count - 1 - turn / 2;
         lw_error ignored;
         if (atomic_load(&failed))
             continue;

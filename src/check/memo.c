@@ -1,12 +1,34 @@
 #include "check/memo.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/hash.h"
 #include "lang/constants.h"
 #include "lang/property.h"
 
 /* What the table, the key and the allocator spend on an entry, roughly. */
 #define ENTRY_OVERHEAD 192
+
+guint lw_key_bytes_hash(const void *bytes)
+{
+    const GString *text = bytes;
+    uint64_t hash = text->len, word = 0;
+    size_t at = 0;
+    for (; at + sizeof word <= text->len; at += sizeof word) {
+        memcpy(&word, text->str + at, sizeof word);
+        hash = lw_hash_mix(hash, word);
+    }
+    for (; at < text->len; at++)
+        word = word << 8 | (unsigned char)text->str[at];
+    return (guint)lw_hash_mix(hash, word);
+}
+
+gboolean lw_key_bytes_equal(const void *left, const void *right)
+{
+    const GString *a = left, *b = right;
+    return a->len == b->len && memcmp(a->str, b->str, a->len) == 0;
+}
 
 lw_key lw_key_new(char kind)
 {
@@ -178,8 +200,8 @@ lw_memo *lw_memo_new(size_t budget)
 {
     lw_memo *memo = g_new0(lw_memo, 1);
     g_mutex_init(&memo->lock);
-    memo->entries = g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal,
-                                          free_bytes, free_entry);
+    memo->entries =
+        g_hash_table_new_full(lw_key_bytes_hash, lw_key_bytes_equal, free_bytes, free_entry);
     memo->budget = budget;
     return memo;
 }

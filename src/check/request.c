@@ -23,7 +23,7 @@ typedef struct {
 
 static GHashTable *key_table_new(void)
 {
-    return g_hash_table_new((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal);
+    return g_hash_table_new(lw_key_bytes_hash, lw_key_bytes_equal);
 }
 
 /* What the checker must hold for this task and for none before it, roughly. */

@@ -86,6 +86,15 @@ static void put_header(GString *out, const lw_lattice *lattice)
             put_name(out, "worst", lattice->axes[i].name);
 }
 
+/* Only a budget brings these columns, so an axis may have the name of one. */
+static void put_belief_name(GString *out, const lw_lattice *lattice, const char *name)
+{
+    bool taken = false;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        taken |= g_str_equal(lattice->axes[i].name, name);
+    put_name(out, taken ? "predicted" : NULL, name);
+}
+
 static lw_formatted number_field(bool known, double value)
 {
     return known && !isnan(value) ? lw_format(value) : (lw_formatted){""};
@@ -184,7 +193,9 @@ static bool stage_frontier(const sheet *table, lw_folder *folder, lw_error *err)
     const lw_findings *findings = table->results->findings;
     g_autoptr(GString) out = g_string_new(NULL);
     put_header(out, table->lattice);
-    put(out, table->results->budget ? "basis,probability" : "basis");
+    put(out, "basis");
+    if (table->results->budget)
+        put_belief_name(out, table->lattice, "probability");
     end_row(out);
     size_t rows = 0;
     for (size_t s = 0; s < findings->scenario_count; s++) {
@@ -226,7 +237,10 @@ static bool stage_posterior(const sheet *table, lw_folder *folder, lw_error *err
     }
     g_autoptr(GString) out = g_string_new(NULL);
     put_axis_names(out, lattice);
-    g_string_append(out, "verdict,probability,mean,low,high\n");
+    static const char *const names[] = {"verdict", "probability", "mean", "low", "high"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        put_belief_name(out, lattice, names[i]);
+    end_row(out);
     uint32_t counts[LW_MAX_AXES], point[LW_MAX_AXES], axes = 0;
     for (uint32_t i = 0; i < lattice->axis_count; i++) {
         counts[i] = 1;

@@ -22,6 +22,9 @@
 #define SAMPLES_PER_AXIS 8
 #define REACH 0.1
 
+/* The score of about 1000 times the threshold's odds or value, which is surely far from it. */
+#define FAR_SCORE 7.0
+
 /* Scores that differ by less than this share are on one plateau. */
 #define PLATEAU 0.04
 
@@ -128,6 +131,18 @@ static double distance_from_centre(const patch *local, const double *x)
     return squared;
 }
 
+/* A probability of 0 says only that the threshold is far. It would dominate the fit, so it counts
+ * as no farther than the samples around it. */
+static void tame_extremes(lw_gp *gp, lw_scale scale)
+{
+    double farthest = FAR_SCORE;
+    for (uint32_t i = 0; i < gp->count; i++)
+        if (!lw_score_is_extreme(scale, gp->y[i]))
+            farthest = fmax(farthest, fabs(gp->y[i]));
+    for (uint32_t i = 0; i < gp->count; i++)
+        gp->y[i] = CLAMP(gp->y[i], -farthest, farthest);
+}
+
 static void choose_samples(const lw_guide *guide, uint32_t requirement, const lw_ranks *centre,
                            patch *local)
 {
@@ -143,6 +158,7 @@ static void choose_samples(const lw_guide *guide, uint32_t requirement, const lw
         gp->y[i] = lw_score(known->scale, outcome);
         gp->noise[i] = error * error / (known->variance > 0 ? known->variance : 1);
     }
+    tame_extremes(gp, known->scale);
 }
 
 /* Fits the chosen samples with the present length scales, and returns the log likelihood. */
@@ -274,10 +290,14 @@ static bool was_misled(lw_guide *guide, uint32_t sample)
     lw_node node = lw_ledger_node(guide->ledger, sample);
     lw_ranks ranks = lw_ledger_ranks(guide->ledger, sample);
     double x[LW_MAX_AXES];
-    double score = lw_score(guide->models[node.binding].scale, &node.outcomes[node.binding]);
-    return is_on_plateau(guide, node.binding, &ranks, score) &&
-           fabs(lw_gp_mean(process_at(guide, node.binding, &ranks, x), x) - score) >=
-               fabs(score) / 2;
+    lw_scale scale = guide->models[node.binding].scale;
+    double score = lw_score(scale, &node.outcomes[node.binding]);
+    if (!is_on_plateau(guide, node.binding, &ranks, score))
+        return false;
+    double mean = lw_gp_mean(process_at(guide, node.binding, &ranks, x), x);
+    if (lw_score_is_extreme(scale, score))
+        return mean * copysign(1, score) <= FAR_SCORE / 2;
+    return fabs(mean - score) >= fabs(score) / 2;
 }
 
 bool lw_guide_learn(lw_guide *guide, lw_error *err)

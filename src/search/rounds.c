@@ -88,8 +88,9 @@ static bool is_anticipated(const planner *plan, const lw_ranks *node)
     return false;
 }
 
-/* A node that may be on the frontier is computed in full at once, and so is one that the guide is
- * to start from. One pass serves many nodes, so there is no point in cutting it short. */
+/* A node that may be on the frontier is computed in full at once. So is one that the guide learns
+ * from: near the threshold, bounds that just settle a verdict say nothing of the slope. One pass
+ * serves many nodes, so there is no point in cutting it short. */
 static bool add_proposal(planner *plan, const lw_ranks *node)
 {
     if (is_anticipated(plan, node))
@@ -98,7 +99,8 @@ static bool add_proposal(planner *plan, const lw_ranks *node)
     proposal added = {.node = *node, .in_full = plan->one_pass || guide, .place = plan->count};
     if (is_guided(plan)) {
         added.expected = lw_guide_expects_to_hold(guide, node) ? LW_HOLDS : LW_FAILS;
-        added.in_full = plan->one_pass || added.expected == LW_HOLDS;
+        added.in_full =
+            plan->one_pass || added.expected == LW_HOLDS || lw_guide_is_reliable(guide, node);
         added.doubt = plan->quest.budget == UINT64_MAX ? 0 : lw_guide_doubt(guide, node);
     }
     plan->batch[plan->count++] = added;

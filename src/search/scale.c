@@ -3,8 +3,8 @@
 #include <math.h>
 
 /* Scores level off at the logarithm of this ratio. Otherwise a probability of 0 or an infinite cost
- * would be infinitely far from the threshold, and values far from it would dominate the fit. */
-#define LEAST_RATIO 0.01
+ * would be infinitely far from the threshold. */
+#define LEAST_RATIO 1e-12
 #define GREATEST_PLAIN 1e100
 
 /* A smooth process need not pass exactly through 1 and -1. */
@@ -39,6 +39,11 @@ double lw_score(lw_scale scale, const lw_outcome *outcome)
     if (scale == LW_SCALE_VERDICT)
         return (outcome->verdict == LW_HOLDS) - (outcome->verdict == LW_FAILS);
     return score_at(scale, outcome, outcome->value);
+}
+
+bool lw_score_is_extreme(lw_scale scale, double score)
+{
+    return scale < LW_SCALE_PLAIN && fabs(score) > -log(2 * LEAST_RATIO);
 }
 
 double lw_score_error(lw_scale scale, const lw_outcome *outcome)

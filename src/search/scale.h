@@ -23,4 +23,7 @@ double lw_score_error(lw_scale scale, const lw_outcome *outcome);
 /* The value that has a score. NaN on LW_SCALE_VERDICT. */
 double lw_score_value(lw_scale scale, double score, double threshold, bool at_most);
 
+/* Whether a score stands for a value at the very end of its scale, such as a probability of 0. */
+bool lw_score_is_extreme(lw_scale scale, double score);
+
 #endif

@@ -17,6 +17,16 @@ module walk
 endmodule
 rewards "height" true : x; endrewards
 """
+QUEUE = """
+ctmc
+const int places;
+const double service;
+module queue
+    waiting : [0..places];
+    [] waiting<places -> 1 : (waiting'=waiting+1);
+    [] waiting>0 -> service : (waiting'=waiting-1);
+endmodule
+"""
 PROPERTIES = [
     "P>={rho} [ F<=t x=6 ]",
     "P>={rho} [ F=t x=6 ]",
@@ -53,6 +63,32 @@ class SearchTest(CliTest):
                 require {requirement.format(rho=chance.choice([0, 0.1, 0.3, 0.5, 0.8, 1]))};
             """
             self.assert_same_frontier(self.write("walk.lattice", study), ["t", "p", "stride"])
+
+    def test_smooth_planes_take_little_more_than_their_certificates(self):
+        """Rough values mislead near 0.99, and a loss falls by orders of magnitude."""
+        self.write("queue.prism", QUEUE)
+        queue = """
+            model "queue.prism";
+            attribute places in 1..60 monotone;
+            attribute service in 1..2 step 0.01 monotone;
+            require S<=0.001 [ waiting=places ];
+        """
+        for study in (ROOT / "bench/models/pumps.lattice", self.write("queue.lattice", queue)):
+            result, _ = self.search("frontier", study)
+            self.assertLessEqual(result["computed"], 1.25 * result["certificate"], study)
+
+    def test_a_budget_adds_no_column_with_the_name_of_an_axis(self):
+        self.write("walk.prism", WALK)
+        study = """
+            model "walk.prism"; const p = 0.8; const stride = 2;
+            attribute low in 1..20; attribute probability in 0.9..0.1 step 0.1;
+            require P>=probability [ F<=low x=6 ];
+        """
+        self.search("frontier", self.write("walk.lattice", study), "--budget", "8")
+        for table in ("frontier.csv", "posterior.csv"):
+            names = (self.dir / "frontier" / table).read_text().splitlines()[0].split(",")
+            self.assertIn("predicted.probability", names)
+            self.assertEqual(len(names), len(set(names)))
 
     def test_lattices_with_little_to_search(self):
         self.write("walk.prism", WALK)
