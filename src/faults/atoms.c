@@ -24,9 +24,11 @@ static lw_valuation valuation(const lw_atoms *atoms)
 
 static void read_values(lw_atoms *atoms, const lw_atom *atom, const uint32_t *individuals)
 {
-    for (const lw_reading *at = atom->readings; at < atom->readings + atom->reading_count; at++)
-        atoms->variables[at->variable] =
-            lw_locals_values(atoms->locals, individuals[at->individual])[at->slot];
+    for (uint32_t r = 0; r < atom->reading_count; r++) {
+        lw_reading at = atom->readings[r];
+        atoms->variables[at.variable] =
+            lw_locals_values(atoms->locals, individuals[at.individual])[at.slot];
+    }
 }
 
 bool lw_atoms_counts(lw_atoms *atoms, uint32_t count, uint32_t local, bool *counted, lw_error *err)

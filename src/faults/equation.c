@@ -83,8 +83,8 @@ static void count_moves(const lw_equation *self, GPtrArray *gains, GPtrArray *lo
     const lw_swarm *swarm = locals->swarm;
     g_autoptr(GPtrArray) sides = new_lists(2 * swarm->action_count);
     for (uint32_t local = 0; local < locals->count; local++) {
-        const lw_move *first = &locals->moves[locals->items[local].first_move];
-        for (const lw_move *move = first; move < first + locals->items[local].move_count; move++) {
+        for (uint32_t m = 0; m < locals->items[local].move_count; m++) {
+            const lw_move *move = &locals->moves[locals->items[local].first_move + m];
             for (uint32_t r = 0; r < move->result_count; r++) {
                 lw_term times = lw_smt_natural(self->smt);
                 add_to(losses, local, times);

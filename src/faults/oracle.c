@@ -94,10 +94,9 @@ static bool evaluate(void *opened, const lw_batch *batch, lw_error *err)
 
 static bool refuse_state_conditions(const lw_study_syntax *syntax, lw_error *err)
 {
-    for (const lw_axis_syntax *axis = syntax->axes; axis < syntax->axes + syntax->axis_count;
-         axis++)
-        if (axis->keep.text || axis->enforce.text)
-            return lw_unsupported(err, axis->name.where,
+    for (uint32_t i = 0; i < syntax->axis_count; i++)
+        if (syntax->axes[i].keep.text || syntax->axes[i].enforce.text)
+            return lw_unsupported(err, syntax->axes[i].name.where,
                                   "keep and enforce are not supported in the logic of faults; put "
                                   "the condition in the requirement, as in A [ a U b ]");
     if (syntax->start.text && strcmp(syntax->start.text, "\"init\"") != 0)
