@@ -22,6 +22,14 @@ static void trace_axes(lw_binding *binding)
 /* Finds wrong types and constants that can't be set, which are the same at every point. */
 static bool check_settings(const lw_binding *binding, lw_error *err)
 {
+    const lw_lattice *lattice = binding->study->lattice;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (binding->model->constants[binding->axis_constant[i]].type == LW_TYPE_INT &&
+            lw_axis_type(&lattice->axes[i]) == LW_TYPE_DOUBLE)
+            return lw_fail(err, binding->study->syntax->axes[i].values_where,
+                           "'%s' is an int constant, but these values are doubles; a decimal point "
+                           "or a '/' anywhere in them makes them so",
+                           lattice->axes[i].name);
     lw_constants *constants = lw_binding_constants(binding, (uint32_t[LW_MAX_AXES]){0}, err);
     bool ok = constants != NULL;
     lw_constants_free(constants);
