@@ -3,7 +3,7 @@
 #include "api/model.h"
 #include "api/study.h"
 #include "base/memory.h"
-#include "explain/standing.h"
+#include "explain/worst_case.h"
 
 bool lw_hold_model(lw_held_subject *held, lw_context *context, const lw_query *query, lw_error *err)
 {
@@ -19,11 +19,10 @@ static bool close_point(const lw_open_study *study, uint32_t *point, lw_error *e
     bool open = false;
     for (uint32_t i = 0; i < study->lattice->axis_count; i++)
         open |= point[i] == LW_ANY_POSITION;
-    LW_AUTO lw_standing *standings = open ? lw_standings(study, point, 1, err) : NULL;
-    if (standings)
-        memcpy(point, standings[lw_standings_binding(study, standings)].point,
-               sizeof standings->point);
-    return standings || !open;
+    LW_AUTO lw_worst_case *cases = open ? lw_worst_cases(study, point, 1, err) : NULL;
+    if (cases)
+        memcpy(point, cases[lw_worst_cases_binding(study, cases)].point, sizeof cases->point);
+    return cases || !open;
 }
 
 bool lw_hold_node(lw_held_subject *held, lw_study *study, const char *at, lw_error *err)

@@ -3,6 +3,7 @@
  * So for everyday magnitudes the same text is found in exact 128-bit arithmetic. */
 #include <float.h>
 #include <glib.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -82,4 +83,31 @@ lw_formatted lw_format(double value)
             break;
     }
     return out;
+}
+
+lw_formatted lw_format_rounded(double value, int digits)
+{
+    char format[16];
+    g_snprintf(format, sizeof format, "%%.%dg", digits);
+    lw_formatted out;
+    g_ascii_formatd(out.text, sizeof out.text, format, value);
+    return out;
+}
+
+lw_formatted lw_format_count(uint64_t count)
+{
+    lw_formatted digits, out = {""};
+    int length = g_snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
+    char *end = out.text;
+    for (int i = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits.text[i];
+    }
+    return out;
+}
+
+const char *lw_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
 }

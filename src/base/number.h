@@ -1,9 +1,10 @@
-/* Exact numbers, and doubles as text. */
+/* Exact numbers, and numbers as text. */
 #ifndef LW_BASE_NUMBER_H
 #define LW_BASE_NUMBER_H
 
 #include <gmp.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The exact meaning of a probability, rate, reward or threshold. */
 typedef struct {
@@ -28,5 +29,14 @@ typedef struct {
 } lw_formatted;
 
 lw_formatted lw_format(double value);
+
+/* A number for a reader, to `digits` significant digits and in any locale. */
+lw_formatted lw_format_rounded(double value, int digits);
+
+/* "966,128" */
+lw_formatted lw_format_count(uint64_t count);
+
+/* The ending of a plural noun, unless `count` is 1. */
+const char *lw_plural(uint64_t count);
 
 #endif

@@ -50,7 +50,7 @@ static bool find_ends(const lw_column *column, lw_where where, lw_value *least, 
 static bool find_number(const lw_scene *scene, const lw_expr *expr, const lw_set *states,
                         bool as_range, lw_finding *finding, lw_error *err)
 {
-    for (lw_effort effort = LW_EFFORT_NORMAL; effort <= LW_EFFORT_EXACT; effort++) {
+    for (lw_effort_level effort = LW_EFFORT_NORMAL; effort <= LW_EFFORT_EXACT; effort++) {
         LW_AUTO_COLUMN lw_column column = {0};
         LW_AUTO_VALUE lw_value least = {0}, greatest = {0};
         if (!lw_values_of(scene, expr, states, effort, &column, err) ||

@@ -8,7 +8,7 @@
 #include "check/value.h"
 
 /* How hard a number is worked on. Only ties and cancellation need more than the first. */
-typedef enum { LW_EFFORT_NORMAL, LW_EFFORT_FINE, LW_EFFORT_EXACT } lw_effort;
+typedef enum { LW_EFFORT_NORMAL, LW_EFFORT_FINE, LW_EFFORT_EXACT } lw_effort_level;
 
 /* An expression is undecided in the states that are `possible` but not `sure`. */
 typedef struct {
@@ -34,8 +34,8 @@ const lw_truth *lw_truth_everywhere(const lw_scene *scene, const lw_expr *expr, 
 /* The same for an expression that must be decided. */
 const lw_set *lw_states_where(const lw_scene *scene, const lw_expr *expr, lw_error *err);
 
-bool lw_values_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among, lw_effort effort,
-                  lw_column *column, lw_error *err);
+bool lw_values_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+                  lw_effort_level effort, lw_column *column, lw_error *err);
 
 /* The values of a P, R or S, which are remembered for its other thresholds. */
 bool lw_values_for_any_threshold(const lw_scene *scene, const lw_expr *expr, const lw_set *among,

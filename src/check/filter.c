@@ -1,5 +1,6 @@
 #include "check/filter.h"
 
+#include "base/compare.h"
 #include "check/reduce.h"
 
 static bool is_print(lw_filter filter)
@@ -52,7 +53,7 @@ static int compare_states(const void *a, const void *b, void *user)
     lw_space_valuation(space, order->scene->constants, *(const uint32_t *)b, order->b);
     for (uint32_t i = 0; i < space->model->variable_count; i++)
         if (order->a[i] != order->b[i])
-            return order->a[i] < order->b[i] ? -1 : 1;
+            return LW_COMPARE(order->a[i], order->b[i]);
     return 0;
 }
 
@@ -92,7 +93,7 @@ static bool fold_truths(const lw_scene *scene, const lw_expr *filter, const lw_s
 }
 
 static bool fold_numbers(const lw_scene *scene, const lw_expr *filter, const lw_set *states,
-                         lw_effort effort, lw_value *value, lw_error *err)
+                         lw_effort_level effort, lw_value *value, lw_error *err)
 {
     lw_filter how = filter->details->filter;
     bool extreme = how == LW_FILTER_MIN || how == LW_FILTER_MAX;
@@ -103,15 +104,15 @@ static bool fold_numbers(const lw_scene *scene, const lw_expr *filter, const lw_
                      .states = states_to_read(scene, how, states, err)};
     if (!reduction.states)
         return false;
-    for (lw_effort step = extreme ? LW_EFFORT_NORMAL : effort; step <= effort; step++)
+    for (lw_effort_level step = extreme ? LW_EFFORT_NORMAL : effort; step <= effort; step++)
         if (!lw_reduce(&reduction, step, err))
             return false;
     lw_value_copy(value, &reduction.result);
     return true;
 }
 
-static bool fold(const lw_scene *scene, const lw_expr *filter, lw_effort effort, lw_value *value,
-                 lw_error *err)
+static bool fold(const lw_scene *scene, const lw_expr *filter, lw_effort_level effort,
+                 lw_value *value, lw_error *err)
 {
     const lw_truth *states = lw_filter_states(scene, filter, err);
     if (!states)
@@ -132,7 +133,7 @@ static void free_value(void *value)
 }
 
 /* The value of a filter that is the same in all states. The checker owns it. */
-static const lw_value *folded(const lw_scene *scene, const lw_expr *filter, lw_effort effort,
+static const lw_value *folded(const lw_scene *scene, const lw_expr *filter, lw_effort_level effort,
                               lw_error *err)
 {
     g_auto(lw_key) key = lw_key_new('f');
@@ -178,7 +179,7 @@ static bool find_attainers(const lw_scene *scene, const lw_expr *filter, lw_trut
         .expr = filter->args[0],
         .how = filter->details->filter == LW_FILTER_ARGMIN ? LW_FILTER_MIN : LW_FILTER_MAX,
         .states = lw_set_copy(scene->context, states->sure, scene->size, err)};
-    for (lw_effort effort = LW_EFFORT_NORMAL; effort <= LW_EFFORT_EXACT; effort++) {
+    for (lw_effort_level effort = LW_EFFORT_NORMAL; effort <= LW_EFFORT_EXACT; effort++) {
         if (!reduction.states || !lw_reduce(&reduction, effort, err))
             return false;
         if (record_attainers(&reduction, NULL))
@@ -212,7 +213,7 @@ bool lw_filter_truth(const lw_scene *scene, const lw_expr *filter, const lw_set 
 }
 
 bool lw_filter_values(const lw_scene *scene, const lw_expr *filter, const lw_set *among,
-                      lw_effort effort, lw_column *column, lw_error *err)
+                      lw_effort_level effort, lw_column *column, lw_error *err)
 {
     if (is_print(filter->details->filter))
         return lw_values_of(scene, filter->args[0], among, effort, column, err);

@@ -7,7 +7,7 @@
 bool lw_filter_truth(const lw_scene *scene, const lw_expr *filter, const lw_set *among,
                      lw_truth *truth, lw_error *err);
 bool lw_filter_values(const lw_scene *scene, const lw_expr *filter, const lw_set *among,
-                      lw_effort effort, lw_column *column, lw_error *err);
+                      lw_effort_level effort, lw_column *column, lw_error *err);
 
 /* The states of a filter, which the checker owns. It fails if there are none. */
 const lw_truth *lw_filter_states(const lw_scene *scene, const lw_expr *filter, lw_error *err);

@@ -1,5 +1,6 @@
 #include "check/measure.h"
 
+#include "base/compare.h"
 #include "check/problem.h"
 #include "solve/rows.h"
 
@@ -9,7 +10,7 @@
 /* What a plan takes for each state and each entry, roughly. */
 #define PLAN_BYTES_PER_ITEM 16
 
-double lw_effort_precision(lw_effort effort)
+double lw_effort_precision(lw_effort_level effort)
 {
     return effort == LW_EFFORT_NORMAL ? NORMAL_PRECISION : FINE_PRECISION;
 }
@@ -51,17 +52,11 @@ typedef struct {
     lw_column *column;
 } exact_listener;
 
-static int compare_indices(const void *a, const void *b)
-{
-    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-    return (x > y) - (x < y);
-}
-
 static void take_exact(void *user, uint32_t state, mpq_srcptr exact)
 {
     const exact_listener *listener = user;
     const uint32_t *place =
-        bsearch(&state, listener->states, listener->column->count, sizeof state, compare_indices);
+        bsearch(&state, listener->states, listener->column->count, sizeof state, lw_compare_uint32);
     learn_exactly(&listener->column->items[place - listener->states], exact, false);
 }
 
@@ -92,7 +87,7 @@ static bool solve_bounded_exactly(const lw_question *question, lw_bounded_query 
     return true;
 }
 
-static bool solve_bounded(const lw_question *question, const lw_set *wanted, lw_effort effort,
+static bool solve_bounded(const lw_question *question, const lw_set *wanted, lw_effort_level effort,
                           lw_column *column, lw_error *err)
 {
     lw_window window = lw_question_window(question);

@@ -5,7 +5,7 @@
 #include "check/question.h"
 
 typedef struct {
-    lw_effort effort;
+    lw_effort_level effort;
     lw_early_stop stop;
     double threshold; /* of `stop` */
     /* NULL, or what identifies the wanted states. Checkers of one graph then share their plans. */
@@ -13,7 +13,7 @@ typedef struct {
 } lw_demand;
 
 /* The relative precision to ask of a solver. */
-double lw_effort_precision(lw_effort effort);
+double lw_effort_precision(lw_effort_level effort);
 
 /* The values of a P, R or S, whatever its threshold. `limits` may be NULL. */
 bool lw_measure_operator(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,

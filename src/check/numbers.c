@@ -3,7 +3,7 @@
 #include "check/measure.h"
 
 /* A double means the rational of its literals, unless it has none, as 1/0 does not. */
-static bool evaluate_plain(const lw_expr *expr, const lw_valuation *at, lw_effort effort,
+static bool evaluate_plain(const lw_expr *expr, const lw_valuation *at, lw_effort_level effort,
                            lw_value *value, lw_error *err)
 {
     double plain;
@@ -26,7 +26,7 @@ static bool evaluate_plain(const lw_expr *expr, const lw_valuation *at, lw_effor
 }
 
 static bool values_of_plain(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                            lw_effort effort, lw_column *column, lw_error *err)
+                            lw_effort_level effort, lw_column *column, lw_error *err)
 {
     g_autofree int32_t *variables = g_new(int32_t, scene->space->model->variable_count + 1);
     if (!lw_column_init(column, scene->context, lw_set_count(among, scene->size), err))
@@ -49,7 +49,7 @@ static bool values_of_plain(const lw_scene *scene, const lw_expr *expr, const lw
 }
 
 static bool values_of_choice(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                             lw_effort effort, lw_column *column, lw_error *err)
+                             lw_effort_level effort, lw_column *column, lw_error *err)
 {
     LW_AUTO_TRUTH lw_truth condition = {0};
     LW_AUTO_COLUMN lw_column then = {0}, otherwise = {0};
@@ -78,7 +78,7 @@ static bool values_of_choice(const lw_scene *scene, const lw_expr *expr, const l
 }
 
 static bool values_of_arithmetic(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                                 lw_effort effort, lw_column *column, lw_error *err)
+                                 lw_effort_level effort, lw_column *column, lw_error *err)
 {
     bool whole = expr->type == LW_TYPE_INT;
     if (!lw_values_of(scene, expr->args[0], among, effort, column, err))
@@ -99,7 +99,7 @@ static bool values_of_arithmetic(const lw_scene *scene, const lw_expr *expr, con
 }
 
 static bool values_of_operation(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                                lw_effort effort, lw_column *column, lw_error *err)
+                                lw_effort_level effort, lw_column *column, lw_error *err)
 {
     if (expr->op == LW_OP_IF)
         return values_of_choice(scene, expr, among, effort, column, err);
@@ -127,7 +127,7 @@ static bool copy_column(const lw_scene *scene, const lw_column *from, lw_column 
 }
 
 static bool remembered_values(const lw_scene *scene, const lw_key *key, const lw_expr *expr,
-                              const lw_set *among, lw_effort effort, lw_column *column,
+                              const lw_set *among, lw_effort_level effort, lw_column *column,
                               lw_error *err)
 {
     const lw_column *known = lw_recall(scene, key);
@@ -146,7 +146,7 @@ static bool remembered_values(const lw_scene *scene, const lw_key *key, const lw
 }
 
 static bool values_of_named(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                            lw_effort effort, lw_column *column, lw_error *err)
+                            lw_effort_level effort, lw_column *column, lw_error *err)
 {
     g_auto(lw_key) key = lw_scene_key_among(scene, 'N', expr, among);
     lw_key_add(&key, effort);
@@ -161,8 +161,8 @@ bool lw_values_for_any_threshold(const lw_scene *scene, const lw_expr *expr, con
     return remembered_values(scene, &key, expr, among, LW_EFFORT_NORMAL, column, err);
 }
 
-bool lw_values_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among, lw_effort effort,
-                  lw_column *column, lw_error *err)
+bool lw_values_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+                  lw_effort_level effort, lw_column *column, lw_error *err)
 {
     if (lw_set_is_empty(among, scene->size))
         return true;

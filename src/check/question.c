@@ -10,7 +10,7 @@ bool lw_is_measured(const lw_expr *expr)
 
 bool lw_is_ceiling(const lw_expr *expr)
 {
-    lw_comparison comparison = expr->details->comparison;
+    lw_comparator comparison = expr->details->comparison;
     return comparison == LW_COMPARE_LESS || comparison == LW_COMPARE_AT_MOST;
 }
 
@@ -248,7 +248,7 @@ static bool find_undecided_atoms(lw_question *question, const lw_expr *formula, 
 }
 
 bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_expr *expr,
-                      const lw_limits *limits, lw_side side, lw_error *err)
+                      const lw_limits *limits, lw_value_side side, lw_error *err)
 {
     *question = (lw_question){.scene = *scene,
                               .expr = expr,

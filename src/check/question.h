@@ -17,7 +17,7 @@ typedef enum { LW_METHOD_UNBOUNDED, LW_METHOD_BOUNDED, LW_METHOD_PRODUCT } lw_me
 
 /* Which end of the operator's value is meant, where a nested operator is undecided in some states.
  * Those are then read in the way that makes the value least, or greatest. */
-typedef enum { LW_SIDE_LOWER, LW_SIDE_UPPER } lw_side;
+typedef enum { LW_SIDE_LOWER, LW_SIDE_UPPER } lw_value_side;
 
 /* The checker owns its sets and rewards, until it is next trimmed. */
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
         *path;    /* the operand; unless it takes an automaton, without negations around it */
     bool negated; /* an odd number of those was taken off */
     lw_limits limits;
-    lw_side side;
+    lw_value_side side;
     bool vague; /* the two sides differ */
     bool blind; /* no reading of the undecided states bounds the value */
 
@@ -51,7 +51,7 @@ typedef struct {
 
 /* `limits` may be NULL. Clear the question whatever happens. */
 bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_expr *expr,
-                      const lw_limits *limits, lw_side side, lw_error *err);
+                      const lw_limits *limits, lw_value_side side, lw_error *err);
 void lw_question_clear(lw_question *question);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_question, lw_question_clear)
 

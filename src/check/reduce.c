@@ -42,7 +42,7 @@ static bool divide_by_count(lw_reduction *reduction, lw_error *err)
     return true;
 }
 
-bool lw_reduce(lw_reduction *reduction, lw_effort effort, lw_error *err)
+bool lw_reduce(lw_reduction *reduction, lw_effort_level effort, lw_error *err)
 {
     lw_column *column = &reduction->column;
     const lw_expr *expr = reduction->expr;

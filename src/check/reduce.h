@@ -17,7 +17,7 @@ typedef struct {
 } lw_reduction;
 
 /* Sets `column` and `result`. It may be repeated with more effort. */
-bool lw_reduce(lw_reduction *reduction, lw_effort effort, lw_error *err);
+bool lw_reduce(lw_reduction *reduction, lw_effort_level effort, lw_error *err);
 
 /* Releases `states` too. */
 void lw_reduction_clear(lw_reduction *reduction);

@@ -160,7 +160,7 @@ static lw_verdict verdict_of(const lw_task *task, const lw_value *value)
     if (task->stranded && !task->request->mean)
         return LW_FAILS;
     return lw_order_verdict(lw_value_order(value, &task->threshold),
-                            lw_comparison_orders(task->question.expr->details->comparison));
+                            lw_comparator_orders(task->question.expr->details->comparison));
 }
 
 static bool is_precise(const lw_task *task, const lw_summary *summary)
@@ -178,7 +178,7 @@ static bool settle_tie(const lw_task *task, lw_value *value, lw_error *err)
                      .limits = &task->limits,
                      .how = task->request->mean ? LW_FILTER_AVERAGE : worst,
                      .states = lw_set_copy(scene->context, task->starts, scene->size, err)};
-    for (lw_effort effort = LW_EFFORT_FINE;
+    for (lw_effort_level effort = LW_EFFORT_FINE;
          effort <= LW_EFFORT_EXACT && verdict_of(task, value) == LW_UNDECIDED; effort++) {
         if (!reduction.states || !lw_reduce(&reduction, effort, err))
             return false;

@@ -131,7 +131,7 @@ bool lw_threshold_of(const lw_scene *scene, const lw_expr *expr, lw_value *thres
 
 /* The two sides of a relation; or the value of an operator, and its threshold alone. */
 static bool evaluate_sides(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                           lw_effort effort, lw_column sides[2], lw_error *err)
+                           lw_effort_level effort, lw_column sides[2], lw_error *err)
 {
     if (!expr->details)
         return lw_values_of(scene, expr->args[0], among, effort, &sides[0], err) &&
@@ -151,10 +151,10 @@ static bool evaluate_sides(const lw_scene *scene, const lw_expr *expr, const lw_
 }
 
 /* Records the states of `open` that this effort decides, and takes them out of it. */
-static bool compare_once(const lw_scene *scene, const lw_expr *expr, lw_effort effort, lw_set *open,
-                         lw_truth *truth, lw_error *err)
+static bool compare_once(const lw_scene *scene, const lw_expr *expr, lw_effort_level effort,
+                         lw_set *open, lw_truth *truth, lw_error *err)
 {
-    unsigned satisfying = expr->details ? lw_comparison_orders(expr->details->comparison)
+    unsigned satisfying = expr->details ? lw_comparator_orders(expr->details->comparison)
                                         : lw_relation_orders(expr->op);
     lw_column sides[2] = {0};
     bool ok = evaluate_sides(scene, expr, open, effort, sides, err);
@@ -179,7 +179,7 @@ static bool truth_of_comparison(const lw_scene *scene, const lw_expr *expr, cons
     LW_AUTO lw_set *open = lw_set_copy(scene->context, among, scene->size, err);
     if (!open || !lw_truth_init(truth, scene, err))
         return false;
-    for (lw_effort effort = LW_EFFORT_NORMAL;
+    for (lw_effort_level effort = LW_EFFORT_NORMAL;
          effort <= LW_EFFORT_EXACT && !lw_set_is_empty(open, scene->size); effort++)
         if (!compare_once(scene, expr, effort, open, truth, err))
             return false;

@@ -107,7 +107,7 @@ unsigned lw_value_order(const lw_value *a, const lw_value *b)
            (x.upper > y.lower ? LW_MAY_BE_GREATER : 0);
 }
 
-unsigned lw_comparison_orders(lw_comparison comparison)
+unsigned lw_comparator_orders(lw_comparator comparison)
 {
     static const lw_op relations[] = {[LW_COMPARE_LESS] = LW_OP_LESS,
                                       [LW_COMPARE_AT_MOST] = LW_OP_AT_MOST,

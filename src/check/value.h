@@ -35,7 +35,7 @@ enum { LW_MAY_BE_LESS = 1, LW_MAY_BE_EQUAL = 2, LW_MAY_BE_GREATER = 4, LW_MAY_BE
 unsigned lw_value_order(const lw_value *a, const lw_value *b);
 
 /* The orders that satisfy a threshold, or a relational operator. */
-unsigned lw_comparison_orders(lw_comparison comparison);
+unsigned lw_comparator_orders(lw_comparator comparison);
 unsigned lw_relation_orders(lw_op op);
 
 static inline lw_verdict lw_order_verdict(unsigned order, unsigned satisfying)

@@ -4,29 +4,14 @@
 static void print_answer(void *user, const lw_answer *answer)
 {
     cli_run *run = user;
-    cli_put(run, lw_answer_text(answer));
-    if (!cli_flush(run))
-        lw_context_cancel(run->context);
-}
-
-static void list_answer(void *user, const lw_answer *answer)
-{
-    cli_run *run = user;
-    g_string_append(run->out, run->out->len ? ",\n  " : "{\"results\": [\n  ");
-    cli_put(run, lw_answer_json(answer));
+    cli_put_result(run, run->flags[CLI_JSON] ? lw_answer_json(answer) : lw_answer_text(answer));
 }
 
 static bool check(cli_run *run, lw_error *err)
 {
     lw_query query = cli_query(run);
-    if (!run->flags[CLI_JSON])
-        return lw_model_check(run->context, &query, print_answer, run, err);
-
-    bool ok = lw_model_check(run->context, &query, list_answer, run, err);
-    if (run->out->len)
-        g_string_append(run->out, "\n]}\n");
-    else if (ok)
-        g_string_append(run->out, "{\"results\": []}\n");
+    bool ok = lw_model_check(run->context, &query, print_answer, run, err);
+    cli_end_results(run, ok);
     return ok;
 }
 

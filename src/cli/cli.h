@@ -119,6 +119,11 @@ void cli_put(cli_run *run, char *text);
  */
 bool cli_flush(cli_run *run);
 
+/* Prints one of a series of results, and releases its text. With --json they form one document,
+ * which the second call ends, even if the command has failed since the first result. */
+void cli_put_result(cli_run *run, char *text);
+void cli_end_results(cli_run *run, bool succeeded);
+
 /* progress.c: a bar on standard error, if that is a terminal. */
 void cli_progress_start(cli_progress *progress, lw_context *context);
 void cli_progress_erase(cli_progress *progress);

@@ -98,3 +98,18 @@ bool cli_flush(cli_run *run)
     g_string_truncate(out, 0);
     return !run->write_errno;
 }
+
+void cli_put_result(cli_run *run, char *text)
+{
+    if (run->flags[CLI_JSON])
+        g_string_append(run->out, run->out->len ? ",\n  " : "{\"results\": [\n  ");
+    cli_put(run, text);
+    if (!run->flags[CLI_JSON] && !cli_flush(run))
+        lw_context_cancel(run->context);
+}
+
+void cli_end_results(cli_run *run, bool succeeded)
+{
+    if (run->flags[CLI_JSON] && (run->out->len || succeeded))
+        g_string_append(run->out, run->out->len ? "\n]}\n" : "{\"results\": []}\n");
+}

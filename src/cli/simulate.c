@@ -6,16 +6,8 @@
 static void print_estimate(void *user, const lw_simulated *estimate)
 {
     cli_run *run = user;
-    cli_put(run, lw_simulated_text(estimate));
-    if (!cli_flush(run))
-        lw_context_cancel(run->context);
-}
-
-static void list_estimate(void *user, const lw_simulated *estimate)
-{
-    cli_run *run = user;
-    g_string_append(run->out, run->out->len ? ",\n  " : "{\"results\": [\n  ");
-    cli_put(run, lw_simulated_json(estimate));
+    cli_put_result(run, run->flags[CLI_JSON] ? lw_simulated_json(estimate)
+                                             : lw_simulated_text(estimate));
 }
 
 static bool read_confidence(const char *text, double *confidence, lw_error *err)
@@ -60,12 +52,11 @@ static bool simulate(cli_run *run, lw_error *err)
     g_autoptr(lw_study) study = NULL;
     if (!read_options(run, &simulation, err) || !cli_load_if_study(run, &study, err))
         return false;
-    lw_simulated_fn *receive = run->flags[CLI_JSON] ? list_estimate : print_estimate;
-    bool ok = study
-                  ? lw_study_simulate(study, cli_text(run, CLI_AT), &simulation, receive, run, err)
-                  : lw_model_simulate(run->context, &query, &simulation, receive, run, err);
-    if (run->flags[CLI_JSON] && run->out->len)
-        g_string_append(run->out, "\n]}\n");
+    bool ok =
+        study
+            ? lw_study_simulate(study, cli_text(run, CLI_AT), &simulation, print_estimate, run, err)
+            : lw_model_simulate(run->context, &query, &simulation, print_estimate, run, err);
+    cli_end_results(run, ok);
     return ok;
 }
 

@@ -4,6 +4,7 @@
  * differ on the study's `apart_axes`. Each process that is free takes the next SHARE of parts, and
  * shares shrink towards the end, so that all finish together. The leader takes shares too, while a
  * second thread keeps the helpers supplied. */
+#include "base/compare.h"
 #include "base/memory.h"
 #include "cluster/cluster.h"
 #include "search/notes.h"
@@ -64,7 +65,7 @@ static int compare_rows(const void *left, const void *right, void *work)
 {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     int order = compare_parts(work, a, b);
-    return order ? order : (a > b) - (a < b);
+    return order ? order : LW_COMPARE(a, b);
 }
 
 static void gather_points(const job *work, size_t count)

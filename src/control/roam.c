@@ -259,7 +259,7 @@ static void compile_readings(terrain *all)
         add_reading(all, all->rewards->items[i].value);
     }
     size_t count = all->readings->len;
-    g_autofree lw_node *results = g_new(lw_node, 2 * count);
+    g_autofree lw_op_node *results = g_new(lw_op_node, 2 * count);
     for (size_t i = 0; i < count; i++) {
         results[2 * i] = g_array_index(all->readings, reading, i).code.value;
         results[2 * i + 1] = g_array_index(all->readings, reading, i).code.trouble;

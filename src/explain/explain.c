@@ -85,7 +85,7 @@ static bool tell_parts(const lw_task *task, const lw_start *start, lw_story *sto
 static void append_outcome(GString *out, const chapter *in, const lw_task *task)
 {
     const lw_lattice *lattice = in->inquiry->subject->study->lattice;
-    const lw_standing *standing = &in->inquiry->standings[in->index];
+    const lw_worst_case *standing = &in->inquiry->cases[in->index];
     const lw_outcome *outcome = &standing->outcome;
     if (outcome->numeric && outcome->precise)
         g_string_append_printf(out, "\nIts value%s is %s, a margin of %s.",
@@ -106,14 +106,13 @@ static void tell_verdict(const chapter *in, const lw_task *task, const lw_starts
     static const char *const verbs[] = {
         [LW_UNDECIDED] = "is undecided", [LW_FAILS] = "fails", [LW_HOLDS] = "holds"};
     const lw_property *topic = &in->inquiry->topics[in->index];
-    const lw_standing *standings = in->inquiry->standings;
+    const lw_worst_case *cases = in->inquiry->cases;
     g_autoptr(GString) text = g_string_new(topic->name ? topic->name : "The property");
     if (topic->expr->type == LW_TYPE_BOOL)
         g_string_append_printf(
-            text, " %s",
-            verbs[standings ? standings[in->index].outcome.verdict : starts->items->verdict]);
+            text, " %s", verbs[cases ? cases[in->index].outcome.verdict : starts->items->verdict]);
     g_string_append_printf(text, ": %s", topic->text);
-    if (standings)
+    if (cases)
         append_outcome(text, in, task);
     else if (starts->numeric && starts->count == 1)
         g_string_append_printf(text, "\nIts value is %s.",
@@ -140,8 +139,8 @@ bool lw_prism_explain(const lw_subject *subject, lw_story *story, lw_error *err)
         !lw_inquiry_prepare(&inquiry, err))
         return false;
     if (subject->study && inquiry.count > 1) {
-        size_t binding = lw_standings_binding(subject->study, inquiry.standings);
-        lw_verdict verdict = inquiry.standings[binding].outcome.verdict;
+        size_t binding = lw_worst_cases_binding(subject->study, inquiry.cases);
+        lw_verdict verdict = inquiry.cases[binding].outcome.verdict;
         lw_story_say(story,
                      "The node %s%s. Of its %zu requirements, %s has the least relative margin.",
                      verdict == LW_UNDECIDED ? "is " : "", lw_verdict_word(verdict), inquiry.count,
@@ -151,5 +150,5 @@ bool lw_prism_explain(const lw_subject *subject, lw_story *story, lw_error *err)
         if (!lw_inquiry_visit(&inquiry, i, tell_topic, &(chapter){&inquiry, i, story}, err))
             return false;
     return !subject->study ||
-           lw_tell_steps(subject->study, subject->point, inquiry.standings, story, err);
+           lw_tell_steps(subject->study, subject->point, inquiry.cases, story, err);
 }

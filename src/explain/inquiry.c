@@ -31,7 +31,7 @@ void lw_inquiry_clear(lw_inquiry *inquiry)
     lw_checker_free(inquiry->checker);
     if (inquiry->in.properties)
         lw_loaded_clear(&inquiry->in);
-    lw_free(inquiry->standings);
+    lw_free(inquiry->cases);
     g_free(inquiry->topics);
 }
 
@@ -62,13 +62,13 @@ bool lw_inquiry_find(const lw_inquiry *inquiry, const char *name, size_t *index,
 bool lw_inquiry_prepare(lw_inquiry *inquiry, lw_error *err)
 {
     const lw_subject *subject = inquiry->subject;
-    if (inquiry->standings || inquiry->checker)
+    if (inquiry->cases || inquiry->checker)
         return true;
     if (inquiry->prism)
-        inquiry->standings = lw_standings(subject->study, subject->point, 1, err);
+        inquiry->cases = lw_worst_cases(subject->study, subject->point, 1, err);
     else if (lw_loaded_build(subject->context, &inquiry->in, err))
         inquiry->checker = lw_checker_new(inquiry->in.space, err);
-    return inquiry->standings || inquiry->checker;
+    return inquiry->cases || inquiry->checker;
 }
 
 lw_request lw_inquiry_request(const lw_inquiry *inquiry, size_t index,
@@ -86,9 +86,8 @@ char *lw_inquiry_place(const lw_inquiry *inquiry, size_t index)
     const lw_subject *subject = inquiry->subject;
     if (!subject->study || !subject->study->lattice->axis_count)
         return NULL;
-    return lw_lattice_describe(subject->study->lattice, inquiry->standings
-                                                            ? inquiry->standings[index].point
-                                                            : subject->point);
+    return lw_lattice_describe(subject->study->lattice,
+                               inquiry->cases ? inquiry->cases[index].point : subject->point);
 }
 
 typedef struct {
@@ -110,7 +109,7 @@ static void run_errand(errand *job, lw_checker *checker, const lw_constants *con
 }
 
 /* It keeps a failure to itself, since a visitor that fails is called again. */
-static bool visit(void *user, const lw_instance *instance, lw_error *err)
+static bool visit(void *user, const lw_visited_model *instance, lw_error *err)
 {
     errand *job = user;
     lw_constants *constants =
@@ -128,8 +127,7 @@ bool lw_inquiry_visit(lw_inquiry *inquiry, size_t index, lw_task_fn *use, void *
     if (!lw_inquiry_prepare(inquiry, err))
         return false;
     if (inquiry->prism)
-        return lw_prism_visit(inquiry->prism, inquiry->standings[index].point, 1, visit, &job,
-                              err) &&
+        return lw_prism_visit(inquiry->prism, inquiry->cases[index].point, 1, visit, &job, err) &&
                job.ok;
     run_errand(&job, inquiry->checker, inquiry->in.constants);
     return job.ok;

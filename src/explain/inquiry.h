@@ -4,7 +4,7 @@
 #define LW_EXPLAIN_INQUIRY_H
 
 #include "check/task.h"
-#include "explain/standing.h"
+#include "explain/worst_case.h"
 #include "prism/loaded.h"
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
     const lw_prism_study *prism; /* NULL for a model */
     lw_loaded in;                /* of a model */
     lw_checker *checker;         /* of a model, once it is built */
-    lw_standing *standings;      /* of a study, once it is weighed */
+    lw_worst_case *cases;        /* of a study, once it is weighed */
     const lw_model *model;
     size_t count;
     lw_property *topics;

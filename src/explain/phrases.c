@@ -5,9 +5,7 @@
 
 lw_formatted lw_format_variable(const lw_variable *variable, int32_t value)
 {
-    if (variable->type == LW_TYPE_BOOL)
-        return value ? (lw_formatted){"true"} : (lw_formatted){"false"};
-    return lw_format(value);
+    return lw_format_typed(variable->type, value);
 }
 
 lw_formatted lw_format_for(const lw_task *task, double value)

@@ -58,7 +58,7 @@ static lw_sought seek_failure(const lw_task *task, double value)
         return (lw_sought){.above = ceiling, .threshold = 0.5};
     if (ceiling && isinf(value))
         return (lw_sought){.above = true, .inclusive = true, .threshold = INFINITY};
-    lw_comparison comparison = expr->details->comparison;
+    lw_comparator comparison = expr->details->comparison;
     return (lw_sought){.above = ceiling,
                        .inclusive =
                            comparison == LW_COMPARE_LESS || comparison == LW_COMPARE_GREATER,

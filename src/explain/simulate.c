@@ -53,7 +53,7 @@ static void report(const session *in, const lw_task *task, const lw_trials *tria
     if (details->threshold)
         estimate.verdict = lw_order_verdict(
             lw_value_order(&(lw_value){.bounds = {sample->lower, sample->upper}}, &task->threshold),
-            lw_comparison_orders(details->comparison));
+            lw_comparator_orders(details->comparison));
     if (stranded)
         estimate.verdict = LW_FAILS;
     in->receive(in->user, &estimate);
@@ -125,7 +125,7 @@ static bool try_unbuilt(session *in, bool *done, lw_error *err)
 {
     const lw_inquiry *inquiry = in->inquiry;
     const lw_subject *subject = inquiry->subject;
-    if (in->options->building == LW_BUILD_ALWAYS || inquiry->standings || inquiry->checker)
+    if (in->options->building == LW_BUILD_ALWAYS || inquiry->cases || inquiry->checker)
         return true;
     for (uint32_t i = 0; subject->study && i < subject->study->lattice->axis_count; i++)
         if (subject->point[i] == LW_ANY_POSITION)

@@ -64,9 +64,7 @@ static char *value_of(const lw_draft *draft, uint32_t index)
     lw_error ignored;
     double value = 1;
     lw_constants_value(draft->in.constants, index, LW_NOWHERE, &value, &ignored);
-    if (draft->in.model->constants[index].type == LW_TYPE_BOOL)
-        return g_strdup(value != 0 ? "true" : "false");
-    return g_strdup(lw_format(value).text);
+    return g_strdup(lw_format_typed(draft->in.model->constants[index].type, value).text);
 }
 
 /* A fraction such as 1/3 stays one. */

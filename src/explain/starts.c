@@ -1,5 +1,6 @@
 #include "explain/starts.h"
 
+#include "base/compare.h"
 #include "check/measure.h"
 #include "check/problem.h"
 #include "explain/phrases.h"
@@ -23,7 +24,7 @@ void lw_starts_clear(lw_starts *starts)
 }
 
 /* Measures the starts in `open`, and takes out those that this decides. */
-static bool measure(lw_starts *starts, const lw_task *task, lw_effort effort, lw_set *open,
+static bool measure(lw_starts *starts, const lw_task *task, lw_effort_level effort, lw_set *open,
                     lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
@@ -40,7 +41,7 @@ static bool measure(lw_starts *starts, const lw_task *task, lw_effort effort, lw
         start->verdict = expr->type != LW_TYPE_BOOL
                              ? LW_HOLDS
                              : lw_order_verdict(lw_value_order(value, &task->threshold),
-                                                lw_comparison_orders(expr->details->comparison));
+                                                lw_comparator_orders(expr->details->comparison));
         if (start->verdict != LW_UNDECIDED)
             lw_set_remove(open, start->state);
         value++;
@@ -69,7 +70,7 @@ static bool survey_numbers(lw_starts *starts, const lw_task *task, lw_error *err
     LW_AUTO lw_set *open = lw_set_copy(scene->context, task->starts, scene->size, err);
     if (!open)
         return false;
-    for (lw_effort effort = LW_EFFORT_NORMAL;
+    for (lw_effort_level effort = LW_EFFORT_NORMAL;
          effort <= LW_EFFORT_EXACT && !lw_set_is_empty(open, scene->size); effort++)
         if (!measure(starts, task, effort, open, err))
             return false;
@@ -95,10 +96,10 @@ static int compare_starts(const void *left, const void *right, void *less_is_bet
     const lw_start *a = left, *b = right;
     if (a->verdict != b->verdict)
         return rank[a->verdict] - rank[b->verdict];
-    int order = (a->value > b->value) - (a->value < b->value);
+    int order = LW_COMPARE(a->value, b->value);
     if (order)
         return *(const bool *)less_is_better ? -order : order;
-    return (a->state > b->state) - (a->state < b->state);
+    return LW_COMPARE(a->state, b->state);
 }
 
 bool lw_starts_survey(lw_starts *starts, const lw_task *task, lw_error *err)

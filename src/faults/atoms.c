@@ -25,7 +25,7 @@ static lw_valuation valuation(const lw_atoms *atoms)
 static void read_values(lw_atoms *atoms, const lw_atom *atom, const uint32_t *individuals)
 {
     for (uint32_t r = 0; r < atom->reading_count; r++) {
-        lw_reading at = atom->readings[r];
+        lw_variable_site at = atom->readings[r];
         atoms->variables[at.variable] =
             lw_locals_values(atoms->locals, individuals[at.individual])[at.slot];
     }

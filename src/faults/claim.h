@@ -16,13 +16,13 @@ typedef struct {
     uint32_t variable;
     uint32_t individual; /* the environment is 0; unused inside a count */
     uint32_t slot;
-} lw_reading;
+} lw_variable_site;
 
 /* A checked Boolean expression, which is linear in its counts. */
 typedef struct {
     const lw_expr *expr;
     uint32_t reading_count;
-    const lw_reading *readings;
+    const lw_variable_site *readings;
     uint32_t first_count, count_count; /* its share of the claim's counts */
 } lw_atom;
 

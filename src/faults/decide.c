@@ -50,7 +50,7 @@ static char *describe_instance(const inquiry *self, const uint32_t *sizes)
 {
     uint32_t total = sum_of(self, sizes), type_count = self->swarm->type_count;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%u agent%s", total, total == 1 ? "" : "s");
+    g_string_printf(text, "%u agent%s", total, lw_plural(total));
     for (uint32_t role = 0; type_count > 1 && role < type_count; role++)
         g_string_append_printf(text, "%s%u %s%s", role ? ", " : " (", sizes[role],
                                self->swarm->roles[role].syntax->name.text,

@@ -61,13 +61,13 @@ static inline bool repeat(lw_edges *edges, uint32_t first, uint32_t length, uint
     return true;
 }
 
-static const lw_result *results_of(const lw_edges *edges, const lw_move *move)
+static const lw_result *results_of(const lw_edges *edges, const lw_local_move *move)
 {
     return &edges->packing->locals->results[move->first_result];
 }
 
 static inline bool move_individual(lw_edges *edges, uint32_t first, uint32_t individual,
-                                   const lw_move *move, lw_error *err)
+                                   const lw_local_move *move, lw_error *err)
 {
     uint32_t length = edges->count - first;
     if (!repeat(edges, first, length, move->result_count - 1, err))
@@ -91,8 +91,8 @@ static inline void arrive(const lw_edges *edges, uint32_t edge, uint32_t from, u
 }
 
 /* One that leaves `many` may leave `many` behind. Only the edge `first` is there so far. */
-static inline bool move_one(lw_edges *edges, uint32_t first, lw_group group, const lw_move *move,
-                            lw_error *err)
+static inline bool move_one(lw_edges *edges, uint32_t first, lw_group group,
+                            const lw_local_move *move, lw_error *err)
 {
     const lw_result *results = results_of(edges, move);
     bool open = group.count == edges->many;
@@ -136,7 +136,7 @@ static void keep_distinct(lw_edges *edges, uint32_t to, uint32_t from)
 }
 
 /* Merging after each group keeps the work near the number of distinct targets. */
-static bool move_group(lw_edges *edges, uint32_t first, lw_group group, const lw_move *move,
+static bool move_group(lw_edges *edges, uint32_t first, lw_group group, const lw_local_move *move,
                        lw_error *err)
 {
     const lw_result *results = results_of(edges, move);
@@ -175,7 +175,8 @@ static bool move_everyone(lw_edges *edges, uint32_t first, uint32_t action, lw_e
     return true;
 }
 
-static inline bool take_step(lw_edges *edges, uint32_t first, const lw_step *step, lw_error *err)
+static inline bool take_step(lw_edges *edges, uint32_t first, const lw_swarm_step *step,
+                             lw_error *err)
 {
     if (step->mover == LW_MOVER_INDIVIDUAL)
         return move_individual(edges, first, step->index, step->move, err);
@@ -191,7 +192,7 @@ bool lw_edges_list(lw_edges *edges, const uint64_t *state, lw_error *err)
     if (!lw_steps_list(edges->packing, &edges->census, &edges->steps, err))
         return false;
     for (uint32_t s = 0; s < edges->steps.count; s++) {
-        const lw_step *step = &edges->steps.items[s];
+        const lw_swarm_step *step = &edges->steps.items[s];
         if (!make_room(edges, 1, err))
             return false;
         uint32_t first = edges->count++;

@@ -40,7 +40,7 @@ static inline uint64_t *lw_edge_key(const lw_edges *edges, size_t edge, lw_edge_
     return edges->keys + edge * edges->width + (size_t)part * edges->packing->words;
 }
 
-static inline const lw_step *lw_edge_step(const lw_edges *edges, uint32_t edge)
+static inline const lw_swarm_step *lw_edge_step(const lw_edges *edges, uint32_t edge)
 {
     return &edges->steps.items[edges->step_of[edge]];
 }

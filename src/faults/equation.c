@@ -84,7 +84,7 @@ static void count_moves(const lw_equation *self, GPtrArray *gains, GPtrArray *lo
     g_autoptr(GPtrArray) sides = new_lists(2 * swarm->action_count);
     for (uint32_t local = 0; local < locals->count; local++) {
         for (uint32_t m = 0; m < locals->items[local].move_count; m++) {
-            const lw_move *move = &locals->moves[locals->items[local].first_move + m];
+            const lw_local_move *move = &locals->moves[locals->items[local].first_move + m];
             for (uint32_t r = 0; r < move->result_count; r++) {
                 lw_term times = lw_smt_natural(self->smt);
                 add_to(losses, local, times);

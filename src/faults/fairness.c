@@ -1,6 +1,6 @@
 #include "faults/fairness.h"
 
-static bool step_involves(const lw_edges *edges, const lw_step *step, uint32_t unit)
+static bool step_involves(const lw_edges *edges, const lw_swarm_step *step, uint32_t unit)
 {
     uint32_t individuals = edges->packing->capacity.individuals;
     const lw_group *groups = edges->census.groups;

@@ -171,7 +171,7 @@ static bool find_readings(const survey *in, const lw_expr *expr)
     if (in->in_count && meaning.kind != LW_MEANS_MEMBER)
         return lw_fail(in->reader->err, in->where,
                        "a count can only read the agent that it counts, so not '%s'", expr->text);
-    lw_reading reading = {expr->index, meaning.number, meaning.slot};
+    lw_variable_site reading = {expr->index, meaning.number, meaning.slot};
     if (meaning.kind == LW_MEANS_NUMBERED &&
         !find_numbered(in->reader, meaning, expr, &reading.individual))
         return false;
@@ -189,7 +189,7 @@ static bool check(const lw_term_reader *reader, uint32_t role, const lw_expr *sy
     atom->expr = lw_scope_check(scope, bound, LW_STATE_PREDICATE,
                                 in_count ? "what is counted" : "a condition", reader->err);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) readings = g_array_new(false, false, sizeof(lw_reading));
+    g_autoptr(GArray) readings = g_array_new(false, false, sizeof(lw_variable_site));
     if (!atom->expr ||
         !find_readings(&(survey){reader, in_count, syntax->where, seen, readings}, atom->expr))
         return false;

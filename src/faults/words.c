@@ -70,7 +70,7 @@ static void write_step(const writer *self, uint32_t edge)
         g_string_append(self->out, "[deadlock] nobody can move");
         return;
     }
-    const lw_step *step = lw_edge_step(self->edges, edge);
+    const lw_swarm_step *step = lw_edge_step(self->edges, edge);
     const char *action = self->system->packing.locals->swarm->actions[step->action];
     if (step->mover == LW_MOVER_EVERYONE) {
         write_state(self, action);

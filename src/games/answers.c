@@ -9,10 +9,10 @@ static bool find_truth(lw_teams *teams, lw_game_question question, lw_answer *an
 {
     const lw_atl *formula = question.bounds->formula;
     uint32_t start = teams->game->start;
-    g_autoptr(lw_judge) judge = lw_judge_new(teams, formula, start);
-    if (!lw_judge_evaluate(judge, question.amounts, err))
+    g_autoptr(lw_atl_judge) judge = lw_atl_judge_new(teams, formula, start);
+    if (!lw_atl_judge_evaluate(judge, question.amounts, err))
         return false;
-    bool holds = lw_set_has(lw_judge_states(judge, formula->node_count - 1), start);
+    bool holds = lw_set_has(lw_atl_judge_states(judge, formula->node_count - 1), start);
     answer->kind = LW_ANSWER_TRUTH;
     answer->truth = holds ? LW_HOLDS : LW_FAILS;
     return true;

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "lang/suggest.h"
 
 /* Open addressing. With the offset at hand, a hit costs one more cache miss, not two. */
@@ -26,14 +27,12 @@ static uint32_t hash_bytes(const char *bytes, size_t length)
     for (; length >= 8; bytes += 8, length -= 8) {
         uint64_t word;
         memcpy(&word, bytes, 8);
-        hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
-        hash ^= hash >> 32;
+        hash = lw_hash_mix(hash, word);
     }
     uint64_t tail = 0;
     while (length)
         tail = tail << 8 | (unsigned char)bytes[--length];
-    hash = (hash ^ tail) * 0x9E3779B97F4A7C15U;
-    return (uint32_t)((hash ^ hash >> 32) * 0xD6E8FEB86659FD93U >> 32);
+    return (uint32_t)lw_hash_mix(hash, tail);
 }
 
 static struct lw_catalog_slot *find_slot(const lw_catalog *catalog, const void *item, size_t length,

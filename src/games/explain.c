@@ -18,7 +18,7 @@ typedef struct {
     /* Of the formula at hand */
     const lw_atl *formula;
     const uint64_t *amounts;
-    const lw_judge *judge;
+    const lw_atl_judge *judge;
     lw_set *asked; /* a set of states for each node */
 } explainer;
 
@@ -35,7 +35,7 @@ static lw_set *asked_at(const explainer *self, uint32_t node)
 /* Asks about an operand in `state`, if it has `value` there. */
 static void ask(const explainer *self, uint32_t operand, size_t state, bool value)
 {
-    if (operand != LW_NONE && lw_set_has(lw_judge_states(self->judge, operand), state) == value)
+    if (operand != LW_NONE && lw_set_has(lw_atl_judge_states(self->judge, operand), state) == value)
         lw_set_add(asked_at(self, operand), state);
 }
 
@@ -43,7 +43,7 @@ static void ask_boolean_operands(const explainer *self, uint32_t index)
 {
     const lw_atl_node *node = &self->formula->nodes[index];
     LW_SET_FOREACH (state, asked_at(self, index), state_count(self)) {
-        bool value = lw_set_has(lw_judge_states(self->judge, index), state);
+        bool value = lw_set_has(lw_atl_judge_states(self->judge, index), state);
         ask(self, node->left, state, value != (node->op == LW_ATL_IMPLIES));
         ask(self, node->right, state, value != (node->op == LW_ATL_NOT));
     }
@@ -69,8 +69,8 @@ static bool explain_side(explainer *self, uint32_t index, const lw_set *starts, 
     const uint64_t *budget =
         node->first_bound == LW_NONE ? NULL : &self->amounts[node->first_bound];
     g_autoptr(lw_play) play =
-        lw_play_new(self->teams->game, node->coalition, lw_judge_aim(self->judge, index), budget,
-                    starts, won, self->err);
+        lw_play_new(self->teams->game, node->coalition, lw_atl_judge_aim(self->judge, index),
+                    budget, starts, won, self->err);
     if (!play)
         return false;
     ask_temporal_operands(self, node, play);
@@ -87,7 +87,7 @@ static bool explain_operator(explainer *self, uint32_t index)
         lw_set_copy(self->teams->game->context, lost, state_count(self), self->err);
     if (!won)
         return false;
-    lw_set_intersect(won, lw_judge_states(self->judge, index), state_count(self));
+    lw_set_intersect(won, lw_atl_judge_states(self->judge, index), state_count(self));
     lw_set_subtract(lost, won, state_count(self));
     return explain_side(self, index, won, true) && explain_side(self, index, lost, false);
 }
@@ -109,10 +109,10 @@ static bool explain_formula(explainer *self, const lw_atl *formula, const uint64
     const lw_game *game = self->teams->game;
     uint32_t size = state_count(self);
     uint32_t root = formula->node_count - 1;
-    g_autoptr(lw_judge) judge = lw_judge_new(self->teams, formula, LW_NONE);
+    g_autoptr(lw_atl_judge) judge = lw_atl_judge_new(self->teams, formula, LW_NONE);
     LW_AUTO lw_set *asked =
         LW_NEW(game->context, lw_set, formula->node_count * lw_set_words(size), self->err);
-    if (!asked || !lw_judge_evaluate(judge, amounts, self->err))
+    if (!asked || !lw_atl_judge_evaluate(judge, amounts, self->err))
         return false;
     *self = (explainer){self->story, self->diagram, self->teams, self->err,
                         formula,     amounts,       judge,       asked};
@@ -121,9 +121,9 @@ static bool explain_formula(explainer *self, const lw_atl *formula, const uint64
         lw_set_unite(shown, starts, size);
     else
         lw_set_add(shown, game->start);
-    bool holds = lw_set_is_subset(shown, lw_judge_states(judge, root), size);
+    bool holds = lw_set_is_subset(shown, lw_atl_judge_states(judge, root), size);
     if (!holds)
-        lw_set_subtract(shown, lw_judge_states(judge, root), size);
+        lw_set_subtract(shown, lw_atl_judge_states(judge, root), size);
     if (self->story)
         tell_verdict(self, shown, holds);
     for (uint32_t i = formula->node_count; i-- > 0;) {

@@ -120,7 +120,7 @@ bool lw_game_add_edge(lw_game *game, lw_edge edge, lw_error *err)
     return true;
 }
 
-bool lw_game_add_label(lw_game *game, lw_labelling labelling, lw_error *err)
+bool lw_game_add_label(lw_game *game, lw_state_label labelling, lw_error *err)
 {
     if (!LW_RESERVE(game->context, game->labellings, game->labelling_count + 1, err))
         return false;

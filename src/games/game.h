@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     uint32_t proposition, state;
-} lw_labelling;
+} lw_state_label;
 
 /* A formula that the game's own file brings, not yet parsed. */
 typedef struct {
@@ -51,7 +51,7 @@ typedef struct {
     uint32_t *first_edge; /* of each state, and one past the last */
 
     size_t labelling_count;
-    lw_labelling *labellings;
+    lw_state_label *labellings;
     GArray *goals; /* of lw_game_goal */
 } lw_game;
 
@@ -88,7 +88,7 @@ uint32_t lw_game_add_joint(lw_game *game, const lw_slice *names, lw_error *err);
 uint32_t lw_game_add_cost(lw_game *game, const uint64_t *amounts, lw_error *err);
 
 bool lw_game_add_edge(lw_game *game, lw_edge edge, lw_error *err);
-bool lw_game_add_label(lw_game *game, lw_labelling labelling, lw_error *err);
+bool lw_game_add_label(lw_game *game, lw_state_label labelling, lw_error *err);
 
 /* Sorts the edges and fills `first_edge`. */
 bool lw_game_finish(lw_game *game, lw_error *err);

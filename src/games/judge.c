@@ -6,7 +6,7 @@ typedef struct {
     bool changed;        /* in the latest evaluation */
 } finding;
 
-struct lw_judge {
+struct lw_atl_judge {
     lw_teams *teams;
     const lw_game *game;
     const lw_atl *formula;
@@ -16,10 +16,10 @@ struct lw_judge {
     uint64_t *ceilings; /* of each bound */
 };
 
-lw_judge *lw_judge_new(lw_teams *teams, const lw_atl *formula, uint32_t focus)
+lw_atl_judge *lw_atl_judge_new(lw_teams *teams, const lw_atl *formula, uint32_t focus)
 {
-    lw_judge *judge = g_new(lw_judge, 1);
-    *judge = (lw_judge){
+    lw_atl_judge *judge = g_new(lw_atl_judge, 1);
+    *judge = (lw_atl_judge){
         teams,
         teams->game,
         formula,
@@ -31,7 +31,7 @@ lw_judge *lw_judge_new(lw_teams *teams, const lw_atl *formula, uint32_t focus)
     return judge;
 }
 
-void lw_judge_free(lw_judge *judge)
+void lw_atl_judge_free(lw_atl_judge *judge)
 {
     if (!judge)
         return;
@@ -45,25 +45,25 @@ void lw_judge_free(lw_judge *judge)
     g_free(judge);
 }
 
-const lw_set *lw_judge_states(const lw_judge *judge, uint32_t node)
+const lw_set *lw_atl_judge_states(const lw_atl_judge *judge, uint32_t node)
 {
     return node == LW_NONE ? NULL : judge->findings[node].states;
 }
 
-const lw_budgets *lw_judge_budgets(const lw_judge *judge, uint32_t node)
+const lw_budgets *lw_atl_judge_budgets(const lw_atl_judge *judge, uint32_t node)
 {
     return judge->findings[node].budgets;
 }
 
-lw_team_aim lw_judge_aim(const lw_judge *judge, uint32_t node)
+lw_team_aim lw_atl_judge_aim(const lw_atl_judge *judge, uint32_t node)
 {
     const lw_atl_node *at = &judge->formula->nodes[node];
-    return (lw_team_aim){at->op, lw_judge_states(judge, at->left),
-                         lw_judge_states(judge, at->right)};
+    return (lw_team_aim){at->op, lw_atl_judge_states(judge, at->left),
+                         lw_atl_judge_states(judge, at->right)};
 }
 
 /* A ceiling that rises at least doubles, so a rising series of questions takes few fixpoints. */
-void lw_judge_expect(lw_judge *judge, const uint64_t *amounts)
+void lw_atl_judge_expect(lw_atl_judge *judge, const uint64_t *amounts)
 {
     for (uint32_t i = 0; i < judge->formula->bound_count; i++) {
         uint64_t *ceiling = &judge->ceilings[i];
@@ -74,11 +74,11 @@ void lw_judge_expect(lw_judge *judge, const uint64_t *amounts)
     }
 }
 
-static lw_set *combine(const lw_judge *judge, const lw_atl_node *node, lw_error *err)
+static lw_set *combine(const lw_atl_judge *judge, const lw_atl_node *node, lw_error *err)
 {
     uint32_t size = judge->game->states.count;
-    const lw_set *right = lw_judge_states(judge, node->right);
-    const lw_set *first = node->op == LW_ATL_NOT ? right : lw_judge_states(judge, node->left);
+    const lw_set *right = lw_atl_judge_states(judge, node->right);
+    const lw_set *first = node->op == LW_ATL_NOT ? right : lw_atl_judge_states(judge, node->left);
     lw_set *states = first ? lw_set_copy(judge->game->context, first, size, err)
                            : lw_set_new(judge->game->context, size, err);
     if (!states)
@@ -92,7 +92,7 @@ static lw_set *combine(const lw_judge *judge, const lw_atl_node *node, lw_error 
     return states;
 }
 
-static bool has_fixed_budget(const lw_judge *judge, const lw_atl_node *node)
+static bool has_fixed_budget(const lw_atl_judge *judge, const lw_atl_node *node)
 {
     for (uint32_t i = 0; i < judge->game->resource_count; i++)
         if (!judge->formula->bounds[node->first_bound + i].literal)
@@ -100,7 +100,7 @@ static bool has_fixed_budget(const lw_judge *judge, const lw_atl_node *node)
     return true;
 }
 
-static lw_set *win_within_budget(lw_judge *judge, uint32_t index, const uint64_t *budget,
+static lw_set *win_within_budget(lw_atl_judge *judge, uint32_t index, const uint64_t *budget,
                                  lw_error *err)
 {
     const lw_atl_node *node = &judge->formula->nodes[index];
@@ -111,7 +111,8 @@ static lw_set *win_within_budget(lw_judge *judge, uint32_t index, const uint64_t
         const lw_team *team = lw_teams_get(judge->teams, node->coalition, err);
         lw_budget_query query = {&judge->ceilings[node->first_bound], focus,
                                  .any = fixed && focus != LW_NONE};
-        if (!team || !(*budgets = lw_budgets_solve(team, lw_judge_aim(judge, index), query, err)))
+        if (!team ||
+            !(*budgets = lw_budgets_solve(team, lw_atl_judge_aim(judge, index), query, err)))
             return NULL;
     }
     uint32_t size = judge->game->states.count;
@@ -125,7 +126,8 @@ static lw_set *win_within_budget(lw_judge *judge, uint32_t index, const uint64_t
     return states;
 }
 
-static lw_set *find_states(lw_judge *judge, uint32_t index, const uint64_t *amounts, lw_error *err)
+static lw_set *find_states(lw_atl_judge *judge, uint32_t index, const uint64_t *amounts,
+                           lw_error *err)
 {
     const lw_atl_node *node = &judge->formula->nodes[index];
     if (node->op == LW_ATL_PROPOSITION)
@@ -135,15 +137,15 @@ static lw_set *find_states(lw_judge *judge, uint32_t index, const uint64_t *amou
     if (node->first_bound != LW_NONE)
         return win_within_budget(judge, index, &amounts[node->first_bound], err);
     const lw_team *team = lw_teams_get(judge->teams, node->coalition, err);
-    return team ? lw_team_wins(team, lw_judge_aim(judge, index), err) : NULL;
+    return team ? lw_team_wins(team, lw_atl_judge_aim(judge, index), err) : NULL;
 }
 
-static bool has_changed(const lw_judge *judge, uint32_t node)
+static bool has_changed(const lw_atl_judge *judge, uint32_t node)
 {
     return node != LW_NONE && judge->findings[node].changed;
 }
 
-static bool update(lw_judge *judge, uint32_t index, const uint64_t *amounts, lw_error *err)
+static bool update(lw_atl_judge *judge, uint32_t index, const uint64_t *amounts, lw_error *err)
 {
     const lw_atl_node *node = &judge->formula->nodes[index];
     finding *found = &judge->findings[index];
@@ -164,9 +166,9 @@ static bool update(lw_judge *judge, uint32_t index, const uint64_t *amounts, lw_
     return lw_keep_going(judge->game->context, err);
 }
 
-bool lw_judge_evaluate(lw_judge *judge, const uint64_t *amounts, lw_error *err)
+bool lw_atl_judge_evaluate(lw_atl_judge *judge, const uint64_t *amounts, lw_error *err)
 {
-    lw_judge_expect(judge, amounts);
+    lw_atl_judge_expect(judge, amounts);
     for (uint32_t i = 0; i < judge->formula->node_count; i++)
         if (!update(judge, i, amounts, err))
             return false;

@@ -6,27 +6,27 @@
 #include "games/budgets.h"
 
 /* For one thread at a time. After a failure it can only be freed. */
-typedef struct lw_judge lw_judge;
+typedef struct lw_atl_judge lw_atl_judge;
 
 /* It borrows `teams` and `formula`. If only one state matters, name it as the `focus`: the nodes
  * that are `outer` are then right in that state alone. Otherwise pass LW_NONE. */
-lw_judge *lw_judge_new(lw_teams *teams, const lw_atl *formula, uint32_t focus);
-void lw_judge_free(lw_judge *judge);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_judge, lw_judge_free)
+lw_atl_judge *lw_atl_judge_new(lw_teams *teams, const lw_atl *formula, uint32_t focus);
+void lw_atl_judge_free(lw_atl_judge *judge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_atl_judge, lw_atl_judge_free)
 
 /* Announces that bounds as large as `amounts`, one for each of the formula's, are to come, so that
  * one fixpoint can serve them all. */
-void lw_judge_expect(lw_judge *judge, const uint64_t *amounts);
+void lw_atl_judge_expect(lw_atl_judge *judge, const uint64_t *amounts);
 
 /* Evaluates the formula with `amounts` for its bounds. Literal ones must be as written. */
-bool lw_judge_evaluate(lw_judge *judge, const uint64_t *amounts, lw_error *err);
+bool lw_atl_judge_evaluate(lw_atl_judge *judge, const uint64_t *amounts, lw_error *err);
 
 /* These lend results of the latest evaluation: where a node holds, and the least budgets of one
  * that has a bound that is not literal. Those include all that are within its amounts. */
-const lw_set *lw_judge_states(const lw_judge *judge, uint32_t node);
-const lw_budgets *lw_judge_budgets(const lw_judge *judge, uint32_t node);
+const lw_set *lw_atl_judge_states(const lw_atl_judge *judge, uint32_t node);
+const lw_budgets *lw_atl_judge_budgets(const lw_atl_judge *judge, uint32_t node);
 
 /* What the coalition of a node is after. */
-lw_team_aim lw_judge_aim(const lw_judge *judge, uint32_t node);
+lw_team_aim lw_atl_judge_aim(const lw_atl_judge *judge, uint32_t node);
 
 #endif

@@ -155,7 +155,7 @@ static bool read_label(reader *in)
         return false;
     if (!lw_slice_take(&in->line, ":"))
         return expected(in, "':'");
-    lw_labelling labelling = {
+    lw_state_label labelling = {
         .proposition = lw_catalog_add(game->context, &game->propositions, name.at,
                                       lw_slice_length(name), in->err),
     };

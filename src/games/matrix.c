@@ -374,7 +374,7 @@ static bool read_cell(reader *in, section which, uint32_t row, uint32_t column, 
             return lw_fail(in->err, place(in, cell.at),
                            "the labelling of state %s must be 0 or 1, not '%.*s'",
                            state_name(in, row), LW_SLICE_ARGS(cell));
-        return lw_game_add_label(in->game, (lw_labelling){column, row}, in->err);
+        return lw_game_add_label(in->game, (lw_state_label){column, row}, in->err);
     }
     while (cell.at) {
         lw_slice joint = lw_slice_take_field(&cell, ',');

@@ -9,7 +9,7 @@
 typedef struct {
     const lw_game *game;
     const lw_atl_bounds *bounds;
-    const lw_judge *judge;
+    const lw_atl_judge *judge;
     lw_front_pool pool;
     lw_front *fronts; /* of each node: the values that make it true; or false, if it is negated */
     uint64_t *zeros, *unlimited;
@@ -28,7 +28,7 @@ static void project(seeker *self, uint32_t index)
 {
     const uint32_t *unknown =
         &self->bounds->unknown[self->bounds->formula->nodes[index].first_bound];
-    const lw_budgets *budgets = lw_judge_budgets(self->judge, index);
+    const lw_budgets *budgets = lw_atl_judge_budgets(self->judge, index);
     const lw_front *least = &budgets->fronts[self->game->start];
     uint64_t values[LW_MAX_RESOURCES];
     for (uint32_t i = 0; i < least->count; i++) {
@@ -49,7 +49,7 @@ static void find_front(seeker *self, uint32_t index)
     if (has_unknown(self, node)) {
         project(self, index);
     } else if (lw_atl_is_strategic(node) || node->right == LW_NONE) {
-        if (lw_set_has(lw_judge_states(self->judge, index), self->game->start) != node->negated)
+        if (lw_set_has(lw_atl_judge_states(self->judge, index), self->game->start) != node->negated)
             lw_front_add(pool, front, self->zeros, LW_NONE);
     } else if (node->op == LW_ATL_NOT) {
         *front = self->fronts[node->right];
@@ -85,8 +85,8 @@ uint64_t *lw_atl_minimal(lw_teams *teams, const lw_atl_bounds *bounds, const uin
                          size_t *count, lw_error *err)
 {
     const lw_atl *formula = bounds->formula;
-    g_autoptr(lw_judge) judge = lw_judge_new(teams, formula, teams->game->start);
-    if (!lw_judge_evaluate(judge, amounts, err))
+    g_autoptr(lw_atl_judge) judge = lw_atl_judge_new(teams, formula, teams->game->start);
+    if (!lw_atl_judge_evaluate(judge, amounts, err))
         return NULL;
     g_autofree lw_front *fronts = g_new0(lw_front, formula->node_count);
     g_autofree uint64_t *zeros = g_new0(uint64_t, bounds->unknown_count);

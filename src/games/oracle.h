@@ -8,7 +8,7 @@
 
 typedef struct {
     const lw_atl_bounds *bounds;
-    lw_judge *judge;
+    lw_atl_judge *judge;
 } lw_game_requirement;
 
 /* The `self` of the study's oracle. */

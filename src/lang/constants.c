@@ -262,9 +262,3 @@ void lw_constants_add_derived(const lw_model *model, bool *flags)
         flags[index] |= definition && mentions_flagged(definition, flags);
     }
 }
-
-void lw_expr_depends(const lw_model *model, const lw_expr *expr, bool *flags)
-{
-    lw_expr_mentions(expr, NULL, flags);
-    lw_constants_add_sources(model, flags);
-}

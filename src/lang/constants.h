@@ -51,7 +51,4 @@ void lw_constants_add_derived(const lw_model *model, bool *flags);
 /* Sets the flag of each constant that lw_constants_cover_model asks for. */
 void lw_model_depends(const lw_model *model, bool *flags);
 
-/* Sets the flag of each constant that `expr` depends on, directly or through definitions. */
-void lw_expr_depends(const lw_model *model, const lw_expr *expr, bool *flags);
-
 #endif

@@ -134,4 +134,7 @@ char *lw_expr_text(const lw_expr *expr);
 /* "bool", "int", "double" or "path formula". */
 const char *lw_type_name(lw_type type);
 
+/* A value of a type as a model would write it: `true` or `false`, or else as lw_format does. */
+lw_formatted lw_format_typed(lw_type type, double value);
+
 #endif

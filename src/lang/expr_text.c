@@ -4,7 +4,7 @@
 
 #include "lang/operators.h"
 
-static void write_expr(GString *out, const lw_expr *expr, lw_binding loosest);
+static void write_expr(GString *out, const lw_expr *expr, lw_precedence loosest);
 
 static void write_between(GString *out, const char *before, const lw_expr *expr, const char *after)
 {
@@ -13,8 +13,8 @@ static void write_between(GString *out, const char *before, const lw_expr *expr,
     g_string_append(out, after);
 }
 
-static void write_list(GString *out, const lw_expr *expr, const char *between, lw_binding first,
-                       lw_binding rest)
+static void write_list(GString *out, const lw_expr *expr, const char *between, lw_precedence first,
+                       lw_precedence rest)
 {
     for (uint32_t i = 0; i < expr->count; i++) {
         if (i > 0)
@@ -40,7 +40,7 @@ static void write_literal(GString *out, const lw_expr *expr)
 static void write_infix(GString *out, const lw_expr *expr)
 {
     const lw_operator *notation = &lw_operators[expr->op];
-    lw_binding binding = notation->binding;
+    lw_precedence binding = notation->binding;
     char between[8];
     g_snprintf(between, sizeof between, binding <= LW_BINDS_AND ? " %s " : "%s",
                notation->spelling);
@@ -102,7 +102,7 @@ static void write_quantified(GString *out, const lw_expr *expr)
     write_selector(out, details->selector);
     if (expr->op <= LW_OP_STEADY) {
         g_string_append(out, extrema[details->extremum]);
-        g_string_append(out, lw_comparison_names[details->comparison]);
+        g_string_append(out, lw_comparator_names[details->comparison]);
         if (details->threshold)
             write_expr(out, details->threshold, LW_BINDS_ATOM);
         else
@@ -143,7 +143,7 @@ static void write_other(GString *out, const lw_expr *expr)
     }
 }
 
-static void write_expr(GString *out, const lw_expr *expr, lw_binding loosest)
+static void write_expr(GString *out, const lw_expr *expr, lw_precedence loosest)
 {
     const lw_operator *notation = &lw_operators[expr->op];
     if (notation->binding < loosest) {
@@ -168,4 +168,11 @@ char *lw_expr_text(const lw_expr *expr)
     GString *out = g_string_new(NULL);
     write_expr(out, expr, LW_BINDS_UNTIL);
     return g_string_free(out, false);
+}
+
+lw_formatted lw_format_typed(lw_type type, double value)
+{
+    if (type == LW_TYPE_BOOL)
+        return value != 0 ? (lw_formatted){"true"} : (lw_formatted){"false"};
+    return lw_format(value);
 }

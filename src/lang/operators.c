@@ -50,7 +50,7 @@ const lw_operator lw_operators[LW_OP_COUNT] = {
     [LW_OP_LONG_RUN] = {"S", LW_FORM_OTHER, LW_BINDS_ATOM},
 };
 
-const char *const lw_comparison_names[] = {"=", "<", "<=", ">", ">=", NULL};
+const char *const lw_comparator_names[] = {"=", "<", "<=", ">", ">=", NULL};
 
 const char *const lw_filter_names[] = {
     "min",   "max",    "argmin", "argmax", "count", "sum",      "avg", "first",

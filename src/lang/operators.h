@@ -21,7 +21,7 @@ typedef enum {
     LW_BINDS_POWER,
     LW_BINDS_NEGATE,
     LW_BINDS_ATOM,
-} lw_binding;
+} lw_precedence;
 
 typedef enum {
     LW_FORM_OTHER,
@@ -35,15 +35,15 @@ typedef enum {
 typedef struct {
     const char *spelling;
     lw_form form;
-    lw_binding binding;
+    lw_precedence binding;
 } lw_operator;
 
 #define LW_OP_COUNT (LW_OP_LONG_RUN + 1)
 
 extern const lw_operator lw_operators[LW_OP_COUNT];
 
-/* By lw_comparison and by lw_filter. Both end with NULL. */
-extern const char *const lw_comparison_names[];
+/* By lw_comparator and by lw_filter. Both end with NULL. */
+extern const char *const lw_comparator_names[];
 extern const char *const lw_filter_names[];
 
 #endif

@@ -4,9 +4,9 @@
 /* A sum deeper than this goes on as one chain, in which `a-b` is `a+(-b)`. */
 #define DEEP_SUM 64
 
-static const lw_expr *parse_infix(lw_parser *parser, lw_binding loosest);
+static const lw_expr *parse_infix(lw_parser *parser, lw_precedence loosest);
 
-static const lw_expr *parse_nested(lw_parser *parser, lw_binding loosest)
+static const lw_expr *parse_nested(lw_parser *parser, lw_precedence loosest)
 {
     const lw_expr *expr = lw_parser_descend(parser) ? parse_infix(parser, loosest) : NULL;
     parser->nesting--;
@@ -62,14 +62,14 @@ static const lw_expr *parse_chain(lw_parser *parser, lw_op op, lw_where where, c
 static const lw_expr *parse_pair(lw_parser *parser, lw_op op, lw_where where, const lw_expr *left)
 {
     lw_parser_take(parser);
-    lw_binding binding = lw_operators[op].binding;
+    lw_precedence binding = lw_operators[op].binding;
     const lw_expr *args[] = {left, lw_operators[op].form == LW_FORM_RIGHT
                                        ? parse_nested(parser, binding)
                                        : parse_infix(parser, binding + 1)};
     return args[1] ? lw_syntax_new(parser->arena, op, where, 2, args, parser->err) : NULL;
 }
 
-static const lw_expr *parse_infix(lw_parser *parser, lw_binding loosest)
+static const lw_expr *parse_infix(lw_parser *parser, lw_precedence loosest)
 {
     lw_where where = parser->token.where;
     const lw_expr *left = parse_prefix(parser);

@@ -27,7 +27,7 @@ static bool parse_braces(lw_parser *parser, const lw_expr **expr)
 
 static bool at_interval(const lw_parser *parser)
 {
-    return lw_parser_at(parser, "[") || lw_parser_choice(parser, lw_comparison_names) >= 0;
+    return lw_parser_at(parser, "[") || lw_parser_choice(parser, lw_comparator_names) >= 0;
 }
 
 static bool parse_interval(lw_parser *parser, lw_interval *interval)
@@ -35,7 +35,7 @@ static bool parse_interval(lw_parser *parser, lw_interval *interval)
     if (lw_parser_accept(parser, "["))
         return parse_state_part(parser, false, &interval->low) && lw_parser_expect(parser, ",") &&
                parse_state_part(parser, false, &interval->high) && lw_parser_expect(parser, "]");
-    int comparison = lw_parser_choice(parser, lw_comparison_names);
+    int comparison = lw_parser_choice(parser, lw_comparator_names);
     if (comparison < 0)
         return lw_parser_expected(parser, "a bound, such as <=10");
     lw_parser_take(parser);
@@ -227,7 +227,7 @@ static bool parse_question(lw_parser *parser, lw_op op, lw_details *details)
         details->extremum = LW_EXTREMUM_MIN + extremum;
         lw_parser_take(parser);
     }
-    int comparison = lw_parser_choice(parser, lw_comparison_names);
+    int comparison = lw_parser_choice(parser, lw_comparator_names);
     if (comparison < 0)
         return lw_parser_expected(parser, "'=?' or a threshold such as >=0.5");
     lw_parser_take(parser);
@@ -336,7 +336,7 @@ static bool question_follows(const lw_parser *parser)
 {
     lw_parser ahead = *parser;
     lw_parser_take(&ahead);
-    int comparison = lw_parser_choice(&ahead, lw_comparison_names);
+    int comparison = lw_parser_choice(&ahead, lw_comparator_names);
     if (comparison == LW_COMPARE_QUERY)
         return lw_parser_sees(&ahead, 1, "?");
     return comparison > 0 && lw_parser_sees(&ahead, 2, "[") &&

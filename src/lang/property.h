@@ -28,7 +28,7 @@ typedef enum {
     LW_COMPARE_AT_MOST,
     LW_COMPARE_GREATER,
     LW_COMPARE_AT_LEAST,
-} lw_comparison;
+} lw_comparator;
 
 /* As written: `P>=0.5` has none. An mdp or a pta never has a query without one. */
 typedef enum { LW_EXTREMUM_NONE, LW_EXTREMUM_MIN, LW_EXTREMUM_MAX } lw_extremum;
@@ -66,7 +66,7 @@ typedef struct {
 } lw_reward_bound;
 
 typedef struct lw_details {
-    lw_comparison comparison;
+    lw_comparator comparison;
     const lw_expr *threshold; /* constant; NULL for a query */
     lw_extremum extremum;
     const lw_expr *selector; /* syntax only: what is between the braces of `R{...}` */

@@ -11,13 +11,13 @@ typedef struct {
     bool leaving; /* all that it uses is above it on the stack */
 } visit;
 
-static bool check_constant(lw_checker *checker, lw_entry *entry)
+static bool check_constant(lw_typer *typer, lw_entry *entry)
 {
-    struct lw_scope *scope = checker->model->scope;
+    struct lw_scope *scope = typer->model->scope;
     lw_constant *constant = &g_array_index(scope->constants, lw_constant, entry->symbol.index);
     g_autofree char *what = g_strdup_printf("the value of '%s'", constant->name);
     unsigned wanted = entry->untyped ? LW_WANT_ANY : lw_want_type(constant->type);
-    if (!lw_check_optional(checker, entry->syntax, wanted, what, &constant->definition))
+    if (!lw_check_optional(typer, entry->syntax, wanted, what, &constant->definition))
         return false;
     if (entry->untyped) {
         lw_expr *leaf = lw_arena_copy(scope->arena, entry->symbol.value, 1, sizeof *leaf);
@@ -30,20 +30,20 @@ static bool check_constant(lw_checker *checker, lw_entry *entry)
 
 static bool check_entry(lw_model *model, lw_entry *entry, lw_error *err)
 {
-    lw_checker checker = {.model = model, .err = err};
+    lw_typer typer = {.model = model, .err = err};
     lw_symbol *symbol = &entry->symbol;
     entry->pending = false;
     if (symbol->kind == LW_SYMBOL_CONSTANT)
-        return check_constant(&checker, entry);
+        return check_constant(&typer, entry);
     if (symbol->kind == LW_SYMBOL_VARIABLE)
         return lw_check_variable(
-            &checker, &g_array_index(model->scope->variables, lw_variable, symbol->index));
+            &typer, &g_array_index(model->scope->variables, lw_variable, symbol->index));
     bool is_label = symbol->kind == LW_SYMBOL_LABEL;
     unsigned rules = is_label ? LW_STATE_PREDICATE | LW_ALLOW_OPERATORS : LW_ANY_PROPERTY;
-    if (!lw_check_optional(&checker, entry->syntax, rules, is_label ? "a label" : "a definition",
+    if (!lw_check_optional(&typer, entry->syntax, rules, is_label ? "a label" : "a definition",
                            &symbol->value))
         return false;
-    entry->has_label = checker.saw_label;
+    entry->has_label = typer.saw_label;
     if (symbol->value->reads & LW_READS_OPERATOR) {
         lw_expr *named = lw_arena_copy(model->scope->arena, symbol->value, 1, sizeof *named);
         named->named = true;

@@ -6,6 +6,8 @@
 #include <mpfr.h>
 #include <string.h>
 
+#include "base/compare.h"
+
 #define GEOMETRIC_DIGITS 15
 #define GEOMETRIC_BITS 256
 
@@ -285,12 +287,14 @@ const char *lw_axis_text(const lw_axis *axis, uint32_t position, lw_formatted *b
 
 static int compare_spans(const void *a, const void *b)
 {
-    uint32_t first = ((const lw_span *)a)->first, second = ((const lw_span *)b)->first;
-    return (first > second) - (first < second);
+    uint32_t first = ((const lw_position_range *)a)->first,
+             second = ((const lw_position_range *)b)->first;
+    return LW_COMPARE(first, second);
 }
 
 /* Gives the positions of `span` new ones, from `start` on. */
-static void append_stretches(const lw_axis *axis, lw_span span, uint32_t start, GArray *kept)
+static void append_stretches(const lw_axis *axis, lw_position_range span, uint32_t start,
+                             GArray *kept)
 {
     const stretch *last = stretch_of(axis, span.last);
     for (const stretch *old = stretch_of(axis, span.first); old <= last; old++) {
@@ -300,11 +304,11 @@ static void append_stretches(const lw_axis *axis, lw_span span, uint32_t start, 
     }
 }
 
-bool lw_axis_restrict(lw_axis *axis, const lw_span *spans, size_t count, lw_error *err)
+bool lw_axis_restrict(lw_axis *axis, const lw_position_range *spans, size_t count, lw_error *err)
 {
     if (count == 0)
         return lw_fail(err, LW_NOWHERE, "no value of '%s' is left", axis->name);
-    g_autofree lw_span *sorted = g_memdup2(spans, count * sizeof *spans);
+    g_autofree lw_position_range *sorted = g_memdup2(spans, count * sizeof *spans);
     qsort(sorted, count, sizeof *sorted, compare_spans);
     GArray *kept = g_array_new(false, false, sizeof(stretch));
     uint32_t next = 0;
@@ -313,7 +317,7 @@ bool lw_axis_restrict(lw_axis *axis, const lw_span *spans, size_t count, lw_erro
         if (sorted[i].last < next)
             continue;
         uint32_t first = MAX(sorted[i].first, next);
-        append_stretches(axis, (lw_span){first, sorted[i].last}, axis->size, kept);
+        append_stretches(axis, (lw_position_range){first, sorted[i].last}, axis->size, kept);
         next = sorted[i].last + 1;
         axis->size += next - first;
     }

@@ -68,10 +68,10 @@ bool lw_axis_find(const lw_axis *axis, const char *text, uint32_t *position);
 /* Positions from `first` to `last`, both included. */
 typedef struct {
     uint32_t first, last;
-} lw_span;
+} lw_position_range;
 
 /* Keeps only the values in some of `spans`, in their order of listing. Do it before ordering. */
-bool lw_axis_restrict(lw_axis *axis, const lw_span *spans, size_t count, lw_error *err);
+bool lw_axis_restrict(lw_axis *axis, const lw_position_range *spans, size_t count, lw_error *err);
 
 /* Whether the listed numbers only rise, or only fall. One value does both. */
 bool lw_axis_ascends(const lw_axis *axis);

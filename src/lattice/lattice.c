@@ -52,20 +52,6 @@ lw_axis *lw_lattice_add_axis(lw_lattice *lattice, const char *name, const char *
     return axis;
 }
 
-lw_axis *lw_lattice_add_integers(lw_lattice *lattice, const char *name, lw_axis_role role,
-                                 int32_t from, int32_t to, lw_error *err)
-{
-    lw_axis *axis = lw_lattice_add_axis(lattice, name, NULL, role, LW_NOWHERE, err);
-    mpq_t first, last, step;
-    mpq_inits(first, last, step, NULL);
-    mpq_set_si(first, from, 1);
-    mpq_set_si(last, to, 1);
-    mpq_set_si(step, 1, 1);
-    bool ok = axis && lw_axis_set_range(axis, LW_VALUES_INT, first, last, step, LW_NOWHERE, err);
-    mpq_clears(first, last, step, NULL);
-    return ok ? axis : NULL;
-}
-
 void lw_lattice_add_requirement(lw_lattice *lattice, const char *name)
 {
     lattice->requirements = g_renew(char *, lattice->requirements, lattice->requirement_count + 1);
@@ -128,12 +114,29 @@ bool lw_lattice_check_size(const lw_lattice *lattice, lw_where where, lw_error *
            lw_unsupported(err, where, "the lattice has more than 2^62 nodes, which is the limit");
 }
 
-uint64_t lw_lattice_combinations(const lw_lattice *lattice, lw_axis_role role)
+uint32_t lw_lattice_axes_with(const lw_lattice *lattice, lw_axis_role role)
 {
     uint32_t axes = 0;
     for (uint32_t i = 0; i < lattice->axis_count; i++)
         axes |= (uint32_t)(lattice->axes[i].role == role) << i;
-    return lw_lattice_points_along(lattice, axes);
+    return axes;
+}
+
+uint64_t lw_lattice_combinations(const lw_lattice *lattice, lw_axis_role role)
+{
+    return lw_lattice_points_along(lattice, lw_lattice_axes_with(lattice, role));
+}
+
+int lw_compare_by_priority(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b)
+{
+    for (uint32_t place = 0; place < lattice->priority_count; place++) {
+        uint32_t i = lattice->priority[place];
+        if (a[i] != b[i])
+            return lw_axis_rank(&lattice->axes[i], a[i]) < lw_axis_rank(&lattice->axes[i], b[i])
+                       ? -1
+                       : 1;
+    }
+    return 0;
 }
 
 uint64_t lw_lattice_node_count(const lw_lattice *lattice)

@@ -5,6 +5,7 @@
 #ifndef LW_LATTICE_LATTICE_H
 #define LW_LATTICE_LATTICE_H
 
+#include "base/compare.h"
 #include "lattice/axis.h"
 
 #define LW_MAX_AXES 32
@@ -43,10 +44,6 @@ bool lw_lattice_check_name(const char *name, lw_where where, lw_error *err);
 lw_axis *lw_lattice_add_axis(lw_lattice *lattice, const char *name, const char *label,
                              lw_axis_role role, lw_where where, lw_error *err);
 
-/* The same, with the integers from `from` to `to`, up or down. */
-lw_axis *lw_lattice_add_integers(lw_lattice *lattice, const char *name, lw_axis_role role,
-                                 int32_t from, int32_t to, lw_error *err);
-
 /* These copy their arguments. */
 void lw_lattice_add_requirement(lw_lattice *lattice, const char *name);
 void lw_lattice_add_design(lw_lattice *lattice, const char *name, const uint32_t *point);
@@ -79,6 +76,14 @@ static inline uint32_t lw_lattice_all_axes(const lw_lattice *lattice)
     return (uint32_t)(((uint64_t)1 << lattice->axis_count) - 1);
 }
 
+/* The axes with one role; and those that tell nodes apart, which are all but the `forall` axes. */
+uint32_t lw_lattice_axes_with(const lw_lattice *lattice, lw_axis_role role);
+
+static inline uint32_t lw_lattice_node_axes(const lw_lattice *lattice)
+{
+    return lw_lattice_all_axes(lattice) & ~lw_lattice_axes_with(lattice, LW_AXIS_FORALL);
+}
+
 /* Fixes an axis that is still open in `point`, to a value given as text. */
 bool lw_lattice_set_coordinate(const lw_lattice *lattice, const char *name, const char *value,
                                uint32_t *point, lw_where where, lw_error *err);
@@ -99,13 +104,16 @@ bool lw_lattice_parse_point(const lw_lattice *lattice, const char *text, uint32_
  * keeps both parts. Designs that fall outside are dropped. Do it before ordering the axes. */
 bool lw_lattice_restrict(lw_lattice *lattice, const char *text, lw_error *err);
 
+/* Negative if `a` is the stronger specification by the study's priority. */
+int lw_compare_by_priority(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b);
+
 /* Orders two points by some of their axes. */
 static inline int lw_compare_along(uint32_t axes, const uint32_t *a, const uint32_t *b)
 {
     for (; axes; axes &= axes - 1) {
         int axis = __builtin_ctz(axes);
         if (a[axis] != b[axis])
-            return a[axis] < b[axis] ? -1 : 1;
+            return LW_COMPARE(a[axis], b[axis]);
     }
     return 0;
 }

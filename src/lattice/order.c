@@ -1,6 +1,7 @@
 /* The order of an axis. */
 #include <glib.h>
 
+#include "base/compare.h"
 #include "lattice/axis.h"
 
 /* One block, so that g_free releases it. */
@@ -36,7 +37,7 @@ static int compare_keys(const void *a, const void *b, void *keys)
 {
     uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
     double x = ((const double *)keys)[first], y = ((const double *)keys)[second];
-    return x != y ? (x > y) - (x < y) : (first > second) - (first < second);
+    return x != y ? LW_COMPARE(x, y) : LW_COMPARE(first, second);
 }
 
 static void rank_by_keys(lw_axis *axis, double *keys, const bool *implies)

@@ -43,12 +43,12 @@ static void add_between(const lw_axis *axis, double least, double greatest, GArr
         uint32_t end = count_before(axis, direction,
                                     nextafter(ascends ? greatest : least, direction * INFINITY));
         if (first < end)
-            g_array_append_vals(spans, &(lw_span){first, end - 1}, 1);
+            g_array_append_vals(spans, &(lw_position_range){first, end - 1}, 1);
         return;
     }
     for (uint32_t i = 0; i < axis->size; i++)
         if (lw_axis_number(axis, i) >= least && lw_axis_number(axis, i) <= greatest)
-            g_array_append_vals(spans, &(lw_span){i, i}, 1);
+            g_array_append_vals(spans, &(lw_position_range){i, i}, 1);
 }
 
 static bool is_numeric(const lw_axis *axis)
@@ -66,10 +66,10 @@ bool lw_axis_find(const lw_axis *axis, const char *text, uint32_t *position)
         return false;
     }
     double number;
-    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(lw_span));
+    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(lw_position_range));
     if (parse_number(text, &number))
         add_between(axis, number, number, spans);
-    *position = spans->len ? g_array_index(spans, lw_span, 0).first : 0;
+    *position = spans->len ? g_array_index(spans, lw_position_range, 0).first : 0;
     return spans->len > 0;
 }
 
@@ -194,7 +194,7 @@ static bool add_part(const lw_axis *axis, const char *text, GArray *spans)
     g_auto(GStrv) ends = g_strsplit(text, "..", 2);
     double from, to;
     if (lw_axis_find(axis, text, &position))
-        g_array_append_vals(spans, &(lw_span){position, position}, 1);
+        g_array_append_vals(spans, &(lw_position_range){position, position}, 1);
     else if (ends[1] && parse_end(axis, g_strstrip(ends[0]), &from) &&
              parse_end(axis, g_strstrip(ends[1]), &to))
         add_between(axis, fmin(from, to), fmax(from, to), spans);
@@ -228,7 +228,7 @@ static bool restrict_axis(lw_lattice *lattice, uint32_t index, const GArray *spa
                                     ? NULL
                                     : g_strdup(lw_axis_text(axis, position, &buffer)));
     }
-    if (!lw_axis_restrict(axis, (const lw_span *)spans->data, spans->len, err))
+    if (!lw_axis_restrict(axis, (const lw_position_range *)spans->data, spans->len, err))
         return false;
     lattice->design_count = 0;
     for (uint32_t i = 0; i < values->len; i++) {
@@ -245,7 +245,7 @@ bool lw_lattice_restrict(lw_lattice *lattice, const char *text, lw_error *err)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (uint32_t i = 0; i < lattice->axis_count; i++)
-        g_ptr_array_add(parts, g_array_new(false, false, sizeof(lw_span)));
+        g_ptr_array_add(parts, g_array_new(false, false, sizeof(lw_position_range)));
     if (!parse_parts(lattice, text, parts, err))
         return false;
     for (uint32_t i = 0; i < lattice->axis_count; i++) {

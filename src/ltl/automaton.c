@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "solve/rows.h"
 
 #define MOST_EFFORT 300000000
@@ -16,7 +17,7 @@ typedef struct {
 
 static unsigned hash_transition(const void *item)
 {
-    return (unsigned)(((const transition *)item)->key * 0x9E3779B97F4A7C15U >> 32);
+    return (unsigned)lw_hash_mix(0, ((const transition *)item)->key);
 }
 
 /* Splits the letters by one atom after another. */

@@ -79,7 +79,7 @@ static bool begin(trial *t, uint32_t state, uint64_t *memory, lw_error *err)
     return true;
 }
 
-static bool observe(void *user, lw_move move, uint64_t *memory, lw_error *err)
+static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *err)
 {
     trial *t = user;
     if (move.from == LW_NONE)

@@ -8,7 +8,7 @@ static bool breach_accepts(const lw_ltl_task *task)
     return (query->breach == LW_BREACH_MOST) != (query->for_reward || task->formula.negated);
 }
 
-static bool observe(void *user, lw_move move, uint64_t *memory, lw_error *err)
+static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *err)
 {
     lw_automaton *automaton = user;
     if (lw_set_admits(automaton->task->query->keep, move.to))

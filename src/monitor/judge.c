@@ -16,10 +16,7 @@ static void copy_node(const lw_lattice *lattice, uint32_t *to, const uint32_t *f
 
 static bool is_same_node(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b)
 {
-    for (uint32_t i = 0; i < lattice->axis_count; i++)
-        if (lattice->axes[i].role != LW_AXIS_FORALL && a[i] != b[i])
-            return false;
-    return true;
+    return lw_compare_along(lw_lattice_node_axes(lattice), a, b) == 0;
 }
 
 static bool add_hint(lw_judge *judge, const uint32_t *point, lw_error *err)
@@ -101,19 +98,6 @@ static bool fares_better(const lw_findings *a, const lw_findings *b, const uint3
     return false;
 }
 
-/* Negative if `a` is the stronger specification by the study's priority. */
-static int compare_by_priority(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b)
-{
-    for (uint32_t place = 0; place < lattice->priority_count; place++) {
-        uint32_t i = lattice->priority[place];
-        if (a[i] != b[i])
-            return lw_axis_rank(&lattice->axes[i], a[i]) < lw_axis_rank(&lattice->axes[i], b[i])
-                       ? -1
-                       : 1;
-    }
-    return 0;
-}
-
 static bool has_more_room(const lw_node *a, const lw_node *b)
 {
     lw_outcome both[] = {a->outcomes[a->binding], b->outcomes[b->binding]};
@@ -123,7 +107,7 @@ static bool has_more_room(const lw_node *a, const lw_node *b)
 /* Among scenarios that tie, the one in force goes first, and then the one with most room. */
 static bool is_preferred(const lw_judge *judge, const lw_node *a, const lw_node *b)
 {
-    int order = compare_by_priority(&judge->lattice, a->point, b->point);
+    int order = lw_compare_by_priority(&judge->lattice, a->point, b->point);
     if (order)
         return order < 0;
     if (judge->in_force && is_same_node(&judge->lattice, b->point, judge->node))
@@ -153,7 +137,7 @@ static lw_decision_kind choose_action(const lw_judge *judge)
     bool stands = checked->point && checked->expected.verdict == LW_HOLDS;
     if (!strongest->point)
         return stands ? LW_DECISION_KEEP : LW_DECISION_STOP;
-    return stands && compare_by_priority(&judge->lattice, strongest->point, checked->point) >= 0
+    return stands && lw_compare_by_priority(&judge->lattice, strongest->point, checked->point) >= 0
                ? LW_DECISION_KEEP
                : LW_DECISION_SWITCH;
 }

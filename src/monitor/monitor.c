@@ -18,7 +18,7 @@ static bool save(lw_monitor *monitor, lw_error *err)
     g_autoptr(json_t) record =
         json_pack("{sO so sb}", "evidence", monitor->saved, "node",
                   lw_node_to_json(&judge->lattice, judge->node), "in_force", judge->in_force);
-    return lw_ledger_save(monitor->ledger, record, err);
+    return lw_state_file_save(monitor->state, record, err);
 }
 
 static bool restore_evidence(lw_monitor *monitor, json_t *record, const char *path, lw_error *err)
@@ -80,7 +80,7 @@ static bool start(lw_monitor *monitor, lw_open_study *study, lw_monitor_options 
     lw_monitor_draft(monitor);
     g_autoptr(json_t) record = NULL;
     if (options.state &&
-        !(monitor->ledger = lw_ledger_open(study->context, options.state, &record, err)))
+        !(monitor->state = lw_state_file_open(study->context, options.state, &record, err)))
         return false;
     return restore_evidence(monitor, record, options.state, err) &&
            find_first_node(monitor, options, record, err) && lw_monitor_commit(monitor, err);
@@ -103,7 +103,7 @@ void lw_monitor_free(lw_monitor *monitor)
         return;
     g_string_free(monitor->stream.text, TRUE);
     json_decref(monitor->saved);
-    lw_ledger_close(monitor->ledger);
+    lw_state_file_close(monitor->state);
     g_free(monitor->draft);
     lw_judge_clear(&monitor->judge);
     g_free(monitor);
@@ -125,7 +125,7 @@ lw_lesson lw_monitor_draft(lw_monitor *monitor)
 bool lw_monitor_commit(lw_monitor *monitor, lw_error *err)
 {
     bool decided = lw_judge_decide(&monitor->judge, monitor->draft, err);
-    return (!monitor->ledger || save(monitor, err)) && decided;
+    return (!monitor->state || save(monitor, err)) && decided;
 }
 
 bool lw_monitor_count(lw_monitor *monitor, const char *estimate, uint64_t attempts, uint64_t faults,

@@ -4,7 +4,7 @@
 
 #include "monitor/judge.h"
 #include "monitor/learn.h"
-#include "monitor/ledger.h"
+#include "monitor/state_file.h"
 
 typedef struct {
     bool greeted;
@@ -17,9 +17,9 @@ typedef struct {
 struct lw_monitor {
     lw_watch watch;
     lw_judge judge;
-    lw_evidence *draft; /* the evidence with the events that are not decided on yet */
-    lw_ledger *ledger;  /* may be NULL */
-    json_t *saved;      /* evidence by name, even of estimates that the study no longer has */
+    lw_evidence *draft;   /* the evidence with the events that are not decided on yet */
+    lw_state_file *state; /* may be NULL */
+    json_t *saved;        /* evidence by name, even of estimates that the study no longer has */
     lw_stream stream;
 };
 

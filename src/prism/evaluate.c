@@ -23,7 +23,7 @@ lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *con
                         .enforces = prism->enforces};
 }
 
-static bool make_requests(const lw_prism_study *prism, const lw_instance *instance,
+static bool make_requests(const lw_prism_study *prism, const lw_visited_model *instance,
                           lw_constants **constants, lw_request *requests, lw_error *err)
 {
     for (size_t i = 0; i < instance->count; i++) {
@@ -41,7 +41,7 @@ static bool make_requests(const lw_prism_study *prism, const lw_instance *instan
     return true;
 }
 
-static bool ask(const question *asked, const lw_instance *instance, const lw_request *requests,
+static bool ask(const question *asked, const lw_visited_model *instance, const lw_request *requests,
                 lw_error *err)
 {
     const lw_open_study *study = asked->prism->study;
@@ -63,7 +63,7 @@ static bool ask(const question *asked, const lw_instance *instance, const lw_req
     return true;
 }
 
-static bool answer(void *user, const lw_instance *instance, lw_error *err)
+static bool answer(void *user, const lw_visited_model *instance, lw_error *err)
 {
     const question *asked = user;
     const lw_open_study *study = asked->prism->study;

@@ -51,9 +51,7 @@ static lw_formatted value_text(const lw_loaded *in, const lw_expr *expr)
     double value;
     if (!lw_eval(expr, &(lw_valuation){.constants = in->constants}, &value, &ignored))
         return (lw_formatted){""};
-    if (expr->type == LW_TYPE_BOOL)
-        return value != 0 ? (lw_formatted){"true"} : (lw_formatted){"false"};
-    return lw_format(value);
+    return lw_format_typed(expr->type, value);
 }
 
 static void list_variables(const lw_loaded *in, lw_model_info *info)

@@ -56,7 +56,7 @@ static lw_set *admitted(const inclusion *in, lw_checker *checker, const uint32_t
     return set;
 }
 
-static bool compare_sets(void *user, const lw_instance *instance, lw_error *err)
+static bool compare_sets(void *user, const lw_visited_model *instance, lw_error *err)
 {
     const inclusion *in = user;
     bool ok = true;
@@ -105,7 +105,7 @@ typedef struct {
     atomic_bool negative;
 } signs;
 
-static bool find_negative(void *user, const lw_instance *instance, lw_error *err)
+static bool find_negative(void *user, const lw_visited_model *instance, lw_error *err)
 {
     signs *in = user;
     for (size_t i = 0; i < instance->count; i++) {

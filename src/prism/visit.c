@@ -1,5 +1,6 @@
 #include "prism/visit.h"
 
+#include "base/compare.h"
 #include "base/jobs.h"
 #include "base/memory.h"
 #include "prism/shelf.h"
@@ -69,7 +70,7 @@ static run *split(lw_context *context, run whole, uint32_t axes, size_t *count, 
 
 static bool serve(const tour *all, run *model, const lw_built *built, lw_error *err)
 {
-    lw_instance instance = {built->space, built->checker, model->count, model->points};
+    lw_visited_model instance = {built->space, built->checker, model->count, model->points};
     model->served = all->visitor(all->user, &instance, err);
     return model->served;
 }
@@ -166,7 +167,7 @@ static int compare_points(const void *a, const void *b, void *user)
     const uint32_t *first = *(const uint32_t *const *)a, *second = *(const uint32_t *const *)b;
     int order = lw_compare_along(prism->graph_axes, first, second);
     order = order ? order : lw_compare_along(prism->weight_axes, first, second);
-    return order ? order : (first > second) - (first < second);
+    return order ? order : LW_COMPARE(first, second);
 }
 
 bool lw_prism_visit(const lw_prism_study *prism, const uint32_t *points, size_t count,

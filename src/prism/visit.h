@@ -11,10 +11,10 @@ typedef struct {
     lw_checker *checker;
     size_t count;
     const uint32_t *const *points; /* into the rows given, in their order */
-} lw_instance;
+} lw_visited_model;
 
 /* May run in several threads at once, and again for the same points after any call has failed. */
-typedef bool lw_visitor(void *user, const lw_instance *instance, lw_error *err);
+typedef bool lw_visitor(void *user, const lw_visited_model *instance, lw_error *err);
 
 /* `points` has `count` rows of a coordinate per axis. Calls on one study may not overlap. */
 bool lw_prism_visit(const lw_prism_study *prism, const uint32_t *points, size_t count,

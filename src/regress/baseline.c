@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/compare.h"
+
 lw_baseline lw_baseline_empty(lw_context *context, const lw_lattice *lattice)
 {
     lw_order unordered = lw_order_linking(lattice, 0);
@@ -39,7 +41,7 @@ lw_old_node lw_baseline_node(const lw_baseline *baseline, size_t index)
 static int compare_keys(const void *key, const void *element)
 {
     uint64_t sought = *(const uint64_t *)key, found = ((const lw_keyed *)element)->key;
-    return (sought > found) - (sought < found);
+    return LW_COMPARE(sought, found);
 }
 
 lw_old_node lw_baseline_find(const lw_baseline *baseline, const uint32_t *point)

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/compare.h"
 #include "regress/comparison.h"
 #include "report/view.h"
 #include "report/words.h"
@@ -281,10 +282,10 @@ static int compare_ranked(const void *left, const void *right)
 {
     const lw_ranked_change *a = left, *b = right;
     if (a->change.kind != b->change.kind)
-        return a->change.kind < b->change.kind ? -1 : 1;
+        return LW_COMPARE(a->change.kind, b->change.kind);
     if (a->size != b->size)
-        return a->size > b->size ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+        return LW_COMPARE(b->size, a->size);
+    return LW_COMPARE(a->number, b->number);
 }
 
 bool lw_comparison_find_changes(lw_comparison *comparison, lw_error *err)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/compare.h"
 #include "report/record.h"
 #include "report/words.h"
 
@@ -52,18 +53,12 @@ static uint32_t shared_at(const lw_shared_values *shared, uint32_t index)
     return shared->listed ? g_array_index(shared->listed, uint32_t, index) : shared->first + index;
 }
 
-static int compare_positions(const void *a, const void *b)
-{
-    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
-}
-
 static bool is_shared(const lw_shared_values *shared, uint32_t position)
 {
     if (!shared->listed || !shared->count)
         return position - shared->first < shared->count;
     return bsearch(&position, shared->listed->data, shared->count, sizeof position,
-                   compare_positions);
+                   lw_compare_uint32);
 }
 
 static bool is_sorted(const lw_axis *axis)
@@ -124,7 +119,7 @@ static bool share_list(lw_overlap *overlap, uint32_t index, const json_t *values
         else
             name_value(gone, &gone_count, text);
     }
-    g_array_sort(shared->listed, compare_positions);
+    g_array_sort(shared->listed, lw_compare_uint32);
     shared->count = shared->listed->len;
 
     g_autoptr(GString) fresh = g_string_new(NULL);
@@ -178,7 +173,7 @@ static int direction_of(const json_t *axis)
     }
     double span = number_of(lw_json_string_at(axis, "weakest")) -
                   number_of(lw_json_string_at(axis, "strongest"));
-    return rises || falls ? (span > 0) - (span < 0) : 0;
+    return rises || falls ? LW_COMPARE(span, 0) : 0;
 }
 
 static bool was_inferred_along(const json_t *axis)

@@ -241,11 +241,9 @@ static bool stage_posterior(const sheet *table, lw_folder *folder, lw_error *err
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         put_belief_name(out, lattice, names[i]);
     end_row(out);
-    uint32_t counts[LW_MAX_AXES], point[LW_MAX_AXES], axes = 0;
-    for (uint32_t i = 0; i < lattice->axis_count; i++) {
+    uint32_t counts[LW_MAX_AXES], point[LW_MAX_AXES], axes = lw_lattice_node_axes(lattice);
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
         counts[i] = 1;
-        axes |= (uint32_t)(lattice->axes[i].role != LW_AXIS_FORALL) << i;
-    }
     uint32_t rows = lw_grow_sample(lattice, axes, MOST_POSTERIOR_ROWS, counts);
     for (uint32_t row = 0; row < rows; row++) {
         for (uint32_t i = lattice->axis_count, rest = row; i-- > 0; rest /= counts[i])

@@ -129,8 +129,8 @@ static void add_threshold(curve *plot, const lw_scenario *scenario)
 static void add_panel(curve *plot, uint32_t panel)
 {
     const lw_scenario *scenario = lw_view_panel(&plot->view, panel, plot->point);
-    lw_marks marks = {plot->figure, &plot->view, scenario,  plot->point,
-                      mark,         plot,        "x value", "1:2"};
+    lw_mark_layers marks = {plot->figure, &plot->view, scenario,  plot->point,
+                            mark,         plot,        "x value", "1:2"};
     if (plot->results->findings->out_of_budget) {
         add_belief(plot, true);
         add_belief(plot, false);

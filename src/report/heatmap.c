@@ -235,7 +235,8 @@ static void add_panel(map *plot)
 {
     uint32_t point[LW_MAX_AXES];
     const lw_scenario *scenario = lw_view_panel(&plot->view, plot->panel, point);
-    lw_marks marks = {plot->figure, &plot->view, scenario, point, mark, plot, "column row", "1:2"};
+    lw_mark_layers marks = {plot->figure, &plot->view, scenario,     point,
+                            mark,         plot,        "column row", "1:2"};
     add_shades(plot);
     if (plot->past)
         add_past(plot, point);

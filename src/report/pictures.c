@@ -57,12 +57,12 @@ lw_figure *lw_picture_start(const char *name, const lw_results *results, const l
     return lw_figure_new(name, title, note, view->panel_count * repeats, size);
 }
 
-static bool in_panel(const lw_marks *marks, const uint32_t *point)
+static bool in_panel(const lw_mark_layers *marks, const uint32_t *point)
 {
     return lw_view_same_panel(marks->view, marks->point, point);
 }
 
-void lw_mark_computed(const lw_marks *marks)
+void lw_mark_computed(const lw_mark_layers *marks)
 {
     static const char *const styles[] = {[LW_UNDECIDED] = LW_STYLE_UNDECIDED,
                                          [LW_FAILS] = LW_STYLE_FAILS,
@@ -85,7 +85,7 @@ void lw_mark_computed(const lw_marks *marks)
     }
 }
 
-void lw_mark_frontier(const lw_marks *marks)
+void lw_mark_frontier(const lw_mark_layers *marks)
 {
     static const char *const styles[2][2] = {
         {LW_STYLE_FRONTIER, LW_STYLE_PREDICTED},

@@ -77,9 +77,9 @@ typedef struct {
     lw_mark_fn *mark;
     void *painter;
     const char *columns, *using;
-} lw_marks;
+} lw_mark_layers;
 
-void lw_mark_computed(const lw_marks *marks);
-void lw_mark_frontier(const lw_marks *marks);
+void lw_mark_computed(const lw_mark_layers *marks);
+void lw_mark_frontier(const lw_mark_layers *marks);
 
 #endif

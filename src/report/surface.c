@@ -162,8 +162,8 @@ static void set_viewpoint(surface *plot)
 static void add_panel(surface *plot, uint32_t panel)
 {
     const lw_scenario *scenario = lw_view_panel(&plot->view, panel, plot->point);
-    lw_marks marks = {plot->figure, &plot->view, scenario,           plot->point,
-                      mark,         plot,        "column row value", "1:2:3"};
+    lw_mark_layers marks = {plot->figure, &plot->view, scenario,           plot->point,
+                            mark,         plot,        "column row value", "1:2:3"};
     add_rim(plot, scenario, false);
     if (plot->results->swept) {
         add_mesh(plot);

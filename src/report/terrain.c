@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/compare.h"
 #include "base/memory.h"
 
 #define CLIFF_SHARE 0.25
@@ -133,24 +134,22 @@ static bool survey_slope(lw_context *context, const slope *on, lw_terrain *terra
     return lw_keep_going(context, err);
 }
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_cliffs(const void *left, const void *right)
 {
     const lw_cliff *a = left, *b = right;
     if (a->height != b->height)
-        return COMPARE(b->height, a->height);
-    return a->stronger != b->stronger ? COMPARE(a->stronger, b->stronger)
-                                      : COMPARE(a->axis, b->axis);
+        return LW_COMPARE(b->height, a->height);
+    return a->stronger != b->stronger ? LW_COMPARE(a->stronger, b->stronger)
+                                      : LW_COMPARE(a->axis, b->axis);
 }
 
 static int compare_plateaus(const void *left, const void *right)
 {
     const lw_plateau *a = left, *b = right;
     if (a->axis != b->axis)
-        return COMPARE(a->axis, b->axis);
-    return a->position != b->position ? COMPARE(a->position, b->position)
-                                      : COMPARE(a->scenario, b->scenario);
+        return LW_COMPARE(a->axis, b->axis);
+    return a->position != b->position ? LW_COMPARE(a->position, b->position)
+                                      : LW_COMPARE(a->scenario, b->scenario);
 }
 
 bool lw_terrain_survey(lw_context *context, const lw_findings *findings, lw_terrain *terrain,

@@ -166,10 +166,7 @@ char *lw_view_title(const lw_view *view, const uint32_t *point, bool labels)
 
 int lw_compare_attributes(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b)
 {
-    for (uint32_t i = 0; i < lattice->axis_count; i++)
-        if (lattice->axes[i].role == LW_AXIS_ATTRIBUTE && a[i] != b[i])
-            return a[i] < b[i] ? -1 : 1;
-    return 0;
+    return lw_compare_along(lw_lattice_axes_with(lattice, LW_AXIS_ATTRIBUTE), a, b);
 }
 
 const lw_scenario *lw_scenario_at(const lw_findings *findings, const uint32_t *point)

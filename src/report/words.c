@@ -1,7 +1,6 @@
 #include "report/words.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -38,15 +37,6 @@ const char *lw_ground_word(lw_ground ground)
         [ground];
 }
 
-lw_formatted lw_format_rounded(double value, int digits)
-{
-    char format[16];
-    g_snprintf(format, sizeof format, "%%.%dg", digits);
-    lw_formatted out;
-    g_ascii_formatd(out.text, sizeof out.text, format, value);
-    return out;
-}
-
 lw_formatted lw_format_value(const lw_outcome *outcome)
 {
     if (!outcome->numeric || !outcome->precise)
@@ -70,24 +60,6 @@ lw_formatted lw_format_margin(const lw_outcome *outcome)
                                 : "",
                    lw_format_rounded(fabs(margin), LW_MARGIN_DIGITS).text);
     return out;
-}
-
-lw_formatted lw_format_count(uint64_t count)
-{
-    lw_formatted digits, out = {""};
-    int length = g_snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
-    char *end = out.text;
-    for (int i = 0; i < length; i++) {
-        if (i && (length - i) % 3 == 0)
-            *end++ = ',';
-        *end++ = digits.text[i];
-    }
-    return out;
-}
-
-const char *lw_plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
 }
 
 /* `roles` has a bit per role. Without `point` there are no values. */

@@ -15,19 +15,10 @@ const char *lw_basis_word(lw_basis basis);
 const char *lw_extent_word(lw_extent extent);
 const char *lw_ground_word(lw_ground ground);
 
-/* A number for a reader, to `digits` significant digits and in any locale. */
-lw_formatted lw_format_rounded(double value, int digits);
-
 /* An outcome's value for a reader, with as many digits as tell it from its threshold; and its
  * margin, with a sign. Both are empty unless the outcome is numeric and precise. */
 lw_formatted lw_format_value(const lw_outcome *outcome);
 lw_formatted lw_format_margin(const lw_outcome *outcome);
-
-/* "966,128" */
-lw_formatted lw_format_count(uint64_t count);
-
-/* The ending of a plural noun, unless `count` is 1. */
-const char *lw_plural(uint64_t count);
 
 /* A point's coordinates on the axes of one role, as "v=2, t=6". Release with g_free. */
 char *lw_describe_part(const lw_lattice *lattice, const uint32_t *point, lw_axis_role role);

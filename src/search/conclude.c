@@ -156,13 +156,7 @@ static bool is_preferred(const lw_lattice *lattice, const lw_frontier_node *a,
 {
     if ((a->probability < 1) != (b->probability < 1))
         return b->probability < 1;
-    for (uint32_t place = 0; place < lattice->priority_count; place++) {
-        uint32_t i = lattice->priority[place];
-        if (a->point[i] != b->point[i])
-            return lw_axis_rank(&lattice->axes[i], a->point[i]) <
-                   lw_axis_rank(&lattice->axes[i], b->point[i]);
-    }
-    return false;
+    return lw_compare_by_priority(lattice, a->point, b->point) < 0;
 }
 
 static lw_extent extent_of(const lw_findings *findings, const lw_scenario *scenario)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/compare.h"
 #include "search/antichain.h"
 #include "search/conclude.h"
 
@@ -54,7 +55,7 @@ static int compare_to_node(const void *key, const void *element)
 {
     const sought_node *sought = key;
     uint64_t index = lw_listed_index(sought->lattice, ((const lw_node *)element)->point);
-    return (sought->index > index) - (sought->index < index);
+    return LW_COMPARE(sought->index, index);
 }
 
 const lw_node *lw_findings_node(const lw_findings *findings, const uint32_t *point)

@@ -40,7 +40,7 @@
 
 /* What is known of one requirement. */
 typedef struct {
-    lw_scale scale;
+    lw_value_scale scale;
     double length[LW_MAX_AXES];
     double variance; /* of the process, as last fitted */
 } model;
@@ -133,7 +133,7 @@ static double distance_from_centre(const patch *local, const double *x)
 
 /* A probability of 0 says only that the threshold is far. It would dominate the fit, so it counts
  * as no farther than the samples around it. */
-static void tame_extremes(lw_gp *gp, lw_scale scale)
+static void tame_extremes(lw_gp *gp, lw_value_scale scale)
 {
     double farthest = FAR_SCORE;
     for (uint32_t i = 0; i < gp->count; i++)
@@ -290,7 +290,7 @@ static bool was_misled(lw_guide *guide, uint32_t sample)
     lw_node node = lw_ledger_node(guide->ledger, sample);
     lw_ranks ranks = lw_ledger_ranks(guide->ledger, sample);
     double x[LW_MAX_AXES];
-    lw_scale scale = guide->models[node.binding].scale;
+    lw_value_scale scale = guide->models[node.binding].scale;
     double score = lw_score(scale, &node.outcomes[node.binding]);
     if (!is_on_plateau(guide, node.binding, &ranks, score))
         return false;
@@ -316,7 +316,7 @@ bool lw_guide_learn(lw_guide *guide, lw_error *err)
             return false;
         for (uint32_t r = 0; r < requirement_count(guide); r++) {
             guide->models[r].scale =
-                MAX(guide->models[r].scale, lw_scale_for(outcome_of(guide, i, r)));
+                MAX(guide->models[r].scale, lw_value_scale_for(outcome_of(guide, i, r)));
             guide->patches[r].fitted = false;
         }
     }
@@ -394,7 +394,7 @@ static lw_belief believe(const lw_guide *guide, uint32_t requirement, const lw_r
     if (is_near_cliff(guide, local))
         deviation *= CLIFF_WIDENING;
     double threshold = threshold_at_centre(guide, requirement, local);
-    lw_scale scale = guide->models[requirement].scale;
+    lw_value_scale scale = guide->models[requirement].scale;
     bool at_most = outcome_of(guide, 0, requirement)->at_most;
     double one_end = lw_score_value(scale, mean - 2 * deviation, threshold, at_most);
     double other_end = lw_score_value(scale, mean + 2 * deviation, threshold, at_most);

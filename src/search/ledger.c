@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/compare.h"
 #include "search/outcome.h"
 
 /* The most points in one call of the oracle. */
@@ -210,8 +211,8 @@ static int compare_keyed(const void *left, const void *right)
 {
     const lw_keyed *a = left, *b = right;
     if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+        return LW_COMPARE(a->key, b->key);
+    return LW_COMPARE(a->number, b->number);
 }
 
 void lw_keyed_sort(lw_keyed *items, size_t count)

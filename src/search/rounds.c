@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <stdlib.h>
 
+#include "base/compare.h"
 #include "search/propose.h"
 
 /* A batch is a share of the nodes so far, so that the guide's data is never far behind. It
@@ -189,8 +190,8 @@ static int compare_doubts(const void *left, const void *right)
 {
     const proposal *a = left, *b = right;
     if (a->doubt > b->doubt || a->doubt < b->doubt)
-        return a->doubt > b->doubt ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
+        return LW_COMPARE(b->doubt, a->doubt);
+    return LW_COMPARE(a->place, b->place);
 }
 
 /* Under a budget it looks at more nodes than it asks for, and takes those that it doubts most. */

@@ -10,7 +10,7 @@
 /* A smooth process need not pass exactly through 1 and -1. */
 #define VERDICT_ERROR 0.3
 
-lw_scale lw_scale_for(const lw_outcome *outcome)
+lw_value_scale lw_value_scale_for(const lw_outcome *outcome)
 {
     double value = outcome->value, threshold = outcome->threshold;
     if (!outcome->numeric || isnan(value) || !isfinite(threshold))
@@ -22,7 +22,7 @@ lw_scale lw_scale_for(const lw_outcome *outcome)
     return value <= 1 && threshold < 1 ? LW_SCALE_LOGIT : LW_SCALE_LOG;
 }
 
-static double score_at(lw_scale scale, const lw_outcome *outcome, double value)
+static double score_at(lw_value_scale scale, const lw_outcome *outcome, double value)
 {
     double threshold = outcome->threshold, sign = outcome->at_most ? -1 : 1;
     if (scale == LW_SCALE_PLAIN)
@@ -34,19 +34,19 @@ static double score_at(lw_scale scale, const lw_outcome *outcome, double value)
     return sign * log((ratio + LEAST_RATIO) / (1 + ratio * LEAST_RATIO));
 }
 
-double lw_score(lw_scale scale, const lw_outcome *outcome)
+double lw_score(lw_value_scale scale, const lw_outcome *outcome)
 {
     if (scale == LW_SCALE_VERDICT)
         return (outcome->verdict == LW_HOLDS) - (outcome->verdict == LW_FAILS);
     return score_at(scale, outcome, outcome->value);
 }
 
-bool lw_score_is_extreme(lw_scale scale, double score)
+bool lw_score_is_extreme(lw_value_scale scale, double score)
 {
     return scale < LW_SCALE_PLAIN && fabs(score) > -log(2 * LEAST_RATIO);
 }
 
-double lw_score_error(lw_scale scale, const lw_outcome *outcome)
+double lw_score_error(lw_value_scale scale, const lw_outcome *outcome)
 {
     if (scale == LW_SCALE_VERDICT)
         return VERDICT_ERROR;
@@ -55,7 +55,7 @@ double lw_score_error(lw_scale scale, const lw_outcome *outcome)
            2;
 }
 
-double lw_score_value(lw_scale scale, double score, double threshold, bool at_most)
+double lw_score_value(lw_value_scale scale, double score, double threshold, bool at_most)
 {
     double rise = at_most ? -score : score;
     if (scale >= LW_SCALE_PLAIN)

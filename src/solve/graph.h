@@ -45,8 +45,6 @@ lw_set *lw_graph_next(lw_graph *graph, lw_runs runs, const lw_set *goal, const l
                       lw_error *err);
 lw_set *lw_graph_until(lw_graph *graph, lw_runs runs, const lw_set *stay, const lw_set *goal,
                        const lw_set *allowed, lw_error *err);
-lw_set *lw_graph_globally(lw_graph *graph, lw_runs runs, const lw_set *stay, const lw_set *allowed,
-                          lw_error *err);
 
 /* The states where the least or greatest probability of `stay` until `goal` is above 0, and those
  * where it is 1. */

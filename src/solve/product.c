@@ -53,7 +53,7 @@ static bool add_state(explorer *x, uint32_t state, uint64_t memory, lw_error *er
 }
 
 /* Sets `*id` to the state of the product after a move. */
-static bool follow(explorer *x, lw_move move, uint64_t memory, uint32_t *id, lw_error *err)
+static bool follow(explorer *x, lw_run_step move, uint64_t memory, uint32_t *id, lw_error *err)
 {
     if (!x->observer(x->user, move, &memory, err))
         return false;
@@ -96,7 +96,7 @@ static bool open_choice(explorer *x, uint32_t choice, uint32_t entries, lw_error
     return true;
 }
 
-static bool add_entry(explorer *x, uint32_t from, lw_move move, lw_error *err)
+static bool add_entry(explorer *x, uint32_t from, lw_run_step move, lw_error *err)
 {
     lw_product *product = x->product;
     uint32_t at = product->mdp.entry_count++;
@@ -112,14 +112,14 @@ static bool expand(explorer *x, uint32_t id, lw_error *err)
     uint32_t state = x->product->state[id];
     if (id < FIRST_OPEN_STATE || lw_state_count_choices(x->rows, state, x->allowed) == 0)
         return open_choice(x, LW_NONE, 1, err) &&
-               add_entry(x, id, (lw_move){state, LW_NONE, LW_NONE, state}, err);
+               add_entry(x, id, (lw_run_step){state, LW_NONE, LW_NONE, state}, err);
     LW_FOREACH_CHOICE (c, x->rows, state) {
         if (!lw_set_admits(x->allowed, c))
             continue;
         if (!open_choice(x, c, x->rows->first_entry[c + 1] - x->rows->first_entry[c], err))
             return false;
         LW_FOREACH_ENTRY (e, x->rows, c)
-            if (!add_entry(x, id, (lw_move){state, c, e, x->rows->target[e]}, err))
+            if (!add_entry(x, id, (lw_run_step){state, c, e, x->rows->target[e]}, err))
                 return false;
     }
     return true;
@@ -135,7 +135,7 @@ static bool explore(explorer *x, const lw_set *wanted, lw_error *err)
                     err))
         return false;
     for (uint32_t s = 0; s < states; s++)
-        if (lw_set_admits(wanted, s) && !follow(x, (lw_move){LW_NONE, LW_NONE, LW_NONE, s}, 0,
+        if (lw_set_admits(wanted, s) && !follow(x, (lw_run_step){LW_NONE, LW_NONE, LW_NONE, s}, 0,
                                                 &product->start[product->start_count++], err))
             return false;
     for (uint32_t id = 0; id < product->mdp.state_count && !product->too_large; id++) {

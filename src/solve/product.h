@@ -18,10 +18,10 @@ enum { LW_PRODUCT_ACCEPTED, LW_PRODUCT_REJECTED };
  * allowed choice steps to itself, with LW_NONE for the choice and the entry. */
 typedef struct {
     uint32_t from, choice, entry, to;
-} lw_move;
+} lw_run_step;
 
 /* Updates `*memory`, which is 0 before a run begins. */
-typedef bool lw_observer(void *user, lw_move move, uint64_t *memory, lw_error *err);
+typedef bool lw_observer(void *user, lw_run_step move, uint64_t *memory, lw_error *err);
 
 typedef struct {
     lw_mdp mdp;      /* its `weights` is NULL: the indices are those of the original's table */

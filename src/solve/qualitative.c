@@ -33,21 +33,6 @@ lw_set *lw_graph_until(lw_graph *graph, lw_runs runs, const lw_set *stay, const 
     return attracted(graph, pull, stay, goal, allowed, err);
 }
 
-lw_set *lw_graph_globally(lw_graph *graph, lw_runs runs, const lw_set *stay, const lw_set *allowed,
-                          lw_error *err)
-{
-    size_t size = lw_graph_rows(graph)->state_count;
-    LW_AUTO lw_set *breach = before_goal(graph, stay, NULL, err);
-    if (!breach)
-        return NULL;
-    lw_set_invert(breach, size);
-    lw_runs dual = runs == LW_SOME_RUN ? LW_EVERY_RUN : LW_SOME_RUN;
-    lw_set *result = lw_graph_until(graph, dual, NULL, breach, allowed, err);
-    if (result)
-        lw_set_invert(result, size);
-    return result;
-}
-
 lw_set *lw_graph_possibly(lw_graph *graph, lw_direction direction, const lw_set *stay,
                           const lw_set *goal, const lw_set *allowed, lw_error *err)
 {

@@ -153,7 +153,8 @@ bool lw_is_strict(lw_op comparison)
     return comparison == LW_OP_LESS || comparison == LW_OP_GREATER || comparison == LW_OP_UNEQUAL;
 }
 
-static bool survey_comparison(lw_clocks *clocks, const lw_expr *expr, lw_sign sign, lw_error *err)
+static bool survey_comparison(lw_clocks *clocks, const lw_expr *expr, lw_condition_sign sign,
+                              lw_error *err)
 {
     lw_clock_constraint constraint;
     if (!lw_clock_constraint_of(expr, &constraint))
@@ -169,7 +170,7 @@ static bool survey_comparison(lw_clocks *clocks, const lw_expr *expr, lw_sign si
                           open ? "" : " without negation");
 }
 
-lw_sign lw_operand_sign(const lw_expr *expr, uint32_t operand, lw_sign sign)
+lw_condition_sign lw_operand_sign(const lw_expr *expr, uint32_t operand, lw_condition_sign sign)
 {
     if (expr->op == LW_OP_NOT || (expr->op == LW_OP_IMPLIES && operand == 0))
         return sign == LW_EITHER_SIGN ? LW_EITHER_SIGN : LW_EITHER_SIGN ^ sign;
@@ -178,7 +179,8 @@ lw_sign lw_operand_sign(const lw_expr *expr, uint32_t operand, lw_sign sign)
     return passes ? sign : LW_EITHER_SIGN;
 }
 
-static bool survey_condition(lw_clocks *clocks, const lw_expr *expr, lw_sign sign, lw_error *err)
+static bool survey_condition(lw_clocks *clocks, const lw_expr *expr, lw_condition_sign sign,
+                             lw_error *err)
 {
     if (!expr || !has_clock(expr))
         return true;

@@ -24,9 +24,9 @@ bool lw_clock_constraint_of(const lw_expr *expr, lw_clock_constraint *constraint
 bool lw_is_strict(lw_op comparison);
 
 /* How a condition stands in a larger one. Negation turns a closed constraint into a strict one. */
-typedef enum { LW_AFFIRMED = 1, LW_NEGATED, LW_EITHER_SIGN } lw_sign;
+typedef enum { LW_AFFIRMED = 1, LW_NEGATED, LW_EITHER_SIGN } lw_condition_sign;
 
-lw_sign lw_operand_sign(const lw_expr *expr, uint32_t operand, lw_sign sign);
+lw_condition_sign lw_operand_sign(const lw_expr *expr, uint32_t operand, lw_condition_sign sign);
 
 typedef struct {
     const lw_model *model;

@@ -2,95 +2,95 @@
 
 #include <float.h>
 
-static lw_lane_type type_of(const lw_program *program, lw_node node)
+static lw_lane_type type_of(const lw_program *program, lw_op_node node)
 {
     return lw_program_at(program, node)->type;
 }
 
-static lw_node real(lw_program *program, double value)
+static lw_op_node real(lw_program *program, double value)
 {
     return lw_emit_number(program, LW_LANE_real, value);
 }
 
-static lw_node whole(lw_program *program, double value)
+static lw_op_node whole(lw_program *program, double value)
 {
     return lw_emit_number(program, LW_LANE_int, value);
 }
 
-static lw_node either(lw_program *program, lw_node a, lw_node b)
+static lw_op_node either(lw_program *program, lw_op_node a, lw_op_node b)
 {
     return lw_emit(program, LW_DO_OR, a, b);
 }
 
-static lw_node both(lw_program *program, lw_node a, lw_node b)
+static lw_op_node both(lw_program *program, lw_op_node a, lw_op_node b)
 {
     return lw_emit(program, LW_DO_AND, a, b);
 }
 
-static lw_node as_real(lw_program *program, lw_node node)
+static lw_op_node as_real(lw_program *program, lw_op_node node)
 {
     if (type_of(program, node) == LW_LANE_real)
         return node;
     return lw_emit(program, LW_DO_TO_REAL, node, LW_FALSE);
 }
 
-static lw_node choose(lw_program *program, lw_node condition, lw_node yes, lw_node no)
+static lw_op_node choose(lw_program *program, lw_op_node condition, lw_op_node yes, lw_op_node no)
 {
     if (type_of(program, yes) == LW_LANE_bool)
         return either(program, both(program, condition, yes),
                       both(program, lw_emit_not(program, condition), no));
     if (type_of(program, yes) == LW_LANE_int && type_of(program, no) == LW_LANE_int)
         return lw_emit3(program, LW_DO_INT_SELECT, condition, yes, no);
-    lw_node real_yes = as_real(program, yes);
+    lw_op_node real_yes = as_real(program, yes);
     return lw_emit3(program, LW_DO_REAL_SELECT, condition, real_yes, as_real(program, no));
 }
 
-lw_node lw_emit_as_int(lw_program *program, lw_node node)
+lw_op_node lw_emit_as_int(lw_program *program, lw_op_node node)
 {
     if (type_of(program, node) != LW_LANE_bool)
         return node;
     return choose(program, node, whole(program, 1), whole(program, 0));
 }
 
-static lw_node on_reals(lw_program *program, lw_opcode opcode, lw_node a, lw_node b)
+static lw_op_node on_reals(lw_program *program, lw_opcode opcode, lw_op_node a, lw_op_node b)
 {
     return lw_emit(program, opcode, as_real(program, a), as_real(program, b));
 }
 
-static bool are_ints(const lw_program *program, lw_node a, lw_node b)
+static bool are_ints(const lw_program *program, lw_op_node a, lw_op_node b)
 {
     return type_of(program, a) == LW_LANE_int && type_of(program, b) == LW_LANE_int;
 }
 
-static lw_node compare(lw_program *program, lw_opcode of_ints, lw_opcode of_reals, lw_node a,
-                       lw_node b)
+static lw_op_node compare(lw_program *program, lw_opcode of_ints, lw_opcode of_reals, lw_op_node a,
+                          lw_op_node b)
 {
     return are_ints(program, a, b) ? lw_emit(program, of_ints, a, b)
                                    : on_reals(program, of_reals, a, b);
 }
 
-static lw_node less(lw_program *program, lw_node a, lw_node b)
+static lw_op_node less(lw_program *program, lw_op_node a, lw_op_node b)
 {
     return compare(program, LW_DO_INT_LESS, LW_DO_REAL_LESS, a, b);
 }
 
-static lw_node at_most(lw_program *program, lw_node a, lw_node b)
+static lw_op_node at_most(lw_program *program, lw_op_node a, lw_op_node b)
 {
     return compare(program, LW_DO_INT_AT_MOST, LW_DO_REAL_AT_MOST, a, b);
 }
 
-static lw_node equal(lw_program *program, lw_node a, lw_node b)
+static lw_op_node equal(lw_program *program, lw_op_node a, lw_op_node b)
 {
     if (type_of(program, a) == LW_LANE_bool)
         return lw_emit_not(program, lw_emit(program, LW_DO_XOR, a, b));
     return compare(program, LW_DO_INT_EQUAL, LW_DO_REAL_EQUAL, a, b);
 }
 
-lw_node lw_emit_outside(lw_program *program, lw_node node, double low, double high)
+lw_op_node lw_emit_outside(lw_program *program, lw_op_node node, double low, double high)
 {
     lw_lane_type type = type_of(program, node);
-    lw_node least = lw_emit_number(program, type, low);
-    lw_node most = lw_emit_number(program, type, high);
+    lw_op_node least = lw_emit_number(program, type, low);
+    lw_op_node most = lw_emit_number(program, type, high);
     if (type == LW_LANE_int)
         return either(program, less(program, node, least), less(program, most, node));
     return lw_emit_not(program,
@@ -98,14 +98,14 @@ lw_node lw_emit_outside(lw_program *program, lw_node node, double low, double hi
 }
 
 /* Makes an int of a real that is a whole number. */
-static lw_node narrow(lw_program *program, lw_node node, lw_node *trouble)
+static lw_op_node narrow(lw_program *program, lw_op_node node, lw_op_node *trouble)
 {
     *trouble = either(program, *trouble, lw_emit_outside(program, node, INT32_MIN, INT32_MAX));
     return lw_emit(program, LW_DO_TO_INT, node, LW_FALSE);
 }
 
-static lw_node arithmetic(lw_program *program, lw_opcode of_ints, lw_opcode of_reals, lw_node a,
-                          lw_node b, lw_node *trouble)
+static lw_op_node arithmetic(lw_program *program, lw_opcode of_ints, lw_opcode of_reals,
+                             lw_op_node a, lw_op_node b, lw_op_node *trouble)
 {
     if (!are_ints(program, a, b))
         return on_reals(program, of_reals, a, b);
@@ -116,35 +116,37 @@ static lw_node arithmetic(lw_program *program, lw_opcode of_ints, lw_opcode of_r
     return narrow(program, on_reals(program, of_reals, a, b), trouble);
 }
 
-static lw_node extremum(lw_program *program, bool least, lw_node a, lw_node b)
+static lw_op_node extremum(lw_program *program, bool least, lw_op_node a, lw_op_node b)
 {
     if (are_ints(program, a, b))
         return lw_emit(program, least ? LW_DO_INT_MIN : LW_DO_INT_MAX, a, b);
-    lw_node wins = least ? less(program, a, b) : less(program, b, a);
-    lw_node is_nan = lw_emit_outside(program, as_real(program, a), -INFINITY, INFINITY);
+    lw_op_node wins = least ? less(program, a, b) : less(program, b, a);
+    lw_op_node is_nan = lw_emit_outside(program, as_real(program, a), -INFINITY, INFINITY);
     return choose(program, either(program, wins, is_nan), a, b);
 }
 
-static lw_node power(lw_program *program, lw_node a, lw_node b, lw_node *trouble)
+static lw_op_node power(lw_program *program, lw_op_node a, lw_op_node b, lw_op_node *trouble)
 {
-    lw_node result = on_reals(program, LW_DO_REAL_POWER, a, b);
+    lw_op_node result = on_reals(program, LW_DO_REAL_POWER, a, b);
     if (!are_ints(program, a, b))
         return result;
     *trouble = either(program, *trouble, less(program, b, whole(program, 0)));
     return narrow(program, result, trouble);
 }
 
-static lw_node logarithm(lw_program *program, lw_node x, lw_node base)
+static lw_op_node logarithm(lw_program *program, lw_op_node x, lw_op_node base)
 {
-    lw_node bad_base =
+    lw_op_node bad_base =
         either(program, lw_emit_outside(program, as_real(program, base), DBL_TRUE_MIN, DBL_MAX),
                equal(program, base, whole(program, 1)));
-    lw_node quotient = lw_emit(program, LW_DO_REAL_DIVIDE, on_reals(program, LW_DO_REAL_LOG, x, x),
-                               on_reals(program, LW_DO_REAL_LOG, base, base));
+    lw_op_node quotient =
+        lw_emit(program, LW_DO_REAL_DIVIDE, on_reals(program, LW_DO_REAL_LOG, x, x),
+                on_reals(program, LW_DO_REAL_LOG, base, base));
     return choose(program, bad_base, real(program, NAN), quotient);
 }
 
-static lw_node binary(lw_program *program, lw_op op, lw_node a, lw_node b, lw_node *trouble)
+static lw_op_node binary(lw_program *program, lw_op op, lw_op_node a, lw_op_node b,
+                         lw_op_node *trouble)
 {
     switch (op) {
     case LW_OP_ADD:
@@ -185,7 +187,7 @@ static lw_node binary(lw_program *program, lw_op op, lw_node a, lw_node b, lw_no
 
 /* All three roundings add 1 to the floor once the fraction reaches `turn`. The doubles that round
  * to an int are those from `low` to `high`. */
-static lw_node to_int(lw_program *program, lw_op op, lw_node x, lw_node *trouble)
+static lw_op_node to_int(lw_program *program, lw_op op, lw_op_node x, lw_op_node *trouble)
 {
     double turn = op == LW_OP_FLOOR ? 1 : op == LW_OP_ROUND ? 0.5 : 0;
     double low = INT32_MIN + turn - 1;
@@ -195,16 +197,16 @@ static lw_node to_int(lw_program *program, lw_op op, lw_node x, lw_node *trouble
     else
         high = nextafter(high, 0);
     *trouble = either(program, *trouble, lw_emit_outside(program, x, low, high));
-    lw_node below = lw_emit(program, LW_DO_TO_INT, x, LW_FALSE);
+    lw_op_node below = lw_emit(program, LW_DO_TO_INT, x, LW_FALSE);
     if (op == LW_OP_FLOOR)
         return below;
-    lw_node point = on_reals(program, LW_DO_REAL_ADD, below, real(program, turn));
-    lw_node up = op == LW_OP_CEIL ? less(program, point, x) : at_most(program, point, x);
+    lw_op_node point = on_reals(program, LW_DO_REAL_ADD, below, real(program, turn));
+    lw_op_node up = op == LW_OP_CEIL ? less(program, point, x) : at_most(program, point, x);
     return arithmetic(program, LW_DO_INT_ADD, LW_DO_REAL_ADD, below, lw_emit_as_int(program, up),
                       trouble);
 }
 
-static lw_node unary(lw_program *program, lw_op op, lw_node x, lw_node *trouble)
+static lw_op_node unary(lw_program *program, lw_op op, lw_op_node x, lw_op_node *trouble)
 {
     switch (op) {
     case LW_OP_NOT:
@@ -242,7 +244,7 @@ static lw_compiled compile_connective(lw_program *program, const lw_expr *expr)
     for (uint32_t i = 1; i < expr->count; i++) {
         lw_compiled next = lw_compile(program, expr->args[i]);
         if (next.trouble != LW_FALSE) {
-            lw_node reached = conjunction ? result.value : lw_emit_not(program, result.value);
+            lw_op_node reached = conjunction ? result.value : lw_emit_not(program, result.value);
             result.trouble = either(program, result.trouble, both(program, reached, next.trouble));
         }
         result.value =
@@ -256,7 +258,7 @@ static lw_compiled compile_if(lw_program *program, const lw_expr *expr)
     lw_compiled condition = lw_compile(program, expr->args[0]);
     lw_compiled yes = lw_compile(program, expr->args[1]);
     lw_compiled no = lw_compile(program, expr->args[2]);
-    lw_node trouble = choose(program, condition.value, yes.trouble, no.trouble);
+    lw_op_node trouble = choose(program, condition.value, yes.trouble, no.trouble);
     return (lw_compiled){choose(program, condition.value, yes.value, no.value),
                          either(program, condition.trouble, trouble)};
 }
@@ -280,7 +282,7 @@ static lw_compiled compile_anew(lw_program *program, const lw_expr *expr)
         return compile_constant(program, expr);
     switch (expr->op) {
     case LW_OP_VARIABLE: {
-        lw_node value = lw_emit_variable(program, expr->index);
+        lw_op_node value = lw_emit_variable(program, expr->index);
         if (expr->type == LW_TYPE_BOOL)
             value = equal(program, value, whole(program, 1));
         return (lw_compiled){value, LW_FALSE};

@@ -7,16 +7,16 @@
 /* Lanes compute everything, even what `&` or `? :` would skip, so no instruction can fail.
  * Instead `trouble` is true exactly where lw_eval fails, and there `value` means nothing. */
 typedef struct {
-    lw_node value, trouble;
+    lw_op_node value, trouble;
 } lw_compiled;
 
 /* `expr` has no property operator. */
 lw_compiled lw_compile(lw_program *program, const lw_expr *expr);
 
 /* A Boolean as 0 or 1; an int as it is. */
-lw_node lw_emit_as_int(lw_program *program, lw_node node);
+lw_op_node lw_emit_as_int(lw_program *program, lw_op_node node);
 
 /* Whether an int or a real lies outside [low, high], or is NaN. */
-lw_node lw_emit_outside(lw_program *program, lw_node node, double low, double high);
+lw_op_node lw_emit_outside(lw_program *program, lw_op_node node, double low, double high);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/compare.h"
 #include "space/compile.h"
 
 enum { FILED_FROM = 48 }; /* commands of one module that test one variable */
@@ -9,7 +10,7 @@ enum { FILED_FROM = 48 }; /* commands of one module that test one variable */
 typedef struct {
     uint32_t command;
     lw_compiled test;
-    lw_node selector; /* the variable that it is filed under, or LW_FALSE */
+    lw_op_node selector; /* the variable that it is filed under, or LW_FALSE */
     int32_t value;
 } guard;
 
@@ -23,20 +24,21 @@ typedef struct {
 
 /* The folders of one variable, by value. */
 typedef struct {
-    lw_node selector;
+    lw_op_node selector;
     uint32_t first, count;
 } drawer;
 
 struct lw_guards {
     guard *all;
     folder unfiled;
-    lw_node trouble; /* only unfiled guards can have any */
+    lw_op_node trouble; /* only unfiled guards can have any */
     GArray *folders, *drawers;
 };
 
 /* Calls `found` for each conjunct `variable = value`. */
 static void find_selectors(lw_program *program, const lw_expr *expr,
-                           void (*found)(void *user, lw_node selector, int32_t value), void *user)
+                           void (*found)(void *user, lw_op_node selector, int32_t value),
+                           void *user)
 {
     for (uint32_t i = 0; expr->op == LW_OP_AND && i < expr->count; i++)
         find_selectors(program, expr->args[i], found, user);
@@ -57,14 +59,14 @@ typedef struct {
     guard *current;
 } census;
 
-static guint tally(GHashTable *table, lw_node selector, guint more)
+static guint tally(GHashTable *table, lw_op_node selector, guint more)
 {
     guint count = GPOINTER_TO_UINT(g_hash_table_lookup(table, GUINT_TO_POINTER(selector))) + more;
     g_hash_table_insert(table, GUINT_TO_POINTER(selector), GUINT_TO_POINTER(count));
     return count;
 }
 
-static void count_selector(void *user, lw_node selector, int32_t value)
+static void count_selector(void *user, lw_op_node selector, int32_t value)
 {
     census *counts = user;
     uint64_t pair = (uint64_t)selector << 32 | (uint32_t)value;
@@ -72,7 +74,7 @@ static void count_selector(void *user, lw_node selector, int32_t value)
     tally(counts->values, selector, g_hash_table_add(counts->pairs, g_memdup2(&pair, sizeof pair)));
 }
 
-static void prefer_selector(void *user, lw_node selector, int32_t value)
+static void prefer_selector(void *user, lw_op_node selector, int32_t value)
 {
     census *counts = user;
     if (tally(counts->uses, selector, 0) >= FILED_FROM &&
@@ -98,16 +100,14 @@ static void choose_selectors(lw_program *program, guard *guards, uint32_t count)
     }
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_guards(const void *a, const void *b)
 {
     const guard *left = a;
     const guard *right = b;
     if (left->selector != right->selector)
-        return ORDER(left->selector, right->selector);
-    return left->value != right->value ? ORDER(left->value, right->value)
-                                       : ORDER(left->command, right->command);
+        return LW_COMPARE(left->selector, right->selector);
+    return left->value != right->value ? LW_COMPARE(left->value, right->value)
+                                       : LW_COMPARE(left->command, right->command);
 }
 
 /* Returns the number of guards that can be true or can fail. */
@@ -155,7 +155,7 @@ static void make_routine(lw_program *program, folder *tests, GArray *results, bo
 {
     for (uint32_t i = 0; i < tests->count; i++)
         g_array_append_val(results, tests->guards[i].test.value);
-    tests->routine = lw_program_routine(program, (lw_node *)results->data, results->len, first);
+    tests->routine = lw_program_routine(program, (lw_op_node *)results->data, results->len, first);
     g_array_set_size(results, 0);
 }
 
@@ -170,11 +170,11 @@ lw_guards *lw_guards_new(lw_program *program)
 
     for (uint32_t i = 0; i < guards->unfiled.count; i++)
         guards->trouble = lw_emit(program, LW_DO_OR, guards->trouble, guards->all[i].test.trouble);
-    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(lw_node));
+    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(lw_op_node));
     g_array_append_val(results, guards->trouble);
     /* Unpacking every variable here spares the later routines, and gives the selectors. */
     for (uint32_t v = 0; v < model->variable_count; v++) {
-        lw_node variable = lw_emit_variable(program, v);
+        lw_op_node variable = lw_emit_variable(program, v);
         g_array_append_val(results, variable);
     }
     make_routine(program, &guards->unfiled, results, true);
@@ -203,7 +203,7 @@ static lw_enabled *test_folder(const folder *tests, lw_machine *machine, lw_enab
 
 static int compare_folders(const void *value, const void *candidate)
 {
-    return ORDER(*(const int32_t *)value, ((const folder *)candidate)->value);
+    return LW_COMPARE(*(const int32_t *)value, ((const folder *)candidate)->value);
 }
 
 static lw_enabled *test_drawer(const lw_guards *guards, const drawer *filed, lw_machine *machine,
@@ -223,7 +223,7 @@ static lw_enabled *test_drawer(const lw_guards *guards, const drawer *filed, lw_
 
 static int compare_enabled(const void *a, const void *b)
 {
-    return ORDER(((const lw_enabled *)a)->command, ((const lw_enabled *)b)->command);
+    return LW_COMPARE(((const lw_enabled *)a)->command, ((const lw_enabled *)b)->command);
 }
 
 static bool diagnose(const lw_guards *guards, const lw_machine *machine, lw_error *err)

@@ -157,10 +157,10 @@ static bool solve_init_block(solver *box, const lw_constants *constants, lw_erro
     g_autoptr(lw_program) program = lw_program_new(box->layout, constants);
     box->program = program;
     box->condition = lw_compile(program, model->initial);
-    lw_node results[] = {box->condition.value, box->condition.trouble};
+    lw_op_node results[] = {box->condition.value, box->condition.trouble};
     box->routine = lw_program_routine(program, results, 2, true);
     g_autofree finding *findings = g_new(finding, program->instructions->len);
-    for (lw_node node = 0; node < program->instructions->len; node++)
+    for (lw_op_node node = 0; node < program->instructions->len; node++)
         findings[node] = (finding){lw_program_at(program, node)->range, NO_VARIABLE};
     box->findings = findings;
     g_autofree int32_t *corners = g_new(int32_t, 3 * (size_t)model->variable_count + 1);

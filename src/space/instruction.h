@@ -85,13 +85,13 @@ typedef struct {
 } lw_range;
 
 /* An instruction's number in its program, which also names its result. */
-typedef uint32_t lw_node;
+typedef uint32_t lw_op_node;
 
 typedef struct {
     lw_opcode opcode;
     lw_lane_type type;
     uint32_t arity;
-    lw_node args[3]; /* earlier in the program */
+    lw_op_node args[3]; /* earlier in the program */
     uint32_t index;
     uint64_t bits; /* of a constant: the word, or else the double */
     lw_range range;

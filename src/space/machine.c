@@ -25,7 +25,7 @@ bool lw_machine_open(lw_machine *machine, lw_context *context, const lw_program 
     machine->memory = lw_alloc(context, program->memory, 1, err);
     if (!machine->memory)
         return false;
-    for (lw_node node = 0; node < program->instructions->len; node++)
+    for (lw_op_node node = 0; node < program->instructions->len; node++)
         if (lw_program_at(program, node)->opcode == LW_DO_CONSTANT)
             fill_constant(lw_machine_lanes(machine, node), lw_program_at(program, node));
     return true;
@@ -131,14 +131,14 @@ static uint64_t gather_bits(const lw_lane_bool *values)
     return mask;
 }
 
-uint64_t lw_machine_mask(const lw_machine *machine, lw_node node)
+uint64_t lw_machine_mask(const lw_machine *machine, lw_op_node node)
 {
     if (node <= LW_TRUE)
         return node == LW_TRUE ? machine->lanes : 0;
     return gather_bits(lw_machine_lanes(machine, node)) & machine->lanes;
 }
 
-uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_node node, int32_t value)
+uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_op_node node, int32_t value)
 {
     const lw_lane_int *values = lw_machine_lanes(machine, node);
     lw_lane_bool equal[LW_LANES];

@@ -25,12 +25,12 @@ void lw_machine_set_flag(lw_machine *machine, int flag, uint64_t lanes);
 void lw_machine_run(lw_machine *machine, lw_routine routine);
 
 /* The lanes in use in which a Boolean result is true. */
-uint64_t lw_machine_mask(const lw_machine *machine, lw_node node);
+uint64_t lw_machine_mask(const lw_machine *machine, lw_op_node node);
 
 /* The lanes, in use or not, in which an int result is `value`. */
-uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_node node, int32_t value);
+uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_op_node node, int32_t value);
 
-static inline void *lw_machine_lanes(const lw_machine *machine, lw_node node)
+static inline void *lw_machine_lanes(const lw_machine *machine, lw_op_node node)
 {
     return machine->memory + lw_program_at(machine->program, node)->place;
 }

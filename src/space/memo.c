@@ -20,7 +20,7 @@ bool lw_mentions_varying(const lw_expr *expr, const bool *varying)
 }
 
 /* Parts are digits of one mixed-radix number for as long as that fits an int. */
-static void add_part(key_maker *key, lw_node part)
+static void add_part(key_maker *key, lw_op_node part)
 {
     lw_program *program = key->program;
     lw_range range = lw_program_at(program, part)->range;
@@ -28,12 +28,12 @@ static void add_part(key_maker *key, lw_node part)
         return;
     part = lw_emit_as_int(program, part);
     if (key->nodes->len > 0) {
-        lw_node *last = &g_array_index(key->nodes, lw_node, key->nodes->len - 1);
+        lw_op_node *last = &g_array_index(key->nodes, lw_op_node, key->nodes->len - 1);
         lw_range before = lw_program_at(program, *last)->range;
         double radix = range.high - range.low + 1;
         if (fmax(before.high, -before.low) * radix + fmax(range.high, -range.low) <= INT32_MAX) {
-            lw_node factor = lw_emit_number(program, LW_LANE_int, radix);
-            lw_node shifted = lw_emit(program, LW_DO_INT_MULTIPLY, *last, factor);
+            lw_op_node factor = lw_emit_number(program, LW_LANE_int, radix);
+            lw_op_node shifted = lw_emit(program, LW_DO_INT_MULTIPLY, *last, factor);
             *last = lw_emit(program, LW_DO_INT_ADD, shifted, part);
             return;
         }
@@ -55,23 +55,23 @@ static void add_parts(key_maker *key, const lw_expr *expr)
     add_part(key, part.trouble);
 }
 
-lw_memo_key lw_memo_key_of(lw_program *program, const lw_expr *const *exprs, uint32_t count,
-                           const bool *varying)
+lw_weight_memo_key lw_weight_memo_key_of(lw_program *program, const lw_expr *const *exprs,
+                                         uint32_t count, const bool *varying)
 {
     unsigned reads = 0;
     for (uint32_t i = 0; i < count; i++)
         reads |= exprs[i]->reads;
     if (!(reads & LW_READS_STATE))
-        return (lw_memo_key){0};
+        return (lw_weight_memo_key){0};
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    key_maker key = {program, varying, seen, g_array_new(FALSE, FALSE, sizeof(lw_node))};
+    key_maker key = {program, varying, seen, g_array_new(FALSE, FALSE, sizeof(lw_op_node))};
     for (uint32_t i = 0; i < count; i++)
         add_parts(&key, exprs[i]);
     uint32_t length = key.nodes->len;
-    return (lw_memo_key){length, lw_program_own(program, g_array_free(key.nodes, FALSE))};
+    return (lw_weight_memo_key){length, lw_program_own(program, g_array_free(key.nodes, FALSE))};
 }
 
-void lw_memo_clear(lw_memo *memo)
+void lw_weight_memo_clear(lw_weight_memo *memo)
 {
     if (memo->table)
         lw_store_clear(&memo->table->store);
@@ -79,8 +79,8 @@ void lw_memo_clear(lw_memo *memo)
     lw_free(memo->answers);
 }
 
-static bool answer_lane(lw_memo *memo, size_t place, const lw_machine *machine, uint32_t lane,
-                        const lw_memo_source *source, lw_error *err)
+static bool answer_lane(lw_weight_memo *memo, size_t place, const lw_machine *machine,
+                        uint32_t lane, const lw_weight_memo_source *source, lw_error *err)
 {
     if (!LW_RESERVE(source->context, memo->answers, place + 1 + memo->width, err))
         return false;
@@ -92,8 +92,8 @@ static bool answer_lane(lw_memo *memo, size_t place, const lw_machine *machine, 
 }
 
 /* Numbers the keys of `lanes`, in order. */
-static bool number_keys(lw_store *store, lw_memo_key key, const lw_machine *machine, uint64_t lanes,
-                        uint32_t *numbers, lw_error *err)
+static bool number_keys(lw_store *store, lw_weight_memo_key key, const lw_machine *machine,
+                        uint64_t lanes, uint32_t *numbers, lw_error *err)
 {
     uint32_t count = (uint32_t)__builtin_popcountll(lanes);
     if (!lw_store_reserve(store, count, err))
@@ -111,14 +111,14 @@ static bool number_keys(lw_store *store, lw_memo_key key, const lw_machine *mach
     return true;
 }
 
-bool lw_memo_look_up(lw_memo *memo, lw_memo_key key, const lw_machine *machine, uint64_t lanes,
-                     const lw_memo_source *source, lw_error *err)
+bool lw_weight_memo_look_up(lw_weight_memo *memo, lw_weight_memo_key key, const lw_machine *machine,
+                            uint64_t lanes, const lw_weight_memo_source *source, lw_error *err)
 {
     if (key.count == 0)
         return (memo->answers && memo->answers[0]) ||
                answer_lane(memo, 0, machine, lw_take_lane(&lanes), source, err);
     if (!memo->table) {
-        memo->table = g_new0(struct lw_memo_table, 1);
+        memo->table = g_new0(struct lw_weight_memo_table, 1);
         memo->table->store =
             (lw_store){.context = source->context, .words = key.count, .narrow = key.count == 1};
     }

@@ -13,38 +13,38 @@ bool lw_mentions_varying(const lw_expr *expr, const bool *varying);
 /* Int results that together decide the values of some expressions. */
 typedef struct {
     uint32_t count;
-    const lw_node *nodes; /* the program's */
-} lw_memo_key;
+    const lw_op_node *nodes; /* the program's */
+} lw_weight_memo_key;
 
 /* The key also decides the values for other settings of the constants that vary. */
-lw_memo_key lw_memo_key_of(lw_program *program, const lw_expr *const *exprs, uint32_t count,
-                           const bool *varying);
+lw_weight_memo_key lw_weight_memo_key_of(lw_program *program, const lw_expr *const *exprs,
+                                         uint32_t count, const bool *varying);
 
 /* One thread's answers, each of `width` weights. Start it as `{.width = ...}`. */
 typedef struct {
     uint32_t width;
     uint32_t *answers; /* each after a word that says whether it is known */
-    struct lw_memo_table {
+    struct lw_weight_memo_table {
         uint32_t places[LW_LANES];
         lw_store store;
     } * table; /* NULL for an empty key */
-} lw_memo;
+} lw_weight_memo;
 
-void lw_memo_clear(lw_memo *memo);
+void lw_weight_memo_clear(lw_weight_memo *memo);
 
 typedef struct {
     lw_context *context;
     void *user;
     bool (*compute)(void *user, const lw_valuation *at, uint32_t *answer, lw_error *err);
-} lw_memo_source;
+} lw_weight_memo_source;
 
 /* Finds the answers of some lanes, at least one, of a machine that has computed the key. A failure
  * names the state. */
-bool lw_memo_look_up(lw_memo *memo, lw_memo_key key, const lw_machine *machine, uint64_t lanes,
-                     const lw_memo_source *source, lw_error *err);
+bool lw_weight_memo_look_up(lw_weight_memo *memo, lw_weight_memo_key key, const lw_machine *machine,
+                            uint64_t lanes, const lw_weight_memo_source *source, lw_error *err);
 
 /* Valid until the next look-up. */
-static inline const uint32_t *lw_memo_answer(const lw_memo *memo, uint32_t lane)
+static inline const uint32_t *lw_weight_memo_answer(const lw_weight_memo *memo, uint32_t lane)
 {
     return memo->answers + 1 + (memo->table ? memo->table->places[lane] : 0);
 }

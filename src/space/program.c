@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/compare.h"
 #include "base/hash.h"
 
 #define IN_FIRST_ROUTINE UINT32_MAX
@@ -25,7 +26,7 @@ static bool same_instruction(const lw_instruction *a, const lw_instruction *b)
            a->bits == b->bits && memcmp(a->args, b->args, sizeof a->args) == 0;
 }
 
-static lw_node *find_slot(const lw_program *program, const lw_instruction *wanted)
+static lw_op_node *find_slot(const lw_program *program, const lw_instruction *wanted)
 {
     uint64_t parts[] = {wanted->opcode * 4 + wanted->type,
                         wanted->args[0],
@@ -37,22 +38,22 @@ static lw_node *find_slot(const lw_program *program, const lw_instruction *wante
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         at = lw_hash_mix(at, parts[i]);
     for (;; at++) {
-        lw_node *slot = &program->slots[at & (program->slot_count - 1)];
+        lw_op_node *slot = &program->slots[at & (program->slot_count - 1)];
         if (!*slot || same_instruction(lw_program_at(program, *slot - 1), wanted))
             return slot;
     }
 }
 
-static lw_node share(lw_program *program, lw_instruction instruction)
+static lw_op_node share(lw_program *program, lw_instruction instruction)
 {
     if (program->instructions->len >= program->slot_count / 2) {
         program->slot_count = MAX(4 * program->slot_count, 256);
         g_free(program->slots);
-        program->slots = g_new0(lw_node, program->slot_count);
-        for (lw_node node = 0; node < program->instructions->len; node++)
+        program->slots = g_new0(lw_op_node, program->slot_count);
+        for (lw_op_node node = 0; node < program->instructions->len; node++)
             *find_slot(program, lw_program_at(program, node)) = node + 1;
     }
-    lw_node *slot = find_slot(program, &instruction);
+    lw_op_node *slot = find_slot(program, &instruction);
     if (!*slot) {
         instruction.place = program->memory;
         program->memory += LW_LANES * lane_bytes[instruction.type];
@@ -73,7 +74,7 @@ lw_program *lw_program_new(const lw_layout *layout, const lw_constants *constant
     program->owned = g_ptr_array_new_with_free_func(g_free);
     lw_emit_number(program, LW_LANE_bool, false);
     lw_emit_number(program, LW_LANE_bool, true);
-    program->words = g_new(lw_node, layout->words);
+    program->words = g_new(lw_op_node, layout->words);
     for (uint32_t i = 0; i < layout->words; i++)
         program->words[i] = share(
             program, (lw_instruction){.opcode = LW_DO_WORD, .type = LW_LANE_word, .index = i});
@@ -102,7 +103,7 @@ void *lw_program_own(lw_program *program, void *memory)
     return memory;
 }
 
-lw_node lw_emit_number(lw_program *program, lw_lane_type type, double value)
+lw_op_node lw_emit_number(lw_program *program, lw_lane_type type, double value)
 {
     if (type != LW_LANE_real)
         value = (int32_t)value;
@@ -113,13 +114,13 @@ lw_node lw_emit_number(lw_program *program, lw_lane_type type, double value)
     return share(program, constant);
 }
 
-lw_node lw_emit_word(lw_program *program, uint64_t word)
+lw_op_node lw_emit_word(lw_program *program, uint64_t word)
 {
     return share(program,
                  (lw_instruction){.opcode = LW_DO_CONSTANT, .type = LW_LANE_word, .bits = word});
 }
 
-lw_node lw_emit_variable(lw_program *program, uint32_t variable)
+lw_op_node lw_emit_variable(lw_program *program, uint32_t variable)
 {
     const lw_field *field = &program->layout->fields[variable];
     if (field->low == field->high)
@@ -132,7 +133,7 @@ lw_node lw_emit_variable(lw_program *program, uint32_t variable)
                                            .range = {field->low, field->high}});
 }
 
-lw_node lw_emit_pack(lw_program *program, lw_node word, uint32_t variable, lw_node value)
+lw_op_node lw_emit_pack(lw_program *program, lw_op_node word, uint32_t variable, lw_op_node value)
 {
     const lw_field *field = &program->layout->fields[variable];
     const lw_instruction *base = lw_program_at(program, word);
@@ -147,17 +148,17 @@ lw_node lw_emit_pack(lw_program *program, lw_node word, uint32_t variable, lw_no
 }
 
 /* Finds an earlier node that equals the instruction, by the laws of logic. */
-static bool simplify(const lw_program *program, const lw_instruction *fresh, lw_node *same)
+static bool simplify(const lw_program *program, const lw_instruction *fresh, lw_op_node *same)
 {
-    lw_node a = fresh->args[0];
-    lw_node b = fresh->args[1];
+    lw_op_node a = fresh->args[0];
+    lw_op_node b = fresh->args[1];
     switch (fresh->opcode) {
     case LW_DO_NOT:
         *same = lw_program_at(program, a)->args[0];
         return lw_program_at(program, a)->opcode == LW_DO_NOT;
     case LW_DO_AND:
     case LW_DO_OR: {
-        lw_node neutral = fresh->opcode == LW_DO_AND ? LW_TRUE : LW_FALSE;
+        lw_op_node neutral = fresh->opcode == LW_DO_AND ? LW_TRUE : LW_FALSE;
         *same = a == neutral ? b : a;
         return a == neutral || b == neutral || a == b;
     }
@@ -170,14 +171,14 @@ static bool simplify(const lw_program *program, const lw_instruction *fresh, lw_
     }
 }
 
-lw_node lw_emit3(lw_program *program, lw_opcode opcode, lw_node a, lw_node b, lw_node c)
+lw_op_node lw_emit3(lw_program *program, lw_opcode opcode, lw_op_node a, lw_op_node b, lw_op_node c)
 {
     uint32_t arity = signatures[opcode].arity;
     lw_instruction fresh = {.opcode = opcode,
                             .type = signatures[opcode].type,
                             .arity = arity,
                             .args = {a, arity > 1 ? b : LW_FALSE, arity > 2 ? c : LW_FALSE}};
-    lw_node same;
+    lw_op_node same;
     if (simplify(program, &fresh, &same))
         return same;
     lw_range operands[3];
@@ -191,14 +192,7 @@ lw_node lw_emit3(lw_program *program, lw_opcode opcode, lw_node a, lw_node b, lw
     return share(program, fresh);
 }
 
-static int compare_nodes(const void *a, const void *b)
-{
-    lw_node left = *(const lw_node *)a;
-    lw_node right = *(const lw_node *)b;
-    return (left > right) - (left < right);
-}
-
-static void take(lw_program *program, lw_node node, uint32_t routine, GArray *taken)
+static void take(lw_program *program, lw_op_node node, uint32_t routine, GArray *taken)
 {
     uint32_t *visit = &g_array_index(program->visits, uint32_t, node);
     if (*visit == routine || *visit == IN_FIRST_ROUTINE || lw_program_at(program, node)->arity == 0)
@@ -207,19 +201,20 @@ static void take(lw_program *program, lw_node node, uint32_t routine, GArray *ta
     g_array_append_val(taken, node);
 }
 
-lw_routine lw_program_routine(lw_program *program, const lw_node *results, size_t count, bool first)
+lw_routine lw_program_routine(lw_program *program, const lw_op_node *results, size_t count,
+                              bool first)
 {
     g_array_set_size(program->visits, program->instructions->len);
     uint32_t number = first ? IN_FIRST_ROUTINE : ++program->routine_count;
-    GArray *taken = g_array_new(FALSE, FALSE, sizeof(lw_node));
+    GArray *taken = g_array_new(FALSE, FALSE, sizeof(lw_op_node));
     for (size_t i = 0; i < count; i++)
         take(program, results[i], number, taken);
     for (guint i = 0; i < taken->len; i++) {
-        const lw_instruction *step = lw_program_at(program, g_array_index(taken, lw_node, i));
+        const lw_instruction *step = lw_program_at(program, g_array_index(taken, lw_op_node, i));
         for (uint32_t k = 0; k < step->arity; k++)
             take(program, step->args[k], number, taken);
     }
-    g_array_sort(taken, compare_nodes);
+    g_array_sort(taken, lw_compare_uint32);
     lw_routine routine = {.count = taken->len};
     routine.nodes = lw_program_own(program, g_array_free(taken, FALSE));
     return routine;

@@ -13,7 +13,7 @@ enum { LW_FALSE, LW_TRUE };
 /* The instructions that must run, in order, to give some results. */
 typedef struct {
     uint32_t count;
-    lw_node *nodes;
+    lw_op_node *nodes;
 } lw_routine;
 
 typedef struct {
@@ -21,9 +21,9 @@ typedef struct {
     const lw_constants *constants;
     GArray *instructions;
     size_t memory; /* that a machine needs */
-    lw_node *words;
-    lw_node flags[LW_FLAG_COUNT];
-    lw_node *slots; /* a hash table of the instructions, as their numbers plus one */
+    lw_op_node *words;
+    lw_op_node flags[LW_FLAG_COUNT];
+    lw_op_node *slots; /* a hash table of the instructions, as their numbers plus one */
     size_t slot_count;
     GHashTable *compiled; /* expression -> lw_compiled */
     GArray *visits;       /* per instruction, the last routine that took it */
@@ -37,7 +37,7 @@ void lw_program_free(lw_program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_program, lw_program_free)
 
 /* Valid until the program grows. */
-static inline const lw_instruction *lw_program_at(const lw_program *program, lw_node node)
+static inline const lw_instruction *lw_program_at(const lw_program *program, lw_op_node node)
 {
     return &g_array_index(program->instructions, lw_instruction, node);
 }
@@ -45,27 +45,28 @@ static inline const lw_instruction *lw_program_at(const lw_program *program, lw_
 /* Makes the program release `memory`, which came from GLib. Returns it. */
 void *lw_program_own(lw_program *program, void *memory);
 
-lw_node lw_emit_number(lw_program *program, lw_lane_type type, double value);
-lw_node lw_emit_word(lw_program *program, uint64_t word);
-lw_node lw_emit_variable(lw_program *program, uint32_t variable);
-lw_node lw_emit_pack(lw_program *program, lw_node word, uint32_t variable, lw_node value);
+lw_op_node lw_emit_number(lw_program *program, lw_lane_type type, double value);
+lw_op_node lw_emit_word(lw_program *program, uint64_t word);
+lw_op_node lw_emit_variable(lw_program *program, uint32_t variable);
+lw_op_node lw_emit_pack(lw_program *program, lw_op_node word, uint32_t variable, lw_op_node value);
 
 /* A pure instruction. It ignores the operands that it does not have. */
-lw_node lw_emit3(lw_program *program, lw_opcode opcode, lw_node a, lw_node b, lw_node c);
+lw_op_node lw_emit3(lw_program *program, lw_opcode opcode, lw_op_node a, lw_op_node b,
+                    lw_op_node c);
 
-static inline lw_node lw_emit(lw_program *program, lw_opcode opcode, lw_node a, lw_node b)
+static inline lw_op_node lw_emit(lw_program *program, lw_opcode opcode, lw_op_node a, lw_op_node b)
 {
     return lw_emit3(program, opcode, a, b, LW_FALSE);
 }
 
-static inline lw_node lw_emit_not(lw_program *program, lw_node a)
+static inline lw_op_node lw_emit_not(lw_program *program, lw_op_node a)
 {
     return lw_emit(program, LW_DO_NOT, a, LW_FALSE);
 }
 
 /* The routine for `count` results, which the program owns. A `first` routine is run on every block
  * of states before any other, so later routines leave out what it computes. */
-lw_routine lw_program_routine(lw_program *program, const lw_node *results, size_t count,
+lw_routine lw_program_routine(lw_program *program, const lw_op_node *results, size_t count,
                               bool first);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct {
     const lw_reward_item *source;
     uint32_t account;
     lw_compiled guard;
-    lw_memo_key key;
+    lw_weight_memo_key key;
     lw_routine routine; /* for the key */
 } item;
 
@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     lw_weight_cache cache;
     account *accounts;
-    lw_memo *memos;
+    lw_weight_memo *memos;
     const item *asking;
     bool earns_in_states, earns_in_steps;
 } clerk;
@@ -63,16 +63,16 @@ static bool post_item(const ledger *books, uint32_t index, clerk *own, lw_machin
     uint64_t lanes = to->lanes & lw_machine_mask(machine, entry->guard.value);
     if (!lanes)
         return true;
-    lw_memo *memo = &own->memos[index];
-    lw_memo_source source = {books->space->context, own, compute_value};
+    lw_weight_memo *memo = &own->memos[index];
+    lw_weight_memo_source source = {books->space->context, own, compute_value};
     own->asking = entry;
     lw_machine_run(machine, entry->routine);
-    if (!lw_memo_look_up(memo, entry->key, machine, lanes, &source, err))
+    if (!lw_weight_memo_look_up(memo, entry->key, machine, lanes, &source, err))
         return false;
     while (lanes) {
         uint32_t lane = lw_take_lane(&lanes);
         to->sums[lane] = lw_weight_combine(&own->cache, LW_WEIGHT_SUM, to->sums[lane],
-                                           *lw_memo_answer(memo, lane));
+                                           *lw_weight_memo_answer(memo, lane));
     }
     return true;
 }
@@ -120,7 +120,7 @@ static bool post_block(void *user, uint32_t part, lw_machine *machine, size_t bl
 static lw_routine compile_items(ledger *books, lw_program *program,
                                 const lw_reward_structure *structure)
 {
-    g_autofree lw_node *results = g_new(lw_node, 2 * (size_t)books->item_count);
+    g_autofree lw_op_node *results = g_new(lw_op_node, 2 * (size_t)books->item_count);
     for (size_t i = 0; i < books->item_count; i++) {
         const lw_reward_item *source = &structure->items[i];
         if (source->on_transition && books->account_of[source->action] == NO_ACCOUNT)
@@ -129,7 +129,7 @@ static lw_routine compile_items(ledger *books, lw_program *program,
             .source = source,
             .account = source->on_transition ? books->account_of[source->action] : STATE_ACCOUNT,
             .guard = lw_compile(program, source->guard),
-            .key = lw_memo_key_of(program, &source->value, 1, NULL)};
+            .key = lw_weight_memo_key_of(program, &source->value, 1, NULL)};
         results[2 * i] = books->items[i].guard.value;
         results[2 * i + 1] = books->items[i].guard.trouble;
     }
@@ -163,9 +163,9 @@ static bool post_all(ledger *books, lw_scan *scan, lw_error *err)
     for (clerk *own = clerks; own < clerks + count; own++) {
         own->cache.weights = books->rewards->values;
         own->accounts = g_new(account, books->account_count);
-        own->memos = g_new(lw_memo, books->item_count);
+        own->memos = g_new(lw_weight_memo, books->item_count);
         for (uint32_t i = 0; i < books->item_count; i++)
-            own->memos[i] = (lw_memo){.width = 1};
+            own->memos[i] = (lw_weight_memo){.width = 1};
     }
     bool ok = lw_scan_run(scan, err) && lw_weights_intact(books->rewards->values, err);
     bool in_states = false;
@@ -174,7 +174,7 @@ static bool post_all(ledger *books, lw_scan *scan, lw_error *err)
         in_states |= own->earns_in_states;
         in_steps |= own->earns_in_steps;
         for (uint32_t i = 0; i < books->item_count; i++)
-            lw_memo_clear(&own->memos[i]);
+            lw_weight_memo_clear(&own->memos[i]);
         g_free(own->memos);
         g_free(own->accounts);
     }

@@ -25,7 +25,7 @@ lw_set *lw_space_select(const lw_space *space, const lw_constants *constants, co
         return NULL;
     g_autoptr(lw_program) program = lw_program_new(space->layout, constants);
     selection wanted = {expr, lw_compile(program, expr), result};
-    lw_node results[] = {wanted.test.value, wanted.test.trouble};
+    lw_op_node results[] = {wanted.test.value, wanted.test.trouble};
     lw_scan scan = {space, program, lw_program_routine(program, results, 2, true),
                     among, &wanted, select_block};
     return lw_scan_run(&scan, err) ? g_steal_pointer(&result) : NULL;

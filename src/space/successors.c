@@ -21,7 +21,7 @@ typedef struct {
     lw_machine machine;
     lw_enabled *enabled;
     lw_moves moves;
-    lw_memo *memos;          /* by command */
+    lw_weight_memo *memos;   /* by command */
     const lw_update *asking; /* whose weights are being looked up */
     lw_set *moves_by_lane;
 } worker;
@@ -30,7 +30,7 @@ static void close_worker(void *self)
 {
     worker *work = self;
     for (uint32_t c = 0; c < work->code->model->command_count; c++)
-        lw_memo_clear(&work->memos[c]);
+        lw_weight_memo_clear(&work->memos[c]);
     lw_machine_close(&work->machine);
     lw_moves_close(&work->moves);
     lw_free(work->moves_by_lane);
@@ -47,9 +47,9 @@ static void *open_worker(void *self, lw_weights *weights, lw_error *err)
     work->code = code;
     work->weights = weights;
     work->enabled = g_new(lw_enabled, command_count + 1);
-    work->memos = g_new(lw_memo, command_count);
+    work->memos = g_new(lw_weight_memo, command_count);
     for (uint32_t c = 0; c < command_count; c++)
-        work->memos[c] = (lw_memo){.width = code->updates[c].count};
+        work->memos[c] = (lw_weight_memo){.width = code->updates[c].count};
     lw_moves_open(&work->moves, code->context, code->model);
     if (lw_machine_open(&work->machine, code->context, code->program, err))
         return work;
@@ -69,12 +69,12 @@ static bool compute_weights(void *user, const lw_valuation *at, uint32_t *answer
 static bool run_update(worker *work, lw_enabled used, lw_error *err)
 {
     const lw_update *update = &work->code->updates[used.command];
-    lw_memo *memo = &work->memos[used.command];
-    lw_memo_source source = {work->code->context, work, compute_weights};
+    lw_weight_memo *memo = &work->memos[used.command];
+    lw_weight_memo_source source = {work->code->context, work, compute_weights};
     work->asking = update;
     lw_machine_run(&work->machine, update->routine);
     return update->certain ||
-           lw_memo_look_up(memo, update->key, &work->machine, used.lanes, &source, err);
+           lw_weight_memo_look_up(memo, update->key, &work->machine, used.lanes, &source, err);
 }
 
 /* Those of `lanes` in which the command has a branch that can be taken. */
@@ -85,7 +85,7 @@ static uint64_t lanes_with_weight(const worker *work, uint32_t command, uint64_t
     for (uint64_t rest = lanes & ~found; rest;) {
         uint32_t lane = lw_take_lane(&rest);
         for (uint32_t b = 0; b < update->count; b++)
-            if (lw_memo_answer(&work->memos[command], lane)[b] != LW_WEIGHT_ZERO)
+            if (lw_weight_memo_answer(&work->memos[command], lane)[b] != LW_WEIGHT_ZERO)
                 found |= (uint64_t)1 << lane;
     }
     return found;
@@ -130,7 +130,7 @@ LW_INLINE void write_word(const lw_write *write, const unsigned char *memory, ui
     *word = (*word & write->keep) | ((const lw_lane_word *)(memory + write->bits))[lane];
 }
 
-LW_INLINE void apply(const lw_outcome *outcome, const unsigned char *memory, uint32_t lane,
+LW_INLINE void apply(const lw_branch_writes *outcome, const unsigned char *memory, uint32_t lane,
                      uint64_t *key, uint32_t words)
 {
     write_word(&outcome->first, memory, lane, words == 1 ? key : key + outcome->first.word);
@@ -147,7 +147,7 @@ LW_INLINE bool branch_out(const worker *work, uint32_t command, uint32_t lane, l
     if (!lw_rows_reserve(rows, before * (update->count + 1), err))
         return false;
     const unsigned char *memory = work->machine.memory;
-    const uint32_t *chances = lw_memo_answer(&work->memos[command], lane);
+    const uint32_t *chances = lw_weight_memo_answer(&work->memos[command], lane);
     uint64_t *keys = rows->keys + (size_t)rows->entry_count * words;
     uint32_t *weights = rows->weight + rows->entry_count;
     size_t made = 0;
@@ -272,7 +272,7 @@ LW_INLINE double rate_of(const worker *work, const lw_move *move, uint32_t lane,
         const lw_update *update = &work->code->updates[command];
         double sum = update->certain;
         for (uint32_t b = 0; !update->certain && b < update->count; b++)
-            sum += values[lw_memo_answer(&work->memos[command], lane)[b]];
+            sum += values[lw_weight_memo_answer(&work->memos[command], lane)[b]];
         rate *= sum;
     }
     return rate;

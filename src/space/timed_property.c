@@ -108,7 +108,7 @@ static bool admit(const lw_model *model, const lw_expr *expr, const lw_expr *par
  */
 typedef enum { CLOSED, LONE, ELUSIVE } shape;
 
-static shape shape_of(const lw_expr *expr, lw_sign sign)
+static shape shape_of(const lw_expr *expr, lw_condition_sign sign)
 {
     if (!(expr->reads & LW_READS_CLOCK))
         return CLOSED;

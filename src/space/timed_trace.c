@@ -59,11 +59,8 @@ static void write_changes(GString *out, const lw_model *model, const int32_t *be
         const lw_variable *variable = &model->variables[v];
         if (variable->clock || (before && before[v] == after[v]))
             continue;
-        g_string_append_printf(out, "%s%s=", gap, variable->name);
-        if (variable->type == LW_TYPE_BOOL)
-            g_string_append(out, after[v] ? "true" : "false");
-        else
-            g_string_append_printf(out, "%d", after[v]);
+        g_string_append_printf(out, "%s%s=%s", gap, variable->name,
+                               lw_format_typed(variable->type, after[v]).text);
         gap = ", ";
     }
     g_string_append_c(out, '\n');

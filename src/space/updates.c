@@ -4,11 +4,11 @@
 #include "space/weights.h"
 
 /* Gives the bits of the fields of `word` that a branch assigns. Constants go first, and fold. */
-static lw_write compile_write(lw_program *program, const lw_branch *branch, const lw_node *values,
-                              uint32_t word, GArray *results)
+static lw_write compile_write(lw_program *program, const lw_branch *branch,
+                              const lw_op_node *values, uint32_t word, GArray *results)
 {
     lw_write write = {.keep = UINT64_MAX, .word = word};
-    lw_node bits = lw_emit_word(program, 0);
+    lw_op_node bits = lw_emit_word(program, 0);
     for (int constant = 1; constant >= 0; constant--) {
         for (uint32_t i = 0; i < branch->assignment_count; i++) {
             uint32_t variable = branch->assignments[i].variable;
@@ -25,16 +25,17 @@ static lw_write compile_write(lw_program *program, const lw_branch *branch, cons
     return write;
 }
 
-static lw_outcome compile_branch(lw_program *program, const lw_branch *branch, GArray *results)
+static lw_branch_writes compile_branch(lw_program *program, const lw_branch *branch,
+                                       GArray *results)
 {
-    lw_outcome outcome = {.trouble = LW_FALSE};
-    g_autofree lw_node *values = g_new(lw_node, branch->assignment_count);
+    lw_branch_writes outcome = {.trouble = LW_FALSE};
+    g_autofree lw_op_node *values = g_new(lw_op_node, branch->assignment_count);
     g_autoptr(GArray) words = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t i = 0; i < branch->assignment_count; i++) {
         const lw_field *field = &program->layout->fields[branch->assignments[i].variable];
         lw_compiled value = lw_compile(program, branch->assignments[i].value);
         values[i] = lw_emit_as_int(program, value.value);
-        lw_node outside = lw_emit_outside(program, values[i], field->low, field->high);
+        lw_op_node outside = lw_emit_outside(program, values[i], field->low, field->high);
         outcome.trouble = lw_emit(program, LW_DO_OR, outcome.trouble,
                                   lw_emit(program, LW_DO_OR, value.trouble, outside));
         guint known = 0;
@@ -64,10 +65,10 @@ static bool is_literal_one(const lw_expr *weight)
 lw_update lw_update_compile(lw_program *program, const lw_command *command, const bool *varying)
 {
     uint32_t count = command->branch_count;
-    lw_outcome *outcomes = lw_program_own(program, g_new(lw_outcome, count));
+    lw_branch_writes *outcomes = lw_program_own(program, g_new(lw_branch_writes, count));
     lw_update update = {.command = command, .count = count, .outcomes = outcomes};
     update.certain = count == 1 && is_literal_one(command->branches[0].weight);
-    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(lw_node));
+    g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(lw_op_node));
     g_autofree const lw_expr **weights = g_new(const lw_expr *, count);
     for (uint32_t b = 0; b < count; b++) {
         outcomes[b] = compile_branch(program, &command->branches[b], results);
@@ -76,10 +77,10 @@ lw_update lw_update_compile(lw_program *program, const lw_command *command, cons
         weights[b] = command->branches[b].weight;
         update.varies |= lw_mentions_varying(weights[b], varying);
     }
-    update.key = lw_memo_key_of(program, weights, count, varying);
+    update.key = lw_weight_memo_key_of(program, weights, count, varying);
     g_array_append_vals(results, update.key.nodes, update.key.count);
     g_array_append_val(results, update.trouble);
-    update.routine = lw_program_routine(program, (lw_node *)results->data, results->len, false);
+    update.routine = lw_program_routine(program, (lw_op_node *)results->data, results->len, false);
     return update;
 }
 
@@ -105,13 +106,13 @@ static bool diagnose(const lw_branch *branch, const lw_machine *machine, uint32_
 }
 
 bool lw_update_check(const lw_update *update, const lw_machine *machine, uint64_t lanes,
-                     const lw_memo *weights, lw_error *err)
+                     const lw_weight_memo *weights, lw_error *err)
 {
     lanes &= lw_machine_mask(machine, update->trouble);
     for (uint32_t b = 0; lanes && b < update->count; b++) {
         for (uint64_t rest = lanes & lw_machine_mask(machine, update->outcomes[b].trouble); rest;) {
             uint32_t lane = lw_take_lane(&rest);
-            if (update->certain || lw_memo_answer(weights, lane)[b] != LW_WEIGHT_ZERO)
+            if (update->certain || lw_weight_memo_answer(weights, lane)[b] != LW_WEIGHT_ZERO)
                 return diagnose(&update->command->branches[b], machine, lane, err);
         }
     }

@@ -15,17 +15,17 @@ typedef struct {
     lw_write first; /* every branch has one, if only to keep everything */
     uint32_t more_count;
     const lw_write *more;
-    lw_node trouble; /* an assignment fails or leaves its range */
-} lw_outcome;
+    lw_op_node trouble; /* an assignment fails or leaves its range */
+} lw_branch_writes;
 
 typedef struct {
     const lw_command *command;
     uint32_t count;
-    const lw_outcome *outcomes; /* by branch */
-    bool certain;               /* it has one branch, of weight 1 */
-    bool varies;                /* a weight mentions a varying constant */
-    lw_memo_key key;            /* of the weights */
-    lw_node trouble;            /* of any branch */
+    const lw_branch_writes *outcomes; /* by branch */
+    bool certain;                     /* it has one branch, of weight 1 */
+    bool varies;                      /* a weight mentions a varying constant */
+    lw_weight_memo_key key;           /* of the weights */
+    lw_op_node trouble;               /* of any branch */
     lw_routine routine;
 } lw_update;
 
@@ -35,6 +35,6 @@ lw_update lw_update_compile(lw_program *program, const lw_command *command, cons
 /* Fails if a branch that can be taken has trouble in one of `lanes`. The machine has run the
  * update's routine, and `weights` has looked these lanes up, unless the update is certain. */
 bool lw_update_check(const lw_update *update, const lw_machine *machine, uint64_t lanes,
-                     const lw_memo *weights, lw_error *err);
+                     const lw_weight_memo *weights, lw_error *err);
 
 #endif

@@ -62,7 +62,7 @@ static void take_next(lw_global *global, lw_rows **list)
     global->next = old;
 }
 
-static bool move_individual(lw_global *global, uint32_t individual, const lw_move *move,
+static bool move_individual(lw_global *global, uint32_t individual, const lw_local_move *move,
                             lw_error *err)
 {
     const lw_swarm_source *source = global->source;
@@ -90,7 +90,7 @@ static double count_splits(uint32_t count, uint32_t results, uint32_t many)
 }
 
 /* count! / (parts[0]! parts[1]! ...) * p0^parts[0] * p1^parts[1] * ... */
-static void weigh_split(const lw_locals *locals, const lw_move *move, const uint32_t *parts,
+static void weigh_split(const lw_locals *locals, const lw_local_move *move, const uint32_t *parts,
                         lw_number *weight)
 {
     mpq_t factor;
@@ -114,7 +114,7 @@ static void weigh_split(const lw_locals *locals, const lw_move *move, const uint
     mpq_clear(factor);
 }
 
-static const uint32_t *weigh_splits(lw_global *global, const lw_move *move, uint32_t count,
+static const uint32_t *weigh_splits(lw_global *global, const lw_local_move *move, uint32_t count,
                                     size_t split_count, lw_error *err)
 {
     const lw_locals *locals = global->source->locals;
@@ -142,7 +142,7 @@ static const uint32_t *weigh_splits(lw_global *global, const lw_move *move, uint
     return ok ? weights : NULL;
 }
 
-static bool add_split(lw_global *global, const lw_move *move, const uint32_t *parts,
+static bool add_split(lw_global *global, const lw_local_move *move, const uint32_t *parts,
                       uint32_t weight, lw_error *err)
 {
     lw_swarm_source *source = global->source;
@@ -159,7 +159,7 @@ static bool add_split(lw_global *global, const lw_move *move, const uint32_t *pa
     return lw_keep_going(global->next->context, err);
 }
 
-static bool refuse_split(const lw_locals *locals, lw_group group, const lw_move *move,
+static bool refuse_split(const lw_locals *locals, lw_group group, const lw_local_move *move,
                          const char *limit, lw_error *err)
 {
     g_autofree char *state = lw_locals_describe(locals, group.local);
@@ -168,7 +168,7 @@ static bool refuse_split(const lw_locals *locals, lw_group group, const lw_move 
                           locals->swarm->actions[move->action], state, limit);
 }
 
-static bool move_group(lw_global *global, lw_group group, const lw_move *move, lw_error *err)
+static bool move_group(lw_global *global, lw_group group, const lw_local_move *move, lw_error *err)
 {
     lw_swarm_source *source = global->source;
     double split_count = count_splits(group.count, move->result_count, source->many);

@@ -138,7 +138,7 @@ bool lw_locals_offer(lw_locals *locals, uint32_t role, const int32_t *values, ui
     uint32_t target;
     if (!lw_locals_add(locals, role, values, &target, err))
         return false;
-    lw_move *move = &locals->moves[locals->move_count];
+    lw_local_move *move = &locals->moves[locals->move_count];
     uint32_t latest = locals->latest_result[target];
     if (latest - move->first_result < move->result_count &&
         locals->results[latest].target == target) {
@@ -269,8 +269,8 @@ static bool add_move(origin *from, uint32_t action, const lw_party *commands)
     lw_error *err = from->err;
     if (!LW_RESERVE(locals->swarm->context, locals->moves, (size_t)locals->move_count + 1, err))
         return false;
-    lw_move *move = &locals->moves[locals->move_count];
-    *move = (lw_move){.action = action, .first_result = locals->result_count};
+    lw_local_move *move = &locals->moves[locals->move_count];
+    *move = (lw_local_move){.action = action, .first_result = locals->result_count};
     if (!offer_results(from, action, commands)) {
         if (err->status != LW_BAD_INPUT)
             return false;
@@ -316,7 +316,7 @@ bool lw_locals_expand(lw_locals *locals, uint32_t local, lw_error *err)
     return lw_weights_intact(locals->weights, err) && lw_keep_going(locals->swarm->context, err);
 }
 
-bool lw_locals_blame(const lw_locals *locals, const lw_move *move, lw_error *err)
+bool lw_locals_blame(const lw_locals *locals, const lw_local_move *move, lw_error *err)
 {
     const flaw *found = &g_array_index(locals->flaws, flaw, move->flaw - 1);
     lw_where where = {*found->file ? found->file : NULL, found->line, found->column};

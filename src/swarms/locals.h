@@ -19,7 +19,7 @@ typedef struct {
     uint32_t first_result, result_count;
     /* Unless it is 0 the move is a mistake, once the whole system takes it: see lw_locals_blame. */
     uint32_t flaw;
-} lw_move;
+} lw_local_move;
 
 typedef struct {
     uint32_t role;
@@ -49,7 +49,7 @@ struct lw_locals {
     uint32_t count, expanded_count;
     lw_local *items;
     uint32_t move_count, result_count;
-    lw_move *moves;
+    lw_local_move *moves;
     lw_result *results;
     lw_weights *weights;
     uint32_t agent_count;   /* of the local states, those of agents */
@@ -87,8 +87,8 @@ static inline const int32_t *lw_locals_values(const lw_locals *locals, uint32_t 
 }
 
 /* The move of an expanded local state on an action, or NULL if it is not enabled. */
-static inline const lw_move *lw_locals_move(const lw_locals *locals, uint32_t local,
-                                            uint32_t action)
+static inline const lw_local_move *lw_locals_move(const lw_locals *locals, uint32_t local,
+                                                  uint32_t action)
 {
     const lw_local *item = &locals->items[local];
     for (uint32_t m = item->first_move; m < item->first_move + item->move_count; m++)
@@ -98,7 +98,7 @@ static inline const lw_move *lw_locals_move(const lw_locals *locals, uint32_t lo
 }
 
 /* Fills `err` with the flaw of a move. Returns false. */
-bool lw_locals_blame(const lw_locals *locals, const lw_move *move, lw_error *err);
+bool lw_locals_blame(const lw_locals *locals, const lw_local_move *move, lw_error *err);
 
 /* Whether the variables are in their declared ranges. If not, `*variable` is the first outside. */
 bool lw_role_in_range(const lw_role *role, const int32_t *values, uint32_t *variable);

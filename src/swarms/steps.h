@@ -13,15 +13,15 @@ typedef enum {
 typedef struct {
     uint32_t action;
     lw_mover mover;
-    uint32_t index;         /* of the individual or the group */
-    const lw_move *move;    /* the mover's; NULL for everyone */
-    const lw_move *partner; /* the environment's, if it moves along with agents; or NULL */
-} lw_step;
+    uint32_t index;               /* of the individual or the group */
+    const lw_local_move *move;    /* the mover's; NULL for everyone */
+    const lw_local_move *partner; /* the environment's, if it moves along with agents; or NULL */
+} lw_swarm_step;
 
 /* One thread's list. Start it as `{0}`, and release `items` with lw_free. */
 typedef struct {
     uint32_t count;
-    lw_step *items; /* they point into the table, so they last until it is added to */
+    lw_swarm_step *items; /* they point into the table, so they last until it is added to */
     size_t capacity;
 } lw_steps;
 

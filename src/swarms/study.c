@@ -2,6 +2,7 @@
  * its own, since it has its own tracked agents and its own horizon. */
 #include "swarms/study.h"
 
+#include "base/compare.h"
 #include "base/jobs.h"
 #include "lang/scope.h"
 #include "prism/shelf.h"
@@ -72,8 +73,8 @@ static int compare_rows(const void *a, const void *b)
 {
     const struct row *first = a, *second = b;
     if (first->horizon != second->horizon)
-        return first->horizon < second->horizon ? -1 : 1;
-    return (first->index > second->index) - (first->index < second->index);
+        return LW_COMPARE(first->horizon, second->horizon);
+    return LW_COMPARE(first->index, second->index);
 }
 
 static bool judge_run(void *user, size_t run, lw_error *err)

@@ -43,8 +43,9 @@ bool lw_swarm_lacks_slots(lw_swarm_source *source, lw_error *err)
 }
 
 /* The choice in which the mover, whom `from` no longer counts, arrives somewhere. */
-LW_INLINE bool add_choice(lw_swarm_source *source, const lw_packing *packing, const lw_step *step,
-                          const uint64_t *from, lw_rows *rows, lw_error *err)
+LW_INLINE bool add_choice(lw_swarm_source *source, const lw_packing *packing,
+                          const lw_swarm_step *step, const uint64_t *from, lw_rows *rows,
+                          lw_error *err)
 {
     const lw_result *results = source->locals->results;
     const lw_result *own = results + step->move->first_result;
@@ -76,7 +77,7 @@ LW_INLINE bool add_choice(lw_swarm_source *source, const lw_packing *packing, co
     return true;
 }
 
-LW_INLINE bool add_step(worker *own, const lw_packing *packing, const lw_step *step,
+LW_INLINE bool add_step(worker *own, const lw_packing *packing, const lw_swarm_step *step,
                         const uint64_t *state, lw_rows *rows, lw_error *err)
 {
     lw_swarm_source *source = own->source;

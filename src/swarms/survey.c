@@ -79,7 +79,7 @@ static uint64_t count_arrangements(const lw_locals *locals, const lw_census *cen
 }
 
 static uint64_t count_targets(const lw_packing *packing, const lw_census *census,
-                              const lw_step *step)
+                              const lw_swarm_step *step)
 {
     const lw_locals *locals = packing->locals;
     if (step->move)
@@ -101,7 +101,8 @@ static void add_state(const lw_packing *packing, const lw_census *census, const 
                       uint64_t ways, lw_product_size *size)
 {
     uint64_t choices = steps->count == 0, transitions = choices;
-    for (const lw_step *step = steps->items; step && step < steps->items + steps->count; step++) {
+    for (const lw_swarm_step *step = steps->items; step && step < steps->items + steps->count;
+         step++) {
         uint64_t movers = step->mover == LW_MOVER_CROWD ? census->groups[step->index].count : 1;
         choices += movers;
         transitions = plus(transitions, times(movers, count_targets(packing, census, step)));

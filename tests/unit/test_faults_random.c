@@ -108,7 +108,7 @@ static bool is_step(const replay *self, plain_edge edge, const lw_edges *edges, 
 {
     if (edges->count == 0)
         return edge.movers == 0;
-    const lw_step *step = lw_edge_step(edges, index);
+    const lw_swarm_step *step = lw_edge_step(edges, index);
     uint32_t mover = g_bit_storage(edge.movers) - 1;
     if (edge.action != (int)step->action - 1 || step->mover == LW_MOVER_EVERYONE)
         return edge.action == (int)step->action - 1;

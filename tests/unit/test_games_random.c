@@ -260,17 +260,17 @@ static lw_game_questions *read_question(const char *text, const char *formula)
     return questions;
 }
 
-static lw_judge *judge_first(lw_game_questions *questions, uint32_t focus)
+static lw_atl_judge *judge_first(lw_game_questions *questions, uint32_t focus)
 {
     lw_error err;
-    lw_judge *judge = lw_judge_new(&questions->teams, questions->formulas->pdata[0], focus);
-    assert_ok(lw_judge_evaluate(judge, questions->items[0].amounts, &err), &err);
+    lw_atl_judge *judge = lw_atl_judge_new(&questions->teams, questions->formulas->pdata[0], focus);
+    assert_ok(lw_atl_judge_evaluate(judge, questions->items[0].amounts, &err), &err);
     return judge;
 }
 
-static states root_states(const lw_game_questions *questions, const lw_judge *judge)
+static states root_states(const lw_game_questions *questions, const lw_atl_judge *judge)
 {
-    return (states)*lw_judge_states(judge, questions->items[0].bounds->formula->node_count - 1);
+    return (states)*lw_atl_judge_states(judge, questions->items[0].bounds->formula->node_count - 1);
 }
 
 START_TEST(nested_formulas_hold_where_brute_force_says)
@@ -282,8 +282,8 @@ START_TEST(nested_formulas_hold_where_brute_force_says)
         g_autoptr(GString) formula = g_string_new(NULL);
         states expected = write_formula(formula, &game, 1 + round % 3);
         g_autoptr(lw_game_questions) questions = read_question(text, formula->str);
-        g_autoptr(lw_judge) everywhere = judge_first(questions, LW_NONE);
-        g_autoptr(lw_judge) focused = judge_first(questions, 0);
+        g_autoptr(lw_atl_judge) everywhere = judge_first(questions, LW_NONE);
+        g_autoptr(lw_atl_judge) focused = judge_first(questions, 0);
         ck_assert_msg(root_states(questions, everywhere) == expected &&
                           (root_states(questions, focused) & 1) == (expected & 1),
                       "round %d: %s", round, formula->str);
@@ -366,7 +366,7 @@ START_TEST(a_judge_that_is_asked_again_forgets_what_has_changed)
         g_autoptr(lw_game_questions) questions = read_question(text, "true");
         g_autoptr(lw_atl) parsed =
             lw_atl_parse_one(questions->game, formula->str, LW_NOWHERE, &err);
-        g_autoptr(lw_judge) judge = lw_judge_new(&questions->teams, parsed, LW_NONE);
+        g_autoptr(lw_atl_judge) judge = lw_atl_judge_new(&questions->teams, parsed, LW_NONE);
         int budgets[2] = {0, 0};
         for (int again = 0; again < 10; again++) {
             budgets[below(&game, 2)] = below(&game, game.budget_count);
@@ -376,8 +376,8 @@ START_TEST(a_judge_that_is_asked_again_forgets_what_has_changed)
                     (uint64_t)digit(&game, budgets[i / game.resources], i % game.resources);
             outer.right = inner.wins[budgets[1]];
             brute_force(&game, &outer, budgets[0]);
-            assert_ok(lw_judge_evaluate(judge, amounts, &err), &err);
-            ck_assert_uint_eq(*lw_judge_states(judge, parsed->node_count - 1),
+            assert_ok(lw_atl_judge_evaluate(judge, amounts, &err), &err);
+            ck_assert_uint_eq(*lw_atl_judge_states(judge, parsed->node_count - 1),
                               outer.wins[budgets[0]]);
         }
     }
@@ -467,8 +467,9 @@ START_TEST(strategies_win_and_replies_defeat)
         write_budget(formula, &game, below(&game, game.budget_count));
         write_plain_goal(formula, &game, &c);
         g_autoptr(lw_game_questions) questions = read_question(text, formula->str);
-        g_autoptr(lw_judge) judge = judge_first(questions, LW_NONE);
-        lw_team_aim aim = lw_judge_aim(judge, questions->items[0].bounds->formula->node_count - 1);
+        g_autoptr(lw_atl_judge) judge = judge_first(questions, LW_NONE);
+        lw_team_aim aim =
+            lw_atl_judge_aim(judge, questions->items[0].bounds->formula->node_count - 1);
         bool won = root_states(questions, judge) & 1;
         lw_error err;
         g_autoptr(lw_play) play = lw_play_new(questions->game, c.team, aim,

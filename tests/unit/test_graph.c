@@ -109,15 +109,12 @@ START_TEST(fixed_points_are_right)
                    until(&t, each, t.all, each));
         assert_set(lw_graph_next(t.graph, runs, &t.stay, t.allowed, &err),
                    before(&t, each, each ? t.stay : t.all, t.stay));
-        lw_set always = t.stay, safe = t.stay, moving = t.all;
+        lw_set safe = t.stay, moving = t.all;
         for (uint32_t state = 0; state < t.size; state++)
             if (!lw_state_count_choices(&t.model.mdp, state, t.allowed))
                 moving &= ~bit(state);
-        for (uint32_t round = 0; round < t.size; round++) {
-            always &= before(&t, each, each ? always : t.all, always);
+        for (uint32_t round = 0; round < t.size; round++)
             safe &= t.goal | (moving & before(&t, false, safe, safe));
-        }
-        assert_set(lw_graph_globally(t.graph, runs, &t.stay, t.allowed, &err), always);
         assert_set(lw_graph_surely_safe(t.graph, &t.stay, &t.goal, t.allowed, NULL, &err), safe);
         release(&t);
     }

@@ -68,8 +68,14 @@ static lw_axis *add_axis(world *w, lw_axis_role role, int size)
 {
     lw_error err;
     char name[] = {'a' + w->lattice->axis_count, '\0'};
-    lw_axis *axis = lw_lattice_add_integers(w->lattice, name, role, 1, size, &err);
+    lw_axis *axis = lw_lattice_add_axis(w->lattice, name, NULL, role, LW_NOWHERE, &err);
     assert_ok(axis, &err);
+    mpq_t one, last;
+    mpq_inits(one, last, NULL);
+    mpq_set_si(one, 1, 1);
+    mpq_set_si(last, size, 1);
+    assert_ok(lw_axis_set_range(axis, LW_VALUES_INT, one, last, one, LW_NOWHERE, &err), &err);
+    mpq_clears(one, last, NULL);
     return axis;
 }
 

@@ -89,7 +89,7 @@ LW_SIMD static bool compute_nodes(const budgeter *shared, uint32_t first, uint32
     return changed;
 }
 
-static bool compute_stage(const budgeter *b, lw_stage stage)
+static bool compute_stage(const budgeter *b, lw_circuit_stage stage)
 {
     if (stage.end - stage.first < PARALLEL_NODES)
         return compute_nodes(b, stage.first, stage.end);
@@ -107,7 +107,7 @@ typedef struct {
     bool moved, changed_class, too_wide;
 } sweep_outcome;
 
-static sweep_outcome sweep_cycle(const budgeter *b, lw_stage stage, double tolerance)
+static sweep_outcome sweep_cycle(const budgeter *b, lw_circuit_stage stage, double tolerance)
 {
     sweep_outcome outcome = {0};
     for (uint32_t node = stage.first; node < stage.end; node++) {
@@ -125,7 +125,7 @@ static sweep_outcome sweep_cycle(const budgeter *b, lw_stage stage, double toler
 /* The layer before bounds this one on one side. Without end components, a lower bound that stays 0
  * and an upper bound that stays full are exact. Cycles may use up half the precision, bit by bit.
  */
-static bool solve_cycle(budgeter *b, lw_stage stage)
+static bool solve_cycle(budgeter *b, lw_circuit_stage stage)
 {
     lw_bounds *now = &b->ring[b->now];
     const lw_bounds *last = &b->ring[b->last];
@@ -165,7 +165,7 @@ static void add_layer(budgeter *b)
     b->ring[b->now + LW_ROW_FULL] = (lw_bounds){b->part.full, b->part.full};
     bool changed = b->layers == 0;
     for (uint32_t i = 0; i < b->circuit.stage_count && !b->stalled; i++) {
-        lw_stage stage = b->circuit.stages[i];
+        lw_circuit_stage stage = b->circuit.stages[i];
         changed |= stage.cyclic ? solve_cycle(b, stage) : compute_stage(b, stage);
     }
     b->layers++;

@@ -97,7 +97,8 @@ static bool list_stages(wiring *w, const uint32_t *rank, lw_error *err)
         if (cyclic || rank[k] != last) {
             if (!LW_RESERVE(w->part->context, circuit->stages, circuit->stage_count + 1, err))
                 return false;
-            circuit->stages[circuit->stage_count++] = (lw_stage){node, node, rank[k] / 2, cyclic};
+            circuit->stages[circuit->stage_count++] =
+                (lw_circuit_stage){node, node, rank[k] / 2, cyclic};
         }
         last = rank[k];
         node += members(&w->cycles, k);

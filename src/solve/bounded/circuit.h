@@ -20,14 +20,14 @@ typedef struct {
     uint32_t first, end;
     uint32_t level; /* it reads only lower ones, and itself */
     bool cyclic;
-} lw_stage;
+} lw_circuit_stage;
 
 typedef struct {
     uint32_t node_count;
     uint32_t *node_of_row;
     uint32_t *first_choice, *first_wire;
     lw_wire *wires;
-    lw_stage *stages;
+    lw_circuit_stage *stages;
     uint32_t stage_count;
 } lw_circuit;
 

@@ -1,12 +1,13 @@
 /* Sorts the windows of a query into groups that one pass can serve, and runs those passes. */
 #include <stdlib.h>
 
+#include "base/compare.h"
 #include "solve/bounded/span.h"
 #include "solve/bounded/terminal.h"
 
 typedef struct {
-    lw_phase blank; /* with the group's stops, and no lanes */
-    lw_span span;   /* the first of the group */
+    lw_phase blank;      /* with the group's stops, and no lanes */
+    lw_window_span span; /* the first of the group */
 } group;
 
 static bool counts_steps(const lw_bounded_query *query)
@@ -63,7 +64,7 @@ static bool solve_inside(lw_phase *phase, double length, lw_error *err)
     return ok && phase->terminal;
 }
 
-static bool run_phase(lw_phase *phase, lw_span span, lw_error *err)
+static bool run_phase(lw_phase *phase, lw_window_span span, lw_error *err)
 {
     if (span.kind == LW_SPAN_ENDLESS)
         return run_endless(phase, err);
@@ -79,7 +80,7 @@ static bool run_phase(lw_phase *phase, lw_span span, lw_error *err)
     return solve_inside(phase, span.length, err) && run_pass(phase, err);
 }
 
-static bool has_lanes(const lw_bounded_query *query, lw_span span)
+static bool has_lanes(const lw_bounded_query *query, lw_window_span span)
 {
     return span.kind == LW_SPAN_EARLY && span.length <= LW_LONG_PASS && counts_steps(query) &&
            !lw_query_has_terminal(query) && !lw_query_is_signed(query);
@@ -88,13 +89,14 @@ static bool has_lanes(const lw_bounded_query *query, lw_span span)
 bool lw_bounded_repeats(const lw_bounded_query *query, const lw_window *window)
 {
     return !window->from && !window->from_strict && window->to &&
-           has_lanes(query, (lw_span){.kind = LW_SPAN_EARLY, .length = mpq_get_d(window->to)});
+           has_lanes(query,
+                     (lw_window_span){.kind = LW_SPAN_EARLY, .length = mpq_get_d(window->to)});
 }
 
 static bool run_group(const group *windows, lw_error *err)
 {
     const lw_bounded_query *query = windows->blank.query;
-    size_t width = has_lanes(query, windows->span) ? LW_LANES : 1;
+    size_t width = has_lanes(query, windows->span) ? LW_BOUNDED_LANES : 1;
     bool open = windows->span.kind == LW_SPAN_EARLY || windows->span.kind == LW_SPAN_ENDLESS;
     bool ok = true;
     for (size_t first = 0; ok && first < query->variant_count; first += width) {
@@ -110,15 +112,15 @@ static bool run_group(const group *windows, lw_error *err)
 
 static int compare_spans(const void *left, const void *right)
 {
-    const lw_span *a = left, *b = right;
+    const lw_window_span *a = left, *b = right;
     if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
+        return LW_COMPARE(a->kind, b->kind);
     if (a->length != b->length)
-        return a->length < b->length ? -1 : 1;
-    return (a->from > b->from) - (a->from < b->from);
+        return LW_COMPARE(a->length, b->length);
+    return LW_COMPARE(a->from, b->from);
 }
 
-static bool share_a_pass(const lw_bounded_query *query, lw_span a, lw_span b)
+static bool share_a_pass(const lw_bounded_query *query, lw_window_span a, lw_window_span b)
 {
     return a.kind == b.kind && has_lanes(query, a) == has_lanes(query, b) &&
            (a.kind != LW_SPAN_LATE || a.length == b.length);
@@ -128,17 +130,18 @@ static bool run_groups(lw_phase blank, const lw_ruler *ruler, lw_error *err)
 {
     const lw_bounded_query *query = blank.query;
     size_t count = query->window_count;
-    LW_AUTO lw_span *spans = LW_NEW(lw_graph_context(query->graph), lw_span, count, err);
+    LW_AUTO lw_window_span *spans =
+        LW_NEW(lw_graph_context(query->graph), lw_window_span, count, err);
     LW_AUTO lw_stop *stops = LW_NEW(lw_graph_context(query->graph), lw_stop, count, err);
     if (!spans || !stops)
         return false;
     for (size_t i = 0; i < count; i++)
-        if (!lw_span_of(query, ruler, i, &spans[i], err))
+        if (!lw_window_span_of(query, ruler, i, &spans[i], err))
             return false;
     qsort(spans, count, sizeof *spans, compare_spans);
     for (size_t first = 0, end = 0; first < count; first = end) {
         for (; end < count && share_a_pass(query, spans[first], spans[end]); end++) {
-            lw_span span = spans[end];
+            lw_window_span span = spans[end];
             stops[end] =
                 (lw_stop){span.kind == LW_SPAN_LATE ? span.from : span.length, span.window};
         }

@@ -3,7 +3,7 @@
 void lw_lane_clamps_init(lw_lane_clamps *clamps, double full)
 {
     for (int lanes = 0; lanes < 256; lanes++)
-        for (int l = 0; l < LW_LANES; l++) {
+        for (int l = 0; l < LW_BOUNDED_LANES; l++) {
             clamps->floor[lanes][l] = lanes >> l & 1 ? full : 0;
             clamps->ceiling[lanes][l] = lanes >> l & 1 ? 0 : INFINITY;
         }
@@ -43,7 +43,7 @@ LW_INLINE void weigh_entries(const lw_kernel *kernel, const lw_subproblem *part,
     read_target(kernel, part, form, entry, sum);
     if (entry + 1 == end)
         return;
-    double least[LW_LANES], value[LW_LANES];
+    double least[LW_BOUNDED_LANES], value[LW_BOUNDED_LANES];
     double weight = kernel->weights[part->rows.weight[entry]];
     EACH_LANE (l, form) {
         least[l] = sum[l];
@@ -94,7 +94,7 @@ LW_INLINE void weigh_row(const lw_kernel *kernel, const lw_subproblem *part, sha
     const uint32_t *first_entry = part->rows.first_entry;
     uint32_t choice = part->rows.first_choice[row], end = part->rows.first_choice[row + 1];
     uint32_t entry = first_entry[choice];
-    double value[LW_LANES];
+    double value[LW_BOUNDED_LANES];
     if (form.layout == WITH_MENUS && part->rows.weight[entry] == LW_WEIGHT_ZERO) {
         for (uint32_t last = first_entry[end]; entry < last; entry++) {
             read_target(kernel, part, form, entry, value);
@@ -118,9 +118,9 @@ LW_INLINE bool run_rows(const lw_kernel *shared, shape form, uint32_t first, uin
     /* Copies, which the stores below cannot alias. */
     const lw_kernel kernel = *shared;
     const lw_subproblem part = *kernel.part;
-    int64_t changed[LW_LANES] = {0};
+    int64_t changed[LW_BOUNDED_LANES] = {0};
     for (uint32_t row = first; row < end; row++) {
-        double best[LW_LANES];
+        double best[LW_BOUNDED_LANES];
         weigh_row(&kernel, &part, form, row, best);
         size_t at = (size_t)row * form.width;
         EACH_LANE (l, form) {
@@ -164,7 +164,7 @@ LW_INLINE bool run_measure(const lw_kernel *kernel, int width, uint32_t first, u
 
 LW_SIMD static bool run_any(const lw_kernel *kernel, uint32_t first, uint32_t end)
 {
-    return kernel->clamps ? run_measure(kernel, LW_LANES, first, end)
+    return kernel->clamps ? run_measure(kernel, LW_BOUNDED_LANES, first, end)
                           : run_measure(kernel, 1, first, end);
 }
 

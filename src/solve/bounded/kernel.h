@@ -7,12 +7,12 @@
 /* For each byte of lanes: a value below `floor` becomes full in them, and one above `ceiling`
  * becomes 0. Other lanes are left as they are. */
 typedef struct {
-    double floor[256][LW_LANES], ceiling[256][LW_LANES];
+    double floor[256][LW_BOUNDED_LANES], ceiling[256][LW_BOUNDED_LANES];
 } lw_lane_clamps;
 
 void lw_lane_clamps_init(lw_lane_clamps *clamps, double full);
 
-/* Values have one double per row if there is one lane, else LW_LANES. */
+/* Values have one double per row if there is one lane, else LW_BOUNDED_LANES. */
 typedef struct {
     const lw_subproblem *part;
     const double *weights;

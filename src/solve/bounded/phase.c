@@ -112,7 +112,7 @@ static bool all_precise(const lw_bounds *values, size_t count, double precision)
 {
     bool precise = true;
     for (size_t i = 0; i < count; i++)
-        precise &= lw_bounds_precise(values[i], precision);
+        precise &= lw_bounds_settled(values[i], precision);
     return precise;
 }
 

@@ -5,8 +5,6 @@
 
 #include "solve/bounded.h"
 
-enum { LW_LANES = LW_BOUNDED_LANES };
-
 /* Values below this need no relative precision. */
 #define LW_NEGLIGIBLE 1e-250
 
@@ -28,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const lw_bounded_query *query;
-    lw_lane lanes[LW_LANES];
+    lw_lane lanes[LW_BOUNDED_LANES];
     int lane_count;
     size_t first_variant;
     const lw_stop *stops; /* at least one, in increasing order */
@@ -60,7 +58,7 @@ static inline double lw_query_precision(const lw_bounded_query *query)
     return query->precision > 0 ? query->precision : LW_DEFAULT_PRECISION;
 }
 
-static inline bool lw_bounds_precise(lw_bounds bounds, double precision)
+static inline bool lw_bounds_settled(lw_bounds bounds, double precision)
 {
     return lw_bounds_within(bounds, precision) || bounds.upper < LW_NEGLIGIBLE;
 }

@@ -77,7 +77,8 @@ static double units_below(const lw_ruler *ruler, mpq_srcptr end, bool strictly)
     return count - (whole && strictly);
 }
 
-static bool count_units(const lw_ruler *ruler, lw_window window, lw_span *span, lw_error *err)
+static bool count_units(const lw_ruler *ruler, lw_window window, lw_window_span *span,
+                        lw_error *err)
 {
     span->from =
         window.from ? units_below(ruler, window.from, !window.from_strict) + 1 : window.from_strict;
@@ -87,13 +88,13 @@ static bool count_units(const lw_ruler *ruler, lw_window window, lw_span *span, 
                               ruler->costs ? "times the common divisor of its rewards" : "steps");
     span->length = to - span->from;
     if (span->length < 0 && !ruler->costs)
-        *span = (lw_span){LW_SPAN_EMPTY, 0, 0, span->window};
+        *span = (lw_window_span){LW_SPAN_EMPTY, 0, 0, span->window};
     else if (span->from > 0)
         span->kind = LW_SPAN_LATE;
     return true;
 }
 
-static void measure_time(lw_window window, lw_span *span)
+static void measure_time(lw_window window, lw_window_span *span)
 {
     span->from = window.from ? lw_rational_nearest(window.from) : 0;
     span->length = INFINITY;
@@ -119,10 +120,10 @@ static bool holds_no_point(lw_window window)
     return order < 0 || (order == 0 && (window.from_strict || window.to_strict));
 }
 
-bool lw_span_of(const lw_bounded_query *query, const lw_ruler *ruler, size_t window, lw_span *span,
-                lw_error *err)
+bool lw_window_span_of(const lw_bounded_query *query, const lw_ruler *ruler, size_t window,
+                       lw_window_span *span, lw_error *err)
 {
-    *span = (lw_span){.kind = LW_SPAN_EARLY, .length = 1, .window = window};
+    *span = (lw_window_span){.kind = LW_SPAN_EARLY, .length = 1, .window = window};
     if (query->measure == LW_BOUNDED_NEXT)
         return true;
     lw_window ends = query->windows[window];
@@ -130,7 +131,7 @@ bool lw_span_of(const lw_bounded_query *query, const lw_ruler *ruler, size_t win
     if (reward)
         ends = (lw_window){.to = ends.to, .to_strict = ends.to_strict};
     if (holds_no_point(ends))
-        *span = (lw_span){LW_SPAN_EMPTY, 0, 0, window};
+        *span = (lw_window_span){LW_SPAN_EMPTY, 0, 0, window};
     else if (lw_graph_rows(query->graph)->rates)
         measure_time(ends, span);
     else if (!count_units(ruler, ends, span, err))

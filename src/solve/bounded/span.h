@@ -20,7 +20,8 @@ static inline uint32_t lw_reward_index(const uint32_t *array, uint32_t item)
     return array ? array[item] : LW_WEIGHT_ZERO;
 }
 
-static inline uint64_t lw_move_cost(const lw_rewards *clock, const uint64_t *costs, lw_move move)
+static inline uint64_t lw_move_cost(const lw_rewards *clock, const uint64_t *costs,
+                                    lw_run_step move)
 {
     return costs[lw_reward_index(clock->state, move.from)] +
            costs[lw_reward_index(clock->choice, move.choice)] +
@@ -32,16 +33,16 @@ typedef enum {
     LW_SPAN_EARLY,   /* from 0 to an end */
     LW_SPAN_ENDLESS, /* from 0 on */
     LW_SPAN_LATE,    /* it does not hold 0 */
-} lw_span_kind;
+} lw_window_span_kind;
 
 /* Both ends are included. The window of X is the one step that it takes. */
 typedef struct {
-    lw_span_kind kind;
+    lw_window_span_kind kind;
     double from, length; /* infinite for no end; -1 between two units of a clock */
     size_t window;
-} lw_span;
+} lw_window_span;
 
-bool lw_span_of(const lw_bounded_query *query, const lw_ruler *ruler, size_t window, lw_span *span,
-                lw_error *err);
+bool lw_window_span_of(const lw_bounded_query *query, const lw_ruler *ruler, size_t window,
+                       lw_window_span *span, lw_error *err);
 
 #endif

@@ -7,15 +7,15 @@ enum {
     DYADIC_TABLE_LIMIT = 4096, /* weights; more are not worth examining */
 };
 
-typedef struct lw_block {
+typedef struct lw_row_block {
     uint32_t low, high;  /* the blocks that it reads, besides the constant rows */
     uint64_t changed_at; /* the latest step that changed it */
-} lw_block;
+} lw_row_block;
 
-typedef struct lw_task {
+typedef struct lw_row_task {
     uint32_t first, end; /* rows of one block */
     bool changed;
-} lw_task;
+} lw_row_task;
 
 static uint64_t gcd(uint64_t a, uint64_t b)
 {
@@ -41,7 +41,7 @@ static void find_ranges(lw_stepper *stepper)
             low = target >= LW_FIRST_ROW && target < low ? target : low;
             high = target > high ? target : high;
         }
-        stepper->blocks[row / BLOCK_ROWS] = (lw_block){low / BLOCK_ROWS, high / BLOCK_ROWS, 0};
+        stepper->blocks[row / BLOCK_ROWS] = (lw_row_block){low / BLOCK_ROWS, high / BLOCK_ROWS, 0};
         stepper->reads_constant[LW_ROW_ZERO] |= constants & 1;
         stepper->reads_constant[LW_ROW_FULL] |= constants >> 1;
     }
@@ -119,7 +119,7 @@ static bool count_class_bits(lw_stepper *stepper, lw_error *err)
 static bool start_values(lw_stepper *stepper, lw_error *err)
 {
     const lw_subproblem *part = stepper->part;
-    size_t width = part->fixed ? LW_LANES : 1, count = width * part->rows.state_count;
+    size_t width = part->fixed ? LW_BOUNDED_LANES : 1, count = width * part->rows.state_count;
     stepper->values = LW_NEW(part->context, double, count, err);
     if (!stepper->values)
         return false;
@@ -189,7 +189,7 @@ static bool changed_between(const lw_stepper *stepper, uint32_t low, uint32_t hi
 /* A block that changed is computed once more, which makes both arrays agree on it. */
 static bool may_change(const lw_stepper *stepper, uint32_t block)
 {
-    const lw_block *own = &stepper->blocks[block];
+    const lw_row_block *own = &stepper->blocks[block];
     return stepper->steps <= stepper->period ||
            (stepper->period == 1 && own->changed_at + 1 == stepper->steps) ||
            changed_between(stepper, own->low, own->high);
@@ -199,7 +199,7 @@ static size_t add_tasks(lw_stepper *stepper, uint32_t first, uint32_t end, size_
 {
     for (uint32_t row = first; row < end; row = block_end(row, end))
         if (may_change(stepper, row / BLOCK_ROWS))
-            stepper->tasks[count++] = (lw_task){row, block_end(row, end), false};
+            stepper->tasks[count++] = (lw_row_task){row, block_end(row, end), false};
     return count;
 }
 
@@ -216,7 +216,7 @@ static size_t list_tasks(lw_stepper *stepper)
     return count;
 }
 
-static void run_task(const lw_stepper *stepper, lw_task *task)
+static void run_task(const lw_stepper *stepper, lw_row_task *task)
 {
     task->changed = lw_kernel_run(&stepper->kernel, task->first, task->end);
 }
@@ -268,7 +268,7 @@ void lw_stepper_read(const lw_stepper *stepper, int lane, double steps, lw_bound
 {
     const lw_subproblem part = *stepper->part;
     lw_rounding rounding = lw_stepper_rounding(stepper, steps);
-    size_t width = part.fixed ? LW_LANES : 1;
+    size_t width = part.fixed ? LW_BOUNDED_LANES : 1;
     for (size_t i = 0; i < part.wanted_count; i++) {
         double value = stepper->values[part.wanted_row[i] * width + lane];
         value = part.wanted_fixed[i].zero >> lane & 1 ? 0 : value;

@@ -26,8 +26,8 @@ typedef struct {
     uint64_t fraction_bits;
     uint8_t *class_bits; /* that a step adds, by the remainder of the depth that it computes */
 
-    struct lw_block *blocks;
-    struct lw_task *tasks;
+    struct lw_row_block *blocks;
+    struct lw_row_task *tasks;
     uint32_t *changed; /* blocks, in increasing order */
     size_t changed_count;
     lw_lane_clamps *clamps;

@@ -216,7 +216,7 @@ static bool gather_lanes(builder *b, lw_error *err)
 #pragma omp parallel for num_threads(lw_threads(b->part->context)) if (64 * words > PARALLEL_ROWS)
     for (size_t w = 0; w < words; w++) {
         uint64_t fours[16] = {0};
-        for (int l = 0; l < LW_LANES; l++) {
+        for (int l = 0; l < LW_BOUNDED_LANES; l++) {
             const lw_lane *lane = &b->phase->lanes[l];
             lw_set full = lane->full ? lane->full[w] : 0;
             lw_set zero = ~(full | (lane->live ? lane->live[w] : 0));
@@ -285,7 +285,8 @@ static void write_entries(const builder *b, row_start *at, uint32_t state, uint3
         part->rows.target[to] = target;
         part->rows.weight[to] = mdp->weight[e];
         if (part->cost)
-            part->cost[to] = lw_move_cost(b->rewards, costs, (lw_move){state, choice, e, target});
+            part->cost[to] =
+                lw_move_cost(b->rewards, costs, (lw_run_step){state, choice, e, target});
     }
     at->first_entry = to;
 }

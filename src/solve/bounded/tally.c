@@ -21,7 +21,7 @@ typedef struct {
     size_t count;
 } tally;
 
-static bool observe(void *user, lw_move move, uint64_t *memory, lw_error *err)
+static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *err)
 {
     (void)err;
     const tally *in = user;
@@ -56,8 +56,9 @@ static bool add_meter(tally *in, const lw_budget *budget, lw_error *err)
     alone.clock = budget->clock;
     alone.windows = &budget->window;
     meter *m = &in->meters[in->count++];
-    lw_span span;
-    if (!lw_ruler_init(&m->ruler, &alone, err) || !lw_span_of(&alone, &m->ruler, 0, &span, err))
+    lw_window_span span;
+    if (!lw_ruler_init(&m->ruler, &alone, err) ||
+        !lw_window_span_of(&alone, &m->ruler, 0, &span, err))
         return false;
     m->clock = budget->clock;
     m->endless = isinf(span.length);

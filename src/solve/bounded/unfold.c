@@ -8,7 +8,7 @@ typedef struct {
     const lw_bounded_query *query;
     const lw_variant *variant;
     lw_ruler ruler;
-    lw_span span;
+    lw_window_span span;
 } counter;
 
 static uint64_t settled(bool accepted)
@@ -29,7 +29,7 @@ static uint64_t judge_reward(const counter *count, uint32_t state, uint64_t step
 static uint64_t judge_probability(const counter *count, uint32_t state, uint64_t spent)
 {
     const lw_variant *variant = count->variant;
-    lw_span span = count->span;
+    lw_window_span span = count->span;
     bool goal = variant->goal && lw_set_has(variant->goal, state);
     if (!lw_set_admits(variant->keep, state))
         return settled(lw_query_breach_hits(count->query));
@@ -46,7 +46,7 @@ static uint64_t judge_probability(const counter *count, uint32_t state, uint64_t
     return !count->ruler.costs && (double)spent == span.from + span.length ? LW_REJECTED : spent;
 }
 
-static bool observe(void *user, lw_move move, uint64_t *memory, lw_error *err)
+static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *err)
 {
     (void)err;
     const counter *count = user;
@@ -118,7 +118,7 @@ bool lw_bounded_unfold(const lw_bounded_query *query, size_t variant, size_t win
         return lw_unsupported(err, LW_NOWHERE, "a time bound on a ctmc has no steps to count");
     counter count = {.query = query, .variant = &query->variants[variant]};
     bool ok = lw_ruler_init(&count.ruler, query, err) &&
-              lw_span_of(query, &count.ruler, window, &count.span, err) &&
+              lw_window_span_of(query, &count.ruler, window, &count.span, err) &&
               lw_product_build(query->graph, query->wanted, count.variant->allowed, observe, &count,
                                limit, &unfolding->product, err) &&
               (unfolding->product.too_large || set_objective(&count, unfolding, err));

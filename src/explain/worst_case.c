@@ -1,4 +1,4 @@
-#include "explain/standing.h"
+#include "explain/worst_case.h"
 
 #include <math.h>
 
@@ -25,8 +25,8 @@ static void list_points(const lw_lattice *lattice, const uint32_t *node, uint32_
     } while (lw_lattice_advance(lattice, open, point));
 }
 
-lw_standing *lw_standings(const lw_open_study *study, const uint32_t *nodes, size_t count,
-                          lw_error *err)
+lw_worst_case *lw_worst_cases(const lw_open_study *study, const uint32_t *nodes, size_t count,
+                              lw_error *err)
 {
     const lw_lattice *lattice = study->lattice;
     size_t axes = lattice->axis_count, width = lattice->requirement_count;
@@ -40,26 +40,26 @@ lw_standing *lw_standings(const lw_open_study *study, const uint32_t *nodes, siz
     for (size_t i = 0; i < count; i++)
         list_points(lattice, nodes + i * LW_MAX_AXES, points + i * each * axes);
     lw_batch batch = {.count = count * each, .points = points, .outcomes = outcomes};
-    lw_standing *standings = study->oracle.evaluate(study->oracle.self, &batch, err)
-                                 ? LW_NEW(study->context, lw_standing, count * width, err)
-                                 : NULL;
-    for (size_t i = 0; standings && i < count * each * width; i++) {
+    lw_worst_case *cases = study->oracle.evaluate(study->oracle.self, &batch, err)
+                               ? LW_NEW(study->context, lw_worst_case, count * width, err)
+                               : NULL;
+    for (size_t i = 0; cases && i < count * each * width; i++) {
         size_t row = i / width;
-        lw_standing *worst = &standings[row / each * width + i % width];
+        lw_worst_case *worst = &cases[row / each * width + i % width];
         if (row % each == 0)
             worst->outcome = outcomes[i];
         if (row % each == 0 || lw_outcome_worsen(&worst->outcome, &outcomes[i]))
             memcpy(worst->point, points + row * axes, axes * sizeof *points);
     }
-    return standings;
+    return cases;
 }
 
-size_t lw_standings_binding(const lw_open_study *study, const lw_standing *standings)
+size_t lw_worst_cases_binding(const lw_open_study *study, const lw_worst_case *cases)
 {
     size_t count = study->lattice->requirement_count;
     g_autofree lw_outcome *outcomes = g_new(lw_outcome, count);
     for (size_t i = 0; i < count; i++)
-        outcomes[i] = standings[i].outcome;
+        outcomes[i] = cases[i].outcome;
     return lw_outcome_binding(outcomes, count);
 }
 
@@ -71,7 +71,7 @@ typedef struct {
 typedef struct {
     const lw_open_study *study;
     const uint32_t *node;
-    const lw_standing *standings;
+    const lw_worst_case *cases;
     GArray *steps, *nodes;
     lw_story *story;
 } neighbourhood;
@@ -119,14 +119,14 @@ static void add_row(const neighbourhood *near, const char *const *cells)
     const lw_lattice *lattice = near->study->lattice;
     bool numeric = false;
     for (uint32_t i = 0; i < lattice->requirement_count; i++)
-        numeric |= near->standings[i].outcome.numeric;
+        numeric |= near->cases[i].outcome.numeric;
     const bool shown[] = {true,    true,   lattice->requirement_count > 1, true, numeric,
                           numeric, numeric};
     lw_story_add_cells(near->story, cells, shown, G_N_ELEMENTS(shown));
 }
 
 /* `found` is NULL if the node has failed, as `failure` says. */
-static void tell_step(const neighbourhood *near, size_t index, const lw_standing *found,
+static void tell_step(const neighbourhood *near, size_t index, const lw_worst_case *found,
                       const lw_error *failure)
 {
     const lw_lattice *lattice = near->study->lattice;
@@ -146,7 +146,7 @@ static void tell_step(const neighbourhood *near, size_t index, const lw_standing
                 (const char *[]){i ? "" : to, i ? "" : taken.way, lattice->requirements[i],
                                  lw_verdict_word(outcome->verdict), lw_format_value(outcome).text,
                                  lw_format_margin(outcome).text,
-                                 format_gain(&near->standings[i].outcome, outcome).text});
+                                 format_gain(&near->cases[i].outcome, outcome).text});
     }
 }
 
@@ -155,12 +155,12 @@ static bool is_fault_of_node(const lw_error *err)
     return err->status == LW_BAD_INPUT || err->status == LW_UNSUPPORTED;
 }
 
-bool lw_tell_steps(const lw_open_study *study, const uint32_t *node, const lw_standing *standings,
+bool lw_tell_steps(const lw_open_study *study, const uint32_t *node, const lw_worst_case *cases,
                    lw_story *story, lw_error *err)
 {
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(step));
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
-    neighbourhood near = {study, node, standings, steps, nodes, story};
+    neighbourhood near = {study, node, cases, steps, nodes, story};
     for (uint32_t i = 0; i < study->lattice->axis_count; i++)
         find_steps(&near, i);
     if (!steps->len)
@@ -169,11 +169,12 @@ bool lw_tell_steps(const lw_open_study *study, const uint32_t *node, const lw_st
     add_row(&near,
             (const char *[]){"to", "step", "requirement", "verdict", "value", "margin", "gain"});
     const uint32_t *rows = (const uint32_t *)nodes->data;
-    LW_AUTO lw_standing *all = lw_standings(study, rows, steps->len, err);
+    LW_AUTO lw_worst_case *all = lw_worst_cases(study, rows, steps->len, err);
     if (!all && !is_fault_of_node(err))
         return false;
     for (size_t i = 0; i < steps->len; i++) {
-        LW_AUTO lw_standing *one = all ? NULL : lw_standings(study, rows + i * LW_MAX_AXES, 1, err);
+        LW_AUTO lw_worst_case *one =
+            all ? NULL : lw_worst_cases(study, rows + i * LW_MAX_AXES, 1, err);
         if (!all && !one && !is_fault_of_node(err))
             return false;
         tell_step(&near, i, all ? all + i * study->lattice->requirement_count : one, err);

@@ -1,6 +1,6 @@
 /* How nodes of any study fare, over the values of the `forall` axes that they leave open. */
-#ifndef LW_EXPLAIN_STANDING_H
-#define LW_EXPLAIN_STANDING_H
+#ifndef LW_EXPLAIN_WORST_CASE_H
+#define LW_EXPLAIN_WORST_CASE_H
 
 #include "oracle/exhibit.h"
 #include "oracle/study.h"
@@ -9,19 +9,19 @@
 typedef struct {
     lw_outcome outcome;
     uint32_t point[LW_MAX_AXES]; /* where it fares worst */
-} lw_standing;
+} lw_worst_case;
 
 /* `nodes` has `count` rows of LW_MAX_AXES, all with the same axes open. Returns a row per node of a
  * standing per requirement, or NULL. Release with lw_free. */
-lw_standing *lw_standings(const lw_open_study *study, const uint32_t *nodes, size_t count,
-                          lw_error *err);
+lw_worst_case *lw_worst_cases(const lw_open_study *study, const uint32_t *nodes, size_t count,
+                              lw_error *err);
 
 /* The requirement with the least relative margin. */
-size_t lw_standings_binding(const lw_open_study *study, const lw_standing *standings);
+size_t lw_worst_cases_binding(const lw_open_study *study, const lw_worst_case *cases);
 
-/* Tells what one step along each axis does to the `standings` of `node`. A neighbour that cannot be
+/* Tells what one step along each axis does to the `cases` of `node`. A neighbour that cannot be
  * computed is listed with the reason. */
-bool lw_tell_steps(const lw_open_study *study, const uint32_t *node, const lw_standing *standings,
+bool lw_tell_steps(const lw_open_study *study, const uint32_t *node, const lw_worst_case *cases,
                    lw_story *story, lw_error *err);
 
 #endif

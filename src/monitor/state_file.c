@@ -1,4 +1,4 @@
-#include "monitor/ledger.h"
+#include "monitor/state_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 #define BYTES_BEFORE_REPLACING ((size_t)1 << 20)
 #define MOST_BYTES (64 * BYTES_BEFORE_REPLACING)
 
-struct lw_ledger {
+struct lw_state_file {
     char *path;
     int lock;   /* a file of its own, since the other is replaced */
     FILE *file; /* NULL until the first record is saved */
@@ -95,25 +95,26 @@ static bool load(lw_context *context, const char *path, json_t **record, lw_erro
     return !skipped || keep_damaged(context, path, bytes, length, err);
 }
 
-static bool lock(lw_ledger *ledger, lw_error *err)
+static bool lock(lw_state_file *state, lw_error *err)
 {
-    lw_where where = {.file = ledger->path};
+    lw_where where = {.file = state->path};
     GStatBuf status;
-    if (g_stat(ledger->path, &status) == 0 &&
+    if (g_stat(state->path, &status) == 0 &&
         (!S_ISREG(status.st_mode) || (size_t)status.st_size > MOST_BYTES))
         return lw_fail(err, where, "this is not a monitor's state, which is a small, plain file");
-    g_autofree char *folder = g_path_get_dirname(ledger->path);
-    g_autofree char *name = g_strconcat(ledger->path, ".lock", NULL);
+    g_autofree char *folder = g_path_get_dirname(state->path);
+    g_autofree char *name = g_strconcat(state->path, ".lock", NULL);
     if (g_mkdir_with_parents(folder, 0777) == 0)
-        ledger->lock = g_open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (ledger->lock >= 0 && flock(ledger->lock, LOCK_EX | LOCK_NB) == 0)
+        state->lock = g_open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (state->lock >= 0 && flock(state->lock, LOCK_EX | LOCK_NB) == 0)
         return true;
     return errno == EWOULDBLOCK
                ? lw_fail(err, where, "another monitor is using this state")
                : lw_system_failure(err, "cannot lock %s: %s", name, g_strerror(errno));
 }
 
-lw_ledger *lw_ledger_open(lw_context *context, const char *path, json_t **record, lw_error *err)
+lw_state_file *lw_state_file_open(lw_context *context, const char *path, json_t **record,
+                                  lw_error *err)
 {
     *record = NULL;
     if (!*path) {
@@ -123,44 +124,44 @@ lw_ledger *lw_ledger_open(lw_context *context, const char *path, json_t **record
     /* Replacing the file must not replace a link to it. */
     g_autofree char *target =
         g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
-    lw_ledger *ledger = g_new(lw_ledger, 1);
-    *ledger = (lw_ledger){.path = g_strdup(target ? target : path), .lock = -1};
-    if (lock(ledger, err) && load(context, ledger->path, record, err))
-        return ledger;
+    lw_state_file *state = g_new(lw_state_file, 1);
+    *state = (lw_state_file){.path = g_strdup(target ? target : path), .lock = -1};
+    if (lock(state, err) && load(context, state->path, record, err))
+        return state;
     g_clear_pointer(record, json_decref);
-    lw_ledger_close(ledger);
+    lw_state_file_close(state);
     return NULL;
 }
 
-void lw_ledger_close(lw_ledger *ledger)
+void lw_state_file_close(lw_state_file *state)
 {
-    if (!ledger)
+    if (!state)
         return;
-    if (ledger->file)
-        fclose(ledger->file);
-    if (ledger->lock >= 0)
-        close(ledger->lock);
-    g_free(ledger->path);
-    g_free(ledger);
+    if (state->file)
+        fclose(state->file);
+    if (state->lock >= 0)
+        close(state->lock);
+    g_free(state->path);
+    g_free(state);
 }
 
-static bool fail_to_write(const lw_ledger *ledger, lw_error *err)
+static bool fail_to_write(const lw_state_file *state, lw_error *err)
 {
-    return lw_system_failure(err, "cannot write %s: %s", ledger->path, g_strerror(errno));
+    return lw_system_failure(err, "cannot write %s: %s", state->path, g_strerror(errno));
 }
 
-static bool replace(lw_ledger *ledger, const GString *line, lw_error *err)
+static bool replace(lw_state_file *state, const GString *line, lw_error *err)
 {
-    if (!lw_file_write(ledger->path, line->str, line->len, err))
+    if (!lw_file_write(state->path, line->str, line->len, err))
         return false;
-    if (ledger->file)
-        fclose(ledger->file);
-    ledger->file = fopen(ledger->path, "abe");
-    ledger->length = line->len;
-    return ledger->file || fail_to_write(ledger, err);
+    if (state->file)
+        fclose(state->file);
+    state->file = fopen(state->path, "abe");
+    state->length = line->len;
+    return state->file || fail_to_write(state, err);
 }
 
-bool lw_ledger_save(lw_ledger *ledger, json_t *record, lw_error *err)
+bool lw_state_file_save(lw_state_file *state, json_t *record, lw_error *err)
 {
     json_object_set_new(record, "format", json_integer(FORMAT));
     g_autoptr(GString) line = g_string_new(NULL);
@@ -168,9 +169,9 @@ bool lw_ledger_save(lw_ledger *ledger, json_t *record, lw_error *err)
     g_autofree char *checksum = checksum_of(line);
     g_string_append_printf(g_string_truncate(line, line->len - 1), ", \"checksum\": \"%s\"}\n",
                            checksum);
-    if (!ledger->file || ledger->length > BYTES_BEFORE_REPLACING)
-        return replace(ledger, line, err);
-    ledger->length += line->len;
-    return (fwrite(line->str, line->len, 1, ledger->file) == 1 && fflush(ledger->file) == 0) ||
-           fail_to_write(ledger, err);
+    if (!state->file || state->length > BYTES_BEFORE_REPLACING)
+        return replace(state, line, err);
+    state->length += line->len;
+    return (fwrite(line->str, line->len, 1, state->file) == 1 && fflush(state->file) == 0) ||
+           fail_to_write(state, err);
 }

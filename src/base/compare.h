@@ -1,0 +1,15 @@
+/* The pieces of comparators, for qsort and bsearch. */
+#ifndef LW_BASE_COMPARE_H
+#define LW_BASE_COMPARE_H
+
+#include <stdint.h>
+
+/* -1, 0 or 1. It evaluates its arguments twice. */
+#define LW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline int lw_compare_uint32(const void *a, const void *b)
+{
+    return LW_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+#endif
