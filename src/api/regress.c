@@ -80,6 +80,6 @@ lw_comparison *lw_study_compare(lw_study *study, const lw_regress_options *optio
         wants_sweep(comparison) ? lw_study_sweep(study, err) : lw_study_frontier(study, NULL, err);
     if (!comparison->results || !recompute_old_frontier(study, comparison, err))
         return NULL;
-    lw_compare_studies(comparison, study->file ? study->file->model_text : NULL);
+    lw_compare_studies(comparison);
     return lw_comparison_find_changes(comparison, err) ? g_steal_pointer(&comparison) : NULL;
 }

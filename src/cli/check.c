@@ -20,8 +20,8 @@ const cli_command cli_check = {
     .usage = "MODEL [PROPERTIES]",
     .summary = "check properties of one model",
     .description =
-        "Checks properties of a PRISM model, a game or a swarm. Every number comes with\n"
-        "bounds that hold the true value.",
+        "Checks properties of a PRISM model, a game or a swarm: those of -p, or else those\n"
+        "of the file PROPERTIES. Every number comes with bounds that hold the true value.",
     .least_arguments = 1,
     .most_arguments = 2,
     .options = CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_JSON) | CLI_WITH_SWARM,

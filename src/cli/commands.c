@@ -33,10 +33,18 @@ static void describe_command(GString *out, const cli_command *command)
 
 static const cli_command *find_command(const char *name, lw_error *err)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(commands[i]->name, name))
             return commands[i];
-    cli_fail(err, LW_BAD_INPUT, "'%s' is not a command; 'leeway --help' lists them", name);
+        g_string_append_printf(names, "%s%s", i ? ", " : "", commands[i]->name);
+    }
+    if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        cli_fail(err, LW_BAD_INPUT, "'%s' is not a command; put one first, as in 'leeway %s %s'",
+                 name, cli_is_study(name) ? "frontier" : "check", name);
+    else
+        cli_fail(err, LW_BAD_INPUT, "'%s' is not a command; 'leeway --help' describes them: %s",
+                 name, names->str);
     return NULL;
 }
 
@@ -105,7 +113,7 @@ static bool run_command(const cli_command *command, cli_run *run, char **argv, l
         return cli_fail(err, LW_BAD_INPUT, "too %s arguments; usage: leeway %s %s [OPTION]...",
                         count < command->least_arguments ? "few" : "many", command->name,
                         command->usage);
-    return run_in_context(command, run, err);
+    return cli_check_arguments(run, command, err) && run_in_context(command, run, err);
 }
 
 static bool dispatch(cli_run *run, char **argv, lw_error *err)

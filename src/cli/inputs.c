@@ -1,4 +1,6 @@
 /* Models and studies, read as the command line asks. */
+#include <string.h>
+
 #include "cli.h"
 
 lw_query cli_query(const cli_run *run)
@@ -20,15 +22,41 @@ lw_study *cli_load_study(const cli_run *run, const char *path, lw_error *err)
     return lw_study_load(run->context, path, &flags, err);
 }
 
+bool cli_is_study(const char *path)
+{
+    return g_str_has_suffix(path, ".lattice");
+}
+
+bool cli_check_arguments(const cli_run *run, const cli_command *command, lw_error *err)
+{
+    const char *model = run->arguments[0];
+    if (!model || !(command->options & CLI_WITH(CLI_PROPERTY)))
+        return true;
+    if (cli_is_study(model) && !(command->options & CLI_WITH(CLI_AT)))
+        return cli_fail(err, LW_BAD_INPUT,
+                        "'%s' takes a model, and %s is a study; run 'leeway frontier' on it, or "
+                        "'leeway explain' for one node",
+                        command->name, model);
+    const char *file = run->arguments[1];
+    if (file && strpbrk(file, "[<") && !g_file_test(file, G_FILE_TEST_EXISTS))
+        return cli_fail(err, LW_BAD_INPUT, "there is no file '%s'; a property needs -p before it",
+                        file);
+    return true;
+}
+
 bool cli_load_if_study(const cli_run *run, lw_study **study, lw_error *err)
 {
     lw_query query = cli_query(run);
     *study = NULL;
-    if (!g_str_has_suffix(query.model, ".lattice"))
+    if (!cli_is_study(query.model))
         return !cli_text(run, CLI_AT) ||
                cli_fail(err, LW_BAD_INPUT, "--at is for a study, whose name ends in .lattice");
     if (query.property_file || query.properties)
         return cli_fail(err, LW_BAD_INPUT, "a study has its own properties, and takes no others");
+    if (query.agents || query.faults || query.faulty)
+        return cli_fail(err, LW_BAD_INPUT,
+                        "--agents, --faults and --faulty are for a model; a study has statements "
+                        "of those names");
     *study = cli_load_study(run, query.model, err);
     return *study;
 }

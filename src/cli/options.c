@@ -23,8 +23,7 @@ static const struct {
     const char *help;
     const char *by_default;
 } options[CLI_OPTION_COUNT] = {
-    [CLI_PROPERTY] = {"property", 'p', MANY, "PROPERTY", "a property; may be repeated",
-                      "all those of PROPERTIES"},
+    [CLI_PROPERTY] = {"property", 'p', MANY, "PROPERTY", "a property; may be repeated", NULL},
     [CLI_OUTPUT] = {"output", 'o', ONCE, "DIR", "write results and plots to DIR",
                     "results/STUDY and plots/STUDY"},
     [CLI_OUTPUT_FILE] = {"output", 'o', ONCE, "FILE", "write to FILE", NULL},
@@ -68,7 +67,7 @@ static const struct {
     [CLI_BISECT] = {"bisect", 0, FLAG, NULL, "choose nodes without the Gaussian process", NULL},
     [CLI_JSON] = {"json", 0, FLAG, NULL, "print JSON", NULL},
     [CLI_AGENTS] = {"agents", 0, ONCE, "3,2|abstract|all",
-                    "for a swarm: the number of agents of each kind", NULL},
+                    "for a swarm: the number of agents of each type", "all"},
     [CLI_FAULTS] = {"faults", 0, ONCE, "FILE", "for a swarm: the faults that agents may have",
                     NULL},
     [CLI_FAULTY] = {"faulty", 0, ONCE, "K|1/L", "for a swarm: the number or share of faulty agents",
@@ -80,6 +79,30 @@ static const struct {
                     "90% of the machine's or its cgroup's"},
     [CLI_HELP] = {"help", 'h', FLAG, NULL, "print this help", NULL},
 };
+
+/* What users of PRISM and Storm type out of habit. */
+static const struct {
+    const char *word, *advice;
+} habits[] = {
+    {"-const", "write --const"},
+    {"--constants", "write --const"},
+    {"-pf", "write -p"},
+    {"-pctl", "write -p"},
+    {"-csl", "write -p"},
+    {"--prop", "write -p for a property, or name a file of them after the model"},
+    {"--prism", "name the model right after the command"},
+    {"-sim", "run 'leeway simulate'"},
+};
+
+static bool reject_line(const cli_command *command, char **argv, const char *why, lw_error *err)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(habits); i++)
+        if (g_strv_contains((const char *const *)argv, habits[i].word))
+            return cli_fail(err, LW_BAD_INPUT, "unknown option %s; %s", habits[i].word,
+                            habits[i].advice);
+    return cli_fail(err, LW_BAD_INPUT, "%c%s; see 'leeway %s --help'", g_ascii_tolower(*why),
+                    why + 1, command->name);
+}
 
 static bool takes(const cli_command *command, cli_option option)
 {
@@ -118,8 +141,7 @@ bool cli_options_parse(cli_run *run, const cli_command *command, char **argv, lw
     g_auto(GStrv) words = g_strdupv(argv);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse_strv(parser, &words, &failure))
-        return cli_fail(err, LW_BAD_INPUT, "%c%s; see 'leeway %s --help'",
-                        g_ascii_tolower(failure->message[0]), failure->message + 1, command->name);
+        return reject_line(command, argv, failure->message, err);
     if (!run->arguments)
         run->arguments = g_new0(char *, 1);
     for (cli_option i = 0; i < CLI_OPTION_COUNT; i++)

@@ -108,6 +108,8 @@ static bool parse_agent(parser *in, uint64_t *coalition)
     const lw_game *game = in->game;
     lw_slice word = next_word(in);
     uint64_t agent;
+    if (*word.at == '<')
+        return lw_fail(in->err, here(in), "a coalition has single brackets, as in <1> or <1,2>");
     if (lw_slice_is_empty(word))
         return expected(in, "an agent, as in <1> or <1,2>,");
     if (g_ascii_isdigit(*word.at)) {
@@ -258,6 +260,8 @@ static uint32_t parse_proposition(parser *in)
         if (strchr("XFG", *name.at) && lw_catalog_find(&in->game->propositions, name.at + 1,
                                                        lw_slice_length(name) - 1) != LW_NONE)
             lw_error_append(in->err, " (the operator %c needs a blank after it)", *name.at);
+        else if (lw_slice_is(name, "P") || lw_slice_is(name, "Pmax") || lw_slice_is(name, "Pmin"))
+            lw_error_append(in->err, " (a game has no probabilities; ask as in <1>F goal)");
         return LW_NONE;
     }
     advance(in, name.end);

@@ -161,6 +161,20 @@ static bool check_item(const cursor *in, lw_error *err)
            lw_fail(err, in->where, "expected the name of an axis and a value, as in v=2");
 }
 
+static bool ask_for_node(const lw_lattice *lattice, lw_error *err)
+{
+    lw_fail(err, LW_NOWHERE, "name a node of the study, as in --at");
+    const char *gap = " ";
+    for (const lw_axis *axis = lattice->axes; axis < lattice->axes + lattice->axis_count; axis++) {
+        if (axis->role == LW_AXIS_FORALL || axis->size == 1)
+            continue;
+        lw_formatted buffer;
+        lw_error_append(err, "%s%s=%s", gap, axis->name, lw_axis_text(axis, 0, &buffer));
+        gap = ",";
+    }
+    return false;
+}
+
 bool lw_lattice_parse_point(const lw_lattice *lattice, const char *text, uint32_t *point,
                             lw_error *err)
 {
@@ -173,8 +187,10 @@ bool lw_lattice_parse_point(const lw_lattice *lattice, const char *text, uint32_
             !lw_lattice_set_coordinate(lattice, name->str, value->str, point, in.where, err))
             return false;
     lw_where flag = {.file = "--at"};
-    return lw_lattice_complete_point(lattice, LW_AXIS_ATTRIBUTE, point, flag, err) &&
-           lw_lattice_complete_point(lattice, LW_AXIS_SCENARIO, point, flag, err);
+    if (lw_lattice_complete_point(lattice, LW_AXIS_ATTRIBUTE, point, flag, err) &&
+        lw_lattice_complete_point(lattice, LW_AXIS_SCENARIO, point, flag, err))
+        return true;
+    return !*text && ask_for_node(lattice, err);
 }
 
 /* The end of a range of numbers need not be a value. */

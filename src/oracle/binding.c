@@ -19,8 +19,7 @@ static void trace_axes(lw_binding *binding)
     binding->constant_axes = axes;
 }
 
-/* Finds wrong types and constants that can't be set, which are the same at every point. */
-static bool check_settings(const lw_binding *binding, lw_error *err)
+static bool check_int_axes(const lw_binding *binding, lw_error *err)
 {
     const lw_lattice *lattice = binding->study->lattice;
     for (uint32_t i = 0; i < lattice->axis_count; i++)
@@ -30,10 +29,7 @@ static bool check_settings(const lw_binding *binding, lw_error *err)
                            "'%s' is an int constant, but these values are doubles; a decimal point "
                            "or a '/' anywhere in them makes them so",
                            lattice->axes[i].name);
-    lw_constants *constants = lw_binding_constants(binding, (uint32_t[LW_MAX_AXES]){0}, err);
-    bool ok = constants != NULL;
-    lw_constants_free(constants);
-    return ok;
+    return true;
 }
 
 lw_binding *lw_binding_new(lw_open_study *study, lw_model *model, lw_error *err)
@@ -46,9 +42,15 @@ lw_binding *lw_binding_new(lw_open_study *study, lw_model *model, lw_error *err)
                            &binding->setting_count, err))
         return NULL;
     if (!lw_declare_study(binding, err) || !lw_lay_out_nodes(study, err) ||
-        !check_settings(binding, err))
+        !check_int_axes(binding, err))
+        return NULL;
+    /* Wrong types and constants that can't be set are the same at every point. */
+    lw_constants *first = lw_binding_constants(binding, (uint32_t[LW_MAX_AXES]){0}, err);
+    if (!first)
         return NULL;
     trace_axes(binding);
+    lw_record_asked(binding, first);
+    lw_constants_free(first);
     return g_steal_pointer(&binding);
 }
 

@@ -76,6 +76,8 @@ json_t *lw_study_file_describe(const lw_open_study *study)
         syntax->start.text ? syntax->start.text : "\"init\"", "mean", syntax->mean,
         "allow_deadlocks", syntax->allow_deadlocks.text != NULL, "keep", keeps, "enforce", enforces,
         "require", requirements);
+    if (json_object_size(study->asked))
+        json_object_set_new(record, "asked_constants", json_deep_copy(study->asked));
     describe_swarm(syntax, record);
     return record;
 }

@@ -23,4 +23,7 @@ bool lw_lay_out_axis(const lw_binding *binding, const lw_axis_syntax *syntax,
 /* Adds the requirements' names, the priority and the designs, and applies --only. */
 bool lw_lay_out_nodes(const lw_open_study *study, lw_error *err);
 
+/* asked.c: fills the study's `asked`. `constants` are those of any point. */
+void lw_record_asked(const lw_binding *binding, const lw_constants *constants);
+
 #endif

@@ -79,6 +79,7 @@ lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_stud
                              .arena = lw_arena_new(context),
                              .flags = flags,
                              .constants = json_object(),
+                             .asked = json_object(),
                              .size = json_object(),
                              .digest = g_checksum_new(G_CHECKSUM_SHA256)};
     study->flags.constants = keep_text(study->arena, flags.constants);
@@ -98,6 +99,7 @@ void lw_study_file_close(lw_open_study *study)
     lw_lattice_free(study->lattice);
     g_ptr_array_unref(study->notes);
     json_decref(study->constants);
+    json_decref(study->asked);
     json_decref(study->size);
     g_checksum_free(study->digest);
     lw_arena_free(study->arena);

@@ -23,6 +23,7 @@ typedef struct lw_open_study {
     lw_study_flags flags;
     const char *model_path, *model_text;
     json_t *constants; /* filled by oracle/binding.h */
+    json_t *asked;     /* likewise: the constants that the question reads, with their values */
     json_t *size;      /* an object that the oracle keeps up to date, such as {"states": 12} */
     const char *model_kind;
     /* Points that differ on one of these axes never affect each other's outcomes, so a cluster may
@@ -50,7 +51,8 @@ void lw_study_file_close(lw_open_study *study);
  *    "keep": {"v": "velocity <= v"}, "enforce": {},
  *    "require": {"r1": "Pmax>=0.75 [ F done ]"}}
  *
- * `start` is "\"init\"" by default. A swarm also has "agents", "faults" and "faulty". */
+ * `start` is "\"init\"" by default. A swarm also has "agents", "faults" and "faulty". If the
+ * question reads constants, there is also "asked_constants": {"deadline": "30"}. */
 json_t *lw_study_file_describe(const lw_open_study *study);
 
 /* SHA-256, in hex, of all that could change an outcome or the meaning of a point: the version,

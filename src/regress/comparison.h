@@ -52,9 +52,8 @@ bool lw_comparison_gates(const lw_comparison *comparison, lw_change_kind kind);
 /* The node as computed now, or NULL. */
 const lw_node *lw_comparison_node(const lw_comparison *comparison, const uint32_t *point);
 
-/* question.c: says what differs in the studies and their warnings. `model` is the model's text, or
- * NULL. */
-void lw_compare_studies(lw_comparison *comparison, const char *model);
+/* question.c: says what differs in the studies and their warnings. */
+void lw_compare_studies(lw_comparison *comparison);
 
 /* changes.c: adds what differs at the nodes, and puts all changes in order. */
 bool lw_comparison_find_changes(lw_comparison *comparison, lw_error *err);

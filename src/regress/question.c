@@ -54,11 +54,9 @@ static void compare_question(lw_comparison *comparison, const json_t *old, const
     static const struct {
         const char *key, *what;
         bool all;
-    } groups[] = {{"require", "require", true},
-                  {"keep", "the keep of", true},
-                  {"enforce", "the enforce of", true},
-                  {"formulas", "the formula", false},
-                  {"labels", "the label", false}};
+    } groups[] = {{"require", "require", true},        {"keep", "the keep of", true},
+                  {"enforce", "the enforce of", true}, {"formulas", "the formula", false},
+                  {"labels", "the label", false},      {"asked_constants", "the constant", false}};
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
         compare_members(comparison, groups[i].what, json_object_get(old, groups[i].key),
                         json_object_get(now, groups[i].key), groups[i].all);
@@ -72,25 +70,9 @@ static void compare_question(lw_comparison *comparison, const json_t *old, const
                         predicates, false);
 }
 
-static bool mentions(const char *text, const char *name)
+static bool is_asked(const json_t *study, const char *constant)
 {
-    g_autofree char *literal = g_regex_escape_string(name, -1);
-    g_autofree char *pattern = g_strconcat("(?m)^(?:(?!//).)*?\\b", literal, "\\b", NULL);
-    return strstr(text, name) && g_regex_match_simple(pattern, text, 0, 0);
-}
-
-/* A constant that the model does not have can only be part of what is asked, unless it is used
- * just to derive other constants. */
-static bool is_part_of_question(const json_t *study, const char *model, const char *name)
-{
-    static const char *const keys[] = {"require",  "start",  "keep",      "enforce",
-                                       "formulas", "labels", "predicates"};
-    g_autoptr(json_t) parts = json_array();
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        json_array_append(parts, json_object_get(study, keys[i]));
-    g_autoptr(GString) text = g_string_new(NULL);
-    lw_append_json(text, parts, true);
-    return model && mentions(text->str, name) && !mentions(model, name);
+    return json_object_get(json_object_get(study, "asked_constants"), constant);
 }
 
 static const json_t *named_in(const json_t *list, const char *name)
@@ -101,8 +83,7 @@ static const json_t *named_in(const json_t *list, const char *name)
     return NULL;
 }
 
-static void compare_constants(lw_comparison *comparison, const json_t *old, const json_t *now,
-                              const char *model)
+static void compare_constants(lw_comparison *comparison, const json_t *old, const json_t *now)
 {
     json_t *before = json_object_get(old, "constants"), *after = json_object_get(now, "constants");
     g_autoptr(json_t) both = json_object();
@@ -112,17 +93,16 @@ static void compare_constants(lw_comparison *comparison, const json_t *old, cons
     json_t *either;
     json_object_foreach (both, name, either) {
         if (named_in(json_object_get(old, "axes"), name) ||
-            named_in(json_object_get(now, "axes"), name))
+            named_in(json_object_get(now, "axes"), name) ||
+            (is_asked(old, name) && is_asked(now, name)))
             continue;
         const json_t *was = json_object_get(json_object_get(before, name), "value");
         const json_t *is = json_object_get(json_object_get(after, name), "value");
         const json_t *by_default = json_object_get(either, "default");
         if (json_equal(was, is))
             continue;
-        bool asked = was && is && is_part_of_question(now, model, name);
         g_autofree char *what = g_strconcat("the constant ", name, NULL);
-        compare(comparison, asked ? LW_CHANGE_QUESTION : LW_CHANGE_NOTE, what,
-                was ? was : by_default, is ? is : by_default);
+        compare(comparison, LW_CHANGE_NOTE, what, was ? was : by_default, is ? is : by_default);
     }
 }
 
@@ -185,7 +165,7 @@ static void compare_warnings(lw_comparison *comparison, const json_t *old, const
                           json_string_value(json_array_get(fresh, i)));
 }
 
-void lw_compare_studies(lw_comparison *comparison, const char *model)
+void lw_compare_studies(lw_comparison *comparison)
 {
     if (comparison->options.gate_designs && !comparison->lattice->design_count)
         lw_comparison_say(comparison, LW_CHANGE_NOTE, "there is no design, so no loss can fail");
@@ -196,7 +176,7 @@ void lw_compare_studies(lw_comparison *comparison, const char *model)
     compare_question(comparison, old, now);
     compare_warnings(comparison, json_object_get(old, "warnings"), comparison->results->warnings);
     compare_models(comparison, json_object_get(old, "model"), json_object_get(now, "model"));
-    compare_constants(comparison, old, now, model);
+    compare_constants(comparison, old, now);
     compare_designs(comparison, json_object_get(old, "designs"), json_object_get(now, "designs"));
     const GPtrArray *notes = comparison->baseline.overlap.notes;
     for (guint i = 0; i < notes->len; i++)

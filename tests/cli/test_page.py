@@ -31,7 +31,7 @@ class Page(GripperTest):
 
     def test_it_opens_on_the_recommended_node_and_lists_the_frontier_and_the_cliffs(self):
         text = self.open()
-        self.assertIn("Recommended p 0.5, tries 4 Margin +0.0375", text("#facts"))
+        self.assertIn("Recommended p = 0.5, tries = 4 Margin +0.0375", text("#facts"))
         self.assertIn("No baseline", text("#facts"))
         self.assertIn("p=0.6, tries=3 0.936 +0.036 proved", text("#frontier"))
         self.assertIn("p=0.5, tries=1 tries=2 0.5 → 0.75", text("#terrain"))
@@ -43,16 +43,16 @@ class Page(GripperTest):
         self.assertEqual(
             text("#detail"), "✕ fails p 0.6 tries 2 Value 0.84 Threshold 0.9 Margin -0.06"
         )
-        self.assertIn("Probability by p, at tries 2", text("#curves"))
+        self.assertIn("Probability by p, at tries = 2", text("#curves"))
 
     def test_scenarios_are_switched_by_buttons_and_by_their_pictures(self):
         self.study(SCENARIOS)
         text = self.open()
         self.browser.point_at(".choice", 1, click=True)
-        self.assertIn("Frontier at Wear 0.9", text("#frontier"))
+        self.assertIn("Frontier at Wear = 0.9", text("#frontier"))
         self.assertIn("Wear 0.9 Value 0.908494", text("#detail"))
         self.browser.point_at(".thumb", 2, click=True)
-        self.assertEqual(text("#frontier"), "Frontier at Wear 0.1 No node holds.")
+        self.assertEqual(text("#frontier"), "Frontier at Wear = 0.1 No node holds.")
         self.assertEqual(self.browser.each("input:checked", "e => e.value"), ["0.1"])
 
     def test_the_keyboard_is_enough(self):
@@ -97,7 +97,7 @@ class Page(GripperTest):
         for statements, flags, said in (
             ("const p = 0.9; const tries = 2;" + REQUIRE, (), "The only node"),
             ("const p = 0.5;" + TRIES + REQUIRE, (), "Probability by tries"),
-            (CHANCES + TRIES + "require E [ F used=3 ];", (), "p 0.5, tries 3 It holds"),
+            (CHANCES + TRIES + "require E [ F used=3 ];", (), "p = 0.5, tries = 3 It holds"),
             (CHANCES + TRIES + 'require R{"attempts"}<=3 [ F held ];', (), "Value inf"),
             (
                 STUDY + "forall wear in {1, 0.9}; require effort: R<=2 [ C ];",

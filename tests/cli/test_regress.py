@@ -198,23 +198,40 @@ class WhateverTheNodes(GripperTest):
 
     def test_a_changed_question_fails_even_if_it_is_easier(self):
         kept = CHANCES + "const tries = 4; attribute most in 2..3 keep used<=most;" + REQUIRE
+        self.write("grip.prism", MODEL + "formula goal = rho;")
+        goal = STUDY.replace("rho", "goal")
         within = "const k = 3;" + STUDY.replace("F held", "F<=k held")
         for old, new, said in (
             (STUDY, STUDY.replace("rho", "0.8"), "require r1 was: P>=rho [ F held ]; and is now"),
             (STUDY, STUDY + "start held;", 'start was: "init"; and is now: held'),
-            (
-                STUDY,
-                STUDY + "const rho = 0.8;",
-                "threshold of require r1 was: 0.9; and is now: 0.8",
-            ),
+            (STUDY, STUDY + "const rho = 0.8;", "the constant rho was: 0.9; and is now: 0.8"),
+            (goal, goal + "const rho = 0.8;", "threshold of require r1 was: 0.9; and is now: 0.8"),
             (kept, kept.replace("<=most", "<=most+1"), "the keep of most was: used<=most"),
             (within, within.replace("k = 3", "k = 4"), "the constant k was: 3; and is now: 4"),
         ):
             self.study(old)
             self.regress("--update")
             self.study(new)
-            self.assertIn(said, sections(self.regress(exit=1))[QUESTION][0])
+            self.assertIn(said, "\n".join(sections(self.regress(exit=1))[QUESTION]))
             self.assertEqual(self.failed_cases("--gate", "designs"), ["question"])
+
+    def test_a_constant_of_the_model_is_part_of_the_question_that_reads_it(self):
+        model = MODEL + "const int spare = 3; const int late = spare + 1;"
+        for study in (
+            STUDY.replace("F held", "F<=spare held"),
+            STUDY.replace("F held", "F<=late held"),
+            STUDY + "start used=0 & used<spare;",
+            STUDY + "attribute more in 0..1 keep used<=spare+more;",
+            STUDY + 'label "fresh" = used=0 & used<late; start "fresh";',
+        ):
+            self.write("grip.prism", model)
+            self.study(study)
+            self.regress("--update")
+            self.assertEqual(self.regress("--const", "spare=3").splitlines()[0], UNCHANGED.strip())
+            self.assertEqual(self.failed_cases("--const", "spare=4"), ["question"])
+            self.edit("grip.prism", "spare = 3", "spare = 4")
+            found = sections(self.regress(exit=1))
+            self.assertIn("the constant spare was: 3; and is now: 4", found[QUESTION])
 
     def test_spacing_and_comments_change_no_question(self):
         self.regress("--update")

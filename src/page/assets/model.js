@@ -38,7 +38,7 @@ const range = (length) => Array.from({ length }, (_, index) => index);
 const cut = (text, most) => ([...text].length > most ? [...text].slice(0, most - 1).join("") + "…" : text);
 const keyOf = (at, indices) => JSON.stringify(indices.map((index) => at[index]));
 const named = (at, indices) => indices.map((index) => `${axes[index].name}=${at[index]}`).join(", ");
-const labelled = (at, indices) => indices.map((index) => `${axes[index].label} ${at[index]}`).join(", ");
+const labelled = (at, indices) => indices.map((index) => `${axes[index].label} = ${at[index]}`).join(", ");
 const binding = (node) => node.outcomes?.[node.binding] ?? {};
 
 const panels = new Map(data.panels.map((panel) => [keyOf(panel.at, panelAxes), panel]));
