@@ -15,15 +15,26 @@ GString *lw_notes_write(const lw_open_study *study)
     return notes;
 }
 
+/* The string after `text`, or `end` if there is none. */
+static const char *next_string(const char *text, const char *end)
+{
+    return text < end ? strchr(text, '\0') + 1 : end;
+}
+
 void lw_notes_read(lw_context *context, const char *notes, size_t length, json_t *size)
 {
+    const char *end = notes + length;
+    if (!length || end[-1] != '\0')
+        return;
     json_t *noted = json_loads(notes, 0, NULL);
     lw_size_merge(size, noted);
     json_decref(noted);
-    for (const char *kind = strchr(notes, '\0') + 1; kind < notes + length;) {
-        const char *text = strchr(kind, '\0') + 1;
-        const char *without_folder = strchr(text, '\0') + 1;
+    for (const char *kind = next_string(notes, end); kind < end;) {
+        const char *text = next_string(kind, end);
+        const char *without_folder = next_string(text, end);
+        if (without_folder == end || !g_str_has_suffix(text, without_folder))
+            return;
         lw_warn_again(context, kind, text, without_folder);
-        kind = strchr(without_folder, '\0') + 1;
+        kind = next_string(without_folder, end);
     }
 }

@@ -1,0 +1,67 @@
+/* Reads any text as a study that lies beside `models`. After lines of `%%` come the texts of
+ * --const, --only and --at. The study is searched a little, and must heed a cancellation. */
+#include <unistd.h>
+
+#include "leeway/leeway.h"
+#include "scratch.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+enum { STUDY, CONSTANTS, ONLY, AT, PART_COUNT };
+enum { PATIENCE_MICROSECONDS = 100000 };
+
+typedef struct {
+    lw_context *context;
+    GAsyncQueue *finished;
+} watch;
+
+static void *cancel_if_slow(void *user)
+{
+    const watch *job = user;
+    if (!g_async_queue_timeout_pop(job->finished, PATIENCE_MICROSECONDS))
+        lw_context_cancel(job->context);
+    return NULL;
+}
+
+static void search(lw_context *context, const char *const *parts)
+{
+    lw_error err;
+    lw_study_flags flags = {parts[CONSTANTS], parts[ONLY]};
+    lw_study *study = lw_study_load(context, "lattices/fuzz.lattice", &flags, &err);
+    if (!study)
+        return;
+    if (parts[AT])
+        lw_text_free(lw_study_explain(study, parts[AT], &err));
+    lw_results *results = lw_study_frontier(study, &(lw_search_options){.budget = 4}, &err);
+    if (results)
+        lw_text_free(lw_results_summary(results));
+    lw_results_free(results);
+    lw_study_free(study);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (enter_scratch() &&
+        (g_mkdir("lattices", 0700) != 0 || symlink(LW_SOURCE_DIR "/models", "models") != 0))
+        g_error("cannot link to the models");
+    g_autofree char *text = g_utf8_make_valid((const char *)data, (gssize)size);
+    /* It may name no file outside the scratch folder. */
+    if (strstr(text, "\"/") || strstr(text, "/.."))
+        return 0;
+    g_auto(GStrv) given = g_strsplit(text, "\n%%\n", PART_COUNT);
+    const char *parts[PART_COUNT] = {""};
+    for (size_t i = 0; given[i]; i++)
+        parts[i] = i == STUDY || *given[i] ? given[i] : NULL;
+    put_file("lattices/fuzz.lattice", parts[STUDY], -1);
+
+    watch job = {lw_context_new(), g_async_queue_new()};
+    lw_context_set_threads(job.context, 1);
+    lw_context_set_memory(job.context, (size_t)4 << 20);
+    GThread *watcher = g_thread_new(NULL, cancel_if_slow, &job);
+    search(job.context, parts);
+    g_async_queue_push(job.finished, &job);
+    g_thread_join(watcher);
+    g_async_queue_unref(job.finished);
+    lw_context_free(job.context);
+    return 0;
+}
