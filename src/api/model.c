@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "families/families.h"
+#include "lang/lexer.h"
 
 const lw_family *lw_model_read(const lw_query *query, char **text, lw_error *err)
 {
@@ -10,6 +11,12 @@ const lw_family *lw_model_read(const lw_query *query, char **text, lw_error *err
     if (!*text)
         return NULL;
     const lw_family *family = lw_family_of(*text);
+    lw_token first = lw_lexer_next(&(lw_lexer){*text, {query->model, 1, 1}});
+    /* A stray character at the start hides the family, and is then the cause to report. */
+    if (!family->recognise && first.kind == LW_TOKEN_INVALID) {
+        lw_token_reject(first, err);
+        return NULL;
+    }
     if (family->has_agents || !(query->agents || query->faults || query->faulty))
         return family;
     lw_fail(err, (lw_where){.file = query->model},

@@ -53,7 +53,8 @@ void lw_context_free(lw_context *context)
 
 void lw_context_set_threads(lw_context *context, int threads)
 {
-    context->threads = MAX(threads, 1);
+    int most = lw_machine_most_threads();
+    context->threads = CLAMP(threads, 1, most);
 }
 
 int lw_threads(const lw_context *context)

@@ -40,6 +40,22 @@ static bool read_bytes(FILE *file, lw_where where, GString *bytes, lw_error *err
     return !ferror(file) || lw_fail(err, where, "cannot read the file: %s", g_strerror(errno));
 }
 
+/* Windows-1252 is Latin-1, but for these from 0x80. */
+static const gunichar windows_marks[] = U"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
+
+/* Byte by byte, since a file that has been through two editors may have both encodings. */
+static char *decode(const char *bytes, size_t length)
+{
+    GString *text = g_string_sized_new(length);
+    const char *end = bytes + length;
+    for (const char *stray; !g_utf8_validate_len(bytes, end - bytes, &stray); bytes = stray + 1) {
+        unsigned char byte = *stray;
+        g_string_append_len(text, bytes, stray - bytes);
+        g_string_append_unichar(text, byte < 0xA0 ? windows_marks[byte - 0x80] : byte);
+    }
+    return g_string_free(g_string_append_len(text, bytes, end - bytes), FALSE);
+}
+
 char *lw_file_read(const char *path, lw_error *err)
 {
     lw_where where = {.file = path};
@@ -56,7 +72,7 @@ char *lw_file_read(const char *path, lw_error *err)
     if (is_ascii(bytes))
         return g_string_free(g_steal_pointer(&bytes), FALSE);
     size_t mark = g_str_has_prefix(bytes->str, "\xEF\xBB\xBF") ? 3 : 0;
-    return g_utf8_make_valid(bytes->str + mark, (gssize)(bytes->len - mark));
+    return decode(bytes->str + mark, bytes->len - mark);
 }
 
 bool lw_file_write(const char *path, const char *bytes, size_t length, lw_error *err)

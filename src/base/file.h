@@ -7,8 +7,8 @@
 #define LW_MAX_FILE_BYTES ((size_t)1 << 30)
 
 /* The whole of a UTF-8 file or pipe, without its byte-order mark. Line ends are left as they are.
- * Bytes that are not UTF-8 become U+FFFD, so an accent in a Latin-1 comment does no harm. Release
- * with g_free. */
+ * Bytes that are not UTF-8 are read as Windows-1252, so the result is always UTF-8. Release with
+ * g_free. */
 char *lw_file_read(const char *path, lw_error *err);
 
 /* Makes the folders above `path` and replaces the file in one step: it is never seen half-written,

@@ -1,10 +1,13 @@
-/* What the machine and its cgroup allow this process. */
+/* What the machine and its cgroup allow this process, and `ulimit -v`. */
 #ifndef LW_BASE_MACHINE_H
 #define LW_BASE_MACHINE_H
 
 #include <stddef.h>
 
 int lw_machine_cores(void);
+
+/* The threads, at least 1, whose stacks and heaps fit in a quarter of the address space. */
+int lw_machine_most_threads(void);
 
 /* The bytes that large arrays may take, leaving a tenth for everything else. */
 size_t lw_machine_memory(void);

@@ -17,7 +17,8 @@ typedef struct {
 #else
 #define MAPPED_FROM ((size_t)1 << 20)
 #endif
-#define HUGE_PAGE ((size_t)2 << 20)
+#define MEBIBYTE ((size_t)1 << 20)
+#define HUGE_PAGE (2 * MEBIBYTE)
 
 static size_t round_up(size_t bytes, size_t unit)
 {
@@ -78,7 +79,7 @@ bool lw_reserve(lw_context *context, void *array, size_t count, size_t size, lw_
     if (!block) {
         lw_memory_refund(context, bytes - had);
         return lw_unsupported(err, LW_NOWHERE, "the system has no memory for %zu MiB more",
-                              (bytes - had) >> 20);
+                              round_up(bytes - had, MEBIBYTE) / MEBIBYTE);
     }
     *block = (header){context, bytes};
     items = block + 1;

@@ -124,6 +124,11 @@ bool cli_flush(cli_run *run);
 void cli_put_result(cli_run *run, char *text);
 void cli_end_results(cli_run *run, bool succeeded);
 
+/* exhaustion.c: between these calls, running out of memory or threads in another library ends the
+ * program with a message and its own exit code. */
+void cli_guard_start(void);
+void cli_guard_end(void);
+
 /* progress.c: a bar on standard error, if that is a terminal. */
 void cli_progress_start(cli_progress *progress, lw_context *context);
 void cli_progress_erase(cli_progress *progress);

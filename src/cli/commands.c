@@ -160,7 +160,9 @@ int cli_main(char **argv, const lw_cluster *cluster)
     g_autoptr(GString) out = g_string_new(NULL);
     cli_run run = {.cluster = cluster, .out = out};
     lw_error err;
+    cli_guard_start();
     bool ok = dispatch(&run, argv + 1, &err);
+    cli_guard_end();
     cli_options_clear(&run);
 
     /* A command is cancelled when nobody reads it, and that is then not the cause to report. */

@@ -1,5 +1,6 @@
 /* Damages the journal of a search of every.lattice: the input gives its new length, and the bits to
- * flip. The search must find the same. A checksum shields the notes, so they are also read alone. */
+ * flip. The search must find the same. A checksum shields the notes, so they are also read alone.
+ */
 #include "leeway/leeway.h"
 #include "scratch.h"
 #include "search/notes.h"
