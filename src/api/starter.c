@@ -46,6 +46,11 @@ static char *relative_path(const char *target, const char *from)
     return g_string_free(g_string_append(path, name), FALSE);
 }
 
+static bool can_quote(const char *path)
+{
+    return !path || !strpbrk(path, "\"\r\n");
+}
+
 bool lw_starter_write_study(lw_context *context, const lw_query *query, const char *path,
                             lw_error *err)
 {
@@ -59,7 +64,8 @@ bool lw_starter_write_study(lw_context *context, const lw_query *query, const ch
     g_autofree char *model = relative_path(query->model, path);
     g_autofree char *import =
         query->property_file ? relative_path(query->property_file, path) : NULL;
-    if (strpbrk(model, "\"\r\n") || (import && strpbrk(import, "\"\r\n")))
+    g_autofree char *faults = query->faults ? relative_path(query->faults, path) : NULL;
+    if (!can_quote(model) || !can_quote(import) || !can_quote(faults))
         return lw_unsupported(err, LW_NOWHERE,
                               "a study cannot name a file whose path has a quote or a line break");
     g_autoptr(GString) study = g_string_new(NULL);
@@ -67,8 +73,9 @@ bool lw_starter_write_study(lw_context *context, const lw_query *query, const ch
                     "// A study to start from. Edit it, then run 'leeway frontier' on it.\n"
                     "model \"%s\";\n\n",
                     model);
-    return family->starter(&(lw_subject){context, query, .text = text, .import = import}, study,
-                           err) &&
+    return family->starter(
+               &(lw_subject){context, query, .text = text, .import = import, .faults = faults},
+               study, err) &&
            write_new(path, study->str, err);
 }
 

@@ -27,11 +27,11 @@ const cli_command cli_draw = {
     .summary = "draw a small model, or a strategy",
     .description =
         "Draws the strategy behind the node of a study that --at names, or behind the properties\n"
-        "of a model; or the model itself, if there are none. It prints Graphviz source, unless -o\n"
-        "names a .svg, .png or .dot file.",
+        "of a model; or the model itself, if there are none. Of a swarm it draws the modules.\n"
+        "It prints Graphviz source, unless -o names a .svg, .png or .dot file.",
     .least_arguments = 1,
     .most_arguments = 2,
-    .options = CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_MODEL_ONLY) |
-               CLI_WITH(CLI_OUTPUT_FILE),
+    .options = CLI_WITH_SWARM | CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY) |
+               CLI_WITH(CLI_MODEL_ONLY) | CLI_WITH(CLI_OUTPUT_FILE),
     .run = draw,
 };

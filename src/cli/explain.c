@@ -22,10 +22,11 @@ const cli_command cli_explain = {
     .summary = "say why a node or a property holds or fails",
     .description =
         "Explains the node of a study that --at names, or the properties of a model. For a\n"
-        "PRISM model it shows the worst starts, a likely failing run, and what one step along\n"
-        "each axis gains. For a game it lists the winning strategy, or how it is defeated.",
+        "PRISM model, or a swarm of a given size, it shows the worst starts, a likely failing\n"
+        "run, and what one step along each axis gains. For a game it lists the winning strategy,\n"
+        "or how it is defeated. For faults and for all sizes it gives the proof or the trace.",
     .least_arguments = 1,
     .most_arguments = 2,
-    .options = CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY),
+    .options = CLI_WITH_SWARM | CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY),
     .run = explain,
 };

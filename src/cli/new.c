@@ -37,7 +37,8 @@ static bool new_game(cli_run *run, lw_error *err)
     const char *from = cli_text(run, CLI_FROM);
     const char *output = cli_text(run, CLI_OUTPUT_FILE);
     if (g_strv_length(run->arguments) + (output != NULL) > 1 || run->values[CLI_PROPERTY] ||
-        run->values[CLI_CONST])
+        run->values[CLI_CONST] || run->values[CLI_AGENTS] || run->values[CLI_FAULTS] ||
+        run->values[CLI_FAULTY])
         return cli_fail(err, LW_BAD_INPUT, "--game takes only the file to write, and --from");
     const char *given = output ? output : run->arguments[0];
     g_autofree char *path = given ? g_strdup(given) : name_after(from ? from : "new", ".game");
@@ -76,7 +77,7 @@ const cli_command cli_new = {
         "With --game it asks for agents, states, actions, costs and a goal, and writes them to\n"
         "FILE, by default new.game. It never replaces a file.",
     .most_arguments = 2,
-    .options = CLI_WITH(CLI_GAME) | CLI_WITH(CLI_FROM) | CLI_WITH(CLI_PROPERTY) |
+    .options = CLI_WITH_SWARM | CLI_WITH(CLI_GAME) | CLI_WITH(CLI_FROM) | CLI_WITH(CLI_PROPERTY) |
                CLI_WITH(CLI_OUTPUT_FILE),
     .run = new_file,
 };

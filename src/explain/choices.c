@@ -114,6 +114,9 @@ char *lw_choices_label(lw_choices *choices, uint32_t state, uint32_t choice, lw_
         return g_strdup("deadlock");
     if (space->timed && space->action[choice] == space->timed->tick)
         return g_strdup("wait");
+    /* A swarm's states come from no commands. */
+    if (!space->model->command_count)
+        return g_strdup_printf("[%s]", lw_action_name(space, choice));
     uint32_t namesakes = 0;
     for (uint32_t other = space->mdp.first_choice[state];
          other < space->mdp.first_choice[state + 1]; other++)

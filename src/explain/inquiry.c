@@ -1,12 +1,31 @@
 #include "explain/inquiry.h"
 
 #include "prism/visit.h"
+#include "swarms/study.h"
+
+/* Each requirement of a swarm has states of its own. */
+static const lw_prism_study *part_for(const lw_subject *subject, size_t index)
+{
+    return lw_swarm_recognise(subject->text) ? lw_swarm_study_part(subject->study, index)
+                                             : subject->study->oracle.self;
+}
+
+static bool load_model(lw_inquiry *inquiry, lw_error *err)
+{
+    const lw_subject *subject = inquiry->subject;
+    if (!lw_swarm_recognise(subject->text))
+        return lw_loaded_open(subject->context, subject->query, subject->text, &inquiry->in, err);
+    inquiry->swarm = lw_swarm_query_open(subject->context, subject->query, subject->text, err);
+    if (inquiry->swarm)
+        inquiry->in = inquiry->swarm->loaded;
+    return inquiry->swarm;
+}
 
 bool lw_inquiry_open(lw_inquiry *inquiry, const lw_subject *subject, lw_error *err)
 {
     *inquiry = (lw_inquiry){.subject = subject};
     if (!subject->study) {
-        if (!lw_loaded_open(subject->context, subject->query, subject->text, &inquiry->in, err))
+        if (!load_model(inquiry, err))
             return false;
         inquiry->model = inquiry->in.model;
         inquiry->count = inquiry->in.properties->len;
@@ -15,7 +34,7 @@ bool lw_inquiry_open(lw_inquiry *inquiry, const lw_subject *subject, lw_error *e
         return true;
     }
     const lw_study_syntax *syntax = subject->study->syntax;
-    inquiry->prism = subject->study->oracle.self;
+    inquiry->prism = part_for(subject, 0);
     inquiry->model = inquiry->prism->model;
     inquiry->count = syntax->requirement_count;
     inquiry->topics = g_new(lw_property, inquiry->count);
@@ -29,7 +48,9 @@ bool lw_inquiry_open(lw_inquiry *inquiry, const lw_subject *subject, lw_error *e
 void lw_inquiry_clear(lw_inquiry *inquiry)
 {
     lw_checker_free(inquiry->checker);
-    if (inquiry->in.properties)
+    if (inquiry->swarm)
+        lw_swarm_query_free(inquiry->swarm);
+    else if (inquiry->in.properties)
         lw_loaded_clear(&inquiry->in);
     lw_free(inquiry->cases);
     g_free(inquiry->topics);
@@ -62,7 +83,7 @@ bool lw_inquiry_find(const lw_inquiry *inquiry, const char *name, size_t *index,
 bool lw_inquiry_prepare(lw_inquiry *inquiry, lw_error *err)
 {
     const lw_subject *subject = inquiry->subject;
-    if (inquiry->cases || inquiry->checker)
+    if (inquiry->cases || inquiry->checker || inquiry->swarm)
         return true;
     if (inquiry->prism)
         inquiry->cases = lw_worst_cases(subject->study, subject->point, 1, err);
@@ -127,8 +148,12 @@ bool lw_inquiry_visit(lw_inquiry *inquiry, size_t index, lw_task_fn *use, void *
     if (!lw_inquiry_prepare(inquiry, err))
         return false;
     if (inquiry->prism)
-        return lw_prism_visit(inquiry->prism, inquiry->cases[index].point, 1, visit, &job, err) &&
+        return lw_prism_visit(part_for(inquiry->subject, index), inquiry->cases[index].point, 1,
+                              visit, &job, err) &&
                job.ok;
-    run_errand(&job, inquiry->checker, inquiry->in.constants);
+    lw_checker *checker =
+        inquiry->swarm ? lw_swarm_query_checker(inquiry->swarm, index, err) : inquiry->checker;
+    if (checker)
+        run_errand(&job, checker, inquiry->in.constants);
     return job.ok;
 }

@@ -1,4 +1,5 @@
-/* The optional members of the family of PRISM models (oracle/family.h). */
+/* The optional members of the family of PRISM models (oracle/family.h). A swarm of a given
+ * size is explained and simulated by them too. */
 #ifndef LW_EXPLAIN_MEMBERS_H
 #define LW_EXPLAIN_MEMBERS_H
 

@@ -1,6 +1,7 @@
 #include "explain/phrases.h"
 
 #include "prism/study.h"
+#include "space/layout.h"
 #include "space/timed.h"
 
 lw_formatted lw_format_variable(const lw_variable *variable, int32_t value)
@@ -26,7 +27,8 @@ char *lw_describe_changes(const lw_space *space, uint32_t before, uint32_t state
     lw_space_valuation(space, NULL, state, now);
     GString *out = g_string_new(NULL);
     for (uint32_t i = 0; i < model->variable_count; i++)
-        if (before == LW_NONE || (old[i] != now[i] && !source->variables[i].clock))
+        if (before == LW_NONE ? lw_layout_knows(space->layout, i)
+                              : old[i] != now[i] && !source->variables[i].clock)
             g_string_append_printf(out, "%s%s=%s", out->len ? gap : "", model->variables[i].name,
                                    lw_format_variable(&model->variables[i], now[i]).text);
     return g_string_free(out, FALSE);

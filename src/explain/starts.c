@@ -5,6 +5,7 @@
 #include "check/problem.h"
 #include "explain/phrases.h"
 #include "solve/rows.h"
+#include "space/layout.h"
 
 enum { LISTED_STARTS = 5 };
 
@@ -182,8 +183,10 @@ static void tell_worst(const lw_starts *starts, const lw_task *task, lw_story *s
         g_autoptr(GStrvBuilder) cells = g_strv_builder_new();
         lw_space_valuation(space, NULL, start->state, values);
         for (uint32_t i = 0; i < model->variable_count; i++)
-            g_strv_builder_add(cells, row ? lw_format_variable(&model->variables[i], values[i]).text
-                                          : model->variables[i].name);
+            if (lw_layout_knows(space->layout, i))
+                g_strv_builder_add(cells,
+                                   row ? lw_format_variable(&model->variables[i], values[i]).text
+                                       : model->variables[i].name);
         if (starts->numeric)
             g_strv_builder_add(cells, row ? lw_format_for(task, start->value).text : "value");
         if (judged)

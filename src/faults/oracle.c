@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "faults/decide.h"
 #include "faults/rule_sets.h"
+#include "faults/templates.h"
 #include "oracle/binding.h"
 #include "solve/solve.h"
 
@@ -56,6 +57,18 @@ bool lw_faults_answer_node(const lw_open_study *study, const uint32_t *point, lw
                                    .details = details->str});
     }
     return true;
+}
+
+bool lw_faults_draw_node(const lw_open_study *study, const uint32_t *point, lw_diagram *diagram,
+                         lw_error *err)
+{
+    const oracle *self = study->oracle.self;
+    lw_constants *constants = lw_binding_constants(self->binding, point, err);
+    bool ok = constants && lw_templates_draw(self->vocabulary->swarm,
+                                             lw_rule_sets_at(&self->rules, study->lattice, point),
+                                             constants, diagram, err);
+    lw_constants_free(constants);
+    return ok;
 }
 
 typedef struct {

@@ -2,11 +2,11 @@
 
 #include "base/file.h"
 #include "faults/decide.h"
-#include "faults/oracle.h"
 #include "faults/system.h"
 #include "lang/scope.h"
 #include "prism/loaded.h"
 #include "swarms/questions.h"
+#include "swarms/starter.h"
 
 typedef struct {
     const char *name; /* may be NULL */
@@ -198,19 +198,34 @@ bool lw_faults_inspect(lw_context *context, const lw_query *query, const char *t
     return true;
 }
 
-static void tell(void *story, const lw_answer *answer)
+bool lw_faults_draw(const lw_subject *subject, lw_diagram *diagram, lw_error *err)
 {
-    static const char *const truths[] = {
-        [LW_UNDECIDED] = "unknown", [LW_FAILS] = "false", [LW_HOLDS] = "true"};
-    lw_story_say(story, "%s is %s.", answer->property, truths[answer->truth]);
-    g_auto(GStrv) lines = g_strsplit(answer->details, "\n", -1);
-    for (char **line = lines; *line && **line; line++)
-        lw_story_say(story, "%s", *line);
+    g_auto(request) self = {0};
+    return read_request(subject->context, subject->query, subject->text, &self, err) &&
+           lw_templates_draw(self.vocabulary->swarm, &self.rules, self.constants, diagram, err);
 }
 
-bool lw_faults_explain(const lw_subject *subject, lw_story *story, lw_error *err)
+bool lw_faults_starter(const lw_subject *subject, GString *study, lw_error *err)
 {
-    if (subject->study)
-        return lw_faults_answer_node(subject->study, subject->point, tell, story, err);
-    return lw_faults_check(subject->context, subject->query, subject->text, tell, story, err);
+    const lw_query *query = subject->query;
+    g_auto(request) self = {0};
+    if (!read_request(subject->context, query, subject->text, &self, err))
+        return false;
+    lw_swarm_start_study(subject, self.vocabulary->swarm, study);
+    g_string_append_printf(study, "agents %s;\n", query->agents ? query->agents : "all");
+    if (query->faults && query->faulty)
+        g_string_append_printf(study, "faulty %s;\n", query->faulty);
+    else if (query->faults)
+        g_string_append(study, "attribute lambda \"Agents per faulty one\" in 1..5;\n"
+                               "faulty 1/lambda;\n");
+    g_string_append_c(study, '\n');
+    for (guint i = 0; i < self.entries->len; i++)
+        g_string_append_printf(study, "require %s;\n",
+                               g_array_index(self.entries, entry, i).claim->text);
+    g_autofree char *goal = lw_swarm_guess_goal(self.vocabulary->swarm);
+    if (!self.entries->len)
+        g_string_append_printf(
+            study, "// The goal is a guess: put your own in its place.\nrequire A [ F %s ];\n",
+            goal);
+    return true;
 }

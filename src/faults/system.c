@@ -263,7 +263,7 @@ static bool explore(builder *self, lw_error *err)
         return false;
     lw_layout *layout = g_new(lw_layout, 1);
     *layout = (lw_layout){system->plan.claim->vocabulary->scope, system->packing.words,
-                          system->packing.bits};
+                          .bits = system->packing.bits};
     lw_generator generator = {self, open_worker, expand, close_worker,
                               .serial = is_serial(&system->plan)};
     system->space = lw_space_explore(system->context, layout, &generator, starts, start_count, err);

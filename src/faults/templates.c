@@ -134,3 +134,12 @@ bool lw_templates_expand(lw_templates *templates, uint64_t count, lw_error *err)
             return false;
     return true;
 }
+
+bool lw_templates_draw(const lw_swarm *swarm, const lw_fault_rules *rules,
+                       const lw_constants *constants, lw_diagram *diagram, lw_error *err)
+{
+    static const char *const flags[] = {
+        [LW_FLAG_FAULTY] = "faulty", [LW_FLAG_INJECTED] = "injected"};
+    g_autoptr(lw_templates) templates = lw_templates_new(swarm, rules, constants, err);
+    return templates && lw_draw_locals(templates->locals, flags, diagram, err);
+}

@@ -5,7 +5,7 @@
 #define LW_FAULTS_TEMPLATES_H
 
 #include "faults/rules.h"
-#include "swarms/locals.h"
+#include "swarms/drawing.h"
 
 /* The values that follow the variables of a local state. */
 typedef enum { LW_FLAG_FAULTY, LW_FLAG_INJECTED, LW_FAULT_FLAG_COUNT } lw_fault_flag;
@@ -27,6 +27,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_templates, lw_templates_free)
 
 /* Expands local states until `count` are, or all. */
 bool lw_templates_expand(lw_templates *templates, uint64_t count, lw_error *err);
+
+/* Draws the modules of `swarm` with the faults injected. */
+bool lw_templates_draw(const lw_swarm *swarm, const lw_fault_rules *rules,
+                       const lw_constants *constants, lw_diagram *diagram, lw_error *err);
 
 static inline bool lw_local_flag(const lw_locals *locals, uint32_t local, lw_fault_flag flag)
 {

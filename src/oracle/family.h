@@ -15,6 +15,7 @@ typedef struct {
     lw_open_study *study;  /* NULL unless `query->model` is a study */
     const uint32_t *point; /* of the study; see `takes_open_points` */
     const char *import;    /* for a starter: the property file, as the study must name it */
+    const char *faults;    /* likewise, the file of fault rules */
     bool model_only;       /* draw the model, and no strategy */
 } lw_subject;
 

@@ -84,7 +84,9 @@ char *lw_layout_describe(const lw_layout *layout, const int32_t *variables)
     GString *text = g_string_new("(");
     for (uint32_t v = 0; v < layout->model->variable_count; v++) {
         const lw_variable *variable = &layout->model->variables[v];
-        g_string_append_printf(text, "%s%s=", v ? ", " : "", variable->name);
+        if (!lw_layout_knows(layout, v))
+            continue;
+        g_string_append_printf(text, "%s%s=", text->len > 1 ? ", " : "", variable->name);
         if (variable->type == LW_TYPE_BOOL)
             g_string_append(text, variables[v] ? "true" : "false");
         else

@@ -24,10 +24,16 @@ static inline int32_t lw_field_unpack(const lw_field *field, uint64_t word)
 
 typedef struct lw_layout {
     const lw_model *model;
-    uint32_t words; /* a generator may add words of its own after the variables' */
-    uint32_t bits;  /* in use; a generator that adds words adds their 64 bits here */
+    uint32_t words;    /* a generator may add words of its own after the variables' */
+    uint32_t bits;     /* in use; a generator that adds words adds their 64 bits here */
+    const bool *known; /* NULL, or per variable whether states have it; the others are not shown */
     lw_field fields[];
 } lw_layout;
+
+static inline bool lw_layout_knows(const lw_layout *layout, uint32_t variable)
+{
+    return !layout->known || layout->known[variable];
+}
 
 /* Evaluates the ranges of the model's variables. Release with g_free. */
 lw_layout *lw_layout_new(const lw_model *model, const lw_constants *constants, lw_error *err);

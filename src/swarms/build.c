@@ -161,7 +161,9 @@ static lw_layout *visible_layout(const builder *in)
             ranges[v].high = MAX(ranges[v].high, value);
         }
     }
-    return lw_layout_of_ranges(view->model, ranges);
+    lw_layout *layout = lw_layout_of_ranges(view->model, ranges);
+    layout->known = view->seen;
+    return layout;
 }
 
 static bool reveal_variables(const builder *in, lw_space *space, lw_error *err)

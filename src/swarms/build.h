@@ -34,8 +34,8 @@ typedef struct {
     lw_product_size product;
 } lw_build_notes;
 
-/* Expressions can be evaluated on the result if the view has all that they mention. The view's
- * model must outlive it. Returns NULL and fills `err` on failure. Safe from any thread. */
+/* Expressions can be evaluated on the result if the view has all that they mention. The view and
+ * its model must outlive it. Returns NULL and fills `err` on failure. Safe from any thread. */
 lw_space *lw_swarm_build(const lw_swarm_view *view, const lw_population *population,
                          lw_build_notes *notes, lw_error *err);
 

@@ -2,37 +2,24 @@
 
 #include "base/file.h"
 #include "lang/scope.h"
-#include "prism/loaded.h"
-#include "swarms/build.h"
 #include "swarms/claims.h"
 #include "swarms/every_size.h"
 #include "swarms/names.h"
 
-typedef struct {
-    lw_swarm *swarm;
-    lw_loaded loaded;
-    lw_sizes sizes;
-    /* The latest states, which the next property may share. */
-    lw_swarm_view *view;
-    lw_population population;
-    lw_space *space;
-    lw_checker *checker;
-} inquiry;
-
-static void drop_states(inquiry *in)
+static void drop_states(lw_swarm_query *in)
 {
     lw_checker_free(g_steal_pointer(&in->checker));
     lw_space_free(g_steal_pointer(&in->space));
     lw_swarm_view_free(g_steal_pointer(&in->view));
 }
 
-static void inquiry_clear(inquiry *in)
+void lw_swarm_query_free(lw_swarm_query *in)
 {
     drop_states(in);
     lw_loaded_clear(&in->loaded);
     lw_swarm_free(in->swarm);
+    g_free(in);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inquiry, inquiry_clear)
 
 static bool read_rules(lw_swarm *swarm, const lw_query *query, lw_error *err)
 {
@@ -40,7 +27,7 @@ static bool read_rules(lw_swarm *swarm, const lw_query *query, lw_error *err)
     return !query->faults || (text && lw_swarm_parse_rules(swarm, query->faults, text, err));
 }
 
-static bool load(lw_context *context, const lw_query *query, const char *text, inquiry *in,
+static bool load(lw_context *context, const lw_query *query, const char *text, lw_swarm_query *in,
                  lw_error *err)
 {
     in->swarm = lw_swarm_parse(context, query->model, text, err);
@@ -51,7 +38,14 @@ static bool load(lw_context *context, const lw_query *query, const char *text, i
            lw_sizes_of_flag(in->swarm, names, query->agents, &in->sizes, err);
 }
 
-static lw_request request_for(const inquiry *in, size_t index)
+lw_swarm_query *lw_swarm_query_open(lw_context *context, const lw_query *query, const char *text,
+                                    lw_error *err)
+{
+    g_autoptr(lw_swarm_query) in = g_new0(lw_swarm_query, 1);
+    return load(context, query, text, in, err) ? g_steal_pointer(&in) : NULL;
+}
+
+static lw_request request_for(const lw_swarm_query *in, size_t index)
 {
     return (lw_request){.constants = in->loaded.constants,
                         .requirement =
@@ -64,7 +58,7 @@ static bool is_query(const lw_expr *property)
     return property->op == LW_OP_PROBABILITY && property->type != LW_TYPE_BOOL;
 }
 
-static bool admit(const inquiry *in, lw_request request, lw_error *err)
+static bool admit(const lw_swarm_query *in, lw_request request, lw_error *err)
 {
     const lw_expr *property = request.requirement;
     if (in->sizes.kind == LW_SIZES_ALL && property->type != LW_TYPE_BOOL && !is_query(property))
@@ -74,8 +68,8 @@ static bool admit(const inquiry *in, lw_request request, lw_error *err)
     return in->sizes.kind == LW_SIZES_ABSTRACT || lw_admit_counting(&request, err);
 }
 
-static bool answer_every_size(const inquiry *in, size_t index, lw_answer_fn *receive, void *user,
-                              lw_error *err)
+static bool answer_every_size(const lw_swarm_query *in, size_t index, lw_answer_fn *receive,
+                              void *user, lw_error *err)
 {
     const lw_property *property = &g_array_index(in->loaded.properties, lw_property, index);
     lw_arena *arena = lw_model_arena(in->loaded.model);
@@ -109,7 +103,7 @@ static bool answer_every_size(const inquiry *in, size_t index, lw_answer_fn *rec
     return true;
 }
 
-static lw_population population_for(const inquiry *in, size_t index)
+static lw_population population_for(const lw_swarm_query *in, size_t index)
 {
     lw_request request = request_for(in, index);
     return (lw_population){.grow_only = in->sizes.kind == LW_SIZES_ABSTRACT &&
@@ -117,7 +111,7 @@ static lw_population population_for(const inquiry *in, size_t index)
                            .horizon = lw_horizon(&request, lw_bound_at, request.constants)};
 }
 
-static bool can_reuse(const inquiry *in, const lw_swarm_view *view, lw_population needed)
+static bool can_reuse(const lw_swarm_query *in, const lw_swarm_view *view, lw_population needed)
 {
     uint32_t horizon = in->population.horizon;
     return in->checker && (needed.grow_only || !in->population.grow_only) &&
@@ -125,7 +119,7 @@ static bool can_reuse(const inquiry *in, const lw_swarm_view *view, lw_populatio
            memcmp(view->seen, in->view->seen, view->model->variable_count) == 0;
 }
 
-static bool provide_states(inquiry *in, size_t index, lw_error *err)
+static bool provide_states(lw_swarm_query *in, size_t index, lw_error *err)
 {
     g_autoptr(lw_swarm_view) view = lw_swarm_view_new(in->swarm, in->loaded.model);
     lw_population needed = population_for(in, index);
@@ -142,20 +136,26 @@ static bool provide_states(inquiry *in, size_t index, lw_error *err)
     return in->checker;
 }
 
+lw_checker *lw_swarm_query_checker(lw_swarm_query *in, size_t index, lw_error *err)
+{
+    return admit(in, request_for(in, index), err) && provide_states(in, index, err) ? in->checker
+                                                                                    : NULL;
+}
+
 bool lw_swarm_check(lw_context *context, const lw_query *query, const char *text,
                     lw_answer_fn *receive, void *user, lw_error *err)
 {
-    g_auto(inquiry) in = {0};
-    if (!load(context, query, text, &in, err) || !lw_loaded_has_properties(&in.loaded, query, err))
+    g_autoptr(lw_swarm_query) in = lw_swarm_query_open(context, query, text, err);
+    if (!in || !lw_loaded_has_properties(&in->loaded, query, err))
         return false;
-    for (size_t i = 0; i < in.loaded.properties->len; i++)
-        if (!admit(&in, request_for(&in, i), err))
+    for (size_t i = 0; i < in->loaded.properties->len; i++)
+        if (!admit(in, request_for(in, i), err))
             return false;
-    for (size_t i = 0; i < in.loaded.properties->len; i++)
-        if (!(in.sizes.kind == LW_SIZES_ALL
-                  ? answer_every_size(&in, i, receive, user, err)
-                  : provide_states(&in, i, err) &&
-                        lw_loaded_answer(&in.loaded, i, in.checker, receive, user, err)))
+    for (size_t i = 0; i < in->loaded.properties->len; i++)
+        if (!(in->sizes.kind == LW_SIZES_ALL
+                  ? answer_every_size(in, i, receive, user, err)
+                  : provide_states(in, i, err) &&
+                        lw_loaded_answer(&in->loaded, i, in->checker, receive, user, err)))
             return false;
     return true;
 }
@@ -207,20 +207,21 @@ static void list_counts(const lw_space *space, const lw_product_size *product, l
 bool lw_swarm_inspect(lw_context *context, const lw_query *query, const char *text,
                       lw_model_info *info, lw_error *err)
 {
-    g_auto(inquiry) in = {0};
-    if (!load(context, query, text, &in, err))
+    g_autoptr(lw_swarm_query) in = lw_swarm_query_open(context, query, text, err);
+    if (!in)
         return false;
-    in.view = lw_swarm_view_new(in.swarm, in.loaded.model);
-    for (size_t i = 0; i < in.loaded.properties->len; i++)
-        if (!lw_swarm_view_add(in.view, request_for(&in, i).requirement, err))
+    in->view = lw_swarm_view_new(in->swarm, in->loaded.model);
+    for (size_t i = 0; i < in->loaded.properties->len; i++)
+        if (!lw_swarm_view_add(in->view, request_for(in, i).requirement, err))
             return false;
-    lw_population population = {.tally = in.sizes.kind == LW_SIZES_GIVEN};
+    lw_population population = {.tally = in->sizes.kind == LW_SIZES_GIVEN};
     lw_build_notes notes;
-    in.space = lw_swarm_build_for(in.view, &in.sizes, in.loaded.constants, population, &notes, err);
-    if (!in.space)
+    in->space =
+        lw_swarm_build_for(in->view, &in->sizes, in->loaded.constants, population, &notes, err);
+    if (!in->space)
         return false;
     info->kind = "swarm";
-    list_counts(in.space, population.tally ? &notes.product : NULL, info);
-    lw_swarm_list_parts(in.swarm, info);
+    list_counts(in->space, population.tally ? &notes.product : NULL, info);
+    lw_swarm_list_parts(in->swarm, info);
     return true;
 }

@@ -10,7 +10,6 @@
 #include "swarms/claims.h"
 #include "swarms/every_size.h"
 #include "swarms/names.h"
-#include "swarms/sizes.h"
 
 typedef struct swarm_study swarm_study;
 
@@ -255,4 +254,45 @@ bool lw_swarm_open_study(lw_open_study *study, lw_error *err)
         if (!add_part(self, err))
             return false;
     return true;
+}
+
+const lw_swarm *lw_swarm_of_study(const lw_open_study *study)
+{
+    return ((const swarm_study *)study->oracle.self)->swarm;
+}
+
+lw_sizes_kind lw_swarm_study_sizes(const lw_open_study *study)
+{
+    return ((const swarm_study *)study->oracle.self)->sizes.kind;
+}
+
+const lw_prism_study *lw_swarm_study_part(const lw_open_study *study, size_t requirement)
+{
+    return &((const swarm_study *)study->oracle.self)->parts[requirement].prism;
+}
+
+bool lw_swarm_answer_node(const lw_open_study *study, const uint32_t *point, lw_answer_fn *receive,
+                          void *user, lw_error *err)
+{
+    const swarm_study *self = study->oracle.self;
+    lw_constants *constants = lw_binding_constants(self->whole.prism.binding, point, err);
+    bool ok = constants != NULL;
+    for (uint32_t i = 0; ok && i < self->part_count; i++) {
+        lw_request request = lw_prism_request(&self->parts[i].prism, constants, i);
+        lw_claims claims = {.view = self->parts[i].view,
+                            .requests = &request,
+                            .count = 1,
+                            .pessimistic = self->parts[i].pessimistic,
+                            .horizon = lw_horizon(&request, lw_bound_at, constants)};
+        g_autoptr(GString) grounds = g_string_new(NULL);
+        lw_outcome outcome;
+        ok = lw_judge_every_size(&claims, &outcome, grounds, err);
+        if (ok)
+            receive(user, &(lw_answer){.property = study->syntax->requirements[i].property.text,
+                                       .kind = LW_ANSWER_TRUTH,
+                                       .truth = outcome.verdict,
+                                       .details = grounds->str});
+    }
+    lw_constants_free(constants);
+    return ok;
 }
