@@ -56,6 +56,12 @@ static bool draw_local(const sketch *in, uint32_t local, lw_error *err)
 static bool draw_move(const sketch *in, uint32_t local, const lw_local_move *move, lw_error *err)
 {
     const lw_locals *locals = in->locals;
+    if (move->flaw) {
+        g_autofree char *label =
+            g_strdup_printf("[%s] (error)", locals->swarm->actions[move->action]);
+        return lw_diagram_add_arrow(in->diagram, in->node_of[local], in->node_of[local], label,
+                                    err);
+    }
     for (uint32_t i = 0; i < move->result_count; i++) {
         lw_result result = locals->results[move->first_result + i];
         g_autoptr(GString) label = g_string_new(NULL);

@@ -1,4 +1,4 @@
-"""Runs the commands that the README and the manual show.
+"""Runs the commands that the README and the manual show, and follows their links.
 
 Each page runs in its own folder, which has copies of the shipped studies. In a code block:
 
@@ -28,6 +28,8 @@ PROGRAM = re.compile(r"(echo .*\| )?(build/)?leeway ")
 PLACEHOLDER = re.compile(r" \[?[A-Z]{3,}\b| \[-")
 # These take long, or wait for a user.
 NOT_CHEAP = re.compile(r"robot-large|mpirun|mpiexec|^leeway new --game(?!.*--from)")
+LINK = re.compile(r"\]\((?!https?:)([^)#\s]*)(?:#([^)\s]+))?\)")
+PATH = re.compile(r"(?<![\w/.])(?:bench|lattices|models|scripts|src|tests)/[\w/.-]*\w")
 
 
 @dataclass
@@ -95,3 +97,38 @@ class Docs(CliTest):
                 count = self.run_page(page)
                 if page.stem in ("commands", "nightly", "tutorial"):
                     self.assertGreater(count, 1)
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+class References(CliTest):
+    def test_links_and_paths_lead_somewhere(self):
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+            text = page.read_text(encoding="utf-8")
+            for path, anchor in LINK.findall(text):
+                with self.subTest(page=page.name, link=f"{path}#{anchor}"):
+                    target = page.parent / path if path else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(target))
+            for path in PATH.findall(text):
+                with self.subTest(page=page.name, path=path):
+                    self.assertTrue((ROOT / path).exists())
+
+    def test_the_readme_lists_every_page(self):
+        listed = {ROOT / path for path, _ in LINK.findall(PAGES[0].read_text(encoding="utf-8"))}
+        self.assertEqual(set(PAGES[1:]) - listed, set())
+
+    def test_the_manual_has_every_command_and_option(self):
+        manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+        commands = re.findall(r"^  ([a-z]+)  ", self.leeway("--help").stdout, re.MULTILINE)
+        self.assertIn("sweep", commands)
+        for command in commands:
+            self.assertTrue(f"leeway {command} " in manual, command)
+            usage = self.leeway(command, "--help").stdout
+            for option in re.findall(r"^  (-[\w-]+)", usage, re.MULTILINE):
+                self.assertTrue(option == "-h" or re.search(f"[` ]{option}[` ]", manual), option)
