@@ -140,7 +140,7 @@ lw_study *cli_load_study(const cli_run *run, const char *path, lw_error *err);
 
 bool cli_is_study(const char *path);
 
-/* Fails on a study in the place of a model, and on a property in the place of a file. */
+/* Fails on a study or fault rules in the place of a model, and on a property in that of a file. */
 bool cli_check_arguments(const cli_run *run, const cli_command *command, lw_error *err);
 
 /* For commands that take either: loads the first argument into `*study` if it is one. */

@@ -37,6 +37,11 @@ bool cli_check_arguments(const cli_run *run, const cli_command *command, lw_erro
                         "'%s' takes a model, and %s is a study; run 'leeway frontier' on it, or "
                         "'leeway explain' for one node",
                         command->name, model);
+    for (char **path = run->arguments; *path; path++)
+        if (g_str_has_suffix(*path, ".faults") || g_str_has_suffix(*path, ".ff"))
+            return cli_fail(err, LW_BAD_INPUT,
+                            "%s has fault rules; name the swarm, and then --faults %s", *path,
+                            *path);
     const char *file = run->arguments[1];
     if (file && strpbrk(file, "[<") && !g_file_test(file, G_FILE_TEST_EXISTS))
         return cli_fail(err, LW_BAD_INPUT, "there is no file '%s'; a property needs -p before it",

@@ -17,11 +17,14 @@ static bool declare_labels(const lw_swarm *swarm, lw_model *model, lw_error *err
         if (!lw_declare(model, LW_SYMBOL_LABEL, label->name.text, label->name.where, label->body,
                         err))
             return false;
-    if (lw_scope_resolve(model, err))
-        return true;
+    return lw_scope_resolve(model, err) || lw_swarm_hint_names(err);
+}
+
+bool lw_swarm_hint_names(lw_error *err)
+{
     return g_str_has_prefix(err->message, "unknown name") &&
-           lw_error_append(err, " (a label writes the environment's x as x_E, and that of agent J "
-                                "of type T as x_T_J)");
+           lw_error_append(err, " (write the environment's x as x_E, and that of agent J of type T "
+                                "as x_T_J)");
 }
 
 lw_model *lw_swarm_names(const lw_swarm *swarm, lw_error *err)

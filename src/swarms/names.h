@@ -14,4 +14,7 @@ lw_model *lw_swarm_names(const lw_swarm *swarm, lw_error *err);
 lw_model *lw_swarm_names_from(const lw_swarm *swarm, lw_variable_supply *variables,
                               const void *user, lw_error *err);
 
+/* If `err` is about an unknown name, adds how variables are written. Returns false. */
+bool lw_swarm_hint_names(lw_error *err);
+
 #endif

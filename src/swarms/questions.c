@@ -34,7 +34,8 @@ static bool load(lw_context *context, const lw_query *query, const char *text, l
     if (!in->swarm || !read_rules(in->swarm, query, err))
         return false;
     lw_model *names = lw_swarm_names(in->swarm, err);
-    return names && lw_loaded_adopt(context, query, names, &in->loaded, err) &&
+    return names &&
+           (lw_loaded_adopt(context, query, names, &in->loaded, err) || lw_swarm_hint_names(err)) &&
            lw_sizes_of_flag(in->swarm, names, query->agents, &in->sizes, err);
 }
 

@@ -4,6 +4,7 @@ from gripper import MODEL, STUDY
 from harness import ROOT, CliTest
 
 GAME = ROOT / "models" / "courier.game"
+SWARM = ROOT / "models" / "relay.asf"
 HELD = "P=? [ F held ]"
 
 
@@ -23,6 +24,8 @@ class Mistakes(CliTest):
             (["info", "grip.lattice"], "grip.lattice is a study"),
             (["new", "grip.lattice"], "grip.lattice is a study"),
             (["explain", "grip.lattice"], "as in --at p=0.5,tries=1"),
+            (["check", SWARM, SWARM.with_suffix(".ff")], "and then --faults"),
+            (["check", SWARM, "-p", "Pmax=? [ F phase=2 ]"], "x_T_J"),
             (["check", GAME, "-p", "<<1>>F delivered"], "single brackets"),
             (["check", GAME, "-p", "Pmax=? [ F delivered ]"], "a game has no probabilities"),
         ):
