@@ -1,6 +1,7 @@
 #include "check/filter.h"
 
 #include "base/compare.h"
+#include "base/verdict.h"
 #include "check/reduce.h"
 
 static bool is_print(lw_filter filter)
@@ -258,8 +259,6 @@ static bool evaluate_printed(const lw_scene *scene, const lw_expr *operand, cons
 static bool print_filter(const lw_scene *scene, const lw_expr *filter, GString *lines,
                          lw_error *err)
 {
-    static const char *const words[] = {
-        [LW_UNDECIDED] = "unknown", [LW_FAILS] = "false", [LW_HOLDS] = "true"};
     const lw_truth *states = lw_filter_states(scene, filter, err);
     size_t count = states ? lw_set_count(states->possible, scene->size) : 0;
     LW_AUTO printed_state *rows = states ? LW_NEW(scene->context, printed_state, count, err) : NULL;
@@ -273,7 +272,7 @@ static bool print_filter(const lw_scene *scene, const lw_expr *filter, GString *
         g_autofree char *state = lw_space_describe(scene->space, rows[i].state);
         g_string_append_printf(lines, "%s: %s\n", state,
                                filter->args[0]->type == LW_TYPE_BOOL
-                                   ? words[rows[i].verdict]
+                                   ? lw_truth_word(rows[i].verdict)
                                    : lw_format(rows[i].number).text);
     }
     return true;

@@ -124,7 +124,7 @@ static void choose_path_method(lw_question *question)
 
 /* The window */
 
-const lw_interval *lw_question_interval(const lw_question *question)
+static const lw_interval *interval_of(const lw_question *question)
 {
     const lw_details *details = question->path->details;
     return details->reward_bound_count ? &details->reward_bounds->interval : &details->interval;
@@ -160,7 +160,7 @@ static bool resolve_clock(lw_question *question, lw_error *err)
 
 static bool resolve_window(lw_question *question, lw_error *err)
 {
-    const lw_interval *interval = lw_question_interval(question);
+    const lw_interval *interval = interval_of(question);
     if (!resolve_clock(question, err) ||
         !lw_interval_ends(interval, question->scene.constants, &question->from, &question->to, err))
         return false;

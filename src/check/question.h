@@ -73,7 +73,6 @@ void lw_question_key_limits(const lw_question *question, lw_key *key);
 /* Of LW_METHOD_BOUNDED. The window borrows from the question. A window of steps is never strict.
  * The query has the question's variant, and lacks only the windows and the wanted states. */
 lw_window lw_question_window(const lw_question *question);
-const lw_interval *lw_question_interval(const lw_question *question);
 lw_bounded_query lw_question_query(const lw_question *question);
 
 /* The reward structure that its bound measures, or LW_NONE. */

@@ -1,3 +1,4 @@
+/* Sending and receiving messages, as GVariants. */
 #include "cluster/cluster.h"
 
 void lw_cluster_send(const lw_cluster *cluster, size_t to, GVariant *message)

@@ -1,6 +1,5 @@
 /* Deciding whether to simulate a model without building it. */
 #include "control/roam.h"
-#include "lang/constants.h"
 #include "space/initial.h"
 #include "space/successors.h"
 

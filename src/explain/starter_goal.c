@@ -3,7 +3,6 @@
 #include "check/question.h"
 #include "explain/draft.h"
 #include "lang/scope.h"
-#include "report/words.h"
 #include "space/layout.h"
 
 enum { DEADLINES = 10, MOST_DOUBLINGS = 10 };

@@ -1,3 +1,4 @@
+/* The family of games, in either of their two formats. */
 #include "families/families.h"
 #include "games/answers.h"
 #include "games/explain.h"

@@ -1,3 +1,4 @@
+/* The family of PRISM models, which takes whatever no other family recognises. */
 #include "explain/members.h"
 #include "families/families.h"
 #include "prism/questions.h"

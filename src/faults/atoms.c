@@ -1,7 +1,5 @@
 #include "faults/atoms.h"
 
-#include "lang/scope.h"
-
 bool lw_atoms_init(lw_atoms *atoms, const lw_claim *claim, const lw_locals *locals,
                    const lw_constants *constants, lw_error *err)
 {

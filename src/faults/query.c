@@ -40,11 +40,8 @@ static lw_parser start_parser(const request *self, const char *text, lw_where st
 static bool parse_entry(const request *self, lw_parser *parser)
 {
     entry found = {0};
-    if (parser->token.kind == LW_TOKEN_STRING && lw_parser_sees(parser, 1, ":")) {
-        if (!(found.name = lw_parse_string(parser, "a name")))
-            return false;
-        lw_parser_take(parser);
-    }
+    if (!lw_parse_property_name(parser, &found.name))
+        return false;
     found.claim = lw_claim_parse(self->vocabulary, parser);
     if (!found.claim)
         return false;

@@ -71,10 +71,9 @@ static bool parse_mode(lw_parser *parser, lw_fault_mode *mode)
 {
     int found = lw_parser_choice(parser, mode_names);
     if (found < 0) {
-        g_autofree char *word = g_strndup(parser->token.start, parser->token.length);
         lw_parser_expected(parser, "'ratio', 'end' or a failure mode (invert, random, stuck, "
                                    "stuck_at, up, down, update, replace)");
-        return lw_suggest(parser->err, word, mode_names, G_N_ELEMENTS(mode_names));
+        return lw_parser_suggest(parser, mode_names, G_N_ELEMENTS(mode_names));
     }
     *mode = (lw_fault_mode)found;
     lw_parser_take(parser);

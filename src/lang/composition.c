@@ -13,14 +13,14 @@ void lw_numbering_clear(lw_numbering *numbering)
     g_ptr_array_unref(numbering->names);
 }
 
-bool lw_numbering_has(const lw_numbering *numbering, const char *name)
+static bool is_numbered(const lw_numbering *numbering, const char *name)
 {
     return g_hash_table_contains(numbering->numbers, name);
 }
 
 uint32_t lw_numbering_add(lw_numbering *numbering, const char *name)
 {
-    if (!lw_numbering_has(numbering, name)) {
+    if (!is_numbered(numbering, name)) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): GLib's way to store a number
         g_hash_table_insert(numbering->numbers, (void *)name,
                             GUINT_TO_POINTER(numbering->names->len));
@@ -33,7 +33,7 @@ bool lw_numbering_find(const lw_numbering *numbering, const char *what, lw_name 
                        uint32_t *number, lw_error *err)
 {
     *number = GPOINTER_TO_UINT(g_hash_table_lookup(numbering->numbers, name.text));
-    if (lw_numbering_has(numbering, name.text))
+    if (is_numbered(numbering, name.text))
         return true;
     lw_fail(err, name.where, "there is no %s '%s'", what, name.text);
     return lw_suggest(err, name.text, (const char *const *)numbering->names->pdata,

@@ -15,7 +15,6 @@ typedef struct {
 
 lw_numbering lw_numbering_new(void);
 void lw_numbering_clear(lw_numbering *numbering);
-bool lw_numbering_has(const lw_numbering *numbering, const char *name);
 uint32_t lw_numbering_add(lw_numbering *numbering, const char *name);
 
 /* Fails with "there is no `what` ...". */

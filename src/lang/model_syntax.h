@@ -101,9 +101,6 @@ bool lw_parse_definition(lw_parser *parser, lw_model *model);
 /* `x : [0..3] init 1;` */
 bool lw_parse_variable(lw_parser *parser, lw_variable *variable);
 
-/* `[action] guard -> updates;` */
-bool lw_parse_command(lw_parser *parser, lw_command_syntax *command);
-
 /* Only its `-> updates;` */
 bool lw_parse_branches(lw_parser *parser, lw_command_syntax *command);
 

@@ -46,4 +46,10 @@ extern const lw_operator lw_operators[LW_OP_COUNT];
 extern const char *const lw_comparator_names[];
 extern const char *const lw_filter_names[];
 
+/* Whether an operand of a connective stands under a negation: that of `!`, or the left of `=>`. */
+static inline bool lw_negates_operand(const lw_expr *expr, uint32_t operand)
+{
+    return expr->op == LW_OP_NOT || (expr->op == LW_OP_IMPLIES && operand == 0);
+}
+
 #endif

@@ -100,8 +100,7 @@ static bool reject_declaration(lw_parser *parser)
     if (lw_parser_at(parser, "{") && lw_parser_peek(parser, 1).kind == LW_TOKEN_STRING)
         return lw_parser_lacks(parser, "models in JSON, such as JANI,");
     lw_parser_expected(parser, "a declaration such as module, const, formula, label or rewards");
-    g_autofree char *word = g_strndup(parser->token.start, parser->token.length);
-    return lw_suggest(parser->err, word, words, G_N_ELEMENTS(words));
+    return lw_parser_suggest(parser, words, G_N_ELEMENTS(words));
 }
 
 static void *add_item(GArray *array)

@@ -131,7 +131,8 @@ bool lw_parse_branches(lw_parser *parser, lw_command_syntax *command)
     return lw_parser_expect(parser, ";") && lw_arena_keep_going(parser->arena, parser->err);
 }
 
-bool lw_parse_command(lw_parser *parser, lw_command_syntax *command)
+/* `[action] guard -> updates;` */
+static bool parse_command(lw_parser *parser, lw_command_syntax *command)
 {
     *command = (lw_command_syntax){.where = parser->token.where};
     return parse_action(parser, &command->action) && parse_into(parser, &command->guard) &&
@@ -161,8 +162,8 @@ static bool parse_member(lw_parser *parser, lw_module_syntax *module, GArray *va
 {
     if (lw_parser_at(parser, "[")) {
         g_array_set_size(commands, commands->len + 1);
-        return lw_parse_command(parser,
-                                &g_array_index(commands, lw_command_syntax, commands->len - 1));
+        return parse_command(parser,
+                             &g_array_index(commands, lw_command_syntax, commands->len - 1));
     }
     if (parser->token.kind == LW_TOKEN_NAME && lw_parser_sees(parser, 1, ":")) {
         g_array_set_size(variables, variables->len + 1);

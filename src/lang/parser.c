@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "lang/suggest.h"
+
 /* The most of a token that a message quotes. */
 #define QUOTED_BYTES 60
 
@@ -129,4 +131,18 @@ const char *lw_parser_text_since(const lw_parser *parser, lw_token first)
         g_string_append_len(text, token.start, (gssize)token.length);
     }
     return lw_arena_text(parser->arena, text->str, text->len);
+}
+
+bool lw_parser_suggest(const lw_parser *parser, const char *const *words, size_t count)
+{
+    g_autofree char *word = g_strndup(parser->token.start, parser->token.length);
+    return lw_suggest(parser->err, word, words, count);
+}
+
+bool lw_parse_property_name(lw_parser *parser, const char **name)
+{
+    if (parser->token.kind != LW_TOKEN_STRING || !lw_parser_sees(parser, 1, ":"))
+        return true;
+    *name = lw_parse_string(parser, "a name");
+    return *name && lw_parser_accept(parser, ":");
 }

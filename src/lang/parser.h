@@ -51,6 +51,9 @@ int lw_parser_choice(const lw_parser *parser, const char *const *words);
 /* Fails with "expected `what`, but found ...". */
 bool lw_parser_expected(const lw_parser *parser, const char *what);
 
+/* Adds to the error the one of `words` that the next token may be meant as. Returns false. */
+bool lw_parser_suggest(const lw_parser *parser, const char *const *words, size_t count);
+
 /* Fails with "`feature` are not supported", as LW_UNSUPPORTED. */
 bool lw_parser_lacks(const lw_parser *parser, const char *feature);
 
@@ -60,6 +63,9 @@ bool lw_parser_descend(lw_parser *parser);
 /* Takes a name, or a string without its quotes. `what` is as for lw_parser_expected. */
 const char *lw_parse_name(lw_parser *parser, const char *what);
 const char *lw_parse_string(lw_parser *parser, const char *what);
+
+/* Takes the `"name":` before a property, if it is there; otherwise `*name` is left alone. */
+bool lw_parse_property_name(lw_parser *parser, const char **name);
 
 /* The source from `first` to the last token taken, on one line and without comments. */
 const char *lw_parser_text_since(const lw_parser *parser, lw_token first);

@@ -8,12 +8,8 @@
 static bool parse_property(lw_parser *parser, lw_property *property)
 {
     *property = (lw_property){0};
-    if (parser->token.kind == LW_TOKEN_STRING && lw_parser_sees(parser, 1, ":")) {
-        property->name = lw_parse_string(parser, "a name");
-        if (!property->name)
-            return false;
-        lw_parser_take(parser);
-    }
+    if (!lw_parse_property_name(parser, &property->name))
+        return false;
     lw_token first = parser->token;
     property->where = first.where;
     property->expr = lw_parse_expr(parser);

@@ -5,7 +5,6 @@
 
 #include "lang/parser.h"
 #include "lang/study_parts.h"
-#include "lang/suggest.h"
 
 typedef struct {
     lw_parser parser;
@@ -300,8 +299,7 @@ static bool reject_statement(const lw_parser *parser)
     const char *words[G_N_ELEMENTS(statements)];
     for (size_t i = 0; i < G_N_ELEMENTS(statements); i++)
         words[i] = statements[i].keyword;
-    g_autofree char *word = g_strndup(parser->token.start, parser->token.length);
-    return lw_suggest(parser->err, word, words, G_N_ELEMENTS(words));
+    return lw_parser_suggest(parser, words, G_N_ELEMENTS(words));
 }
 
 static bool parse_statement(reader *in)

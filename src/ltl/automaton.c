@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "solve/rows.h"
 
 #define MOST_EFFORT 300000000
 

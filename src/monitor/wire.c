@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+#include "base/verdict.h"
+
 static json_t *value_to_json(const lw_axis *axis, uint32_t position)
 {
     lw_formatted buffer;
@@ -50,13 +52,11 @@ bool lw_node_from_json(const lw_lattice *lattice, json_t *object, uint32_t *poin
 
 static json_t *standing_to_json(const lw_lattice *lattice, const lw_standing *standing)
 {
-    static const char *const verdicts[] = {
-        [LW_UNDECIDED] = "undecided", [LW_FAILS] = "fails", [LW_HOLDS] = "holds"};
     if (!standing->point)
         return json_null();
     const lw_outcome *expected = &standing->expected;
     return json_pack("{so ss so so sb so}", "node", lw_node_to_json(lattice, standing->point),
-                     "verdict", verdicts[expected->verdict], "value",
+                     "verdict", lw_verdict_word(expected->verdict), "value",
                      lw_json_number(expected->numeric ? expected->value : NAN), "margin",
                      lw_json_number(lw_margin(expected)), "assured",
                      standing->cautious.verdict == LW_HOLDS, "cautious_margin",

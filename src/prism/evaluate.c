@@ -1,6 +1,5 @@
 /* Answering a batch of points of a PRISM study. */
 #include "base/memory.h"
-#include "prism/shelf.h"
 #include "prism/visit.h"
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* Opening a study of a PRISM model. */
+#include "lang/operators.h"
 #include "lang/property.h"
 #include "lang/scope.h"
 #include "prism/shelf.h"
@@ -47,9 +48,8 @@ bool lw_asks_for_best(const lw_expr *expr, bool negated)
     const lw_details *details = expr->details;
     if (!details) {
         for (uint32_t i = 0; i < expr->count; i++) {
-            bool flips = expr->op == LW_OP_NOT || (expr->op == LW_OP_IMPLIES && i == 0);
             if (expr->reads & LW_READS_OPERATOR &&
-                lw_asks_for_best(expr->args[i], negated != flips))
+                lw_asks_for_best(expr->args[i], negated != lw_negates_operand(expr, i)))
                 return true;
         }
         return false;

@@ -58,10 +58,8 @@ void lw_compare_studies(lw_comparison *comparison);
 /* changes.c: adds what differs at the nodes, and puts all changes in order. */
 bool lw_comparison_find_changes(lw_comparison *comparison, lw_error *err);
 
-/* wording.c: a heading for a kind; how the comparison ends, in one word; and what differs, in a
- * clause, to release with g_free. */
+/* wording.c: a heading for a kind; and what differs, in a clause, to release with g_free. */
 const char *lw_change_heading(lw_change_kind kind);
-const char *lw_comparison_outcome(const lw_comparison *comparison);
 char *lw_comparison_gist(const lw_comparison *comparison);
 
 /* A number before and after, with as many digits as tell them apart. */

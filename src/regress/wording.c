@@ -33,7 +33,7 @@ const char *lw_change_heading(lw_change_kind kind)
     return kinds[kind].heading;
 }
 
-const char *lw_comparison_outcome(const lw_comparison *comparison)
+static const char *outcome_word(const lw_comparison *comparison)
 {
     if (!lw_comparison_passes(comparison))
         return "FAILED";
@@ -158,8 +158,7 @@ char *lw_comparison_summary(const lw_comparison *comparison, size_t most)
 {
     GString *out = g_string_new(NULL);
     g_autofree char *gist = lw_comparison_gist(comparison);
-    lw_append_line(out, "%s: %s: %s", comparison->results->name, lw_comparison_outcome(comparison),
-                   gist);
+    lw_append_line(out, "%s: %s: %s", comparison->results->name, outcome_word(comparison), gist);
     for (lw_change_kind kind = 0; kind < LW_CHANGE_KINDS; kind++)
         lw_append_changes(out, comparison, kind, most);
     return g_string_free(out, FALSE);

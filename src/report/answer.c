@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/verdict.h"
 #include "report/escape.h"
 #include "report/json.h"
 #include "report/table.h"
@@ -29,11 +30,9 @@ static void append_budgets(GString *out, const lw_answer *answer)
 
 static void append_value(GString *out, const lw_answer *answer)
 {
-    static const char *const truths[] = {
-        [LW_UNDECIDED] = "unknown", [LW_FAILS] = "false", [LW_HOLDS] = "true"};
     switch (answer->kind) {
     case LW_ANSWER_TRUTH:
-        g_string_append(out, truths[answer->truth]);
+        g_string_append(out, lw_truth_word(answer->truth));
         return;
     case LW_ANSWER_MINIMAL:
         append_budgets(out, answer);

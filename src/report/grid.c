@@ -3,7 +3,6 @@
 #include "report/results.h"
 #include "report/table.h"
 #include "report/view.h"
-#include "report/words.h"
 
 #define LINE_WIDTH 96
 #define MOST_ACROSS 30

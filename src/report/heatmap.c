@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "report/pictures.h"
-#include "report/words.h"
 
 #define MOST_CELLS 120
 #define MOST_CELLS_OF_MANY_PANELS 50

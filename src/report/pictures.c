@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "report/render.h"
-#include "report/words.h"
 
 /* More marks of one kind in a panel are thinned out. */
 #define MOST_MARKS 400

@@ -18,7 +18,10 @@ static bool fail_program(const char *program, const GError *failure, char *compl
     return lw_system_failure(err, "%s failed: %s", program, plain);
 }
 
-bool lw_run_program(lw_context *context, const char *const *argv, const char *path, lw_error *err)
+/* Runs the program `argv[0]` from the PATH in the folder `path`, and waits for it. It fails, with
+ * the program's last words, if that is missing or does. `argv` ends with NULL. */
+static bool run_program(lw_context *context, const char *const *argv, const char *path,
+                        lw_error *err)
 {
     g_autoptr(GError) failure = NULL;
     g_autofree char *complaints = NULL;
@@ -57,8 +60,8 @@ static bool render(lw_context *context, const lw_folder *folder, const char *scr
     g_autofree char *to_svg = g_strconcat("-o./", svg, NULL);
     const char *gnuplot[] = {"gnuplot", "--default-settings", input, NULL};
     const char *dot[] = {"dot", "-Tpng", to_png, "-Tsvg", to_svg, input, NULL};
-    return lw_run_program(context, g_str_has_suffix(script, ".gp") ? gnuplot : dot,
-                          lw_folder_staging(folder), err) &&
+    return run_program(context, g_str_has_suffix(script, ".gp") ? gnuplot : dot,
+                       lw_folder_staging(folder), err) &&
            check_whole(folder, png, "IEND", err) && check_whole(folder, svg, "</svg>", err);
 }
 

@@ -4,10 +4,6 @@
 
 #include "report/folder.h"
 
-/* Runs the program `argv[0]` from the PATH in the folder `path`, and waits for it. It fails, with
- * the program's last words, if that is missing or does. `argv` ends with NULL. */
-bool lw_run_program(lw_context *context, const char *const *argv, const char *path, lw_error *err);
-
 /* Turns each staged script, NAME.gp or NAME.dot, into the staged NAME.png and NAME.svg. The
  * programs run side by side. A gnuplot script names its output itself. */
 bool lw_render(lw_context *context, lw_folder *folder, const char *const *scripts, size_t count,

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "report/pictures.h"
-#include "report/words.h"
 
 /* A threshold this far below the top would be lost on a linear scale. */
 #define LOGARITHMIC_RATIO 100

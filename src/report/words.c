@@ -8,12 +8,6 @@
 
 #define LONGEST_VALUE 40
 
-const char *lw_verdict_word(lw_verdict verdict)
-{
-    return (const char *[]){
-        [LW_UNDECIDED] = "undecided", [LW_FAILS] = "fails", [LW_HOLDS] = "holds"}[verdict];
-}
-
 const char *lw_basis_word(lw_basis basis)
 {
     return (const char *[]){[LW_BASIS_PROVED] = "proved",

@@ -4,13 +4,13 @@
 
 #include <glib.h>
 
+#include "base/verdict.h"
 #include "search/findings.h"
 
 #define LW_VALUE_DIGITS 6
 #define LW_MARGIN_DIGITS 3
 
 /* As the output files spell them. */
-const char *lw_verdict_word(lw_verdict verdict);
 const char *lw_basis_word(lw_basis basis);
 const char *lw_extent_word(lw_extent extent);
 const char *lw_ground_word(lw_ground ground);

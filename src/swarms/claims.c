@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "lang/operators.h"
 #include "lang/property.h"
 
 /* Beyond this, the whole model is the smaller one. */
@@ -121,8 +122,7 @@ static const lw_expr *pessimistic(lw_arena *arena, const lw_expr *expr, bool neg
     lw_expr *copy = lw_arena_copy(arena, expr, 1, sizeof *expr);
     copy->args = LW_ARENA_NEW(arena, const lw_expr *, expr->count);
     for (uint32_t i = 0; i < expr->count; i++) {
-        bool flips = expr->op == LW_OP_NOT || (expr->op == LW_OP_IMPLIES && i == 0);
-        copy->args[i] = pessimistic(arena, expr->args[i], negated != flips);
+        copy->args[i] = pessimistic(arena, expr->args[i], negated != lw_negates_operand(expr, i));
         if (!copy->args[i])
             return NULL;
     }

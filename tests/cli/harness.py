@@ -37,6 +37,13 @@ class CliTest(unittest.TestCase):
         self.assertEqual(done.returncode, exit, f"{command}\n{done.stdout}\n{done.stderr}")
         return done
 
+    def start(self, *args, **options):
+        """Starts leeway, and kills it when the test ends."""
+        child = subprocess.Popen([LEEWAY, *map(str, args)], cwd=self.dir, **options)
+        self.addCleanup(child.wait)
+        self.addCleanup(child.kill)
+        return child
+
     def check(self, model, prop, *args):
         """The JSON result of one property."""
         done = self.leeway("check", model, "-p", prop, "--json", *args)

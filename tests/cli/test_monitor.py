@@ -6,7 +6,7 @@ import random
 import signal
 import subprocess
 
-from harness import LEEWAY, ROOT, CliTest
+from harness import ROOT, CliTest
 
 PARKING = ROOT / "lattices" / "parking-monitor.lattice"
 MODEL = """
@@ -51,7 +51,7 @@ class MonitorTest(CliTest):
 
     def running(self):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        return subprocess.Popen([LEEWAY, "monitor", "s.lattice"], cwd=self.dir, text=True, **pipes)
+        return self.start("monitor", "s.lattice", text=True, **pipes)
 
     def ask(self, process, line):
         print(line, file=process.stdin, flush=True)

@@ -56,7 +56,7 @@ class MpiTest(CliTest):
         self.write("walk.prism", MODEL)
         self.write("walk.lattice", STUDY)
 
-    def start(self, *args):
+    def launch(self, *args):
         return subprocess.Popen(
             [*MPIRUN, *map(str, args)],
             cwd=self.dir,
@@ -68,7 +68,7 @@ class MpiTest(CliTest):
         )
 
     def mpirun(self, *args, exit=0):
-        with self.start(*args) as job:
+        with self.launch(*args) as job:
             try:
                 said = job.communicate(timeout=300)
             finally:
@@ -125,7 +125,7 @@ class MpiTest(CliTest):
         args = ["sweep", "walk.lattice", "--no-plots", "-o"]
         self.leeway(*args, "whole")
         # The leader waits for the folder's lock, so the job can't end before its rank is lost.
-        with self.locked("out"), self.start("-n", 3, PROGRAM, *args, "out") as job:
+        with self.locked("out"), self.launch("-n", 3, PROGRAM, *args, "out") as job:
             while job.poll() is None and not self.has_journal():
                 time.sleep(0.001)
             os.kill(self.rank_of(job, 2), signal.SIGKILL)

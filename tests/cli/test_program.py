@@ -9,7 +9,7 @@ import resource
 import signal
 import subprocess
 
-from harness import LEEWAY, ROOT, CliTest
+from harness import ROOT, CliTest
 
 RETRY = ROOT / "lattices" / "retry.lattice"
 COIN = """dtmc
@@ -97,12 +97,6 @@ class BadInput(CliTest):
 
 
 class Faults(CliTest):
-    def start(self, *args, **options):
-        child = subprocess.Popen([LEEWAY, *map(str, args)], cwd=self.dir, **options)
-        self.addCleanup(child.wait)
-        self.addCleanup(child.kill)
-        return child
-
     def test_a_closed_pipe(self):
         model = self.write("coin.prism", COIN)
         reader, writer = os.pipe()

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "chance.h"
+
 enum { INJECTED = 3, FAULTY = 6 };
 enum { RANDOM, STUCK, STUCK_AT, UP, DOWN, UPDATE, REPLACE, MODE_COUNT };
 
@@ -9,11 +11,6 @@ typedef struct {
     int mode, role, action; /* -1 for any action */
     int v, w;
 } rule;
-
-static int below(GRand *random, int limit)
-{
-    return g_rand_int_range(random, 0, limit);
-}
 
 static bool may_give(rule fault, int old, int fresh, int value)
 {

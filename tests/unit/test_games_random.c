@@ -1,4 +1,5 @@
 /* Random games against brute force over pairs of a state and the budget left. */
+#include "chance.h"
 #include "games/formats.h"
 #include "games/judge.h"
 #include "games/minimal.h"
@@ -25,11 +26,6 @@ typedef struct {
     states p, q;
 } sample;
 
-static int below(const sample *game, int end)
-{
-    return g_rand_int_range(game->random, 0, end);
-}
-
 static int payers(const sample *game)
 {
     return game->split ? game->agents : 1;
@@ -37,18 +33,18 @@ static int payers(const sample *game)
 
 static void add_edges(sample *game, int source, int free_share)
 {
-    unsigned certain = (unsigned)below(game, 1 << game->agents);
+    unsigned certain = (unsigned)below(game->random, 1 << game->agents);
     for (unsigned joint = 0; joint < 1U << game->agents; joint++) {
-        if (joint != certain && below(game, 4) == 0)
+        if (joint != certain && below(game->random, 4) == 0)
             continue;
-        edge move = {source, below(game, game->state_count), .joint = joint};
-        if (below(game, 100) >= free_share)
+        edge move = {source, below(game->random, game->state_count), .joint = joint};
+        if (below(game->random, 100) >= free_share)
             for (int payer = 0; payer < payers(game); payer++)
                 for (int r = 0; r < game->resources; r++)
-                    move.cost[payer][r] = below(game, 2) * below(game, 4);
+                    move.cost[payer][r] = below(game->random, 2) * below(game->random, 4);
         game->edges[game->edge_count++] = move;
-        move.target = below(game, game->state_count);
-        if (below(game, 8) == 0)
+        move.target = below(game->random, game->state_count);
+        if (below(game->random, 8) == 0)
             game->edges[game->edge_count++] = move;
     }
 }
@@ -56,18 +52,18 @@ static void add_edges(sample *game, int source, int free_share)
 static sample make_game(GRand *random)
 {
     sample game = {.random = random, .budget_count = 1};
-    game.state_count = 1 + below(&game, MOST_STATES);
-    game.agents = 1 + below(&game, MOST_AGENTS);
-    game.resources = 1 + below(&game, MOST_RESOURCES);
+    game.state_count = 1 + below(game.random, MOST_STATES);
+    game.agents = 1 + below(game.random, MOST_AGENTS);
+    game.resources = 1 + below(game.random, MOST_RESOURCES);
     game.radix = game.resources < 3 ? 12 : 5;
     for (int r = 0; r < game.resources; r++)
         game.budget_count *= game.radix;
-    game.split = below(&game, 2);
-    int free_share = below(&game, 70);
+    game.split = below(game.random, 2);
+    int free_share = below(game.random, 70);
     for (int state = 0; state < game.state_count; state++) {
         add_edges(&game, state, free_share);
-        game.p |= (states)(below(&game, 8) > 0) << state;
-        game.q |= (states)(below(&game, 4) == 0) << state;
+        game.p |= (states)(below(game.random, 8) > 0) << state;
+        game.q |= (states)(below(game.random, 4) == 0) << state;
     }
     return game;
 }
@@ -116,7 +112,7 @@ static char *as_matrix(const sample *game)
 static char *as_text(const sample *game)
 {
     g_autofree char *matrix = as_matrix(game);
-    if (below(game, 2))
+    if (below(game->random, 2))
         return g_steal_pointer(&matrix);
     lw_error err;
     g_autoptr(lw_game) read = lw_game_read(test_context, "random", matrix, &err);
@@ -189,8 +185,8 @@ static void brute_force(const sample *game, contest *c, int last_budget)
 
 static contest write_team(GString *out, const sample *game)
 {
-    contest c = {1U + (unsigned)below(game, (1 << game->agents) - 1), "XGGUU"[below(game, 5)],
-                 .priced = true};
+    contest c = {1U + (unsigned)below(game->random, (1 << game->agents) - 1),
+                 "XGGUU"[below(game->random, 5)], .priced = true};
     char separator = '<';
     for (int agent = 0; agent < game->agents; agent++) {
         if (c.team >> agent & 1) {
@@ -220,7 +216,7 @@ static void write_plain_goal(GString *out, const sample *game, contest *c)
 static states write_formula(GString *out, const sample *game, int depth)
 {
     states all = (1U << game->state_count) - 1;
-    int kind = depth ? 2 + below(game, 8) : below(game, 2);
+    int kind = depth ? 2 + below(game->random, 8) : below(game->random, 2);
     if (kind < 2) {
         g_string_append(out, kind ? "p" : "q");
         return kind ? game->p : game->q;
@@ -233,15 +229,15 @@ static states write_formula(GString *out, const sample *game, int depth)
     } else if (kind < 6) {
         states left = write_formula(out, game, depth - 1);
         g_string_append(out, kind == 3 ? " && " : kind == 4 ? " || " : " -> ");
-        states right = write_formula(out, game, below(game, depth));
+        states right = write_formula(out, game, below(game->random, depth));
         result = kind == 3 ? left & right : kind == 4 ? left | right : ~left | right;
     } else {
         contest c = write_team(out, game);
-        c.priced = below(game, 4);
-        int budget = c.priced ? below(game, game->budget_count) : 0;
+        c.priced = below(game->random, 4);
+        int budget = c.priced ? below(game->random, game->budget_count) : 0;
         if (c.priced)
             write_budget(out, game, budget);
-        c.left = c.op == 'U' ? write_formula(out, game, below(game, depth)) : 0;
+        c.left = c.op == 'U' ? write_formula(out, game, below(game->random, depth)) : 0;
         g_string_append_printf(out, " %c ", c.op);
         c.right = write_formula(out, game, depth - 1);
         brute_force(game, &c, budget);
@@ -369,7 +365,7 @@ START_TEST(a_judge_that_is_asked_again_forgets_what_has_changed)
         g_autoptr(lw_atl_judge) judge = lw_atl_judge_new(&questions->teams, parsed, LW_NONE);
         int budgets[2] = {0, 0};
         for (int again = 0; again < 10; again++) {
-            budgets[below(&game, 2)] = below(&game, game.budget_count);
+            budgets[below(game.random, 2)] = below(game.random, game.budget_count);
             uint64_t amounts[2 * MOST_RESOURCES];
             for (int i = 0; i < 2 * game.resources; i++)
                 amounts[i] =
@@ -464,7 +460,7 @@ START_TEST(strategies_win_and_replies_defeat)
         g_autofree char *text = as_text(&game);
         g_autoptr(GString) formula = g_string_new(NULL);
         contest c = write_team(formula, &game);
-        write_budget(formula, &game, below(&game, game.budget_count));
+        write_budget(formula, &game, below(game.random, game.budget_count));
         write_plain_goal(formula, &game, &c);
         g_autoptr(lw_game_questions) questions = read_question(text, formula->str);
         g_autoptr(lw_atl_judge) judge = judge_first(questions, LW_NONE);

@@ -2,6 +2,7 @@
  * resets a clock of its own accord, and counts the time in its states. */
 #include <math.h>
 
+#include "chance.h"
 #include "check/answer.h"
 #include "lang/constants.h"
 #include "lang/property.h"
@@ -33,11 +34,6 @@ typedef struct {
 
 static const char *const relations[] = {">=", "<=", "="};
 static const double odds[] = {0.25, 0.75};
-
-static bool one_in(GRand *random, int count)
-{
-    return g_rand_int_range(random, 0, count) == 0;
-}
 
 static int draw_constant(GRand *random)
 {

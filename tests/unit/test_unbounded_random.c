@@ -1,6 +1,7 @@
 /* On random tiny models, the solvers agree with trying every strategy in rationals. */
 #include <glib.h>
 
+#include "chance.h"
 #include "naive_values.h"
 #include "sketch.h"
 #include "suite.h"
@@ -17,11 +18,6 @@ typedef struct {
     lw_graph *graph;
     lw_plan *plan;
 } trial;
-
-static bool one_in(GRand *random, int odds)
-{
-    return g_rand_int_range(random, 0, odds) == 0;
-}
 
 static long draw_reward(GRand *random, int odds)
 {

@@ -1,3 +1,4 @@
+/* Arithmetic in rationals that counts its effort, and one row of a plan in those terms. */
 #include <glib.h>
 
 #include "solve/unbounded/rational.h"

@@ -1,0 +1,18 @@
+/* Small random choices. */
+#ifndef LW_TESTS_CHANCE_H
+#define LW_TESTS_CHANCE_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+static inline int below(GRand *random, int limit)
+{
+    return g_rand_int_range(random, 0, limit);
+}
+
+static inline bool one_in(GRand *random, int odds)
+{
+    return below(random, odds) == 0;
+}
+
+#endif
