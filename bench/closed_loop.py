@@ -5,7 +5,6 @@ the n-th car the same random numbers in both runs, so the differences are paired
 """
 
 import csv
-import json
 import math
 import random
 import statistics
@@ -96,8 +95,8 @@ def check_simulator() -> None:
     chance, cars = random.Random(0), 20_000
     share = sum(Car(1, NOMINAL, chance, slowest=True).parked <= 50 for _ in range(cars)) / cars
     question = ["-p", 'Pmin=? [ F<=50 "parked" ]', "--const", "mode=1,shift=0", "--json"]
-    answer = run([LEEWAY, "check", ROOT / "models" / "parking.prism", *question]).output
-    exact = json.loads(answer)["results"][0]["value"]
+    answer = run([LEEWAY, "check", ROOT / "models" / "parking.prism", *question])
+    exact = answer.first_result()["value"]
     assert abs(share - exact) < 4 * math.sqrt(exact * (1 - exact) / cars), (share, exact)
 
 

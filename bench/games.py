@@ -7,7 +7,6 @@ are CPU time, and include reading the file.
 """
 
 import argparse
-import json
 import random
 import statistics
 import sys
@@ -111,7 +110,7 @@ def check(model: Path, formula: str) -> list[object]:
 
 
 def answer_of(done: Run) -> object:
-    result = json.loads(done.output)["results"][0]
+    result = done.first_result()
     return f"{len(result['minimal'])} least budgets" if "minimal" in result else result["value"]
 
 
@@ -120,8 +119,7 @@ def milliseconds(command: list[object]) -> float:
 
 
 def time_peer(python: Path, logic: str, model: Path, formula: str) -> tuple[float, bool]:
-    output = run([python, "-c", PEER_SCRIPT, logic, formula, model]).output
-    seconds, verdict = json.loads(output.splitlines()[-1])
+    seconds, verdict = run([python, "-c", PEER_SCRIPT, logic, formula, model]).last_record()
     return 1e3 * seconds, verdict.endswith("True")
 
 

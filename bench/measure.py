@@ -1,6 +1,7 @@
 """What the benchmarks share: running a program, and printing a table."""
 
 import csv
+import json
 import os
 import subprocess
 import tempfile
@@ -9,6 +10,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 LEEWAY = Path(os.environ.get("LEEWAY", ROOT / "build" / "leeway"))
@@ -20,6 +22,14 @@ class Run:
     cpu_seconds: float
     peak_mib: float
     output: str
+
+    def first_result(self) -> Any:
+        """What `leeway check --json` says of its first property."""
+        return json.loads(self.output)["results"][0]
+
+    def last_record(self) -> Any:
+        """The JSON on the last line, below whatever a library has printed."""
+        return json.loads(self.output.splitlines()[-1])
 
 
 class TimedOut(Exception):

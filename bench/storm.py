@@ -24,7 +24,7 @@ TOO_QUICK = 0.05  # seconds of Storm, below which a case times little but start-
 
 def storm(timeout: float, *arguments: object) -> Any:
     side = run([sys.executable, ROOT / "bench" / "storm_side.py", *arguments], timeout)
-    return json.loads(side.output.splitlines()[-1])
+    return side.last_record()
 
 
 def require_agreement(what: object, ours: object, theirs: float) -> None:

@@ -6,7 +6,6 @@ whole `sweep` of the 30 cells. Robots are added until Storm passes --timeout or 
 """
 
 import argparse
-import json
 import math
 import re
 import subprocess
@@ -46,7 +45,7 @@ def compare(robots: int, python: str, timeout: float, scratch: Path) -> bool:
     except (TimedOut, subprocess.SubprocessError) as cause:
         print(f"\nStorm did not finish {robots} robots: {str(cause) or 'it ran out of time'}")
         return False
-    storm = json.loads(done.output.splitlines()[-1])
+    storm = done.last_record()
     text = STUDY.read_text().replace("../models", str(MODEL.parent))
     study.write_text(text.replace("agents abstract", f"agents {robots}"))
     ours = typical([LEEWAY, "sweep", study, "--no-plots", "-o", scratch / "out"])

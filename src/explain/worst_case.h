@@ -12,7 +12,7 @@ typedef struct {
 } lw_worst_case;
 
 /* `nodes` has `count` rows of LW_MAX_AXES, all with the same axes open. Returns a row per node of a
- * standing per requirement, or NULL. Release with lw_free. */
+ * case per requirement, or NULL. Release with lw_free. */
 lw_worst_case *lw_worst_cases(const lw_open_study *study, const uint32_t *nodes, size_t count,
                               lw_error *err);
 

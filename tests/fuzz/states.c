@@ -1,7 +1,7 @@
 /* Reads any bytes as the saved state of a monitor of events.lattice. A JSON object is first given
  * its checksum, so that it gets further. The estimates must stay probabilities. */
 #include "leeway/leeway.h"
-#include "monitor/ledger.h"
+#include "monitor/state_file.h"
 #include "scratch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -11,10 +11,10 @@ static void seal(lw_context *context, json_t *record)
     lw_error err;
     json_t *none;
     g_unlink("state");
-    lw_ledger *ledger = lw_ledger_open(context, "state", &none, &err);
-    if (!ledger || !lw_ledger_save(ledger, record, &err))
+    lw_state_file *state = lw_state_file_open(context, "state", &none, &err);
+    if (!state || !lw_state_file_save(state, record, &err))
         g_error("%s", err.message);
-    lw_ledger_close(ledger);
+    lw_state_file_close(state);
 }
 
 static void check_estimates(const lw_decision *decision)
