@@ -172,12 +172,13 @@ void lw_context_set_memory(lw_context *context, size_t bytes)
 
 bool lw_memory_charge(lw_context *context, size_t bytes, lw_error *err)
 {
+    bool in_mebibytes = context->memory_limit >> 20;
     size_t used = atomic_load(&context->memory_used);
     do {
         if (bytes > context->memory_limit || used > context->memory_limit - bytes)
-            return lw_unsupported(err, LW_NOWHERE,
-                                  "this needs more than the memory limit of %zu MiB (--memory)",
-                                  context->memory_limit >> 20);
+            return lw_unsupported(
+                err, LW_NOWHERE, "this needs more than the memory limit of %zu %s (--memory)",
+                context->memory_limit >> (in_mebibytes ? 20 : 10), in_mebibytes ? "MiB" : "KiB");
     } while (!atomic_compare_exchange_weak(&context->memory_used, &used, used + bytes));
     return true;
 }

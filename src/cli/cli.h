@@ -124,8 +124,8 @@ bool cli_flush(cli_run *run);
 void cli_put_result(cli_run *run, char *text);
 void cli_end_results(cli_run *run, bool succeeded);
 
-/* exhaustion.c: between these calls, running out of memory or threads in another library ends the
- * program with a message and its own exit code. */
+/* exhaustion.c: between these calls, the stacks are large enough, and running out of memory or
+ * threads in another library ends the program with a message and its own exit code. */
 void cli_guard_start(void);
 void cli_guard_end(void);
 

@@ -1,5 +1,4 @@
 /* The table of commands, and what happens around each of them. */
-#include <gsl/gsl_errno.h>
 #include <signal.h>
 #include <string.h>
 
@@ -139,7 +138,7 @@ static bool dispatch(cli_run *run, char **argv, lw_error *err)
 /* Whatever is wrong with the command line, the first process reports it. */
 void cli_serve(char **argv, const lw_cluster *cluster)
 {
-    gsl_set_error_handler_off();
+    cli_guard_start();
     cli_run run = {.context = lw_context_new()};
     lw_error ignored;
     const cli_command *command = argv[1] ? find_command(argv[1], &ignored) : NULL;
@@ -148,11 +147,12 @@ void cli_serve(char **argv, const lw_cluster *cluster)
     lw_cluster_serve(run.context, cluster);
     cli_options_clear(&run);
     lw_context_free(run.context);
+    cli_guard_end();
 }
 
 int cli_main(char **argv, const lw_cluster *cluster)
 {
-    gsl_set_error_handler_off();
+    cli_guard_start();
     /* A closed pipe and a limit on file size then fail the write, which is reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -160,7 +160,6 @@ int cli_main(char **argv, const lw_cluster *cluster)
     g_autoptr(GString) out = g_string_new(NULL);
     cli_run run = {.cluster = cluster, .out = out};
     lw_error err;
-    cli_guard_start();
     bool ok = dispatch(&run, argv + 1, &err);
     cli_guard_end();
     cli_options_clear(&run);
