@@ -86,7 +86,10 @@ bool lw_drawing_save(lw_context *context, const char *source, const char *path, 
     if (!g_str_has_suffix(path, ".svg") && !g_str_has_suffix(path, ".png"))
         return lw_fail(err, LW_NOWHERE, "'%s' must end in .svg, .png, .dot or .gv", path);
     const char *script = "drawing.dot";
-    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *target = lw_file_target(path, err);
+    if (!target)
+        return false;
+    g_autofree char *parent = g_path_get_dirname(target);
     g_autoptr(GString) text = g_string_new(source);
     g_autoptr(lw_folder) folder = lw_folder_open(context, parent, err);
     if (!folder || !lw_folder_append(folder, script, text, err) ||
@@ -94,6 +97,6 @@ bool lw_drawing_save(lw_context *context, const char *source, const char *path, 
         return false;
     g_autofree char *staged =
         g_strconcat(lw_folder_staging(folder), "/drawing", strrchr(path, '.'), NULL);
-    return rename(staged, path) == 0 ||
+    return rename(staged, target) == 0 ||
            lw_system_failure(err, "cannot write %s: %s", path, g_strerror(errno));
 }

@@ -75,12 +75,26 @@ char *lw_file_read(const char *path, lw_error *err)
     return decode(bytes->str + mark, bytes->len - mark);
 }
 
+char *lw_file_target(const char *path, lw_error *err)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
+        lw_fail(err, (lw_where){.file = path}, "this is a device or a pipe; name a plain file");
+        return NULL;
+    }
+    char *target = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+    return target ? target : g_strdup(path);
+}
+
 bool lw_file_write(const char *path, const char *bytes, size_t length, lw_error *err)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *target = lw_file_target(path, err);
+    if (!target)
+        return false;
+    g_autofree char *folder = g_path_get_dirname(target);
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return lw_system_failure(err, "cannot make the folder %s: %s", folder, g_strerror(errno));
     g_autoptr(GError) failure = NULL;
-    return g_file_set_contents(path, bytes, (gssize)length, &failure) ||
+    return g_file_set_contents(target, bytes, (gssize)length, &failure) ||
            lw_system_failure(err, "cannot write %s: %s", path, failure->message);
 }

@@ -11,7 +11,11 @@
  * g_free. */
 char *lw_file_read(const char *path, lw_error *err);
 
-/* Makes the folders above `path` and replaces the file in one step: it is never seen half-written,
+/* The file to replace when `path` is written: the one that a link leads to. Fails for a device or a
+ * pipe, which must not be replaced. Release with g_free. */
+char *lw_file_target(const char *path, lw_error *err);
+
+/* Makes the folders above that file and replaces it in one step: it is never seen half-written,
  * and a failure leaves the old one whole. */
 bool lw_file_write(const char *path, const char *bytes, size_t length, lw_error *err);
 

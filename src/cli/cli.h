@@ -143,6 +143,9 @@ bool cli_is_study(const char *path);
 /* Fails on a study or fault rules in the place of a model, and on a property in that of a file. */
 bool cli_check_arguments(const cli_run *run, const cli_command *command, lw_error *err);
 
+/* Fails if -o or --junit would replace a study, or a file that the command reads. */
+bool cli_spare_inputs(const cli_run *run, lw_error *err);
+
 /* For commands that take either: loads the first argument into `*study` if it is one. */
 bool cli_load_if_study(const cli_run *run, lw_study **study, lw_error *err);
 

@@ -90,7 +90,8 @@ static bool run_in_context(const cli_command *command, cli_run *run, lw_error *e
     cancel_on_signal(SIGINT, run->context);
     cli_progress_start(&run->progress, run->context);
 
-    bool ok = apply_limits(run, err) && command->run(run, err);
+    bool ok = apply_limits(run, err) && (command == &cli_new || cli_spare_inputs(run, err)) &&
+              command->run(run, err);
 
     cli_flush(run);
     cli_print_warnings(run->context);

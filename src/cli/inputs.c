@@ -1,5 +1,6 @@
 /* Models and studies, read as the command line asks. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli.h"
 
@@ -64,4 +65,26 @@ bool cli_load_if_study(const cli_run *run, lw_study **study, lw_error *err)
                         "of those names");
     *study = cli_load_study(run, query.model, err);
     return *study;
+}
+
+static bool is_input(const cli_run *run, const char *path)
+{
+    struct stat output, input;
+    if (!path || stat(path, &output) != 0)
+        return false;
+    for (char **argument = run->arguments; *argument; argument++)
+        if (stat(*argument, &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return true;
+    return cli_is_study(path);
+}
+
+bool cli_spare_inputs(const cli_run *run, lw_error *err)
+{
+    const char *outputs[] = {cli_text(run, CLI_OUTPUT_FILE), cli_text(run, CLI_JUNIT)};
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
+        if (is_input(run, outputs[i]))
+            return cli_fail(err, LW_BAD_INPUT, "the output would replace %s; name another file",
+                            outputs[i]);
+    return true;
 }

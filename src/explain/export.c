@@ -1,4 +1,5 @@
 /* An optimal controller as a table, in CSV or JSON. */
+#include "base/file.h"
 #include "explain/choices.h"
 #include "explain/inquiry.h"
 #include "explain/members.h"
@@ -154,11 +155,12 @@ static bool export_task(void *user, const lw_task *task, lw_error *err)
         rows ? lw_choices_new(in.space, task->scene.constants, err) : NULL;
     if (!choices)
         return false;
-    g_autofree char *parent = in.to->path ? g_path_get_dirname(in.to->path) : NULL;
-    g_autofree char *file = parent ? g_path_get_basename(in.to->path) : NULL;
+    g_autofree char *target = in.to->path ? lw_file_target(in.to->path, err) : NULL;
+    g_autofree char *parent = target ? g_path_get_dirname(target) : NULL;
+    g_autofree char *file = target ? g_path_get_basename(target) : NULL;
     g_autoptr(lw_folder) folder = in.folder =
         parent ? lw_folder_open(task->scene.context, parent, err) : NULL;
-    if (parent && !folder)
+    if (in.to->path && !folder)
         return false;
     g_autoptr(GString) out = in.out = g_string_new(NULL);
     g_autofree int32_t *variables = g_new(int32_t, in.space->model->variable_count + 1);

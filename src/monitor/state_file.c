@@ -121,11 +121,11 @@ lw_state_file *lw_state_file_open(lw_context *context, const char *path, json_t 
         lw_fail(err, LW_NOWHERE, "the path of the state is empty");
         return NULL;
     }
-    /* Replacing the file must not replace a link to it. */
-    g_autofree char *target =
-        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+    char *target = lw_file_target(path, err);
+    if (!target)
+        return NULL;
     lw_state_file *state = g_new(lw_state_file, 1);
-    *state = (lw_state_file){.path = g_strdup(target ? target : path), .lock = -1};
+    *state = (lw_state_file){.path = target, .lock = -1};
     if (lock(state, err) && load(context, state->path, record, err))
         return state;
     g_clear_pointer(record, json_decref);
