@@ -1,0 +1,92 @@
+"""Files as people save them, and the files that an output may not replace."""
+
+import os
+
+from harness import CliTest
+
+MODEL = """// Café: a coin that costs 1 €
+mdp
+module coin
+    x : [0..2];
+    [] x=0 -> 0.25 : (x'=1) + 0.75 : (x'=2);
+    [] x>0 -> true;
+endmodule
+label "café" = x=1;
+label "cafè" = x=2;
+"""
+STUDY = """model "a coin.prism"; // déjà vu
+attribute k "Durée – en €" in 1..2;
+require Pmax>=0.5 [ F<=k "cafè" ];
+"""
+PROPERTY = 'Pmax=? [ F "café" ]'
+
+
+class Inputs(CliTest):
+    def sweep(self, save):
+        self.write("my files/a coin.prism", save(MODEL))
+        study = self.write("my files/a study.lattice", save(STUDY))
+        summary = self.leeway("sweep", study, "--no-plots", "-o", "out").stdout
+        return summary, self.files("out")["nodes.csv"]
+
+    def test_encodings_and_line_ends_change_nothing(self):
+        clean = self.sweep(str.encode)
+        self.assertIn(b",0.75,", clean[1])
+        for name, save in {
+            "Windows-1252": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+            "both": lambda text: text.encode() + "// né\n".encode("cp1252"),
+            "mark": lambda text: text.encode("utf-8-sig"),
+            "tabs": lambda text: text.replace("    ", "\t").replace("\n", "\r").rstrip().encode(),
+        }.items():
+            with self.subTest(name):
+                self.assertEqual(self.sweep(save), clean)
+
+    def test_a_label_in_windows_1252_is_found_from_the_command_line(self):
+        model = self.write("coin.prism", MODEL.encode("cp1252"))
+        self.assertEqual(self.check(model, PROPERTY)["value"], 0.25)
+
+    def test_a_stray_character_that_hides_the_family_is_named(self):
+        game = self.write("a.game", "\u200bgame\nagents a\n")
+        self.assertIn("U+200B", self.leeway("check", game, exit=2).stderr)
+
+
+class Outputs(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.model = self.write("a coin.prism", MODEL)
+        self.study = self.write("coin.lattice", STUDY)
+        self.leeway("regress", self.study, "--update")
+
+    def writers(self):
+        """Commands whose last argument is a file to write."""
+        return [
+            ["controller", self.model, "-p", PROPERTY, "-o", "out.csv"],
+            ["draw", self.model, "-o", "out.dot"],
+            ["draw", self.model, "-o", "out.svg"],
+            ["report", self.study, "-o", "out.html"],
+            ["regress", self.study, "--no-plots", "--junit", "out.xml"],
+        ]
+
+    def test_a_pipe_is_not_replaced(self):
+        for args in self.writers():
+            with self.subTest(args):
+                os.mkfifo(self.dir / args[-1])
+                self.assertIn("a device or a pipe", self.leeway(*args, exit=2).stderr)
+                self.assertTrue((self.dir / args[-1]).is_fifo())
+
+    def test_a_link_is_followed(self):
+        for args in self.writers():
+            with self.subTest(args):
+                target = self.write("elsewhere/file", "")
+                (self.dir / args[-1]).symlink_to(target)
+                self.leeway(*args)
+                self.assertTrue((self.dir / args[-1]).is_symlink())
+                self.assertGreater(target.stat().st_size, 0)
+
+    def test_an_input_is_not_replaced(self):
+        other = self.write("other.lattice", STUDY)
+        for args in [
+            ["controller", self.model, "-p", PROPERTY, "-o", "./a coin.prism"],
+            ["regress", "--junit", other, self.study],
+        ]:
+            self.assertIn("would replace", self.leeway(*args, exit=2).stderr)
+        self.assertEqual((self.model.read_text(), other.read_text()), (MODEL, STUDY))
