@@ -179,11 +179,17 @@ static bool solve_plan(const lw_question *question, const lw_problem *problem, c
                        const lw_demand *demand, lw_column *column, lw_error *err)
 {
     const lw_weights *weights = question->scene.space->mdp.weights;
-    LW_AUTO lw_bounds *values =
-        LW_NEW(question->scene.context, lw_bounds, lw_graph_rows(problem->graph)->state_count, err);
+    size_t size = lw_graph_rows(problem->graph)->state_count;
+    LW_AUTO lw_bounds *values = LW_NEW(question->scene.context, lw_bounds, size, err);
+    if (!values)
+        return false;
     lw_solve_options options = {
         .accuracy = {lw_effort_precision(demand->effort), demand->stop, demand->threshold}};
-    if (!values || !lw_plan_solve(plan, weights, problem->rewards, &options, values, err))
+    lw_trail *trail = lw_plan_has_cycles(plan) ? demand->trail : NULL;
+    if (trail && lw_trail_guess(trail, demand->slot, values, size))
+        options.warm = values;
+    if (!lw_plan_solve(plan, weights, problem->rewards, &options, values, err) ||
+        (trail && !lw_trail_record(trail, demand->slot, values, size, err)))
         return false;
     for (size_t i = 0; i < column->count; i++)
         column->items[i].bounds = values[problem->starts[i]];

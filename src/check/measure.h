@@ -3,6 +3,7 @@
 #define LW_CHECK_MEASURE_H
 
 #include "check/question.h"
+#include "check/trail.h"
 
 typedef struct {
     lw_effort_level effort;
@@ -10,6 +11,8 @@ typedef struct {
     double threshold; /* of `stop` */
     /* NULL, or what identifies the wanted states. Checkers of one graph then share their plans. */
     const lw_key *wanted;
+    lw_trail *trail; /* NULL, or where an iteration finds its start and leaves its solution */
+    size_t slot;
 } lw_demand;
 
 /* The relative precision to ask of a solver. */

@@ -1,6 +1,7 @@
 /* A run that is resumed, or shared among machines, must give the same digits. So a summary is used
  * again only where solving afresh would give the same bits: either the solver promises that, or the
- * summary's key has a signature of all else that its pass was asked. */
+ * summary's key has a signature of all else that its pass was asked. One that rests on a trail is
+ * never used again. */
 #include "check/pass.h"
 
 #include "check/measure.h"
@@ -22,7 +23,7 @@ typedef struct {
     lw_roster roster;
     lw_demand demand;
     char *signature;   /* NULL if the results are repeatable */
-    lw_memo *overflow; /* NULL, or where the summaries go because the checker has no room */
+    lw_memo *overflow; /* NULL, or where the summaries go if the checker must not keep them */
 
     lw_set *wanted;    /* all the starts */
     uint32_t **places; /* of each set of starts among the wanted states */
@@ -92,7 +93,8 @@ static lw_key summary_key(const lw_task *limits, const lw_task *bound, const lw_
 static const lw_summary *recall(const lw_task *task, const pass *run)
 {
     g_auto(lw_key) key = summary_key(task, task, task, run ? run->signature : NULL);
-    const lw_summary *known = lw_memo_find(task->scene.checker->summaries, &key);
+    const lw_summary *known =
+        run && run->demand.trail ? NULL : lw_memo_find(task->scene.checker->summaries, &key);
     return known || !run || !run->overflow ? known : lw_memo_find(run->overflow, &key);
 }
 
@@ -220,6 +222,10 @@ static size_t plan_pass(pass *run, lw_task *const *tasks, size_t count, bool ver
     if (has_lanes(run->first))
         invite_bounds(run);
     invite_starts(run);
+    if (run->first->question.method == LW_METHOD_UNBOUNDED) {
+        run->demand.trail = run->first->request->trail;
+        run->demand.slot = run->first->request->slot;
+    }
     if (verdict_only)
         choose_stop(run, tasks, taken);
     if (!is_repeatable(run->first))
@@ -306,7 +312,7 @@ static bool solve_once(pass *run, lw_error *err)
 
 static bool solve(pass *run, lw_error *err)
 {
-    if (!lw_memo_has_room(run->first->scene.checker->summaries, 0))
+    if (run->demand.trail || !lw_memo_has_room(run->first->scene.checker->summaries, 0))
         run->overflow = lw_memo_new(SIZE_MAX);
     return gather_starts(run, err) &&
            (has_lanes(run->first) ? solve_in_lanes(run, err) : solve_once(run, err));

@@ -3,6 +3,7 @@
 #define LW_CHECK_REQUEST_H
 
 #include "check/checker.h"
+#include "check/trail.h"
 #include "leeway/oracle.h"
 
 /* The ways in which nodes can differ and still share a pass of a solver. */
@@ -26,6 +27,8 @@ typedef struct {
     const lw_constants *constants;
     const lw_neighbours *neighbours; /* may be NULL */
     const uint32_t *point;           /* only for `neighbours` */
+    lw_trail *trail;                 /* may be NULL; all its models must have one graph */
+    size_t slot;                     /* in the trail; each request of a call has its own */
     const lw_expr *requirement;
     const lw_expr *start; /* NULL for the initial states */
     bool mean;
@@ -35,10 +38,10 @@ typedef struct {
     const lw_expr *const *enforces;
 } lw_request;
 
-/* Fills an outcome per request. It may depend in its last digits on the other requests of the call,
- * but never on earlier calls or on the threads. On failure the error is that of the first request
- * that fails, and `*failed`, unless it is NULL, is that request's index. Warns of starts that break
- * a `keep`, and of deadlocks where they are neither allowed nor an error. */
+/* Fills an outcome per request. It may depend in its last digits on the other requests of the call
+ * and on its trail, but never on earlier calls or on the threads. On failure the error is that of
+ * the first request that fails, and `*failed`, unless it is NULL, is that request's index. Warns of
+ * starts that break a `keep`, and of deadlocks where they are neither allowed nor an error. */
 bool lw_check_requests(lw_checker *checker, const lw_request *requests, size_t count,
                        bool verdict_only, lw_outcome *outcomes, size_t *failed, lw_error *err);
 

@@ -25,8 +25,9 @@ typedef struct {
     leader *lead;
     const lw_batch *batch;
     size_t width, outcome_bytes; /* of a point */
-    uint32_t *rows;              /* of the batch, by part and then in their own order */
-    uint32_t *points;            /* in that order */
+    uint32_t run_axes;
+    uint32_t *rows;   /* of the batch, by part and then in their own order */
+    uint32_t *points; /* in that order */
     lw_outcome *outcomes;
     bool *answered;
     size_t *part_starts, part_count;
@@ -58,7 +59,12 @@ static int compare_parts(const job *work, uint32_t a, uint32_t b)
                    *second = work->batch->points + b * work->width;
     uint32_t all = lw_lattice_all_axes(study->lattice);
     int order = lw_compare_along(study->apart_axes[0] & all, first, second);
-    return order ? order : lw_compare_along(study->apart_axes[1] & all, first, second);
+    uint32_t rest = study->apart_axes[1] & all, in_runs = rest & work->run_axes;
+    order = order ? order : lw_compare_along(rest & ~in_runs, first, second);
+    if (order || !in_runs)
+        return order;
+    int axis = __builtin_ctz(in_runs);
+    return LW_COMPARE(first[axis] / LW_RUN_LENGTH, second[axis] / LW_RUN_LENGTH);
 }
 
 static int compare_rows(const void *left, const void *right, void *work)
@@ -201,6 +207,7 @@ static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
                         .batch = batch,
                         .width = lattice->axis_count,
                         .outcome_bytes = lattice->requirement_count * sizeof(lw_outcome),
+                        .run_axes = lw_lattice_run_axes(lattice),
                         .given = g_new0(share, lead->cluster.size)};
     g_mutex_init(&work.lock);
     if (!find_parts(&work, err))

@@ -11,6 +11,9 @@
 #include "base/number.h"
 #include "leeway/axis.h"
 
+/* A RUN is so many positions of an axis, from a multiple of it on. */
+#define LW_RUN_LENGTH 8
+
 #define LW_MAX_AXIS_VALUES 1000000000U /* of a range, which is never listed */
 #define LW_MAX_LISTED_VALUES 100000U   /* of a list or a geometric range */
 #define LW_MAX_NAMED_VALUES 256U
@@ -32,6 +35,7 @@ typedef struct {
     char *reason;  /* a clause that says why it is proved, or why not; may be NULL */
     bool one_pass; /* all its values together cost the oracle about as much as one */
     bool in_lanes; /* so do a few of them, if one batch has them all */
+    bool in_runs;  /* a value costs less if its batch has those before it in its run */
     bool partial;  /* some two values are not comparable */
     struct lw_axis_values *values;
     struct lw_axis_order *order; /* NULL if the listing is the order */

@@ -118,4 +118,13 @@ static inline int lw_compare_along(uint32_t axes, const uint32_t *a, const uint3
     return 0;
 }
 
+/* The axis that is `in_runs`, as a set of at most one. */
+static inline uint32_t lw_lattice_run_axes(const lw_lattice *lattice)
+{
+    uint32_t axes = 0;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        axes |= (uint32_t)lattice->axes[i].in_runs << i;
+    return axes;
+}
+
 #endif

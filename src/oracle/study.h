@@ -27,7 +27,8 @@ typedef struct lw_open_study {
     json_t *size;      /* an object that the oracle keeps up to date, such as {"states": 12} */
     const char *model_kind;
     /* Points that differ on one of these axes never affect each other's outcomes, so a cluster may
-     * compute them apart. Those that agree on the first set have the most work in common. */
+     * compute them apart. Those that agree on the first set have the most work in common. On an
+     * axis that is `in_runs`, they must be in different runs. */
     uint32_t apart_axes[2];
     GChecksum *digest;
 } lw_open_study;

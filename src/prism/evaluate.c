@@ -32,6 +32,8 @@ static bool make_requests(const lw_prism_study *prism, const lw_visited_model *i
         for (uint32_t r = 0; r < prism->asked_count; r++, requests++) {
             *requests = lw_prism_request(prism, constants[i], prism->first_asked + r);
             requests->point = instance->points[i];
+            requests->trail = instance->trail;
+            requests->slot = i * prism->asked_count + r;
             /* The checker of a reweighed space is kept only for the axes of a pass. */
             requests->neighbours =
                 prism->weight_axes && !prism->pass_axes ? NULL : &prism->neighbours;

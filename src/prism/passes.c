@@ -5,6 +5,9 @@
 #include "lang/property.h"
 #include "prism/study.h"
 
+/* A run takes one thread, so a study with fewer models than this is faster without. */
+#define LEAST_MODELS_FOR_RUNS 128
+
 typedef struct {
     const lw_binding *binding;
     uint32_t costly; /* axes that need a solve per value */
@@ -118,6 +121,13 @@ static uint32_t named_axes(const lw_prism_study *prism, const lw_expr *expr)
     return axes;
 }
 
+static bool is_bounded(const lw_expr *path)
+{
+    const lw_details *details = path->details;
+    return details &&
+           (details->reward_bound_count || details->interval.low || details->interval.high);
+}
+
 /* Some of the axes whose values never share a pass of the requirement (lw_pass_key). */
 static uint32_t parting_axes(const lw_prism_study *prism, const lw_expr *requirement)
 {
@@ -128,17 +138,41 @@ static uint32_t parting_axes(const lw_prism_study *prism, const lw_expr *require
     uint32_t axes = 0;
     for (uint32_t i = 0; i < path->count; i++)
         axes |= named_axes(prism, path->args[i]);
-    const lw_details *details = path->details;
-    if (details && (details->reward_bound_count || details->interval.low || details->interval.high))
+    if (is_bounded(path))
         return axes;
     for (uint32_t i = 0; i < LW_MAX_AXES; i++)
         axes |= named_axes(prism, prism->keeps[i]) | named_axes(prism, prism->enforces[i]);
     return axes;
 }
 
+/* A P or R of one temporal operator without a bound, other than the long run. */
+static bool can_start_warm(const lw_expr *requirement)
+{
+    if (!requirement->details || !requirement->details->threshold)
+        return false;
+    const lw_expr *path = requirement->args[0];
+    if (path->type != LW_TYPE_PATH || path->op <= LW_OP_NEXT || path->op == LW_OP_LONG_RUN)
+        return false;
+    return !is_bounded(path);
+}
+
+/* The last weight axis, along which lw_prism_visit finds its models in order. */
+static void find_run_axis(const lw_prism_study *prism)
+{
+    lw_lattice *lattice = prism->study->lattice;
+    bool useful = false;
+    for (uint32_t i = 0; i < lattice->requirement_count; i++)
+        useful |= can_start_warm(prism->requirements[i]);
+    useful &= lw_lattice_points_along(lattice, prism->graph_axes | prism->weight_axes) >=
+              LEAST_MODELS_FOR_RUNS;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        lattice->axes[i].in_runs = useful && prism->weight_axes >> i == 1;
+}
+
 static void find_apart_axes(const lw_prism_study *prism)
 {
-    uint32_t parting = UINT32_MAX;
+    /* A trail tells the questions put to a model by their order, so a model stays whole. */
+    uint32_t parting = lw_lattice_run_axes(prism->study->lattice) ? 0 : UINT32_MAX;
     for (uint32_t i = 0; i < prism->study->lattice->requirement_count; i++)
         parting &= parting_axes(prism, prism->requirements[i]);
     prism->study->apart_axes[0] = prism->graph_axes;
@@ -165,6 +199,7 @@ void lw_prism_find_passes(lw_prism_study *prism)
         lattice->axes[i].in_lanes = in.bounded && (keeping & ~(in.costly | enforcing)) >> i & 1;
     }
 
+    find_run_axis(prism);
     find_apart_axes(prism);
     prism->varied_axes[LW_VARY_BOUND] = in.bounding & ~in.costly;
     prism->varied_axes[LW_VARY_START] = starting & ~in.costly;

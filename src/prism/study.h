@@ -61,7 +61,8 @@ bool lw_prism_prove(lw_prism_study *prism, lw_error *err);
  * of its axes, which must be ordered. */
 bool lw_prism_check_extremes(const lw_prism_study *prism, lw_error *err);
 
-/* Sets `pass_axes`, `varied_axes`, `neighbours` and each axis's `one_pass` and `in_lanes`. */
+/* Sets `pass_axes`, `varied_axes`, `neighbours` and each axis's `one_pass`, `in_lanes` and
+ * `in_runs`. */
 void lw_prism_find_passes(lw_prism_study *prism);
 
 /* Whether a requirement, or its negation, is met by the best controller rather than by all. */

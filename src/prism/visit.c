@@ -13,23 +13,24 @@
  * none of them are built one by one, which keeps the failed attempts linear. */
 #define MOST_SHAPES 4
 
-/* A run of sorted points. */
+/* A stretch of sorted points. */
 typedef struct {
     const uint32_t *const *points;
     size_t count;
     bool served;
-} run;
+} stretch;
 
 typedef struct {
     const lw_prism_study *prism;
     lw_visitor *visitor;
     void *user;
-    const run *graphs;
+    const stretch *graphs;
 } tour;
 
 typedef struct {
     const tour *all;
-    run *models;
+    stretch *models;
+    const size_t *runs; /* the first model of each, and one more */
     lw_built *base;
     bool last_shape;
 } stop;
@@ -50,63 +51,130 @@ static bool blame_model(const lw_prism_study *prism, const uint32_t *point, lw_e
     return lw_prism_blame(prism, point, prism->graph_axes | prism->weight_axes, err);
 }
 
-/* Cuts sorted points into the runs that agree on `axes`. */
-static run *split(lw_context *context, run whole, uint32_t axes, size_t *count, lw_error *err)
+/* Cuts sorted points into the stretches that agree on `axes`. */
+static stretch *split(lw_context *context, stretch whole, uint32_t axes, size_t *count,
+                      lw_error *err)
 {
-    run *runs = NULL;
+    stretch *stretches = NULL;
     *count = 0;
     for (size_t i = 0; i < whole.count; i++) {
         if (i == 0 || lw_compare_along(axes, whole.points[i - 1], whole.points[i]) != 0) {
-            if (!LW_RESERVE(context, runs, ++*count, err)) {
-                lw_free(runs);
+            if (!LW_RESERVE(context, stretches, ++*count, err)) {
+                lw_free(stretches);
                 return NULL;
             }
-            runs[*count - 1].points = whole.points + i;
+            stretches[*count - 1].points = whole.points + i;
         }
-        runs[*count - 1].count++;
+        stretches[*count - 1].count++;
     }
-    return runs;
+    return stretches;
 }
 
-static bool serve(const tour *all, run *model, const lw_built *built, lw_error *err)
+/* Reweighing is cheap, so a model is worth keeping only if its solve answers further points. */
+static bool is_lasting(const lw_prism_study *prism, const stretch *model)
 {
-    lw_visited_model instance = {built->space, built->checker, model->count, model->points};
-    model->served = all->visitor(all->user, &instance, err);
-    return model->served;
+    return model->count < lw_lattice_points_along(prism->study->lattice, prism->pass_axes);
 }
 
-static bool serve_alone(const tour *all, run *model, lw_error *err)
+/* Whether `model[0]` is in the run of the model before it. A solve in a run is never used again. */
+static bool continues_run(const lw_prism_study *prism, uint32_t run_axes, const stretch *model)
 {
-    lw_built *built = lw_shelf_build(all->prism->shelf, model->points[0], err);
-    bool ok =
-        built ? serve(all, model, built, err) : blame_model(all->prism, model->points[0], err);
+    if (!run_axes || is_lasting(prism, model - 1) || is_lasting(prism, model))
+        return false;
+    const uint32_t *before = model[-1].points[0], *point = model->points[0];
+    int axis = __builtin_ctz(run_axes);
+    return point[axis] == before[axis] + 1 && point[axis] % LW_RUN_LENGTH != 0 &&
+           lw_compare_along(prism->weight_axes & ~run_axes, before, point) == 0;
+}
+
+/* Lists the first model of each run, and then `count`. */
+static size_t *find_runs(const lw_prism_study *prism, const stretch *models, size_t count,
+                         size_t *run_count, lw_error *err)
+{
+    size_t *firsts = LW_NEW(prism->study->context, size_t, count + 1, err);
+    if (!firsts)
+        return NULL;
+    uint32_t run_axes = lw_lattice_run_axes(prism->study->lattice) & prism->weight_axes;
+    *run_count = 1;
+    for (size_t i = 1; i < count; i++)
+        if (!continues_run(prism, run_axes, &models[i]))
+            firsts[(*run_count)++] = i;
+    firsts[*run_count] = count;
+    return firsts;
+}
+
+static bool serve(const tour *all, const stretch *model, const lw_built *built, lw_trail *trail,
+                  lw_error *err)
+{
+    lw_visited_model instance = {built->space, built->checker, model->count, model->points, trail};
+    return all->visitor(all->user, &instance, err);
+}
+
+/* Serves the model if it has the graph of `base`, and says in `fits` whether it has. */
+static bool serve_from(const tour *all, const stretch *model, lw_built *base, lw_trail *trail,
+                       bool *fits, lw_error *err)
+{
+    const lw_prism_study *prism = all->prism;
+    *fits = true;
+    if (!base->expired && lw_compare_along(prism->weight_axes, base->point, model->points[0]) == 0)
+        return serve(all, model, base, trail, err);
+    lw_built *reweighed;
+    if (!lw_shelf_borrow(prism->shelf, base, model->points[0], &reweighed, err))
+        return blame_model(prism, model->points[0], err);
+    *fits = reweighed != NULL;
+    if (!reweighed)
+        return true;
+    bool ok = serve(all, model, reweighed, trail, err);
+    if (ok && is_lasting(prism, model))
+        lw_shelf_return(prism->shelf, base, reweighed);
+    else
+        lw_built_free(reweighed);
+    return ok;
+}
+
+/* Serves the models from `*next` on that have the graph of `base`, up to the first that has not.
+ * They count as served only together, so that a second attempt follows the same trail. */
+static bool serve_alike(const stop *here, lw_built *base, size_t *next, size_t end, lw_error *err)
+{
+    size_t first = *next;
+    g_autoptr(lw_trail) trail =
+        end - first > 1 ? lw_trail_new(here->all->prism->study->context) : NULL;
+    for (bool fits = true; fits && *next < end && !here->models[*next].served; *next += fits) {
+        if (!serve_from(here->all, &here->models[*next], base, trail, &fits, err))
+            return false;
+        if (trail)
+            lw_trail_advance(trail);
+    }
+    for (size_t i = first; i < *next; i++)
+        here->models[i].served = true;
+    return true;
+}
+
+static bool serve_apart(const stop *here, size_t *next, size_t end, lw_error *err)
+{
+    const lw_prism_study *prism = here->all->prism;
+    const uint32_t *point = here->models[*next].points[0];
+    lw_built *built = lw_shelf_build(prism->shelf, point, err);
+    bool ok = built ? serve_alike(here, built, next, end, err) : blame_model(prism, point, err);
     lw_built_free(built);
     return ok;
 }
 
-static bool serve_model(void *user, size_t index, lw_error *err)
+static bool serve_run(void *user, size_t index, lw_error *err)
 {
     const stop *here = user;
-    const lw_prism_study *prism = here->all->prism;
-    run *model = &here->models[index];
-    if (model->served)
-        return true;
-    if (!here->base->expired &&
-        lw_compare_along(prism->weight_axes, here->base->point, model->points[0]) == 0)
-        return serve(here->all, model, here->base, err);
-    lw_built *reweighed;
-    if (!lw_shelf_borrow(prism->shelf, here->base, model->points[0], &reweighed, err))
-        return blame_model(prism, model->points[0], err);
-    if (!reweighed)
-        return !here->last_shape || serve_alone(here->all, model, err);
-    /* Reweighing is cheap, so this is worth keeping only if its solve answers further points. */
-    bool lasting = model->count < lw_lattice_points_along(prism->study->lattice, prism->pass_axes);
-    bool ok = serve(here->all, model, reweighed, err);
-    if (ok && lasting)
-        lw_shelf_return(prism->shelf, here->base, reweighed);
-    else
-        lw_built_free(reweighed);
-    return ok;
+    for (size_t next = here->runs[index], end = here->runs[index + 1]; next < end;) {
+        size_t first = next;
+        if (!serve_alike(here, here->base, &next, end, err))
+            return false;
+        if (next > first)
+            continue;
+        if (!here->last_shape || here->models[next].served)
+            next++;
+        else if (!serve_apart(here, &next, end, err))
+            return false;
+    }
+    return true;
 }
 
 /* Leaves the last graph that it used in `here->base`. */
@@ -114,6 +182,11 @@ static bool serve_models(stop *here, size_t count, lw_error *err)
 {
     const lw_prism_study *prism = here->all->prism;
     lw_context *context = prism->study->context;
+    size_t run_count;
+    LW_AUTO size_t *runs = find_runs(prism, here->models, count, &run_count, err);
+    if (!runs)
+        return false;
+    here->runs = runs;
     for (size_t next = 0, shapes = 1;; shapes++) {
         const uint32_t *point = here->models[next].points[0];
         if (!here->base)
@@ -122,8 +195,8 @@ static bool serve_models(stop *here, size_t count, lw_error *err)
             return blame_model(prism, point, err);
         here->last_shape = shapes == MOST_SHAPES;
         bool spread = here->base->space->mdp.entry_count < SMALL_MODEL ||
-                      count - next >= 2 * (size_t)lw_threads(context);
-        if (!lw_run_jobs(context, count, spread, serve_model, here, err))
+                      MIN(count - next, run_count) >= 2 * (size_t)lw_threads(context);
+        if (!lw_run_jobs(context, run_count, spread, serve_run, here, err))
             return false;
         while (next < count && here->models[next].served)
             next++;
@@ -134,11 +207,11 @@ static bool serve_models(stop *here, size_t count, lw_error *err)
 }
 
 /* Takes over `base`, which may be NULL. */
-static bool try_graph(const tour *all, run points, lw_built *base, lw_error *err)
+static bool try_graph(const tour *all, stretch points, lw_built *base, lw_error *err)
 {
     const lw_prism_study *prism = all->prism;
     size_t count;
-    LW_AUTO run *models = split(prism->study->context, points, prism->weight_axes, &count, err);
+    LW_AUTO stretch *models = split(prism->study->context, points, prism->weight_axes, &count, err);
     stop here = {.all = all, .models = models, .base = base};
     bool ok = models && serve_models(&here, count, err);
     if (ok)
@@ -153,7 +226,7 @@ static bool serve_graph(void *user, size_t index, lw_error *err)
 {
     const tour *all = user;
     lw_shelf *shelf = all->prism->shelf;
-    run points = all->graphs[index];
+    stretch points = all->graphs[index];
     lw_built *base = lw_shelf_take(shelf, points.points[0]);
     bool reused = base != NULL;
     return try_graph(all, points, base, err) ||
@@ -181,8 +254,8 @@ bool lw_prism_visit(const lw_prism_study *prism, const uint32_t *points, size_t 
         sorted[i] = points + i * prism->study->lattice->axis_count;
     qsort_r(sorted, count, sizeof *sorted, compare_points, (void *)prism);
     size_t graph_count;
-    LW_AUTO run *graphs = split(context, (run){.points = sorted, .count = count}, prism->graph_axes,
-                                &graph_count, err);
+    LW_AUTO stretch *graphs = split(context, (stretch){.points = sorted, .count = count},
+                                    prism->graph_axes, &graph_count, err);
     if (!graphs)
         return false;
     tour all = {prism, visitor, user, graphs};

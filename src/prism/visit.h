@@ -1,5 +1,6 @@
 /* Giving each point of a study its model, with as few builds as can be: one per distinct graph,
- * which is reweighed where only probabilities or rates differ. */
+ * which is reweighed where only probabilities or rates differ. Neighbours along an axis that is
+ * `in_runs` are visited in order, by one thread. */
 #ifndef LW_PRISM_VISIT_H
 #define LW_PRISM_VISIT_H
 
@@ -11,6 +12,7 @@ typedef struct {
     lw_checker *checker;
     size_t count;
     const uint32_t *const *points; /* into the rows given, in their order */
+    lw_trail *trail;               /* of the model's run, or NULL if it has no neighbour there */
 } lw_visited_model;
 
 /* May run in several threads at once, and again for the same points after any call has failed. */

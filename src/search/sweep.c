@@ -5,8 +5,8 @@
 #include "search/conclude.h"
 #include "search/search.h"
 
-/* A batch has at least so many passes of the oracle, to fill its threads and SIMD lanes, and grows
- * with the work done, so that a killed run loses at most a fifth of it. */
+/* A batch has at least so many passes of the oracle, or runs of them, to fill its threads and SIMD
+ * lanes, and grows with the work done, so that a killed run loses at most a fifth of it. */
 #define LEAST_PASSES 16
 #define MOST_PASSES 4096
 #define MOST_NODES 65536
@@ -20,9 +20,10 @@ static bool compute_all(lw_ledger *ledger, lw_error *err)
     LW_AUTO lw_ranks *batch = LW_NEW(ledger->context, lw_ranks, MIN(total, MOST_NODES), err);
     if (!batch)
         return false;
+    uint64_t run = lw_lattice_run_axes(lattice) ? LW_RUN_LENGTH : 1;
     for (uint64_t done = 0; done < total; done = ledger->count) {
         lw_progress(ledger->context, "nodes", done, total);
-        uint64_t passes = CLAMP(done / pass / 4, LEAST_PASSES, MOST_PASSES);
+        uint64_t passes = CLAMP(done / pass / 4 / run, LEAST_PASSES, MOST_PASSES / run) * run;
         uint64_t most = pass < MOST_NODES ? MIN(passes, MOST_NODES / pass) * pass : MOST_NODES;
         size_t count = MIN(most, total - done);
         for (size_t i = 0; i < count; i++)

@@ -49,6 +49,9 @@ void lw_plan_free(lw_plan *plan);
 /* Whether the plan also serves these rewards, because the same ones are zero. */
 bool lw_plan_fits(const lw_plan *plan, const lw_rewards *rewards);
 
+/* Whether a solve has anything to iterate. If not, a warm start is of no use. */
+bool lw_plan_has_cycles(const lw_plan *plan);
+
 /* All zero is a plain solve. */
 typedef struct {
     lw_accuracy accuracy;

@@ -54,6 +54,12 @@ static bool count_points(void *self, const lw_batch *batch, lw_error *err)
     return own->behind.evaluate(own->behind.self, batch, err);
 }
 
+/* The solves of the second start from those of their neighbours. */
+static const struct {
+    const char *path, *only;
+} studies[] = {{LW_SOURCE_DIR "/lattices/tradeoff.lattice", NULL},
+               {LW_SOURCE_DIR "/lattices/crossing.lattice", "grip=0.9..0.905"}};
+
 START_TEST(helpers_compute_a_part_of_the_batch)
 {
     GAsyncQueue *boxes[PROCESSES];
@@ -64,8 +70,8 @@ START_TEST(helpers_compute_a_part_of_the_batch)
         all[i].thread = i ? g_thread_new(NULL, serve, &all[i]) : NULL;
     }
     lw_error err;
-    lw_open_study *study = lw_study_file_open(
-        test_context, LW_SOURCE_DIR "/lattices/tradeoff.lattice", (lw_study_flags){0}, &err);
+    lw_open_study *study = lw_study_file_open(test_context, studies[_i].path,
+                                              (lw_study_flags){.only = studies[_i].only}, &err);
     assert_ok(study, &err);
     counter own = {.behind = study->oracle};
     study->oracle = (lw_oracle){.self = &own, .evaluate = count_points};
@@ -95,5 +101,5 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, helpers_compute_a_part_of_the_batch);
+    tcase_add_loop_test(tests, helpers_compute_a_part_of_the_batch, 0, G_N_ELEMENTS(studies));
 }

@@ -63,6 +63,51 @@ START_TEST(batches_of_one_agree_with_a_sweep)
 }
 END_TEST
 
+/* A gambler's ruin. The graph changes with `n` and where p is 1, which gives more graphs than a
+ * visit reweighs. */
+static const char RUIN[] = "dtmc const double p; const n; module m x : [0..12] init 6;\n"
+                           "[] x>0 & x<12 -> p*go : (x'=x+1) + (1-p)*go : (x'=x-1) + 1-go : true;\n"
+                           "[] x=0 | x=12 -> true; endmodule\n"
+                           "formula go = x=n ? 1 : 0.75;\n";
+static const char RUIN_STUDY[] = "scenario n in 1..7; attribute p in 0.52..1 step 0.02;"
+                                 "require P>=0.9 [ F x=12 ]; require P<=0.1 [ F x=0 ];";
+
+START_TEST(warm_starts_are_sound_and_depend_only_on_the_batch)
+{
+    lw_open_study *fresh = open_study(RUIN, RUIN_STUDY), *used = open_study(RUIN, RUIN_STUDY);
+    ck_assert_uint_eq(lw_lattice_run_axes(fresh->lattice), 2);
+    lw_error err;
+    lw_context_set_threads(test_context, 1);
+    g_autofree lw_outcome *first = evaluate_all(fresh, &err);
+    assert_ok(first, &err);
+    size_t count, warm = 0;
+    g_autofree uint32_t *points = list_points(fresh->lattice, &count);
+    for (size_t i = 0; i < count; i++) {
+        lw_outcome cold[2];
+        lw_batch batch = {.count = 1, .points = &points[2 * i], .outcomes = cold};
+        assert_ok(used->oracle.evaluate(used->oracle.self, &batch, &err), &err);
+        warm += cold->lower != first[2 * i].lower;
+        double p = lw_axis_number(&fresh->lattice->axes[1], points[2 * i + 1]);
+        double odds = pow((1 - p) / p, 6);
+        for (size_t r = 0; r < 2; r++) {
+            double expected = (r ? odds : 1) / (1 + odds);
+            const lw_outcome *found = &first[2 * i + r];
+            ck_assert(found->precise && found->verdict == cold[r].verdict);
+            ck_assert(found->lower <= expected * (1 + 1e-13) &&
+                      expected * (1 - 1e-13) <= found->upper);
+        }
+    }
+    ck_assert_uint_gt(warm, 0);
+    lw_context_set_threads(test_context, 2);
+    g_autofree lw_outcome *again = evaluate_all(used, &err);
+    assert_ok(again, &err);
+    for (size_t i = 0; i < 2 * count; i++)
+        ck_assert(again[i].lower == first[i].lower && again[i].upper == first[i].upper);
+    lw_study_file_close(fresh);
+    lw_study_file_close(used);
+}
+END_TEST
+
 START_TEST(the_first_bad_node_is_named)
 {
     lw_context_set_threads(test_context, _i);
@@ -184,6 +229,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_node_gets_its_own_model, 1, 3);
     tcase_add_loop_test(tests, the_first_bad_node_is_named, 1, 3);
+    tcase_add_test(tests, warm_starts_are_sound_and_depend_only_on_the_batch);
     tcase_add_test(tests, batches_of_one_agree_with_a_sweep);
     tcase_add_loop_test(tests, a_bad_end_of_an_axis_is_found_before_any_search, 0,
                         G_N_ELEMENTS(out_of_range));

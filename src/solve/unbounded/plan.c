@@ -63,6 +63,11 @@ bool lw_plan_fits(const lw_plan *plan, const lw_rewards *rewards)
     return true;
 }
 
+bool lw_plan_has_cycles(const lw_plan *plan)
+{
+    return plan->spans != NULL;
+}
+
 static bool copy_sets(lw_plan *plan, const lw_objective *objective, lw_error *err)
 {
     lw_context *context = plan->context;
