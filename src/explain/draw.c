@@ -1,7 +1,7 @@
 /* A small model, or what is left of it under a controller, as a diagram. */
 #include "explain/choices.h"
+#include "explain/commands.h"
 #include "explain/inquiry.h"
-#include "explain/members.h"
 #include "explain/phrases.h"
 #include "explain/starts.h"
 #include "solve/rows.h"

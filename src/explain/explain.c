@@ -1,6 +1,6 @@
 /* Why a node of a PRISM study, or a property of a model, holds or fails. */
+#include "explain/commands.h"
 #include "explain/inquiry.h"
-#include "explain/members.h"
 #include "explain/phrases.h"
 #include "explain/runs.h"
 

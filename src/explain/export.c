@@ -1,8 +1,8 @@
 /* An optimal controller as a table, in CSV or JSON. */
 #include "base/file.h"
 #include "explain/choices.h"
+#include "explain/commands.h"
 #include "explain/inquiry.h"
-#include "explain/members.h"
 #include "explain/phrases.h"
 #include "explain/stages.h"
 #include "lang/scope.h"

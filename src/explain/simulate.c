@@ -1,7 +1,7 @@
 /* Statistical checking of a node or of properties. */
-#include "control/roam.h"
+#include "control/unbuilt.h"
+#include "explain/commands.h"
 #include "explain/inquiry.h"
-#include "explain/members.h"
 #include "explain/starts.h"
 
 enum { DEFAULT_RUNS = 100000, DEFAULT_STEPS = 10000 };
@@ -78,18 +78,18 @@ static bool simulate_built(void *user, const lw_task *task, lw_error *err)
     return true;
 }
 
-static bool roam_if_large(session *in, const lw_task *task, bool *done, lw_error *err)
+static bool walk_if_large(session *in, const lw_task *task, bool *done, lw_error *err)
 {
     const lw_scene *scene = &task->scene;
     if (!in->probed &&
-        !lw_roam_probe(scene->context, scene->space->model, scene->constants, &in->large, err))
+        !lw_unbuilt_probe(scene->context, scene->space->model, scene->constants, &in->large, err))
         return false;
     in->probed = true;
     if (!in->large)
         return true;
     lw_trials trials = plan_trials(in->options, &task->question);
     lw_sample sample;
-    *done = lw_roam(task, &trials, &sample, err);
+    *done = lw_unbuilt_walk(task, &trials, &sample, err);
     if (*done)
         report(in, task, &trials, &sample, scene->size > 1 ? LW_NONE : 0, NAN, false);
     return *done;
@@ -105,15 +105,15 @@ static bool give_way(const session *in, const char *obstacle, lw_error *err)
 static bool try_request(session *in, const lw_request *request, bool *done, lw_error *err)
 {
     const lw_model *model = in->inquiry->model;
-    const char *obstacle = lw_roam_obstacle(model, request);
+    const char *obstacle = lw_unbuilt_obstacle(model, request);
     if (obstacle)
         return give_way(in, obstacle, err);
-    lw_space *stub = lw_roam_stub(in->inquiry->subject->context, model, request->constants, err);
+    lw_space *stub = lw_unbuilt_stub(in->inquiry->subject->context, model, request->constants, err);
     lw_checker *checker = stub ? lw_checker_new(stub, err) : NULL;
     lw_task task = {0};
     bool ok = checker && lw_task_resolve(&task, checker, request, err);
-    obstacle = ok ? lw_roam_task_obstacle(&task) : NULL;
-    ok = ok && (obstacle ? give_way(in, obstacle, err) : roam_if_large(in, &task, done, err));
+    obstacle = ok ? lw_unbuilt_task_obstacle(&task) : NULL;
+    ok = ok && (obstacle ? give_way(in, obstacle, err) : walk_if_large(in, &task, done, err));
     lw_task_clear(&task);
     lw_checker_free(checker);
     lw_space_free(stub);

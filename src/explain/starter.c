@@ -1,8 +1,8 @@
 /* A first study of a PRISM model: its constants, and hints on what else to say. */
 #include <float.h>
 
+#include "explain/commands.h"
 #include "explain/draft.h"
-#include "explain/members.h"
 #include "lang/scope.h"
 #include "space/layout.h"
 

@@ -1,5 +1,5 @@
 /* The family of PRISM models, which takes whatever no other family recognises. */
-#include "explain/members.h"
+#include "explain/commands.h"
 #include "families/families.h"
 #include "prism/questions.h"
 #include "prism/study.h"

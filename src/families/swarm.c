@@ -1,6 +1,6 @@
 /* One kind of file has two logics: that of probabilities, and that of faults. */
 #include "swarms/swarm.h"
-#include "explain/members.h"
+#include "explain/commands.h"
 #include "families/families.h"
 #include "faults/oracle.h"
 #include "faults/query.h"

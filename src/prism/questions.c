@@ -3,26 +3,6 @@
 #include "lang/scope.h"
 #include "prism/loaded.h"
 
-const char *lw_model_kind_name(lw_model_kind kind)
-{
-    static const char *const names[] = {"dtmc", "ctmc", "mdp", "pta"};
-    return names[kind];
-}
-
-bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bool *asked,
-                        lw_error *err)
-{
-    if (!lw_constants_cover_model(constants, err))
-        return false;
-    lw_constants_add_sources(model, asked);
-    double value;
-    for (uint32_t i = 0; i < model->constant_count; i++)
-        if (asked[i] && !model->constants[i].definition &&
-            !lw_constants_value(constants, i, model->constants[i].where, &value, err))
-            return false;
-    return true;
-}
-
 static bool answer_all(const lw_loaded *in, lw_answer_fn *receive, void *user, lw_error *err)
 {
     lw_checker *checker = lw_checker_new(in->space, err);

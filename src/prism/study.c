@@ -43,6 +43,26 @@ static bool read_conditions(lw_prism_study *prism, lw_error *err)
     return read_condition(prism, syntax->start, "the start", &prism->start, err);
 }
 
+const char *lw_model_kind_name(lw_model_kind kind)
+{
+    static const char *const names[] = {"dtmc", "ctmc", "mdp", "pta"};
+    return names[kind];
+}
+
+bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bool *asked,
+                        lw_error *err)
+{
+    if (!lw_constants_cover_model(constants, err))
+        return false;
+    lw_constants_add_sources(model, asked);
+    double value;
+    for (uint32_t i = 0; i < model->constant_count; i++)
+        if (asked[i] && !model->constants[i].definition &&
+            !lw_constants_value(constants, i, model->constants[i].where, &value, err))
+            return false;
+    return true;
+}
+
 bool lw_asks_for_best(const lw_expr *expr, bool negated)
 {
     const lw_details *details = expr->details;

@@ -1,7 +1,7 @@
 /* The optional members of the family of PRISM models (oracle/family.h). A swarm of a given
  * size is explained and simulated by them too. */
-#ifndef LW_EXPLAIN_MEMBERS_H
-#define LW_EXPLAIN_MEMBERS_H
+#ifndef LW_EXPLAIN_COMMANDS_H
+#define LW_EXPLAIN_COMMANDS_H
 
 #include "oracle/family.h"
 

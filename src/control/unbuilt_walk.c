@@ -1,4 +1,4 @@
-#include "control/roam.h"
+#include "control/unbuilt.h"
 
 #include "space/compile.h"
 #include "space/machine.h"
@@ -267,7 +267,7 @@ static void compile_readings(terrain *all)
     all->routine = lw_program_routine(all->program, results, 2 * count, true);
 }
 
-bool lw_roam(const lw_task *task, const lw_trials *trials, lw_sample *sample, lw_error *err)
+bool lw_unbuilt_walk(const lw_task *task, const lw_trials *trials, lw_sample *sample, lw_error *err)
 {
     const lw_scene *scene = &task->scene;
     const lw_layout *layout = scene->space->layout;

@@ -1,5 +1,5 @@
 /* Deciding whether to simulate a model without building it. */
-#include "control/roam.h"
+#include "control/unbuilt.h"
 #include "space/initial.h"
 #include "space/successors.h"
 
@@ -41,8 +41,8 @@ static lw_space *explore(lw_context *context, const lw_model *model, const lw_co
     return space;
 }
 
-bool lw_roam_probe(lw_context *context, const lw_model *model, const lw_constants *constants,
-                   bool *large, lw_error *err)
+bool lw_unbuilt_probe(lw_context *context, const lw_model *model, const lw_constants *constants,
+                      bool *large, lw_error *err)
 {
     lw_space *space = explore(context, model, constants, false, err);
     *large = !space;
@@ -50,8 +50,8 @@ bool lw_roam_probe(lw_context *context, const lw_model *model, const lw_constant
     return !*large || err->status == LW_UNSUPPORTED;
 }
 
-lw_space *lw_roam_stub(lw_context *context, const lw_model *model, const lw_constants *constants,
-                       lw_error *err)
+lw_space *lw_unbuilt_stub(lw_context *context, const lw_model *model, const lw_constants *constants,
+                          lw_error *err)
 {
     return explore(context, model, constants, true, err);
 }
@@ -67,7 +67,7 @@ static bool is_local(const lw_expr *expr)
     return true;
 }
 
-const char *lw_roam_obstacle(const lw_model *model, const lw_request *request)
+const char *lw_unbuilt_obstacle(const lw_model *model, const lw_request *request)
 {
     if (model->kind != LW_MODEL_DTMC && model->kind != LW_MODEL_CTMC)
         return "a controller";
@@ -81,7 +81,7 @@ const char *lw_roam_obstacle(const lw_model *model, const lw_request *request)
     return local ? NULL : "a nested operator, or the label \"init\",";
 }
 
-const char *lw_roam_task_obstacle(const lw_task *task)
+const char *lw_unbuilt_task_obstacle(const lw_task *task)
 {
     if (task->question.clock || task->question.tallies)
         return "a reward bound";
