@@ -1,10 +1,12 @@
 #include "solve/bounded/bands.h"
 
+#include "solve/bounded/shuffles.h"
 #include "solve/pair.h"
 
 enum {
     PAIRS = LW_BAND_ROWS / 2,
     MOST_PLACES = 1 << 21,
+    MOST_SHUFFLES_PER_COLUMN = 2,
     MOST_PLACES_PER_ENTRY = 2, /* a few long rows among short ones would be mostly padding */
 };
 
@@ -34,7 +36,26 @@ static void write_row(lw_bands *bands, const double *weights, uint32_t row)
         bands->target[column][place] = moves ? rows->target[entry] : padding;
         bands->weight[column][place] = moves ? weights[rows->weight[entry]] : 0;
     }
-    bands->loop[row] = weights[rows->weight[last]];
+}
+
+/* Returns how many columns the bands have together. */
+static size_t place_columns(lw_bands *bands, uint32_t count)
+{
+    for (uint32_t band = 1; band < count; band++)
+        bands->first_column[band + 1] =
+            bands->first_column[band] + count_columns(&bands->part->rows, band);
+    return bands->first_column[count];
+}
+
+static bool write_columns(lw_bands *bands, const double *weights, uint32_t count, lw_error *err)
+{
+    size_t columns = place_columns(bands, count);
+    if (!LW_RESERVE(bands->part->context, bands->target, columns + 1, err) ||
+        !LW_RESERVE(bands->part->context, bands->weight, columns + 1, err))
+        return false;
+    for (uint32_t row = LW_BAND_ROWS; row < count * LW_BAND_ROWS; row++)
+        write_row(bands, weights, row);
+    return true;
 }
 
 bool lw_bands_init(lw_bands *bands, const lw_subproblem *part, const double *weights, lw_error *err)
@@ -46,24 +67,25 @@ bool lw_bands_init(lw_bands *bands, const lw_subproblem *part, const double *wei
         return true;
     if (!LW_RESERVE(part->context, bands->first_column, count + 1, err))
         return false;
-    for (uint32_t band = 1; band < count; band++)
-        bands->first_column[band + 1] = bands->first_column[band] + count_columns(rows, band);
-    size_t columns = bands->first_column[count], places = columns * LW_BAND_ROWS;
+    size_t columns = place_columns(bands, count), places = columns * LW_BAND_ROWS;
     if (places > MOST_PLACES || places > (size_t)MOST_PLACES_PER_ENTRY * rows->entry_count)
         return true;
-    if (!LW_RESERVE(part->context, bands->target, columns + 1, err) ||
-        !LW_RESERVE(part->context, bands->weight, columns + 1, err) ||
-        !LW_RESERVE(part->context, bands->loop, rows->state_count, err))
+    if (!LW_RESERVE(part->context, bands->loop, rows->state_count, err))
         return false;
     for (uint32_t row = LW_BAND_ROWS; row < count * LW_BAND_ROWS; row++)
-        write_row(bands, weights, row);
-    return true;
+        bands->loop[row] = weights[rows->weight[rows->first_entry[row + 1] - 1]];
+#ifdef LW_SHUFFLES
+    if (!lw_shuffles_init(bands, weights, MOST_SHUFFLES_PER_COLUMN * columns, err))
+        return false;
+#endif
+    return bands->shuffle || write_columns(bands, weights, count, err);
 }
 
 void lw_bands_clear(lw_bands *bands)
 {
     lw_free(bands->first_column);
     lw_free(bands->target);
+    lw_free(bands->shuffle);
     lw_free(bands->weight);
     lw_free(bands->loop);
 }
@@ -120,5 +142,9 @@ LW_SIMD static bool run_any(const lw_bands *bands, const double *before, double 
 bool lw_bands_run(const lw_bands *bands, const double *before, double *after, uint32_t first,
                   uint32_t end)
 {
+#ifdef LW_SHUFFLES
+    if (bands->shuffle)
+        return lw_shuffles_run(bands, before, after, first, end);
+#endif
     return run_any(bands, before, after, first, end);
 }

@@ -15,7 +15,8 @@ typedef struct {
     const lw_subproblem *part;
     uint32_t *first_column;           /* of each band, and one more */
     uint32_t (*target)[LW_BAND_ROWS]; /* of each column */
-    double (*weight)[LW_BAND_ROWS];   /* of each column */
+    struct lw_shuffle *shuffle;       /* NULL, or that in another form (shuffles.h) */
+    double (*weight)[LW_BAND_ROWS];   /* of each column, unless shuffles share them */
     double *loop;                     /* of each row, the weight of its last entry */
 } lw_bands;
 

@@ -13,8 +13,8 @@ static bool classes_are_final(const lw_stepper *stepper)
 
 static void include(lw_bounds *range, double value)
 {
-    range->lower = fmin(range->lower, value);
-    range->upper = fmax(range->upper, value);
+    range->lower = value < range->lower ? value : range->lower;
+    range->upper = value > range->upper ? value : range->upper;
 }
 
 /* The ranges of the finite values that rows read, and of their change in the last step. */

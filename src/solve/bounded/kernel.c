@@ -170,7 +170,14 @@ LW_SIMD static bool run_any(const lw_kernel *kernel, uint32_t first, uint32_t en
 
 bool lw_kernel_run(const lw_kernel *kernel, uint32_t first, uint32_t end)
 {
-    bool banded = kernel->bands.loop && first % LW_BAND_ROWS == 0 && end % LW_BAND_ROWS == 0;
-    return banded ? lw_bands_run(&kernel->bands, kernel->before, kernel->after, first, end)
-                  : run_any(kernel, first, end);
+    uint32_t low = (first + LW_BAND_ROWS - 1) / LW_BAND_ROWS * LW_BAND_ROWS;
+    uint32_t high = end / LW_BAND_ROWS * LW_BAND_ROWS;
+    if (!kernel->bands.loop || low >= high)
+        return run_any(kernel, first, end);
+    bool changed = lw_bands_run(&kernel->bands, kernel->before, kernel->after, low, high);
+    if (first < low)
+        changed |= run_any(kernel, first, low);
+    if (high < end)
+        changed |= run_any(kernel, high, end);
+    return changed;
 }
