@@ -3,25 +3,12 @@
 #include <unistd.h>
 
 #include "leeway/leeway.h"
+#include "patience.h"
 #include "scratch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum { STUDY, CONSTANTS, ONLY, AT, PART_COUNT };
-enum { PATIENCE_MICROSECONDS = 100000 };
-
-typedef struct {
-    lw_context *context;
-    GAsyncQueue *finished;
-} watch;
-
-static void *cancel_if_slow(void *user)
-{
-    const watch *job = user;
-    if (!g_async_queue_timeout_pop(job->finished, PATIENCE_MICROSECONDS))
-        lw_context_cancel(job->context);
-    return NULL;
-}
 
 static void search(lw_context *context, const char *const *parts)
 {
@@ -53,15 +40,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; given[i]; i++)
         parts[i] = i == STUDY || *given[i] ? given[i] : NULL;
     put_file("lattices/fuzz.lattice", parts[STUDY], -1);
-
-    watch job = {lw_context_new(), g_async_queue_new()};
-    lw_context_set_threads(job.context, 1);
-    lw_context_set_memory(job.context, (size_t)4 << 20);
-    GThread *watcher = g_thread_new(NULL, cancel_if_slow, &job);
-    search(job.context, parts);
-    g_async_queue_push(job.finished, &job);
-    g_thread_join(watcher);
-    g_async_queue_unref(job.finished);
-    lw_context_free(job.context);
+    run_briefly(search, parts);
     return 0;
 }
