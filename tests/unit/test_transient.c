@@ -138,6 +138,25 @@ START_TEST(time_bounds_enclose_the_value)
     }
 }
 
+/* Targets so far apart are read one by one, even where the processor could shuffle them. */
+START_TEST(scattered_successors_are_computed_alike)
+{
+    specimen s = specimen_new(_i, true);
+    for (uint32_t state = 0; state < MOST_STATES; state++) {
+        sketch_state(&s.rows, 0);
+        sketch_choice(&s.rows, 0);
+        for (uint32_t half = 0; half < 2; half++)
+            sketch_entry(&s.rows, half * MOST_STATES / 2 + specimen_draw(&s, MOST_STATES / 2),
+                         1 + specimen_draw(&s, 4), 2);
+    }
+    specimen_finish(&s);
+    specimen_draw_rewards(&s, 0);
+    lw_variant variant = {.goal = specimen_draw_set(&s, MOST_STATES, 10)};
+    compare(&s, query_on(&s, _i ? LW_BOUNDED_CUMULATIVE : LW_BOUNDED_UNTIL, &variant), _i);
+    specimen_clear(&s);
+}
+END_TEST
+
 /* It fails at rate 1, is repaired at rate 3, and has a loop at rate 4 while it works. */
 static lw_bounds solve_machine(lw_bounded_measure measure, double from, double to)
 {
@@ -184,6 +203,7 @@ START_TEST(extreme_times_keep_their_precision)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, time_bounds_enclose_the_value);
+    tcase_add_loop_test(tests, scattered_successors_are_computed_alike, 0, 2);
     tcase_add_test(tests, next_counts_loops);
     tcase_add_test(tests, extreme_times_keep_their_precision);
 }
