@@ -3,6 +3,8 @@
 
 #include "solve/unbounded/plan.h"
 
+enum { LARGE_PARTS = 16 }; /* a part is large if fewer than so many would make the model */
+
 typedef struct {
     lw_plan *plan;
     lw_components parts; /* strongly connected */
@@ -24,22 +26,37 @@ static bool is_span(const layout *l, uint32_t part)
            (recurrent && lw_set_has(recurrent, l->parts.states[l->parts.first[part]]));
 }
 
-/* The latest stage among the parts that `part` leads to. */
-static uint32_t latest_stage_below(const layout *l, uint32_t part)
+/* The latest among `latest` and the stages of the other parts that `state`, of `part`, leads to. */
+static inline uint32_t latest_stage_after(const layout *l, uint32_t part, uint32_t state,
+                                          uint32_t latest)
 {
     const lw_mdp *rows = l->plan->rows;
-    uint32_t latest = 0;
-    for (uint32_t i = l->parts.first[part]; i < l->parts.first[part + 1]; i++) {
-        lw_rows_prefetch(rows, l->parts.states, i, l->plan->open_count);
-        LW_FOREACH_CHOICE (choice, rows, l->parts.states[i]) {
-            if (!lw_set_admits(l->plan->usable, choice))
-                continue;
-            LW_FOREACH_ENTRY (entry, rows, choice) {
-                uint32_t below = l->parts.of_state[rows->target[entry]];
-                if (below < part)
-                    latest = MAX(latest, l->slot[below]);
-            }
+    LW_FOREACH_CHOICE (choice, rows, state) {
+        if (!lw_set_admits(l->plan->usable, choice))
+            continue;
+        LW_FOREACH_ENTRY (entry, rows, choice) {
+            uint32_t below = l->parts.of_state[rows->target[entry]];
+            if (below < part && l->slot[below] > latest)
+                latest = l->slot[below];
         }
+    }
+    return latest;
+}
+
+/* The same for all its states. Those of a large part are read faster in the model's order. */
+static uint32_t latest_stage_below(const layout *l, uint32_t part)
+{
+    const lw_plan *plan = l->plan;
+    uint32_t size = plan->rows->state_count, latest = 0;
+    if (size_of(&l->parts, part) > size / LARGE_PARTS) {
+        for (uint32_t state = 0; state < size; state++)
+            if (l->parts.of_state[state] == part)
+                latest = latest_stage_after(l, part, state, latest);
+        return latest;
+    }
+    for (uint32_t i = l->parts.first[part]; i < l->parts.first[part + 1]; i++) {
+        lw_rows_prefetch(plan->rows, l->parts.states, i, plan->open_count);
+        latest = latest_stage_after(l, part, l->parts.states[i], latest);
     }
     return latest;
 }
