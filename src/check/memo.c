@@ -32,7 +32,7 @@ gboolean lw_key_bytes_equal(const void *left, const void *right)
 
 lw_key lw_key_new(char kind)
 {
-    return (lw_key){.bytes = g_string_new_len(&kind, 1)};
+    return (lw_key){.bytes = g_string_append_c(g_string_sized_new(0), kind)};
 }
 
 lw_key lw_key_extend(const lw_key *key, char kind)
@@ -49,9 +49,16 @@ void lw_key_clear(lw_key *key)
     key->bytes = NULL;
 }
 
-static void add_bytes(lw_key *key, const void *bytes, size_t count)
+/* A cheap node is mostly keys, and g_string_append_len is slow for a word. */
+static inline void add_bytes(lw_key *key, const void *bytes, size_t count)
 {
-    g_string_append_len(key->bytes, bytes, (gssize)count);
+    GString *text = key->bytes;
+    size_t at = text->len;
+    if (at + count >= text->allocated_len)
+        g_string_set_size(text, at + count);
+    memcpy(text->str + at, bytes, count);
+    text->len = at + count;
+    text->str[text->len] = 0;
 }
 
 void lw_key_add(lw_key *key, uint64_t word)
@@ -184,7 +191,7 @@ struct lw_memo {
     size_t bytes, budget;
 };
 
-static void free_bytes(void *bytes)
+void lw_key_bytes_free(void *bytes)
 {
     g_string_free(bytes, true);
 }
@@ -201,7 +208,7 @@ lw_memo *lw_memo_new(size_t budget)
     lw_memo *memo = g_new0(lw_memo, 1);
     g_mutex_init(&memo->lock);
     memo->entries =
-        g_hash_table_new_full(lw_key_bytes_hash, lw_key_bytes_equal, free_bytes, free_entry);
+        g_hash_table_new_full(lw_key_bytes_hash, lw_key_bytes_equal, lw_key_bytes_free, free_entry);
     memo->budget = budget;
     return memo;
 }

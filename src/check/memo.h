@@ -21,6 +21,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_key, lw_key_clear)
 /* For a table of keys' `bytes`. Unlike GLib's for strings, they go a word at a time. */
 guint lw_key_bytes_hash(const void *bytes);
 gboolean lw_key_bytes_equal(const void *left, const void *right);
+void lw_key_bytes_free(void *bytes);
 
 void lw_key_add(lw_key *key, uint64_t word);
 void lw_key_add_key(lw_key *key, const lw_key *other);

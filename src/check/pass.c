@@ -180,8 +180,9 @@ static bool is_unsolved(const lw_task *neighbour)
 /* Drops the limits that are solved already, and fills the lanes that would otherwise idle. */
 static void choose_limits(pass *run, lw_task *const *tasks, size_t count)
 {
+    size_t distinct = count_of(run, LW_VARY_LIMITS);
     lw_roster_reset(&run->roster, LW_VARY_LIMITS);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && count_of(run, LW_VARY_LIMITS) < distinct; i++)
         if (!recall(tasks[i], run))
             lw_roster_add(&run->roster, LW_VARY_LIMITS, tasks[i]);
     size_t lanes = (count_of(run, LW_VARY_LIMITS) + LW_BOUNDED_LANES - 1) / LW_BOUNDED_LANES *

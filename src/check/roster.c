@@ -1,5 +1,6 @@
 #include "check/roster.h"
 
+#include "base/compare.h"
 #include "lang/constants.h"
 
 /* More neighbours than this are not looked at, as that would cost more than it saves. But beside a
@@ -28,7 +29,7 @@ lw_roster lw_roster_new(void)
     for (int i = 0; i < LW_VARIATIONS; i++) {
         roster.tasks[i] = g_ptr_array_new();
         roster.keys[i] =
-            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+            g_hash_table_new_full(lw_key_bytes_hash, lw_key_bytes_equal, lw_key_bytes_free, NULL);
     }
     return roster;
 }
@@ -67,10 +68,12 @@ void lw_task_key(const lw_task *task, lw_variation variation, lw_key *key)
 
 void lw_roster_add(lw_roster *roster, lw_variation variation, const lw_task *task)
 {
-    lw_key key = lw_key_new('R');
+    g_auto(lw_key) key = lw_key_new('R');
     lw_task_key(task, variation, &key);
-    if (g_hash_table_add(roster->keys[variation], g_string_free_to_bytes(key.bytes)))
-        g_ptr_array_add(roster->tasks[variation], (void *)task);
+    if (g_hash_table_contains(roster->keys[variation], key.bytes))
+        return;
+    g_hash_table_add(roster->keys[variation], g_steal_pointer(&key.bytes));
+    g_ptr_array_add(roster->tasks[variation], (void *)task);
 }
 
 void lw_roster_reset(lw_roster *roster, lw_variation variation)
@@ -136,17 +139,19 @@ void lw_roster_invite(lw_roster *roster, lw_variation variation, const lw_task *
     }
 }
 
+static int compare_keys(const void *left, const void *right)
+{
+    const GString *a = left, *b = right;
+    return a->len == b->len ? memcmp(a->str, b->str, a->len) : LW_COMPARE(a->len, b->len);
+}
+
 void lw_roster_key(const lw_roster *roster, lw_variation variation, lw_key *key)
 {
     g_autoptr(GList) keys =
-        g_list_sort(g_hash_table_get_keys(roster->keys[variation]), g_bytes_compare);
+        g_list_sort(g_hash_table_get_keys(roster->keys[variation]), compare_keys);
     lw_key_add(key, lw_roster_count(roster, variation));
-    for (const GList *item = keys; item; item = item->next) {
-        size_t size;
-        const char *bytes = g_bytes_get_data(item->data, &size);
-        lw_key_add(key, size);
-        g_string_append_len(key->bytes, bytes, (gssize)size);
-    }
+    for (const GList *item = keys; item; item = item->next)
+        lw_key_add_key(key, &(lw_key){.bytes = item->data});
     for (size_t i = 0; variation == LW_VARY_START && i < lw_roster_count(roster, variation); i++)
         key->weighted |= lw_roster_task(roster, variation, i)->start_key.weighted;
 }
