@@ -103,7 +103,7 @@ static bool record(lw_context *context, lw_parameters *parameters, const lw_comm
                    const lw_valuation *at, const lw_number *numbers, lw_weights *weights,
                    uint32_t *indices, lw_error *err)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&parameters->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&parameters->lock);
     size_t words = parameters->layout->words;
     if (!LW_RESERVE(context, parameters->commands, parameters->count + 1, err) ||
         !LW_RESERVE(context, parameters->states, (parameters->count + 1) * words, err) ||

@@ -21,7 +21,7 @@ static void release(built *it)
     lw_model_free(it->model);
 }
 
-#define BUILT __attribute__((cleanup(release))) built
+#define BUILT __attribute__((cleanup(release), unused)) built
 
 static built build(const char *text)
 {

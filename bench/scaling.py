@@ -1,0 +1,88 @@
+"""Times leeway alone: its growth with the model, its threads, each command and kind of property."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from measure import LEEWAY, ROOT, print_header, print_row, run, typical
+
+LATTICES = ROOT / "lattices"
+MODELS = ROOT / "bench" / "models"
+ROBOT = LATTICES / "robot.lattice"
+PROPERTIES = {
+    "depot": [
+        'Pmax=? [ !"broken" U "delivered" ]',
+        'Pmax=? [ F<=(5*N) "delivered" ]',
+        'Pmax=? [ F^{rew{"time"}<=5*N} "delivered" ]',
+        'Pmax=? [ (F (shelf & (F home))) & (G !"broken") ]',
+        'Rmin=? [ F "delivered" ]',
+        "Rmax=? [ C<=(5*N) ]",
+        'A [ G E [ F "delivered" ] ]',
+    ],
+    "queues": [
+        'P=? [ F<=100 "crowded" ]',
+        'P=? [ up U "crowded" ]',
+        'R=? [ F "crowded" ]',
+        "R=? [ I=100 ]",
+        "R=? [ S ]",
+    ],
+}
+SIZES = (20, 200)
+
+
+def growth(folder: Path) -> None:
+    print_header("floor", "states", "transitions", "s", "MiB", "ns each", "bytes each")
+    for side in (7, 13):
+        sweep = typical([LEEWAY, "sweep", ROBOT, "--no-plots", "--const", f"N={side}"], folder)
+        model = ROOT / "models" / "robot.prism"
+        size = json.loads(run([LEEWAY, "info", model, "--const", f"N={side}", "--json"]).output)
+        count = size["transitions"]
+        each = [sweep.seconds * 1e9 / count, sweep.peak_mib * 2**20 / count]
+        print_row([f"{side} x {side}", size["states"], count, sweep.seconds, sweep.peak_mib, *each])
+
+
+def threads(folder: Path) -> None:
+    jobs: dict[str, list[object]] = {
+        "build the robot, 11 x 11": ["info", ROOT / "models" / "robot.prism", "--const", "N=11"],
+        "build `depot`, N=1000": ["info", MODELS / "depot.prism", "--const", "N=1000"],
+    }
+    for name in ("robot", "robot-reserve", "robot-wait", "crossing"):
+        jobs[f"sweep `{name}`"] = ["sweep", LATTICES / f"{name}.lattice", "--no-plots"]
+    print_header("work", "1 thread, s", "2 threads, s", "ratio")
+    for name, job in jobs.items():
+        one, two = (typical([LEEWAY, *job, "--threads", count], folder) for count in (1, 2))
+        print_row([name, one.seconds, two.seconds, one.seconds / two.seconds])
+
+
+def commands(folder: Path) -> None:
+    nodes = {LATTICES / "fence.lattice": "width=2,moves=30", ROBOT: "v=2,t=6,charge=25"}
+    print_header("command", "`fence`, s", "`robot`, s")
+    for study in nodes:
+        run([LEEWAY, "regress", study, "--update"], cwd=folder)
+    for words in ["sweep --no-plots", "sweep", "frontier --no-plots", "regress", "report"]:
+        runs = [typical([LEEWAY, *words.split(), study], folder) for study in nodes]
+        print_row([f"`{words}`", *(each.seconds for each in runs)])
+    for word in ["explain", "controller", "simulate"]:
+        runs = [typical([LEEWAY, word, study, "--at", at], folder) for study, at in nodes.items()]
+        print_row([f"`{word}`", *(each.seconds for each in runs)])
+
+
+def properties() -> None:
+    print_header("model", "property", *(f"N={size}, s" for size in SIZES))
+    for name, queries in PROPERTIES.items():
+        for query in queries:
+            check = [LEEWAY, "check", MODELS / f"{name}.prism", "-p", query]
+            times = [typical([*check, "--const", f"N={size}"]).seconds for size in SIZES]
+            print_row([f"`{name}`", f"`{query}`", *times])
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        growth(Path(scratch))
+        threads(Path(scratch))
+        commands(Path(scratch))
+    properties()
+
+
+if __name__ == "__main__":
+    main()
