@@ -1,5 +1,7 @@
 #include "games/game.h"
 
+#include "games/wildcards.h"
+
 static void clear_goal(void *goal)
 {
     g_free(((lw_game_goal *)goal)->text);
@@ -128,11 +130,12 @@ bool lw_game_add_label(lw_game *game, lw_state_label labelling, lw_error *err)
     return true;
 }
 
-bool lw_game_finish(lw_game *game, lw_error *err)
+static bool sort_edges(lw_game *game, lw_error *err)
 {
     uint32_t *first = LW_NEW(game->context, uint32_t, (size_t)game->states.count + 1, err);
     if (!first)
         return false;
+    lw_free(game->first_edge);
     game->first_edge = first;
     bool in_order = true;
     for (uint32_t e = 0; e < game->edge_count; e++) {
@@ -155,4 +158,11 @@ bool lw_game_finish(lw_game *game, lw_error *err)
     lw_free(game->edges);
     game->edges = sorted;
     return true;
+}
+
+bool lw_game_finish(lw_game *game, lw_error *err)
+{
+    uint32_t listed = game->edge_count;
+    return sort_edges(game, err) && lw_game_expand_wildcards(game, err) &&
+           (game->edge_count == listed || sort_edges(game, err));
 }

@@ -90,7 +90,7 @@ uint32_t lw_game_add_cost(lw_game *game, const uint64_t *amounts, lw_error *err)
 bool lw_game_add_edge(lw_game *game, lw_edge edge, lw_error *err);
 bool lw_game_add_label(lw_game *game, lw_state_label labelling, lw_error *err);
 
-/* Sorts the edges and fills `first_edge`. */
+/* Spells out each '*' of a single agent, sorts the edges and fills `first_edge`. */
 bool lw_game_finish(lw_game *game, lw_error *err);
 
 #endif

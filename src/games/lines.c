@@ -206,9 +206,6 @@ static bool read_joint(reader *in, uint32_t *joint)
         return lw_fail(in->err, place(in, start),
                        "a move needs one action for each of %u agents, but this has %u",
                        agent_count, count);
-    if (stars)
-        return lw_fail(in->err, place(in, start),
-                       "'*' stands for the actions of all agents at once, not for some");
     *joint = lw_game_add_joint(in->game, names, in->err);
     return *joint != LW_NONE;
 }

@@ -230,10 +230,6 @@ static uint32_t parse_joint(reader *in, lw_slice text)
                 LW_SLICE_ARGS(text), agent_count);
     else if (stars == agent_count)
         return LW_ANY_JOINT;
-    else if (stars)
-        lw_fail(in->err, place(in, text.at),
-                "'*' stands for the actions of all agents at once, not for some as in '%.*s'",
-                LW_SLICE_ARGS(text));
     else
         return lw_game_add_joint(in->game, names, in->err);
     return LW_NONE;

@@ -83,6 +83,26 @@ class Checking(CliTest):
         self.assertIs(self.check(model, f"<a><{2**62}>F q")["value"], False)
         self.assertIs(self.check(model, f"<a><{2**63 - 1}>G p")["value"], False)
 
+    def test_a_star_is_each_action_of_one_agent(self):
+        refusal = MATRIX.replace("II AI,AB", "*N AI,BI").replace("II s0$0:0", "*N s0$0:1")
+        model = self.write("g.txt", refusal.replace("AB s0", "BI s0"))
+        self.assertIs(self.check(model, "<1>X q")["value"], False)
+        self.assertIs(self.check(model, "<1>X p")["value"], False)
+        self.assertEqual(self.minimal(model, "<2><x,y>X p"), [[0, 1]])
+        self.assertEqual(self.minimal(model, "<1,2><x,y>X q"), [[1, 5], [2, 3]])
+        self.leeway("new", "--game", "copy.game", "--from", model)
+        self.assertIs(self.check("copy.game", "<1>X q")["value"], False)
+
+    def test_a_star_is_the_only_action_of_an_agent_without_a_named_one(self):
+        model = self.write("g.game", LINES.replace(", wait", ", *"))
+        self.assertEqual(self.minimal(model, "<a><t>F q"), [[3]])
+        self.assertIs(self.check(model, "<b>F q")["value"], False)
+
+    def test_stars_that_stand_for_too_many_moves_are_refused(self):
+        lines = ["game", "agents " + ", ".join(f"a{i}" for i in range(40)), "states s", "start s"]
+        lines += ["s -> s: x" + f", {action}" * 39 for action in "xy*"]
+        self.leeway("check", self.write("g.game", "\n".join(lines)), "-p", "true", exit=3)
+
     def test_precedence(self):
         model = self.write("g.game", LINES)
         for formula, truth in {
