@@ -25,6 +25,7 @@ typedef struct {
     track instances, plain, refined;
     uint32_t extra, *extras, *sizes; /* of the next instance, beyond the claim's least */
     lw_equation *equation;
+    bool partial; /* it has only some of the rules, so it can only refute */
     lw_error *err;
 } inquiry;
 
@@ -87,6 +88,8 @@ static bool report_instance(const inquiry *self, const lw_labelling *labelling, 
     g_string_append_printf(self->details, "It %s for %s: %s%u counted states.%s\n",
                            start == LW_NONE ? "holds" : "fails", instance, whole ? "" : "at least ",
                            system->size, self->question->sizes ? "" : " No smaller swarm fails.");
+    if (self->partial)
+        g_string_append(self->details, "That is with just one of the rules, which is enough.\n");
     return start == LW_NONE || write_counterexample(self, labelling, start);
 }
 
@@ -109,9 +112,44 @@ static bool check_instance(const inquiry *self, const uint32_t *sizes, lw_effort
         g_autofree char *instance = describe_instance(self, sizes);
         return lw_error_append(self->err, ", with %s", instance);
     }
-    if (question->sizes || lw_labelling_failing_start(labelling) != LW_NONE)
+    if ((question->sizes && !self->partial) || lw_labelling_failing_start(labelling) != LW_NONE)
         return report_instance(self, labelling, whole);
     return lw_effort_spend(effort, 0, self->err);
+}
+
+/* Fewer rules leave a subgraph, so a failure with them is one with all. Running out is no error. */
+static bool try_rules(const inquiry *self, const lw_fault_rules *part, const uint32_t *sizes,
+                      lw_effort *effort)
+{
+    lw_fault_question question = *self->question;
+    question.rules = part;
+    g_autoptr(lw_templates) templates =
+        lw_templates_new(self->swarm, part, question.constants, self->err);
+    inquiry partial = {&question,     self->swarm,     templates,       self->finding,
+                       self->details, .partial = true, .err = self->err};
+    return templates && (check_instance(&partial, sizes, effort) || lw_ran_out(self->err));
+}
+
+/* For an instance that is too large with all the rules. Each has the usual budget, while twice that
+ * lasts. */
+static bool try_single_rules(const inquiry *self, const uint32_t *sizes)
+{
+    const lw_fault_rules *rules = self->question->rules;
+    bool any_faulty = lw_quota_among(self->question->quota, sum_of(self, sizes)) > 0;
+    uint64_t left = 2 * self->question->effort;
+    for (uint32_t r = 0; r < rules->count && left && self->finding->verdict == LW_UNDECIDED; r++) {
+        g_autoptr(GArray) items = lw_fault_rule_narrow(self->swarm, rules->items[r]);
+        lw_fault_rules part = {items->len, .items = (const lw_fault_rule *)items->data};
+        bool strikes = any_faulty || rules->items[r].role == self->swarm->type_count;
+        if (!strikes || part.count == 0 || lw_fault_rules_include(&part, rules))
+            continue;
+        lw_effort effort = {.left = MIN(left, self->question->effort)};
+        left -= effort.left;
+        if (!try_rules(self, &part, sizes, &effort))
+            return false;
+        left += effort.exhausted ? 0 : effort.left;
+    }
+    return true;
 }
 
 static bool check_given_size(const inquiry *self)
@@ -133,7 +171,17 @@ static bool check_given_size(const inquiry *self)
                                    claim->least[role], name);
         return true;
     }
-    return check_instance(self, self->question->sizes, NULL);
+    if (check_instance(self, self->question->sizes, NULL))
+        return true;
+    lw_error too_large = *self->err;
+    if (too_large.status != LW_UNSUPPORTED)
+        return false;
+    bool tried = try_single_rules(self, self->question->sizes);
+    if (tried && self->finding->verdict == LW_FAILS)
+        return true;
+    if (tried || self->err->status == LW_UNSUPPORTED)
+        *self->err = too_large;
+    return false;
 }
 
 static bool try_instance(inquiry *self, track *own)
@@ -246,7 +294,9 @@ static bool check_every_size(inquiry *self)
         if (total == self->question->effort)
             break;
     }
-    if (self->details)
+    if (!try_single_rules(self, self->sizes))
+        return false;
+    if (self->details && self->finding->verdict == LW_UNDECIDED)
         tell_attempts(self);
     return true;
 }

@@ -252,6 +252,32 @@ bool lw_fault_rules_include(const lw_fault_rules *whole, const lw_fault_rules *p
     return true;
 }
 
+static bool assigns(const lw_command *command, uint32_t variable)
+{
+    for (uint32_t b = 0; b < command->branch_count; b++)
+        for (uint32_t a = 0; a < command->branches[b].assignment_count; a++)
+            if (command->branches[b].assignments[a].variable == variable)
+                return true;
+    return false;
+}
+
+GArray *lw_fault_rule_narrow(const lw_swarm *swarm, lw_fault_rule rule)
+{
+    GArray *parts = g_array_new(false, false, sizeof rule);
+    if (rule.action != LW_NO_ACTION)
+        return g_array_append_val(parts, rule);
+    const lw_role *role = &swarm->roles[rule.role];
+    g_autofree bool *taken = g_new0(bool, swarm->action_count);
+    for (uint32_t c = 0; c < role->model->command_count; c++) {
+        rule.action = role->actions[role->model->commands[c].action];
+        if (!taken[rule.action] && assigns(&role->model->commands[c], rule.variable)) {
+            taken[rule.action] = true;
+            g_array_append_val(parts, rule);
+        }
+    }
+    return parts;
+}
+
 bool lw_quota_check(lw_model *scope, const lw_expr *syntax, lw_quota_form *form, lw_error *err)
 {
     form->ratio = syntax->op == LW_OP_DIVIDE && syntax->args[0]->op == LW_OP_LITERAL &&

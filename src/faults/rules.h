@@ -37,6 +37,10 @@ bool lw_fault_rules_parse(const lw_swarm *swarm, lw_model *scope, const char *fi
 /* Whether `whole` has each rule of `part`. Values are compared as written. */
 bool lw_fault_rules_include(const lw_fault_rules *whole, const lw_fault_rules *part);
 
+/* A part of what `rule` allows, as an array of lw_fault_rule: if it names no action, it is limited
+ * to those that assign its variable. */
+GArray *lw_fault_rule_narrow(const lw_swarm *swarm, lw_fault_rule rule);
+
 /* How many agents may be faulty: at most `amount`, or with `ratio` at most one in `amount`. */
 typedef struct {
     bool ratio;

@@ -219,3 +219,41 @@ class Studies(FaultTest):
         )
         self.assertEqual(found, [("4", "proved")])
         self.assertIn("loosen in one direction", self.summary)
+
+
+class TooLarge(FaultTest):
+    """With both rules a faulty agent's first step has 10^8 results, and with either one 10^4."""
+
+    def setUp(self):
+        super().setUp()
+        module = "x : [0..9999]; done : bool; [all] !done -> (done'=true) & (x'=0); endmodule"
+        self.model = self.write(
+            "m.asf",
+            "asynchronous = {} agentEnvironment = {} globalSynchronous = {all}\n"
+            f"agent module M {module}\nenvironment module V {module}",
+        )
+        self.faults = self.rules("random(x_E); random(x);")
+
+    def test_one_rule_refutes_all(self):
+        for size in ("all",), (1, "--memory", "64M"):
+            text = self.text(self.model, "A [ G x_1_1=0 ]", *self.faults, "--agents", *size)
+            self.assertRegex(text, r"(?s)false.*fails for 1 agent,.*just one of the rules")
+
+    def test_single_rules_prove_nothing(self):
+        args = (self.model, "-p", "A [ G (x_1_1=0 | x_E=0) ]", *self.faults)
+        self.assertIn("unknown", self.leeway("check", *args).stdout)
+        done = self.leeway("check", *args, "--agents", 1, "--memory", "64M", exit=3)
+        self.assertIn("memory", done.stderr)
+
+    def test_an_undecided_node_settles_no_other(self):
+        study = self.write(
+            "s.lattice",
+            'model "m.asf"; faults "m.faults"; agents all; attribute k in 0..1; faulty k;'
+            "require A [ G (x_1_1=0 | x_E=0) ];",
+        )
+        self.leeway("frontier", study, "-o", "out", "--no-plots")
+        verdicts = [row["verdict"] for row in self.table("out/nodes.csv")]
+        self.assertEqual(verdicts, ["holds", "undecided"])
+        (row,) = self.table("out/frontier.csv")
+        self.assertEqual((row["k"], row["basis"]), ("0", "open"))
+        self.assertIn("unknown", self.leeway("explain", study, "--at", "k=1").stdout)
