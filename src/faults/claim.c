@@ -181,6 +181,43 @@ static const uint32_t *find_least(lw_arena *arena, const lw_claim *claim)
     return least;
 }
 
+static bool is_flag(const lw_claim *claim, uint32_t role, uint32_t slot, lw_fault_flag flag)
+{
+    return slot == claim->vocabulary->swarm->roles[role].model->variable_count + flag;
+}
+
+static bool counts_flag(const lw_claim *claim, lw_fault_flag flag)
+{
+    for (uint32_t c = 0; c < claim->count_count; c++)
+        for (uint32_t role = 0; role < claim->vocabulary->swarm->type_count; role++)
+            for (uint32_t r = 0; r < claim->counts[c][role].reading_count; r++)
+                if (is_flag(claim, role, claim->counts[c][role].readings[r].slot, flag))
+                    return true;
+    return false;
+}
+
+static bool names_flag(const lw_claim *claim, lw_fault_flag flag)
+{
+    for (uint32_t n = 0; n < claim->node_count; n++) {
+        for (uint32_t r = 0; r < claim->nodes[n].atom.reading_count; r++) {
+            lw_variable_site at = claim->nodes[n].atom.readings[r];
+            uint32_t role = at.individual ? claim->tracked[at.individual - 1].role
+                                          : claim->vocabulary->swarm->type_count;
+            if (is_flag(claim, role, at.slot, flag))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool lw_claim_coarsen(const lw_claim *claim, lw_templates *templates)
+{
+    templates->faulty_crowd = !counts_flag(claim, LW_FLAG_FAULTY);
+    templates->hides_injected =
+        !counts_flag(claim, LW_FLAG_INJECTED) && !names_flag(claim, LW_FLAG_INJECTED);
+    return templates->rules->count && (templates->faulty_crowd || templates->hides_injected);
+}
+
 const lw_claim *lw_claim_parse(lw_vocabulary *vocabulary, lw_parser *parser)
 {
     lw_token first = parser->token;

@@ -5,6 +5,7 @@
 #ifndef LW_FAULTS_CLAIM_H
 #define LW_FAULTS_CLAIM_H
 
+#include "faults/templates.h"
 #include "faults/vocabulary.h"
 
 #define LW_MAX_CLAIM_NODES 2000
@@ -63,6 +64,11 @@ typedef struct {
     uint32_t count_count;
     const lw_atom *const *counts;
 } lw_claim;
+
+/* A faulty agent can do all that a sound one can, and no move depends on `injected`. So fixing a
+ * flag that the claim does not read only adds paths and look-alike states. This does that to new
+ * templates, for abstractions, and returns whether it changed anything. */
+bool lw_claim_coarsen(const lw_claim *claim, lw_templates *templates);
 
 /* Reads a property with a parser on the scope's arena. Returns NULL and fills its `err`. */
 const lw_claim *lw_claim_parse(lw_vocabulary *vocabulary, lw_parser *parser);

@@ -1,6 +1,7 @@
-/* For every size, three tracks take turns with a growing allowance of work: instances by their
- * number of agents, which can refute; and abstractions by their threshold, without and with the
- * state equation, which can prove. A graph that outgrows its turn is tried again in the next. */
+/* For every size, four tracks take turns with a growing allowance of work: instances by their
+ * number of agents, which can refute; and abstractions by their threshold, which can prove: plain,
+ * without the flags that the claim does not read, and with the state equation. A graph that
+ * outgrows its turn is tried again in the next. */
 #include "faults/decide.h"
 
 #include <inttypes.h>
@@ -19,10 +20,10 @@ typedef struct {
 typedef struct {
     const lw_fault_question *question;
     const lw_swarm *swarm;
-    lw_templates *templates;
+    lw_templates *templates, *coarse_templates;
     lw_fault_finding *finding;
     GString *details;
-    track instances, plain, refined;
+    track instances, plain, coarse, refined;
     uint32_t extra, *extras, *sizes; /* of the next instance, beyond the claim's least */
     lw_equation *equation;
     bool partial; /* it has only some of the rules, so it can only refute */
@@ -33,6 +34,7 @@ static void clear_inquiry(inquiry *self)
 {
     lw_equation_free(self->equation);
     lw_templates_free(self->templates);
+    lw_templates_free(self->coarse_templates);
     g_free(self->extras);
     g_free(self->sizes);
 }
@@ -125,8 +127,13 @@ static bool try_rules(const inquiry *self, const lw_fault_rules *part, const uin
     question.rules = part;
     g_autoptr(lw_templates) templates =
         lw_templates_new(self->swarm, part, question.constants, self->err);
-    inquiry partial = {&question,     self->swarm,     templates,       self->finding,
-                       self->details, .partial = true, .err = self->err};
+    inquiry partial = {&question,
+                       self->swarm,
+                       templates,
+                       .finding = self->finding,
+                       .details = self->details,
+                       .partial = true,
+                       .err = self->err};
     return templates && (check_instance(&partial, sizes, effort) || lw_ran_out(self->err));
 }
 
@@ -201,8 +208,9 @@ static bool try_abstraction(inquiry *self, track *own)
 {
     const lw_fault_question *question = self->question;
     lw_equation *equation = own == &self->refined ? self->equation : NULL;
+    lw_templates *templates = own == &self->coarse ? self->coarse_templates : self->templates;
     g_autoptr(lw_system) system =
-        lw_system_build((lw_system_plan){self->templates, question->claim, question->quota, NULL,
+        lw_system_build((lw_system_plan){templates, question->claim, question->quota, NULL,
                                          own->many, equation, &own->effort},
                         self->err);
     g_autoptr(lw_labelling) labelling =
@@ -279,7 +287,12 @@ static bool check_every_size(inquiry *self)
                               "the property names an agent past the limit of %d", LW_MAX_SWARM);
     self->extras = g_new0(uint32_t, self->swarm->type_count);
     self->sizes = g_new(uint32_t, self->swarm->type_count);
-    self->plain.many = self->refined.many = 1;
+    self->plain.many = self->coarse.many = self->refined.many = 1;
+    self->coarse_templates =
+        lw_templates_new(self->swarm, self->question->rules, self->question->constants, self->err);
+    if (!self->coarse_templates)
+        return false;
+    self->coarse.closed = !lw_claim_coarsen(self->question->claim, self->coarse_templates);
     /* Loading Z3 costs about as much as the first rounds, so they go without it. */
     uint64_t refine_from = MIN(self->question->effort, 1 << 18);
     for (uint64_t total = FIRST_ALLOWANCE;; total *= ROUND_GROWTH) {
@@ -287,6 +300,7 @@ static bool check_every_size(inquiry *self)
         uint64_t refining = MIN(2 * total, self->question->effort);
         if (!run(self, &self->instances, try_instance, total) ||
             !run(self, &self->plain, try_abstraction, total / 4) ||
+            !run(self, &self->coarse, try_abstraction, total / 8) ||
             (total >= refine_from && !run(self, &self->refined, try_refined, refining)))
             return false;
         if (self->finding->verdict != LW_UNDECIDED)
@@ -306,9 +320,12 @@ bool lw_faults_decide(const lw_fault_question *question, lw_fault_finding *findi
 {
     const lw_swarm *swarm = question->claim->vocabulary->swarm;
     *finding = (lw_fault_finding){0};
-    g_auto(inquiry) self = {
-        question, swarm,   lw_templates_new(swarm, question->rules, question->constants, err),
-        finding,  details, .err = err};
+    g_auto(inquiry) self = {question,
+                            swarm,
+                            lw_templates_new(swarm, question->rules, question->constants, err),
+                            .finding = finding,
+                            .details = details,
+                            .err = err};
     return self.templates && (question->sizes ? check_given_size(&self) : check_every_size(&self));
 }
 

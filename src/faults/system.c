@@ -49,7 +49,8 @@ static void lay_out_digits(const lw_system_plan *plan, digit *digits)
             most -= claim->tracked[t].role == role;
         bool fallible = plan->templates->starts[role][true] != LW_NONE;
         crowds[2 * role] = (digit){0, fallible ? most : 0, true};
-        crowds[2 * role + 1] = (digit){0, plan->sizes ? 0 : most, false};
+        bool any_sound = !(fallible && plan->templates->faulty_crowd);
+        crowds[2 * role + 1] = (digit){0, any_sound && !plan->sizes ? most : 0, false};
     }
     for (uint32_t t = 0; t < claim->tracked_count; t++)
         digits[t] = (digit){0, plan->templates->starts[claim->tracked[t].role][1] != LW_NONE, true};
@@ -290,6 +291,8 @@ static bool explore_growing(lw_system *system, lw_error *err)
 
 lw_system *lw_system_build(lw_system_plan plan, lw_error *err)
 {
+    if (plan.templates->faulty_crowd)
+        plan.quota = (lw_quota){true, 1};
     g_autoptr(lw_system) system = g_new(lw_system, 1);
     *system = (lw_system){plan, .context = plan.templates->locals->swarm->context};
     if (!explore_growing(system, err))

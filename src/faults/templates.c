@@ -63,7 +63,7 @@ static bool inject(void *user, lw_locals *locals, uint32_t role, uint32_t action
         return false;
     if (!flags[LW_FLAG_FAULTY] && role != locals->swarm->type_count)
         return true;
-    flags[LW_FLAG_INJECTED] = true;
+    flags[LW_FLAG_INJECTED] = !templates->hides_injected;
     for (uint32_t r = 0; r < templates->rules->count; r++) {
         const lw_fault_rule *rule = &templates->rules->items[r];
         if (rule->role == role && (rule->action == action || rule->action == LW_NO_ACTION) &&
@@ -104,7 +104,7 @@ lw_templates *lw_templates_new(const lw_swarm *swarm, const lw_fault_rules *rule
     *templates = (lw_templates){
         lw_locals_new(swarm, (lw_locals_options){true, LW_FAULT_FLAG_COUNT, inject, templates}),
         g_malloc_n(swarm->type_count + 1, sizeof *templates->starts), rules,
-        g_malloc0_n(rules->count, sizeof *templates->values)};
+        .values = g_malloc0_n(rules->count, sizeof *templates->values)};
     for (uint32_t role = 0; role <= swarm->type_count; role++) {
         templates->starts[role][true] = LW_NONE;
         if (!add_start(templates, role, false, err))

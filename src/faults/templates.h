@@ -16,6 +16,9 @@ typedef struct {
     uint32_t (*starts)[2];
     const lw_fault_rules *rules;
     int32_t (*values)[2]; /* of each rule */
+    /* Ways to make an abstraction coarser, to be set before anything is expanded. */
+    bool hides_injected; /* that flag stays false */
+    bool faulty_crowd;   /* every untracked agent that can be faulty is, whatever the quota */
 } lw_templates;
 
 /* `swarm` and `rules` must outlive the result. Returns NULL and fills `err` on failure. */

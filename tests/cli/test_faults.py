@@ -97,6 +97,24 @@ class EverySize(FaultTest):
         text = self.text(*args, MODELS / "alpha.faults")
         self.assertIn("It fails for 3 agents, at most 1 faulty: at least", text)
 
+    def test_flags_that_are_not_read_do_not_stand_in_the_way_of_a_proof(self):
+        prop = "forall i:Priority, j:Normal . A [ G (pos_i=2 => K(i, pos_j!=2)) ]"
+        rules = self.rules("up(Priority.pos) on p_approach; replace(Normal.pos, 0, 1) on n_exit;")
+        self.assertIs(self.value(TRAINS, prop, *rules, "--faulty", "1/3"), True)
+
+    def test_flags_that_are_read_are_kept(self):
+        """Each fails only in a swarm that is too large to be checked before a proof is tried."""
+        model = self.write("m.asf", swarm("x : [0..2]; [go] x=0 -> (x'=1);"))
+        args = (*self.rules("up(x);"), "--faulty", "1/20")
+        for prop in (
+            "A [ G count(injected)=0 ]",
+            "A [ G (count(faulty)=0 | count(!faulty)=0) ]",
+            "forall i:M . A [ G !injected_i ]",
+            "forall i:M . A [ G !faulty_i ]",
+        ):
+            with self.subTest(prop):
+                self.assertIs(self.value(model, prop, *args), False)
+
     def test_the_equation_settles_a_premise_on_counts(self):
         prop = 'A [ G (4*count(faulty)<=count(true) => !"rejected") ]'
         self.assertIs(self.value(QUORUM, prop, *VOTING, "--faulty", "1/1"), True)

@@ -301,7 +301,7 @@ static bool is_proved(const specimen *made, uint32_t many, lw_equation *equation
     g_autoptr(lw_labelling) labelling =
         system ? lw_labelling_new(system, made->constants, &err) : NULL;
     assert_ok(labelling || effort->exhausted, &err);
-    if (labelling)
+    if (labelling && !made->templates->faulty_crowd && !made->templates->hides_injected)
         assert_covers(made, labelling);
     return labelling && lw_labelling_failing_start(labelling) == LW_NONE;
 }
@@ -347,8 +347,26 @@ START_TEST(what_is_proved_has_no_small_counterexample)
     ck_assert_uint_gt(proved, 50);
 }
 
+START_TEST(what_is_proved_without_flags_has_no_small_counterexample)
+{
+    unsigned proved = 0;
+    for (guint32 seed = 2000; seed < 2200; seed++) {
+        g_auto(specimen) coarse, made;
+        make_specimen(&coarse, seed);
+        make_specimen(&made, seed);
+        lw_effort effort;
+        if (lw_claim_coarsen(coarse.claim, coarse.templates) &&
+            (is_proved(&coarse, 1, NULL, &effort) || is_proved(&coarse, 2, NULL, &effort))) {
+            assert_no_counterexample(&made);
+            proved++;
+        }
+    }
+    ck_assert_uint_gt(proved, 20);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, counting_equals_the_plain_product);
     tcase_add_test(tests, what_is_proved_has_no_small_counterexample);
+    tcase_add_test(tests, what_is_proved_without_flags_has_no_small_counterexample);
 }
