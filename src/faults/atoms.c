@@ -259,23 +259,35 @@ const void *lw_atom_interpret(lw_atoms *atoms, const lw_atom *atom, const uint32
     return value;
 }
 
+/* The first counts of an atom are linked: the tally after the last count has a bit for each subset
+ * of them that grows together. Any other count has the bit OPEN if it may grow. */
+enum { LINKED = 5 };
+#define OPEN (UINT32_C(1) << 31)
+
 bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_census *census, uint32_t many,
                    uint32_t *tallies, lw_error *err)
 {
     uint32_t tracked = atoms->claim->tracked_count;
-    for (uint32_t c = 0; c < atom->count_count; c++) {
-        tallies[c] = 0;
-        for (uint32_t i = 0; i < tracked + census->group_count; i++) {
-            lw_group group = i < tracked ? (lw_group){census->individuals[i + 1], 1}
-                                         : census->groups[i - tracked];
+    memset(tallies, 0, lw_atom_tally_count(atom) * sizeof *tallies);
+    for (uint32_t i = 0; atom->count_count && i < tracked + census->group_count; i++) {
+        lw_group group =
+            i < tracked ? (lw_group){census->individuals[i + 1], 1} : census->groups[i - tracked];
+        bool open = i >= tracked && group.count == many;
+        uint32_t subset = 0;
+        for (uint32_t c = 0; c < atom->count_count; c++) {
             bool counted = false;
             if (!lw_atoms_counts(atoms, atom->first_count + c, group.local, &counted, err))
                 return false;
-            if (counted)
-                tallies[c] += group.count;
-            if (counted && i >= tracked && group.count == many)
-                tallies[c] |= LW_TALLY_OPEN;
+            if (!counted)
+                continue;
+            tallies[c] += group.count;
+            if (c < LINKED)
+                subset |= 1U << c;
+            else if (open)
+                tallies[c] |= OPEN;
         }
+        if (open)
+            tallies[atom->count_count] |= UINT32_C(1) << subset;
     }
     return true;
 }
@@ -295,20 +307,34 @@ static const void *conjoin_doubts(void *tallies, const void *left, const void *r
     return negate_doubt(tallies, left);
 }
 
+/* Whether more agents may move the sum of the terms in the direction of `sign`. */
+static bool may_move(const lw_atom *atom, const uint32_t *tallies, const lw_number *terms, int sign)
+{
+    bool moves = false;
+    for (uint32_t c = LINKED; c < atom->count_count; c++)
+        moves |= tallies[c] & OPEN && mpq_sgn(terms[c].value) == sign;
+    mpz_t slope;
+    mpz_init(slope);
+    for (uint32_t subsets = tallies[atom->count_count]; subsets; subsets &= subsets - 1) {
+        mpz_set_ui(slope, 0);
+        for (unsigned rest = (unsigned)__builtin_ctz(subsets); rest; rest &= rest - 1)
+            mpz_add(slope, slope, mpq_numref(terms[__builtin_ctz(rest)].value));
+        moves |= mpz_sgn(slope) == sign;
+    }
+    mpz_clear(slope);
+    return moves;
+}
+
 static const void *bound_sum(void *self, const lw_atom *atom, const lw_number *terms)
 {
     const uint32_t *tallies = self;
     mpz_t sum;
     mpz_init_set(sum, mpq_numref(terms[atom->count_count].value));
-    bool may_rise = false, may_fall = false;
-    for (uint32_t c = 0; c < atom->count_count; c++) {
-        mpz_addmul_ui(sum, mpq_numref(terms[c].value), tallies[c] & ~LW_TALLY_OPEN);
-        may_rise |= tallies[c] & LW_TALLY_OPEN && mpq_sgn(terms[c].value) > 0;
-        may_fall |= tallies[c] & LW_TALLY_OPEN && mpq_sgn(terms[c].value) < 0;
-    }
+    for (uint32_t c = 0; c < atom->count_count; c++)
+        mpz_addmul_ui(sum, mpq_numref(terms[c].value), tallies[c] & ~OPEN);
     bool holds = mpz_sgn(sum) >= 0;
     mpz_clear(sum);
-    if (holds ? may_fall : may_rise)
+    if (may_move(atom, tallies, terms, holds ? -1 : 1))
         return &verdicts[LW_UNDECIDED];
     return &verdicts[holds ? LW_HOLDS : LW_FAILS];
 }

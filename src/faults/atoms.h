@@ -39,14 +39,16 @@ typedef struct {
 const void *lw_atom_interpret(lw_atoms *atoms, const lw_atom *atom, const uint32_t *individuals,
                               const lw_algebra *algebra, lw_error *err);
 
-/* The value of a count in a state is a tally: a number, with this bit if it may be any greater. */
-#define LW_TALLY_OPEN (UINT32_C(1) << 31)
+/* What a state says of an atom's counts: the least value of each, and how they may grow. */
+static inline uint32_t lw_atom_tally_count(const lw_atom *atom)
+{
+    return atom->count_count ? atom->count_count + 1 : 0;
+}
 
-/* Fills in a tally for each of the atom's counts. */
 bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_census *census, uint32_t many,
                    uint32_t *tallies, lw_error *err);
 
-/* The verdict that holds whatever the open tallies are, if taking each alone shows one. */
+/* The verdict that holds however the counts grow, if taking each comparison alone shows one. */
 bool lw_atom_decide(lw_atoms *atoms, const lw_atom *atom, const uint32_t *individuals,
                     const uint32_t *tallies, lw_verdict *verdict, lw_error *err);
 

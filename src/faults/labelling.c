@@ -30,13 +30,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(atom_pass, clear_pass)
 static bool judge_view(atom_pass *pass, lw_verdict *verdict, lw_error *err)
 {
     const lw_system *system = pass->system;
-    uint32_t tallies[LW_MAX_COUNTS];
+    uint32_t tallies[LW_MAX_COUNTS + 1];
     if (!lw_atom_tally(pass->atoms, pass->atom, &pass->census, system->plan.many, tallies, err))
         return false;
     size_t length = 0;
     for (uint64_t rest = pass->read; rest; rest &= rest - 1)
         lw_bits_set(pass->view, 32 * length++, 32, pass->census.individuals[__builtin_ctzll(rest)]);
-    for (uint32_t c = 0; c < pass->atom->count_count; c++)
+    for (uint32_t c = 0; c < lw_atom_tally_count(pass->atom); c++)
         lw_bits_set(pass->view, 32 * length++, 32, tallies[c]);
     uint32_t known = pass->views.count, view;
     lw_store_number(&pass->views, pass->view, 1, &view);
@@ -81,7 +81,7 @@ static lw_set *atom_fails(const lw_system *system, lw_atoms *atoms, const lw_ato
     g_auto(atom_pass) pass = {system, atom, atoms, .census = lw_census_new(&system->packing)};
     for (uint32_t r = 0; r < atom->reading_count; r++)
         pass.read |= UINT64_C(1) << atom->readings[r].individual;
-    uint32_t length = (uint32_t)__builtin_popcountll(pass.read) + atom->count_count;
+    uint32_t length = (uint32_t)__builtin_popcountll(pass.read) + lw_atom_tally_count(atom);
     pass.views = (lw_store){.context = system->context, .words = MAX((length + 1) / 2, 1)};
     LW_AUTO lw_set *fails = lw_set_new(system->context, system->size, err);
     if (!fails || !LW_RESERVE(system->context, pass.view, pass.views.words, err) ||

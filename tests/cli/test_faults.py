@@ -115,6 +115,14 @@ class EverySize(FaultTest):
             with self.subTest(prop):
                 self.assertIs(self.value(model, prop, *args), False)
 
+    def test_counts_that_grow_together_are_compared_without_the_equation(self):
+        text = self.text(QUORUM, 'A [ G ("accepted" => count(heard=1)=count(true)) ]')
+        self.assertIn("by counting up to 0:", text)
+        model = self.write("m.asf", swarm("b : bool; [go] !b -> (b'=true);"))
+        for others in 0, 4, 5:
+            prop = f"A [ G {'count(false) + ' * others} 2*count(b) <= count(true) + 20 ]"
+            self.assertIn("It fails for 21 agents", self.text(model, prop))
+
     def test_the_equation_settles_a_premise_on_counts(self):
         prop = 'A [ G (4*count(faulty)<=count(true) => !"rejected") ]'
         self.assertIs(self.value(QUORUM, prop, *VOTING, "--faulty", "1/1"), True)
