@@ -21,14 +21,16 @@ struct lw_context {
     GMutex lock; /* guards the rest */
     lw_progress_fn *progress;
     void *progress_user;
-    GArray *warnings;
+    GSequence *warnings; /* in the order of their texts */
+    GHashTable *kinds;   /* a warning's kind, to its place among them */
 };
 
-static void clear_warning(void *item)
+static void free_warning(void *item)
 {
     warning *entry = item;
     g_free(entry->kind);
     g_free(entry->text);
+    g_free(entry);
 }
 
 lw_context *lw_context_new(void)
@@ -37,8 +39,8 @@ lw_context *lw_context_new(void)
     context->threads = lw_machine_cores();
     context->memory_limit = lw_machine_memory();
     g_mutex_init(&context->lock);
-    context->warnings = g_array_new(FALSE, FALSE, sizeof(warning));
-    g_array_set_clear_func(context->warnings, clear_warning);
+    context->warnings = g_sequence_new(free_warning);
+    context->kinds = g_hash_table_new(g_str_hash, g_str_equal);
     return context;
 }
 
@@ -46,7 +48,8 @@ void lw_context_free(lw_context *context)
 {
     if (!context)
         return;
-    g_array_unref(context->warnings);
+    g_hash_table_unref(context->kinds);
+    g_sequence_free(context->warnings);
     g_mutex_clear(&context->lock);
     g_free(context);
 }
@@ -91,26 +94,28 @@ void lw_progress(lw_context *context, const char *stage, uint64_t done, uint64_t
     g_mutex_unlock(&context->lock);
 }
 
-static int compare_warnings(const void *a, const void *b)
+static int compare_warnings(const void *a, const void *b, void *user G_GNUC_UNUSED)
 {
     return strcmp(((const warning *)a)->text, ((const warning *)b)->text);
 }
 
-static void record_warning(GArray *warnings, warning *fresh)
+static void record_warning(lw_context *context, warning *fresh)
 {
-    for (guint i = 0; i < warnings->len; i++) {
-        warning *old = &g_array_index(warnings, warning, i);
-        if (strcmp(old->kind, fresh->kind) != 0)
-            continue;
-        if (compare_warnings(old, fresh) <= 0) {
-            clear_warning(fresh);
-            return;
-        }
-        g_array_remove_index(warnings, i);
-        break;
+    GSequenceIter *old = g_hash_table_lookup(context->kinds, fresh->kind);
+    if (old && compare_warnings(g_sequence_get(old), fresh, NULL) <= 0) {
+        free_warning(fresh);
+        return;
     }
-    g_array_append_vals(warnings, fresh, 1);
-    g_array_sort(warnings, compare_warnings);
+    GSequenceIter *place =
+        g_sequence_insert_sorted(context->warnings, fresh, compare_warnings, NULL);
+    g_hash_table_replace(context->kinds, fresh->kind, place);
+    if (old)
+        g_sequence_remove(old);
+}
+
+static const warning *warning_at(const lw_context *context, size_t index)
+{
+    return g_sequence_get(g_sequence_get_iter_at_pos(context->warnings, (int)index));
 }
 
 void lw_warn(lw_context *context, lw_where where, const char *format, ...)
@@ -135,33 +140,35 @@ void lw_warn_again(lw_context *context, const char *kind, const char *text,
 {
     warning fresh = {g_strdup(kind), g_strdup(text), strlen(text) - strlen(without_folder)};
     g_mutex_lock(&context->lock);
-    record_warning(context->warnings, &fresh);
+    record_warning(context, g_memdup2(&fresh, sizeof fresh));
     g_mutex_unlock(&context->lock);
 }
 
 const char *lw_warning_kind(const lw_context *context, size_t index)
 {
-    return g_array_index(context->warnings, warning, index).kind;
+    return warning_at(context, index)->kind;
 }
 
 void lw_context_forget_warnings(lw_context *context)
 {
-    g_array_set_size(context->warnings, 0);
+    g_hash_table_remove_all(context->kinds);
+    g_sequence_remove_range(g_sequence_get_begin_iter(context->warnings),
+                            g_sequence_get_end_iter(context->warnings));
 }
 
 size_t lw_context_warning_count(const lw_context *context)
 {
-    return context->warnings->len;
+    return (size_t)g_sequence_get_length(context->warnings);
 }
 
 const char *lw_context_warning(const lw_context *context, size_t index)
 {
-    return g_array_index(context->warnings, warning, index).text;
+    return warning_at(context, index)->text;
 }
 
 const char *lw_warning_without_folder(const lw_context *context, size_t index)
 {
-    const warning *entry = &g_array_index(context->warnings, warning, index);
+    const warning *entry = warning_at(context, index);
     return entry->text + entry->folder_length;
 }
 

@@ -80,6 +80,13 @@ class Limits(CliTest):
             self.leeway("sweep", study, "--no-plots", "-o", "out", **capped(1024 * MIB, stack))
             self.assertEqual(self.table("out/nodes.csv")[-1]["value"], "0.75")
 
+    def test_a_warning_on_each_of_many_lines(self):
+        count = 50000
+        lines = (f"[] x={x} -> 0.333333:(x'={x + 1}) + 0.666666:true;\n" for x in range(count))
+        model = self.write("m.prism", f"dtmc module m x:[0..{count}];\n{''.join(lines)}endmodule")
+        printed = self.leeway("info", model, **capped(1024 * MIB)).stderr
+        self.assertEqual(printed.count("normalised"), count)
+
     def test_a_model_that_does_not_fit_tells_its_size(self):
         model = self.write("walk.prism", ENDLESS)
         for more in ([], ["--threads", 200], ["--memory", "8G"], ["--memory", "8M"]):
