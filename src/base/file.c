@@ -56,6 +56,11 @@ static char *decode(const char *bytes, size_t length)
     return g_string_free(g_string_append_len(text, bytes, end - bytes), FALSE);
 }
 
+size_t lw_mark_length(const char *text)
+{
+    return g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
+}
+
 char *lw_file_read(const char *path, lw_error *err)
 {
     lw_where where = {.file = path};
@@ -71,7 +76,7 @@ char *lw_file_read(const char *path, lw_error *err)
         return NULL;
     if (is_ascii(bytes))
         return g_string_free(g_steal_pointer(&bytes), FALSE);
-    size_t mark = g_str_has_prefix(bytes->str, "\xEF\xBB\xBF") ? 3 : 0;
+    size_t mark = lw_mark_length(bytes->str);
     return decode(bytes->str + mark, bytes->len - mark);
 }
 

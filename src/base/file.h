@@ -6,6 +6,9 @@
 
 #define LW_MAX_FILE_BYTES ((size_t)1 << 30)
 
+/* The length of the byte-order mark that starts `text`, or 0. */
+size_t lw_mark_length(const char *text);
+
 /* The whole of a UTF-8 file or pipe, without its byte-order mark. Line ends are left as they are.
  * Bytes that are not UTF-8 are read as Windows-1252, so the result is always UTF-8. Release with
  * g_free. */

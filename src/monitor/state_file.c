@@ -82,7 +82,8 @@ static bool load(lw_context *context, const char *path, json_t **record, lw_erro
         lw_warn(context, where, "the state is empty, so the monitor starts from the priors");
         return true;
     }
-    *record = find_last_record(bytes, length, &skipped);
+    size_t mark = lw_mark_length(bytes);
+    *record = find_last_record(bytes + mark, length - mark, &skipped);
     if (!*record)
         return lw_fail(err, where,
                        "this is not a monitor's state, or all of it is damaged; it is left as it "

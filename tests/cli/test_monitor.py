@@ -165,6 +165,13 @@ class MonitorTest(CliTest):
         self.assertIn("damaged", first["warnings"][0])
         self.assertEqual([path.read_bytes() for path in self.dir.glob("**/*.damaged-*")], [torn])
 
+    def test_a_state_may_be_saved_again_with_a_mark_and_crlf(self):
+        self.monitor([count(100, 40)])
+        record = self.state.read_text().splitlines()[-1]
+        self.state.write_bytes(f"{record}\r\n".encode("utf-8-sig"))
+        (first,) = self.monitor([])
+        self.assertEqual(first["estimates"]["q"]["value"], 0.3)
+
     def test_an_unreadable_state_is_left_alone(self):
         self.monitor([count(100, 40)])
         record = self.state.read_text().splitlines()[-1]
