@@ -6,5 +6,5 @@
 __attribute__((constructor(101))) static void limit_spinning(void)
 {
     if (!getenv("OMP_WAIT_POLICY"))
-        setenv("GOMP_SPINCOUNT", "3000", 0);
+        setenv("GOMP_SPINCOUNT", "10000", 0);
 }

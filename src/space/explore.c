@@ -10,7 +10,7 @@
 #include "space/store.h"
 
 enum {
-    SLICE_ENTRIES = 1 << 12, /* their slots stay in a core's cache until they are added */
+    SLICE_ENTRIES = 1 << 11, /* their slots stay in a core's cache until they are added */
     LEAST_ENTRIES = 1 << 8,  /* that are worth a thread */
     WAVE_SLICES = 1 << 5,    /* per thread, between checks for cancellation */
     SHARE_FROM = 1 << 16,    /* a model with fewer entries is built before threads have started */
@@ -243,36 +243,71 @@ static bool run_lone_wave(explorer *search, uint32_t states, lw_error *err)
     return settle_slice(search, part, err);
 }
 
-/* The wave ends early at a slice that is not admitted. Later ones are then expanded again. */
-static bool run_shared_wave(explorer *search, uint32_t each, uint32_t states, lw_error *err)
+/* What the threads of a wave agree on, in turn. */
+typedef struct {
+    uint32_t next, end; /* the states that are left to claim, known yet or not */
+    uint32_t each;
+    slice *stalled; /* it was not admitted, so later ones must be expanded again */
+} wave;
+
+typedef struct {
+    uint32_t first, count;
+} claim;
+
+static claim claim_states(const explorer *search, wave *all)
 {
-    if (!prepare_wave(search, states, err))
-        return false;
-    uint32_t first = search->space->mdp.state_count;
-    slice *_Atomic stalled = NULL;
-#pragma omp parallel num_threads(search->thread_count)
-    {
-        slice *part = &search->slices[omp_get_thread_num()];
-        bool admitted = false;
-#pragma omp for ordered schedule(dynamic) nowait
-        for (uint32_t done = 0; done < states; done += each) {
-            /* The turn passes on only between iterations, so the copy waits until here. */
-            if (admitted)
-                copy_admitted(search->space, part);
-            admitted = false;
-            if (stalled)
-                continue;
-            part->first_state = first + done;
-            part->state_count = MIN(each, states - done);
-            part->ok = expand_slice(search, part) && look_up_slice(search, part);
-#pragma omp ordered
-            if (!stalled && !(admitted = admit_slice(search, part)))
-                stalled = part;
-        }
+    uint32_t known = MIN(search->store.count, all->end);
+    uint32_t share = (known - search->space->mdp.state_count) / search->thread_count + 1;
+    claim next = {all->next, all->stalled ? 0 : MIN(MIN(known - all->next, share), all->each)};
+    all->next += next.count;
+    return next;
+}
+
+/* A thread claims its next slice as it hands one in, so none waits for a level to end. */
+static void take_turns(explorer *search, wave *all, uint32_t rounds)
+{
+    slice *part = &search->slices[omp_get_thread_num()];
+    uint32_t threads = (uint32_t)omp_get_num_threads();
+    bool admitted = false;
+    claim own = {0};
+#pragma omp for ordered schedule(static, 1) nowait
+    for (uint32_t turn = 0; turn < (rounds + 1) * threads; turn++) {
+        /* The turn passes on only between iterations, so the copy waits until here. */
         if (admitted)
             copy_admitted(search->space, part);
+        if (own.count > 0) {
+            part->first_state = own.first;
+            part->state_count = own.count;
+            part->ok = expand_slice(search, part) && look_up_slice(search, part);
+        }
+#pragma omp ordered
+        {
+            bool due = own.count > 0 && !all->stalled;
+            admitted = due && admit_slice(search, part);
+            if (due && !admitted)
+                all->stalled = part;
+            if (turn < rounds * threads)
+                own = claim_states(search, all);
+        }
     }
-    return !stalled || settle_slice(search, stalled, err);
+    if (admitted)
+        copy_admitted(search->space, part);
+}
+
+static bool run_shared_wave(explorer *search, uint32_t each, uint32_t waiting, lw_error *err)
+{
+    uint32_t first = search->space->mdp.state_count;
+    wave all = {.next = first, .end = UINT32_MAX, .each = each};
+    uint32_t rounds = WAVE_SLICES;
+    if (search->generator->prepare || search->generator->horizon) {
+        rounds = MIN(rounds, (waiting - 1) / (each * search->thread_count) + 1);
+        all.end = first + MIN(waiting, rounds * each * search->thread_count);
+        if (!prepare_wave(search, all.end - first, err))
+            return false;
+    }
+#pragma omp parallel num_threads(search->thread_count)
+    take_turns(search, &all, rounds);
+    return !all.stalled || settle_slice(search, all.stalled, err);
 }
 
 /* Slices are sized by the entries per state of the last wave. */
@@ -291,11 +326,6 @@ static bool run_wave(explorer *search, uint64_t fanout, lw_error *err)
     if (search->thread_count == 1 || mdp->entry_count < SHARE_FROM || waiting == 1 ||
         waiting * fanout < 2 * LEAST_ENTRIES || !lw_pace_shares(&search->pace))
         return run_lone_wave(search, MIN(waiting, each), err);
-    /* A wide wave gives every thread whole slices, and leaves the rest to the next. */
-    uint64_t rounds = MIN(waiting / (each * search->thread_count), WAVE_SLICES);
-    if (rounds > 0)
-        return run_shared_wave(search, each, rounds * each * search->thread_count, err);
-    each = MAX((waiting - 1) / search->thread_count + 1, LEAST_ENTRIES / fanout);
     return run_shared_wave(search, each, waiting, err);
 }
 

@@ -178,8 +178,8 @@ LW_INLINE void add(shape form, lw_store *store, const uint64_t *keys, const uint
     if (!missing)
         hash_keys(form, keys, count, numbers);
     for (size_t k = 0; k < count; k++) {
-        if (!missing && k + AHEAD < count)
-            fetch(in, numbers[k + AHEAD]);
+        if (k + AHEAD < count)
+            fetch(in, numbers[missing ? missing[k + AHEAD] : k + AHEAD]);
         size_t i = missing ? missing[k] : k;
         size_t place;
         uint64_t slot = probe(form, in, keys + i * form.words, numbers[i], &place);
