@@ -58,7 +58,33 @@ def solve(model: Any, query: Any, initial_only: bool = False) -> Any:
 def initial_value(model: Any, query: Any) -> float:
     """The greatest, if there are several: stormpy leaves filters to its caller."""
     result = solve(model, query, initial_only=True)
-    return max(float(result.get_value(state)) for state in model.initial_states)
+    values = [result[state] for state in model.initial_states]
+    return max(float(getattr(value, "value", value)) for value in values)
+
+
+def without_init_block(text: str) -> str:
+    """Storm lists the robot's initial states through Z3, and had not finished after 150 s.
+
+    So six set-up steps choose the start instead, which adds under 1% to the states.
+    """
+    side, capacity = (
+        int(re.findall(rf"const int {name} = (\d+)", text)[0]) for name in ("N", "capacity")
+    )
+    choices: dict[str, Sequence[object]] = {
+        "serviceHuman": ["false", "true"],
+        **{name: range(side) for name in ("robotX", "robotY", "humanX", "humanY")},
+        "energy": range(capacity + 1),
+    }
+    text = re.sub(r"\binit\b.*?endinit", "", text, flags=re.DOTALL)
+    text = text.replace("tick : [0..2];", "tick : [0..8] init 3;")
+    for step, (name, values) in enumerate(choices.items(), 3):
+        guard = "robotX!=humanX | robotY!={}" if name == "humanY" else "true"
+        commands = [f"[set{step}] {guard.format(each)} -> ({name}'={each});\n" for each in values]
+        ticks = [f"[set{step}] tick={step} -> (tick'={(step + 1) % 9});\n"]
+        for owner, added in [(name, commands), ("tick", ticks)]:
+            end = text.index("endmodule", text.index(f"\n    {owner} : "))
+            text = text[:end] + "".join(added) + text[end:]
+    return text
 
 
 def robot_results(
@@ -68,6 +94,7 @@ def robot_results(
     text = (ROOT / "models" / "robot.prism").read_text() + more
     for name, value in overrides.items():
         text = re.sub(rf"(const int {name}) = \d+", rf"\1 = {value}", text)
+    text = without_init_block(text)
     for charge in charges:
         text += f'label "start{charge}" = serviceHuman & tick=0 & energy={charge};\n'
     with tempfile.NamedTemporaryFile("w", suffix=".prism") as file:

@@ -13,11 +13,20 @@ typedef struct {
     size_t folder_length; /* of the path at the start of `text` */
 } warning;
 
+/* Each thread runs up a small tab before it touches the shared count of memory, for which threads
+ * that solve small models would otherwise contend. */
+enum { TAB_COUNT = 32 };
+typedef struct {
+    char apart[128]; /* from its neighbours' cache lines */
+    _Atomic int64_t bytes;
+} tab;
+
 struct lw_context {
     int threads;
     size_t memory_limit;
-    atomic_size_t memory_used;
+    _Atomic int64_t memory_used; /* without the tabs */
     atomic_bool cancelled;
+    tab tabs[TAB_COUNT];
     GMutex lock; /* guards the rest */
     lw_progress_fn *progress;
     void *progress_user;
@@ -177,28 +186,42 @@ void lw_context_set_memory(lw_context *context, size_t bytes)
     context->memory_limit = bytes;
 }
 
+/* Returns the memory in use, but for other threads' tabs. */
+static int64_t book(lw_context *context, int64_t bytes)
+{
+    _Atomic int64_t *own = &context->tabs[omp_get_thread_num() % TAB_COUNT].bytes;
+    int64_t owed = atomic_fetch_add(own, bytes) + bytes;
+    if ((size_t)ABS(owed) <= MIN(context->memory_limit >> 10, (size_t)1 << 20))
+        return atomic_load(&context->memory_used) + owed;
+    owed = atomic_exchange(own, 0);
+    return atomic_fetch_add(&context->memory_used, owed) + owed;
+}
+
 bool lw_memory_charge(lw_context *context, size_t bytes, lw_error *err)
 {
+    int64_t limit = (int64_t)MIN(context->memory_limit, (size_t)INT64_MAX >> 8);
+    if (bytes <= (size_t)limit) {
+        if (book(context, (int64_t)bytes) <= limit)
+            return true;
+        lw_memory_refund(context, bytes);
+    }
     bool in_mebibytes = context->memory_limit >> 20;
-    size_t used = atomic_load(&context->memory_used);
-    do {
-        if (bytes > context->memory_limit || used > context->memory_limit - bytes)
-            return lw_unsupported(
-                err, LW_NOWHERE, "this needs more than the memory limit of %zu %s (--memory)",
-                context->memory_limit >> (in_mebibytes ? 20 : 10), in_mebibytes ? "MiB" : "KiB");
-    } while (!atomic_compare_exchange_weak(&context->memory_used, &used, used + bytes));
-    return true;
+    return lw_unsupported(
+        err, LW_NOWHERE, "this needs more than the memory limit of %zu %s (--memory)",
+        context->memory_limit >> (in_mebibytes ? 20 : 10), in_mebibytes ? "MiB" : "KiB");
 }
 
 void lw_memory_refund(lw_context *context, size_t bytes)
 {
-    atomic_fetch_sub(&context->memory_used, bytes);
+    book(context, -(int64_t)bytes);
 }
 
 size_t lw_memory_left(const lw_context *context)
 {
-    size_t used = atomic_load(&context->memory_used);
-    return used < context->memory_limit ? context->memory_limit - used : 0;
+    int64_t used = atomic_load(&context->memory_used);
+    for (int i = 0; i < TAB_COUNT; i++)
+        used += atomic_load(&context->tabs[i].bytes);
+    return context->memory_limit - MIN((size_t)MAX(used, 0), context->memory_limit);
 }
 
 void lw_text_free(char *text)
