@@ -4,7 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from measure import LEEWAY, ROOT, print_header, print_row, run, typical
+from measure import LEEWAY, ROOT, Run, print_header, print_row, run, typical
 
 LATTICES = ROOT / "lattices"
 MODELS = ROOT / "bench" / "models"
@@ -30,10 +30,15 @@ PROPERTIES = {
 SIZES = (20, 200)
 
 
+def best(command: list[object], folder: Path) -> Run:
+    """The quickest of three runs. On a virtual machine the first pays for waking its memory."""
+    return min((run(command, cwd=folder) for _ in range(3)), key=lambda each: each.seconds)
+
+
 def growth(folder: Path) -> None:
     print_header("floor", "states", "transitions", "s", "MiB", "ns each", "bytes each")
     for side in (7, 13):
-        sweep = typical([LEEWAY, "sweep", ROBOT, "--no-plots", "--const", f"N={side}"], folder)
+        sweep = best([LEEWAY, "sweep", ROBOT, "--no-plots", "--const", f"N={side}"], folder)
         model = ROOT / "models" / "robot.prism"
         size = json.loads(run([LEEWAY, "info", model, "--const", f"N={side}", "--json"]).output)
         count = size["transitions"]
@@ -50,7 +55,7 @@ def threads(folder: Path) -> None:
         jobs[f"sweep `{name}`"] = ["sweep", LATTICES / f"{name}.lattice", "--no-plots"]
     print_header("work", "1 thread, s", "2 threads, s", "ratio")
     for name, job in jobs.items():
-        one, two = (typical([LEEWAY, *job, "--threads", count], folder) for count in (1, 2))
+        one, two = (best([LEEWAY, *job, "--threads", count], folder) for count in (1, 2))
         print_row([name, one.seconds, two.seconds, one.seconds / two.seconds])
 
 
