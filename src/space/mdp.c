@@ -8,6 +8,7 @@ void lw_mdp_clear(lw_mdp *mdp)
     lw_free(mdp->first_entry);
     lw_free(mdp->target);
     lw_free(mdp->weight);
+    lw_free(mdp->small_weight);
     lw_weights_free(mdp->weights);
     *mdp = (lw_mdp){0};
 }

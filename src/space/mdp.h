@@ -2,7 +2,7 @@
  *
  *   state s  has the choices  first_choice[s] .. first_choice[s + 1] - 1
  *   choice c has the entries  first_entry[c]  .. first_entry[c + 1] - 1
- *   entry e  leads to target[e] with the weight of index weight[e]
+ *   entry e  leads to target[e] with the weight of index lw_entry_weight(mdp, e)
  *
  * Every state has a choice, every choice an entry, and every entry a positive weight. A choice may
  * name a target twice. In a chain (dtmc, ctmc) choice s is the only one of state s. */
@@ -18,8 +18,14 @@ typedef struct {
     uint32_t *first_entry;
     uint32_t *target;
     uint32_t *weight;
+    uint8_t *small_weight; /* a built space has this instead, if its table is short enough */
     lw_weights *weights;
 } lw_mdp;
+
+static inline uint32_t lw_entry_weight(const lw_mdp *mdp, size_t entry)
+{
+    return mdp->small_weight ? mdp->small_weight[entry] : mdp->weight[entry];
+}
 
 /* One reward structure, as indices into `values`. An array is NULL where it would be all zero. */
 typedef struct {
