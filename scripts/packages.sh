@@ -5,6 +5,7 @@ build_packages=(gcc libc6-dev cmake ninja-build pkg-config libglib2.0-dev libgsl
 test_packages=(check locales python3 chromium strace libopenmpi-dev openmpi-bin)
 lint_packages=(clang-format clang-tidy libomp-dev python3-venv git)
 packaging_packages=(dpkg-dev file git)
+clang_packages=(clang libclang-rt-dev libomp-dev)
 
 is_installed() {
     # Any build of gnuplot will do, and Debian's builds exclude each other.
