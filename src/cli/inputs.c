@@ -67,21 +67,37 @@ bool cli_load_if_study(const cli_run *run, lw_study **study, lw_error *err)
     return *study;
 }
 
+typedef struct {
+    struct stat status;
+    bool is_input;
+} output_file;
+
+static void note_input(void *user, const char *path)
+{
+    output_file *output = user;
+    struct stat input;
+    output->is_input |= path && stat(path, &input) == 0 && input.st_dev == output->status.st_dev &&
+                        input.st_ino == output->status.st_ino;
+}
+
 static bool is_input(const cli_run *run, const char *path)
 {
-    struct stat output, input;
-    if (!path || stat(path, &output) != 0)
+    output_file output = {0};
+    if (!path || stat(path, &output.status) != 0)
         return false;
-    for (char **argument = run->arguments; *argument; argument++)
-        if (stat(*argument, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return true;
-    return cli_is_study(path);
+    note_input(&output, cli_text(run, CLI_FAULTS));
+    for (char **argument = run->arguments; *argument; argument++) {
+        note_input(&output, *argument);
+        if (cli_is_study(*argument) && g_file_test(*argument, G_FILE_TEST_IS_REGULAR))
+            lw_study_list_files(*argument, note_input, &output);
+    }
+    return output.is_input || cli_is_study(path);
 }
 
 bool cli_spare_inputs(const cli_run *run, lw_error *err)
 {
-    const char *outputs[] = {cli_text(run, CLI_OUTPUT_FILE), cli_text(run, CLI_JUNIT)};
+    const char *outputs[] = {cli_text(run, CLI_OUTPUT_FILE), cli_text(run, CLI_JUNIT),
+                             cli_text(run, CLI_STATE)};
     for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
         if (is_input(run, outputs[i]))
             return cli_fail(err, LW_BAD_INPUT, "the output would replace %s; name another file",

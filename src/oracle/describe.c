@@ -9,6 +9,12 @@ static void set_text(json_t *object, const char *key, const char *text)
         json_object_set_new(object, key, json_string(text));
 }
 
+static void set_unless_empty(json_t *object, const char *key, const json_t *members)
+{
+    if (json_object_size(members))
+        json_object_set_new(object, key, json_deep_copy(members));
+}
+
 static void set_path(json_t *object, const char *key, const char *path)
 {
     g_autofree char *base = path && g_path_is_absolute(path) ? g_path_get_basename(path) : NULL;
@@ -76,8 +82,8 @@ json_t *lw_study_file_describe(const lw_open_study *study)
         syntax->start.text ? syntax->start.text : "\"init\"", "mean", syntax->mean,
         "allow_deadlocks", syntax->allow_deadlocks.text != NULL, "keep", keeps, "enforce", enforces,
         "require", requirements);
-    if (json_object_size(study->asked))
-        json_object_set_new(record, "asked_constants", json_deep_copy(study->asked));
+    set_unless_empty(record, "asked_constants", study->asked_constants);
+    set_unless_empty(record, "asked_definitions", study->asked_definitions);
     describe_swarm(syntax, record);
     return record;
 }

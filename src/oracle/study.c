@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "lang/lexer.h"
 
 static const char *keep_text(lw_arena *arena, const char *text)
 {
@@ -45,6 +46,25 @@ const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char 
     return keep_text(study->arena, text);
 }
 
+/* It goes by the texts in quotes, so that it needs no family and works on a study with a mistake.
+ */
+void lw_study_list_files(const char *path, lw_file_fn *receive, void *user)
+{
+    lw_error ignored;
+    g_autofree char *text = lw_file_read(path, &ignored);
+    lw_lexer lexer = {text ? text : "", {NULL, 1, 1}};
+    for (lw_token token = lw_lexer_next(&lexer);
+         token.kind != LW_TOKEN_END && token.kind != LW_TOKEN_INVALID;
+         token = lw_lexer_next(&lexer)) {
+        if (token.kind != LW_TOKEN_STRING)
+            continue;
+        g_autofree char *name = g_strndup(token.start + 1, token.length - 2);
+        g_autofree char *file = path_beside(path, name);
+        if (g_file_test(file, G_FILE_TEST_IS_REGULAR))
+            receive(user, file);
+    }
+}
+
 static bool read_texts(lw_open_study *study, const char *path, lw_error *err)
 {
     g_autofree char *text = lw_file_read(path, err);
@@ -79,7 +99,8 @@ lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_stud
                              .arena = lw_arena_new(context),
                              .flags = flags,
                              .constants = json_object(),
-                             .asked = json_object(),
+                             .asked_constants = json_object(),
+                             .asked_definitions = json_object(),
                              .size = json_object(),
                              .digest = g_checksum_new(G_CHECKSUM_SHA256)};
     study->flags.constants = keep_text(study->arena, flags.constants);
@@ -99,7 +120,8 @@ void lw_study_file_close(lw_open_study *study)
     lw_lattice_free(study->lattice);
     g_ptr_array_unref(study->notes);
     json_decref(study->constants);
-    json_decref(study->asked);
+    json_decref(study->asked_constants);
+    json_decref(study->asked_definitions);
     json_decref(study->size);
     g_checksum_free(study->digest);
     lw_arena_free(study->arena);

@@ -22,9 +22,9 @@ typedef struct lw_open_study {
     lw_arena *arena;
     lw_study_flags flags;
     const char *model_path, *model_text;
-    json_t *constants; /* filled by oracle/binding.h */
-    json_t *asked;     /* likewise: the constants that the question reads, with their values */
-    json_t *size;      /* an object that the oracle keeps up to date, such as {"states": 12} */
+    json_t *constants;                           /* filled by oracle/binding.h */
+    json_t *asked_constants, *asked_definitions; /* likewise: what the question reads */
+    json_t *size; /* an object that the oracle keeps up to date, such as {"states": 12} */
     const char *model_kind;
     /* Points that differ on one of these axes never affect each other's outcomes, so a cluster may
      * compute them apart. Those that agree on the first set have the most work in common. On an
@@ -53,7 +53,8 @@ void lw_study_file_close(lw_open_study *study);
  *    "require": {"r1": "Pmax>=0.75 [ F done ]"}}
  *
  * `start` is "\"init\"" by default. A swarm also has "agents", "faults" and "faulty". If the
- * question reads constants, there is also "asked_constants": {"deadline": "30"}. */
+ * question reads constants, there is also "asked_constants": {"deadline": "30"}; if it reads
+ * formulas or labels of other files, "asked_definitions": {"done": "x=3"}. */
 json_t *lw_study_file_describe(const lw_open_study *study);
 
 /* SHA-256, in hex, of all that could change an outcome or the meaning of a point: the version,

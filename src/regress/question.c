@@ -54,9 +54,13 @@ static void compare_question(lw_comparison *comparison, const json_t *old, const
     static const struct {
         const char *key, *what;
         bool all;
-    } groups[] = {{"require", "require", true},        {"keep", "the keep of", true},
-                  {"enforce", "the enforce of", true}, {"formulas", "the formula", false},
-                  {"labels", "the label", false},      {"asked_constants", "the constant", false}};
+    } groups[] = {{"require", "require", true},
+                  {"keep", "the keep of", true},
+                  {"enforce", "the enforce of", true},
+                  {"formulas", "the formula", false},
+                  {"labels", "the label", false},
+                  {"asked_constants", "the constant", false},
+                  {"asked_definitions", "the definition of", false}};
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
         compare_members(comparison, groups[i].what, json_object_get(old, groups[i].key),
                         json_object_get(now, groups[i].key), groups[i].all);

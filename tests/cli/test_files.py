@@ -87,6 +87,9 @@ class Outputs(CliTest):
         for args in [
             ["controller", self.model, "-p", PROPERTY, "-o", "./a coin.prism"],
             ["regress", "--junit", other, self.study],
+            ["regress", "--junit", self.model, self.study],
+            ["controller", self.study, "--at", "k=1", "-o", self.model],
+            ["monitor", self.study, "--state", self.model],
         ]:
             self.assertIn("would replace", self.leeway(*args, exit=2).stderr)
         self.assertEqual((self.model.read_text(), other.read_text()), (MODEL, STUDY))

@@ -233,6 +233,24 @@ class WhateverTheNodes(GripperTest):
             found = sections(self.regress(exit=1))
             self.assertIn("the constant spare was: 3; and is now: 4", found[QUESTION])
 
+    def test_a_definition_of_the_model_is_part_of_the_question_that_reads_it(self):
+        model = MODEL + 'formula safe = held; label "done" = safe; label "idle" = used=0;'
+        model += f'label "long" = safe{" | used=9" * 100};'
+        by_label = STUDY.replace("F held", 'F "done"')
+        for study, said in (
+            (STUDY.replace("F held", "F safe"), "of safe was: held; and is now: true"),
+            (by_label, 'of "done" was: held; and is now: true'),
+            (STUDY.replace("F held", "F own") + "formula own = safe;", "of safe was: held"),
+            (by_label.replace("done", "long"), 'of "long" was: SHA-256 '),
+        ):
+            self.write("grip.prism", model)
+            self.study(study)
+            self.regress("--update")
+            self.edit("grip.prism", "used=0;", "used=1;")
+            self.assertNotIn(QUESTION, sections(self.regress()))
+            self.edit("grip.prism", "safe = held", "safe = true")
+            self.assertIn(said, "\n".join(sections(self.regress(exit=1))[QUESTION]))
+
     def test_spacing_and_comments_change_no_question(self):
         self.regress("--update")
         self.study("// new\r\n" + STUDY.replace("P>=rho [ F held ]", "P >= rho [F // x\r\n held]"))
