@@ -4,7 +4,13 @@
 #include <glib.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+
+#include "base/simd.h"
+
+/* A chunk is checked while it is still in the cache. */
+enum { CHUNK_BYTES = 1 << 17, HUGE_PAGE = 1 << 21 };
 
 static bool refuse_size(lw_where where, lw_error *err)
 {
@@ -12,32 +18,66 @@ static bool refuse_size(lw_where where, lw_error *err)
                           LW_MAX_FILE_BYTES >> 20);
 }
 
-/* Much quicker than validating UTF-8, since the compiler vectorises it. */
-static bool is_ascii(const GString *bytes)
+typedef struct {
+    char *bytes;
+    size_t length, room;
+    bool ascii;
+} content;
+
+/* Much quicker than validating UTF-8, since the compiler vectorises it. A NUL is not plain. */
+LW_SIMD static bool is_plain_ascii(const char *bytes, size_t length)
 {
-    unsigned char bits = 0;
-    for (size_t i = 0; i < bytes->len; i++)
-        bits |= (unsigned char)bytes->str[i];
-    return bits < 0x80;
+    signed char least = 1;
+    for (size_t i = 0; i < length; i++)
+        least = MIN(least, (signed char)bytes[i]);
+    return least > 0;
 }
 
-static bool read_bytes(FILE *file, lw_where where, GString *bytes, lw_error *err)
+/* A large text gets huge pages, since page faults would take longer than parsing it. */
+static bool make_room(content *text, size_t room, lw_where where, lw_error *err)
+{
+    bool large = room >= HUGE_PAGE / 4;
+    if (large)
+        room = (room + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    char *bytes = large ? aligned_alloc(HUGE_PAGE, room) : malloc(room);
+    if (!bytes)
+        return lw_unsupported(err, where, "the system has no more memory to read the file");
+    if (large)
+        madvise(bytes, room, MADV_HUGEPAGE);
+    if (text->length)
+        memcpy(bytes, text->bytes, text->length);
+    free(text->bytes);
+    text->bytes = bytes;
+    text->room = room;
+    return true;
+}
+
+static bool read_bytes(FILE *file, lw_where where, content *text, lw_error *err)
 {
     struct stat status;
     size_t expected = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
     if (expected > LW_MAX_FILE_BYTES)
         return refuse_size(where, err);
-    g_string_truncate(g_string_set_size(bytes, expected), 0);
-    char chunk[1 << 16];
-    for (size_t got; (got = fread(chunk, 1, sizeof chunk, file)) > 0;) {
-        if (memchr(chunk, '\0', got))
+    if (!make_room(text, expected + 1, where, err))
+        return false;
+    while (!feof(file)) {
+        char *chunk = text->bytes + text->length;
+        size_t got = fread(chunk, 1, MIN(text->room - text->length, CHUNK_BYTES), file);
+        if (ferror(file))
+            return lw_fail(err, where, "cannot read the file: %s", g_strerror(errno));
+        text->ascii = text->ascii && is_plain_ascii(chunk, got);
+        if (!text->ascii && memchr(chunk, '\0', got))
             return lw_fail(err, where,
                            "the file has NUL bytes: it is UTF-16 or not text; save it as UTF-8");
-        if (bytes->len + got > LW_MAX_FILE_BYTES)
+        text->length += got;
+        if (text->length > LW_MAX_FILE_BYTES)
             return refuse_size(where, err);
-        g_string_append_len(bytes, chunk, (gssize)got);
+        if (text->length == text->room &&
+            !make_room(text, MIN(2 * text->room, LW_MAX_FILE_BYTES + 1), where, err))
+            return false;
     }
-    return !ferror(file) || lw_fail(err, where, "cannot read the file: %s", g_strerror(errno));
+    text->bytes[text->length] = '\0';
+    return true;
 }
 
 /* Windows-1252 is Latin-1, but for these from 0x80. */
@@ -69,15 +109,16 @@ char *lw_file_read(const char *path, lw_error *err)
         lw_fail(err, where, "cannot open the file: %s", g_strerror(errno));
         return NULL;
     }
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    bool ok = read_bytes(file, where, bytes, err);
+    content text = {.ascii = true};
+    bool ok = read_bytes(file, where, &text, err);
     fclose(file);
+    g_autofree char *bytes = text.bytes;
     if (!ok)
         return NULL;
-    if (is_ascii(bytes))
-        return g_string_free(g_steal_pointer(&bytes), FALSE);
-    size_t mark = lw_mark_length(bytes->str);
-    return decode(bytes->str + mark, bytes->len - mark);
+    if (text.ascii)
+        return g_steal_pointer(&bytes);
+    size_t mark = lw_mark_length(bytes);
+    return decode(bytes + mark, text.length - mark);
 }
 
 char *lw_file_target(const char *path, lw_error *err)

@@ -37,9 +37,9 @@ lw_slice lw_slice_take_word(lw_slice *slice)
     return (lw_slice){start, slice->at};
 }
 
-lw_slice lw_slice_take_field(lw_slice *slice, char separator)
+/* Takes a field that ends at the separator `stop`, or is the last if that is NULL. */
+static lw_slice take_until(lw_slice *slice, const char *stop)
 {
-    const char *stop = memchr(slice->at, separator, lw_slice_length(*slice));
     lw_slice field = {slice->at, stop ? stop : slice->end};
     slice->at = stop ? stop + 1 : NULL;
     lw_slice_skip_blanks(&field);
@@ -48,25 +48,29 @@ lw_slice lw_slice_take_field(lw_slice *slice, char separator)
     return field;
 }
 
-/* The byte that ends the first line. Looking in short stretches keeps a file that has only one of
- * the two from being searched to its end for each line. */
-static char line_end(lw_slice slice)
+lw_slice lw_slice_take_field(lw_slice *slice, char separator)
 {
-    enum { STRETCH = 1024 };
+    return take_until(slice, memchr(slice->at, separator, lw_slice_length(*slice)));
+}
+
+/* The first CR or LF, or NULL. Looking in short stretches keeps a file that has only one of the two
+ * from being searched to its end for each line. */
+static const char *line_end(lw_slice slice)
+{
+    enum { STRETCH = 4096 };
     for (size_t length; (length = MIN(lw_slice_length(slice), STRETCH)); slice.at += length) {
         const char *feed = memchr(slice.at, '\n', length);
-        if (memchr(slice.at, '\r', feed ? (size_t)(feed - slice.at) : length))
-            return '\r';
-        if (feed)
-            break;
+        const char *carriage = memchr(slice.at, '\r', feed ? (size_t)(feed - slice.at) : length);
+        if (carriage || feed)
+            return carriage ? carriage : feed;
     }
-    return '\n';
+    return NULL;
 }
 
 bool lw_slice_take_line(lw_slice *slice, lw_slice *line)
 {
     while (slice->at) {
-        *line = lw_slice_take_field(slice, line_end(*slice));
+        *line = take_until(slice, line_end(*slice));
         if (!lw_slice_is_empty(*line) && !lw_slice_take(line, "#") && !lw_slice_take(line, "//"))
             return true;
     }
