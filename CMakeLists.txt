@@ -4,6 +4,7 @@ project(leeway VERSION 0.1.0 LANGUAGES C
 
 option(LEEWAY_TESTS "Build the tests" OFF)
 option(LEEWAY_WERROR "Treat compiler warnings as errors" OFF)
+option(LEEWAY_ARCHIVES "Link the program to static libraries if they exist" ON)
 option(LEEWAY_FUZZ "Build the fuzzers, which need clang" OFF)
 set(LEEWAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -64,6 +65,9 @@ endif()
 add_executable(leeway-cli src/cli/main.c)
 set_target_properties(leeway-cli PROPERTIES OUTPUT_NAME leeway)
 target_link_libraries(leeway-cli PRIVATE leeway-commands)
+if(LEEWAY_ARCHIVES)
+  include(cmake/archives.cmake)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/mpi.cmake)
