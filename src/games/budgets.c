@@ -15,8 +15,9 @@ typedef struct {
     lw_front_pool *pool;
     lw_front *fronts;
     lw_step step;
-    lw_set *open;      /* the states whose fronts may grow */
-    lw_queue news;     /* budgets that predecessors have not yet heard of, with their states */
+    lw_set *open; /* the states whose fronts may grow */
+    lw_components stages;
+    lw_queue news;     /* budgets that predecessors have not yet heard of, after their stages */
     lw_linger *linger; /* only for G */
     lw_error *err;
 } solver;
@@ -61,24 +62,33 @@ static bool is_needless(const solver *self, const uint64_t *budget)
 
 static bool offer(solver *self, uint32_t state, const uint64_t *budget, uint32_t move)
 {
-    return is_needless(self, budget) ||
-           !lw_front_add(self->pool, &self->fronts[state], budget, move) ||
-           lw_queue_push(&self->news, budget, state, self->err);
+    if (is_needless(self, budget) || !lw_front_add(self->pool, &self->fronts[state], budget, move))
+        return true;
+    uint64_t key[1 + LW_MAX_RESOURCES];
+    key[0] = self->query.focus == LW_NONE ? self->stages.of_state[state] : 0;
+    memcpy(key + 1, budget, self->pool->width * sizeof *budget);
+    return lw_queue_push(&self->news, key, state, self->err);
 }
 
-static bool pass_along(solver *self, lw_arrival from, const uint64_t *budget)
+/* From `rivals` on, the budgets that come of the target's earlier entries are as good. */
+static bool pass_along(solver *self, lw_arrival from, const uint64_t *budget,
+                       const uint64_t *rivals)
 {
     uint32_t width = self->pool->width;
     const uint64_t *cost = lw_team_cost(self->team, from.cost);
     const lw_front *known = &self->fronts[from.source];
     uint64_t floor[LW_MAX_RESOURCES];
-    for (uint32_t i = 0; i < width; i++)
+    uint64_t ceiling[LW_MAX_RESOURCES];
+    for (uint32_t i = 0; i < width; i++) {
         floor[i] = lw_amount_add(cost[i], budget[i]);
-    if (!lw_budget_at_most(floor, self->query.ceiling, width) ||
-        lw_front_cover(self->pool, known, floor))
+        ceiling[i] = self->query.ceiling[i];
+        if (rivals[i] != LW_NO_RIVAL)
+            ceiling[i] = MIN(ceiling[i], lw_amount_add(cost[i], rivals[i]) - 1);
+    }
+    if (!lw_budget_at_most(floor, ceiling, width) || lw_front_cover(self->pool, known, floor))
         return true;
-    lw_step_move(&self->step, from.source, from.move, floor, from.outcome, known, front_after,
-                 self);
+    lw_step_move(&self->step, from.source, from.move, floor, ceiling, from.outcome, known,
+                 front_after, self);
     for (uint32_t i = 0; i < self->step.budgets.count; i++)
         if (!offer(self, from.source, lw_front_entry(self->pool, &self->step.budgets, i),
                    from.move))
@@ -89,11 +99,14 @@ static bool pass_along(solver *self, lw_arrival from, const uint64_t *budget)
 static bool pass_back(solver *self, uint32_t state, const uint64_t *budget)
 {
     const lw_team *team = self->team;
+    uint64_t rivals[LW_MAX_RESOURCES];
+    if (!lw_front_rivals(self->pool, &self->fronts[state], budget, rivals))
+        return true;
     for (uint32_t i = team->first_arrival[state]; i < team->first_arrival[state + 1]; i++) {
         lw_arrival from = team->arrivals[i];
         if (!lw_set_has(self->open, from.source))
             continue;
-        if (!pass_along(self, from, budget) ||
+        if (!pass_along(self, from, budget, rivals) ||
             (self->linger && !lw_linger_notice(self->linger, state, from, self->err)))
             return false;
     }
@@ -103,10 +116,9 @@ static bool pass_back(solver *self, uint32_t state, const uint64_t *budget)
 static bool pass_least_news(solver *self)
 {
     uint64_t budget[LW_MAX_RESOURCES];
-    memcpy(budget, lw_queue_least(&self->news), self->pool->width * sizeof *budget);
+    memcpy(budget, lw_queue_least(&self->news) + 1, self->pool->width * sizeof *budget);
     uint32_t state = lw_queue_pop(&self->news);
-    bool superseded = !lw_front_has(self->pool, &self->fronts[state], budget);
-    return superseded || is_needless(self, budget) || pass_back(self, state, budget);
+    return is_needless(self, budget) || pass_back(self, state, budget);
 }
 
 static bool solve_loop(solver *self)
@@ -129,6 +141,26 @@ static bool solve_loop(solver *self)
 static bool has_enough(const solver *self)
 {
     return self->query.any && self->fronts[self->query.focus].count;
+}
+
+/* Closes the states that the focus cannot reach, and sorts the others into stages: strongly
+ * connected components. Finishing one before the next keeps the work in the cache. But the budgets
+ * of a focus make others needless, the sooner the better, so with a focus all go together. */
+static bool find_stages(solver *self)
+{
+    const lw_team *team = self->team;
+    LW_AUTO lw_set *from = NULL;
+    if (self->query.focus != LW_NONE) {
+        if (!(from = lw_set_new(self->pool->context, team->state_count, self->err)))
+            return false;
+        lw_set_add(from, self->query.focus);
+    }
+    if (!lw_team_components(team, from, self->open, LW_ALL_STEPS, &self->stages, self->err))
+        return false;
+    LW_SET_FOREACH (state, self->open, team->state_count)
+        if (self->stages.of_state[state] == LW_NONE)
+            lw_set_remove(self->open, state);
+    return true;
 }
 
 /* Spreads budgets from the states that need none, whose fronts are already filled. */
@@ -169,7 +201,7 @@ static bool solve_until(solver *self)
     lw_set_subtract(self->open, goal, team->state_count);
     LW_SET_FOREACH (state, goal, team->state_count)
         self->fronts[state] = self->step.nothing;
-    return spread(self, goal);
+    return find_stages(self) && spread(self, goal);
 }
 
 /* Shrinks `safe` to where the team can stay without ever paying, and fills those fronts. */
@@ -205,6 +237,8 @@ static bool solve_always(solver *self)
     if (!free_states || !stay_for_free(self, free_states))
         return false;
     lw_set_subtract(self->open, free_states, state_count);
+    if (!find_stages(self))
+        return false;
     self->linger = lw_linger_new(&self->step, self->fronts, self->open, self->err);
     return self->linger && spread(self, free_states);
 }
@@ -229,11 +263,12 @@ lw_budgets *lw_budgets_solve(const lw_team *team, lw_team_aim aim, lw_budget_que
                    query,
                    &budgets->pool,
                    budgets->fronts,
-                   .news = {.context = context, .width = team->resource_count},
+                   .news = {.context = context, .width = 1 + team->resource_count},
                    .err = err};
     bool ok = lw_step_init(&self.step, team, self.pool, query.ceiling, err) && solve(&self) &&
               lw_front_pool_may_go_on(self.pool, err);
     lw_linger_free(self.linger);
+    lw_components_clear(&self.stages);
     lw_queue_clear(&self.news);
     lw_step_clear(&self.step);
     lw_free(self.open);

@@ -105,10 +105,26 @@ const uint64_t *lw_front_cover(const lw_front_pool *pool, const lw_front *front,
     return cover_before(pool, front, rank(pool, front, budget), budget);
 }
 
-bool lw_front_has(const lw_front_pool *pool, const lw_front *front, const uint64_t *budget)
+bool lw_front_rivals(const lw_front_pool *pool, const lw_front *front, const uint64_t *budget,
+                     uint64_t *rivals)
 {
+    uint32_t width = pool->width;
     uint32_t end = rank(pool, front, budget);
-    return end && lw_budget_at_most(budget, lw_front_entry(pool, front, end - 1), pool->width);
+    if (!end || !lw_budget_at_most(budget, lw_front_entry(pool, front, --end), width))
+        return false;
+    for (uint32_t r = 0; r < width; r++)
+        rivals[r] = LW_NO_RIVAL;
+    while (end-- > 0) {
+        const uint64_t *entry = lw_front_entry(pool, front, end);
+        uint32_t r = 1;
+        while (entry[r] <= budget[r])
+            r++;
+        if (entry[r] < rivals[r] && lw_budget_at_most(entry + r + 1, budget + r + 1, width - r - 1))
+            rivals[r] = entry[r];
+        if (width <= STAIRCASE_WIDTH)
+            break;
+    }
+    return true;
 }
 
 bool lw_front_equal(const lw_front_pool *pool, const lw_front *a, const lw_front *b)
@@ -176,14 +192,22 @@ void lw_front_subtract(const lw_front_pool *pool, lw_front *front, const lw_fron
     front->count = kept;
 }
 
-/* The last step of a staircase whose first amount, with `cost`, is within `limit`; or the first. */
-static uint32_t last_step_within(const lw_front_pool *pool, const lw_front *front, uint64_t cost,
-                                 uint64_t limit)
+/* The first step of a staircase that is worth joining with `own`. Those before it are above the
+ * ceiling, or no better than a later step that raises the first amount no further. */
+static uint32_t first_useful_step(const lw_front_pool *pool, const lw_front *front,
+                                  const uint64_t *cost, const uint64_t *own,
+                                  const uint64_t *ceiling)
 {
-    if (front->count < 2 || cost > limit)
-        return 0;
-    uint32_t end = rank(pool, front, (uint64_t[STAIRCASE_WIDTH]){limit - cost, UINT64_MAX});
-    return end ? end - 1 : 0;
+    uint32_t low = 0;
+    for (uint32_t high = MAX(front->count, 1) - 1; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (lw_amount_add(cost[1], lw_front_entry(pool, front, middle)[1]) > ceiling[1] ||
+            lw_amount_add(cost[0], lw_front_entry(pool, front, middle + 1)[0]) <= own[0])
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 void lw_front_join(lw_front_pool *pool, lw_front *result, const lw_front *a, const lw_front *b,
@@ -199,7 +223,7 @@ void lw_front_join(lw_front_pool *pool, lw_front *result, const lw_front *a, con
         uint64_t next_step =
             staircase && i + 1 < a->count ? lw_front_entry(pool, a, i + 1)[0] : UINT64_MAX;
         bool done = false;
-        for (uint32_t j = staircase ? last_step_within(pool, b, cost[0], own[0]) : 0;
+        for (uint32_t j = staircase ? first_useful_step(pool, b, cost, own, ceiling) : 0;
              j < b->count && !done; j++) {
             const uint64_t *other = lw_front_entry(pool, b, j);
             /* Later entries raise the first amount, so they only help if another is raised here. */

@@ -47,7 +47,12 @@ static inline bool lw_budget_at_most(const uint64_t *a, const uint64_t *b, uint3
 const uint64_t *lw_front_cover(const lw_front_pool *pool, const lw_front *front,
                                const uint64_t *budget);
 
-bool lw_front_has(const lw_front_pool *pool, const lw_front *front, const uint64_t *budget);
+#define LW_NO_RIVAL UINT64_MAX
+
+/* Whether `budget` is an entry. If so, `rivals` gets for each resource the least amount to which
+ * that one alone must rise for an earlier entry to cover the budget, or LW_NO_RIVAL. */
+bool lw_front_rivals(const lw_front_pool *pool, const lw_front *front, const uint64_t *budget,
+                     uint64_t *rivals);
 
 /* Whether they have the same budgets, whatever the moves. */
 bool lw_front_equal(const lw_front_pool *pool, const lw_front *a, const lw_front *b);

@@ -1,7 +1,6 @@
 #include "games/linger.h"
 
 #include "base/queue.h"
-#include "solve/graph.h"
 
 /* Solving a loop takes about this many notices' work for each of its states. */
 enum { NOTICES_PER_STATE = 16 };
@@ -32,31 +31,6 @@ void lw_linger_free(lw_linger *linger)
     g_free(linger);
 }
 
-/* The team's moves as rows, in which an outcome that costs stays where it is. */
-static bool find_loops(lw_linger *linger, const lw_set *open, lw_error *err)
-{
-    const lw_team *team = linger->step->team;
-    lw_context *context = team->game->context;
-    LW_AUTO uint32_t *targets = LW_NEW(context, uint32_t, team->game->edge_count, err);
-    if (!targets)
-        return false;
-    for (uint32_t i = 0; i < team->game->edge_count; i++)
-        targets[i] = team->outcomes[i].cost == LW_FREE ? team->outcomes[i].target
-                                                       : team->game->edges[team->edge[i]].source;
-    lw_mdp rows = {
-        .state_count = team->state_count,
-        .choice_count = team->move_count,
-        .entry_count = team->game->edge_count,
-        .first_choice = team->first_move,
-        .first_entry = team->first_outcome,
-        .target = targets,
-    };
-    lw_graph *graph = lw_graph_new(context, &rows);
-    bool ok = lw_graph_components(graph, NULL, open, NULL, &linger->loops, err);
-    lw_graph_free(graph);
-    return ok;
-}
-
 lw_linger *lw_linger_new(lw_step *step, const lw_front *fronts, const lw_set *open, lw_error *err)
 {
     lw_context *context = step->pool->context;
@@ -64,7 +38,7 @@ lw_linger *lw_linger_new(lw_step *step, const lw_front *fronts, const lw_set *op
     lw_linger *linger = g_new(lw_linger, 1);
     *linger = (lw_linger){step, fronts, .due = {.context = context, .width = 1},
                           .doubts = {.context = context, .width = step->pool->width}};
-    if (find_loops(linger, open, err) &&
+    if (lw_team_components(step->team, NULL, open, LW_FREE_STEPS, &linger->loops, err) &&
         (linger->waiting = lw_set_new(context, linger->loops.count, err)) &&
         (linger->doubted = lw_set_new(context, state_count, err)) &&
         LW_RESERVE(context, linger->hopes, state_count, err))

@@ -31,8 +31,8 @@ static void watch(struct lw_blockers *blockers, uint32_t at)
  * on from the latest, as SAT solvers do with watched literals, keeps a move with many outcomes from
  * taking quadratic time. */
 void lw_step_move(lw_step *step, uint32_t source, uint32_t move, const uint64_t *floor,
-                  uint32_t covered, const lw_front *known, lw_front_after_fn *after,
-                  const void *user)
+                  const uint64_t *ceiling, uint32_t covered, const lw_front *known,
+                  lw_front_after_fn *after, const void *user)
 {
     const lw_team *team = step->team;
     uint32_t first = team->first_outcome[move];
@@ -52,7 +52,7 @@ void lw_step_move(lw_step *step, uint32_t source, uint32_t move, const uint64_t 
         step->budgets = step->previous;
         step->previous = so_far;
         lw_front_join(step->pool, &step->budgets, &so_far, after(user, source, outcome),
-                      lw_team_cost(team, outcome.cost), step->ceiling);
+                      lw_team_cost(team, outcome.cost), ceiling);
         lw_front_subtract(step->pool, &step->budgets, known);
         if (step->budgets.count)
             continue;
@@ -67,7 +67,8 @@ void lw_step_state(lw_step *step, uint32_t source, lw_front *front, lw_front_aft
 {
     const lw_team *team = step->team;
     for (uint32_t move = team->first_move[source]; move < team->first_move[source + 1]; move++) {
-        lw_step_move(step, source, move, lw_team_cost(team, LW_FREE), LW_NONE, front, after, user);
+        lw_step_move(step, source, move, lw_team_cost(team, LW_FREE), step->ceiling, LW_NONE, front,
+                     after, user);
         for (uint32_t i = 0; i < step->budgets.count; i++)
             lw_front_add(step->pool, front, lw_front_entry(step->pool, &step->budgets, i), move);
     }

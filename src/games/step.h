@@ -22,12 +22,12 @@ bool lw_step_init(lw_step *step, const lw_team *team, lw_front_pool *pool, const
                   lw_error *err);
 void lw_step_clear(lw_step *step);
 
-/* Fills `step->budgets` with the least budgets, of at least `floor`, with which `move` wins in
- * `source`, leaving out those that `known` covers. The floor must cover the outcome `covered`,
+/* Fills `step->budgets` with the least budgets, from `floor` to `ceiling`, with which `move` wins
+ * in `source`, leaving out those that `known` covers. The floor must cover the outcome `covered`,
  * unless that is LW_NONE. */
 void lw_step_move(lw_step *step, uint32_t source, uint32_t move, const uint64_t *floor,
-                  uint32_t covered, const lw_front *known, lw_front_after_fn *after,
-                  const void *user);
+                  const uint64_t *ceiling, uint32_t covered, const lw_front *known,
+                  lw_front_after_fn *after, const void *user);
 
 /* Adds to `front` the budgets with which any move wins in `source`. */
 void lw_step_state(lw_step *step, uint32_t source, lw_front *front, lw_front_after_fn *after,

@@ -127,6 +127,32 @@ lw_team *lw_team_new(const lw_game *game, uint64_t coalition, bool priced, lw_er
     return g_steal_pointer(&team);
 }
 
+/* The team's moves become rows, in which an outcome that does not count stays where it is. */
+bool lw_team_components(const lw_team *team, const lw_set *from, const lw_set *within,
+                        lw_team_steps steps, lw_components *components, lw_error *err)
+{
+    const lw_game *game = team->game;
+    LW_AUTO uint32_t *targets = LW_NEW(game->context, uint32_t, game->edge_count, err);
+    if (!targets)
+        return false;
+    for (uint32_t i = 0; i < game->edge_count; i++)
+        targets[i] = steps == LW_ALL_STEPS || team->outcomes[i].cost == LW_FREE
+                         ? team->outcomes[i].target
+                         : game->edges[team->edge[i]].source;
+    lw_mdp rows = {
+        .state_count = team->state_count,
+        .choice_count = team->move_count,
+        .entry_count = game->edge_count,
+        .first_choice = team->first_move,
+        .first_entry = team->first_outcome,
+        .target = targets,
+    };
+    lw_graph *graph = lw_graph_new(game->context, &rows);
+    bool ok = lw_graph_components(graph, from, within, NULL, components, err);
+    lw_graph_free(graph);
+    return ok;
+}
+
 const lw_team *lw_teams_get(lw_teams *teams, uint64_t coalition, lw_error *err)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(teams->kept); i++)

@@ -8,6 +8,7 @@
 #define LW_GAMES_TEAM_H
 
 #include "games/formula.h"
+#include "solve/graph.h"
 
 /* Sums stop here, just past every budget that can be asked about. */
 #define LW_TOO_MUCH (LW_MAX_AMOUNT + 1)
@@ -48,6 +49,12 @@ static inline const uint64_t *lw_team_cost(const lw_team *team, uint32_t cost)
 {
     return &team->amounts[(size_t)cost * team->resource_count];
 }
+
+typedef enum { LW_ALL_STEPS, LW_FREE_STEPS } lw_team_steps;
+
+/* lw_graph_components, over all outcomes or over those that cost the team nothing. */
+bool lw_team_components(const lw_team *team, const lw_set *from, const lw_set *within,
+                        lw_team_steps steps, lw_components *components, lw_error *err);
 
 /* The teams that were used last, with their costs. Set `game`, and leave the rest zero. */
 typedef struct {
