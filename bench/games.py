@@ -37,7 +37,13 @@ PEER_CASES = [
     ("RBATL", "<1><9999,9999>F goal"),
     ("RBATL", "<1><9999,9999> safe U goal"),
 ]
-GROWTH_FORMULAS = ["<1>F goal", "<1><time,energy>F goal", "<1><time,energy>G safe"]
+# An outermost budget is found only for the states that matter to the start, and an inner one for all.
+GROWTH_FORMULAS = [
+    "<1>F goal",
+    "<1><time,energy>F goal",
+    "<1>G <1><60,60>F goal",
+    "<1>F <1><60,60>G safe",
+]
 STAGE = 50
 
 

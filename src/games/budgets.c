@@ -17,7 +17,8 @@ typedef struct {
     lw_step step;
     lw_set *open; /* the states whose fronts may grow */
     lw_components stages;
-    lw_queue news;     /* budgets that predecessors have not yet heard of, after their stages */
+    uint32_t begun;    /* how many stages */
+    lw_queue news;     /* budgets that predecessors have not yet heard of, with their states */
     lw_linger *linger; /* only for G */
     lw_error *err;
 } solver;
@@ -60,14 +61,17 @@ static bool is_needless(const solver *self, const uint64_t *budget)
            lw_front_cover(self->pool, &self->fronts[self->query.focus], budget);
 }
 
+/* Until then, a state only gathers budgets. */
+static bool has_begun(const solver *self, uint32_t state)
+{
+    return self->stages.of_state[state] < self->begun;
+}
+
 static bool offer(solver *self, uint32_t state, const uint64_t *budget, uint32_t move)
 {
-    if (is_needless(self, budget) || !lw_front_add(self->pool, &self->fronts[state], budget, move))
-        return true;
-    uint64_t key[1 + LW_MAX_RESOURCES];
-    key[0] = self->query.focus == LW_NONE ? self->stages.of_state[state] : 0;
-    memcpy(key + 1, budget, self->pool->width * sizeof *budget);
-    return lw_queue_push(&self->news, key, state, self->err);
+    return is_needless(self, budget) ||
+           !lw_front_add(self->pool, &self->fronts[state], budget, move) ||
+           !has_begun(self, state) || lw_queue_push(&self->news, budget, state, self->err);
 }
 
 /* From `rivals` on, the budgets that come of the target's earlier entries are as good. */
@@ -107,7 +111,8 @@ static bool pass_back(solver *self, uint32_t state, const uint64_t *budget)
         if (!lw_set_has(self->open, from.source))
             continue;
         if (!pass_along(self, from, budget, rivals) ||
-            (self->linger && !lw_linger_notice(self->linger, state, from, self->err)))
+            (self->linger && has_begun(self, from.source) &&
+             !lw_linger_notice(self->linger, state, from, self->err)))
             return false;
     }
     return lw_front_pool_may_go_on(self->pool, self->err);
@@ -116,7 +121,7 @@ static bool pass_back(solver *self, uint32_t state, const uint64_t *budget)
 static bool pass_least_news(solver *self)
 {
     uint64_t budget[LW_MAX_RESOURCES];
-    memcpy(budget, lw_queue_least(&self->news) + 1, self->pool->width * sizeof *budget);
+    memcpy(budget, lw_queue_least(&self->news), self->pool->width * sizeof *budget);
     uint32_t state = lw_queue_pop(&self->news);
     return is_needless(self, budget) || pass_back(self, state, budget);
 }
@@ -143,9 +148,8 @@ static bool has_enough(const solver *self)
     return self->query.any && self->fronts[self->query.focus].count;
 }
 
-/* Closes the states that the focus cannot reach, and sorts the others into stages: strongly
- * connected components. Finishing one before the next keeps the work in the cache. But the budgets
- * of a focus make others needless, the sooner the better, so with a focus all go together. */
+/* Closes the states that the focus cannot reach, and sorts the others into stages: their strongly
+ * connected components. */
 static bool find_stages(solver *self)
 {
     const lw_team *team = self->team;
@@ -163,23 +167,47 @@ static bool find_stages(solver *self)
     return true;
 }
 
-/* Spreads budgets from the states that need none, whose fronts are already filled. */
+/* Begins the stages before `end`, with the budgets that their states have gathered. */
+static bool begin_stages(solver *self, uint32_t end)
+{
+    const lw_components *stages = &self->stages;
+    for (uint32_t i = stages->first[self->begun]; i < stages->first[end]; i++) {
+        uint32_t state = stages->states[i];
+        const lw_front *front = &self->fronts[state];
+        for (uint32_t j = 0; j < front->count; j++)
+            if (!lw_queue_push(&self->news, lw_front_entry(self->pool, front, j), state, self->err))
+                return false;
+        if (self->linger && !lw_linger_wake(self->linger, state, self->err))
+            return false;
+    }
+    self->begun = end;
+    return true;
+}
+
+/* Spreads budgets from the states that need none, whose fronts are already filled. Finishing one
+ * stage before the next keeps the work in the cache. But the budgets of a focus make others
+ * needless, the sooner the better, so with a focus all stages begin together. */
 static bool spread(solver *self, const lw_set *won)
 {
     LW_SET_FOREACH (state, won, self->team->state_count)
         if (!pass_back(self, (uint32_t)state, lw_team_cost(self->team, LW_FREE)))
             return false;
-    for (uint64_t done = 1; !has_enough(self); done++) {
+    bool ok = true;
+    for (uint64_t done = 1; ok && !has_enough(self); done++) {
         bool idle = !self->news.count;
-        bool loop_is_due = self->linger && lw_linger_is_due(self->linger, idle);
-        if (idle && !loop_is_due)
+        if (self->linger && lw_linger_is_due(self->linger, idle))
+            ok = solve_loop(self);
+        else if (!idle)
+            ok = pass_least_news(self);
+        else if (self->begun < self->stages.count)
+            ok = begin_stages(self,
+                              self->query.focus == LW_NONE ? self->begun + 1 : self->stages.count);
+        else
             break;
-        if (!(loop_is_due ? solve_loop(self) : pass_least_news(self)))
-            return false;
         if (done % PROGRESS_EVERY == 0)
             lw_progress(self->pool->context, "budgets", done, 0);
     }
-    return true;
+    return ok;
 }
 
 static bool solve_next(solver *self)
@@ -263,7 +291,7 @@ lw_budgets *lw_budgets_solve(const lw_team *team, lw_team_aim aim, lw_budget_que
                    query,
                    &budgets->pool,
                    budgets->fronts,
-                   .news = {.context = context, .width = 1 + team->resource_count},
+                   .news = {.context = context, .width = team->resource_count},
                    .err = err};
     bool ok = lw_step_init(&self.step, team, self.pool, query.ceiling, err) && solve(&self) &&
               lw_front_pool_may_go_on(self.pool, err);

@@ -21,8 +21,11 @@ void lw_catalog_clear(lw_catalog *catalog)
     *catalog = (lw_catalog){0};
 }
 
+/* The names in a large game mostly end in a counter, and are used nearly in its order. The last
+ * byte is only added, so that neighbours get slots side by side. */
 static uint32_t hash_bytes(const char *bytes, size_t length)
 {
+    unsigned char last = length ? (unsigned char)bytes[--length] : 0;
     uint64_t hash = length;
     for (; length >= 8; bytes += 8, length -= 8) {
         uint64_t word;
@@ -32,7 +35,7 @@ static uint32_t hash_bytes(const char *bytes, size_t length)
     uint64_t tail = 0;
     while (length)
         tail = tail << 8 | (unsigned char)bytes[--length];
-    return (uint32_t)lw_hash_mix(hash, tail);
+    return (uint32_t)lw_hash_mix(hash, tail) + last;
 }
 
 static struct lw_catalog_slot *find_slot(const lw_catalog *catalog, const void *item, size_t length,

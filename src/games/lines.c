@@ -66,10 +66,8 @@ static bool at_line_end(lw_slice line)
 
 bool lw_game_is_lines(const char *text)
 {
-    lw_slice rest = lw_slice_of(text);
-    lw_slice line;
-    return lw_slice_take_line(&rest, &line) && lw_slice_is(take_bare_word(&line), "game") &&
-           at_line_end(line);
+    lw_slice line = lw_slice_first_line(text);
+    return lw_slice_is(take_bare_word(&line), "game") && at_line_end(line);
 }
 
 static bool expected(reader *in, const char *what)

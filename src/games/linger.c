@@ -52,17 +52,22 @@ static bool stays_in_loop(const lw_linger *linger, uint32_t source, uint32_t tar
     return cost == LW_FREE && linger->loops.of_state[source] == linger->loops.of_state[target];
 }
 
-bool lw_linger_notice(lw_linger *linger, uint32_t target, lw_arrival arrival, lw_error *err)
+bool lw_linger_wake(lw_linger *linger, uint32_t state, lw_error *err)
 {
-    linger->notices++;
-    uint32_t loop = linger->loops.of_state[arrival.source];
+    uint32_t loop = linger->loops.of_state[state];
     uint64_t size = linger->loops.first[loop + 1] - linger->loops.first[loop];
-    if (size == 1 || lw_set_has(linger->waiting, loop) ||
-        stays_in_loop(linger, arrival.source, target, arrival.cost))
+    if (size == 1 || lw_set_has(linger->waiting, loop))
         return true;
     lw_set_add(linger->waiting, loop);
     uint64_t due = linger->notices + NOTICES_PER_STATE * size;
     return lw_queue_push(&linger->due, &due, loop, err);
+}
+
+bool lw_linger_notice(lw_linger *linger, uint32_t target, lw_arrival arrival, lw_error *err)
+{
+    linger->notices++;
+    return stays_in_loop(linger, arrival.source, target, arrival.cost) ||
+           lw_linger_wake(linger, arrival.source, err);
 }
 
 bool lw_linger_is_due(const lw_linger *linger, bool idle)

@@ -16,6 +16,9 @@ typedef struct lw_linger lw_linger;
 lw_linger *lw_linger_new(lw_step *step, const lw_front *fronts, const lw_set *open, lw_error *err);
 void lw_linger_free(lw_linger *linger);
 
+/* Has the loop of an open state, if it is in one, wait to be solved. */
+bool lw_linger_wake(lw_linger *linger, uint32_t state, lw_error *err);
+
 /* Notes that `target`, which `arrival` enters, has a new budget. */
 bool lw_linger_notice(lw_linger *linger, uint32_t target, lw_arrival arrival, lw_error *err);
 

@@ -80,11 +80,12 @@ static bool is_foreign_section(lw_slice line)
 /* One stray line is not enough, since a PRISM model may have a module called Transition. */
 bool lw_game_is_matrix(const char *text)
 {
+    if (section_named(lw_slice_first_line(text)) != SECTION_COUNT)
+        return true;
     int headings = 0;
     lw_slice rest = lw_slice_of(text);
-    lw_slice line;
-    for (bool first = true; lw_slice_take_line(&rest, &line); first = false)
-        if (section_named(line) != SECTION_COUNT && (first || ++headings == 3))
+    for (lw_slice line; lw_slice_take_line(&rest, &line);)
+        if (section_named(line) != SECTION_COUNT && ++headings == 3)
             return true;
     return false;
 }

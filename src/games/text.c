@@ -77,6 +77,18 @@ bool lw_slice_take_line(lw_slice *slice, lw_slice *line)
     return false;
 }
 
+lw_slice lw_slice_first_line(const char *text)
+{
+    while (*text) {
+        lw_slice rest = {text, text + strcspn(text, "\r\n")};
+        text = rest.end + (*rest.end != '\0');
+        lw_slice line;
+        if (lw_slice_take_line(&rest, &line))
+            return line;
+    }
+    return (lw_slice){text, text};
+}
+
 int lw_slice_shown(lw_slice slice)
 {
     enum { MOST_SHOWN = 80 };

@@ -76,6 +76,9 @@ lw_slice lw_slice_take_field(lw_slice *slice, char separator);
 /* Takes the next line that is neither blank nor a comment, without blanks around it. */
 bool lw_slice_take_line(lw_slice *slice, lw_slice *line);
 
+/* The first such line of a text, or an empty slice. It looks no further. */
+lw_slice lw_slice_first_line(const char *text);
+
 /* How many bytes of a slice a message quotes. */
 int lw_slice_shown(lw_slice slice);
 
