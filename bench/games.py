@@ -37,7 +37,7 @@ PEER_CASES = [
     ("RBATL", "<1><9999,9999>F goal"),
     ("RBATL", "<1><9999,9999> safe U goal"),
 ]
-# An outermost budget is found only for the states that matter to the start, and an inner one for all.
+# An outermost operator solves only the states that matter to the start, and an inner one all.
 GROWTH_FORMULAS = [
     "<1>F goal",
     "<1><time,energy>F goal",

@@ -216,7 +216,7 @@ void lw_front_join(lw_front_pool *pool, lw_front *result, const lw_front *a, con
     uint32_t width = pool->width;
     bool staircase = width == STAIRCASE_WIDTH;
     uint64_t both[LW_MAX_RESOURCES];
-    uint64_t room[LW_MAX_RESOURCES];
+    uint64_t room[LW_MAX_RESOURCES]; /* for an entry of `b` */
     for (uint32_t r = 0; r < width; r++)
         room[r] = ceiling[r] >= LW_TOO_MUCH ? UINT64_MAX : ceiling[r] - MIN(cost[r], ceiling[r]);
     result->count = 0;
@@ -229,6 +229,8 @@ void lw_front_join(lw_front_pool *pool, lw_front *result, const lw_front *a, con
         for (uint32_t j = staircase ? first_useful_step(pool, b, cost, own, ceiling) : 0;
              j < b->count && !done; j++) {
             const uint64_t *other = lw_front_entry(pool, b, j);
+            if (width && other[0] > room[0])
+                break;
             if (!lw_budget_at_most(other, room, width))
                 continue;
             /* Later entries raise the first amount, so they only help if another is raised here. */

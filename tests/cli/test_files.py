@@ -40,6 +40,17 @@ class Inputs(CliTest):
             with self.subTest(name):
                 self.assertEqual(self.sweep(save), clean)
 
+    def test_a_long_file_or_pipe_is_checked_to_its_end(self):
+        padding = ("//" + "x" * 97 + "\n") * 30_000
+        model = self.write("coin.prism", (padding + MODEL).encode("cp1252"))
+        self.assertEqual(self.check(model, PROPERTY)["value"], 0.25)
+        piped = self.leeway("check", "/dev/stdin", "-p", PROPERTY, input=padding + MODEL)
+        self.assertIn("0.25", piped.stdout)
+        for name, text in {"ASCII": padding, "UTF-8": MODEL + padding}.items():
+            with self.subTest(name):
+                broken = self.write("broken.prism", text + "\0")
+                self.assertIn("NUL bytes", self.leeway("info", broken, exit=2).stderr)
+
     def test_a_label_in_windows_1252_is_found_from_the_command_line(self):
         model = self.write("coin.prism", MODEL.encode("cp1252"))
         self.assertEqual(self.check(model, PROPERTY)["value"], 0.25)

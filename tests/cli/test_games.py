@@ -1,6 +1,9 @@
 """Games: the readers, formulas, least budgets and studies."""
 
 import json
+import random
+from itertools import product
+from operator import add, le
 
 from harness import ROOT, CliTest
 
@@ -44,6 +47,32 @@ there -> there: *
 """
 
 
+def ladder(width, length):
+    """A game without cycles, and the least budgets of its start."""
+    dice = random.Random(width)
+    lines = ["game", "agents a, b", "resources " + ", ".join(f"r{i}" for i in range(width))]
+    lines += ["states s0", "label q: s0", "s0 -> s0: *"]
+    fronts = [[[0] * width]]
+    for state in range(1, length + 1):
+        lines += [f"states s{state}"]
+        budgets = []
+        for lavish in range(width):
+            needs = []
+            for reply in "uv":
+                target = max(state - dice.randint(1, 2), 0)
+                cost = [dice.randrange(10) for _ in range(width)]
+                cost[lavish] += 30
+                lines += [f"s{state} -> s{target}: m{lavish}, {reply}; costs {str(cost)[1:-1]}"]
+                needs += [[list(map(add, cost, rest)) for rest in fronts[target]]]
+            budgets += [list(map(max, *pair)) for pair in product(*needs)]
+        front = []
+        for budget in sorted(budgets):
+            if not any(all(map(le, less, budget)) for less in front):
+                front.append(budget)
+        fronts.append(front)
+    return "\n".join([*lines, f"start s{length}"]), fronts[-1]
+
+
 class Checking(CliTest):
     def minimal(self, model, formula, *args):
         return self.check(model, formula, *args)["minimal"]
@@ -76,6 +105,28 @@ class Checking(CliTest):
         need = [max(e if t <= time else other for t, e, other in costs) for time in range(200)]
         least = [[t, e] for t, e in enumerate(need) if t == 0 or e < need[t - 1]]
         self.assertEqual(self.minimal(model, "<a><t,e>F q"), least)
+
+    def test_wide_fronts_are_those_of_a_plain_recursion(self):
+        for width, length in (2, 30), (3, 8), (4, 4):
+            with self.subTest(width=width):
+                text, front = ladder(width, length)
+                names = ",".join(f"r{i}" for i in range(width))
+                self.assertGreater(len(front), 15)
+                self.assertEqual(
+                    self.minimal(self.write("g.game", text), f"<a><{names}>F q"), front
+                )
+
+    def test_budgets_that_the_start_cannot_use_are_not_sought(self):
+        """The first state of the chain has 2^40 least budgets."""
+        lines = ["game", "agents a", "resources t, e", "states s, c0", "start s", "label q: c0"]
+        lines += ["c0 -> c0: *"]
+        for i in range(1, 41):
+            lines += [f"states c{i}", f"c{i} -> c{i - 1}: x; costs {2**i}, 0"]
+            lines += [f"c{i} -> c{i - 1}: y; costs 0, {2**i}"]
+        for cost, detour in (2**50, ""), (0, "s -> c40: stray"):
+            moves = [f"s -> c0: go; costs {cost}, {cost}", detour]
+            model = self.write("g.game", "\n".join(lines + moves))
+            self.assertEqual(self.minimal(model, "<a><t,e>F q", "--memory", "64M"), [[cost, cost]])
 
     def test_huge_costs_and_bounds_are_exact(self):
         model = self.write("g.game", LINES.replace("pays 3", f"pays {2**62 + 1}"))
