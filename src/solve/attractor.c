@@ -4,7 +4,7 @@
 #include "solve/rows.h"
 
 /* Scans may look at each state this often, on average, before the transpose is worth its cost. */
-enum { SCANS_PER_STATE = 6 };
+enum { SCANS_PER_STATE = 3 };
 
 LW_INLINE bool is_drawn(const lw_mdp *rows, uint32_t state, const lw_attraction *how,
                         const lw_set *set)
@@ -63,33 +63,37 @@ typedef struct {
     const lw_mdp *rows;
     const lw_attraction *how;
     lw_set *set, *outside;
-    lw_set *waiting;   /* the choices that still hold their state back */
-    uint32_t *missing; /* per leader: how many pulls it lacks */
+    lw_set *pulled;    /* the choices that no longer hold their state back */
+    uint32_t *missing; /* per leader: how many pulls it lacks, or 0 before the first */
     uint32_t *queue;
     size_t queued;
 } search;
 
-static uint32_t group_of(const search *s, uint32_t state)
+static uint32_t count_pulls_needed(const search *s, const uint32_t *members, size_t count)
 {
-    return s->how->groups ? s->how->groups->of_state[state] : LW_NONE;
+    const lw_mdp *rows = s->rows;
+    uint32_t needed = 0;
+    for (size_t i = 0; i < count; i++)
+        LW_FOREACH_CHOICE (choice, rows, members[i])
+            if (lw_set_admits(s->how->allowed, choice))
+                needed += s->how->pull == LW_PULL_EACH_CHOICE
+                              ? 1
+                              : rows->first_entry[choice + 1] - rows->first_entry[choice];
+    return needed;
 }
 
-/* The state that keeps the count for its group. */
-static uint32_t leader_of(const search *s, uint32_t state)
+/* The first member of a group keeps the count for it. */
+LW_INLINE void pull(search *s, uint32_t state)
 {
-    uint32_t group = group_of(s, state);
-    return group == LW_NONE ? state : s->how->groups->states[s->how->groups->first[group]];
-}
-
-static void draw_in(search *s, uint32_t state)
-{
-    const uint32_t *members = &state;
-    size_t count = 1;
-    uint32_t group = group_of(s, state);
-    if (group != LW_NONE) {
-        const lw_components *groups = s->how->groups;
-        members = &groups->states[groups->first[group]];
-        count = groups->first[group + 1] - groups->first[group];
+    const lw_components *groups = s->how->groups;
+    uint32_t group = groups ? groups->of_state[state] : LW_NONE;
+    const uint32_t *members = group == LW_NONE ? &state : &groups->states[groups->first[group]];
+    size_t count = group == LW_NONE ? 1 : groups->first[group + 1] - groups->first[group];
+    if (s->how->pull != LW_PULL_ANY_ENTRY) {
+        uint32_t *missing = &s->missing[members[0]];
+        *missing = (*missing ? *missing : count_pulls_needed(s, members, count)) - 1;
+        if (*missing)
+            return;
     }
     for (size_t i = 0; i < count; i++) {
         lw_set_add(s->set, members[i]);
@@ -98,45 +102,35 @@ static void draw_in(search *s, uint32_t state)
     }
 }
 
-static void count_missing_pulls(search *s)
+/* Each array's index comes from the one before, so each is fetched a few turns later. */
+LW_INLINE void prefetch(const search *s, const lw_transpose *back, size_t at)
 {
-    const lw_mdp *rows = s->rows;
-    LW_SET_FOREACH (state, s->outside, rows->state_count) {
-        uint32_t *missing = &s->missing[leader_of(s, state)];
-        LW_FOREACH_CHOICE (choice, rows, state) {
-            if (!lw_set_admits(s->how->allowed, choice))
-                continue;
-            lw_set_add(s->waiting, choice);
-            if (s->how->pull == LW_PULL_ANY_ENTRY)
-                *missing = 1;
-            else if (s->how->pull == LW_PULL_EACH_CHOICE)
-                *missing += 1;
-            else
-                *missing += rows->first_entry[choice + 1] - rows->first_entry[choice];
-        }
-    }
+    if (at + 32 >= s->queued)
+        return;
+    const uint32_t *soon = s->queue + at;
+    __builtin_prefetch(&back->first[soon[32]]);
+    __builtin_prefetch(&back->choice[back->first[soon[24]]]);
+    __builtin_prefetch(&back->owner[back->choice[back->first[soon[16]]]]);
+    uint32_t source = back->owner[back->choice[back->first[soon[8]]]];
+    __builtin_prefetch(&s->missing[source]);
+    __builtin_prefetch(&s->rows->first_choice[source]);
 }
 
-static void follow_transpose(search *s, const lw_transpose *back)
+static void follow_transpose(search s, lw_transpose back)
 {
-    count_missing_pulls(s);
-    LW_SET_FOREACH (state, s->set, s->rows->state_count)
-        s->queue[s->queued++] = state;
-    for (size_t at = 0; at < s->queued; at++) {
-        uint32_t target = s->queue[at];
-        if (at + 16 < s->queued) {
-            __builtin_prefetch(&back->first[s->queue[at + 16]]);
-            __builtin_prefetch(&back->choice[back->first[s->queue[at + 8]]]);
-        }
-        for (uint32_t i = back->first[target]; i < back->first[target + 1]; i++) {
-            uint32_t choice = back->choice[i];
-            if (!lw_set_has(s->waiting, choice))
+    LW_SET_FOREACH (state, s.set, s.rows->state_count)
+        s.queue[s.queued++] = state;
+    for (size_t at = 0; at < s.queued; at++) {
+        uint32_t target = s.queue[at];
+        prefetch(&s, &back, at);
+        for (uint32_t i = back.first[target]; i < back.first[target + 1]; i++) {
+            uint32_t choice = back.choice[i], state = back.owner[choice];
+            if (!lw_set_has(s.outside, state) || !lw_set_admits(s.how->allowed, choice) ||
+                lw_set_has(s.pulled, choice))
                 continue;
-            if (s->how->pull != LW_PULL_EACH_ENTRY)
-                lw_set_remove(s->waiting, choice);
-            uint32_t state = back->owner[choice];
-            if (lw_set_has(s->outside, state) && --s->missing[leader_of(s, state)] == 0)
-                draw_in(s, state);
+            if (s.how->pull == LW_PULL_EACH_CHOICE)
+                lw_set_add(s.pulled, choice);
+            pull(&s, state);
         }
     }
 }
@@ -154,12 +148,13 @@ bool lw_attract(lw_graph *graph, lw_attraction how, lw_set *set, lw_error *err)
     if (!how.groups && scan(rows, &how, outside, set))
         return true;
 
-    const lw_transpose *back = lw_graph_transpose(graph, err);
-    LW_AUTO lw_set *waiting = back ? lw_set_new(context, rows->choice_count, err) : NULL;
-    LW_AUTO uint32_t *missing = waiting ? LW_NEW(context, uint32_t, rows->state_count, err) : NULL;
+    LW_AUTO lw_set *pulled = lw_set_new(context, rows->choice_count, err);
+    LW_AUTO uint32_t *missing = pulled ? LW_NEW(context, uint32_t, rows->state_count, err) : NULL;
     LW_AUTO uint32_t *queue = missing ? LW_NEW(context, uint32_t, rows->state_count, err) : NULL;
-    if (!queue)
+    const lw_transpose *back = queue ? lw_graph_borrow_transpose(graph, err) : NULL;
+    if (!back)
         return false;
-    follow_transpose(&(search){rows, &how, set, outside, waiting, missing, queue, 0}, back);
+    follow_transpose((search){rows, &how, set, outside, pulled, missing, queue, 0}, *back);
+    lw_graph_return_transpose(graph);
     return true;
 }

@@ -9,8 +9,9 @@
 #define LAST_MARK (LW_NONE - 1)
 
 typedef struct {
-    uint32_t state, choice, entry;
-    uint32_t low; /* the least mark that the state reaches */
+    uint32_t state, choice;
+    lw_entries left; /* of the choices before `choice` */
+    uint32_t low;    /* the least mark that the state reaches */
 } frame;
 
 typedef struct {
@@ -37,27 +38,25 @@ static frame open_state(search *s, uint32_t state)
 {
     s->mark[state] = ++s->open_count;
     *(s->open_end - s->open_count) = state;
-    uint32_t choice = s->rows->first_choice[state];
-    return (frame){state, choice, s->rows->first_entry[choice], s->open_count};
+    return (frame){state, s->rows->first_choice[state], {0, 0}, s->open_count};
 }
 
 /* Moves on to the next successor that is unseen, or returns LW_NONE. */
 static uint32_t next_unseen(const search *s, frame *at)
 {
     const lw_mdp *rows = s->rows;
-    for (uint32_t last = rows->first_choice[at->state + 1]; at->choice < last; at->choice++) {
-        uint32_t end = rows->first_entry[at->choice + 1];
-        if (!lw_set_admits(s->allowed, at->choice))
-            at->entry = end;
-        while (at->entry < end) {
-            uint32_t target = rows->target[at->entry++];
+    for (uint32_t end = rows->first_choice[at->state + 1];;) {
+        while (at->left.begin < at->left.end) {
+            uint32_t target = rows->target[at->left.begin++];
             uint32_t mark = s->mark[target];
             if (mark == UNSEEN)
                 return target;
             at->low = mark < at->low ? mark : at->low;
         }
+        if (at->choice == end)
+            return LW_NONE;
+        at->left = lw_next_entries(rows, s->allowed, &at->choice, end);
     }
-    return LW_NONE;
 }
 
 static void close_component(search *s, uint32_t height)

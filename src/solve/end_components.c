@@ -101,9 +101,9 @@ static void cut_off_part(refinement *r, const lw_transpose *back, lw_set *cut_of
 static bool peel(refinement *r, lw_error *err)
 {
     size_t size = r->rows->state_count;
-    const lw_transpose *back = lw_graph_transpose(r->graph, err);
-    LW_AUTO lw_set *cut_off = back ? lw_set_new(lw_graph_context(r->graph), size, err) : NULL;
-    if (!cut_off)
+    LW_AUTO lw_set *cut_off = lw_set_new(lw_graph_context(r->graph), size, err);
+    const lw_transpose *back = cut_off ? lw_graph_borrow_transpose(r->graph, err) : NULL;
+    if (!back)
         return false;
     /* Searches that fail may cost about as much as a round; those that succeed earn more tries. */
     size_t tries = 2 + lw_set_count(r->active, size) * 2 / SEARCH_LIMIT;
@@ -124,6 +124,7 @@ static bool peel(refinement *r, lw_error *err)
         while (r->part_size)
             lw_set_remove(r->in_part, r->part[--r->part_size]);
     }
+    lw_graph_return_transpose(r->graph);
     return true;
 }
 

@@ -26,12 +26,17 @@ const lw_mdp *lw_graph_rows(const lw_graph *graph);
 /* The choices that lead to state s are choice[first[s] .. first[s + 1] - 1], once per entry. */
 typedef struct {
     uint32_t *first;
-    uint32_t *choice;
-    uint32_t *owner; /* the state of each choice */
+    uint32_t *choice; /* with one to spare, for reading ahead */
+    uint32_t *owner;  /* the state of each choice */
 } lw_transpose;
 
-/* Made on first use, and owned by the graph. Returns NULL and fills `err` on failure. */
-const lw_transpose *lw_graph_transpose(lw_graph *graph, lw_error *err);
+/* Made on first use, and kept by the graph. Returns NULL and fills `err` on failure. Otherwise give
+ * it back with lw_graph_return_transpose. */
+const lw_transpose *lw_graph_borrow_transpose(lw_graph *graph, lw_error *err);
+void lw_graph_return_transpose(lw_graph *graph);
+
+/* Frees the transpose, which is half as large as the rows, unless it is borrowed. */
+void lw_graph_shed_transpose(lw_graph *graph);
 
 /* `from`, and the states that runs from it reach while they leave only states in `through` (NULL
  * for all). */

@@ -34,6 +34,29 @@ static inline lw_set *lw_set_copy_or_all(lw_context *context, const lw_set *set,
     return all;
 }
 
+typedef struct {
+    uint32_t begin, end;
+} lw_entries;
+
+/* The entries of the allowed choices from `*choice` on, up to `end` or to one that is not allowed.
+ * Moves `*choice` past that. One loop over them is mispredicted less than a loop for each choice.
+ */
+static inline lw_entries lw_next_entries(const lw_mdp *rows, const lw_set *allowed,
+                                         uint32_t *choice, uint32_t end)
+{
+    uint32_t first = *choice, stop = end;
+    *choice = end;
+    if (allowed) {
+        lw_set barred = ~allowed[first / 64] >> first % 64;
+        uint32_t admitted = barred ? (uint32_t)__builtin_ctzll(barred) : 64 - first % 64;
+        if (admitted < end - first) {
+            stop = first + admitted;
+            *choice = stop + (barred != 0);
+        }
+    }
+    return (lw_entries){rows->first_entry[first], rows->first_entry[stop]};
+}
+
 static inline bool lw_choice_may_enter(const lw_mdp *rows, uint32_t choice, const lw_set *states)
 {
     LW_FOREACH_ENTRY (entry, rows, choice)

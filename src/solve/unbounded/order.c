@@ -209,17 +209,15 @@ bool lw_plan_order(lw_plan *plan, const lw_set *idle, lw_error *err)
     if (lw_set_is_empty(plan->open, plan->rows->state_count))
         return true;
     layout l = {.plan = plan};
-    if (!lw_graph_components(plan->graph, plan->wanted, plan->open, plan->usable, &l.parts, err))
+    if (!lw_graph_components(plan->graph, NULL, plan->open, plan->usable, &l.parts, err))
         return false;
     plan->open_count = l.parts.first[l.parts.count];
-    LW_SET_FOREACH (state, plan->open, plan->rows->state_count)
-        if (l.parts.of_state[state] == LW_NONE)
-            lw_set_remove(plan->open, state);
     for (uint32_t part = 0; part < l.parts.count; part++)
         l.span_count += is_span(&l, part);
     bool ok = l.span_count ? lay_out_stages(&l, idle, err) : lay_out_acyclic(&l, err);
     lw_components_clear(&l.parts);
     lw_components_clear(&l.idle);
     lw_free(l.slot);
+    lw_graph_shed_transpose(plan->graph);
     return ok;
 }

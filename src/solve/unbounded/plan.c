@@ -86,6 +86,20 @@ static bool copy_sets(lw_plan *plan, const lw_objective *objective, lw_error *er
     return plan->pending;
 }
 
+/* Takes from `open` the states that the wanted ones reach only through states of known value. */
+static bool drop_needless(lw_plan *plan, lw_error *err)
+{
+    size_t size = plan->rows->state_count;
+    if (lw_set_is_subset(plan->open, plan->wanted, size) ||
+        (!plan->usable && lw_set_equal(plan->open, plan->pending, size)))
+        return true;
+    LW_AUTO lw_set *needed =
+        lw_graph_reachable(plan->graph, plan->wanted, plan->open, plan->usable, err);
+    if (needed)
+        lw_set_intersect(plan->open, needed, size);
+    return needed;
+}
+
 static bool prepare(lw_plan *plan, const lw_objective *objective, const lw_rewards *rewards,
                     lw_error *err)
 {
@@ -105,7 +119,8 @@ static bool prepare(lw_plan *plan, const lw_objective *objective, const lw_rewar
         return false;
     lw_set_intersect(plan->zero, reached, size);
     lw_set_intersect(plan->top, reached, size);
-    return lw_plan_order(plan, idle, err);
+    lw_graph_shed_transpose(plan->graph);
+    return drop_needless(plan, err) && lw_plan_order(plan, idle, err);
 }
 
 lw_plan *lw_plan_new(lw_graph *graph, const lw_objective *objective, const lw_rewards *rewards,

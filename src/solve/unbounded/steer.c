@@ -7,11 +7,11 @@ bool lw_steer(lw_graph *graph, const lw_set *choices, const lw_set *preferred, l
 {
     lw_context *context = lw_graph_context(graph);
     uint32_t size = lw_graph_rows(graph)->state_count;
-    const lw_transpose *back = lw_graph_transpose(graph, err);
-    LW_AUTO uint32_t *queue = back ? LW_NEW(context, uint32_t, size, err) : NULL;
+    LW_AUTO uint32_t *queue = LW_NEW(context, uint32_t, size, err);
     LW_AUTO uint32_t *reserves = queue ? LW_NEW(context, uint32_t, size, err) : NULL;
     LW_AUTO lw_set *in_reserve = reserves ? lw_set_new(context, size, err) : NULL;
-    if (!in_reserve)
+    const lw_transpose *back = in_reserve ? lw_graph_borrow_transpose(graph, err) : NULL;
+    if (!back)
         return false;
     size_t queued = 0, reserved = 0, next_reserve = 0;
     LW_SET_FOREACH (state, steered, size)
@@ -24,7 +24,7 @@ bool lw_steer(lw_graph *graph, const lw_set *choices, const lw_set *preferred, l
             lw_set_add(steered, state);
         }
         if (at == queued)
-            return true;
+            break;
         for (uint32_t i = back->first[queue[at]]; i < back->first[queue[at] + 1]; i++) {
             uint32_t choice = back->choice[i], state = back->owner[choice];
             if (!lw_set_admits(choices, choice) || lw_set_has(steered, state))
@@ -40,4 +40,6 @@ bool lw_steer(lw_graph *graph, const lw_set *choices, const lw_set *preferred, l
             }
         }
     }
+    lw_graph_return_transpose(graph);
+    return true;
 }
