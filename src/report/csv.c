@@ -1,21 +1,30 @@
 /* nodes.csv, frontier.csv and posterior.csv. */
 #include <math.h>
+#include <stdatomic.h>
 
+#include "base/hash.h"
 #include "report/escape.h"
 #include "report/results.h"
 #include "report/view.h"
 #include "report/words.h"
 
-#define BLOCK_ROWS 4096
+#define BLOCK_ROWS 1024
 /* The values of a longer axis seldom repeat, so their fields are not kept. */
 #define MOST_KEPT_FIELDS 65536
 #define MOST_POSTERIOR_ROWS 20000
+#define RECENT_NUMBERS 64
 
 typedef struct {
     const lw_results *results;
     const lw_lattice *lattice;
     GPtrArray *fields[LW_MAX_AXES]; /* per position; may be NULL */
 } sheet;
+
+/* All zero is none. */
+typedef struct {
+    uint64_t bits[RECENT_NUMBERS];
+    lw_formatted texts[RECENT_NUMBERS];
+} recent_numbers;
 
 static void append_coordinate(GString *out, const lw_axis *axis, uint32_t position)
 {
@@ -38,11 +47,15 @@ static GPtrArray *keep_fields(const lw_axis *axis)
     return fields;
 }
 
-/* Every field is followed by a comma, and the last of a row is then replaced. */
+/* Every field is followed by a comma, and the last of a row is then replaced. GLib's own appending
+ * takes as long as formatting a number. */
 static void put(GString *out, const char *field)
 {
-    g_string_append(out, field);
-    g_string_append_c(out, ',');
+    size_t at = out->len, length = strlen(field);
+    if (at + length + 1 >= out->allocated_len)
+        g_string_set_size(out, at + length + 1);
+    memcpy(stpcpy(out->str + at, field), ",", 2);
+    out->len = at + length + 1;
 }
 
 static void end_row(GString *out)
@@ -95,28 +108,31 @@ static void put_belief_name(GString *out, const lw_lattice *lattice, const char 
     put_name(out, taken ? "predicted" : NULL, name);
 }
 
-static lw_formatted number_field(bool known, double value)
+/* A number often comes again: in its own row, or in the next ones if only the threshold differs. */
+static void put_number(GString *out, recent_numbers *recent, bool known, double number)
 {
-    return known && !isnan(value) ? lw_format(value) : (lw_formatted){""};
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    size_t slot = lw_hash_mix(0, bits) % RECENT_NUMBERS;
+    known &= !isnan(number);
+    if (known && (recent->bits[slot] != bits || !recent->texts[slot].text[0])) {
+        recent->bits[slot] = bits;
+        recent->texts[slot] = lw_format(number);
+    }
+    put(out, known ? recent->texts[slot].text : "");
 }
 
-/* Most of a row's numbers are often its value, which is formatted once. */
-static void put_number(GString *out, bool known, double number, double value, const char *text)
-{
-    put(out, known && number == value && text[0] ? text : number_field(known, number).text);
-}
-
-static void put_outcome(GString *out, const lw_outcome *outcome, const char *verdict)
+static void put_outcome(GString *out, recent_numbers *recent, const lw_outcome *outcome,
+                        const char *verdict)
 {
     bool precise = outcome->numeric && outcome->precise;
-    lw_formatted value = number_field(precise, outcome->value);
-    put(out, value.text);
-    put_number(out, outcome->numeric, outcome->lower, outcome->value, value.text);
-    put_number(out, outcome->numeric, outcome->upper, outcome->value, value.text);
+    put_number(out, recent, precise, outcome->value);
+    put_number(out, recent, outcome->numeric, outcome->lower);
+    put_number(out, recent, outcome->numeric, outcome->upper);
     put(out, verdict);
-    put(out, number_field(precise, lw_margin(outcome)).text);
-    put_number(out, precise, outcome->worst, outcome->value, value.text);
-    put_number(out, precise, outcome->mean, outcome->value, value.text);
+    put_number(out, recent, precise, lw_margin(outcome));
+    put_number(out, recent, precise, outcome->worst);
+    put_number(out, recent, precise, outcome->mean);
 }
 
 /* Empty fields if there is no point. */
@@ -126,27 +142,27 @@ static void put_coordinates(GString *out, const sheet *table, const uint32_t *po
         const lw_axis *axis = &table->lattice->axes[i];
         if ((axis->role == LW_AXIS_FORALL) != forall)
             continue;
-        if (point && table->fields[i])
-            g_string_append(out, table->fields[i]->pdata[point[i]]);
-        else if (point)
+        if (point && !table->fields[i])
             append_coordinate(out, axis, point[i]);
-        g_string_append_c(out, ',');
+        put(out, point && table->fields[i] ? table->fields[i]->pdata[point[i]] : "");
     }
 }
 
 /* A predicted node may not have been computed; `node` is then NULL. */
-static void put_node(GString *out, const sheet *table, const uint32_t *point, const lw_node *node)
+static void put_node(GString *out, const sheet *table, recent_numbers *recent,
+                     const uint32_t *point, const lw_node *node)
 {
     static const lw_outcome unknown = {.verdict = LW_UNDECIDED};
     const lw_lattice *lattice = table->lattice;
     put_coordinates(out, table, point, false);
     lw_verdict verdict = node ? node->verdict : lw_results_verdict(table->results, point);
-    put_outcome(out, node ? &node->outcomes[node->binding] : &unknown, lw_verdict_word(verdict));
+    put_outcome(out, recent, node ? &node->outcomes[node->binding] : &unknown,
+                lw_verdict_word(verdict));
     if (lattice->requirement_count > 1) {
         put_name(out, NULL, node ? lattice->requirements[node->binding] : "");
         for (uint32_t i = 0; i < lattice->requirement_count; i++) {
             const lw_outcome *outcome = node ? &node->outcomes[i] : &unknown;
-            put_outcome(out, outcome, node ? lw_verdict_word(outcome->verdict) : "");
+            put_outcome(out, recent, outcome, node ? lw_verdict_word(outcome->verdict) : "");
         }
     }
     put_coordinates(out, table, node ? node->point : NULL, true);
@@ -155,36 +171,38 @@ static void put_node(GString *out, const sheet *table, const uint32_t *point, co
 static void put_block(GString *out, const sheet *table, size_t first)
 {
     const lw_findings *findings = table->results->findings;
+    recent_numbers recent = {0};
     g_string_truncate(out, 0);
     for (size_t i = first; i < MIN(first + BLOCK_ROWS, findings->node_count); i++) {
-        put_node(out, table, findings->nodes[i].point, &findings->nodes[i]);
+        put_node(out, table, &recent, findings->nodes[i].point, &findings->nodes[i]);
         end_row(out);
     }
 }
 
-/* Threads format a block of rows each, and the blocks are written in order. */
+/* Threads format a block of rows each, and write them in order. */
 static bool stage_nodes(const sheet *table, lw_folder *folder, lw_error *err)
 {
     lw_context *context = table->results->context;
     size_t rows = table->results->findings->node_count;
-    int team = (int)MIN((size_t)lw_threads(context), rows / BLOCK_ROWS + 1);
-    g_autofree GString **blocks = g_new(GString *, team);
-    for (int i = 0; i < team; i++)
-        blocks[i] = g_string_new(NULL);
-    put_header(blocks[0], table->lattice);
-    end_row(blocks[0]);
-    bool ok = lw_folder_append(folder, "nodes.csv", blocks[0], err);
-    for (size_t first = 0; ok && first < rows; first += (size_t)team * BLOCK_ROWS) {
-        lw_progress(context, "writing", first, rows);
-#pragma omp parallel for num_threads(team)
-        for (int i = 0; i < team; i++)
-            put_block(blocks[i], table, first + (size_t)i * BLOCK_ROWS);
-        ok = lw_keep_going(context, err);
-        for (int i = 0; ok && i < team; i++)
-            ok = lw_folder_append(folder, "nodes.csv", blocks[i], err);
+    g_autoptr(GString) header = g_string_new(NULL);
+    put_header(header, table->lattice);
+    end_row(header);
+    atomic_bool ok = lw_folder_append(folder, "nodes.csv", header, err);
+#pragma omp parallel num_threads((int)MIN((size_t)lw_threads(context), rows / BLOCK_ROWS + 1))
+    {
+        g_autoptr(GString) block = g_string_new(NULL);
+#pragma omp for ordered schedule(dynamic)
+        for (size_t first = 0; first < rows; first += BLOCK_ROWS) {
+            if (ok)
+                put_block(block, table, first);
+#pragma omp ordered
+            if (ok) {
+                lw_progress(context, "writing", first, rows);
+                ok = lw_keep_going(context, err) &&
+                     lw_folder_append(folder, "nodes.csv", block, err);
+            }
+        }
     }
-    for (int i = 0; i < team; i++)
-        g_string_free(blocks[i], TRUE);
     return ok;
 }
 
@@ -197,11 +215,12 @@ static bool stage_frontier(const sheet *table, lw_folder *folder, lw_error *err)
     if (table->results->budget)
         put_belief_name(out, table->lattice, "probability");
     end_row(out);
+    recent_numbers recent = {0};
     size_t rows = 0;
     for (size_t s = 0; s < findings->scenario_count; s++) {
         for (size_t i = 0; i < findings->scenarios[s].frontier_count; i++) {
             const lw_frontier_node *member = &findings->scenarios[s].frontier[i];
-            put_node(out, table, member->point, member->node);
+            put_node(out, table, &recent, member->point, member->node);
             put(out, lw_basis_word(member->basis));
             if (table->results->budget)
                 put(out, lw_format(member->probability).text);
@@ -244,6 +263,7 @@ static bool stage_posterior(const sheet *table, lw_folder *folder, lw_error *err
     uint32_t counts[LW_MAX_AXES], point[LW_MAX_AXES], axes = lw_lattice_node_axes(lattice);
     for (uint32_t i = 0; i < lattice->axis_count; i++)
         counts[i] = 1;
+    recent_numbers recent = {0};
     uint32_t rows = lw_grow_sample(lattice, axes, MOST_POSTERIOR_ROWS, counts);
     for (uint32_t row = 0; row < rows; row++) {
         for (uint32_t i = lattice->axis_count, rest = row; i-- > 0; rest /= counts[i])
@@ -253,7 +273,7 @@ static bool stage_posterior(const sheet *table, lw_folder *folder, lw_error *err
         put(out, lw_verdict_word(lw_results_verdict(table->results, point)));
         double numbers[] = {belief.probability, belief.mean, belief.low, belief.high};
         for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-            put(out, number_field(true, numbers[i]).text);
+            put_number(out, &recent, true, numbers[i]);
         end_row(out);
     }
     return lw_folder_append(folder, "posterior.csv", out, err);

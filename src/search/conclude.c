@@ -1,6 +1,7 @@
 #include "search/conclude.h"
 
 #include "search/antichain.h"
+#include "search/dense.h"
 
 static void list_contradictions(lw_conclusion *conclusion)
 {
@@ -27,9 +28,11 @@ bool lw_conclude_nodes(lw_conclusion *conclusion, lw_error *err)
     conclusion->nodes = LW_NEW(ledger->context, lw_node, ledger->count, err);
     if (!sorted || !conclusion->nodes)
         return false;
-    for (uint32_t i = 0; i < ledger->count; i++)
-        sorted[i] =
-            (lw_keyed){lw_listed_index(ledger->lattice, lw_ledger_node(ledger, i).point), i};
+    bool complete = lw_ledger_is_complete(ledger);
+    for (uint32_t i = 0; i < ledger->count; i++) {
+        uint64_t key = lw_listed_index(ledger->lattice, lw_ledger_node(ledger, i).point);
+        sorted[complete ? key : i] = (lw_keyed){key, i};
+    }
     lw_keyed_sort(sorted, ledger->count);
     for (uint32_t i = 0; i < ledger->count; i++)
         conclusion->nodes[i] = lw_ledger_node(ledger, sorted[i].number);
@@ -39,20 +42,15 @@ bool lw_conclude_nodes(lw_conclusion *conclusion, lw_error *err)
     return true;
 }
 
-static bool is_complete(const lw_findings *findings)
-{
-    return findings->node_count == lw_lattice_node_count(findings->lattice);
-}
-
 static bool find_antichains(lw_conclusion *conclusion, lw_error *err)
 {
     const lw_findings *findings = &conclusion->findings;
     const lw_ledger *ledger = &conclusion->ledger;
-    bool needed = !is_complete(findings);
+    bool needed = !lw_ledger_is_complete(ledger);
     for (size_t i = 0; i < findings->node_count; i++)
         needed |= findings->nodes[i].verdict == LW_UNDECIDED;
     /* A sweep rests on no mark. */
-    lw_axes marks = is_complete(findings) ? 0 : conclusion->marks.standing;
+    lw_axes marks = lw_ledger_is_complete(ledger) ? 0 : conclusion->marks.standing;
     lw_order order = lw_order_inferring(ledger->lattice, marks);
     conclusion->holding = conclusion->failing = lw_tree_empty(ledger->context, &order);
     return !needed ||
@@ -123,7 +121,7 @@ static lw_frontier_node describe_frontier_node(const lw_conclusion *conclusion,
         described.basis = LW_BASIS_PREDICTED;
     else if (lw_tree_has(&shape->undecided, &ranks, LW_STRONGER))
         described.basis = LW_BASIS_OPEN;
-    else if (conclusion->marks.standing && !is_complete(findings) &&
+    else if (conclusion->marks.standing && !lw_ledger_is_complete(&conclusion->ledger) &&
              has_stronger_node(findings->lattice, point))
         described.basis = LW_BASIS_ASSUMED;
     return described;

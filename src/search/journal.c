@@ -16,14 +16,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "search/notes.h"
 
 #define SECONDS_KEPT (30L * 24 * 60 * 60)
 
 typedef struct {
-    uint64_t notes_length;
-    uint8_t checksum[16];
+    uint64_t notes_length, checksum;
 } record_head;
 
 struct lw_journal {
@@ -97,15 +97,10 @@ static record_head head_for(const lw_journal *journal, const lw_batch *batch,
                             const lw_outcome *outcomes, const char *notes, size_t notes_length)
 {
     size_t coordinates = batch->count * journal->study->lattice->axis_count;
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
-    g_checksum_update(sum, (const guchar *)&batch->verdict_only, sizeof batch->verdict_only);
-    g_checksum_update(sum, (const guchar *)batch->points, coordinates * sizeof *batch->points);
-    g_checksum_update(sum, (const guchar *)outcomes, outcome_bytes(journal, batch));
-    g_checksum_update(sum, (const guchar *)notes, notes_length);
-    record_head head = {.notes_length = notes_length};
-    gsize size = sizeof head.checksum;
-    g_checksum_get_digest(sum, head.checksum, &size);
-    return head;
+    uint64_t sum = lw_hash_mix(1, batch->verdict_only);
+    sum = lw_hash_bytes(sum, batch->points, coordinates * sizeof *batch->points);
+    sum = lw_hash_bytes(sum, outcomes, outcome_bytes(journal, batch));
+    return (record_head){notes_length, lw_hash_bytes(sum, notes, notes_length)};
 }
 
 static bool replay(lw_journal *journal, const lw_batch *batch)
@@ -122,7 +117,7 @@ static bool replay(lw_journal *journal, const lw_batch *batch)
         return false;
     const char *notes = (const char *)record + bytes;
     record_head expected = head_for(journal, batch, record, notes, head.notes_length);
-    if (memcmp(head.checksum, expected.checksum, sizeof head.checksum) != 0)
+    if (head.checksum != expected.checksum)
         return false;
     memcpy(batch->outcomes, record, bytes);
     if (head.notes_length)

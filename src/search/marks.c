@@ -4,11 +4,17 @@
 #include <math.h>
 #include <string.h>
 
+#include "search/dense.h"
 #include "search/outcome.h"
 
 lw_marks lw_marks_of(const lw_lattice *lattice)
 {
     return (lw_marks){.standing = lw_attributes_grounded(lattice, LW_GROUND_MARKED)};
+}
+
+static lw_margin_bounds margin_of(const lw_ledger *ledger, uint32_t number, size_t requirement)
+{
+    return lw_outcome_bounds(&lw_ledger_node(ledger, number).outcomes[requirement]);
 }
 
 /* A key that falls as the number rises. */
@@ -29,8 +35,7 @@ static bool refute_requirement(lw_tree *better, const lw_ledger *ledger, lw_axes
     if (!by_least || !by_most)
         return false;
     for (uint32_t i = 0; i < ledger->count; i++) {
-        lw_node node = lw_ledger_node(ledger, i);
-        lw_margin_bounds bounds = lw_outcome_bounds(&node.outcomes[found->requirement]);
+        lw_margin_bounds bounds = margin_of(ledger, i, found->requirement);
         by_least[i] = (lw_keyed){falling_key(bounds.least), i};
         by_most[i] = (lw_keyed){falling_key(bounds.most), i};
     }
@@ -58,6 +63,35 @@ static bool refute_requirement(lw_tree *better, const lw_ledger *ledger, lw_axes
     return true;
 }
 
+/* Of the pairs in a complete ledger, it takes the one whose weaker node fares best. */
+static bool refute_among_all(lw_context *context, const lw_ledger *ledger, const lw_order *order,
+                             lw_axes suspects, lw_refutation *found, lw_error *err)
+{
+    LW_AUTO double *least = LW_NEW(context, double, 2 * (size_t)ledger->count, err);
+    if (!least)
+        return false;
+    double *most = least + ledger->count;
+    for (uint32_t i = 0; i < ledger->count; i++) {
+        lw_margin_bounds bounds = margin_of(ledger, i, found->requirement);
+        least[i] = bounds.least;
+        most[i] = bounds.most;
+    }
+    LW_AUTO lw_rivalry *nodes = lw_find_rivals(context, ledger, order, LW_STRONGER, least, err);
+    for (uint32_t i = 0; nodes && i < ledger->count; i++) {
+        lw_rivalry node = nodes[i];
+        if (node.rival == LW_NO_ITEM || least[node.rival] <= most[node.number] ||
+            (found->stronger != LW_NO_ITEM && most[node.number] <= most[found->weaker]))
+            continue;
+        lw_ranks stronger = lw_ledger_ranks(ledger, node.rival);
+        lw_ranks weaker = lw_ledger_ranks(ledger, node.number);
+        if (lw_order_difference(order, &stronger, &weaker) & suspects) {
+            found->stronger = node.rival;
+            found->weaker = node.number;
+        }
+    }
+    return nodes != NULL;
+}
+
 bool lw_find_refutation(lw_context *context, const lw_ledger *ledger, const lw_order *order,
                         lw_axes suspects, lw_refutation *found, lw_error *err)
 {
@@ -65,7 +99,9 @@ bool lw_find_refutation(lw_context *context, const lw_ledger *ledger, const lw_o
     for (uint32_t r = 0; suspects && r < ledger->lattice->requirement_count; r++) {
         found->requirement = r;
         lw_tree better = lw_tree_empty(context, order);
-        bool ok = refute_requirement(&better, ledger, suspects, found, err);
+        bool ok = lw_ledger_is_complete(ledger)
+                      ? refute_among_all(context, ledger, order, suspects, found, err)
+                      : refute_requirement(&better, ledger, suspects, found, err);
         lw_tree_clear(&better);
         if (!ok || found->stronger != LW_NO_ITEM)
             return ok;
