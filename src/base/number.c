@@ -20,8 +20,16 @@ void lw_number_set(lw_number *number, const lw_number *from)
     number->irrational = from->irrational;
 }
 
+static bool is_double(mpz_srcptr integer)
+{
+    return mpz_size(integer) <= 1 && (uint64_t)mpz_getlimbn(integer, 0) >> DBL_MANT_DIG == 0;
+}
+
 static double round_rational(mpq_srcptr value, mpfr_rnd_t direction)
 {
+    if (direction == MPFR_RNDN && is_double(mpq_numref(value)) && is_double(mpq_denref(value)))
+        return mpq_sgn(value) * (double)mpz_getlimbn(mpq_numref(value), 0) /
+               (double)mpz_getlimbn(mpq_denref(value), 0);
     MPFR_DECL_INIT(rounded, DBL_MANT_DIG);
     mpfr_set_q(rounded, value, direction);
     return mpfr_get_d(rounded, direction);

@@ -27,6 +27,7 @@ struct lw_weights {
     uint32_t *slots; /* open addressing; an entry's index plus one */
     size_t slot_count;
     size_t charged; /* for GMP's digits */
+    bool borrows;   /* the digits of its fixed weights are another table's */
     lw_error *failure;
 };
 
@@ -82,26 +83,44 @@ static bool make_room(lw_weights *weights, lw_error *err)
     return true;
 }
 
+static bool round_weight(const lw_number *number, double *value, lw_error *err)
+{
+    *value = lw_rational_nearest(number->value);
+    return mpq_sgn(number->value) == 0 || isnormal(*value) ||
+           lw_unsupported(err, LW_NOWHERE,
+                          "a probability, rate or reward is outside the range of doubles "
+                          "(2.3e-308 to 1.7e308)");
+}
+
+static size_t digit_bytes(const lw_number *number)
+{
+    size_t limbs = mpz_size(mpq_numref(number->value)) + mpz_size(mpq_denref(number->value));
+    return (limbs + 6) * sizeof(mp_limb_t);
+}
+
+static bool charge(lw_weights *weights, size_t bytes, lw_error *err)
+{
+    bool ok = lw_memory_charge(weights->context, bytes, err);
+    weights->charged += ok ? bytes : 0;
+    return ok;
+}
+
+static bool reserve(lw_weights *weights, size_t count, lw_error *err)
+{
+    return LW_RESERVE(weights->context, weights->entries, count, err) &&
+           LW_RESERVE(weights->context, weights->values, count, err);
+}
+
 static bool append(lw_weights *weights, const lw_number *number, recipe how, lw_error *err)
 {
-    double value = lw_rational_nearest(number->value);
-    if (mpq_sgn(number->value) != 0 && !isnormal(value))
-        return lw_unsupported(err, LW_NOWHERE,
-                              "a probability, rate or reward is outside the range of doubles "
-                              "(2.3e-308 to 1.7e308)");
-    size_t limbs = mpz_size(mpq_numref(number->value)) + mpz_size(mpq_denref(number->value));
-    size_t bytes = (limbs + 6) * sizeof(mp_limb_t);
-    size_t count = (size_t)weights->count + 1;
-    if (!LW_RESERVE(weights->context, weights->entries, count, err) ||
-        !LW_RESERVE(weights->context, weights->values, count, err) ||
-        !lw_memory_charge(weights->context, bytes, err))
+    if (!reserve(weights, (size_t)weights->count + 1, err) ||
+        !round_weight(number, &weights->values[weights->count], err) ||
+        !charge(weights, digit_bytes(number), err))
         return false;
-    weights->charged += bytes;
-    entry *fresh = &weights->entries[weights->count];
+    entry *fresh = &weights->entries[weights->count++];
     lw_number_init(&fresh->number);
     lw_number_set(&fresh->number, number);
     fresh->recipe = how;
-    weights->values[weights->count++] = value;
     return true;
 }
 
@@ -143,7 +162,8 @@ void lw_weights_free(lw_weights *weights)
     if (!weights)
         return;
     for (uint32_t i = 0; i < weights->count; i++)
-        lw_number_clear(&weights->entries[i].number);
+        if (!weights->borrows || weights->entries[i].recipe.kind != FIXED)
+            lw_number_clear(&weights->entries[i].number);
     lw_memory_refund(weights->context, weights->charged);
     lw_free(weights->entries);
     lw_free(weights->values);
@@ -223,25 +243,30 @@ bool lw_weights_intact(lw_weights *weights, lw_error *err)
     return intact;
 }
 
-lw_weights *lw_weights_rebind(const lw_weights *weights, const lw_number *parameters, lw_error *err)
+lw_weights *lw_weights_rebind(const lw_weights *weights, lw_number *parameters, lw_error *err)
 {
     lw_weights *copy = empty_table(weights->context);
     copy->parameter_count = weights->parameter_count;
-    lw_number combined;
-    lw_number_init(&combined);
-    bool ok = true;
+    copy->borrows = true;
+    size_t bytes = 0;
+    bool ok = reserve(copy, weights->count, err);
     for (uint32_t i = 0; ok && i < weights->count; i++) {
-        recipe how = weights->entries[i].recipe;
-        const lw_number *number = &weights->entries[i].number;
-        if (how.kind == PARAMETER) {
-            number = &parameters[how.a];
-        } else if (how.kind == COMBINED) {
-            compute(copy, how, &combined);
-            number = &combined;
+        entry *own = &copy->entries[copy->count++];
+        *own = weights->entries[i];
+        copy->values[i] = weights->values[i];
+        if (own->recipe.kind == FIXED)
+            continue;
+        lw_number_init(&own->number);
+        if (own->recipe.kind == PARAMETER) {
+            mpq_swap(own->number.value, parameters[own->recipe.a].value);
+            own->number.irrational = parameters[own->recipe.a].irrational;
+        } else {
+            compute(copy, own->recipe, &own->number);
         }
-        ok = append(copy, number, how, err);
+        bytes += digit_bytes(&own->number);
+        ok = round_weight(&own->number, &copy->values[i], err);
     }
-    lw_number_clear(&combined);
+    ok = ok && charge(copy, bytes, err);
     if (ok)
         return copy;
     lw_weights_free(copy);

@@ -29,9 +29,9 @@ bool lw_weights_intact(lw_weights *weights, lw_error *err);
  * it. It is never merged with a weight that happens to be equal. */
 uint32_t lw_weights_add_parameter(lw_weights *weights, const lw_number *number);
 
-/* A copy in which the k-th parameter that was added is `parameters[k]`. */
-lw_weights *lw_weights_rebind(const lw_weights *weights, const lw_number *parameters,
-                              lw_error *err);
+/* A copy in which the k-th parameter that was added is `parameters[k]`, which is left as 0.
+ * `weights` must outlive it. */
+lw_weights *lw_weights_rebind(const lw_weights *weights, lw_number *parameters, lw_error *err);
 
 /* Reading is safe only while nothing is being added. */
 uint32_t lw_weights_count(const lw_weights *weights);
