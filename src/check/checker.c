@@ -40,6 +40,11 @@ lw_checker *lw_checker_borrow(lw_checker *lender, const lw_space *reweighed, lw_
     return checker;
 }
 
+void lw_checker_follow(lw_checker *checker, lw_trail *trail)
+{
+    checker->trail = trail;
+}
+
 void lw_checker_free(lw_checker *checker)
 {
     if (!checker)

@@ -3,6 +3,7 @@
 #ifndef LW_CHECK_CHECKER_H
 #define LW_CHECK_CHECKER_H
 
+#include "check/trail.h"
 #include "space/space.h"
 
 typedef struct lw_checker lw_checker;
@@ -16,6 +17,10 @@ lw_checker *lw_checker_new(const lw_space *space, lw_error *err);
  * shares all of the lender's work that rests on the graph alone. The lender must outlive it.
  * Different borrowers, and the lender, may be made and used in different threads at once. */
 lw_checker *lw_checker_borrow(lw_checker *lender, const lw_space *reweighed, lw_error *err);
+
+/* From now on the solves of requests start from `trail`, and leave their solutions there. It may be
+ * NULL. All its models must have one graph, and be put the same requests. */
+void lw_checker_follow(lw_checker *checker, lw_trail *trail);
 
 /* Accepts NULL. */
 void lw_checker_free(lw_checker *checker);

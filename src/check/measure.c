@@ -251,23 +251,30 @@ static void join_sides(lw_column *lower, const lw_column *upper)
     }
 }
 
-bool lw_measure_operator(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
-                         const lw_set *among, const lw_demand *demand, lw_column *column,
-                         lw_error *err)
+bool lw_measure_question(const lw_question *question, const lw_set *among, const lw_demand *demand,
+                         lw_column *column, lw_error *err)
 {
-    g_auto(lw_question) lower = {0}, upper = {0};
-    if (!lw_question_init(&lower, scene, expr, limits, LW_SIDE_LOWER, err))
-        return false;
-    if (!lower.vague)
-        return solve(&lower, among, demand, column, err);
+    if (!question->vague)
+        return solve(question, among, demand, column, err);
+    g_auto(lw_question) upper = {0};
     LW_AUTO_COLUMN lw_column other = {0};
     lw_demand whole = {.effort = demand->effort};
-    if (!solve(&lower, among, &whole, column, err) ||
-        !lw_question_init(&upper, scene, expr, limits, LW_SIDE_UPPER, err) ||
+    if (!solve(question, among, &whole, column, err) ||
+        !lw_question_init(&upper, &question->scene, question->expr, &question->limits,
+                          LW_SIDE_UPPER, err) ||
         !solve(&upper, among, &whole, &other, err))
         return false;
     join_sides(column, &other);
     return true;
+}
+
+bool lw_measure_operator(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
+                         const lw_set *among, const lw_demand *demand, lw_column *column,
+                         lw_error *err)
+{
+    g_auto(lw_question) question = {0};
+    return lw_question_init(&question, scene, expr, limits, LW_SIDE_LOWER, err) &&
+           lw_measure_question(&question, among, demand, column, err);
 }
 
 /* E and A */

@@ -23,6 +23,10 @@ bool lw_measure_operator(const lw_scene *scene, const lw_expr *expr, const lw_li
                          const lw_set *among, const lw_demand *demand, lw_column *column,
                          lw_error *err);
 
+/* The same for the lower side of a question that is set up already. */
+bool lw_measure_question(const lw_question *question, const lw_set *among, const lw_demand *demand,
+                         lw_column *column, lw_error *err);
+
 /* The truth of an E or an A. `limits` may be NULL. */
 bool lw_decide_quantifier(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
                           const lw_set *among, lw_truth *truth, lw_error *err);

@@ -13,15 +13,7 @@
 guint lw_key_bytes_hash(const void *bytes)
 {
     const GString *text = bytes;
-    uint64_t hash = text->len, word = 0;
-    size_t at = 0;
-    for (; at + sizeof word <= text->len; at += sizeof word) {
-        memcpy(&word, text->str + at, sizeof word);
-        hash = lw_hash_mix(hash, word);
-    }
-    for (; at < text->len; at++)
-        word = word << 8 | (unsigned char)text->str[at];
-    return (guint)lw_hash_mix(hash, word);
+    return (guint)lw_hash_bytes(0, text->str, text->len);
 }
 
 gboolean lw_key_bytes_equal(const void *left, const void *right)
@@ -135,14 +127,13 @@ static void flag_constants_of_rewards_in(const lw_model *model, const lw_expr *e
         flag_constants_of_rewards_in(model, expr->args[i], flags);
 }
 
-/* Temporal operators, E, A and filters read the graph alone. */
-static bool reads_weights(const lw_expr *expr)
+bool lw_reads_weights(const lw_expr *expr)
 {
     if (!(expr->reads & LW_READS_OPERATOR))
         return false;
     bool reads = expr->op >= LW_OP_PROBABILITY && expr->op <= LW_OP_STEADY;
     for (uint32_t i = 0; !reads && i < expr->count; i++)
-        reads = reads_weights(expr->args[i]);
+        reads = lw_reads_weights(expr->args[i]);
     return reads;
 }
 
@@ -156,7 +147,7 @@ void lw_key_add_expr(lw_key *key, const lw_model *model, const lw_constants *con
     lw_expr_mentions(expr, NULL, flags);
     flag_constants_of_rewards_in(model, expr, flags);
     add_constants(key, model, constants, flags);
-    key->weighted |= reads_weights(expr);
+    key->weighted |= lw_reads_weights(expr);
 }
 
 void lw_key_add_measure(lw_key *key, const lw_model *model, const lw_constants *constants,
@@ -187,7 +178,7 @@ typedef struct {
 
 struct lw_memo {
     GMutex lock;
-    GHashTable *entries; /* from GString to memo_entry */
+    GHashTable *entries; /* from GString to memo_entry; NULL for none, as most memos stay empty */
     size_t bytes, budget;
 };
 
@@ -207,15 +198,13 @@ lw_memo *lw_memo_new(size_t budget)
 {
     lw_memo *memo = g_new0(lw_memo, 1);
     g_mutex_init(&memo->lock);
-    memo->entries =
-        g_hash_table_new_full(lw_key_bytes_hash, lw_key_bytes_equal, lw_key_bytes_free, free_entry);
     memo->budget = budget;
     return memo;
 }
 
 void lw_memo_free(lw_memo *memo)
 {
-    g_hash_table_unref(memo->entries);
+    g_clear_pointer(&memo->entries, g_hash_table_unref);
     g_mutex_clear(&memo->lock);
     g_free(memo);
 }
@@ -223,7 +212,7 @@ void lw_memo_free(lw_memo *memo)
 const void *lw_memo_find(lw_memo *memo, const lw_key *key)
 {
     g_mutex_lock(&memo->lock);
-    const memo_entry *entry = g_hash_table_lookup(memo->entries, key->bytes);
+    const memo_entry *entry = memo->entries ? g_hash_table_lookup(memo->entries, key->bytes) : NULL;
     g_mutex_unlock(&memo->lock);
     return entry ? entry->result : NULL;
 }
@@ -232,6 +221,9 @@ const void *lw_memo_add(lw_memo *memo, const lw_key *key, void *result, GDestroy
                         size_t bytes)
 {
     g_mutex_lock(&memo->lock);
+    if (!memo->entries)
+        memo->entries = g_hash_table_new_full(lw_key_bytes_hash, lw_key_bytes_equal,
+                                              lw_key_bytes_free, free_entry);
     memo_entry *entry = g_hash_table_lookup(memo->entries, key->bytes);
     if (entry) {
         release(result);
@@ -258,6 +250,6 @@ void lw_memo_trim(lw_memo *memo)
 {
     if (lw_memo_has_room(memo, 0))
         return;
-    g_hash_table_remove_all(memo->entries);
+    g_clear_pointer(&memo->entries, g_hash_table_unref);
     memo->bytes = 0;
 }

@@ -27,6 +27,9 @@ void lw_key_add(lw_key *key, uint64_t word);
 void lw_key_add_key(lw_key *key, const lw_key *other);
 void lw_key_add_rational(lw_key *key, mpq_srcptr number);
 
+/* Whether it has a P, R or S. Temporal operators, E, A and filters read the graph alone. */
+bool lw_reads_weights(const lw_expr *expr);
+
 /* Adds which expression (it may be NULL) or reward structure this is, and the values of all the
  * constants that it reads. */
 void lw_key_add_expr(lw_key *key, const lw_model *model, const lw_constants *constants,

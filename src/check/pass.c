@@ -18,40 +18,54 @@
 /* A pass goes at least this far, unless it counts time, which has no natural unit. */
 #define LEAST_REACH 64
 
+/* A task, and where the roster has its bound, start and limits. */
 typedef struct {
+    const lw_task *task;
+    uint32_t at[LW_VARIATIONS];
+} seat;
+
+struct lw_pass {
     const lw_task *first;
     lw_roster roster;
+    GArray *seats;
     lw_demand demand;
-    char *signature;   /* NULL if the results are repeatable */
-    lw_memo *overflow; /* NULL, or where the summaries go if the checker must not keep them */
+    lw_key wanted;   /* identifies all the starts */
+    char *signature; /* NULL if the results are repeatable */
+};
 
+/* A pass on one space. */
+typedef struct {
+    const lw_pass *pass;
+    lw_question question;
     lw_set *wanted;    /* all the starts */
-    uint32_t **places; /* of each set of starts among the wanted states */
-    size_t *place_counts;
-} pass;
+    uint32_t *places;  /* of each set of starts among the wanted states, one set after another */
+    size_t *ends;      /* of those sets */
+    lw_summary *cells; /* see cell_of */
+} sitting;
 
-static size_t count_of(const pass *run, lw_variation variation)
+static size_t count_of(const lw_pass *run, lw_variation variation)
 {
     return lw_roster_count(&run->roster, variation);
 }
 
-static const lw_task *task_of(const pass *run, lw_variation variation, size_t index)
+static const lw_task *task_of(const lw_pass *run, lw_variation variation, size_t index)
 {
     return lw_roster_task(&run->roster, variation, index);
 }
 
-static void pass_clear(pass *run)
+void lw_pass_free(lw_pass *pass)
 {
-    for (size_t i = 0; run->places && i < count_of(run, LW_VARY_START); i++)
-        lw_free(run->places[i]);
-    g_clear_pointer(&run->overflow, lw_memo_free);
-    g_free(run->signature);
-    g_free(run->places);
-    g_free(run->place_counts);
-    lw_free(run->wanted);
-    lw_roster_clear(&run->roster);
+    g_free(pass->signature);
+    g_array_unref(pass->seats);
+    lw_key_clear(&pass->wanted);
+    lw_roster_clear(&pass->roster);
+    g_free(pass);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pass, pass_clear)
+
+size_t lw_pass_neighbour_count(const lw_pass *pass)
+{
+    return pass->roster.neighbours->len;
+}
 
 static bool has_windows(const lw_task *task)
 {
@@ -89,42 +103,55 @@ static lw_key summary_key(const lw_task *limits, const lw_task *bound, const lw_
     return key;
 }
 
-/* `run` is NULL to look among the repeatable ones. */
-static const lw_summary *recall(const lw_task *task, const pass *run)
+static lw_trail *trail_for(const lw_task *task, const lw_checker *checker)
 {
-    g_auto(lw_key) key = summary_key(task, task, task, run ? run->signature : NULL);
-    const lw_summary *known =
-        run && run->demand.trail ? NULL : lw_memo_find(task->scene.checker->summaries, &key);
-    return known || !run || !run->overflow ? known : lw_memo_find(run->overflow, &key);
+    return task->question.method == LW_METHOD_UNBOUNDED ? checker->trail : NULL;
 }
 
-static void summarise_starts(void *user, size_t variant, size_t window, const lw_bounds *values)
+/* `signature` is NULL to look among the repeatable ones. */
+static const lw_summary *recall(const lw_task *task, const char *signature)
 {
-    const pass *run = user;
-    lw_memo *memo = run->overflow ? run->overflow : run->first->scene.checker->summaries;
-    for (size_t i = 0; i < count_of(run, LW_VARY_START); i++) {
-        g_auto(lw_key) key =
-            summary_key(task_of(run, LW_VARY_LIMITS, variant), task_of(run, LW_VARY_BOUND, window),
-                        task_of(run, LW_VARY_START, i), run->signature);
-        lw_summary summary = lw_summarise(values, run->places[i], run->place_counts[i]);
-        lw_memo_add(memo, &key, g_memdup2(&summary, sizeof summary), g_free, sizeof summary);
-    }
+    if (trail_for(task, task->scene.checker))
+        return NULL;
+    g_auto(lw_key) key = summary_key(task, task, task, signature);
+    return lw_memo_find(task->scene.checker->summaries, &key);
+}
+
+static size_t cell_of(const lw_pass *run, size_t limits, size_t bound, size_t start)
+{
+    return (limits * count_of(run, LW_VARY_BOUND) + bound) * count_of(run, LW_VARY_START) + start;
+}
+
+static void remember(const lw_pass *run, const lw_summary *cell)
+{
+    for (size_t i = 0; i < count_of(run, LW_VARY_LIMITS); i++)
+        for (size_t j = 0; j < count_of(run, LW_VARY_BOUND); j++)
+            for (size_t k = 0; k < count_of(run, LW_VARY_START); k++, cell++) {
+                g_auto(lw_key) key =
+                    summary_key(task_of(run, LW_VARY_LIMITS, i), task_of(run, LW_VARY_BOUND, j),
+                                task_of(run, LW_VARY_START, k), run->signature);
+                lw_memo_add(run->first->scene.checker->summaries, &key,
+                            g_memdup2(cell, sizeof *cell), g_free, sizeof *cell);
+            }
 }
 
 /* What a pass is asked */
 
 /* Takes the first of the tasks and as many more as fit, and returns how many that is. */
-static size_t enlist(pass *run, lw_task *const *tasks, size_t count)
+static size_t enlist(lw_pass *run, lw_task *const *tasks, size_t count)
 {
     size_t taken = 0, most = has_windows(run->first) && !has_lanes(run->first) ? 1 : MAX_CELLS;
-    for (; taken < count && lw_roster_cells(&run->roster) < most; taken++)
+    for (; taken < count && lw_roster_cells(&run->roster) < most; taken++) {
+        seat given = {.task = tasks[taken]};
         for (int variation = 0; variation < LW_VARIATIONS; variation++)
-            lw_roster_add(&run->roster, variation, tasks[taken]);
+            given.at[variation] = lw_roster_add(&run->roster, variation, given.task);
+        g_array_append_val(run->seats, given);
+    }
     return taken;
 }
 
 /* How long one list may grow before the pass has too many cells. */
-static size_t room_for(const pass *run, lw_variation variation)
+static size_t room_for(const lw_pass *run, lw_variation variation)
 {
     return MAX_CELLS * count_of(run, variation) / lw_roster_cells(&run->roster);
 }
@@ -136,7 +163,7 @@ static double distance_of(const lw_task *task)
     return mpq_get_d(lw_question_is_late(question) ? question->from.value : question->to.value);
 }
 
-static double choose_reach(const pass *run, const GPtrArray *neighbours)
+static double choose_reach(const lw_pass *run, const GPtrArray *neighbours)
 {
     double needed = run->first->scene.space->mdp.rates ? 0 : LEAST_REACH, reach = 0;
     for (size_t i = 0; i < count_of(run, LW_VARY_BOUND); i++)
@@ -148,7 +175,7 @@ static double choose_reach(const pass *run, const GPtrArray *neighbours)
     return reach;
 }
 
-static void invite_bounds(pass *run)
+static void invite_bounds(lw_pass *run)
 {
     g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
     bool repeatable = is_repeatable(run->first);
@@ -165,7 +192,7 @@ static void invite_bounds(pass *run)
             lw_roster_add(&run->roster, LW_VARY_BOUND, neighbours->pdata[i]);
 }
 
-static void invite_starts(pass *run)
+static void invite_starts(lw_pass *run)
 {
     size_t fitting = INVITED_STARTS_BYTES / lw_set_bytes(run->first->scene.size);
     size_t most = MIN(MAX(fitting, LEAST_INVITED_STARTS), room_for(run, LW_VARY_START));
@@ -177,14 +204,23 @@ static bool is_unsolved(const lw_task *neighbour)
     return !recall(neighbour, NULL);
 }
 
-/* Drops the limits that are solved already, and fills the lanes that would otherwise idle. */
-static void choose_limits(pass *run, lw_task *const *tasks, size_t count)
+/* Drops the tasks that are solved already, and fills the lanes that would otherwise idle. */
+static void choose_limits(lw_pass *run, lw_summary *summaries)
 {
-    size_t distinct = count_of(run, LW_VARY_LIMITS);
+    seat *seats = &g_array_index(run->seats, seat, 0);
+    size_t kept = 0;
     lw_roster_reset(&run->roster, LW_VARY_LIMITS);
-    for (size_t i = 0; i < count && count_of(run, LW_VARY_LIMITS) < distinct; i++)
-        if (!recall(tasks[i], run))
-            lw_roster_add(&run->roster, LW_VARY_LIMITS, tasks[i]);
+    for (size_t i = 0; i < run->seats->len; i++) {
+        const lw_task *task = seats[i].task;
+        const lw_summary *known = run->signature ? recall(task, run->signature) : NULL;
+        if (known) {
+            summaries[task->index] = *known;
+            continue;
+        }
+        seats[i].at[LW_VARY_LIMITS] = lw_roster_add(&run->roster, LW_VARY_LIMITS, task);
+        seats[kept++] = seats[i];
+    }
+    g_array_set_size(run->seats, kept);
     size_t lanes = (count_of(run, LW_VARY_LIMITS) + LW_BOUNDED_LANES - 1) / LW_BOUNDED_LANES *
                    LW_BOUNDED_LANES;
     if (!run->signature && lanes)
@@ -193,7 +229,7 @@ static void choose_limits(pass *run, lw_task *const *tasks, size_t count)
 }
 
 /* A solve may stop early if all its tasks compare their worst start with one threshold. */
-static void choose_stop(pass *run, lw_task *const *tasks, size_t count)
+static void choose_stop(lw_pass *run, lw_task *const *tasks, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (has_windows(tasks[i]) || tasks[i]->request->mean ||
@@ -202,13 +238,12 @@ static void choose_stop(pass *run, lw_task *const *tasks, size_t count)
     lw_early_stop any =
         lw_is_ceiling(tasks[0]->question.expr) ? LW_STOP_ANY_ABOVE : LW_STOP_ANY_BELOW;
     run->demand.stop = count_of(run, LW_VARY_START) == 1 ? any : LW_STOP_EACH;
-    run->demand.threshold = lw_value_estimate(&tasks[0]->threshold);
+    run->demand.threshold = tasks[0]->shown_threshold;
 }
 
-static char *signature_of(const pass *run)
+static char *signature_of(const lw_pass *run)
 {
-    g_auto(lw_key) key = lw_key_new('P');
-    lw_roster_key(&run->roster, LW_VARY_START, &key);
+    g_auto(lw_key) key = lw_key_extend(&run->wanted, 'P');
     lw_roster_key(&run->roster, LW_VARY_BOUND, &key);
     lw_key_add(&key, run->demand.stop);
     g_string_append(key.bytes, lw_format(run->demand.threshold).text);
@@ -217,63 +252,107 @@ static char *signature_of(const pass *run)
 }
 
 /* Returns how many of the tasks the pass serves. */
-static size_t plan_pass(pass *run, lw_task *const *tasks, size_t count, bool verdict_only)
+static size_t plan_pass(lw_pass *run, lw_task *const *tasks, size_t count, bool verdict_only,
+                        lw_summary *summaries)
 {
+    *run = (lw_pass){.first = tasks[0],
+                     .roster = lw_roster_new(),
+                     .seats = g_array_new(false, false, sizeof(seat)),
+                     .demand = {.wanted = &run->wanted, .slot = tasks[0]->index},
+                     .wanted = lw_key_new('U')};
     size_t taken = enlist(run, tasks, count);
     if (has_lanes(run->first))
         invite_bounds(run);
     invite_starts(run);
-    if (run->first->question.method == LW_METHOD_UNBOUNDED) {
-        run->demand.trail = run->first->request->trail;
-        run->demand.slot = run->first->request->slot;
-    }
+    lw_roster_key(&run->roster, LW_VARY_START, &run->wanted);
     if (verdict_only)
         choose_stop(run, tasks, taken);
     if (!is_repeatable(run->first))
         run->signature = signature_of(run);
-    choose_limits(run, tasks, taken);
+    choose_limits(run, summaries);
     return taken;
 }
 
-/* Solving */
-
-static uint32_t *places_among(const lw_scene *scene, const lw_set *states, const lw_set *wanted,
-                              size_t *count, lw_error *err)
+bool lw_passes_plan(lw_task *const *tasks, size_t count, bool verdict_only, lw_summary *summaries,
+                    lw_pass_taker *take, void *user, lw_error *err)
 {
-    *count = lw_set_count(states, scene->size);
-    uint32_t *places = LW_NEW(scene->context, uint32_t, *count, err), *next = places;
-    uint32_t before = 0;
-    for (size_t i = 0; places && i < lw_set_words(scene->size); i++) {
-        for (lw_set bits = states[i]; bits; bits &= bits - 1)
-            *next++ = before + __builtin_popcountll(wanted[i] & ((bits & -bits) - 1));
-        before += __builtin_popcountll(wanted[i]);
-    }
-    return places;
-}
-
-static bool gather_starts(pass *run, lw_error *err)
-{
-    const lw_scene *scene = &run->first->scene;
-    size_t count = count_of(run, LW_VARY_START);
-    run->wanted = lw_set_new(scene->context, scene->size, err);
-    if (!run->wanted)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        lw_set_unite(run->wanted, task_of(run, LW_VARY_START, i)->starts, scene->size);
-    run->places = g_new0(uint32_t *, count);
-    run->place_counts = g_new0(size_t, count);
-    for (size_t i = 0; i < count; i++) {
-        run->places[i] = places_among(scene, task_of(run, LW_VARY_START, i)->starts, run->wanted,
-                                      &run->place_counts[i], err);
-        if (!run->places[i])
-            return false;
+    g_autofree lw_task **open = g_new(lw_task *, count);
+    for (int repeatable = 1; repeatable >= 0; repeatable--) {
+        size_t open_count = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (is_repeatable(tasks[i]) != repeatable)
+                continue;
+            const lw_summary *known = repeatable ? recall(tasks[i], NULL) : NULL;
+            if (known)
+                summaries[tasks[i]->index] = *known;
+            else
+                open[open_count++] = tasks[i];
+        }
+        for (size_t done = 0; done < open_count;) {
+            lw_pass *run = g_new(lw_pass, 1);
+            done += plan_pass(run, open + done, open_count - done, verdict_only, summaries);
+            if (!run->seats->len)
+                lw_pass_free(run);
+            else if (!take(user, run, err))
+                return false;
+        }
     }
     return true;
 }
 
-static bool solve_in_lanes(pass *run, lw_error *err)
+/* Solving */
+
+static void sitting_clear(sitting *at)
 {
-    lw_bounded_query query = lw_question_query(&run->first->question);
+    lw_free(at->wanted);
+    lw_free(at->places);
+    lw_free(at->cells);
+    g_free(at->ends);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sitting, sitting_clear)
+
+static void find_places(const lw_set *states, const lw_set *wanted, size_t size, uint32_t *places)
+{
+    uint32_t before = 0;
+    for (size_t i = 0; i < lw_set_words(size); i++) {
+        for (lw_set bits = states[i]; bits; bits &= bits - 1)
+            *places++ = before + __builtin_popcountll(wanted[i] & ((bits & -bits) - 1));
+        before += __builtin_popcountll(wanted[i]);
+    }
+}
+
+static bool gather_starts(sitting *at, lw_error *err)
+{
+    const lw_scene *scene = &at->question.scene;
+    size_t count = count_of(at->pass, LW_VARY_START);
+    at->wanted = lw_set_new(scene->context, scene->size, err);
+    if (!at->wanted)
+        return false;
+    at->ends = g_new0(size_t, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        const lw_set *starts = task_of(at->pass, LW_VARY_START, i)->starts;
+        lw_set_unite(at->wanted, starts, scene->size);
+        at->ends[i + 1] = at->ends[i] + lw_set_count(starts, scene->size);
+    }
+    at->places = LW_NEW(scene->context, uint32_t, at->ends[count], err);
+    for (size_t i = 0; at->places && i < count; i++)
+        find_places(task_of(at->pass, LW_VARY_START, i)->starts, at->wanted, scene->size,
+                    at->places + at->ends[i]);
+    return at->places != NULL;
+}
+
+static void summarise_starts(void *user, size_t variant, size_t window, const lw_bounds *values)
+{
+    const sitting *at = user;
+    for (size_t i = 0; i < count_of(at->pass, LW_VARY_START); i++)
+        at->cells[cell_of(at->pass, variant, window, i)] =
+            lw_summarise(values, at->places + at->ends[i], at->ends[i + 1] - at->ends[i]);
+}
+
+static bool solve_in_lanes(sitting *at, lw_error *err)
+{
+    const lw_pass *run = at->pass;
+    lw_bounded_query query = lw_question_query(&at->question);
     query.variant_count = count_of(run, LW_VARY_LIMITS);
     query.window_count = count_of(run, LW_VARY_BOUND);
     g_autofree lw_variant *variants = g_new(lw_variant, query.variant_count);
@@ -284,68 +363,44 @@ static bool solve_in_lanes(pass *run, lw_error *err)
         windows[i] = lw_question_window(&task_of(run, LW_VARY_BOUND, i)->question);
     query.variants = variants;
     query.windows = windows;
-    query.wanted = run->wanted;
+    query.wanted = at->wanted;
     query.precision = lw_effort_precision(LW_EFFORT_NORMAL);
     query.repeatable = !run->signature;
-    return lw_bounded_solve(&query, summarise_starts, run, err) ||
-           lw_blame(run->first->question.expr, err);
+    return lw_bounded_solve(&query, summarise_starts, at, err) || lw_blame(at->question.expr, err);
 }
 
-static bool solve_once(pass *run, lw_error *err)
+static bool solve_once(sitting *at, lw_trail *trail, lw_error *err)
 {
-    const lw_task *task = run->first;
-    g_auto(lw_key) wanted = lw_key_new('U');
-    lw_roster_key(&run->roster, LW_VARY_START, &wanted);
-    lw_demand demand = run->demand;
-    demand.wanted = &wanted;
+    lw_demand demand = at->pass->demand;
+    demand.trail = trail;
     LW_AUTO_COLUMN lw_column column = {0};
-    if (!lw_measure_operator(&task->scene, task->question.expr, &task->limits, run->wanted, &demand,
-                             &column, err))
+    if (!lw_measure_question(&at->question, at->wanted, &demand, &column, err))
         return false;
-    LW_AUTO lw_bounds *values = LW_NEW(task->scene.context, lw_bounds, column.count, err);
+    LW_AUTO lw_bounds *values = LW_NEW(at->question.scene.context, lw_bounds, column.count, err);
     if (!values)
         return false;
     for (size_t i = 0; i < column.count; i++)
         values[i] = column.items[i].bounds;
-    summarise_starts(run, 0, 0, values);
+    summarise_starts(at, 0, 0, values);
     return true;
 }
 
-static bool solve(pass *run, lw_error *err)
+bool lw_pass_solve(const lw_pass *pass, lw_checker *checker, lw_summary *summaries, lw_error *err)
 {
-    if (run->demand.trail || !lw_memo_has_room(run->first->scene.checker->summaries, 0))
-        run->overflow = lw_memo_new(SIZE_MAX);
-    return gather_starts(run, err) &&
-           (has_lanes(run->first) ? solve_in_lanes(run, err) : solve_once(run, err));
-}
-
-/* Fills in the summaries of the tasks, which are all repeatable or all not. */
-static bool run_passes(lw_task *const *tasks, size_t count, bool verdict_only, lw_error *err)
-{
-    for (size_t taken; count; tasks += taken, count -= taken) {
-        g_auto(pass) run = {.first = tasks[0], .roster = lw_roster_new()};
-        taken = plan_pass(&run, tasks, count, verdict_only);
-        if (count_of(&run, LW_VARY_LIMITS) && !solve(&run, err))
-            return false;
-        for (size_t i = 0; i < taken; i++)
-            tasks[i]->summary = *recall(tasks[i], &run);
+    const lw_task *first = pass->first;
+    lw_trail *trail = trail_for(first, checker);
+    g_auto(sitting) at = {.pass = pass, .question = first->question};
+    at.question.scene = lw_scene_moved(&first->scene, checker);
+    at.cells = LW_NEW(first->scene.context, lw_summary, lw_roster_cells(&pass->roster), err);
+    if (!at.cells || !gather_starts(&at, err) ||
+        !(has_lanes(first) ? solve_in_lanes(&at, err) : solve_once(&at, trail, err)))
+        return false;
+    for (size_t i = 0; i < pass->seats->len; i++) {
+        const seat *each = &g_array_index(pass->seats, seat, i);
+        summaries[each->task->index] = at.cells[cell_of(
+            pass, each->at[LW_VARY_LIMITS], each->at[LW_VARY_BOUND], each->at[LW_VARY_START])];
     }
+    if (checker == first->scene.checker && !trail && lw_memo_has_room(checker->summaries, 0))
+        remember(pass, at.cells);
     return true;
-}
-
-bool lw_pass_run(lw_task *const *tasks, size_t count, bool verdict_only, lw_error *err)
-{
-    g_autofree lw_task **repeatable = g_new(lw_task *, count), **others = g_new(lw_task *, count);
-    size_t repeatable_count = 0, other_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const lw_summary *known = recall(tasks[i], NULL);
-        if (known)
-            tasks[i]->summary = *known;
-        else if (is_repeatable(tasks[i]))
-            repeatable[repeatable_count++] = tasks[i];
-        else
-            others[other_count++] = tasks[i];
-    }
-    return run_passes(repeatable, repeatable_count, verdict_only, err) &&
-           run_passes(others, other_count, verdict_only, err);
 }

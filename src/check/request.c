@@ -1,7 +1,10 @@
 /* A batch goes in rounds: resolve its requests, group those that can share a pass, run the groups.
- */
+ * An agenda is a round whose passes are planned ahead, and which is run on many spaces. */
 #include "check/request.h"
 
+#include <stdatomic.h>
+
+#include "base/jobs.h"
 #include "check/pass.h"
 
 /* A round ends at this many requests, or once its distinct sets and rewards take this much. */
@@ -9,17 +12,57 @@
 #define ROUND_BYTES ((size_t)256 << 20)
 /* Larger spaces are solved one group at a time, which takes less memory. */
 #define MAX_PARALLEL_ENTRIES 20000000
+/* Beside the solve of a larger space, planning costs nothing. */
+#define MAX_PLANNED_ENTRIES 100000
+/* What a task takes with its request, constants and keys, roughly. */
+#define TASK_BYTES 2048
 
 typedef struct {
-    lw_checker *checker;
+    GPtrArray *tasks;  /* in order */
+    GPtrArray *passes; /* NULL unless they are planned ahead */
+} group;
+
+typedef struct {
     bool verdict_only;
-    lw_outcome *outcomes; /* of this round */
     lw_task *tasks;
-    size_t count;
-    GPtrArray *groups; /* each is a GPtrArray of tasks, in order */
-    size_t failed;     /* the first task that failed, or SIZE_MAX */
-    lw_error *err;
+    size_t count, bytes;
+    GArray *groups;
 } round_of_tasks;
+
+struct lw_agenda {
+    const lw_request *requests;
+    size_t count;
+    round_of_tasks round;
+    lw_checker *planner; /* holds the round's sets; NULL if each space must plan for itself */
+    void *owner;
+    GDestroyNotify release;
+};
+
+/* A round on one space. The arrays have an item per request of the call. */
+typedef struct {
+    const round_of_tasks *round;
+    lw_checker *checker;
+    lw_summary *summaries;
+    lw_outcome *outcomes;
+    atomic_size_t failed;
+} performance;
+
+static void group_clear(void *pointer)
+{
+    group *own = pointer;
+    g_ptr_array_unref(own->tasks);
+    g_clear_pointer(&own->passes, g_ptr_array_unref);
+}
+
+static void round_clear(round_of_tasks *round)
+{
+    g_clear_pointer(&round->groups, g_array_unref);
+    for (size_t i = 0; i < round->count; i++)
+        lw_task_clear(&round->tasks[i]);
+    g_clear_pointer(&round->tasks, lw_free);
+    round->count = 0;
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(round_of_tasks, round_clear)
 
 static GHashTable *key_table_new(void)
 {
@@ -44,118 +87,217 @@ static size_t bytes_added(GHashTable *seen, const lw_task *task)
     return bytes;
 }
 
-static void resolve_tasks(round_of_tasks *round, const lw_request *requests, size_t count)
-{
-    g_autoptr(GHashTable) seen = key_table_new();
-    for (size_t bytes = 0; round->count < count && bytes < ROUND_BYTES; round->count++) {
-        lw_task *task = &round->tasks[round->count];
-        if (!lw_task_resolve(task, round->checker, &requests[round->count], round->err) ||
-            !lw_task_inspect(task, round->err)) {
-            lw_task_clear(task);
-            round->failed = round->count;
-            return;
-        }
-        bytes += bytes_added(seen, task);
-    }
-}
-
 static void group_tasks(round_of_tasks *round)
 {
     g_autoptr(GHashTable) by_key = key_table_new();
+    round->groups = g_array_new(false, false, sizeof(group));
+    g_array_set_clear_func(round->groups, group_clear);
     for (size_t i = 0; i < round->count; i++) {
         lw_task *task = &round->tasks[i];
         GString *key = lw_is_measured(task->request->requirement) ? lw_pass_key(task)->bytes : NULL;
-        GPtrArray *group = key ? g_hash_table_lookup(by_key, key) : NULL;
-        if (!group) {
-            group = g_ptr_array_new();
-            g_ptr_array_add(round->groups, group);
+        GPtrArray *tasks = key ? g_hash_table_lookup(by_key, key) : NULL;
+        if (!tasks) {
+            tasks = g_ptr_array_new();
+            g_array_append_vals(round->groups, &(group){.tasks = tasks}, 1);
             if (key)
-                g_hash_table_insert(by_key, key, group);
+                g_hash_table_insert(by_key, key, tasks);
         }
-        g_ptr_array_add(group, task);
+        g_ptr_array_add(tasks, task);
     }
 }
 
-/* Returns the task that failed, or NULL. */
-static const lw_task *run_group(const round_of_tasks *round, const GPtrArray *group, lw_error *err)
+/* Takes the requests from `first` on, as far as they fit. If one fails, the round has those before
+ * it. */
+static bool gather_round(round_of_tasks *round, lw_checker *checker, const lw_request *requests,
+                         size_t first, size_t end, lw_error *err)
 {
-    lw_task *const *tasks = (lw_task *const *)group->pdata;
-    if (!lw_is_measured(tasks[0]->request->requirement))
-        return lw_task_decide(tasks[0], &round->outcomes[tasks[0] - round->tasks], err) ? NULL
-                                                                                        : tasks[0];
-    if (!lw_pass_run(tasks, group->len, round->verdict_only, err))
-        return tasks[0];
-    for (size_t i = 0; i < group->len; i++)
-        if (!lw_task_conclude(tasks[i], &round->outcomes[tasks[i] - round->tasks], err))
-            return tasks[i];
-    return NULL;
+    g_autoptr(GHashTable) seen = key_table_new();
+    size_t most = MIN(end - first, ROUND_REQUESTS);
+    round->tasks = LW_NEW(checker->space->context, lw_task, most, err);
+    bool ok = round->tasks != NULL;
+    while (ok && round->count < most && round->bytes < ROUND_BYTES) {
+        lw_task *task = &round->tasks[round->count];
+        ok = lw_task_resolve(task, checker, &requests[first + round->count], err) &&
+             lw_task_inspect(task, err);
+        if (ok) {
+            task->index = first + round->count++;
+            round->bytes += bytes_added(seen, task);
+        } else {
+            lw_task_clear(task);
+        }
+    }
+    group_tasks(round);
+    return ok;
 }
 
-static void attempt_group(round_of_tasks *round, const GPtrArray *group)
+static bool plan_group(const round_of_tasks *round, const group *own, lw_summary *summaries,
+                       lw_pass_taker *take, void *user, lw_error *err)
 {
-    size_t first_failure;
-#pragma omp atomic read
-    first_failure = round->failed;
-    if ((size_t)((const lw_task *)group->pdata[0] - round->tasks) > first_failure)
-        return;
-    lw_error err;
-    const lw_task *failed = run_group(round, group, &err);
-    if (!failed)
-        return;
-#pragma omp critical(lw_request_failure)
-    if ((size_t)(failed - round->tasks) < round->failed) {
-        *round->err = err;
-#pragma omp atomic write
-        round->failed = failed - round->tasks;
-    }
+    lw_task *const *tasks = (lw_task *const *)own->tasks->pdata;
+    return !lw_is_measured(tasks[0]->request->requirement) ||
+           lw_passes_plan(tasks, own->tasks->len, round->verdict_only, summaries, take, user, err);
 }
 
-static void run_groups(round_of_tasks *round)
+static bool solve_at_once(void *user, lw_pass *pass, lw_error *err)
 {
-    const lw_space *space = round->checker->space;
-    int threads = lw_threads(space->context);
-    size_t count = round->groups->len;
-    if (threads == 1 || count < (size_t)threads || space->mdp.entry_count > MAX_PARALLEL_ENTRIES) {
-        for (size_t i = 0; i < count; i++)
-            attempt_group(round, round->groups->pdata[i]);
-        return;
+    const performance *run = user;
+    bool ok = lw_pass_solve(pass, run->checker, run->summaries, err);
+    lw_pass_free(pass);
+    return ok;
+}
+
+static bool run_group(void *user, size_t index, lw_error *err)
+{
+    performance *run = user;
+    const group *own = &g_array_index(run->round->groups, group, index);
+    const lw_task *task = own->tasks->pdata[0];
+    bool ok = own->passes || plan_group(run->round, own, run->summaries, solve_at_once, run, err);
+    for (size_t i = 0; ok && own->passes && i < own->passes->len; i++)
+        ok = lw_pass_solve(own->passes->pdata[i], run->checker, run->summaries, err);
+    for (size_t i = 0; ok && i < own->tasks->len; i++) {
+        task = own->tasks->pdata[i];
+        ok = lw_task_conclude(task, run->checker, &run->summaries[task->index],
+                              &run->outcomes[task->index], err);
     }
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (size_t i = 0; i < count; i++)
-        attempt_group(round, round->groups->pdata[i]);
+    if (!ok)
+        run->failed = task->index;
+    return ok;
+}
+
+static bool perform(const round_of_tasks *round, lw_checker *checker, lw_outcome *outcomes,
+                    size_t *failed, lw_error *err)
+{
+    if (!round->count)
+        return true;
+    lw_context *context = checker->space->context;
+    size_t first = round->tasks[0].index, count = round->groups->len;
+    LW_AUTO lw_summary *summaries = LW_NEW(context, lw_summary, first + round->count, err);
+    performance run = {round, checker, summaries, outcomes, first};
+    bool spread = count >= (size_t)lw_threads(context) &&
+                  checker->space->mdp.entry_count <= MAX_PARALLEL_ENTRIES;
+    bool ok = summaries && lw_run_jobs(context, count, spread, run_group, &run, err);
+    if (!ok && failed)
+        *failed = run.failed;
+    return ok;
 }
 
 bool lw_check_requests(lw_checker *checker, const lw_request *requests, size_t count,
                        bool verdict_only, lw_outcome *outcomes, size_t *failed, lw_error *err)
 {
-    LW_AUTO lw_task *tasks =
-        LW_NEW(checker->space->context, lw_task, MIN(count, ROUND_REQUESTS), err);
-    if (failed)
-        *failed = 0;
-    for (size_t done = 0; tasks && done < count;) {
-        g_autoptr(GPtrArray) groups =
-            g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-        round_of_tasks round = {.checker = checker,
-                                .verdict_only = verdict_only,
-                                .outcomes = outcomes + done,
-                                .tasks = tasks,
-                                .groups = groups,
-                                .failed = SIZE_MAX,
-                                .err = err};
+    for (size_t done = 0; done < count;) {
+        g_auto(round_of_tasks) round = {.verdict_only = verdict_only};
         lw_checker_trim(checker);
-        resolve_tasks(&round, requests + done, MIN(count - done, ROUND_REQUESTS));
-        group_tasks(&round);
-        run_groups(&round);
-        for (size_t i = 0; i < round.count; i++)
-            lw_task_clear(&tasks[i]);
-        if (round.failed != SIZE_MAX) {
+        lw_error refusal;
+        bool whole = gather_round(&round, checker, requests, done, count, &refusal);
+        if (!perform(&round, checker, outcomes, failed, err))
+            return false;
+        done += round.count;
+        if (!whole) {
+            *err = refusal;
             if (failed)
-                *failed = done + round.failed;
+                *failed = done;
             return false;
         }
-        done += round.count;
     }
-    return tasks != NULL;
+    return true;
+}
+
+/* Agendas */
+
+static bool any_reads_weights(const lw_expr *const *exprs, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (lw_reads_weights(exprs[i]))
+            return true;
+    return false;
+}
+
+/* Whether all its sets of states follow from the graph. */
+static bool can_plan_ahead(const lw_request *request)
+{
+    const lw_expr *expr = request->requirement;
+    return !lw_reads_weights(lw_is_measured(expr) ? expr->args[0] : expr) &&
+           !any_reads_weights(&request->start, request->start != NULL) &&
+           !any_reads_weights(request->keeps, request->keep_count) &&
+           !any_reads_weights(request->enforces, request->enforce_count);
+}
+
+static bool keep_pass(void *user, lw_pass *pass, lw_error *err G_GNUC_UNUSED)
+{
+    g_ptr_array_add(user, pass);
+    return true;
+}
+
+static void drop_plans(lw_agenda *agenda)
+{
+    round_clear(&agenda->round);
+    agenda->round.bytes = 0;
+    g_clear_pointer(&agenda->planner, lw_checker_free);
+}
+
+static void free_agenda(void *pointer)
+{
+    lw_agenda *agenda = pointer;
+    drop_plans(agenda);
+    agenda->release(agenda->owner);
+    g_free(agenda);
+}
+
+/* A failure is passed over: each space meets it again, and reports it in its turn. */
+static bool plan_ahead(lw_agenda *agenda, lw_checker *checker)
+{
+    const lw_space *space = checker->space;
+    round_of_tasks *round = &agenda->round;
+    bool ok = space->mdp.entry_count <= MAX_PLANNED_ENTRIES;
+    for (size_t i = 0; ok && i < agenda->count; i++)
+        ok = can_plan_ahead(&agenda->requests[i]);
+    lw_error ignored;
+    if (ok)
+        agenda->planner =
+            lw_checker_borrow(checker, space->lender ? space->lender : space, &ignored);
+    if (!agenda->planner ||
+        !gather_round(round, agenda->planner, agenda->requests, 0, agenda->count, &ignored) ||
+        round->count < agenda->count)
+        return false;
+    for (size_t i = 0; i < round->groups->len; i++) {
+        group *own = &g_array_index(round->groups, group, i);
+        own->passes = g_ptr_array_new_with_free_func((GDestroyNotify)lw_pass_free);
+        /* The planner has solved nothing, so it recalls no summary. */
+        plan_group(round, own, NULL, keep_pass, own->passes, &ignored);
+        for (size_t j = 0; j < own->passes->len; j++)
+            round->bytes += lw_pass_neighbour_count(own->passes->pdata[j]) * TASK_BYTES;
+        if (!lw_memo_has_room(checker->shared, round->bytes))
+            return false;
+    }
+    return true;
+}
+
+const lw_agenda *lw_agenda_find(lw_checker *checker, const lw_key *name)
+{
+    return lw_memo_find(checker->shared, name);
+}
+
+const lw_agenda *lw_agenda_add(lw_checker *checker, const lw_key *name, const lw_request *requests,
+                               size_t count, bool verdict_only, void *owner, GDestroyNotify release)
+{
+    if (!lw_memo_has_room(checker->shared, count * TASK_BYTES))
+        return NULL;
+    lw_agenda *agenda = g_new(lw_agenda, 1);
+    *agenda = (lw_agenda){requests, count, {.verdict_only = verdict_only}, NULL, owner, release};
+    if (!plan_ahead(agenda, checker))
+        drop_plans(agenda);
+    return lw_memo_add(checker->shared, name, agenda, free_agenda,
+                       count * TASK_BYTES + agenda->round.bytes);
+}
+
+bool lw_agenda_check(const lw_agenda *agenda, lw_checker *checker, lw_outcome *outcomes,
+                     size_t *failed, lw_error *err)
+{
+    if (!agenda->planner)
+        return lw_check_requests(checker, agenda->requests, agenda->count,
+                                 agenda->round.verdict_only, outcomes, failed, err);
+    lw_checker_trim(checker);
+    return perform(&agenda->round, checker, outcomes, failed, err);
 }
 
 lw_set *lw_check_states(lw_checker *checker, const lw_constants *constants, const lw_expr *expr,

@@ -3,7 +3,7 @@
 #define LW_CHECK_REQUEST_H
 
 #include "check/checker.h"
-#include "check/trail.h"
+#include "check/memo.h"
 #include "leeway/oracle.h"
 
 /* The ways in which nodes can differ and still share a pass of a solver. */
@@ -27,8 +27,6 @@ typedef struct {
     const lw_constants *constants;
     const lw_neighbours *neighbours; /* may be NULL */
     const uint32_t *point;           /* only for `neighbours` */
-    lw_trail *trail;                 /* may be NULL; all its models must have one graph */
-    size_t slot;                     /* in the trail; each request of a call has its own */
     const lw_expr *requirement;
     const lw_expr *start; /* NULL for the initial states */
     bool mean;
@@ -39,11 +37,28 @@ typedef struct {
 } lw_request;
 
 /* Fills an outcome per request. It may depend in its last digits on the other requests of the call
- * and on its trail, but never on earlier calls or on the threads. On failure the error is that of
+ * and on the trail, but never on earlier calls or on the threads. On failure the error is that of
  * the first request that fails, and `*failed`, unless it is NULL, is that request's index. Warns of
  * starts that break a `keep`, and of deadlocks where they are neither allowed nor an error. */
 bool lw_check_requests(lw_checker *checker, const lw_request *requests, size_t count,
                        bool verdict_only, lw_outcome *outcomes, size_t *failed, lw_error *err);
+
+/* Requests with their sets found and their passes planned, once for all the spaces of one graph. */
+typedef struct lw_agenda lw_agenda;
+
+/* The agenda that the checker's graph has under this name, or NULL. */
+const lw_agenda *lw_agenda_find(lw_checker *checker, const lw_key *name);
+
+/* Gives the graph such an agenda. The constants in which its spaces differ must occur in nothing
+ * but weights. It takes over `owner`, which keeps the requests and their constants alive. If there
+ * is no room, it takes nothing and returns NULL. */
+const lw_agenda *lw_agenda_add(lw_checker *checker, const lw_key *name, const lw_request *requests,
+                               size_t count, bool verdict_only, void *owner,
+                               GDestroyNotify release);
+
+/* As lw_check_requests, with the same outcomes. Threads may share the agenda. */
+bool lw_agenda_check(const lw_agenda *agenda, lw_checker *checker, lw_outcome *outcomes,
+                     size_t *failed, lw_error *err);
 
 /* The states in which a Boolean expression is true. Release with lw_free. Fails as unsupported if
  * an operator in it cannot be decided in some state. */

@@ -66,14 +66,18 @@ void lw_task_key(const lw_task *task, lw_variation variation, lw_key *key)
         lw_key_add_rational(key, window.to);
 }
 
-void lw_roster_add(lw_roster *roster, lw_variation variation, const lw_task *task)
+uint32_t lw_roster_add(lw_roster *roster, lw_variation variation, const lw_task *task)
 {
     g_auto(lw_key) key = lw_key_new('R');
     lw_task_key(task, variation, &key);
-    if (g_hash_table_contains(roster->keys[variation], key.bytes))
-        return;
-    g_hash_table_add(roster->keys[variation], g_steal_pointer(&key.bytes));
+    void *known;
+    if (g_hash_table_lookup_extended(roster->keys[variation], key.bytes, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    uint32_t place = lw_roster_count(roster, variation);
+    g_hash_table_insert(roster->keys[variation], g_steal_pointer(&key.bytes),
+                        GUINT_TO_POINTER(place));
     g_ptr_array_add(roster->tasks[variation], (void *)task);
+    return place;
 }
 
 void lw_roster_reset(lw_roster *roster, lw_variation variation)

@@ -6,7 +6,8 @@
 #include "check/task.h"
 
 typedef struct {
-    /* For each variation, a task for each distinct bound, start or limits; and their keys. */
+    /* For each variation, a task for each distinct bound, start or limits; and from their keys
+     * to their places. */
     GPtrArray *tasks[LW_VARIATIONS];
     GHashTable *keys[LW_VARIATIONS];
     GPtrArray *neighbours; /* those of the tasks that the roster owns */
@@ -31,8 +32,8 @@ static inline const lw_task *lw_roster_task(const lw_roster *roster, lw_variatio
 size_t lw_roster_cells(const lw_roster *roster);
 
 /* Lists the task, which must outlive the roster, unless an equal bound, start or limits is there.
- */
-void lw_roster_add(lw_roster *roster, lw_variation variation, const lw_task *task);
+ * Returns the place of either in the list. */
+uint32_t lw_roster_add(lw_roster *roster, lw_variation variation, const lw_task *task);
 
 /* Empties one list. */
 void lw_roster_reset(lw_roster *roster, lw_variation variation);

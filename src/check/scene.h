@@ -13,6 +13,7 @@ struct lw_checker {
     lw_memo *shared;    /* what rests on the graph alone; never trimmed, as borrowers may read it */
     lw_memo *own;       /* the rest, and all that `shared` has no room for */
     lw_memo *summaries; /* of solved requests */
+    lw_trail *trail;    /* may be NULL */
 };
 
 /* Where expressions are evaluated. All that takes a scene is safe from any thread. */
@@ -26,6 +27,15 @@ typedef struct {
 } lw_scene;
 
 lw_scene lw_scene_of(lw_checker *checker, const lw_constants *constants);
+
+/* The same constants on another space of the same graph. */
+static inline lw_scene lw_scene_moved(const lw_scene *scene, lw_checker *checker)
+{
+    lw_scene moved = *scene;
+    moved.checker = checker;
+    moved.space = checker->space;
+    return moved;
+}
 
 /* Makes room. Whatever was recalled or remembered before may be gone. */
 void lw_checker_trim(lw_checker *checker);

@@ -83,6 +83,7 @@ static bool resolve_operator(lw_task *task, lw_error *err)
     if ((expr->details->threshold && !lw_threshold_of(&task->scene, expr, &task->threshold, err)) ||
         !lw_question_init(&task->question, &task->scene, expr, &task->limits, LW_SIDE_LOWER, err))
         return false;
+    task->shown_threshold = lw_value_estimate(&task->threshold);
     task->family_key = lw_key_new('F');
     lw_question_key_path(&task->question, &task->family_key);
     lw_question_key_rewards(&task->question, &task->family_key);
@@ -168,9 +169,8 @@ static bool is_precise(const lw_task *task, const lw_summary *summary)
     return lw_bounds_precise(worst_of(task, summary)) && lw_bounds_precise(summary->mean);
 }
 
-static bool settle_tie(const lw_task *task, lw_value *value, lw_error *err)
+static bool settle_tie(const lw_task *task, const lw_scene *scene, lw_value *value, lw_error *err)
 {
-    const lw_scene *scene = &task->scene;
     lw_filter worst = lw_is_ceiling(task->question.expr) ? LW_FILTER_MAX : LW_FILTER_MIN;
     g_auto(lw_reduction)
         reduction = {.scene = scene,
@@ -187,20 +187,18 @@ static bool settle_tie(const lw_task *task, lw_value *value, lw_error *err)
     return true;
 }
 
-bool lw_task_conclude(const lw_task *task, lw_outcome *outcome, lw_error *err)
+static bool judge(const lw_task *task, const lw_scene *scene, const lw_summary *summary,
+                  lw_outcome *outcome, lw_error *err)
 {
-    const lw_summary *summary = &task->summary;
     LW_AUTO_VALUE lw_value value = value_of(task, summary);
-    if (verdict_of(task, &value) == LW_UNDECIDED && !settle_tie(task, &value, err))
+    if (verdict_of(task, &value) == LW_UNDECIDED && !settle_tie(task, scene, &value, err))
         return false;
     bool mean = task->request->mean;
     bool alike = summary->least.lower == summary->greatest.lower &&
                  summary->least.upper == summary->greatest.upper;
     double estimate = lw_value_estimate(&value);
-    double other =
-        lw_value_estimate(&(lw_value){.bounds = mean ? worst_of(task, summary) : summary->mean});
-    if (alike)
-        other = estimate;
+    lw_bounds other_bounds = mean ? worst_of(task, summary) : summary->mean;
+    double other = alike ? estimate : lw_value_estimate(&(lw_value){.bounds = other_bounds});
     *outcome = (lw_outcome){.verdict = verdict_of(task, &value),
                             .numeric = true,
                             .precise = lw_bounds_precise(value.bounds) &&
@@ -209,15 +207,14 @@ bool lw_task_conclude(const lw_task *task, lw_outcome *outcome, lw_error *err)
                             .value = estimate,
                             .lower = value.bounds.lower,
                             .upper = value.bounds.upper,
-                            .threshold = lw_value_estimate(&task->threshold),
+                            .threshold = task->shown_threshold,
                             .worst = mean ? other : estimate,
                             .mean = mean ? estimate : other};
     return true;
 }
 
-bool lw_task_decide(const lw_task *task, lw_outcome *outcome, lw_error *err)
+static bool decide(const lw_task *task, const lw_scene *scene, lw_outcome *outcome, lw_error *err)
 {
-    const lw_scene *scene = &task->scene;
     const lw_expr *expr = task->request->requirement;
     g_auto(lw_key) key = lw_key_extend(&task->start_key, 'v');
     lw_scene_key(scene, &key, expr);
@@ -235,4 +232,12 @@ bool lw_task_decide(const lw_task *task, lw_outcome *outcome, lw_error *err)
     }
     *outcome = (lw_outcome){.verdict = *verdict, .precise = true};
     return true;
+}
+
+bool lw_task_conclude(const lw_task *task, lw_checker *checker, const lw_summary *summary,
+                      lw_outcome *outcome, lw_error *err)
+{
+    lw_scene scene = lw_scene_moved(&task->scene, checker);
+    return lw_is_measured(task->request->requirement) ? judge(task, &scene, summary, outcome, err)
+                                                      : decide(task, &scene, outcome, err);
 }

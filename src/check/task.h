@@ -8,6 +8,7 @@
 /* The checker owns the sets, until it is next trimmed. */
 typedef struct {
     const lw_request *request;
+    size_t index; /* among the requests of its call */
     lw_scene scene;
     lw_limits limits;
     const lw_set *starts;
@@ -16,10 +17,10 @@ typedef struct {
      * the values of all starts and an optimal controller. */
     lw_question question;
     lw_value threshold;
+    double shown_threshold;
     lw_key family_key;  /* the same for tasks that differ only in limits, bound, start, threshold */
     lw_key variant_key; /* and for those that have the same limits too */
     bool stranded;      /* `enforce` leaves a start without a choice */
-    lw_summary summary; /* of the starts, once a pass has run */
 } lw_task;
 
 /* `request` must outlive the task. Clear the task whatever happens. */
@@ -29,10 +30,9 @@ void lw_task_clear(lw_task *task);
 /* Applies the rule on deadlocks, warns of starts that break a `keep`, and sets `stranded`. */
 bool lw_task_inspect(lw_task *task, lw_error *err);
 
-/* The outcome of a P, R or S. Where the summary leaves the verdict open, this settles the tie. */
-bool lw_task_conclude(const lw_task *task, lw_outcome *outcome, lw_error *err);
-
-/* The outcome of any other requirement. */
-bool lw_task_decide(const lw_task *task, lw_outcome *outcome, lw_error *err);
+/* The outcome on the space of `checker`, which is the task's own or has the same graph. A P, R or S
+ * needs the summary of its starts. Where that leaves the verdict open, this settles the tie. */
+bool lw_task_conclude(const lw_task *task, lw_checker *checker, const lw_summary *summary,
+                      lw_outcome *outcome, lw_error *err);
 
 #endif

@@ -153,8 +153,11 @@ double lw_value_estimate(const lw_value *value)
         return 0;
     double width = bounds.upper - bounds.lower, middle = bounds.lower + width / 2;
     /* Digits finer than the width say nothing, and would show 0.5 as 0.49999999999999994. */
-    for (int decimals = (int)fmax(0, -log10(width)); decimals <= MAX_EXACT_DECIMALS; decimals++) {
-        double scale = pow(10, decimals), rounded = round(middle * scale) / scale;
+    double scale = 1;
+    for (int decimals = 0; decimals <= MAX_EXACT_DECIMALS; decimals++, scale *= 10) {
+        if (10 * scale * width <= 1)
+            continue;
+        double rounded = round(middle * scale) / scale;
         if (fabs(rounded - middle) <= width / 4)
             return rounded;
     }

@@ -22,38 +22,103 @@ lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *con
                         .enforces = prism->enforces};
 }
 
-static bool make_requests(const lw_prism_study *prism, const lw_visited_model *instance,
-                          lw_constants **constants, lw_request *requests, lw_error *err)
+/* The requests at some points, with all that they borrow. */
+typedef struct {
+    size_t count;
+    uint32_t *points;
+    lw_constants **constants;
+    lw_request *requests;
+} questionnaire;
+
+static void questionnaire_free(void *pointer)
 {
-    for (size_t i = 0; i < instance->count; i++) {
-        constants[i] = lw_binding_constants(prism->binding, instance->points[i], err);
-        if (!constants[i])
-            return false;
-        for (uint32_t r = 0; r < prism->asked_count; r++, requests++) {
-            *requests = lw_prism_request(prism, constants[i], prism->first_asked + r);
-            requests->point = instance->points[i];
-            requests->trail = instance->trail;
-            requests->slot = i * prism->asked_count + r;
+    questionnaire *form = pointer;
+    for (size_t i = 0; i < form->count; i++)
+        lw_constants_free(form->constants[i]);
+    lw_free(form->points);
+    lw_free(form->constants);
+    lw_free(form->requests);
+    g_free(form);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(questionnaire, questionnaire_free)
+
+static questionnaire *questionnaire_new(const lw_prism_study *prism,
+                                        const lw_visited_model *instance, lw_error *err)
+{
+    lw_context *context = prism->study->context;
+    size_t width = prism->study->lattice->axis_count;
+    g_autoptr(questionnaire) form = g_new0(questionnaire, 1);
+    form->points = LW_NEW(context, uint32_t, instance->count * width, err);
+    form->constants = LW_NEW(context, lw_constants *, instance->count, err);
+    form->requests = LW_NEW(context, lw_request, instance->count * prism->asked_count, err);
+    if (!form->points || !form->constants || !form->requests)
+        return NULL;
+    for (lw_request *request = form->requests; form->count < instance->count; form->count++) {
+        uint32_t *point = form->points + form->count * width;
+        memcpy(point, instance->points[form->count], width * sizeof *point);
+        form->constants[form->count] = lw_binding_constants(prism->binding, point, err);
+        if (!form->constants[form->count])
+            return NULL;
+        for (uint32_t r = 0; r < prism->asked_count; r++, request++) {
+            *request =
+                lw_prism_request(prism, form->constants[form->count], prism->first_asked + r);
+            request->point = point;
             /* The checker of a reweighed space is kept only for the axes of a pass. */
-            requests->neighbours =
+            request->neighbours =
                 prism->weight_axes && !prism->pass_axes ? NULL : &prism->neighbours;
         }
     }
-    return true;
+    return g_steal_pointer(&form);
 }
 
-static bool ask(const question *asked, const lw_visited_model *instance, const lw_request *requests,
+/* The same for the models of one graph that are asked the same. */
+static lw_key agenda_name(const question *asked, const lw_visited_model *instance)
+{
+    const lw_prism_study *prism = asked->prism;
+    uint32_t axes =
+        lw_lattice_all_axes(prism->study->lattice) & ~(prism->graph_axes | prism->weight_axes);
+    lw_key name = lw_key_new('A');
+    lw_key_add(&name, asked->batch->verdict_only);
+    lw_key_add(&name, (uint64_t)prism->first_asked << 32 | prism->asked_count);
+    lw_key_add(&name, instance->count);
+    for (size_t i = 0; i < instance->count; i++)
+        for (uint32_t rest = axes; rest; rest &= rest - 1)
+            lw_key_add(&name, instance->points[i][__builtin_ctz(rest)]);
+    return name;
+}
+
+static bool ask(const question *asked, const lw_visited_model *instance, lw_outcome *outcomes,
                 lw_error *err)
 {
-    const lw_open_study *study = asked->prism->study;
-    size_t width = asked->prism->asked_count, count = instance->count * width;
-    LW_AUTO lw_outcome *outcomes = LW_NEW(study->context, lw_outcome, count, err);
-    size_t failed = 0;
-    if (!outcomes)
+    const lw_prism_study *prism = asked->prism;
+    size_t count = instance->count * prism->asked_count, failed = 0;
+    bool verdict_only = asked->batch->verdict_only;
+    bool alike = prism->asks_alike && !instance->lasting;
+    g_auto(lw_key) name = alike ? agenda_name(asked, instance) : (lw_key){0};
+    const lw_agenda *agenda = alike ? lw_agenda_find(instance->checker, &name) : NULL;
+    questionnaire *form = agenda ? NULL : questionnaire_new(prism, instance, err);
+    if (!agenda && !form)
         return false;
-    if (!lw_check_requests(instance->checker, requests, count, asked->batch->verdict_only, outcomes,
-                           &failed, err))
-        return lw_prism_blame(asked->prism, instance->points[failed / width], UINT32_MAX, err);
+    if (!agenda && alike)
+        agenda = lw_agenda_add(instance->checker, &name, form->requests, count, verdict_only, form,
+                               questionnaire_free);
+    bool ok = agenda ? lw_agenda_check(agenda, instance->checker, outcomes, &failed, err)
+                     : lw_check_requests(instance->checker, form->requests, count, verdict_only,
+                                         outcomes, &failed, err);
+    if (!agenda)
+        questionnaire_free(form);
+    return ok ||
+           lw_prism_blame(prism, instance->points[failed / prism->asked_count], UINT32_MAX, err);
+}
+
+static bool answer(void *user, const lw_visited_model *instance, lw_error *err)
+{
+    const question *asked = user;
+    const lw_open_study *study = asked->prism->study;
+    size_t width = asked->prism->asked_count;
+    LW_AUTO lw_outcome *outcomes = LW_NEW(study->context, lw_outcome, instance->count * width, err);
+    if (!outcomes || !ask(asked, instance, outcomes, err))
+        return false;
     uint32_t axis_count = study->lattice->axis_count;
     for (size_t i = 0; i < instance->count; i++) {
         size_t row =
@@ -62,23 +127,6 @@ static bool ask(const question *asked, const lw_visited_model *instance, const l
         memcpy(&asked->batch->outcomes[first], &outcomes[i * width], width * sizeof *outcomes);
     }
     return true;
-}
-
-static bool answer(void *user, const lw_visited_model *instance, lw_error *err)
-{
-    const question *asked = user;
-    const lw_open_study *study = asked->prism->study;
-    size_t count = instance->count * asked->prism->asked_count;
-    LW_AUTO lw_constants **constants = LW_NEW(study->context, lw_constants *, instance->count, err);
-    LW_AUTO lw_request *requests =
-        constants ? LW_NEW(study->context, lw_request, count, err) : NULL;
-    if (!requests)
-        return false;
-    bool ok = make_requests(asked->prism, instance, constants, requests, err) &&
-              ask(asked, instance, requests, err);
-    for (size_t i = 0; i < instance->count; i++)
-        lw_constants_free(constants[i]);
-    return ok;
 }
 
 bool lw_prism_evaluate(void *self, const lw_batch *batch, lw_error *err)

@@ -161,14 +161,18 @@ void lw_shelf_put(lw_shelf *shelf, lw_built *built)
     g_queue_push_head(&shelf->graphs, built);
 }
 
-bool lw_shelf_borrow(lw_shelf *shelf, lw_built *base, const uint32_t *point, lw_built **result,
-                     lw_error *err)
+lw_built *lw_shelf_borrow(lw_shelf *shelf, lw_built *base, const uint32_t *point)
 {
-    const lw_prism_study *prism = shelf->prism;
-    *result = take_from(shelf, &base->reweighed, prism->weight_axes, point);
-    if (*result)
-        return true;
-    make_room(shelf, &base->reweighed);
+    lw_built *kept = take_from(shelf, &base->reweighed, shelf->prism->weight_axes, point);
+    if (!kept)
+        make_room(shelf, &base->reweighed);
+    return kept;
+}
+
+bool lw_built_reweigh(const lw_prism_study *prism, lw_built *base, const uint32_t *point,
+                      lw_built **result, lw_error *err)
+{
+    *result = NULL;
     lw_built *built = built_new(prism, point);
     lw_constants *constants = lw_binding_constants(prism->binding, point, err);
     bool ok = constants && lw_space_reweigh(base->space, constants, &built->space, err);

@@ -30,10 +30,13 @@ void lw_built_free(lw_built *built);
 lw_built *lw_shelf_take(lw_shelf *shelf, const uint32_t *point);
 void lw_shelf_put(lw_shelf *shelf, lw_built *built);
 
-/* The model at `point`, from the graph of `base`: one that was returned earlier, or a new one.
- * Succeeds with `*result` NULL if the graph would differ. The caller owns it as above. */
-bool lw_shelf_borrow(lw_shelf *shelf, lw_built *base, const uint32_t *point, lw_built **result,
-                     lw_error *err);
+/* The model at `point`, from the graph of `base`. Succeeds with `*result` NULL if the graph would
+ * differ. The caller owns it as above. */
+bool lw_built_reweigh(const lw_prism_study *prism, lw_built *base, const uint32_t *point,
+                      lw_built **result, lw_error *err);
+
+/* Such a model that was returned earlier. If there is none, it makes room for one. */
+lw_built *lw_shelf_borrow(lw_shelf *shelf, lw_built *base, const uint32_t *point);
 void lw_shelf_return(lw_shelf *shelf, lw_built *base, lw_built *reweighed);
 
 /* For settings of the binding that change between batches, and only ever change weights. The first

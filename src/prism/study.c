@@ -176,8 +176,11 @@ static bool check_names(lw_prism_study *prism, lw_error *err)
     }
     for (uint32_t i = 0; i < prism->study->syntax->requirement_count; i++)
         note(prism, prism->requirements[i], asked);
+    prism->asks_alike = prism->weight_axes != 0;
     for (uint32_t i = 0; i < prism->model->constant_count; i++) {
         prism->elsewhere[i] |= asked[i];
+        if (prism->elsewhere[i] && prism->binding->constant_axes[i] & prism->weight_axes)
+            prism->asks_alike = false;
         used[i] = prism->elsewhere[i] || prism->in_weights[i];
     }
     if (!lw_binding_check_used(prism->binding, used, err))

@@ -28,7 +28,8 @@ typedef struct {
     uint32_t reward_axes;
     /* Per constant: a probability or rate mentions it; another part of the model or study does. */
     bool *in_weights, *elsewhere;
-    uint32_t pass_axes;                  /* `one_pass`, with the same starts */
+    bool asks_alike;    /* there are weight axes, and they occur in nothing but weights */
+    uint32_t pass_axes; /* `one_pass`, with the same starts */
     uint32_t varied_axes[LW_VARIATIONS]; /* those along which nodes are `neighbours` */
     lw_neighbours neighbours;
     struct lw_shelf *shelf;

@@ -106,8 +106,12 @@ static size_t *find_runs(const lw_prism_study *prism, const stretch *models, siz
 static bool serve(const tour *all, const stretch *model, const lw_built *built, lw_trail *trail,
                   lw_error *err)
 {
-    lw_visited_model instance = {built->space, built->checker, model->count, model->points, trail};
-    return all->visitor(all->user, &instance, err);
+    lw_visited_model instance = {built->space, built->checker, model->count, model->points,
+                                 is_lasting(all->prism, model)};
+    lw_checker_follow(built->checker, trail);
+    bool ok = all->visitor(all->user, &instance, err);
+    lw_checker_follow(built->checker, NULL);
+    return ok;
 }
 
 /* Serves the model if it has the graph of `base`, and says in `fits` whether it has. */
@@ -118,14 +122,15 @@ static bool serve_from(const tour *all, const stretch *model, lw_built *base, lw
     *fits = true;
     if (!base->expired && lw_compare_along(prism->weight_axes, base->point, model->points[0]) == 0)
         return serve(all, model, base, trail, err);
-    lw_built *reweighed;
-    if (!lw_shelf_borrow(prism->shelf, base, model->points[0], &reweighed, err))
+    bool lasting = is_lasting(prism, model);
+    lw_built *reweighed = lasting ? lw_shelf_borrow(prism->shelf, base, model->points[0]) : NULL;
+    if (!reweighed && !lw_built_reweigh(prism, base, model->points[0], &reweighed, err))
         return blame_model(prism, model->points[0], err);
     *fits = reweighed != NULL;
     if (!reweighed)
         return true;
     bool ok = serve(all, model, reweighed, trail, err);
-    if (ok && is_lasting(prism, model))
+    if (ok && lasting)
         lw_shelf_return(prism->shelf, base, reweighed);
     else
         lw_built_free(reweighed);
@@ -250,9 +255,13 @@ bool lw_prism_visit(const lw_prism_study *prism, const uint32_t *points, size_t 
     LW_AUTO const uint32_t **sorted = LW_NEW(context, const uint32_t *, count, err);
     if (!sorted || count == 0)
         return sorted != NULL;
-    for (size_t i = 0; i < count; i++)
+    bool in_order = true;
+    for (size_t i = 0; i < count; i++) {
         sorted[i] = points + i * prism->study->lattice->axis_count;
-    qsort_r(sorted, count, sizeof *sorted, compare_points, (void *)prism);
+        in_order &= i == 0 || compare_points(&sorted[i - 1], &sorted[i], (void *)prism) < 0;
+    }
+    if (!in_order)
+        qsort_r(sorted, count, sizeof *sorted, compare_points, (void *)prism);
     size_t graph_count;
     LW_AUTO stretch *graphs = split(context, (stretch){.points = sorted, .count = count},
                                     prism->graph_axes, &graph_count, err);

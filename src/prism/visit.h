@@ -12,7 +12,7 @@ typedef struct {
     lw_checker *checker;
     size_t count;
     const uint32_t *const *points; /* into the rows given, in their order */
-    lw_trail *trail;               /* of the model's run, or NULL if it has no neighbour there */
+    bool lasting;                  /* later batches may ask for other points of its passes */
 } lw_visited_model;
 
 /* May run in several threads at once, and again for the same points after any call has failed. */

@@ -108,6 +108,53 @@ START_TEST(warm_starts_are_sound_and_depend_only_on_the_batch)
 }
 END_TEST
 
+static const char COURIER[] =
+    "mdp const double p; const double fee; module m x : [0..4]; worn : [0..2];\n"
+    "[walk] x<4 -> p : (x'=x+1) + 1-p : true;\n"
+    "[run] x<4 & worn<2 -> 0.75 : (x'=min(x+2,4)) + 0.25 : (worn'=worn+1);\n"
+    "[] x=4 -> true; endmodule rewards [walk] true : fee; [run] true : 1; endrewards\n";
+
+/* Some have ties. In the last four, what is asked depends on the probabilities. */
+static const char *const asked_of_all[] = {
+    "attribute k in 1..4; require Pmax>=0.75 [ F<=k x=4 ];",
+    "attribute k in 0..2 keep worn<=k; require Rmin<=4 [ F x=4 ]; require A [ G x<=4 ];",
+    "attribute k in 0..2 enforce worn<=k; require Pmax>=0.5 [ F<=3 x=4 ];",
+    "attribute k in 1..6; scenario s in 0..3; start x=s; require Rmax<=k [ F x=4 ];",
+    "attribute k in 1..3; require Pmin>=0.5 [ (F<=k x>0) & (G worn<2) ];",
+    "attribute k in 1..3; require Pmin>=p [ F<=k x>0 ];",
+    "attribute k in 1..3; require Pmax>=0.9 [ F<=k Pmin>=0.5 [ X x=4 ] ];",
+    "attribute k in 1..3; start Pmin>=0.5 [ X x=4 ]; require Pmin>=0.9 [ F<=k x=4 ];",
+    "attribute k in 1..3; require Rmin<=k [ F x=4 ]; const fee = p;",
+};
+
+START_TEST(models_of_one_graph_agree_with_studies_of_one_model)
+{
+    const char *fee = strstr(asked_of_all[_i], "fee") ? "" : "const fee = 1;";
+    g_autofree char *text =
+        g_strconcat("attribute p in 0.125..0.875 step 0.125;", asked_of_all[_i], fee, NULL);
+    lw_open_study *study = open_study(COURIER, text);
+    lw_error err;
+    g_autofree lw_outcome *together = evaluate_all(study, &err);
+    assert_ok(together, &err);
+    const lw_outcome *found = together;
+    for (int eighths = 1; eighths < 8; eighths++) {
+        g_autofree char *own =
+            g_strdup_printf("const p = %d/8;%s%s", eighths, asked_of_all[_i], fee);
+        lw_open_study *single = open_study(COURIER, own);
+        g_autofree lw_outcome *alone = evaluate_all(single, &err);
+        assert_ok(alone, &err);
+        size_t count = lw_lattice_node_count(single->lattice) * single->lattice->requirement_count;
+        for (size_t i = 0; i < count; i++, found++) {
+            ck_assert_int_eq(found->verdict, alone[i].verdict);
+            ck_assert(found->lower == alone[i].lower && found->upper == alone[i].upper);
+            ck_assert(found->threshold == alone[i].threshold);
+        }
+        lw_study_file_close(single);
+    }
+    lw_study_file_close(study);
+}
+END_TEST
+
 START_TEST(the_first_bad_node_is_named)
 {
     lw_context_set_threads(test_context, _i);
@@ -230,6 +277,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_node_gets_its_own_model, 1, 3);
     tcase_add_loop_test(tests, the_first_bad_node_is_named, 1, 3);
     tcase_add_test(tests, warm_starts_are_sound_and_depend_only_on_the_batch);
+    tcase_add_loop_test(tests, models_of_one_graph_agree_with_studies_of_one_model, 0,
+                        G_N_ELEMENTS(asked_of_all));
     tcase_add_test(tests, batches_of_one_agree_with_a_sweep);
     tcase_add_loop_test(tests, a_bad_end_of_an_axis_is_found_before_any_search, 0,
                         G_N_ELEMENTS(out_of_range));
