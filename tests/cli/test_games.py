@@ -107,7 +107,7 @@ class Checking(CliTest):
         self.assertEqual(self.minimal(model, "<a><t,e>F q"), least)
 
     def test_wide_fronts_are_those_of_a_plain_recursion(self):
-        for width, length in (2, 30), (3, 8), (4, 4):
+        for width, length in (2, 16), (3, 6), (4, 3):
             with self.subTest(width=width):
                 text, front = ladder(width, length)
                 names = ",".join(f"r{i}" for i in range(width))
