@@ -211,7 +211,8 @@ static bool expand_state(const worker *self, const uint64_t *state, lw_rows *row
         return false;
     for (uint32_t edge = 0; edge < edges->count; edge++) {
         lw_rows_add(rows, lw_edge_key(edges, edge, LW_EDGE_TARGET), LW_WEIGHT_ONE);
-        lw_rows_end_choice(rows, (uint16_t)lw_edge_step(edges, edge)->action);
+        if (!plan->sizes || edge + 1 == edges->count)
+            lw_rows_end_choice(rows, 0);
     }
     return lw_rows_end_state(rows, state, err);
 }
@@ -219,6 +220,7 @@ static bool expand_state(const worker *self, const uint64_t *state, lw_rows *row
 static bool expand(void *opened, const uint64_t *states, uint32_t count, lw_rows *rows,
                    lw_error *err)
 {
+    rows->keeps_repeats = true;
     for (size_t i = 0; i < count; i++)
         if (!expand_state(opened, states + i * rows->words, rows, err))
             return false;

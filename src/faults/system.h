@@ -1,6 +1,7 @@
 /* The graph of a swarm with faults: one instance with exact counts, or an abstraction of all. Each
- * edge is a choice with one entry, in the order of lw_edges_list, so choices and entries have the
- * same numbers. */
+ * edge is an entry, in the order of lw_edges_list; weights and actions mean nothing. An instance
+ * has one choice per state. In an abstraction, whose edges may be forbidden one by one, each is a
+ * choice with the number of its entry. */
 #ifndef LW_FAULTS_SYSTEM_H
 #define LW_FAULTS_SYSTEM_H
 
@@ -46,7 +47,8 @@ static inline const uint64_t *lw_system_state(const lw_system *system, size_t st
 /* The number of a state's first edge, which is where those of the state before end. */
 static inline uint32_t lw_system_first_edge(const lw_system *system, size_t state)
 {
-    return system->space->mdp.first_choice[state];
+    const lw_mdp *rows = &system->space->mdp;
+    return rows->first_entry[rows->first_choice[state]];
 }
 
 /* Unpacks a state and lists its edges. A deadlock lists none, though the graph has its loop. */

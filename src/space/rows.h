@@ -15,6 +15,7 @@ typedef struct {
     uint32_t words;
     /* In a chain, the action that the entries of each action keep; NULL if they keep none. */
     const uint16_t *kept_actions;
+    bool keeps_repeats; /* a generator may set it, so that no entries of an mdp are merged */
     lw_weight_cache cache;
 
     uint32_t entry_count, choice_count, state_count, deadlock_count;
@@ -63,7 +64,7 @@ static inline void lw_rows_end_choice(lw_rows *rows, uint16_t action)
         return;
     rows->alternatives++;
     if (rows->kind == LW_MODEL_MDP) {
-        if (rows->entry_count - rows->choice_start > 1)
+        if (rows->entry_count - rows->choice_start > 1 && !rows->keeps_repeats)
             lw_rows_merge(rows, rows->choice_start);
         rows->action[rows->choice_count] = action;
         rows->choice_end[rows->choice_count++] = rows->entry_count;
