@@ -71,7 +71,8 @@ enum { LW_BOUNDED_LANES = 8 };
 bool lw_bounded_repeats(const lw_bounded_query *query, const lw_window *window);
 
 /* Gets the bounds of the wanted states, packed in increasing order of state. They are valid during
- * the call. It is called once for each variant and window, in no set order, one call at a time. */
+ * the call. It is called once for each variant and window, in no set order. Threads may report
+ * different variants at once. */
 typedef void lw_bounded_report(void *user, size_t variant, size_t window, const lw_bounds *values);
 
 /* All bounds are sound. They meet the precision unless doubles cannot: a value below 1e-250,

@@ -1,93 +1,231 @@
+/* A page is a list of words:
+ *
+ *   band   = the number of choices, choice...
+ *   choice = the number of columns, [the vector that it earns], column...
+ *   column = 2 * its vector of weights + 1, a target      if its targets are consecutive
+ *          | 2 * its vector of weights, a target per row
+ *
+ * Equal vectors are mostly stored once, which keeps them in the cache. */
 #include "solve/bounded/bands.h"
 
-#include "solve/bounded/shuffles.h"
+#include <glib.h>
+
 #include "solve/pair.h"
 
 enum {
     PAIRS = LW_BAND_ROWS / 2,
-    MOST_PLACES = 1 << 21,
-    MOST_SHUFFLES_PER_COLUMN = 2,
-    MOST_PLACES_PER_ENTRY = 2, /* a few long rows among short ones would be mostly padding */
+    PAGE_BANDS = LW_PAGE_ROWS / LW_BAND_ROWS,
+    RECENT_BITS = 9,
 };
+
+#define EACH_ROW(i) for (size_t i = 0; i < LW_BAND_ROWS; i++) // NOLINT
+#define EACH_PAIR(i) for (size_t i = 0; i < PAIRS; i++)       // NOLINT
 
 typedef int64_t pair_mask __attribute__((vector_size(sizeof(lw_pair))));
 
-static uint32_t count_columns(const lw_mdp *rows, uint32_t band)
+typedef union {
+    double of_row[LW_BAND_ROWS];
+    uint64_t bits[LW_BAND_ROWS];
+    lw_pair pairs[PAIRS];
+} vector;
+
+typedef struct lw_band_page {
+    vector *vectors; /* `words` follows them in the same array */
+    uint32_t *words; /* it begins with where each band does */
+} lw_band_page;
+
+typedef struct {
+    const lw_subproblem *part;
+    const lw_slab *slab;
+    lw_band_page draft;
+    size_t word_count, vector_count;
+    uint32_t recent[1 << RECENT_BITS]; /* a vector for each hash */
+} page_writer;
+
+/* The index of a vector equal to the one after the last, which is kept if it is new. */
+static uint32_t share_vector(page_writer *w)
 {
-    uint32_t longest = 1;
-    for (uint32_t row = band * LW_BAND_ROWS; row < (band + 1) * LW_BAND_ROWS; row++) {
-        uint32_t length = rows->first_entry[row + 1] - rows->first_entry[row];
-        longest = length > longest ? length : longest;
+    const vector *fresh = &w->draft.vectors[w->vector_count];
+    uint64_t hash = 0, difference = 0;
+    EACH_ROW (i)
+        hash = (hash << 11 | hash >> 53) + fresh->bits[i];
+    uint32_t *known = &w->recent[(hash ^ hash >> 32) * 0x9E3779B97F4A7C15U >> (64 - RECENT_BITS)];
+    EACH_ROW (i)
+        difference |= w->draft.vectors[*known].bits[i] ^ fresh->bits[i];
+    if (difference || *known == w->vector_count)
+        *known = (uint32_t)w->vector_count++;
+    return *known;
+}
+
+/* Padding weighs nothing. It reads a successor, which leaves their least as it is; but a reward may
+ * be infinite there. */
+static void write_column(page_writer *w, const uint32_t *first, const uint32_t *length,
+                         uint32_t column)
+{
+    const lw_slab *slab = w->slab;
+    uint32_t *words = &w->draft.words[w->word_count], *targets = words + 1;
+    bool consecutive = true, reward = isinf(w->part->full);
+    EACH_ROW (i) {
+        bool real = column < length[i];
+        uint32_t entry = first[i] + (real ? column : 0);
+        targets[i] = real || !reward ? slab->rows.target[entry] : LW_ROW_ZERO;
+        w->draft.vectors[w->vector_count].of_row[i] = real ? slab->chance[entry] : 0;
+        consecutive &= targets[i] == targets[0] + i;
     }
-    return longest - 1;
+    words[0] = 2 * share_vector(w) + consecutive;
+    w->word_count += 1 + (consecutive ? 1 : LW_BAND_ROWS);
 }
 
-/* Padding weighs nothing. It reads the row itself, which counts as a successor anyway; but a reward
- * may be infinite there. */
-static void write_row(lw_bands *bands, const double *weights, uint32_t row)
+/* `choices` has one of each row. */
+static bool write_choice(page_writer *w, const uint32_t *choices, lw_error *err)
 {
-    const lw_mdp *rows = &bands->part->rows;
-    uint32_t padding = isinf(bands->part->full) ? LW_ROW_ZERO : row;
-    uint32_t band = row / LW_BAND_ROWS, place = row % LW_BAND_ROWS;
-    uint32_t entry = rows->first_entry[row], last = rows->first_entry[row + 1] - 1;
-    for (uint32_t column = bands->first_column[band]; column < bands->first_column[band + 1];
-         column++, entry++) {
-        bool moves = entry < last && rows->target[entry] != row;
-        bands->target[column][place] = moves ? rows->target[entry] : padding;
-        bands->weight[column][place] = moves ? weights[rows->weight[entry]] : 0;
+    const lw_slab *slab = w->slab;
+    uint32_t first[LW_BAND_ROWS], length[LW_BAND_ROWS], columns = 0;
+    EACH_ROW (i) {
+        first[i] = slab->rows.first_entry[choices[i]];
+        length[i] = slab->rows.first_entry[choices[i] + 1] - first[i];
+        columns = MAX(columns, length[i]);
     }
-}
-
-/* Returns how many columns the bands have together. */
-static size_t place_columns(lw_bands *bands, uint32_t count)
-{
-    for (uint32_t band = 1; band < count; band++)
-        bands->first_column[band + 1] =
-            bands->first_column[band] + count_columns(&bands->part->rows, band);
-    return bands->first_column[count];
-}
-
-static bool write_columns(lw_bands *bands, const double *weights, uint32_t count, lw_error *err)
-{
-    size_t columns = place_columns(bands, count);
-    if (!LW_RESERVE(bands->part->context, bands->target, columns + 1, err) ||
-        !LW_RESERVE(bands->part->context, bands->weight, columns + 1, err))
+    /* With the first word of the next band. */
+    size_t words = w->word_count + 3 + (size_t)columns * (1 + LW_BAND_ROWS);
+    if (words > INT32_MAX)
+        return lw_unsupported(err, LW_NOWHERE, "the model has too many transitions");
+    if (!LW_RESERVE(w->part->context, w->draft.words, words, err) ||
+        !LW_RESERVE(w->part->context, w->draft.vectors, w->vector_count + columns + 1, err))
         return false;
-    for (uint32_t row = LW_BAND_ROWS; row < count * LW_BAND_ROWS; row++)
-        write_row(bands, weights, row);
+    w->draft.words[w->word_count++] = columns;
+    if (slab->earned) {
+        EACH_ROW (i)
+            w->draft.vectors[w->vector_count].of_row[i] = slab->earned[choices[i]];
+        w->draft.words[w->word_count++] = share_vector(w);
+    }
+    for (uint32_t column = 0; column < columns; column++)
+        write_column(w, first, length, column);
     return true;
 }
 
-bool lw_bands_init(lw_bands *bands, const lw_subproblem *part, const double *weights, lw_error *err)
+/* A row with fewer choices repeats its last, and so does a page with fewer rows. */
+static bool write_band(page_writer *w, uint32_t row, uint32_t end, lw_error *err)
 {
-    const lw_mdp *rows = &part->rows;
-    uint32_t count = rows->state_count / LW_BAND_ROWS;
-    *bands = (lw_bands){.part = part};
-    if (count < 2 || rows->entry_count > MOST_PLACES)
-        return true;
-    if (!LW_RESERVE(part->context, bands->first_column, count + 1, err))
+    const uint32_t *first_choice = w->slab->rows.first_choice;
+    uint32_t choices[LW_BAND_ROWS], last[LW_BAND_ROWS], most = 0;
+    EACH_ROW (i) {
+        size_t at = MIN(row + i, end - 1) - w->slab->first_row;
+        choices[i] = first_choice[at];
+        last[i] = first_choice[at + 1] - 1;
+        most = MAX(most, last[i] + 1 - choices[i]);
+    }
+    w->draft.words[row / LW_BAND_ROWS % PAGE_BANDS] = (uint32_t)w->word_count;
+    w->draft.words[w->word_count++] = most;
+    for (; most > 0; most--) {
+        if (!write_choice(w, choices, err))
+            return false;
+        EACH_ROW (i)
+            choices[i] += choices[i] < last[i];
+    }
+    return true;
+}
+
+/* The draft has grown ahead of need. */
+static bool copy_draft(const page_writer *w, lw_band_page *page, lw_error *err)
+{
+    size_t word_bytes = w->word_count * sizeof *page->words;
+    if (!LW_RESERVE(w->part->context, page->vectors,
+                    w->vector_count + word_bytes / sizeof(vector) + 1, err))
         return false;
-    size_t columns = place_columns(bands, count), places = columns * LW_BAND_ROWS;
-    if (places > MOST_PLACES || places > (size_t)MOST_PLACES_PER_ENTRY * rows->entry_count)
-        return true;
-    if (!LW_RESERVE(part->context, bands->loop, rows->state_count, err))
-        return false;
-    for (uint32_t row = LW_BAND_ROWS; row < count * LW_BAND_ROWS; row++)
-        bands->loop[row] = weights[rows->weight[rows->first_entry[row + 1] - 1]];
-#ifdef LW_SHUFFLES
-    if (!lw_shuffles_init(bands, weights, MOST_SHUFFLES_PER_COLUMN * columns, err))
-        return false;
-#endif
-    return bands->shuffle || write_columns(bands, weights, count, err);
+    memcpy(page->vectors, w->draft.vectors, w->vector_count * sizeof(vector));
+    page->words = memcpy(&page->vectors[w->vector_count], w->draft.words, word_bytes);
+    return true;
+}
+
+bool lw_bands_write(const lw_bands *bands, size_t page, const lw_slab *slab, lw_error *err)
+{
+    uint32_t first = (uint32_t)page * LW_PAGE_ROWS, end = lw_page_end(bands->part, page);
+    page_writer w = {bands->part, slab, .word_count = lw_whole_bands(end - first) / LW_BAND_ROWS};
+    size_t entries = lw_slab_first_entry(slab, end) - lw_slab_first_entry(slab, first);
+    bool ok = LW_RESERVE(bands->part->context, w.draft.words, w.word_count + 2 * entries, err);
+    for (size_t row = first; ok && row < end; row += LW_BAND_ROWS)
+        ok = write_band(&w, (uint32_t)row, end, err);
+    ok = ok && copy_draft(&w, &bands->pages[page], err);
+    lw_free(w.draft.vectors);
+    lw_free(w.draft.words);
+    return ok;
+}
+
+bool lw_bands_init(lw_bands *bands, const lw_subproblem *part, lw_error *err)
+{
+    *bands = (lw_bands){.part = part, .page_count = lw_page_count(part)};
+    return LW_RESERVE(part->context, bands->pages, bands->page_count, err);
 }
 
 void lw_bands_clear(lw_bands *bands)
 {
-    lw_free(bands->first_column);
-    lw_free(bands->target);
-    lw_free(bands->shuffle);
-    lw_free(bands->weight);
-    lw_free(bands->loop);
+    for (size_t page = 0; bands->pages && page < bands->page_count; page++)
+        lw_free(bands->pages[page].vectors);
+    lw_free(bands->pages);
+}
+
+/* Computing */
+
+typedef struct {
+    const uint32_t *word; /* the next */
+    const vector *vectors;
+    const double *before;
+    lw_pair below_full;
+    bool earns;
+    bool probability, maximize; /* constants in each copy of the loop */
+} reader;
+
+LW_INLINE lw_pair load_pair(const double *values)
+{
+    lw_pair pair;
+    memcpy(&pair, values, sizeof pair);
+    return pair;
+}
+
+/* Returns its weights. */
+LW_INLINE const lw_pair *read_column(reader *in, lw_pair *value)
+{
+    uint32_t head = *in->word;
+    const uint32_t *target = in->word + 1;
+    if (head % 2) {
+        EACH_PAIR (i)
+            value[i] = load_pair(&in->before[*target] + 2 * i);
+        in->word += 2;
+    } else {
+        EACH_PAIR (i)
+            value[i] = (lw_pair){in->before[target[2 * i]], in->before[target[2 * i + 1]]};
+        in->word += 1 + LW_BAND_ROWS;
+    }
+    return in->vectors[head / 2].pairs;
+}
+
+/* The digits are those of the kernel for several lanes. */
+LW_INLINE void weigh_choice(reader *in, lw_pair *sum)
+{
+    uint32_t columns = *in->word++;
+    const vector *earned = !in->probability && in->earns ? &in->vectors[*in->word++] : NULL;
+    const lw_pair *weight = read_column(in, sum);
+    if (columns > 1) {
+        lw_pair least[PAIRS], value[PAIRS];
+        EACH_PAIR (i) {
+            least[i] = sum[i];
+            sum[i] *= weight[i];
+        }
+        while (--columns) {
+            weight = read_column(in, value);
+            EACH_PAIR (i) {
+                least[i] = lw_pair_min(least[i], value[i]);
+                sum[i] += weight[i] * value[i];
+            }
+        }
+        if (in->probability)
+            EACH_PAIR (i)
+                sum[i] = lw_pair_max(least[i], lw_pair_min(sum[i], in->below_full));
+    }
+    if (earned)
+        EACH_PAIR (i)
+            sum[i] += earned->pairs[i];
 }
 
 /* lw_raised, for two. */
@@ -99,52 +237,75 @@ LW_INLINE lw_pair raised(lw_pair value)
                        (lw_pair)(((pair_mask)one & positive) | ((pair_mask)value & ~positive)));
 }
 
-LW_INLINE bool run_bands(lw_bands bands, const double *before, double *after, uint32_t first,
-                         uint32_t end, bool probability)
+LW_INLINE void weigh_band(reader *in, lw_pair *best)
 {
-    const lw_pair below_full = {bands.part->below_full, bands.part->below_full};
+    uint32_t choices = *in->word++;
+    weigh_choice(in, best);
+    while (--choices) {
+        lw_pair value[PAIRS];
+        weigh_choice(in, value);
+        EACH_PAIR (i)
+            best[i] =
+                in->maximize ? lw_pair_max(best[i], value[i]) : lw_pair_min(best[i], value[i]);
+    }
+    EACH_PAIR (i)
+        best[i] = raised(best[i]);
+}
+
+static bool store_some(const lw_step_arrays *arrays, const vector *band, size_t first, size_t end)
+{
+    bool changed = false;
+    for (size_t row = first; row < end; row++) {
+        changed |= band->of_row[row % LW_BAND_ROWS] != arrays->last[row];
+        arrays->after[row] = band->of_row[row % LW_BAND_ROWS];
+    }
+    return changed;
+}
+
+LW_INLINE bool run_bands(reader in, bool probability, bool maximize, const lw_step_arrays *arrays,
+                         size_t first, size_t end)
+{
+    in.probability = probability;
+    in.maximize = maximize;
+    const double *last = arrays->last;
+    double *after = arrays->after;
     pair_mask changed = {0, 0};
-    for (uint32_t row = first; row < end; row += LW_BAND_ROWS) {
-        const lw_pair *own = (const lw_pair *)&before[row];
-        const lw_pair *loop = (const lw_pair *)&bands.loop[row];
-        lw_pair sum[PAIRS], least[PAIRS];
-        for (size_t i = 0; i < PAIRS; i++) {
-            least[i] = own[i];
-            sum[i] = loop[i] * own[i];
+    for (size_t row = first / LW_BAND_ROWS * LW_BAND_ROWS; row < end; row += LW_BAND_ROWS) {
+        lw_pair best[PAIRS];
+        weigh_band(&in, best);
+        if (row < first || row + LW_BAND_ROWS > end) {
+            vector band = {.pairs = {best[0], best[1], best[2], best[3]}};
+            changed[0] |= store_some(arrays, &band, MAX(row, first), MIN(row + LW_BAND_ROWS, end));
+            continue;
         }
-        const uint32_t *columns = &bands.first_column[row / LW_BAND_ROWS];
-        for (uint32_t column = columns[0]; column < columns[1]; column++) {
-            const uint32_t *target = bands.target[column];
-            for (size_t i = 0; i < PAIRS; i++) {
-                lw_pair value = {before[target[2 * i]], before[target[2 * i + 1]]};
-                least[i] = lw_pair_min(least[i], value);
-                sum[i] += ((const lw_pair *)bands.weight[column])[i] * value;
-            }
-        }
-        for (size_t i = 0; i < PAIRS; i++) {
-            lw_pair value = raised(
-                probability ? lw_pair_max(least[i], lw_pair_min(sum[i], below_full)) : sum[i]);
-            changed |= value != own[i];
-            ((lw_pair *)&after[row])[i] = value;
+        EACH_PAIR (i) {
+            changed |= best[i] != ((const lw_pair *)&last[row])[i];
+            ((lw_pair *)&after[row])[i] = best[i];
         }
     }
     return changed[0] | changed[1];
 }
 
-LW_SIMD static bool run_any(const lw_bands *bands, const double *before, double *after,
-                            uint32_t first, uint32_t end)
+LW_SIMD static bool run_any(const lw_bands *bands, const lw_step_arrays *arrays, uint32_t first,
+                            uint32_t end)
 {
-    return lw_measure_is_reward(bands->part->phase->query->measure)
-               ? run_bands(*bands, before, after, first, end, false)
-               : run_bands(*bands, before, after, first, end, true);
+    const lw_subproblem *part = bands->part;
+    const lw_band_page *page = &bands->pages[first / LW_PAGE_ROWS];
+    reader in = {&page->words[page->words[first / LW_BAND_ROWS % PAGE_BANDS]], page->vectors,
+                 arrays->before, .below_full = {part->below_full, part->below_full},
+                 .earns = lw_subproblem_earns(part)};
+    bool maximize = part->phase->query->direction == LW_MAXIMIZE;
+    if (lw_measure_is_reward(part->phase->query->measure))
+        return maximize ? run_bands(in, false, true, arrays, first, end)
+                        : run_bands(in, false, false, arrays, first, end);
+    return maximize ? run_bands(in, true, true, arrays, first, end)
+                    : run_bands(in, true, false, arrays, first, end);
 }
 
-bool lw_bands_run(const lw_bands *bands, const double *before, double *after, uint32_t first,
-                  uint32_t end)
+bool lw_bands_run(const lw_bands *bands, const lw_step_arrays *arrays, uint32_t first, uint32_t end)
 {
-#ifdef LW_SHUFFLES
-    if (bands->shuffle)
-        return lw_shuffles_run(bands, before, after, first, end);
-#endif
-    return run_any(bands, before, after, first, end);
+    bool changed = run_any(bands, arrays, first, end);
+    if (arrays->mirror)
+        memcpy(&arrays->mirror[first], &arrays->after[first], (end - first) * sizeof(double));
+    return changed;
 }

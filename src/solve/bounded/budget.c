@@ -1,14 +1,13 @@
 /* The pass for reward bounds: a layer of values for each unit of budget, from the layers before
- * (Hahn and Hartmanns 2016). Each value is a pair of bounds that is rounded outwards, because free
- * cycles are iterated from both sides. */
-#include "solve/bounded/circuit.h"
+ * (Hahn and Hartmanns 2016). */
+#include <glib.h>
+
+#include "base/jobs.h"
+#include "solve/bounded/cycle.h"
 
 enum {
-    MOST_SWEEPS = 1000, /* of a free cycle in one layer; a slower one needs a better solver */
-    MOST_DEPTH = 4096,  /* layers kept at once, unless they fit in SMALL_RING_BYTES */
+    MOST_DEPTH = 4096, /* layers kept at once, unless they fit in SMALL_RING_BYTES */
     SMALL_RING_BYTES = 1 << 28,
-    PARALLEL_NODES = 16384,
-    NODES_PER_TASK = 1024,
     LAYERS_PER_PROGRESS = 64,
 };
 
@@ -16,160 +15,72 @@ typedef struct {
     const lw_phase *phase;
     lw_subproblem part;
     lw_circuit circuit;
-    bool maximize;
-    double slack;      /* the relative error of one choice */
-    lw_bounds *ring;   /* the latest layers; at first, all are those that precede the pass */
-    uint64_t depth;    /* of the ring, in layers */
-    int64_t size;      /* of the ring, in values */
-    int64_t now, last; /* where the present layer and the one before it begin */
+    lw_kernel kernel;
+    lw_worklist worklist;
+    lw_cycle_solver cycles;
+    uint32_t *distance;           /* of each block */
+    double levels, cyclic_levels; /* that a value may pass through in one layer */
+
+    /* The latest `depth` layers, and the same again, so that they always lie in order somewhere. At
+     * first, all are those that precede the pass. */
+    double *ring;
+    uint64_t depth; /* 0 if layers are the wrong tool */
     uint64_t layers, all_layers;
-    uint64_t quiet_layers; /* since anything changed */
-    bool stalled;          /* a cycle did not converge */
 } budgeter;
 
-LW_INLINE lw_bounds read_wire(const budgeter *b, uint32_t wire)
+static bool is_needed(const budgeter *b, uint32_t node)
 {
-    int64_t at = b->now - b->circuit.wires[wire].back;
-    return b->ring[at < 0 ? at + b->size : at];
+    return b->layers + b->distance[node / LW_BLOCK_ROWS] <= b->all_layers;
 }
 
-LW_INLINE lw_bounds least_of(lw_bounds a, lw_bounds b)
+static void run_stage(budgeter *b, lw_circuit_stage stage, uint64_t since)
 {
-    return (lw_bounds){lw_lesser(a.lower, b.lower), lw_lesser(a.upper, b.upper)};
+    for (uint32_t node = stage.first; node < stage.end; node = lw_block_end(node, stage.end))
+        if (is_needed(b, node))
+            lw_worklist_add(&b->worklist, node, lw_block_end(node, stage.end), since);
+    lw_worklist_run(&b->worklist, &b->kernel, b->layers);
 }
 
-LW_INLINE lw_bounds greatest_of(lw_bounds a, lw_bounds b)
+static bool run_cycle(budgeter *b, lw_circuit_stage stage, uint64_t since)
 {
-    return (lw_bounds){lw_greater(a.lower, b.lower), lw_greater(a.upper, b.upper)};
-}
-
-LW_INLINE lw_bounds weigh_choice(const budgeter *b, uint32_t choice)
-{
-    uint32_t first = b->circuit.first_wire[choice], end = b->circuit.first_wire[choice + 1];
-    lw_bounds least = read_wire(b, first), most = least, sum = {0, 0};
-    if (first + 1 == end)
-        return least;
-    for (uint32_t wire = first; wire < end; wire++) {
-        lw_bounds value = read_wire(b, wire);
-        least = least_of(least, value);
-        most = greatest_of(most, value);
-        sum.lower += b->circuit.wires[wire].weight * value.lower;
-        sum.upper += b->circuit.wires[wire].weight * value.upper;
-    }
-    sum = (lw_bounds){lw_raised(sum.lower * (1 - b->slack)), lw_raised(sum.upper * (1 + b->slack))};
-    most = least_of(most, (lw_bounds){b->part.below_full, b->part.below_full});
-    return greatest_of(least, least_of(sum, most));
-}
-
-LW_INLINE lw_bounds weigh_node(const budgeter *b, uint32_t node)
-{
-    uint32_t choice = b->circuit.first_choice[node], end = b->circuit.first_choice[node + 1];
-    lw_bounds best = weigh_choice(b, choice);
-    while (++choice < end) {
-        lw_bounds value = weigh_choice(b, choice);
-        best = b->maximize ? greatest_of(best, value) : least_of(best, value);
-    }
-    return best;
-}
-
-LW_INLINE bool differ(lw_bounds a, lw_bounds b)
-{
-    return (a.lower != b.lower) | (a.upper != b.upper);
-}
-
-LW_SIMD static bool compute_nodes(const budgeter *shared, uint32_t first, uint32_t end)
-{
-    const budgeter b = *shared; /* which the stores below cannot alias */
-    bool changed = false;
-    for (uint32_t node = first; node < end; node++) {
-        lw_bounds value = weigh_node(&b, node);
-        changed |= differ(value, b.ring[b.last + node]);
-        b.ring[b.now + node] = value;
-    }
-    return changed;
-}
-
-static bool compute_stage(const budgeter *b, lw_circuit_stage stage)
-{
-    if (stage.end - stage.first < PARALLEL_NODES)
-        return compute_nodes(b, stage.first, stage.end);
-    bool changed = false;
-#pragma omp parallel for schedule(guided) reduction(|                                              \
-                                                    : changed)                                     \
-    num_threads(lw_threads(b->part.context))
-    for (uint32_t node = stage.first; node < stage.end; node += NODES_PER_TASK)
-        changed |= compute_nodes(
-            b, node, stage.end - node < NODES_PER_TASK ? stage.end : node + NODES_PER_TASK);
-    return changed;
-}
-
-typedef struct {
-    bool moved, changed_class, too_wide;
-} sweep_outcome;
-
-static sweep_outcome sweep_cycle(const budgeter *b, lw_circuit_stage stage, double tolerance)
-{
-    sweep_outcome outcome = {0};
-    for (uint32_t node = stage.first; node < stage.end; node++) {
-        lw_bounds old = b->ring[b->now + node], value = weigh_node(b, node);
-        value = (lw_bounds){lw_greater(value.lower, old.lower), lw_lesser(value.upper, old.upper)};
-        b->ring[b->now + node] = value;
-        outcome.moved |= differ(value, old);
-        outcome.changed_class |= (value.lower == 0) != (old.lower == 0) ||
-                                 (value.upper == b->part.full) != (old.upper == b->part.full);
-        outcome.too_wide |= value.upper - value.lower > tolerance * value.lower;
-    }
-    return outcome;
-}
-
-/* The layer before bounds this one on one side. Without end components, a lower bound that stays 0
- * and an upper bound that stays full are exact. Cycles may use up half the precision, bit by bit.
- */
-static bool solve_cycle(budgeter *b, lw_circuit_stage stage)
-{
-    lw_bounds *now = &b->ring[b->now];
-    const lw_bounds *last = &b->ring[b->last];
-    bool grows = (b->phase->query->measure == LW_BOUNDED_UNTIL) == !b->phase->terminal;
+    const lw_step_arrays *arrays = &b->kernel.arrays;
+    bool due = false;
+    for (uint32_t node = stage.first; node < stage.end; node = lw_block_end(node, stage.end))
+        due |= is_needed(b, node) && lw_worklist_is_due(&b->worklist, node, since);
+    if (!due)
+        return true;
+    if (!lw_cycle_solve(&b->cycles, stage, arrays))
+        return false;
+    b->worklist.work += lw_slab_first_entry(&b->circuit.slab, stage.end) -
+                        lw_slab_first_entry(&b->circuit.slab, stage.first);
     for (uint32_t node = stage.first; node < stage.end; node++)
-        now[node] =
-            grows ? (lw_bounds){last[node].lower, b->part.full} : (lw_bounds){0, last[node].upper};
-    double levels = b->circuit.stages[b->circuit.stage_count - 1].level + 1.0;
-    double done = ((double)b->layers + (stage.level + 1) / levels) / (double)b->all_layers;
-    double tolerance = done * lw_query_precision(b->phase->query) / 2;
-
-    int sweeps = 0;
-    while (++sweeps < MOST_SWEEPS && sweep_cycle(b, stage, tolerance).changed_class) {
-    }
-    for (uint32_t node = stage.first; node < stage.end; node++) {
-        if (now[node].lower == 0)
-            now[node].upper = 0;
-        else if (now[node].upper == b->part.full)
-            now[node].lower = b->part.full;
-    }
-    for (sweep_outcome outcome = {.moved = true, .too_wide = true};
-         outcome.moved && outcome.too_wide && ++sweeps < MOST_SWEEPS;)
-        outcome = sweep_cycle(b, stage, tolerance);
-    b->stalled |= sweeps >= MOST_SWEEPS;
-
-    bool changed = false;
-    for (uint32_t node = stage.first; node < stage.end; node++)
-        changed |= differ(now[node], last[node]);
-    return changed;
+        if (arrays->after[node] != arrays->last[node])
+            lw_worklist_mark_changed(&b->worklist, node, b->layers);
+    return true;
 }
 
-static void add_layer(budgeter *b)
+/* Returns false if a cycle does not converge. */
+static bool add_layer(budgeter *b)
 {
-    b->last = b->now;
-    b->now = (b->now + b->circuit.node_count) % b->size;
-    b->ring[b->now + LW_ROW_ZERO] = (lw_bounds){0, 0};
-    b->ring[b->now + LW_ROW_FULL] = (lw_bounds){b->part.full, b->part.full};
-    bool changed = b->layers == 0;
-    for (uint32_t i = 0; i < b->circuit.stage_count && !b->stalled; i++) {
+    size_t stride = b->circuit.stride;
+    double *mirror = &b->ring[b->layers++ % b->depth * stride], *after = mirror + b->depth * stride;
+    b->kernel.arrays = (lw_step_arrays){mirror + stride, after - stride, after, mirror};
+    after[LW_ROW_ZERO] = mirror[LW_ROW_ZERO] = 0;
+    after[LW_ROW_FULL] = mirror[LW_ROW_FULL] = b->part.full;
+    uint64_t since = b->layers <= b->depth ? 0 : b->layers - b->circuit.reach;
+    for (uint32_t i = 0; i < b->circuit.stage_count; i++) {
         lw_circuit_stage stage = b->circuit.stages[i];
-        changed |= stage.cyclic ? solve_cycle(b, stage) : compute_stage(b, stage);
+        if (!stage.cyclic)
+            run_stage(b, stage, since);
+        else if (!run_cycle(b, stage, since))
+            return false;
     }
-    b->layers++;
-    b->quiet_layers = changed ? 0 : b->quiet_layers + 1;
+    return true;
+}
+
+static bool at_rest(const budgeter *b)
+{
+    return b->layers - b->worklist.last_change >= b->depth;
 }
 
 /* A window from 0 needs a layer for a budget of 0, and a run that overspends has missed it. */
@@ -178,29 +89,39 @@ static uint64_t layers_to(const lw_phase *phase, size_t stop)
     return (uint64_t)phase->stops[stop].amount + !phase->terminal;
 }
 
-static void fill_ring(budgeter *b)
+/* The error of the present values as those after so many layers. */
+static lw_rounding rounding_after(const budgeter *b, uint64_t layers)
 {
-    double miss = b->phase->query->measure == LW_BOUNDED_NOT_UNTIL ? b->part.full : 0;
-    uint32_t nodes = b->circuit.node_count;
-    for (uint32_t row = 0; row < nodes; row++) {
-        double value = b->phase->terminal ? lw_subproblem_terminal(&b->part, row) : miss;
-        b->ring[b->circuit.node_of_row[row]] = (lw_bounds){value, value};
-    }
-    for (int64_t at = nodes; at < b->size; at++)
-        b->ring[at] = b->ring[at - nodes];
+    double operations = b->levels * lw_circuit_operations(&b->part) +
+                        b->cyclic_levels * b->cycles.worst / LW_ROUNDOFF;
+    return lw_subproblem_rounding(&b->part, (double)layers * operations,
+                                  (double)layers * b->part.row_count * LW_MOST_SWEEPS);
 }
 
-static bool report_stop(const budgeter *b, size_t stop, lw_bounds *values, lw_error *err)
+static void read_values(const budgeter *b, uint64_t layers, lw_bounds *values)
 {
     const lw_subproblem *part = &b->part;
-    double raises = (double)b->all_layers * b->circuit.node_count * MOST_SWEEPS;
-    lw_rounding rounding = lw_subproblem_rounding(part, 0, raises);
+    lw_rounding rounding = rounding_after(b, layers);
     for (size_t i = 0; i < part->wanted_count; i++) {
-        lw_bounds value = b->ring[b->now + b->circuit.node_of_row[part->wanted_row[i]]];
-        values[i] = (lw_bounds){lw_subproblem_bounds(part, value.lower, rounding).lower,
-                                lw_subproblem_bounds(part, value.upper, rounding).upper};
+        double value = b->kernel.arrays.after[b->circuit.node_of_row[part->wanted_row[i]]];
+        values[i] = lw_subproblem_bounds(part, value, rounding);
     }
-    return lw_phase_report(b->phase, 0, stop, values, part->wanted_count, err);
+}
+
+/* Where the values came to rest long before the stop, the unbounded ones may bound it better. */
+static bool report_stop(const budgeter *b, size_t stop, lw_bounds *values, lw_error *err)
+{
+    const lw_phase *phase = b->phase;
+    size_t count = b->part.wanted_count;
+    read_values(b, layers_to(phase, stop), values);
+    if (at_rest(b) && !phase->terminal && !lw_phase_precise(phase, values, count)) {
+        LW_AUTO lw_bounds *limit = lw_phase_limit(phase, lw_query_precision(phase->query) / 8, err);
+        if (!limit)
+            return false;
+        read_values(b, b->layers, values);
+        lw_phase_approach(phase, limit, count, values);
+    }
+    return lw_phase_report(phase, 0, stop, values, count, err);
 }
 
 /* Stops early if a cycle stalls; `*stop` is the first that has not been reported. */
@@ -208,23 +129,20 @@ static bool iterate(budgeter *b, size_t *stop, lw_error *err)
 {
     lw_context *context = b->part.context;
     LW_AUTO lw_bounds *values = LW_NEW(context, lw_bounds, b->part.wanted_count, err);
-    b->size = (int64_t)(b->depth * b->circuit.node_count);
-    if (!values || !lw_circuit_build(&b->part, b->depth - 1, &b->circuit, err) ||
-        !LW_RESERVE(context, b->ring, b->size, err))
+    if (!values)
         return false;
-    fill_ring(b);
     for (; *stop < b->phase->stop_count; ++*stop) {
         uint64_t target = layers_to(b->phase, *stop);
-        while (b->layers < target && b->quiet_layers < b->depth) {
-            if (lw_phase_hopeless(b->phase, (double)b->layers * b->part.rows.entry_count,
-                                  (double)target * b->slack))
-                return lw_phase_too_long(b->phase, err);
+        while (b->layers < target && !at_rest(b)) {
+            if (b->layers % LAYERS_PER_PROGRESS == 0) {
+                if (lw_phase_hopeless(b->phase, b->worklist.work,
+                                      rounding_after(b, target).relative))
+                    return lw_phase_too_long(b->phase, err);
+                lw_progress(context, "iterating", b->layers, b->all_layers);
+            }
             if (!lw_keep_going(context, err))
                 return false;
-            if (b->layers % LAYERS_PER_PROGRESS == 0)
-                lw_progress(context, "iterating", b->layers, b->all_layers);
-            add_layer(b);
-            if (b->stalled)
+            if (!add_layer(b))
                 return true;
         }
         if (!report_stop(b, *stop, values, err))
@@ -233,29 +151,97 @@ static bool iterate(budgeter *b, size_t *stop, lw_error *err)
     return true;
 }
 
-/* Whether layers are the right tool. Where costs are large and have no common divisor, runs meet
- * few of the budgets, and a product holds only those. */
-static bool plan_ring(budgeter *b)
+/* Where costs are large and have no common divisor, runs meet few of the budgets, and a product
+ * holds only those. */
+static uint64_t choose_depth(const budgeter *b, const lw_slab *slab)
 {
     uint64_t reach = 1;
-    for (uint32_t e = 0; e < b->part.rows.entry_count; e++)
-        reach = b->part.cost[e] > reach ? b->part.cost[e] : reach;
-    b->depth = (reach < b->all_layers ? reach : b->all_layers) + 1;
-    b->circuit.node_count = b->part.rows.state_count;
-    double bytes = (double)b->depth * b->circuit.node_count * sizeof(lw_bounds);
-    return b->depth <= MOST_DEPTH || bytes <= SMALL_RING_BYTES;
+    for (uint32_t e = 0; e < slab->rows.entry_count; e++)
+        reach = MAX(reach, slab->cost[e]);
+    uint64_t depth = MIN(reach, b->all_layers) + 1;
+    double values = (double)depth * (double)lw_whole_bands(b->part.row_count);
+    bool fits = depth <= MOST_DEPTH ? values < UINT32_MAX
+                                    : 2 * values * sizeof *b->ring <= SMALL_RING_BYTES;
+    return fits ? depth : 0;
+}
+
+static bool build_circuit(budgeter *b, lw_error *err)
+{
+    lw_slab slab;
+    bool ok = lw_slab_write(&b->part, 0, b->part.row_count, &slab, err);
+    lw_subproblem_forget_states(&b->part);
+    b->depth = ok ? choose_depth(b, &slab) : 0;
+    if (b->depth)
+        ok = lw_circuit_build(&b->part, &slab, (uint32_t)b->depth - 1, &b->circuit, err);
+    lw_slab_clear(&slab);
+    return ok;
+}
+
+/* Cycles may use up half the precision, a quarter on either side. */
+static bool plan_cycles(budgeter *b, lw_error *err)
+{
+    uint32_t largest = 0, last_level = LW_NONE;
+    for (uint32_t i = 0; i < b->circuit.stage_count; i++) {
+        lw_circuit_stage stage = b->circuit.stages[i];
+        b->levels = stage.level + 1.0;
+        if (!stage.cyclic)
+            continue;
+        b->cyclic_levels += stage.level != last_level;
+        last_level = stage.level;
+        largest = MAX(largest, stage.end - stage.first);
+    }
+    b->cycles = (lw_cycle_solver){&b->part, &b->circuit,
+                                  .tolerance = lw_query_precision(b->phase->query) / 4 /
+                                               ((double)b->all_layers * MAX(b->cyclic_levels, 1))};
+    return LW_RESERVE(b->part.context, b->cycles.bracket, largest, err);
+}
+
+static bool lay_out_page(void *user, size_t page, lw_error *err)
+{
+    const budgeter *b = user;
+    lw_worklist_note(&b->worklist, page, &b->circuit.slab);
+    return lw_bands_write(&b->kernel.bands, page, &b->circuit.slab, err);
+}
+
+static bool lay_out(budgeter *b, lw_error *err)
+{
+    const lw_subproblem *part = &b->part;
+    b->distance = lw_circuit_distances(part, &b->circuit, err);
+    if (!b->distance || !plan_cycles(b, err) || !lw_worklist_init(&b->worklist, part, err) ||
+        !lw_bands_init(&b->kernel.bands, part, err) ||
+        !lw_run_jobs(part->context, lw_page_count(part), true, lay_out_page, b, err))
+        return false;
+    if (b->cyclic_levels == 0)
+        lw_slab_clear(&b->circuit.slab);
+    return true;
+}
+
+static bool fill_ring(budgeter *b, lw_error *err)
+{
+    size_t stride = b->circuit.stride;
+    if (!LW_RESERVE(b->part.context, b->ring, 2 * b->depth * stride, err))
+        return false;
+    double miss = b->phase->query->measure == LW_BOUNDED_NOT_UNTIL ? b->part.full : 0;
+    for (uint32_t row = 0; row < b->part.row_count; row++)
+        b->ring[b->circuit.node_of_row[row]] =
+            b->phase->terminal ? lw_subproblem_terminal(&b->part, row) : miss;
+    /* The rest is written before it is read. */
+    for (size_t layer = 1; layer < b->depth; layer++)
+        memcpy(&b->ring[layer * stride], b->ring, stride * sizeof *b->ring);
+    return true;
 }
 
 bool lw_pass_budget(const lw_phase *phase, lw_error *err)
 {
-    budgeter b = {.phase = phase,
-                  .maximize = phase->query->direction == LW_MAXIMIZE,
-                  .all_layers = layers_to(phase, phase->stop_count - 1)};
+    budgeter b = {.phase = phase, .all_layers = layers_to(phase, phase->stop_count - 1)};
     size_t stop = 0;
-    bool ok = lw_subproblem_build(phase, INFINITY, &b.part, err);
-    b.slack = (2.0 * b.part.widest + 8) * LW_ROUNDOFF;
-    ok = ok && (!plan_ring(&b) || iterate(&b, &stop, err));
+    bool ok = lw_subproblem_build(phase, INFINITY, &b.part, err) && build_circuit(&b, err) &&
+              (!b.depth || (lay_out(&b, err) && fill_ring(&b, err) && iterate(&b, &stop, err)));
     lw_free(b.ring);
+    lw_free(b.distance);
+    lw_free(b.cycles.bracket);
+    lw_worklist_clear(&b.worklist);
+    lw_bands_clear(&b.kernel.bands);
     lw_circuit_clear(&b.circuit);
     lw_subproblem_clear(&b.part);
     return ok && lw_pass_unfolded(phase, stop, err);

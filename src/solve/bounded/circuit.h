@@ -7,13 +7,7 @@
 #ifndef LW_SOLVE_BOUNDED_CIRCUIT_H
 #define LW_SOLVE_BOUNDED_CIRCUIT_H
 
-#include "solve/bounded/subproblem.h"
-
-/* With the layers one after another, it reads the value this far before its own layer's first. */
-typedef struct {
-    int64_t back;
-    double weight;
-} lw_wire;
+#include "solve/bounded/worklist.h"
 
 /* Nodes that do not read each other for free, or else one strongly connected set of them. */
 typedef struct {
@@ -23,18 +17,30 @@ typedef struct {
 } lw_circuit_stage;
 
 typedef struct {
-    uint32_t node_count;
     uint32_t *node_of_row;
-    uint32_t *first_choice, *first_wire;
-    lw_wire *wires;
+    /* Of the nodes. A target counts from the oldest of `reach` + 1 layers of `stride` values, of
+     * which the last is the one that is computed. */
+    lw_slab slab;
+    uint32_t reach, stride;
     lw_circuit_stage *stages;
     uint32_t stage_count;
 } lw_circuit;
 
-/* A cost above `reach` counts as `reach`, which times the rows must be below 2^63. Clear the
- * circuit whatever happens. */
-bool lw_circuit_build(const lw_subproblem *part, uint64_t reach, lw_circuit *circuit,
-                      lw_error *err);
+/* The roundings in one choice, whose weights are divided by their sum. */
+static inline double lw_circuit_operations(const lw_subproblem *part)
+{
+    return 2.0 * part->widest + 8;
+}
+
+/* From a slab of all rows. A cost above `reach` counts as `reach`, and the layers must have fewer
+ * than 2^32 values together. Clear the circuit whatever happens. */
+bool lw_circuit_build(const lw_subproblem *part, const lw_slab *slab, uint32_t reach,
+                      lw_circuit *circuit, lw_error *err);
+
+/* Gives each block of nodes a least cost of reaching it from a wanted state, or less. Returns NULL
+ * and fills `err` on failure. Release with lw_free. */
+uint32_t *lw_circuit_distances(const lw_subproblem *part, const lw_circuit *circuit, lw_error *err);
+
 void lw_circuit_clear(lw_circuit *circuit);
 
 #endif

@@ -15,7 +15,7 @@ static bool counts_steps(const lw_bounded_query *query)
     return !query->clock && !lw_graph_rows(query->graph)->rates;
 }
 
-static bool run_pass(const lw_phase *phase, lw_error *err)
+static bool run_pass(lw_phase *phase, lw_error *err)
 {
     if (phase->costs)
         return lw_pass_budget(phase, err);

@@ -5,7 +5,7 @@
  * nothing about that, no later one does. */
 static bool classes_are_final(const lw_stepper *stepper)
 {
-    for (uint32_t row = LW_FIRST_ROW; row < stepper->part->rows.state_count; row++)
+    for (uint32_t row = LW_FIRST_ROW; row < stepper->part->row_count; row++)
         if (!lw_subproblem_same_class(stepper->part, stepper->values[row], stepper->previous[row]))
             return false;
     return stepper->steps > 0;
@@ -21,8 +21,9 @@ static void include(lw_bounds *range, double value)
 static void measure_ranges(const lw_stepper *stepper, lw_bounds *values, lw_bounds *changes)
 {
     *values = *changes = (lw_bounds){INFINITY, -INFINITY};
-    for (uint32_t row = 0; row < stepper->part->rows.state_count; row++) {
-        if ((row < LW_FIRST_ROW && !stepper->reads_constant[row]) || isinf(stepper->values[row]))
+    for (uint32_t row = 0; row < stepper->part->row_count; row++) {
+        if ((row < LW_FIRST_ROW && !lw_worklist_reads_constant(&stepper->worklist, row)) ||
+            isinf(stepper->values[row]))
             continue;
         include(values, stepper->values[row]);
         include(changes, stepper->values[row] - stepper->previous[row]);
@@ -42,7 +43,7 @@ static void extrapolate(const lw_stepper *stepper, double ahead, lw_bounds *valu
         if (values[i].lower == values[i].upper)
             continue;
         lw_bounds later = range;
-        if (part->earned) {
+        if (lw_subproblem_earns(part)) {
             double value = stepper->values[part->wanted_row[i]];
             later.lower = value + ahead * fmax(change.lower - slack, 0);
             later.upper = value + ahead * (change.upper + slack);
@@ -91,6 +92,6 @@ bool lw_stepper_foresee(lw_stepper *stepper, double ahead, lw_bounds *values)
 
 bool lw_stepper_hopeless(const lw_stepper *stepper, double steps)
 {
-    return lw_phase_hopeless(stepper->part->phase, stepper->work,
+    return lw_phase_hopeless(stepper->part->phase, stepper->worklist.work,
                              lw_stepper_rounding(stepper, steps).relative);
 }

@@ -9,175 +9,140 @@ void lw_lane_clamps_init(lw_lane_clamps *clamps, double full)
         }
 }
 
-typedef enum { ANY_ROWS, WITH_MENUS, ONE_CHOICE } row_layout;
-
-/* Constants in each copy of the loop, so that the compiler drops what that copy does not need. */
+/* Copies, which the stores of values cannot alias. */
 typedef struct {
-    int width;
-    bool maximize, probability;
-    row_layout layout;
-} shape;
+    lw_slab slab;
+    const double *weights, *before;
+    const lw_lane_clamps *clamps;
+    double below_full;
+    /* Constants in each copy of the loop, so that the compiler drops what that one does not need.
+     */
+    bool maximize, probability, menus;
+} inputs;
 
-#define EACH_LANE(l, form) _Pragma("omp simd") for (int l = 0; l < (form).width; l++) // NOLINT
+#define EACH_LANE(l) _Pragma("omp simd") for (int l = 0; l < LW_BOUNDED_LANES; l++) // NOLINT
 
-LW_INLINE void read_target(const lw_kernel *kernel, const lw_subproblem *part, shape form,
-                           uint32_t entry, double *value)
+LW_INLINE void read_target(const inputs *in, uint32_t entry, double *value)
 {
-    const double *row = &kernel->before[(size_t)part->rows.target[entry] * form.width];
-    if (form.width == 1) {
-        *value = *row;
-        return;
-    }
+    const double *row = &in->before[(size_t)in->slab.rows.target[entry] * LW_BOUNDED_LANES];
     __builtin_prefetch(
-        &kernel->before[(size_t)part->rows.target[entry + LW_SPARE_TARGETS] * form.width]);
-    const double *floor = kernel->clamps->floor[part->fixed[entry].full];
-    const double *ceiling = kernel->clamps->ceiling[part->fixed[entry].zero];
-    EACH_LANE (l, form)
+        &in->before[(size_t)in->slab.rows.target[entry + LW_SPARE_TARGETS] * LW_BOUNDED_LANES]);
+    const double *floor = in->clamps->floor[in->slab.fixed[entry].full];
+    const double *ceiling = in->clamps->ceiling[in->slab.fixed[entry].zero];
+    EACH_LANE (l)
         value[l] = lw_lesser(lw_greater(row[l], floor[l]), ceiling[l]);
 }
 
 /* A probability is full only if all successors are, however the sum rounds. */
-LW_INLINE void weigh_entries(const lw_kernel *kernel, const lw_subproblem *part, shape form,
-                             uint32_t entry, uint32_t end, double *sum)
+LW_INLINE void weigh_entries(const inputs *in, uint32_t entry, uint32_t end, double *sum)
 {
-    read_target(kernel, part, form, entry, sum);
+    read_target(in, entry, sum);
     if (entry + 1 == end)
         return;
     double least[LW_BOUNDED_LANES], value[LW_BOUNDED_LANES];
-    double weight = kernel->weights[part->rows.weight[entry]];
-    EACH_LANE (l, form) {
+    double weight = in->weights[in->slab.rows.weight[entry]];
+    EACH_LANE (l) {
         least[l] = sum[l];
         sum[l] *= weight;
     }
     while (++entry < end) {
-        read_target(kernel, part, form, entry, value);
-        weight = kernel->weights[part->rows.weight[entry]];
-        EACH_LANE (l, form) {
+        read_target(in, entry, value);
+        weight = in->weights[in->slab.rows.weight[entry]];
+        EACH_LANE (l) {
             least[l] = lw_lesser(least[l], value[l]);
             sum[l] += weight * value[l];
         }
     }
-    if (form.probability) {
-        EACH_LANE (l, form)
-            sum[l] = lw_greater(least[l], lw_lesser(sum[l], part->below_full));
+    if (in->probability) {
+        EACH_LANE (l)
+            sum[l] = lw_greater(least[l], lw_lesser(sum[l], in->below_full));
     }
 }
 
-LW_INLINE void offer_choice(const lw_kernel *kernel, const lw_subproblem *part, shape form,
-                            uint32_t choice, double *value, double *best)
+LW_INLINE void offer_choice(const inputs *in, uint32_t choice, double *value, double *best)
 {
-    if (!form.probability && form.layout == ANY_ROWS && part->earned) {
-        EACH_LANE (l, form)
-            value[l] += part->earned[choice];
+    if (!in->probability && !in->menus && in->slab.earned) {
+        EACH_LANE (l)
+            value[l] += in->slab.earned[choice];
     }
-    if (form.width > 1 && form.layout == ANY_ROWS && part->denied) {
-        const double *floor = kernel->clamps->floor[part->denied[choice]];
-        const double *ceiling = kernel->clamps->ceiling[part->denied[choice]];
-        EACH_LANE (l, form)
+    if (!in->menus && in->slab.denied) {
+        const double *floor = in->clamps->floor[in->slab.denied[choice]];
+        const double *ceiling = in->clamps->ceiling[in->slab.denied[choice]];
+        EACH_LANE (l)
             value[l] =
-                form.maximize ? lw_lesser(value[l], ceiling[l]) : lw_greater(value[l], floor[l]);
+                in->maximize ? lw_lesser(value[l], ceiling[l]) : lw_greater(value[l], floor[l]);
     }
-    EACH_LANE (l, form)
-        best[l] = form.maximize ? lw_greater(best[l], value[l]) : lw_lesser(best[l], value[l]);
+    EACH_LANE (l)
+        best[l] = in->maximize ? lw_greater(best[l], value[l]) : lw_lesser(best[l], value[l]);
 }
 
-LW_INLINE void weigh_row(const lw_kernel *kernel, const lw_subproblem *part, shape form,
-                         uint32_t row, double *best)
+LW_INLINE void weigh_row(const inputs *in, uint32_t row, double *best)
 {
-    if (form.layout == ONE_CHOICE) {
-        weigh_entries(kernel, part, form, part->rows.first_entry[row],
-                      part->rows.first_entry[row + 1], best);
-        return;
-    }
-    EACH_LANE (l, form)
-        best[l] = form.maximize ? -INFINITY : INFINITY;
-    const uint32_t *first_entry = part->rows.first_entry;
-    uint32_t choice = part->rows.first_choice[row], end = part->rows.first_choice[row + 1];
+    EACH_LANE (l)
+        best[l] = in->maximize ? -INFINITY : INFINITY;
+    const uint32_t *first_entry = in->slab.rows.first_entry;
+    uint32_t choice = in->slab.rows.first_choice[row], end = in->slab.rows.first_choice[row + 1];
     uint32_t entry = first_entry[choice];
     double value[LW_BOUNDED_LANES];
-    if (form.layout == WITH_MENUS && part->rows.weight[entry] == LW_WEIGHT_ZERO) {
+    if (in->menus && in->slab.rows.weight[entry] == LW_WEIGHT_ZERO) {
         for (uint32_t last = first_entry[end]; entry < last; entry++) {
-            read_target(kernel, part, form, entry, value);
-            offer_choice(kernel, part, form, choice, value, best);
+            read_target(in, entry, value);
+            offer_choice(in, choice, value, best);
         }
         return;
     }
-    bool sure = form.layout == ANY_ROWS && first_entry[end] - entry == end - choice;
+    bool sure = !in->menus && first_entry[end] - entry == end - choice;
     for (; sure && choice < end; choice++) {
-        read_target(kernel, part, form, entry++, value);
-        offer_choice(kernel, part, form, choice, value, best);
+        read_target(in, entry++, value);
+        offer_choice(in, choice, value, best);
     }
     for (; choice < end; choice++) {
-        weigh_entries(kernel, part, form, first_entry[choice], first_entry[choice + 1], value);
-        offer_choice(kernel, part, form, choice, value, best);
+        weigh_entries(in, first_entry[choice], first_entry[choice + 1], value);
+        offer_choice(in, choice, value, best);
     }
 }
 
-LW_INLINE bool run_rows(const lw_kernel *shared, shape form, uint32_t first, uint32_t end)
+LW_INLINE bool run_rows(inputs in, bool maximize, double *after, uint32_t first, uint32_t end)
 {
-    /* Copies, which the stores below cannot alias. */
-    const lw_kernel kernel = *shared;
-    const lw_subproblem part = *kernel.part;
+    in.maximize = maximize;
     int64_t changed[LW_BOUNDED_LANES] = {0};
     for (uint32_t row = first; row < end; row++) {
         double best[LW_BOUNDED_LANES];
-        weigh_row(&kernel, &part, form, row, best);
-        size_t at = (size_t)row * form.width;
-        EACH_LANE (l, form) {
+        weigh_row(&in, row, best);
+        size_t at = (size_t)row * LW_BOUNDED_LANES;
+        EACH_LANE (l) {
             double value = lw_raised(best[l]);
-            changed[l] |= value != kernel.before[at + l];
-            kernel.after[at + l] = value;
+            changed[l] |= value != in.before[at + l];
+            after[at + l] = value;
         }
     }
     bool any = false;
-    for (int l = 0; l < form.width; l++)
+    for (int l = 0; l < LW_BOUNDED_LANES; l++)
         any |= changed[l];
     return any;
 }
 
-/* Each of these turns one more field of the shape into a constant. */
-LW_INLINE bool run_direction(const lw_kernel *kernel, shape form, uint32_t first, uint32_t end)
+LW_INLINE bool run_direction(const lw_kernel *kernel, bool probability, bool menus, uint32_t first,
+                             uint32_t end)
 {
-    return kernel->part->phase->query->direction == LW_MAXIMIZE
-               ? run_rows(kernel, (shape){form.width, true, form.probability, form.layout}, first,
-                          end)
-               : run_rows(kernel, (shape){form.width, false, form.probability, form.layout}, first,
-                          end);
+    const lw_bounded_query *query = kernel->part->phase->query;
+    inputs in = {kernel->slab,   lw_weights_values(query->weights), kernel->arrays.before,
+                 kernel->clamps, kernel->part->below_full,          .probability = probability,
+                 .menus = menus};
+    return query->direction == LW_MAXIMIZE ? run_rows(in, true, kernel->arrays.after, first, end)
+                                           : run_rows(in, false, kernel->arrays.after, first, end);
 }
 
-LW_INLINE bool run_layout(const lw_kernel *kernel, shape form, uint32_t first, uint32_t end)
+LW_SIMD static bool run_lanes(const lw_kernel *kernel, uint32_t first, uint32_t end)
 {
-    if (form.width == 1 && lw_graph_rows(kernel->part->phase->query->graph)->rates)
-        return run_rows(kernel, (shape){1, false, form.probability, ONE_CHOICE}, first, end);
-    return kernel->part->has_menus
-               ? run_direction(kernel, (shape){form.width, false, form.probability, WITH_MENUS},
-                               first, end)
-               : run_direction(kernel, form, first, end);
-}
-
-LW_INLINE bool run_measure(const lw_kernel *kernel, int width, uint32_t first, uint32_t end)
-{
-    return lw_measure_is_reward(kernel->part->phase->query->measure)
-               ? run_layout(kernel, (shape){.width = width}, first, end)
-               : run_layout(kernel, (shape){.width = width, .probability = true}, first, end);
-}
-
-LW_SIMD static bool run_any(const lw_kernel *kernel, uint32_t first, uint32_t end)
-{
-    return kernel->clamps ? run_measure(kernel, LW_BOUNDED_LANES, first, end)
-                          : run_measure(kernel, 1, first, end);
+    if (lw_measure_is_reward(kernel->part->phase->query->measure))
+        return run_direction(kernel, false, false, first, end);
+    return kernel->slab.has_menus ? run_direction(kernel, true, true, first, end)
+                                  : run_direction(kernel, true, false, first, end);
 }
 
 bool lw_kernel_run(const lw_kernel *kernel, uint32_t first, uint32_t end)
 {
-    uint32_t low = (first + LW_BAND_ROWS - 1) / LW_BAND_ROWS * LW_BAND_ROWS;
-    uint32_t high = end / LW_BAND_ROWS * LW_BAND_ROWS;
-    if (!kernel->bands.loop || low >= high)
-        return run_any(kernel, first, end);
-    bool changed = lw_bands_run(&kernel->bands, kernel->before, kernel->after, low, high);
-    if (first < low)
-        changed |= run_any(kernel, first, low);
-    if (high < end)
-        changed |= run_any(kernel, high, end);
-    return changed;
+    return kernel->clamps ? run_lanes(kernel, first, end)
+                          : lw_bands_run(&kernel->bands, &kernel->arrays, first, end);
 }

@@ -1,4 +1,4 @@
-/* The inner loop of step-bounded iteration: one step for a run of rows. */
+/* The inner loop of iteration: one step for a run of rows. */
 #ifndef LW_SOLVE_BOUNDED_KERNEL_H
 #define LW_SOLVE_BOUNDED_KERNEL_H
 
@@ -12,17 +12,17 @@ typedef struct {
 
 void lw_lane_clamps_init(lw_lane_clamps *clamps, double full);
 
-/* Values have one double per row if there is one lane, else LW_BOUNDED_LANES. */
+/* One lane has bands, and a value for each row. More have a slab of all rows, and LW_BOUNDED_LANES
+ * values for each. */
 typedef struct {
     const lw_subproblem *part;
-    const double *weights;
-    const lw_lane_clamps *clamps; /* NULL with one lane */
-    lw_bands bands;               /* of a ctmc, where they pay */
-    const double *before;
-    double *after; /* may be `before`, if no row that is written is also read */
+    lw_bands bands;
+    lw_slab slab;
+    lw_lane_clamps *clamps; /* NULL with one lane */
+    lw_step_arrays arrays;
 } lw_kernel;
 
-/* Computes the rows first .. end - 1, and says whether any differs from its value before. */
+/* Computes the rows first .. end - 1 of one page, and says whether any has changed. */
 bool lw_kernel_run(const lw_kernel *kernel, uint32_t first, uint32_t end);
 
 #endif

@@ -111,7 +111,7 @@ bool lw_phase_too_long(const lw_phase *phase, lw_error *err);
  * only, up to LW_LONG_PASS of them. */
 enum { LW_LONG_PASS = 1 << 16 };
 bool lw_pass_steps(const lw_phase *phase, lw_error *err);
-bool lw_pass_time(const lw_phase *phase, lw_error *err);
+bool lw_pass_time(lw_phase *phase, lw_error *err); /* it uses the phase up */
 bool lw_pass_budget(const lw_phase *phase, lw_error *err);
 
 /* Solves each stop from `first_stop` on by itself, on the product with a counter. */

@@ -46,6 +46,6 @@ lw_rounding lw_subproblem_rounding(const lw_subproblem *part, double operations,
     double relative = expm1(1.001 * (exponent + part->phase->terminal_relative));
     double absolute = 4 * (raises + 2) * part->unscale + 2 * part->phase->terminal_absolute;
     if (part->is_signed) /* a step earns up to three rewards */
-        absolute += relative * part->greatest_reward * (part->earned ? 3 * raises : 1);
+        absolute += relative * part->greatest_reward * (lw_subproblem_earns(part) ? 3 * raises : 1);
     return (lw_rounding){relative, absolute * (1 + relative)};
 }

@@ -48,7 +48,7 @@ static void sum_choice(sweep *in, uint32_t state, uint32_t choice)
         const worth *next = &in->values[rows->target[entry]];
         in->sum.infinite |= next->infinite;
         mpq_add(in->term, next->finite, reward_of(in, rewards->entry, entry));
-        mpq_mul(in->term, in->term, exactly(in, in->query->weights, rows->weight[entry]));
+        mpq_mul(in->term, in->term, exactly(in, in->query->weights, lw_entry_weight(rows, entry)));
         mpq_add(in->sum.finite, in->sum.finite, in->term);
     }
 }

@@ -2,44 +2,34 @@
  *
  * A row is needed if the wanted states can reach it in exactly the steps that remain to some stop.
  * So it must not be too deep, and if all cycles and all gaps between stops are multiples of a
- * period, its depth must have the right remainder. A block of rows may change only if something
- * changed in the range of blocks that it reads. */
+ * period, its depth must have the right remainder. */
 #ifndef LW_SOLVE_BOUNDED_STEPPER_H
 #define LW_SOLVE_BOUNDED_STEPPER_H
 
-#include "solve/bounded/kernel.h"
+#include "solve/bounded/worklist.h"
 
 typedef struct {
     const lw_subproblem *part;
     lw_kernel kernel;
+    lw_worklist worklist;
     double *values;   /* after `steps` steps */
     double *previous; /* a step earlier; the same array if the period is above 1 */
     uint64_t steps;
     uint64_t last_step; /* of the last stop, or UINT64_MAX if every row is always needed */
     uint64_t period;
-    uint64_t quiet_steps;   /* since anything changed */
-    double work;            /* entries computed so far, roughly */
     double step_operations; /* roundings that one step adds */
-    bool reads_constant[LW_FIRST_ROW];
 
     /* While the values are multiples of 2^-53, nothing has been rounded. */
     uint64_t fraction_bits;
     uint8_t *class_bits; /* that a step adds, by the remainder of the depth that it computes */
 
-    struct lw_row_block *blocks;
-    struct lw_row_task *tasks;
-    uint32_t *changed; /* blocks, in increasing order */
-    size_t changed_count;
-    lw_lane_clamps *clamps;
-
     lw_bounds *limit; /* of the wanted states, once it has been worth computing */
     bool limit_tried;
 } lw_stepper;
 
-/* If `to_stops`, only the phase's stops will be read, and `weights` is the query's table. Clear the
- * stepper whatever happens. */
-bool lw_stepper_init(lw_stepper *stepper, const lw_subproblem *part, const double *weights,
-                     bool to_stops, lw_error *err);
+/* If `to_stops`, only the phase's stops will be read. It makes the subproblem forget its states.
+ * Clear the stepper whatever happens. */
+bool lw_stepper_init(lw_stepper *stepper, lw_subproblem *part, bool to_stops, lw_error *err);
 void lw_stepper_clear(lw_stepper *stepper);
 
 bool lw_stepper_step(lw_stepper *stepper, lw_error *err);
@@ -47,7 +37,7 @@ bool lw_stepper_step(lw_stepper *stepper, lw_error *err);
 /* Whether further steps would leave the computed values as they are. */
 static inline bool lw_stepper_at_rest(const lw_stepper *stepper)
 {
-    return stepper->quiet_steps >= stepper->period;
+    return stepper->steps - stepper->worklist.last_change >= stepper->period;
 }
 
 /* The error of the present values as those after `steps` steps, which is more than were taken only

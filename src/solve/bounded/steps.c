@@ -1,5 +1,10 @@
 /* The pass for step bounds. */
+#include <glib.h>
+
+#include "base/jobs.h"
 #include "solve/bounded/stepper.h"
+
+enum { PARALLEL_WANTED = 4096 };
 
 /* Leaves the bounds of the first lane after `target` steps in `values`, if that takes no more
  * steps. */
@@ -8,6 +13,34 @@ static bool foreseen(lw_stepper *stepper, double target, lw_bounds *values)
     const lw_subproblem *part = stepper->part;
     return lw_stepper_foresee(stepper, target - (double)stepper->steps, values) &&
            lw_phase_precise(part->phase, values, part->wanted_count);
+}
+
+/* The threads that report lanes side by side, each from values of its own. */
+static size_t count_readers(const lw_subproblem *part)
+{
+    return part->wanted_count < PARALLEL_WANTED
+               ? 1
+               : MIN(part->phase->lane_count, lw_threads(part->context));
+}
+
+typedef struct {
+    const lw_stepper *stepper;
+    size_t stop, readers;
+    lw_bounds *values;
+} arrival;
+
+static bool report_lanes(void *user, size_t reader, lw_error *err)
+{
+    const arrival *at = user;
+    const lw_subproblem *part = at->stepper->part;
+    const lw_phase *phase = part->phase;
+    lw_bounds *values = &at->values[reader * part->wanted_count];
+    for (int lane = (int)reader; lane < phase->lane_count; lane += (int)at->readers) {
+        lw_stepper_read(at->stepper, lane, phase->stops[at->stop].amount, values);
+        if (!lw_phase_report(phase, lane, at->stop, values, part->wanted_count, err))
+            return false;
+    }
+    return true;
 }
 
 static bool reach_stop(lw_stepper *stepper, size_t stop, lw_bounds *values, lw_error *err)
@@ -30,12 +63,8 @@ static bool reach_stop(lw_stepper *stepper, size_t stop, lw_bounds *values, lw_e
         if (!lw_stepper_step(stepper, err))
             return false;
     }
-    for (int lane = 0; lane < phase->lane_count; lane++) {
-        lw_stepper_read(stepper, lane, target, values);
-        if (!lw_phase_report(phase, lane, stop, values, part->wanted_count, err))
-            return false;
-    }
-    return true;
+    arrival at = {stepper, stop, count_readers(part), values};
+    return lw_run_jobs(part->context, at.readers, true, report_lanes, &at, err);
 }
 
 bool lw_pass_steps(const lw_phase *phase, lw_error *err)
@@ -45,10 +74,9 @@ bool lw_pass_steps(const lw_phase *phase, lw_error *err)
     lw_subproblem part;
     lw_stepper stepper = {0};
     LW_AUTO lw_bounds *values = NULL;
-    bool ok =
-        lw_subproblem_build(phase, to_stops ? last : INFINITY, &part, err) &&
-        lw_stepper_init(&stepper, &part, lw_weights_values(phase->query->weights), to_stops, err) &&
-        LW_RESERVE(part.context, values, part.wanted_count, err);
+    bool ok = lw_subproblem_build(phase, to_stops ? last : INFINITY, &part, err) &&
+              lw_stepper_init(&stepper, &part, to_stops, err) &&
+              LW_RESERVE(part.context, values, count_readers(&part) * part.wanted_count, err);
     for (size_t stop = 0; ok && stop < phase->stop_count; stop++)
         ok = reach_stop(&stepper, stop, values, err);
     lw_stepper_clear(&stepper);

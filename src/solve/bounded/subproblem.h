@@ -1,4 +1,4 @@
-/* The part of an mdp that a phase needs, renumbered breadth first from the wanted states.
+/* The states of an mdp that a phase needs, numbered as rows, breadth first from the wanted ones.
  *
  * Row 0 stands for all states that are worth 0, and row 1 for all that are full. States with the
  * same choices share a row, even if they are not live in the same lanes: each entry says in which
@@ -11,11 +11,9 @@
 
 #include "base/simd.h"
 #include "solve/bounded/phase.h"
+#include "solve/rows.h"
 
 enum { LW_ROW_ZERO, LW_ROW_FULL, LW_FIRST_ROW };
-
-/* Zeros after the last target, so that a loop may look ahead. */
-enum { LW_SPARE_TARGETS = 32 };
 
 /* The lanes, a bit each, in which a state is worth 0, and those in which it is full. */
 typedef struct {
@@ -25,17 +23,19 @@ typedef struct {
 typedef struct {
     const lw_phase *phase;
     lw_context *context;
-    lw_mdp rows;           /* with no table; in a ctmc each row ends in an entry to itself */
-    uint32_t *state;       /* of each row, one that it stands for; only with `terminal` */
-    lw_fixed_lanes *fixed; /* of each entry; NULL with one lane */
-    uint8_t *denied;       /* of each choice, the lanes that may not take it; or NULL */
-    double *earned;        /* of each choice, for C on steps; or NULL */
-    uint64_t *cost;        /* of each entry, with a clock; or NULL */
-    uint32_t widest;       /* the most entries of a choice */
+    const lw_mdp *model;
+    const lw_rewards *rewards; /* that each step earns or spends, or NULL */
+    bool restricted;           /* some lane has `allowed` */
+    uint32_t widest;           /* the most entries of a choice */
+    double rate;               /* of uniformisation, in a ctmc; the caller sets it */
 
-    /* If so, a row whose choices are all sure is a menu: one choice, with an entry for each of
-     * them. Its weights stay LW_WEIGHT_ZERO, so their pages need never be touched. */
-    bool has_menus;
+    uint32_t row_count;
+    uint32_t first_cut; /* the rows from here on are too deep to have successors */
+
+    /* The last two have two more items, which stand for the constant rows. */
+    uint32_t *state;       /* of each row, one that it stands for */
+    uint32_t *row_of;      /* each state */
+    lw_fixed_lanes *fixed; /* of each state; NULL with one lane */
 
     /* Rows first_of_layer[d] .. first_of_layer[d + 1] - 1 are d steps from the wanted states. */
     uint32_t *first_of_layer;
@@ -57,9 +57,40 @@ static inline uint32_t lw_first_entry_of(const lw_mdp *rows, uint32_t row)
     return rows->first_entry[rows->first_choice[row]];
 }
 
+static inline uint8_t lw_all_lanes(const lw_phase *phase)
+{
+    return (uint8_t)((1 << phase->lane_count) - 1);
+}
+
+/* The lanes that may not take a choice of the model. */
+static inline uint8_t lw_denied_lanes(const lw_subproblem *part, uint32_t choice)
+{
+    uint8_t denied = 0;
+    for (int l = 0; part->restricted && l < part->phase->lane_count; l++)
+        denied |= !lw_set_admits(part->phase->lanes[l].allowed, choice) << l;
+    return denied;
+}
+
+/* The row of a state that has none of its own, in the first lane. */
+static inline uint32_t lw_constant_row(const lw_phase *phase, uint32_t state)
+{
+    return lw_set_has(phase->lanes[0].full, state) ? LW_ROW_FULL : LW_ROW_ZERO;
+}
+
+static inline bool lw_subproblem_earns(const lw_subproblem *part)
+{
+    return part->rewards && !part->phase->costs;
+}
+
 /* Rows that are `depth` steps away get no successors. Clear the result whatever happens. */
 bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *part, lw_error *err);
 void lw_subproblem_clear(lw_subproblem *part);
+
+/* For a row that is not constant. */
+uint32_t lw_subproblem_layer_of(const lw_subproblem *part, uint32_t row);
+
+/* Releases what only slabs need. */
+void lw_subproblem_forget_states(lw_subproblem *part);
 
 /* The first step of building it. */
 bool lw_subproblem_choose_scale(lw_subproblem *part, lw_error *err);

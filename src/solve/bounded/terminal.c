@@ -31,7 +31,7 @@ static double reward_rate(lw_phase *phase, uint32_t state)
     long double sum = values[lw_reward_index(rewards->state, state)], magnitude = fabsl(sum);
     double operations = 4;
     LW_FOREACH_ENTRY (e, rows, state) {
-        long double rate = rates[rows->weight[e]];
+        long double rate = rates[lw_entry_weight(rows, e)];
         double of_choice = values[lw_reward_index(rewards->choice, state)];
         double of_entry = values[lw_reward_index(rewards->entry, e)];
         sum += rate * of_choice + rate * of_entry;

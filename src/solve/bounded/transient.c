@@ -24,103 +24,95 @@ typedef struct {
     const lw_phase *phase;
     lw_subproblem part;
     lw_stepper stepper;
-    double rate;
-    double *weights;
     bool cumulative;
     double greatest; /* finite value that any step can have */
-    double *exact;   /* of each wanted state, the scaled value that the graph fixes, or NAN */
     series *series;
     size_t first_open;
     lw_bounds *later, *values; /* of each wanted state */
 } uniformiser;
 
-static long double exit_rate(const lw_mdp *rows, const double *rates, uint32_t row)
+static bool choose_rate(lw_subproblem *part, lw_error *err)
 {
-    long double sum = 0;
-    for (uint32_t e = rows->first_entry[row]; e < rows->first_entry[row + 1]; e++)
-        if (rows->target[e] != row)
-            sum += rates[rows->weight[e]];
-    return sum;
+    const double *rates = lw_weights_values(part->phase->query->weights);
+    double least = INFINITY, greatest = 0;
+    for (uint32_t row = LW_FIRST_ROW; row < part->row_count; row++) {
+        uint32_t state = part->state[row];
+        if (lw_denied_lanes(part, state))
+            continue;
+        greatest = lw_greater(greatest, (double)lw_exit_rate(part, state));
+        LW_FOREACH_ENTRY (e, part->model, state)
+            if (part->model->target[e] != state)
+                least = lw_lesser(least, rates[lw_entry_weight(part->model, e)]);
+    }
+    part->rate = greatest > 0 ? greatest * RATE_MARGIN : 1;
+    return least / part->rate >= DBL_MIN ||
+           lw_unsupported(err, LW_NOWHERE, "the rates span more than doubles can hold");
 }
 
-/* Divides the rates by the uniform one, and gives each row's last entry what remains. */
-static bool uniformise(uniformiser *u, lw_error *err)
+static double first_value(const lw_phase *phase, uint32_t state)
 {
-    lw_mdp *rows = &u->part.rows;
-    const double *rates = lw_weights_values(u->phase->query->weights);
-    size_t count = lw_weights_count(u->phase->query->weights);
-    if (!LW_RESERVE(u->part.context, u->weights, count + rows->state_count, err))
-        return false;
-    for (uint32_t row = LW_FIRST_ROW; row < rows->state_count; row++)
-        u->rate = fmax(u->rate, (double)exit_rate(rows, rates, row) * RATE_MARGIN);
-    u->rate = u->rate > 0 ? u->rate : 1;
-    for (size_t i = 0; i < count; i++)
-        u->weights[i] = rates[i] / u->rate;
-    for (uint32_t row = LW_FIRST_ROW; row < rows->state_count; row++) {
-        u->weights[count + row] = (double)(1 - exit_rate(rows, rates, row) / u->rate);
-        for (uint32_t e = rows->first_entry[row]; e < rows->first_entry[row + 1]; e++) {
-            if (rows->target[e] == row)
-                rows->weight[e] = LW_WEIGHT_ZERO;
-            else if (!isnormal(u->weights[rows->weight[e]]))
-                return lw_unsupported(err, LW_NOWHERE, "the rates span more than doubles can hold");
-        }
-        rows->weight[rows->first_entry[row + 1] - 1] = (uint32_t)(count + row);
-    }
-    return true;
+    const lw_lane *lane = &phase->lanes[0];
+    if (phase->terminal)
+        return phase->terminal[state];
+    if (lw_set_has(lane->live, state))
+        return phase->query->measure == LW_BOUNDED_NOT_UNTIL;
+    return lw_set_has(lane->full, state);
 }
 
 /* After any time, a value is `level` exactly if it is so at first in all that its state reaches.
- * For infinity, in anything that it reaches. */
-static bool mark_exact(uniformiser *u, lw_graph *graph, double level, lw_error *err)
+ * For infinity, in anything that it reaches. Such states stop being live. */
+static bool settle_level(lw_phase *phase, double level, lw_error *err)
 {
-    const lw_subproblem *part = &u->part;
-    const double *values = u->stepper.values;
-    bool infinite = isinf(level), possible = infinite && u->stepper.reads_constant[LW_ROW_FULL];
-    for (size_t i = 0; i < part->wanted_count; i++)
-        possible |= values[part->wanted_row[i]] == level;
-    if (!possible)
-        return true;
-    LW_AUTO lw_set *sources = lw_set_new(part->context, part->rows.state_count, err);
+    lw_graph *graph = phase->query->graph;
+    const lw_lane *lane = &phase->lanes[0];
+    uint32_t states = lw_graph_rows(graph)->state_count;
+    LW_AUTO lw_set *sources = lw_set_new(lw_graph_context(graph), states, err);
     if (!sources)
         return false;
-    for (uint32_t row = 0; row < part->rows.state_count; row++)
-        if ((values[row] == level) == infinite)
-            lw_set_add(sources, row);
-    LW_AUTO lw_set *reaching = lw_graph_until(graph, LW_SOME_RUN, NULL, sources, NULL, err);
-    for (size_t i = 0; reaching && i < part->wanted_count; i++)
-        if (lw_set_has(reaching, part->wanted_row[i]) == infinite)
-            u->exact[i] = level;
-    return reaching != NULL;
+    bool infinite = isinf(level);
+    for (uint32_t s = 0; s < states; s++)
+        if ((first_value(phase, s) == level) == infinite)
+            lw_set_add(sources, s);
+    if (infinite ? lw_set_is_empty(sources, states) : lw_set_is_subset(lane->live, sources, states))
+        return true;
+    LW_AUTO lw_set *settled =
+        lw_graph_until(graph, LW_SOME_RUN, lane->live, sources, lane->allowed, err);
+    if (!settled)
+        return false;
+    if (!infinite)
+        lw_set_invert(settled, states);
+    lw_set_intersect(settled, lane->live, states);
+    lw_set_subtract(lane->live, settled, states);
+    if (level > 0)
+        lw_set_unite(lane->full, settled, states);
+    if (infinite)
+        LW_SET_FOREACH (s, settled, states)
+            phase->terminal[s] = level;
+    return true;
 }
 
 static bool prepare(uniformiser *u, lw_error *err)
 {
     const lw_phase *phase = u->phase;
     lw_subproblem *part = &u->part;
-    if (!lw_subproblem_build(phase, INFINITY, part, err) || !uniformise(u, err) ||
-        !lw_stepper_init(&u->stepper, part, u->weights, false, err) ||
+    if (!lw_subproblem_build(phase, INFINITY, part, err) || !choose_rate(part, err) ||
+        !lw_stepper_init(&u->stepper, part, false, err) ||
         !LW_RESERVE(part->context, u->series, phase->stop_count, err) ||
-        !LW_RESERVE(part->context, u->exact, part->wanted_count, err) ||
         !LW_RESERVE(part->context, u->later, part->wanted_count, err) ||
         !LW_RESERVE(part->context, u->values, part->wanted_count, err))
         return false;
     double exit_operations = 1 + (part->widest + 2.0) * (double)(LDBL_EPSILON / DBL_EPSILON);
     u->stepper.step_operations += LOOP_MAGNIFICATION * exit_operations + 2;
     for (size_t i = 0; i < phase->stop_count; i++) {
-        double mean = u->rate * phase->stops[i].amount;
+        double mean = part->rate * phase->stops[i].amount;
         if (!(mean < 0x1p60))
             return lw_phase_too_long(phase, err);
         u->series[i].poisson = lw_poisson_new(mean, u->cumulative);
     }
-    for (uint32_t row = 0; row < part->rows.state_count; row++)
+    for (uint32_t row = 0; row < part->row_count; row++)
         if (isfinite(u->stepper.values[row]))
             u->greatest = fmax(u->greatest, fabs(u->stepper.values[row]));
-    for (size_t i = 0; i < part->wanted_count; i++)
-        u->exact[i] = NAN;
-    lw_graph *graph = lw_graph_new(part->context, &part->rows);
-    bool ok = mark_exact(u, graph, 0, err) && mark_exact(u, graph, part->full, err);
-    lw_graph_free(graph);
-    return ok;
+    return true;
 }
 
 static double sum_of(const series *stop, size_t wanted)
@@ -142,10 +134,11 @@ static void conclude(uniformiser *u, const series *stop, double rest, const lw_b
                                             lost * stop->poisson.last
                                       : rounding.absolute + lost;
     double least = part->is_signed ? -u->greatest : 0;
-    double duration = u->cumulative ? 1 / u->rate : 1;
+    double duration = u->cumulative ? 1 / part->rate : 1;
     for (size_t i = 0; i < part->wanted_count; i++) {
-        if (!isnan(u->exact[i])) {
-            u->values[i] = lw_subproblem_bounds(part, u->exact[i], (lw_rounding){0, 0});
+        if (part->wanted_row[i] < LW_FIRST_ROW) {
+            double exact = lw_subproblem_terminal(part, part->wanted_row[i]) * part->unscale;
+            u->values[i] = (lw_bounds){exact, exact};
             continue;
         }
         double low = later ? later[i].lower * part->scale : least;
@@ -162,7 +155,7 @@ static bool rest_is_negligible(const uniformiser *u, const series *stop, double 
 {
     double needed = rest * u->greatest / (lw_query_precision(u->phase->query) * TRUNCATION_SHARE);
     for (size_t i = 0; i < u->part.wanted_count; i++)
-        if (isnan(u->exact[i]) && fabs(sum_of(stop, i)) < needed)
+        if (u->part.wanted_row[i] >= LW_FIRST_ROW && fabs(sum_of(stop, i)) < needed)
             return false;
     return true;
 }
@@ -207,19 +200,6 @@ static bool advance_series(uniformiser *u, size_t index, const lw_bounds *later,
     return lw_phase_report(u->phase, 0, index, u->values, u->part.wanted_count, err);
 }
 
-static bool report_time_zero(uniformiser *u, lw_error *err)
-{
-    lw_stepper_read(&u->stepper, 0, 0, u->values);
-    for (size_t i = 0; u->cumulative && i < u->part.wanted_count; i++)
-        if (isfinite(u->values[i].lower))
-            u->values[i] = (lw_bounds){0, 0};
-    for (; u->first_open < u->phase->stop_count && u->phase->stops[u->first_open].amount == 0;
-         u->first_open++)
-        if (!lw_phase_report(u->phase, 0, u->first_open, u->values, u->part.wanted_count, err))
-            return false;
-    return true;
-}
-
 static bool iterate(uniformiser *u, lw_error *err)
 {
     lw_stepper *stepper = &u->stepper;
@@ -251,20 +231,40 @@ static bool iterate(uniformiser *u, lw_error *err)
     return true;
 }
 
-bool lw_pass_time(const lw_phase *phase, lw_error *err)
+static bool run_uniformised(const lw_phase *phase, lw_error *err)
 {
     uniformiser u = {.phase = phase, .cumulative = phase->query->measure == LW_BOUNDED_CUMULATIVE};
-    bool ok = prepare(&u, err) && report_time_zero(&u, err) && iterate(&u, err);
+    bool ok = prepare(&u, err) && iterate(&u, err);
     for (size_t i = 0; u.series && i < phase->stop_count; i++)
         clear_series(&u.series[i]);
     lw_free(u.series);
-    lw_free(u.exact);
     lw_free(u.later);
     lw_free(u.values);
-    lw_free(u.weights);
     lw_stepper_clear(&u.stepper);
     lw_subproblem_clear(&u.part);
     return ok;
+}
+
+/* Reports the stops at time 0, and drops them from the phase. */
+static bool report_time_zero(lw_phase *phase, lw_error *err)
+{
+    lw_phase start = *phase;
+    for (start.stop_count = 0; phase->stop_count > 0 && phase->stops->amount == 0; phase->stops++) {
+        start.stop_count++;
+        phase->stop_count--;
+    }
+    if (phase->query->measure == LW_BOUNDED_CUMULATIVE)
+        start.terminal = NULL;
+    return start.stop_count == 0 || lw_pass_steps(&start, err);
+}
+
+bool lw_pass_time(lw_phase *phase, lw_error *err)
+{
+    double full = lw_measure_is_reward(phase->query->measure) ? INFINITY : 1;
+    return report_time_zero(phase, err) &&
+           (phase->stop_count == 0 ||
+            (settle_level(phase, 0, err) && settle_level(phase, full, err) &&
+             run_uniformised(phase, err)));
 }
 
 static lw_bounds jump_chance(const lw_phase *phase, uint32_t state)
@@ -277,7 +277,7 @@ static lw_bounds jump_chance(const lw_phase *phase, uint32_t state)
     uint32_t first = mdp->first_entry[state], end = mdp->first_entry[state + 1];
     long double hit = 0, miss = 0;
     for (uint32_t e = first; e < end; e++)
-        *(phase->terminal[mdp->target[e]] > 0 ? &hit : &miss) += rates[mdp->weight[e]];
+        *(phase->terminal[mdp->target[e]] > 0 ? &hit : &miss) += rates[lw_entry_weight(mdp, e)];
     if (hit == 0 || miss == 0)
         return (lw_bounds){hit > 0, hit > 0};
     double chance = (double)(hit / (hit + miss));

@@ -1,20 +1,26 @@
-/* Each stage goes through the states in order, which reads the rows as a few streams. */
+/* Each chunk of states deals its keys into buckets. Each bucket then finds the first state of every
+ * key, in a table that fits the cache, and each chunk compares its states with those. */
 #include "solve/bounded/twins.h"
 
-enum { BATCH = 4096, FIRST_SLOTS = 256 };
+#include <glib.h>
+
+#include "base/jobs.h"
+
+enum { CHUNK = 1 << 14, STATES_PER_BUCKET = 1 << 14, MOST_BUCKETS = 256 };
 
 typedef struct {
-    uint32_t key; /* 0 for none */
+    uint32_t key; /* 0 for none; once looked up, the first state with that key */
     uint32_t state;
 } slot;
 
 typedef struct {
-    const lw_phase *phase;
-    const lw_rewards *rewards;
-    const lw_mdp *mdp;
-    slot *slots; /* the first state with each key, by linear probing */
-    size_t slot_count, used;
-    uint32_t *of; /* each state, its key (0 outside `among`), then a likely twin, then a true one */
+    const lw_subproblem *part;
+    const lw_set *among;
+    uint32_t *leader; /* of each state, its key, then a likely twin, then a true one */
+    lw_set *followers;
+    size_t chunks, buckets;
+    slot *dealt;     /* the states of each chunk, by bucket */
+    uint16_t *piles; /* for each chunk, where each bucket begins in it, and one more */
 } finder;
 
 /* Weights are left out: their indices depend on the threads' timing. */
@@ -27,52 +33,61 @@ static uint32_t key_of(const lw_mdp *mdp, uint32_t state)
     return (uint32_t)(key >> 32) | 1;
 }
 
-static size_t home_of(const finder *twins, uint32_t key)
+static uint16_t *piles_of(const finder *twins, size_t chunk)
 {
-    return (uint64_t)key * (twins->slot_count / 2) >> 31;
+    return &twins->piles[chunk * (twins->buckets + 1)];
 }
 
-static slot *find_slot(const finder *twins, uint32_t key)
+static size_t bucket_of(const finder *twins, uint32_t key)
 {
-    size_t at = home_of(twins, key);
-    while (twins->slots[at].key && twins->slots[at].key != key)
-        at = (at + 1) & (twins->slot_count - 1);
-    return &twins->slots[at];
+    return key * twins->buckets >> 32;
 }
 
-static bool grow(finder *twins, lw_error *err)
+static bool deal(void *user, size_t chunk, lw_error *err)
 {
-    size_t old_count = twins->slot_count;
-    LW_AUTO slot *old = twins->slots;
-    twins->slot_count = old ? 2 * old_count : FIRST_SLOTS;
-    twins->slots =
-        LW_NEW(lw_graph_context(twins->phase->query->graph), slot, twins->slot_count, err);
-    for (size_t i = 0; twins->slots && i < old_count; i++)
-        if (old[i].key)
-            *find_slot(twins, old[i].key) = old[i];
-    return twins->slots != NULL;
-}
-
-static bool look_up(finder *twins, lw_error *err)
-{
-    size_t states = twins->mdp->state_count;
-    for (size_t s = 0; s < states; s++) {
-        if (2 * twins->used >= twins->slot_count && !grow(twins, err))
-            return false;
-        if (s + 4 * LW_AHEAD < states)
-            __builtin_prefetch(&twins->slots[home_of(twins, twins->of[s + 4 * LW_AHEAD])]);
-        uint32_t key = twins->of[s];
-        twins->of[s] = (uint32_t)s;
-        if (!key)
-            continue;
-        slot *first = find_slot(twins, key);
-        if (!first->key) {
-            *first = (slot){key, (uint32_t)s};
-            twins->used++;
+    (void)err;
+    const finder *twins = user;
+    const lw_mdp *mdp = twins->part->model;
+    size_t first = chunk * CHUNK, end = MIN(first + CHUNK, mdp->state_count);
+    uint16_t next[MOST_BUCKETS] = {0}, *piles = piles_of(twins, chunk);
+    for (size_t s = first; s < end; s++)
+        if (lw_set_has(twins->among, s)) {
+            twins->leader[s] = key_of(mdp, (uint32_t)s);
+            next[bucket_of(twins, twins->leader[s])]++;
         }
-        twins->of[s] = first->state;
+    for (size_t bucket = 0; bucket < twins->buckets; bucket++) {
+        piles[bucket + 1] = piles[bucket] + next[bucket];
+        next[bucket] = piles[bucket];
+    }
+    for (size_t s = first; s < end; s++) {
+        uint32_t key = twins->leader[s];
+        if (key)
+            twins->dealt[first + next[bucket_of(twins, key)]++] = (slot){key, (uint32_t)s};
+        twins->leader[s] = (uint32_t)s;
     }
     return true;
+}
+
+static bool look_up(void *user, size_t bucket, lw_error *err)
+{
+    const finder *twins = user;
+    size_t count = 0;
+    for (size_t chunk = 0; chunk < twins->chunks; chunk++)
+        count += piles_of(twins, chunk)[bucket + 1] - piles_of(twins, chunk)[bucket];
+    size_t mask = ((size_t)2 << g_bit_storage(count)) - 1;
+    LW_AUTO slot *table = LW_NEW(twins->part->context, slot, mask + 1, err);
+    for (size_t chunk = 0; table && chunk < twins->chunks; chunk++) {
+        const uint16_t *pile = &piles_of(twins, chunk)[bucket];
+        slot *dealt = &twins->dealt[chunk * CHUNK];
+        for (size_t i = pile[0]; i < pile[1]; i++) {
+            size_t at = dealt[i].key >> 1 & mask;
+            while (table[at].key && table[at].key != dealt[i].key)
+                at = (at + 1) & mask;
+            table[at] = table[at].key ? table[at] : dealt[i];
+            dealt[i].key = table[at].state;
+        }
+    }
+    return table != NULL;
 }
 
 static bool same_run(const uint32_t *array, uint32_t a, uint32_t b, uint32_t count)
@@ -80,6 +95,14 @@ static bool same_run(const uint32_t *array, uint32_t a, uint32_t b, uint32_t cou
     uint32_t difference = 0;
     for (uint32_t i = 0; array && i < count; i++)
         difference |= array[a + i] ^ array[b + i];
+    return difference == 0;
+}
+
+static bool same_weights(const lw_mdp *mdp, uint32_t a, uint32_t b, uint32_t count)
+{
+    uint32_t difference = 0;
+    for (uint32_t i = 0; i < count; i++)
+        difference |= lw_entry_weight(mdp, a + i) ^ lw_entry_weight(mdp, b + i);
     return difference == 0;
 }
 
@@ -102,9 +125,9 @@ static bool same_freedom(const lw_phase *phase, uint32_t cs, uint32_t ct, uint32
 
 static bool are_twins(const finder *twins, uint32_t s, uint32_t t)
 {
-    const lw_mdp *mdp = twins->mdp;
-    const lw_phase *phase = twins->phase;
-    const lw_rewards *rewards = twins->rewards;
+    const lw_mdp *mdp = twins->part->model;
+    const lw_phase *phase = twins->part->phase;
+    const lw_rewards *rewards = twins->part->rewards;
     uint32_t cs = mdp->first_choice[s], ct = mdp->first_choice[t];
     uint32_t choices = mdp->first_choice[s + 1] - cs;
     if (choices != mdp->first_choice[t + 1] - ct)
@@ -117,45 +140,43 @@ static bool are_twins(const finder *twins, uint32_t s, uint32_t t)
     if (phase->terminal && (phase->terminal[s] != phase->terminal[t] ||
                             lw_phase_is_doomed(phase, s) || lw_phase_is_doomed(phase, t)))
         return false;
-    return same_run(mdp->target, es, et, entries) && same_run(mdp->weight, es, et, entries) &&
+    return same_run(mdp->target, es, et, entries) && same_weights(mdp, es, et, entries) &&
            same_freedom(phase, cs, ct, choices) &&
            (!rewards ||
             (same_run(rewards->state, s, t, 1) && same_run(rewards->choice, cs, ct, choices) &&
              same_run(rewards->entry, es, et, entries)));
 }
 
-static void confirm(const finder *twins, size_t first, size_t end)
+static bool confirm(void *user, size_t chunk, lw_error *err)
 {
+    (void)err;
+    const finder *twins = user;
+    const lw_mdp *mdp = twins->part->model;
+    size_t first = chunk * CHUNK, end = MIN(first + CHUNK, mdp->state_count);
+    for (size_t i = first; i < first + piles_of(twins, chunk)[twins->buckets]; i++)
+        twins->leader[twins->dealt[i].state] = twins->dealt[i].key;
     for (size_t s = first; s < end; s++) {
-        if (twins->of[s] == s)
+        if (twins->leader[s] == s)
             continue;
-        lw_prefetch_rows(twins->mdp, &twins->of[s], end - s);
-        if (!are_twins(twins, (uint32_t)s, twins->of[s]))
-            twins->of[s] = (uint32_t)s;
+        lw_rows_prefetch(mdp, twins->leader, s, end);
+        if (are_twins(twins, (uint32_t)s, twins->leader[s]))
+            lw_set_add(twins->followers, s);
+        else
+            twins->leader[s] = (uint32_t)s;
     }
+    return true;
 }
 
-uint32_t *lw_twins_find(const lw_phase *phase, const lw_rewards *rewards, const lw_set *among,
-                        lw_error *err)
+bool lw_twins_find(const lw_subproblem *part, const lw_set *among, uint32_t *leader,
+                   lw_set *followers, lw_error *err)
 {
-    lw_context *context = lw_graph_context(phase->query->graph);
-    const lw_mdp *mdp = lw_graph_rows(phase->query->graph);
-    size_t states = mdp->state_count;
-    finder twins = {phase, rewards, mdp, .of = LW_NEW(context, uint32_t, states, err)};
-    if (!twins.of)
-        return NULL;
-#pragma omp parallel for schedule(dynamic, BATCH)                                                  \
-    num_threads(lw_threads(context)) if (states > 8 * BATCH)
-    for (size_t s = 0; s < states; s++)
-        twins.of[s] = lw_set_has(among, s) ? key_of(mdp, (uint32_t)s) : 0;
-    bool ok = look_up(&twins, err);
-    lw_free(twins.slots);
-    if (!ok) {
-        lw_free(twins.of);
-        return NULL;
-    }
-#pragma omp parallel for schedule(dynamic) num_threads(lw_threads(context)) if (states > 8 * BATCH)
-    for (size_t first = 0; first < states; first += BATCH)
-        confirm(&twins, first, first + BATCH < states ? first + BATCH : states);
-    return twins.of;
+    lw_context *context = part->context;
+    size_t states = part->model->state_count, chunks = (states + CHUNK - 1) / CHUNK;
+    size_t buckets = MIN(states / STATES_PER_BUCKET + 1, MOST_BUCKETS);
+    LW_AUTO slot *dealt = LW_NEW(context, slot, states, err);
+    LW_AUTO uint16_t *piles = LW_NEW(context, uint16_t, (buckets + 1) * chunks, err);
+    finder twins = {part, among, leader, followers, chunks, buckets, dealt, piles};
+    return dealt && piles && lw_run_jobs(context, chunks, true, deal, &twins, err) &&
+           lw_run_jobs(context, buckets, true, look_up, &twins, err) &&
+           lw_run_jobs(context, chunks, true, confirm, &twins, err);
 }
