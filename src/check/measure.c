@@ -7,7 +7,7 @@
 /* A little finer than is promised, which leaves room for the rounding of a mean. */
 #define NORMAL_PRECISION (0.99 * LW_DEFAULT_PRECISION)
 #define FINE_PRECISION 1e-12
-/* What a plan takes for each state and each entry, roughly. */
+/* What a plan or a product takes for each state and each entry, roughly. */
 #define PLAN_BYTES_PER_ITEM 16
 
 double lw_effort_precision(lw_effort_level effort)
@@ -134,29 +134,70 @@ static void free_plan(void *plan)
     lw_plan_free(plan);
 }
 
-/* `*owned` gets the plan if it is not shared. Only spaces that differ in weights, or rewards that
- * differ in their values, can use a plan again, so other checkers keep none. */
+static void free_problem(void *problem)
+{
+    lw_problem_clear(problem);
+    g_free(problem);
+}
+
+static size_t plan_bytes(const lw_problem *problem)
+{
+    const lw_mdp *rows = lw_graph_rows(problem->graph);
+    return ((size_t)rows->state_count + rows->entry_count) * PLAN_BYTES_PER_ITEM;
+}
+
+/* Only spaces that differ in weights, or rewards that differ in their values, can use a plan again,
+ * so other checkers keep none. The key has no bytes if the plan is not to be shared. */
+static lw_key plan_key(const lw_question *question, const lw_key *wanted)
+{
+    if (!wanted || !question->scene.checker->borrows ||
+        (question->method == LW_METHOD_PRODUCT && question->rewards))
+        return (lw_key){0};
+    lw_key key = lw_key_extend(wanted, 'p');
+    lw_question_key_path(question, &key);
+    lw_question_key_limits(question, &key);
+    if (key.weighted)
+        lw_key_clear(&key);
+    return key;
+}
+
+/* A product is shared along with its plan. `*owned` gets a problem that is not, and `plan` is then
+ * cleared if it would rest on that. */
+static const lw_problem *find_problem(const lw_question *question, const lw_set *wanted,
+                                      lw_key *plan, lw_problem **owned, lw_error *err)
+{
+    lw_memo *shared = question->scene.checker->shared;
+    bool share = plan->bytes && question->method == LW_METHOD_PRODUCT;
+    g_auto(lw_key) key = share ? lw_key_extend(plan, 'x') : (lw_key){0};
+    const lw_problem *known = share ? lw_memo_find(shared, &key) : NULL;
+    if (known)
+        return known;
+    *owned = g_new(lw_problem, 1);
+    if (!lw_problem_pose(*owned, question, wanted, err))
+        return NULL;
+    size_t bytes = plan_bytes(*owned);
+    if (share && lw_memo_has_room(shared, bytes))
+        return lw_memo_add(shared, &key, g_steal_pointer(owned), free_problem, bytes);
+    if (share)
+        lw_key_clear(plan);
+    return *owned;
+}
+
+/* `*owned` gets the plan if it is not shared. */
 static const lw_plan *find_plan(const lw_question *question, const lw_problem *problem,
-                                const lw_key *wanted, lw_plan **owned, lw_error *err)
+                                const lw_key *key, lw_plan **owned, lw_error *err)
 {
     const lw_scene *scene = &question->scene;
-    g_auto(lw_key) key = lw_key_new('p');
-    bool share = wanted && scene->checker->borrows && question->method == LW_METHOD_UNBOUNDED;
-    if (share) {
-        lw_question_key_path(question, &key);
-        lw_question_key_limits(question, &key);
-        lw_key_add_key(&key, wanted);
-        share = !key.weighted;
-    }
-    const lw_plan *known = share ? lw_memo_find(scene->checker->shared, &key) : NULL;
+    bool share = key->bytes != NULL;
+    const lw_plan *known = share ? lw_memo_find(scene->checker->shared, key) : NULL;
     if (known && (!problem->rewards || lw_plan_fits(known, problem->rewards)))
         return known;
     *owned = lw_plan_new(problem->graph, &problem->objective, problem->rewards, err);
-    size_t bytes = (scene->size + scene->space->mdp.entry_count) * PLAN_BYTES_PER_ITEM;
+    size_t bytes = plan_bytes(problem);
     /* Another thread's plan may be kept in place of this one, and be for other rewards. */
     if (*owned && share && !known && lw_memo_has_room(scene->checker->shared, bytes)) {
-        lw_memo_add(scene->checker->shared, &key, g_steal_pointer(owned), free_plan, bytes);
-        return find_plan(question, problem, wanted, owned, err);
+        lw_memo_add(scene->checker->shared, key, g_steal_pointer(owned), free_plan, bytes);
+        return find_plan(question, problem, key, owned, err);
     }
     return *owned;
 }
@@ -197,20 +238,28 @@ static bool solve_plan(const lw_question *question, const lw_problem *problem, c
            solve_exactly(plan, weights, problem, values, column, err);
 }
 
+static bool solve_problem(const lw_question *question, const lw_problem *problem, const lw_key *key,
+                          const lw_demand *demand, lw_column *column, lw_error *err)
+{
+    if (demand->stop != LW_STOP_NEVER && is_until(problem->objective.measure) &&
+        (demand->threshold == 0 || demand->threshold == 1))
+        return solve_qualitatively(problem, column, err);
+    lw_plan *owned = NULL;
+    const lw_plan *plan = find_plan(question, problem, key, &owned, err);
+    bool ok = plan && solve_plan(question, problem, plan, demand, column, err);
+    if (owned)
+        lw_plan_free(owned);
+    return ok;
+}
+
 static bool solve_unbounded(const lw_question *question, const lw_set *wanted,
                             const lw_demand *demand, lw_column *column, lw_error *err)
 {
-    g_auto(lw_problem) problem = {0};
-    if (!lw_problem_pose(&problem, question, wanted, err))
-        return false;
-    if (demand->stop != LW_STOP_NEVER && is_until(problem.objective.measure) &&
-        (demand->threshold == 0 || demand->threshold == 1))
-        return solve_qualitatively(&problem, column, err);
-    lw_plan *owned = NULL;
-    const lw_plan *plan = find_plan(question, &problem, demand->wanted, &owned, err);
-    bool ok = plan && solve_plan(question, &problem, plan, demand, column, err);
-    if (owned)
-        lw_plan_free(owned);
+    g_auto(lw_key) key = plan_key(question, demand->wanted);
+    lw_problem *owned = NULL;
+    const lw_problem *problem = find_problem(question, wanted, &key, &owned, err);
+    bool ok = problem && solve_problem(question, problem, &key, demand, column, err);
+    g_clear_pointer(&owned, free_problem);
     return ok;
 }
 
