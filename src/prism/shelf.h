@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t point[LW_MAX_AXES]; /* at which it was built */
     bool expired;                /* its weights are those of earlier settings */
+    bool vetted;                 /* by lw_prism_check_weights */
     lw_space *space;
     lw_checker *checker;
     GQueue reweighed; /* of lw_built that borrow its graph, the latest first */

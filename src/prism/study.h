@@ -62,6 +62,11 @@ bool lw_prism_prove(lw_prism_study *prism, lw_error *err);
  * of its axes, which must be ordered. */
 bool lw_prism_check_extremes(const lw_prism_study *prism, lw_error *err);
 
+/* Fails if the model is wrong at a corner of the weight axes. `space` was built at `point`, which
+ * gives the values of the other axes. */
+bool lw_prism_check_weights(const lw_prism_study *prism, const lw_space *space,
+                            const uint32_t *point, lw_error *err);
+
 /* Sets `pass_axes`, `varied_axes`, `neighbours` and each axis's `one_pass`, `in_lanes` and
  * `in_runs`. */
 void lw_prism_find_passes(lw_prism_study *prism);

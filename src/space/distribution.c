@@ -137,9 +137,8 @@ bool lw_distribution_add(lw_context *context, lw_model_kind kind, const lw_comma
     return ok;
 }
 
-static bool keeps_graph(lw_context *context, const lw_parameters *parameters,
-                        const lw_weights *weights, const lw_constants *constants,
-                        lw_number *numbers)
+static bool evaluate_again(lw_context *context, const lw_parameters *parameters,
+                           const lw_constants *constants, lw_number *numbers)
 {
     const lw_layout *layout = parameters->layout;
     g_autofree int32_t *variables = g_new(int32_t, layout->model->variable_count + 1);
@@ -152,10 +151,28 @@ static bool keeps_graph(lw_context *context, const lw_parameters *parameters,
             return false;
         next += parameters->commands[i]->branch_count;
     }
+    return true;
+}
+
+static bool keeps_zeros(const lw_parameters *parameters, const lw_weights *weights,
+                        const lw_number *numbers)
+{
     for (size_t b = 0; b < parameters->branch_count; b++)
         if (mpq_sgn(numbers[b].value) !=
             mpq_sgn(lw_weights_exact(weights, parameters->indices[b])->value))
             return false;
+    return true;
+}
+
+bool lw_parameters_accept(lw_context *context, const lw_parameters *parameters,
+                          const lw_constants *constants, bool *valid, lw_error *err)
+{
+    LW_AUTO lw_number *numbers = LW_NEW(context, lw_number, parameters->branch_count, err);
+    if (!numbers)
+        return false;
+    init_numbers(numbers, parameters->branch_count);
+    *valid = evaluate_again(context, parameters, constants, numbers);
+    clear_numbers(numbers, parameters->branch_count);
     return true;
 }
 
@@ -168,7 +185,8 @@ bool lw_parameters_rebind(lw_context *context, const lw_parameters *parameters,
     if (!numbers)
         return false;
     init_numbers(numbers, parameters->branch_count);
-    bool same_graph = keeps_graph(context, parameters, weights, constants, numbers);
+    bool same_graph = evaluate_again(context, parameters, constants, numbers) &&
+                      keeps_zeros(parameters, weights, numbers);
     if (same_graph)
         *result = lw_weights_rebind(weights, numbers, err);
     clear_numbers(numbers, parameters->branch_count);

@@ -24,4 +24,8 @@ bool lw_parameters_rebind(lw_context *context, const lw_parameters *parameters,
                           const lw_weights *weights, const lw_constants *constants,
                           lw_weights **result, lw_error *err);
 
+/* Says whether every recorded distribution is still a valid one with these constants. */
+bool lw_parameters_accept(lw_context *context, const lw_parameters *parameters,
+                          const lw_constants *constants, bool *valid, lw_error *err);
+
 #endif

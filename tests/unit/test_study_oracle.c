@@ -167,6 +167,26 @@ START_TEST(the_first_bad_node_is_named)
 }
 END_TEST
 
+/* The first state's probabilities are right for any p up to 1, and the second's up to 0.5. */
+static const char DETOUR[] = "dtmc const double p; module m x : [0..2];\n"
+                             "[] x=0 -> p : (x'=2) + 1-p : (x'=1);\n"
+                             "[] x=1 -> 2*p : (x'=2) + 1-2*p : true; [] x=2 -> true; endmodule\n";
+
+START_TEST(a_bad_probability_is_found_without_asking_for_its_node)
+{
+    /* At p=1 the second state is out of reach. */
+    g_autofree char *text = g_strdup_printf(
+        "attribute p in {0.25, 0.5, %s} monotone; require P>0 [ F x=2 ];", _i ? "0.75" : "1");
+    lw_open_study *study = open_study(DETOUR, text);
+    lw_error err;
+    lw_batch batch = {.count = 1, .points = &(uint32_t){0}, .outcomes = &(lw_outcome){0}};
+    ck_assert_int_eq(study->oracle.evaluate(study->oracle.self, &batch, &err), !_i);
+    if (_i)
+        assert_error(&err, LW_BAD_INPUT, "(at p=0.75)");
+    lw_study_file_close(study);
+}
+END_TEST
+
 static const struct {
     const char *study, *message;
 } out_of_range[] = {
@@ -276,6 +296,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_node_gets_its_own_model, 1, 3);
     tcase_add_loop_test(tests, the_first_bad_node_is_named, 1, 3);
+    tcase_add_loop_test(tests, a_bad_probability_is_found_without_asking_for_its_node, 0, 2);
     tcase_add_test(tests, warm_starts_are_sound_and_depend_only_on_the_batch);
     tcase_add_loop_test(tests, models_of_one_graph_agree_with_studies_of_one_model, 0,
                         G_N_ELEMENTS(asked_of_all));
