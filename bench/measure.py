@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
+MODELS = ROOT / "bench" / "models"
 LEEWAY = Path(os.environ.get("LEEWAY", ROOT / "build" / "leeway"))
 
 
@@ -62,6 +63,12 @@ def typical(command: Sequence[object], cwd: Path | None = None) -> Run:
     while len(runs) < 5 and sum(each.seconds for each in runs) < 3:
         runs.append(run(command, cwd=cwd))
     return sorted(runs, key=lambda each: each.seconds)[len(runs) // 2]
+
+
+def study_path(name: str) -> Path:
+    """One of the benchmarks' own studies, or else a shipped one."""
+    own = MODELS / f"{name}.lattice"
+    return own if own.exists() else ROOT / "lattices" / own.name
 
 
 def read_table(path: Path) -> list[dict[str, str]]:

@@ -5,18 +5,30 @@ It needs stormpy. A ratio is Storm's figure over leeway's, so more is better for
 
 import argparse
 import csv
-import json
 import math
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
-from measure import LEEWAY, ROOT, TimedOut, print_header, print_row, read_table, run, typical
+from measure import (
+    LEEWAY,
+    ROOT,
+    Run,
+    TimedOut,
+    print_header,
+    print_row,
+    read_table,
+    run,
+    study_path,
+    typical,
+)
 
 STUDIES = ["robot", "robot-reserve", "robot-wait", "crossing", "cruise"]
+STUDIES += ["tandem", "pumps", "relay", "sorter", "cart"]
 COLUMNS = ["Storm build s", "Storm solve s", "leeway s", "ratio", "1 thread s", "ratio"]
 MEMORY_COLUMNS = ["Storm MiB", "leeway MiB", "ratio"]
 TOO_QUICK = 0.05  # seconds of Storm, below which a case times little but start-up
@@ -38,20 +50,23 @@ def require_agreement(what: object, ours: object, theirs: float) -> None:
         sys.exit(f"{what}: leeway gives {ours}, and Storm {theirs}")
 
 
-def compare(theirs: Any, command: list[object]) -> tuple[list[float], str]:
-    """The cells of COLUMNS and MEMORY_COLUMNS, and leeway's output."""
-    ours, alone = typical(command), typical([*command, "--threads", 1])
+def leeway(*arguments: object) -> tuple[Run, Run]:
+    """On all threads, and on one."""
+    return typical([LEEWAY, *arguments]), typical([LEEWAY, *arguments, "--threads", 1])
+
+
+def compare(theirs: Any, ours: Run, alone: Run) -> list[float]:
+    """The cells of COLUMNS and MEMORY_COLUMNS."""
     total = theirs["build"] + theirs["solve"]
     times = [ours.seconds, total / ours.seconds, alone.seconds, total / alone.seconds]
     memory = [theirs["peak_mib"], ours.peak_mib, theirs["peak_mib"] / ours.peak_mib]
-    return [theirs["build"], theirs["solve"], *times, *memory], ours.output
+    return [theirs["build"], theirs["solve"], *times, *memory]
 
 
 def time_study(name: str, timeout: float) -> None:
-    theirs = storm(timeout, "study", name)
     with tempfile.TemporaryDirectory() as folder:
-        study = ROOT / "lattices" / f"{name}.lattice"
-        cells, _ = compare(theirs, [LEEWAY, "sweep", study, "--no-plots", "-o", folder])
+        runs = leeway("sweep", study_path(name), "--no-plots", "-o", folder)
+        theirs = storm(timeout, "study", name)
         rows = read_table(Path(folder) / "nodes.csv")
     expected = {tuple(map(float, node)): value for node, value in theirs["nodes"]}
     if len(rows) != len(expected):
@@ -60,7 +75,7 @@ def time_study(name: str, timeout: float) -> None:
     for row in rows:
         node = tuple(float(row[axis]) for axis in axes)
         require_agreement((name, node), row["value"], expected[node])
-    print_row([name, len(rows), *cells])
+    print_row([name, len(rows), *compare(theirs, *runs)])
 
 
 def time_case(case: dict[str, str], folder: Path, timeout: float) -> list[float] | None:
@@ -75,8 +90,9 @@ def time_case(case: dict[str, str], folder: Path, timeout: float) -> list[float]
         return None
     given: list[object] = [model, *(["--const", constants] if constants else [])]
     built = typical([LEEWAY, "info", *given]).seconds
-    cells, output = compare(theirs, [LEEWAY, "check", *given, "-p", case["property"], "--json"])
-    require_agreement(case["id"], json.loads(output)["results"][0]["value"], theirs["values"][0])
+    ours, alone = leeway("check", *given, "-p", case["property"], "--json")
+    cells = compare(theirs, ours, alone)
+    require_agreement(case["id"], ours.first_result()["value"], theirs["values"][0])
     print_row([case["id"], theirs["states"], *cells, built, theirs["build"] / built])
     return [theirs["build"] / built, cells[COLUMNS.index("ratio")]]
 
@@ -108,7 +124,9 @@ def main() -> None:
     if options.studies:
         print_header("study", "nodes", *COLUMNS, *MEMORY_COLUMNS)
     for name in options.studies:
-        time_study(name, options.timeout)
+        # A program's peak memory counts that of its parent, which grows as it reads the nodes.
+        with ProcessPoolExecutor(1) as fresh:
+            fresh.submit(time_study, name, options.timeout).result()
     for cases in options.cases:
         table, _, wanted = cases.partition(":")
         time_cases(Path(table), wanted, options.timeout)

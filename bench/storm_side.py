@@ -22,7 +22,7 @@ from typing import Any
 
 import stormpy
 import stormpy.pars
-from measure import ROOT
+from measure import MODELS, ROOT
 
 SOUND = stormpy.environments.sound()  # to 1e-6, relative
 SECONDS = {"build": 0.0, "solve": 0.0}
@@ -36,6 +36,14 @@ def timed(stage: str) -> Iterator[None]:
     start = time.perf_counter()
     yield
     SECONDS[stage] += time.perf_counter() - start
+
+
+@contextmanager
+def written(model: str) -> Iterator[Path]:
+    with tempfile.NamedTemporaryFile("w", suffix=".prism") as file:
+        file.write(model)
+        file.flush()
+        yield Path(file.name)
 
 
 def build(path: Path, constants: str, queries: Sequence[str], number: Any = float) -> Any:
@@ -97,11 +105,9 @@ def robot_results(
     text = without_init_block(text)
     for charge in charges:
         text += f'label "start{charge}" = serviceHuman & tick=0 & energy={charge};\n'
-    with tempfile.NamedTemporaryFile("w", suffix=".prism") as file:
-        file.write(text)
-        file.flush()
+    with written(text) as path:
         labels = [f'Pmax=? [ F "start{charge}" ]' for charge in charges]
-        model, properties = build(Path(file.name), "", [*queries.values(), *labels])
+        model, properties = build(path, "", [*queries.values(), *labels])
     starts = {charge: list(model.labeling.get_states(f"start{charge}")) for charge in charges}
     for key, query in zip(queries, properties, strict=False):
         result = solve(model, query)
@@ -143,22 +149,105 @@ def robot_wait() -> Nodes:
             yield (v, 2 + step / 2), max(values)
 
 
-def crossing() -> Nodes:
-    """One parametric build, instantiated for each node."""
-    model, (query,) = build(
-        ROOT / "models" / "crossing.prism", "", ["Pmax=? [ F arrived ]"], stormpy.RationalFunction
-    )
+def steps(first: str, last: str, step: str) -> list[Fraction]:
+    """The values of an axis, upwards."""
+    count = (Fraction(last) - Fraction(first)) // Fraction(step) + 1
+    return [Fraction(first) + i * Fraction(step) for i in range(count)]
+
+
+def instantiated(
+    path: Path, queries: Sequence[str], constants: str = "", **axes: list[Fraction]
+) -> Iterator[tuple[list[float], list[float]]]:
+    """One parametric build. Gives each point of the axes, and the values of the queries there."""
+    model, properties = build(path, constants, queries, stormpy.RationalFunction)
     names = {parameter.name: parameter for parameter in model.collect_all_parameters()}
     instantiator = stormpy.pars.ModelInstantiator(model)
-    for i, j in product(range(80), range(80)):
-        point = {"grip": Fraction(600 + 5 * i, 1000), "uptime": Fraction(97000 + 25 * j, 100000)}
+    for point in product(*axes.values()):
         valuation = {
             names[name]: stormpy.RationalFunctionCoefficient(str(value))
-            for name, value in point.items()
+            for name, value in zip(axes, point, strict=True)
         }
         with timed("build"):
             instance = instantiator.instantiate(valuation)
-        yield [float(value) for value in point.values()], initial_value(instance, query)
+        yield [*map(float, point)], [initial_value(instance, query) for query in properties]
+
+
+def one_query(path: Path, query: str, **axes: list[Fraction]) -> Nodes:
+    return ((point, value) for point, (value,) in instantiated(path, [query], "", **axes))
+
+
+def crossing() -> Nodes:
+    return one_query(
+        ROOT / "models" / "crossing.prism",
+        "Pmax=? [ F arrived ]",
+        grip=steps("0.6", "0.995", "0.005"),
+        uptime=steps("0.97", "0.98975", "0.00025"),
+    )
+
+
+def tandem() -> Nodes:
+    return one_query(
+        MODELS / "tandem.prism",
+        "P=? [ F<=50 a+b>=20 ]",
+        arrive=steps("1", "1.395", "0.005"),
+        serve=steps("1.2", "1.98", "0.02"),
+    )
+
+
+def pumps() -> Nodes:
+    """Storm's parametric builder fails on `min` in a rate, so the rate goes by cases."""
+    text = (MODELS / "pumps.prism").read_text()
+    text = text.replace(
+        "working<pumps -> min(crews, pumps-working)/repair : (working'=working+1);",
+        "working<=pumps-crews -> crews/repair : (working'=working+1);\n"
+        "[] working>pumps-crews & working<pumps -> (pumps-working)/repair : (working'=working+1);",
+    )
+    with written(text) as path:
+        yield from one_query(
+            path,
+            "S=? [ working>=5 ]",
+            life=steps("200", "695", "5"),
+            repair=steps("10", "59.5", "0.5"),
+        )
+
+
+def relay() -> Nodes:
+    deadlines = range(12, 62)
+    for point, values in instantiated(
+        MODELS / "relay.prism",
+        [f"P=? [ F<={slots} hop=hops ]" for slots in deadlines],
+        link=steps("0.6", "0.99", "0.01"),
+        battery=steps("0.98", "0.9995", "0.0005"),
+    ):
+        for slots, value in zip(deadlines, values, strict=True):
+            yield (*point, slots), value
+
+
+def sorter() -> Nodes:
+    """One solve serves all the limits."""
+    for point, value in one_query(
+        MODELS / "sorter.prism",
+        'R{"seconds"}min=? [ F sorted=parcels ]',
+        scan=steps("0.5", "0.975", "0.025"),
+        grip=steps("0.6", "0.98", "0.02"),
+        belt=steps("0.8", "0.99", "0.01"),
+    ):
+        for limit in range(36, 59, 2):
+            yield (*point, limit), value
+
+
+def cart() -> Nodes:
+    for side in range(4, 25, 2):
+        worst: dict[float, float] = {}
+        for (grip, _), (value,) in instantiated(
+            MODELS / "cart.prism",
+            ['Pmax=? [ F "delivered" ]'],
+            f"N={side}",
+            grip=steps("0.6", "0.95", "0.05"),
+            harm=[Fraction(each) for each in ("0.005", "0.01", "0.02")],
+        ):
+            worst[grip] = min(value, worst.get(grip, 1))
+        yield from (((side, grip), value) for grip, value in worst.items())
 
 
 def cruise() -> Nodes:
@@ -176,6 +265,11 @@ STUDIES: dict[str, Callable[[], Nodes]] = {
     "robot-large": lambda: robot(20, [40, 10, 6], N=13, capacity=40),
     "crossing": crossing,
     "cruise": cruise,
+    "tandem": tandem,
+    "pumps": pumps,
+    "relay": relay,
+    "sorter": sorter,
+    "cart": cart,
 }
 
 
