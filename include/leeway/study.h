@@ -23,7 +23,7 @@ lw_study *lw_study_load(lw_context *context, const char *path, const lw_study_fl
 /* Passes on each existing file that a `.lattice` file names in quotes, such as its model, without
  * loading it. `file` is valid during the call. */
 typedef void lw_file_fn(void *user, const char *file);
-void lw_study_list_files(const char *path, lw_file_fn *receive, void *user);
+void lw_study_list_files(lw_context *context, const char *path, lw_file_fn *receive, void *user);
 
 /* A study whose nodes the caller evaluates, with a simulator for example. */
 typedef struct {

@@ -5,9 +5,10 @@
 #include "families/families.h"
 #include "lang/lexer.h"
 
-const lw_family *lw_model_read(const lw_query *query, char **text, lw_error *err)
+const lw_family *lw_model_read(lw_context *context, const lw_query *query, char **text,
+                               lw_error *err)
 {
-    *text = lw_file_read(query->model, err);
+    *text = lw_file_read(context, query->model, err);
     if (!*text)
         return NULL;
     const lw_family *family = lw_family_of(*text);
@@ -27,8 +28,8 @@ const lw_family *lw_model_read(const lw_query *query, char **text, lw_error *err
 bool lw_model_check(lw_context *context, const lw_query *query, lw_answer_fn *receive, void *user,
                     lw_error *err)
 {
-    g_autofree char *text = NULL;
-    const lw_family *family = lw_model_read(query, &text, err);
+    LW_AUTO char *text = NULL;
+    const lw_family *family = lw_model_read(context, query, &text, err);
     if (family && !family->has_goals && !query->property_file && !query->properties)
         return lw_fail(err, LW_NOWHERE, "nothing to check: give -p PROPERTY, or a file of them");
     return family && family->check(context, query, text, receive, user, err);
@@ -38,8 +39,8 @@ bool lw_model_inspect(lw_context *context, const lw_query *query, lw_model_info 
                       lw_error *err)
 {
     *info = (lw_model_info){0};
-    g_autofree char *text = NULL;
-    const lw_family *family = lw_model_read(query, &text, err);
+    LW_AUTO char *text = NULL;
+    const lw_family *family = lw_model_read(context, query, &text, err);
     return family && family->info(context, query, text, info, err);
 }
 

@@ -4,7 +4,8 @@
 
 #include "oracle/family.h"
 
-/* Returns its family, or NULL and `err`. Release `*text` with g_free, even on failure. */
-const lw_family *lw_model_read(const lw_query *query, char **text, lw_error *err);
+/* Returns its family, or NULL and `err`. Release `*text` with lw_free, even on failure. */
+const lw_family *lw_model_read(lw_context *context, const lw_query *query, char **text,
+                               lw_error *err);
 
 #endif

@@ -54,8 +54,8 @@ static bool can_quote(const char *path)
 bool lw_starter_write_study(lw_context *context, const lw_query *query, const char *path,
                             lw_error *err)
 {
-    g_autofree char *text = NULL;
-    const lw_family *family = lw_model_read(query, &text, err);
+    LW_AUTO char *text = NULL;
+    const lw_family *family = lw_model_read(context, query, &text, err);
     if (!family || !check_absent(path, err))
         return false;
     if (!family->starter)
@@ -91,7 +91,7 @@ bool lw_starter_ask_game(lw_context *context, lw_ask_fn *ask, void *user, const 
 bool lw_starter_convert_game(lw_context *context, const char *model, const char *path,
                              lw_error *err)
 {
-    g_autofree char *source = lw_file_read(model, err);
+    LW_AUTO char *source = lw_file_read(context, model, err);
     g_autoptr(lw_game) game = source ? lw_game_read(context, model, source, err) : NULL;
     g_autofree char *text = game ? lw_game_write_lines(game, err) : NULL;
     return write_new(path, text, err);

@@ -8,7 +8,7 @@
 bool lw_hold_model(lw_held_subject *held, lw_context *context, const lw_query *query, lw_error *err)
 {
     *held = (lw_held_subject){0};
-    held->family = lw_model_read(query, &held->text, err);
+    held->family = lw_model_read(context, query, &held->text, err);
     held->subject = (lw_subject){context, query, .text = held->text};
     return held->family != NULL;
 }
@@ -41,5 +41,5 @@ bool lw_hold_node(lw_held_subject *held, lw_study *study, const char *at, lw_err
 
 void lw_held_subject_clear(lw_held_subject *held)
 {
-    g_free(held->text);
+    lw_free(held->text);
 }

@@ -4,13 +4,11 @@
 #include <glib.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/simd.h"
 
-/* A chunk is checked while it is still in the cache. */
-enum { CHUNK_BYTES = 1 << 17, HUGE_PAGE = 1 << 21 };
+#define REPLACEMENT "\uFFFD"
 
 static bool refuse_size(lw_where where, lw_error *err)
 {
@@ -18,82 +16,36 @@ static bool refuse_size(lw_where where, lw_error *err)
                           LW_MAX_FILE_BYTES >> 20);
 }
 
-typedef struct {
-    char *bytes;
-    size_t length, room;
-    bool ascii;
-} content;
-
-/* Much quicker than validating UTF-8, since the compiler vectorises it. A NUL is not plain. */
-LW_SIMD static bool is_plain_ascii(const char *bytes, size_t length)
-{
-    signed char least = 1;
-    for (size_t i = 0; i < length; i++)
-        least = MIN(least, (signed char)bytes[i]);
-    return least > 0;
-}
-
-/* A large text gets huge pages, since page faults would take longer than parsing it. */
-static bool make_room(content *text, size_t room, lw_where where, lw_error *err)
-{
-    bool large = room >= HUGE_PAGE / 4;
-    if (large)
-        room = (room + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    char *bytes = large ? aligned_alloc(HUGE_PAGE, room) : malloc(room);
-    if (!bytes)
-        return lw_unsupported(err, where, "the system has no more memory to read the file");
-    if (large)
-        madvise(bytes, room, MADV_HUGEPAGE);
-    if (text->length)
-        memcpy(bytes, text->bytes, text->length);
-    free(text->bytes);
-    text->bytes = bytes;
-    text->room = room;
-    return true;
-}
-
-static bool read_bytes(FILE *file, lw_where where, content *text, lw_error *err)
+/* Leaves `*bytes` with a NUL after its `*length` bytes. */
+static bool read_bytes(lw_context *context, FILE *file, lw_where where, char **bytes,
+                       size_t *length, lw_error *err)
 {
     struct stat status;
     size_t expected = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
-    if (expected > LW_MAX_FILE_BYTES)
-        return refuse_size(where, err);
-    if (!make_room(text, expected + 1, where, err))
-        return false;
-    while (!feof(file)) {
-        char *chunk = text->bytes + text->length;
-        size_t got = fread(chunk, 1, MIN(text->room - text->length, CHUNK_BYTES), file);
+    do {
+        if (MAX(expected, *length) > LW_MAX_FILE_BYTES)
+            return refuse_size(where, err);
+        if (!LW_RESERVE(context, *bytes, MAX(expected, *length) + 2, err))
+            return lw_error_append(err, "; reading %s", where.file);
+        char *chunk = *bytes + *length;
+        size_t got = fread(chunk, 1, LW_ROOM(*bytes) - *length - 1, file);
         if (ferror(file))
             return lw_fail(err, where, "cannot read the file: %s", g_strerror(errno));
-        text->ascii = text->ascii && is_plain_ascii(chunk, got);
-        if (!text->ascii && memchr(chunk, '\0', got))
+        if (memchr(chunk, '\0', got))
             return lw_fail(err, where,
                            "the file has NUL bytes: it is UTF-16 or not text; save it as UTF-8");
-        text->length += got;
-        if (text->length > LW_MAX_FILE_BYTES)
-            return refuse_size(where, err);
-        if (text->length == text->room &&
-            !make_room(text, MIN(2 * text->room, LW_MAX_FILE_BYTES + 1), where, err))
-            return false;
-    }
-    text->bytes[text->length] = '\0';
-    return true;
+        *length += got;
+    } while (!feof(file));
+    return *length <= LW_MAX_FILE_BYTES || refuse_size(where, err);
 }
 
-/* Windows-1252 is Latin-1, but for these from 0x80. */
-static const gunichar windows_marks[] = U"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
-
-/* Byte by byte, since a file that has been through two editors may have both encodings. */
-static char *decode(const char *bytes, size_t length)
+/* Much quicker than validating UTF-8, since the compiler vectorises it. */
+LW_SIMD static bool is_ascii(const char *bytes, size_t length)
 {
-    GString *text = g_string_sized_new(length);
-    const char *end = bytes + length;
-    for (const char *stray; !g_utf8_validate_len(bytes, end - bytes, &stray); bytes = stray + 1) {
-        unsigned char byte = *stray;
-        g_string_append_len(text, bytes, stray - bytes);
-        g_string_append_unichar(text, byte < 0xA0 ? windows_marks[byte - 0x80] : byte);
-    }
-    return g_string_free(g_string_append_len(text, bytes, end - bytes), FALSE);
+    unsigned char bits = 0;
+    for (size_t i = 0; i < length; i++)
+        bits |= (unsigned char)bytes[i];
+    return bits < 0x80;
 }
 
 size_t lw_mark_length(const char *text)
@@ -101,7 +53,7 @@ size_t lw_mark_length(const char *text)
     return g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
 }
 
-char *lw_file_read(const char *path, lw_error *err)
+char *lw_file_read(lw_context *context, const char *path, lw_error *err)
 {
     lw_where where = {.file = path};
     FILE *file = fopen(path, "rbe");
@@ -109,16 +61,29 @@ char *lw_file_read(const char *path, lw_error *err)
         lw_fail(err, where, "cannot open the file: %s", g_strerror(errno));
         return NULL;
     }
-    content text = {.ascii = true};
-    bool ok = read_bytes(file, where, &text, err);
+    LW_AUTO char *bytes = NULL;
+    size_t length = 0;
+    bool ok = read_bytes(context, file, where, &bytes, &length, err);
     fclose(file);
-    g_autofree char *bytes = text.bytes;
-    if (!ok)
-        return NULL;
-    if (text.ascii)
-        return g_steal_pointer(&bytes);
-    size_t mark = lw_mark_length(bytes);
-    return decode(bytes + mark, text.length - mark);
+    if (ok && !is_ascii(bytes, length)) {
+        g_autofree char *text = g_utf8_make_valid(bytes + lw_mark_length(bytes), -1);
+        ok = LW_RESERVE(context, bytes, strlen(text) + 1, err);
+        if (ok)
+            g_strlcpy(bytes, text, LW_ROOM(bytes));
+    }
+    return ok ? g_steal_pointer(&bytes) : NULL;
+}
+
+bool lw_lost_bytes(const char *text, size_t length)
+{
+    const char *first = memchr(text, REPLACEMENT[0], length);
+    return first &&
+           memmem(first, length - (size_t)(first - text), REPLACEMENT, strlen(REPLACEMENT));
+}
+
+bool lw_refuse_encoding(lw_where where, lw_error *err)
+{
+    return lw_fail(err, where, "this has a character that is not UTF-8; save the file as UTF-8");
 }
 
 char *lw_file_target(const char *path, lw_error *err)

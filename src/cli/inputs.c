@@ -89,7 +89,7 @@ static bool is_input(const cli_run *run, const char *path)
     for (char **argument = run->arguments; *argument; argument++) {
         note_input(&output, *argument);
         if (cli_is_study(*argument) && g_file_test(*argument, G_FILE_TEST_IS_REGULAR))
-            lw_study_list_files(*argument, note_input, &output);
+            lw_study_list_files(run->context, *argument, note_input, &output);
     }
     return output.is_input || cli_is_study(path);
 }

@@ -19,21 +19,21 @@ static bool open_study(lw_open_study *study, lw_error *err)
 static bool check(lw_context *context, const lw_query *query, const char *text,
                   lw_answer_fn *receive, void *user, lw_error *err)
 {
-    return (lw_faults_take_query(query) ? lw_faults_check : lw_swarm_check)(context, query, text,
-                                                                            receive, user, err);
+    return (lw_faults_take_query(context, query) ? lw_faults_check : lw_swarm_check)(
+        context, query, text, receive, user, err);
 }
 
 static bool inspect(lw_context *context, const lw_query *query, const char *text,
                     lw_model_info *info, lw_error *err)
 {
-    return (lw_faults_take_query(query) ? lw_faults_inspect : lw_swarm_inspect)(context, query,
-                                                                                text, info, err);
+    return (lw_faults_take_query(context, query) ? lw_faults_inspect : lw_swarm_inspect)(
+        context, query, text, info, err);
 }
 
 static bool has_faults(const lw_subject *subject)
 {
     return subject->study ? lw_faults_take_study(subject->study->syntax)
-                          : lw_faults_take_query(subject->query);
+                          : lw_faults_take_query(subject->context, subject->query);
 }
 
 static void tell(void *story, const lw_answer *answer)

@@ -14,6 +14,7 @@ typedef struct {
 } entry;
 
 typedef struct {
+    lw_context *context;
     lw_vocabulary *vocabulary;
     lw_fault_rules rules;
     GArray *entries;
@@ -54,7 +55,7 @@ static bool parse_entry(const request *self, lw_parser *parser)
 /* As in PRISM's files, but a name must be defined before its use. */
 static bool read_file(const request *self, const char *path, lw_error *err)
 {
-    g_autofree char *text = lw_file_read(path, err);
+    LW_AUTO char *text = lw_file_read(self->context, path, err);
     if (!text)
         return false;
     lw_parser parser = start_parser(self, text, (lw_where){path, 1, 1}, err);
@@ -85,7 +86,7 @@ static bool read_properties(const request *self, const lw_query *query, lw_error
 
 static bool read_rules(request *self, const char *path, lw_error *err)
 {
-    g_autofree char *text = lw_file_read(path, err);
+    LW_AUTO char *text = lw_file_read(self->context, path, err);
     return text && lw_fault_rules_parse(self->vocabulary->swarm, self->vocabulary->scope, path,
                                         text, &self->rules, err);
 }
@@ -103,6 +104,7 @@ static bool read_request(lw_context *context, const lw_query *query, const char 
                          request *self, lw_error *err)
 {
     self->entries = g_array_new(false, false, sizeof(entry));
+    self->context = context;
     self->vocabulary = lw_vocabulary_new(context, query->model, text, err);
     if (!self->vocabulary)
         return false;

@@ -26,7 +26,7 @@ static bool is_rule_file(const char *path)
     return path && g_str_has_suffix(path, ".faults");
 }
 
-bool lw_faults_take_query(const lw_query *query)
+bool lw_faults_take_query(lw_context *context, const lw_query *query)
 {
     if (query->faulty || is_rule_file(query->faults))
         return true;
@@ -38,7 +38,7 @@ bool lw_faults_take_query(const lw_query *query)
         !g_file_test(query->property_file, G_FILE_TEST_IS_REGULAR))
         return false;
     lw_error ignored;
-    g_autofree char *text = lw_file_read(query->property_file, &ignored);
+    LW_AUTO char *text = lw_file_read(context, query->property_file, &ignored);
     return text && speaks_logic(text);
 }
 

@@ -5,7 +5,7 @@
 #include "lang/study.h"
 #include "leeway/answer.h"
 
-bool lw_faults_take_query(const lw_query *query);
+bool lw_faults_take_query(lw_context *context, const lw_query *query);
 bool lw_faults_take_study(const lw_study_syntax *study);
 
 #endif

@@ -10,6 +10,7 @@
  *   base -> base: *
  *   goal <rover,mechanic><time,energy>F ready
  */
+#include "base/file.h"
 #include "games/formats.h"
 
 enum { NO_MOVE, NAMED_MOVES, ANY_MOVE };
@@ -89,6 +90,8 @@ static bool take_name(reader *in, const char *what, lw_slice *name)
     } else {
         *name = take_bare_word(&in->line);
     }
+    if (lw_lost_bytes(name->at, lw_slice_length(*name)))
+        return lw_refuse_encoding(place(in, name->at), in->err);
     return !lw_slice_is_empty(*name) || expected(in, what);
 }
 

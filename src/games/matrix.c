@@ -1,4 +1,5 @@
 /* Reads VITAMIN's CGS and costCGS files (Ferrando and Malvone, "Hands-on VITAMIN"). */
+#include "base/file.h"
 #include "games/formats.h"
 
 typedef enum {
@@ -95,6 +96,8 @@ static bool find_sections(reader *in)
     section current = SECTION_COUNT;
     lw_slice rest = lw_slice_of(in->source.text);
     for (lw_slice line; lw_slice_take_line(&rest, &line);) {
+        if (lw_lost_bytes(line.at, lw_slice_length(line)))
+            return lw_refuse_encoding(place(in, line.at), in->err);
         if (is_foreign_section(line))
             return lw_unsupported(in->err, place(in, line.at),
                                   "the section %.*s is not supported; only CGS and costCGS models "

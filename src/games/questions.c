@@ -23,7 +23,7 @@ static bool read_formulas(lw_game_questions *self, const lw_query *query, lw_err
         for (const char *const *text = query->properties; ok && *text; text++)
             ok = lw_atl_parse(game, *text, (lw_where){"-p", 1, 1}, self->formulas, err);
     } else if (query->property_file) {
-        g_autofree char *text = lw_file_read(query->property_file, err);
+        LW_AUTO char *text = lw_file_read(game->context, query->property_file, err);
         ok = text &&
              lw_atl_parse(game, text, (lw_where){query->property_file, 1, 1}, self->formulas, err);
     } else {

@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/file.h"
+
 static bool is_line_end(char c)
 {
     return c == '\n' || c == '\r' || c == '\0';
@@ -71,7 +73,8 @@ static const char *scan_string(const char *start, lw_token_kind *kind)
     const char *end = start + 1;
     while (*end != '"' && !is_line_end(*end))
         end++;
-    *kind = *end == '"' ? LW_TOKEN_STRING : LW_TOKEN_INVALID;
+    bool whole = *end == '"' && !lw_lost_bytes(start, (size_t)(end - start));
+    *kind = whole ? LW_TOKEN_STRING : LW_TOKEN_INVALID;
     return end + (*end == '"');
 }
 
@@ -137,13 +140,15 @@ static const char *plain_form(gunichar character)
 
 bool lw_token_reject(lw_token token, lw_error *err)
 {
+    if (lw_lost_bytes(token.start, token.length))
+        return lw_refuse_encoding(token.where, err);
     if (*token.start == '"')
         return lw_fail(err, token.where, "this quote is not closed by a plain \" on its line");
     if (*token.start == '/')
         return lw_fail(err, token.where, "there are no /* */ comments; begin each line with //");
     gunichar character = g_utf8_get_char_validated(token.start, (gssize)token.length);
-    if (!g_unichar_validate(character) || character == 0xFFFD)
-        return lw_fail(err, token.where, "this character is not valid UTF-8");
+    if (!g_unichar_validate(character))
+        return lw_refuse_encoding(token.where, err);
     if (g_unichar_isspace(character))
         return lw_fail(err, token.where,
                        "this is a no-break or other special space (U+%04X); type a plain space",

@@ -37,7 +37,7 @@ const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char 
 {
     g_autofree char *full = path_beside(study->syntax->file, name.text);
     *path = keep_text(study->arena, full);
-    g_autofree char *text = lw_file_read(full, err);
+    LW_AUTO char *text = lw_file_read(study->context, full, err);
     if (!text) {
         blame_statement(name, err);
         return NULL;
@@ -46,12 +46,11 @@ const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char 
     return keep_text(study->arena, text);
 }
 
-/* It goes by the texts in quotes, so that it needs no family and works on a study with a mistake.
- */
-void lw_study_list_files(const char *path, lw_file_fn *receive, void *user)
+/* It goes by the texts in quotes, so it needs no family and works on a study with a mistake. */
+void lw_study_list_files(lw_context *context, const char *path, lw_file_fn *receive, void *user)
 {
     lw_error ignored;
-    g_autofree char *text = lw_file_read(path, &ignored);
+    LW_AUTO char *text = lw_file_read(context, path, &ignored);
     lw_lexer lexer = {text ? text : "", {NULL, 1, 1}};
     for (lw_token token = lw_lexer_next(&lexer);
          token.kind != LW_TOKEN_END && token.kind != LW_TOKEN_INVALID;
@@ -67,7 +66,7 @@ void lw_study_list_files(const char *path, lw_file_fn *receive, void *user)
 
 static bool read_texts(lw_open_study *study, const char *path, lw_error *err)
 {
-    g_autofree char *text = lw_file_read(path, err);
+    LW_AUTO char *text = lw_file_read(study->context, path, err);
     study->syntax = text ? lw_study_parse(study->arena, path, text, err) : NULL;
     if (!study->syntax)
         return false;

@@ -4,12 +4,13 @@
 #include "check/answer.h"
 #include "lang/scope.h"
 
-static bool read_properties(lw_loaded *in, const lw_query *query, lw_error *err)
+static bool read_properties(lw_context *context, lw_loaded *in, const lw_query *query,
+                            lw_error *err)
 {
     const lw_property *listed = NULL;
     size_t count = 0;
     if (query->property_file) {
-        g_autofree char *text = lw_file_read(query->property_file, err);
+        LW_AUTO char *text = lw_file_read(context, query->property_file, err);
         if (!text ||
             !lw_properties_parse(in->model, query->property_file, text, &listed, &count, err))
             return false;
@@ -63,7 +64,7 @@ bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text
 {
     *in = (lw_loaded){.model = lw_model_parse(context, query->model, text, err),
                       .properties = g_array_new(false, false, sizeof(lw_property))};
-    return in->model && read_properties(in, query, err);
+    return in->model && read_properties(context, in, query, err);
 }
 
 bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
@@ -77,7 +78,8 @@ bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model
                      lw_error *err)
 {
     *in = (lw_loaded){.model = model, .properties = g_array_new(false, false, sizeof(lw_property))};
-    return read_properties(in, query, err) && set_constants(context, in, query->constants, err);
+    return read_properties(context, in, query, err) &&
+           set_constants(context, in, query->constants, err);
 }
 
 bool lw_loaded_has_properties(const lw_loaded *in, const lw_query *query, lw_error *err)

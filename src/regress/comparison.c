@@ -11,14 +11,14 @@ lw_regress_options lw_regress_defaults(void)
 }
 
 /* A folder that a run has written serves as it is. An update never replaces another study's. */
-static char *find_folder(const lw_regress_options *options, const char *name)
+static char *find_folder(lw_context *context, const lw_regress_options *options, const char *name)
 {
     g_autofree char *own = g_build_filename(options->baselines, name, NULL);
     g_autofree char *path = g_build_filename(options->baselines, "result.json", NULL);
     if (g_file_test(own, G_FILE_TEST_EXISTS) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return g_steal_pointer(&own);
     lw_error ignored;
-    g_autofree char *text = options->update ? lw_file_read(path, &ignored) : NULL;
+    LW_AUTO char *text = options->update ? lw_file_read(context, path, &ignored) : NULL;
     g_autoptr(json_t) record = text ? json_loads(text, 0, NULL) : NULL;
     const char *owner = lw_json_string_at(record, "study");
     return owner && !g_str_equal(owner, name) ? g_steal_pointer(&own)
@@ -70,7 +70,7 @@ lw_comparison *lw_comparison_open(lw_context *context, const char *name, const l
     *comparison = (lw_comparison){.context = context,
                                   .lattice = lattice,
                                   .options = *options,
-                                  .folder = find_folder(options, name),
+                                  .folder = find_folder(context, options, name),
                                   .study = study,
                                   .baseline = lw_baseline_empty(context, lattice)};
     comparison->options.baselines = NULL;

@@ -68,7 +68,7 @@ static bool check_record(const json_t *record, lw_where where, lw_error *err)
 
 static bool read_record(lw_baseline *baseline, const char *path, lw_error *err)
 {
-    g_autofree char *text = lw_file_read(path, err);
+    LW_AUTO char *text = lw_file_read(baseline->context, path, err);
     if (!text)
         return false;
     json_error_t failure;
@@ -118,7 +118,7 @@ static bool open_table(reader *in, const lw_folder *folder, const char *name, lw
     const lw_overlap *overlap = &in->baseline->overlap;
     g_autofree char *path = lw_folder_file(folder, name);
     lw_sheet_clear(&in->sheet);
-    bool ok = lw_sheet_open(&in->sheet, path, err) &&
+    bool ok = lw_sheet_open(in->baseline->context, &in->sheet, path, err) &&
               lw_sheet_expect(&in->sheet, NULL, "verdict", &in->verdict, err);
     for (uint32_t i = 0; ok && i < overlap->old_count; i++)
         ok = lw_sheet_expect(&in->sheet, NULL, overlap->old[i].name, &in->axes[i], err);

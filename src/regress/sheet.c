@@ -38,10 +38,10 @@ static void read_fields(lw_sheet *sheet, GPtrArray *fields)
         continue;
 }
 
-bool lw_sheet_open(lw_sheet *sheet, const char *path, lw_error *err)
+bool lw_sheet_open(lw_context *context, lw_sheet *sheet, const char *path, lw_error *err)
 {
     *sheet = (lw_sheet){.path = g_strdup(path),
-                        .text = lw_file_read(path, err),
+                        .text = lw_file_read(context, path, err),
                         .next_line = 1,
                         .header = g_ptr_array_new(),
                         .row = g_ptr_array_new()};
@@ -58,7 +58,7 @@ void lw_sheet_clear(lw_sheet *sheet)
 {
     g_clear_pointer(&sheet->header, g_ptr_array_unref);
     g_clear_pointer(&sheet->row, g_ptr_array_unref);
-    g_clear_pointer(&sheet->text, g_free);
+    g_clear_pointer(&sheet->text, lw_free);
     g_clear_pointer(&sheet->path, g_free);
 }
 

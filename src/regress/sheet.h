@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-#include "base/error.h"
+#include "base/context.h"
 
 typedef struct {
     char *path;
@@ -14,7 +14,7 @@ typedef struct {
 } lw_sheet;
 
 /* Reads the file and its header. Clear the sheet even on failure. */
-bool lw_sheet_open(lw_sheet *sheet, const char *path, lw_error *err);
+bool lw_sheet_open(lw_context *context, lw_sheet *sheet, const char *path, lw_error *err);
 void lw_sheet_clear(lw_sheet *sheet);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_sheet, lw_sheet_clear)
 

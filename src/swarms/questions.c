@@ -21,9 +21,9 @@ void lw_swarm_query_free(lw_swarm_query *in)
     g_free(in);
 }
 
-static bool read_rules(lw_swarm *swarm, const lw_query *query, lw_error *err)
+static bool read_rules(lw_context *context, lw_swarm *swarm, const lw_query *query, lw_error *err)
 {
-    g_autofree char *text = query->faults ? lw_file_read(query->faults, err) : NULL;
+    LW_AUTO char *text = query->faults ? lw_file_read(context, query->faults, err) : NULL;
     return !query->faults || (text && lw_swarm_parse_rules(swarm, query->faults, text, err));
 }
 
@@ -31,7 +31,7 @@ static bool load(lw_context *context, const lw_query *query, const char *text, l
                  lw_error *err)
 {
     in->swarm = lw_swarm_parse(context, query->model, text, err);
-    if (!in->swarm || !read_rules(in->swarm, query, err))
+    if (!in->swarm || !read_rules(context, in->swarm, query, err))
         return false;
     lw_model *names = lw_swarm_names(in->swarm, err);
     return names &&

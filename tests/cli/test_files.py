@@ -32,8 +32,8 @@ class Inputs(CliTest):
         clean = self.sweep(str.encode)
         self.assertIn(b",0.75,", clean[1])
         for name, save in {
-            "Windows-1252": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
-            "both": lambda text: text.encode() + "// né\n".encode("cp1252"),
+            "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+            "a comment in Windows-1252": lambda text: text.encode() + "// né\n".encode("cp1252"),
             "mark": lambda text: text.encode("utf-8-sig"),
             "tabs": lambda text: text.replace("    ", "\t").replace("\n", "\r").rstrip().encode(),
         }.items():
@@ -42,7 +42,7 @@ class Inputs(CliTest):
 
     def test_a_long_file_or_pipe_is_checked_to_its_end(self):
         padding = ("//" + "x" * 97 + "\n") * 30_000
-        model = self.write("coin.prism", (padding + MODEL).encode("cp1252"))
+        model = self.write("coin.prism", (padding + MODEL).encode() + b"// \xe9")
         self.assertEqual(self.check(model, PROPERTY)["value"], 0.25)
         piped = self.leeway("check", "/dev/stdin", "-p", PROPERTY, input=padding + MODEL)
         self.assertIn("0.25", piped.stdout)
@@ -51,9 +51,18 @@ class Inputs(CliTest):
                 broken = self.write("broken.prism", text + "\0")
                 self.assertIn("NUL bytes", self.leeway("info", broken, exit=2).stderr)
 
-    def test_a_label_in_windows_1252_is_found_from_the_command_line(self):
-        model = self.write("coin.prism", MODEL.encode("cp1252"))
-        self.assertEqual(self.check(model, PROPERTY)["value"], 0.25)
+    def test_a_name_that_is_not_utf_8_is_refused_where_it_stands(self):
+        for text, place in (
+            (MODEL, ":8:7"),
+            ("game # né\nagents a\nstates café, cafè\n", ":3:8"),
+            ("# né\nName_State\ncafé cafè\nTransition\n", ":3:1"),
+        ):
+            said = self.leeway("info", self.write("model", text.encode("cp1252")), exit=2).stderr
+            self.assertRegex(said, f"model{place}: .*save the file as UTF-8")
+
+    def test_the_text_of_a_file_counts_as_memory(self):
+        model = self.write("coin.prism", MODEL + " " * 9_000_000)
+        self.assertIn("coin.prism", self.leeway("info", model, "--memory", "8M", exit=3).stderr)
 
     def test_a_stray_character_that_hides_the_family_is_named(self):
         game = self.write("a.game", "\u200bgame\nagents a\n")

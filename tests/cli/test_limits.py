@@ -96,7 +96,12 @@ class Limits(CliTest):
 
     def test_text_that_does_not_fit(self):
         os.truncate(self.write("large.prism", COIN), 500 * MIB)
-        self.refused("no more memory", "info", "large.prism")
+        self.refused("memory limit.*reading large.prism", "info", "large.prism")
+
+    def test_memory_that_the_system_denies_to_a_library(self):
+        """The text fits once, but not with GLib's copy of it."""
+        model = self.write("large.prism", COIN + "// é" + " " * (30 * MIB))
+        self.refused("no more memory", "info", model, address_space=64 * MIB)
 
     def test_every_command_and_family_honours_the_budget(self):
         walk = [self.write("walk.prism", ENDLESS), "-p", "Pmax=? [ F x=9 ]"]
