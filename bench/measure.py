@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -57,10 +58,15 @@ def run(command: Sequence[object], timeout: float = 3600, cwd: Path | None = Non
         return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
 
 
-def typical(command: Sequence[object], cwd: Path | None = None) -> Run:
-    """The median of up to five runs: as many as begin within three seconds."""
-    runs = [run(command, cwd=cwd)]
+def typical(command: Sequence[object], cwd: Path | None = None, output: Path | None = None) -> Run:
+    """The median of up to five runs: as many as begin within three seconds.
+
+    The folder `output` is removed before each, since replacing results waits for the disk.
+    """
+    runs: list[Run] = []
     while len(runs) < 5 and sum(each.seconds for each in runs) < 3:
+        if output:
+            shutil.rmtree(output, ignore_errors=True)
         runs.append(run(command, cwd=cwd))
     return sorted(runs, key=lambda each: each.seconds)[len(runs) // 2]
 

@@ -50,9 +50,10 @@ def require_agreement(what: object, ours: object, theirs: float) -> None:
         sys.exit(f"{what}: leeway gives {ours}, and Storm {theirs}")
 
 
-def leeway(*arguments: object) -> tuple[Run, Run]:
+def leeway(*arguments: object, output: Path | None = None) -> tuple[Run, Run]:
     """On all threads, and on one."""
-    return typical([LEEWAY, *arguments]), typical([LEEWAY, *arguments, "--threads", 1])
+    command = [LEEWAY, *arguments]
+    return typical(command, output=output), typical([*command, "--threads", 1], output=output)
 
 
 def compare(theirs: Any, ours: Run, alone: Run) -> list[float]:
@@ -65,7 +66,7 @@ def compare(theirs: Any, ours: Run, alone: Run) -> list[float]:
 
 def time_study(name: str, timeout: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        runs = leeway("sweep", study_path(name), "--no-plots", "-o", folder)
+        runs = leeway("sweep", study_path(name), "--no-plots", "-o", folder, output=Path(folder))
         theirs = storm(timeout, "study", name)
         rows = read_table(Path(folder) / "nodes.csv")
     expected = {tuple(map(float, node)): value for node, value in theirs["nodes"]}

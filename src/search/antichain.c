@@ -39,12 +39,9 @@ bool lw_antichain_of_store(lw_tree *tree, const lw_ledger *ledger, lw_verdict ve
     if (!sorted)
         return false;
     size_t count = 0;
-    for (uint32_t i = 0; i < ledger->count; i++) {
-        if (lw_ledger_node(ledger, i).verdict != verdict)
-            continue;
-        lw_ranks node = lw_ledger_ranks(ledger, i);
-        sorted[count++] = (lw_keyed){lw_order_index(&tree->order, &node), i};
-    }
+    for (uint32_t i = 0; i < ledger->count; i++)
+        if (lw_ledger_node(ledger, i).verdict == verdict)
+            sorted[count++] = (lw_keyed){lw_ledger_index(ledger, i), i};
     lw_keyed_sort(sorted, count);
     for (size_t i = 0; i < count; i++) {
         lw_ranks node =

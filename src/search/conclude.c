@@ -1,7 +1,6 @@
 #include "search/conclude.h"
 
 #include "search/antichain.h"
-#include "search/dense.h"
 
 static void list_contradictions(lw_conclusion *conclusion)
 {

@@ -48,8 +48,7 @@ lw_rivalry *lw_find_rivals(lw_context *context, const lw_ledger *ledger, const l
     if (!nodes)
         return NULL;
     for (uint32_t i = 0; i < ledger->count; i++) {
-        lw_ranks ranks = lw_ledger_ranks(ledger, i);
-        size_t index = lw_order_index(order, &ranks);
+        size_t index = lw_ledger_index(ledger, i);
         nodes[side == LW_STRONGER ? index : ledger->count - 1 - index].number = i;
     }
     walk on = {.order = order, .side = side, .scores = scores};
@@ -57,8 +56,7 @@ lw_rivalry *lw_find_rivals(lw_context *context, const lw_ledger *ledger, const l
         on.strides[axis] = stride;
     for (uint32_t i = 0; i < ledger->count; i++) {
         find_rival(&on, &nodes[i]);
-        for (uint32_t axis = order->width; axis-- > 0 && ++on.at[axis] == order->size[axis];)
-            on.at[axis] = 0;
+        lw_order_advance(order, LW_ALL_AXES, on.at);
     }
     return nodes;
 }

@@ -5,11 +5,6 @@
 
 #include "search/ledger.h"
 
-static inline bool lw_ledger_is_complete(const lw_ledger *ledger)
-{
-    return ledger->count == lw_lattice_node_count(ledger->lattice);
-}
-
 /* A node of the ledger, and the one with the greatest score among the others on one side of it. */
 typedef struct {
     uint32_t number;

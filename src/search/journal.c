@@ -131,7 +131,8 @@ static bool replay(lw_journal *journal, const lw_batch *batch)
 static void stop_replaying(lw_journal *journal)
 {
     journal->replaying = false;
-    if (ftruncate(fileno(journal->file), journal->end) != 0 ||
+    /* On ext4, a file that has been truncated is written to the disk when it is closed. */
+    if ((journal->end < journal->length && ftruncate(fileno(journal->file), journal->end) != 0) ||
         fseeko(journal->file, 0, SEEK_END) != 0)
         give_up(journal, g_strerror(errno));
 }

@@ -11,7 +11,7 @@
 #define BATCH_POINTS 65536
 
 typedef struct lw_ledger_entry {
-    uint64_t key; /* lw_listed_index */
+    uint64_t key; /* lw_order_index */
     uint32_t binding;
     bool computed; /* or on its way */
     bool in_full;  /* asking again would bring no more precision */
@@ -19,7 +19,11 @@ typedef struct lw_ledger_entry {
 
 lw_ledger lw_ledger_empty(lw_context *context, const lw_lattice *lattice, const lw_oracle *oracle)
 {
-    return (lw_ledger){.context = context, .lattice = lattice, .oracle = oracle};
+    return (lw_ledger){.context = context,
+                       .lattice = lattice,
+                       .oracle = oracle,
+                       .order = lw_order_linking(lattice, 0),
+                       .node_count = lw_lattice_node_count(lattice)};
 }
 
 void lw_ledger_release(lw_ledger *ledger)
@@ -53,11 +57,18 @@ lw_ranks lw_ledger_ranks(const lw_ledger *ledger, uint32_t number)
     return lw_ranks_of(ledger->lattice, point_at(ledger, number));
 }
 
-/* The slot that has `key`, or the empty one where it belongs. */
+uint64_t lw_ledger_index(const lw_ledger *ledger, uint32_t number)
+{
+    return ledger->entries[number].key;
+}
+
+/* The slot that has `key`, or the empty one where it belongs. If there is a slot for every node,
+ * neighbours get adjacent ones. */
 static uint32_t *slot_for(const lw_ledger *ledger, uint64_t key)
 {
     size_t mask = ledger->slot_count - 1;
-    size_t slot = (key * 0x9e3779b97f4a7c15U) >> __builtin_clzll(mask);
+    size_t slot =
+        ledger->node_count <= mask ? key : key * 0x9e3779b97f4a7c15U >> __builtin_clzll(mask);
     while (ledger->slots[slot] && ledger->entries[ledger->slots[slot] - 1].key != key)
         slot = (slot + 1) & mask;
     return &ledger->slots[slot];
@@ -65,13 +76,10 @@ static uint32_t *slot_for(const lw_ledger *ledger, uint64_t key)
 
 uint32_t lw_ledger_find(const lw_ledger *ledger, const lw_ranks *node)
 {
-    uint32_t point[LW_MAX_AXES];
-    lw_point_of(ledger->lattice, node, point);
-    return ledger->count ? *slot_for(ledger, lw_listed_index(ledger->lattice, point)) - 1
-                         : LW_NO_ITEM;
+    return ledger->count ? *slot_for(ledger, lw_order_index(&ledger->order, node)) - 1 : LW_NO_ITEM;
 }
 
-static bool make_room(lw_ledger *ledger, size_t count, lw_error *err)
+bool lw_ledger_reserve(lw_ledger *ledger, size_t count, lw_error *err)
 {
     const lw_lattice *lattice = ledger->lattice;
     if (count >= LW_NO_ITEM)
@@ -90,13 +98,12 @@ static bool make_room(lw_ledger *ledger, size_t count, lw_error *err)
     return ledger->slots != NULL;
 }
 
-static uint32_t find_or_add(lw_ledger *ledger, const lw_ranks *node)
+uint32_t lw_ledger_enter(lw_ledger *ledger, const lw_ranks *node)
 {
-    uint32_t *point = point_at(ledger, ledger->count);
-    lw_point_of(ledger->lattice, node, point);
-    uint64_t key = lw_listed_index(ledger->lattice, point);
+    uint64_t key = lw_order_index(&ledger->order, node);
     uint32_t *slot = slot_for(ledger, key);
     if (!*slot) {
+        lw_point_of(ledger->lattice, node, point_at(ledger, ledger->count));
         ledger->entries[ledger->count].key = key;
         *slot = ++ledger->count;
     }
@@ -170,15 +177,12 @@ static bool evaluate_points(const lw_ledger *ledger, const job *work, uint64_t f
     return true;
 }
 
-bool lw_ledger_compute(lw_ledger *ledger, const lw_ranks *nodes, size_t count, bool verdict_only,
-                       lw_error *err)
+bool lw_ledger_evaluate(lw_ledger *ledger, uint32_t *numbers, size_t count, bool verdict_only,
+                        lw_error *err)
 {
-    LW_AUTO uint32_t *numbers = LW_NEW(ledger->context, uint32_t, count, err);
-    if (!numbers || !make_room(ledger, ledger->count + count, err))
-        return false;
     size_t wanted = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t number = find_or_add(ledger, &nodes[i]);
+        uint32_t number = numbers[i];
         stored *entry = &ledger->entries[number];
         if (verdict_only ? entry->computed : entry->in_full)
             continue;
@@ -194,6 +198,17 @@ bool lw_ledger_compute(lw_ledger *ledger, const lw_ranks *nodes, size_t count, b
                              err))
             return false;
     return true;
+}
+
+bool lw_ledger_compute(lw_ledger *ledger, const lw_ranks *nodes, size_t count, bool verdict_only,
+                       lw_error *err)
+{
+    LW_AUTO uint32_t *numbers = LW_NEW(ledger->context, uint32_t, count, err);
+    if (!numbers || !lw_ledger_reserve(ledger, ledger->count + count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = lw_ledger_enter(ledger, &nodes[i]);
+    return lw_ledger_evaluate(ledger, numbers, count, verdict_only, err);
 }
 
 bool lw_ledger_compute_points(lw_ledger *ledger, const uint32_t *points, size_t count,

@@ -10,6 +10,8 @@ typedef struct {
     lw_context *context;
     const lw_lattice *lattice;
     const lw_oracle *oracle;
+    lw_order order;      /* links no axes */
+    uint64_t node_count; /* of the lattice */
     uint32_t count;
     struct lw_ledger_entry *entries;
     uint32_t *points;
@@ -26,9 +28,21 @@ void lw_ledger_release(lw_ledger *ledger);
 bool lw_ledger_compute(lw_ledger *ledger, const lw_ranks *nodes, size_t count, bool verdict_only,
                        lw_error *err);
 
+/* The same in steps: making room for so many nodes in all, numbering each node, and computing. The
+ * last overwrites `numbers`. */
+bool lw_ledger_reserve(lw_ledger *ledger, size_t count, lw_error *err);
+uint32_t lw_ledger_enter(lw_ledger *ledger, const lw_ranks *node);
+bool lw_ledger_evaluate(lw_ledger *ledger, uint32_t *numbers, size_t count, bool verdict_only,
+                        lw_error *err);
+
 /* The same for points, in full. */
 bool lw_ledger_compute_points(lw_ledger *ledger, const uint32_t *points, size_t count,
                               lw_error *err);
+
+static inline bool lw_ledger_is_complete(const lw_ledger *ledger)
+{
+    return ledger->count == ledger->node_count;
+}
 
 /* A node's number, or LW_NO_ITEM. */
 uint32_t lw_ledger_find(const lw_ledger *ledger, const lw_ranks *node);
@@ -36,6 +50,8 @@ uint32_t lw_ledger_find(const lw_ledger *ledger, const lw_ranks *node);
 /* The result points into the ledger, and is valid until more is computed. */
 lw_node lw_ledger_node(const lw_ledger *ledger, uint32_t number);
 lw_ranks lw_ledger_ranks(const lw_ledger *ledger, uint32_t number);
+/* Its lw_order_index. */
+uint64_t lw_ledger_index(const lw_ledger *ledger, uint32_t number);
 
 /* Something numbered, to be sorted by a key. */
 typedef struct {

@@ -65,7 +65,21 @@ uint64_t lw_order_index(const lw_order *order, const lw_ranks *ranks);
 uint64_t lw_order_combinations(const lw_order *order, lw_axes axes);
 void lw_order_combination(const lw_order *order, lw_axes axes, uint64_t index, uint32_t *at);
 
-/* The same, but the axes in `cheap` vary fastest, so that the nodes of one pass are together. */
+/* Goes on to the next combination, or returns false and goes back to the first. */
+static inline bool lw_order_advance(const lw_order *order, lw_axes axes, uint32_t *at)
+{
+    for (uint32_t i = order->width; i-- > 0;) {
+        if (!lw_axes_have(axes, i))
+            continue;
+        if (++at[i] < order->size[i])
+            return true;
+        at[i] = 0;
+    }
+    return false;
+}
+
+/* As lw_order_combination, but the axes in `cheap` vary fastest, so that the nodes of one pass are
+ * together. */
 void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes cheap,
                                   uint64_t index, uint32_t *at);
 

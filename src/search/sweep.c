@@ -14,21 +14,25 @@
 static bool compute_all(lw_ledger *ledger, lw_error *err)
 {
     const lw_lattice *lattice = ledger->lattice;
-    lw_order order = lw_order_linking(lattice, 0);
+    const lw_order *order = &ledger->order;
     lw_axes cheap = lw_one_pass_axes(lattice);
-    uint64_t total = lw_lattice_node_count(lattice), pass = lw_order_combinations(&order, cheap);
-    LW_AUTO lw_ranks *batch = LW_NEW(ledger->context, lw_ranks, MIN(total, MOST_NODES), err);
-    if (!batch)
+    uint64_t total = lw_lattice_node_count(lattice), pass = lw_order_combinations(order, cheap);
+    LW_AUTO uint32_t *batch = LW_NEW(ledger->context, uint32_t, MIN(total, MOST_NODES), err);
+    if (!batch || !lw_ledger_reserve(ledger, total, err))
         return false;
+    lw_ranks next = {{0}};
     uint64_t run = lw_lattice_run_axes(lattice) ? LW_RUN_LENGTH : 1;
     for (uint64_t done = 0; done < total; done = ledger->count) {
         lw_progress(ledger->context, "nodes", done, total);
         uint64_t passes = CLAMP(done / pass / 4 / run, LEAST_PASSES, MOST_PASSES / run) * run;
         uint64_t most = pass < MOST_NODES ? MIN(passes, MOST_NODES / pass) * pass : MOST_NODES;
         size_t count = MIN(most, total - done);
-        for (size_t i = 0; i < count; i++)
-            lw_order_combination_by_pass(&order, LW_ALL_AXES, cheap, done + i, batch[i].at);
-        if (!lw_ledger_compute(ledger, batch, count, false, err))
+        for (size_t i = 0; i < count; i++) {
+            batch[i] = lw_ledger_enter(ledger, &next);
+            if (!lw_order_advance(order, cheap, next.at))
+                lw_order_advance(order, ~cheap, next.at);
+        }
+        if (!lw_ledger_evaluate(ledger, batch, count, false, err))
             return false;
     }
     lw_progress(ledger->context, "nodes", total, total);
