@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -8,6 +9,7 @@
 typedef struct {
     _Alignas(64) lw_context *context;
     size_t bytes; /* with this header */
+    void *start;  /* of the block from the heap */
 } header;
 
 /* Large arrays are mapped: they then grow without a copy, and get huge pages, without which page
@@ -34,8 +36,13 @@ static size_t block_size(size_t payload)
 static header *obtain(size_t bytes)
 {
     if (bytes < MAPPED_FROM) {
-        header *block = aligned_alloc(sizeof(header), bytes);
-        return block ? memset(block, 0, bytes) : NULL;
+        /* aligned_alloc would miss glibc's caches of small blocks. */
+        char *start = malloc(bytes + sizeof(header) - 1);
+        if (!start)
+            return NULL;
+        header *block = memset(start + -(uintptr_t)start % sizeof(header), 0, bytes);
+        block->start = start;
+        return block;
     }
     void *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block == MAP_FAILED)
@@ -52,8 +59,8 @@ static header *enlarge(header *old, size_t bytes)
     }
     header *block = obtain(bytes);
     if (block && old) {
-        memcpy(block, old, old->bytes);
-        free(old);
+        memcpy(block + 1, old + 1, old->bytes - sizeof(header));
+        free(old->start);
     }
     return block;
 }
@@ -70,8 +77,9 @@ bool lw_reserve(lw_context *context, void *array, size_t count, size_t size, lw_
     if (payload + sizeof(header) <= had)
         return true;
 
-    /* Remapping is cheap, so a mapped array keeps close to what it needs. */
-    size_t ahead = had < MAPPED_FROM ? 2 * had : had + had / 8;
+    /* Pages that are never touched cost nothing, but they count against the budget. */
+    size_t ahead =
+        had + (had < MAPPED_FROM ? had : CLAMP(lw_memory_left(context) / 64, had / 8, 3 * had));
     size_t bytes = block_size(payload > ahead ? payload : ahead);
     if (!lw_memory_charge(context, bytes - had, err))
         return false;
@@ -81,7 +89,8 @@ bool lw_reserve(lw_context *context, void *array, size_t count, size_t size, lw_
         return lw_unsupported(err, LW_NOWHERE, "the system has no memory for %zu MiB more",
                               round_up(bytes - had, MEBIBYTE) / MEBIBYTE);
     }
-    *block = (header){context, bytes};
+    block->context = context;
+    block->bytes = bytes;
     items = block + 1;
     memcpy(array, &items, sizeof items);
     return true;
@@ -99,6 +108,28 @@ size_t lw_room(const void *array, size_t size)
     return array ? (((const header *)array - 1)->bytes - sizeof(header)) / size : 0;
 }
 
+void lw_trim(void *array, size_t count, size_t size)
+{
+    header *block = array ? (header *)array - 1 : NULL;
+    size_t bytes = round_up(count * size + sizeof(header), HUGE_PAGE);
+    if (!block || block->bytes < MAPPED_FROM || bytes >= block->bytes ||
+        munmap((char *)block + bytes, block->bytes - bytes) != 0)
+        return;
+    lw_memory_refund(block->context, block->bytes - bytes);
+    block->bytes = bytes;
+}
+
+void lw_page_in(void *array, size_t from, size_t to)
+{
+    header *block = array ? (header *)array - 1 : NULL;
+    if (!block || block->bytes < MAPPED_FROM)
+        return;
+    size_t first = round_up(from, HUGE_PAGE);
+    size_t end = MIN(round_up(to, HUGE_PAGE), block->bytes);
+    if (first < end)
+        madvise((char *)block + first, end - first, MADV_POPULATE_WRITE);
+}
+
 void lw_free(void *array)
 {
     if (!array)
@@ -106,7 +137,7 @@ void lw_free(void *array)
     header *block = (header *)array - 1;
     lw_memory_refund(block->context, block->bytes);
     if (block->bytes < MAPPED_FROM)
-        free(block);
+        free(block->start);
     else
         munmap(block, block->bytes);
 }

@@ -20,6 +20,15 @@ bool lw_reserve(lw_context *context, void *array, size_t count, size_t size, lw_
 size_t lw_room(const void *array, size_t size);
 #define LW_ROOM(array) lw_room(array, sizeof *(array))
 
+/* Gives back what an array, which may be NULL, has beyond `count` items. It does not move. */
+void lw_trim(void *array, size_t count, size_t size);
+#define LW_TRIM(array, count) lw_trim(array, count, sizeof *(array))
+
+/* Has the system supply the pages that begin among the bytes `from` to `to`, as far as the array,
+ * which may be NULL, goes. Threads that meet on a fresh page would each wait, and each clear one.
+ */
+void lw_page_in(void *array, size_t from, size_t to);
+
 /* Accepts NULL. */
 void lw_free(void *array);
 
