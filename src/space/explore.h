@@ -22,7 +22,8 @@ typedef struct {
                     lw_error *err);
     /* Unless it is 0, states that lie this many steps deep are left as deadlocks. */
     uint32_t horizon;
-    bool serial; /* open one worker only, which then gets the states in order */
+    bool in_range; /* states have only the fields of the layout, each within its range */
+    bool serial;   /* open one worker only, which then gets the states in order */
 } lw_generator;
 
 /* Builds what is reachable from `initial_count` packed states. The layout's model gives the kind of

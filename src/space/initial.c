@@ -26,7 +26,7 @@ typedef struct {
     lw_compiled condition;
     lw_routine routine;
     finding *findings;
-    int32_t *low, *high, *point;
+    int32_t *low, *high;
     uint64_t *states;
     size_t count;
 } solver;
@@ -84,10 +84,8 @@ static bool take_box(solver *box, lw_error *err)
 {
     const lw_model *model = box->layout->model;
     double size = 1;
-    for (uint32_t v = 0; v < model->variable_count; v++) {
+    for (uint32_t v = 0; v < model->variable_count; v++)
         size *= (double)box->high[v] - box->low[v] + 1;
-        box->point[v] = box->low[v];
-    }
     if (size + (double)box->count >= LW_MAX_STATES)
         return lw_unsupported(err, model->initial->where,
                               "the initial states alone are past the limit of %u states",
@@ -95,15 +93,20 @@ static bool take_box(solver *box, lw_error *err)
     size_t end = box->count + (size_t)size;
     if (!LW_RESERVE(box->context, box->states, end * box->layout->words, err))
         return lw_error_append(err, "; the model has at least %zu initial states", end);
-    while (true) {
-        lw_layout_pack(box->layout, box->point, box->states + box->count * box->layout->words);
-        if (++box->count == end)
-            return true;
+    const lw_field *fields = box->layout->fields;
+    uint32_t words = box->layout->words;
+    uint64_t *state = box->states + box->count * words;
+    lw_layout_pack(box->layout, box->low, state);
+    while (++box->count < end) {
+        lw_key_copy(state + words, state, words);
+        state += words;
         uint32_t v = model->variable_count - 1;
-        for (; box->point[v] == box->high[v]; v--)
-            box->point[v] = box->low[v];
-        box->point[v]++;
+        for (; lw_field_unpack(&fields[v], state[fields[v].word]) == box->high[v]; v--)
+            state[fields[v].word] ^=
+                lw_field_pack(&fields[v], box->high[v]) ^ lw_field_pack(&fields[v], box->low[v]);
+        state[fields[v].word] += (uint64_t)1 << fields[v].shift;
     }
+    return true;
 }
 
 /* Takes or drops the box if it can. Otherwise `*variable` is the one to halve. */
@@ -163,10 +166,9 @@ static bool solve_init_block(solver *box, const lw_constants *constants, lw_erro
     for (lw_op_node node = 0; node < program->instructions->len; node++)
         findings[node] = (finding){lw_program_at(program, node)->range, NO_VARIABLE};
     box->findings = findings;
-    g_autofree int32_t *corners = g_new(int32_t, 3 * (size_t)model->variable_count + 1);
+    g_autofree int32_t *corners = g_new(int32_t, 2 * (size_t)model->variable_count + 1);
     box->low = corners;
     box->high = box->low + model->variable_count;
-    box->point = box->high + model->variable_count;
     for (uint32_t v = 0; v < model->variable_count; v++) {
         box->low[v] = box->layout->fields[v].low;
         box->high[v] = box->layout->fields[v].high;

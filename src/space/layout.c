@@ -62,6 +62,14 @@ lw_layout *lw_layout_new(const lw_model *model, const lw_constants *constants, l
     return lw_layout_of_ranges(model, ranges);
 }
 
+double lw_layout_valuations(const lw_layout *layout)
+{
+    double count = 1;
+    for (uint32_t v = 0; v < layout->model->variable_count; v++)
+        count *= (double)layout->fields[v].high - layout->fields[v].low + 1;
+    return count;
+}
+
 void lw_layout_pack(const lw_layout *layout, const int32_t *variables, uint64_t *state)
 {
     memset(state, 0, layout->words * sizeof *state);

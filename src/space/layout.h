@@ -41,6 +41,9 @@ lw_layout *lw_layout_new(const lw_model *model, const lw_constants *constants, l
 /* The same for other ranges: the `low` and `high` of a field per variable. */
 lw_layout *lw_layout_of_ranges(const lw_model *model, const lw_field *ranges);
 
+/* The product of the sizes of the ranges. */
+double lw_layout_valuations(const lw_layout *layout);
+
 /* Every value must be in its range. Packing clears any words that a generator added. */
 void lw_layout_pack(const lw_layout *layout, const int32_t *variables, uint64_t *state);
 void lw_layout_unpack(const lw_layout *layout, const uint64_t *state, int32_t *variables);

@@ -41,7 +41,7 @@ void lw_rows_free(lw_rows *rows)
 void lw_rows_reset(lw_rows *rows)
 {
     rows->entry_count = rows->choice_count = rows->state_count = rows->deadlock_count = 0;
-    rows->choice_start = rows->state_start = rows->alternatives = 0;
+    rows->choice_start = rows->state_start = rows->alternatives = rows->repeated_entries = 0;
 }
 
 bool lw_rows_grow(lw_rows *rows, uint64_t entries, lw_error *err)
@@ -64,10 +64,14 @@ bool lw_rows_grow(lw_rows *rows, uint64_t entries, lw_error *err)
     return true;
 }
 
-LW_INLINE bool same_entry(const lw_rows *rows, size_t a, size_t b, uint32_t words)
+/* Sets `*repeats` if only their actions keep the entries apart. */
+LW_INLINE bool same_entry(const lw_rows *rows, size_t a, size_t b, uint32_t words, bool *repeats)
 {
-    return lw_key_equal(rows->keys + a * words, rows->keys + b * words, words) &&
-           (!rows->kept_actions || rows->action[a] == rows->action[b]);
+    if (!lw_key_equal(rows->keys + a * words, rows->keys + b * words, words))
+        return false;
+    bool same = !rows->kept_actions || rows->action[a] == rows->action[b];
+    *repeats = !same;
+    return same;
 }
 
 /* Adds entry `from` to entry `to`, or moves it there if `to` is the next free place. */
@@ -92,8 +96,11 @@ LW_INLINE void merge_short(lw_rows *rows, uint32_t first, uint32_t words)
     uint32_t kept = first + 1;
     for (uint32_t e = kept, end = rows->entry_count; e < end; e++) {
         uint32_t to = first;
-        while (to < kept && !same_entry(rows, to, e, words))
+        bool repeats = false;
+        while (to < kept && !same_entry(rows, to, e, words, &repeats))
             to++;
+        if (repeats)
+            rows->repeated_entries++;
         settle_entry(rows, e, to, &kept, words);
     }
     rows->entry_count = kept;
@@ -108,8 +115,11 @@ static void merge_long(lw_rows *rows, uint32_t first)
     uint32_t kept = first;
     for (uint32_t e = first; e < rows->entry_count; e++) {
         uint32_t at = lw_key_hash(rows->keys + (size_t)e * words, words) >> (32 - bits);
-        while (rows->merging[at] != UINT32_MAX && !same_entry(rows, rows->merging[at], e, words))
+        bool repeats = false;
+        while (rows->merging[at] != UINT32_MAX &&
+               !same_entry(rows, rows->merging[at], e, words, &repeats))
             at = (at + 1) & mask;
+        rows->repeated_entries += repeats;
         if (rows->merging[at] == UINT32_MAX)
             rows->merging[at] = kept;
         settle_entry(rows, e, rows->merging[at], &kept, words);

@@ -19,6 +19,7 @@ typedef struct {
     lw_weight_cache cache;
 
     uint32_t entry_count, choice_count, state_count, deadlock_count;
+    uint32_t repeated_entries; /* as in lw_space */
     uint32_t capacity; /* of every array, since a state has a choice, and a choice an entry */
     uint64_t *keys;
     uint32_t *weight;

@@ -2,29 +2,37 @@
  *
  * A slot of the table is  [ 32 bits of hash | number + 1 ],  or 0 if free. The top bits of the
  * hash give the place, so the table grows without looking at a state; and for states of up to 32
- * bits the hash is one to one, so neither does a lookup. */
+ * bits the hash is one to one, so neither does a lookup.
+ *
+ * Once the states are a fair share of all valuations, an array with a place for each valuation
+ * replaces the table. It needs no search, and keeps similar states close together. */
 #ifndef LW_SPACE_STORE_H
 #define LW_SPACE_STORE_H
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "space/layout.h"
 
 #define LW_MAX_STATES (UINT32_C(1) << 31)
 
 typedef struct {
     lw_context *context;
     uint32_t words;
-    bool narrow; /* states have at most 32 bits */
+    bool narrow;             /* states have at most 32 bits */
+    const lw_layout *layout; /* NULL, or that of all states, whose fields are then in range */
     uint32_t count;
     uint64_t *states;
     uint32_t slot_bits;
     uint64_t *slots;
+    uint32_t *by_rank;           /* of each valuation, its number + 1, or 0 */
+    uint32_t (*byte_ranks)[256]; /* what each byte of a state adds to its rank */
 } lw_store;
 
 /* Start a store as `{.context = ..., .words = ..., .narrow = ...}`. */
 void lw_store_clear(lw_store *store);
 
-/* Makes room for `more` new states. The states may move. */
+/* Makes room for `more` new states. The states may move. One with a layout is unusable if this
+ * fails. */
 bool lw_store_reserve(lw_store *store, uint64_t more, lw_error *err);
 
 bool lw_store_has_room(const lw_store *store, uint64_t more);
@@ -33,8 +41,9 @@ bool lw_store_has_room(const lw_store *store, uint64_t more);
 void lw_store_number(lw_store *store, const uint64_t *keys, uint32_t count, uint32_t *numbers);
 
 /* The same in two steps, of which the first takes the cache misses. Any number of threads may find
- * keys while one adds some. Finding leaves the hash in place of each number that it lacks, lists
- * those places in `missing`, and returns how many there are. Adding needs room for that many. */
+ * keys while one adds some. Finding leaves a hint in place of each number that it lacks, lists
+ * those places in `missing`, and returns how many there are. Adding needs room for that many,
+ * and no lw_store_reserve in between. */
 uint32_t lw_store_find(const lw_store *store, const uint64_t *keys, uint32_t count,
                        uint32_t *numbers, uint32_t *missing);
 void lw_store_add(lw_store *store, const uint64_t *keys, const uint32_t *missing,

@@ -362,8 +362,11 @@ lw_generator lw_successors_new(lw_context *context, const lw_layout *layout,
     code->updates = g_new(lw_update, model->command_count);
     for (uint32_t c = 0; c < model->command_count; c++)
         code->updates[c] = lw_update_compile(code->program, &model->commands[c], varying);
-    return (lw_generator){
-        .self = code, .open = open_worker, .expand = expand, .close = close_worker};
+    return (lw_generator){.self = code,
+                          .open = open_worker,
+                          .expand = expand,
+                          .close = close_worker,
+                          .in_range = true};
 }
 
 void lw_successors_free(lw_generator *generator)

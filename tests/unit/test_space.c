@@ -165,10 +165,11 @@ START_TEST(a_weight_that_becomes_zero_needs_a_new_graph)
 }
 END_TEST
 
-/* States of up to 32 bits, of one word and of two words are stored differently. */
+/* States that fill their ranges, sparse ones of up to 32 bits, and those of one word and of two
+ * words are stored differently. */
 static char *grid(int variant, int limit)
 {
-    static const char *const paddings[] = {"", "u:int;", "u:int; v:int;"};
+    static const char *const paddings[] = {"", "u:[0..9999];", "u:int;", "u:int; v:int;"};
     return g_strdup_printf("mdp module a %s x:[0..40]; [] x<40 -> 0.5:(x'=x+1) + 0.5:(x'=0); "
                            "endmodule module b y:[0..40]; [] y<40 -> (y'=y+1); endmodule "
                            "module c z:[0..40]; [] z<%d -> 0.1:(z'=z+1) + 0.9:(z'=floor(z/2)); "
@@ -226,7 +227,7 @@ void add_tests(TCase *tests)
                         G_N_ELEMENTS(wrong_models));
     tcase_add_test(tests, only_a_sum_off_by_more_than_rounding_is_warned_of);
     tcase_add_test(tests, a_weight_that_becomes_zero_needs_a_new_graph);
-    tcase_add_loop_test(tests, states_are_numbered_alike_on_any_number_of_threads, 0, 3);
+    tcase_add_loop_test(tests, states_are_numbered_alike_on_any_number_of_threads, 0, 4);
     tcase_add_test(tests, an_error_names_one_state_on_any_number_of_threads);
     tcase_add_test(tests, a_model_past_the_memory_budget_gives_its_size_so_far);
 }

@@ -1,0 +1,149 @@
+/* Threads claim slices in the order of their states. Each admits its own when their turn comes,
+ * since another core would have to fetch all that they touch, and expands further ones until then.
+ * So no thread waits for a level to end, nor for another thread until it is several slices ahead.
+ */
+#include <glib.h>
+#include <omp.h>
+#include <stdatomic.h>
+
+#include "space/slice.h"
+
+enum {
+    WAVE_SLICES = 1 << 7, /* per thread, between checks for cancellation */
+    LONGEST_SPIN = 30,    /* microseconds without work */
+    LONGEST_WAIT = 2000,
+    LEAD_PER_THREAD = 1 << 19,
+};
+
+/* A slice's place in the order. */
+typedef struct {
+    _Alignas(8) uint32_t turn;
+    uint32_t first_state;
+} ticket;
+
+typedef struct {
+    lw_explorer *search;
+    uint32_t end, turn_count;
+    _Alignas(64) _Atomic ticket next;
+    _Atomic ticket due;     /* to be admitted */
+    _Atomic uint32_t known; /* states */
+    atomic_bool closing;
+} wave;
+
+static lw_state_slice *oldest_slice(lw_desk *desk)
+{
+    return desk->handed_in < desk->expanded ? &desk->slices[desk->handed_in % LW_SLICES_PER_THREAD]
+                                            : NULL;
+}
+
+static void admit_due(wave *all, lw_desk *desk)
+{
+    lw_explorer *search = all->search;
+    for (lw_state_slice *part;
+         (part = oldest_slice(desk)) && part->turn == atomic_load(&all->due).turn;) {
+        if (!lw_slice_admit(search, part)) {
+            all->closing = true;
+            return;
+        }
+        all->known = search->store.count;
+        all->due = (ticket){part->turn + 1, search->space->mdp.state_count};
+        lw_slice_copy(search, part);
+        desk->handed_in++;
+    }
+}
+
+/* Takes a fair share of the states that are waiting. */
+static bool claim_states(wave *all, const lw_desk *desk, lw_state_slice *part)
+{
+    uint32_t admitted = atomic_load(&all->due).first_state;
+    ticket next = all->next;
+    uint32_t known = MIN(atomic_load(&all->known), all->end);
+    if (next.turn == all->turn_count || admitted == known) {
+        if (next.first_state == admitted)
+            all->closing = true;
+        return false;
+    }
+    uint32_t share = (known - admitted) / all->search->thread_count + 1;
+    uint32_t count = lw_slice_size(desk, MIN(known - next.first_state, share));
+    if (count == 0 || !atomic_compare_exchange_strong(
+                          &all->next, &next, ((ticket){next.turn + 1, next.first_state + count})))
+        return false;
+    part->turn = next.turn;
+    part->first_state = next.first_state;
+    part->state_count = count;
+    return true;
+}
+
+/* Returns false if there was nothing to claim, or no room for it. */
+static bool expand_next(wave *all, lw_desk *desk)
+{
+    /* The same slice as far as possible, since it is in the cache. */
+    if (desk->handed_in == desk->expanded)
+        desk->handed_in = desk->expanded = 0;
+    lw_state_slice *part = &desk->slices[desk->expanded % LW_SLICES_PER_THREAD];
+    if (desk->expanded - desk->handed_in == LW_SLICES_PER_THREAD || !claim_states(all, desk, part))
+        return false;
+    lw_slice_open(all->search, desk, part);
+    while (lw_slice_expand_block(all->search, desk, part))
+        admit_due(all, desk);
+    lw_slice_look_up(all->search, part);
+    desk->expanded++;
+    return true;
+}
+
+/* The thread that holds up the others may need this one's core. */
+static void wait_a_moment(wave *all, int64_t *since)
+{
+    int64_t now = g_get_monotonic_time();
+    if (!*since)
+        *since = now;
+    else if (now - *since > LONGEST_WAIT)
+        all->closing = true;
+    else if (now - *since > LONGEST_SPIN)
+        g_thread_yield();
+}
+
+static void take_part(wave *all, lw_desk *desk)
+{
+    int64_t idle_since = 0;
+    while (!all->closing) {
+        if (expand_next(all, desk))
+            idle_since = 0;
+        else
+            wait_a_moment(all, &idle_since);
+        admit_due(all, desk);
+    }
+}
+
+/* Takes in what the threads have left. */
+static bool settle_rest(wave *all, lw_error *err)
+{
+    lw_explorer *search = all->search;
+    uint32_t turn = atomic_load(&all->due).turn;
+    for (uint32_t i = 0; turn < atomic_load(&all->next).turn; i = (i + 1) % search->thread_count) {
+        lw_state_slice *part = oldest_slice(&search->desks[i]);
+        if (!part || part->turn != turn)
+            continue;
+        if (!lw_slice_settle(search, part, err))
+            return false;
+        search->desks[i].handed_in++;
+        turn++;
+    }
+    return true;
+}
+
+bool lw_wave_run(lw_explorer *search, uint32_t end, lw_error *err)
+{
+    size_t spare = lw_memory_left(search->space->context) / 512;
+    search->lead = MIN((size_t)search->thread_count * LEAD_PER_THREAD, spare);
+    ticket first = {0, search->space->mdp.state_count};
+    wave all = {.search = search,
+                .end = end,
+                .turn_count = search->thread_count * WAVE_SLICES,
+                .next = first,
+                .due = first,
+                .known = search->store.count};
+#pragma omp parallel num_threads(search->thread_count)
+    take_part(&all, &search->desks[omp_get_thread_num()]);
+    return settle_rest(&all, err);
+}
