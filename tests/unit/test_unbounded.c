@@ -164,6 +164,53 @@ START_TEST(a_slow_queue_is_served_best)
 }
 END_TEST
 
+/* Iteration would take long to find that the better end is worth the way from the other. */
+START_TEST(the_better_of_two_distant_ends_is_found)
+{
+    enum { LENGTH = 4000 };
+    sketch line = with_sinks();
+    for (uint32_t at = 0; at <= LENGTH; at++) {
+        sketch_state(&line, at == 0 ? 900 : at == LENGTH ? 909 : 0);
+        for (long up = 1; up < 10; up += 8)
+            add_coin(&line, FIRST + MIN(at + 1, LENGTH), FIRST + at - (at > 0), up, 10);
+    }
+    STUDY s = solved(line, LW_MEASURE_LONG_RUN_REWARD, LW_MAXIMIZE);
+    assert_value(s.values[FIRST], 808);
+}
+END_TEST
+
+enum { WIDE = 64 };
+
+/* Half of the steps go fairly to the left or right, and end the run past a side unless it is
+ * `closed`. The others go up once in `odds`, or else down; a second choice goes the other way. */
+static sketch wide_floor(bool closed, long odds, bool choice)
+{
+    sketch s = with_sinks();
+    for (uint32_t state = FIRST; state < FIRST + WIDE * WIDE; state++) {
+        uint32_t x = (state - FIRST) % WIDE, y = (state - FIRST) / WIDE;
+        sketch_state(&s, closed ? x : 1);
+        for (int way = 0; way <= choice; way++) {
+            long up = way ? odds - 1 : 1;
+            sketch_choice(&s, 0);
+            sketch_entry(&s, x > 0 ? state - 1 : closed ? state : LOST, 1, 4);
+            sketch_entry(&s, x + 1 < WIDE ? state + 1 : closed ? state : WON, 1, 4);
+            sketch_entry(&s, y + 1 < WIDE ? state + WIDE : state, up, 2 * odds);
+            sketch_entry(&s, y > 0 ? state - WIDE : state, odds - up, 2 * odds);
+        }
+    }
+    return s;
+}
+
+START_TEST(slow_walks_on_a_floor_are_solved)
+{
+    long odds = _i < 2 ? 3 : 1000000000;
+    STUDY steps = solved(wide_floor(false, odds, _i % 2), LW_MEASURE_REWARD_UNTIL, _i / 2);
+    assert_value(steps.values[FIRST + 9], 2.0 * 10 * (WIDE + 1 - 10));
+    STUDY mean = solved(wide_floor(true, odds, _i % 2), LW_MEASURE_LONG_RUN_REWARD, _i / 2);
+    assert_value(mean.values[FIRST], (WIDE - 1) / 2.0);
+}
+END_TEST
+
 START_TEST(values_below_the_range_of_doubles_keep_sound_bounds)
 {
     enum { LENGTH = 1200 };
@@ -299,7 +346,9 @@ END_TEST
 
 START_TEST(threads_change_no_digit)
 {
-    sketch model = _i ? torus(200, 120) : random_rooms(2, 16, 600, 20);
+    sketch model = _i == 2 ? wide_floor(false, 3, true)
+                   : _i    ? torus(200, 120)
+                           : random_rooms(2, 16, 600, 20);
     STUDY s = prepare(model, LW_MEASURE_UNTIL, LW_MINIMIZE);
     lw_context_set_threads(test_context, 1);
     solve(&s, (lw_solve_options){0});
@@ -397,13 +446,15 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, long_walks_with_tied_choices_are_solved, 0, 2);
     tcase_add_test(tests, a_long_queue_has_its_mean_length);
     tcase_add_loop_test(tests, a_slow_queue_is_served_best, 0, 2);
+    tcase_add_test(tests, the_better_of_two_distant_ends_is_found);
+    tcase_add_loop_test(tests, slow_walks_on_a_floor_are_solved, 0, 4);
     tcase_add_test(tests, values_below_the_range_of_doubles_keep_sound_bounds);
     tcase_add_loop_test(tests, bounds_hold_the_exact_values_of_larger_models, 0,
                         LW_MEASURE_LONG_RUN_REWARD + 1);
     tcase_add_loop_test(tests, best_and_worst_walks_on_a_torus_mirror_each_other, 0, 2);
     tcase_add_test(tests, a_risk_at_the_foot_of_a_ladder_of_end_components_reaches_the_top);
     tcase_add_test(tests, rewards_that_are_negative_or_overflow_are_refused);
-    tcase_add_loop_test(tests, threads_change_no_digit, 0, 2);
+    tcase_add_loop_test(tests, threads_change_no_digit, 0, 3);
     tcase_add_test(tests, a_clear_verdict_stops_the_solve_and_a_close_one_does_not);
     tcase_add_test(tests, a_strategy_does_not_pace_even_if_that_is_preferred);
     tcase_add_loop_test(tests, a_strategy_takes_the_preferred_of_tied_choices, 0, 2);

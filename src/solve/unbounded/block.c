@@ -5,6 +5,8 @@
 /* Narrower bounds may owe their gap to underflow, so it does not count as a relative one. */
 #define ABSOLUTE_GAP 1e-296
 
+enum { LONG_WAY = 8 }; /* steps out of a block, in sides of a square with as many nodes */
+
 void lw_block_clear(lw_block *block)
 {
     void *arrays[] = {block->first_choice, block->first_entry, block->target,
@@ -164,9 +166,27 @@ bool lw_block_load_closed(lw_block *block, const lw_instance *instance, lw_span 
     return true;
 }
 
+/* From below, a controller that saves costs would roam wherever values are still too low, and they
+ * would creep up by one step's cost per sweep. */
+static double first_guess(const lw_block *block, const lw_plan *plan)
+{
+    if (block->maximize || lw_block_is_chain(block) || !plan->earning || plan->recurrent)
+        return 0;
+    double leaving = 0, step = 0;
+    for (uint32_t choice = 0; choice < block->choice_count; choice++) {
+        if (block->leak[choice] > 0)
+            leaving = MAX(leaving, block->gain[choice] / block->leak[choice]);
+        else
+            step = MAX(step, block->gain[choice]);
+    }
+    return MIN(leaving + step * LONG_WAY * sqrt(block->node_count), DBL_MAX / 4);
+}
+
 void lw_block_guess(lw_block *block, const lw_plan *plan, const lw_bounds *values)
 {
-    memset(block->x, 0, block->node_count * sizeof *block->x);
+    double guess = first_guess(block, plan);
+    for (uint32_t node = 0; node < block->node_count; node++)
+        block->x[node] = (lw_bounds){guess, guess};
     for (uint32_t place = block->span.begin; values && place < block->span.end; place++) {
         uint32_t state = plan->order[place];
         double middle = (values[state].lower + values[state].upper) / 2;

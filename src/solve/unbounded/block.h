@@ -91,7 +91,7 @@ static inline uint64_t lw_block_sweep_cost(const lw_block *block)
     return block->entry_count + 2 * (uint64_t)block->choice_count + 2 * (uint64_t)block->node_count;
 }
 
-/* Sets `x` from the states' `values`, or to 0 if that is NULL. */
+/* Sets `x` from the states' `values`, which may be NULL. */
 void lw_block_guess(lw_block *block, const lw_plan *plan, const lw_bounds *values);
 
 /* Sets `policy` to the best choices under `x`: its lower bounds if they maximize, else its upper

@@ -8,6 +8,12 @@ enum {
     HUB_TRIES = 4,
     NODE_COST = 30,
     STEP_COST = 2,
+    LEAST_DISSECTED = 256, /* nodes */
+    THIN_COST = 200,       /* per node, of a pattern that is cheaper than any dissection */
+    /* The cost of fronts is known beforehand, so no effort is lost on them, and they count less. */
+    FRONT_DISCOUNT = 8,
+    FRONT_PATIENCE = 16, /* no pattern is sought if so many times the effort would pay for fronts */
+    FRONT_NOISE = 8,     /* roundings, by which their values may miss the equations */
 };
 
 /* A chance times a value that is at least this does not underflow. */
@@ -15,6 +21,10 @@ enum {
 
 /* A bias is a difference, and is of no use once the runs to the hub are longer than this. */
 #define LONGEST_RUN 1e12
+
+/* If runs linger in several places, no hub is near to all. Then each step gets this chance of going
+ * straight there. */
+#define SHORTCUT (10 / LONGEST_RUN)
 
 typedef struct lw_direct_node {
     long double value;
@@ -24,12 +34,15 @@ typedef struct lw_direct_node {
 
 typedef struct {
     lw_direct *memory;
+    lw_direct_job *job;
     lw_elimination *elimination;
     lw_block *block;
     node_numbers *nodes;
     uint32_t hub;
-    double nudge; /* a relative change to each equation, in the controller's favour */
-    bool guessed; /* the block's `x` has a new guess */
+    double nudge;    /* a relative change to each equation, in the controller's favour */
+    double noise;    /* values that differ by less than this, relatively, may be equal */
+    double shortcut; /* 0 or SHORTCUT */
+    bool frontal;    /* it has turned from patterns to fronts */
     int64_t effort;
 } solver;
 
@@ -40,40 +53,82 @@ void lw_direct_clear(lw_direct *direct)
     direct->nodes = NULL;
 }
 
-static lw_attempt find_pattern(solver *s, lw_error *err)
+static lw_attempt find_pattern(solver *s, int64_t most, lw_error *err)
+{
+    lw_pattern *pattern = &s->elimination->pattern;
+    int64_t granted = MIN(most, s->effort), left = granted;
+    lw_attempt found = lw_pattern_find(pattern, s->block, s->hub, &left, err);
+    s->effort -= granted - left;
+    if (found == LW_ATTEMPT_SOLVED)
+        s->effort -= (int64_t)pattern->steps * STEP_COST;
+    return found;
+}
+
+static bool dissect(solver *s, lw_error *err)
+{
+    lw_direct_job *job = s->job;
+    lw_pattern_clear(&s->elimination->pattern);
+    job->dissected = true;
+    lw_attempt attempt = lw_dissect(&job->dissection, s->block, err);
+    if (attempt == LW_ATTEMPT_SOLVED &&
+        4 * lw_frontal_error(&job->dissection, s->block) >= job->precision)
+        lw_dissection_clear(&job->dissection);
+    return attempt != LW_ATTEMPT_FAILED;
+}
+
+/* Decides between a pattern and fronts, and pays for the elimination. */
+static lw_attempt prepare(solver *s, lw_error *err)
 {
     const lw_block *block = s->block;
-    lw_attempt found = lw_pattern_find(&s->elimination->pattern, block, s->hub, &s->effort, err);
-    if (found != LW_ATTEMPT_SOLVED)
-        return found;
+    const lw_dissection *dissection = &s->job->dissection;
+    if (!s->job->dissected && block->node_count >= LEAST_DISSECTED) {
+        lw_attempt thin = find_pattern(s, (int64_t)block->node_count * THIN_COST, err);
+        if (thin != LW_ATTEMPT_TOO_COSTLY)
+            return thin;
+        if (!dissect(s, err))
+            return LW_ATTEMPT_FAILED;
+    }
+    int64_t cost = lw_frontal_cost(dissection) / FRONT_DISCOUNT;
+    if (!dissection->fronts || (!s->frontal && cost / FRONT_PATIENCE > s->effort))
+        return find_pattern(s, s->effort, err);
+    if (cost > s->effort)
+        return LW_ATTEMPT_TOO_COSTLY;
+    s->effort -= cost;
+    s->frontal = true;
+    s->noise = FRONT_NOISE * block->rounding;
+    /* Runs to the first hub may be too long for doubles. */
+    if (block->closed && lw_block_is_chain(block))
+        s->hub = lw_block_wander(block, s->hub);
+    return LW_ATTEMPT_SOLVED;
+}
+
+/* What the policy collects of its gains, and of time, until it leaves or comes to the hub. */
+static lw_attempt collect(solver *s, lw_error *err)
+{
+    const lw_block *block = s->block;
     if (!lw_elimination_reserve(s->elimination, block, err) ||
         !LW_RESERVE(block->context, s->memory->nodes, block->node_count, err))
         return LW_ATTEMPT_FAILED;
     s->nodes = s->memory->nodes;
-    return LW_ATTEMPT_SOLVED;
-}
-
-/* What the policy collects of its gains, or else of time, until it leaves or comes to the hub. */
-static lw_attempt collect(solver *s, bool gains, lw_error *err)
-{
-    const lw_block *block = s->block;
     bool swollen = s->nudge > 0 && block->maximize;
     for (uint32_t node = 0; node < block->node_count; node++) {
-        long double gain = gains ? block->gain[block->policy[node]] : block->duration[node];
+        long double gain = block->gain[block->policy[node]];
         s->elimination->value[node] =
             lw_wide_of(gain + (swollen ? s->nudge * s->nodes[node].attained : 0));
     }
-    s->effort -=
-        (int64_t)s->elimination->pattern.steps * STEP_COST + (int64_t)block->node_count * NODE_COST;
-    return lw_eliminate(s->elimination, block, s->hub, swollen ? 0 : s->nudge, err);
+    s->effort -= (int64_t)block->node_count * NODE_COST;
+    double leak = swollen ? 0 : s->nudge + s->shortcut;
+    return s->frontal
+               ? lw_eliminate_fronts(s->elimination, &s->job->dissection, block, s->hub, leak, err)
+               : lw_eliminate(s->elimination, block, s->hub, leak, err);
 }
 
 /* Finds each node's `value` under the policy. To compare choices by, it must be in range. */
 static lw_attempt evaluate(solver *s, lw_error *err)
 {
-    lw_attempt attempt = find_pattern(s, err);
+    lw_attempt attempt = prepare(s, err);
     if (attempt == LW_ATTEMPT_SOLVED)
-        attempt = collect(s, true, err);
+        attempt = collect(s, err);
     for (uint32_t node = 0; attempt == LW_ATTEMPT_SOLVED && node < s->block->node_count; node++) {
         long double value = s->nodes[node].value = lw_wide_value(s->elimination->value[node]);
         if (s->elimination->value[node].digits > 0 && (value < LEAST_VALUE || value > DBL_MAX) &&
@@ -108,13 +163,13 @@ static bool improve(solver *s, bool ahead)
         long double best = worth(s, present);
         LW_FOREACH_CHOICE (choice, block, node) {
             long double value = choice == present ? best : worth(s, choice);
-            if (beats(s, value, best, 2 * block->rounding)) {
+            if (beats(s, value, best, 2 * s->noise)) {
                 best = value;
                 block->policy[node] = choice;
                 changed = true;
             }
         }
-        if (ahead && beats(s, best, s->nodes[node].value, 2 * block->rounding))
+        if (ahead && beats(s, best, s->nodes[node].value, 2 * s->noise))
             s->nodes[node].value = best;
     }
     s->effort -= 2 * (int64_t)lw_block_sweep_cost(block);
@@ -130,7 +185,7 @@ static void pass_guess_on(solver *s)
         double half = x->lower > x->upper / 2 ? (x->upper - x->lower) / x->upper / 2 : 0;
         *x = (lw_bounds){value * (1 - half), MIN(value * (1 + half), DBL_MAX)};
     }
-    s->guessed = true;
+    s->job->guessed = true;
 }
 
 static lw_attempt optimize(solver *s, lw_error *err)
@@ -184,12 +239,14 @@ static lw_attempt solve_open(solver *s, double precision, lw_error *err)
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
     double error = s->elimination->error;
+    if (isinf(error))
+        return LW_ATTEMPT_IMPRECISE;
     for (uint32_t node = 0; node < block->node_count; node++) {
         s->nodes[node].attained = s->nodes[node].value;
         s->nodes[node].policy = block->policy[node];
     }
     if (!is_ahead(s, false, 3 * (error + block->rounding))) {
-        s->nudge = NUDGE * block->rounding;
+        s->nudge = NUDGE * s->noise;
         attempt = optimize(s, err);
         if (attempt != LW_ATTEMPT_SOLVED)
             return attempt;
@@ -211,12 +268,9 @@ static lw_attempt solve_open(solver *s, double precision, lw_error *err)
 static lw_attempt find_mean(solver *s, long double *mean, lw_error *err)
 {
     lw_attempt attempt = evaluate(s, err);
-    if (attempt != LW_ATTEMPT_SOLVED)
-        return attempt;
-    lw_wide reward = s->elimination->value[s->hub];
-    attempt = collect(s, false, err);
+    const lw_elimination *e = s->elimination;
     if (attempt == LW_ATTEMPT_SOLVED)
-        *mean = lw_wide_value(lw_wide_divide(reward, s->elimination->value[s->hub]));
+        *mean = lw_wide_value(lw_wide_divide(e->value[s->hub], e->time[s->hub]));
     return attempt;
 }
 
@@ -228,7 +282,7 @@ static lw_attempt solve_closed_chain(solver *s, double precision, lw_error *err)
         return attempt;
     double error = s->elimination->error;
     lw_bounds value = enclose(mean, mean, error * (2 + error));
-    if (!is_narrow(value, precision))
+    if (isinf(error) || !is_narrow(value, precision))
         return LW_ATTEMPT_IMPRECISE;
     for (uint32_t node = 0; node < s->block->node_count; node++)
         s->block->x[node] = value;
@@ -239,7 +293,7 @@ static lw_attempt solve_closed_chain(solver *s, double precision, lw_error *err)
  * there instead, since runs must be lingering nearby. */
 static bool find_bias(solver *s, long double mean)
 {
-    const lw_wide *times = s->elimination->value;
+    const lw_wide *times = s->elimination->time;
     uint32_t farthest = 0;
     for (uint32_t node = 1; node < s->block->node_count; node++)
         if (lw_wide_value(lw_wide_divide(times[node], times[farthest])) > 1)
@@ -250,7 +304,7 @@ static bool find_bias(solver *s, long double mean)
     }
     for (uint32_t node = 0; node < s->block->node_count; node++)
         s->block->bias[node] = s->nodes[node].value - mean * lw_wide_value(times[node]);
-    s->guessed = true;
+    s->job->guessed = true;
     return true;
 }
 
@@ -285,24 +339,30 @@ static lw_attempt guess_bias(solver *s, double precision, lw_error *err)
         if (attempt != LW_ATTEMPT_SOLVED)
             return attempt;
         if (!find_bias(s, mean))
-            misses++;
+            s->shortcut = ++misses > 1 ? SHORTCUT : 0;
         else if (!improve_bias(s, mean * precision / 16))
             break;
     }
     return LW_ATTEMPT_IMPRECISE;
 }
 
-lw_attempt lw_direct_solve(lw_direct *direct, lw_block *block, double precision, int64_t effort,
-                           bool *guessed, lw_error *err)
+lw_attempt lw_direct_solve(lw_direct *direct, lw_block *block, lw_direct_job *job, int64_t effort,
+                           lw_error *err)
 {
     solver s = {.memory = direct,
+                .job = job,
                 .elimination = &direct->elimination,
                 .block = block,
                 .hub = block->closed ? block->node_count - 1 : LW_NONE,
+                .noise = block->rounding,
                 .effort = effort};
-    lw_attempt attempt = !block->closed             ? solve_open(&s, precision, err)
-                         : lw_block_is_chain(block) ? solve_closed_chain(&s, precision, err)
-                                                    : guess_bias(&s, precision, err);
-    *guessed = s.guessed;
-    return attempt;
+    job->guessed = false;
+    lw_attempt attempt = !block->closed             ? solve_open(&s, job->tolerable, err)
+                         : lw_block_is_chain(block) ? solve_closed_chain(&s, job->tolerable, err)
+                                                    : guess_bias(&s, job->tolerable, err);
+    if (attempt != LW_ATTEMPT_IMPRECISE || !s.frontal)
+        return attempt;
+    /* A pattern may yet do better. */
+    lw_dissection_clear(&job->dissection);
+    return LW_ATTEMPT_TOO_COSTLY;
 }

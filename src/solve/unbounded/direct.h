@@ -2,7 +2,7 @@
 #ifndef LW_SOLVE_UNBOUNDED_DIRECT_H
 #define LW_SOLVE_UNBOUNDED_DIRECT_H
 
-#include "solve/unbounded/elimination.h"
+#include "solve/unbounded/frontal.h"
 
 /* Working memory. Start it as all zero. */
 typedef struct {
@@ -10,11 +10,21 @@ typedef struct {
     struct lw_direct_node *nodes;
 } lw_direct;
 
-/* Starts from the block's `policy`, which must leave an open block. If it gets within `precision`,
- * it sets `x`, and `policy` attains that. Otherwise it may leave a better guess for iteration in
- * `x` or `bias`, and then sets `*guessed`. `effort` is in the units of lw_block_sweep_cost. */
-lw_attempt lw_direct_solve(lw_direct *direct, lw_block *block, double precision, int64_t effort,
-                           bool *guessed, lw_error *err);
+/* What the attempts on one block share. Start it with the first two members, and clear the
+ * `dissection` in the end. */
+typedef struct {
+    double precision;         /* that is asked for */
+    double tolerable;         /* the precision that will do where rounding is in the way */
+    bool dissected;           /* that has been tried */
+    lw_dissection dissection; /* it has no fronts if they are of no use */
+    bool guessed;             /* the last attempt has left a better guess in `x` or `bias` */
+} lw_direct_job;
+
+/* Starts from the block's `policy`, which must leave an open block. If it gets a tolerable
+ * precision, it sets `x`, and `policy` attains that. `effort` is in the units of
+ * lw_block_sweep_cost. */
+lw_attempt lw_direct_solve(lw_direct *direct, lw_block *block, lw_direct_job *job, int64_t effort,
+                           lw_error *err);
 void lw_direct_clear(lw_direct *direct);
 
 #endif

@@ -11,6 +11,7 @@ void lw_elimination_clear(lw_elimination *elimination)
 {
     lw_pattern_clear(&elimination->pattern);
     lw_free(elimination->value);
+    lw_free(elimination->time);
     lw_free(elimination->leak);
     lw_free(elimination->chance);
     lw_free(elimination->row);
@@ -19,16 +20,21 @@ void lw_elimination_clear(lw_elimination *elimination)
 
 bool lw_elimination_reserve(lw_elimination *elimination, const lw_block *block, lw_error *err)
 {
+    if (!block->closed) {
+        lw_free(elimination->time);
+        elimination->time = NULL;
+    }
     return LW_RESERVE(block->context, elimination->value, block->node_count, err) &&
-           LW_RESERVE(block->context, elimination->leak, block->node_count, err) &&
-           LW_RESERVE(block->context, elimination->row, block->node_count, err) &&
-           LW_RESERVE(block->context, elimination->chance, elimination->pattern.later_count, err);
+           (!block->closed ||
+            LW_RESERVE(block->context, elimination->time, block->node_count, err));
 }
 
 static void start_equation(const lw_elimination *e, const lw_block *block, uint32_t node,
                            uint32_t hub, double extra_leak)
 {
     uint32_t choice = block->policy[node];
+    if (e->time)
+        e->time[node] = lw_wide_of(block->duration[node]);
     e->leak[node] = lw_wide_of((long double)block->leak[choice] + extra_leak);
     LW_FOREACH_ENTRY (entry, block, choice) {
         uint32_t target = block->target[entry];
@@ -48,6 +54,8 @@ static uint64_t reduce(const lw_elimination *e, uint32_t node)
         lw_wide share = row[pivot];
         row[pivot] = (lw_wide){0};
         e->value[node] = lw_wide_add_product(e->value[node], share, e->value[pivot]);
+        if (e->time)
+            e->time[node] = lw_wide_add_product(e->time[node], share, e->time[pivot]);
         e->leak[node] = lw_wide_add_product(e->leak[node], share, e->leak[pivot]);
         lw_targets next = lw_pattern_later(&e->pattern, pivot);
         const lw_wide *chance = e->chance + next.first;
@@ -73,22 +81,31 @@ static bool normalize(const lw_elimination *e, uint32_t node)
         e->row[later.nodes[k]] = (lw_wide){0};
     }
     e->value[node] = lw_wide_divide(e->value[node], total);
+    if (e->time)
+        e->time[node] = lw_wide_divide(e->time[node], total);
     e->leak[node] = lw_wide_divide(e->leak[node], total);
     return true;
 }
 
-static void substitute(const lw_elimination *e, uint32_t node)
+static void substitute(const lw_elimination *e, lw_wide *totals, uint32_t size)
 {
-    lw_targets later = lw_pattern_later(&e->pattern, node);
-    for (uint32_t k = 0; k < later.count; k++)
-        e->value[node] = lw_wide_add_product(e->value[node], e->chance[later.first + k],
-                                             e->value[later.nodes[k]]);
+    for (uint32_t i = size; i-- > 0;) {
+        uint32_t node = e->pattern.order[i];
+        lw_targets later = lw_pattern_later(&e->pattern, node);
+        for (uint32_t k = 0; k < later.count; k++)
+            totals[node] = lw_wide_add_product(totals[node], e->chance[later.first + k],
+                                               totals[later.nodes[k]]);
+    }
 }
 
 lw_attempt lw_eliminate(lw_elimination *elimination, const lw_block *block, uint32_t hub,
                         double extra_leak, lw_error *err)
 {
     const lw_pattern *pattern = &elimination->pattern;
+    if (!LW_RESERVE(block->context, elimination->leak, block->node_count, err) ||
+        !LW_RESERVE(block->context, elimination->row, block->node_count, err) ||
+        !LW_RESERVE(block->context, elimination->chance, pattern->later_count, err))
+        return LW_ATTEMPT_FAILED;
     memset(elimination->row, 0, block->node_count * sizeof *elimination->row);
     uint64_t roundings =
         block->entry_count + 2 * (uint64_t)pattern->later_count + 4 * (uint64_t)block->node_count;
@@ -100,9 +117,9 @@ lw_attempt lw_eliminate(lw_elimination *elimination, const lw_block *block, uint
         if (!normalize(elimination, pattern->order[i]))
             return LW_ATTEMPT_IMPRECISE;
     }
-    for (uint32_t i = block->node_count; i-- > 0;)
-        substitute(elimination, pattern->order[i]);
-    double changes = block->node_count * block->rounding + (double)roundings * (double)LDBL_EPSILON;
-    elimination->error = expm1(2.01 * changes);
+    substitute(elimination, elimination->value, block->node_count);
+    if (elimination->time)
+        substitute(elimination, elimination->time, block->node_count);
+    elimination->error = lw_elimination_error(block, (double)roundings * (double)LDBL_EPSILON);
     return LW_ATTEMPT_SOLVED;
 }

@@ -9,13 +9,14 @@
 typedef struct {
     lw_pattern pattern; /* the caller finds it */
     lw_wide *value;     /* per node; on the way it is the gain of the reduced equation */
+    lw_wide *time;      /* the same for the durations of a closed block; else NULL */
     lw_wide *leak;      /* per node, of the reduced equation */
     lw_wide *chance;    /* of each later target */
     lw_wide *row;       /* the equation that is being reduced, by target */
     double error;       /* bounds the relative error of each value */
 } lw_elimination;
 
-/* Makes room for `value`, in which the caller then puts each node's gain. */
+/* Makes room for `value` and `time`. In `value` the caller then puts each node's gain. */
 bool lw_elimination_reserve(lw_elimination *elimination, const lw_block *block, lw_error *err);
 
 /* Turns the gains into values. Coming to `hub` (LW_NONE for no node) counts as leaving, and each
@@ -23,5 +24,12 @@ bool lw_elimination_reserve(lw_elimination *elimination, const lw_block *block, 
 lw_attempt lw_eliminate(lw_elimination *elimination, const lw_block *block, uint32_t hub,
                         double extra_leak, lw_error *err);
 void lw_elimination_clear(lw_elimination *elimination);
+
+/* Bounds the relative error of each value, if the relative changes that rounding has made to the
+ * block's equations add up to `changes`. */
+static inline double lw_elimination_error(const lw_block *block, double changes)
+{
+    return expm1(2.01 * (block->node_count * block->rounding + changes));
+}
 
 #endif

@@ -5,7 +5,10 @@
 #include "base/simd.h"
 
 enum {
-    PLAIN_SWEEPS = 16,    /* before extrapolation starts */
+    PLAIN_SWEEPS = 16,     /* before extrapolation may start */
+    LARGE_BLOCK = 1 << 14, /* from so many nodes on they are twice as many */
+    SWEEPS_PER_LOOK = 8,
+    QUICK_DECAY = 8,      /* of the moves from one look to the next */
     SWEEPS_PER_STEP = 4,  /* between extrapolations, at first */
     STEPS_PER_PACE = 128, /* then they double, so that slow changes stand out from rounding */
     UNSPLIT_SWEEPS = 128, /* a value takes a sweep to pass each part, so quick blocks stay whole */
@@ -28,10 +31,10 @@ void lw_iteration_restart(lw_iteration *iteration)
     lw_anderson_forget(&iteration->anderson);
 }
 
-/* Updates the nodes from `begin` to `end`, and reads any others from `before`. Returns whether the
+/* Updates the nodes from `begin` to `end`, and reads any others from `before`. Returns how many
  * moves were small enough for a certificate. */
-LW_INLINE bool sweep_nodes(const lw_iteration *iteration, uint32_t begin, uint32_t end, bool split,
-                           bool maximize)
+LW_INLINE uint32_t sweep_nodes(const lw_iteration *iteration, uint32_t begin, uint32_t end,
+                               bool split, bool maximize)
 {
     const lw_block block = *iteration->block;
     lw_pair *x = (lw_pair *)block.x;
@@ -39,7 +42,7 @@ LW_INLINE bool sweep_nodes(const lw_iteration *iteration, uint32_t begin, uint32
     double margin = iteration->margin, allowance = margin - 2 * block.rounding;
     const lw_pair swell = {1 - margin, 1 + margin}, underflow = {-DBL_MIN, DBL_MIN};
     const lw_pair limit = {1 - allowance, 1 + allowance};
-    bool small = true;
+    uint32_t small = 0;
     for (uint32_t node = begin; node < end; node++) {
         lw_pair best = maximize ? (lw_pair){0, 0} : (lw_pair){INFINITY, INFINITY};
         LW_FOREACH_CHOICE (choice, &block, node) {
@@ -55,20 +58,20 @@ LW_INLINE bool sweep_nodes(const lw_iteration *iteration, uint32_t begin, uint32
                            (lw_pair){DBL_MAX, DBL_MAX});
         /* A value that was cut off at DBL_MAX proves nothing. */
         lw_pair most = lw_pair_min(x[node] * limit, (lw_pair){DBL_MAX / 2, DBL_MAX / 2});
-        small &= (best[0] >= most[0]) & (best[1] <= most[1]);
+        small += (best[0] >= most[0]) & (best[1] <= most[1]);
         x[node] = best;
     }
     return small;
 }
 
-static bool sweep_whole(const lw_iteration *iteration)
+static uint32_t sweep_whole(const lw_iteration *iteration)
 {
     uint32_t end = iteration->block->node_count;
     return iteration->block->maximize ? sweep_nodes(iteration, 0, end, false, true)
                                       : sweep_nodes(iteration, 0, end, false, false);
 }
 
-static bool sweep_part(const lw_iteration *iteration, uint32_t begin, uint32_t end)
+static uint32_t sweep_part(const lw_iteration *iteration, uint32_t begin, uint32_t end)
 {
     return iteration->block->maximize ? sweep_nodes(iteration, begin, end, true, true)
                                       : sweep_nodes(iteration, begin, end, true, false);
@@ -83,13 +86,13 @@ static int count_parts(const lw_block *block)
     return parts;
 }
 
-static bool sweep_in_parts(const lw_iteration *iteration)
+static uint32_t sweep_in_parts(const lw_iteration *iteration)
 {
     const lw_block *block = iteration->block;
     int parts = count_parts(block);
     uint64_t size = block->node_count;
-    bool small = true;
-#pragma omp parallel num_threads(MIN(iteration->threads, parts)) reduction(&& : small)
+    uint32_t small = 0;
+#pragma omp parallel num_threads(MIN(iteration->threads, parts)) reduction(+ : small)
     {
 #pragma omp for schedule(static)
         for (int part = 0; part < parts; part++) {
@@ -98,7 +101,7 @@ static bool sweep_in_parts(const lw_iteration *iteration)
         }
 #pragma omp for schedule(static) nowait
         for (int part = 0; part < parts; part++)
-            small &= sweep_part(iteration, size * part / parts, size * (part + 1) / parts);
+            small += sweep_part(iteration, size * part / parts, size * (part + 1) / parts);
     }
     return small;
 }
@@ -145,6 +148,39 @@ static void judge_certificate(lw_iteration *iteration)
         reduce_margin(iteration, gap);
 }
 
+bool lw_iteration_ends_soon(const lw_iteration *iteration)
+{
+    return !iteration->extrapolates && iteration->settled > iteration->block->node_count / 4;
+}
+
+/* Where runs head for an exit, values settle in a wave that spreads from there. Says whether that
+ * keeps its pace, or is nearly through. */
+static bool wave_goes_on(lw_iteration *iteration)
+{
+    double gain = (double)iteration->settled - iteration->settled_before;
+    iteration->settled_before = iteration->settled;
+    return gain * (double)iteration->sweeps / SWEEPS_PER_LOOK >
+           MIN(iteration->settled / 2, iteration->block->node_count - iteration->settled);
+}
+
+static bool moves_die_down(lw_iteration *iteration)
+{
+    double sum = 0, before = iteration->sum_moved;
+    for (uint32_t node = 0; node < iteration->block->node_count; node++)
+        sum += iteration->block->x[node].upper;
+    iteration->sum_moved = fabs(sum - iteration->sum);
+    iteration->sum = sum;
+    return iteration->sum_moved * QUICK_DECAY < before;
+}
+
+/* Extrapolation takes much memory, and stirs up a wave, so it waits while plain sweeps do well. */
+static void look_at_progress(lw_iteration *iteration)
+{
+    bool wave = wave_goes_on(iteration), quick = moves_die_down(iteration);
+    uint64_t least = iteration->block->node_count < LARGE_BLOCK ? PLAIN_SWEEPS : 2 * PLAIN_SWEEPS;
+    iteration->extrapolates = iteration->sweeps >= least && !wave && !quick;
+}
+
 static bool prepare_sweep(lw_iteration *iteration, lw_error *err)
 {
     lw_block *block = iteration->block;
@@ -157,7 +193,9 @@ static bool prepare_sweep(lw_iteration *iteration, lw_error *err)
         iteration->pace *= 2;
         lw_anderson_forget(&iteration->anderson);
     }
-    if (iteration->sweeps < PLAIN_SWEEPS || iteration->sweeps % iteration->pace)
+    if (!iteration->extrapolates && iteration->sweeps % SWEEPS_PER_LOOK == 0)
+        look_at_progress(iteration);
+    if (!iteration->extrapolates || iteration->sweeps % iteration->pace)
         return true;
     return lw_anderson_step(&iteration->anderson, block->context, (lw_pair *)block->x,
                             block->node_count, iteration->before ? iteration->threads : 1, err);
@@ -179,7 +217,8 @@ bool lw_iterate(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err)
         if (!lw_keep_going(block->context, err) || !prepare_sweep(iteration, err))
             return false;
         iteration->sweeps++;
-        if (iteration->before ? sweep_in_parts(iteration) : sweep_whole(iteration))
+        iteration->settled = iteration->before ? sweep_in_parts(iteration) : sweep_whole(iteration);
+        if (iteration->settled == block->node_count)
             judge_certificate(iteration);
     }
     iteration->unrest = sqrt(iteration->anderson.least_change) / (double)iteration->pace;

@@ -27,10 +27,13 @@ typedef struct {
     uint64_t pace; /* sweeps between extrapolations */
     double unrest; /* some measure of what is left to do, which falls as it converges */
     double margin;
-    lw_bounds *before; /* `x` before a sweep that is split into parts */
+    uint32_t settled, settled_before; /* nodes that hardly moved: lately, and at the last look */
+    double sum, sum_moved; /* of the upper bounds at the last look, and since the one before */
+    bool extrapolates;     /* plain sweeps have proved too slow */
+    lw_bounds *before;     /* `x` before a sweep that is split into parts */
     lw_anderson anderson;
     struct lw_stride *strides; /* for a closed chain */
-    double *rises;             /* for a closed block with choices */
+    double *rises; /* for a closed block with choices: per choice, then twice per node */
 } lw_iteration;
 
 /* Sweeps until it is no longer running, or has made `sweep_limit` sweeps in all. */
@@ -38,6 +41,9 @@ bool lw_iterate(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err);
 
 /* The same for a closed block. Each node's `x` gets the long-run value, and `policy` attains it. */
 bool lw_iterate_long_run(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err);
+
+/* Whether plain sweeps are settling the nodes so fast that no other method is worth a try. */
+bool lw_iteration_ends_soon(const lw_iteration *iteration);
 
 /* Goes on from a new guess in the block. */
 void lw_iteration_restart(lw_iteration *iteration);

@@ -13,7 +13,7 @@
 #define LAZINESS 0.0625
 #define BIAS_LAZINESS 0.25
 
-enum { SWEEPS_PER_LOOK = 4 };
+enum { SWEEPS_PER_LOOK = 4, BIAS_SWEEPS_PER_LOOK = 16 };
 
 typedef struct lw_stride {
     lw_pair reward, time;
@@ -77,15 +77,15 @@ static void judge_chain(lw_iteration *iteration)
 static void step_chain(lw_iteration *iteration)
 {
     sweep(iteration->block, iteration->strides, iteration->sweeps == 0);
-    if (iteration->sweeps % SWEEPS_PER_LOOK == 0)
+    if (iteration->sweeps++ % SWEEPS_PER_LOOK == 0)
         judge_chain(iteration);
 }
 
-static double choose_step(lw_block *block, uint32_t node)
+static double choose_step(lw_block *block, uint32_t node, double *rises)
 {
     double best = block->maximize ? -INFINITY : INFINITY;
     LW_FOREACH_CHOICE (choice, block, node) {
-        double rise = (double)lw_block_rise(block, node, choice);
+        double rise = rises[choice] = (double)lw_block_rise(block, node, choice);
         if (block->maximize ? rise > best : rise < best) {
             best = rise;
             block->policy[node] = choice;
@@ -106,28 +106,51 @@ static double steepest_step(const lw_block *block)
     return (double)steepest;
 }
 
+/* A sweep of the changes to the bias, which are small enough for doubles. */
+static void change_bias(lw_block block, const double *rises, const double *before, double *after)
+{
+    double sign = block.maximize ? 1 : -1, drift = 0;
+    for (uint32_t node = 0; node < block.node_count; node++) {
+        double best = -INFINITY;
+        LW_FOREACH_CHOICE (choice, &block, node) {
+            double sum = rises[choice];
+            LW_FOREACH_ENTRY (entry, &block, choice)
+                sum += block.chance[entry] * before[block.target[entry]];
+            best = MAX(best, sign * sum);
+        }
+        double rise = sign * best - before[node];
+        drift = node ? drift : rise;
+        after[node] = before[node] + (1 - BIAS_LAZINESS) * (rise - drift);
+    }
+}
+
 /* With choices it is relative value iteration. Whatever the bias, the long-run value lies between
  * the least and the greatest rise (Odoni, 1969). */
 static void step_with_choices(lw_iteration *iteration)
 {
     lw_block *block = iteration->block;
-    double *rises = iteration->rises;
     lw_bounds value = {INFINITY, -INFINITY};
     for (uint32_t node = 0; node < block->node_count; node++) {
-        rises[node] = choose_step(block, node);
-        value.lower = MIN(value.lower, rises[node]);
-        value.upper = MAX(value.upper, rises[node]);
+        double rise = choose_step(block, node, iteration->rises);
+        value.lower = MIN(value.lower, rise);
+        value.upper = MAX(value.upper, rise);
     }
+    iteration->sweeps += BIAS_SWEEPS_PER_LOOK;
     if (!isfinite(value.upper - value.lower))
         return;
-    if (iteration->sweeps % SWEEPS_PER_LOOK == 0) {
-        /* A gain that matters is at most its rise plus the steepest step. */
-        double blur =
-            2 * block->rounding * (fabs(value.upper) + 2 * steepest_step(block)) + DBL_MIN;
-        judge(iteration, (lw_bounds){MAX(value.lower - blur, 0), value.upper + blur}, blur);
+    /* A gain that matters is at most its rise plus the steepest step. */
+    double blur = 2 * block->rounding * (fabs(value.upper) + 2 * steepest_step(block)) + DBL_MIN;
+    judge(iteration, (lw_bounds){MAX(value.lower - blur, 0), value.upper + blur}, blur);
+    if (iteration->state != LW_ITERATION_RUNNING)
+        return;
+    double *change = iteration->rises + block->choice_count, *next = change + block->node_count;
+    memset(change, 0, block->node_count * sizeof *change);
+    for (int i = 0; i < BIAS_SWEEPS_PER_LOOK; i += 2) {
+        change_bias(*block, iteration->rises, change, next);
+        change_bias(*block, iteration->rises, next, change);
     }
     for (uint32_t node = 0; node < block->node_count; node++)
-        block->bias[node] += (1 - BIAS_LAZINESS) * (rises[node] - rises[0]);
+        block->bias[node] += change[node];
 }
 
 bool lw_iterate_long_run(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err)
@@ -135,10 +158,10 @@ bool lw_iterate_long_run(lw_iteration *iteration, uint64_t sweep_limit, lw_error
     lw_block *block = iteration->block;
     bool chain = lw_block_is_chain(block);
     if (chain ? !LW_RESERVE(block->context, iteration->strides, block->node_count, err)
-              : !LW_RESERVE(block->context, iteration->rises, block->node_count, err))
+              : !LW_RESERVE(block->context, iteration->rises,
+                            block->choice_count + 2 * (size_t)block->node_count, err))
         return false;
-    for (; iteration->state == LW_ITERATION_RUNNING && iteration->sweeps < sweep_limit;
-         iteration->sweeps++) {
+    while (iteration->state == LW_ITERATION_RUNNING && iteration->sweeps < sweep_limit) {
         if (!lw_keep_going(block->context, err))
             return false;
         if (chain)

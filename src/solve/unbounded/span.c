@@ -21,7 +21,7 @@ typedef struct {
     lw_span_solver *solver;
     const lw_pass *pass;
     lw_block *block;
-    double tolerable; /* the precision that will do where rounding is in the way */
+    lw_direct_job job;
     lw_iteration iteration;
     uint64_t last_try; /* the sweeps before elimination was last tried */
     bool imprecise;    /* elimination in floating point is of no use */
@@ -63,15 +63,13 @@ static lw_attempt try_elimination(contest *c, int64_t effort, lw_error *err)
             return LW_ATTEMPT_FAILED;
     }
     if (!c->imprecise) {
-        bool guessed;
-        lw_attempt attempt =
-            lw_direct_solve(&c->solver->direct, block, c->tolerable, effort, &guessed, err);
-        if (guessed)
+        lw_attempt attempt = lw_direct_solve(&c->solver->direct, block, &c->job, effort, err);
+        if (c->job.guessed)
             lw_iteration_restart(&c->iteration);
         if (attempt != LW_ATTEMPT_IMPRECISE)
             return attempt;
         c->imprecise = true;
-        if (guessed)
+        if (c->job.guessed)
             return LW_ATTEMPT_TOO_COSTLY;
         if (!block->closed && !lw_block_make_policy_leave(block, err))
             return LW_ATTEMPT_FAILED;
@@ -91,7 +89,7 @@ static bool is_finished(const contest *c)
 {
     return c->iteration.state == LW_ITERATION_DONE ||
            (c->iteration.state == LW_ITERATION_STUCK &&
-            lw_block_widest_gap(c->block) <= c->tolerable);
+            lw_block_widest_gap(c->block) <= c->job.tolerable);
 }
 
 static bool take_turns(contest *c, lw_error *err)
@@ -106,7 +104,9 @@ static bool take_turns(contest *c, lw_error *err)
                 lw_block_choose_greedily(block);
             return true;
         }
-        if (sweeps < 4 * c->last_try || c->iteration.unrest * GOOD_PROGRESS < unrest)
+        bool early = sweeps < 4 * c->last_try && !c->job.dissection.fronts;
+        if (early || c->iteration.unrest * GOOD_PROGRESS < unrest ||
+            lw_iteration_ends_soon(&c->iteration))
             continue;
         c->last_try = sweeps;
         uint64_t effort = sweeps * lw_block_sweep_cost(block);
@@ -130,7 +130,8 @@ static bool solve_block(lw_span_solver *solver, const lw_pass *pass, double shar
         .solver = solver,
         .pass = pass,
         .block = block,
-        .tolerable = share * MAX(pass->precision, LW_DEFAULT_PRECISION),
+        .job = {.precision = share * pass->precision,
+                .tolerable = share * MAX(pass->precision, LW_DEFAULT_PRECISION)},
         .iteration = {.block = block,
                       .precision = share * pass->precision,
                       .threads = lw_threads(block->context)},
@@ -139,6 +140,7 @@ static bool solve_block(lw_span_solver *solver, const lw_pass *pass, double shar
     };
     bool ok = take_turns(&c, err);
     lw_iteration_clear(&c.iteration);
+    lw_dissection_clear(&c.job.dissection);
     return ok;
 }
 
