@@ -12,35 +12,52 @@
 
 typedef unsigned __int128 wide;
 
-static wide power(wide base, int exponent)
+#define LEAST_DIGITS UINT64_C(100000000000000) /* of DBL_DIG places */
+
+static uint64_t power_of_five(int exponent)
 {
-    wide result = 1;
-    for (; exponent; exponent /= 2, base *= base)
-        if (exponent % 2)
-            result *= base;
+    uint64_t result = 1;
+    for (uint64_t base = 5; exponent; exponent /= 2, base *= base)
+        result *= exponent % 2 ? base : 1;
     return result;
+}
+
+/* Writes 8 digits. The pairs do not wait for each other's divisions. */
+static void write_eight(char *out, uint32_t digits)
+{
+    uint32_t high = digits / 10000, low = digits % 10000;
+    uint32_t pairs[] = {high / 100, high % 100, low / 100, low % 100};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        out[2 * i] = (char)('0' + pairs[i] / 10);
+        out[2 * i + 1] = (char)('0' + pairs[i] % 10);
+    }
 }
 
 /* Writes digits * 10^-places as "%g" does, given that the exponent is from -99 to 14. */
 static void write_decimal(char *out, uint64_t digits, int places)
 {
-    for (; places > 0 && digits % 10 == 0; places--)
-        digits /= 10;
-    char reversed[24];
-    int count = 0;
-    for (; digits; digits /= 10)
-        reversed[count++] = (char)('0' + digits % 10);
-    int exponent = count - 1 - places;
+    enum { EIGHT = 100000000 };
+    char padded[24];
+    char *first = padded, *end = padded + sizeof padded;
+    write_eight(padded, digits / EIGHT / EIGHT);
+    write_eight(padded + 8, digits / EIGHT % EIGHT);
+    write_eight(padded + 16, digits % EIGHT);
+    while (*first == '0')
+        first++;
+    int exponent = (int)(end - first) - 1 - places;
     bool scientific = exponent < -4;
-    if (scientific)
-        places = count - 1;
-    for (int i = MAX(count - 1, places); i >= 0; i--) {
-        *out++ = i < count ? reversed[i] : '0';
-        if (i == places && i > 0)
-            *out++ = '.';
+    if (!scientific && exponent < 0)
+        first += exponent;
+    char *point = first + 1 + MAX(exponent, 0);
+    while (end > point && end[-1] == '0')
+        end--;
+    out = mempcpy(out, first, point - first);
+    if (end > point) {
+        *out++ = '.';
+        out = mempcpy(out, point, end - point);
     }
     char suffix[] = {'e', '-', (char)('0' + -exponent / 10), (char)('0' + -exponent % 10), '\0'};
-    g_strlcpy(out, scientific ? suffix : "", sizeof suffix);
+    memcpy(out, scientific ? suffix : "\0\0\0\0", sizeof suffix);
 }
 
 static bool format_quickly(char *out, double value)
@@ -50,8 +67,9 @@ static bool format_quickly(char *out, double value)
     int binary_exponent;
     uint64_t mantissa = (uint64_t)(frexp(value, &binary_exponent) * 0x1p53);
     int places = DBL_DIG - 1 - (int)floor(log10(value));
-    wide least = power(10, DBL_DIG - 1);
-    for (wide spacing = power(5, places);; places++, spacing *= 5, least *= 10) {
+    uint64_t least = LEAST_DIGITS;
+    for (wide spacing = (wide)power_of_five(places / 2) * power_of_five(places - places / 2);;
+         places++, spacing *= 5, least *= 10) {
         /* value * 10^places is scaled / unit, and the next double is spacing / unit away. */
         int shift = DBL_MANT_DIG - binary_exponent - places;
         wide scaled = mantissa * spacing, unit = (wide)1 << shift;

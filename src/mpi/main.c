@@ -6,7 +6,7 @@
 
 #include "../cli/cli.h"
 
-#define LONGEST_NAP_MICROSECONDS 2000
+#define LONGEST_NAP_MICROSECONDS 1000
 
 static void give_up(const char *cause)
 {
@@ -28,7 +28,7 @@ static void *receive_message(void *self G_GNUC_UNUSED, size_t *from, size_t *len
     int arrived = 0, count;
     for (gulong waited = 0; !arrived;) {
         MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &arrived, &status);
-        gulong nap = arrived ? 0 : MIN(waited / 8 + 10, LONGEST_NAP_MICROSECONDS);
+        gulong nap = arrived ? 0 : MIN(waited / 32 + 10, LONGEST_NAP_MICROSECONDS);
         g_usleep(nap);
         waited += nap;
     }
