@@ -1,13 +1,17 @@
-"""Times leeway alone: its growth with the model, its threads, each command and kind of property."""
+"""Times leeway alone: its growth with the model, its threads and ranks, each command and property.
+
+scaling.py [growth | threads | ranks | commands | properties]...
+"""
 
 import json
+import shutil
+import sys
 import tempfile
 from pathlib import Path
 
-from measure import LEEWAY, ROOT, Run, print_header, print_row, run, typical
+from measure import LEEWAY, MODELS, ROOT, Run, print_header, print_row, run, study_path, typical
 
 LATTICES = ROOT / "lattices"
-MODELS = ROOT / "bench" / "models"
 ROBOT = LATTICES / "robot.lattice"
 PROPERTIES = {
     "depot": [
@@ -28,11 +32,20 @@ PROPERTIES = {
     ],
 }
 SIZES = (20, 200)
+# Two ranks on this machine, which talk through shared memory.
+MPIRUN = (
+    "mpirun -n 2 --quiet --allow-run-as-root --bind-to core --host localhost:2 "
+    "--mca plm isolated --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo"
+).split()
 
 
 def best(command: list[object], folder: Path) -> Run:
     """The quickest of three runs. On a virtual machine the first pays for waking its memory."""
-    return min((run(command, cwd=folder) for _ in range(3)), key=lambda each: each.seconds)
+    runs = []
+    for _ in range(3):
+        shutil.rmtree(folder / "results", ignore_errors=True)
+        runs.append(run(command, cwd=folder))
+    return min(runs, key=lambda each: each.seconds)
 
 
 def growth(folder: Path) -> None:
@@ -51,12 +64,30 @@ def threads(folder: Path) -> None:
         "build the robot, 11 x 11": ["info", ROOT / "models" / "robot.prism", "--const", "N=11"],
         "build `depot`, N=1000": ["info", MODELS / "depot.prism", "--const", "N=1000"],
     }
-    for name in ("robot", "robot-reserve", "robot-wait", "crossing"):
-        jobs[f"sweep `{name}`"] = ["sweep", LATTICES / f"{name}.lattice", "--no-plots"]
+    for name in ("robot", "robot-reserve", "robot-wait", "crossing", "tandem", "sorter"):
+        jobs[f"sweep `{name}`"] = ["sweep", study_path(name), "--no-plots"]
     print_header("work", "1 thread, s", "2 threads, s", "ratio")
     for name, job in jobs.items():
         one, two = (best([LEEWAY, *job, "--threads", count], folder) for count in (1, 2))
         print_row([name, one.seconds, two.seconds, one.seconds / two.seconds])
+
+
+def ranks(folder: Path) -> None:
+    """The first row is almost all the starting and stopping of MPI."""
+    program = LEEWAY.with_name("leeway-mpi")
+    if not program.exists():
+        return
+    print_header("work", "1 process, s", "2 ranks, s", "ratio")
+    for command, name in [
+        ("sweep", "cruise"),
+        ("sweep", "robot-wait"),
+        ("sweep", "tandem"),
+        ("sweep", "hall"),
+        ("frontier", "hall"),
+    ]:
+        job = [command, study_path(name), "--no-plots", "--threads", 1]
+        one, two = best([LEEWAY, *job], folder), best([*MPIRUN, program, *job], folder)
+        print_row([f"{command} `{name}`", one.seconds, two.seconds, one.seconds / two.seconds])
 
 
 def commands(folder: Path) -> None:
@@ -72,21 +103,20 @@ def commands(folder: Path) -> None:
         print_row([f"`{word}`", *(each.seconds for each in runs)])
 
 
-def properties() -> None:
+def properties(folder: Path) -> None:
     print_header("model", "property", *(f"N={size}, s" for size in SIZES))
     for name, queries in PROPERTIES.items():
         for query in queries:
             check = [LEEWAY, "check", MODELS / f"{name}.prism", "-p", query]
-            times = [typical([*check, "--const", f"N={size}"]).seconds for size in SIZES]
+            times = [typical([*check, "--const", f"N={size}"], folder).seconds for size in SIZES]
             print_row([f"`{name}`", f"`{query}`", *times])
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        growth(Path(scratch))
-        threads(Path(scratch))
-        commands(Path(scratch))
-    properties()
+    tables = {each.__name__: each for each in (growth, threads, ranks, commands, properties)}
+    for name in sys.argv[1:] or tables:
+        with tempfile.TemporaryDirectory() as scratch:
+            tables[name](Path(scratch))
 
 
 if __name__ == "__main__":
