@@ -101,7 +101,8 @@ static bool add_entry(explorer *x, uint32_t from, lw_run_step move, lw_error *er
     lw_product *product = x->product;
     uint32_t at = product->mdp.entry_count++;
     product->entry[at] = move.entry;
-    product->mdp.weight[at] = move.entry == LW_NONE ? LW_WEIGHT_ONE : x->rows->weight[move.entry];
+    product->mdp.weight[at] =
+        move.entry == LW_NONE ? LW_WEIGHT_ONE : lw_entry_weight(x->rows, move.entry);
     product->mdp.target[at] = from;
     return from < FIRST_OPEN_STATE ||
            follow(x, move, product->memory[from], &product->mdp.target[at], err);

@@ -73,7 +73,7 @@ static void append_choice(lw_block *block, const lw_instance *instance, uint32_t
     double total = 0;
     LW_FOREACH_ENTRY (entry, rows, choice)
         if (block->keeps_loops || lw_block_node(block, plan, rows->target[entry]) != node)
-            total += instance->weights[rows->weight[entry]];
+            total += instance->weights[lw_entry_weight(rows, entry)];
     if (total == 0)
         return;
 
@@ -87,7 +87,7 @@ static void append_choice(lw_block *block, const lw_instance *instance, uint32_t
         uint32_t target = lw_block_node(block, plan, rows->target[entry]);
         if (target == node && !block->keeps_loops)
             continue;
-        double chance = instance->weights[rows->weight[entry]] * duration;
+        double chance = instance->weights[lw_entry_weight(rows, entry)] * duration;
         least = MIN(least, chance);
         if (target != LW_NONE) {
             block->target[block->entry_count] = target;

@@ -48,7 +48,8 @@ LW_INLINE double lw_instance_reward(const lw_instance *instance, bool settled, u
         reward += values[rewards->choice[choice]];
     if (rewards->entry)
         LW_FOREACH_ENTRY (entry, plan->rows, choice)
-            reward += instance->weights[plan->rows->weight[entry]] * values[rewards->entry[entry]];
+            reward += instance->weights[lw_entry_weight(plan->rows, entry)] *
+                      values[rewards->entry[entry]];
     return reward;
 }
 
@@ -64,7 +65,7 @@ LW_INLINE bool lw_instance_weigh(const lw_instance *instance, uint32_t state, ui
         uint32_t target = rows->target[entry];
         if (target == state)
             continue;
-        double weight = instance->weights[rows->weight[entry]];
+        double weight = instance->weights[lw_entry_weight(rows, entry)];
         total += weight;
         sum += weight * (lw_pair){values[target].lower, values[target].upper};
     }

@@ -47,7 +47,7 @@ static mpq_srcptr read_number(lw_rationals *rationals, const lw_weights *table, 
 static mpq_srcptr read_weight(lw_rationals *rationals, uint32_t entry)
 {
     const lw_instance *instance = rationals->instance;
-    return read_number(rationals, instance->table, instance->plan->rows->weight[entry]);
+    return read_number(rationals, instance->table, lw_entry_weight(instance->plan->rows, entry));
 }
 
 /* As lw_instance_reward. */
