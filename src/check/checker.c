@@ -4,34 +4,31 @@
 #define MEMO_SHARE 8
 #define MEMO_LIMIT ((size_t)256 << 20)
 
-static size_t memo_budget(const lw_space *space)
-{
-    return MIN(lw_memory_left(space->context) / MEMO_SHARE, MEMO_LIMIT);
-}
-
-static lw_checker *checker_new(const lw_space *space, lw_error *err)
+static lw_checker *checker_new(const lw_space *space, size_t budget, lw_error *err)
 {
     lw_checker *checker = LW_NEW(space->context, lw_checker, 1, err);
     if (checker)
         *checker = (lw_checker){.space = space,
-                                .own = lw_memo_new(memo_budget(space)),
-                                .summaries = lw_memo_new(memo_budget(space))};
+                                .budget = budget,
+                                .own = lw_memo_new(budget),
+                                .summaries = lw_memo_new(budget)};
     return checker;
 }
 
 lw_checker *lw_checker_new(const lw_space *space, lw_error *err)
 {
-    lw_checker *checker = checker_new(space, err);
+    size_t budget = MIN(lw_memory_left(space->context) / MEMO_SHARE, MEMO_LIMIT);
+    lw_checker *checker = checker_new(space, budget, err);
     if (checker) {
         checker->graph = lw_graph_new(space->context, &space->mdp);
-        checker->shared = lw_memo_new(memo_budget(space));
+        checker->shared = lw_memo_new(budget);
     }
     return checker;
 }
 
 lw_checker *lw_checker_borrow(lw_checker *lender, const lw_space *reweighed, lw_error *err)
 {
-    lw_checker *checker = checker_new(reweighed, err);
+    lw_checker *checker = checker_new(reweighed, lender->budget, err);
     if (checker) {
         checker->borrows = true;
         checker->graph = lender->graph;

@@ -8,7 +8,8 @@
 
 struct lw_checker {
     const lw_space *space;
-    bool borrows; /* `graph` and `shared` are another checker's */
+    bool borrows;  /* `graph` and `shared` are another checker's */
+    size_t budget; /* of each memo */
     lw_graph *graph;
     lw_memo *shared;    /* what rests on the graph alone; never trimmed, as borrowers may read it */
     lw_memo *own;       /* the rest, and all that `shared` has no room for */

@@ -13,6 +13,10 @@
  * none of them are built one by one, which keeps the failed attempts linear. */
 #define MOST_SHAPES 4
 
+/* Threads take several runs at a time, so that they keep out of each other's cache lines, but there
+ * are at least so many jobs for each. */
+#define JOBS_PER_THREAD 32
+
 /* A stretch of sorted points. */
 typedef struct {
     const uint32_t *const *points;
@@ -31,6 +35,7 @@ typedef struct {
     const tour *all;
     stretch *models;
     const size_t *runs; /* the first model of each, and one more */
+    size_t run_count, runs_per_job;
     lw_built *base;
     bool last_shape;
 } stop;
@@ -165,9 +170,8 @@ static bool serve_apart(const stop *here, size_t *next, size_t end, lw_error *er
     return ok;
 }
 
-static bool serve_run(void *user, size_t index, lw_error *err)
+static bool serve_run(const stop *here, size_t index, lw_error *err)
 {
-    const stop *here = user;
     for (size_t next = here->runs[index], end = here->runs[index + 1]; next < end;) {
         size_t first = next;
         if (!serve_alike(here, here->base, &next, end, err))
@@ -182,6 +186,16 @@ static bool serve_run(void *user, size_t index, lw_error *err)
     return true;
 }
 
+static bool serve_runs(void *user, size_t job, lw_error *err)
+{
+    const stop *here = user;
+    size_t first = job * here->runs_per_job;
+    for (size_t i = first; i < MIN(first + here->runs_per_job, here->run_count); i++)
+        if (!serve_run(here, i, err))
+            return false;
+    return true;
+}
+
 /* Leaves the last graph that it used in `here->base`. */
 static bool serve_models(stop *here, size_t count, lw_error *err)
 {
@@ -192,6 +206,9 @@ static bool serve_models(stop *here, size_t count, lw_error *err)
     if (!runs)
         return false;
     here->runs = runs;
+    here->run_count = run_count;
+    here->runs_per_job = MAX(run_count / JOBS_PER_THREAD / lw_threads(context), 1);
+    size_t jobs = (run_count + here->runs_per_job - 1) / here->runs_per_job;
     for (size_t next = 0, shapes = 1;; shapes++) {
         const uint32_t *point = here->models[next].points[0];
         if (!here->base)
@@ -201,7 +218,7 @@ static bool serve_models(stop *here, size_t count, lw_error *err)
         here->last_shape = shapes == MOST_SHAPES;
         bool spread = here->base->space->mdp.entry_count < SMALL_MODEL ||
                       MIN(count - next, run_count) >= 2 * (size_t)lw_threads(context);
-        if (!lw_run_jobs(context, run_count, spread, serve_run, here, err))
+        if (!lw_run_jobs(context, jobs, spread, serve_runs, here, err))
             return false;
         while (next < count && here->models[next].served)
             next++;
