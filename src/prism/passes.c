@@ -156,7 +156,7 @@ static bool can_start_warm(const lw_expr *requirement)
     return !is_bounded(path);
 }
 
-/* The last weight axis, along which lw_prism_visit finds its models in order. */
+/* The longest weight axis, along which lw_prism_visit finds its models in order. */
 static void find_run_axis(const lw_prism_study *prism)
 {
     lw_lattice *lattice = prism->study->lattice;
@@ -165,8 +165,12 @@ static void find_run_axis(const lw_prism_study *prism)
         useful |= can_start_warm(prism->requirements[i]);
     useful &= lw_lattice_points_along(lattice, prism->graph_axes | prism->weight_axes) >=
               LEAST_MODELS_FOR_RUNS;
-    for (uint32_t i = 0; i < lattice->axis_count; i++)
-        lattice->axes[i].in_runs = useful && prism->weight_axes >> i == 1;
+    lw_axis *longest = NULL;
+    for (uint32_t i = 0; useful && i < lattice->axis_count; i++)
+        if (prism->weight_axes >> i & 1 && (!longest || lattice->axes[i].size >= longest->size))
+            longest = &lattice->axes[i];
+    if (longest)
+        longest->in_runs = true;
 }
 
 static void find_apart_axes(const lw_prism_study *prism)

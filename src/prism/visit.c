@@ -259,12 +259,14 @@ static bool serve_graph(void *user, size_t index, lw_error *err)
             try_graph(all, points, NULL, err));
 }
 
-static int compare_points(const void *a, const void *b, void *user)
+enum { SORT_KEYS = 3 };
+
+static int compare_points(const void *a, const void *b, void *keys)
 {
-    const lw_prism_study *prism = user;
     const uint32_t *first = *(const uint32_t *const *)a, *second = *(const uint32_t *const *)b;
-    int order = lw_compare_along(prism->graph_axes, first, second);
-    order = order ? order : lw_compare_along(prism->weight_axes, first, second);
+    int order = 0;
+    for (int i = 0; !order && i < SORT_KEYS; i++)
+        order = lw_compare_along(((const uint32_t *)keys)[i], first, second);
     return order ? order : LW_COMPARE(first, second);
 }
 
@@ -275,13 +277,15 @@ bool lw_prism_visit(const lw_prism_study *prism, const uint32_t *points, size_t 
     LW_AUTO const uint32_t **sorted = LW_NEW(context, const uint32_t *, count, err);
     if (!sorted || count == 0)
         return sorted != NULL;
+    uint32_t run_axes = lw_lattice_run_axes(prism->study->lattice) & prism->weight_axes;
+    uint32_t keys[SORT_KEYS] = {prism->graph_axes, prism->weight_axes & ~run_axes, run_axes};
     bool in_order = true;
     for (size_t i = 0; i < count; i++) {
         sorted[i] = points + i * prism->study->lattice->axis_count;
-        in_order &= i == 0 || compare_points(&sorted[i - 1], &sorted[i], (void *)prism) < 0;
+        in_order &= i == 0 || compare_points(&sorted[i - 1], &sorted[i], keys) < 0;
     }
     if (!in_order)
-        qsort_r(sorted, count, sizeof *sorted, compare_points, (void *)prism);
+        qsort_r(sorted, count, sizeof *sorted, compare_points, keys);
     size_t graph_count;
     LW_AUTO stretch *graphs = split(context, (stretch){.points = sorted, .count = count},
                                     prism->graph_axes, &graph_count, err);

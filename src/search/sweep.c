@@ -21,7 +21,8 @@ static bool compute_all(lw_ledger *ledger, lw_error *err)
     if (!batch || !lw_ledger_reserve(ledger, total, err))
         return false;
     lw_ranks next = {{0}};
-    uint64_t run = lw_lattice_run_axes(lattice) ? LW_RUN_LENGTH : 1;
+    lw_axes in_runs = lw_lattice_run_axes(lattice);
+    uint64_t run = in_runs ? LW_RUN_LENGTH : 1;
     for (uint64_t done = 0; done < total; done = ledger->count) {
         lw_progress(ledger->context, "nodes", done, total);
         uint64_t passes = CLAMP(done / pass / 4 / run, LEAST_PASSES, MOST_PASSES / run) * run;
@@ -29,8 +30,9 @@ static bool compute_all(lw_ledger *ledger, lw_error *err)
         size_t count = MIN(most, total - done);
         for (size_t i = 0; i < count; i++) {
             batch[i] = lw_ledger_enter(ledger, &next);
-            if (!lw_order_advance(order, cheap, next.at))
-                lw_order_advance(order, ~cheap, next.at);
+            if (!lw_order_advance(order, cheap, next.at) &&
+                !lw_order_advance(order, in_runs, next.at))
+                lw_order_advance(order, ~(cheap | in_runs), next.at);
         }
         if (!lw_ledger_evaluate(ledger, batch, count, false, err))
             return false;
