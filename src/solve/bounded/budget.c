@@ -80,7 +80,7 @@ static bool add_layer(budgeter *b)
 
 static bool at_rest(const budgeter *b)
 {
-    return b->layers - b->worklist.last_change >= b->depth;
+    return b->layers - lw_worklist_last_change(&b->worklist) >= b->depth;
 }
 
 /* A window from 0 needs a layer for a budget of 0, and a run that overspends has missed it. */

@@ -154,18 +154,16 @@ LW_INLINE place add_batch(const writer *shared, size_t batch, bool writing)
     return at;
 }
 
-static bool count_batch(void *user, size_t batch, lw_error *err)
+static bool count_batch(void *user, size_t batch, lw_error *err G_GNUC_UNUSED)
 {
-    (void)err;
     const writer *w = user;
     w->starts[batch + 1] = add_batch(w, batch, false);
     return true;
 }
 
 /* Renumbering has loops of its own, in which nothing waits for the scattered reads. */
-static bool write_batch(void *user, size_t batch, lw_error *err)
+static bool write_batch(void *user, size_t batch, lw_error *err G_GNUC_UNUSED)
 {
-    (void)err;
     const writer *w = user;
     size_t first = w->starts[batch].entry, end = add_batch(w, batch, true).entry;
     uint32_t *target = w->slab.rows.target;

@@ -37,7 +37,7 @@ bool lw_stepper_step(lw_stepper *stepper, lw_error *err);
 /* Whether further steps would leave the computed values as they are. */
 static inline bool lw_stepper_at_rest(const lw_stepper *stepper)
 {
-    return stepper->steps - stepper->worklist.last_change >= stepper->period;
+    return stepper->steps - lw_worklist_last_change(&stepper->worklist) >= stepper->period;
 }
 
 /* The error of the present values as those after `steps` steps, which is more than were taken only

@@ -3,14 +3,16 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/jobs.h"
 #include "solve/bounded/twins.h"
 
 enum {
     MANY_STEPS = 4, /* fewer do not repay finding twins and sorting */
-    PARALLEL_STATES = 20000,
+    WORDS_PER_JOB = 256,
     ROWS_PER_THREAD = 4096,
     ROWS_PER_TURN = 1024,
-    SORTED_ROWS = 1024,
+    ROWS_PER_JOB = 8192,
+    MOST_SORTED = 1024,
     FEWEST_SORTED = 24,
 };
 
@@ -18,9 +20,15 @@ enum {
 typedef struct {
     lw_subproblem *part;
     lw_set *followers; /* the states that share a leader's row */
-    lw_set *unseen;    /* the leaders that have no row yet */
-    lw_set *reached;   /* a set for each thread, empty between layers */
-    size_t words;      /* of a set */
+    lw_set *leaders;
+    lw_set *unseen; /* the leaders that have no row yet */
+    size_t words;   /* of a set */
+    bool sorts;
+
+    /* Of the layer that is visited. */
+    uint32_t first, end;
+    size_t sets;
+    lw_set *reached; /* a set for each thread, empty between layers */
 } explorer;
 
 static void mark_states_with_rows(const lw_subproblem *part, lw_set *set)
@@ -45,6 +53,7 @@ static bool choose_leaders(explorer *x, bool share, lw_error *err)
     for (uint32_t s = 0; !share && s < states; s++)
         part->row_of[s] = s;
     lw_set_subtract(x->unseen, x->followers, states);
+    lw_set_unite(x->leaders, x->unseen, states);
     return LW_RESERVE(part->context, part->state, LW_FIRST_ROW + lw_set_count(x->unseen, states),
                       err);
 }
@@ -77,15 +86,15 @@ LW_INLINE void visit(const explorer *x, uint32_t first, uint32_t end, lw_set *re
     }
 }
 
-/* Gives rows to what the first `sets` have reached, and empties those. They come in the model's own
+/* Gives rows to what has been reached, and empties those sets. They come in the model's own
  * order, so that building and every step read memory in a few streams rather than at random. */
-static void admit_reached(const explorer *x, size_t sets)
+static void admit_reached(const explorer *x)
 {
     lw_subproblem *part = x->part;
     uint32_t row = part->row_count;
     for (size_t w = 0; w < x->words; w++) {
         lw_set fresh = 0;
-        for (size_t at = w; at < sets * x->words; at += x->words) {
+        for (size_t at = w; at < x->sets * x->words; at += x->words) {
             fresh |= x->reached[at] & x->unseen[w];
             x->reached[at] = 0;
         }
@@ -96,23 +105,27 @@ static void admit_reached(const explorer *x, size_t sets)
     part->row_count = row;
 }
 
-static bool visit_layer(explorer *x, uint32_t first, uint32_t end, lw_error *err)
+static bool visit_share(void *user, size_t set, lw_error *err G_GNUC_UNUSED)
+{
+    const explorer *x = user;
+    for (size_t row = x->first + set * ROWS_PER_TURN; row < x->end; row += x->sets * ROWS_PER_TURN)
+        visit(x, row, MIN(row + ROWS_PER_TURN, x->end), &x->reached[set * x->words]);
+    return true;
+}
+
+static bool visit_layer(explorer *x, lw_error *err)
 {
     lw_context *context = x->part->context;
-    size_t rows = end - first;
-    if (rows < x->words / 16) {
-        visit(x, first, end, NULL);
+    size_t rows = x->end - x->first, repaid = x->words / 16; /* the rows that repay merging a set */
+    if (rows < repaid) {
+        visit(x, x->first, x->end, NULL);
         return true;
     }
-    /* Each set must be merged, which only so many rows repay. */
-    size_t sets = MIN((size_t)lw_threads(context), 1 + rows / MAX(ROWS_PER_THREAD, x->words / 16));
-    if (!LW_RESERVE(context, x->reached, sets * x->words, err))
+    x->sets = MIN((size_t)lw_threads(context), 1 + rows / MAX(ROWS_PER_THREAD, repaid));
+    if (!LW_RESERVE(context, x->reached, x->sets * x->words, err) ||
+        !lw_run_jobs(context, x->sets, true, visit_share, x, err))
         return false;
-#pragma omp parallel for num_threads(sets) if (sets > 1)
-    for (size_t set = 0; set < sets; set++)
-        for (size_t row = first + set * ROWS_PER_TURN; row < end; row += sets * ROWS_PER_TURN)
-            visit(x, row, MIN(row + ROWS_PER_TURN, end), &x->reached[set * x->words]);
-    admit_reached(x, sets);
+    admit_reached(x);
     return true;
 }
 
@@ -124,18 +137,18 @@ static bool explore(explorer *x, double depth, lw_error *err)
          s = lw_query_next_wanted(query, s + 1))
         lw_set_add(x->reached, part->row_of[s]);
     part->row_count = LW_FIRST_ROW;
-    admit_reached(x, 1);
-    for (uint32_t first = LW_FIRST_ROW, end;; first = end, part->layer_count++) {
+    admit_reached(x);
+    for (x->first = LW_FIRST_ROW;; x->first = x->end, part->layer_count++) {
         if (!LW_RESERVE(part->context, part->first_of_layer, part->layer_count + 1, err) ||
             !lw_keep_going(part->context, err))
             return false;
-        part->first_of_layer[part->layer_count] = first;
+        part->first_of_layer[part->layer_count] = x->first;
         if (part->layer_count <= depth)
-            part->first_cut = first;
-        end = part->row_count;
-        if (first == end)
+            part->first_cut = x->first;
+        x->end = part->row_count;
+        if (x->first == x->end)
             return true;
-        if (part->layer_count < depth && !visit_layer(x, first, end, err))
+        if (part->layer_count < depth && !visit_layer(x, err))
             return false;
     }
 }
@@ -153,8 +166,8 @@ static uint8_t shape_of(const lw_mdp *model, uint32_t state)
 /* Rows of one shape fill a band without padding, and take the same branches. */
 static void sort_by_shape(const lw_mdp *model, uint32_t *states, size_t count)
 {
-    uint8_t shape[SORTED_ROWS];
-    uint32_t unsorted[SORTED_ROWS];
+    uint8_t shape[MOST_SORTED];
+    uint32_t unsorted[MOST_SORTED];
     uint16_t next[UINT8_MAX + 2] = {0};
     for (size_t i = 0; i < count; i++) {
         lw_rows_prefetch(model, states, i, count);
@@ -168,49 +181,48 @@ static void sort_by_shape(const lw_mdp *model, uint32_t *states, size_t count)
         states[next[shape[i]]++] = unsorted[i];
 }
 
-/* Settles the order of some rows, within their layers, and tells their leaders. */
-static void place_rows(const lw_subproblem *part, uint32_t first, uint32_t end, bool sort)
+static uint32_t layer_of(const lw_subproblem *part, size_t row)
 {
-    for (uint32_t row = first, d = lw_subproblem_layer_of(part, first), to; sort && row < end;
-         row = to) {
-        to = MIN(part->first_of_layer[d + 1], end);
-        d++;
+    uint32_t low = 0;
+    for (uint32_t count = part->layer_count; count > 1; count -= count / 2)
+        low += part->first_of_layer[low + count / 2] <= row ? count / 2 : 0;
+    return low;
+}
+
+/* Settles the order of some rows, within their layers, and tells their leaders. */
+static bool place_rows(void *user, size_t job, lw_error *err G_GNUC_UNUSED)
+{
+    const explorer *x = user;
+    const lw_subproblem *part = x->part;
+    size_t first = MAX(job * ROWS_PER_JOB, LW_FIRST_ROW);
+    size_t end = MIN((job + 1) * ROWS_PER_JOB, part->row_count);
+    for (size_t row = first, d = layer_of(part, first), to; x->sorts && row < end; row = to) {
+        to = MIN(part->first_of_layer[d + 1], MIN(row + MOST_SORTED, end));
+        d += to == part->first_of_layer[d + 1];
         if (to - row >= FEWEST_SORTED)
             sort_by_shape(part->model, &part->state[row], to - row);
     }
-    for (uint32_t row = first; row < end; row++)
-        part->row_of[part->state[row]] = row;
+    for (size_t row = first; row < end; row++)
+        part->row_of[part->state[row]] = (uint32_t)row;
+    return true;
 }
 
-/* Of the 64 states in one word of a set, places those that lead no row. */
-static void place_others(const explorer *x, const lw_set *leaders, size_t w)
+/* Places some of the states that lead no row. */
+static bool place_others(void *user, size_t job, lw_error *err G_GNUC_UNUSED)
 {
+    const explorer *x = user;
     const lw_subproblem *part = x->part;
-    lw_set others = ~leaders[w] | x->unseen[w];
-    for (; others; others &= others - 1) {
-        size_t s = 64 * w + __builtin_ctzll(others);
-        if (s >= part->model->state_count)
-            return;
-        uint32_t leader = part->row_of[s];
-        part->row_of[s] = lw_set_has(x->followers, s) && !lw_set_has(x->unseen, leader)
-                              ? part->row_of[leader]
-                              : lw_constant_row(part->phase, (uint32_t)s);
-    }
-}
-
-static void place_states(const explorer *x, const lw_set *leaders, bool sort)
-{
-    const lw_subproblem *part = x->part;
-#pragma omp parallel num_threads(lw_threads(part->context)) if (64 * x->words > PARALLEL_STATES)
-    {
-#pragma omp for schedule(dynamic, 8)
-        for (size_t row = LW_FIRST_ROW; row < part->row_count; row += SORTED_ROWS)
-            place_rows(part, row, MIN(row + SORTED_ROWS, part->row_count), sort);
-#pragma omp for schedule(dynamic, 256)
-        for (size_t w = 0; w < x->words; w++)
-            place_others(x, leaders, w);
-    }
-    part->row_of[part->model->state_count + LW_ROW_FULL] = LW_ROW_FULL;
+    for (size_t w = job * WORDS_PER_JOB; w < MIN((job + 1) * WORDS_PER_JOB, x->words); w++)
+        for (lw_set others = ~x->leaders[w] | x->unseen[w]; others; others &= others - 1) {
+            size_t s = 64 * w + __builtin_ctzll(others);
+            if (s >= part->model->state_count)
+                break;
+            uint32_t leader = part->row_of[s];
+            part->row_of[s] = lw_set_has(x->followers, s) && !lw_set_has(x->unseen, leader)
+                                  ? part->row_of[leader]
+                                  : lw_constant_row(part->phase, (uint32_t)s);
+        }
+    return true;
 }
 
 static bool number_rows(lw_subproblem *part, double depth, lw_error *err)
@@ -218,27 +230,34 @@ static bool number_rows(lw_subproblem *part, double depth, lw_error *err)
     lw_context *context = part->context;
     size_t states = part->model->state_count;
     LW_AUTO lw_set *followers = lw_set_new(context, states, err);
+    LW_AUTO lw_set *leaders = lw_set_new(context, states, err);
     LW_AUTO lw_set *unseen = lw_set_new(context, states, err);
-    LW_AUTO lw_set *leaders = NULL;
-    explorer x = {part, followers, unseen, lw_set_new(context, states, err), lw_set_words(states)};
+    if (!followers || !leaders || !unseen ||
+        !LW_RESERVE(context, part->row_of, states + LW_FIRST_ROW, err))
+        return false;
+    part->row_of[states + LW_ROW_FULL] = LW_ROW_FULL;
+    explorer x = {part,
+                  followers,
+                  leaders,
+                  unseen,
+                  lw_set_words(states),
+                  depth >= MANY_STEPS,
+                  .sets = 1,
+                  .reached = lw_set_new(context, states, err)};
     /* Each row of a ctmc gets a loop of its own, so none is shared. */
-    bool ok = followers && unseen && x.reached &&
-              LW_RESERVE(context, part->row_of, states + LW_FIRST_ROW, err) &&
-              choose_leaders(&x, depth >= MANY_STEPS && !part->model->rates, err);
-    leaders = ok ? lw_set_copy(context, unseen, states, err) : NULL;
-    ok = leaders && explore(&x, depth, err);
-    if (ok)
-        place_states(&x, leaders, depth >= MANY_STEPS);
+    bool ok = x.reached && choose_leaders(&x, depth >= MANY_STEPS && !part->model->rates, err) &&
+              explore(&x, depth, err) &&
+              lw_run_jobs(context, part->row_count / ROWS_PER_JOB + 1, true, place_rows, &x, err) &&
+              lw_run_jobs(context, x.words / WORDS_PER_JOB + 1, true, place_others, &x, err);
     lw_free(x.reached);
     return ok;
 }
 
 /* Turns two sets per lane into two bytes per state, four states at a time. */
-static bool gather_lanes(lw_subproblem *part, lw_error *err)
+static bool gather_lanes(void *user, size_t job, lw_error *err G_GNUC_UNUSED)
 {
-    size_t words = lw_set_words(part->model->state_count);
-    if (!LW_RESERVE(part->context, part->fixed, 64 * words + LW_FIRST_ROW, err))
-        return false;
+    const lw_subproblem *part = user;
+    size_t end = MIN((job + 1) * WORDS_PER_JOB, lw_set_words(part->model->state_count));
     uint64_t spread[256];
     for (int bits = 0; bits < 256; bits++) {
         lw_fixed_lanes four[4];
@@ -246,8 +265,7 @@ static bool gather_lanes(lw_subproblem *part, lw_error *err)
             four[i] = (lw_fixed_lanes){bits >> i & 1, bits >> (4 + i) & 1};
         memcpy(&spread[bits], four, sizeof four);
     }
-#pragma omp parallel for num_threads(lw_threads(part->context)) if (64 * words > PARALLEL_STATES)
-    for (size_t w = 0; w < words; w++) {
+    for (size_t w = job * WORDS_PER_JOB; w < end; w++) {
         uint64_t fours[16] = {0};
         for (int l = 0; l < LW_BOUNDED_LANES; l++) {
             const lw_lane *lane = &part->phase->lanes[l];
@@ -259,6 +277,13 @@ static bool gather_lanes(lw_subproblem *part, lw_error *err)
         memcpy(&part->fixed[64 * w], fours, sizeof fours);
     }
     return true;
+}
+
+static bool fix_lanes(lw_subproblem *part, lw_error *err)
+{
+    size_t words = lw_set_words(part->model->state_count);
+    return LW_RESERVE(part->context, part->fixed, 64 * words + LW_FIRST_ROW, err) &&
+           lw_run_jobs(part->context, words / WORDS_PER_JOB + 1, true, gather_lanes, part, err);
 }
 
 static bool list_wanted(lw_subproblem *part, lw_error *err)
@@ -278,14 +303,11 @@ static bool list_wanted(lw_subproblem *part, lw_error *err)
 }
 
 /* Of the whole model, so that it does not depend on what is asked. */
-static uint32_t widest_choice(const lw_subproblem *part)
+LW_SIMD static uint32_t widest_choice(const lw_subproblem *part)
 {
     const uint32_t *first_entry = part->model->first_entry;
     size_t choices = part->model->choice_count;
     uint32_t widest = 0;
-#pragma omp parallel for reduction(max                                                             \
-                                   : widest)                                                       \
-    num_threads(lw_threads(part->context)) if (choices > PARALLEL_STATES)
     for (size_t c = 0; c < choices; c++)
         widest = MAX(widest, first_entry[c + 1] - first_entry[c]);
     return widest + part->model->rates;
@@ -305,15 +327,7 @@ bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *par
         part->restricted |= phase->lanes[l].allowed != NULL;
     part->widest = widest_choice(part);
     return lw_subproblem_choose_scale(part, err) && number_rows(part, depth, err) &&
-           (phase->lane_count == 1 || gather_lanes(part, err)) && list_wanted(part, err);
-}
-
-uint32_t lw_subproblem_layer_of(const lw_subproblem *part, uint32_t row)
-{
-    uint32_t low = 0;
-    for (uint32_t count = part->layer_count; count > 1; count -= count / 2)
-        low += part->first_of_layer[low + count / 2] <= row ? count / 2 : 0;
-    return low;
+           (phase->lane_count == 1 || fix_lanes(part, err)) && list_wanted(part, err);
 }
 
 void lw_subproblem_forget_states(lw_subproblem *part)

@@ -86,9 +86,6 @@ static inline bool lw_subproblem_earns(const lw_subproblem *part)
 bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *part, lw_error *err);
 void lw_subproblem_clear(lw_subproblem *part);
 
-/* For a row that is not constant. */
-uint32_t lw_subproblem_layer_of(const lw_subproblem *part, uint32_t row);
-
 /* Releases what only slabs need. */
 void lw_subproblem_forget_states(lw_subproblem *part);
 

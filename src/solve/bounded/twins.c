@@ -43,9 +43,8 @@ static size_t bucket_of(const finder *twins, uint32_t key)
     return key * twins->buckets >> 32;
 }
 
-static bool deal(void *user, size_t chunk, lw_error *err)
+static bool deal(void *user, size_t chunk, lw_error *err G_GNUC_UNUSED)
 {
-    (void)err;
     const finder *twins = user;
     const lw_mdp *mdp = twins->part->model;
     size_t first = chunk * CHUNK, end = MIN(first + CHUNK, mdp->state_count);
@@ -147,9 +146,8 @@ static bool are_twins(const finder *twins, uint32_t s, uint32_t t)
              same_run(rewards->entry, es, et, entries)));
 }
 
-static bool confirm(void *user, size_t chunk, lw_error *err)
+static bool confirm(void *user, size_t chunk, lw_error *err G_GNUC_UNUSED)
 {
-    (void)err;
     const finder *twins = user;
     const lw_mdp *mdp = twins->part->model;
     size_t first = chunk * CHUNK, end = MIN(first + CHUNK, mdp->state_count);

@@ -7,8 +7,9 @@ enum { MOST_SOURCES = 14, PARALLEL_WORK = 40000 };
 typedef struct lw_block_sources {
     uint32_t entries_per_row; /* rounded up */
     uint8_t constants;        /* a bit for each constant row that it reads */
-    uint8_t count;            /* above MOST_SOURCES, it counts as reading all */
-    uint32_t blocks[MOST_SOURCES];
+    uint8_t count;
+    uint32_t
+        regions[MOST_SOURCES]; /* that it is in or reads, of the least size that needs no more */
 } lw_block_sources;
 
 typedef struct lw_row_task {
@@ -20,8 +21,15 @@ bool lw_worklist_init(lw_worklist *worklist, const lw_subproblem *part, lw_error
 {
     *worklist = (lw_worklist){.part = part};
     size_t blocks = lw_block_count(part);
+    uint32_t regions = 0;
+    for (size_t last = blocks - 1;; last /= 4) {
+        worklist->first_region[worklist->size_count++] = regions;
+        regions += (uint32_t)last + 1;
+        if (last == 0)
+            break;
+    }
     return LW_RESERVE(part->context, worklist->sources, blocks, err) &&
-           LW_RESERVE(part->context, worklist->changed_at, blocks, err) &&
+           LW_RESERVE(part->context, worklist->changed_at, regions, err) &&
            LW_RESERVE(part->context, worklist->tasks, blocks + part->layer_count, err);
 }
 
@@ -32,28 +40,50 @@ void lw_worklist_clear(lw_worklist *worklist)
     lw_free(worklist->tasks);
 }
 
-static void add_source(lw_block_sources *sources, uint32_t block)
+static uint32_t region_of(const lw_worklist *worklist, uint32_t row, int size)
 {
-    for (int i = 0; i < sources->count; i++)
-        if (sources->blocks[i] == block)
-            return;
-    if (sources->count++ < MOST_SOURCES)
-        sources->blocks[sources->count - 1] = block;
+    return worklist->first_region[size] + (row / LW_BLOCK_ROWS >> 2 * size);
 }
 
-static lw_block_sources find_sources(const lw_slab *slab, uint32_t first, uint32_t end,
-                                     uint32_t stride)
+/* Returns whether there was room. */
+static bool add_source(lw_block_sources *sources, uint32_t region)
+{
+    for (int i = 0; i < sources->count; i++)
+        if (sources->regions[i] == region)
+            return true;
+    if (sources->count == MOST_SOURCES)
+        return false;
+    sources->regions[sources->count++] = region;
+    return true;
+}
+
+static void coarsen(const lw_worklist *worklist, lw_block_sources *sources, int size)
+{
+    const uint32_t *first = &worklist->first_region[size];
+    int count = sources->count;
+    sources->count = 0;
+    for (int i = 0; i < count; i++)
+        add_source(sources, first[1] + (sources->regions[i] - first[0]) / 4);
+}
+
+static lw_block_sources find_sources(const lw_worklist *worklist, const lw_slab *slab,
+                                     uint32_t first, uint32_t end)
 {
     size_t from = lw_slab_first_entry(slab, first), to = lw_slab_first_entry(slab, end);
+    uint32_t stride = (uint32_t)lw_whole_bands(worklist->part->row_count);
     lw_block_sources sources = {(to - from - 1) / (end - first) + 1, 0, 1, {first / LW_BLOCK_ROWS}};
-    uint32_t known[64]; /* by remainder, which spares most searches */
+    uint32_t known[64]; /* blocks by remainder, which spares most searches */
     memset(known, 0xFF, sizeof known);
-    for (size_t e = from; e < to && sources.count <= MOST_SOURCES; e++) {
+    int size = 0;
+    for (size_t e = from; e < to; e++) {
         uint32_t target = slab->rows.target[e];
         target = target < stride ? target : target % stride;
         uint32_t block = target / LW_BLOCK_ROWS, *slot = &known[block % G_N_ELEMENTS(known)];
-        if (*slot != block && target >= LW_FIRST_ROW)
-            add_source(&sources, *slot = block);
+        if (*slot == block || target < LW_FIRST_ROW)
+            continue;
+        *slot = block;
+        while (!add_source(&sources, region_of(worklist, target, size)))
+            coarsen(worklist, &sources, size++);
     }
     uint32_t constants = 0;
     for (size_t e = from; e < to; e++)
@@ -65,11 +95,11 @@ static lw_block_sources find_sources(const lw_slab *slab, uint32_t first, uint32
 void lw_worklist_note(const lw_worklist *worklist, size_t page, const lw_slab *slab)
 {
     const lw_subproblem *part = worklist->part;
-    uint32_t end = lw_page_end(part, page), stride = (uint32_t)lw_whole_bands(part->row_count);
+    uint32_t end = lw_page_end(part, page);
     for (uint32_t row = MAX(page * LW_PAGE_ROWS, LW_FIRST_ROW); row < end;
          row = lw_block_end(row, end))
         worklist->sources[row / LW_BLOCK_ROWS] =
-            find_sources(slab, row, lw_block_end(row, end), stride);
+            find_sources(worklist, slab, row, lw_block_end(row, end));
 }
 
 bool lw_worklist_reads_constant(const lw_worklist *worklist, uint32_t constant)
@@ -83,10 +113,8 @@ bool lw_worklist_reads_constant(const lw_worklist *worklist, uint32_t constant)
 bool lw_worklist_is_due(const lw_worklist *worklist, uint32_t row, uint64_t since)
 {
     const lw_block_sources *sources = &worklist->sources[row / LW_BLOCK_ROWS];
-    if (sources->count > MOST_SOURCES)
-        return worklist->last_change >= since;
     for (int i = 0; i < sources->count; i++)
-        if (worklist->changed_at[sources->blocks[i]] >= since)
+        if (worklist->changed_at[sources->regions[i]] >= since)
             return true;
     return false;
 }
@@ -106,7 +134,12 @@ void lw_worklist_add(lw_worklist *worklist, uint32_t first, uint32_t end, uint64
 
 void lw_worklist_mark_changed(lw_worklist *worklist, uint32_t row, uint64_t step)
 {
-    worklist->changed_at[row / LW_BLOCK_ROWS] = worklist->last_change = step;
+    for (int size = 0; size < worklist->size_count; size++) {
+        uint64_t *changed_at = &worklist->changed_at[region_of(worklist, row, size)];
+        if (*changed_at == step)
+            return;
+        *changed_at = step;
+    }
 }
 
 static void run_task(const lw_kernel *kernel, lw_row_task *task)

@@ -6,13 +6,15 @@
 #include "base/pace.h"
 #include "solve/bounded/kernel.h"
 
-enum { LW_BLOCK_ROWS = 128 };
+/* A region of size 0 is a block, and one of each further size has four of the size before. */
+enum { LW_BLOCK_ROWS = 128, LW_REGION_SIZES = 14 };
 
 typedef struct {
     const lw_subproblem *part;
     struct lw_block_sources *sources; /* of each block */
-    uint64_t *changed_at;             /* of each block, the latest step that changed it, or 0 */
-    uint64_t last_change;             /* of any block */
+    uint64_t *changed_at;             /* of each region, the latest step that changed it, or 0 */
+    uint32_t first_region[LW_REGION_SIZES]; /* of each size */
+    int size_count;                         /* the last has one region */
     struct lw_row_task *tasks;
     size_t task_count;
     double task_work; /* the entries that are queued, roughly */
@@ -39,6 +41,11 @@ void lw_worklist_clear(lw_worklist *worklist);
 /* Notes what the rows of a page read. Targets count modulo the rows of whole bands. Threads may
  * note different pages. */
 void lw_worklist_note(const lw_worklist *worklist, size_t page, const lw_slab *slab);
+
+static inline uint64_t lw_worklist_last_change(const lw_worklist *worklist)
+{
+    return worklist->changed_at[worklist->first_region[worklist->size_count - 1]];
+}
 
 /* Whether any row reads LW_ROW_ZERO or LW_ROW_FULL. */
 bool lw_worklist_reads_constant(const lw_worklist *worklist, uint32_t constant);
