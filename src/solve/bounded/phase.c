@@ -121,6 +121,12 @@ bool lw_phase_precise(const lw_phase *phase, const lw_bounds *values, size_t cou
     return all_precise(values, count, lw_query_precision(phase->query));
 }
 
+bool lw_phase_acceptable(const lw_phase *phase, const lw_bounds *values, size_t count)
+{
+    return lw_query_is_signed(phase->query) ||
+           all_precise(values, count, fmax(phase->query->precision, LW_DEFAULT_PRECISION));
+}
+
 bool lw_phase_hopeless(const lw_phase *phase, double work, double relative_error)
 {
     return work > PATIENCE &&
@@ -139,8 +145,7 @@ bool lw_phase_too_long(const lw_phase *phase, lw_error *err)
 bool lw_phase_report(const lw_phase *phase, int lane, size_t stop, const lw_bounds *values,
                      size_t count, lw_error *err)
 {
-    if (!lw_query_is_signed(phase->query) &&
-        !all_precise(values, count, fmax(phase->query->precision, LW_DEFAULT_PRECISION)))
+    if (!lw_phase_acceptable(phase, values, count))
         return lw_phase_too_long(phase, err);
     phase->report(phase->user, phase->first_variant + lane, phase->stops[stop].window, values);
     return true;

@@ -97,7 +97,10 @@ void lw_phase_approach(const lw_phase *phase, const lw_bounds *limit, size_t cou
 
 bool lw_phase_precise(const lw_phase *phase, const lw_bounds *values, size_t count);
 
-/* Reports a stop, or fails if rounding has spoilt the default precision. */
+/* Whether rounding has left the default precision, where that is promised. */
+bool lw_phase_acceptable(const lw_phase *phase, const lw_bounds *values, size_t count);
+
+/* Reports a stop, or fails if its values are not acceptable. */
 bool lw_phase_report(const lw_phase *phase, int lane, size_t stop, const lw_bounds *values,
                      size_t count, lw_error *err);
 

@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "solve/bounded/poisson.h"
+#include "solve/bounded/squaring.h"
 #include "solve/bounded/stepper.h"
 
 /* The uniform rate over the greatest exit rate. A loop then has at least 1/33 of its row, so its
@@ -12,6 +13,9 @@
 /* The share of the precision that the dropped steps may take. Their weights fall so fast that a
  * small one costs little. */
 #define TRUNCATION_SHARE 1e-4
+
+/* What a step costs besides its entries, as so many of them. */
+#define STEP_OVERHEAD 150
 
 /* One stop: the weighted sum of the steps so far. */
 typedef struct {
@@ -24,6 +28,7 @@ typedef struct {
     const lw_phase *phase;
     lw_subproblem part;
     lw_stepper stepper;
+    lw_slab slab; /* of all rows, while squaring may pay */
     bool cumulative;
     double greatest; /* finite value that any step can have */
     series *series;
@@ -91,33 +96,65 @@ static bool settle_level(lw_phase *phase, double level, lw_error *err)
     return true;
 }
 
+static double step_cost(const uniformiser *u)
+{
+    return (double)u->part.row_count * u->part.widest + STEP_OVERHEAD;
+}
+
+/* Of all the stops that are open. */
+static double squaring_cost(const uniformiser *u)
+{
+    double cost = 0;
+    for (size_t i = u->first_open; i < u->phase->stop_count && isfinite(cost); i++)
+        cost += u->series[i].done ? 0 : lw_squaring_cost(&u->part, u->series[i].poisson.mean);
+    return cost;
+}
+
 static bool prepare(uniformiser *u, lw_error *err)
 {
     const lw_phase *phase = u->phase;
     lw_subproblem *part = &u->part;
     if (!lw_subproblem_build(phase, INFINITY, part, err) || !choose_rate(part, err) ||
-        !lw_stepper_init(&u->stepper, part, false, err) ||
         !LW_RESERVE(part->context, u->series, phase->stop_count, err) ||
         !LW_RESERVE(part->context, u->later, part->wanted_count, err) ||
         !LW_RESERVE(part->context, u->values, part->wanted_count, err))
         return false;
-    double exit_operations = 1 + (part->widest + 2.0) * (double)(LDBL_EPSILON / DBL_EPSILON);
-    u->stepper.step_operations += LOOP_MAGNIFICATION * exit_operations + 2;
+    double mean = 0;
     for (size_t i = 0; i < phase->stop_count; i++) {
-        double mean = part->rate * phase->stops[i].amount;
+        mean = part->rate * phase->stops[i].amount;
         if (!(mean < 0x1p60))
             return lw_phase_too_long(phase, err);
         u->series[i].poisson = lw_poisson_new(mean, u->cumulative);
     }
+    if ((lw_squaring_cost(part, mean) < mean * step_cost(u) &&
+         !lw_slab_write(part, 0, part->row_count, &u->slab, err)) ||
+        !lw_stepper_init(&u->stepper, part, false, err))
+        return false;
+    double exit_operations = 1 + (part->widest + 2.0) * (double)(LDBL_EPSILON / DBL_EPSILON);
+    u->stepper.step_operations += LOOP_MAGNIFICATION * exit_operations + 2;
     for (uint32_t row = 0; row < part->row_count; row++)
         if (isfinite(u->stepper.values[row]))
-            u->greatest = fmax(u->greatest, fabs(u->stepper.values[row]));
+            u->greatest = lw_greater(u->greatest, fabs(u->stepper.values[row]));
     return true;
 }
 
 static double sum_of(const series *stop, size_t wanted)
 {
     return stop->sums ? stop->sums[wanted] : 0;
+}
+
+/* The bounds of a wanted state whose value is `duration` times a scaled sum within `sum`. */
+static lw_bounds bound_sum(const lw_subproblem *part, size_t wanted, lw_bounds sum,
+                           lw_rounding rounding, double duration)
+{
+    if (part->wanted_row[wanted] < LW_FIRST_ROW) {
+        double exact = lw_subproblem_terminal(part, part->wanted_row[wanted]) * part->unscale;
+        return (lw_bounds){exact, exact};
+    }
+    double low = lw_subproblem_widen(part, sum.lower, rounding).lower * duration;
+    double high = lw_subproblem_widen(part, sum.upper, rounding).upper * duration;
+    return (lw_bounds){fabs(low) < DBL_MIN ? (low < 0 ? -DBL_MIN : 0) : lw_lesser(low, DBL_MAX),
+                       fabs(high) < DBL_MIN ? DBL_MIN : high};
 }
 
 /* The bounds of a stop, if all later steps together weigh `rest`, and have values within `later`,
@@ -136,18 +173,10 @@ static void conclude(uniformiser *u, const series *stop, double rest, const lw_b
     double least = part->is_signed ? -u->greatest : 0;
     double duration = u->cumulative ? 1 / part->rate : 1;
     for (size_t i = 0; i < part->wanted_count; i++) {
-        if (part->wanted_row[i] < LW_FIRST_ROW) {
-            double exact = lw_subproblem_terminal(part, part->wanted_row[i]) * part->unscale;
-            u->values[i] = (lw_bounds){exact, exact};
-            continue;
-        }
         double low = later ? later[i].lower * part->scale : least;
         double high = later ? later[i].upper * part->scale : u->greatest;
-        low = lw_subproblem_widen(part, sum_of(stop, i) + rest * low, rounding).lower * duration;
-        high = lw_subproblem_widen(part, sum_of(stop, i) + rest * high, rounding).upper * duration;
-        u->values[i] =
-            (lw_bounds){fabs(low) < DBL_MIN ? fmin(0, copysign(DBL_MIN, low)) : fmin(low, DBL_MAX),
-                        fabs(high) < DBL_MIN ? DBL_MIN : high};
+        lw_bounds sum = {sum_of(stop, i) + rest * low, sum_of(stop, i) + rest * high};
+        u->values[i] = bound_sum(part, i, sum, rounding, duration);
     }
 }
 
@@ -200,6 +229,44 @@ static bool advance_series(uniformiser *u, size_t index, const lw_bounds *later,
     return lw_phase_report(u->phase, 0, index, u->values, u->part.wanted_count, err);
 }
 
+/* Reports a stop, unless squaring cannot give it the default precision. */
+static bool square_stop(uniformiser *u, size_t index, lw_error *err)
+{
+    const lw_subproblem *part = &u->part;
+    size_t count = part->wanted_count;
+    LW_AUTO double *sums = LW_NEW(part->context, double, count, err);
+    lw_squaring task = {part, &u->slab, u->series[index].poisson.mean, u->greatest, false};
+    double duration = u->cumulative ? u->phase->stops[index].amount : 1;
+    for (;; task.thorough = true) {
+        lw_rounding rounding;
+        if (!sums || !lw_square(&task, sums, &rounding, err))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            u->values[i] = bound_sum(part, i, (lw_bounds){sums[i], sums[i]}, rounding, duration);
+        if (task.thorough || lw_phase_precise(u->phase, u->values, count))
+            break;
+    }
+    if (!lw_phase_acceptable(u->phase, u->values, count))
+        return true;
+    clear_series(&u->series[index]);
+    return lw_phase_report(u->phase, 0, index, u->values, count, err);
+}
+
+/* Squaring waits until the steps have cost a part of its price, since the chain may settle. */
+static bool consider_squaring(uniformiser *u, double mean, bool hopeless, lw_error *err)
+{
+    if (!u->slab.chance)
+        return true;
+    double steps = (double)u->stepper.steps, price = squaring_cost(u) / step_cost(u);
+    if (!isfinite(price) || (!hopeless && (8 * steps < price || mean - steps < price)))
+        return true;
+    for (size_t i = u->first_open; i < u->phase->stop_count; i++)
+        if (!u->series[i].done && !square_stop(u, i, err))
+            return false;
+    lw_slab_clear(&u->slab);
+    return true;
+}
+
 static bool iterate(uniformiser *u, lw_error *err)
 {
     lw_stepper *stepper = &u->stepper;
@@ -209,7 +276,10 @@ static bool iterate(uniformiser *u, lw_error *err)
         double steps = (double)stepper->steps;
         bool foreseen = false;
         if (stepper->steps == checkpoint) {
-            if (lw_stepper_hopeless(stepper, mean))
+            bool hopeless = lw_stepper_hopeless(stepper, mean);
+            if (!consider_squaring(u, mean, hopeless, err))
+                return false;
+            if (hopeless && !u->series[count - 1].done)
                 return lw_phase_too_long(u->phase, err);
             foreseen = steps < mean && lw_stepper_foresee(stepper, mean - steps, u->later);
             lw_progress(u->part.context, "iterating", (uint64_t)fmin(steps, mean), (uint64_t)mean);
@@ -240,6 +310,7 @@ static bool run_uniformised(const lw_phase *phase, lw_error *err)
     lw_free(u.series);
     lw_free(u.later);
     lw_free(u.values);
+    lw_slab_clear(&u.slab);
     lw_stepper_clear(&u.stepper);
     lw_subproblem_clear(&u.part);
     return ok;
