@@ -19,14 +19,18 @@ enum {
 };
 
 #define EACH_ROW(i) for (size_t i = 0; i < LW_BAND_ROWS; i++) // NOLINT
+#define EACH_HALF(i) for (size_t i = 0; i < 2; i++)           // NOLINT
 #define EACH_PAIR(i) for (size_t i = 0; i < PAIRS; i++)       // NOLINT
 
 typedef int64_t pair_mask __attribute__((vector_size(sizeof(lw_pair))));
+typedef double half_band __attribute__((vector_size(2 * sizeof(lw_pair)), aligned(8), may_alias));
+typedef int64_t half_mask __attribute__((vector_size(sizeof(half_band))));
 
 typedef union {
     double of_row[LW_BAND_ROWS];
     uint64_t bits[LW_BAND_ROWS];
     lw_pair pairs[PAIRS];
+    half_band halves[2];
 } vector;
 
 typedef struct lw_band_page {
@@ -286,6 +290,51 @@ LW_INLINE bool run_bands(reader in, bool probability, bool maximize, const lw_st
     return changed[0] | changed[1];
 }
 
+LW_INLINE void add_column(reader *in, half_band *sum)
+{
+    const half_band *weight = in->vectors[*in->word / 2].halves;
+    const double *from = in->before;
+    const uint32_t *to = in->word + 1;
+    if (*in->word % 2) {
+        EACH_HALF (i)
+            sum[i] += weight[i] * ((const half_band *)&from[*to])[i];
+        in->word += 2;
+    } else {
+        EACH_HALF (i)
+            sum[i] += weight[i] * (half_band){from[to[4 * i]], from[to[4 * i + 1]],
+                                              from[to[4 * i + 2]], from[to[4 * i + 3]]};
+        in->word += 1 + LW_BAND_ROWS;
+    }
+}
+
+/* The graph has settled which values of a ctmc are exact, so its rows are bare sums. Those that are
+ * about to underflow become 0. */
+LW_INLINE bool run_uniformised(reader in, const lw_step_arrays *arrays, size_t first, size_t end)
+{
+    double *after = arrays->after;
+    half_mask changed = {0};
+    bool ends_changed = false;
+    for (size_t row = first / LW_BAND_ROWS * LW_BAND_ROWS; row < end; row += LW_BAND_ROWS) {
+        half_band sum[2] = {0};
+        uint32_t columns = in.word[1];
+        for (in.word += 2; columns > 0; columns--)
+            add_column(&in, sum);
+        EACH_HALF (i)
+            sum[i] = (half_band)((half_mask)sum[i] & (sum[i] * sum[i] >= 1));
+        if (row < first || row + LW_BAND_ROWS > end) {
+            vector band = {.halves = {sum[0], sum[1]}};
+            ends_changed |=
+                store_some(arrays, &band, MAX(row, first), MIN(row + LW_BAND_ROWS, end));
+            continue;
+        }
+        EACH_HALF (i) {
+            changed |= sum[i] != ((const half_band *)&in.before[row])[i];
+            ((half_band *)&after[row])[i] = sum[i];
+        }
+    }
+    return ends_changed | changed[0] | changed[1] | changed[2] | changed[3];
+}
+
 LW_SIMD static bool run_any(const lw_bands *bands, const lw_step_arrays *arrays, uint32_t first,
                             uint32_t end)
 {
@@ -294,6 +343,8 @@ LW_SIMD static bool run_any(const lw_bands *bands, const lw_step_arrays *arrays,
     reader in = {&page->words[page->words[first / LW_BAND_ROWS % PAGE_BANDS]], page->vectors,
                  arrays->before, .below_full = {part->below_full, part->below_full},
                  .earns = lw_subproblem_earns(part)};
+    if (part->model->rates)
+        return run_uniformised(in, arrays, first, end);
     bool maximize = part->phase->query->direction == LW_MAXIMIZE;
     if (lw_measure_is_reward(part->phase->query->measure))
         return maximize ? run_bands(in, false, true, arrays, first, end)

@@ -254,10 +254,13 @@ void lw_stepper_read(const lw_stepper *stepper, int lane, double steps, lw_bound
     const lw_subproblem part = *stepper->part;
     lw_rounding rounding = lw_stepper_rounding(stepper, steps);
     size_t width = width_of(stepper);
+    bool bare = part.model->rates && stepper->steps > 0;
     for (size_t i = 0; i < part.wanted_count; i++) {
         double value = stepper->values[part.wanted_row[i] * width + lane];
         value = part.wanted_fixed[i].zero >> lane & 1 ? 0 : value;
         value = part.wanted_fixed[i].full >> lane & 1 ? part.full : value;
-        values[i] = lw_subproblem_bounds(&part, value, rounding);
+        bool summed = bare && part.wanted_row[i] >= LW_FIRST_ROW;
+        values[i] = summed ? lw_subproblem_widen(&part, value, rounding)
+                           : lw_subproblem_bounds(&part, value, rounding);
     }
 }

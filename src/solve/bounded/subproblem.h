@@ -5,7 +5,8 @@
  * lanes its target is not. In the robot study that leaves a row for every three states.
  *
  * Values are kept multiplied by `scale`, and a positive one is never left below 1. A weight times a
- * value then cannot underflow, so a value is 0 only if that is exact. */
+ * value then cannot underflow, so a value is 0 only if that is exact. In a ctmc, only the constant
+ * rows are exact once a step is taken. */
 #ifndef LW_SOLVE_BOUNDED_SUBPROBLEM_H
 #define LW_SOLVE_BOUNDED_SUBPROBLEM_H
 
