@@ -53,12 +53,11 @@ static bool solve_inside(lw_phase *phase, double length, lw_error *err)
     query.wanted = NULL;
     query.precision = lw_query_precision(phase->query) / 4;
     lw_phase inside = {.query = &query,
-                       .first_variant = phase->first_variant,
                        .stops = &(lw_stop){.amount = length},
                        .stop_count = 1,
                        .report = hand_over,
                        .user = &(handover){phase, err}};
-    bool ok = lw_phase_add_lane(&inside, true, err) &&
+    bool ok = lw_phase_add_lanes(&inside, phase->first_variant, 1, true, err) &&
               (isinf(length) ? run_endless(&inside, err) : run_pass(&inside, err));
     lw_phase_clear(&inside);
     return ok && phase->terminal;
@@ -93,18 +92,26 @@ bool lw_bounded_repeats(const lw_bounded_query *query, const lw_window *window)
                      (lw_window_span){.kind = LW_SPAN_EARLY, .length = mpq_get_d(window->to)});
 }
 
+static bool restricts_choices(const lw_bounded_query *query)
+{
+    for (size_t v = 0; v < query->variant_count; v++)
+        if (query->variants[v].allowed)
+            return true;
+    return false;
+}
+
 static bool run_group(const group *windows, lw_error *err)
 {
     const lw_bounded_query *query = windows->blank.query;
     size_t width = has_lanes(query, windows->span) ? LW_BOUNDED_LANES : 1;
+    if (width > 1 && query->variant_count > width && !restricts_choices(query))
+        return lw_pass_steps_in_turns(windows->blank, err);
     bool open = windows->span.kind == LW_SPAN_EARLY || windows->span.kind == LW_SPAN_ENDLESS;
     bool ok = true;
     for (size_t first = 0; ok && first < query->variant_count; first += width) {
         lw_phase phase = windows->blank;
-        phase.first_variant = first;
-        for (size_t v = first; ok && v < first + width && v < query->variant_count; v++)
-            ok = lw_phase_add_lane(&phase, open, err);
-        ok = ok && run_phase(&phase, windows->span, err);
+        ok = lw_phase_add_lanes(&phase, first, width, open, err) &&
+             run_phase(&phase, windows->span, err);
         lw_phase_clear(&phase);
     }
     return ok;

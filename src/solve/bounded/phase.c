@@ -20,7 +20,7 @@ static lw_set word_of(const lw_set *set, size_t word, lw_set otherwise)
     return set ? set[word] : otherwise;
 }
 
-bool lw_phase_add_lane(lw_phase *phase, bool window_open, lw_error *err)
+static bool add_lane(lw_phase *phase, bool window_open, lw_error *err)
 {
     const lw_bounded_query *query = phase->query;
     const lw_variant *variant = &query->variants[phase->first_variant + phase->lane_count];
@@ -48,11 +48,21 @@ bool lw_phase_add_lane(lw_phase *phase, bool window_open, lw_error *err)
     return true;
 }
 
+bool lw_phase_add_lanes(lw_phase *phase, size_t first, size_t most, bool window_open, lw_error *err)
+{
+    phase->first_variant = first;
+    for (size_t v = first; v < first + most && v < phase->query->variant_count; v++)
+        if (!add_lane(phase, window_open, err))
+            return false;
+    return true;
+}
+
 void lw_phase_clear(lw_phase *phase)
 {
     for (int l = 0; l < phase->lane_count; l++) {
         lw_free(phase->lanes[l].live);
         lw_free(phase->lanes[l].full);
+        phase->lanes[l] = (lw_lane){0};
     }
     lw_free(phase->terminal);
     phase->lane_count = 0;

@@ -29,6 +29,9 @@ typedef struct {
     lw_lane lanes[LW_BOUNDED_LANES];
     int lane_count;
     size_t first_variant;
+    /* NULL, or the states that are live in any variant of the query. All its variants then take
+     * turns in the lanes of one subproblem. */
+    const lw_set *ever_live;
     const lw_stop *stops; /* at least one, in increasing order */
     size_t stop_count;
     lw_bounded_report *report;
@@ -80,8 +83,10 @@ size_t lw_query_wanted_count(const lw_bounded_query *query);
 /* The first wanted state from `state` on, or the number of states. */
 uint32_t lw_query_next_wanted(const lw_bounded_query *query, uint32_t state);
 
-/* Adds the next variant as a lane. Before the window opens, the goal does not count. */
-bool lw_phase_add_lane(lw_phase *phase, bool window_open, lw_error *err);
+/* Adds as many of the variants from `first` on as there are, up to `most`, to a phase without
+ * lanes. Before the window opens, the goal does not count. */
+bool lw_phase_add_lanes(lw_phase *phase, size_t first, size_t most, bool window_open,
+                        lw_error *err);
 
 /* Releases the lanes and `terminal`. */
 void lw_phase_clear(lw_phase *phase);
@@ -116,6 +121,9 @@ enum { LW_LONG_PASS = 1 << 16 };
 bool lw_pass_steps(const lw_phase *phase, lw_error *err);
 bool lw_pass_time(lw_phase *phase, lw_error *err); /* it uses the phase up */
 bool lw_pass_budget(const lw_phase *phase, lw_error *err);
+
+/* For a phase without lanes: all the query's variants, none of which has `allowed`, in turns. */
+bool lw_pass_steps_in_turns(lw_phase phase, lw_error *err);
 
 /* Solves each stop from `first_stop` on by itself, on the product with a counter. */
 bool lw_pass_unfolded(const lw_phase *phase, size_t first_stop, lw_error *err);

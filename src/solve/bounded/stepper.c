@@ -142,7 +142,7 @@ static bool conclude_survey(const survey *s, lw_error *err)
 static bool start_kernel(lw_kernel *kernel, lw_error *err)
 {
     const lw_subproblem *part = kernel->part;
-    if (part->phase->lane_count == 1)
+    if (!part->fixed)
         return lw_bands_init(&kernel->bands, part, err);
     if (!LW_RESERVE(part->context, kernel->clamps, 1, err))
         return false;

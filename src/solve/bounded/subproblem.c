@@ -31,12 +31,19 @@ typedef struct {
     lw_set *reached; /* a set for each thread, empty between layers */
 } explorer;
 
+static bool is_wide(const lw_phase *phase)
+{
+    return phase->lane_count > 1 || phase->ever_live;
+}
+
 static void mark_states_with_rows(const lw_subproblem *part, lw_set *set)
 {
     const lw_phase *phase = part->phase;
     uint32_t states = part->model->state_count;
     for (int l = 0; l < phase->lane_count; l++)
         lw_set_unite(set, phase->lanes[l].live, states);
+    if (phase->ever_live)
+        lw_set_unite(set, phase->ever_live, states);
     double full = part->full * part->unscale;
     for (uint32_t s = 0; phase->terminal && s < states; s++)
         if (phase->terminal[s] != (lw_constant_row(phase, s) == LW_ROW_FULL ? full : 0))
@@ -163,7 +170,7 @@ static uint8_t shape_of(const lw_mdp *model, uint32_t state)
     return (uint8_t)(MIN(entries, 31) << 3 | lengths >> 29);
 }
 
-/* Rows of one shape fill a band without padding, and take the same branches. */
+/* Rows of one shape fill a band without padding. */
 static void sort_by_shape(const lw_mdp *model, uint32_t *states, size_t count)
 {
     uint8_t shape[MOST_SORTED];
@@ -236,12 +243,12 @@ static bool number_rows(lw_subproblem *part, double depth, lw_error *err)
         !LW_RESERVE(context, part->row_of, states + LW_FIRST_ROW, err))
         return false;
     part->row_of[states + LW_ROW_FULL] = LW_ROW_FULL;
-    explorer x = {part,
-                  followers,
-                  leaders,
-                  unseen,
-                  lw_set_words(states),
-                  depth >= MANY_STEPS,
+    explorer x = {.part = part,
+                  .followers = followers,
+                  .leaders = leaders,
+                  .unseen = unseen,
+                  .words = lw_set_words(states),
+                  .sorts = depth >= MANY_STEPS && !is_wide(part->phase),
                   .sets = 1,
                   .reached = lw_set_new(context, states, err)};
     /* Each row of a ctmc gets a loop of its own, so none is shared. */
@@ -327,11 +334,18 @@ bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *par
         part->restricted |= phase->lanes[l].allowed != NULL;
     part->widest = widest_choice(part);
     return lw_subproblem_choose_scale(part, err) && number_rows(part, depth, err) &&
-           (phase->lane_count == 1 || fix_lanes(part, err)) && list_wanted(part, err);
+           lw_subproblem_change_lanes(part, err);
+}
+
+bool lw_subproblem_change_lanes(lw_subproblem *part, lw_error *err)
+{
+    return (!is_wide(part->phase) || fix_lanes(part, err)) && list_wanted(part, err);
 }
 
 void lw_subproblem_forget_states(lw_subproblem *part)
 {
+    if (part->phase->ever_live)
+        return;
     if (!part->phase->terminal)
         g_clear_pointer(&part->state, lw_free);
     g_clear_pointer(&part->row_of, lw_free);

@@ -87,7 +87,10 @@ static inline bool lw_subproblem_earns(const lw_subproblem *part)
 bool lw_subproblem_build(const lw_phase *phase, double depth, lw_subproblem *part, lw_error *err);
 void lw_subproblem_clear(lw_subproblem *part);
 
-/* Releases what only slabs need. */
+/* After a phase with `ever_live` has got other lanes. */
+bool lw_subproblem_change_lanes(lw_subproblem *part, lw_error *err);
+
+/* Releases what only slabs need, unless other lanes will follow. */
 void lw_subproblem_forget_states(lw_subproblem *part);
 
 /* The first step of building it. */
