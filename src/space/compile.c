@@ -2,6 +2,9 @@
 
 #include <float.h>
 
+/* An expression with fewer terms is compiled again sooner than it is looked up. */
+enum { REMEMBERED_FROM = 12 };
+
 static lw_lane_type type_of(const lw_program *program, lw_op_node node)
 {
     return lw_program_at(program, node)->type;
@@ -81,6 +84,8 @@ static lw_op_node at_most(lw_program *program, lw_op_node a, lw_op_node b)
 
 static lw_op_node equal(lw_program *program, lw_op_node a, lw_op_node b)
 {
+    if (b <= LW_TRUE)
+        return b == LW_TRUE ? a : lw_emit_not(program, a);
     if (type_of(program, a) == LW_LANE_bool)
         return lw_emit_not(program, lw_emit(program, LW_DO_XOR, a, b));
     return compare(program, LW_DO_INT_EQUAL, LW_DO_REAL_EQUAL, a, b);
@@ -304,7 +309,7 @@ static lw_compiled compile_anew(lw_program *program, const lw_expr *expr)
 
 lw_compiled lw_compile(lw_program *program, const lw_expr *expr)
 {
-    if (expr->count == 0)
+    if (expr->size < REMEMBERED_FROM)
         return compile_anew(program, expr);
     const lw_compiled *known = g_hash_table_lookup(program->compiled, expr);
     if (known)
@@ -312,4 +317,10 @@ lw_compiled lw_compile(lw_program *program, const lw_expr *expr)
     lw_compiled result = compile_anew(program, expr);
     g_hash_table_insert(program->compiled, (void *)expr, g_memdup2(&result, sizeof result));
     return result;
+}
+
+void lw_compile_as(lw_program *program, const lw_expr *expr, lw_op_node value)
+{
+    lw_compiled result = {value, LW_FALSE};
+    g_hash_table_insert(program->compiled, (void *)expr, g_memdup2(&result, sizeof result));
 }

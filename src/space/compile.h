@@ -13,6 +13,9 @@ typedef struct {
 /* `expr` has no property operator. */
 lw_compiled lw_compile(lw_program *program, const lw_expr *expr);
 
+/* Makes what is compiled from now on take `value` for `expr`, which is long. */
+void lw_compile_as(lw_program *program, const lw_expr *expr, lw_op_node value);
+
 /* A Boolean as 0 or 1; an int as it is. */
 lw_op_node lw_emit_as_int(lw_program *program, lw_op_node node);
 

@@ -68,7 +68,7 @@ typedef enum {
     /* The lanes of these three are filled from outside. */
     LW_DO_CONSTANT,
     LW_DO_WORD, /* word `index` of the states */
-    LW_DO_FLAG, /* "init" or "deadlock", by `index` */
+    LW_DO_INPUT, /* a Boolean, such as "init" or "deadlock" */
     /* These two use the field of variable `index`. */
     LW_DO_UNPACK, /* the variable's value in word a */
     LW_DO_PACK,   /* word a, with int b added as the variable's value */

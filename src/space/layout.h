@@ -22,6 +22,12 @@ static inline int32_t lw_field_unpack(const lw_field *field, uint64_t word)
     return (int32_t)((uint32_t)((word & field->mask) >> field->shift) + (uint32_t)field->low);
 }
 
+/* The states whose word `word` has `bits` under `mask`. */
+typedef struct {
+    uint32_t word;
+    uint64_t mask, bits;
+} lw_pattern;
+
 typedef struct lw_layout {
     const lw_model *model;
     uint32_t words;    /* a generator may add words of its own after the variables' */

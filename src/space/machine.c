@@ -50,14 +50,18 @@ void lw_machine_load(lw_machine *machine, const uint64_t *states, uint32_t count
     }
 }
 
-void lw_machine_set_flag(lw_machine *machine, int flag, uint64_t lanes)
+void lw_machine_set_input(lw_machine *machine, lw_op_node node, uint64_t lanes)
 {
-    if (machine->flags[flag] == lanes)
-        return;
-    machine->flags[flag] = lanes;
-    lw_lane_bool *values = lw_machine_lanes(machine, machine->program->flags[flag]);
+    lw_lane_bool *values = lw_machine_lanes(machine, node);
     for (int i = 0; i < LW_LANES; i++)
         values[i] = lanes >> i & 1;
+}
+
+void lw_machine_set_flag(lw_machine *machine, int flag, uint64_t lanes)
+{
+    if (machine->flags[flag] != lanes)
+        lw_machine_set_input(machine, machine->program->flags[flag], lanes);
+    machine->flags[flag] = lanes;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
@@ -121,7 +125,7 @@ void lw_machine_run(lw_machine *machine, lw_routine routine)
 }
 
 /* A product gathers the low bits of eight bytes in its top byte. */
-static uint64_t gather_bits(const lw_lane_bool *values)
+LW_INLINE uint64_t gather_bits(const lw_lane_bool *values)
 {
     uint64_t groups[LW_LANES / 8];
     memcpy(groups, values, sizeof groups);
@@ -138,13 +142,17 @@ uint64_t lw_machine_mask(const lw_machine *machine, lw_op_node node)
     return gather_bits(lw_machine_lanes(machine, node)) & machine->lanes;
 }
 
-uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_op_node node, int32_t value)
+LW_SIMD static uint64_t find_pattern(const lw_lane_word *words, lw_pattern pattern)
 {
-    const lw_lane_int *values = lw_machine_lanes(machine, node);
-    lw_lane_bool equal[LW_LANES];
+    lw_lane_bool fits[LW_LANES];
     for (int i = 0; i < LW_LANES; i++)
-        equal[i] = values[i] == value;
-    return gather_bits(equal);
+        fits[i] = (words[i] & pattern.mask) == pattern.bits;
+    return gather_bits(fits);
+}
+
+uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_pattern pattern)
+{
+    return find_pattern(lw_machine_lanes(machine, machine->program->words[pattern.word]), pattern);
 }
 
 lw_valuation lw_machine_valuation(const lw_machine *machine, uint32_t lane)

@@ -22,13 +22,16 @@ void lw_machine_close(lw_machine *machine);
 void lw_machine_load(lw_machine *machine, const uint64_t *states, uint32_t count);
 void lw_machine_set_flag(lw_machine *machine, int flag, uint64_t lanes);
 
+/* Gives a node of lw_emit_input the value true in `lanes`. */
+void lw_machine_set_input(lw_machine *machine, lw_op_node node, uint64_t lanes);
+
 void lw_machine_run(lw_machine *machine, lw_routine routine);
 
 /* The lanes in use in which a Boolean result is true. */
 uint64_t lw_machine_mask(const lw_machine *machine, lw_op_node node);
 
-/* The lanes, in use or not, in which an int result is `value`. */
-uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_op_node node, int32_t value);
+/* The lanes, in use or not, whose states fit a pattern. */
+uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_pattern pattern);
 
 static inline void *lw_machine_lanes(const lw_machine *machine, lw_op_node node)
 {

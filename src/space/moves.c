@@ -96,7 +96,7 @@ static void make_offers(matcher *match, const lw_enabled *enabled, uint32_t coun
 {
     for (uint32_t i = count; i-- > 0;) {
         match->used[i] = 0;
-        const uint32_t *seats = &match->first_seat[enabled[i].command];
+        const uint32_t *seats = &match->first_seat[enabled[i].index];
         for (uint32_t s = seats[0]; s < seats[1]; s++) {
             seat *offer = &match->seats[s];
             party *side = &match->parties[offer->party];
@@ -124,7 +124,7 @@ static bool add_move(lw_moves *moves, const lw_sync *sync, const lw_enabled *ena
         (lw_move){lanes, first, sync->party_count, (uint16_t)sync->action};
     for (uint32_t p = 0; p < sync->party_count; p++) {
         uint32_t i = match->seats[match->picks[p].offer].enabled;
-        moves->commands[first + p] = enabled[i].command;
+        moves->commands[first + p] = enabled[i].index;
         match->used[i] |= lanes;
     }
     return true;

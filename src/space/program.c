@@ -28,15 +28,8 @@ static bool same_instruction(const lw_instruction *a, const lw_instruction *b)
 
 static lw_op_node *find_slot(const lw_program *program, const lw_instruction *wanted)
 {
-    uint64_t parts[] = {wanted->opcode * 4 + wanted->type,
-                        wanted->args[0],
-                        wanted->args[1],
-                        wanted->args[2],
-                        wanted->index,
-                        wanted->bits};
-    uint64_t at = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        at = lw_hash_mix(at, parts[i]);
+    uint64_t at = lw_hash_mix((uint64_t)wanted->args[0] << 32 | wanted->args[1], wanted->bits);
+    at = lw_hash_mix(at + wanted->opcode, (uint64_t)wanted->args[2] << 32 | wanted->index);
     for (;; at++) {
         lw_op_node *slot = &program->slots[at & (program->slot_count - 1)];
         if (!*slot || same_instruction(lw_program_at(program, *slot - 1), wanted))
@@ -79,8 +72,7 @@ lw_program *lw_program_new(const lw_layout *layout, const lw_constants *constant
         program->words[i] = share(
             program, (lw_instruction){.opcode = LW_DO_WORD, .type = LW_LANE_word, .index = i});
     for (uint32_t i = 0; i < LW_FLAG_COUNT; i++)
-        program->flags[i] =
-            share(program, (lw_instruction){.opcode = LW_DO_FLAG, .index = i, .range = {0, 1}});
+        program->flags[i] = lw_emit_input(program);
     return program;
 }
 
@@ -118,6 +110,11 @@ lw_op_node lw_emit_word(lw_program *program, uint64_t word)
 {
     return share(program,
                  (lw_instruction){.opcode = LW_DO_CONSTANT, .type = LW_LANE_word, .bits = word});
+}
+
+lw_op_node lw_emit_input(lw_program *program)
+{
+    return share(program, (lw_instruction){.opcode = LW_DO_INPUT, .index = program->instructions->len, .range = {0, 1}});
 }
 
 lw_op_node lw_emit_variable(lw_program *program, uint32_t variable)

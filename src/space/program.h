@@ -47,6 +47,7 @@ void *lw_program_own(lw_program *program, void *memory);
 
 lw_op_node lw_emit_number(lw_program *program, lw_lane_type type, double value);
 lw_op_node lw_emit_word(lw_program *program, uint64_t word);
+lw_op_node lw_emit_input(lw_program *program); /* a new one each time */
 lw_op_node lw_emit_variable(lw_program *program, uint32_t variable);
 lw_op_node lw_emit_pack(lw_program *program, lw_op_node word, uint32_t variable, lw_op_node value);
 

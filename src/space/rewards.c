@@ -1,7 +1,7 @@
 /* Evaluating a reward structure in every state. */
 #include <string.h>
 
-#include "space/compile.h"
+#include "space/guards.h"
 #include "space/memo.h"
 #include "space/scan.h"
 
@@ -10,21 +10,27 @@ enum { STATE_ACCOUNT, NO_ACCOUNT = STATE_ACCOUNT };
 
 typedef struct {
     const lw_reward_item *source;
-    uint32_t account;
-    lw_compiled guard;
     lw_weight_memo_key key;
     lw_routine routine; /* for the key */
 } item;
 
 typedef struct {
-    uint64_t lanes; /* in which the action is taken */
-    uint32_t sums[LW_LANES];
+    uint32_t first_item, item_count;
+    lw_guards *guards;
 } account;
 
+/* What an account has in one block. */
 typedef struct {
-    lw_weight_cache cache;
-    account *accounts;
-    lw_weight_memo *memos;
+    uint64_t lanes; /* in which the action is taken */
+    uint32_t sums[LW_LANES];
+} balance;
+
+typedef struct {
+    _Alignas(64) lw_weight_cache cache;
+    balance *balances; /* by account */
+    uint32_t *in_use;  /* the accounts of the block's actions */
+    lw_enabled *enabled;
+    lw_weight_memo *memos; /* by item */
     const item *asking;
     bool earns_in_states, earns_in_steps;
 } clerk;
@@ -34,7 +40,8 @@ typedef struct {
     lw_rewards *rewards;
     uint32_t *steps; /* the rewards of choices or of entries, as the space's actions are */
     uint32_t item_count, account_count;
-    item *items;
+    item *items; /* by account */
+    account *accounts;
     uint32_t *account_of; /* by action */
     clerk *clerks;
 } ledger;
@@ -52,28 +59,38 @@ static bool compute_value(void *user, const lw_valuation *at, uint32_t *answer, 
     return ok;
 }
 
-static bool post_item(const ledger *books, uint32_t index, clerk *own, lw_machine *machine,
-                      lw_error *err)
+static bool post_item(const ledger *books, uint32_t index, uint64_t lanes, uint32_t *sums,
+                      clerk *own, lw_machine *machine, lw_error *err)
 {
-    const item *entry = &books->items[index];
-    account *to = &own->accounts[entry->account];
-    uint64_t troubled = to->lanes & lw_machine_mask(machine, entry->guard.trouble);
-    if (troubled)
-        return lw_machine_diagnose(machine, lw_take_lane(&troubled), entry->source->guard, err);
-    uint64_t lanes = to->lanes & lw_machine_mask(machine, entry->guard.value);
-    if (!lanes)
-        return true;
+    const item *entry = own->asking = &books->items[index];
     lw_weight_memo *memo = &own->memos[index];
     lw_weight_memo_source source = {books->space->context, own, compute_value};
-    own->asking = entry;
     lw_machine_run(machine, entry->routine);
     if (!lw_weight_memo_look_up(memo, entry->key, machine, lanes, &source, err))
         return false;
     while (lanes) {
         uint32_t lane = lw_take_lane(&lanes);
-        to->sums[lane] = lw_weight_combine(&own->cache, LW_WEIGHT_SUM, to->sums[lane],
-                                           *lw_weight_memo_answer(memo, lane));
+        sums[lane] = lw_weight_combine(&own->cache, LW_WEIGHT_SUM, sums[lane],
+                                       *lw_weight_memo_answer(memo, lane));
     }
+    return true;
+}
+
+/* Gives the balance its sums, and leaves it without lanes for the next block. */
+static bool post_account(const ledger *books, uint32_t index, clerk *own, lw_machine *machine,
+                         lw_error *err)
+{
+    const account *from = &books->accounts[index];
+    balance *to = &own->balances[index];
+    machine->lanes = to->lanes;
+    *to = (balance){0};
+    uint32_t count;
+    if (!lw_guards_test(from->guards, machine, own->enabled, &count, err))
+        return false;
+    for (const lw_enabled *due = own->enabled; due < own->enabled + count; due++)
+        if (!post_item(books, from->first_item + due->index, due->lanes, to->sums, own, machine,
+                       err))
+            return false;
     return true;
 }
 
@@ -83,60 +100,81 @@ static uint32_t account_of_step(const ledger *books, uint32_t step)
     return action == LW_DEADLOCK_ACTION ? NO_ACCOUNT : books->account_of[action];
 }
 
-static bool post_block(void *user, uint32_t part, lw_machine *machine, size_t block, lw_error *err)
+static bool post_steps(const ledger *books, clerk *own, lw_machine *machine, size_t first_state,
+                       uint32_t count, lw_error *err)
 {
-    const ledger *books = user;
-    const lw_space *space = books->space;
-    clerk *own = &books->clerks[part];
-    account *accounts = own->accounts;
-    uint32_t count = (uint32_t)__builtin_popcountll(machine->lanes);
+    const lw_mdp *mdp = &books->space->mdp;
     const uint32_t *first_step =
-        (space->model->kind == LW_MODEL_MDP ? space->mdp.first_choice : space->mdp.first_entry) +
-        block * LW_LANES;
-
-    memset(accounts, 0, books->account_count * sizeof *accounts);
-    for (uint32_t lane = 0; books->steps && lane < count; lane++)
-        for (uint32_t step = first_step[lane]; step < first_step[lane + 1]; step++)
-            accounts[account_of_step(books, step)].lanes |= (uint64_t)1 << lane;
-    accounts[STATE_ACCOUNT].lanes = machine->lanes;
-    for (uint32_t i = 0; i < books->item_count; i++)
-        if (!post_item(books, i, own, machine, err))
+        (books->space->model->kind == LW_MODEL_MDP ? mdp->first_choice : mdp->first_entry) +
+        first_state;
+    balance *balances = own->balances;
+    balances[NO_ACCOUNT] = (balance){.lanes = UINT64_MAX};
+    uint32_t used = 0;
+    for (uint32_t lane = 0; lane < count; lane++) {
+        for (uint32_t step = first_step[lane]; step < first_step[lane + 1]; step++) {
+            uint32_t index = account_of_step(books, step);
+            if (!balances[index].lanes)
+                own->in_use[used++] = index;
+            balances[index].lanes |= (uint64_t)1 << lane;
+        }
+    }
+    for (uint32_t i = 0; i < used; i++)
+        if (!post_account(books, own->in_use[i], own, machine, err))
             return false;
-
     uint32_t earned = 0;
-    for (uint32_t lane = 0; books->rewards->state && lane < count; lane++)
-        earned |= books->rewards->state[block * LW_LANES + lane] = accounts->sums[lane];
-    own->earns_in_states |= earned != 0;
-    memset(accounts[NO_ACCOUNT].sums, 0, sizeof accounts->sums);
-    earned = 0;
-    for (uint32_t lane = 0; books->steps && lane < count; lane++)
+    for (uint32_t lane = 0; lane < count; lane++)
         for (uint32_t step = first_step[lane]; step < first_step[lane + 1]; step++)
-            earned |= books->steps[step] = accounts[account_of_step(books, step)].sums[lane];
+            earned |= books->steps[step] = balances[account_of_step(books, step)].sums[lane];
     own->earns_in_steps |= earned != 0;
     return true;
 }
 
-/* Returns the routine for the guards. */
-static lw_routine compile_items(ledger *books, lw_program *program,
-                                const lw_reward_structure *structure)
+static bool post_block(void *user, uint32_t part, lw_machine *machine, size_t block, lw_error *err)
 {
-    g_autofree lw_op_node *results = g_new(lw_op_node, 2 * (size_t)books->item_count);
-    for (size_t i = 0; i < books->item_count; i++) {
-        const lw_reward_item *source = &structure->items[i];
-        if (source->on_transition && books->account_of[source->action] == NO_ACCOUNT)
-            books->account_of[source->action] = books->account_count++;
-        books->items[i] = (item){
-            .source = source,
-            .account = source->on_transition ? books->account_of[source->action] : STATE_ACCOUNT,
-            .guard = lw_compile(program, source->guard),
-            .key = lw_weight_memo_key_of(program, &source->value, 1, NULL)};
-        results[2 * i] = books->items[i].guard.value;
-        results[2 * i + 1] = books->items[i].guard.trouble;
+    const ledger *books = user;
+    clerk *own = &books->clerks[part];
+    uint32_t count = (uint32_t)__builtin_popcountll(machine->lanes);
+    if (books->rewards->state) {
+        balance *states = &own->balances[STATE_ACCOUNT];
+        states->lanes = machine->lanes;
+        if (!post_account(books, STATE_ACCOUNT, own, machine, err))
+            return false;
+        uint32_t earned = 0;
+        for (uint32_t lane = 0; lane < count; lane++)
+            earned |= books->rewards->state[block * LW_LANES + lane] = states->sums[lane];
+        own->earns_in_states |= earned != 0;
     }
-    lw_routine guards = lw_program_routine(program, results, 2 * (size_t)books->item_count, true);
-    for (item *each = books->items; each < books->items + books->item_count; each++)
-        each->routine = lw_program_routine(program, each->key.nodes, each->key.count, false);
-    return guards;
+    return !books->steps || post_steps(books, own, machine, block * LW_LANES, count, err);
+}
+
+static account *account_for(ledger *books, const lw_reward_item *source)
+{
+    if (!source->on_transition)
+        return &books->accounts[STATE_ACCOUNT];
+    if (books->account_of[source->action] == NO_ACCOUNT)
+        books->account_of[source->action] = books->account_count++;
+    return &books->accounts[books->account_of[source->action]];
+}
+
+static void compile_items(ledger *books, lw_program *program, const lw_reward_structure *structure)
+{
+    for (uint32_t i = 0; i < books->item_count; i++)
+        account_for(books, &structure->items[i])->item_count++;
+    account *end = books->accounts + books->account_count;
+    uint32_t before = 0;
+    for (account *each = books->accounts; each < end; each++)
+        each->first_item = before += each->item_count;
+    g_autofree const lw_expr **guards = g_new(const lw_expr *, books->item_count + 1);
+    for (uint32_t i = books->item_count; i-- > 0;) {
+        const lw_reward_item *source = &structure->items[i];
+        uint32_t place = --account_for(books, source)->first_item;
+        lw_weight_memo_key key = lw_weight_memo_key_of(program, &source->value, 1, NULL);
+        books->items[place] =
+            (item){source, key, lw_program_routine(program, key.nodes, key.count, false)};
+        guards[place] = source->guard;
+    }
+    for (account *each = books->accounts; each < end; each++)
+        each->guards = lw_guards_of(program, guards + each->first_item, each->item_count);
 }
 
 static size_t step_count(const lw_space *space)
@@ -147,36 +185,47 @@ static size_t step_count(const lw_space *space)
 static bool open_books(ledger *books, lw_error *err)
 {
     const lw_space *space = books->space;
-    bool in_states = false;
-    for (uint32_t i = 0; i < books->item_count; i++)
-        in_states |= books->items[i].account == STATE_ACCOUNT;
-    return (!in_states ||
+    return (books->accounts[STATE_ACCOUNT].item_count == 0 ||
             LW_RESERVE(space->context, books->rewards->state, space->mdp.state_count, err)) &&
            (books->account_count == 1 ||
             LW_RESERVE(space->context, books->steps, step_count(space), err));
 }
 
+static bool hire_clerk(const ledger *books, clerk *own, lw_error *err)
+{
+    lw_context *context = books->space->context;
+    own->cache.weights = books->rewards->values;
+    if (!LW_RESERVE(context, own->balances, books->account_count, err) ||
+        !LW_RESERVE(context, own->in_use, books->account_count, err) ||
+        !LW_RESERVE(context, own->enabled, books->item_count, err) ||
+        !LW_RESERVE(context, own->memos, books->item_count, err))
+        return false;
+    for (uint32_t i = 0; i < books->item_count; i++)
+        own->memos[i].width = 1;
+    return true;
+}
+
 static bool post_all(ledger *books, lw_scan *scan, lw_error *err)
 {
     uint32_t count = lw_scan_part_count(books->space);
-    g_autofree clerk *clerks = books->clerks = g_new0(clerk, count);
-    for (clerk *own = clerks; own < clerks + count; own++) {
-        own->cache.weights = books->rewards->values;
-        own->accounts = g_new(account, books->account_count);
-        own->memos = g_new(lw_weight_memo, books->item_count);
-        for (uint32_t i = 0; i < books->item_count; i++)
-            own->memos[i] = (lw_weight_memo){.width = 1};
-    }
-    bool ok = lw_scan_run(scan, err) && lw_weights_intact(books->rewards->values, err);
+    LW_AUTO clerk *clerks = books->clerks = LW_NEW(books->space->context, clerk, count, err);
+    if (!clerks)
+        return false;
+    bool ok = true;
+    for (clerk *own = clerks; ok && own < clerks + count; own++)
+        ok = hire_clerk(books, own, err);
+    ok = ok && lw_scan_run(scan, err) && lw_weights_intact(books->rewards->values, err);
     bool in_states = false;
     bool in_steps = false;
     for (clerk *own = clerks; own < clerks + count; own++) {
         in_states |= own->earns_in_states;
         in_steps |= own->earns_in_steps;
-        for (uint32_t i = 0; i < books->item_count; i++)
+        for (uint32_t i = 0; own->memos && i < books->item_count; i++)
             lw_weight_memo_clear(&own->memos[i]);
-        g_free(own->memos);
-        g_free(own->accounts);
+        lw_free(own->memos);
+        lw_free(own->enabled);
+        lw_free(own->in_use);
+        lw_free(own->balances);
     }
     if (!in_states)
         g_clear_pointer(&books->rewards->state, lw_free);
@@ -204,16 +253,19 @@ bool lw_space_rewards(const lw_space *space, const lw_constants *constants,
     *rewards = (lw_rewards){.values = lw_weights_new(space->context)};
     g_autofree item *items = g_new(item, structure->item_count);
     g_autofree uint32_t *account_of = g_new0(uint32_t, space->model->action_count);
+    g_autofree account *accounts = g_new0(account, structure->item_count + 1);
     ledger books = {.space = space,
                     .rewards = rewards,
                     .item_count = structure->item_count,
                     .account_count = 1,
-                    .items = items,
+                    .items = items, .accounts = accounts,
                     .account_of = account_of};
     g_autoptr(lw_program) program = lw_program_new(space->layout, constants);
-    lw_scan scan = {space, program, compile_items(&books, program, structure),
-                    NULL,  &books,  post_block};
+    compile_items(&books, program, structure);
+    lw_scan scan = {space, program, NULL, &books, post_block};
     bool ok = open_books(&books, err) && post_all(&books, &scan, err);
+    for (uint32_t i = 0; i < books.account_count; i++)
+        lw_guards_free(accounts[i].guards);
     *(space->model->kind == LW_MODEL_MDP ? &rewards->choice : &rewards->entry) = books.steps;
     if (!ok) {
         lw_rewards_clear(rewards);

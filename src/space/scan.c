@@ -31,7 +31,6 @@ static bool scan_part(const lw_scan *scan, uint32_t part, uint32_t part_count, l
             machine.lanes = scan->among[block];
         lw_machine_set_flag(&machine, LW_FLAG_INITIAL, lanes_below(space->initial_count, first));
         lw_machine_set_flag(&machine, LW_FLAG_DEADLOCK, space->deadlocks[block]);
-        lw_machine_run(&machine, scan->routine);
         ok = scan->visit(scan->user, part, &machine, block, err);
     }
     lw_machine_close(&machine);

@@ -8,10 +8,9 @@
 typedef struct {
     const lw_space *space;
     const lw_program *program;
-    lw_routine routine;
     const lw_set *among; /* NULL for all; it sets the machine's lanes */
     void *user;
-    /* Called for each block, after the routine. Calls with one `part` never overlap. */
+    /* Called for each block, once the machine has it. Calls with one `part` never overlap. */
     bool (*visit)(void *user, uint32_t part, lw_machine *machine, size_t block, lw_error *err);
 } lw_scan;
 

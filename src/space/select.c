@@ -1,17 +1,67 @@
 /* The states that satisfy an expression. */
 #include "space/compile.h"
+#include "space/guards.h"
 #include "space/scan.h"
+
+enum { LISTED_FROM = 256 };
+
+/* A long disjunction, which tools write to list states. Its terms are filed like guards. */
+typedef struct {
+    lw_guards *terms;
+    lw_op_node input;
+} listing;
 
 typedef struct {
     const lw_expr *expr;
+    GArray *listings;
+    uint32_t most_terms;
+    lw_enabled *enabled; /* that many for each part of the scan */
     lw_compiled test;
+    lw_routine routine;
     lw_set *result;
 } selection;
 
-static bool select_block(void *user, G_GNUC_UNUSED uint32_t part, lw_machine *machine, size_t block,
+static void clear_listing(void *item)
+{
+    lw_guards_free(((listing *)item)->terms);
+}
+
+static void find_listings(lw_program *program, const lw_expr *expr, selection *wanted)
+{
+    if (expr->size < LISTED_FROM || g_hash_table_contains(program->compiled, expr))
+        return;
+    if (expr->op != LW_OP_OR || expr->count < LISTED_FROM) {
+        for (uint32_t i = 0; i < expr->count; i++)
+            find_listings(program, expr->args[i], wanted);
+        return;
+    }
+    listing found = {lw_guards_of(program, expr->args, expr->count), lw_emit_input(program)};
+    /* Whether a term's failure counts depends on the terms before it. */
+    if (lw_guards_may_fail(found.terms)) {
+        clear_listing(&found);
+        return;
+    }
+    lw_compile_as(program, expr, found.input);
+    g_array_append_val(wanted->listings, found);
+    wanted->most_terms = MAX(wanted->most_terms, expr->count);
+}
+
+static bool select_block(void *user, uint32_t part, lw_machine *machine, size_t block,
                          lw_error *err)
 {
     const selection *wanted = user;
+    lw_enabled *enabled = wanted->enabled + (size_t)part * wanted->most_terms;
+    for (guint i = 0; i < wanted->listings->len; i++) {
+        const listing *each = &g_array_index(wanted->listings, listing, i);
+        uint32_t count;
+        if (!lw_guards_test(each->terms, machine, enabled, &count, err))
+            return false;
+        uint64_t lanes = 0;
+        while (count > 0)
+            lanes |= enabled[--count].lanes;
+        lw_machine_set_input(machine, each->input, lanes);
+    }
+    lw_machine_run(machine, wanted->routine);
     uint64_t troubled = lw_machine_mask(machine, wanted->test.trouble);
     wanted->result[block] = lw_machine_mask(machine, wanted->test.value);
     return !troubled || lw_machine_diagnose(machine, lw_take_lane(&troubled), wanted->expr, err);
@@ -24,9 +74,15 @@ lw_set *lw_space_select(const lw_space *space, const lw_constants *constants, co
     if (!result)
         return NULL;
     g_autoptr(lw_program) program = lw_program_new(space->layout, constants);
-    selection wanted = {expr, lw_compile(program, expr), result};
+    g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(listing));
+    g_array_set_clear_func(listings, clear_listing);
+    selection wanted = {.expr = expr, .listings = listings, .result = result};
+    find_listings(program, expr, &wanted);
+    wanted.test = lw_compile(program, expr);
     lw_op_node results[] = {wanted.test.value, wanted.test.trouble};
-    lw_scan scan = {space, program, lw_program_routine(program, results, 2, true),
-                    among, &wanted, select_block};
-    return lw_scan_run(&scan, err) ? g_steal_pointer(&result) : NULL;
+    wanted.routine = lw_program_routine(program, results, 2, false);
+    LW_AUTO lw_enabled *enabled = wanted.enabled = LW_NEW(
+        space->context, lw_enabled, (size_t)lw_scan_part_count(space) * wanted.most_terms, err);
+    lw_scan scan = {space, program, among, &wanted, select_block};
+    return enabled && lw_scan_run(&scan, err) ? g_steal_pointer(&result) : NULL;
 }

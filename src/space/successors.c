@@ -68,8 +68,8 @@ static bool compute_weights(void *user, const lw_valuation *at, uint32_t *answer
 
 static bool run_update(worker *work, lw_enabled used, lw_error *err)
 {
-    const lw_update *update = &work->code->updates[used.command];
-    lw_weight_memo *memo = &work->memos[used.command];
+    const lw_update *update = &work->code->updates[used.index];
+    lw_weight_memo *memo = &work->memos[used.index];
     lw_weight_memo_source source = {work->code->context, work, compute_weights};
     work->asking = update;
     lw_machine_run(&work->machine, update->routine);
@@ -116,7 +116,7 @@ static bool run_updates(worker *work, uint32_t enabled_count, lw_error *err)
         if (!run_update(work, *used, err))
             return false;
         troubled |= used->lanes &
-                    lw_machine_mask(&work->machine, work->code->updates[used->command].trouble);
+                    lw_machine_mask(&work->machine, work->code->updates[used->index].trouble);
     }
     for (uint32_t m = 0; troubled && m < work->moves.count; m++)
         if (!check_move(work, &work->moves.moves[m], err))
