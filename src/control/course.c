@@ -91,7 +91,7 @@ static bool expand(tracer *in, uint32_t place, lw_error *err)
         in->risky |= breach;
         if (!find_place(in, control->rows->target[entry], lw_control_target(control, source, entry),
                         breach ? END_BREACH : 0, &target, err) ||
-            !add_entry(in, target, control->rows->weight[entry],
+            !add_entry(in, target, lw_entry_weight(control->rows, entry),
                        lw_reward_at(rewards, rewards->entry, entry), err))
             return false;
     }

@@ -23,8 +23,8 @@ static lw_bounds weigh(const lw_control *control, uint32_t choice)
     lw_bounds sum = {reward, reward};
     LW_FOREACH_ENTRY (entry, control->rows, choice) {
         lw_bounds next = control->values[control->rows->target[entry]];
-        sum.lower += weights[control->rows->weight[entry]] * next.lower;
-        sum.upper += weights[control->rows->weight[entry]] * next.upper;
+        sum.lower += weights[lw_entry_weight(control->rows, entry)] * next.lower;
+        sum.upper += weights[lw_entry_weight(control->rows, entry)] * next.upper;
     }
     return (lw_bounds){sum.lower * (1 - SLACK), sum.upper * (1 + SLACK)};
 }

@@ -42,7 +42,8 @@ static bool draw_row(const sketch *in, const lw_mdp *rows, uint32_t from, uint32
     LW_FOREACH_ENTRY (entry, rows, row)
         if (!lw_diagram_add_arrow(
                 in->diagram, from, in->first + rows->target[entry],
-                deadlock ? "deadlock" : lw_format_rounded(weights[rows->weight[entry]], 4).text,
+                deadlock ? "deadlock"
+                         : lw_format_rounded(weights[lw_entry_weight(rows, entry)], 4).text,
                 err))
             return false;
     return true;

@@ -3,12 +3,12 @@
 #include <glib.h>
 
 #include "base/pace.h"
-#include "space/slice.h"
+#include "space/parcel.h"
 
 enum {
-    LEAST_ENTRIES = 1 << 8,   /* that are worth a thread */
-    PREPARED_SLICES = 1 << 5, /* per thread, at a time */
-    SHARE_FROM = 1 << 16,     /* a model with fewer entries is built before threads have started */
+    LEAST_ENTRIES = 1 << 8,    /* that are worth a thread */
+    PREPARED_PARCELS = 1 << 5, /* per thread, at a time */
+    SHARE_FROM = 1 << 16,      /* a model with fewer entries is built before threads have started */
 };
 
 /* What decides the next wave. */
@@ -53,13 +53,13 @@ static bool prepare_wave(const lw_explorer *search, outlook *ahead, uint32_t end
 
 static bool run_lone_wave(lw_explorer *search, uint32_t states, lw_error *err)
 {
-    lw_state_slice *part = search->desks->slices;
+    lw_parcel *part = search->desks->parcels;
     part->first_state = search->space->mdp.state_count;
     part->state_count = states;
-    lw_slice_open(search, search->desks, part);
-    while (lw_slice_expand_block(search, search->desks, part))
+    lw_parcel_open(search, search->desks, part);
+    while (lw_parcel_expand_block(search, search->desks, part))
         continue;
-    return lw_slice_settle(search, part, err);
+    return lw_parcel_settle(search, part, err);
 }
 
 static bool run_wave(lw_explorer *search, outlook *ahead, lw_error *err)
@@ -75,9 +75,9 @@ static bool run_wave(lw_explorer *search, outlook *ahead, lw_error *err)
     bool alone = search->thread_count == 1 || mdp->entry_count < SHARE_FROM || waiting == 1 ||
                  waiting * search->desks->fanout < 2 * LEAST_ENTRIES ||
                  !lw_pace_shares(&ahead->pace);
-    uint32_t count = lw_slice_size(search->desks, waiting);
+    uint32_t count = lw_parcel_size(search->desks, waiting);
     if (!alone)
-        count = MIN(waiting, (uint64_t)count * PREPARED_SLICES * search->thread_count);
+        count = MIN(waiting, (uint64_t)count * PREPARED_PARCELS * search->thread_count);
     if (!prepare_wave(search, ahead, first + count, err))
         return false;
     if (alone)

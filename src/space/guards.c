@@ -13,7 +13,7 @@ typedef struct {
     const lw_expr *source;
     uint32_t index;
     lw_compiled test;
-    lw_pattern label; /* what it is filed under; the mask is 0 if it is not */
+    lw_word_test label; /* what it is filed under; the mask is 0 if it is not */
 } guard;
 
 /* Guards that are tested together. */
@@ -43,7 +43,7 @@ struct lw_guards {
 typedef struct {
     lw_op_node node;
     uint32_t variable;
-    lw_pattern pattern;
+    lw_word_test pattern;
 } demand;
 
 static void note_demand(const lw_program *program, lw_op_node node, GArray *demands)
@@ -60,7 +60,7 @@ static void note_demand(const lw_program *program, lw_op_node node, GArray *dema
             continue;
         const lw_field *field = &program->layout->fields[variable->index];
         uint64_t bits = lw_field_pack(field, (int32_t)other->range.low);
-        lw_pattern pattern = {field->word, field->mask, negated ? bits ^ field->mask : bits};
+        lw_word_test pattern = {field->word, field->mask, negated ? bits ^ field->mask : bits};
         g_array_append_val(demands, ((demand){node, variable->index, pattern}));
     }
 }
@@ -108,8 +108,8 @@ static void label_fully(const lw_program *program, guard *guards, uint32_t count
         for (guint i = demands->len; i-- > 0;)
             if (!each->label.mask || list[i].pattern.word == each->label.word)
                 each->label =
-                    (lw_pattern){list[i].pattern.word, each->label.mask | list[i].pattern.mask,
-                                 each->label.bits | list[i].pattern.bits};
+                    (lw_word_test){list[i].pattern.word, each->label.mask | list[i].pattern.mask,
+                                   each->label.bits | list[i].pattern.bits};
     }
     qsort(guards, count, sizeof *guards, compare_guards);
     for (uint32_t first = 0, end = 0; first < count; first = end) {
@@ -117,7 +117,7 @@ static void label_fully(const lw_program *program, guard *guards, uint32_t count
             end++;
         bool one_folder = guards[first].label.bits == guards[end - 1].label.bits;
         for (uint32_t i = first; (one_folder || end - first < FULLY_FILED_FROM) && i < end; i++)
-            guards[i].label = (lw_pattern){0};
+            guards[i].label = (lw_word_test){0};
     }
 }
 
@@ -276,7 +276,7 @@ static int compare_folders(const void *bits, const void *candidate)
 static lw_enabled *test_drawer(const folder *folders, uint32_t count, lw_machine *machine,
                                lw_enabled *next)
 {
-    lw_pattern label = folders->guards->label;
+    lw_word_test label = folders->guards->label;
     const lw_lane_word *words = lw_machine_lanes(machine, machine->program->words[label.word]);
     for (uint64_t rest = machine->lanes; rest;) {
         label.bits = words[__builtin_ctzll(rest)] & label.mask;
@@ -309,7 +309,8 @@ bool lw_guards_test(const lw_guards *guards, lw_machine *machine, lw_enabled *en
     if (lw_machine_mask(machine, guards->trouble))
         return diagnose(guards, machine, err);
     for (uint32_t i = 0; i < guards->drawer_count; i++)
-        end = test_drawer(&guards->folders[guards->drawers[i].first], guards->drawers[i].count, machine, end);
+        end = test_drawer(&guards->folders[guards->drawers[i].first], guards->drawers[i].count,
+                          machine, end);
     *count = (uint32_t)(end - enabled);
     if (guards->drawer_count > 0)
         qsort(enabled, *count, sizeof *enabled, compare_enabled);

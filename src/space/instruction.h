@@ -67,7 +67,7 @@ typedef enum {
 #undef LW_OPCODE
     /* The lanes of these three are filled from outside. */
     LW_DO_CONSTANT,
-    LW_DO_WORD, /* word `index` of the states */
+    LW_DO_WORD,  /* word `index` of the states */
     LW_DO_INPUT, /* a Boolean, such as "init" or "deadlock" */
     /* These two use the field of variable `index`. */
     LW_DO_UNPACK, /* the variable's value in word a */

@@ -26,7 +26,7 @@ static inline int32_t lw_field_unpack(const lw_field *field, uint64_t word)
 typedef struct {
     uint32_t word;
     uint64_t mask, bits;
-} lw_pattern;
+} lw_word_test;
 
 typedef struct lw_layout {
     const lw_model *model;

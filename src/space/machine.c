@@ -142,7 +142,7 @@ uint64_t lw_machine_mask(const lw_machine *machine, lw_op_node node)
     return gather_bits(lw_machine_lanes(machine, node)) & machine->lanes;
 }
 
-LW_SIMD static uint64_t find_pattern(const lw_lane_word *words, lw_pattern pattern)
+LW_SIMD static uint64_t find_pattern(const lw_lane_word *words, lw_word_test pattern)
 {
     lw_lane_bool fits[LW_LANES];
     for (int i = 0; i < LW_LANES; i++)
@@ -150,7 +150,7 @@ LW_SIMD static uint64_t find_pattern(const lw_lane_word *words, lw_pattern patte
     return gather_bits(fits);
 }
 
-uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_pattern pattern)
+uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_word_test pattern)
 {
     return find_pattern(lw_machine_lanes(machine, machine->program->words[pattern.word]), pattern);
 }

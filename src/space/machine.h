@@ -31,7 +31,7 @@ void lw_machine_run(lw_machine *machine, lw_routine routine);
 uint64_t lw_machine_mask(const lw_machine *machine, lw_op_node node);
 
 /* The lanes, in use or not, whose states fit a pattern. */
-uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_pattern pattern);
+uint64_t lw_machine_lanes_with(const lw_machine *machine, lw_word_test pattern);
 
 static inline void *lw_machine_lanes(const lw_machine *machine, lw_op_node node)
 {

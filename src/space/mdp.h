@@ -18,7 +18,7 @@ typedef struct {
     uint32_t *first_entry;
     uint32_t *target;
     uint32_t *weight;
-    uint8_t *small_weight; /* a built space has this instead, if its table is short enough */
+    uint8_t *small_weight; /* a built space has this instead, if every index fits a byte */
     lw_weights *weights;
 } lw_mdp;
 

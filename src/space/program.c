@@ -114,7 +114,9 @@ lw_op_node lw_emit_word(lw_program *program, uint64_t word)
 
 lw_op_node lw_emit_input(lw_program *program)
 {
-    return share(program, (lw_instruction){.opcode = LW_DO_INPUT, .index = program->instructions->len, .range = {0, 1}});
+    return share(program, (lw_instruction){.opcode = LW_DO_INPUT,
+                                           .index = program->instructions->len,
+                                           .range = {0, 1}});
 }
 
 lw_op_node lw_emit_variable(lw_program *program, uint32_t variable)

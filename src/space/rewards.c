@@ -258,7 +258,8 @@ bool lw_space_rewards(const lw_space *space, const lw_constants *constants,
                     .rewards = rewards,
                     .item_count = structure->item_count,
                     .account_count = 1,
-                    .items = items, .accounts = accounts,
+                    .items = items,
+                    .accounts = accounts,
                     .account_of = account_of};
     g_autoptr(lw_program) program = lw_program_new(space->layout, constants);
     compile_items(&books, program, structure);

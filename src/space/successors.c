@@ -13,7 +13,13 @@ typedef struct {
     lw_guards *guards;
     lw_update *updates; /* by command */
     lw_parameters *parameters;
+    size_t charged;
+    bool fits; /* the budget; if not, it is unfinished */
+    lw_error refusal;
 } compiled_model;
+
+/* About what GLib holds for each, in the code and in a worker. */
+enum { INSTRUCTION_BYTES = 96, COMMAND_BYTES = 448 };
 
 typedef struct {
     const compiled_model *code;
@@ -42,6 +48,10 @@ static void close_worker(void *self)
 static void *open_worker(void *self, lw_weights *weights, lw_error *err)
 {
     const compiled_model *code = self;
+    if (!code->fits) {
+        *err = code->refusal;
+        return NULL;
+    }
     uint32_t command_count = code->model->command_count;
     worker *work = g_new0(worker, 1);
     work->code = code;
@@ -115,8 +125,8 @@ static bool run_updates(worker *work, uint32_t enabled_count, lw_error *err)
             continue;
         if (!run_update(work, *used, err))
             return false;
-        troubled |= used->lanes &
-                    lw_machine_mask(&work->machine, work->code->updates[used->index].trouble);
+        troubled |=
+            used->lanes & lw_machine_mask(&work->machine, work->code->updates[used->index].trouble);
     }
     for (uint32_t m = 0; troubled && m < work->moves.count; m++)
         if (!check_move(work, &work->moves.moves[m], err))
@@ -350,6 +360,15 @@ bool lw_successors_sample(void *self, const uint64_t *states, uint32_t count, lw
     return true;
 }
 
+static void charge_code(compiled_model *code)
+{
+    size_t bytes = (size_t)code->model->command_count * COMMAND_BYTES +
+                   (size_t)code->program->instructions->len * INSTRUCTION_BYTES;
+    code->fits = lw_memory_charge(code->context, bytes - code->charged, &code->refusal);
+    if (code->fits)
+        code->charged = bytes;
+}
+
 lw_generator lw_successors_new(lw_context *context, const lw_layout *layout,
                                const lw_constants *constants, const bool *varying,
                                lw_parameters *parameters)
@@ -358,10 +377,13 @@ lw_generator lw_successors_new(lw_context *context, const lw_layout *layout,
     compiled_model *code = g_new(compiled_model, 1);
     *code = (compiled_model){.context = context, .model = model, .parameters = parameters};
     code->program = lw_program_new(layout, constants);
-    code->guards = lw_guards_new(code->program);
+    charge_code(code);
+    code->guards = code->fits ? lw_guards_new(code->program) : NULL;
     code->updates = g_new(lw_update, model->command_count);
-    for (uint32_t c = 0; c < model->command_count; c++)
+    for (uint32_t c = 0; code->fits && c < model->command_count; c++) {
         code->updates[c] = lw_update_compile(code->program, &model->commands[c], varying);
+        charge_code(code);
+    }
     return (lw_generator){.self = code,
                           .open = open_worker,
                           .expand = expand,
@@ -372,7 +394,8 @@ lw_generator lw_successors_new(lw_context *context, const lw_layout *layout,
 void lw_successors_free(lw_generator *generator)
 {
     compiled_model *code = generator->self;
-    lw_guards_free(code->guards);
+    lw_memory_refund(code->context, code->charged);
+    g_clear_pointer(&code->guards, lw_guards_free);
     lw_program_free(code->program);
     g_free(code->updates);
     g_free(code);

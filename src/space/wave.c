@@ -1,21 +1,21 @@
-/* Threads claim slices in the order of their states. Each admits its own when their turn comes,
+/* Threads claim parcels in the order of their states. Each admits its own when their turn comes,
  * since another core would have to fetch all that they touch, and expands further ones until then.
- * So no thread waits for a level to end, nor for another thread until it is several slices ahead.
+ * So no thread waits for a level to end, nor for another thread until it is several parcels ahead.
  */
 #include <glib.h>
 #include <omp.h>
 #include <stdatomic.h>
 
-#include "space/slice.h"
+#include "space/parcel.h"
 
 enum {
-    WAVE_SLICES = 1 << 7, /* per thread, between checks for cancellation */
-    LONGEST_SPIN = 30,    /* microseconds without work */
+    WAVE_PARCELS = 1 << 7, /* per thread, between checks for cancellation */
+    LONGEST_SPIN = 30,     /* microseconds without work */
     LONGEST_WAIT = 2000,
     LEAD_PER_THREAD = 1 << 19,
 };
 
-/* A slice's place in the order. */
+/* A parcel's place in the order. */
 typedef struct {
     _Alignas(8) uint32_t turn;
     uint32_t first_state;
@@ -30,30 +30,31 @@ typedef struct {
     atomic_bool closing;
 } wave;
 
-static lw_state_slice *oldest_slice(lw_desk *desk)
+static lw_parcel *oldest_parcel(lw_desk *desk)
 {
-    return desk->handed_in < desk->expanded ? &desk->slices[desk->handed_in % LW_SLICES_PER_THREAD]
-                                            : NULL;
+    return desk->handed_in < desk->expanded
+               ? &desk->parcels[desk->handed_in % LW_PARCELS_PER_THREAD]
+               : NULL;
 }
 
 static void admit_due(wave *all, lw_desk *desk)
 {
     lw_explorer *search = all->search;
-    for (lw_state_slice *part;
-         (part = oldest_slice(desk)) && part->turn == atomic_load(&all->due).turn;) {
-        if (!lw_slice_admit(search, part)) {
+    for (lw_parcel *part;
+         (part = oldest_parcel(desk)) && part->turn == atomic_load(&all->due).turn;) {
+        if (!lw_parcel_admit(search, part)) {
             all->closing = true;
             return;
         }
         all->known = search->store.count;
         all->due = (ticket){part->turn + 1, search->space->mdp.state_count};
-        lw_slice_copy(search, part);
+        lw_parcel_copy(search, part);
         desk->handed_in++;
     }
 }
 
 /* Takes a fair share of the states that are waiting. */
-static bool claim_states(wave *all, const lw_desk *desk, lw_state_slice *part)
+static bool claim_states(wave *all, const lw_desk *desk, lw_parcel *part)
 {
     uint32_t admitted = atomic_load(&all->due).first_state;
     ticket next = all->next;
@@ -64,7 +65,7 @@ static bool claim_states(wave *all, const lw_desk *desk, lw_state_slice *part)
         return false;
     }
     uint32_t share = (known - admitted) / all->search->thread_count + 1;
-    uint32_t count = lw_slice_size(desk, MIN(known - next.first_state, share));
+    uint32_t count = lw_parcel_size(desk, MIN(known - next.first_state, share));
     if (count == 0 || !atomic_compare_exchange_strong(
                           &all->next, &next, ((ticket){next.turn + 1, next.first_state + count})))
         return false;
@@ -77,16 +78,16 @@ static bool claim_states(wave *all, const lw_desk *desk, lw_state_slice *part)
 /* Returns false if there was nothing to claim, or no room for it. */
 static bool expand_next(wave *all, lw_desk *desk)
 {
-    /* The same slice as far as possible, since it is in the cache. */
+    /* The same parcel as far as possible, since it is in the cache. */
     if (desk->handed_in == desk->expanded)
         desk->handed_in = desk->expanded = 0;
-    lw_state_slice *part = &desk->slices[desk->expanded % LW_SLICES_PER_THREAD];
-    if (desk->expanded - desk->handed_in == LW_SLICES_PER_THREAD || !claim_states(all, desk, part))
+    lw_parcel *part = &desk->parcels[desk->expanded % LW_PARCELS_PER_THREAD];
+    if (desk->expanded - desk->handed_in == LW_PARCELS_PER_THREAD || !claim_states(all, desk, part))
         return false;
-    lw_slice_open(all->search, desk, part);
-    while (lw_slice_expand_block(all->search, desk, part))
+    lw_parcel_open(all->search, desk, part);
+    while (lw_parcel_expand_block(all->search, desk, part))
         admit_due(all, desk);
-    lw_slice_look_up(all->search, part);
+    lw_parcel_look_up(all->search, part);
     desk->expanded++;
     return true;
 }
@@ -121,10 +122,10 @@ static bool settle_rest(wave *all, lw_error *err)
     lw_explorer *search = all->search;
     uint32_t turn = atomic_load(&all->due).turn;
     for (uint32_t i = 0; turn < atomic_load(&all->next).turn; i = (i + 1) % search->thread_count) {
-        lw_state_slice *part = oldest_slice(&search->desks[i]);
+        lw_parcel *part = oldest_parcel(&search->desks[i]);
         if (!part || part->turn != turn)
             continue;
-        if (!lw_slice_settle(search, part, err))
+        if (!lw_parcel_settle(search, part, err))
             return false;
         search->desks[i].handed_in++;
         turn++;
@@ -139,7 +140,7 @@ bool lw_wave_run(lw_explorer *search, uint32_t end, lw_error *err)
     ticket first = {0, search->space->mdp.state_count};
     wave all = {.search = search,
                 .end = end,
-                .turn_count = search->thread_count * WAVE_SLICES,
+                .turn_count = search->thread_count * WAVE_PARCELS,
                 .next = first,
                 .due = first,
                 .known = search->store.count};

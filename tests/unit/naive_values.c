@@ -60,7 +60,7 @@ static void load_state(chain *c, naive_problem problem, int state, uint32_t choi
     mpq_add(c->reward[state], reward_at(rewards, rewards->state, state),
             reward_at(rewards, rewards->choice, choice));
     for (uint32_t entry = mdp->first_entry[choice]; entry < mdp->first_entry[choice + 1]; entry++) {
-        mpq_srcptr weight = lw_weights_exact(mdp->weights, mdp->weight[entry])->value;
+        mpq_srcptr weight = lw_weights_exact(mdp->weights, lw_entry_weight(mdp, entry))->value;
         mpq_add(c->step[state][mdp->target[entry]], c->step[state][mdp->target[entry]], weight);
         mpq_add(c->time[state], c->time[state], weight);
         add_product(c->reward[state], weight, reward_at(rewards, rewards->entry, entry));

@@ -57,7 +57,7 @@ static long double best_choice(const naive *n, int spent, uint32_t state)
             double reward =
                 table[rewards->state[state]] + table[rewards->choice[c]] + table[rewards->entry[e]];
             int cost = n->query->clock ? (int)(2 * reward) : 1;
-            sum += exactly(mdp->weights, mdp->weight[e]) *
+            sum += exactly(mdp->weights, lw_entry_weight(mdp, e)) *
                    (value_at(n, spent + cost, mdp->target[e]) +
                     (n->query->measure == LW_BOUNDED_CUMULATIVE ? reward : 0));
         }

@@ -124,7 +124,7 @@ static double sum_runs(const trial *t, run r, const lw_expr *formula, uint32_t s
     double sum = 0;
     LW_FOREACH_ENTRY (e, mdp, state) {
         r.next[state] = mdp->target[e];
-        sum += lw_weights_values(mdp->weights)[mdp->weight[e]] *
+        sum += lw_weights_values(mdp->weights)[lw_entry_weight(mdp, e)] *
                sum_runs(t, r, formula, mdp->target[e]);
     }
     return sum;

@@ -146,7 +146,8 @@ START_TEST(only_a_sum_off_by_more_than_rounding_is_warned_of)
                      "endmodule");
     ck_assert_uint_eq(lw_context_warning_count(test_context), 1);
     const lw_mdp *mdp = &it.space->mdp;
-    ck_assert_int_eq(mpq_cmp_ui(lw_weights_exact(mdp->weights, mdp->weight[0])->value, 1, 3), 0);
+    ck_assert_int_eq(
+        mpq_cmp_ui(lw_weights_exact(mdp->weights, lw_entry_weight(mdp, 0))->value, 1, 3), 0);
 }
 END_TEST
 
@@ -218,6 +219,122 @@ START_TEST(a_model_past_the_memory_budget_gives_its_size_so_far)
 }
 END_TEST
 
+START_TEST(a_model_whose_code_is_past_the_budget_is_refused)
+{
+    g_autoptr(GString) text = g_string_new("dtmc module m x:[0..9];");
+    for (int i = 0; i < 2000; i++)
+        g_string_append(text, "[] x=9 -> true;");
+    BUILT it = build(g_string_append(text, "endmodule")->str);
+    lw_context_set_memory(test_context, SIZE_MAX);
+    lw_context_set_memory(test_context, SIZE_MAX - lw_memory_left(test_context) + (512 << 10));
+    size_t before = lw_memory_left(test_context);
+    ck_assert_ptr_null(lw_space_build(test_context, it.model, it.constants, NULL, &it.err));
+    ck_assert_int_eq(it.err.status, LW_UNSUPPORTED);
+    ck_assert_uint_eq(lw_memory_left(test_context), before);
+}
+END_TEST
+
+/* The indices outgrow a byte once threads are at work. */
+START_TEST(weights_stay_right_as_their_table_grows)
+{
+    lw_context_set_threads(test_context, _i);
+    BUILT it = build("ctmc module m x:[0..600]; y:[0..600]; [] x<600 -> max(x+y-500,1):(x'=x+1); "
+                     "[] y<600 -> max(x+y-500,1):(y'=y+1); endmodule");
+    const lw_mdp *mdp = &it.space->mdp;
+    const double *rates = lw_weights_values(mdp->weights);
+    for (uint32_t state = 0; state + 1 < mdp->state_count; state++) {
+        int32_t at[2];
+        lw_space_valuation(it.space, it.constants, state, at);
+        if (rates[lw_entry_weight(mdp, mdp->first_entry[state])] != MAX(at[0] + at[1] - 500, 1))
+            ck_abort_msg("wrong at x=%d, y=%d", at[0], at[1]);
+    }
+}
+END_TEST
+
+/* Mostly one state, as a tool would name it. */
+static void append_state(GRand *random, GString *text, const char *before, const char *after)
+{
+    static const char *const flags[] = {"b", "!b", "b=false", "true=b"};
+    int form = g_rand_int_range(random, 0, 8);
+    g_string_append_printf(text, "%s s=%d", before, g_rand_int_range(random, 0, 41));
+    if (form > 0)
+        g_string_append_printf(text, " & (%s & z%s%d)", flags[g_rand_int_range(random, 0, 4)],
+                               form > 1 ? "=" : "!=", g_rand_int_range(random, -2, 3));
+    g_string_append(text, after);
+}
+
+static double value_of(const lw_expr *expr, const lw_valuation *at)
+{
+    lw_error err;
+    double value;
+    if (!lw_eval(expr, at, &value, &err))
+        ck_abort_msg("%s", err.message);
+    return value;
+}
+
+static char *generated_model(const char *padding, const char *last_term)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "mdp module m s:[0..39]; %s z:[-2..2]; b:bool; [] true -> true;",
+                    padding);
+    for (int i = 0; i < 600; i++)
+        append_state(random, text, "[]", " -> true;");
+    g_string_append_printf(text, "endmodule init %s endinit rewards",
+                           *padding ? "u=0 & v=0" : "true");
+    for (int i = 0; i < 1200; i++)
+        append_state(random, text, i % 2 ? "[]" : "", i % 3 ? " : 1;" : " : s;");
+    g_string_append(text, "endrewards rewards (z=1) != (false");
+    for (int i = 0; i < 500; i++)
+        append_state(random, text, "|", " & z>0");
+    g_string_append_printf(text, "| %s) : 1; endrewards", last_term);
+    return g_string_free(text, FALSE);
+}
+
+START_TEST(lines_that_each_name_a_state_mean_what_they_say)
+{
+    g_autofree char *text =
+        generated_model(_i == 1 ? "u:int; v:int;" : "", _i == 2 ? "z=-2 | mod(s,z+2)=7" : "z=-2");
+    BUILT it = build(text);
+    assert_ok(it.space, &it.err);
+    const lw_reward_structure *lines = it.model->rewards;
+    const lw_expr *listing = lines[1].items->guard;
+    LW_AUTO lw_set *listed = lw_space_select(it.space, it.constants, listing, NULL, &it.err);
+    lw_rewards rewards;
+    assert_ok(listed && lw_space_rewards(it.space, it.constants, lines, &rewards, &it.err),
+              &it.err);
+    const double *values = lw_weights_values(rewards.values);
+    const uint32_t *first_choice = it.space->mdp.first_choice;
+    for (uint32_t state = 0; state < it.space->mdp.state_count; state++) {
+        int32_t variables[5];
+        lw_valuation at = lw_space_valuation(it.space, it.constants, state, variables);
+        double choices = 0, earned[2] = {0};
+        for (uint32_t c = 0; c < it.model->command_count; c++)
+            choices += value_of(it.model->commands[c].guard, &at);
+        for (const lw_reward_item *item = lines->items; item < lines->items + lines->item_count;
+             item++)
+            earned[item->on_transition] += value_of(item->guard, &at) * value_of(item->value, &at);
+        ck_assert_double_eq(first_choice[state + 1] - first_choice[state], choices);
+        ck_assert_double_eq(values[rewards.state[state]], earned[false]);
+        ck_assert_double_eq(values[rewards.choice[first_choice[state]]], earned[true]);
+        ck_assert_double_eq(lw_set_has(listed, state), value_of(listing, &at));
+    }
+    lw_rewards_clear(&rewards);
+}
+END_TEST
+
+START_TEST(a_target_that_two_rewarded_actions_share_is_one_transition)
+{
+    g_autoptr(GString) text = g_string_new("ctmc module m x:[0..20];");
+    for (int x = 1; x <= _i * _i; x++)
+        g_string_append_printf(text, "[a] x=0 -> (x'=%d); [b] x=0 -> (x'=%d); [a] x=0 -> (x'=1);",
+                               x, x);
+    BUILT it = build(g_string_append(text, "endmodule rewards [a] true : 1; endrewards")->str);
+    ck_assert_uint_eq(it.space->mdp.entry_count, 3 * _i * _i);
+    ck_assert_uint_eq(lw_space_transition_count(it.space), 2 * _i * _i);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, compiled_expressions_give_and_fail_as_plain_ones);
@@ -230,4 +347,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, states_are_numbered_alike_on_any_number_of_threads, 0, 4);
     tcase_add_test(tests, an_error_names_one_state_on_any_number_of_threads);
     tcase_add_test(tests, a_model_past_the_memory_budget_gives_its_size_so_far);
+    tcase_add_test(tests, a_model_whose_code_is_past_the_budget_is_refused);
+    tcase_add_loop_test(tests, weights_stay_right_as_their_table_grows, 1, 3);
+    tcase_add_loop_test(tests, lines_that_each_name_a_state_mean_what_they_say, 0, 3);
+    tcase_add_loop_test(tests, a_target_that_two_rewarded_actions_share_is_one_transition, 2, 4);
 }

@@ -206,7 +206,7 @@ static char *built_choices(const lw_space *space, uint32_t state)
         GHashTable *row = new_row();
         for (uint32_t e = mdp->first_entry[c]; e < mdp->first_entry[c + 1]; e++)
             add_entry(row, lw_space_describe(space, mdp->target[e]),
-                      lw_weights_exact(mdp->weights, mdp->weight[e])->value);
+                      lw_weights_exact(mdp->weights, lw_entry_weight(mdp, e))->value);
         g_ptr_array_add(
             texts, row_text(row, 1, space->model->kind == LW_MODEL_MDP ? space->action[c] : 0));
     }

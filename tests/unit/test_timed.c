@@ -167,7 +167,8 @@ START_TEST(shares_the_graph_among_probabilities)
     ck_assert_ptr_eq(reweighed->mdp.target, space->mdp.target);
     double least = 1;
     for (uint32_t e = 0; e < space->mdp.entry_count; e++)
-        least = MIN(least, lw_weights_values(reweighed->mdp.weights)[reweighed->mdp.weight[e]]);
+        least = MIN(least,
+                    lw_weights_values(reweighed->mdp.weights)[lw_entry_weight(&reweighed->mdp, e)]);
     ck_assert_double_eq(least, 0.25);
     lw_space_free(reweighed);
     lw_constants_free(other);

@@ -24,7 +24,7 @@ static void tick(flow *f)
         for (uint32_t s = 0; s < mdp->state_count; s++) {
             next[s] = k == 1 ? f->earns[s] : 0;
             LW_FOREACH_ENTRY (e, mdp, s)
-                next[s] += f->moves[s] * lw_weights_values(mdp->weights)[mdp->weight[e]] *
+                next[s] += f->moves[s] * lw_weights_values(mdp->weights)[lw_entry_weight(mdp, e)] *
                            (term[mdp->target[e]] - term[s]);
         }
         for (uint32_t s = 0; s < mdp->state_count; s++)
@@ -64,8 +64,8 @@ static void flow_reward(flow *f, int to)
         } else if (f->moves[s]) {
             f->earns[s] = table[rewards->state[s]];
             LW_FOREACH_ENTRY (e, mdp, s)
-                f->earns[s] +=
-                    lw_weights_values(mdp->weights)[mdp->weight[e]] * table[rewards->entry[e]];
+                f->earns[s] += lw_weights_values(mdp->weights)[lw_entry_weight(mdp, e)] *
+                               table[rewards->entry[e]];
         }
     }
     for (int i = 0; i < to; i++)

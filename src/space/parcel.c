@@ -1,13 +1,13 @@
-#include "space/slice.h"
+#include "space/parcel.h"
 
 #include <glib.h>
 
 enum {
-    SLICE_ENTRIES = 1 << 12, /* their slots stay in a core's cache until they are added */
-    SLICE_STATES = 1 << 10,  /* in case that they have far more entries than those before */
+    PARCEL_ENTRIES = 1 << 12, /* their slots stay in a core's cache until they are added */
+    PARCEL_STATES = 1 << 10,  /* in case that they have far more entries than those before */
 };
 
-void lw_slice_open(const lw_explorer *search, lw_desk *desk, lw_state_slice *part)
+void lw_parcel_open(const lw_explorer *search, lw_desk *desk, lw_parcel *part)
 {
     lw_space *space = search->space;
     if (!part->rows)
@@ -17,7 +17,7 @@ void lw_slice_open(const lw_explorer *search, lw_desk *desk, lw_state_slice *par
         desk->worker =
             search->generator->open(search->generator->self, space->mdp.weights, &part->err);
     part->ok = part->rows && desk->worker;
-    part->small_weights = false;
+    part->small_weights = true;
     if (part->ok)
         lw_rows_reset(part->rows);
 }
@@ -26,7 +26,7 @@ void lw_desk_clear(const lw_explorer *search, lw_desk *desk)
 {
     if (desk->worker)
         search->generator->close(desk->worker);
-    for (lw_state_slice *part = desk->slices; part < desk->slices + LW_SLICES_PER_THREAD; part++) {
+    for (lw_parcel *part = desk->parcels; part < desk->parcels + LW_PARCELS_PER_THREAD; part++) {
         lw_rows_free(part->rows);
         lw_free(part->numbers);
         lw_free(part->missing);
@@ -34,7 +34,7 @@ void lw_desk_clear(const lw_explorer *search, lw_desk *desk)
 }
 
 /* Blocks depend on the threads, so an error is that of the block's first wrong state alone. */
-static bool blame_first_state(const lw_explorer *search, void *worker, lw_state_slice *part,
+static bool blame_first_state(const lw_explorer *search, void *worker, lw_parcel *part,
                               const uint64_t *states, uint32_t count)
 {
     lw_error own;
@@ -49,7 +49,7 @@ static bool blame_first_state(const lw_explorer *search, void *worker, lw_state_
     return false;
 }
 
-static bool write_rows(const lw_explorer *search, void *worker, lw_state_slice *part,
+static bool write_rows(const lw_explorer *search, void *worker, lw_parcel *part,
                        const uint64_t *states, uint32_t count)
 {
     const lw_generator *generator = search->generator;
@@ -62,7 +62,7 @@ static bool write_rows(const lw_explorer *search, void *worker, lw_state_slice *
     return true;
 }
 
-bool lw_slice_expand_block(const lw_explorer *search, lw_desk *desk, lw_state_slice *part)
+bool lw_parcel_expand_block(const lw_explorer *search, lw_desk *desk, lw_parcel *part)
 {
     if (!part->ok)
         return false;
@@ -80,14 +80,15 @@ bool lw_slice_expand_block(const lw_explorer *search, lw_desk *desk, lw_state_sl
     return part->ok && rows->state_count < part->state_count;
 }
 
-uint32_t lw_slice_size(const lw_desk *desk, uint32_t waiting)
+uint32_t lw_parcel_size(const lw_desk *desk, uint32_t waiting)
 {
-    double fitting = desk->fanout ? CLAMP(SLICE_ENTRIES / desk->fanout, 1, SLICE_STATES) : LW_LANES;
+    double fitting =
+        desk->fanout ? CLAMP(PARCEL_ENTRIES / desk->fanout, 1, PARCEL_STATES) : LW_LANES;
     uint32_t count = MIN(waiting, (uint32_t)fitting);
     return count > LW_LANES ? count - count % LW_LANES : count;
 }
 
-void lw_slice_look_up(const lw_explorer *search, lw_state_slice *part)
+void lw_parcel_look_up(const lw_explorer *search, lw_parcel *part)
 {
     lw_context *context = search->space->context;
     const lw_rows *rows = part->rows;
@@ -114,7 +115,7 @@ static bool widen_weights(lw_context *context, lw_mdp *mdp, lw_error *err)
     return true;
 }
 
-/* The bytes of one of the space's arrays that a slice fills. */
+/* The bytes of one of the space's arrays that a parcel fills. */
 typedef struct {
     void *pointer, *array; /* the pointer is to the array */
     size_t from, to;
@@ -122,7 +123,7 @@ typedef struct {
 
 enum { STRETCH_COUNT = 6 };
 
-static void list_stretches(lw_explorer *search, const lw_state_slice *part, stretch *list)
+static void list_stretches(lw_explorer *search, const lw_parcel *part, stretch *list)
 {
     lw_space *space = search->space;
     lw_mdp *mdp = &space->mdp;
@@ -142,9 +143,9 @@ static void list_stretches(lw_explorer *search, const lw_state_slice *part, stre
 #undef STRETCH
 }
 
-/* Gives a slice the next place in the space, if that has room for it and `more` states. With `err`,
- * room is made if need be, and arrays may move. */
-static bool find_room(lw_explorer *search, lw_state_slice *part, uint32_t more, lw_error *err)
+/* Gives a parcel the next place in the space, if that has room for it and `more` states. With
+ * `err`, room is made if need be, and arrays may move. */
+static bool find_room(lw_explorer *search, lw_parcel *part, uint32_t more, lw_error *err)
 {
     lw_space *space = search->space;
     lw_mdp *mdp = &space->mdp;
@@ -170,7 +171,7 @@ static bool find_room(lw_explorer *search, lw_state_slice *part, uint32_t more, 
            lw_store_reserve(&search->store, more, err);
 }
 
-static void count_slice(lw_space *space, const lw_state_slice *part)
+static void count_parcel(lw_space *space, const lw_parcel *part)
 {
     lw_mdp *mdp = &space->mdp;
     mdp->state_count += part->rows->state_count;
@@ -195,7 +196,7 @@ static void copy_bytes(uint8_t *restrict to, const uint32_t *restrict from, uint
         to[i] = (uint8_t)from[i];
 }
 
-static void copy_all_but_targets(lw_space *space, const lw_state_slice *part)
+static void copy_all_but_targets(lw_space *space, const lw_parcel *part)
 {
     lw_mdp *mdp = &space->mdp;
     const lw_rows *rows = part->rows;
@@ -213,7 +214,7 @@ static void copy_all_but_targets(lw_space *space, const lw_state_slice *part)
                action_place(rows, rows->choice_count, rows->entry_count) * sizeof(uint16_t));
 }
 
-bool lw_slice_settle(lw_explorer *search, lw_state_slice *part, lw_error *err)
+bool lw_parcel_settle(lw_explorer *search, lw_parcel *part, lw_error *err)
 {
     if (!part->ok) {
         *err = part->err;
@@ -221,30 +222,30 @@ bool lw_slice_settle(lw_explorer *search, lw_state_slice *part, lw_error *err)
     }
     if (!find_room(search, part, part->rows->entry_count, err))
         return false;
-    count_slice(search->space, part);
+    count_parcel(search->space, part);
     copy_all_but_targets(search->space, part);
     lw_store_number(&search->store, part->rows->keys, part->rows->entry_count,
                     search->space->mdp.target + part->first_entry);
     return true;
 }
 
-bool lw_slice_admit(lw_explorer *search, lw_state_slice *part)
+bool lw_parcel_admit(lw_explorer *search, lw_parcel *part)
 {
     if (!part->ok || !find_room(search, part, part->missing_count, NULL))
         return false;
-    count_slice(search->space, part);
+    count_parcel(search->space, part);
     lw_store_add(&search->store, part->rows->keys, part->missing, part->missing_count,
                  part->numbers);
     part->new_count = search->store.count - part->first_new;
     return true;
 }
 
-void lw_slice_copy(lw_explorer *search, const lw_state_slice *part)
+void lw_parcel_copy(lw_explorer *search, const lw_parcel *part)
 {
     copy_all_but_targets(search->space, part);
     memcpy(search->space->mdp.target + part->first_entry, part->numbers,
            part->rows->entry_count * sizeof(uint32_t));
-    /* The stretches of the slices do not overlap, so just one thread asks for each page ahead. */
+    /* The stretches of the parcels do not overlap, so just one thread asks for each page ahead. */
     stretch list[STRETCH_COUNT];
     list_stretches(search, part, list);
     for (const stretch *each = list; each < list + STRETCH_COUNT; each++)
