@@ -150,7 +150,10 @@ static void judge_certificate(lw_iteration *iteration)
 
 bool lw_iteration_ends_soon(const lw_iteration *iteration)
 {
-    return !iteration->extrapolates && iteration->settled > iteration->block->node_count / 4;
+    const lw_block *block = iteration->block;
+    /* With choices, the other method takes many eliminations. */
+    return !iteration->extrapolates &&
+           iteration->settled > block->node_count / (lw_block_is_chain(block) ? 4 : 64);
 }
 
 /* Where runs head for an exit, values settle in a wave that spreads from there. Says whether that

@@ -10,6 +10,7 @@
 
 enum {
     FIRST_SWEEPS = 32,
+    NARROW_BAND = 4,       /* if no entry skips more nodes, elimination is sure to be cheap */
     GOOD_PROGRESS = 8,     /* iteration goes on alone while each turn gains this factor */
     DIRECT_SHARE = 2,      /* elimination gets the effort of iteration divided by this */
     LEAST_EFFORT = 20000,  /* ... and this much, which settles small blocks at once */
@@ -92,6 +93,24 @@ static bool is_finished(const contest *c)
             lw_block_widest_gap(c->block) <= c->job.tolerable);
 }
 
+static bool is_narrow_chain(const lw_block *block)
+{
+    if (!lw_block_is_chain(block))
+        return false;
+    for (uint32_t node = 0; node < block->node_count; node++)
+        LW_FOREACH_ENTRY (entry, block, node)
+            if (block->target[entry] - node + NARROW_BAND > 2 * NARROW_BAND)
+                return false;
+    return true;
+}
+
+/* A try that may fail is made only in every other turn. */
+static bool is_time_to_try(const contest *c, uint64_t sweeps)
+{
+    return sweeps >= 4 * MAX(c->last_try, FIRST_SWEEPS) || c->job.dissection.fronts ||
+           (sweeps == FIRST_SWEEPS && is_narrow_chain(c->block));
+}
+
 static bool take_turns(contest *c, lw_error *err)
 {
     lw_block *block = c->block;
@@ -104,8 +123,7 @@ static bool take_turns(contest *c, lw_error *err)
                 lw_block_choose_greedily(block);
             return true;
         }
-        bool early = sweeps < 4 * c->last_try && !c->job.dissection.fronts;
-        if (early || c->iteration.unrest * GOOD_PROGRESS < unrest ||
+        if (!is_time_to_try(c, sweeps) || c->iteration.unrest * GOOD_PROGRESS < unrest ||
             lw_iteration_ends_soon(&c->iteration))
             continue;
         c->last_try = sweeps;
@@ -135,7 +153,7 @@ static bool solve_block(lw_span_solver *solver, const lw_pass *pass, double shar
         .iteration = {.block = block,
                       .precision = share * pass->precision,
                       .threads = lw_threads(block->context)},
-        .last_try = FIRST_SWEEPS,
+
         .imprecise = !block->in_range,
     };
     bool ok = take_turns(&c, err);
