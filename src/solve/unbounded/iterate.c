@@ -17,6 +17,8 @@ enum {
     FIRST_MARGIN_SHARE = 128, /* of the precision; right for runs of some tens of steps */
 };
 
+#define TURNING_SHARE 0.48 /* a little under the half of a walk without drift */
+
 void lw_iteration_clear(lw_iteration *iteration)
 {
     lw_free(iteration->before);
@@ -43,7 +45,9 @@ LW_INLINE uint32_t sweep_nodes(const lw_iteration *iteration, uint32_t begin, ui
     const lw_pair swell = {1 - margin, 1 + margin}, underflow = {-DBL_MIN, DBL_MIN};
     const lw_pair limit = {1 - allowance, 1 + allowance};
     uint32_t small = 0;
-    for (uint32_t node = begin; node < end; node++) {
+    uint32_t turn = CLAMP(iteration->turn, begin, end);
+    for (uint32_t i = begin; i < end; i++) {
+        uint32_t node = i < turn ? turn - 1 - (i - begin) : i;
         lw_pair best = maximize ? (lw_pair){0, 0} : (lw_pair){INFINITY, INFINITY};
         LW_FOREACH_CHOICE (choice, &block, node) {
             lw_pair sum = {block.gain[choice], block.gain[choice]};
@@ -204,11 +208,28 @@ static bool prepare_sweep(lw_iteration *iteration, lw_error *err)
                             block->node_count, iteration->before ? iteration->threads : 1, err);
 }
 
+/* Values spread from the exits. So the nodes before the first exit are best swept backwards, unless
+ * their entries mostly lead the other way. */
+static uint32_t find_turn(const lw_block *block)
+{
+    double onwards = 0;
+    for (uint32_t node = 0; node < block->node_count; node++) {
+        LW_FOREACH_CHOICE (choice, block, node) {
+            if (block->leak[choice] > 0)
+                return onwards > TURNING_SHARE * choice ? node : 0;
+            LW_FOREACH_ENTRY (entry, block, choice)
+                onwards += block->target[entry] > node ? block->chance[entry] : 0;
+        }
+    }
+    return 0;
+}
+
 bool lw_iterate(lw_iteration *iteration, uint64_t sweep_limit, lw_error *err)
 {
     lw_block *block = iteration->block;
     if (!iteration->sweeps) {
         iteration->pace = SWEEPS_PER_STEP;
+        iteration->turn = find_turn(block);
         iteration->margin = MAX(iteration->precision / FIRST_MARGIN_SHARE, least_margin(block));
     } else if (iteration->margin > least_margin(block)) {
         /* Runs are longer than the margin was meant for. */

@@ -27,6 +27,7 @@ typedef struct {
     uint64_t pace; /* sweeps between extrapolations */
     double unrest; /* some measure of what is left to do, which falls as it converges */
     double margin;
+    uint32_t turn;                    /* the nodes before this one are swept backwards */
     uint32_t settled, settled_before; /* nodes that hardly moved: lately, and at the last look */
     double sum, sum_moved; /* of the upper bounds at the last look, and since the one before */
     bool extrapolates;     /* plain sweeps have proved too slow */
