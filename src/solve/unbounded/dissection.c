@@ -119,7 +119,7 @@ static lw_span best_level(const cutter *c, lw_span piece)
 
 /* Marks the pivots of a piece, and leaves all its nodes in the queue. The last node of a piece is
  * far from the first, since a search has listed them. */
-static void choose_pivots(cutter *c, const lw_front *front)
+static void choose_pivots(cutter *c, const lw_piece *front)
 {
     lw_span cut = {front->begin, front->end};
     c->searches++;
@@ -145,7 +145,7 @@ static void choose_crowded_pivots(cutter *c, uint32_t size)
 static bool split(cutter *c, uint32_t index, lw_error *err)
 {
     lw_dissection *d = c->result;
-    lw_front front = d->fronts[index];
+    lw_piece front = d->fronts[index];
     front.first_child = d->front_count;
     front.pivots = front.end;
     c->searches++;
@@ -158,7 +158,7 @@ static bool split(cutter *c, uint32_t index, lw_error *err)
         } else if (c->mark[node] != c->searches) {
             if (!LW_RESERVE(c->context, d->fronts, (size_t)d->front_count + 1, err))
                 return false;
-            lw_front child = {.begin = filled, .depth = front.depth + 1};
+            lw_piece child = {.begin = filled, .depth = front.depth + 1};
             filled = child.end = search(c, node, d->order, filled);
             d->fronts[d->front_count++] = child;
         }
@@ -171,7 +171,7 @@ static bool split(cutter *c, uint32_t index, lw_error *err)
 static lw_attempt cut_all(cutter *c, uint32_t size, lw_error *err)
 {
     lw_dissection *d = c->result;
-    d->fronts[d->front_count++] = (lw_front){.end = size};
+    d->fronts[d->front_count++] = (lw_piece){.end = size};
     for (uint32_t i = 0; i < d->front_count; i++) {
         if (i == 0)
             choose_crowded_pivots(c, size);
@@ -179,7 +179,7 @@ static lw_attempt cut_all(cutter *c, uint32_t size, lw_error *err)
             choose_pivots(c, &d->fronts[i]);
         if (!lw_keep_going(c->context, err) || !split(c, i, err))
             return LW_ATTEMPT_FAILED;
-        if (d->fronts[i].depth > MOST_DEPTH || lw_front_size(&d->fronts[i]) > MOST_FRONT_SIZE)
+        if (d->fronts[i].depth > MOST_DEPTH || lw_piece_front_size(&d->fronts[i]) > MOST_FRONT_SIZE)
             return LW_ATTEMPT_TOO_COSTLY;
     }
     return LW_ATTEMPT_SOLVED;
@@ -197,12 +197,12 @@ static void add_to_border(cutter *c, uint32_t index, uint32_t place)
 static bool find_border(cutter *c, uint32_t index, lw_error *err)
 {
     lw_dissection *d = c->result;
-    lw_front *front = &d->fronts[index];
+    lw_piece *front = &d->fronts[index];
     for (uint32_t place = front->pivots; place < front->end; place++)
         LW_FOREACH_ENTRY (entry, &c->links, d->order[place])
             add_to_border(c, index, d->place[c->links.target[entry]]);
     for (uint32_t i = 0; i < front->child_count; i++) {
-        const lw_front *child = &d->fronts[front->first_child + i];
+        const lw_piece *child = &d->fronts[front->first_child + i];
         for (uint32_t k = 0; k < child->border_size; k++)
             add_to_border(c, index, d->borders[child->first_border + k]);
     }
@@ -221,8 +221,8 @@ static lw_attempt measure_fronts(cutter *c, size_t factor_limit, lw_error *err)
     for (uint32_t i = d->front_count; i-- > 0;) {
         if (!find_border(c, i, err))
             return LW_ATTEMPT_FAILED;
-        lw_front *front = &d->fronts[i];
-        double size = lw_front_size(front), border = front->border_size;
+        lw_piece *front = &d->fronts[i];
+        double size = lw_piece_front_size(front), border = front->border_size;
         front->first_factor = d->factor_count;
         d->factor_count += (size_t)((size * (size - 1) - border * (border - 1)) / 2);
         d->multiplications += (size * size * size - border * border * border) / 3;

@@ -6,7 +6,7 @@
 
 #include "solve/unbounded/block.h"
 
-/* A piece of the block. Its pivots are the nodes that cut it into its children. */
+/* Its pivots are the nodes that cut it into its children. With its border they make its front. */
 typedef struct {
     uint32_t begin, pivots, end; /* places: the children's nodes come first, then the pivots */
     uint32_t first_child, child_count;
@@ -14,13 +14,13 @@ typedef struct {
     uint32_t border_size; /* the nodes outside that the piece touches */
     size_t first_border;  /* their places are in `borders`, in increasing order */
     size_t first_factor;  /* numbers the entries of all pivots' reduced equations */
-} lw_front;
+} lw_piece;
 
 /* Start it as all zero. */
 typedef struct {
     uint32_t *order, *place; /* the node at each place, and the place of each node */
     uint32_t *front_at;      /* per place: the front that has it as a pivot */
-    lw_front *fronts;        /* the whole block is the first, and children follow their parents */
+    lw_piece *fronts;        /* the whole block is the first, and children follow their parents */
     uint32_t front_count;
     uint32_t *borders;
     size_t factor_count;
@@ -31,14 +31,14 @@ typedef struct {
 lw_attempt lw_dissect(lw_dissection *dissection, const lw_block *block, lw_error *err);
 void lw_dissection_clear(lw_dissection *dissection);
 
-static inline uint32_t lw_front_pivot_count(const lw_front *front)
+static inline uint32_t lw_piece_pivot_count(const lw_piece *front)
 {
     return front->end - front->pivots;
 }
 
-static inline uint32_t lw_front_size(const lw_front *front)
+static inline uint32_t lw_piece_front_size(const lw_piece *front)
 {
-    return lw_front_pivot_count(front) + front->border_size;
+    return lw_piece_pivot_count(front) + front->border_size;
 }
 
 #endif

@@ -66,7 +66,7 @@ static void list_entries(const solver *s, const lw_elimination *e, uint32_t hub,
 }
 
 /* The row and the column of a pivot or of a node of the border. */
-static size_t row_of(const solver *s, const lw_front *front, uint32_t place)
+static size_t row_of(const solver *s, const lw_piece *front, uint32_t place)
 {
     if (place < front->end)
         return place - front->pivots;
@@ -74,16 +74,16 @@ static size_t row_of(const solver *s, const lw_front *front, uint32_t place)
     size_t low = 0;
     for (size_t left = front->border_size; left > 1; left -= left / 2)
         low += border[low + left / 2] <= place ? left / 2 : 0;
-    return lw_front_pivot_count(front) + low;
+    return lw_piece_pivot_count(front) + low;
 }
 
 /* Adds what a child has left among the nodes of its border. `rows` is room for their numbers. */
-static void absorb(const solver *s, const lw_front *front, lw_dense matrix, uint32_t index,
+static void absorb(const solver *s, const lw_piece *front, lw_dense matrix, uint32_t index,
                    uint32_t *rows)
 {
-    const lw_front *child = &s->dissection->fronts[index];
+    const lw_piece *child = &s->dissection->fronts[index];
     lw_dense left = s->matrices[index];
-    size_t skipped = lw_front_pivot_count(child);
+    size_t skipped = lw_piece_pivot_count(child);
     for (size_t i = 0; i < child->border_size; i++)
         rows[i] = row_of(s, front, s->dissection->borders[child->first_border + i]);
     for (size_t i = 0; i < child->border_size; i++) {
@@ -100,8 +100,8 @@ static void absorb(const solver *s, const lw_front *front, lw_dense matrix, uint
 static lw_attempt reduce_front(const solver *s, uint32_t index, lw_error *err)
 {
     const lw_block *block = s->block;
-    const lw_front *front = &s->dissection->fronts[index];
-    size_t pivots = lw_front_pivot_count(front), size = lw_front_size(front);
+    const lw_piece *front = &s->dissection->fronts[index];
+    size_t pivots = lw_piece_pivot_count(front), size = lw_piece_front_size(front);
     lw_dense matrix = s->matrices[index] = lw_dense_new(block->context, size, err);
     LW_AUTO uint32_t *rows = matrix.cells ? LW_NEW(block->context, uint32_t, size, err) : NULL;
     if (!rows)
@@ -128,7 +128,7 @@ static lw_attempt reduce_front(const solver *s, uint32_t index, lw_error *err)
 /* It recurses only as deep as the dissection, which has a limit. */
 static void reduce_piece(solver *s, uint32_t index)
 {
-    const lw_front *fronts = s->dissection->fronts, *front = &fronts[index];
+    const lw_piece *fronts = s->dissection->fronts, *front = &fronts[index];
     for (uint32_t i = front->first_child; i < front->first_child + front->child_count; i++) {
 #pragma omp task if (fronts[i].end - fronts[i].begin >= TASK_NODES)
         reduce_piece(s, i);
@@ -143,10 +143,10 @@ static void reduce_piece(solver *s, uint32_t index)
         *s->err = error;
 }
 
-LW_SIMD static void substitute(const solver *s, const lw_front *front)
+LW_SIMD static void substitute(const solver *s, const lw_piece *front)
 {
     const uint32_t *border = s->dissection->borders + front->first_border;
-    size_t pivots = lw_front_pivot_count(front), size = lw_front_size(front);
+    size_t pivots = lw_piece_pivot_count(front), size = lw_piece_front_size(front);
     lw_quad *own = s->values + front->pivots;
     for (size_t row = pivots; row-- > 0;) {
         const double *factor = s->factors + front->first_factor + row * (2 * size - row - 1) / 2;
