@@ -243,6 +243,56 @@ START_TEST(reward_bounds_enclose_the_value)
     run_trials(800, 3, 7, true);
 }
 
+/* Runs drift down to state 0, and may fall back anywhere from the upper half. Most moves cost
+ * something, and some pairs of states form a free cycle. */
+static specimen slope(unsigned seed, uint32_t states)
+{
+    specimen s = specimen_new(seed, false);
+    for (uint32_t state = 0; state < states; state++) {
+        sketch_state(&s.rows, 0);
+        for (uint32_t choices = 1 + state / 500 % 2; choices > 0; choices--) {
+            sketch_choice(&s.rows, 0);
+            uint32_t stride = state < states / 2 ? 150 : 100 + specimen_draw(&s, 300);
+            sketch_entry(&s.rows, state - MIN(state, stride), 19, 20);
+            sketch_entry(&s.rows, state < states / 2 ? state ^ 1 : specimen_draw(&s, states), 1,
+                         20);
+        }
+    }
+    specimen_finish(&s);
+    for (uint32_t state = 0; state < states; state++)
+        s.rows.rewards.state[state] =
+            lw_weights_add_fraction(s.rows.rewards.values, state / 2 % 8 ? 1 + state % 3 : 0, 2);
+    return s;
+}
+
+/* Few blocks change in each step. The cases are steps, a budget, and more variants than lanes. */
+START_TEST(values_spread_from_a_distant_goal)
+{
+    enum { STATES = 3000, BOUND = 30 };
+    trial t = {.seed = _i, .model = slope(_i, STATES), .ranges = {{.to = BOUND}}};
+    specimen *s = &t.model;
+    bool clock = _i % 3 == 1;
+    mpq_inits(t.ends[0][0], t.ends[0][1], NULL);
+    mpq_set_d(t.ends[0][1], clock ? BOUND / 2.0 : BOUND);
+    t.query = (lw_bounded_query){.graph = s->graph,
+                                 .weights = s->rows.mdp.weights,
+                                 .measure = _i < 3 ? LW_BOUNDED_UNTIL : LW_BOUNDED_NOT_UNTIL,
+                                 .direction = _i % 2,
+                                 .clock = clock ? &s->rows.rewards : NULL,
+                                 .variants = t.variants,
+                                 .variant_count = _i % 3 == 2 ? LW_BOUNDED_LANES + 1 : 1,
+                                 .windows = &(lw_window){.to = t.ends[0][1]},
+                                 .window_count = 1,
+                                 .wanted = _i < 3 ? specimen_singleton(s, STATES - 1) : NULL};
+    t.query.rewards = &s->rows.rewards;
+    for (size_t v = 0; v < t.query.variant_count; v++)
+        t.variants[v] = (lw_variant){.goal = specimen_singleton(s, 0),
+                                     .keep = specimen_draw_set(s, STATES, 100 - v)};
+    compare(&t);
+    clear_trial(&t);
+}
+END_TEST
+
 /* The models are wide enough for every loop to be shared out. */
 START_TEST(threads_change_no_bit)
 {
@@ -407,6 +457,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, step_bounds_enclose_the_value);
     tcase_add_test(tests, skipping_rows_changes_nothing);
     tcase_add_test(tests, reward_bounds_enclose_the_value);
+    tcase_add_loop_test(tests, values_spread_from_a_distant_goal, 0, 6);
     tcase_add_test(tests, threads_change_no_bit);
     tcase_add_test(tests, exact_values_agree);
     tcase_add_test(tests, huge_bounds_need_few_steps);

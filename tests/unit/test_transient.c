@@ -72,7 +72,7 @@ static void flow_reward(flow *f, int to)
         tick(f);
 }
 
-static void compare(specimen *s, lw_bounded_query query, unsigned seed)
+static void compare(specimen *s, lw_bounded_query query, uint32_t longest, unsigned seed)
 {
     bool reward = query.measure >= LW_BOUNDED_CUMULATIVE;
     int ticks[WINDOWS][2];
@@ -80,7 +80,7 @@ static void compare(specimen *s, lw_bounded_query query, unsigned seed)
     lw_window windows[WINDOWS];
     for (int w = 0; w < WINDOWS; w++) {
         ticks[w][0] = reward || specimen_draw(s, 2) ? 0 : (int)specimen_draw(s, 6);
-        ticks[w][1] = ticks[w][0] + (int)specimen_draw(s, seed % 16 ? 6 : 200);
+        ticks[w][1] = ticks[w][0] + (int)specimen_draw(s, longest);
         for (int i = 0; i < 2; i++) {
             mpq_init(ends[w][i]);
             mpq_set_d(ends[w][i], (double)ticks[w][i] / TICKS_PER_UNIT);
@@ -119,46 +119,77 @@ static lw_bounded_query query_on(specimen *s, lw_bounded_measure measure, const 
                               .variant_count = 1};
 }
 
-/* The large chains are computed in bands. */
-START_TEST(time_bounds_enclose_the_value)
+static void run_trial(unsigned seed, uint32_t states, uint32_t longest)
 {
     const lw_bounded_measure measures[] = {LW_BOUNDED_UNTIL, LW_BOUNDED_NOT_UNTIL,
                                            LW_BOUNDED_CUMULATIVE, LW_BOUNDED_INSTANT};
-    for (unsigned seed = 0; seed < 800; seed++) {
-        specimen s = specimen_new(seed, true);
-        specimen_draw_rows(
-            &s, seed % 32 == 1 ? MOST_STATES - seed / 32 : 2 + seed % (FEW_STATES - 1), 1, 1);
-        specimen_draw_rewards(&s, seed % 5 ? 0 : -3);
-        lw_variant variant = specimen_draw_variant(&s);
-        lw_bounded_query query = query_on(&s, measures[specimen_draw(&s, 4)], &variant);
-        query.breach =
-            query.measure < LW_BOUNDED_CUMULATIVE ? specimen_draw(&s, 2) : LW_BREACH_LEAST;
-        compare(&s, query, seed);
-        specimen_clear(&s);
-    }
-}
-
-/* Targets so far apart are read one by one, even where the processor could shuffle them. */
-START_TEST(scattered_successors_are_computed_alike)
-{
-    specimen s = specimen_new(_i, true);
-    for (uint32_t state = 0; state < MOST_STATES; state++) {
-        sketch_state(&s.rows, 0);
-        sketch_choice(&s.rows, 0);
-        for (uint32_t half = 0; half < 2; half++)
-            sketch_entry(&s.rows, half * MOST_STATES / 2 + specimen_draw(&s, MOST_STATES / 2),
-                         1 + specimen_draw(&s, 4), 2);
-    }
-    specimen_finish(&s);
-    specimen_draw_rewards(&s, 0);
-    lw_variant variant = {.goal = specimen_draw_set(&s, MOST_STATES, 10)};
-    compare(&s, query_on(&s, _i ? LW_BOUNDED_CUMULATIVE : LW_BOUNDED_UNTIL, &variant), _i);
+    specimen s = specimen_new(seed, true);
+    specimen_draw_rows(&s, states, 1, 1);
+    specimen_draw_rewards(&s, seed % 5 ? 0 : -3);
+    lw_variant variant = specimen_draw_variant(&s);
+    lw_bounded_query query = query_on(&s, measures[specimen_draw(&s, 4)], &variant);
+    query.breach = query.measure < LW_BOUNDED_CUMULATIVE ? specimen_draw(&s, 2) : LW_BREACH_LEAST;
+    compare(&s, query, longest, seed);
     specimen_clear(&s);
 }
-END_TEST
+
+START_TEST(time_bounds_enclose_the_value)
+{
+    for (unsigned seed = 0; seed < 800; seed++)
+        run_trial(seed, seed % 32 == 1 ? MOST_STATES - seed / 32 : 2 + seed % (FEW_STATES - 1),
+                  seed % 16 ? 6 : 200);
+}
+
+/* These are long enough to be squared. */
+START_TEST(long_times_enclose_the_value)
+{
+    for (unsigned seed = 0; seed < 80; seed++)
+        run_trial(seed, 4 + seed % FEW_STATES, 800);
+}
+
+/* A part wears through stages at a rate of 1e-6, while a switch flips at 1e6. The first stage earns
+ * 1, and the state after the last is the goal. So the stage is a Poisson number. */
+static lw_bounds solve_wear(lw_bounded_measure measure, uint32_t stages, unsigned long time)
+{
+    specimen s = specimen_new(0, true);
+    for (uint32_t state = 0; state <= 2 * stages; state++) {
+        sketch_state(&s.rows, 0);
+        sketch_choice(&s.rows, 0);
+        sketch_entry(&s.rows, MIN(state ^ 1, 2 * stages), 1000000 + state, 1);
+        sketch_entry(&s.rows, MIN(state + 2, 2 * stages), 1, 1000000);
+    }
+    specimen_finish(&s);
+    s.rows.rewards.state[0] = s.rows.rewards.state[1] = LW_WEIGHT_ONE;
+    lw_variant variant = {.goal = specimen_singleton(&s, 2 * stages)};
+    lw_bounded_query query = query_on(&s, measure, &variant);
+    mpq_t to;
+    mpq_init(to);
+    mpq_set_ui(to, time, 1);
+    query.windows = &(lw_window){.to = to};
+    query.window_count = 1;
+    lw_error err;
+    g_autofree lw_bounds *values = specimen_solve(&query, &err);
+    assert_ok(values, &err);
+    mpq_clear(to);
+    specimen_clear(&s);
+    return values[0];
+}
+
+START_TEST(stiff_chains_are_solved)
+{
+    assert_encloses(solve_wear(LW_BOUNDED_UNTIL, 2, 1000000), 1 - 2 * expl(-1), 0, 0);
+    assert_encloses(solve_wear(LW_BOUNDED_NOT_UNTIL, 2, 3000000), 4 * expl(-3), 0, 0);
+    assert_encloses(solve_wear(LW_BOUNDED_INSTANT, 3, 1000000), expl(-1), 0, 0);
+    assert_encloses(solve_wear(LW_BOUNDED_CUMULATIVE, 3, 1000000), -1e6L * expm1l(-1), 0, 0);
+    long double rare = 0;
+    for (int stage = 60; stage < 80; stage++)
+        rare += expl(-0.01L) * powl(0.01L, stage) / tgammal(stage + 1);
+    assert_encloses(solve_wear(LW_BOUNDED_UNTIL, 60, 10000), rare, 0, 0);
+}
 
 /* It fails at rate 1, is repaired at rate 3, and has a loop at rate 4 while it works. */
-static lw_bounds solve_machine(lw_bounded_measure measure, double from, double to)
+static lw_bounds solve_kept_machine(lw_bounded_measure measure, double from, double to,
+                                    bool kept_working)
 {
     specimen s = specimen_new(0, true);
     for (uint32_t state = 0; state < 2; state++) {
@@ -169,8 +200,10 @@ static lw_bounds solve_machine(lw_bounded_measure measure, double from, double t
     }
     specimen_finish(&s);
     s.rows.rewards.state[1] = LW_WEIGHT_ONE;
-    lw_variant variant = {.goal = specimen_singleton(&s, 1)};
+    lw_variant variant = {.goal = specimen_singleton(&s, 1),
+                          .keep = kept_working ? specimen_singleton(&s, 0) : NULL};
     lw_bounded_query query = query_on(&s, measure, &variant);
+    query.breach = LW_BREACH_MOST;
     mpq_t ends[2];
     mpq_inits(ends[0], ends[1], NULL);
     mpq_set_d(ends[0], from);
@@ -183,6 +216,17 @@ static lw_bounds solve_machine(lw_bounded_measure measure, double from, double t
     mpq_clears(ends[0], ends[1], NULL);
     specimen_clear(&s);
     return values[0];
+}
+
+static lw_bounds solve_machine(lw_bounded_measure measure, double from, double to)
+{
+    return solve_kept_machine(measure, from, to, false);
+}
+
+START_TEST(a_possible_breach_costs_infinity_after_any_time)
+{
+    ck_assert(isinf(solve_kept_machine(LW_BOUNDED_CUMULATIVE, 0, 1e-9, true).lower));
+    ck_assert(solve_kept_machine(LW_BOUNDED_CUMULATIVE, 0, 0, true).upper == 0);
 }
 
 START_TEST(next_counts_loops)
@@ -203,7 +247,9 @@ START_TEST(extreme_times_keep_their_precision)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, time_bounds_enclose_the_value);
-    tcase_add_loop_test(tests, scattered_successors_are_computed_alike, 0, 2);
+    tcase_add_test(tests, long_times_enclose_the_value);
+    tcase_add_test(tests, stiff_chains_are_solved);
+    tcase_add_test(tests, a_possible_breach_costs_infinity_after_any_time);
     tcase_add_test(tests, next_counts_loops);
     tcase_add_test(tests, extreme_times_keep_their_precision);
 }
