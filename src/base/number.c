@@ -1,7 +1,9 @@
 #include "base/number.h"
 
 #include <float.h>
+#include <math.h>
 #include <mpfr.h>
+#include <stdint.h>
 
 void lw_number_init(lw_number *number)
 {
@@ -25,11 +27,22 @@ static bool is_double(mpz_srcptr integer)
     return mpz_size(integer) <= 1 && (uint64_t)mpz_getlimbn(integer, 0) >> DBL_MANT_DIG == 0;
 }
 
+/* The remainder of a rounded quotient is a double, so its sign is exact. */
+static double divide(double numerator, double denominator, mpfr_rnd_t direction)
+{
+    double nearest = numerator / denominator;
+    if (direction == MPFR_RNDN)
+        return nearest;
+    double outwards = direction == MPFR_RNDU ? INFINITY : -INFINITY;
+    double remainder = fma(-nearest, denominator, numerator);
+    return remainder * outwards > 0 ? nextafter(nearest, outwards) : nearest;
+}
+
 static double round_rational(mpq_srcptr value, mpfr_rnd_t direction)
 {
-    if (direction == MPFR_RNDN && is_double(mpq_numref(value)) && is_double(mpq_denref(value)))
-        return mpq_sgn(value) * (double)mpz_getlimbn(mpq_numref(value), 0) /
-               (double)mpz_getlimbn(mpq_denref(value), 0);
+    if (is_double(mpq_numref(value)) && is_double(mpq_denref(value)))
+        return divide(mpq_sgn(value) * (double)mpz_getlimbn(mpq_numref(value), 0),
+                      (double)mpz_getlimbn(mpq_denref(value), 0), direction);
     MPFR_DECL_INIT(rounded, DBL_MANT_DIG);
     mpfr_set_q(rounded, value, direction);
     return mpfr_get_d(rounded, direction);
