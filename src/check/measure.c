@@ -146,12 +146,10 @@ static size_t plan_bytes(const lw_problem *problem)
     return ((size_t)rows->state_count + rows->entry_count) * PLAN_BYTES_PER_ITEM;
 }
 
-/* Only spaces that differ in weights, or rewards that differ in their values, can use a plan again,
- * so other checkers keep none. The key has no bytes if the plan is not to be shared. */
+/* The key is empty if the plan is not to be shared. */
 static lw_key plan_key(const lw_question *question, const lw_key *wanted)
 {
-    if (!wanted || !question->scene.checker->borrows ||
-        (question->method == LW_METHOD_PRODUCT && question->rewards))
+    if (!wanted || (question->method == LW_METHOD_PRODUCT && question->rewards))
         return (lw_key){0};
     lw_key key = lw_key_extend(wanted, 'p');
     lw_question_key_path(question, &key);
@@ -167,7 +165,7 @@ static const lw_problem *find_problem(const lw_question *question, const lw_set 
                                       lw_key *plan, lw_problem **owned, lw_error *err)
 {
     lw_memo *shared = question->scene.checker->shared;
-    bool share = plan->bytes && question->method == LW_METHOD_PRODUCT;
+    bool share = plan->length && question->method == LW_METHOD_PRODUCT;
     g_auto(lw_key) key = share ? lw_key_extend(plan, 'x') : (lw_key){0};
     const lw_problem *known = share ? lw_memo_find(shared, &key) : NULL;
     if (known)
@@ -188,7 +186,7 @@ static const lw_plan *find_plan(const lw_question *question, const lw_problem *p
                                 const lw_key *key, lw_plan **owned, lw_error *err)
 {
     const lw_scene *scene = &question->scene;
-    bool share = key->bytes != NULL;
+    bool share = key->length > 0;
     const lw_plan *known = share ? lw_memo_find(scene->checker->shared, key) : NULL;
     if (known && (!problem->rewards || lw_plan_fits(known, problem->rewards)))
         return known;

@@ -3,28 +3,58 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/compare.h"
 #include "base/hash.h"
 #include "lang/constants.h"
 #include "lang/property.h"
 
 /* What the table, the key and the allocator spend on an entry, roughly. */
-#define ENTRY_OVERHEAD 192
+#define ENTRY_OVERHEAD 256
 
-guint lw_key_bytes_hash(const void *bytes)
+static const char *bytes_of(const lw_key *key)
 {
-    const GString *text = bytes;
-    return (guint)lw_hash_bytes(0, text->str, text->len);
+    return key->spilled ? key->spilled->str : key->bytes;
 }
 
-gboolean lw_key_bytes_equal(const void *left, const void *right)
+int lw_key_compare(const void *left, const void *right)
 {
-    const GString *a = left, *b = right;
-    return a->len == b->len && memcmp(a->str, b->str, a->len) == 0;
+    const lw_key *a = left, *b = right;
+    return a->length == b->length ? memcmp(bytes_of(a), bytes_of(b), a->length)
+                                  : LW_COMPARE(a->length, b->length);
+}
+
+static guint hash_key(const void *key)
+{
+    return (guint)lw_hash_bytes(0, bytes_of(key), ((const lw_key *)key)->length);
+}
+
+static gboolean keys_equal(const void *left, const void *right)
+{
+    return lw_key_compare(left, right) == 0;
+}
+
+GHashTable *lw_key_table_new(GDestroyNotify free_key, GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(hash_key, keys_equal, free_key, free_value);
+}
+
+char *lw_key_digest(const lw_key *key)
+{
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes_of(key),
+                                       key->length);
 }
 
 lw_key lw_key_new(char kind)
 {
-    return (lw_key){.bytes = g_string_append_c(g_string_sized_new(0), kind)};
+    return (lw_key){.length = 1, .bytes = {kind}};
+}
+
+lw_key *lw_key_clone(const lw_key *key)
+{
+    lw_key *copy = g_new0(lw_key, 1);
+    lw_key_add_bytes(copy, bytes_of(key), key->length);
+    copy->weighted = key->weighted;
+    return copy;
 }
 
 lw_key lw_key_extend(const lw_key *key, char kind)
@@ -36,39 +66,44 @@ lw_key lw_key_extend(const lw_key *key, char kind)
 
 void lw_key_clear(lw_key *key)
 {
-    if (key->bytes)
-        g_string_free(key->bytes, true);
-    key->bytes = NULL;
+    if (key->spilled)
+        g_string_free(g_steal_pointer(&key->spilled), true);
+    key->length = 0;
 }
 
-/* A cheap node is mostly keys, and g_string_append_len is slow for a word. */
-static inline void add_bytes(lw_key *key, const void *bytes, size_t count)
+void lw_key_free(void *key)
 {
-    GString *text = key->bytes;
-    size_t at = text->len;
-    if (at + count >= text->allocated_len)
-        g_string_set_size(text, at + count);
-    memcpy(text->str + at, bytes, count);
-    text->len = at + count;
-    text->str[text->len] = 0;
+    lw_key_clear(key);
+    g_free(key);
+}
+
+void lw_key_add_bytes(lw_key *key, const void *bytes, size_t count)
+{
+    if (!key->spilled && key->length + count > sizeof key->bytes)
+        key->spilled = g_string_new_len(key->bytes, (gssize)key->length);
+    if (key->spilled)
+        g_string_append_len(key->spilled, bytes, (gssize)count);
+    else
+        memcpy(key->bytes + key->length, bytes, count);
+    key->length += count;
 }
 
 void lw_key_add(lw_key *key, uint64_t word)
 {
-    add_bytes(key, &word, sizeof word);
+    lw_key_add_bytes(key, &word, sizeof word);
 }
 
 void lw_key_add_key(lw_key *key, const lw_key *other)
 {
-    lw_key_add(key, other->bytes->len);
-    add_bytes(key, other->bytes->str, other->bytes->len);
+    lw_key_add(key, other->length);
+    lw_key_add_bytes(key, bytes_of(other), other->length);
     key->weighted |= other->weighted;
 }
 
 static void add_integer(lw_key *key, mpz_srcptr number)
 {
     lw_key_add(key, mpz_size(number) * 2 + (mpz_sgn(number) < 0));
-    add_bytes(key, mpz_limbs_read(number), mpz_size(number) * sizeof(mp_limb_t));
+    lw_key_add_bytes(key, mpz_limbs_read(number), mpz_size(number) * sizeof(mp_limb_t));
 }
 
 void lw_key_add_rational(lw_key *key, mpq_srcptr number)
@@ -85,7 +120,7 @@ static void add_constant(lw_key *key, const lw_model *model, const lw_constants 
     double value;
     if (!lw_constants_value(constants, index, LW_NOWHERE, &value, &ignored))
         value = NAN;
-    add_bytes(key, &value, sizeof value);
+    lw_key_add_bytes(key, &value, sizeof value);
     if (model->constants[index].type != LW_TYPE_DOUBLE)
         return;
     lw_number exact;
@@ -178,14 +213,9 @@ typedef struct {
 
 struct lw_memo {
     GMutex lock;
-    GHashTable *entries; /* from GString to memo_entry; NULL for none, as most memos stay empty */
+    GHashTable *entries; /* from lw_key to memo_entry; NULL for none, as most memos stay empty */
     size_t bytes, budget;
 };
-
-void lw_key_bytes_free(void *bytes)
-{
-    g_string_free(bytes, true);
-}
 
 static void free_entry(void *pointer)
 {
@@ -212,7 +242,7 @@ void lw_memo_free(lw_memo *memo)
 const void *lw_memo_find(lw_memo *memo, const lw_key *key)
 {
     g_mutex_lock(&memo->lock);
-    const memo_entry *entry = memo->entries ? g_hash_table_lookup(memo->entries, key->bytes) : NULL;
+    const memo_entry *entry = memo->entries ? g_hash_table_lookup(memo->entries, key) : NULL;
     g_mutex_unlock(&memo->lock);
     return entry ? entry->result : NULL;
 }
@@ -222,17 +252,15 @@ const void *lw_memo_add(lw_memo *memo, const lw_key *key, void *result, GDestroy
 {
     g_mutex_lock(&memo->lock);
     if (!memo->entries)
-        memo->entries = g_hash_table_new_full(lw_key_bytes_hash, lw_key_bytes_equal,
-                                              lw_key_bytes_free, free_entry);
-    memo_entry *entry = g_hash_table_lookup(memo->entries, key->bytes);
+        memo->entries = lw_key_table_new(lw_key_free, free_entry);
+    memo_entry *entry = g_hash_table_lookup(memo->entries, key);
     if (entry) {
         release(result);
     } else {
         entry = g_new(memo_entry, 1);
         *entry = (memo_entry){result, release};
-        g_hash_table_insert(memo->entries,
-                            g_string_new_len(key->bytes->str, (gssize)key->bytes->len), entry);
-        memo->bytes += bytes + key->bytes->len + ENTRY_OVERHEAD;
+        g_hash_table_insert(memo->entries, lw_key_clone(key), entry);
+        memo->bytes += bytes + key->length + ENTRY_OVERHEAD;
     }
     g_mutex_unlock(&memo->lock);
     return entry->result;

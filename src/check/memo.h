@@ -6,10 +6,12 @@
 
 #include "lang/model.h"
 
-/* Equal keys mean equal results. */
+/* Equal keys mean equal results. All zero is an empty key. */
 typedef struct {
-    GString *bytes;
-    bool weighted; /* the result depends on the space's weights, not only on its graph */
+    size_t length;
+    bool weighted;    /* the result depends on the space's weights, not only on its graph */
+    GString *spilled; /* NULL while the bytes fit below, which saves a cheap node a third */
+    char bytes[104];
 } lw_key;
 
 /* `kind` tells apart the kinds of result. Declare a key with g_auto. */
@@ -18,11 +20,20 @@ lw_key lw_key_extend(const lw_key *key, char kind);
 void lw_key_clear(lw_key *key);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_key, lw_key_clear)
 
-/* For a table of keys' `bytes`. Unlike GLib's for strings, they go a word at a time. */
-guint lw_key_bytes_hash(const void *bytes);
-gboolean lw_key_bytes_equal(const void *left, const void *right);
-void lw_key_bytes_free(void *bytes);
+/* Release with lw_key_free. */
+lw_key *lw_key_clone(const lw_key *key);
+void lw_key_free(void *key);
 
+/* A total order. */
+int lw_key_compare(const void *left, const void *right);
+
+/* A table whose keys are lw_key. Either function may be NULL. */
+GHashTable *lw_key_table_new(GDestroyNotify free_key, GDestroyNotify free_value);
+
+/* Its SHA-256, as text. Release with g_free. */
+char *lw_key_digest(const lw_key *key);
+
+void lw_key_add_bytes(lw_key *key, const void *bytes, size_t count);
 void lw_key_add(lw_key *key, uint64_t word);
 void lw_key_add_key(lw_key *key, const lw_key *other);
 void lw_key_add_rational(lw_key *key, mpq_srcptr number);

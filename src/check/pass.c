@@ -99,7 +99,7 @@ static lw_key summary_key(const lw_task *limits, const lw_task *bound, const lw_
     lw_task_key(bound, LW_VARY_BOUND, &key);
     lw_task_key(start, LW_VARY_START, &key);
     if (signature)
-        g_string_append(key.bytes, signature);
+        lw_key_add_bytes(&key, signature, strlen(signature));
     return key;
 }
 
@@ -232,7 +232,7 @@ static void choose_limits(lw_pass *run, lw_summary *summaries)
 static void choose_stop(lw_pass *run, lw_task *const *tasks, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (has_windows(tasks[i]) || tasks[i]->request->mean ||
+        if (has_windows(tasks[i]) || tasks[i]->request->mean || tasks[i]->echoed ||
             lw_value_order(&tasks[i]->threshold, &tasks[0]->threshold) != LW_MAY_BE_EQUAL)
             return;
     lw_early_stop any =
@@ -246,9 +246,8 @@ static char *signature_of(const lw_pass *run)
     g_auto(lw_key) key = lw_key_extend(&run->wanted, 'P');
     lw_roster_key(&run->roster, LW_VARY_BOUND, &key);
     lw_key_add(&key, run->demand.stop);
-    g_string_append(key.bytes, lw_format(run->demand.threshold).text);
-    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)key.bytes->str,
-                                       key.bytes->len);
+    lw_key_add_bytes(&key, &run->demand.threshold, sizeof run->demand.threshold);
+    return lw_key_digest(&key);
 }
 
 /* Returns how many of the tasks the pass serves. */
@@ -258,7 +257,7 @@ static size_t plan_pass(lw_pass *run, lw_task *const *tasks, size_t count, bool 
     *run = (lw_pass){.first = tasks[0],
                      .roster = lw_roster_new(),
                      .seats = g_array_new(false, false, sizeof(seat)),
-                     .demand = {.wanted = &run->wanted, .slot = tasks[0]->index},
+                     .demand = {.slot = tasks[0]->index},
                      .wanted = lw_key_new('U')};
     size_t taken = enlist(run, tasks, count);
     if (has_lanes(run->first))
@@ -373,6 +372,9 @@ static bool solve_once(sitting *at, lw_trail *trail, lw_error *err)
 {
     lw_demand demand = at->pass->demand;
     demand.trail = trail;
+    /* Only other weights, or other values of the rewards, can use a plan again. */
+    if (at->question.scene.checker->borrows || at->pass->first->request->rewards_vary)
+        demand.wanted = &at->pass->wanted;
     LW_AUTO_COLUMN lw_column column = {0};
     if (!lw_measure_question(&at->question, at->wanted, &demand, &column, err))
         return false;

@@ -22,10 +22,20 @@ typedef struct {
     GPtrArray *passes; /* NULL unless they are planned ahead */
 } group;
 
+/* A request that is an earlier one's task with another threshold. */
+typedef struct {
+    const lw_task *task;
+    size_t index;
+    lw_value threshold;
+    double shown_threshold;
+} echo;
+
 typedef struct {
     bool verdict_only;
+    size_t first, end; /* of its requests */
     lw_task *tasks;
-    size_t count, bytes;
+    echo *echoes;
+    size_t count, echo_count, bytes;
     GArray *groups;
 } round_of_tasks;
 
@@ -59,28 +69,26 @@ static void round_clear(round_of_tasks *round)
     g_clear_pointer(&round->groups, g_array_unref);
     for (size_t i = 0; i < round->count; i++)
         lw_task_clear(&round->tasks[i]);
-    g_clear_pointer(&round->tasks, lw_free);
-    round->count = 0;
+    for (size_t i = 0; i < round->echo_count; i++)
+        lw_value_clear(&round->echoes[i].threshold);
+    lw_free(round->tasks);
+    lw_free(round->echoes);
+    *round = (round_of_tasks){.verdict_only = round->verdict_only};
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(round_of_tasks, round_clear)
 
-static GHashTable *key_table_new(void)
-{
-    return g_hash_table_new(lw_key_bytes_hash, lw_key_bytes_equal);
-}
-
 /* What the checker must hold for this task and for none before it, roughly. */
-static size_t bytes_added(GHashTable *seen, const lw_task *task)
+static size_t bytes_added(GHashTable *seen, lw_task *task)
 {
     const lw_mdp *rows = &task->scene.space->mdp;
     size_t set = lw_set_bytes(rows->state_count), bytes = 0;
-    if (g_hash_table_add(seen, task->start_key.bytes))
+    if (g_hash_table_add(seen, &task->start_key))
         bytes += set;
     if (!task->question.expr)
         return bytes + set;
-    if (g_hash_table_add(seen, task->variant_key.bytes))
+    if (g_hash_table_add(seen, &task->variant_key))
         bytes += set + lw_set_bytes(rows->choice_count);
-    if (g_hash_table_add(seen, task->family_key.bytes))
+    if (g_hash_table_add(seen, &task->family_key))
         bytes += task->question.rewards || task->question.clock
                      ? ((size_t)rows->state_count + rows->choice_count) * sizeof(uint32_t)
                      : 4 * set;
@@ -89,21 +97,48 @@ static size_t bytes_added(GHashTable *seen, const lw_task *task)
 
 static void group_tasks(round_of_tasks *round)
 {
-    g_autoptr(GHashTable) by_key = key_table_new();
+    g_autoptr(GHashTable) by_key = lw_key_table_new(NULL, NULL);
     round->groups = g_array_new(false, false, sizeof(group));
     g_array_set_clear_func(round->groups, group_clear);
     for (size_t i = 0; i < round->count; i++) {
         lw_task *task = &round->tasks[i];
-        GString *key = lw_is_measured(task->request->requirement) ? lw_pass_key(task)->bytes : NULL;
+        const lw_key *key = lw_is_measured(task->request->requirement) ? lw_pass_key(task) : NULL;
         GPtrArray *tasks = key ? g_hash_table_lookup(by_key, key) : NULL;
         if (!tasks) {
             tasks = g_ptr_array_new();
             g_array_append_vals(round->groups, &(group){.tasks = tasks}, 1);
             if (key)
-                g_hash_table_insert(by_key, key, tasks);
+                g_hash_table_insert(by_key, (void *)key, tasks);
         }
         g_ptr_array_add(tasks, task);
     }
+}
+
+static bool add_echo(round_of_tasks *round, lw_task *task, const lw_request *request, lw_error *err)
+{
+    if (!LW_RESERVE(task->scene.context, round->echoes, round->echo_count + 1, err))
+        return false;
+    echo *added = &round->echoes[round->echo_count];
+    *added = (echo){.task = task, .index = round->end};
+    task->echoed = true;
+    bool ok =
+        lw_request_threshold(request, task->scene, &added->threshold, &added->shown_threshold, err);
+    round->echo_count += ok;
+    return ok;
+}
+
+static lw_task *add_task(round_of_tasks *round, lw_checker *checker, const lw_request *request,
+                         GHashTable *seen, lw_error *err)
+{
+    lw_task *task = &round->tasks[round->count];
+    if (!lw_task_resolve(task, checker, request, err) || !lw_task_inspect(task, err)) {
+        lw_task_clear(task);
+        return NULL;
+    }
+    task->index = round->end;
+    round->count++;
+    round->bytes += bytes_added(seen, task);
+    return task;
 }
 
 /* Takes the requests from `first` on, as far as they fit. If one fails, the round has those before
@@ -111,20 +146,21 @@ static void group_tasks(round_of_tasks *round)
 static bool gather_round(round_of_tasks *round, lw_checker *checker, const lw_request *requests,
                          size_t first, size_t end, lw_error *err)
 {
-    g_autoptr(GHashTable) seen = key_table_new();
-    size_t most = MIN(end - first, ROUND_REQUESTS);
-    round->tasks = LW_NEW(checker->space->context, lw_task, most, err);
-    bool ok = round->tasks != NULL;
-    while (ok && round->count < most && round->bytes < ROUND_BYTES) {
-        lw_task *task = &round->tasks[round->count];
-        ok = lw_task_resolve(task, checker, &requests[first + round->count], err) &&
-             lw_task_inspect(task, err);
-        if (ok) {
-            task->index = first + round->count++;
-            round->bytes += bytes_added(seen, task);
-        } else {
-            lw_task_clear(task);
-        }
+    g_autoptr(GHashTable) seen = lw_key_table_new(NULL, NULL);
+    size_t most = MIN(end - first, ROUND_REQUESTS), task_count = 0;
+    for (size_t i = 0; i < most; i++)
+        task_count += !requests[first + i].echoes || requests[first + i].echoes > i;
+    round->first = round->end = first;
+    round->tasks = LW_NEW(checker->space->context, lw_task, task_count, err);
+    LW_AUTO lw_task **task_of = LW_NEW(checker->space->context, lw_task *, most, err);
+    bool ok = round->tasks && task_of;
+    for (size_t i = 0; ok && i < most && round->bytes < ROUND_BYTES; i++) {
+        const lw_request *request = &requests[first + i];
+        if (request->echoes && request->echoes <= i)
+            ok = add_echo(round, task_of[i - request->echoes], request, err);
+        else
+            ok = (task_of[i] = add_task(round, checker, request, seen, err)) != NULL;
+        round->end += ok;
     }
     group_tasks(round);
     return ok;
@@ -170,12 +206,21 @@ static bool perform(const round_of_tasks *round, lw_checker *checker, lw_outcome
     if (!round->count)
         return true;
     lw_context *context = checker->space->context;
-    size_t first = round->tasks[0].index, count = round->groups->len;
-    LW_AUTO lw_summary *summaries = LW_NEW(context, lw_summary, first + round->count, err);
-    performance run = {round, checker, summaries, outcomes, first};
+    size_t count = round->groups->len;
+    LW_AUTO lw_summary *summaries = LW_NEW(context, lw_summary, round->end, err);
+    performance run = {round, checker, summaries, outcomes, round->first};
     bool spread = count >= (size_t)lw_threads(context) &&
                   checker->space->mdp.entry_count <= MAX_PARALLEL_ENTRIES;
     bool ok = summaries && lw_run_jobs(context, count, spread, run_group, &run, err);
+    for (size_t i = 0; ok && i < round->echo_count; i++) {
+        const echo *each = &round->echoes[i];
+        lw_task task = *each->task;
+        task.threshold = each->threshold;
+        task.shown_threshold = each->shown_threshold;
+        ok = lw_task_conclude(&task, checker, &summaries[task.index], &outcomes[each->index], err);
+        if (!ok)
+            run.failed = each->index;
+    }
     if (!ok && failed)
         *failed = run.failed;
     return ok;
@@ -191,7 +236,7 @@ bool lw_check_requests(lw_checker *checker, const lw_request *requests, size_t c
         bool whole = gather_round(&round, checker, requests, done, count, &refusal);
         if (!perform(&round, checker, outcomes, failed, err))
             return false;
-        done += round.count;
+        done = round.end;
         if (!whole) {
             *err = refusal;
             if (failed)
@@ -231,7 +276,6 @@ static bool keep_pass(void *user, lw_pass *pass, lw_error *err G_GNUC_UNUSED)
 static void drop_plans(lw_agenda *agenda)
 {
     round_clear(&agenda->round);
-    agenda->round.bytes = 0;
     g_clear_pointer(&agenda->planner, lw_checker_free);
 }
 
@@ -257,7 +301,7 @@ static bool plan_ahead(lw_agenda *agenda, lw_checker *checker)
             lw_checker_borrow(checker, space->lender ? space->lender : space, &ignored);
     if (!agenda->planner ||
         !gather_round(round, agenda->planner, agenda->requests, 0, agenda->count, &ignored) ||
-        round->count < agenda->count)
+        round->end < agenda->count)
         return false;
     for (size_t i = 0; i < round->groups->len; i++) {
         group *own = &g_array_index(round->groups, group, i);

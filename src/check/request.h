@@ -25,12 +25,15 @@ typedef struct {
  * pointer and the constants that it mentions have the same values. */
 typedef struct {
     const lw_constants *constants;
+    const lw_constants *threshold_constants; /* NULL, or for the outermost threshold alone */
+    size_t echoes; /* 0, or how far back in the call the first request is that differs only there */
     const lw_neighbours *neighbours; /* may be NULL */
     const uint32_t *point;           /* only for `neighbours` */
     const lw_expr *requirement;
     const lw_expr *start; /* NULL for the initial states */
     bool mean;
     bool allow_deadlocks;
+    bool rewards_vary; /* among requests, so that plans are worth keeping */
     uint32_t keep_count, enforce_count;
     const lw_expr *const *keeps;
     const lw_expr *const *enforces;

@@ -1,6 +1,5 @@
 #include "check/roster.h"
 
-#include "base/compare.h"
 #include "lang/constants.h"
 
 /* More neighbours than this are not looked at, as that would cost more than it saves. But beside a
@@ -28,8 +27,7 @@ lw_roster lw_roster_new(void)
     lw_roster roster = {.neighbours = g_ptr_array_new_with_free_func(free_neighbour)};
     for (int i = 0; i < LW_VARIATIONS; i++) {
         roster.tasks[i] = g_ptr_array_new();
-        roster.keys[i] =
-            g_hash_table_new_full(lw_key_bytes_hash, lw_key_bytes_equal, lw_key_bytes_free, NULL);
+        roster.keys[i] = lw_key_table_new(lw_key_free, NULL);
     }
     return roster;
 }
@@ -71,11 +69,10 @@ uint32_t lw_roster_add(lw_roster *roster, lw_variation variation, const lw_task 
     g_auto(lw_key) key = lw_key_new('R');
     lw_task_key(task, variation, &key);
     void *known;
-    if (g_hash_table_lookup_extended(roster->keys[variation], key.bytes, NULL, &known))
+    if (g_hash_table_lookup_extended(roster->keys[variation], &key, NULL, &known))
         return GPOINTER_TO_UINT(known);
     uint32_t place = lw_roster_count(roster, variation);
-    g_hash_table_insert(roster->keys[variation], g_steal_pointer(&key.bytes),
-                        GUINT_TO_POINTER(place));
+    g_hash_table_insert(roster->keys[variation], lw_key_clone(&key), GUINT_TO_POINTER(place));
     g_ptr_array_add(roster->tasks[variation], (void *)task);
     return place;
 }
@@ -121,7 +118,7 @@ static bool resolve_neighbour(neighbour *guest, const lw_task *host, lw_variatio
     guest->request.constants = guest->constants;
     return guest->constants &&
            lw_task_resolve(&guest->task, host->scene.checker, &guest->request, &ignored) &&
-           g_string_equal(guest->task.family_key.bytes, host->family_key.bytes);
+           lw_key_compare(&guest->task.family_key, &host->family_key) == 0;
 }
 
 const lw_task *lw_roster_meet(lw_roster *roster, lw_variation variation, const lw_task *task,
@@ -143,19 +140,11 @@ void lw_roster_invite(lw_roster *roster, lw_variation variation, const lw_task *
     }
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    const GString *a = left, *b = right;
-    return a->len == b->len ? memcmp(a->str, b->str, a->len) : LW_COMPARE(a->len, b->len);
-}
-
 void lw_roster_key(const lw_roster *roster, lw_variation variation, lw_key *key)
 {
     g_autoptr(GList) keys =
-        g_list_sort(g_hash_table_get_keys(roster->keys[variation]), compare_keys);
+        g_list_sort(g_hash_table_get_keys(roster->keys[variation]), lw_key_compare);
     lw_key_add(key, lw_roster_count(roster, variation));
     for (const GList *item = keys; item; item = item->next)
-        lw_key_add_key(key, &(lw_key){.bytes = item->data});
-    for (size_t i = 0; variation == LW_VARY_START && i < lw_roster_count(roster, variation); i++)
-        key->weighted |= lw_roster_task(roster, variation, i)->start_key.weighted;
+        lw_key_add_key(key, item->data);
 }

@@ -75,15 +75,27 @@ static bool inspect_starts(lw_task *task, lw_error *err)
     return true;
 }
 
+bool lw_request_threshold(const lw_request *request, lw_scene scene, lw_value *threshold,
+                          double *shown, lw_error *err)
+{
+    if (request->threshold_constants)
+        scene.constants = request->threshold_constants;
+    const lw_expr *expr = request->requirement;
+    if (expr->details && expr->details->threshold && !lw_threshold_of(&scene, expr, threshold, err))
+        return false;
+    *shown = lw_value_estimate(threshold);
+    return true;
+}
+
 static bool resolve_operator(lw_task *task, lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
     if (expr->op < LW_OP_PROBABILITY || expr->op > LW_OP_FORALL)
         return true;
-    if ((expr->details->threshold && !lw_threshold_of(&task->scene, expr, &task->threshold, err)) ||
+    if (!lw_request_threshold(task->request, task->scene, &task->threshold, &task->shown_threshold,
+                              err) ||
         !lw_question_init(&task->question, &task->scene, expr, &task->limits, LW_SIDE_LOWER, err))
         return false;
-    task->shown_threshold = lw_value_estimate(&task->threshold);
     task->family_key = lw_key_new('F');
     lw_question_key_path(&task->question, &task->family_key);
     lw_question_key_rewards(&task->question, &task->family_key);

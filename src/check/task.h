@@ -18,6 +18,7 @@ typedef struct {
     lw_question question;
     lw_value threshold;
     double shown_threshold;
+    bool echoed;        /* its summary serves other thresholds too */
     lw_key family_key;  /* the same for tasks that differ only in limits, bound, start, threshold */
     lw_key variant_key; /* and for those that have the same limits too */
     bool stranded;      /* `enforce` leaves a start without a choice */
@@ -26,6 +27,10 @@ typedef struct {
 /* `request` must outlive the task. Clear the task whatever happens. */
 bool lw_task_resolve(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err);
 void lw_task_clear(lw_task *task);
+
+/* The threshold of a request, if it has one, and the double that shows it. */
+bool lw_request_threshold(const lw_request *request, lw_scene scene, lw_value *threshold,
+                          double *shown, lw_error *err);
 
 /* Applies the rule on deadlocks, warns of starts that break a `keep`, and sets `stranded`. */
 bool lw_task_inspect(lw_task *task, lw_error *err);

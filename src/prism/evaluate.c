@@ -26,7 +26,7 @@ lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *con
 typedef struct {
     size_t count;
     uint32_t *points;
-    lw_constants **constants;
+    lw_constants **constants; /* NULL for a point whose requests need only those of earlier ones */
     lw_request *requests;
 } questionnaire;
 
@@ -42,33 +42,66 @@ static void questionnaire_free(void *pointer)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(questionnaire, questionnaire_free)
 
+static void add_coordinates(lw_key *key, uint32_t axes, const uint32_t *point)
+{
+    for (; axes; axes &= axes - 1)
+        lw_key_add(key, point[__builtin_ctz(axes)]);
+}
+
+/* The first row that agrees with the point of `row` on `axes`. */
+static size_t first_alike(GHashTable *rows, uint32_t axes, const uint32_t *point, size_t row)
+{
+    g_auto(lw_key) key = lw_key_new('a');
+    lw_key_add(&key, axes);
+    add_coordinates(&key, axes, point);
+    void *first;
+    if (g_hash_table_lookup_extended(rows, &key, NULL, &first))
+        return GPOINTER_TO_SIZE(first);
+    g_hash_table_insert(rows, lw_key_clone(&key), GSIZE_TO_POINTER(row));
+    return row;
+}
+
+static bool add_point(questionnaire *form, const lw_prism_study *prism, const uint32_t *given,
+                      GHashTable *rows, lw_error *err)
+{
+    const lw_lattice *lattice = prism->study->lattice;
+    size_t row = form->count++, original = row, threshold = row;
+    uint32_t *point = memcpy(form->points + row * lattice->axis_count, given,
+                             lattice->axis_count * sizeof *point);
+    if (prism->echo_axes) {
+        original = first_alike(rows, lw_lattice_all_axes(lattice) & ~prism->echo_axes, point, row);
+        threshold = first_alike(rows, prism->threshold_axes, point, row);
+    }
+    if ((original == row || threshold == row) &&
+        !(form->constants[row] = lw_binding_constants(prism->binding, point, err)))
+        return false;
+    for (uint32_t r = 0; r < prism->asked_count; r++) {
+        lw_request *request = &form->requests[row * prism->asked_count + r];
+        *request = lw_prism_request(prism, form->constants[original], prism->first_asked + r);
+        request->threshold_constants = form->constants[threshold];
+        request->echoes = (row - original) * prism->asked_count;
+        request->point = point;
+        request->rewards_vary = prism->reward_axes & ~prism->graph_axes;
+        /* The checker of a reweighed space is kept only for the axes of a pass. */
+        request->neighbours = prism->weight_axes && !prism->pass_axes ? NULL : &prism->neighbours;
+    }
+    return true;
+}
+
 static questionnaire *questionnaire_new(const lw_prism_study *prism,
                                         const lw_visited_model *instance, lw_error *err)
 {
     lw_context *context = prism->study->context;
-    size_t width = prism->study->lattice->axis_count;
+    size_t count = instance->count;
     g_autoptr(questionnaire) form = g_new0(questionnaire, 1);
-    form->points = LW_NEW(context, uint32_t, instance->count * width, err);
-    form->constants = LW_NEW(context, lw_constants *, instance->count, err);
-    form->requests = LW_NEW(context, lw_request, instance->count * prism->asked_count, err);
-    if (!form->points || !form->constants || !form->requests)
-        return NULL;
-    for (lw_request *request = form->requests; form->count < instance->count; form->count++) {
-        uint32_t *point = form->points + form->count * width;
-        memcpy(point, instance->points[form->count], width * sizeof *point);
-        form->constants[form->count] = lw_binding_constants(prism->binding, point, err);
-        if (!form->constants[form->count])
-            return NULL;
-        for (uint32_t r = 0; r < prism->asked_count; r++, request++) {
-            *request =
-                lw_prism_request(prism, form->constants[form->count], prism->first_asked + r);
-            request->point = point;
-            /* The checker of a reweighed space is kept only for the axes of a pass. */
-            request->neighbours =
-                prism->weight_axes && !prism->pass_axes ? NULL : &prism->neighbours;
-        }
-    }
-    return g_steal_pointer(&form);
+    g_autoptr(GHashTable) rows = lw_key_table_new(lw_key_free, NULL);
+    form->points = LW_NEW(context, uint32_t, count * prism->study->lattice->axis_count, err);
+    form->constants = LW_NEW(context, lw_constants *, count, err);
+    form->requests = LW_NEW(context, lw_request, count * prism->asked_count, err);
+    bool ok = form->points && form->constants && form->requests;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = add_point(form, prism, instance->points[i], rows, err);
+    return ok ? g_steal_pointer(&form) : NULL;
 }
 
 /* The same for the models of one graph that are asked the same. */
@@ -82,8 +115,7 @@ static lw_key agenda_name(const question *asked, const lw_visited_model *instanc
     lw_key_add(&name, (uint64_t)prism->first_asked << 32 | prism->asked_count);
     lw_key_add(&name, instance->count);
     for (size_t i = 0; i < instance->count; i++)
-        for (uint32_t rest = axes; rest; rest &= rest - 1)
-            lw_key_add(&name, instance->points[i][__builtin_ctz(rest)]);
+        add_coordinates(&name, axes, instance->points[i]);
     return name;
 }
 

@@ -183,6 +183,21 @@ static void find_apart_axes(const lw_prism_study *prism)
     prism->study->apart_axes[1] = prism->weight_axes | parting;
 }
 
+/* `elsewhere` has the axes that occur outside the requirements. */
+static void find_threshold_axes(lw_prism_study *prism, uint32_t elsewhere)
+{
+    for (uint32_t i = 0; i < prism->study->lattice->requirement_count; i++) {
+        const lw_expr *expr = prism->requirements[i];
+        const lw_expr *threshold = expr->details ? expr->details->threshold : NULL;
+        prism->threshold_axes |= lw_binding_axes_of(prism->binding, threshold);
+        elsewhere |= threshold
+                         ? lw_binding_axes_of(prism->binding, expr->args[0]) |
+                               lw_binding_axes_of(prism->binding, expr->details->reward_number)
+                         : lw_binding_axes_of(prism->binding, expr);
+    }
+    prism->echo_axes = prism->threshold_axes & ~elsewhere;
+}
+
 void lw_prism_find_passes(lw_prism_study *prism)
 {
     lw_lattice *lattice = prism->study->lattice;
@@ -203,6 +218,7 @@ void lw_prism_find_passes(lw_prism_study *prism)
         lattice->axes[i].in_lanes = in.bounded && (keeping & ~(in.costly | enforcing)) >> i & 1;
     }
 
+    find_threshold_axes(prism, in.costly | starting | limiting);
     find_run_axis(prism);
     find_apart_axes(prism);
     prism->varied_axes[LW_VARY_BOUND] = in.bounding & ~in.costly;

@@ -28,8 +28,10 @@ typedef struct {
     uint32_t reward_axes;
     /* Per constant: a probability or rate mentions it; another part of the model or study does. */
     bool *in_weights, *elsewhere;
-    bool asks_alike;    /* there are weight axes, and they occur in nothing but weights */
-    uint32_t pass_axes; /* `one_pass`, with the same starts */
+    bool asks_alike; /* there are weight axes, and they occur in nothing but weights */
+    /* Those in the requirements' outermost thresholds, and those of them that are nowhere else. */
+    uint32_t threshold_axes, echo_axes;
+    uint32_t pass_axes;                  /* `one_pass`, with the same starts */
     uint32_t varied_axes[LW_VARIATIONS]; /* those along which nodes are `neighbours` */
     lw_neighbours neighbours;
     struct lw_shelf *shelf;
@@ -67,8 +69,8 @@ bool lw_prism_check_extremes(const lw_prism_study *prism, lw_error *err);
 bool lw_prism_check_weights(const lw_prism_study *prism, const lw_space *space,
                             const uint32_t *point, lw_error *err);
 
-/* Sets `pass_axes`, `varied_axes`, `neighbours` and each axis's `one_pass`, `in_lanes` and
- * `in_runs`. */
+/* Sets `threshold_axes`, `echo_axes`, `pass_axes`, `varied_axes`, `neighbours` and each axis's
+ * `one_pass`, `in_lanes` and `in_runs`. */
 void lw_prism_find_passes(lw_prism_study *prism);
 
 /* Whether a requirement, or its negation, is met by the best controller rather than by all. */

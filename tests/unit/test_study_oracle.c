@@ -155,6 +155,30 @@ START_TEST(models_of_one_graph_agree_with_studies_of_one_model)
 }
 END_TEST
 
+/* Among the thresholds are the values themselves. */
+START_TEST(each_threshold_gets_its_own_verdict)
+{
+    lw_open_study *study = open_study(
+        RETRY,
+        "attribute r in 0..1 step 0.125; attribute t in 1..3; const p = 0.5; const tries = 2;"
+        "require P>=r [ F<=t held ]; require P<r*t/3 [ F held ]; require E [ F<=t used=2 ];");
+    size_t count;
+    g_autofree uint32_t *points = list_points(study->lattice, &count);
+    lw_error err;
+    g_autofree lw_outcome *outcomes = g_new(lw_outcome, 3 * count);
+    lw_batch batch = {count, points, _i, outcomes};
+    assert_ok(study->oracle.evaluate(study->oracle.self, &batch, &err), &err);
+    for (size_t i = 0; i < count; i++) {
+        double r = points[2 * i] / 8.0, t = points[2 * i + 1] + 1;
+        bool holds[] = {(t == 1 ? 0.5 : 0.75) >= r, 2.25 < r * t, t >= 2};
+        for (size_t k = 0; k < 3; k++)
+            ck_assert_int_eq(outcomes[3 * i + k].verdict, holds[k] ? LW_HOLDS : LW_FAILS);
+        ck_assert(outcomes[3 * i].threshold == r);
+    }
+    lw_study_file_close(study);
+}
+END_TEST
+
 START_TEST(the_first_bad_node_is_named)
 {
     lw_context_set_threads(test_context, _i);
@@ -297,6 +321,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_node_gets_its_own_model, 1, 3);
     tcase_add_loop_test(tests, the_first_bad_node_is_named, 1, 3);
     tcase_add_loop_test(tests, a_bad_probability_is_found_without_asking_for_its_node, 0, 2);
+    tcase_add_loop_test(tests, each_threshold_gets_its_own_verdict, 0, 2);
     tcase_add_test(tests, warm_starts_are_sound_and_depend_only_on_the_batch);
     tcase_add_loop_test(tests, models_of_one_graph_agree_with_studies_of_one_model, 0,
                         G_N_ELEMENTS(asked_of_all));
