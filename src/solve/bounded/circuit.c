@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "base/compare.h"
+
 typedef struct {
     const lw_subproblem *part;
     const lw_slab *slab;
@@ -60,7 +62,13 @@ static void rank_components(const wiring *w, uint32_t *rank)
     }
 }
 
-/* By rank, and otherwise by row, which keeps neighbours together. */
+static int deepest_first(const void *a, const void *b)
+{
+    return LW_COMPARE(*(const uint32_t *)b, *(const uint32_t *)a);
+}
+
+/* By rank, and otherwise by row, which keeps neighbours together. In a cycle the deepest come
+ * first, so that a node mostly reads fresh values but seldom waits for the one just before it. */
 static bool number_nodes(wiring *w, const uint32_t *rank, lw_error *err)
 {
     lw_circuit *circuit = w->circuit;
@@ -80,6 +88,8 @@ static bool number_nodes(wiring *w, const uint32_t *rank, lw_error *err)
         if (circuit->node_of_row[row])
             continue;
         uint32_t k = w->cycles.of_state[row];
+        qsort(&w->cycles.states[w->cycles.first[k]], members(&w->cycles, k), sizeof row,
+              deepest_first);
         for (uint32_t i = w->cycles.first[k]; i < w->cycles.first[k + 1]; i++) {
             w->row_of_node[next[rank[k]]] = w->cycles.states[i];
             circuit->node_of_row[w->cycles.states[i]] = next[rank[k]]++;
