@@ -65,6 +65,13 @@ static header *enlarge(header *old, size_t bytes)
     return block;
 }
 
+/* Pages that are never touched cost nothing, but they count against the budget. */
+static size_t mapped_growth(const lw_context *context, size_t bytes)
+{
+    size_t left = lw_memory_left(context);
+    return MIN(CLAMP(left / 64, bytes / 8, 3 * bytes), left / 16);
+}
+
 bool lw_reserve(lw_context *context, void *array, size_t count, size_t size, lw_error *err)
 {
     header *items;
@@ -77,9 +84,7 @@ bool lw_reserve(lw_context *context, void *array, size_t count, size_t size, lw_
     if (payload + sizeof(header) <= had)
         return true;
 
-    /* Pages that are never touched cost nothing, but they count against the budget. */
-    size_t ahead =
-        had + (had < MAPPED_FROM ? had : CLAMP(lw_memory_left(context) / 64, had / 8, 3 * had));
+    size_t ahead = had + (had < MAPPED_FROM ? had : mapped_growth(context, had));
     size_t bytes = block_size(payload > ahead ? payload : ahead);
     if (!lw_memory_charge(context, bytes - had, err))
         return false;
