@@ -9,10 +9,10 @@
 #include "space/parcel.h"
 
 enum {
-    WAVE_PARCELS = 1 << 7, /* per thread, between checks for cancellation */
-    LONGEST_SPIN = 30,     /* microseconds without work */
-    LONGEST_WAIT = 2000,
-    LEAD_PER_THREAD = 1 << 19,
+    WAVE_PARCELS = 1 << 7,     /* per thread, between checks for cancellation */
+    LONGEST_SPIN = 30,         /* microseconds without work, before a thread offers its core */
+    LONGEST_WAIT = 2000,       /* and before it ends the wave, so that it can sleep */
+    LEAD_PER_THREAD = 1 << 19, /* bytes; enough to work on while the system clears a page */
 };
 
 /* A parcel's place in the order. */
@@ -30,6 +30,11 @@ typedef struct {
     atomic_bool closing;
 } wave;
 
+static ticket read_ticket(const _Atomic ticket *shared)
+{
+    return *shared;
+}
+
 static lw_parcel *oldest_parcel(lw_desk *desk)
 {
     return desk->handed_in < desk->expanded
@@ -41,7 +46,7 @@ static void admit_due(wave *all, lw_desk *desk)
 {
     lw_explorer *search = all->search;
     for (lw_parcel *part;
-         (part = oldest_parcel(desk)) && part->turn == atomic_load(&all->due).turn;) {
+         (part = oldest_parcel(desk)) && part->turn == read_ticket(&all->due).turn;) {
         if (!lw_parcel_admit(search, part)) {
             all->closing = true;
             return;
@@ -56,7 +61,7 @@ static void admit_due(wave *all, lw_desk *desk)
 /* Takes a fair share of the states that are waiting. */
 static bool claim_states(wave *all, const lw_desk *desk, lw_parcel *part)
 {
-    uint32_t admitted = atomic_load(&all->due).first_state;
+    uint32_t admitted = read_ticket(&all->due).first_state;
     ticket next = all->next;
     uint32_t known = MIN(atomic_load(&all->known), all->end);
     if (next.turn == all->turn_count || admitted == known) {
@@ -120,8 +125,8 @@ static void take_part(wave *all, lw_desk *desk)
 static bool settle_rest(wave *all, lw_error *err)
 {
     lw_explorer *search = all->search;
-    uint32_t turn = atomic_load(&all->due).turn;
-    for (uint32_t i = 0; turn < atomic_load(&all->next).turn; i = (i + 1) % search->thread_count) {
+    uint32_t turn = read_ticket(&all->due).turn;
+    for (uint32_t i = 0; turn < read_ticket(&all->next).turn; i = (i + 1) % search->thread_count) {
         lw_parcel *part = oldest_parcel(&search->desks[i]);
         if (!part || part->turn != turn)
             continue;
