@@ -16,4 +16,10 @@ typedef struct {
 /* Whether to share the next piece of work among threads. */
 bool lw_pace_shares(lw_pace *pace);
 
+/* Tells of work that is too small to share, so that it is not held against the threads. */
+static inline void lw_pace_skip(lw_pace *pace)
+{
+    pace->began = 0;
+}
+
 #endif

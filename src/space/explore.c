@@ -72,9 +72,11 @@ static bool run_wave(lw_explorer *search, outlook *ahead, lw_error *err)
         ahead->depth_end = search->store.count;
     }
     uint32_t waiting = (generator->horizon ? ahead->depth_end : search->store.count) - first;
-    bool alone = search->thread_count == 1 || mdp->entry_count < SHARE_FROM || waiting == 1 ||
-                 waiting * search->desks->fanout < 2 * LEAST_ENTRIES ||
-                 !lw_pace_shares(&ahead->pace);
+    bool narrow = search->thread_count == 1 || mdp->entry_count < SHARE_FROM || waiting == 1 ||
+                  waiting * search->desks->fanout < 2 * LEAST_ENTRIES;
+    if (narrow)
+        lw_pace_skip(&ahead->pace);
+    bool alone = narrow || !lw_pace_shares(&ahead->pace);
     uint32_t count = lw_parcel_size(search->desks, waiting);
     if (!alone)
         count = MIN(waiting, (uint64_t)count * PREPARED_PARCELS * search->thread_count);
