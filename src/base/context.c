@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -27,7 +28,7 @@ struct lw_context {
     _Atomic int64_t memory_used; /* without the tabs */
     atomic_bool cancelled;
     tab tabs[TAB_COUNT];
-    GMutex lock; /* guards the rest */
+    pthread_mutex_t lock; /* guards the rest */
     lw_progress_fn *progress;
     void *progress_user;
     GSequence *warnings; /* in the order of their texts */
@@ -47,7 +48,7 @@ lw_context *lw_context_new(void)
     lw_context *context = g_new0(lw_context, 1);
     context->threads = lw_machine_cores();
     context->memory_limit = lw_machine_memory();
-    g_mutex_init(&context->lock);
+    pthread_mutex_init(&context->lock, NULL);
     context->warnings = g_sequence_new(free_warning);
     context->kinds = g_hash_table_new(g_str_hash, g_str_equal);
     return context;
@@ -59,7 +60,7 @@ void lw_context_free(lw_context *context)
         return;
     g_hash_table_unref(context->kinds);
     g_sequence_free(context->warnings);
-    g_mutex_clear(&context->lock);
+    pthread_mutex_destroy(&context->lock);
     g_free(context);
 }
 
@@ -98,9 +99,9 @@ void lw_progress(lw_context *context, const char *stage, uint64_t done, uint64_t
 {
     if (!context->progress)
         return;
-    g_mutex_lock(&context->lock);
+    pthread_mutex_lock(&context->lock);
     context->progress(context->progress_user, stage, done, total);
-    g_mutex_unlock(&context->lock);
+    pthread_mutex_unlock(&context->lock);
 }
 
 static int compare_warnings(const void *a, const void *b, void *user G_GNUC_UNUSED)
@@ -148,9 +149,9 @@ void lw_warn_again(lw_context *context, const char *kind, const char *text,
                    const char *without_folder)
 {
     warning fresh = {g_strdup(kind), g_strdup(text), strlen(text) - strlen(without_folder)};
-    g_mutex_lock(&context->lock);
+    pthread_mutex_lock(&context->lock);
     record_warning(context, g_memdup2(&fresh, sizeof fresh));
-    g_mutex_unlock(&context->lock);
+    pthread_mutex_unlock(&context->lock);
 }
 
 const char *lw_warning_kind(const lw_context *context, size_t index)

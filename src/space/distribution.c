@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <pthread.h>
 
 #include "base/memory.h"
 
@@ -10,7 +11,7 @@
 
 struct lw_parameters {
     const lw_layout *layout;
-    GMutex lock;
+    pthread_mutex_t lock;
     size_t count, branch_count;
     const lw_command **commands;
     uint64_t *states;  /* an example for each command */
@@ -21,7 +22,7 @@ lw_parameters *lw_parameters_new(const lw_layout *layout)
 {
     lw_parameters *parameters = g_new0(lw_parameters, 1);
     parameters->layout = layout;
-    g_mutex_init(&parameters->lock);
+    pthread_mutex_init(&parameters->lock, NULL);
     return parameters;
 }
 
@@ -29,7 +30,7 @@ void lw_parameters_free(lw_parameters *parameters)
 {
     if (!parameters)
         return;
-    g_mutex_clear(&parameters->lock);
+    pthread_mutex_destroy(&parameters->lock);
     lw_free(parameters->commands);
     lw_free(parameters->states);
     lw_free(parameters->indices);
@@ -98,12 +99,11 @@ static bool evaluate(lw_context *context, lw_model_kind kind, const lw_command *
     return ok;
 }
 
-/* The lock keeps the record in the order in which the table numbers its parameters. */
+/* The caller's lock keeps the record in the order in which the table numbers its parameters. */
 static bool record(lw_context *context, lw_parameters *parameters, const lw_command *command,
                    const lw_valuation *at, const lw_number *numbers, lw_weights *weights,
                    uint32_t *indices, lw_error *err)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&parameters->lock);
     size_t words = parameters->layout->words;
     if (!LW_RESERVE(context, parameters->commands, parameters->count + 1, err) ||
         !LW_RESERVE(context, parameters->states, (parameters->count + 1) * words, err) ||
@@ -128,8 +128,11 @@ bool lw_distribution_add(lw_context *context, lw_model_kind kind, const lw_comma
     g_autofree lw_number *numbers = g_new(lw_number, command->branch_count);
     init_numbers(numbers, command->branch_count);
     bool ok = evaluate(context, kind, command, at, numbers, err);
-    if (ok && parameters)
+    if (ok && parameters) {
+        pthread_mutex_lock(&parameters->lock);
         ok = record(context, parameters, command, at, numbers, weights, indices, err);
+        pthread_mutex_unlock(&parameters->lock);
+    }
     for (uint32_t b = 0; ok && !parameters && b < command->branch_count; b++)
         indices[b] =
             mpq_sgn(numbers[b].value) ? lw_weights_add(weights, &numbers[b]) : LW_WEIGHT_ZERO;

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <pthread.h>
 
 #include "base/hash.h"
 #include "base/memory.h"
@@ -20,7 +21,7 @@ typedef struct {
 
 struct lw_weights {
     lw_context *context;
-    GMutex lock;
+    pthread_mutex_t lock;
     uint32_t count, parameter_count;
     entry *entries;
     double *values;
@@ -145,7 +146,7 @@ static lw_weights *empty_table(lw_context *context)
 {
     lw_weights *weights = g_new0(lw_weights, 1);
     weights->context = context;
-    g_mutex_init(&weights->lock);
+    pthread_mutex_init(&weights->lock, NULL);
     return weights;
 }
 
@@ -169,15 +170,15 @@ void lw_weights_free(lw_weights *weights)
     lw_free(weights->values);
     lw_free(weights->slots);
     g_free(weights->failure);
-    g_mutex_clear(&weights->lock);
+    pthread_mutex_destroy(&weights->lock);
     g_free(weights);
 }
 
 uint32_t lw_weights_add(lw_weights *weights, const lw_number *number)
 {
-    g_mutex_lock(&weights->lock);
+    pthread_mutex_lock(&weights->lock);
     uint32_t index = intern(weights, number, (recipe){.kind = FIXED});
-    g_mutex_unlock(&weights->lock);
+    pthread_mutex_unlock(&weights->lock);
     return index;
 }
 
@@ -194,10 +195,10 @@ uint32_t lw_weights_add_fraction(lw_weights *weights, long numerator, unsigned l
 
 uint32_t lw_weights_add_parameter(lw_weights *weights, const lw_number *number)
 {
-    g_mutex_lock(&weights->lock);
+    pthread_mutex_lock(&weights->lock);
     recipe how = {.kind = PARAMETER, .a = weights->parameter_count++};
     uint32_t index = intern(weights, number, how);
-    g_mutex_unlock(&weights->lock);
+    pthread_mutex_unlock(&weights->lock);
     return index;
 }
 
@@ -221,25 +222,25 @@ uint32_t lw_weights_combine(lw_weights *weights, lw_weight_op op, uint32_t a, ui
     uint32_t index = LW_WEIGHT_ONE;
     lw_number result;
     lw_number_init(&result);
-    g_mutex_lock(&weights->lock);
+    pthread_mutex_lock(&weights->lock);
     if (!weights->failure) {
         compute(weights, how, &result);
         if (weights->entries[a].recipe.kind == FIXED && weights->entries[b].recipe.kind == FIXED)
             how = (recipe){.kind = FIXED};
         index = intern(weights, &result, how);
     }
-    g_mutex_unlock(&weights->lock);
+    pthread_mutex_unlock(&weights->lock);
     lw_number_clear(&result);
     return index;
 }
 
 bool lw_weights_intact(lw_weights *weights, lw_error *err)
 {
-    g_mutex_lock(&weights->lock);
+    pthread_mutex_lock(&weights->lock);
     bool intact = !weights->failure;
     if (!intact)
         *err = *weights->failure;
-    g_mutex_unlock(&weights->lock);
+    pthread_mutex_unlock(&weights->lock);
     return intact;
 }
 
