@@ -64,7 +64,7 @@ static lw_elimination eliminated(const lw_block *block, bool frontal, double ext
     assert_ok(lw_elimination_reserve(&e, block, &err), &err);
     for (uint32_t node = 0; node < block->node_count; node++)
         e.value[node] = lw_wide_of(block->gain[node]);
-    ck_assert_int_eq(frontal ? lw_dissect(&dissection, block, &err)
+    ck_assert_int_eq(frontal ? lw_dissect(&dissection, block, INFINITY, &err)
                              : lw_pattern_find(&e.pattern, block, hub, &(int64_t){INT64_MAX}, &err),
                      LW_ATTEMPT_SOLVED);
     ck_assert_int_eq(frontal ? lw_eliminate_fronts(&e, &dissection, block, hub, extra_leak, &err)

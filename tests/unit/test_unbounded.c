@@ -179,6 +179,25 @@ START_TEST(the_better_of_two_distant_ends_is_found)
 }
 END_TEST
 
+/* A walk on a cube's corners, with too many dimensions for elimination. It earns while the last
+ * bit is set, which may be so rare that only sums without differences can tell. */
+START_TEST(the_long_run_of_many_slow_bits_is_found)
+{
+    enum { BITS = 12, LAST = 1 << (BITS - 1) };
+    long rarity = _i ? (1L << 40) - 1 : 3;
+    sketch cube = sketch_new(true);
+    for (uint32_t state = 0; state < 2 * LAST; state++) {
+        sketch_state(&cube, state >= LAST);
+        sketch_choice(&cube, 0);
+        for (uint32_t bit = 1; bit < LAST; bit *= 2)
+            sketch_entry(&cube, state ^ bit, state & bit ? 2 : 1, 1);
+        sketch_entry(&cube, state ^ LAST, 1, state & LAST ? 4 : 4 * rarity);
+    }
+    STUDY s = solved(cube, LW_MEASURE_LONG_RUN_REWARD, LW_MAXIMIZE);
+    assert_value(s.values[0], 1 / (1.0 + (double)rarity));
+}
+END_TEST
+
 enum { WIDE = 64 };
 
 /* Half of the steps go fairly to the left or right, and end the run past a side unless it is
@@ -447,6 +466,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_long_queue_has_its_mean_length);
     tcase_add_loop_test(tests, a_slow_queue_is_served_best, 0, 2);
     tcase_add_test(tests, the_better_of_two_distant_ends_is_found);
+    tcase_add_loop_test(tests, the_long_run_of_many_slow_bits_is_found, 0, 2);
     tcase_add_loop_test(tests, slow_walks_on_a_floor_are_solved, 0, 4);
     tcase_add_test(tests, values_below_the_range_of_doubles_keep_sound_bounds);
     tcase_add_loop_test(tests, bounds_hold_the_exact_values_of_larger_models, 0,

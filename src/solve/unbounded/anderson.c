@@ -41,14 +41,15 @@ void lw_anderson_clear(lw_anderson *anderson)
 
 /* Records the step in slot `newest`. The last of the vectors that it multiplies is the newest
  * change, and the others are each slot's difference from it. */
-static products record_slice(history *past, const lw_pair *x, size_t size, int newest)
+static products record_slice(history *past, const lw_pair *x, size_t size, int newest,
+                             bool absolute)
 {
     lw_pair sums[DEPTH][DEPTH] = {0}, ahead[DEPTH - 1] = {0};
     for (size_t i = 0; i < size; i++) {
         lw_pair change = x[i] - past[i].input;
         past[i].output[newest] = x[i];
         past[i].change[newest] = change;
-        double scale = 1 / (x[i][1] + 1e-280);
+        double scale = absolute ? 1 : 1 / (x[i][1] + 1e-280);
         lw_pair vectors[DEPTH];
         for (int k = 0; k < DEPTH - 1; k++)
             vectors[k] = (change - past[i].change[k + (k >= newest)]) * scale;
@@ -70,15 +71,18 @@ static products record_slice(history *past, const lw_pair *x, size_t size, int n
     return result;
 }
 
-static products record(history *past, const lw_pair *x, size_t size, int newest, int threads)
+static products record(const lw_anderson *anderson, const lw_pair *x, size_t size, int newest,
+                       int threads)
 {
+    history *past = anderson->history;
     if (size < (size_t)SLICES * 256)
-        return record_slice(past, x, size, newest);
+        return record_slice(past, x, size, newest, anderson->absolute);
     products slices[SLICES], total = {0};
 #pragma omp parallel for num_threads(threads) if (threads > 1)
     for (size_t slice = 0; slice < SLICES; slice++) {
         size_t begin = size * slice / SLICES, end = size * (slice + 1) / SLICES;
-        slices[slice] = record_slice(past + begin, x + begin, end - begin, newest);
+        slices[slice] =
+            record_slice(past + begin, x + begin, end - begin, newest, anderson->absolute);
     }
     for (int slice = 0; slice < SLICES; slice++) {
         for (int a = 0; a < DEPTH; a++)
@@ -115,29 +119,34 @@ static void find_shares(const products *sums, size_t older, double *shares)
         memcpy(shares, solution, older * sizeof *shares);
 }
 
-static void mix_slice(history *past, lw_pair *x, size_t size, int newest, const double *shares)
+static void mix_slice(const lw_anderson *anderson, lw_pair *x, size_t begin, size_t end, int newest,
+                      const double *shares)
 {
-    for (size_t i = 0; i < size; i++) {
+    history *past = anderson->history;
+    bool absolute = anderson->absolute;
+    for (size_t i = begin; i < end; i++) {
         lw_pair move = {0, 0};
         for (int k = 0; k < DEPTH - 1; k++)
             move += shares[k] * (past[i].output[k + (k >= newest)] - x[i]);
-        lw_pair most = lw_pair_min(x[i] * GREATEST_FACTOR, (lw_pair){DBL_MAX, DBL_MAX});
-        past[i].input = x[i] = lw_pair_min(lw_pair_max(x[i] + move, x[i] * LEAST_FACTOR), most);
+        lw_pair next = x[i] + move;
+        if (!absolute) {
+            lw_pair most = lw_pair_min(x[i] * GREATEST_FACTOR, (lw_pair){DBL_MAX, DBL_MAX});
+            next = lw_pair_min(lw_pair_max(next, x[i] * LEAST_FACTOR), most);
+        }
+        past[i].input = x[i] = next;
     }
 }
 
-static void mix(history *past, lw_pair *x, size_t size, int newest, const double *shares,
-                int threads)
+static void mix(const lw_anderson *anderson, lw_pair *x, size_t size, int newest,
+                const double *shares, int threads)
 {
     if (threads == 1) {
-        mix_slice(past, x, size, newest, shares);
+        mix_slice(anderson, x, 0, size, newest, shares);
         return;
     }
 #pragma omp parallel for num_threads(threads)
-    for (size_t slice = 0; slice < SLICES; slice++) {
-        size_t begin = size * slice / SLICES, end = size * (slice + 1) / SLICES;
-        mix_slice(past + begin, x + begin, end - begin, newest, shares);
-    }
+    for (size_t slice = 0; slice < SLICES; slice++)
+        mix_slice(anderson, x, size * slice / SLICES, size * (slice + 1) / SLICES, newest, shares);
 }
 
 /* The plain iteration always converges. So when mixing stalls, it rests for a share of the steps
@@ -169,13 +178,13 @@ bool lw_anderson_step(lw_anderson *anderson, lw_context *context, lw_pair *x, si
     int newest = 0;
     if (anderson->remembered) {
         newest = (int)((anderson->remembered - 1) % DEPTH);
-        products sums = record(anderson->history, x, size, newest, threads);
+        products sums = record(anderson, x, size, newest, threads);
         if (is_stalled(anderson, sums.of[DEPTH - 1][DEPTH - 1]))
             return true;
         if (anderson->remembered > 1)
             find_shares(&sums, MIN(anderson->remembered, DEPTH) - 1, shares);
     }
-    mix(anderson->history, x, size, newest, shares, threads);
+    mix(anderson, x, size, newest, shares, threads);
     anderson->remembered++;
     return true;
 }

@@ -1,13 +1,14 @@
-/* Anderson acceleration (Walker and Ni, 2011) of a fixed-point iteration over positive values. It
- * moves to the mixture of the last few iterates that promises the least relative change. */
+/* Anderson acceleration (Walker and Ni, 2011) of a fixed-point iteration. It moves to the mixture
+ * of the last few iterates that promises the least change. */
 #ifndef LW_SOLVE_UNBOUNDED_ANDERSON_H
 #define LW_SOLVE_UNBOUNDED_ANDERSON_H
 
 #include "base/memory.h"
 #include "solve/pair.h"
 
-/* Start it as all zero. */
+/* Start it with the first member. */
 typedef struct {
+    bool absolute; /* otherwise values are positive, and their relative changes count */
     struct lw_anderson_history *history; /* per value */
     uint64_t steps;
     uint64_t remembered; /* steps since it last forgot */

@@ -42,6 +42,7 @@ typedef struct {
     double nudge;    /* a relative change to each equation, in the controller's favour */
     double noise;    /* values that differ by less than this, relatively, may be equal */
     double shortcut; /* 0 or SHORTCUT */
+    bool cut;        /* this attempt has tried to dissect the block */
     bool frontal;    /* it has turned from patterns to fronts */
     int64_t effort;
 } solver;
@@ -68,8 +69,11 @@ static bool dissect(solver *s, lw_error *err)
 {
     lw_direct_job *job = s->job;
     lw_pattern_clear(&s->elimination->pattern);
-    job->dissected = true;
-    lw_attempt attempt = lw_dissect(&job->dissection, s->block, err);
+    /* The largest cut takes about a tenth of all multiplications, which cost a tenth each. */
+    double most = 2.0 * FRONT_DISCOUNT * (double)s->effort;
+    lw_attempt attempt = lw_dissect(&job->dissection, s->block, most, err);
+    job->dissected = attempt != LW_ATTEMPT_TOO_COSTLY;
+    s->cut = true;
     if (attempt == LW_ATTEMPT_SOLVED &&
         4 * lw_frontal_error(&job->dissection, s->block) >= job->precision)
         lw_dissection_clear(&job->dissection);
@@ -81,7 +85,7 @@ static lw_attempt prepare(solver *s, lw_error *err)
 {
     const lw_block *block = s->block;
     const lw_dissection *dissection = &s->job->dissection;
-    if (!s->job->dissected && block->node_count >= LEAST_DISSECTED) {
+    if (!s->job->dissected && !s->cut && block->node_count >= LEAST_DISSECTED) {
         lw_attempt thin = find_pattern(s, (int64_t)block->node_count * THIN_COST, err);
         if (thin != LW_ATTEMPT_TOO_COSTLY)
             return thin;

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     double precision;         /* that is asked for */
     double tolerable;         /* the precision that will do where rounding is in the way */
-    bool dissected;           /* that has been tried */
+    bool dissected;           /* that has been done, or is of no use */
     lw_dissection dissection; /* it has no fronts if they are of no use */
     bool guessed;             /* the last attempt has left a better guess in `x` or `bias` */
 } lw_direct_job;

@@ -168,7 +168,7 @@ static bool split(cutter *c, uint32_t index, lw_error *err)
     return true;
 }
 
-static lw_attempt cut_all(cutter *c, uint32_t size, lw_error *err)
+static lw_attempt cut_all(cutter *c, uint32_t size, double most, lw_error *err)
 {
     lw_dissection *d = c->result;
     d->fronts[d->front_count++] = (lw_piece){.end = size};
@@ -179,7 +179,10 @@ static lw_attempt cut_all(cutter *c, uint32_t size, lw_error *err)
             choose_pivots(c, &d->fronts[i]);
         if (!lw_keep_going(c->context, err) || !split(c, i, err))
             return LW_ATTEMPT_FAILED;
-        if (d->fronts[i].depth > MOST_DEPTH || lw_piece_front_size(&d->fronts[i]) > MOST_FRONT_SIZE)
+        double pivots = lw_piece_pivot_count(&d->fronts[i]);
+        if (d->fronts[i].depth > MOST_DEPTH || pivots > MOST_FRONT_SIZE)
+            return LW_ATTEMPT_IMPRECISE;
+        if (pivots * pivots * pivots / 3 > most)
             return LW_ATTEMPT_TOO_COSTLY;
     }
     return LW_ATTEMPT_SOLVED;
@@ -228,15 +231,15 @@ static lw_attempt measure_fronts(cutter *c, size_t factor_limit, lw_error *err)
         d->multiplications += (size * size * size - border * border * border) / 3;
         d->cells += size * size;
         if (size > MOST_FRONT_SIZE || d->factor_count > factor_limit)
-            return LW_ATTEMPT_TOO_COSTLY;
+            return LW_ATTEMPT_IMPRECISE;
     }
     return LW_ATTEMPT_SOLVED;
 }
 
-lw_attempt lw_dissect(lw_dissection *dissection, const lw_block *block, lw_error *err)
+lw_attempt lw_dissect(lw_dissection *dissection, const lw_block *block, double most, lw_error *err)
 {
     if (block->entry_count > UINT32_MAX / 8)
-        return LW_ATTEMPT_TOO_COSTLY;
+        return LW_ATTEMPT_IMPRECISE;
     uint32_t size = block->node_count;
     cutter c = {.result = dissection, .context = block->context};
     bool ready = LW_RESERVE(c.context, dissection->order, size, err) &&
@@ -246,7 +249,7 @@ lw_attempt lw_dissect(lw_dissection *dissection, const lw_block *block, lw_error
                  LW_RESERVE(c.context, c.mark, size, err) &&
                  LW_RESERVE(c.context, c.queue, size, err) &&
                  LW_RESERVE(c.context, c.level, size, err) && link_both_ways(&c, block, err);
-    lw_attempt attempt = ready ? cut_all(&c, size, err) : LW_ATTEMPT_FAILED;
+    lw_attempt attempt = ready ? cut_all(&c, size, most, err) : LW_ATTEMPT_FAILED;
     if (attempt == LW_ATTEMPT_SOLVED)
         attempt = measure_fronts(
             &c, MAX(LEAST_FACTOR_LIMIT, (size_t)block->entry_count * FACTORS_PER_ENTRY), err);

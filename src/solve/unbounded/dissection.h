@@ -27,8 +27,9 @@ typedef struct {
     double multiplications, cells; /* of an elimination, and of all fronts' matrices */
 } lw_dissection;
 
-/* It is too costly if the block has no small cuts. */
-lw_attempt lw_dissect(lw_dissection *dissection, const lw_block *block, lw_error *err);
+/* It is too costly if a single cut takes over `most` multiplications, and imprecise if no `most`
+ * would do. */
+lw_attempt lw_dissect(lw_dissection *dissection, const lw_block *block, double most, lw_error *err);
 void lw_dissection_clear(lw_dissection *dissection);
 
 static inline uint32_t lw_piece_pivot_count(const lw_piece *front)

@@ -23,6 +23,7 @@ void lw_iteration_clear(lw_iteration *iteration)
 {
     lw_free(iteration->before);
     lw_free(iteration->strides);
+    lw_free(iteration->earned);
     lw_free(iteration->rises);
     lw_anderson_clear(&iteration->anderson);
 }

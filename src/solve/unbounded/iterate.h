@@ -34,6 +34,8 @@ typedef struct {
     lw_bounds *before;     /* `x` before a sweep that is split into parts */
     lw_anderson anderson;
     struct lw_stride *strides; /* for a closed chain */
+    lw_pair *earned;           /* ... while it extrapolates: reward and time, per node */
+    double unit;               /* of that reward */
     double *rises; /* for a closed block with choices: per choice, then twice per node */
 } lw_iteration;
 

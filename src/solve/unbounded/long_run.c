@@ -4,7 +4,12 @@
  * one. The first sweep finds the reward and the time of such a step. Each later sweep averages
  * both, which changes neither's long-run mean. So the long-run value, the quotient of the means,
  * lies between the least and the greatest quotient of a node. Nothing is subtracted, which keeps
- * tiny values precise. */
+ * tiny values precise.
+ *
+ * If that is slow, sweeps add up reward and time instead. These sums may be extrapolated, and give
+ * a bias from which bounds follow. That takes differences, so it yields where rounding is in the
+ * way.
+ */
 #include <glib.h>
 
 #include "solve/unbounded/iterate.h"
@@ -13,7 +18,16 @@
 #define LAZINESS 0.0625
 #define BIAS_LAZINESS 0.25
 
-enum { SWEEPS_PER_LOOK = 4, BIAS_SWEEPS_PER_LOOK = 16 };
+enum {
+    SWEEPS_PER_LOOK = 4,
+    BIAS_SWEEPS_PER_LOOK = 16,
+    PLAIN_SWEEPS = 32, /* of a chain, before it tries extrapolation */
+    SWEEPS_PER_STEP = 4,
+    PARALLEL_NODES = 1 << 16,
+};
+
+/* Sweeps that have narrowed the bounds this far will soon be done. */
+#define NEARLY_DONE 1e-3
 
 typedef struct lw_stride {
     lw_pair reward, time;
@@ -74,11 +88,83 @@ static void judge_chain(lw_iteration *iteration)
     judge(iteration, value, blur * value.lower);
 }
 
-static void step_chain(lw_iteration *iteration)
+/* Returns what a few sweeps have added to the last node, and takes that from all. */
+static lw_pair earn(lw_block block, lw_pair *earned, double unit)
 {
-    sweep(iteration->block, iteration->strides, iteration->sweeps == 0);
+    const lw_pair scale = {1 / unit, 1};
+    for (int i = 0; i < SWEEPS_PER_STEP; i++) {
+        for (uint32_t node = 0; node < block.node_count; node++) {
+            lw_pair sum = (lw_pair){block.gain[node], block.duration[node]} * scale;
+            LW_FOREACH_ENTRY (entry, &block, node)
+                sum += block.chance[entry] * earned[block.target[entry]];
+            earned[node] = (1 - LAZINESS) * sum + LAZINESS * earned[node];
+        }
+    }
+    lw_pair drift = earned[block.node_count - 1];
+    for (uint32_t node = 0; node < block.node_count; node++)
+        earned[node] -= drift;
+    return drift;
+}
+
+/* Whatever the bias, the long-run value lies between the least and the greatest rise per unit of
+ * time. Returns false if rounding is in the way. */
+static bool judge_earned(lw_iteration *iteration, lw_pair drift)
+{
+    const lw_block *block = iteration->block;
+    const lw_pair *earned = iteration->earned;
+    double unit = iteration->unit, mean = unit * drift[0] / drift[1], blur = 0;
+    lw_bounds value = {INFINITY, -INFINITY};
+    for (uint32_t node = 0; node < block->node_count; node++) {
+        double bias = unit * earned[node][0] - mean * earned[node][1], rise = block->gain[node];
+        double terms = rise + fabs(unit * earned[node][0]) + fabs(mean * earned[node][1]);
+        LW_FOREACH_ENTRY (entry, block, node) {
+            lw_pair there = earned[block->target[entry]];
+            double term = block->chance[entry] * (unit * there[0] - mean * there[1] - bias);
+            rise += term;
+            terms += fabs(term);
+        }
+        double error = (2 * block->rounding * terms + DBL_MIN) / block->duration[node];
+        if (!isfinite(error))
+            return false;
+        value.lower = MIN(value.lower, rise / block->duration[node] - error);
+        value.upper = MAX(value.upper, rise / block->duration[node] + error);
+        blur = MAX(blur, error);
+    }
+    if (8 * blur > iteration->precision * fabs(mean))
+        return false;
+    judge(iteration, (lw_bounds){MAX(value.lower, 0), value.upper}, 0);
+    return true;
+}
+
+static bool step_earning(lw_iteration *iteration, lw_error *err)
+{
+    const lw_block *block = iteration->block;
+    lw_pair drift = earn(*block, iteration->earned, iteration->unit);
+    iteration->sweeps += SWEEPS_PER_STEP;
+    if (iteration->sweeps % BIAS_SWEEPS_PER_LOOK == 0 && !judge_earned(iteration, drift)) {
+        g_clear_pointer(&iteration->earned, lw_free);
+        g_clear_pointer(&iteration->anderson.history, lw_free);
+        return true;
+    }
+    return lw_anderson_step(&iteration->anderson, block->context, iteration->earned,
+                            block->node_count,
+                            block->node_count < PARALLEL_NODES ? 1 : iteration->threads, err);
+}
+
+static bool step_chain(lw_iteration *iteration, lw_error *err)
+{
+    const lw_block *block = iteration->block;
+    if (iteration->earned)
+        return step_earning(iteration, err);
+    sweep(block, iteration->strides, iteration->sweeps == 0);
     if (iteration->sweeps++ % SWEEPS_PER_LOOK == 0)
         judge_chain(iteration);
+    if (iteration->sweeps != PLAIN_SWEEPS || iteration->unrest < NEARLY_DONE)
+        return true;
+    stride last = iteration->strides[block->node_count - 1];
+    iteration->unit = last.reward[1] / last.time[1];
+    iteration->anderson.absolute = true;
+    return LW_RESERVE(block->context, iteration->earned, block->node_count, err);
 }
 
 static double choose_step(lw_block *block, uint32_t node, double *rises)
@@ -164,10 +250,10 @@ bool lw_iterate_long_run(lw_iteration *iteration, uint64_t sweep_limit, lw_error
     while (iteration->state == LW_ITERATION_RUNNING && iteration->sweeps < sweep_limit) {
         if (!lw_keep_going(block->context, err))
             return false;
-        if (chain)
-            step_chain(iteration);
-        else
+        if (!chain)
             step_with_choices(iteration);
+        else if (!step_chain(iteration, err))
+            return false;
     }
     return true;
 }
