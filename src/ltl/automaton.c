@@ -9,7 +9,7 @@
 /* What GLib holds for each remainder and each transition, roughly, for the memory budget. */
 enum { REMAINDER_BYTES = 128, TRANSITION_BYTES = 64 };
 
-typedef struct {
+typedef struct lw_automaton_transition {
     uint64_t key; /* the memory before, and the letter */
     uint64_t after;
 } transition;
@@ -112,7 +112,9 @@ bool lw_automaton_read(lw_automaton *automaton, uint32_t state, uint64_t *memory
         return true;
     lw_ltl_task *task = automaton->task;
     transition step = {.key = *memory << 32 | task->letter[state]};
-    const transition *known = g_hash_table_lookup(automaton->transitions, &step);
+    const transition *known = automaton->latest;
+    if (!known || known->key != step.key)
+        known = automaton->latest = g_hash_table_lookup(automaton->transitions, &step);
     if (known) {
         *memory = known->after;
         return true;

@@ -27,6 +27,7 @@ typedef struct {
     GPtrArray *remainders;   /* by memory; there are fewer than 2^31 */
     GHashTable *memories;    /* by remainder */
     GHashTable *transitions;
+    const struct lw_automaton_transition *latest; /* of those; it is often needed again */
     size_t charged;
 } lw_automaton;
 

@@ -2,7 +2,7 @@
 
 #include "solve/rows.h"
 
-enum { FIRST_OPEN_STATE = LW_PRODUCT_REJECTED + 1, FIRST_SLOT_BITS = 10 };
+enum { FIRST_OPEN_STATE = LW_PRODUCT_REJECTED + 1, FIRST_SLOT_BITS = 10, NEIGHBOURS = 8 };
 
 typedef struct {
     lw_context *context;
@@ -19,7 +19,9 @@ typedef struct {
 static uint32_t *find_slot(const explorer *x, uint32_t state, uint64_t memory)
 {
     size_t mask = ((size_t)1 << x->slot_bits) - 1;
-    size_t at = (memory * 0xD6E8FEB86659FD93U + state) * 0x9E3779B97F4A7C15U >> (64 - x->slot_bits);
+    /* States with close numbers are looked for close in time, so they share a cache line. */
+    uint64_t hash = (memory * 0xD6E8FEB86659FD93U + state / NEIGHBOURS) * 0x9E3779B97F4A7C15U;
+    size_t at = (hash >> (64 - x->slot_bits)) ^ (state % NEIGHBOURS);
     for (;; at = (at + 1) & mask) {
         uint32_t id = x->slots[at];
         if (!id || (x->product->state[id] == state && x->product->memory[id] == memory))

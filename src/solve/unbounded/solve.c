@@ -16,14 +16,25 @@ enum {
     CANCEL_PERIOD = 1 << 16,
 };
 
-static void fill_known_values(const lw_plan *plan, lw_bounds *values)
+static void fill_known_range(const lw_plan *plan, size_t begin, size_t end, lw_bounds *values)
 {
-    size_t size = plan->rows->state_count;
-#pragma omp parallel for num_threads(lw_threads(plan->context)) if (size > CANCEL_PERIOD)
-    for (size_t state = 0; state < size; state++)
+    for (size_t state = begin; state < end; state++)
         if (!lw_set_has(plan->open, state))
             values[state] = (lw_bounds){lw_set_has(plan->top, state) ? plan->ceiling : 0,
                                         lw_set_has(plan->zero, state) ? 0 : plan->ceiling};
+}
+
+/* Even a parallel region with one thread would be felt by a small solve. */
+static void fill_known_values(const lw_plan *plan, lw_bounds *values)
+{
+    size_t size = plan->rows->state_count;
+    if (size <= CANCEL_PERIOD) {
+        fill_known_range(plan, 0, size, values);
+        return;
+    }
+#pragma omp parallel for num_threads(lw_threads(plan->context))
+    for (size_t begin = 0; begin < size; begin += CANCEL_PERIOD)
+        fill_known_range(plan, begin, MIN(begin + CANCEL_PERIOD, size), values);
 }
 
 /* The choice is the best by the bound that it is sure to attain. */
