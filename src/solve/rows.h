@@ -2,6 +2,7 @@
 #ifndef LW_SOLVE_ROWS_H
 #define LW_SOLVE_ROWS_H
 
+#include "base/simd.h"
 #include "solve/solve.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared here
@@ -93,9 +94,9 @@ static inline uint32_t lw_state_count_choices(const lw_mdp *rows, uint32_t state
 }
 
 /* For a loop that is at `states[i]`, of `count` that may be all over memory. Each array's index
- * comes from the one before, so each is fetched a few turns later. */
-static inline void lw_rows_prefetch(const lw_mdp *rows, const uint32_t *states, size_t i,
-                                    size_t count)
+ * comes from the one before, so each is fetched a few turns later. Unless it is inlined early, GCC
+ * drops the call as having no effect. */
+LW_INLINE void lw_rows_prefetch(const lw_mdp *rows, const uint32_t *states, size_t i, size_t count)
 {
     if (i + 24 >= count)
         return;

@@ -140,7 +140,7 @@ static bool are_twins(const finder *twins, uint32_t s, uint32_t t)
                             lw_phase_is_doomed(phase, s) || lw_phase_is_doomed(phase, t)))
         return false;
     return same_run(mdp->target, es, et, entries) && same_weights(mdp, es, et, entries) &&
-           same_freedom(phase, cs, ct, choices) &&
+           (!twins->part->restricted || same_freedom(phase, cs, ct, choices)) &&
            (!rewards ||
             (same_run(rewards->state, s, t, 1) && same_run(rewards->choice, cs, ct, choices) &&
              same_run(rewards->entry, es, et, entries)));
@@ -154,9 +154,9 @@ static bool confirm(void *user, size_t chunk, lw_error *err G_GNUC_UNUSED)
     for (size_t i = first; i < first + piles_of(twins, chunk)[twins->buckets]; i++)
         twins->leader[twins->dealt[i].state] = twins->dealt[i].key;
     for (size_t s = first; s < end; s++) {
+        lw_rows_prefetch(mdp, twins->leader, s, end);
         if (twins->leader[s] == s)
             continue;
-        lw_rows_prefetch(mdp, twins->leader, s, end);
         if (are_twins(twins, (uint32_t)s, twins->leader[s]))
             lw_set_add(twins->followers, s);
         else
