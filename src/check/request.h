@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     const lw_constants *constants;
     const lw_constants *threshold_constants; /* NULL, or for the outermost threshold alone */
-    size_t echoes; /* 0, or how far back in the call the first request is that differs only there */
+    size_t echoes; /* 0, or how far back the first request is that differs only in that threshold */
     const lw_neighbours *neighbours; /* may be NULL */
     const uint32_t *point;           /* only for `neighbours` */
     const lw_expr *requirement;
@@ -40,9 +40,9 @@ typedef struct {
 } lw_request;
 
 /* Fills an outcome per request. It may depend in its last digits on the other requests of the call
- * and on the trail, but never on earlier calls or on the threads. On failure the error is that of
- * the first request that fails, and `*failed`, unless it is NULL, is that request's index. Warns of
- * starts that break a `keep`, and of deadlocks where they are neither allowed nor an error. */
+ * and on the trail, but never on earlier calls or on the threads. Nor does which request fails, if
+ * several would; `*failed`, unless it is NULL, gets its index. Warns of starts that break a `keep`,
+ * and of deadlocks where they are neither allowed nor an error. */
 bool lw_check_requests(lw_checker *checker, const lw_request *requests, size_t count,
                        bool verdict_only, lw_outcome *outcomes, size_t *failed, lw_error *err);
 
