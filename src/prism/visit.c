@@ -259,6 +259,19 @@ static bool serve_graph(void *user, size_t index, lw_error *err)
             try_graph(all, points, NULL, err));
 }
 
+/* Threads share out the graphs, or else the runs of each: whichever there are more of. */
+static bool has_more_graphs_than_runs(const lw_prism_study *prism, const stretch *graphs,
+                                      size_t count)
+{
+    size_t models = count;
+    for (const stretch *graph = graphs; graph < graphs + count; graph++)
+        for (size_t i = 1; i < graph->count; i++)
+            models +=
+                lw_compare_along(prism->weight_axes, graph->points[i - 1], graph->points[i]) != 0;
+    size_t run_length = lw_lattice_run_axes(prism->study->lattice) ? LW_RUN_LENGTH : 1;
+    return count * count * run_length >= models;
+}
+
 enum { SORT_KEYS = 3 };
 
 static int compare_points(const void *a, const void *b, void *keys)
@@ -299,6 +312,7 @@ bool lw_prism_visit(const lw_prism_study *prism, const uint32_t *points, size_t 
         all.graphs++;
         graph_count--;
     }
-    bool spread = lw_shelf_largest(prism->shelf) < SMALL_MODEL;
+    bool spread = graph_count > 1 && lw_shelf_largest(prism->shelf) < SMALL_MODEL &&
+                  has_more_graphs_than_runs(prism, all.graphs, graph_count);
     return lw_run_jobs(context, graph_count, spread, serve_graph, &all, err);
 }
