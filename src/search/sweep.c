@@ -5,8 +5,9 @@
 #include "search/conclude.h"
 #include "search/search.h"
 
-/* A batch has at least so many passes of the oracle, or runs of them, to fill its threads and SIMD
- * lanes, and grows with the work done, so that a killed run loses at most a fifth of it. */
+/* A batch has at least so many passes of the oracle, to fill its threads, and grows with the work
+ * done, so that a killed run loses at most a fifth of it. Passes that go in runs or in SIMD lanes
+ * count by the run. */
 #define LEAST_PASSES 16
 #define MOST_PASSES 4096
 #define MOST_NODES 65536
@@ -22,7 +23,7 @@ static bool compute_all(lw_ledger *ledger, lw_error *err)
         return false;
     lw_ranks next = {{0}};
     lw_axes in_runs = lw_lattice_run_axes(lattice);
-    uint64_t run = in_runs ? LW_RUN_LENGTH : 1;
+    uint64_t run = in_runs || lw_lane_axes(lattice) ? LW_RUN_LENGTH : 1;
     for (uint64_t done = 0; done < total; done = ledger->count) {
         lw_progress(ledger->context, "nodes", done, total);
         uint64_t passes = CLAMP(done / pass / 4 / run, LEAST_PASSES, MOST_PASSES / run) * run;
