@@ -78,14 +78,14 @@ def ranks(folder: Path) -> None:
     if not program.exists():
         return
     print_header("work", "1 process, s", "2 ranks, s", "ratio")
-    for command, name in [
+    for command, name, *options in [
         ("sweep", "cruise"),
         ("sweep", "robot-wait"),
         ("sweep", "tandem"),
-        ("sweep", "hall"),
+        ("sweep", "hall", "--only", "harm=0.008..0.0078"),
         ("frontier", "hall"),
     ]:
-        job = [command, study_path(name), "--no-plots", "--threads", 1]
+        job = [command, study_path(name), "--no-plots", "--threads", 1, *options]
         one, two = best([LEEWAY, *job], folder), best([*MPIRUN, program, *job], folder)
         print_row([f"{command} `{name}`", one.seconds, two.seconds, one.seconds / two.seconds])
 
