@@ -72,7 +72,8 @@ static double units_below(const lw_ruler *ruler, mpq_srcptr end, bool strictly)
     mpq_init(units);
     mpq_div(units, end, ruler->unit);
     bool whole = mpz_cmp_ui(mpq_denref(units), 1) == 0;
-    double count = floor(lw_rational_below(units));
+    mpz_fdiv_q(mpq_numref(units), mpq_numref(units), mpq_denref(units));
+    double count = mpz_get_d(mpq_numref(units));
     mpq_clear(units);
     return count - (whole && strictly);
 }
