@@ -12,15 +12,4 @@
 
 #define LW_INLINE static inline __attribute__((always_inline))
 
-/* Takes a cache line from the other cores. Compilers leave this out unless told of the processor.
- */
-LW_INLINE void lw_prefetch_to_write(const void *place)
-{
-#if defined(__x86_64__)
-    __asm__("prefetchw (%0)" : : "r"(place));
-#else
-    __builtin_prefetch(place, 1);
-#endif
-}
-
 #endif

@@ -229,10 +229,8 @@ LW_INLINE uint32_t find(shape form, const lw_store *store, const uint64_t *keys,
         uint64_t slot = probe(form, in, keys + i * form.words, numbers[i], &place);
         if (slot)
             numbers[i] = (uint32_t)slot - 1;
-        else {
+        else
             missing[missing_count++] = (uint32_t)i;
-            lw_prefetch_to_write(&in.slots[place]);
-        }
     }
     return missing_count;
 }
@@ -284,8 +282,6 @@ static uint32_t find_ranked(const lw_store *store, const uint64_t *keys, uint32_
         missing_count += !found;
         numbers[i] = found - 1 + ((numbers[i] + 1) & -(uint32_t)!found);
     }
-    for (uint32_t k = 0; k < missing_count; k++)
-        lw_prefetch_to_write(&by_rank[numbers[missing[k]]]);
     return missing_count;
 }
 
