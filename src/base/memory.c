@@ -124,6 +124,11 @@ void lw_trim(void *array, size_t count, size_t size)
     block->bytes = bytes;
 }
 
+bool lw_pages_begin(size_t from, size_t to)
+{
+    return round_up(from, HUGE_PAGE) < to;
+}
+
 void lw_page_in(void *array, size_t from, size_t to)
 {
     header *block = array ? (header *)array - 1 : NULL;

@@ -28,6 +28,7 @@ void lw_trim(void *array, size_t count, size_t size);
  * which may be NULL, goes. Threads that meet on a fresh page would each wait, and each clear one.
  */
 void lw_page_in(void *array, size_t from, size_t to);
+bool lw_pages_begin(size_t from, size_t to); /* whether there are any */
 
 /* Accepts NULL. */
 void lw_free(void *array);

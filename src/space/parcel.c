@@ -240,14 +240,23 @@ bool lw_parcel_admit(lw_explorer *search, lw_parcel *part)
     return true;
 }
 
-void lw_parcel_copy(lw_explorer *search, const lw_parcel *part)
+void lw_parcel_copy(lw_explorer *search, lw_parcel *part)
 {
     copy_all_but_targets(search->space, part);
     memcpy(search->space->mdp.target + part->first_entry, part->numbers,
            part->rows->entry_count * sizeof(uint32_t));
-    /* The stretches of the parcels do not overlap, so just one thread asks for each page ahead. */
+    stretch list[STRETCH_COUNT];
+    list_stretches(search, part, list);
+    for (const stretch *each = list; each < list + STRETCH_COUNT; each++)
+        part->owes_pages |= lw_pages_begin(each->from + search->lead, each->to + search->lead);
+}
+
+/* The stretches of the parcels do not overlap, so just one thread asks for each page. */
+void lw_parcel_page_ahead(lw_explorer *search, lw_parcel *part)
+{
     stretch list[STRETCH_COUNT];
     list_stretches(search, part, list);
     for (const stretch *each = list; each < list + STRETCH_COUNT; each++)
         lw_page_in(each->array, each->from + search->lead, each->to + search->lead);
+    part->owes_pages = false;
 }

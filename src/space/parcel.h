@@ -15,7 +15,7 @@ typedef struct {
     uint32_t first_state, state_count;
     uint32_t first_choice, first_entry; /* once it is admitted */
     uint32_t first_new, new_count;      /* the states that it added */
-    bool ok, small_weights;
+    bool ok, small_weights, owes_pages;
     lw_rows *rows;
     uint32_t *numbers, *missing;
     uint32_t missing_count;
@@ -53,7 +53,10 @@ void lw_parcel_look_up(const lw_explorer *search, lw_parcel *part);
 /* Takes in the next parcel, which was looked up, unless it failed or something would have to move.
  * Other threads may expand, look up and copy meanwhile. Its rows must then be copied. */
 bool lw_parcel_admit(lw_explorer *search, lw_parcel *part);
-void lw_parcel_copy(lw_explorer *search, const lw_parcel *part);
+void lw_parcel_copy(lw_explorer *search, lw_parcel *part);
+
+/* For a parcel that was copied, and `owes_pages`. It takes as long as several parcels. */
+void lw_parcel_page_ahead(lw_explorer *search, lw_parcel *part);
 
 /* Takes in the next parcel, which was expanded, and copies it, while no other thread runs. */
 bool lw_parcel_settle(lw_explorer *search, lw_parcel *part, lw_error *err);

@@ -80,6 +80,19 @@ static bool claim_states(wave *all, const lw_desk *desk, lw_parcel *part)
     return true;
 }
 
+/* Waits for pages only with nothing left to hand in, so that it holds up no other thread. Returns
+ * whether none are owed. */
+static bool fetch_pages(wave *all, lw_desk *desk)
+{
+    for (lw_parcel *part = desk->parcels; part < desk->parcels + LW_PARCELS_PER_THREAD; part++) {
+        if (part->owes_pages && oldest_parcel(desk))
+            return false;
+        if (part->owes_pages)
+            lw_parcel_page_ahead(all->search, part);
+    }
+    return true;
+}
+
 /* Returns false if there was nothing to claim, or no room for it. */
 static bool expand_next(wave *all, lw_desk *desk)
 {
@@ -113,7 +126,7 @@ static void take_part(wave *all, lw_desk *desk)
 {
     int64_t idle_since = 0;
     while (!all->closing) {
-        if (expand_next(all, desk))
+        if (fetch_pages(all, desk) && expand_next(all, desk))
             idle_since = 0;
         else
             wait_a_moment(all, &idle_since);
