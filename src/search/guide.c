@@ -22,6 +22,10 @@
 #define SAMPLES_PER_AXIS 8
 #define REACH 0.1
 
+/* Past so many samples they are dense, and fewer predict as well at a fraction of the cost. */
+#define DENSE_FROM 1000
+#define DENSE_SAMPLES_PER_AXIS 3
+
 /* The score of about 1000 times the threshold's odds or value, which is surely far from it. */
 #define FAR_SCORE 7.0
 
@@ -147,7 +151,9 @@ static void choose_samples(const lw_guide *guide, uint32_t requirement, const lw
                            patch *local)
 {
     const model *known = &guide->models[requirement];
-    uint32_t wanted = MIN(SAMPLES_PER_AXIS * (guide->inputs + 1), LW_GP_SAMPLES);
+    uint32_t per_axis =
+        guide->samples.count < DENSE_FROM ? SAMPLES_PER_AXIS : DENSE_SAMPLES_PER_AXIS;
+    uint32_t wanted = MIN(per_axis * (guide->inputs + 1), LW_GP_SAMPLES);
     lw_gp *gp = &local->gp;
     set_steps(guide, requirement, local->step);
     gp->width = guide->samples.order.width;
@@ -333,6 +339,8 @@ bool lw_guide_is_ready(const lw_guide *guide)
 
 bool lw_guide_is_reliable(const lw_guide *guide, const lw_ranks *node)
 {
+    if (!guide->misled_count)
+        return true;
     double step[LW_MAX_AXES];
     uint32_t nearest;
     set_steps(guide, 0, step);
