@@ -363,6 +363,18 @@ START_TEST(rewards_that_are_negative_or_overflow_are_refused)
 }
 END_TEST
 
+START_TEST(a_long_chain_whose_reward_overflows_is_refused_for_that)
+{
+    sketch ladders = two_ladders(100000, false);
+    ladders.rewards.state[FIRST] = LW_WEIGHT_ONE;
+    STUDY s = prepare(ladders, LW_MEASURE_REWARD_UNTIL, LW_MAXIMIZE);
+    lw_error err;
+    ck_assert(!lw_plan_solve(s.plan, s.model.mdp.weights, &s.model.rewards, &(lw_solve_options){0},
+                             s.values, &err));
+    assert_error(&err, LW_UNSUPPORTED, "too large or too small");
+}
+END_TEST
+
 START_TEST(threads_change_no_digit)
 {
     sketch model = _i == 2 ? wide_floor(false, 3, true)
@@ -474,6 +486,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, best_and_worst_walks_on_a_torus_mirror_each_other, 0, 2);
     tcase_add_test(tests, a_risk_at_the_foot_of_a_ladder_of_end_components_reaches_the_top);
     tcase_add_test(tests, rewards_that_are_negative_or_overflow_are_refused);
+    tcase_add_test(tests, a_long_chain_whose_reward_overflows_is_refused_for_that);
     tcase_add_loop_test(tests, threads_change_no_digit, 0, 3);
     tcase_add_test(tests, a_clear_verdict_stops_the_solve_and_a_close_one_does_not);
     tcase_add_test(tests, a_strategy_does_not_pace_even_if_that_is_preferred);

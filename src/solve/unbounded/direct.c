@@ -229,9 +229,12 @@ static lw_bounds enclose(long double a, long double b, double error)
     return (lw_bounds){MAX(lower, 0), (double)MAX(a, b) * outward + DBL_MIN};
 }
 
+/* At both ends of the range of doubles, no method would do better. */
 static bool is_narrow(lw_bounds bounds, double precision)
 {
-    return lw_bounds_within(bounds, precision) || bounds.upper - bounds.lower <= LW_NEGLIGIBLE_GAP;
+    return lw_bounds_within(bounds, precision) ||
+           (bounds.lower > DBL_MAX / 2 && isinf(bounds.upper)) ||
+           bounds.upper - bounds.lower <= LW_NEGLIGIBLE_GAP;
 }
 
 /* A policy's value bounds the best from one side. If other choices come close, the other side is

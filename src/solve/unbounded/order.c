@@ -204,14 +204,26 @@ static bool lay_out_acyclic(layout *l, lw_error *err)
     return true;
 }
 
+/* Whether it is plain, without a search, that the wanted states depend on all open ones. */
+static bool needs_all_open(const lw_plan *plan)
+{
+    size_t size = plan->rows->state_count;
+    return lw_set_is_subset(plan->open, plan->wanted, size) ||
+           (!plan->usable && lw_set_equal(plan->open, plan->pending, size));
+}
+
 bool lw_plan_order(lw_plan *plan, const lw_set *idle, lw_error *err)
 {
     if (lw_set_is_empty(plan->open, plan->rows->state_count))
         return true;
     layout l = {.plan = plan};
-    if (!lw_graph_components(plan->graph, NULL, plan->open, plan->usable, &l.parts, err))
+    const lw_set *from = needs_all_open(plan) ? NULL : plan->wanted;
+    if (!lw_graph_components(plan->graph, from, plan->open, plan->usable, &l.parts, err))
         return false;
     plan->open_count = l.parts.first[l.parts.count];
+    LW_SET_FOREACH (state, plan->open, plan->rows->state_count)
+        if (l.parts.of_state[state] == LW_NONE)
+            lw_set_remove(plan->open, state);
     for (uint32_t part = 0; part < l.parts.count; part++)
         l.span_count += is_span(&l, part);
     bool ok = l.span_count ? lay_out_stages(&l, idle, err) : lay_out_acyclic(&l, err);

@@ -86,20 +86,6 @@ static bool copy_sets(lw_plan *plan, const lw_objective *objective, lw_error *er
     return plan->pending;
 }
 
-/* Takes from `open` the states that the wanted ones reach only through states of known value. */
-static bool drop_needless(lw_plan *plan, lw_error *err)
-{
-    size_t size = plan->rows->state_count;
-    if (lw_set_is_subset(plan->open, plan->wanted, size) ||
-        (!plan->usable && lw_set_equal(plan->open, plan->pending, size)))
-        return true;
-    LW_AUTO lw_set *needed =
-        lw_graph_reachable(plan->graph, plan->wanted, plan->open, plan->usable, err);
-    if (needed)
-        lw_set_intersect(plan->open, needed, size);
-    return needed;
-}
-
 static bool prepare(lw_plan *plan, const lw_objective *objective, const lw_rewards *rewards,
                     lw_error *err)
 {
@@ -120,7 +106,7 @@ static bool prepare(lw_plan *plan, const lw_objective *objective, const lw_rewar
     lw_set_intersect(plan->zero, reached, size);
     lw_set_intersect(plan->top, reached, size);
     lw_graph_shed_transpose(plan->graph);
-    return drop_needless(plan, err) && lw_plan_order(plan, idle, err);
+    return lw_plan_order(plan, idle, err);
 }
 
 lw_plan *lw_plan_new(lw_graph *graph, const lw_objective *objective, const lw_rewards *rewards,
