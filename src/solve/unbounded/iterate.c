@@ -91,24 +91,33 @@ static int count_parts(const lw_block *block)
     return parts;
 }
 
-static uint32_t sweep_in_parts(const lw_iteration *iteration)
+/* Parts that a wave has left behind are swept only now and then. A certificate needs them all. */
+static uint32_t sweep_in_parts(lw_iteration *iteration)
 {
     const lw_block *block = iteration->block;
     int parts = count_parts(block);
     uint64_t size = block->node_count;
-    uint32_t small = 0;
-#pragma omp parallel num_threads(MIN(iteration->threads, parts)) reduction(+ : small)
+    bool all = iteration->extrapolates || iteration->sweeps % SWEEPS_PER_LOOK == 0;
+    uint32_t skipped = all ? 0 : iteration->calm_parts, calm = skipped, small = 0;
+#pragma omp parallel num_threads(MIN(iteration->threads, parts)) reduction(+ : small) reduction(| : calm)
     {
 #pragma omp for schedule(static)
         for (int part = 0; part < parts; part++) {
             size_t begin = size * part / parts, end = size * (part + 1) / parts;
-            memcpy(iteration->before + begin, block->x + begin, (end - begin) * sizeof *block->x);
+            if (!(skipped >> part & 1))
+                memcpy(iteration->before + begin, block->x + begin,
+                       (end - begin) * sizeof *block->x);
         }
-#pragma omp for schedule(static) nowait
-        for (int part = 0; part < parts; part++)
-            small += sweep_part(iteration, size * part / parts, size * (part + 1) / parts);
+#pragma omp for schedule(dynamic) nowait
+        for (int part = 0; part < parts; part++) {
+            uint32_t begin = size * part / parts, end = size * (part + 1) / parts;
+            uint32_t count = skipped >> part & 1 ? end - begin : sweep_part(iteration, begin, end);
+            calm |= (uint32_t)(count == end - begin) << part;
+            small += count;
+        }
     }
-    return small;
+    iteration->calm_parts = calm;
+    return small - (skipped != 0);
 }
 
 static double mean_gap(const lw_block *block)

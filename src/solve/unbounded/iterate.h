@@ -32,6 +32,7 @@ typedef struct {
     double sum, sum_moved; /* of the upper bounds at the last look, and since the one before */
     bool extrapolates;     /* plain sweeps have proved too slow */
     lw_bounds *before;     /* `x` before a sweep that is split into parts */
+    uint32_t calm_parts;   /* a bit for each of those in which all nodes have settled */
     lw_anderson anderson;
     struct lw_stride *strides; /* for a closed chain */
     lw_pair *earned;           /* ... while it extrapolates: reward and time, per node */
