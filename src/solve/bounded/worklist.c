@@ -2,7 +2,10 @@
 
 #include <glib.h>
 
-enum { MOST_SOURCES = 14, PARALLEL_WORK = 40000 };
+enum { MOST_SOURCES = 14 };
+
+/* The entries of a step that repay threads. */
+enum { PARALLEL_LANES = 30000, PARALLEL_BANDS = 100000 };
 
 typedef struct lw_block_sources {
     uint32_t entries_per_row; /* rounded up */
@@ -151,7 +154,8 @@ void lw_worklist_run(lw_worklist *worklist, const lw_kernel *kernel, uint64_t st
 {
     lw_row_task *tasks = worklist->tasks;
     size_t count = worklist->task_count;
-    int threads = worklist->task_work > PARALLEL_WORK ? lw_threads(worklist->part->context) : 1;
+    double enough = kernel->clamps ? PARALLEL_LANES : PARALLEL_BANDS;
+    int threads = worklist->task_work > enough ? lw_threads(worklist->part->context) : 1;
     if (threads > 1 && lw_pace_shares(&worklist->pace)) {
 #pragma omp parallel for schedule(guided, 4) num_threads(threads)
         for (size_t i = 0; i < count; i++)
