@@ -19,13 +19,19 @@ typedef struct {
     recipe recipe;
 } entry;
 
+/* The hash spares a search the entries and their digits, which are seldom in the cache. */
+typedef struct {
+    uint32_t hash;
+    uint32_t entry; /* its index plus one, or 0 */
+} slot;
+
 struct lw_weights {
     lw_context *context;
     pthread_mutex_t lock;
     uint32_t count, parameter_count;
     entry *entries;
     double *values;
-    uint32_t *slots; /* open addressing; an entry's index plus one */
+    slot *slots; /* open addressing */
     size_t slot_count;
     size_t charged; /* for GMP's digits */
     bool borrows;   /* the digits of its fixed weights are another table's */
@@ -57,12 +63,17 @@ static bool same_weight(const entry *known, const lw_number *number, recipe how)
            mpq_equal(known->number.value, number->value);
 }
 
-static uint32_t *find_slot(const lw_weights *weights, const lw_number *number, recipe how)
+/* A free slot that it returns already has the hash. */
+static slot *find_slot(const lw_weights *weights, const lw_number *number, recipe how)
 {
-    for (uint64_t at = hash_weight(number, how);; at++) {
-        uint32_t *slot = &weights->slots[at & (weights->slot_count - 1)];
-        if (!*slot || same_weight(&weights->entries[*slot - 1], number, how))
-            return slot;
+    uint32_t hash = (uint32_t)hash_weight(number, how);
+    for (size_t at = hash;; at++) {
+        slot *place = &weights->slots[at & (weights->slot_count - 1)];
+        if (!place->entry)
+            place->hash = hash;
+        if (!place->entry ||
+            (place->hash == hash && same_weight(&weights->entries[place->entry - 1], number, how)))
+            return place;
     }
 }
 
@@ -73,14 +84,14 @@ static bool make_room(lw_weights *weights, lw_error *err)
     size_t slot_count = 64;
     while (slot_count / 4 < weights->count)
         slot_count *= 2;
-    uint32_t *slots = LW_NEW(weights->context, uint32_t, slot_count, err);
+    slot *slots = LW_NEW(weights->context, slot, slot_count, err);
     if (!slots)
         return false;
     lw_free(weights->slots);
     weights->slots = slots;
     weights->slot_count = slot_count;
     for (uint32_t i = 0; i < weights->count; i++)
-        *find_slot(weights, &weights->entries[i].number, weights->entries[i].recipe) = i + 1;
+        find_slot(weights, &weights->entries[i].number, weights->entries[i].recipe)->entry = i + 1;
     return true;
 }
 
@@ -132,11 +143,11 @@ static uint32_t intern(lw_weights *weights, const lw_number *number, recipe how)
         return LW_WEIGHT_ONE;
     lw_error err;
     if (make_room(weights, &err)) {
-        uint32_t *slot = find_slot(weights, number, how);
-        if (!*slot && append(weights, number, how, &err))
-            *slot = weights->count;
-        if (*slot)
-            return *slot - 1;
+        slot *place = find_slot(weights, number, how);
+        if (!place->entry && append(weights, number, how, &err))
+            place->entry = weights->count;
+        if (place->entry)
+            return place->entry - 1;
     }
     weights->failure = g_memdup2(&err, sizeof err);
     return LW_WEIGHT_ONE;
