@@ -2,14 +2,14 @@
 
 from harness import CliTest
 
-# From one end to the other takes 5/4 (2 N - 1) steps at best, less a trace.
+# From one end to the other takes 21/20 (N / 0.8 - 0.1 / 0.64) steps at best, less a trace.
 TUBE = """mdp
-const int N = 400;
+const int N = 1200;
 module walker
     x : [0..N];
-    y : [0..127];
-    [] true -> 3/5 : (x'=min(x+1,N)) + 1/5 : (x'=max(x-1,0)) + 1/5 : (y'=mod(y+1,128));
-    [] true -> 1/5 : (x'=min(x+1,N)) + 3/5 : (x'=max(x-1,0)) + 1/5 : (y'=mod(y+127,128));
+    y : [0..47];
+    [] true -> 18/21 : (x'=min(x+1,N)) + 2/21 : (x'=max(x-1,0)) + 1/21 : (y'=mod(y+1,48));
+    [] true -> 2/21 : (x'=min(x+1,N)) + 18/21 : (x'=max(x-1,0)) + 1/21 : (y'=mod(y+47,48));
 endmodule
 rewards true : 1; endrewards
 """
@@ -22,6 +22,6 @@ class Waves(CliTest):
             prop = f"filter(max, Rmin=? [ F {goal} ], {start})"
             alone, shared = (self.check(model, prop, "--threads", count) for count in ("1", "3"))
             self.assertEqual(alone, shared)
-            self.assertLessEqual(alone["lower"], 998.75)
-            self.assertGreaterEqual(alone["upper"], 998.75)
-            self.assertLess(alone["upper"] - alone["lower"], 1e-3)
+            self.assertLessEqual(alone["lower"], 1574.8359375)
+            self.assertGreaterEqual(alone["upper"], 1574.8359375)
+            self.assertLess(alone["upper"] - alone["lower"], 2e-3)

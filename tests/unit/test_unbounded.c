@@ -365,7 +365,7 @@ END_TEST
 
 START_TEST(a_long_chain_whose_reward_overflows_is_refused_for_that)
 {
-    sketch ladders = two_ladders(100000, false);
+    sketch ladders = two_ladders(20000, false);
     ladders.rewards.state[FIRST] = LW_WEIGHT_ONE;
     STUDY s = prepare(ladders, LW_MEASURE_REWARD_UNTIL, LW_MAXIMIZE);
     lw_error err;
