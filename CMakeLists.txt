@@ -35,6 +35,7 @@ if(LEEWAY_SANITIZE)
   add_compile_options(-fsanitize=${LEEWAY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${LEEWAY_SANITIZE})
+  set_property(SOURCE src/base/memory.c PROPERTY COMPILE_DEFINITIONS LW_SANITIZED)
 endif()
 if(LEEWAY_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

@@ -14,7 +14,7 @@ typedef struct {
 
 /* Large arrays are mapped: they then grow without a copy, and get huge pages, without which page
  * faults and TLB misses take much of a build. Sanitizers only see into the heap. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef LW_SANITIZED
 #define MAPPED_FROM SIZE_MAX
 #else
 #define MAPPED_FROM ((size_t)1 << 20)

@@ -1,6 +1,7 @@
 #include "check/memo.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "base/compare.h"
@@ -212,7 +213,7 @@ typedef struct {
 } memo_entry;
 
 struct lw_memo {
-    GMutex lock;
+    pthread_mutex_t lock;
     GHashTable *entries; /* from lw_key to memo_entry; NULL for none, as most memos stay empty */
     size_t bytes, budget;
 };
@@ -227,7 +228,7 @@ static void free_entry(void *pointer)
 lw_memo *lw_memo_new(size_t budget)
 {
     lw_memo *memo = g_new0(lw_memo, 1);
-    g_mutex_init(&memo->lock);
+    pthread_mutex_init(&memo->lock, NULL);
     memo->budget = budget;
     return memo;
 }
@@ -235,22 +236,22 @@ lw_memo *lw_memo_new(size_t budget)
 void lw_memo_free(lw_memo *memo)
 {
     g_clear_pointer(&memo->entries, g_hash_table_unref);
-    g_mutex_clear(&memo->lock);
+    pthread_mutex_destroy(&memo->lock);
     g_free(memo);
 }
 
 const void *lw_memo_find(lw_memo *memo, const lw_key *key)
 {
-    g_mutex_lock(&memo->lock);
+    pthread_mutex_lock(&memo->lock);
     const memo_entry *entry = memo->entries ? g_hash_table_lookup(memo->entries, key) : NULL;
-    g_mutex_unlock(&memo->lock);
+    pthread_mutex_unlock(&memo->lock);
     return entry ? entry->result : NULL;
 }
 
 const void *lw_memo_add(lw_memo *memo, const lw_key *key, void *result, GDestroyNotify release,
                         size_t bytes)
 {
-    g_mutex_lock(&memo->lock);
+    pthread_mutex_lock(&memo->lock);
     if (!memo->entries)
         memo->entries = lw_key_table_new(lw_key_free, free_entry);
     memo_entry *entry = g_hash_table_lookup(memo->entries, key);
@@ -262,15 +263,15 @@ const void *lw_memo_add(lw_memo *memo, const lw_key *key, void *result, GDestroy
         g_hash_table_insert(memo->entries, lw_key_clone(key), entry);
         memo->bytes += bytes + key->length + ENTRY_OVERHEAD;
     }
-    g_mutex_unlock(&memo->lock);
+    pthread_mutex_unlock(&memo->lock);
     return entry->result;
 }
 
 bool lw_memo_has_room(lw_memo *memo, size_t bytes)
 {
-    g_mutex_lock(&memo->lock);
+    pthread_mutex_lock(&memo->lock);
     bool room = memo->bytes + bytes <= memo->budget;
-    g_mutex_unlock(&memo->lock);
+    pthread_mutex_unlock(&memo->lock);
     return room;
 }
 

@@ -5,6 +5,7 @@
  * shares shrink towards the end, so that all finish together. The leader takes shares too, while a
  * second thread keeps the helpers supplied. */
 #include "base/compare.h"
+#include "base/lock.h"
 #include "base/memory.h"
 #include "cluster/cluster.h"
 #include "search/notes.h"
@@ -34,7 +35,7 @@ typedef struct {
     share *given; /* per process, what it is working on */
     char *trouble;
 
-    GMutex lock; /* guards the rest */
+    pthread_mutex_t lock; /* guards the rest */
     size_t next_part;
     bool failed;
 } job;
@@ -48,7 +49,7 @@ static void job_clear(job *work)
     lw_free(work->part_starts);
     g_free(work->given);
     g_free(work->trouble);
-    g_mutex_clear(&work->lock);
+    pthread_mutex_destroy(&work->lock);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(job, job_clear)
 
@@ -107,7 +108,7 @@ static bool find_parts(job *work, lw_error *err)
 static share take_share(job *work)
 {
     size_t processes = work->lead->cluster.size, threads = lw_threads(work->lead->study->context);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&work->lock);
+    LW_HOLD(&work->lock);
     size_t left = work->failed ? 0 : work->part_count - work->next_part;
     size_t least = CLAMP(work->part_count / processes, 1, threads);
     size_t first = work->part_starts[work->next_part];
@@ -124,7 +125,7 @@ static void finish_share(job *work, share done, const void *outcomes)
                (const char *)outcomes + i * work->outcome_bytes, work->outcome_bytes);
         work->answered[row] = true;
     }
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&work->lock);
+    LW_HOLD(&work->lock);
     work->failed |= !outcomes;
 }
 
@@ -209,7 +210,7 @@ static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
                         .outcome_bytes = lattice->requirement_count * sizeof(lw_outcome),
                         .run_axes = lw_lattice_run_axes(lattice),
                         .given = g_new0(share, lead->cluster.size)};
-    g_mutex_init(&work.lock);
+    pthread_mutex_init(&work.lock, NULL);
     if (!find_parts(&work, err))
         return false;
     share own = take_share(&work);

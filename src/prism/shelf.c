@@ -1,5 +1,7 @@
 #include "prism/shelf.h"
 
+#include "base/lock.h"
+
 /* The shelf keeps at most so many graphs. They may take so many bytes, or what a few of the
  * largest need, but never more than a third of the memory. */
 #define MOST_GRAPHS 256
@@ -9,16 +11,12 @@
 struct lw_shelf {
     const lw_prism_study *prism;
     lw_context *context;
-    bool *varying;    /* NULL if no axis changes a weight */
-    size_t memory;    /* that was left at first */
-    GMutex lock;      /* guards the rest */
-    GQueue graphs;    /* the latest first */
-    uint64_t largest; /* the most transitions of any graph so far */
+    bool *varying;        /* NULL if no axis changes a weight */
+    size_t memory;        /* that was left at first */
+    pthread_mutex_t lock; /* guards the rest */
+    GQueue graphs;        /* the latest first */
+    uint64_t largest;     /* the most transitions of any graph so far */
 };
-
-/* Until the end of the block. */
-#define HOLD_LOCK(shelf)                                                                           \
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&(shelf)->lock)
 
 lw_shelf *lw_shelf_new(const lw_prism_study *prism)
 {
@@ -31,7 +29,7 @@ lw_shelf *lw_shelf_new(const lw_prism_study *prism)
         for (uint32_t i = 0; i < prism->model->constant_count; i++)
             shelf->varying[i] = prism->binding->constant_axes[i] & prism->weight_axes;
     }
-    g_mutex_init(&shelf->lock);
+    pthread_mutex_init(&shelf->lock, NULL);
     return shelf;
 }
 
@@ -40,7 +38,7 @@ void lw_shelf_free(lw_shelf *shelf)
     if (!shelf)
         return;
     lw_shelf_clear(shelf);
-    g_mutex_clear(&shelf->lock);
+    pthread_mutex_destroy(&shelf->lock);
     g_free(shelf->varying);
     g_free(shelf);
 }
@@ -65,14 +63,14 @@ static bool is_crowded(const lw_shelf *shelf, const GQueue *queue)
 
 static void make_room(lw_shelf *shelf, GQueue *queue)
 {
-    HOLD_LOCK(shelf);
+    LW_HOLD(&shelf->lock);
     while (queue->length > 0 && is_crowded(shelf, queue))
         lw_built_free(g_queue_pop_tail(queue));
 }
 
 bool lw_shelf_clear(lw_shelf *shelf)
 {
-    HOLD_LOCK(shelf);
+    LW_HOLD(&shelf->lock);
     bool had_some = shelf->graphs.length > 0;
     g_queue_clear_full(&shelf->graphs, (GDestroyNotify)lw_built_free);
     return had_some;
@@ -103,7 +101,7 @@ static void record_size(lw_shelf *shelf, const lw_space *space)
     json_t *size =
         json_pack("{sI sI sI}", "states", (json_int_t)space->mdp.state_count, "choices",
                   (json_int_t)space->mdp.choice_count, "transitions", (json_int_t)transitions);
-    HOLD_LOCK(shelf);
+    LW_HOLD(&shelf->lock);
     shelf->largest = MAX(shelf->largest, transitions);
     lw_size_merge(shelf->prism->study->size, size);
     json_decref(size);
@@ -139,7 +137,7 @@ lw_built *lw_shelf_build(lw_shelf *shelf, const uint32_t *point, lw_error *err)
 
 static lw_built *take_from(lw_shelf *shelf, GQueue *queue, uint32_t axes, const uint32_t *point)
 {
-    HOLD_LOCK(shelf);
+    LW_HOLD(&shelf->lock);
     for (GList *link = queue->head; link; link = link->next) {
         lw_built *built = link->data;
         if (lw_compare_along(axes, built->point, point) == 0) {
@@ -157,7 +155,7 @@ lw_built *lw_shelf_take(lw_shelf *shelf, const uint32_t *point)
 
 void lw_shelf_put(lw_shelf *shelf, lw_built *built)
 {
-    HOLD_LOCK(shelf);
+    LW_HOLD(&shelf->lock);
     g_queue_push_head(&shelf->graphs, built);
 }
 
@@ -190,12 +188,12 @@ bool lw_built_reweigh(const lw_prism_study *prism, lw_built *base, const uint32_
 
 void lw_shelf_return(lw_shelf *shelf, lw_built *base, lw_built *reweighed)
 {
-    HOLD_LOCK(shelf);
+    LW_HOLD(&shelf->lock);
     g_queue_push_head(&base->reweighed, reweighed);
 }
 
 uint64_t lw_shelf_largest(lw_shelf *shelf)
 {
-    HOLD_LOCK(shelf);
+    LW_HOLD(&shelf->lock);
     return shelf->largest;
 }

@@ -1,6 +1,7 @@
 #include "solve/graph.h"
 
 #include <glib.h>
+#include <pthread.h>
 
 #include "solve/rows.h"
 
@@ -9,7 +10,7 @@ enum { PARALLEL_ENTRIES = 1 << 19, MOST_PARTS = 8 };
 struct lw_graph {
     lw_context *context;
     lw_mdp rows;
-    GMutex lock; /* guards these two */
+    pthread_mutex_t lock; /* guards these two */
     lw_transpose transpose;
     int borrowers;
 };
@@ -20,7 +21,7 @@ lw_graph *lw_graph_new(lw_context *context, const lw_mdp *mdp)
     graph->context = context;
     graph->rows = *mdp;
     graph->rows.weights = NULL;
-    g_mutex_init(&graph->lock);
+    pthread_mutex_init(&graph->lock, NULL);
     return graph;
 }
 
@@ -37,7 +38,7 @@ void lw_graph_free(lw_graph *graph)
     if (!graph)
         return;
     clear_transpose(&graph->transpose);
-    g_mutex_clear(&graph->lock);
+    pthread_mutex_destroy(&graph->lock);
     g_free(graph);
 }
 
@@ -113,26 +114,26 @@ static bool make_transpose(lw_graph *graph, lw_error *err)
 
 const lw_transpose *lw_graph_borrow_transpose(lw_graph *graph, lw_error *err)
 {
-    g_mutex_lock(&graph->lock);
+    pthread_mutex_lock(&graph->lock);
     bool made = graph->transpose.first || make_transpose(graph, err);
     graph->borrowers += made;
-    g_mutex_unlock(&graph->lock);
+    pthread_mutex_unlock(&graph->lock);
     return made ? &graph->transpose : NULL;
 }
 
 void lw_graph_return_transpose(lw_graph *graph)
 {
-    g_mutex_lock(&graph->lock);
+    pthread_mutex_lock(&graph->lock);
     graph->borrowers--;
-    g_mutex_unlock(&graph->lock);
+    pthread_mutex_unlock(&graph->lock);
 }
 
 void lw_graph_shed_transpose(lw_graph *graph)
 {
-    g_mutex_lock(&graph->lock);
+    pthread_mutex_lock(&graph->lock);
     if (!graph->borrowers)
         clear_transpose(&graph->transpose);
-    g_mutex_unlock(&graph->lock);
+    pthread_mutex_unlock(&graph->lock);
 }
 
 /* One scan goes up through the states, which reads the rows in order. Only states that are found

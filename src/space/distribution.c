@@ -2,8 +2,8 @@
 
 #include <glib.h>
 #include <math.h>
-#include <pthread.h>
 
+#include "base/lock.h"
 #include "base/memory.h"
 
 #define ACCEPTED_EXCESS 100000 /* a sum may be off by 1 in this many, as in PRISM */
@@ -99,11 +99,12 @@ static bool evaluate(lw_context *context, lw_model_kind kind, const lw_command *
     return ok;
 }
 
-/* The caller's lock keeps the record in the order in which the table numbers its parameters. */
+/* The lock keeps the record in the order in which the table numbers its parameters. */
 static bool record(lw_context *context, lw_parameters *parameters, const lw_command *command,
                    const lw_valuation *at, const lw_number *numbers, lw_weights *weights,
                    uint32_t *indices, lw_error *err)
 {
+    LW_HOLD(&parameters->lock);
     size_t words = parameters->layout->words;
     if (!LW_RESERVE(context, parameters->commands, parameters->count + 1, err) ||
         !LW_RESERVE(context, parameters->states, (parameters->count + 1) * words, err) ||
@@ -128,11 +129,8 @@ bool lw_distribution_add(lw_context *context, lw_model_kind kind, const lw_comma
     g_autofree lw_number *numbers = g_new(lw_number, command->branch_count);
     init_numbers(numbers, command->branch_count);
     bool ok = evaluate(context, kind, command, at, numbers, err);
-    if (ok && parameters) {
-        pthread_mutex_lock(&parameters->lock);
+    if (ok && parameters)
         ok = record(context, parameters, command, at, numbers, weights, indices, err);
-        pthread_mutex_unlock(&parameters->lock);
-    }
     for (uint32_t b = 0; ok && !parameters && b < command->branch_count; b++)
         indices[b] =
             mpq_sgn(numbers[b].value) ? lw_weights_add(weights, &numbers[b]) : LW_WEIGHT_ZERO;

@@ -2,9 +2,9 @@
 
 #include <glib.h>
 #include <math.h>
-#include <pthread.h>
 
 #include "base/hash.h"
+#include "base/lock.h"
 #include "base/memory.h"
 
 /* How a weight follows from the parameters. Operands come earlier in the table. */
@@ -187,10 +187,8 @@ void lw_weights_free(lw_weights *weights)
 
 uint32_t lw_weights_add(lw_weights *weights, const lw_number *number)
 {
-    pthread_mutex_lock(&weights->lock);
-    uint32_t index = intern(weights, number, (recipe){.kind = FIXED});
-    pthread_mutex_unlock(&weights->lock);
-    return index;
+    LW_HOLD(&weights->lock);
+    return intern(weights, number, (recipe){.kind = FIXED});
 }
 
 uint32_t lw_weights_add_fraction(lw_weights *weights, long numerator, unsigned long denominator)
@@ -206,11 +204,9 @@ uint32_t lw_weights_add_fraction(lw_weights *weights, long numerator, unsigned l
 
 uint32_t lw_weights_add_parameter(lw_weights *weights, const lw_number *number)
 {
-    pthread_mutex_lock(&weights->lock);
+    LW_HOLD(&weights->lock);
     recipe how = {.kind = PARAMETER, .a = weights->parameter_count++};
-    uint32_t index = intern(weights, number, how);
-    pthread_mutex_unlock(&weights->lock);
-    return index;
+    return intern(weights, number, how);
 }
 
 static void compute(const lw_weights *weights, recipe how, lw_number *result)
@@ -247,12 +243,10 @@ uint32_t lw_weights_combine(lw_weights *weights, lw_weight_op op, uint32_t a, ui
 
 bool lw_weights_intact(lw_weights *weights, lw_error *err)
 {
-    pthread_mutex_lock(&weights->lock);
-    bool intact = !weights->failure;
-    if (!intact)
+    LW_HOLD(&weights->lock);
+    if (weights->failure)
         *err = *weights->failure;
-    pthread_mutex_unlock(&weights->lock);
-    return intact;
+    return !weights->failure;
 }
 
 lw_weights *lw_weights_rebind(const lw_weights *weights, lw_number *parameters, lw_error *err)

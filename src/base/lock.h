@@ -1,0 +1,22 @@
+/* The library's one kind of lock is pthread_mutex_t, since ThreadSanitizer cannot see GMutex. */
+#ifndef LW_BASE_LOCK_H
+#define LW_BASE_LOCK_H
+
+#include <pthread.h>
+
+static inline pthread_mutex_t *lw_lock_take(pthread_mutex_t *lock)
+{
+    pthread_mutex_lock(lock);
+    return lock;
+}
+
+static inline void lw_lock_release(pthread_mutex_t **held)
+{
+    pthread_mutex_unlock(*held);
+}
+
+/* Holds the lock until the end of the block. */
+#define LW_HOLD(lock)                                                                              \
+    __attribute__((cleanup(lw_lock_release), unused)) pthread_mutex_t *held = lw_lock_take(lock)
+
+#endif
