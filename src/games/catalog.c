@@ -26,16 +26,7 @@ void lw_catalog_clear(lw_catalog *catalog)
 static uint32_t hash_bytes(const char *bytes, size_t length)
 {
     unsigned char last = length ? (unsigned char)bytes[--length] : 0;
-    uint64_t hash = length;
-    for (; length >= 8; bytes += 8, length -= 8) {
-        uint64_t word;
-        memcpy(&word, bytes, 8);
-        hash = lw_hash_mix(hash, word);
-    }
-    uint64_t tail = 0;
-    while (length)
-        tail = tail << 8 | (unsigned char)bytes[--length];
-    return (uint32_t)lw_hash_mix(hash, tail) + last;
+    return (uint32_t)lw_hash_bytes(0, bytes, length) + last;
 }
 
 static struct lw_catalog_slot *find_slot(const lw_catalog *catalog, const void *item, size_t length,
