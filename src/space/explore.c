@@ -38,17 +38,20 @@ static uint16_t *find_kept_actions(const lw_model *model)
     return kept;
 }
 
-/* Shows the generator those of the states before `end` that it has not seen. */
-static bool prepare_wave(const lw_explorer *search, outlook *ahead, uint32_t end, lw_error *err)
+/* Shows the generator the next `*count` states. If a wave was cut short, those that it has left
+ * come first, and `*count` shrinks to them. */
+static bool prepare_wave(const lw_explorer *search, outlook *ahead, uint32_t *count, lw_error *err)
 {
     const lw_generator *generator = search->generator;
-    uint32_t first = ahead->prepared;
-    if (!generator->prepare || end <= first)
+    uint32_t first = search->space->mdp.state_count;
+    if (first < ahead->prepared) {
+        *count = MIN(*count, ahead->prepared - first);
         return true;
-    ahead->prepared = end;
+    }
+    ahead->prepared = first + *count;
     return generator->prepare(generator->self, &search->space->mdp,
-                              search->store.states + (size_t)first * search->store.words,
-                              end - first, err);
+                              search->store.states + (size_t)first * search->store.words, *count,
+                              err);
 }
 
 static bool run_lone_wave(lw_explorer *search, uint32_t states, lw_error *err)
@@ -80,7 +83,7 @@ static bool run_wave(lw_explorer *search, outlook *ahead, lw_error *err)
     uint32_t count = lw_parcel_size(search->desks, waiting);
     if (!alone)
         count = MIN(waiting, (uint64_t)count * PREPARED_PARCELS * search->thread_count);
-    if (!prepare_wave(search, ahead, first + count, err))
+    if (generator->prepare && !prepare_wave(search, ahead, &count, err))
         return false;
     if (alone)
         return run_lone_wave(search, count, err);
@@ -160,7 +163,8 @@ lw_space *lw_space_explore(lw_context *context, lw_layout *layout, const lw_gene
     };
     bool ok = LW_RESERVE(context, search.desks, search.thread_count, err) &&
               add_initial_states(&search, initial, initial_count, err) && run_waves(&search, err);
-    if (!ok && err->status == LW_UNSUPPORTED)
+    /* The counts depend on the threads, and say nothing about a limit that one line has passed. */
+    if (!ok && err->status == LW_UNSUPPORTED && !err->line)
         lw_error_append(err, "; so far the model has %u states and %u transitions",
                         search.store.count, space->mdp.entry_count);
     space->states = g_steal_pointer(&search.store.states);

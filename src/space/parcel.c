@@ -38,7 +38,7 @@ static bool blame_first_state(const lw_explorer *search, void *worker, lw_parcel
                               const uint64_t *states, uint32_t count)
 {
     lw_error own;
-    for (size_t i = 0; i < count && part->err.status == LW_BAD_INPUT; i++) {
+    for (size_t i = 0; i < count; i++) {
         lw_rows_reset(part->rows);
         if (!search->generator->expand(worker, states + i * search->store.words, 1, part->rows,
                                        &own)) {

@@ -1,7 +1,10 @@
+#include <omp.h>
+
 #include "lang/constants.h"
 #include "lang/scope.h"
 #include "random_model.h"
 #include "space/space.h"
+#include "space/successors.h"
 #include "suite.h"
 
 #define VARIABLES "x:[0..3]; y:[0..4]; z:[-2..2]; b:bool;"
@@ -168,49 +171,121 @@ END_TEST
 
 /* States that fill their ranges, sparse ones of up to 32 bits, and those of one word and of two
  * words are stored differently. */
-static char *grid(int variant, int limit)
+static char *grid(int variant)
 {
     static const char *const paddings[] = {"", "u:[0..9999];", "u:int;", "u:int; v:int;"};
     return g_strdup_printf("mdp module a %s x:[0..40]; [] x<40 -> 0.5:(x'=x+1) + 0.5:(x'=0); "
                            "endmodule module b y:[0..40]; [] y<40 -> (y'=y+1); endmodule "
-                           "module c z:[0..40]; [] z<%d -> 0.1:(z'=z+1) + 0.9:(z'=floor(z/2)); "
+                           "module c z:[0..40]; [] z<40 -> 0.1:(z'=z+1) + 0.9:(z'=floor(z/2)); "
                            "endmodule",
-                           paddings[variant], limit);
+                           paddings[variant]);
 }
 
-START_TEST(states_are_numbered_alike_on_any_number_of_threads)
+static void assert_same_targets(const built *a, const built *b)
 {
-    g_autofree char *text = grid(_i, 40);
-    lw_context_set_threads(test_context, 1);
-    BUILT alone = build(text);
-    ck_assert_uint_eq(alone.space->mdp.state_count, 41 * 41 * 41);
-    lw_context_set_threads(test_context, 3);
-    BUILT shared = build(text);
-    ck_assert_uint_eq(shared.space->mdp.entry_count, alone.space->mdp.entry_count);
-    ck_assert_int_eq(memcmp(shared.space->mdp.target, alone.space->mdp.target,
-                            alone.space->mdp.entry_count * sizeof(uint32_t)),
+    assert_ok(b->space, &b->err);
+    const lw_mdp *first = &a->space->mdp, *second = &b->space->mdp;
+    ck_assert_uint_eq(first->entry_count, second->entry_count);
+    ck_assert_int_eq(memcmp(first->target, second->target, first->entry_count * sizeof(uint32_t)),
                      0);
+}
+
+START_TEST(states_are_numbered_alike_in_any_store_on_any_number_of_threads)
+{
+    static const int threads[] = {2, 3, 7, 33};
+    g_autofree char *dense = grid(0), *text = grid(_i);
+    lw_context_set_threads(test_context, 1);
+    BUILT alone = build(dense);
+    ck_assert_uint_eq(alone.space->mdp.state_count, 41 * 41 * 41);
+    lw_context_set_threads(test_context, threads[_i]);
+    BUILT shared = build(text);
+    assert_same_targets(&alone, &shared);
 }
 END_TEST
 
-START_TEST(an_error_names_one_state_on_any_number_of_threads)
+START_TEST(a_build_needs_no_more_threads_than_it_gets)
 {
-    g_autofree char *text = grid(0, 41);
-    lw_context_set_threads(test_context, 1);
-    BUILT alone = build(text);
+    g_autofree char *text = grid(1);
+    lw_context_set_threads(test_context, 5);
+    BUILT granted = build(text);
+    int levels = omp_get_max_active_levels();
+    omp_set_max_active_levels(0);
+    BUILT refused = build(text);
+    omp_set_max_active_levels(levels);
+    assert_same_targets(&granted, &refused);
+}
+END_TEST
+
+/* A late level has states with a wrong update, with a number past a limit, or with each. */
+static const char *const late_faults[] = {
+    "[] x+y=400 & x<290 -> (x'=x+400);",
+    "[] x+y=400 & x<290 -> pow(0.3,x*100000):true + 1-pow(0.3,x*100000):true;",
+    "[] x=289 & y=111 -> (x'=x+400); [] x=288 & y=112 -> pow(0.3,x*100000):true + 1:true;",
+};
+
+START_TEST(an_error_names_the_first_wrong_state_on_any_number_of_threads)
+{
+    g_autofree char *text =
+        g_strdup_printf("dtmc module m x:[0..300]; y:[0..300]; %s "
+                        "[] x<300 & y<300 -> 0.5:(x'=x+1) + 0.5:(y'=y+1); endmodule",
+                        late_faults[_i]);
+    for (int threads = 1; threads <= 3; threads++) {
+        lw_context_set_threads(test_context, threads);
+        BUILT it = build(text);
+        ck_assert_ptr_null(it.space);
+        ck_assert_msg(g_str_has_suffix(it.err.message, "(x=289, y=111)"), "%s", it.err.message);
+    }
+}
+END_TEST
+
+static bool expect_next_states(void *self G_GNUC_UNUSED, const lw_mdp *rows, const uint64_t *states,
+                               uint32_t count G_GNUC_UNUSED, lw_error *err)
+{
+    return states[0] == rows->state_count || lw_fail(err, LW_NOWHERE, "these are not the next");
+}
+
+/* Each state's value is its number. The growing store cuts waves short. */
+START_TEST(a_generator_prepares_the_states_that_are_expanded_next)
+{
     lw_context_set_threads(test_context, 3);
-    BUILT shared = build(text);
-    ck_assert(!alone.space && !shared.space);
-    ck_assert_str_eq(alone.err.message, shared.err.message);
+    BUILT it = build("dtmc module m x:[0..999999999]; "
+                     "[] x<150000 -> 0.5:(x'=2*x+1) + 0.5:(x'=2*x+2); endmodule");
+    lw_layout *layout = lw_layout_new(it.model, it.constants, &it.err);
+    lw_generator generator = lw_successors_new(test_context, layout, it.constants, NULL, NULL);
+    generator.prepare = expect_next_states;
+    BUILT prepared = {0};
+    prepared.space =
+        lw_space_explore(test_context, layout, &generator, (uint64_t[]){0}, 1, &prepared.err);
+    lw_successors_free(&generator);
+    assert_same_targets(&it, &prepared);
+}
+END_TEST
+
+#define ENDLESS "dtmc module m x:int; y:int; [] true -> 0.5:(x'=x+1) + 0.5:(y'=y+1); endmodule"
+
+static void cancel_later(void *context, const char *stage G_GNUC_UNUSED, uint64_t done,
+                         uint64_t total G_GNUC_UNUSED)
+{
+    if (done > 100000)
+        lw_context_cancel(context);
+}
+
+START_TEST(cancelling_ends_a_build)
+{
+    lw_context_set_threads(test_context, _i);
+    lw_context_set_progress(test_context, cancel_later, test_context);
+    BUILT it = build(ENDLESS);
+    ck_assert_ptr_null(it.space);
+    ck_assert_int_eq(it.err.status, LW_CANCELLED);
 }
 END_TEST
 
 START_TEST(a_model_past_the_memory_budget_gives_its_size_so_far)
 {
-    lw_context_set_memory(test_context, 16 << 20);
+    lw_context_set_threads(test_context, 1 + _i % 3);
+    lw_context_set_memory(test_context, (size_t)_i << 21);
     size_t before = lw_memory_left(test_context);
-    built it =
-        build("dtmc module m x:int; y:int; [] true -> 0.5:(x'=x+1) + 0.5:(y'=y+1); endmodule");
+    built it = build(ENDLESS);
     ck_assert_ptr_null(it.space);
     ck_assert_int_eq(it.err.status, LW_UNSUPPORTED);
     ck_assert_ptr_nonnull(strstr(it.err.message, "so far the model has"));
@@ -344,9 +419,14 @@ void add_tests(TCase *tests)
                         G_N_ELEMENTS(wrong_models));
     tcase_add_test(tests, only_a_sum_off_by_more_than_rounding_is_warned_of);
     tcase_add_test(tests, a_weight_that_becomes_zero_needs_a_new_graph);
-    tcase_add_loop_test(tests, states_are_numbered_alike_on_any_number_of_threads, 0, 4);
-    tcase_add_test(tests, an_error_names_one_state_on_any_number_of_threads);
-    tcase_add_test(tests, a_model_past_the_memory_budget_gives_its_size_so_far);
+    tcase_add_loop_test(tests, states_are_numbered_alike_in_any_store_on_any_number_of_threads, 0,
+                        4);
+    tcase_add_test(tests, a_build_needs_no_more_threads_than_it_gets);
+    tcase_add_loop_test(tests, an_error_names_the_first_wrong_state_on_any_number_of_threads, 0,
+                        G_N_ELEMENTS(late_faults));
+    tcase_add_test(tests, a_generator_prepares_the_states_that_are_expanded_next);
+    tcase_add_loop_test(tests, cancelling_ends_a_build, 1, 3);
+    tcase_add_loop_test(tests, a_model_past_the_memory_budget_gives_its_size_so_far, 1, 9);
     tcase_add_test(tests, a_model_whose_code_is_past_the_budget_is_refused);
     tcase_add_loop_test(tests, weights_stay_right_as_their_table_grows, 1, 3);
     tcase_add_loop_test(tests, lines_that_each_name_a_state_mean_what_they_say, 0, 3);
