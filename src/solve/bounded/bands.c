@@ -5,7 +5,16 @@
  *   column = 2 * its vector of weights + 1, a target      if its targets are consecutive
  *          | 2 * its vector of weights, a target per row
  *
- * Equal vectors are mostly stored once, which keeps them in the cache. */
+ * The terms of a ctmc may be added in any order, so its bands are cut along diagonals where that
+ * is cheaper. Each half of a diagonal reads consecutive values, and some of them weigh nothing.
+ *
+ *   band     = the numbers of diagonals and of columns, the vector that constant rows add,
+ *              the vector of its loops, diagonal..., column...
+ *   diagonal = its vector of weights, the first target of each half
+ *   column   = its vector of weights, a target per row
+ *
+ * There a vector is given by its first double. Equal vectors are mostly stored once, which keeps
+ * them in the cache. */
 #include "solve/bounded/bands.h"
 
 #include <glib.h>
@@ -16,6 +25,9 @@ enum {
     PAIRS = LW_BAND_ROWS / 2,
     PAGE_BANDS = LW_PAGE_ROWS / LW_BAND_ROWS,
     RECENT_BITS = 9,
+    HALF_ROWS = LW_BAND_ROWS / 2,
+    DIAGONALS_PER_COLUMN = 2, /* that cost no more */
+    MOST_DIAGONALS = 32,
 };
 
 #define EACH_ROW(i) for (size_t i = 0; i < LW_BAND_ROWS; i++) // NOLINT
@@ -30,7 +42,6 @@ typedef union {
     double of_row[LW_BAND_ROWS];
     uint64_t bits[LW_BAND_ROWS];
     lw_pair pairs[PAIRS];
-    half_band halves[2];
 } vector;
 
 typedef struct lw_band_page {
@@ -62,12 +73,12 @@ static uint32_t share_vector(page_writer *w)
 }
 
 /* Padding weighs nothing. It reads a successor, which leaves their least as it is; but a reward may
- * be infinite there. */
-static void write_column(page_writer *w, const uint32_t *first, const uint32_t *length,
+ * be infinite there. Returns whether the targets are consecutive. */
+static bool draft_column(page_writer *w, const uint32_t *first, const uint32_t *length,
                          uint32_t column)
 {
     const lw_slab *slab = w->slab;
-    uint32_t *words = &w->draft.words[w->word_count], *targets = words + 1;
+    uint32_t *targets = &w->draft.words[w->word_count + 1];
     bool consecutive = true, reward = isinf(w->part->full);
     EACH_ROW (i) {
         bool real = column < length[i];
@@ -76,8 +87,18 @@ static void write_column(page_writer *w, const uint32_t *first, const uint32_t *
         w->draft.vectors[w->vector_count].of_row[i] = real ? slab->chance[entry] : 0;
         consecutive &= targets[i] == targets[0] + i;
     }
-    words[0] = 2 * share_vector(w) + consecutive;
-    w->word_count += 1 + (consecutive ? 1 : LW_BAND_ROWS);
+    return consecutive;
+}
+
+/* For so many more columns or diagonals, the words around them, and the first of the next band. */
+static bool make_room(page_writer *w, size_t columns, lw_error *err)
+{
+    size_t words = w->word_count + 4 + columns * (1 + LW_BAND_ROWS);
+    size_t vectors = w->vector_count + columns + 1;
+    if (words > INT32_MAX || vectors > UINT32_MAX / LW_BAND_ROWS)
+        return lw_unsupported(err, LW_NOWHERE, "the model has too many transitions");
+    return LW_RESERVE(w->part->context, w->draft.words, words, err) &&
+           LW_RESERVE(w->part->context, w->draft.vectors, vectors, err);
 }
 
 /* `choices` has one of each row. */
@@ -90,12 +111,7 @@ static bool write_choice(page_writer *w, const uint32_t *choices, lw_error *err)
         length[i] = slab->rows.first_entry[choices[i] + 1] - first[i];
         columns = MAX(columns, length[i]);
     }
-    /* With the first word of the next band. */
-    size_t words = w->word_count + 3 + (size_t)columns * (1 + LW_BAND_ROWS);
-    if (words > INT32_MAX)
-        return lw_unsupported(err, LW_NOWHERE, "the model has too many transitions");
-    if (!LW_RESERVE(w->part->context, w->draft.words, words, err) ||
-        !LW_RESERVE(w->part->context, w->draft.vectors, w->vector_count + columns + 1, err))
+    if (!make_room(w, columns, err))
         return false;
     w->draft.words[w->word_count++] = columns;
     if (slab->earned) {
@@ -103,8 +119,11 @@ static bool write_choice(page_writer *w, const uint32_t *choices, lw_error *err)
             w->draft.vectors[w->vector_count].of_row[i] = slab->earned[choices[i]];
         w->draft.words[w->word_count++] = share_vector(w);
     }
-    for (uint32_t column = 0; column < columns; column++)
-        write_column(w, first, length, column);
+    for (uint32_t column = 0; column < columns; column++) {
+        bool consecutive = draft_column(w, first, length, column);
+        w->draft.words[w->word_count] = 2 * share_vector(w) + consecutive;
+        w->word_count += 1 + (consecutive ? 1 : LW_BAND_ROWS);
+    }
     return true;
 }
 
@@ -119,13 +138,94 @@ static bool write_band(page_writer *w, uint32_t row, uint32_t end, lw_error *err
         last[i] = first_choice[at + 1] - 1;
         most = MAX(most, last[i] + 1 - choices[i]);
     }
-    w->draft.words[row / LW_BAND_ROWS % PAGE_BANDS] = (uint32_t)w->word_count;
     w->draft.words[w->word_count++] = most;
     for (; most > 0; most--) {
         if (!write_choice(w, choices, err))
             return false;
         EACH_ROW (i)
             choices[i] += choices[i] < last[i];
+    }
+    return true;
+}
+
+typedef struct {
+    uint32_t count;
+    uint32_t start[2][MOST_DIAGONALS]; /* of each half; 0 until it is taken */
+    vector weights[MOST_DIAGONALS];
+    vector constant;
+} diagonals;
+
+/* Returns false if the entries need more than `most`. No diagonal may read LW_ROW_FULL, which is
+ * infinite for a reward. */
+static bool find_diagonals(const page_writer *w, const uint32_t *first, const uint32_t *length,
+                           uint32_t most, diagonals *found)
+{
+    size_t room = lw_whole_bands(w->part->row_count);
+    found->count = 0;
+    found->constant = (vector){0};
+    EACH_ROW (i)
+        for (uint32_t e = first[i]; e < first[i] + length[i]; e++) {
+            size_t target = w->slab->rows.target[e], start = target - i % HALF_ROWS, d = 0;
+            if (target < LW_FIRST_ROW) {
+                found->constant.of_row[i] += target ? w->slab->chance[e] * w->part->full : 0;
+                continue;
+            }
+            uint32_t *starts = found->start[i / HALF_ROWS];
+            while (d < found->count && starts[d] != start && starts[d])
+                d++;
+            if (d == most || target < LW_FIRST_ROW + i % HALF_ROWS || start + HALF_ROWS > room)
+                return false;
+            if (d == found->count) {
+                found->weights[found->count++] = (vector){0};
+                found->start[0][d] = found->start[1][d] = 0;
+            }
+            starts[d] = (uint32_t)start;
+            found->weights[d].of_row[i] += w->slab->chance[e];
+        }
+    return true;
+}
+
+static void write_weights(page_writer *w, const vector *weights)
+{
+    w->draft.vectors[w->vector_count] = *weights;
+    w->draft.words[w->word_count++] = LW_BAND_ROWS * share_vector(w);
+}
+
+/* Rows after the last have no entries, and so are 0. */
+static bool write_uniformised(page_writer *w, uint32_t row, uint32_t end, lw_error *err)
+{
+    uint32_t first[LW_BAND_ROWS] = {0}, length[LW_BAND_ROWS] = {0}, columns = 0;
+    vector loops = {0};
+    for (uint32_t i = 0; i < MIN(LW_BAND_ROWS, end - row); i++) {
+        first[i] = lw_slab_first_entry(w->slab, row + i);
+        if (w->slab->rows.target[first[i]] == row + i)
+            loops.of_row[i] = w->slab->chance[first[i]++];
+        length[i] = lw_slab_first_entry(w->slab, row + i + 1) - first[i];
+        columns = MAX(columns, length[i]);
+    }
+    diagonals found;
+    if (find_diagonals(w, first, length, MIN(columns * DIAGONALS_PER_COLUMN + 1, MOST_DIAGONALS),
+                       &found)) {
+        columns = 0;
+    } else {
+        found.count = 0;
+        found.constant = (vector){0};
+    }
+    if (!make_room(w, (size_t)found.count + columns + 1, err))
+        return false;
+    w->draft.words[w->word_count++] = found.count;
+    w->draft.words[w->word_count++] = columns;
+    write_weights(w, &found.constant);
+    write_weights(w, &loops);
+    for (uint32_t d = 0; d < found.count; d++) {
+        write_weights(w, &found.weights[d]);
+        EACH_HALF (i)
+            w->draft.words[w->word_count++] = MAX(found.start[i][d], LW_FIRST_ROW);
+    }
+    for (uint32_t column = 0; column < columns; column++) {
+        draft_column(w, first, length, column);
+        w->draft.words[w->word_count] = LW_BAND_ROWS * share_vector(w);
+        w->word_count += 1 + LW_BAND_ROWS;
     }
     return true;
 }
@@ -148,8 +248,10 @@ bool lw_bands_write(const lw_bands *bands, size_t page, const lw_slab *slab, lw_
     page_writer w = {bands->part, slab, .word_count = lw_whole_bands(end - first) / LW_BAND_ROWS};
     size_t entries = lw_slab_first_entry(slab, end) - lw_slab_first_entry(slab, first);
     bool ok = LW_RESERVE(bands->part->context, w.draft.words, w.word_count + 2 * entries, err);
-    for (size_t row = first; ok && row < end; row += LW_BAND_ROWS)
-        ok = write_band(&w, (uint32_t)row, end, err);
+    for (size_t row = first; ok && row < end; row += LW_BAND_ROWS) {
+        w.draft.words[row / LW_BAND_ROWS % PAGE_BANDS] = (uint32_t)w.word_count;
+        ok = (w.part->model->rates ? write_uniformised : write_band)(&w, (uint32_t)row, end, err);
+    }
     ok = ok && copy_draft(&w, &bands->pages[page], err);
     lw_free(w.draft.vectors);
     lw_free(w.draft.words);
@@ -290,49 +392,42 @@ LW_INLINE bool run_bands(reader in, bool probability, bool maximize, const lw_st
     return changed[0] | changed[1];
 }
 
-LW_INLINE void add_column(reader *in, half_band *sum)
+LW_INLINE const half_band *half_at(const double *values, size_t first)
 {
-    const half_band *weight = in->vectors[*in->word / 2].halves;
-    const double *from = in->before;
-    const uint32_t *to = in->word + 1;
-    if (*in->word % 2) {
-        EACH_HALF (i)
-            sum[i] += weight[i] * ((const half_band *)&from[*to])[i];
-        in->word += 2;
-    } else {
-        EACH_HALF (i)
-            sum[i] += weight[i] * (half_band){from[to[4 * i]], from[to[4 * i + 1]],
-                                              from[to[4 * i + 2]], from[to[4 * i + 3]]};
-        in->word += 1 + LW_BAND_ROWS;
-    }
+    return (const half_band *)&values[first];
 }
 
 /* The graph has settled which values of a ctmc are exact, so its rows are bare sums. Those that are
  * about to underflow become 0. */
-LW_INLINE bool run_uniformised(reader in, const lw_step_arrays *arrays, size_t first, size_t end)
+LW_INLINE bool run_uniformised(reader in, double *after, size_t first, size_t end)
 {
-    double *after = arrays->after;
+    const double *weights = in.vectors->of_row, *from = in.before;
+    const uint32_t *word = in.word;
     half_mask changed = {0};
-    bool ends_changed = false;
     for (size_t row = first / LW_BAND_ROWS * LW_BAND_ROWS; row < end; row += LW_BAND_ROWS) {
-        half_band sum[2] = {0};
-        uint32_t columns = in.word[1];
-        for (in.word += 2; columns > 0; columns--)
-            add_column(&in, sum);
-        EACH_HALF (i)
-            sum[i] = (half_band)((half_mask)sum[i] & (sum[i] * sum[i] >= 1));
-        if (row < first || row + LW_BAND_ROWS > end) {
-            vector band = {.halves = {sum[0], sum[1]}};
-            ends_changed |=
-                store_some(arrays, &band, MAX(row, first), MIN(row + LW_BAND_ROWS, end));
-            continue;
-        }
+        uint32_t diagonal_count = word[0], column_count = word[1];
+        half_band old[2], sum[2];
         EACH_HALF (i) {
-            changed |= sum[i] != ((const half_band *)&in.before[row])[i];
-            ((half_band *)&after[row])[i] = sum[i];
+            old[i] = *half_at(from + i * HALF_ROWS, row);
+            sum[i] = *half_at(weights + i * HALF_ROWS, word[2]) +
+                     *half_at(weights + i * HALF_ROWS, word[3]) * old[i];
+        }
+        for (word += 4; diagonal_count > 0; diagonal_count--, word += 3)
+            EACH_HALF (i)
+                sum[i] += *half_at(weights + i * HALF_ROWS, *word) * *half_at(from, word[1 + i]);
+        for (; column_count > 0; column_count--, word += 1 + LW_BAND_ROWS)
+            EACH_HALF (i) {
+                const uint32_t *to = word + 1 + i * HALF_ROWS;
+                sum[i] += *half_at(weights + i * HALF_ROWS, *word) *
+                          (half_band){from[to[0]], from[to[1]], from[to[2]], from[to[3]]};
+            }
+        EACH_HALF (i) {
+            half_mask kept = (half_mask)sum[i] & (sum[i] * sum[i] >= 1);
+            changed |= kept ^ (half_mask)old[i];
+            ((half_band *)&after[row])[i] = (half_band)kept;
         }
     }
-    return ends_changed | changed[0] | changed[1] | changed[2] | changed[3];
+    return changed[0] | changed[1] | changed[2] | changed[3];
 }
 
 LW_SIMD static bool run_any(const lw_bands *bands, const lw_step_arrays *arrays, uint32_t first,
@@ -344,7 +439,7 @@ LW_SIMD static bool run_any(const lw_bands *bands, const lw_step_arrays *arrays,
                  arrays->before, .below_full = {part->below_full, part->below_full},
                  .earns = lw_subproblem_earns(part)};
     if (part->model->rates)
-        return run_uniformised(in, arrays, first, end);
+        return run_uniformised(in, arrays->after, first, end);
     bool maximize = part->phase->query->direction == LW_MAXIMIZE;
     if (lw_measure_is_reward(part->phase->query->measure))
         return maximize ? run_bands(in, false, true, arrays, first, end)

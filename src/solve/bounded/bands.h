@@ -49,7 +49,7 @@ void lw_bands_clear(lw_bands *bands);
 bool lw_bands_write(const lw_bands *bands, size_t page, const lw_slab *slab, lw_error *err);
 
 /* As lw_kernel_run, for rows of one page. The other rows of their bands are computed too, from
- * whatever they read, and dropped. */
+ * whatever they read, and dropped, except in a ctmc. */
 bool lw_bands_run(const lw_bands *bands, const lw_step_arrays *arrays, uint32_t first,
                   uint32_t end);
 

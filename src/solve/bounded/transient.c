@@ -12,7 +12,7 @@
 
 /* The share of the precision that the dropped steps may take. Their weights fall so fast that a
  * small one costs little. */
-#define TRUNCATION_SHARE 1e-4
+#define TRUNCATION_SHARE 1e-2
 
 /* What a step costs besides its entries, as so many of them. */
 #define STEP_OVERHEAD 150
