@@ -240,7 +240,8 @@ START_TEST(skipping_rows_changes_nothing)
 
 START_TEST(reward_bounds_enclose_the_value)
 {
-    run_trials(800, 3, 7, true);
+    run_trials(700, 3, 7, true);
+    run_trials(40, 60, 7, true);
 }
 
 /* Runs drift down to state 0, and may fall back anywhere from the upper half. Most moves cost
@@ -376,21 +377,27 @@ static specimen leaky_cycle(unsigned long odds)
 }
 
 /* From state 0 to state 2. The bounds are NAN if the solver fails. */
-static lw_bounds solve_up_to(specimen *s, lw_bounded_query query, double bound, lw_error *err)
+static lw_bounds solve_within(specimen *s, lw_bounded_query query, double bound, bool late,
+                              lw_error *err)
 {
-    mpq_t to;
-    mpq_init(to);
-    mpq_set_d(to, bound);
+    mpq_t end;
+    mpq_init(end);
+    mpq_set_d(end, bound);
     query.graph = s->graph;
     query.weights = s->rows.mdp.weights;
     query.rewards = &s->rows.rewards;
     query.variants = &(lw_variant){.goal = specimen_singleton(s, 2)};
-    query.windows = &(lw_window){.to = to};
+    query.windows = &(lw_window){.from = late ? end : NULL, .to = late ? NULL : end};
     query.variant_count = query.window_count = 1;
     query.wanted = specimen_singleton(s, 0);
     g_autofree lw_bounds *values = specimen_solve(&query, err);
-    mpq_clear(to);
+    mpq_clear(end);
     return values ? *values : (lw_bounds){NAN, NAN};
+}
+
+static lw_bounds solve_up_to(specimen *s, lw_bounded_query query, double bound, lw_error *err)
+{
+    return solve_within(s, query, bound, false, err);
 }
 
 START_TEST(huge_bounds_need_few_steps)
@@ -405,6 +412,16 @@ START_TEST(huge_bounds_need_few_steps)
     s.rows.rewards.state[2] = LW_WEIGHT_ZERO;
     lw_bounded_query sum = {.measure = LW_BOUNDED_CUMULATIVE};
     assert_encloses(solve_up_to(&s, sum, 1e15, &err), 1 / 0.36L, 1e-18, 0);
+    specimen_clear(&s);
+}
+
+START_TEST(a_reward_window_may_open_very_late)
+{
+    lw_error err;
+    specimen s = leaky_cycle(10);
+    s.rows.rewards.state[0] = s.rows.rewards.state[2] = LW_WEIGHT_ONE;
+    lw_bounded_query query = {.clock = &s.rows.rewards};
+    assert_encloses(solve_within(&s, query, 1e15, true, &err), 0.5, 1e-30, 0);
     specimen_clear(&s);
 }
 
@@ -461,6 +478,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, threads_change_no_bit);
     tcase_add_test(tests, exact_values_agree);
     tcase_add_test(tests, huge_bounds_need_few_steps);
+    tcase_add_test(tests, a_reward_window_may_open_very_late);
     tcase_add_test(tests, a_slow_free_cycle_is_solved);
     tcase_add_test(tests, costs_without_a_common_divisor_are_solved);
     tcase_add_test(tests, a_negative_clock_is_refused);

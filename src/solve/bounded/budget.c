@@ -1,5 +1,9 @@
 /* The pass for reward bounds: a layer of values for each unit of budget, from the layers before
- * (Hahn and Hartmanns 2016). */
+ * (Hahn and Hartmanns 2016).
+ *
+ * The error is bounded in advance, as if every run took the longest free path in every layer. Where
+ * that would be too wide, or the stages are too small for bands, each value is instead a pair of
+ * bounds that is rounded outwards. */
 #include <glib.h>
 
 #include "base/jobs.h"
@@ -9,6 +13,7 @@ enum {
     MOST_DEPTH = 4096, /* layers kept at once, unless they fit in SMALL_RING_BYTES */
     SMALL_RING_BYTES = 1 << 28,
     LAYERS_PER_PROGRESS = 64,
+    LEAST_STAGE = 4, /* the mean number of nodes that repays bands */
 };
 
 typedef struct {
@@ -22,7 +27,7 @@ typedef struct {
     double levels, cyclic_levels; /* that a value may pass through in one layer */
 
     /* The latest `depth` layers, and the same again, so that they always lie in order somewhere. At
-     * first, all are those that precede the pass. */
+     * first, all are those that precede the pass. Upper bounds, if any, follow in the same form. */
     double *ring;
     uint64_t depth; /* 0 if layers are the wrong tool */
     uint64_t layers, all_layers;
@@ -44,17 +49,23 @@ static void run_stage(budgeter *b, lw_circuit_stage stage, uint64_t since)
 static bool run_cycle(budgeter *b, lw_circuit_stage stage, uint64_t since)
 {
     const lw_step_arrays *arrays = &b->kernel.arrays;
+    size_t upper = b->cycles.upper;
     bool due = false;
     for (uint32_t node = stage.first; node < stage.end; node = lw_block_end(node, stage.end))
         due |= is_needed(b, node) && lw_worklist_is_due(&b->worklist, node, since);
     if (!due)
         return true;
+    /* Cycles may use up half the precision. A pair inherits the width of those before it. */
+    double share =
+        upper ? 2 * ((double)b->layers - 1 + (stage.level + 1) / b->levels) : 1 / b->cyclic_levels;
+    b->cycles.tolerance = share * lw_query_precision(b->phase->query) / 4 / (double)b->all_layers;
     if (!lw_cycle_solve(&b->cycles, stage, arrays))
         return false;
     b->worklist.work += lw_slab_first_entry(&b->circuit.slab, stage.end) -
                         lw_slab_first_entry(&b->circuit.slab, stage.first);
     for (uint32_t node = stage.first; node < stage.end; node++)
-        if (arrays->after[node] != arrays->last[node])
+        if (arrays->after[node] != arrays->last[node] ||
+            arrays->after[node + upper] != arrays->last[node + upper])
             lw_worklist_mark_changed(&b->worklist, node, b->layers);
     return true;
 }
@@ -65,12 +76,15 @@ static bool add_layer(budgeter *b)
     size_t stride = b->circuit.stride;
     double *mirror = &b->ring[b->layers++ % b->depth * stride], *after = mirror + b->depth * stride;
     b->kernel.arrays = (lw_step_arrays){mirror + stride, after - stride, after, mirror};
+    size_t upper = b->cycles.upper;
     after[LW_ROW_ZERO] = mirror[LW_ROW_ZERO] = 0;
     after[LW_ROW_FULL] = mirror[LW_ROW_FULL] = b->part.full;
+    after[LW_ROW_ZERO + upper] = mirror[LW_ROW_ZERO + upper] = 0;
+    after[LW_ROW_FULL + upper] = mirror[LW_ROW_FULL + upper] = b->part.full;
     uint64_t since = b->layers <= b->depth ? 0 : b->layers - b->circuit.reach;
     for (uint32_t i = 0; i < b->circuit.stage_count; i++) {
         lw_circuit_stage stage = b->circuit.stages[i];
-        if (!stage.cyclic)
+        if (!stage.cyclic && !upper)
             run_stage(b, stage, since);
         else if (!run_cycle(b, stage, since))
             return false;
@@ -89,39 +103,26 @@ static uint64_t layers_to(const lw_phase *phase, size_t stop)
     return (uint64_t)phase->stops[stop].amount + !phase->terminal;
 }
 
-/* The error of the present values as those after so many layers. */
-static lw_rounding rounding_after(const budgeter *b, uint64_t layers)
+/* The error of values that went through so many operations in each layer. */
+static lw_rounding rounding_after(const budgeter *b, uint64_t layers, double operations)
 {
-    double operations = b->levels * lw_circuit_operations(&b->part) +
-                        b->cyclic_levels * b->cycles.worst / LW_ROUNDOFF;
     return lw_subproblem_rounding(&b->part, (double)layers * operations,
                                   (double)layers * b->part.row_count * LW_MOST_SWEEPS);
 }
 
-static void read_values(const budgeter *b, uint64_t layers, lw_bounds *values)
-{
-    const lw_subproblem *part = &b->part;
-    lw_rounding rounding = rounding_after(b, layers);
-    for (size_t i = 0; i < part->wanted_count; i++) {
-        double value = b->kernel.arrays.after[b->circuit.node_of_row[part->wanted_row[i]]];
-        values[i] = lw_subproblem_bounds(part, value, rounding);
-    }
-}
-
-/* Where the values came to rest long before the stop, the unbounded ones may bound it better. */
 static bool report_stop(const budgeter *b, size_t stop, lw_bounds *values, lw_error *err)
 {
-    const lw_phase *phase = b->phase;
-    size_t count = b->part.wanted_count;
-    read_values(b, layers_to(phase, stop), values);
-    if (at_rest(b) && !phase->terminal && !lw_phase_precise(phase, values, count)) {
-        LW_AUTO lw_bounds *limit = lw_phase_limit(phase, lw_query_precision(phase->query) / 8, err);
-        if (!limit)
-            return false;
-        read_values(b, b->layers, values);
-        lw_phase_approach(phase, limit, count, values);
+    const lw_subproblem *part = &b->part;
+    double operations =
+        b->levels * lw_circuit_operations(part) + b->cyclic_levels * b->cycles.worst / LW_ROUNDOFF;
+    lw_rounding rounding =
+        rounding_after(b, layers_to(b->phase, stop), b->cycles.upper ? 0 : operations);
+    for (size_t i = 0; i < part->wanted_count; i++) {
+        const double *value = &b->kernel.arrays.after[b->circuit.node_of_row[part->wanted_row[i]]];
+        values[i] = (lw_bounds){lw_subproblem_bounds(part, *value, rounding).lower,
+                                lw_subproblem_bounds(part, value[b->cycles.upper], rounding).upper};
     }
-    return lw_phase_report(phase, 0, stop, values, count, err);
+    return lw_phase_report(b->phase, 0, stop, values, part->wanted_count, err);
 }
 
 /* Stops early if a cycle stalls; `*stop` is the first that has not been reported. */
@@ -135,8 +136,8 @@ static bool iterate(budgeter *b, size_t *stop, lw_error *err)
         uint64_t target = layers_to(b->phase, *stop);
         while (b->layers < target && !at_rest(b)) {
             if (b->layers % LAYERS_PER_PROGRESS == 0) {
-                if (lw_phase_hopeless(b->phase, b->worklist.work,
-                                      rounding_after(b, target).relative))
+                lw_rounding least = rounding_after(b, target, lw_circuit_operations(&b->part));
+                if (lw_phase_hopeless(b->phase, b->worklist.work, least.relative))
                     return lw_phase_too_long(b->phase, err);
                 lw_progress(context, "iterating", b->layers, b->all_layers);
             }
@@ -177,22 +178,46 @@ static bool build_circuit(budgeter *b, lw_error *err)
     return ok;
 }
 
-/* Cycles may use up half the precision, a quarter on either side. */
+static bool needs_pairs(const budgeter *b)
+{
+    lw_rounding rounding =
+        rounding_after(b, b->all_layers, b->levels * lw_circuit_operations(&b->part));
+    return 4 * rounding.relative > fmax(b->phase->query->precision, LW_DEFAULT_PRECISION) ||
+           b->circuit.stage_count > b->part.row_count / LEAST_STAGE;
+}
+
+/* Pairs are computed one by one, so a node may read an earlier one of its own stage. */
+static void join_stages(lw_circuit *circuit)
+{
+    lw_circuit_stage *stages = circuit->stages;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < circuit->stage_count; i++)
+        if (count > 0 && !stages[i].cyclic && !stages[count - 1].cyclic &&
+            stages[count - 1].end - stages[count - 1].first < LW_BLOCK_ROWS)
+            stages[count - 1].end = stages[i].end;
+        else
+            stages[count++] = stages[i];
+    circuit->stage_count = count;
+}
+
 static bool plan_cycles(budgeter *b, lw_error *err)
 {
+    lw_circuit *circuit = &b->circuit;
+    b->levels = circuit->stage_count ? circuit->stages[circuit->stage_count - 1].level + 1.0 : 0;
+    b->cycles = (lw_cycle_solver){.part = &b->part, .circuit = circuit};
+    if (needs_pairs(b)) {
+        b->cycles.upper = 2 * b->depth * circuit->stride;
+        join_stages(circuit);
+    }
     uint32_t largest = 0, last_level = LW_NONE;
-    for (uint32_t i = 0; i < b->circuit.stage_count; i++) {
-        lw_circuit_stage stage = b->circuit.stages[i];
-        b->levels = stage.level + 1.0;
-        if (!stage.cyclic)
+    for (uint32_t i = 0; i < circuit->stage_count; i++) {
+        lw_circuit_stage stage = circuit->stages[i];
+        if (!stage.cyclic && !b->cycles.upper)
             continue;
         b->cyclic_levels += stage.level != last_level;
         last_level = stage.level;
         largest = MAX(largest, stage.end - stage.first);
     }
-    b->cycles = (lw_cycle_solver){&b->part, &b->circuit,
-                                  .tolerance = lw_query_precision(b->phase->query) / 4 /
-                                               ((double)b->all_layers * MAX(b->cyclic_levels, 1))};
     return LW_RESERVE(b->part.context, b->cycles.bracket, largest, err);
 }
 
@@ -219,7 +244,7 @@ static bool lay_out(budgeter *b, lw_error *err)
 static bool fill_ring(budgeter *b, lw_error *err)
 {
     size_t stride = b->circuit.stride;
-    if (!LW_RESERVE(b->part.context, b->ring, 2 * b->depth * stride, err))
+    if (!LW_RESERVE(b->part.context, b->ring, 2 * b->depth * stride + b->cycles.upper, err))
         return false;
     double miss = b->phase->query->measure == LW_BOUNDED_NOT_UNTIL ? b->part.full : 0;
     for (uint32_t row = 0; row < b->part.row_count; row++)
@@ -228,6 +253,8 @@ static bool fill_ring(budgeter *b, lw_error *err)
     /* The rest is written before it is read. */
     for (size_t layer = 1; layer < b->depth; layer++)
         memcpy(&b->ring[layer * stride], b->ring, stride * sizeof *b->ring);
+    if (b->cycles.upper)
+        memcpy(&b->ring[b->cycles.upper], b->ring, b->depth * stride * sizeof *b->ring);
     return true;
 }
 

@@ -9,6 +9,7 @@ enum { SWEEPS_PER_CHECK = 4 };
 typedef struct {
     lw_mdp rows;
     const double *chance, *before;
+    size_t upper;
     lw_pair *bracket;
     uint32_t first, count; /* of the nodes */
     uint32_t first_target; /* by which the first of them is reached for free */
@@ -20,25 +21,28 @@ typedef struct {
 LW_INLINE lw_pair read_entry(const cycle *c, size_t entry)
 {
     uint32_t target = c->rows.target[entry], member = target - c->first_target;
-    return member < c->count ? c->bracket[member] : (lw_pair){c->before[target], c->before[target]};
+    return member < c->count ? c->bracket[member]
+                             : (lw_pair){c->before[target], c->before[target + c->upper]};
 }
 
 LW_INLINE lw_pair weigh_choice(const cycle *c, size_t choice, bool classifying)
 {
     size_t e = c->rows.first_entry[choice], end = c->rows.first_entry[choice + 1];
-    lw_pair least = read_entry(c, e), sum = c->chance[e] * least;
+    lw_pair least = read_entry(c, e), most = least, sum = c->chance[e] * least;
     if (++e == end)
         return least;
     for (; e < end; e++) {
         lw_pair value = read_entry(c, e);
         least = lw_pair_min(least, value);
+        most = lw_pair_max(most, value);
         sum += c->chance[e] * value;
     }
     sum *= c->outwards;
     if (!classifying)
         return sum;
     sum = (lw_pair){lw_raised(sum[0]), lw_raised(sum[1])};
-    return lw_pair_max(least, lw_pair_min(sum, (lw_pair){c->below_full, c->below_full}));
+    most = lw_pair_min(most, (lw_pair){c->below_full, c->below_full});
+    return lw_pair_max(least, lw_pair_min(sum, most));
 }
 
 LW_INLINE lw_pair narrow_node(const cycle *c, size_t member, bool classifying)
@@ -64,7 +68,8 @@ static bool classify(const cycle *c)
     return changed;
 }
 
-/* Returns whether anything moved in the last sweep. */
+/* Returns whether anything moved in the last sweep. Bounds that later layers read must stay within
+ * the range of their terms, or they would drift outwards and never come to rest. */
 LW_SIMD static bool narrow(const cycle *shared)
 {
     const cycle c = *shared; /* which the stores cannot alias */
@@ -73,7 +78,7 @@ LW_SIMD static bool narrow(const cycle *shared)
             narrow_node(&c, i, false);
     bool moved = false;
     for (size_t i = 0; i < c.count; i++) {
-        lw_pair old = c.bracket[i], value = narrow_node(&c, i, false);
+        lw_pair old = c.bracket[i], value = narrow_node(&c, i, c.upper > 0);
         moved |= (value[0] != old[0]) | (value[1] != old[1]);
     }
     return moved;
@@ -112,8 +117,8 @@ static bool close_in(const cycle *c, lw_cycle_solver *solver)
     return false;
 }
 
-/* The layer before bounds this one on one side, and that side is kept, so that values come to rest.
- */
+/* The layer before bounds this one on one side. If only one side is kept it is that one, so that
+ * values come to rest. */
 bool lw_cycle_solve(lw_cycle_solver *solver, lw_circuit_stage stage, const lw_step_arrays *arrays)
 {
     const lw_subproblem *part = solver->part;
@@ -122,6 +127,7 @@ bool lw_cycle_solve(lw_cycle_solver *solver, lw_circuit_stage stage, const lw_st
     const cycle c = {.rows = circuit->slab.rows,
                      .chance = circuit->slab.chance,
                      .before = arrays->before,
+                     .upper = solver->upper,
                      .bracket = (lw_pair *)solver->bracket,
                      .first = stage.first,
                      .count = stage.end - stage.first,
@@ -131,16 +137,18 @@ bool lw_cycle_solve(lw_cycle_solver *solver, lw_circuit_stage stage, const lw_st
                      .below_full = part->below_full,
                      .maximize = part->phase->query->direction == LW_MAXIMIZE};
     bool grows = (part->phase->query->measure == LW_BOUNDED_UNTIL) == !part->phase->terminal;
-    for (uint32_t i = 0; i < c.count; i++) {
-        double last = arrays->last[c.first + i];
-        c.bracket[i] = grows ? (lw_pair){last, part->full} : (lw_pair){0, last};
-    }
-    if (!close_in(&c, solver))
+    const double *last = &arrays->last[c.first];
+    for (size_t i = 0; i < c.count; i++)
+        c.bracket[i] = grows ? (lw_pair){last[i], part->full} : (lw_pair){0, last[i + c.upper]};
+    if (!stage.cyclic)
+        classify(&c);
+    else if (!close_in(&c, solver))
         return false;
-    for (uint32_t i = 0; i < c.count; i++) {
-        lw_pair bounds = c.bracket[i];
-        double value = grows ? bounds[0] : lw_greater(bounds[0], bounds[1]);
-        arrays->after[c.first + i] = arrays->mirror[c.first + i] = value;
+    for (size_t i = 0, node = c.first; i < c.count; i++, node++) {
+        double lower = c.bracket[i][0], upper = lw_greater(lower, c.bracket[i][1]);
+        arrays->after[node + c.upper] = arrays->mirror[node + c.upper] = upper;
+        if (grows || c.upper)
+            arrays->after[node] = arrays->mirror[node] = lower;
     }
     return true;
 }

@@ -1,4 +1,5 @@
-/* Solves one free cycle of a circuit in one layer, by iterating from below and from above. */
+/* Solves one free cycle of a circuit in one layer, by iterating from below and from above.
+ * If the layers keep both bounds, it solves the other stages too. */
 #ifndef LW_SOLVE_BOUNDED_CYCLE_H
 #define LW_SOLVE_BOUNDED_CYCLE_H
 
@@ -10,9 +11,10 @@ enum { LW_MOST_SWEEPS = 1000 };
 typedef struct {
     const lw_subproblem *part;
     const lw_circuit *circuit;
-    double tolerance;   /* the relative error that a cycle should add at most */
-    double worst;       /* the most that any has added */
-    lw_bounds *bracket; /* room for the nodes of any cycle */
+    size_t upper;       /* how far after each value its upper bound is; 0 if there is only one */
+    double tolerance;   /* the relative width that a cycle should leave at most */
+    double worst;       /* the most that any has left */
+    lw_bounds *bracket; /* room for the nodes of any stage that it solves */
 } lw_cycle_solver;
 
 /* Writes the values of the stage to `after` and `mirror`. Returns false if they do not converge. */
