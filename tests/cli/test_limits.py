@@ -38,7 +38,7 @@ def formulas(body, count):
 
 
 def is_sanitized():
-    env = {**os.environ, "ASAN_OPTIONS": "help=1"}
+    env = {**os.environ, "ASAN_OPTIONS": "help=1", "TSAN_OPTIONS": "help=1"}
     return b"Sanitizer" in subprocess.run([LEEWAY, "-h"], env=env, capture_output=True).stderr
 
 

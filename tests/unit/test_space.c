@@ -309,18 +309,18 @@ START_TEST(a_model_whose_code_is_past_the_budget_is_refused)
 }
 END_TEST
 
-/* The indices outgrow a byte once threads are at work. */
+/* The indices outgrow a byte soon after threads have started. */
 START_TEST(weights_stay_right_as_their_table_grows)
 {
     lw_context_set_threads(test_context, _i);
-    BUILT it = build("ctmc module m x:[0..600]; y:[0..600]; [] x<600 -> max(x+y-500,1):(x'=x+1); "
-                     "[] y<600 -> max(x+y-500,1):(y'=y+1); endmodule");
+    BUILT it = build("ctmc module m x:[0..600]; y:[0..600]; [] x<600 -> max(x+y-50,1):(x'=x+1); "
+                     "[] y<600 -> max(x+y-50,1):(y'=y+1); endmodule");
     const lw_mdp *mdp = &it.space->mdp;
     const double *rates = lw_weights_values(mdp->weights);
     for (uint32_t state = 0; state + 1 < mdp->state_count; state++) {
         int32_t at[2];
         lw_space_valuation(it.space, it.constants, state, at);
-        if (rates[lw_entry_weight(mdp, mdp->first_entry[state])] != MAX(at[0] + at[1] - 500, 1))
+        if (rates[lw_entry_weight(mdp, mdp->first_entry[state])] != MAX(at[0] + at[1] - 50, 1))
             ck_abort_msg("wrong at x=%d, y=%d", at[0], at[1]);
     }
 }
@@ -398,6 +398,43 @@ START_TEST(lines_that_each_name_a_state_mean_what_they_say)
 }
 END_TEST
 
+/* The action is taken only where x=1. */
+static const struct {
+    const char *lines, *blamed;
+} reward_lines[] = {
+    {"[a] mod(1,x)=0 : 1/x; x>0 : 1/x; x=2 & mod(1,x)=1 : 1;", NULL},
+    {"[a] true : 1; [a] mod(1,x-1)=0 : 1;", "(x=1)"},
+    {"x=1 : 1; x=2 & mod(1,x-2)=1 : 1;", "(x=2)"},
+    {"[] true : 1/x;", "(x=0)"},
+};
+
+START_TEST(a_reward_line_fails_only_where_it_applies)
+{
+    g_autofree char *text = g_strdup_printf("%s module m x:[0..2]; [] x=0 -> (x'=1); [a] x=1 -> "
+                                            "(x'=2); endmodule rewards %s endrewards",
+                                            _i % 2 ? "mdp" : "dtmc", reward_lines[_i / 2].lines);
+    const char *blamed = reward_lines[_i / 2].blamed;
+    BUILT it = build(text);
+    lw_rewards rewards;
+    bool ok = lw_space_rewards(it.space, it.constants, it.model->rewards, &rewards, &it.err);
+    ck_assert_int_eq(ok, !blamed);
+    if (ok)
+        lw_rewards_clear(&rewards);
+    else
+        assert_error(&it.err, LW_BAD_INPUT, blamed);
+}
+END_TEST
+
+START_TEST(a_late_rate_outside_the_doubles_is_refused)
+{
+    lw_context_set_threads(test_context, _i);
+    BUILT it = build("ctmc module m x:[0..200]; y:[0..200]; [] x<200 -> (x'=x+1); "
+                     "[] y<200 -> (y'=y+1); [] x+y=390 -> pow(0.1,x+y):true; endmodule");
+    ck_assert_ptr_null(it.space);
+    assert_error(&it.err, LW_UNSUPPORTED, "outside the range of doubles");
+}
+END_TEST
+
 START_TEST(a_target_that_two_rewarded_actions_share_is_one_transition)
 {
     g_autoptr(GString) text = g_string_new("ctmc module m x:[0..20];");
@@ -430,5 +467,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_model_whose_code_is_past_the_budget_is_refused);
     tcase_add_loop_test(tests, weights_stay_right_as_their_table_grows, 1, 3);
     tcase_add_loop_test(tests, lines_that_each_name_a_state_mean_what_they_say, 0, 3);
+    tcase_add_loop_test(tests, a_reward_line_fails_only_where_it_applies, 0,
+                        2 * G_N_ELEMENTS(reward_lines));
+    tcase_add_loop_test(tests, a_late_rate_outside_the_doubles_is_refused, 1, 3);
     tcase_add_loop_test(tests, a_target_that_two_rewarded_actions_share_is_one_transition, 2, 4);
 }
