@@ -20,7 +20,8 @@
 /* One stop: the weighted sum of the steps so far. */
 typedef struct {
     lw_poisson poisson;
-    double *sums; /* of each wanted state; NULL until a step weighs anything */
+    double *sums;   /* see sum_of; NULL until a step weighs anything */
+    size_t covered; /* the first wanted states, beside whose sums the rest is negligible */
     bool done;
 } series;
 
@@ -138,9 +139,11 @@ static bool prepare(uniformiser *u, lw_error *err)
     return true;
 }
 
-static double sum_of(const series *stop, size_t wanted)
+/* If all states are wanted, it is faster to keep a sum for each row. */
+static double sum_of(const lw_subproblem *part, const series *stop, size_t wanted)
 {
-    return stop->sums ? stop->sums[wanted] : 0;
+    return stop->sums ? stop->sums[part->phase->query->wanted ? wanted : part->wanted_row[wanted]]
+                      : 0;
 }
 
 /* The bounds of a wanted state whose value is `duration` times a scaled sum within `sum`. */
@@ -175,18 +178,28 @@ static void conclude(uniformiser *u, const series *stop, double rest, const lw_b
     for (size_t i = 0; i < part->wanted_count; i++) {
         double low = later ? later[i].lower * part->scale : least;
         double high = later ? later[i].upper * part->scale : u->greatest;
-        lw_bounds sum = {sum_of(stop, i) + rest * low, sum_of(stop, i) + rest * high};
-        u->values[i] = bound_sum(part, i, sum, rounding, duration);
+        double sum = sum_of(part, stop, i);
+        u->values[i] = bound_sum(part, i, (lw_bounds){sum + rest * low, sum + rest * high},
+                                 rounding, duration);
     }
 }
 
-static bool rest_is_negligible(const uniformiser *u, const series *stop, double rest)
+static bool rest_is_negligible(const uniformiser *u, series *stop, double rest)
 {
-    double needed = rest * u->greatest / (lw_query_precision(u->phase->query) * TRUNCATION_SHARE);
-    for (size_t i = 0; i < u->part.wanted_count; i++)
-        if (u->part.wanted_row[i] >= LW_FIRST_ROW && fabs(sum_of(stop, i)) < needed)
+    const lw_subproblem *part = &u->part;
+    double needed =
+        rest * u->greatest / (lw_query_precision(part->phase->query) * TRUNCATION_SHARE);
+    for (; stop->covered < part->wanted_count; stop->covered++)
+        if (part->wanted_row[stop->covered] >= LW_FIRST_ROW &&
+            fabs(sum_of(part, stop, stop->covered)) < needed)
             return false;
     return true;
+}
+
+LW_SIMD static void add_scaled(double *sums, double weight, const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += weight * values[i];
 }
 
 static bool add_term(uniformiser *u, series *stop, double weight, lw_error *err)
@@ -194,9 +207,13 @@ static bool add_term(uniformiser *u, series *stop, double weight, lw_error *err)
     const lw_subproblem *part = &u->part;
     if (weight == 0)
         return true;
-    if (!stop->sums && !LW_RESERVE(part->context, stop->sums, part->wanted_count, err))
+    bool all = !part->phase->query->wanted;
+    size_t count = all ? part->row_count : part->wanted_count;
+    if (!stop->sums && !LW_RESERVE(part->context, stop->sums, count, err))
         return false;
-    for (size_t i = 0; i < part->wanted_count; i++)
+    if (all)
+        add_scaled(stop->sums, weight, u->stepper.values, count);
+    for (size_t i = 0; !all && i < count; i++)
         stop->sums[i] += weight * u->stepper.values[part->wanted_row[i]];
     return true;
 }
