@@ -218,7 +218,9 @@ static bool plan_cycles(budgeter *b, lw_error *err)
         last_level = stage.level;
         largest = MAX(largest, stage.end - stage.first);
     }
-    return LW_RESERVE(b->part.context, b->cycles.bracket, largest, err);
+    size_t entries = largest ? lw_slab_first_entry(&circuit->slab, b->part.row_count) : 0;
+    return LW_RESERVE(b->part.context, b->cycles.bracket, largest, err) &&
+           LW_RESERVE(b->part.context, b->cycles.inputs, entries, err);
 }
 
 static bool lay_out_page(void *user, size_t page, lw_error *err)
@@ -267,6 +269,7 @@ bool lw_pass_budget(const lw_phase *phase, lw_error *err)
     lw_free(b.ring);
     lw_free(b.distance);
     lw_free(b.cycles.bracket);
+    lw_free(b.cycles.inputs);
     lw_worklist_clear(&b.worklist);
     lw_bands_clear(&b.kernel.bands);
     lw_circuit_clear(&b.circuit);

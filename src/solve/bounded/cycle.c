@@ -117,6 +117,23 @@ static bool close_in(const cycle *c, lw_cycle_solver *solver)
     return false;
 }
 
+/* A cycle's values grow by no greater factor than what it reads. That may be infinite. */
+static double most_growth(const cycle *c, const lw_cycle_solver *solver)
+{
+    double growth = 1;
+    for (size_t e = lw_first_entry_of(&c->rows, c->first),
+                end = lw_first_entry_of(&c->rows, c->first + c->count);
+         e < end; e++) {
+        if (c->rows.target[e] - c->first_target < c->count)
+            continue;
+        double input = read_entry(c, e)[1];
+        if (input > solver->inputs[e])
+            growth = lw_greater(growth, input / solver->inputs[e]);
+        solver->inputs[e] = input;
+    }
+    return growth * (1 + solver->worst) * c->outwards[1];
+}
+
 /* The layer before bounds this one on one side. If only one side is kept it is that one, so that
  * values come to rest. */
 bool lw_cycle_solve(lw_cycle_solver *solver, lw_circuit_stage stage, const lw_step_arrays *arrays)
@@ -138,8 +155,12 @@ bool lw_cycle_solve(lw_cycle_solver *solver, lw_circuit_stage stage, const lw_st
                      .maximize = part->phase->query->direction == LW_MAXIMIZE};
     bool grows = (part->phase->query->measure == LW_BOUNDED_UNTIL) == !part->phase->terminal;
     const double *last = &arrays->last[c.first];
-    for (size_t i = 0; i < c.count; i++)
-        c.bracket[i] = grows ? (lw_pair){last[i], part->full} : (lw_pair){0, last[i + c.upper]};
+    double growth = grows && stage.cyclic ? most_growth(&c, solver) : INFINITY;
+    for (size_t i = 0; i < c.count; i++) {
+        double most =
+            isinf(growth) ? part->full : lw_lesser(growth * last[i + c.upper], part->full);
+        c.bracket[i] = grows ? (lw_pair){last[i], most} : (lw_pair){0, last[i + c.upper]};
+    }
     if (!stage.cyclic)
         classify(&c);
     else if (!close_in(&c, solver))

@@ -15,6 +15,7 @@ typedef struct {
     double tolerance;   /* the relative width that a cycle should leave at most */
     double worst;       /* the most that any has left */
     lw_bounds *bracket; /* room for the nodes of any stage that it solves */
+    double *inputs;     /* of each entry that leaves a cycle, the upper bound that it last read */
 } lw_cycle_solver;
 
 /* Writes the values of the stage to `after` and `mirror`. Returns false if they do not converge. */
