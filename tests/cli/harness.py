@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import resource
 import subprocess
 import tempfile
 import unittest
@@ -11,6 +12,15 @@ from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[2]
 LEEWAY = os.environ.get("LEEWAY", str(ROOT / "build" / "leeway"))
+
+
+def full_disk(size):
+    """Options for a process whose files cannot grow past `size` bytes."""
+    return {
+        "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        # ThreadSanitizer crashes on a temporary file that is cut short, but can do without one.
+        "env": {**os.environ, "TMPDIR": os.devnull},
+    }
 
 
 class CliTest(unittest.TestCase):

@@ -5,11 +5,10 @@ import fcntl
 import json
 import os
 import pty
-import resource
 import signal
 import subprocess
 
-from harness import ROOT, CliTest
+from harness import ROOT, CliTest, full_disk
 
 RETRY = ROOT / "lattices" / "retry.lattice"
 COIN = """dtmc
@@ -108,12 +107,9 @@ class Faults(CliTest):
         self.assertEqual(child.returncode, 4)
 
     def test_a_full_disk_leaves_the_old_files_whole(self):
-        def little_room():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
-
         self.leeway("sweep", RETRY, "-o", "out", "--no-plots", "--only", "tries=1")
         before = self.files("out")
-        done = self.leeway("sweep", RETRY, "-o", "out", exit=4, preexec_fn=little_room)
+        done = self.leeway("sweep", RETRY, "-o", "out", exit=4, **full_disk(4000))
         self.assertIn("cannot write out/nodes.csv", done.stderr)
         self.assertEqual(self.files("out"), before)
 

@@ -1,12 +1,11 @@
 """Runs that are killed go on from their journal."""
 
 import fcntl
-import resource
 import signal
 import subprocess
 import time
 
-from harness import LEEWAY, CliTest
+from harness import LEEWAY, CliTest, full_disk
 
 # Only the first nodes have the largest model and a deadlock, so the size and the warning in
 # result.json have to come from the journal.
@@ -70,11 +69,7 @@ class ResumeTest(CliTest):
 
     def fill_disk(self, command):
         """Lets a run fail for lack of room, which tears a record. Returns its journal."""
-
-        def limit_files():
-            resource.setrlimit(resource.RLIMIT_FSIZE, (PART[command], PART[command]))
-
-        self.leeway(*self.arguments(command, "full"), exit=4, preexec_fn=limit_files)
+        self.leeway(*self.arguments(command, "full"), exit=4, **full_disk(PART[command]))
         (journal,) = self.journals()
         return journal
 
