@@ -8,7 +8,7 @@ lw_poisson lw_poisson_new(double mean, bool cumulative)
     return (lw_poisson){.mean = mean,
                         .cumulative = cumulative,
                         .first = fmax(floor(mean - 38 * sqrt(mean)), 0),
-                        .last = ceil(mean + 40 * sqrt(mean) + 500)};
+                        .last = ceil(mean + 241 + 38 * sqrt(mean + 40))};
 }
 
 void lw_poisson_clear(lw_poisson *poisson)

@@ -289,7 +289,7 @@ static bool iterate(uniformiser *u, lw_error *err)
     lw_stepper *stepper = &u->stepper;
     size_t count = u->phase->stop_count;
     double mean = u->series[count - 1].poisson.mean;
-    for (uint64_t checkpoint = 64; u->first_open < count;) {
+    for (uint64_t checkpoint = 128; u->first_open < count;) {
         double steps = (double)stepper->steps;
         bool foreseen = false;
         if (stepper->steps == checkpoint) {
@@ -300,7 +300,7 @@ static bool iterate(uniformiser *u, lw_error *err)
                 return lw_phase_too_long(u->phase, err);
             foreseen = steps < mean && lw_stepper_foresee(stepper, mean - steps, u->later);
             lw_progress(u->part.context, "iterating", (uint64_t)fmin(steps, mean), (uint64_t)mean);
-            checkpoint += 32 + checkpoint / 16;
+            checkpoint += 128 + checkpoint / 16;
         }
         for (size_t i = u->first_open; i < count; i++) {
             if (u->series[i].done)
