@@ -46,7 +46,8 @@ static void run_stage(budgeter *b, lw_circuit_stage stage, uint64_t since)
     lw_worklist_run(&b->worklist, &b->kernel, b->layers);
 }
 
-static bool run_cycle(budgeter *b, lw_circuit_stage stage, uint64_t since)
+/* For a cycle, or for any stage of pairs. */
+static bool run_brackets(budgeter *b, lw_circuit_stage stage, uint64_t since)
 {
     const lw_step_arrays *arrays = &b->kernel.arrays;
     size_t upper = b->cycles.upper;
@@ -86,7 +87,7 @@ static bool add_layer(budgeter *b)
         lw_circuit_stage stage = b->circuit.stages[i];
         if (!stage.cyclic && !upper)
             run_stage(b, stage, since);
-        else if (!run_cycle(b, stage, since))
+        else if (!run_brackets(b, stage, since))
             return false;
     }
     return true;
