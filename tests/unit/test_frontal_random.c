@@ -61,9 +61,12 @@ static lw_elimination eliminated(const lw_block *block, bool frontal, double ext
     lw_elimination e = {0};
     lw_dissection dissection = {0};
     uint32_t hub = block->closed ? 0 : LW_NONE;
-    assert_ok(lw_elimination_reserve(&e, block, &err), &err);
-    for (uint32_t node = 0; node < block->node_count; node++)
+    assert_ok(lw_elimination_reserve(&e, block, block->closed, &err), &err);
+    for (uint32_t node = 0; node < block->node_count; node++) {
         e.value[node] = lw_wide_of(block->gain[node]);
+        if (block->closed)
+            e.time[node] = lw_wide_of(block->duration[node]);
+    }
     ck_assert_int_eq(frontal ? lw_dissect(&dissection, block, INFINITY, &err)
                              : lw_pattern_find(&e.pattern, block, hub, &(int64_t){INT64_MAX}, &err),
                      LW_ATTEMPT_SOLVED);

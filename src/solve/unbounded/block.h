@@ -43,7 +43,7 @@ typedef struct {
     double spread, slack;
 
     lw_bounds *x;      /* per node: a guess, and in the end the solution */
-    long double *bias; /* per node of a closed block with choices: its worth beyond the mean */
+    long double *bias; /* per node, where there are choices: its worth beyond the mean */
     uint32_t *policy;  /* per node: a choice of the block */
 } lw_block;
 
@@ -108,8 +108,8 @@ bool lw_block_make_policy_leave(lw_block *block, lw_error *err);
  * a bottom component of the policy: one without the present `*hub`, if there is one. */
 bool lw_block_make_policy_recur(lw_block *block, uint32_t *hub, lw_error *err);
 
-/* Where a seeded run under the `policy` of a closed block ends up. Runs are likely to return there
- * soon. */
+/* Where a seeded run under the `policy` ends up, if it stays while it can. Runs are likely to
+ * return there soon. */
 uint32_t lw_block_wander(const lw_block *block, uint32_t from);
 
 #endif

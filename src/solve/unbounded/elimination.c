@@ -18,23 +18,21 @@ void lw_elimination_clear(lw_elimination *elimination)
     *elimination = (lw_elimination){0};
 }
 
-bool lw_elimination_reserve(lw_elimination *elimination, const lw_block *block, lw_error *err)
+bool lw_elimination_reserve(lw_elimination *elimination, const lw_block *block, bool timed,
+                            lw_error *err)
 {
-    if (!block->closed) {
+    if (!timed) {
         lw_free(elimination->time);
         elimination->time = NULL;
     }
     return LW_RESERVE(block->context, elimination->value, block->node_count, err) &&
-           (!block->closed ||
-            LW_RESERVE(block->context, elimination->time, block->node_count, err));
+           (!timed || LW_RESERVE(block->context, elimination->time, block->node_count, err));
 }
 
 static void start_equation(const lw_elimination *e, const lw_block *block, uint32_t node,
                            uint32_t hub, double extra_leak)
 {
     uint32_t choice = block->policy[node];
-    if (e->time)
-        e->time[node] = lw_wide_of(block->duration[node]);
     e->leak[node] = lw_wide_of((long double)block->leak[choice] + extra_leak);
     LW_FOREACH_ENTRY (entry, block, choice) {
         uint32_t target = block->target[entry];

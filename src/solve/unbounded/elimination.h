@@ -9,15 +9,16 @@
 typedef struct {
     lw_pattern pattern; /* the caller finds it */
     lw_wide *value;     /* per node; on the way it is the gain of the reduced equation */
-    lw_wide *time;      /* the same for the durations of a closed block; else NULL */
+    lw_wide *time;      /* the same for a second gain, or NULL */
     lw_wide *leak;      /* per node, of the reduced equation */
     lw_wide *chance;    /* of each later target */
     lw_wide *row;       /* the equation that is being reduced, by target */
     double error;       /* bounds the relative error of each value */
 } lw_elimination;
 
-/* Makes room for `value` and `time`. In `value` the caller then puts each node's gain. */
-bool lw_elimination_reserve(lw_elimination *elimination, const lw_block *block, lw_error *err);
+/* Makes room for `value` and, if it is `timed`, `time`. There the caller puts each node's gains. */
+bool lw_elimination_reserve(lw_elimination *elimination, const lw_block *block, bool timed,
+                            lw_error *err);
 
 /* Turns the gains into values. Coming to `hub` (LW_NONE for no node) counts as leaving, and each
  * node has `extra_leak` more of that. It is imprecise if the policy never leaves. */

@@ -61,7 +61,7 @@ static void list_entries(const solver *s, const lw_elimination *e, uint32_t hub,
             s->first_listed[front] = entry + 1;
         }
         s->values[source] = (lw_quad){leak, (double)lw_wide_value(e->value[node]),
-                                      block->closed ? block->duration[node] : 1, 1};
+                                      e->time ? (double)lw_wide_value(e->time[node]) : 1, 1};
     }
 }
 
@@ -171,9 +171,9 @@ static lw_attempt hand_over(const solver *s, lw_elimination *e, uint32_t hub)
         if (!isfinite(gain + time + run[LW_DENSE_STEPS]))
             return LW_ATTEMPT_IMPRECISE;
         e->value[node] = lw_wide_of(gain);
-        if (block->closed)
+        if (e->time)
             e->time[node] = lw_wide_of(time);
-        if (!block->closed || node == hub)
+        if (hub == LW_NONE || node == hub)
             least = MIN(least, MIN(gain, time));
         greatest = MAX(greatest, MAX(gain, time));
         longest = MAX(longest, run[LW_DENSE_STEPS]);

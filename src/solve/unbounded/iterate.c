@@ -166,7 +166,7 @@ bool lw_iteration_ends_soon(const lw_iteration *iteration)
 {
     const lw_block *block = iteration->block;
     /* With choices, the other method takes many eliminations. */
-    return !iteration->extrapolates &&
+    return iteration->state == LW_ITERATION_RUNNING && !iteration->extrapolates &&
            iteration->settled > block->node_count / (lw_block_is_chain(block) ? 4 : 64);
 }
 

@@ -98,6 +98,8 @@ uint32_t lw_block_wander(const lw_block *block, uint32_t from)
     g_autoptr(GRand) random = g_rand_new_with_seed(0);
     for (uint64_t left = (uint64_t)block->node_count * WANDER_STEPS_PER_NODE; left; left--) {
         uint32_t choice = block->policy[from], entry = block->first_entry[choice];
+        if (entry == block->first_entry[choice + 1])
+            break;
         double rest = g_rand_double(random) - block->chance[entry];
         while (rest > 0 && entry + 1 < block->first_entry[choice + 1])
             rest -= block->chance[++entry];
