@@ -53,6 +53,7 @@ void lw_bench_clear(lw_bench *bench)
     lw_shelf_clear(prism->shelf);
     *prism->binding = bench->own_binding;
     prism->neighbours = bench->own_neighbours;
+    prism->only_asked = false;
     for (size_t i = 0; i < bench->watch->estimate_count; i++)
         lw_number_clear(&bench->exact[i]);
     g_free(bench->exact);
@@ -90,6 +91,7 @@ static void fail_as_invalid(const lw_open_study *study, const lw_error *cause, l
 static bool evaluate_case(const lw_bench *bench, lw_batch batch, lw_error *err)
 {
     const lw_open_study *study = bench->watch->prism->study;
+    bench->watch->prism->only_asked = bench->lenient;
     if (lw_prism_evaluate(bench->watch->prism, &batch, err))
         return true;
     if (!bench->lenient || err->status != LW_BAD_INPUT)

@@ -37,6 +37,7 @@ typedef struct {
     struct lw_shelf *shelf;
     uint32_t first_asked, asked_count; /* the requirements that lw_prism_evaluate answers */
     bool allow_deadlocks;
+    bool only_asked; /* a batch does not fail for a model that is wrong at other points */
     lw_state_source source;
 } lw_prism_study;
 

@@ -236,7 +236,7 @@ static bool try_graph(const tour *all, stretch points, lw_built *base, lw_error 
     LW_AUTO stretch *models = split(prism->study->context, points, prism->weight_axes, &count, err);
     stop here = {.all = all, .models = models, .base = base};
     bool ok = models && serve_models(&here, count, err);
-    if (ok && !here.base->vetted)
+    if (ok && !prism->only_asked && !here.base->vetted)
         ok = here.base->vetted =
             lw_prism_check_weights(prism, here.base->space, here.base->point, err);
     if (ok)
