@@ -145,9 +145,32 @@ void lw_worklist_mark_changed(lw_worklist *worklist, uint32_t row, uint64_t step
     }
 }
 
-static void run_task(const lw_kernel *kernel, lw_row_task *task)
+static void run_rows(const lw_kernel *kernel, lw_row_task *task, uint32_t first, uint32_t end)
 {
-    task->changed = lw_kernel_run(kernel, task->first, task->end);
+    if (first < end)
+        task->changed |= lw_kernel_run(kernel, first, end);
+}
+
+/* The rows of a task that fill bands. */
+static lw_row_task core_of(const lw_row_task *task)
+{
+    uint32_t first = (uint32_t)MIN(lw_whole_bands(task->first), task->end);
+    return (lw_row_task){first, MAX(first, task->end - task->end % LW_BAND_ROWS), false};
+}
+
+/* The other rows of a band may read what the step writes, so parts of bands come last. */
+static void share_tasks(const lw_kernel *kernel, lw_row_task *tasks, size_t count, int threads)
+{
+#pragma omp parallel for schedule(guided, 4) num_threads(threads)
+    for (size_t i = 0; i < count; i++) {
+        lw_row_task core = core_of(&tasks[i]);
+        run_rows(kernel, &tasks[i], core.first, core.end);
+    }
+    for (lw_row_task *task = tasks; task < tasks + count; task++) {
+        lw_row_task core = core_of(task);
+        run_rows(kernel, task, task->first, core.first);
+        run_rows(kernel, task, core.end, task->end);
+    }
 }
 
 void lw_worklist_run(lw_worklist *worklist, const lw_kernel *kernel, uint64_t step)
@@ -157,12 +180,10 @@ void lw_worklist_run(lw_worklist *worklist, const lw_kernel *kernel, uint64_t st
     double enough = kernel->clamps ? PARALLEL_LANES : PARALLEL_BANDS;
     int threads = worklist->task_work > enough ? lw_threads(worklist->part->context) : 1;
     if (threads > 1 && lw_pace_shares(&worklist->pace)) {
-#pragma omp parallel for schedule(guided, 4) num_threads(threads)
-        for (size_t i = 0; i < count; i++)
-            run_task(kernel, &tasks[i]);
+        share_tasks(kernel, tasks, count, threads);
     } else {
         for (size_t i = 0; i < count; i++)
-            run_task(kernel, &tasks[i]);
+            run_rows(kernel, &tasks[i], tasks[i].first, tasks[i].end);
     }
     for (size_t i = 0; i < count; i++)
         if (tasks[i].changed)
