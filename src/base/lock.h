@@ -16,7 +16,9 @@ static inline void lw_lock_release(pthread_mutex_t **held)
 }
 
 /* Holds the lock until the end of the block. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration
 #define LW_HOLD(lock)                                                                              \
     __attribute__((cleanup(lw_lock_release), unused)) pthread_mutex_t *held = lw_lock_take(lock)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif
