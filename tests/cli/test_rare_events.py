@@ -34,7 +34,25 @@ endmodule
 rewards true : unit; endrewards
 """
 
+# Runs linger at both ends, so no one state is near to all. Each end has two ways to leave it.
+WELLS = """mdp
+const int N;
+const double stop;
+module walker
+    x : [-N..N] init 0;
+    over : bool;
+    [] !over & x=0 -> stop : (over'=true) + (1-stop)/2 : (x'=1) + (1-stop)/2 : (x'=-1);
+    [] x>0 & x<N -> 3/4 : (x'=x+1) + 1/4 : (x'=x-1);
+    [] x<0 & x>-N -> 3/4 : (x'=x-1) + 1/4 : (x'=x+1);
+    [] x=N | x=-N -> 1/4 : (x'=x>0 ? x-1 : x+1) + 3/4 : true;
+    [] x=N | x=-N -> 1/5 : (x'=x>0 ? x-1 : x+1) + 4/5 : true;
+    [] over -> true;
+endmodule
+rewards true : 1; endrewards
+"""
+
 N = 24
+DEPTH = 60
 
 
 def share_of_time_down(odds: int) -> Fraction:
@@ -45,15 +63,24 @@ def steps_to_failure(odds: int) -> Fraction:
     return Fraction(sum(64 * odds**i for level in range(N) for i in range(level + 1)))
 
 
+def steps_in_well(stay: int) -> int:
+    steps = stay
+    for _ in range(DEPTH - 1):
+        steps = 4 + 3 * steps
+    return steps
+
+
 class RareEvents(CliTest):
+    def assert_encloses(self, model: str, prop: str, constants: str, exact: Fraction) -> None:
+        with self.subTest(prop=prop, constants=constants):
+            found = self.check(self.write("model.prism", model), prop, "--const", constants)
+            self.assertLessEqual(Fraction(found["lower"]), exact)
+            self.assertGreaterEqual(Fraction(found["upper"]), exact)
+            self.assertLess(found["upper"] - found["lower"], 1e-6 * found["lower"])
+
     def assert_solved(self, prop: str, exact: Fraction) -> None:
-        model = self.write("repair.prism", REPAIR)
         for width in (3, 80):
-            with self.subTest(prop=prop, width=width):
-                found = self.check(model, prop, "--const", f"N={N},WIDTH={width}")
-                self.assertLessEqual(Fraction(found["lower"]), exact)
-                self.assertGreaterEqual(Fraction(found["upper"]), exact)
-                self.assertLess(found["upper"] - found["lower"], 1e-6 * found["lower"])
+            self.assert_encloses(REPAIR, prop, f"N={N},WIDTH={width}", exact)
 
     def test_a_tiny_long_run_value(self):
         self.assert_solved("Smin=? [ x=N ]", share_of_time_down(31))
@@ -70,3 +97,10 @@ class RareEvents(CliTest):
             for unit in ("1e-200", "1")
         )
         self.assertAlmostEqual(tiny / plain * 1e200, 1, delta=2e-6)
+
+    def test_choices_far_from_any_hub_count(self):
+        short, long = steps_in_well(4), steps_in_well(5)
+        for way, right, left in (("min", short, long), ("max", long, short)):
+            share, steps = Fraction(right, 2 + right + left), Fraction(2 + right)
+            self.assert_encloses(WELLS, f"S{way}=? [ x>0 ]", f"N={DEPTH},stop=0", share)
+            self.assert_encloses(WELLS, f"R{way}=? [ F over ]", f"N={DEPTH},stop=0.5", steps)
