@@ -28,7 +28,7 @@ from measure import (
 )
 
 STUDIES = ["robot", "robot-reserve", "robot-wait", "crossing", "cruise"]
-STUDIES += ["tandem", "pumps", "relay", "sorter", "cart"]
+STUDIES += ["tandem", "outbreak", "pumps", "relay", "sorter", "cart"]
 COLUMNS = ["Storm build s", "Storm solve s", "leeway s", "ratio", "1 thread s", "ratio"]
 MEMORY_COLUMNS = ["Storm MiB", "leeway MiB", "ratio"]
 TOO_QUICK = 0.05  # seconds of Storm, below which a case times little but start-up

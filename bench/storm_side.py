@@ -194,6 +194,15 @@ def tandem() -> Nodes:
     )
 
 
+def outbreak() -> Nodes:
+    return one_query(
+        MODELS / "outbreak.prism",
+        "P=? [ F<=20 ill>=25 ]",
+        contact=steps("1", "1.39", "0.01"),
+        recovery=steps("0.3", "0.49", "0.01"),
+    )
+
+
 def pumps() -> Nodes:
     """Storm's parametric builder fails on `min` in a rate, so the rate goes by cases."""
     text = (MODELS / "pumps.prism").read_text()
@@ -266,6 +275,7 @@ STUDIES: dict[str, Callable[[], Nodes]] = {
     "crossing": crossing,
     "cruise": cruise,
     "tandem": tandem,
+    "outbreak": outbreak,
     "pumps": pumps,
     "relay": relay,
     "sorter": sorter,
