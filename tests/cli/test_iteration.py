@@ -1,4 +1,4 @@
-"""Iteration on a component that is large enough to be split among threads."""
+"""Iteration on components that are large, or slow to mix."""
 
 from harness import CliTest
 
@@ -13,6 +13,28 @@ module walker
 endmodule
 rewards true : 1; endrewards
 """
+
+# `x` goes round slowly, whatever `y` does.
+RING = """ctmc
+const int H;
+module walker
+    x : [0..30] init 5;
+    y : [0..H] init min(16,H);
+    [] mod(x,2)=0 -> 0.001 : (x'=mod(x+1,31)) + 1e-9 : (x'=max(x-1,0))
+                   + 100 : (y'=mod(y+1,H+1)) + 1e-6 : (y'=max(y-1,0));
+    [] mod(x,2)=1 -> 1 : (x'=x+1) + 0.001 : (x'=x-1)
+                   + 1e-6 : (y'=mod(y+1,H+1)) + 5 : (y'=max(y-1,0));
+endmodule
+"""
+
+
+class LongRun(CliTest):
+    def test_a_lower_bound_that_grows_from_nothing_does_not_hold_up_elimination(self):
+        model = self.write("ring.prism", RING)
+        thin, wide = (self.check(model, "S=? [ x=0 ]", "--const", f"H={h}") for h in (0, 30))
+        self.assertLessEqual(wide["lower"], thin["upper"])
+        self.assertGreaterEqual(wide["upper"], thin["lower"])
+        self.assertLess(wide["upper"] - wide["lower"], 1e-9)
 
 
 class Waves(CliTest):

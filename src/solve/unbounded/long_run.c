@@ -58,7 +58,8 @@ static void sweep(const lw_block *block, stride *strides, bool first)
  */
 static void judge(lw_iteration *iteration, lw_bounds value, double blur)
 {
-    iteration->unrest = (value.upper - value.lower) / value.lower;
+    /* A lower bound that grows fast from next to nothing is no sign of an early end. */
+    iteration->unrest = (value.upper - value.lower) / value.upper;
     if (lw_bounds_within(value, iteration->precision) ||
         value.upper - value.lower <= LW_NEGLIGIBLE_GAP)
         iteration->state = LW_ITERATION_DONE;
