@@ -4,7 +4,6 @@ project(leeway VERSION 0.1.0 LANGUAGES C
 
 option(LEEWAY_TESTS "Build the tests" OFF)
 option(LEEWAY_WERROR "Treat compiler warnings as errors" OFF)
-option(LEEWAY_ARCHIVES "Link the program to static libraries if they exist" ON)
 option(LEEWAY_FUZZ "Build the fuzzers, which need clang" OFF)
 set(LEEWAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -22,14 +21,22 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
-set(leeway_modules glib-2.0 gsl jansson gmp mpfr)
+# The first versions with every call in use, such as g_memdup2, gsl_linalg_pcholesky_decomp,
+# json_object_update_new, mpz_limbs_read and mpfr_get_q. GLib's headers warn of any later call.
+set(leeway_modules glib-2.0>=2.68 gsl>=2.2 jansson>=2.13 gmp>=6.0 mpfr>=4.0)
+add_compile_definitions(GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
+                        GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
 pkg_check_modules(LEEWAY_LIBS REQUIRED IMPORTED_TARGET GLOBAL ${leeway_modules})
-# Only for its header: the library is loaded when a proof needs it.
-pkg_check_modules(LEEWAY_Z3 REQUIRED z3)
+include(cmake/z3.cmake)
 
-# Guards must round as the source says, so no fused multiply-add unless it is written out.
+# Bounds and guards must round as the source says. These options follow those of a parent project or
+# of CFLAGS, and so undo -ffast-math, its parts and -Ofast. src/base/floats.c refuses what is left.
+add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 10)
+  add_compile_options(-fno-allow-store-data-races)
+endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
-                    -ffp-contract=off -fno-math-errno $<$<BOOL:${LEEWAY_WERROR}>:-Werror>)
+                    $<$<BOOL:${LEEWAY_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
 if(LEEWAY_SANITIZE)
   add_compile_options(-fsanitize=${LEEWAY_SANITIZE} -fno-sanitize-recover=all
@@ -58,17 +65,9 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
 add_library(leeway-commands OBJECT ${cli_sources})
 target_link_libraries(leeway-commands PUBLIC leeway PkgConfig::LEEWAY_LIBS m)
-if(CMAKE_C_COMPILER_ID STREQUAL GNU)
-  # See src/cli/spinning.c.
-  target_link_options(leeway-commands INTERFACE
-                      LINKER:--as-needed,--whole-archive,-l:libgomp.a,--no-whole-archive)
-endif()
 add_executable(leeway-cli src/cli/main.c)
 set_target_properties(leeway-cli PROPERTIES OUTPUT_NAME leeway)
 target_link_libraries(leeway-cli PRIVATE leeway-commands)
-if(LEEWAY_ARCHIVES)
-  include(cmake/archives.cmake)
-endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/mpi.cmake)

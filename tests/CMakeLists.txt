@@ -28,8 +28,8 @@ foreach(script IN LISTS cli_tests)
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME cli.${name} COMMAND Python3::Interpreter -B -m unittest ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-  set_tests_properties(cli.${name} PROPERTIES
-                       ENVIRONMENT "LEEWAY=${PROJECT_BINARY_DIR}/leeway;OMP_WAIT_POLICY=passive")
+  set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT
+                       "LEEWAY=${PROJECT_BINARY_DIR}/leeway;Z3_SONAME=${z3_soname};OMP_WAIT_POLICY=passive")
 endforeach()
 
 add_executable(embed ${PROJECT_SOURCE_DIR}/examples/embed/main.c)

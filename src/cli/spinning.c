@@ -1,10 +1,15 @@
 /* GCC's idle threads spin for milliseconds, which makes a run on a busy machine several times
- * slower. Its OpenMP library takes the limit only from the environment, as it starts. The program
- * links that library statically, so that this runs first. */
+ * slower. libgomp takes the limit only from getenv, as it is loaded, which is before the program
+ * could call setenv. So the program has its own getenv, which gives that variable a default. */
+#include <glib.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-__attribute__((constructor(101))) static void limit_spinning(void)
+char *getenv(const char *name)
 {
-    if (!getenv("OMP_WAIT_POLICY"))
-        setenv("GOMP_SPINCOUNT", "10000", 0);
+    const char *value = g_environ_getenv(environ, name);
+    if (!value && g_str_equal(name, "GOMP_SPINCOUNT") &&
+        !g_environ_getenv(environ, "OMP_WAIT_POLICY"))
+        value = "10000";
+    return (char *)value;
 }

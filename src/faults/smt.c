@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <z3.h>
 
-#define LIBRARY "libz3.so.4"
-
 /* A check gives up after a count of Z3's own steps. The rest make many small checks quicker. */
 static const struct {
     const char *name;
@@ -44,7 +42,7 @@ static void *find_function(lw_smt *smt, const char *name)
 /* Unloading Z3 would only make the next solver wait again. */
 static bool load(lw_smt *smt, lw_error *err)
 {
-    smt->library = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    smt->library = dlopen(LW_Z3_SONAME, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
     if (!smt->library)
         return lw_system_failure(err,
                                  "this proof for every size needs the Z3 library (on Debian, the "
@@ -52,7 +50,7 @@ static bool load(lw_smt *smt, lw_error *err)
                                  dlerror());
 #define FIND(name) smt->name = find_function(smt, "Z3_" #name);
     FUNCTIONS(FIND)
-    return !smt->failed || lw_system_failure(err, LIBRARY " lacks functions of Z3 4.8");
+    return !smt->failed || lw_system_failure(err, LW_Z3_SONAME " lacks functions of Z3 4.8");
 }
 
 /* Every call resets the error code, so it is read at once. */

@@ -29,7 +29,7 @@ static bool run_program(lw_context *context, const char *const *argv, const char
     bool ok =
         g_spawn_sync(path, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL,
                      NULL, NULL, NULL, &complaints, &status, &failure) &&
-        g_spawn_check_wait_status(status, &failure);
+        g_spawn_check_exit_status(status, &failure);
     /* Ctrl-C reaches the program too, and is then the cause. */
     return lw_keep_going(context, err) && (ok || fail_program(argv[0], failure, complaints, err));
 }

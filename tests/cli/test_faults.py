@@ -137,7 +137,7 @@ class EverySize(FaultTest):
         self.assertRegex(done.stderr, r"m.asf:3:.*n would be 3.*with 3 agents")
 
     def test_z3_is_loaded_only_for_the_equation(self):
-        self.write("lib/libz3.so.4", "not a library")
+        self.write("lib/" + os.environ.get("Z3_SONAME", "libz3.so.4"), "not a library")
         env = {**os.environ, "LD_LIBRARY_PATH": str(self.dir / "lib")}
         self.leeway("check", TRAINS, "-p", EXCLUSION, env=env)
         self.leeway("check", QUORUM, "-p", ACCEPTED, *VOTING, "--agents", 9, env=env)
