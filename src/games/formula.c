@@ -393,6 +393,8 @@ bool lw_atl_parse(const lw_game *game, const char *text, lw_where start, GPtrArr
     g_array_set_clear_func(bounds, clear_bound);
     parser in = {game, lw_source_text_at(text, start), lw_slice_of(text), text, nodes, bounds, 0,
                  err};
+    if (!lw_check_characters(&in.source, true, err))
+        return false;
     advance(&in, text);
     do {
         if (!parse_formula(&in, list))

@@ -2,6 +2,8 @@
 
 #include "games/wildcards.h"
 
+#define LABEL_SCOPE LW_MAX_AGENTS /* of spellings; each agent is another */
+
 static void clear_goal(void *goal)
 {
     g_free(((lw_game_goal *)goal)->text);
@@ -30,6 +32,8 @@ void lw_game_free(lw_game *game)
                               &game->propositions, &game->joints,    &game->costs};
     for (size_t i = 0; i < G_N_ELEMENTS(catalogs); i++)
         lw_catalog_clear(catalogs[i]);
+    lw_spellings_clear(&game->spellings);
+    lw_free(game->takers);
     lw_free(game->edges);
     lw_free(game->first_edge);
     lw_free(game->labellings);
@@ -85,18 +89,58 @@ uint32_t lw_game_look_up(const lw_catalog *names, const char *what, lw_source_te
     if (number == LW_NONE) {
         lw_fail(err, lw_source_text_where(source, name.at), "unknown %s '%.*s'", what,
                 LW_SLICE_ARGS(name));
-        lw_catalog_suggest(names, name.at, lw_slice_length(name), err);
+        if (!lw_explain_look_alike(names, name, err))
+            lw_catalog_suggest(names, name.at, lw_slice_length(name), err);
     }
     return number;
 }
 
-uint32_t lw_game_add_joint(lw_game *game, const lw_slice *names, lw_error *err)
+static bool add_spelling(lw_game *game, uint8_t scope, lw_slice name, lw_source_text *source,
+                         const char *at, lw_error *err)
+{
+    const char *what = scope == LABEL_SCOPE ? "label" : "action";
+    return lw_spellings_add(game->context, &game->spellings, scope, what, name, source, at, err);
+}
+
+uint32_t lw_game_add_proposition(lw_game *game, lw_source_text *source, lw_slice name,
+                                 lw_error *err)
+{
+    uint32_t known = lw_catalog_find(&game->propositions, name.at, lw_slice_length(name));
+    if (known != LW_NONE || !add_spelling(game, LABEL_SCOPE, name, source, name.at, err))
+        return known;
+    return lw_catalog_add(game->context, &game->propositions, name.at, lw_slice_length(name), err);
+}
+
+/* Every agent has `*`, and one that has `I` or `IDLE` has both. */
+static bool check_action(lw_game *game, uint8_t agent, lw_source_text *source, lw_slice name,
+                         lw_error *err)
+{
+    const char *other = lw_slice_is(name, "I") ? "IDLE" : lw_slice_is(name, "IDLE") ? "I" : NULL;
+    return add_spelling(game, agent, lw_slice_of("*"), source, name.at, err) &&
+           add_spelling(game, agent, name, source, name.at, err) &&
+           (!other || add_spelling(game, agent, lw_slice_of(other), source, name.at, err));
+}
+
+static uint32_t add_action(lw_game *game, uint8_t agent, lw_source_text *source, lw_slice written,
+                           lw_error *err)
+{
+    lw_slice name = lw_slice_is(written, "IDLE") ? lw_slice_of("I") : written;
+    uint32_t action =
+        lw_catalog_add(game->context, &game->actions, name.at, lw_slice_length(name), err);
+    if (action == LW_NONE || !LW_RESERVE(game->context, game->takers, (size_t)action + 1, err))
+        return LW_NONE;
+    if (!(game->takers[action] >> agent & 1) && !check_action(game, agent, source, written, err))
+        return LW_NONE;
+    game->takers[action] |= (uint64_t)1 << agent;
+    return action;
+}
+
+uint32_t lw_game_add_joint(lw_game *game, lw_source_text *source, const lw_slice *names,
+                           lw_error *err)
 {
     uint32_t actions[LW_MAX_AGENTS];
     for (uint32_t i = 0; i < game->agent_count; i++) {
-        lw_slice name = lw_slice_is(names[i], "IDLE") ? lw_slice_of("I") : names[i];
-        actions[i] =
-            lw_catalog_add(game->context, &game->actions, name.at, lw_slice_length(name), err);
+        actions[i] = add_action(game, (uint8_t)i, source, names[i], err);
         if (actions[i] == LW_NONE)
             return LW_NONE;
     }

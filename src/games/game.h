@@ -5,8 +5,7 @@
 
 #include <glib.h>
 
-#include "games/catalog.h"
-#include "games/text.h"
+#include "games/spelling.h"
 
 /* A coalition is a word with a bit per agent. */
 #define LW_MAX_AGENTS 64
@@ -41,6 +40,8 @@ typedef struct {
     lw_catalog agents, resources;         /* their names; empty if the file gives none */
     lw_catalog states, actions, propositions;
     uint32_t start;
+    lw_spellings spellings; /* of each agent's actions, and of labels */
+    uint64_t *takers;       /* of each action: the agents that have it */
 
     lw_catalog joints; /* each an action per agent, as uint32_t */
     lw_catalog costs;  /* each a row of resources per payer, as uint64_t */
@@ -81,8 +82,13 @@ bool lw_game_declare(lw_game *game, lw_catalog *names, const char *what, lw_sour
 uint32_t lw_game_look_up(const lw_catalog *names, const char *what, lw_source_text *source,
                          lw_slice name, lw_error *err);
 
+/* The number of a label, which may be new. */
+uint32_t lw_game_add_proposition(lw_game *game, lw_source_text *source, lw_slice name,
+                                 lw_error *err);
+
 /* The number of the joint action with one of `names` for each agent. */
-uint32_t lw_game_add_joint(lw_game *game, const lw_slice *names, lw_error *err);
+uint32_t lw_game_add_joint(lw_game *game, lw_source_text *source, const lw_slice *names,
+                           lw_error *err);
 
 /* The number of a cost with a row per payer. `per_agent` may not change after the first. */
 uint32_t lw_game_add_cost(lw_game *game, const uint64_t *amounts, lw_error *err);

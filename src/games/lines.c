@@ -10,7 +10,6 @@
  *   base -> base: *
  *   goal <rover,mechanic><time,energy>F ready
  */
-#include "base/file.h"
 #include "games/formats.h"
 
 enum { NO_MOVE, NAMED_MOVES, ANY_MOVE };
@@ -65,10 +64,21 @@ static bool at_line_end(lw_slice line)
     return lw_slice_take(&line, "#") || lw_slice_take(&line, "//") || lw_slice_is_empty(line);
 }
 
+/* Stray characters in and before the first line do not hide the format, so the reader names them.
+ */
 bool lw_game_is_lines(const char *text)
 {
-    lw_slice line = lw_slice_first_line(text);
-    return lw_slice_is(take_bare_word(&line), "game") && at_line_end(line);
+    for (;;) {
+        lw_slice line = lw_slice_first_line(text);
+        if (lw_slice_is_empty(line))
+            return false;
+        g_autofree char *skeleton =
+            lw_skeleton((lw_slice){line.at, line.at + lw_slice_shown(line)});
+        lw_slice rest = lw_slice_of(skeleton);
+        if (!at_line_end(rest))
+            return lw_slice_take(&rest, "game") && at_line_end(rest);
+        text = line.end;
+    }
 }
 
 static bool expected(reader *in, const char *what)
@@ -90,8 +100,6 @@ static bool take_name(reader *in, const char *what, lw_slice *name)
     } else {
         *name = take_bare_word(&in->line);
     }
-    if (lw_lost_bytes(name->at, lw_slice_length(*name)))
-        return lw_refuse_encoding(place(in, name->at), in->err);
     return !lw_slice_is_empty(*name) || expected(in, what);
 }
 
@@ -156,10 +164,8 @@ static bool read_label(reader *in)
         return false;
     if (!lw_slice_take(&in->line, ":"))
         return expected(in, "':'");
-    lw_state_label labelling = {
-        .proposition = lw_catalog_add(game->context, &game->propositions, name.at,
-                                      lw_slice_length(name), in->err),
-    };
+    lw_state_label labelling = {.proposition =
+                                    lw_game_add_proposition(game, &in->source, name, in->err)};
     if (labelling.proposition == LW_NONE)
         return false;
     if (at_line_end(in->line))
@@ -207,7 +213,7 @@ static bool read_joint(reader *in, uint32_t *joint)
         return lw_fail(in->err, place(in, start),
                        "a move needs one action for each of %u agents, but this has %u",
                        agent_count, count);
-    *joint = lw_game_add_joint(in->game, names, in->err);
+    *joint = lw_game_add_joint(in->game, &in->source, names, in->err);
     return *joint != LW_NONE;
 }
 
@@ -338,9 +344,12 @@ static bool read_statement(reader *in)
 static bool read_statements(reader *in)
 {
     lw_slice rest = lw_slice_of(in->source.text);
-    if (!lw_game_is_lines(rest.at))
-        return lw_fail(in->err, in->source.start, "the first line must be 'game'");
-    lw_slice_take_line(&rest, &in->line);
+    if (!lw_check_characters(&in->source, true, in->err))
+        return false;
+    bool headed = lw_slice_take_line(&rest, &in->line);
+    if (!headed || !lw_slice_take(&in->line, "game") || !at_line_end(in->line))
+        return lw_fail(in->err, headed ? place(in, in->line.at) : in->source.start,
+                       "the first line must be 'game'");
     while (lw_slice_take_line(&rest, &in->line))
         if (!read_statement(in) ||
             !(at_line_end(in->line) || expected(in, "',' or the end of the line")) ||

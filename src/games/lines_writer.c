@@ -123,9 +123,24 @@ static void write_move(GString *out, const lw_game *game, GStrv agents, lw_edge 
     g_string_append_c(out, '\n');
 }
 
+/* A matrix declares its propositions, and so may have both p and P. This format may not. */
+static bool check_labels(const lw_game *game, lw_error *err)
+{
+    lw_spellings spellings = {0};
+    lw_source_text file = lw_source_text_at("", (lw_where){.file = game->file});
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < game->propositions.count; i++)
+        ok = lw_spellings_add(game->context, &spellings, 0, "label",
+                              lw_slice_of(lw_catalog_name(&game->propositions, i)), &file,
+                              file.text, err);
+    lw_spellings_clear(&spellings);
+    return ok;
+}
+
 char *lw_game_write_lines(const lw_game *game, lw_error *err)
 {
-    if (!check_names(game, &game->states, err) || !check_names(game, &game->actions, err))
+    if (!check_names(game, &game->states, err) || !check_names(game, &game->actions, err) ||
+        !check_labels(game, err))
         return NULL;
     g_auto(GStrv) agents = identifiers(&game->agents, game->agent_count, "agent");
     g_auto(GStrv) resources = identifiers(&game->resources, game->resource_count, "resource");

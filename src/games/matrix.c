@@ -1,5 +1,4 @@
 /* Reads VITAMIN's CGS and costCGS files (Ferrando and Malvone, "Hands-on VITAMIN"). */
-#include "base/file.h"
 #include "games/formats.h"
 
 typedef enum {
@@ -96,8 +95,6 @@ static bool find_sections(reader *in)
     section current = SECTION_COUNT;
     lw_slice rest = lw_slice_of(in->source.text);
     for (lw_slice line; lw_slice_take_line(&rest, &line);) {
-        if (lw_lost_bytes(line.at, lw_slice_length(line)))
-            return lw_refuse_encoding(place(in, line.at), in->err);
         if (is_foreign_section(line))
             return lw_unsupported(in->err, place(in, line.at),
                                   "the section %.*s is not supported; only CGS and costCGS models "
@@ -205,6 +202,9 @@ static size_t split_joint(lw_slice text, uint32_t agent_count, lw_slice *names)
     bool barred = agent_count == 1 || memchr(text.at, '|', lw_slice_length(text));
     for (; barred ? text.at != NULL : text.at < text.end; count++) {
         lw_slice name = {text.at, g_utf8_next_char(text.at)};
+        /* An accent that is a character of its own belongs to the letter before it. */
+        while (name.end < text.end && g_unichar_ismark(g_utf8_get_char(name.end)))
+            name.end = g_utf8_next_char(name.end);
         if (barred)
             name = lw_slice_take_field(&text, '|');
         else
@@ -235,7 +235,7 @@ static uint32_t parse_joint(reader *in, lw_slice text)
     else if (stars == agent_count)
         return LW_ANY_JOINT;
     else
-        return lw_game_add_joint(in->game, names, in->err);
+        return lw_game_add_joint(in->game, &in->source, names, in->err);
     return LW_NONE;
 }
 
@@ -448,7 +448,8 @@ lw_game *lw_game_read_matrix(lw_context *context, const char *file, const char *
     if (!game)
         return NULL;
     reader in = {game, lw_source_text_at(text, (lw_where){file, 1, 1}), .err = err};
-    bool ok = find_sections(&in) && read_agents(&in) && read_states(&in) &&
+    bool ok = lw_check_characters(&in.source, false, err) && find_sections(&in) &&
+              read_agents(&in) && read_states(&in) &&
               read_names(&in, PROPOSITIONS, &game->propositions, "proposition") &&
               read_costs(&in) && read_matrix(&in, TRANSITIONS, game->states.count) &&
               read_matrix(&in, LABELLING, game->propositions.count) && lw_game_finish(game, err);
