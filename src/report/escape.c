@@ -78,10 +78,10 @@ static void append_literal(GString *out, const char *text, const replacement *ow
     g_string_append_c(out, '"');
 }
 
-/* A backtick would run a command, and @ expand a macro. gnuplot copies "&#" into SVG unescaped,
- * so an invisible word joiner parts the two. */
-static const replacement gnuplot_tic[] = {
-    {"%", "%%"}, {"`", "\\140"}, {"@", "\\100"}, {"&#", "&\u2060#"}, {0}};
+/* A backtick would run a command, and @ expand a macro. gnuplot copies "&#" and "]]>" into SVG
+ * unescaped, so an invisible word joiner parts them. */
+static const replacement gnuplot_tic[] = {{"%", "%%"},        {"`", "\\140"},       {"@", "\\100"},
+                                          {"&#", "&\u2060#"}, {"]]>", "]]\u2060>"}, {0}};
 
 void lw_append_gnuplot(GString *out, const char *text)
 {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/escape.h"
+#include "report/fonts.h"
 #include "report/words.h"
 
 /* In pixels. */
@@ -30,6 +31,8 @@ struct lw_figure {
     GString *rows;   /* of the current layer */
     GString *layers; /* of the current panel */
     GString *key;
+    lw_fonts fonts;
+    bool lacks_font;
 };
 
 void lw_figure_say(lw_figure *figure, const char *format, ...)
@@ -42,13 +45,46 @@ void lw_figure_say(lw_figure *figure, const char *format, ...)
     va_end(args);
 }
 
-void lw_figure_text(lw_figure *figure, const char *setting, const char *text, size_t most,
-                    const char *options)
+/* Appends `text` as an expression of gnuplot. If fonts lack some of it, the PNG has `stand_in`, or
+ * boxes if that is NULL. The SVG keeps the text, since its viewer brings the fonts. */
+static void append_text(lw_figure *figure, GString *out, void (*quote)(GString *, const char *),
+                        const char *text, const char *stand_in)
+{
+    g_autofree char *drawable = lw_fonts_substitute(&figure->fonts, text);
+    if (g_str_equal(drawable, text)) {
+        quote(out, text);
+        return;
+    }
+    bool boxes = strstr(drawable, LW_MISSING_GLYPH);
+    figure->lacks_font |= boxes;
+    g_string_append(out, "'' . (format eq 'png' ? ");
+    quote(out, boxes && stand_in ? stand_in : drawable);
+    g_string_append(out, " : ");
+    quote(out, text);
+    g_string_append_c(out, ')');
+}
+
+static void set_text(lw_figure *figure, const char *setting, const char *text, const char *stand_in,
+                     size_t most, const char *options)
 {
     g_autofree char *plain = lw_text_plain(text, most);
     g_autoptr(GString) quoted = g_string_new(NULL);
-    lw_append_gnuplot(quoted, plain);
+    append_text(figure, quoted, lw_append_gnuplot, plain, stand_in);
     lw_figure_say(figure, "set %s %s%s%s", setting, quoted->str, options[0] ? " " : "", options);
+}
+
+void lw_figure_text(lw_figure *figure, const char *setting, const char *text, size_t most,
+                    const char *options)
+{
+    set_text(figure, setting, text, NULL, most, options);
+}
+
+void lw_figure_axis_label(lw_figure *figure, const char *setting, const lw_axis *axis, size_t most,
+                          const char *options)
+{
+    g_autofree char *plain = lw_text_plain(axis->name, most);
+    g_autofree char *name = lw_fonts_substitute(&figure->fonts, plain);
+    set_text(figure, setting, axis->label, name, most, options);
 }
 
 static void add_heading(lw_figure *figure, const char *text, int from_top, const char *font)
@@ -119,6 +155,7 @@ void lw_figure_free(lw_figure *figure)
     GString *texts[] = {figure->script, figure->data, figure->rows, figure->layers, figure->key};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_string_free(texts[i], TRUE);
+    lw_fonts_clear(&figure->fonts);
     g_free(figure->name);
     g_free(figure);
 }
@@ -184,7 +221,7 @@ void lw_figure_tics(lw_figure *figure, const char *setting, const lw_axis *axis,
     for (uint64_t rank = roundest_start(axis, stride); rank < axis->size; rank += stride) {
         g_autofree char *text = tic_text(axis, rank);
         g_string_append(list, list->len ? ", " : "");
-        lw_append_gnuplot_tic(list, text);
+        append_text(figure, list, lw_append_gnuplot_tic, text, NULL);
         double place = (double)rank * (cells - 1) / (axis->size - 1);
         g_string_append_printf(list, " %s", lw_format_rounded(place, 6).text);
     }
@@ -288,6 +325,10 @@ bool lw_figure_stage(lw_figure *figure, lw_folder *folder, lw_error *err)
     lw_figure_say(figure, "unset xlabel; unset ylabel");
     set_margins(figure, 0, figure->width, 0, KEY_HEIGHT);
     lw_figure_say(figure, "set key inside center center horizontal Left reverse samplen 2");
+    if (figure->lacks_font)
+        lw_figure_say(figure,
+                      "if (format eq 'png') { set label 'Some text has no font here. The SVG "
+                      "has all of it.' at screen 1 - 4/width, 7/height right font ',7' }");
     lw_figure_say(figure, "plot [0:1][0:1] NaN notitle%s", figure->key->str);
     lw_figure_say(figure, "unset multiplot");
     lw_figure_say(figure, "unset output");

@@ -304,7 +304,7 @@ static void set_axis(const map *plot, int direction, const lw_panel_size *size)
     int length = direction == LW_ACROSS ? size->width : size->height;
     int pitch = direction == LW_ACROSS ? 8 * lw_tic_length(axis) + 8 : 18;
     lw_figure_tics(plot->figure, tics, axis, cells, (uint32_t)MIN(length / pitch, 12));
-    lw_figure_text(plot->figure, label, axis->label, (size_t)length / 6, "");
+    lw_figure_axis_label(plot->figure, label, axis, (size_t)length / 6, "");
 }
 
 static lw_panel_size panel_size(const map *plot)

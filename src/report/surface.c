@@ -192,8 +192,8 @@ static void set_axes(const surface *plot, bool many)
         uint32_t most = many && lw_tic_length(axis) > 2 ? 4 : 6;
         lw_figure_say(plot->figure, "set %srange [0:%u]", settings[d][0], cells - 1);
         lw_figure_tics(plot->figure, settings[d][1], axis, cells, most);
-        lw_figure_text(plot->figure, settings[d][2], axis->label, many ? 22 : 36,
-                       "rotate parallel offset 0, -0.6");
+        lw_figure_axis_label(plot->figure, settings[d][2], axis, many ? 22 : 36,
+                             "rotate parallel offset 0, -0.6");
     }
 }
 

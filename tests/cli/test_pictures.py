@@ -71,3 +71,38 @@ class Pictures(CliTest):
         self.assertIn(f"1,{name}", self.texts("hasse"))
         self.assertEqual({row["z"] for row in self.table("out/nodes.csv")}, {f"'{name}", "all"})
         self.assertNotIn("hit", self.files("out"))
+
+    def test_no_text_breaks_the_svg(self):
+        label = "a[i[0]]]>1 <!-- &#0; &amp; <![CDATA["
+        self.draw(
+            "sweep",
+            f'const p = 0.5;\nconst tries = 3;\nattribute k "{label}" in 1..3;\n'
+            'attribute z in {"]]>": used<2, "all": true} keep z;\n'
+            'label "x]]>" = held;\nrequire P>=0.6 [ F<=k "x]]>" ];',
+        )
+        texts = {text.replace("\u2060", "") for text in self.texts("heatmap")}
+        self.assertLessEqual({label, "]]>"}, texts)
+
+    def test_text_without_a_font_leaves_the_png_readable(self):
+        def draw(label, name):
+            self.draw(
+                "sweep",
+                f'const p = 0.5;\nconst tries = 3;\nattribute k "{label}" in 1..3;\n'
+                f'attribute z in {{"{name}": used<2, "all": true}} keep z;\n'
+                "require P>=0.6 [ F<=k held ];",
+            )
+            return self.files("out")
+
+        # No font has an unassigned character.
+        lacking = draw("\U00050000 step", "é\U00050000")
+        self.assertLessEqual({"\U00050000 step", "é\U00050000"}, self.texts("heatmap"))
+        note = b"Some text has no font here"
+        for name in "heatmap", "surface":
+            self.assertIn(note, lacking[f"{name}.gp"])
+            script = [line for line in lacking[f"{name}.gp"].split(b"\n") if note not in line]
+            self.write(f"out/{name}.gp", b"\n".join(script))
+            subprocess.run(["gnuplot", "-d", f"{name}.gp"], cwd=self.dir / "out", check=True)
+        without_note = self.files("out")
+        plain = draw("k", "é\u25a1")
+        for name in "heatmap", "surface":
+            self.assertEqual(without_note[f"{name}.png"], plain[f"{name}.png"])
