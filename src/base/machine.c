@@ -8,13 +8,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define CGROUP_ROOT "/sys/fs/cgroup"
 #define THREAD_HEAP_BYTES 0x1p26 /* of addresses, which glibc sets aside for each thread */
 
-/* A cgroup v2 limit is "max", "AMOUNT" or "AMOUNT PERIOD". */
+/* The number in a file, divided by a second one if there is one. "max" and -1 mean no limit. */
 static double read_limit(const char *folder, const char *name)
 {
-    g_autofree char *path = g_build_filename(CGROUP_ROOT, folder, name, NULL);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, NULL))
         return INFINITY;
@@ -26,21 +25,52 @@ static double read_limit(const char *folder, const char *name)
     return period > 0 ? amount / period : amount;
 }
 
-/* The tightest limit on this process's cgroup and on those above it. */
-static double cgroup_limit(const char *name)
+static void tighten(lw_cgroup_limits *limits, const char *folder)
 {
+    double period = read_limit(folder, "cpu.cfs_period_us");
+    if (isfinite(period))
+        limits->cores = fmin(limits->cores, read_limit(folder, "cpu.cfs_quota_us") / period);
+    limits->cores = fmin(limits->cores, read_limit(folder, "cpu.max"));
+    limits->bytes = fmin(limits->bytes, read_limit(folder, "memory.limit_in_bytes"));
+    limits->bytes = fmin(limits->bytes, read_limit(folder, "memory.max"));
+}
+
+/* A container may see its own cgroup at the top, and none of the folders in `path`. */
+static void tighten_up_to_top(lw_cgroup_limits *limits, const char *top, const char *path)
+{
+    g_autofree char *folder = g_build_filename(top, path, NULL);
+    for (char *slash; (slash = strrchr(folder + strlen(top), '/')); *slash = '\0')
+        if (slash[1])
+            tighten(limits, folder);
+    tighten(limits, top);
+}
+
+lw_cgroup_limits lw_cgroup_limits_read(const char *membership, const char *mount)
+{
+    lw_cgroup_limits limits = {INFINITY, INFINITY};
     g_autofree char *text = NULL;
-    double limit = read_limit("/", name);
-    char *folder = NULL;
-    if (g_file_get_contents("/proc/self/cgroup", &text, NULL, NULL))
-        folder = strstr(text, "0::/");
-    if (!folder)
-        return limit;
-    folder += strlen("0::");
-    folder[strcspn(folder, "\n")] = '\0';
-    for (char *slash; strlen(folder) > 1 && (slash = strrchr(folder, '/')); *slash = '\0')
-        limit = fmin(limit, read_limit(folder, name));
-    return limit;
+    if (!g_file_get_contents(membership, &text, NULL, NULL))
+        tighten(&limits, mount);
+    /* Each line is ID:CONTROLLERS:PATH. Version 2 lists no controllers. In version 1, each has a
+     * folder of its name, or a link to one. */
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        g_auto(GStrv) fields = g_strsplit(line, ":", 3);
+        if (g_strv_length(fields) < 3)
+            continue;
+        if (!*fields[1])
+            tighten_up_to_top(&limits, mount, fields[2]);
+        for (char *list = fields[1], *name; (name = strsep(&list, ","));) {
+            g_autofree char *top = g_build_filename(mount, name, NULL);
+            if (g_str_equal(name, "cpu") || g_str_equal(name, "memory"))
+                tighten_up_to_top(&limits, top, fields[2]);
+        }
+    }
+    return limits;
+}
+
+static lw_cgroup_limits own_limits(void)
+{
+    return lw_cgroup_limits_read("/proc/self/cgroup", "/sys/fs/cgroup");
 }
 
 static double address_space_left(void)
@@ -71,7 +101,7 @@ int lw_machine_most_threads(void)
 
 int lw_machine_cores(void)
 {
-    double cores = fmin(omp_get_max_threads(), ceil(cgroup_limit("cpu.max")));
+    double cores = fmin(omp_get_max_threads(), ceil(own_limits().cores));
     return (int)fmin(cores, lw_machine_most_threads());
 }
 
@@ -79,5 +109,5 @@ size_t lw_machine_memory(void)
 {
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     double addresses = address_space_left() - (lw_machine_cores() - 1) * address_space_per_thread();
-    return (size_t)(0.9 * fmin(fmin(installed, cgroup_limit("memory.max")), addresses));
+    return (size_t)(0.9 * fmin(fmin(installed, own_limits().bytes), addresses));
 }

@@ -4,6 +4,15 @@
 
 #include <stddef.h>
 
+/* Each is infinite if there is no limit. */
+typedef struct {
+    double cores, bytes;
+} lw_cgroup_limits;
+
+/* The tightest limits on the cgroups that the file `membership` lists and on those above them, in
+ * version 1 or 2 of the file system at `mount`. */
+lw_cgroup_limits lw_cgroup_limits_read(const char *membership, const char *mount);
+
 int lw_machine_cores(void);
 
 /* The threads, at least 1, whose stacks and heaps fit in a quarter of the address space. */
