@@ -22,4 +22,7 @@ char *lw_study_draw(lw_study *study, const char *at, bool model_only, lw_error *
  * .svg or .png. */
 bool lw_drawing_save(lw_context *context, const char *source, const char *path, lw_error *err);
 
+/* Fails if the name has none of those endings, which is best known before any work. */
+bool lw_drawing_check_path(const char *path, lw_error *err);
+
 #endif

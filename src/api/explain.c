@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/study.h"
 #include "api/subject.h"
 #include "base/file.h"
+#include "base/floats.h"
 #include "report/exhibit.h"
 #include "report/render.h"
 
@@ -42,6 +44,7 @@ static char *draw(const lw_family *family, const lw_subject *subject, lw_error *
 static char *present_model(present_fn *present, lw_context *context, const lw_query *query,
                            bool model_only, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(context);
     g_auto(lw_held_subject) held;
     if (!lw_hold_model(&held, context, query, err))
         return NULL;
@@ -52,6 +55,7 @@ static char *present_model(present_fn *present, lw_context *context, const lw_qu
 static char *present_node(present_fn *present, lw_study *study, const char *at, bool model_only,
                           lw_error *err)
 {
+    LW_DEFAULT_FLOATS(study->context);
     g_auto(lw_held_subject) held;
     if (!lw_hold_node(&held, study, at, err))
         return NULL;
@@ -79,12 +83,20 @@ char *lw_study_draw(lw_study *study, const char *at, bool model_only, lw_error *
     return present_node(draw, study, at, model_only, err);
 }
 
+bool lw_drawing_check_path(const char *path, lw_error *err)
+{
+    static const char *const endings[] = {".svg", ".png", ".dot", ".gv", NULL};
+    const char *ending = strrchr(path, '.');
+    return (ending && g_strv_contains(endings, ending)) ||
+           lw_fail(err, LW_NOWHERE, "'%s' must end in .svg, .png, .dot or .gv", path);
+}
+
 bool lw_drawing_save(lw_context *context, const char *source, const char *path, lw_error *err)
 {
     if (g_str_has_suffix(path, ".dot") || g_str_has_suffix(path, ".gv"))
         return lw_file_write(path, source, strlen(source), err);
-    if (!g_str_has_suffix(path, ".svg") && !g_str_has_suffix(path, ".png"))
-        return lw_fail(err, LW_NOWHERE, "'%s' must end in .svg, .png, .dot or .gv", path);
+    if (!lw_drawing_check_path(path, err))
+        return false;
     const char *script = "drawing.dot";
     g_autofree char *target = lw_file_target(path, err);
     if (!target)

@@ -2,6 +2,7 @@
 #include "api/model.h"
 
 #include "base/file.h"
+#include "base/floats.h"
 #include "families/families.h"
 #include "lang/lexer.h"
 
@@ -28,6 +29,7 @@ const lw_family *lw_model_read(lw_context *context, const lw_query *query, char 
 bool lw_model_check(lw_context *context, const lw_query *query, lw_answer_fn *receive, void *user,
                     lw_error *err)
 {
+    LW_DEFAULT_FLOATS(context);
     LW_AUTO char *text = NULL;
     const lw_family *family = lw_model_read(context, query, &text, err);
     if (family && !family->has_goals && !query->property_file && !query->properties)
@@ -38,6 +40,7 @@ bool lw_model_check(lw_context *context, const lw_query *query, lw_answer_fn *re
 bool lw_model_inspect(lw_context *context, const lw_query *query, lw_model_info *info,
                       lw_error *err)
 {
+    LW_DEFAULT_FLOATS(context);
     *info = (lw_model_info){0};
     LW_AUTO char *text = NULL;
     const lw_family *family = lw_model_read(context, query, &text, err);

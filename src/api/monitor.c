@@ -2,9 +2,11 @@
 #include "monitor/monitor.h"
 
 #include "api/study.h"
+#include "base/floats.h"
 
 lw_monitor *lw_monitor_new(lw_study *study, const lw_monitor_options *options, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(study->context);
     if (!study->file) {
         lw_unsupported(err, LW_NOWHERE, "the monitor needs a study that is read from a file");
         return NULL;

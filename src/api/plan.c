@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "api/study.h"
+#include "base/floats.h"
 
 static bool set_positions(lw_axis *axis, uint32_t size, lw_error *err)
 {
@@ -71,6 +72,7 @@ static bool fill_lattice(lw_lattice *lattice, const lw_study_plan *plan, lw_erro
 lw_study *lw_study_new(lw_context *context, const lw_study_plan *plan, lw_oracle oracle,
                        lw_error *err)
 {
+    LW_DEFAULT_FLOATS(context);
     g_autoptr(lw_study) study = lw_study_blank(context, plan->name);
     study->oracle = oracle;
     study->lattice = lw_lattice_new();

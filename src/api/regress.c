@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/study.h"
+#include "base/floats.h"
 #include "regress/comparison.h"
 #include "search/search.h"
 
@@ -69,6 +70,7 @@ static bool check_whole_update(const lw_study *study, const lw_comparison *compa
 
 lw_comparison *lw_study_compare(lw_study *study, const lw_regress_options *options, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(study->context);
     if (!check_options(options, err))
         return NULL;
     json_t *described = study->file ? lw_study_file_describe(study->file) : json_object();

@@ -1,7 +1,9 @@
 /* Controllers and simulation: the model's family does the work. */
 #include "leeway/simulate.h"
 
+#include "api/study.h"
 #include "api/subject.h"
+#include "base/floats.h"
 
 static bool export(const lw_held_subject *held, const lw_export *to, lw_error *err)
 {
@@ -14,12 +16,14 @@ static bool export(const lw_held_subject *held, const lw_export *to, lw_error *e
 bool lw_model_export_controller(lw_context *context, const lw_query *query, const lw_export *to,
                                 lw_error *err)
 {
+    LW_DEFAULT_FLOATS(context);
     g_auto(lw_held_subject) held;
     return lw_hold_model(&held, context, query, err) && export(&held, to, err);
 }
 
 bool lw_study_export_controller(lw_study *study, const char *at, const lw_export *to, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(study->context);
     g_auto(lw_held_subject) held;
     return lw_hold_node(&held, study, at, err) && export(&held, to, err);
 }
@@ -41,6 +45,7 @@ static bool simulate(const lw_held_subject *held, const lw_simulation *simulatio
 bool lw_model_simulate(lw_context *context, const lw_query *query, const lw_simulation *simulation,
                        lw_simulated_fn *receive, void *user, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(context);
     g_auto(lw_held_subject) held;
     return lw_hold_model(&held, context, query, err) &&
            simulate(&held, simulation, receive, user, err);
@@ -49,6 +54,7 @@ bool lw_model_simulate(lw_context *context, const lw_query *query, const lw_simu
 bool lw_study_simulate(lw_study *study, const char *at, const lw_simulation *simulation,
                        lw_simulated_fn *receive, void *user, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(study->context);
     g_auto(lw_held_subject) held;
     return lw_hold_node(&held, study, at, err) && simulate(&held, simulation, receive, user, err);
 }

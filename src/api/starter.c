@@ -5,6 +5,7 @@
 
 #include "api/model.h"
 #include "base/file.h"
+#include "base/floats.h"
 #include "games/formats.h"
 #include "games/interview.h"
 
@@ -54,6 +55,7 @@ static bool can_quote(const char *path)
 bool lw_starter_write_study(lw_context *context, const lw_query *query, const char *path,
                             lw_error *err)
 {
+    LW_DEFAULT_FLOATS(context);
     LW_AUTO char *text = NULL;
     const lw_family *family = lw_model_read(context, query, &text, err);
     if (!family || !check_absent(path, err))

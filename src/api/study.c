@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/floats.h"
 #include "families/families.h"
 
 static char *folder_name(const char *name)
@@ -14,6 +15,7 @@ static char *folder_name(const char *name)
 lw_study *lw_study_load(lw_context *context, const char *path, const lw_study_flags *flags,
                         lw_error *err)
 {
+    LW_DEFAULT_FLOATS(context);
     g_autoptr(lw_study) study = g_new0(lw_study, 1);
     study->context = context;
     study->path = g_strdup(path);

@@ -146,6 +146,9 @@ bool cli_check_arguments(const cli_run *run, const cli_command *command, lw_erro
 /* Fails if -o or --junit would replace a study, or a file that the command reads. */
 bool cli_spare_inputs(const cli_run *run, lw_error *err);
 
+/* The ending of a path's last name, from its dot, or "" if it has none. */
+const char *cli_ending(const char *path);
+
 /* For commands that take either: loads the first argument into `*study` if it is one. */
 bool cli_load_if_study(const cli_run *run, lw_study **study, lw_error *err);
 

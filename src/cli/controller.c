@@ -9,15 +9,28 @@ static void print_text(void *user, const char *text)
         lw_context_cancel(run->context);
 }
 
+static bool choose_format(const cli_run *run, const char *path, bool *json, lw_error *err)
+{
+    const char *ending = path ? cli_ending(path) : "";
+    *json = run->flags[CLI_JSON] || g_ascii_strcasecmp(ending, ".json") == 0;
+    if (!*ending || g_ascii_strcasecmp(ending, *json ? ".json" : ".csv") == 0)
+        return true;
+    return cli_fail(err, LW_BAD_INPUT, "'%s' must end in %s", path,
+                    *json ? ".json, since --json is given" : ".csv or .json");
+}
+
 static bool export_controller(cli_run *run, lw_error *err)
 {
+    const char *path = cli_text(run, CLI_OUTPUT_FILE);
+    bool json;
+    if (!choose_format(run, path, &json, err))
+        return false;
     lw_query query = cli_query(run);
     g_autoptr(lw_study) study = NULL;
     if (!cli_load_if_study(run, &study, err))
         return false;
-    const char *path = cli_text(run, CLI_OUTPUT_FILE);
     lw_export to = {.requirement = cli_text(run, CLI_REQUIRE),
-                    .json = run->flags[CLI_JSON] || (path && g_str_has_suffix(path, ".json")),
+                    .json = json,
                     .path = path,
                     .write = print_text,
                     .user = run};

@@ -3,6 +3,9 @@
 
 static bool draw(cli_run *run, lw_error *err)
 {
+    const char *path = cli_text(run, CLI_OUTPUT_FILE);
+    if (path && !lw_drawing_check_path(path, err))
+        return false;
     lw_query query = cli_query(run);
     lw_study *study;
     if (!cli_load_if_study(run, &study, err))
@@ -13,7 +16,6 @@ static bool draw(cli_run *run, lw_error *err)
     lw_study_free(study);
     if (!source)
         return false;
-    const char *path = cli_text(run, CLI_OUTPUT_FILE);
     if (!path)
         g_string_append(run->out, source);
     bool ok = !path || lw_drawing_save(run->context, source, path, err);

@@ -28,6 +28,12 @@ bool cli_is_study(const char *path)
     return g_str_has_suffix(path, ".lattice");
 }
 
+const char *cli_ending(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot : "";
+}
+
 bool cli_check_arguments(const cli_run *run, const cli_command *command, lw_error *err)
 {
     const char *model = run->arguments[0];

@@ -1,4 +1,5 @@
 /* Answering the leader's requests. */
+#include "base/floats.h"
 #include "base/memory.h"
 #include "cluster/cluster.h"
 #include "families/families.h"
@@ -52,6 +53,7 @@ static GVariant *excuse(const lw_error *err)
 
 void lw_cluster_serve(lw_context *context, const lw_cluster *cluster)
 {
+    LW_DEFAULT_FLOATS(context);
     lw_open_study *study = NULL;
     size_t leader;
     for (GVariant *request; (request = lw_cluster_receive(cluster, LW_REQUEST_TYPE, &leader));

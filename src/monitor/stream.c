@@ -1,4 +1,5 @@
 /* JSON Lines in, and JSON Lines out. */
+#include "base/floats.h"
 #include "monitor/monitor.h"
 #include "monitor/wire.h"
 
@@ -92,6 +93,7 @@ static void take_bytes(const listener *to, const char *bytes, size_t length)
 bool lw_monitor_feed(lw_monitor *monitor, const char *bytes, size_t length, lw_reply_fn *reply,
                      void *user, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(monitor->judge.context);
     listener to = {monitor, reply, user};
     lw_stream *stream = &monitor->stream;
     if (!stream->greeted)

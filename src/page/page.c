@@ -1,5 +1,6 @@
 /* The report page: its frame, with the style, the data and the script inside it. */
 #include "base/file.h"
+#include "base/floats.h"
 #include "page/data.h"
 #include "report/escape.h"
 
@@ -54,6 +55,7 @@ static void append_plain_text(GString *out, const lw_comparison *comparison)
 
 bool lw_comparison_write_page(const lw_comparison *comparison, const char *path, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(comparison->context);
     g_autoptr(GString) out =
         g_string_new("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"

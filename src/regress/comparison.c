@@ -2,6 +2,7 @@
 #include "regress/comparison.h"
 
 #include "base/file.h"
+#include "base/floats.h"
 #include "report/pictures.h"
 #include "report/render.h"
 
@@ -158,6 +159,7 @@ bool lw_comparison_overlaps(const lw_comparison *comparison)
 
 bool lw_comparison_accept(const lw_comparison *comparison, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(comparison->context);
     g_autoptr(lw_folder) folder = lw_folder_open(comparison->context, comparison->folder, err);
     return folder &&
            (!comparison->aside || lw_baseline_set_aside(folder, comparison->aside, err)) &&
@@ -171,6 +173,7 @@ static lw_verdict old_verdict(const void *baseline, const uint32_t *point)
 
 bool lw_comparison_draw(const lw_comparison *comparison, const char *plots, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(comparison->context);
     const lw_baseline *baseline = &comparison->baseline;
     lw_past past = {baseline, old_verdict, baseline->frontier, baseline->frontier_count};
     g_autoptr(lw_folder) folder = lw_folder_open(comparison->context, plots, err);

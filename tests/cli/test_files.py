@@ -54,8 +54,8 @@ class Inputs(CliTest):
     def test_a_name_that_is_not_utf_8_is_refused_where_it_stands(self):
         for text, place in (
             (MODEL, ":8:7"),
-            ("game # né\nagents a\nstates café, cafè\n", ":3:8"),
-            ("# né\nName_State\ncafé cafè\nTransition\n", ":3:1"),
+            ("game # né\nagents a\nstates café, cafè\n", ":3:11"),
+            ("# né\nName_State\ncafé cafè\nTransition\n", ":3:4"),
         ):
             said = self.leeway("info", self.write("model", text.encode("cp1252")), exit=2).stderr
             self.assertRegex(said, f"model{place}: .*save the file as UTF-8")
@@ -101,6 +101,23 @@ class Outputs(CliTest):
                 self.leeway(*args)
                 self.assertTrue((self.dir / args[-1]).is_symlink())
                 self.assertGreater(target.stat().st_size, 0)
+
+    def test_an_unknown_ending_is_refused_before_the_model_is_read(self):
+        for args in [
+            ["controller", "absent.prism", "-p", PROPERTY, "-o", "c.xlsx"],
+            ["controller", "absent.prism", "-p", PROPERTY, "--json", "-o", "c.csv"],
+            ["draw", "absent.lattice", "-o", "d.pdf"],
+            ["report", "absent.lattice", "-o", "r.pdf"],
+        ]:
+            self.assertIn("must end in", self.leeway(*args, exit=2).stderr)
+            self.assertFalse((self.dir / args[-1]).exists())
+
+    def test_an_ending_in_capitals_and_a_dot_in_a_folder_are_understood(self):
+        self.leeway("controller", self.model, "-p", PROPERTY, "-o", "C.JSON")
+        self.assertTrue((self.dir / "C.JSON").read_text().startswith("{"))
+        for folder in "v1.2", "arm.left/":
+            self.leeway("report", self.study, "-o", folder)
+            self.assertTrue((self.dir / folder / "report.html").is_file())
 
     def test_an_input_is_not_replaced(self):
         other = self.write("other.lattice", STUDY)
