@@ -18,6 +18,11 @@ const lw_scenario *lw_results_scenario(const lw_results *results, size_t index);
 /* How many nodes were computed, in all scenarios. */
 size_t lw_results_computed(const lw_results *results);
 
+/* How many more were evaluated only to verify the `monotone` marks, and how many nodes have a
+ * verdict that still rests on one. */
+uint64_t lw_results_verified(const lw_results *results);
+uint64_t lw_results_assumed(const lw_results *results);
+
 /* The share of the lattice that a budget left neither computed nor implied. */
 double lw_results_open_share(const lw_results *results);
 

@@ -69,7 +69,11 @@ lw_results *lw_study_frontier(lw_study *study, const lw_search_options *options,
     lw_search_options search = options ? *options : (lw_search_options){0};
     g_autofree char *run = g_strdup_printf("frontier %" PRIu64 "%s", search.budget,
                                            search.bisect_only ? " by bisection" : "");
+    const lw_oracle *oracle = start_run(study, run);
+    /* Nothing is known of what a caller's own oracle costs, so its marks are exempt. */
     lw_findings *findings =
-        lw_search_frontier(study->context, study->lattice, start_run(study, run), &search, err);
+        study->file ? lw_search_and_verify(study->context, study->lattice, oracle, &search,
+                                           LW_VERIFICATION_WORK, err)
+                    : lw_search_frontier(study->context, study->lattice, oracle, &search, err);
     return present(study, &search, findings, err);
 }

@@ -67,7 +67,7 @@ static char *describe_instance(const inquiry *self, const uint32_t *sizes)
 static void conclude(const inquiry *self, const lw_system *system, lw_verdict verdict)
 {
     *self->finding = (lw_fault_finding){verdict, lw_set_count(system->kept, system->size),
-                                        system->space->mdp.entry_count};
+                                        system->space->mdp.entry_count, self->finding->effort};
 }
 
 static bool write_counterexample(const inquiry *self, const lw_labelling *labelling, uint32_t start)
@@ -298,6 +298,7 @@ static bool check_every_size(inquiry *self)
     for (uint64_t total = FIRST_ALLOWANCE;; total *= ROUND_GROWTH) {
         total = MIN(total, self->question->effort);
         uint64_t refining = MIN(2 * total, self->question->effort);
+        self->finding->effort = total + (total >= refine_from ? refining : 0);
         if (!run(self, &self->instances, try_instance, total) ||
             !run(self, &self->plain, try_abstraction, total / 4) ||
             !run(self, &self->coarse, try_abstraction, total / 8) ||

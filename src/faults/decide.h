@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     lw_verdict verdict;
     uint64_t states, transitions; /* of the graph that decided it, if one did */
+    uint64_t effort;              /* granted to the search for a proof or a failing size */
 } lw_fault_finding;
 
 /* Appends the grounds to `details` unless that is NULL: the proof, the failing instance and its

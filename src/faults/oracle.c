@@ -86,6 +86,9 @@ static bool run_job(void *user, size_t outcome, lw_error *err)
                      claims->pdata[outcome % claims->len], &jobs->findings[outcome], NULL, err);
 }
 
+/* For an outcome's `work`, from the units of lw_effort. */
+enum { SETUP_EFFORT = 500, WORK_PER_EFFORT = 100 };
+
 static bool evaluate(void *opened, const lw_batch *batch, lw_error *err)
 {
     oracle *self = opened;
@@ -96,7 +99,9 @@ static bool evaluate(void *opened, const lw_batch *batch, lw_error *err)
         !lw_run_jobs(context, count, true, run_job, &(round_of_jobs){self, batch, findings}, err))
         return false;
     for (size_t i = 0; i < count; i++) {
-        batch->outcomes[i] = (lw_outcome){findings[i].verdict, .precise = true};
+        double effort = (double)(findings[i].transitions + findings[i].effort + SETUP_EFFORT);
+        batch->outcomes[i] =
+            (lw_outcome){findings[i].verdict, .precise = true, .work = effort * WORK_PER_EFFORT};
         json_t *size = json_pack("{sI sI}", "states", (json_int_t)findings[i].states, "transitions",
                                  (json_int_t)findings[i].transitions);
         lw_size_merge(self->study->size, size);

@@ -40,6 +40,29 @@ static const char *outcome_word(const lw_comparison *comparison)
     return comparison->options.update ? "accepted" : "passed";
 }
 
+/* A record without the count is of a search that verified nothing. */
+static uint64_t assumed_in_baseline(const lw_baseline *baseline)
+{
+    json_t *count = json_object_get(baseline->record, "assumed"), *axis;
+    size_t i;
+    json_array_foreach (json_object_get(baseline->record, "axes"), i, axis)
+        if (!count && !g_strcmp0(json_string_value(json_object_get(axis, "ground")),
+                                 lw_ground_word(LW_GROUND_MARKED)))
+            return json_integer_value(json_object_get(baseline->record, "nodes")) -
+                   json_integer_value(json_object_get(baseline->record, "computed"));
+    return json_integer_value(count);
+}
+
+static void append_assumed(GString *gist, const lw_comparison *comparison)
+{
+    uint64_t now = comparison->results->findings->assumed;
+    uint64_t before = assumed_in_baseline(&comparison->baseline);
+    if (!now && !before)
+        return;
+    g_autofree char *assumed = lw_describe_assumed(now ? now : before);
+    g_string_append_printf(gist, "; %s%s", now ? "" : "in the baseline, ", assumed);
+}
+
 char *lw_comparison_gist(const lw_comparison *comparison)
 {
     /* Nodes that neither side computed are not counted. */
@@ -55,6 +78,7 @@ char *lw_comparison_gist(const lw_comparison *comparison)
     }
     if (!gist->len)
         g_string_append(gist, "no verdict or margin has changed");
+    append_assumed(gist, comparison);
     return g_string_free(gist, FALSE);
 }
 

@@ -174,6 +174,10 @@ static void append_caption(GString *out, const lw_results *results, size_t shown
     if (shown < results->findings->scenario_count)
         g_string_append_printf(caption, "\n%zu of %s scenarios", shown,
                                lw_format_count(results->findings->scenario_count).text);
+    if (results->findings->assumed) {
+        g_autofree char *assumed = lw_describe_assumed(results->findings->assumed);
+        g_string_append_printf(caption, "\n%s", assumed);
+    }
     g_string_append(out, "  label=");
     lw_append_dot(out, caption->str);
     g_string_append(out, ";\n");

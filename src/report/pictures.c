@@ -49,11 +49,16 @@ lw_figure *lw_picture_start(const char *name, const lw_results *results, const l
                             uint32_t repeats, lw_panel_size size)
 {
     g_autofree char *title = lw_picture_title(results);
-    g_autofree char *note = NULL;
+    g_autoptr(GString) note = g_string_new(NULL);
     if (view->panel_count < view->all_panels)
-        note = g_strdup_printf("%u of %s slices of the lattice", view->panel_count,
-                               lw_format_count(view->all_panels).text);
-    return lw_figure_new(name, title, note, view->panel_count * repeats, size);
+        g_string_printf(note, "%u of %s slices of the lattice", view->panel_count,
+                        lw_format_count(view->all_panels).text);
+    if (results->findings->assumed) {
+        g_autofree char *assumed = lw_describe_assumed(results->findings->assumed);
+        g_string_append_printf(note, "%s%s", note->len ? "; " : "", assumed);
+    }
+    return lw_figure_new(name, title, note->len ? note->str : NULL, view->panel_count * repeats,
+                         size);
 }
 
 static bool in_panel(const lw_mark_layers *marks, const uint32_t *point)

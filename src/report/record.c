@@ -164,6 +164,10 @@ json_t *lw_results_record(const lw_results *results)
     set_text(record, "study", results->name);
     set_count(record, "nodes", lw_lattice_node_count(results->lattice));
     set_count(record, "computed", results->findings->node_count);
+    if (!results->swept) {
+        set_count(record, "verified", results->findings->verified);
+        set_count(record, "assumed", results->findings->assumed);
+    }
     if (results->certificate)
         set_count(record, "certificate", results->certificate);
     if (results->budget) {

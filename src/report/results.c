@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "report/record.h"
+#include "report/words.h"
 
 /* Above this, counting what a mark would save takes a noticeable time. */
 #define MOST_NODES_FOR_CERTIFICATES 200000
@@ -79,6 +80,22 @@ const lw_scenario *lw_results_scenario(const lw_results *results, size_t index)
 size_t lw_results_computed(const lw_results *results)
 {
     return results->findings->node_count;
+}
+
+uint64_t lw_results_verified(const lw_results *results)
+{
+    return results->findings->verified;
+}
+
+uint64_t lw_results_assumed(const lw_results *results)
+{
+    return results->findings->assumed;
+}
+
+char *lw_describe_assumed(uint64_t count)
+{
+    return g_strdup_printf("the verdict%s of %s %s assumed from a monotone mark", lw_plural(count),
+                           lw_format_count(count).text, count == 1 ? "node is" : "nodes are");
 }
 
 double lw_results_open_share(const lw_results *results)

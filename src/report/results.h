@@ -31,6 +31,9 @@ lw_results *lw_results_new(lw_results found, lw_error *err);
 /* The ground that the search went by in the end: a contradicted mark is none. */
 lw_ground lw_results_ground(const lw_results *results, uint32_t axis);
 
+/* A clause that says how many nodes rest on a mark. Release with g_free. */
+char *lw_describe_assumed(uint64_t count);
+
 /* A requirement as the study wrote it, or else its name. */
 const char *lw_results_requirement(const lw_results *results, size_t requirement);
 

@@ -208,6 +208,20 @@ static void append_frontier(GString *out, const lw_results *results)
                        lw_format_count(members).text);
 }
 
+static void append_marks(GString *out, const lw_results *results)
+{
+    const lw_findings *findings = results->findings;
+    g_string_append(out, findings->verified || findings->assumed ? "\nMarks\n" : "");
+    if (findings->verified)
+        lw_append_line(out, "  Verified at %s more node%s%s.",
+                       lw_format_count(findings->verified).text, lw_plural(findings->verified),
+                       findings->assumed ? "" : ", so no verdict rests on a mark");
+    if (!findings->assumed)
+        return;
+    g_autofree char *assumed = lw_describe_assumed(findings->assumed);
+    lw_append_line(out, "  Not verified: %s.", assumed);
+}
+
 static void append_budget(GString *out, const lw_results *results)
 {
     const lw_findings *findings = results->findings;
@@ -353,6 +367,7 @@ char *lw_results_summary(const lw_results *results)
     append_plateaus(out, results);
     append_designs(out, results);
     append_frontier(out, results);
+    append_marks(out, results);
     append_budget(out, results);
     return g_string_free(out, FALSE);
 }

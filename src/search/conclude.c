@@ -120,8 +120,7 @@ static lw_frontier_node describe_frontier_node(const lw_conclusion *conclusion,
         described.basis = LW_BASIS_PREDICTED;
     else if (lw_tree_has(&shape->undecided, &ranks, LW_STRONGER))
         described.basis = LW_BASIS_OPEN;
-    else if (conclusion->marks.standing && !lw_ledger_is_complete(&conclusion->ledger) &&
-             has_stronger_node(findings->lattice, point))
+    else if (conclusion->rests_on_marks && has_stronger_node(findings->lattice, point))
         described.basis = LW_BASIS_ASSUMED;
     return described;
 }

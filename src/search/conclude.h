@@ -10,6 +10,7 @@ typedef struct {
     lw_findings findings; /* first, so that a pointer to it is a pointer to the whole */
     lw_ledger ledger;
     lw_marks marks;
+    bool rests_on_marks;      /* some node may, which is certain unless the budget ran out */
     lw_tree holding, failing; /* the two antichains, unless every node has a computed verdict */
     lw_guide *guide;          /* NULL unless there was a budget */
     lw_tree open, predicted;  /* if it ran out: the open corners, and nodes expected to hold */

@@ -30,6 +30,9 @@ struct lw_findings {
     const lw_contradiction *contradictions; /* at most one per axis; its mark was dropped */
     size_t contradiction_count;
 
+    uint64_t verified; /* nodes that were evaluated only to verify the marks; they are not listed */
+    uint64_t assumed;  /* nodes whose verdicts still rest on a mark */
+
     bool out_of_budget; /* the budget ran out before the frontier was known */
     double open_share;  /* of the lattice's nodes, neither computed nor implied; 0 if it did not */
 };

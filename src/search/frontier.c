@@ -1,11 +1,13 @@
-/* The frontier search: it closes the open region, tests the marks that this rested on, and starts
- * over, with all that it has computed, if one of them falls. */
+/* The frontier search: it closes the open region, tests and verifies the marks that this rested on,
+ * and starts over, with all that it has computed, if one of them falls. */
 #include <glib.h>
+#include <math.h>
 
 #include "search/antichain.h"
 #include "search/forecast.h"
 #include "search/rounds.h"
 #include "search/search.h"
+#include "search/verify.h"
 
 static bool compute_design(lw_ledger *ledger, const lw_design *design, lw_error *err)
 {
@@ -53,8 +55,9 @@ static bool compute_frontier_in_full(lw_ledger *ledger, lw_error *err)
     return ok;
 }
 
+/* `verification` is NULL if the marks are exempt. */
 static bool search(lw_conclusion *conclusion, lw_region *region, const lw_search_options *options,
-                   lw_error *err)
+                   lw_verification *verification, lw_error *err)
 {
     lw_ledger *ledger = &conclusion->ledger;
     lw_marks *marks = &conclusion->marks;
@@ -72,22 +75,56 @@ static bool search(lw_conclusion *conclusion, lw_region *region, const lw_search
             !lw_marks_probe(marks, ledger, quest.budget, err) ||
             !lw_marks_test(marks, ledger, quest.budget, err))
             return false;
+        if (verification && marks->standing == relied_on &&
+            !lw_verify_marks(verification, marks, ledger, quest.budget, err))
+            return false;
     } while (marks->standing != relied_on);
     return !options->budget ||
            (lw_guide_learn(conclusion->guide, err) && lw_forecast(conclusion, region, err));
+}
+
+static void count_assumed(lw_conclusion *conclusion, const lw_verification *verification)
+{
+    lw_findings *findings = &conclusion->findings;
+    const lw_ledger *ledger = &conclusion->ledger;
+    uint64_t unverified = conclusion->marks.standing ? ledger->node_count - ledger->count : 0;
+    if (verification) {
+        findings->verified = verification->verified;
+        unverified = verification->assumed;
+    }
+    conclusion->rests_on_marks = unverified > 0;
+    /* The open nodes have no verdict to assume. Their share may come from a sample. */
+    uint64_t open = (uint64_t)round(findings->open_share * (double)ledger->node_count);
+    findings->assumed = unverified - MIN(open, unverified);
+}
+
+static lw_findings *find_frontier(lw_context *context, const lw_lattice *lattice,
+                                  const lw_oracle *oracle, const lw_search_options *options,
+                                  lw_verification *verification, lw_error *err)
+{
+    lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
+    lw_region region = {0};
+    conclusion->guide = lw_guide_new(&conclusion->ledger, err);
+    bool ok = conclusion->guide && search(conclusion, &region, options, verification, err);
+    count_assumed(conclusion, verification);
+    lw_region_clear(&region);
+    if (!options->budget)
+        g_clear_pointer(&conclusion->guide, lw_guide_free);
+    ok = ok && lw_conclude_nodes(conclusion, err) && lw_conclude_frontier(conclusion, err);
+    return lw_conclusion_deliver(conclusion, ok);
 }
 
 lw_findings *lw_search_frontier(lw_context *context, const lw_lattice *lattice,
                                 const lw_oracle *oracle, const lw_search_options *options,
                                 lw_error *err)
 {
-    lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
-    lw_region region = {0};
-    conclusion->guide = lw_guide_new(&conclusion->ledger, err);
-    bool ok = conclusion->guide && search(conclusion, &region, options, err);
-    lw_region_clear(&region);
-    if (!options->budget)
-        g_clear_pointer(&conclusion->guide, lw_guide_free);
-    ok = ok && lw_conclude_nodes(conclusion, err) && lw_conclude_frontier(conclusion, err);
-    return lw_conclusion_deliver(conclusion, ok);
+    return find_frontier(context, lattice, oracle, options, NULL, err);
+}
+
+lw_findings *lw_search_and_verify(lw_context *context, const lw_lattice *lattice,
+                                  const lw_oracle *oracle, const lw_search_options *options,
+                                  double least_work, lw_error *err)
+{
+    lw_verification verification = {.least_work = least_work};
+    return find_frontier(context, lattice, oracle, options, &verification, err);
 }

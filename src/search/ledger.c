@@ -90,12 +90,26 @@ bool lw_ledger_reserve(lw_ledger *ledger, size_t count, lw_error *err)
         return false;
     if (2 * count < ledger->slot_count)
         return true;
+    size_t slot_count = (size_t)1 << g_bit_storage(2 * count + 1);
+    uint32_t *slots = LW_NEW(ledger->context, uint32_t, slot_count, err);
+    if (!slots)
+        return false;
     lw_free(ledger->slots);
-    ledger->slot_count = (size_t)1 << g_bit_storage(2 * count + 1);
-    ledger->slots = LW_NEW(ledger->context, uint32_t, ledger->slot_count, err);
-    for (uint32_t i = 0; ledger->slots && i < ledger->count; i++)
+    ledger->slots = slots;
+    ledger->slot_count = slot_count;
+    for (uint32_t i = 0; i < ledger->count; i++)
         *slot_for(ledger, ledger->entries[i].key) = i + 1;
-    return ledger->slots != NULL;
+    return true;
+}
+
+/* With linear probing, removing the latest key leaves the table as it was before that key. */
+void lw_ledger_truncate(lw_ledger *ledger, uint32_t count)
+{
+    for (; ledger->count > count; ledger->count--) {
+        stored *last = &ledger->entries[ledger->count - 1];
+        *slot_for(ledger, last->key) = 0;
+        *last = (stored){0};
+    }
 }
 
 uint32_t lw_ledger_enter(lw_ledger *ledger, const lw_ranks *node)
@@ -147,10 +161,12 @@ static void take_outcomes(const lw_ledger *ledger, const job *work, uint64_t ind
     uint64_t its_case = index % work->cases;
     lw_outcome *worst = outcomes_at(ledger, number);
     for (uint32_t r = 0; r < ledger->lattice->requirement_count; r++) {
+        double work_so_far = its_case ? worst[r].work : 0;
         if (its_case == 0)
             worst[r] = outcomes[r];
         if (its_case == 0 || lw_outcome_worsen(&worst[r], &outcomes[r]))
             work->worst_case[r] = its_case;
+        worst[r].work = work_so_far + outcomes[r].work;
     }
     if (its_case + 1 == work->cases)
         finish_node(ledger, number, work->worst_case);

@@ -24,7 +24,7 @@ lw_ledger lw_ledger_empty(lw_context *context, const lw_lattice *lattice, const 
 void lw_ledger_release(lw_ledger *ledger);
 
 /* Computes, as one batch, those of `nodes` that are new or not yet as precise as asked. They may
- * repeat. After a failure the ledger can only be cleared. */
+ * repeat. After a failure the new nodes are not valid. */
 bool lw_ledger_compute(lw_ledger *ledger, const lw_ranks *nodes, size_t count, bool verdict_only,
                        lw_error *err);
 
@@ -35,7 +35,10 @@ uint32_t lw_ledger_enter(lw_ledger *ledger, const lw_ranks *node);
 bool lw_ledger_evaluate(lw_ledger *ledger, uint32_t *numbers, size_t count, bool verdict_only,
                         lw_error *err);
 
-/* The same for points, in full. */
+/* Forgets all nodes but the first `count`. */
+void lw_ledger_truncate(lw_ledger *ledger, uint32_t count);
+
+/* As lw_ledger_compute for points, in full. */
 bool lw_ledger_compute_points(lw_ledger *ledger, const uint32_t *points, size_t count,
                               lw_error *err);
 

@@ -129,6 +129,24 @@ void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes c
     lw_order_combination(order, axes & ~cheap, index / pass, at);
 }
 
+static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+uint64_t lw_spreading_stride(uint64_t count)
+{
+    uint64_t stride = (uint64_t)((double)count * 0.6180339887);
+    while (greatest_common_divisor(count, stride) != 1)
+        stride++;
+    return stride;
+}
+
 static uint64_t extend_index(const lw_lattice *lattice, const uint32_t *point, lw_axis_role role,
                              uint64_t index)
 {

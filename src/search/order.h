@@ -83,6 +83,10 @@ static inline bool lw_order_advance(const lw_order *order, lw_axes axes, uint32_
 void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes cheap,
                                   uint64_t index, uint32_t *at);
 
+/* A step of about the golden ratio of `count`. Such steps, modulo `count`, visit every index once,
+ * and are evenly spread at any time. */
+uint64_t lw_spreading_stride(uint64_t count);
+
 /* The place of a node in the tables: by scenario, then in listed order. */
 uint64_t lw_listed_index(const lw_lattice *lattice, const uint32_t *point);
 

@@ -18,25 +18,6 @@ static bool is_strongest(const lw_order *order, const lw_ranks *node)
     return true;
 }
 
-static uint32_t greatest_common_divisor(uint32_t a, uint32_t b)
-{
-    while (b) {
-        uint32_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-/* Steps of the golden ratio visit every index once, and are evenly spread at any time. */
-static uint32_t spreading_stride(uint32_t count)
-{
-    uint32_t stride = count * 0.6180339887;
-    while (greatest_common_divisor(count, stride) != 1)
-        stride++;
-    return stride;
-}
-
 bool lw_region_init(lw_region *region, lw_context *context, const lw_order *order,
                     bool breadth_first, lw_error *err)
 {
@@ -60,7 +41,7 @@ bool lw_region_init(lw_region *region, lw_context *context, const lw_order *orde
             return false;
     }
     region->initial = region->corners.count;
-    region->stride = breadth_first ? spreading_stride(region->initial) : 1;
+    region->stride = breadth_first ? lw_spreading_stride(region->initial) : 1;
     return true;
 }
 

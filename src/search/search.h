@@ -17,10 +17,19 @@ lw_findings *lw_search_sweep(lw_context *context, const lw_lattice *lattice,
 
 /* Finds the frontier that a sweep would, from few nodes. Nodes of the frontier and `design` nodes
  * are computed at full precision. A contradicted mark is also recorded as a warning, here and in a
- * sweep. */
+ * sweep. What the other marks imply is assumed. */
 lw_findings *lw_search_frontier(lw_context *context, const lw_lattice *lattice,
                                 const lw_oracle *oracle, const lw_search_options *options,
                                 lw_error *err);
+
+/* About a second's worth of lw_outcome's `work`. */
+#define LW_VERIFICATION_WORK 1e9
+
+/* The same, but it then verifies what the marks imply (search/verify.h), with `least_work` or ten
+ * times the search's work, whichever is more. */
+lw_findings *lw_search_and_verify(lw_context *context, const lw_lattice *lattice,
+                                  const lw_oracle *oracle, const lw_search_options *options,
+                                  double least_work, lw_error *err);
 
 /* Computes just the `count` nodes at `points`, at full precision. They may repeat. */
 lw_findings *lw_search_nodes(lw_context *context, const lw_lattice *lattice,

@@ -20,6 +20,9 @@ static const struct {
 /* The work of setting up one size, and of passing one over. */
 enum { SIZE_WORK = 1 << 13, SKIP_WORK = 1 << 4 };
 
+/* A unit of the work above, as an outcome's `work`. */
+enum { OUTCOME_WORK = 30 };
+
 /* What is known about one request. */
 typedef struct {
     lw_outcome worst; /* of the sizes so far, with bounds on the worst of their values */
@@ -32,6 +35,7 @@ typedef struct {
     const lw_swarm *swarm;
     evidence *known;
     lw_outcome *outcomes; /* of the latest model */
+    uint64_t all_spent;   /* on every model, in the units of `spent` */
     uint32_t *extra;      /* the next size, as the agents beyond the least of each type */
     uint32_t extra_total;
     uint32_t *counts;
@@ -101,6 +105,7 @@ static bool solve(trial *in, const lw_population *population, const lw_request *
     lw_checker *checker = space ? lw_checker_new(space, in->err) : NULL;
     *fits = checker && lw_check_requests(checker, requests, in->claims->count, false, in->outcomes,
                                          NULL, in->err);
+    in->all_spent += SIZE_WORK + (space ? notes->work : population->budget);
     lw_checker_free(checker);
     lw_space_free(space);
     if (*fits || (population->budget && in->err->status == LW_UNSUPPORTED))
@@ -281,8 +286,10 @@ bool lw_judge_every_size(const lw_claims *claims, lw_outcome *outcomes, GString 
                 .err = err};
     if (!known || !investigate(&in))
         return false;
-    for (size_t i = 0; i < claims->count; i++)
+    for (size_t i = 0; i < claims->count; i++) {
         outcomes[i] = conclude(&in, &known[i]);
+        outcomes[i].work = (double)in.all_spent * OUTCOME_WORK;
+    }
     if (story)
         tell(&in, outcomes, story);
     return true;

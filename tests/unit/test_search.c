@@ -224,6 +224,147 @@ START_TEST(a_false_mark_is_dropped)
 }
 END_TEST
 
+static lw_findings *verified(world *w, uint64_t budget, double least_work)
+{
+    lw_error err;
+    lw_findings *findings =
+        lw_search_and_verify(test_context, w->lattice, &w->oracle,
+                             &(lw_search_options){.budget = budget}, least_work, &err);
+    assert_ok(findings, &err);
+    return findings;
+}
+
+/* Most of its marks are false at one value, for better or for worse. */
+static world *world_with_false_marks(uint32_t seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(~seed);
+    world *w = random_world(seed);
+    for (uint32_t i = 0; i < w->lattice->axis_count; i++) {
+        const lw_axis *axis = &w->lattice->axes[i];
+        double *term = &w->requirements[0].term[i][g_rand_int_range(random, 0, (int)axis->size)];
+        if (axis->ground == LW_GROUND_MARKED && g_rand_int_range(random, 0, 4))
+            *term = g_rand_double_range(random, 0, 2);
+    }
+    return w;
+}
+
+static size_t wrong_verdicts(const world *w, const lw_findings *findings)
+{
+    size_t wrong = 0;
+    uint32_t point[MOST_AXES] = {0};
+    do {
+        lw_verdict known = lw_findings_verdict(findings, point);
+        wrong += known != LW_UNDECIDED && known != true_verdict(w, point);
+    } while (advance(w->lattice, point, false));
+    return wrong;
+}
+
+START_TEST(verification_mends_false_marks)
+{
+    size_t misled = 0;
+    for (uint32_t seed = 2000; seed < 2800; seed++) {
+        world *w = world_with_false_marks(seed);
+        lw_findings *believed = frontier(w, (lw_search_options){0});
+        lw_findings *found = verified(w, 0, INFINITY);
+        misled += wrong_verdicts(w, believed) > 0;
+        expect(wrong_verdicts(w, believed) <= believed->assumed);
+        expect(found->node_count + found->verified <= lw_lattice_node_count(w->lattice));
+        expect(w->blur > 0 || !found->assumed);
+        if (!found->assumed)
+            check_against_definition(w, found);
+        lw_findings_free(believed);
+        lw_findings_free(found);
+        free_world(w);
+    }
+    ck_assert_uint_gt(misled, 20);
+}
+END_TEST
+
+START_TEST(only_assumed_verdicts_can_be_wrong)
+{
+    size_t partly_verified = 0;
+    for (uint32_t seed = 3000; seed < 3800; seed++) {
+        world *w = world_with_false_marks(seed);
+        uint64_t budget = seed % 2 ? 0 : 1 + seed % 61;
+        lw_findings *found = verified(w, budget, 0);
+        expect(!budget || found->node_count + found->verified <= budget);
+        expect(wrong_verdicts(w, found) <= found->assumed);
+        uint32_t point[MOST_AXES] = {0};
+        do {
+            const lw_frontier_node *member = on_frontier(found, point);
+            if (member && member->basis == LW_BASIS_PROVED)
+                expect(!has_stronger(w, point, LW_HOLDS));
+        } while (advance(w->lattice, point, false));
+        partly_verified += found->verified && found->assumed;
+        lw_findings_free(found);
+        free_world(w);
+    }
+    ck_assert_uint_gt(partly_verified, 20);
+}
+END_TEST
+
+START_TEST(verification_takes_ten_times_the_search)
+{
+    world *w = smooth_world(LW_GROUND_MARKED);
+    lw_findings *searched = frontier(w, (lw_search_options){0}), *found = verified(w, 0, 0);
+    ck_assert_uint_eq(found->node_count, searched->node_count);
+    ck_assert_uint_le(found->verified, 10 * found->node_count);
+    ck_assert_uint_ge(found->verified, 9 * found->node_count);
+    ck_assert_uint_eq(found->node_count + found->verified + found->assumed, 1600);
+    ck_assert_int_eq(found->scenarios->frontier->basis, LW_BASIS_ASSUMED);
+    lw_findings_free(searched);
+    lw_findings_free(found);
+    free_world(w);
+}
+END_TEST
+
+START_TEST(a_proved_axis_takes_two_nodes_per_line)
+{
+    world *w = smooth_world(LW_GROUND_MARKED);
+    w->lattice->axes[0].ground = LW_GROUND_PROVED;
+    lw_findings *found = verified(w, 0, 0);
+    ck_assert_uint_le(found->verified, 2 * (size_t)MOST_VALUES);
+    ck_assert_uint_eq(found->assumed, 0);
+    ck_assert_int_eq(found->scenarios->frontier->basis, LW_BASIS_PROVED);
+    lw_findings_free(found);
+    free_world(w);
+}
+END_TEST
+
+static world *failing_world;
+static lw_status failing_status;
+
+/* Fails at one node, which is far from the frontier. */
+static bool evaluate_or_fail(void *self, const lw_batch *batch, lw_error *err)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->points[2 * i] == 37 && batch->points[2 * i + 1] == 36) {
+            lw_fail(err, LW_NOWHERE, "this node is wrong");
+            err->status = failing_status;
+            return false;
+        }
+    }
+    return failing_world->oracle.evaluate(self, batch, err);
+}
+
+START_TEST(a_mistake_fails_the_verification_and_a_limit_ends_it)
+{
+    world *w = failing_world = smooth_world(LW_GROUND_MARKED);
+    failing_status = _i ? LW_UNSUPPORTED : LW_BAD_INPUT;
+    lw_error err;
+    lw_findings *found =
+        lw_search_and_verify(test_context, w->lattice, &(lw_oracle){w, evaluate_or_fail, NULL},
+                             &(lw_search_options){0}, INFINITY, &err);
+    ck_assert_int_eq(found != NULL, _i);
+    if (found) {
+        ck_assert_uint_gt(found->assumed, 0);
+        check_against_definition(w, found);
+    }
+    lw_findings_free(found);
+    free_world(w);
+}
+END_TEST
+
 START_TEST(the_certificate_shows_what_a_mark_would_save)
 {
     world *w = smooth_world(LW_GROUND_MARKED);
@@ -340,6 +481,11 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_guide_saves_nodes);
     tcase_add_test(tests, a_few_nodes_predict_a_smooth_value);
     tcase_add_loop_test(tests, a_false_mark_is_dropped, 0, 6);
+    tcase_add_test(tests, verification_mends_false_marks);
+    tcase_add_test(tests, only_assumed_verdicts_can_be_wrong);
+    tcase_add_test(tests, verification_takes_ten_times_the_search);
+    tcase_add_test(tests, a_proved_axis_takes_two_nodes_per_line);
+    tcase_add_loop_test(tests, a_mistake_fails_the_verification_and_a_limit_ends_it, 0, 2);
     tcase_add_test(tests, the_certificate_shows_what_a_mark_would_save);
     tcase_add_test(tests, designs_and_hints_are_computed_in_full);
     tcase_add_test(tests, given_nodes_take_the_worst_case_and_requirement);

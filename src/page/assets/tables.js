@@ -22,6 +22,7 @@ function heading() {
     requirements.map((each) => html("p", {}, requirements.length > 1 ? `${each.name}: ` : "Requires ", html("code", {}, each.text))),
     model && soft(`${model.file}, ${model.kind}${model.states ? `, ${count(model.states, "state")}` : ""}. `,
       "A node is one choice of the attributes. The frontier is the set of strongest nodes that hold, and a margin is the distance from the threshold."),
+    study.assumed > 0 && html("p", {}, `The verdicts of ${count(study.assumed, "node")} are assumed from a monotone mark.`),
   ];
 }
 
