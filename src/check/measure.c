@@ -236,12 +236,59 @@ static bool solve_plan(const lw_question *question, const lw_problem *problem, c
            solve_exactly(plan, weights, problem, values, column, err);
 }
 
+bool lw_measure_signed(const lw_question *question, const lw_product *product,
+                       lw_signed_query query, const lw_solve_options *options, lw_bounds *values,
+                       lw_error *err)
+{
+    uint32_t example = LW_NONE;
+    query.weights = question->scene.space->mdp.weights;
+    query.example = &example;
+    if (lw_signed_solve(&query, options, values, err))
+        return true;
+    if (example == LW_NONE)
+        return false;
+    g_autofree char *state = lw_space_describe(
+        question->scene.space, product && product->state ? product->state[example] : example);
+    return lw_error_append(err, ", as from state %s", state);
+}
+
+static void keep_exact(void *user, uint32_t state, mpq_srcptr exact, bool irrational)
+{
+    lw_column *by_state = user;
+    lw_value_set_exact(&by_state->items[state], exact, irrational);
+}
+
+static bool solve_signed(const lw_question *question, const lw_problem *problem,
+                         lw_effort_level effort, lw_column *column, lw_error *err)
+{
+    lw_context *context = question->scene.context;
+    size_t size = lw_graph_rows(problem->graph)->state_count;
+    bool exactly = effort == LW_EFFORT_EXACT;
+    LW_AUTO_COLUMN lw_column exact = {0};
+    LW_AUTO lw_bounds *values = LW_NEW(context, lw_bounds, size, err);
+    lw_signed_query query = {problem->graph, &problem->objective, .rewards = problem->rewards,
+                             .report = exactly ? keep_exact : NULL, .user = &exact};
+    lw_solve_options options = {.accuracy.precision = lw_effort_precision(effort)};
+    if (!values || (exactly && !lw_column_init(&exact, context, size, err)) ||
+        !lw_measure_signed(question, &problem->product, query, &options, values, err))
+        return false;
+    for (size_t i = 0; i < column->count; i++) {
+        const lw_number *number = exactly ? exact.items[problem->starts[i]].exact : NULL;
+        column->items[i].bounds = values[problem->starts[i]];
+        if (number)
+            learn_exactly(&column->items[i], number->value, number->irrational);
+    }
+    return true;
+}
+
 static bool solve_problem(const lw_question *question, const lw_problem *problem, const lw_key *key,
                           const lw_demand *demand, lw_column *column, lw_error *err)
 {
     if (demand->stop != LW_STOP_NEVER && is_until(problem->objective.measure) &&
         (demand->threshold == 0 || demand->threshold == 1))
         return solve_qualitatively(problem, column, err);
+    if (problem->rewards && problem->rewards->negative)
+        return solve_signed(question, problem, demand->effort, column, err);
     lw_plan *owned = NULL;
     const lw_plan *plan = find_plan(question, problem, key, &owned, err);
     bool ok = plan && solve_plan(question, problem, plan, demand, column, err);
@@ -268,8 +315,10 @@ static bool solve(const lw_question *question, const lw_set *wanted, const lw_de
     if (!lw_column_init(column, scene->context, lw_set_count(wanted, scene->size), err))
         return false;
     if (question->blind) {
+        const lw_rewards *rewards = question->rewards;
         for (size_t i = 0; i < column->count; i++)
-            column->items[i].bounds = (lw_bounds){0, question->rewards ? INFINITY : 1};
+            column->items[i].bounds =
+                (lw_bounds){rewards && rewards->negative ? -INFINITY : 0, rewards ? INFINITY : 1};
         return true;
     }
     if (!(question->method == LW_METHOD_BOUNDED

@@ -4,6 +4,8 @@
 
 #include "check/question.h"
 #include "check/trail.h"
+#include "solve/product.h"
+#include "solve/signed.h"
 
 typedef struct {
     lw_effort_level effort;
@@ -26,6 +28,12 @@ bool lw_measure_operator(const lw_scene *scene, const lw_expr *expr, const lw_li
 /* The same for the lower side of a question that is set up already. */
 bool lw_measure_question(const lw_question *question, const lw_set *among, const lw_demand *demand,
                          lw_column *column, lw_error *err);
+
+/* lw_signed_solve with the question's weights, and the example state of a failure in its message.
+ * `product` is NULL or all zero if the query's graph is the space's. */
+bool lw_measure_signed(const lw_question *question, const lw_product *product,
+                       lw_signed_query query, const lw_solve_options *options, lw_bounds *values,
+                       lw_error *err);
 
 /* The truth of an E or an A. `limits` may be NULL. */
 bool lw_decide_quantifier(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,

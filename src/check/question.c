@@ -214,6 +214,8 @@ static lw_polarity polarity_in(const lw_expr *formula, const lw_expr *atom, lw_p
 static lw_polarity atom_polarity(const lw_question *question, const lw_expr *atom)
 {
     const lw_expr *expr = question->expr;
+    if (question->rewards && question->rewards->negative)
+        return LW_BOTH_WAYS;
     return polarity_in(expr->args[0], atom,
                        expr->op == LW_OP_REWARD ? LW_OPPOSITE_WAY : LW_SAME_WAY);
 }
@@ -265,6 +267,13 @@ bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_exp
             question->rewards = lw_scene_rewards(scene, question->structure, err);
         if (!question->rewards)
             return false;
+        if (question->rewards->negative && question->limits.keep_count &&
+            question->breach == LW_BREACH_LEAST && question->method != LW_METHOD_BOUNDED)
+            return lw_unsupported(
+                err, expr->where,
+                "a run that breaks a 'keep' stops earning here, and would gain by "
+                "that because some rewards are negative; use 'enforce', or change "
+                "their signs and ask for a cost with R<=");
     } else if (expr->op == LW_OP_STEADY) {
         question->measure = LW_MEASURE_LONG_RUN_SHARE;
     } else {

@@ -21,12 +21,15 @@ static lw_bounds weigh(const lw_control *control, uint32_t choice)
     const lw_rewards *rewards = control->rewards;
     double reward = rewards ? lw_reward_at(rewards, rewards->choice, choice) : 0;
     lw_bounds sum = {reward, reward};
+    double losses = fmax(-reward, 0);
     LW_FOREACH_ENTRY (entry, control->rows, choice) {
         lw_bounds next = control->values[control->rows->target[entry]];
         sum.lower += weights[lw_entry_weight(control->rows, entry)] * next.lower;
         sum.upper += weights[lw_entry_weight(control->rows, entry)] * next.upper;
+        losses += weights[lw_entry_weight(control->rows, entry)] * fmax(-next.lower, 0);
     }
-    return (lw_bounds){sum.lower * (1 - SLACK), sum.upper * (1 + SLACK)};
+    double room = 4 * SLACK * losses;
+    return (lw_bounds){sum.lower * (1 - SLACK) - room, sum.upper * (1 + SLACK) + room};
 }
 
 static void add_ties(const contest *in, uint32_t state)
