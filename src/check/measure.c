@@ -297,6 +297,19 @@ static bool solve_problem(const lw_question *question, const lw_problem *problem
     return ok;
 }
 
+/* Earning nothing is not the worst that can happen where rewards may be negative. */
+static void fail_stranded_starts(const lw_question *question, const lw_problem *problem,
+                                 const lw_set *wanted, lw_column *column)
+{
+    lw_value *value = column->items;
+    LW_SET_FOREACH (state, wanted, question->scene.size) {
+        if (problem->stranded ? lw_set_has(problem->stranded, state)
+                              : !lw_set_admits(question->viable, state))
+            lw_value_set_bounds(value, (lw_bounds){-INFINITY, -INFINITY});
+        value++;
+    }
+}
+
 static bool solve_unbounded(const lw_question *question, const lw_set *wanted,
                             const lw_demand *demand, lw_column *column, lw_error *err)
 {
@@ -304,6 +317,9 @@ static bool solve_unbounded(const lw_question *question, const lw_set *wanted,
     lw_problem *owned = NULL;
     const lw_problem *problem = find_problem(question, wanted, &key, &owned, err);
     bool ok = problem && solve_problem(question, problem, &key, demand, column, err);
+    if (ok && question->rewards && question->rewards->negative &&
+        question->breach == LW_BREACH_LEAST)
+        fail_stranded_starts(question, problem, wanted, column);
     g_clear_pointer(&owned, free_problem);
     return ok;
 }

@@ -111,6 +111,7 @@ static const struct {
     {TRIES, "Pmax=? [ F^{rew{1}<4, rew{2}<=4} s=1 ]", 0.5},
     {TRIES, "Pmin=? [ G^{rew{1}<=3, rew{2}>=20} s=0 ]", 0.125},
     {TRIES, "R{K}max=? [ I=1 ] + R{K-1}max=? [ I=1 ]", 0.5},
+    {DEBT, "R{2}=? [ F s>1 ]", -1.5},
     {DEBT, "R{\"net\"}=? [ I=0 ]", 0},
     {DEBT, "R{\"net\"}=? [ I=1 ]", 0},
     {DEBT, "R{\"net\"}=? [ C<=3 ]", 0.6},
@@ -198,7 +199,6 @@ static const struct {
     {LOOP, "P=? [ F false ] / P=? [ F false ]", LW_BAD_INPUT, "not a number"},
     {LOOP, "filter(max, mod(1, s))", LW_BAD_INPUT, "(s=0)"},
     {TRIES, "R{K+1}max=? [ C ]", LW_BAD_INPUT, "no reward structure 3"},
-    {DEBT, "R{2}=? [ F s>1 ]", LW_BAD_INPUT, "negative"},
     {LOOP, "R=? [ G s=0 ]", LW_BAD_INPUT, "co-safe"},
     {DECAY, "P=? [ F (s=0 & (F<=1 s=1)) ]", LW_UNSUPPORTED, "time bound"},
 };
