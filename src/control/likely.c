@@ -47,8 +47,10 @@ static double advance(const search *in, const lw_leg *leg)
         return !seeks_hit(in) ? leg->time : in->rule->continuous ? 0 : -leg->time;
     if (in->sought.any || isinf(in->sought.threshold) || in->rule->kind == LW_RULE_LONG_RUN)
         return 0;
+    const lw_rewards *rewards = in->course->question->rewards;
+    bool may_fall = rewards && rewards->negative;
     if (in->sought.above)
-        return is_sought(&in->sought, leg->earned) ? INFINITY : leg->earned;
+        return !may_fall && is_sought(&in->sought, leg->earned) ? INFINITY : leg->earned;
     return -leg->earned;
 }
 
