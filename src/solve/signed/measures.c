@@ -211,81 +211,101 @@ static bool solve_sum(reduction *r, lw_error *err)
     return ok;
 }
 
-/* Sets `least` to the least reward, and `shifted` to the rewards minus that. */
-static bool shift_rewards(const reduction *r, mpq_ptr least, lw_rewards *shifted, bool *irrational,
-                          lw_error *err)
+/* A long-run value is `offset` plus that of `rewards`, or if `negated`, minus that. */
+typedef struct {
+    mpq_t offset;
+    lw_rewards rewards;
+    lw_objective objective;
+    bool negated, irrational;
+} shift;
+
+/* Only the choices of end components count. If none of them earns, their rewards are negated, which
+ * keeps tiny values precise. Otherwise the least is taken off all. */
+static bool shift_rewards(const reduction *r, shift *to, lw_error *err)
 {
-    if (!LW_RESERVE(r->context, shifted->choice, r->rows->choice_count, err))
+    LW_AUTO lw_set *inner = inner_choices(r, r->usable, err);
+    if (!inner || !LW_RESERVE(r->context, to->rewards.choice, r->rows->choice_count, err))
         return false;
-    shifted->values = lw_weights_new(r->context);
+    to->rewards.values = lw_weights_new(r->context);
     lw_number reward, scratch;
     lw_number_init(&reward);
     lw_number_init(&scratch);
-    for (int pass = 0; pass < 2; pass++)
-        for (uint32_t state = 0; state < r->size; state++)
-            LW_FOREACH_CHOICE (choice, r->rows, state) {
-                *irrational |=
-                    lw_signed_reward(r->query, state, choice, reward.value, scratch.value);
-                if (mpq_cmp(reward.value, least) < 0)
-                    mpq_set(least, reward.value);
-                mpq_sub(reward.value, reward.value, least);
-                if (pass)
-                    shifted->choice[choice] = lw_weights_add(shifted->values, &reward);
-            }
+    to->negated = true;
+    LW_SET_FOREACH (choice, inner, r->rows->choice_count) {
+        to->irrational |= lw_signed_reward(r->query, lw_choice_owner(r->rows, choice), choice,
+                                           reward.value, scratch.value);
+        to->negated &= mpq_sgn(reward.value) <= 0;
+        if (mpq_cmp(reward.value, to->offset) < 0)
+            mpq_set(to->offset, reward.value);
+    }
+    if (to->negated) {
+        mpq_set_ui(to->offset, 0, 1);
+        to->objective.direction = lw_direction_opposite(to->objective.direction);
+    }
+    LW_SET_FOREACH (choice, inner, r->rows->choice_count) {
+        lw_signed_reward(r->query, lw_choice_owner(r->rows, choice), choice, reward.value,
+                         scratch.value);
+        mpq_sub(reward.value, reward.value, to->offset);
+        mpq_abs(reward.value, reward.value);
+        to->rewards.choice[choice] = lw_weights_add(to->rewards.values, &reward);
+    }
     lw_number_clear(&reward);
     lw_number_clear(&scratch);
-    return lw_weights_intact(shifted->values, err);
+    return lw_weights_intact(to->rewards.values, err);
 }
 
-static bool solve_shifted(const reduction *r, mpq_srcptr least, const lw_rewards *shifted,
-                          bool irrational, lw_error *err)
+static bool solve_shifted(const reduction *r, const shift *by, double precision, bool *precise,
+                          lw_error *err)
+{
+    lw_solve_options options = {.accuracy.precision = fmax(precision, FINE_PRECISION),
+                                .strategy = r->options->strategy};
+    if (!lw_solve_once(r->graph, &by->objective, r->query->weights, &by->rewards, &options,
+                       r->values, err))
+        return false;
+    *precise = true;
+    for (uint32_t state = 0; state < r->size; state++) {
+        lw_bounds *value = &r->values[state];
+        *value = lw_signed_add(by->offset,
+                               by->negated ? (lw_bounds){-value->upper, -value->lower} : *value);
+        *precise &=
+            !lw_set_has(r->wanted, state) || lw_signed_precise(*value, LW_DEFAULT_PRECISION);
+    }
+    return true;
+}
+
+static bool solve_shifted_exactly(const reduction *r, const shift *by, lw_error *err)
 {
     const lw_signed_query *query = r->query;
-    double precision = lw_accuracy_precision(&r->options->accuracy);
-    lw_solve_options options = {.accuracy.precision = precision / 64,
-                                .strategy = r->options->strategy};
-    bool precise = false;
-    for (int pass = 0; pass < 2 && !precise; pass++) {
-        options.accuracy.precision = fmax(pass ? 0 : options.accuracy.precision, FINE_PRECISION);
-        if (!lw_solve_once(r->graph, query->objective, query->weights, shifted, &options, r->values,
-                           err))
-            return false;
-        precise = true;
-        for (uint32_t state = 0; state < r->size; state++) {
-            r->values[state] = lw_signed_add(least, r->values[state]);
-            precise &= !lw_set_has(r->wanted, state) ||
-                       lw_signed_precise(r->values[state], fmax(precision, LW_DEFAULT_PRECISION));
-        }
-    }
-    if (!query->report && (precise || irrational || r->size > LW_SIGNED_FEW_STATES))
-        return true;
     lw_fractions exact = {0};
     bool solved = true;
     bool ok = lw_fractions_reserve(r->context, &exact, r->size, err) &&
-              lw_add_exact_values(r->graph, query->objective, query->weights, shifted, 1, exact.at,
-                                  &solved, err);
+              lw_add_exact_values(r->graph, &by->objective, query->weights, &by->rewards,
+                                  by->negated ? -1 : 1, exact.at, &solved, err);
     LW_SET_FOREACH (state, r->wanted, ok && solved ? r->size : 0) {
-        mpq_add(exact.at[state], exact.at[state], least);
-        if (!irrational)
+        mpq_add(exact.at[state], exact.at[state], by->offset);
+        if (!by->irrational)
             r->values[state] = lw_signed_add(exact.at[state], (lw_bounds){0, 0});
         if (query->report)
-            query->report(query->user, state, exact.at[state], irrational);
+            query->report(query->user, state, exact.at[state], by->irrational);
     }
     lw_fractions_clear(&exact);
     return ok;
 }
 
-/* A constant that is added to every reward adds itself to every long-run value. */
 static bool solve_long_run(const reduction *r, lw_error *err)
 {
-    mpq_t least;
-    mpq_init(least);
-    lw_rewards shifted = {0};
-    bool irrational = false;
-    bool ok = shift_rewards(r, least, &shifted, &irrational, err) &&
-              solve_shifted(r, least, &shifted, irrational, err);
-    lw_rewards_clear(&shifted);
-    mpq_clear(least);
+    shift by = {.objective = *r->query->objective};
+    mpq_init(by.offset);
+    double precision = lw_accuracy_precision(&r->options->accuracy);
+    bool precise = false;
+    bool ok =
+        shift_rewards(r, &by, err) &&
+        solve_shifted(r, &by, mpq_sgn(by.offset) ? precision / 64 : precision, &precise, err) &&
+        (precise || solve_shifted(r, &by, FINE_PRECISION, &precise, err));
+    if (ok && (r->query->report || (!precise && r->size <= LW_SIGNED_FEW_STATES)))
+        ok = solve_shifted_exactly(r, &by, err);
+    lw_rewards_clear(&by.rewards);
+    mpq_clear(by.offset);
     return ok;
 }
 
