@@ -32,7 +32,14 @@ include(cmake/z3.cmake)
 # Bounds and guards must round as the source says. These options follow those of a parent project or
 # of CFLAGS, and so undo -ffast-math, its parts and -Ofast. src/base/floats.c refuses what is left.
 add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno)
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 10)
+get_directory_property(given_flags COMPILE_OPTIONS)
+foreach(type IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
+  string(TOUPPER ${type} type)
+  list(APPEND given_flags ${CMAKE_C_FLAGS_${type}})
+endforeach()
+if("${CMAKE_C_FLAGS} ${given_flags}" MATCHES -Ofast AND CMAKE_C_COMPILER_ID STREQUAL GNU
+   AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 10)
+  # -Ofast also allows data races. Only then is this given, since clang-tidy does not know it.
   add_compile_options(-fno-allow-store-data-races)
 endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2

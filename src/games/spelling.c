@@ -10,10 +10,14 @@
 /* Whether it is all printable ASCII and blanks. The compiler vectorises this. */
 LW_SIMD static bool is_plain(const char *text, size_t length)
 {
-    uint8_t odd = 0;
-    for (size_t i = 0; i < length; i++)
-        odd |= ((uint8_t)(text[i] - ' ') > '~' - ' ') & ((uint8_t)(text[i] - '\t') > '\r' - '\t');
-    return !odd;
+    uint8_t least = UINT8_MAX, most = 0, past_blanks = UINT8_MAX;
+    for (size_t i = 0; i < length; i++) {
+        uint8_t byte = (uint8_t)text[i], shifted = (uint8_t)(byte - ('\r' + 1));
+        least = MIN(least, byte);
+        most = MAX(most, byte);
+        past_blanks = MIN(past_blanks, shifted);
+    }
+    return least >= '\t' && most <= '~' && past_blanks >= ' ' - ('\r' + 1);
 }
 
 static bool is_space_or_control(gunichar c)

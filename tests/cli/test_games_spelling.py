@@ -22,7 +22,7 @@ Number_of_agents
 2
 """
 SPACES = "\u00a0\u2009\u202f\u3000\u2028"
-INVISIBLE = "\u200b\u200d\u200e\u2060\u00ad\ufeff\U000e0041\x01\x7f"
+INVISIBLE = "\u200b\u200d\u200e\u2060\u00ad\ufeff\U000e0041\x01\x1b\x7f"
 
 
 class Spelling(CliTest):
