@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "api/study.h"
+#include "base/floats.h"
 #include "cluster/cluster.h"
 #include "report/results.h"
 #include "search/search.h"
@@ -60,12 +61,14 @@ static lw_results *present(const lw_study *study, const lw_search_options *searc
 
 lw_results *lw_study_sweep(lw_study *study, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(study->context);
     const lw_oracle *oracle = start_run(study, "sweep");
     return present(study, NULL, lw_search_sweep(study->context, study->lattice, oracle, err), err);
 }
 
 lw_results *lw_study_frontier(lw_study *study, const lw_search_options *options, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(study->context);
     lw_search_options search = options ? *options : (lw_search_options){0};
     g_autofree char *run = g_strdup_printf("frontier %" PRIu64 "%s", search.budget,
                                            search.bisect_only ? " by bisection" : "");

@@ -1,6 +1,7 @@
 /* What `sweep` and `frontier` print. */
 #include <string.h>
 
+#include "base/floats.h"
 #include "report/escape.h"
 #include "report/results.h"
 #include "report/table.h"
@@ -359,6 +360,7 @@ static void append_plateaus(GString *out, const lw_results *results)
 
 char *lw_results_summary(const lw_results *results)
 {
+    LW_DEFAULT_FLOATS(results->context);
     GString *out = g_string_new(NULL);
     append_heading(out, results);
     append_axes(out, results);

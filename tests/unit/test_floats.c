@@ -79,7 +79,34 @@ START_TEST(a_tiny_value_stays_within_its_bounds)
 }
 END_TEST
 
+static bool evaluate(void *self, const lw_batch *batch, lw_error *err G_GNUC_UNUSED)
+{
+    ck_assert_int_eq(count_unusual_threads(), 0);
+    for (size_t i = 0; i < batch->count; i++)
+        batch->outcomes[i] = (lw_outcome){.verdict = LW_HOLDS};
+    ++*(int *)self;
+    return true;
+}
+
+START_TEST(an_oracle_has_the_default_environment)
+{
+    adopt(habits[_i]);
+    int calls = 0;
+    lw_axis_plan axis = {.name = "x", .size = 3};
+    lw_study_plan plan = {.axis_count = 1, .axes = &axis, .requirement_count = 1};
+    lw_error err;
+    lw_study *study = lw_study_new(test_context, &plan, (lw_oracle){&calls, evaluate, NULL}, &err);
+    assert_ok(study, &err);
+    lw_results_free(lw_study_sweep(study, &err));
+    lw_results_free(lw_study_frontier(study, NULL, &err));
+    lw_study_free(study);
+    ck_assert_int_ge(calls, 2);
+    ck_assert_int_eq(count_unusual_threads(), THREADS);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, an_oracle_has_the_default_environment, 0, G_N_ELEMENTS(habits));
     tcase_add_loop_test(tests, a_tiny_value_stays_within_its_bounds, 0, G_N_ELEMENTS(habits));
 }
