@@ -2,6 +2,7 @@
 #include <glib.h>
 
 #include "solve/signed/ssp.h"
+#include "solve/unbounded/steer.h"
 
 #define FINE_PRECISION 1e-13
 /* Irrational numbers are good to 256 bits. This much of the largest value allows for that. */
@@ -19,8 +20,8 @@ typedef struct {
     lw_set *wanted;
     lw_set *open;   /* the states that the wanted ones reach, and whose values are not known yet */
     lw_set *usable; /* choices */
-    lw_set *idle;   /* for C, the choices of end components without rewards */
-    lw_set *stops;  /* for C, the states in which a run can earn nothing for ever */
+    lw_set *idle;   /* the choices of end components without rewards */
+    lw_set *stops;  /* the states in which a run can earn nothing for ever */
 } reduction;
 
 static void set_infinite(const reduction *r, uint32_t state, double value)
@@ -152,14 +153,14 @@ static bool remove_endless(reduction *r, lw_error *err)
     return unbounded != NULL;
 }
 
-static void take_policy(const reduction *r, const lw_ssp *ssp, uint32_t state)
+static uint32_t idle_choice(const reduction *r, uint32_t state)
 {
-    uint32_t *choice = &r->options->strategy[state];
-    *choice = ssp->origin[ssp->policy[state]];
-    LW_FOREACH_CHOICE (other, r->rows, state)
-        if (ssp->origin[ssp->policy[state]] == LW_NONE && lw_set_has(r->idle, other) &&
-            (*choice == LW_NONE || !lw_set_admits(r->options->preferred, *choice)))
-            *choice = other;
+    uint32_t found = LW_NONE;
+    LW_FOREACH_CHOICE (choice, r->rows, state)
+        if (lw_set_has(r->idle, choice) &&
+            (found == LW_NONE || !lw_set_admits(r->options->preferred, found)))
+            found = choice;
+    return found;
 }
 
 static void take_results(const reduction *r, const lw_ssp *ssp)
@@ -177,8 +178,9 @@ static void take_results(const reduction *r, const lw_ssp *ssp)
             cost = (lw_bounds){nextafter(cost.lower - error, -INFINITY),
                                nextafter(cost.upper + error, INFINITY)};
         r->values[state] = r->negated ? (lw_bounds){0 - cost.upper, 0 - cost.lower} : cost;
+        uint32_t choice = ssp->origin[ssp->policy[state]];
         if (r->options->strategy)
-            take_policy(r, ssp, state);
+            r->options->strategy[state] = choice == LW_NONE ? idle_choice(r, state) : choice;
         mpq_ptr exact = ssp->potential.at[state];
         if (r->negated)
             mpq_neg(exact, exact);
@@ -254,21 +256,17 @@ static bool shift_rewards(const reduction *r, shift *to, lw_error *err)
     return lw_weights_intact(to->rewards.values, err);
 }
 
-static bool solve_shifted(const reduction *r, const shift *by, double precision, bool *precise,
-                          lw_error *err)
+static bool solve_shifted(const reduction *r, const shift *by, double precision, lw_error *err)
 {
     lw_solve_options options = {.accuracy.precision = fmax(precision, FINE_PRECISION),
                                 .strategy = r->options->strategy};
     if (!lw_solve_once(r->graph, &by->objective, r->query->weights, &by->rewards, &options,
                        r->values, err))
         return false;
-    *precise = true;
     for (uint32_t state = 0; state < r->size; state++) {
         lw_bounds *value = &r->values[state];
         *value = lw_signed_add(by->offset,
                                by->negated ? (lw_bounds){-value->upper, -value->lower} : *value);
-        *precise &=
-            !lw_set_has(r->wanted, state) || lw_signed_precise(*value, LW_DEFAULT_PRECISION);
     }
     return true;
 }
@@ -292,17 +290,65 @@ static bool solve_shifted_exactly(const reduction *r, const shift *by, lw_error 
     return ok;
 }
 
-static bool solve_long_run(const reduction *r, lw_error *err)
+static bool is_precise(const reduction *r, const lw_set *zero)
+{
+    LW_SET_FOREACH (state, r->wanted, r->size)
+        if (!(zero && lw_set_has(zero, state)) &&
+            !lw_signed_precise(r->values[state], LW_DEFAULT_PRECISION))
+            return false;
+    return true;
+}
+
+/* The long-run value is exactly 0 where a run can surely come to rest, and cannot do better. An
+ * offset would blur that. */
+static lw_set *find_long_run_zero(reduction *r, lw_error *err)
+{
+    LW_AUTO lw_set *zero = find_stops(r, err) ? lw_graph_almost_surely(r->graph, LW_MAXIMIZE, NULL,
+                                                                       r->stops, r->usable, err)
+                                              : NULL;
+    if (!zero || lw_set_is_empty(zero, r->size))
+        return lw_set_take(&zero);
+    LW_AUTO lw_set *gaining = find_gaining(r, err);
+    LW_AUTO lw_set *may_gain =
+        gaining ? lw_graph_until(r->graph, LW_SOME_RUN, NULL, gaining, r->usable, err) : NULL;
+    if (!may_gain)
+        return NULL;
+    lw_set_subtract(zero, may_gain, r->size);
+    return lw_set_take(&zero);
+}
+
+static bool come_to_rest(const reduction *r, const lw_set *zero, lw_error *err)
+{
+    uint32_t *strategy = r->options->strategy;
+    LW_SET_FOREACH (state, zero, r->size)
+        r->values[state] = (lw_bounds){0, 0};
+    if (!strategy)
+        return true;
+    LW_AUTO lw_set *steered = lw_set_copy(r->context, zero, r->size, err);
+    if (!steered)
+        return false;
+    lw_set_invert(steered, r->size);
+    forbid_entering(r, steered);
+    lw_set_unite(steered, r->stops, r->size);
+    LW_SET_FOREACH (state, zero, r->size)
+        if (lw_set_has(r->stops, state))
+            strategy[state] = idle_choice(r, state);
+    return lw_steer(r->graph, r->usable, NULL, steered, strategy, err);
+}
+
+static bool solve_long_run(reduction *r, lw_error *err)
 {
     shift by = {.objective = *r->query->objective};
     mpq_init(by.offset);
     double precision = lw_accuracy_precision(&r->options->accuracy);
-    bool precise = false;
-    bool ok =
-        shift_rewards(r, &by, err) &&
-        solve_shifted(r, &by, mpq_sgn(by.offset) ? precision / 64 : precision, &precise, err) &&
-        (precise || solve_shifted(r, &by, FINE_PRECISION, &precise, err));
-    if (ok && (r->query->report || (!precise && r->size <= LW_SIGNED_FEW_STATES)))
+    bool ok = shift_rewards(r, &by, err) &&
+              solve_shifted(r, &by, mpq_sgn(by.offset) ? precision / 64 : precision, err);
+    if (ok && !is_precise(r, NULL)) {
+        LW_AUTO lw_set *zero = find_long_run_zero(r, err);
+        ok = zero && (is_precise(r, zero) || solve_shifted(r, &by, FINE_PRECISION, err)) &&
+             come_to_rest(r, zero, err);
+    }
+    if (ok && (r->query->report || (!is_precise(r, NULL) && r->size <= LW_SIGNED_FEW_STATES)))
         ok = solve_shifted_exactly(r, &by, err);
     lw_rewards_clear(&by.rewards);
     mpq_clear(by.offset);

@@ -446,7 +446,8 @@ bool lw_ssp_solve(lw_ssp *ssp, lw_error *err)
         return lw_unsupported(err, LW_NOWHERE,
                               "gains and losses cancel too closely for doubles, and the model is "
                               "too large for exact arithmetic");
-    if (!check_values_exist(&s, err))
+    if (ssp->query->objective->measure != LW_MEASURE_LONG_RUN_REWARD &&
+        !check_values_exist(&s, err))
         return false;
     if (done && ssp->wanted && ssp->query->report)
         return solve_exactly(&s, err);
