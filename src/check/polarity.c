@@ -1,17 +1,12 @@
 /* Which way a formula moves with each of its operands. */
 #include "check/question.h"
 
-static lw_polarity flip(lw_polarity polarity)
-{
-    return (lw_polarity)((polarity & LW_SAME_WAY) << 1 | (polarity & LW_OPPOSITE_WAY) >> 1);
-}
-
 static lw_polarity filter_polarity(lw_filter filter, uint32_t operand, lw_polarity outer)
 {
     if (operand == 0)
         return filter == LW_FILTER_ARGMIN || filter == LW_FILTER_ARGMAX ? LW_BOTH_WAYS : outer;
     if (filter == LW_FILTER_FORALL || filter == LW_FILTER_MIN)
-        return flip(outer);
+        return lw_polarity_flip(outer);
     return filter == LW_FILTER_EXISTS || filter == LW_FILTER_MAX || filter == LW_FILTER_COUNT
                ? outer
                : LW_BOTH_WAYS;
@@ -30,22 +25,22 @@ lw_polarity lw_operand_polarity(const lw_expr *expr, uint32_t operand, lw_polari
     switch (expr->op) {
     case LW_OP_NOT:
     case LW_OP_NEGATE:
-        return flip(outer);
+        return lw_polarity_flip(outer);
     case LW_OP_IMPLIES:
     case LW_OP_LESS:
     case LW_OP_AT_MOST:
-        return operand == 0 ? flip(outer) : outer;
+        return operand == 0 ? lw_polarity_flip(outer) : outer;
     case LW_OP_GREATER:
     case LW_OP_AT_LEAST:
     case LW_OP_SUBTRACT:
-        return operand == 0 ? outer : flip(outer);
+        return operand == 0 ? outer : lw_polarity_flip(outer);
     case LW_OP_IF:
         return operand == 0 ? LW_BOTH_WAYS : outer;
     case LW_OP_PROBABILITY:
     case LW_OP_STEADY:
-        return lw_is_ceiling(expr) ? flip(outer) : outer;
+        return lw_is_ceiling(expr) ? lw_polarity_flip(outer) : outer;
     case LW_OP_REWARD: /* a nearer goal earns less */
-        return lw_is_ceiling(expr) ? outer : flip(outer);
+        return lw_is_ceiling(expr) ? outer : lw_polarity_flip(outer);
     case LW_OP_FILTER:
         return filter_polarity(expr->details->filter, operand, outer);
     case LW_OP_WEAK_UNTIL: /* `a W[l,h] b` is also true if `a` fails before l */

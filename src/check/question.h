@@ -47,6 +47,9 @@ typedef struct {
     lw_variant sets;
     const lw_set *kept, *enforced; /* where all the conditions hold; NULL if there are none */
     const lw_set *viable;          /* where `enforce` leaves a choice; NULL for all, or a product */
+
+    /* NULL, or what its controller has decided already. Only control/control.h reads it. */
+    const struct lw_decisions *decisions;
 } lw_question;
 
 /* `limits` may be NULL. Clear the question whatever happens. */
@@ -96,6 +99,11 @@ lw_set *lw_question_settling(const lw_question *question, lw_error *err);
 
 /* How a formula moves as one of its operands grows or becomes true. The bits combine. */
 typedef enum { LW_NEITHER_WAY, LW_SAME_WAY, LW_OPPOSITE_WAY, LW_BOTH_WAYS } lw_polarity;
+
+static inline lw_polarity lw_polarity_flip(lw_polarity polarity)
+{
+    return (lw_polarity)((polarity & LW_SAME_WAY) << 1 | (polarity & LW_OPPOSITE_WAY) >> 1);
+}
 
 /* `outer` is how the whole moves with `expr`. */
 lw_polarity lw_operand_polarity(const lw_expr *expr, uint32_t operand, lw_polarity outer);

@@ -1,6 +1,7 @@
 #include "control/control.h"
 
 #include "check/measure.h"
+#include "control/decisions.h"
 #include "solve/rows.h"
 
 void lw_control_clear(lw_control *control)
@@ -10,6 +11,7 @@ void lw_control_clear(lw_control *control)
         lw_unfolding_clear(control->unfolding);
     g_free(control->unfolding);
     lw_free(control->reachable);
+    lw_free(control->allowed);
     lw_free(control->values);
     lw_free(control->strategy);
     *control = (lw_control){0};
@@ -26,6 +28,25 @@ bool lw_control_settles(const lw_control *control, uint32_t state)
            !lw_set_admits(control->question->sets.keep, state) ||
            (!lw_rule_is_late(&control->rule) && objective->goal &&
             lw_set_has(objective->goal, state));
+}
+
+lw_set *lw_control_starts(const lw_control *control, lw_error *err)
+{
+    lw_set *starts = lw_set_new(control->question->scene.context, control->rows->state_count, err);
+    for (size_t i = 0; starts && i < control->start_count; i++)
+        lw_set_add(starts, control->starts[i]);
+    return starts;
+}
+
+lw_set *lw_control_taken(const lw_control *control, lw_error *err)
+{
+    const lw_mdp *rows = control->rows;
+    lw_set *taken = lw_set_new(control->question->scene.context, rows->choice_count, err);
+    for (uint32_t state = 0; taken && state < rows->state_count; state++)
+        if (!lw_control_settles(control, state) && lw_set_admits(control->reachable, state) &&
+            control->strategy[state] != LW_NONE)
+            lw_set_add(taken, control->strategy[state]);
+    return taken;
 }
 
 uint32_t lw_control_target(const lw_control *control, uint32_t state, uint32_t entry)
@@ -102,7 +123,12 @@ static bool pose(lw_control *control, const lw_set *starts, uint32_t limit, lw_e
     control->rows = lw_graph_rows(control->graph);
     control->rule = timed ? lw_rule_of_question(question)
                           : lw_rule_of_objective(question, control->objective.measure);
-    return true;
+    control->start_count = lw_set_count(starts, question->scene.size);
+    if (!question->decisions)
+        return true;
+    control->allowed = lw_decisions_allow(question->decisions, control, err);
+    control->objective.allowed = control->allowed;
+    return control->allowed != NULL;
 }
 
 /* The controller must be optimal, and its value known, wherever a run may come. */

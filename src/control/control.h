@@ -22,7 +22,8 @@ typedef struct {
 
     lw_problem problem;
     lw_unfolding *unfolding;
-    lw_set *reachable;
+    lw_set *reachable, *allowed;
+    size_t start_count;
 } lw_control;
 
 /* Poses and solves. It is LW_UNSUPPORTED if counting steps or a reward takes more than `limit`
@@ -38,6 +39,11 @@ bool lw_control_solve(lw_control *control, const lw_set *preferred, lw_error *er
 /* The first strategy avoids breaking a `keep` in the very next step. This looks all the way ahead:
  * among the choices that tie, it takes those with the least chance of a breach. */
 bool lw_control_favour_keep(lw_control *control, lw_error *err);
+
+/* The starts, as states of the graph; and the choices that the strategy takes in the states that
+ * are not settled. Release with lw_free. */
+lw_set *lw_control_starts(const lw_control *control, lw_error *err);
+lw_set *lw_control_taken(const lw_control *control, lw_error *err);
 
 /* Whether no run goes on from a state of the graph. */
 bool lw_control_settles(const lw_control *control, uint32_t state);

@@ -3,6 +3,7 @@
 #include "explain/inquiry.h"
 #include "explain/phrases.h"
 #include "explain/runs.h"
+#include "prism/untold.h"
 
 enum { LISTED_PARTS = 12 };
 
@@ -94,6 +95,13 @@ static void append_outcome(GString *out, const chapter *in, const lw_task *task)
     else if (outcome->numeric)
         g_string_append_printf(out, "\nIts value lies between %s and %s.",
                                lw_format(outcome->lower).text, lw_format(outcome->upper).text);
+    if (lw_awaits_witness(in->inquiry->prism, (uint32_t)in->index))
+        g_string_append_printf(
+            out, "\nThe controller is not told the value of a 'forall'. %s",
+            task->question.decisions       ? "This is the best one found for all values."
+            : outcome->verdict == LW_HOLDS ? "One serves all values."
+                                           : "None was found for all values, so what follows "
+                                             "takes one that is told.");
     if (memcmp(standing->point, in->inquiry->subject->point,
                lattice->axis_count * sizeof(uint32_t)) == 0)
         return;

@@ -6,6 +6,7 @@
 #include "explain/phrases.h"
 #include "explain/stages.h"
 #include "lang/scope.h"
+#include "prism/untold.h"
 #include "report/folder.h"
 #include "report/json.h"
 
@@ -147,6 +148,11 @@ static bool write_rows(exporter *in, const lw_staged *rows, size_t count, lw_err
 static bool export_task(void *user, const lw_task *task, lw_error *err)
 {
     exporter in = *(const exporter *)user;
+    const lw_prism_study *prism = in.inquiry->prism;
+    if (prism && lw_awaits_witness(prism, (uint32_t)in.index) && !task->question.decisions)
+        return lw_unsupported(err, in.inquiry->topics[in.index].where,
+                              "no one controller was found for all values of the 'forall'; for "
+                              "that of one value, use --only or mark the axis 'known'");
     in.space = task->scene.space;
     g_autoptr(lw_course) course = lw_course_new(&task->question, task->starts, LW_NONE, err);
     size_t count;

@@ -1,5 +1,6 @@
 #include "explain/inquiry.h"
 
+#include "prism/untold.h"
 #include "prism/visit.h"
 #include "swarms/study.h"
 
@@ -80,6 +81,18 @@ bool lw_inquiry_find(const lw_inquiry *inquiry, const char *name, size_t *index,
     return false;
 }
 
+/* Values may tie, but only the controller for the hardest is proved to serve them all. */
+static void prefer_hardest(lw_inquiry *inquiry)
+{
+    const lw_prism_study *prism = inquiry->prism;
+    for (uint32_t i = 0; !prism->needs_witness && i < prism->atoms.count; i++)
+        for (uint32_t axis = 0; axis < prism->study->lattice->axis_count; axis++)
+            if (prism->dominated_axes >> axis & 1 &&
+                inquiry->subject->point[axis] == LW_ANY_POSITION)
+                inquiry->cases[prism->atoms.items[i].requirement].point[axis] =
+                    prism->hardest[axis];
+}
+
 bool lw_inquiry_prepare(lw_inquiry *inquiry, lw_error *err)
 {
     const lw_subject *subject = inquiry->subject;
@@ -89,6 +102,8 @@ bool lw_inquiry_prepare(lw_inquiry *inquiry, lw_error *err)
         inquiry->cases = lw_worst_cases(subject->study, subject->point, 1, err);
     else if (lw_loaded_build(subject->context, &inquiry->in, err))
         inquiry->checker = lw_checker_new(inquiry->in.space, err);
+    if (inquiry->cases)
+        prefer_hardest(inquiry);
     return inquiry->cases || inquiry->checker;
 }
 
@@ -118,14 +133,16 @@ typedef struct {
     void *user;
     lw_error *err;
     bool ok;
+    const lw_decisions *controller; /* of the node, or NULL for the optimal one of the point */
 } errand;
 
 static void run_errand(errand *job, lw_checker *checker, const lw_constants *constants)
 {
     lw_request request = lw_inquiry_request(job->inquiry, job->index, constants);
     lw_task task;
-    job->ok =
-        lw_task_resolve(&task, checker, &request, job->err) && job->use(job->user, &task, job->err);
+    job->ok = lw_task_resolve(&task, checker, &request, job->err);
+    task.question.decisions = job->controller;
+    job->ok = job->ok && job->use(job->user, &task, job->err);
     lw_task_clear(&task);
 }
 
@@ -144,13 +161,19 @@ static bool visit(void *user, const lw_visited_model *instance, lw_error *err)
 
 bool lw_inquiry_visit(lw_inquiry *inquiry, size_t index, lw_task_fn *use, void *user, lw_error *err)
 {
-    errand job = {inquiry, index, use, user, err, false};
+    errand job = {inquiry, index, use, user, err, false, NULL};
     if (!lw_inquiry_prepare(inquiry, err))
         return false;
-    if (inquiry->prism)
-        return lw_prism_visit(part_for(inquiry->subject, index), inquiry->cases[index].point, 1,
-                              visit, &job, err) &&
+    if (inquiry->prism) {
+        const uint32_t *point = inquiry->cases[index].point;
+        g_auto(lw_decisions) controller = {0};
+        bool found;
+        if (!lw_untold_controller(inquiry->prism, (uint32_t)index, point, &controller, &found, err))
+            return false;
+        job.controller = found ? &controller : NULL;
+        return lw_prism_visit(part_for(inquiry->subject, index), point, 1, visit, &job, err) &&
                job.ok;
+    }
     lw_checker *checker =
         inquiry->swarm ? lw_swarm_query_checker(inquiry->swarm, index, err) : inquiry->checker;
     if (checker)

@@ -3,6 +3,7 @@
 #include "base/compare.h"
 #include "check/measure.h"
 #include "check/problem.h"
+#include "control/evaluation.h"
 #include "explain/phrases.h"
 #include "solve/rows.h"
 #include "space/layout.h"
@@ -24,15 +25,37 @@ void lw_starts_clear(lw_starts *starts)
     lw_free(starts->items);
 }
 
+static bool find_values(const lw_task *task, lw_effort_level effort, const lw_set *among,
+                        lw_column *column, lw_error *err)
+{
+    const lw_expr *expr = task->request->requirement;
+    if (!lw_is_measured(expr))
+        return lw_values_of(&task->scene, expr, among, effort, column, err);
+    if (!task->question.decisions)
+        return lw_measure_operator(&task->scene, expr, &task->limits, among,
+                                   &(lw_demand){.effort = effort}, column, err);
+    g_auto(lw_control) control = {0};
+    LW_AUTO_COLUMN lw_column all = {0};
+    if (!lw_control_init(&control, &task->question, task->starts, LW_NONE, err) ||
+        !lw_control_measure(&control, effort, &all, err) ||
+        !lw_column_init(column, task->scene.context, lw_set_count(among, task->scene.size), err))
+        return false;
+    lw_value *from = all.items, *to = column->items;
+    LW_SET_FOREACH (state, task->starts, task->scene.size) {
+        if (lw_set_has(among, state))
+            lw_value_copy(to++, from);
+        from++;
+    }
+    return true;
+}
+
 /* Measures the starts in `open`, and takes out those that this decides. */
 static bool measure(lw_starts *starts, const lw_task *task, lw_effort_level effort, lw_set *open,
                     lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
     LW_AUTO_COLUMN lw_column column = {0};
-    if (!(lw_is_measured(expr) ? lw_measure_operator(&task->scene, expr, &task->limits, open,
-                                                     &(lw_demand){.effort = effort}, &column, err)
-                               : lw_values_of(&task->scene, expr, open, effort, &column, err)))
+    if (!find_values(task, effort, open, &column, err))
         return false;
     const lw_value *value = column.items;
     for (lw_start *start = starts->items; start < starts->items + starts->count; start++) {

@@ -155,27 +155,73 @@ static bool read_requirements(lw_game_oracle *self, const lw_study_syntax *synta
 
 /* More budget never hurts a coalition, and every operator is monotone in its operands. So an axis
  * moves a requirement as it moves the bounds, reversed under a negation. */
+static lw_trend ease_of(const lw_game_oracle *self, guint requirement, uint32_t axis, bool *outer)
+{
+    const lw_atl_bounds *bounds = self->requirements[requirement].bounds;
+    lw_trend ease = LW_TREND_FLAT;
+    for (uint32_t b = 0; b < bounds->formula->bound_count; b++) {
+        const lw_atl_node *node = &bounds->formula->nodes[bounds->formula->bounds[b].node];
+        const lw_expr *expr = bounds->exprs[b];
+        if (!expr || !(lw_binding_axes_of(self->binding, expr) >> axis & 1))
+            continue;
+        lw_trend trend = lw_binding_trend(self->binding, expr, axis);
+        ease |= node->negated ? lw_trend_flip(trend) : trend;
+        *outer &= node->outer;
+    }
+    return ease;
+}
+
 static void order_axis(const lw_game_oracle *self, uint32_t axis)
 {
     lw_trend ease = LW_TREND_FLAT;
     bool outer = true;
-    for (guint i = 0; i < self->formulas->len; i++) {
-        const lw_atl_bounds *bounds = self->requirements[i].bounds;
-        for (uint32_t b = 0; b < bounds->formula->bound_count; b++) {
-            const lw_atl_node *node = &bounds->formula->nodes[bounds->formula->bounds[b].node];
-            const lw_expr *expr = bounds->exprs[b];
-            if (!expr || !(lw_binding_axes_of(self->binding, expr) >> axis & 1))
-                continue;
-            lw_trend trend = lw_binding_trend(self->binding, expr, axis);
-            ease |= node->negated ? lw_trend_flip(trend) : trend;
-            outer &= node->outer;
-        }
-    }
+    for (guint i = 0; i < self->formulas->len; i++)
+        ease |= ease_of(self, i, axis, &outer);
     self->binding->study->lattice->axes[axis].one_pass = outer;
     if (ease == LW_TREND_UNKNOWN)
         lw_binding_refuse(self->binding, axis, "the bounds that it sets may both help and hinder");
     else
         lw_binding_prove(self->binding, axis, ease, "it only sets resource bounds");
+}
+
+/* How many strategies a node may need at once. One under a negation is ruled out, not needed. */
+static uint32_t count_strategies(const lw_atl *formula)
+{
+    g_autofree uint32_t *counts = g_new0(uint32_t, formula->node_count);
+    for (uint32_t i = 0; i < formula->node_count; i++) {
+        const lw_atl_node *node = &formula->nodes[i];
+        uint32_t left = node->left == LW_NONE ? 0 : counts[node->left];
+        uint32_t right = node->right == LW_NONE ? 0 : counts[node->right];
+        if (lw_atl_is_strategic(node))
+            counts[i] = node->coalition && !node->negated;
+        else
+            counts[i] = (node->op == LW_ATL_AND) != node->negated ? left + right : MAX(left, right);
+    }
+    return counts[formula->node_count - 1];
+}
+
+/* A node holds by one strategy. That for the hardest value of a `forall` serves the others. */
+static bool check_one_strategy(const lw_game_oracle *self, lw_error *err)
+{
+    const lw_open_study *study = self->binding->study;
+    uint32_t total = 0;
+    for (guint i = 0; i < self->formulas->len; i++) {
+        const lw_atl *formula = self->formulas->pdata[i];
+        uint32_t count = count_strategies(formula);
+        total += count;
+        if (total > 1)
+            return lw_unsupported(err, study->syntax->requirements[i].property.where,
+                                  "the requirements ask for several strategies at once, and these "
+                                  "may exclude each other; study them apart");
+        for (uint32_t axis = 0; count && axis < study->lattice->axis_count; axis++)
+            if (lw_axis_is_untold(study, axis) &&
+                ease_of(self, i, axis, &(bool){true}) == LW_TREND_UNKNOWN)
+                return lw_unsupported(err, study->syntax->axes[axis].name.where,
+                                      "no value of '%s' is the hardest, so each may need another "
+                                      "strategy; add 'known' if the coalition is told the value",
+                                      study->lattice->axes[axis].name);
+    }
+    return true;
 }
 
 bool lw_game_open_study(lw_open_study *study, lw_error *err)
@@ -193,7 +239,7 @@ bool lw_game_open_study(lw_open_study *study, lw_error *err)
     if (!self->game || !refuse_state_conditions(syntax, err) ||
         !(self->binding = lw_binding_new(study, self->scope, err)) ||
         !find_starts(self, syntax->start, &focus, err) ||
-        !read_requirements(self, syntax, focus, err))
+        !read_requirements(self, syntax, focus, err) || !check_one_strategy(self, err))
         return false;
     for (uint32_t axis = 0; axis < study->lattice->axis_count; axis++)
         if (study->lattice->axes[axis].role == LW_AXIS_ATTRIBUTE)

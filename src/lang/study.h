@@ -41,6 +41,7 @@ typedef struct {
     lw_phrases numbers;        /* a list; or from, to and, if it is given, the step or factor */
     lw_definitions predicates; /* of LW_FORM_NAMED */
     bool monotone;
+    bool known;              /* of a `forall`: the controller is told its value */
     lw_phrase keep, enforce; /* at most one of them */
 } lw_axis_syntax;
 

@@ -93,13 +93,16 @@ static bool parse_range(lw_parser *parser, lw_axis_syntax *axis)
 
 static bool parse_clauses(lw_parser *parser, lw_axis_syntax *axis)
 {
-    enum { MONOTONE, KEEP, ENFORCE };
-    static const char *const words[] = {"monotone", "keep", "enforce", NULL};
+    enum { MONOTONE, KEEP, ENFORCE, KNOWN };
+    static const char *const words[] = {"monotone", "keep", "enforce", "known", NULL};
     for (int word; (word = lw_parser_choice(parser, words)) >= 0;) {
         lw_where where = lw_parser_take(parser).where;
-        if (axis->keyword != LW_STUDY_ATTRIBUTE)
-            return lw_fail(parser->err, where, "only an attribute can have '%s'", words[word]);
-        if (word == MONOTONE)
+        if (axis->keyword != (word == KNOWN ? LW_STUDY_FORALL : LW_STUDY_ATTRIBUTE))
+            return lw_fail(parser->err, where, "only %s can have '%s'",
+                           word == KNOWN ? "a forall" : "an attribute", words[word]);
+        if (word == KNOWN)
+            axis->known = true;
+        else if (word == MONOTONE)
             axis->monotone = true;
         else if (axis->keep.text || axis->enforce.text)
             return lw_fail(parser->err, where,

@@ -64,11 +64,14 @@ json_t *lw_study_file_describe(const lw_open_study *study)
 {
     const lw_study_syntax *syntax = study->syntax;
     json_t *predicates = json_object(), *keeps = json_object(), *enforces = json_object();
+    json_t *known = json_object();
     for (uint32_t i = 0; i < syntax->axis_count; i++) {
         const lw_axis_syntax *axis = &syntax->axes[i];
         if (axis->form == LW_FORM_NAMED)
             json_object_set_new(predicates, axis->name.text,
                                 describe_definitions(axis->predicates));
+        if (axis->keyword == LW_STUDY_FORALL)
+            json_object_set_new(known, axis->name.text, json_boolean(axis->known));
         set_text(keeps, axis->name.text, axis->keep.text);
         set_text(enforces, axis->name.text, axis->enforce.text);
     }
@@ -84,6 +87,8 @@ json_t *lw_study_file_describe(const lw_open_study *study)
         "require", requirements);
     set_unless_empty(record, "asked_constants", study->asked_constants);
     set_unless_empty(record, "asked_definitions", study->asked_definitions);
+    set_unless_empty(record, "known", known);
+    json_decref(known);
     describe_swarm(syntax, record);
     return record;
 }

@@ -33,6 +33,13 @@ typedef struct lw_open_study {
     GChecksum *digest;
 } lw_open_study;
 
+/* Whether an axis has several values that one controller must serve without being told which. */
+static inline bool lw_axis_is_untold(const lw_open_study *study, uint32_t axis)
+{
+    return study->lattice->axes[axis].role == LW_AXIS_FORALL &&
+           study->lattice->axes[axis].size > 1 && !study->syntax->axes[axis].known;
+}
+
 /* Parses a study and reads the text of its model, for a family to open. Returns NULL and fills
  * `err` on failure. */
 lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_study_flags flags,
@@ -54,7 +61,8 @@ void lw_study_file_close(lw_open_study *study);
  *
  * `start` is "\"init\"" by default. A swarm also has "agents", "faults" and "faulty". If the
  * question reads constants, there is also "asked_constants": {"deadline": "30"}; if it reads
- * formulas or labels of other files, "asked_definitions": {"done": "x=3"}. */
+ * formulas or labels of other files, "asked_definitions": {"done": "x=3"}. With a
+ * `forall` there is "known": {"wear": false}. */
 json_t *lw_study_file_describe(const lw_open_study *study);
 
 /* SHA-256, in hex, of all that could change an outcome or the meaning of a point: the version,

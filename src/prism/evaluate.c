@@ -1,5 +1,6 @@
 /* Answering a batch of points of a PRISM study. */
 #include "base/memory.h"
+#include "prism/untold.h"
 #include "prism/visit.h"
 
 typedef struct {
@@ -161,7 +162,12 @@ static bool answer(void *user, const lw_visited_model *instance, lw_error *err)
     return true;
 }
 
-bool lw_prism_evaluate(void *self, const lw_batch *batch, lw_error *err)
+bool lw_prism_optimise(void *self, const lw_batch *batch, lw_error *err)
 {
     return lw_prism_visit(self, batch->points, batch->count, answer, &(question){self, batch}, err);
+}
+
+bool lw_prism_evaluate(void *self, const lw_batch *batch, lw_error *err)
+{
+    return lw_untold_evaluate(self, (lw_oracle){self, lw_prism_optimise, NULL}, batch, err);
 }

@@ -1,8 +1,8 @@
 /* Opening a study of a PRISM model. */
-#include "lang/operators.h"
 #include "lang/property.h"
 #include "lang/scope.h"
 #include "prism/shelf.h"
+#include "prism/untold.h"
 
 void lw_prism_clear(lw_prism_study *prism)
 {
@@ -63,41 +63,39 @@ bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bo
     return true;
 }
 
-bool lw_asks_for_best(const lw_expr *expr, bool negated)
+static bool refuse_joint(const lw_prism_study *prism, lw_error *err)
 {
-    const lw_details *details = expr->details;
-    if (!details) {
-        for (uint32_t i = 0; i < expr->count; i++) {
-            if (expr->reads & LW_READS_OPERATOR &&
-                lw_asks_for_best(expr->args[i], negated != lw_negates_operand(expr, i)))
-                return true;
-        }
-        return false;
+    const lw_requirement_syntax *written = prism->study->syntax->requirements;
+    const lw_existential *first = prism->atoms.joint[0], *second = prism->atoms.joint[1];
+    lw_where where = written[second->requirement].property.where;
+    if (first->requirement != second->requirement) {
+        lw_unsupported(err, where, "the requirements '%s' and '%s'",
+                       written[first->requirement].name, written[second->requirement].name);
+    } else {
+        g_autofree char *one = lw_expr_text(first->query), *other = lw_expr_text(second->query);
+        lw_unsupported(err, where, "in '%s', both %.150s and %.150s",
+                       written[first->requirement].name, one, other);
     }
-    if (!details->threshold)
-        return false;
-    bool at_most =
-        details->comparison == LW_COMPARE_LESS || details->comparison == LW_COMPARE_AT_MOST;
-    return (details->extremum == (at_most ? LW_EXTREMUM_MIN : LW_EXTREMUM_MAX)) != negated;
+    return lw_error_append(err,
+                           " ask for the best controller, and may need two different ones; let "
+                           "one of them hold for every controller, or study them apart");
 }
 
-static bool check_one_controller(const lw_prism_study *prism, lw_error *err)
+static bool classify_requirements(lw_prism_study *prism, lw_error *err)
 {
+    if (!lw_has_choices(prism->model))
+        return true;
     const lw_study_syntax *syntax = prism->study->syntax;
-    const char *first = NULL;
-    for (uint32_t i = 0; lw_has_choices(prism->model) && i < syntax->requirement_count; i++) {
-        const lw_requirement_syntax *requirement = &syntax->requirements[i];
-        if (!lw_asks_for_best(prism->requirements[i], false))
-            continue;
-        if (first)
-            return lw_unsupported(err, requirement->property.where,
-                                  "the requirements '%s' and '%s' each ask for the best "
-                                  "controller, and may need two different ones; let one of them "
-                                  "hold for every controller, or study them apart",
-                                  first, requirement->name);
-        first = requirement->name;
-    }
-    return true;
+    prism->atoms =
+        lw_find_existentials(prism->binding, prism->requirements, prism->enforce_count > 0);
+    for (uint32_t i = 0; i < syntax->requirement_count; i++)
+        if (prism->atoms.abilities[i])
+            g_ptr_array_add(
+                prism->study->notes,
+                g_strdup_printf("%s has an ability inside its path: it asks what some "
+                                "controller could do from there, not what the node's does",
+                                syntax->requirements[i].name));
+    return !prism->atoms.joint[0] || refuse_joint(prism, err);
 }
 
 static bool read_requirements(lw_prism_study *prism, lw_error *err)
@@ -115,9 +113,17 @@ static bool read_requirements(lw_prism_study *prism, lw_error *err)
             return lw_fail(err, where,
                            "a requirement must be true or false, but this is a number; give it a "
                            "threshold, as in P>=0.9 [ ... ]");
-        prism->requirements[i] = property->expr;
+        /* A pta must know each property that reads a clock. */
+        const lw_expr *normal =
+            lw_normalise_threshold(lw_model_arena(prism->model), property->expr);
+        prism->requirements[i] =
+            normal == property->expr
+                ? normal
+                : lw_scope_check(prism->model, normal, LW_ANY_PROPERTY, "a requirement", err);
+        if (!prism->requirements[i])
+            return false;
     }
-    return check_one_controller(prism, err);
+    return classify_requirements(prism, err);
 }
 
 /* Flags the constants that `expr` mentions, and returns the axes that change it. */
@@ -129,12 +135,12 @@ static uint32_t note(const lw_prism_study *prism, const lw_expr *expr, bool *use
 
 static void note_command(lw_prism_study *prism, const lw_command *command, bool *used)
 {
-    prism->graph_axes |= note(prism, command->guard, used);
+    prism->step_axes |= note(prism, command->guard, used);
     for (uint32_t i = 0; i < command->branch_count; i++) {
         const lw_branch *branch = &command->branches[i];
         prism->weight_axes |= note(prism, branch->weight, prism->in_weights);
         for (uint32_t j = 0; j < branch->assignment_count; j++)
-            prism->graph_axes |= note(prism, branch->assignments[j].value, used);
+            prism->step_axes |= note(prism, branch->assignments[j].value, used);
     }
 }
 
@@ -147,14 +153,16 @@ static void note_model(lw_prism_study *prism, bool *used)
                              note(prism, variable->initial, used);
     }
     for (uint32_t i = 0; i < model->module_count; i++)
-        prism->graph_axes |= note(prism, model->modules[i].invariant, used);
+        prism->step_axes |= note(prism, model->modules[i].invariant, used);
     for (const lw_observation *each = model->observations; each; each = each->next)
-        prism->graph_axes |= note(prism, each->property, used);
+        prism->step_axes |= note(prism, each->property, used);
     for (uint32_t i = 0; i < model->command_count; i++)
         note_command(prism, &model->commands[i], used);
     prism->graph_axes |= note(prism, model->initial, used);
     for (uint32_t i = 0; i < prism->source.input_count; i++)
         prism->graph_axes |= note(prism, prism->source.inputs[i], used);
+    prism->graph_axes |= prism->step_axes;
+    prism->step_axes |= prism->weight_axes & prism->graph_axes;
     prism->weight_axes &= ~prism->graph_axes;
     for (uint32_t i = 0; i < model->reward_count; i++)
         for (uint32_t j = 0; j < model->rewards[i].item_count; j++)
@@ -207,7 +215,10 @@ bool lw_prism_plan(lw_prism_study *prism, lw_error *err)
         return false;
     prism->shelf = lw_shelf_new(prism);
     lw_prism_find_passes(prism);
-    return lw_prism_prove(prism, err) && lw_prism_check_extremes(prism, err);
+    if (!lw_prism_prove(prism, err))
+        return false;
+    lw_untold_plan(prism);
+    return lw_prism_check_extremes(prism, err);
 }
 
 bool lw_prism_open(lw_open_study *study, lw_error *err)

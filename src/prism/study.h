@@ -3,8 +3,8 @@
 #define LW_PRISM_STUDY_H
 
 #include "check/request.h"
-#include "oracle/binding.h"
 #include "oracle/family.h"
+#include "prism/atoms.h"
 
 /* For a family whose model has only names: what builds its states in place of lw_space_build. */
 typedef struct {
@@ -19,11 +19,13 @@ typedef struct {
     lw_open_study *study;
     lw_model *model;
     lw_binding *binding;
-    const lw_expr **requirements;
-    const lw_expr *start; /* NULL for the initial states */
+    const lw_expr **requirements; /* after lw_normalise_threshold */
+    lw_existentials atoms;        /* none in a chain */
+    const lw_expr *start;         /* NULL for the initial states */
     uint32_t keep_count, enforce_count;
     const lw_expr *keeps[LW_MAX_AXES], *enforces[LW_MAX_AXES];
     uint32_t graph_axes;  /* they occur in ranges, initial values, guards, invariants or updates */
+    uint32_t step_axes;   /* those of them that do more than set the initial states or the agents */
     uint32_t weight_axes; /* the others that occur in probabilities or rates */
     uint32_t reward_axes;
     /* Per constant: a probability or rate mentions it; another part of the model or study does. */
@@ -34,6 +36,10 @@ typedef struct {
     uint32_t pass_axes;                  /* `one_pass`, with the same starts */
     uint32_t varied_axes[LW_VARIATIONS]; /* those along which nodes are `neighbours` */
     lw_neighbours neighbours;
+    /* See prism/untold.h. Along a dominated axis, a controller that serves the hardest value is
+     * proved to serve all. */
+    uint32_t untold_axes, dominated_axes, hardest[LW_MAX_AXES];
+    bool needs_witness;
     struct lw_shelf *shelf;
     uint32_t first_asked, asked_count; /* the requirements that lw_prism_evaluate answers */
     bool allow_deadlocks;
@@ -55,10 +61,12 @@ void lw_prism_clear(lw_prism_study *prism);
 lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *constants,
                             uint32_t requirement);
 
-/* The oracle's `evaluate`. */
+/* Answers a batch with the optimal controller of each point; and the oracle's `evaluate`, with one
+ * controller for each node. */
+bool lw_prism_optimise(void *self, const lw_batch *batch, lw_error *err);
 bool lw_prism_evaluate(void *self, const lw_batch *batch, lw_error *err);
 
-/* Orders every attribute and gives it its ground. */
+/* Orders every attribute and gives it its ground. Sets `dominated_axes` and `hardest`. */
 bool lw_prism_prove(lw_prism_study *prism, lw_error *err);
 
 /* Fails if the threshold or a bound of a requirement's outermost operator is out of range at an end
@@ -73,9 +81,6 @@ bool lw_prism_check_weights(const lw_prism_study *prism, const lw_space *space,
 /* Sets `threshold_axes`, `echo_axes`, `pass_axes`, `varied_axes`, `neighbours` and each axis's
  * `one_pass`, `in_lanes` and `in_runs`. */
 void lw_prism_find_passes(lw_prism_study *prism);
-
-/* Whether a requirement, or its negation, is met by the best controller rather than by all. */
-bool lw_asks_for_best(const lw_expr *expr, bool negated);
 
 static inline bool lw_has_choices(const lw_model *model)
 {

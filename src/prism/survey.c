@@ -4,8 +4,7 @@
 
 #include "prism/visit.h"
 
-/* The axes that may change which states are reachable. A weight can do so only by being zero. */
-static uint32_t reach_axes(const lw_prism_study *prism)
+uint32_t lw_reach_axes(const lw_prism_study *prism)
 {
     uint32_t axes = prism->graph_axes;
     for (uint32_t i = 0; i < prism->model->command_count; i++) {
@@ -82,7 +81,7 @@ bool lw_survey_inclusion(const lw_prism_study *prism, const lw_expr *condition, 
 {
     const lw_lattice *lattice = prism->study->lattice;
     uint32_t size = lattice->axes[axis].size;
-    uint32_t axes = reach_axes(prism) | lw_binding_axes_of(prism->binding, condition);
+    uint32_t axes = lw_reach_axes(prism) | lw_binding_axes_of(prism->binding, condition);
     if (condition->reads & LW_READS_OPERATOR)
         axes |= prism->weight_axes | prism->reward_axes;
     axes &= ~(1U << axis);
@@ -137,7 +136,7 @@ bool lw_survey_rewards(const lw_prism_study *prism, const lw_reward_structure *s
     }
     if (!*negative)
         return true;
-    axes |= reach_axes(prism);
+    axes |= lw_reach_axes(prism);
     if (lw_lattice_points_along(prism->study->lattice, axes) > LW_MAX_SURVEYED)
         return true;
     signs in = {prism, structure, false};

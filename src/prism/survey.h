@@ -18,4 +18,7 @@ bool lw_survey_inclusion(const lw_prism_study *prism, const lw_expr *condition, 
 bool lw_survey_rewards(const lw_prism_study *prism, const lw_reward_structure *structure,
                        bool *negative, lw_error *err);
 
+/* The axes that may change which states are reachable. A weight can do so only by being zero. */
+uint32_t lw_reach_axes(const lw_prism_study *prism);
+
 #endif

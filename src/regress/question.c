@@ -57,6 +57,7 @@ static void compare_question(lw_comparison *comparison, const json_t *old, const
     } groups[] = {{"require", "require", true},
                   {"keep", "the keep of", true},
                   {"enforce", "the enforce of", true},
+                  {"known", "'known' of the forall", false},
                   {"formulas", "the formula", false},
                   {"labels", "the label", false},
                   {"asked_constants", "the constant", false},

@@ -6,6 +6,7 @@
 #include "base/jobs.h"
 #include "lang/scope.h"
 #include "prism/shelf.h"
+#include "prism/untold.h"
 #include "swarms/build.h"
 #include "swarms/claims.h"
 #include "swarms/every_size.h"
@@ -136,14 +137,20 @@ static bool evaluate_every_size(const part *asked, const lw_batch *batch, lw_err
     return ok;
 }
 
-static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
+static bool optimise(void *self, const lw_batch *batch, lw_error *err)
 {
     swarm_study *study = self;
     for (part *asked = study->parts; asked < study->parts + study->part_count; asked++)
         if (!(study->sizes.kind == LW_SIZES_ALL ? evaluate_every_size(asked, batch, err)
-                                                : lw_prism_evaluate(&asked->prism, batch, err)))
+                                                : lw_prism_optimise(&asked->prism, batch, err)))
             return false;
     return true;
+}
+
+static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
+{
+    const swarm_study *study = self;
+    return lw_untold_evaluate(&study->whole.prism, (lw_oracle){self, optimise, NULL}, batch, err);
 }
 
 static double greatest_bound(const void *binding, const lw_expr *bound)
