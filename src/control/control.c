@@ -150,10 +150,15 @@ static bool want_reachable(lw_control *control, const lw_set *starts, lw_error *
 
 bool lw_control_solve(lw_control *control, const lw_set *preferred, lw_error *err)
 {
+    lw_solve_options options = {.strategy = control->strategy, .preferred = preferred};
+    if (control->rewards && control->rewards->negative) {
+        lw_signed_query query = {control->graph, &control->objective, .rewards = control->rewards};
+        return lw_measure_signed(control->question, control->product, query, &options,
+                                 control->values, err);
+    }
     lw_plan *plan = lw_plan_new(control->graph, &control->objective, control->rewards, err);
     if (!plan)
         return false;
-    lw_solve_options options = {.strategy = control->strategy, .preferred = preferred};
     bool ok = lw_plan_solve(plan, control->question->scene.space->mdp.weights, control->rewards,
                             &options, control->values, err);
     lw_plan_free(plan);

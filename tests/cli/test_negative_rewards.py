@@ -1,5 +1,7 @@
 """Rewards of either sign up to a goal, in total and in the long run."""
 
+import json
+
 from harness import CliTest
 
 # A try costs 1 and succeeds with the chance p. The sure way costs 5. Both win `prize`.
@@ -92,7 +94,7 @@ class NegativeRewards(CliTest):
 
     def study(self, text):
         self.write("m.prism", ERRAND)
-        return self.write("s.study", 'model "m.prism";\n' + text)
+        return self.write("s.lattice", 'model "m.prism";\n' + text)
 
     def test_a_step_cost_and_a_prize(self):
         for path in ["F s=2", "C", "F (s=1 & (X s=2))"]:
@@ -127,6 +129,7 @@ class NegativeRewards(CliTest):
         shifted = self.value(GRID, 'R{"shifted"}min=? [ F done ]', "N=100")
         net = self.value(GRID, 'R{"net"}min=? [ F done ]', "N=100")
         self.near(net + 99, shifted)
+        self.assertEqual(self.value(GRID, 'R{"net"}min=? [ S ]', "N=100"), 0)
 
     def test_a_pta(self):
         self.near(self.value(TIMED, "Rmax=? [ F s=1 ]"), -2)
@@ -149,3 +152,21 @@ class NegativeRewards(CliTest):
         self.leeway("sweep", study, "-o", "out")
         verdicts = {row["k"]: row["verdict"] for row in self.table("out/nodes.csv")}
         self.assertEqual(verdicts, {"0": "fails", "1": "fails", "2": "holds"})
+
+    def test_the_controller_is_exported_explained_and_simulated(self):
+        text = "const prize = 1;\nattribute p in {0.1, 0.5};\n"
+        study = self.study(text + "require Rmax>=-2 [ F s=2 ];")
+        for p, action, value in [(0.1, "sure", -4), (0.5, "try", -1)]:
+            self.leeway("controller", study, "--at", f"p={p}", "-o", "c.csv")
+            first = self.table("c.csv")[0]
+            self.assertEqual(first["action"], action)
+            self.near(float(first["value"]), value)
+            done = self.leeway("simulate", study, "--at", f"p={p}", "--json")
+            self.assertAlmostEqual(json.loads(done.stdout)["results"][0]["value"], value, 1)
+        self.assertIn("sure", self.leeway("explain", study, "--at", "p=0.1").stdout)
+
+    def test_no_controller_is_best_at_gaining_without_limit(self):
+        self.write("b.prism", BATTERY)
+        text = 'model "b.prism"; attribute drive in {0.5, 2}; require Rmin<=0 [ F s=2 ];'
+        done = self.leeway("controller", self.write("s.lattice", text), "--at", "drive=0.5", exit=3)
+        self.assertIn("no best controller", done.stderr)
