@@ -40,6 +40,9 @@ static int compare_rows(const void *a, const void *b, void *bound_count)
     return 0;
 }
 
+/* An outcome's `work` for one operator. */
+#define WORK_PER_EDGE 100
+
 static bool evaluate_requirement(lw_game_oracle *self, uint32_t requirement, const lw_batch *batch,
                                  lw_error *err)
 {
@@ -58,6 +61,7 @@ static bool evaluate_requirement(lw_game_oracle *self, uint32_t requirement, con
         row[width] = i;
         lw_atl_judge_expect(judge, row);
     }
+    double work = (double)WORK_PER_EDGE * self->game->edge_count * formula->node_count;
     qsort_r(rows, batch->count, row_size, compare_rows, &width);
     for (size_t i = 0; i < batch->count; i++) {
         const uint64_t *row = &rows[i * (width + 1)];
@@ -67,7 +71,7 @@ static bool evaluate_requirement(lw_game_oracle *self, uint32_t requirement, con
             lw_set_is_subset(self->starts, lw_atl_judge_states(judge, formula->node_count - 1),
                              self->game->states.count);
         batch->outcomes[row[width] * self->formulas->len + requirement] =
-            (lw_outcome){holds ? LW_HOLDS : LW_FAILS, .precise = true};
+            (lw_outcome){holds ? LW_HOLDS : LW_FAILS, .precise = true, .work = work};
     }
     return true;
 }

@@ -2,10 +2,12 @@
 #include "base/memory.h"
 #include "prism/untold.h"
 #include "prism/visit.h"
+#include "prism/work.h"
 
 typedef struct {
     const lw_prism_study *prism;
     const lw_batch *batch;
+    lw_workload load;
 } question;
 
 lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *constants,
@@ -152,6 +154,9 @@ static bool answer(void *user, const lw_visited_model *instance, lw_error *err)
     LW_AUTO lw_outcome *outcomes = LW_NEW(study->context, lw_outcome, instance->count * width, err);
     if (!outcomes || !ask(asked, instance, outcomes, err))
         return false;
+    double work = lw_workload_on(&asked->load, &instance->space->mdp);
+    for (size_t i = 0; i < instance->count * width; i++)
+        outcomes[i].work = work;
     uint32_t axis_count = study->lattice->axis_count;
     for (size_t i = 0; i < instance->count; i++) {
         size_t row =
@@ -164,7 +169,8 @@ static bool answer(void *user, const lw_visited_model *instance, lw_error *err)
 
 bool lw_prism_optimise(void *self, const lw_batch *batch, lw_error *err)
 {
-    return lw_prism_visit(self, batch->points, batch->count, answer, &(question){self, batch}, err);
+    question asked = {self, batch, lw_prism_workload(self)};
+    return lw_prism_visit(self, batch->points, batch->count, answer, &asked, err);
 }
 
 bool lw_prism_evaluate(void *self, const lw_batch *batch, lw_error *err)

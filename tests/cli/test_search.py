@@ -126,7 +126,7 @@ class SearchTest(CliTest):
         result, frontier = self.search("frontier", ROOT / "lattices" / "crossing.lattice")
         self.assertEqual((result["certificate"], len(frontier)), (117, 59))
         self.assertLessEqual(result["computed"], 140)
-        self.assertEqual({row["basis"] for row in frontier}, {"assumed"})
+        self.assertEqual({row["basis"] for row in frontier}, {"proved"})
 
     def test_a_budget_leaves_a_prediction(self):
         study = ROOT / "lattices" / "crossing.lattice"
