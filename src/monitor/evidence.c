@@ -30,7 +30,7 @@ bool lw_evidence_is_valid(lw_evidence evidence)
            evidence.exposure > 0 && isfinite(evidence.attempts + evidence.exposure);
 }
 
-static void discount(lw_evidence *evidence, double factor)
+void lw_evidence_discount(lw_evidence *evidence, double factor)
 {
     evidence->faults *= factor;
     evidence->attempts *= factor;
@@ -45,7 +45,7 @@ void lw_evidence_count(lw_evidence *evidence, double attempts, double faults, do
     /* The attempts of one event fade each other, as if they had come one by one. */
     double decay = -M_LN2 / half_life;
     double share = isinf(half_life) ? 1 : expm1(decay * attempts) / (expm1(decay) * attempts);
-    discount(evidence, exp(decay * attempts));
+    lw_evidence_discount(evidence, exp(decay * attempts));
     evidence->faults += share * faults;
     evidence->attempts += share * attempts;
     evidence->exposure += share * attempts * scale;
@@ -64,7 +64,7 @@ void lw_evidence_suspect(lw_evidence *evidence, double chance, double scale, dou
     double attempts = evidence->attempts, rate = lw_evidence_rate(*evidence, scale);
     double doubt = chance * (1 - chance) / (attempts * rate * (1 - rate));
     double matched = (attempts + 1) / (1 + doubt) - 1;
-    discount(evidence, fmax(matched, 1) / attempts);
+    lw_evidence_discount(evidence, fmax(matched, 1) / attempts);
 }
 
 static double rounded(double value, double (*to_integer)(double))

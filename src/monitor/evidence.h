@@ -22,6 +22,9 @@ static inline bool lw_evidence_equal(lw_evidence a, lw_evidence b)
     return a.faults == b.faults && a.attempts == b.attempts && a.exposure == b.exposure;
 }
 
+/* Keeps the mean, and multiplies the weight. */
+void lw_evidence_discount(lw_evidence *evidence, double factor);
+
 /* Evidence halves in weight with every `half_life` later attempts. That may be infinite. */
 void lw_evidence_count(lw_evidence *evidence, double attempts, double faults, double scale,
                        double half_life);

@@ -225,10 +225,10 @@ static bool deliberate(lw_judge *judge, bool first, lw_error *err)
                       err);
 }
 
-bool lw_judge_decide(lw_judge *judge, const lw_evidence *evidence, lw_error *err)
+bool lw_judge_decide(lw_judge *judge, const lw_tracker *trackers, lw_error *err)
 {
     lw_decision *decision = &judge->decision;
-    bool first = !decision->estimates, changed = lw_outlook_update(&judge->outlook, evidence);
+    bool first = !decision->estimates, changed = lw_outlook_update(&judge->outlook, trackers);
     if (!first && !changed && decision->action == LW_DECISION_KEEP)
         return true;
     decision->estimates = judge->outlook.estimates;

@@ -32,6 +32,6 @@ void lw_judge_clear(lw_judge *judge);
 bool lw_judge_appoint(lw_judge *judge, const uint32_t *point, lw_error *err);
 
 /* Takes in the evidence, and fills `decision`. The first decision also tests the marks. */
-bool lw_judge_decide(lw_judge *judge, const lw_evidence *evidence, lw_error *err);
+bool lw_judge_decide(lw_judge *judge, const lw_tracker *trackers, lw_error *err);
 
 #endif

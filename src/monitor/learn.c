@@ -15,8 +15,8 @@ bool lw_learn_count(const lw_lesson *lesson, const char *estimate, uint64_t atte
     if (!lw_watch_find(lesson->watch, estimate, LW_NOWHERE, &index, err) ||
         !lw_watch_scale(lesson->watch, index, lesson->point, &scale, err))
         return false;
-    lw_evidence_count(&lesson->evidence[index], (double)attempts, (double)faults, scale,
-                      lesson->watch->half_life);
+    lw_tracker_count(&lesson->trackers[index], (double)attempts, (double)faults, scale,
+                     lesson->watch->half_life);
     return true;
 }
 
@@ -48,7 +48,7 @@ static bool list_hypotheses(const lw_lesson *lesson, const char *network, GArray
             continue;
         if (!lw_watch_scale(lesson->watch, i, lesson->point, &fault.scale, err))
             return false;
-        double rate = lw_evidence_rate(lesson->evidence[i], fault.scale);
+        double rate = lw_evidence_rate(lw_tracker_evidence(&lesson->trackers[i]), fault.scale);
         fault.log_odds = log(rate);
         rest -= rate;
         g_array_append_val(list, fault);
@@ -100,8 +100,8 @@ static bool conclude(const lw_lesson *lesson, const hypothesis *list, size_t cou
     for (size_t i = 0; i < count; i++)
         total += exp(list[i].log_odds - best);
     for (const hypothesis *each = list; each->estimate != NO_FAULT; each++)
-        lw_evidence_suspect(&lesson->evidence[each->estimate], exp(each->log_odds - best) / total,
-                            each->scale, lesson->watch->half_life);
+        lw_tracker_suspect(&lesson->trackers[each->estimate], exp(each->log_odds - best) / total,
+                           each->scale, lesson->watch->half_life);
     return true;
 }
 

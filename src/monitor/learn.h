@@ -1,4 +1,4 @@
-/* Turning one event into evidence. `evidence` has an item per estimate, and `point` is the node
+/* Turning one event into evidence. `trackers` has an item per estimate, and `point` is the node
  * under which the event was seen. After a failure some of the evidence may have changed. */
 #ifndef LW_MONITOR_LEARN_H
 #define LW_MONITOR_LEARN_H
@@ -9,7 +9,7 @@
 typedef struct {
     const lw_watch *watch;
     const uint32_t *point;
-    lw_evidence *evidence;
+    lw_tracker *trackers;
 } lw_lesson;
 
 bool lw_learn_count(const lw_lesson *lesson, const char *estimate, uint64_t attempts,

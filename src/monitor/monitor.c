@@ -3,33 +3,100 @@
 
 #include "monitor/wire.h"
 
+_Static_assert(sizeof(lw_filter) == 4 * sizeof(double), "a saved filter is four doubles");
+
+/* Copies filters to or from little-endian doubles. */
+static void convert_filters(void *to, const void *from, size_t count)
+{
+    uint64_t words[LW_FILTERS * sizeof(lw_filter) / sizeof(uint64_t)] = {0};
+    memcpy(words, from, count * sizeof(lw_filter));
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        words[i] = GUINT64_TO_LE(words[i]);
+    memcpy(to, words, count * sizeof(lw_filter));
+}
+
+/* [the index in use, the filters in Base64]. As decimals they would add a fifth to an event's time.
+ * Of the copies of the first filter, only the last is saved. */
+static json_t *filters_to_json(const lw_tracker *tracker)
+{
+    size_t copies = 0;
+    while (copies + 1 < LW_FILTERS &&
+           lw_filter_equal(tracker->filters[copies + 1], tracker->filters[0]))
+        copies++;
+    guchar bytes[sizeof tracker->filters];
+    convert_filters(bytes, tracker->filters + copies, LW_FILTERS - copies);
+    g_autofree char *text = g_base64_encode(bytes, (LW_FILTERS - copies) * sizeof(lw_filter));
+    return json_pack("[Is]", (json_int_t)tracker->in_use, text);
+}
+
+static bool filters_from_json(json_t *saved, lw_tracker *tracker)
+{
+    json_int_t in_use;
+    const char *text;
+    if (json_unpack(saved, "[Is!]", &in_use, &text) || in_use < 0 || in_use >= LW_FILTERS)
+        return false;
+    size_t length;
+    g_autofree guchar *bytes = g_base64_decode(text, &length);
+    size_t count = length / sizeof(lw_filter);
+    if (length % sizeof(lw_filter) || count == 0 || count > LW_FILTERS)
+        return false;
+    lw_filter *first = tracker->filters + LW_FILTERS - count;
+    convert_filters(first, bytes, count);
+    tracker->in_use = (size_t)in_use;
+    for (lw_filter *filter = tracker->filters; filter < tracker->filters + LW_FILTERS; filter++) {
+        if (filter < first)
+            *filter = *first;
+        if (!lw_evidence_is_valid(filter->evidence) || !isfinite(filter->cusum) ||
+            filter->cusum < 0)
+            return false;
+    }
+    return tracker->filters[in_use].cusum == 0;
+}
+
 /* An estimate without events is left out, so that it follows a change of its prior. */
+static void record_draft(lw_monitor *monitor)
+{
+    for (size_t i = 0; i < monitor->watch.estimate_count; i++) {
+        const char *name = monitor->watch.estimates[i].name.text;
+        const lw_tracker *tracker = &monitor->draft[i];
+        if (lw_tracker_equal(tracker, &monitor->judge.outlook.trackers[i]))
+            continue;
+        lw_evidence now = lw_tracker_evidence(tracker);
+        json_object_set_new(monitor->saved, name,
+                            json_pack("[fff]", now.faults, now.attempts, now.exposure));
+        json_object_set_new(monitor->saved_filters, name, filters_to_json(tracker));
+    }
+}
+
 static bool save(lw_monitor *monitor, lw_error *err)
 {
     const lw_judge *judge = &monitor->judge;
-    for (size_t i = 0; i < monitor->watch.estimate_count; i++) {
-        const lw_watched *estimate = &monitor->watch.estimates[i];
-        lw_evidence now = monitor->draft[i];
-        if (!lw_evidence_equal(now, estimate->prior) ||
-            json_object_get(monitor->saved, estimate->name.text))
-            json_object_set_new(monitor->saved, estimate->name.text,
-                                json_pack("[fff]", now.faults, now.attempts, now.exposure));
-    }
-    g_autoptr(json_t) record =
-        json_pack("{sO so sb}", "evidence", monitor->saved, "node",
-                  lw_node_to_json(&judge->lattice, judge->node), "in_force", judge->in_force);
+    g_autoptr(json_t) record = json_pack(
+        "{sO sO so sb}", "evidence", monitor->saved, "filters", monitor->saved_filters, "node",
+        lw_node_to_json(&judge->lattice, judge->node), "in_force", judge->in_force);
     return lw_state_file_save(monitor->state, record, err);
+}
+
+/* Without `filters`, they all start from the evidence. */
+static bool restore_tracker(json_t *evidence, json_t *filters, lw_tracker *tracker)
+{
+    lw_evidence saved;
+    if (json_unpack(evidence, "[FFF!]", &saved.faults, &saved.attempts, &saved.exposure) ||
+        !lw_evidence_is_valid(saved))
+        return false;
+    *tracker = lw_tracker_start(saved);
+    return !filters || filters_from_json(filters, tracker);
 }
 
 static bool restore_evidence(lw_monitor *monitor, json_t *record, const char *path, lw_error *err)
 {
     json_object_update(monitor->saved, json_object_get(record, "evidence"));
+    json_object_update(monitor->saved_filters, json_object_get(record, "filters"));
     for (size_t i = 0; i < monitor->watch.estimate_count; i++) {
         const char *name = monitor->watch.estimates[i].name.text;
         json_t *saved = json_object_get(monitor->saved, name);
-        lw_evidence *to = &monitor->draft[i];
-        if (saved && (json_unpack(saved, "[FFF!]", &to->faults, &to->attempts, &to->exposure) ||
-                      !lw_evidence_is_valid(*to)))
+        if (saved && !restore_tracker(saved, json_object_get(monitor->saved_filters, name),
+                                      &monitor->draft[i]))
             return lw_fail(err, (lw_where){.file = path}, "the evidence of '%s' is impossible",
                            name);
     }
@@ -76,7 +143,7 @@ static bool start(lw_monitor *monitor, lw_open_study *study, lw_monitor_options 
     if (!lw_watch_read(&monitor->watch, study, err) ||
         !lw_judge_init(&monitor->judge, &monitor->watch, err))
         return false;
-    monitor->draft = g_new(lw_evidence, monitor->watch.estimate_count);
+    monitor->draft = g_new(lw_tracker, monitor->watch.estimate_count);
     lw_monitor_draft(monitor);
     g_autoptr(json_t) record = NULL;
     if (options.state &&
@@ -90,6 +157,7 @@ lw_monitor *lw_monitor_start(lw_open_study *study, lw_monitor_options options, l
 {
     lw_monitor *monitor = g_new0(lw_monitor, 1);
     monitor->saved = json_object();
+    monitor->saved_filters = json_object();
     monitor->stream.text = g_string_new(NULL);
     if (start(monitor, study, options, err))
         return monitor;
@@ -103,6 +171,7 @@ void lw_monitor_free(lw_monitor *monitor)
         return;
     g_string_free(monitor->stream.text, TRUE);
     json_decref(monitor->saved);
+    json_decref(monitor->saved_filters);
     lw_state_file_close(monitor->state);
     g_free(monitor->draft);
     lw_judge_clear(&monitor->judge);
@@ -116,7 +185,7 @@ const lw_decision *lw_monitor_decision(const lw_monitor *monitor)
 
 lw_lesson lw_monitor_draft(lw_monitor *monitor)
 {
-    memcpy(monitor->draft, monitor->judge.outlook.evidence,
+    memcpy(monitor->draft, monitor->judge.outlook.trackers,
            monitor->watch.estimate_count * sizeof *monitor->draft);
     return (lw_lesson){&monitor->watch, monitor->judge.node, monitor->draft};
 }
@@ -124,6 +193,8 @@ lw_lesson lw_monitor_draft(lw_monitor *monitor)
 /* The evidence is saved even if the decision is interrupted. */
 bool lw_monitor_commit(lw_monitor *monitor, lw_error *err)
 {
+    if (monitor->state)
+        record_draft(monitor);
     bool decided = lw_judge_decide(&monitor->judge, monitor->draft, err);
     return (!monitor->state || save(monitor, err)) && decided;
 }

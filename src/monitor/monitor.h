@@ -17,9 +17,11 @@ typedef struct {
 struct lw_monitor {
     lw_watch watch;
     lw_judge judge;
-    lw_evidence *draft;   /* the evidence with the events that are not decided on yet */
+    lw_tracker *draft;    /* the evidence with the events that are not decided on yet */
     lw_state_file *state; /* may be NULL */
-    json_t *saved;        /* evidence by name, even of estimates that the study no longer has */
+    /* By name, even of estimates that the study no longer has: the evidence in use, and all
+     * filters. */
+    json_t *saved, *saved_filters;
     lw_stream stream;
 };
 

@@ -14,11 +14,11 @@ static bool assign(double *place, double value)
 static bool fill_column(lw_outlook *outlook, size_t index)
 {
     const lw_watch *watch = outlook->watch;
-    lw_evidence evidence = outlook->evidence[index];
+    const lw_tracker *tracker = &outlook->trackers[index];
     lw_estimate *estimate = &outlook->estimates[index];
-    estimate->value = lw_evidence_mean(evidence);
-    estimate->low = fmin(lw_evidence_quantile(evidence, 1 - watch->confidence), estimate->value);
-    estimate->high = fmax(lw_evidence_quantile(evidence, watch->confidence), estimate->value);
+    estimate->value = lw_evidence_mean(lw_tracker_evidence(tracker));
+    estimate->low = fmin(lw_tracker_quantile(tracker, 1 - watch->confidence), estimate->value);
+    estimate->high = fmax(lw_tracker_quantile(tracker, watch->confidence), estimate->value);
     const double worst[] = {[LW_EFFECT_UNKNOWN] = estimate->value,
                             [LW_EFFECT_HARMFUL] = estimate->high,
                             [LW_EFFECT_HELPFUL] = estimate->low};
@@ -27,7 +27,7 @@ static bool fill_column(lw_outlook *outlook, size_t index)
     for (size_t row = 0, width = watch->estimate_count; row <= outlook->draws; row++) {
         double value =
             row && effect == LW_EFFECT_UNKNOWN
-                ? lw_evidence_quantile(evidence, outlook->levels[(row - 1) * width + index])
+                ? lw_tracker_quantile(tracker, outlook->levels[(row - 1) * width + index])
                 : worst[effect];
         changed |= assign(&outlook->cautious[row * width + index], value);
     }
@@ -40,7 +40,7 @@ bool lw_outlook_init(lw_outlook *outlook, const lw_watch *watch, lw_error *err)
     size_t width = watch->estimate_count;
     size_t draws = (size_t)ceil(log(1 - watch->confidence) / log(watch->confidence));
     *outlook = (lw_outlook){.watch = watch,
-                            .evidence = g_new(lw_evidence, width),
+                            .trackers = g_new(lw_tracker, width),
                             .estimates = g_new(lw_estimate, width),
                             .effects = g_new(lw_effect, width),
                             .expected = g_new0(double, width),
@@ -55,7 +55,7 @@ bool lw_outlook_init(lw_outlook *outlook, const lw_watch *watch, lw_error *err)
         outlook->levels[i] = gsl_rng_uniform_pos(random);
     gsl_rng_free(random);
     for (size_t i = 0; i < width; i++) {
-        outlook->evidence[i] = watch->estimates[i].prior;
+        outlook->trackers[i] = lw_tracker_start(watch->estimates[i].prior);
         outlook->estimates[i].name = watch->estimates[i].name.text;
         outlook->effects[i] = watch->estimates[i].effect;
         fill_column(outlook, i);
@@ -65,7 +65,7 @@ bool lw_outlook_init(lw_outlook *outlook, const lw_watch *watch, lw_error *err)
 
 void lw_outlook_clear(lw_outlook *outlook)
 {
-    g_free(outlook->evidence);
+    g_free(outlook->trackers);
     g_free(outlook->estimates);
     g_free(outlook->effects);
     g_free(outlook->expected);
@@ -73,13 +73,13 @@ void lw_outlook_clear(lw_outlook *outlook)
     lw_free(outlook->levels);
 }
 
-bool lw_outlook_update(lw_outlook *outlook, const lw_evidence *evidence)
+bool lw_outlook_update(lw_outlook *outlook, const lw_tracker *trackers)
 {
     bool changed = false;
     for (size_t i = 0; i < outlook->watch->estimate_count; i++) {
-        if (lw_evidence_equal(outlook->evidence[i], evidence[i]))
+        if (lw_tracker_equal(&outlook->trackers[i], &trackers[i]))
             continue;
-        outlook->evidence[i] = evidence[i];
+        outlook->trackers[i] = trackers[i];
         changed |= fill_column(outlook, i);
     }
     return changed;

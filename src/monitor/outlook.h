@@ -13,7 +13,7 @@
 /* A row has a value per estimate. */
 typedef struct {
     const lw_watch *watch;
-    lw_evidence *evidence; /* that the rest follows from */
+    lw_tracker *trackers; /* that the rest follows from */
     lw_estimate *estimates;
     lw_effect *effects; /* the marks that still stand */
     double *expected;   /* a row of the means */
@@ -27,7 +27,7 @@ bool lw_outlook_init(lw_outlook *outlook, const lw_watch *watch, lw_error *err);
 void lw_outlook_clear(lw_outlook *outlook);
 
 /* Returns whether any value has changed. */
-bool lw_outlook_update(lw_outlook *outlook, const lw_evidence *evidence);
+bool lw_outlook_update(lw_outlook *outlook, const lw_tracker *trackers);
 
 void lw_outlook_unmark(lw_outlook *outlook, size_t estimate);
 size_t lw_outlook_mark_count(const lw_outlook *outlook);

@@ -75,6 +75,8 @@ static bool read_estimate(const reader *in, const lw_estimate_syntax *syntax, lw
     if (syntax->scale.expr)
         estimate->scale =
             lw_scope_check(in->model, syntax->scale.expr, LW_WANT_NUMBER, "a scale", in->err);
+    if (estimate->scale)
+        in->watch->scale_axes |= lw_binding_axes_of(in->watch->prism->binding, estimate->scale);
     return estimate->scale || !syntax->scale.expr;
 }
 

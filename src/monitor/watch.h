@@ -2,7 +2,7 @@
 #ifndef LW_MONITOR_WATCH_H
 #define LW_MONITOR_WATCH_H
 
-#include "monitor/evidence.h"
+#include "monitor/tracker.h"
 #include "prism/study.h"
 
 #define LW_MAX_ESTIMATES 1000
@@ -29,7 +29,8 @@ typedef struct {
     lw_watched *estimates;
     lw_sign *signs;
     double half_life, confidence;
-    bool *varying; /* per constant: it is an estimate, or is derived from one */
+    uint32_t scale_axes; /* a bit for each axis that some scale reads */
+    bool *varying;       /* per constant: it is an estimate, or is derived from one */
 } lw_watch;
 
 bool lw_watch_read(lw_watch *watch, lw_open_study *study, lw_error *err);

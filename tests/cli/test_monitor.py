@@ -105,6 +105,56 @@ class MonitorTest(CliTest):
         self.assertGreater(crossings, 50)
         self.assertLessEqual(sum(each["action"] == "switch" for each in decisions[1:]), 2)
 
+    def stream(self, attempts, rates, seed=1):
+        chance = random.Random(seed)
+        return [count(attempts, sum(chance.random() < q for _ in range(attempts))) for q in rates]
+
+    def test_a_change_of_rate_is_followed_without_a_setting(self):
+        for attempts, before, after, events, tries in (
+            (10, 0.1, 0.42, 1, 4),
+            (1, 0.1, 0.42, 1, 4),
+            (10, 0.1, 0.42, 500, 4),
+            (100, 0.42, 0.1, 200, 2),
+            (200, 0.002, 0.1, 1, 2),
+        ):
+            self.study(f"estimate q = {before} weight 100 harmful;")
+            rates = [before + (after - before) * min(i / events, 1) for i in range(events + 600)]
+            rates = [before] * 1000 + rates
+            decisions = self.monitor(self.stream(attempts, rates), "--no-state")[1:]
+            wrong = sum(
+                each["checked"]["assured"] and q ** each["checked"]["node"]["tries"] > 0.05
+                for q, each in zip(rates, decisions, strict=True)
+                if each["checked"]
+            )
+            self.assertLessEqual(wrong, 30)
+            self.assertEqual({each["action"] for each in decisions[300:1000]}, {"keep"})
+            self.assertEqual(decisions[-1]["in_force"], {"tries": tries})
+
+    def test_a_restart_changes_no_reply_while_a_change_is_being_found(self):
+        events = self.stream(10, [0.2] * 200 + [0.2 + i / 500 for i in range(200)])
+        parts = [self.monitor(events[i : i + 40])[1:] for i in range(0, len(events), 40)]
+        whole = self.monitor(events, "--no-state")[1:]
+        self.assertEqual(
+            [each["estimates"] for part in parts for each in part],
+            [each["estimates"] for each in whole],
+        )
+
+    def test_a_state_of_release_0_1_opens_and_can_be_outgrown(self):
+        self.write("old.state", (ROOT / "tests" / "format-1" / "monitor.state").read_bytes())
+        first, *_, last = self.monitor(self.stream(10, [0.42] * 200), "--state", "old.state")
+        self.assertEqual((first["estimates"]["q"]["value"], first["action"]), (0.1, "keep"))
+        self.assertEqual((first["in_force"], last["in_force"]), ({"tries": 2}, {"tries": 4}))
+
+    def test_an_event_may_have_keys_of_the_users_own(self):
+        self.study("scenario risk in {1, 2}; estimate q weight 100 scale risk harmful;")
+        own = {"time": "2027-01-02T03:04:05Z", "lat": 52.1, "fault": "jam", "tries": 3, "site": {}}
+        plain = count(100, 30, at={"risk": 1})
+        self.assertEqual(
+            self.monitor([count(100, 30, at={"risk": 1}, **own)], "--no-state"),
+            self.monitor([plain], "--no-state"),
+        )
+        self.assertIn('give it in "at"', self.monitor([count(100, 30, risk=2)])[1]["error"])
+
     def test_malformed_events_are_reported_and_skipped(self):
         bad = {
             "{": "not JSON",
@@ -117,19 +167,22 @@ class MonitorTest(CliTest):
             count(-1, 0): "whole number",
             count(1.5, 0): "whole number",
             count(1, 0, "qq"): "does not estimate 'qq'",
-            count(1, 0, fault=1): "did you mean 'faults'",
+            count(1, 0).replace("faults", "fault"): "did you mean 'faults'",
+            count(1, 0).replace("estimate", "Estimate"): "did you mean 'estimate'",
+            count(1, 0, At={"tries": 1}): "did you mean 'at'",
+            count(1, 0, symptoms={"hot": True}): "can't have",
             count(1, 0, at={"tries": 9}): "9",
             '{"estimate": "q", "attempts": 1}': 'lacks "faults"',
             '{"network": "n", "symptoms": {"hot": true}}': "no symptom of the network 'n'",
             f"[{count(100, 100)}, {count(1, 2)}]": "event 2",
         }
-        _, *errors, last = self.monitor([*bad, " \r", "\ufeff" + count(100, 0, id="x") + "\r"])
+        _, *errors, last = self.monitor([*bad, " \r", "\ufeff" + count(100, 10, id="x") + "\r"])
         for number, (error, cause) in enumerate(zip(errors, bad.values(), strict=True), 1):
             self.assertEqual(error["line"], number)
             self.assertIn(cause, error["error"])
             self.assertIn(f"standard input:{number}: skipped", self.said)
         self.assertEqual((last["line"], last["id"]), (len(bad) + 2, "x"))
-        self.assertEqual(last["estimates"]["q"]["value"], 0.1)
+        self.assertEqual(last["estimates"]["q"]["value"], 0.15)
 
     def test_each_reply_comes_at_once_and_survives_a_kill(self):
         with self.running() as process:

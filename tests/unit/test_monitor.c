@@ -4,7 +4,7 @@
 
 #include "api/study.h"
 #include "leeway/monitor.h"
-#include "monitor/evidence.h"
+#include "monitor/tracker.h"
 #include "suite.h"
 #include "written_study.h"
 
@@ -82,6 +82,49 @@ START_TEST(only_a_telling_symptom_adds_certainty)
     lw_evidence_suspect(&evidence, 1, 1, INFINITY);
     ck_assert_double_eq_tol(evidence.attempts, 9, 1e-12);
     ck_assert_double_eq_tol(evidence.faults, 3, 1e-12);
+}
+END_TEST
+
+START_TEST(a_steady_rate_is_never_forgotten)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    lw_evidence all = lw_evidence_prior(0.05, 100);
+    lw_tracker tracker = lw_tracker_start(all);
+    for (int i = 0; i < 50000; i++) {
+        bool fault = g_rand_double(random) < 0.05;
+        lw_evidence_count(&all, 1, fault, 1, INFINITY);
+        lw_tracker_count(&tracker, 1, fault, 1, INFINITY);
+    }
+    ck_assert(lw_evidence_equal(lw_tracker_evidence(&tracker), all));
+}
+END_TEST
+
+START_TEST(a_jump_is_followed_at_any_rate_and_a_change_of_scale_is_none)
+{
+    for (double rate = 1e-9; rate < 0.1; rate *= 10) {
+        double batch = round(2 / rate);
+        lw_tracker tracker = lw_tracker_start(lw_evidence_prior(rate, 1e15));
+        for (int i = 0; i < 100; i++)
+            lw_tracker_count(&tracker, batch, i < 50 ? 2 : 8, i < 50 ? 1 : 4, INFINITY);
+        ck_assert_uint_eq(tracker.in_use, 0);
+        for (int i = 0; i < 20; i++)
+            lw_tracker_count(&tracker, batch, 8, 1, INFINITY);
+        ck_assert_double_eq_tol(lw_evidence_mean(lw_tracker_evidence(&tracker)), 4 * rate,
+                                rate / 2);
+    }
+}
+END_TEST
+
+START_TEST(symptoms_reveal_a_jump)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    lw_tracker tracker = lw_tracker_start(lw_evidence_prior(0.05, 1e6));
+    for (int i = 0; i < 1000; i++) {
+        bool seen = g_rand_double(random) < (g_rand_double(random) < 0.4 ? 0.9 : 0.1);
+        double rate = lw_evidence_rate(lw_tracker_evidence(&tracker), 1), odds = seen ? 9 : 1 / 9.0;
+        lw_tracker_suspect(&tracker, rate * odds / (rate * odds + 1 - rate), 1, INFINITY);
+    }
+    ck_assert_double_eq_tol(lw_evidence_mean(lw_tracker_evidence(&tracker)), 0.4, 0.1);
 }
 END_TEST
 
@@ -227,6 +270,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, quantiles_cover_their_level_at_any_weight);
     tcase_add_test(tests, a_count_is_divided_by_its_scale_and_fades);
     tcase_add_test(tests, only_a_telling_symptom_adds_certainty);
+    tcase_add_test(tests, a_steady_rate_is_never_forgotten);
+    tcase_add_test(tests, a_jump_is_followed_at_any_rate_and_a_change_of_scale_is_none);
+    tcase_add_test(tests, symptoms_reveal_a_jump);
     tcase_add_test(tests, symptoms_follow_bayes_rule);
     tcase_add_test(tests, symptoms_alone_find_the_true_rates);
     tcase_add_test(tests, an_unmarked_estimate_is_not_judged_by_its_bounds);
