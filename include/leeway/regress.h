@@ -41,18 +41,19 @@ const lw_results *lw_comparison_results(const lw_comparison *comparison);
 
 /* The worst first. */
 typedef enum {
-    LW_CHANGE_DESIGN,    /* a design does not hold */
-    LW_CHANGE_BASELINE,  /* there is none, or it shares no node with the study */
-    LW_CHANGE_QUESTION,  /* a `require`, `start` or `keep` differs, or what they refer to */
-    LW_CHANGE_WARNING,   /* a new one */
-    LW_CHANGE_LOST,      /* a node held, and now fails or is undecided */
-    LW_CHANGE_SHRANK,    /* a node holds still, but a margin shrank by more than the tolerance */
-    LW_CHANGE_GAINED,    /* a node holds that did not; this kind and the next ones always pass */
-    LW_CHANGE_GREW,      /* a margin grew by more than the tolerance */
+    LW_CHANGE_DESIGN,   /* a design does not hold */
+    LW_CHANGE_BASELINE, /* there is none, or it shares no node with the study */
+    LW_CHANGE_QUESTION, /* a `require`, `start`, `keep` or design differs, or a `forall` is narrower
+                         */
+    LW_CHANGE_WARNING,  /* a new one */
+    LW_CHANGE_LOST,     /* a node held, and now fails or is undecided */
+    LW_CHANGE_SHRANK,   /* a node holds still, but a margin shrank by more than the tolerance */
+    LW_CHANGE_GAINED,   /* a node holds that did not; this kind and the next ones always pass */
+    LW_CHANGE_GREW,     /* a margin grew by more than the tolerance */
     LW_CHANGE_UNSETTLED, /* a node failed and is undecided, or the other way round */
     LW_CHANGE_LEFT,      /* a node is no longer on the frontier */
     LW_CHANGE_JOINED,    /* a node is new on the frontier */
-    LW_CHANGE_NOTE,      /* the axes, constants, designs or model differ */
+    LW_CHANGE_NOTE,      /* the axes, constants or model differ */
 } lw_change_kind;
 
 /* A node's verdict, and the numbers of one of its requirements: NaN where there are none. */
@@ -63,13 +64,15 @@ typedef struct {
 
 typedef struct {
     lw_change_kind kind;
-    const char *text;      /* a design's name; a sentence if there is no point; or else NULL */
+    const char
+        *text; /* the name of a design there; a sentence if there is no point; or else NULL */
     const uint32_t *point; /* in the present lattice, or NULL */
     size_t requirement;
     lw_reading before, after;
 } lw_change;
 
-/* Changes are in the order of their kinds, and the largest of a kind is first. */
+/* Changes are in the order of their kinds. Within a kind, designs come first, and then the largest.
+ */
 size_t lw_comparison_change_count(const lw_comparison *comparison);
 const lw_change *lw_comparison_change(const lw_comparison *comparison, size_t index);
 
@@ -88,6 +91,11 @@ bool lw_comparison_overlaps(const lw_comparison *comparison);
 
 /* Draws both frontiers as regress.png and regress.svg in the folder `plots`, with gnuplot. */
 bool lw_comparison_draw(const lw_comparison *comparison, const char *plots, lw_error *err);
+
+/* Removes from `plots` the picture of an earlier comparison, and a report.html of a study that has
+ * changed. A user's own files stay. */
+bool lw_comparison_remove_outdated(const lw_comparison *comparison, const char *plots,
+                                   lw_error *err);
 
 /* Writes one HTML page that needs no other file, program or network. */
 bool lw_comparison_write_page(const lw_comparison *comparison, const char *path, lw_error *err);

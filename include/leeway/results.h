@@ -42,6 +42,11 @@ char *lw_results_summary(const lw_results *results);
 bool lw_results_write(const lw_results *results, const char *tables, const char *plots,
                       lw_error *err);
 
+/* The same without drawing. Both calls remove leeway's own pictures, in either folder, if the
+ * tables change; and a report.html of a study that has changed. */
+bool lw_results_write_tables(const lw_results *results, const char *tables, const char *plots,
+                             lw_error *err);
+
 /* Tells, before a long run, whether a folder could be made and written. It changes nothing. */
 bool lw_folder_check(const char *path, lw_error *err);
 

@@ -45,6 +45,9 @@ void lw_study_free(lw_study *study);
 /* That of the file, without folder and extension. It is safe as the name of a folder. */
 const char *lw_study_name(const lw_study *study);
 
+/* The name that the study in a file has, even if it cannot be loaded. Release with lw_text_free. */
+char *lw_study_name_of(const char *path);
+
 /* Axes are in order of declaration, as in a point. */
 size_t lw_study_axis_count(const lw_study *study);
 lw_axis_info lw_study_axis(const lw_study *study, size_t axis);

@@ -78,10 +78,12 @@ lw_comparison *lw_study_compare(lw_study *study, const lw_regress_options *optio
         lw_comparison_open(study->context, study->name, study->lattice, described, options, err);
     if (!comparison || !check_whole_update(study, comparison, err))
         return NULL;
+    comparison->partial = study->only != NULL;
     comparison->results =
         wants_sweep(comparison) ? lw_study_sweep(study, err) : lw_study_frontier(study, NULL, err);
     if (!comparison->results || !recompute_old_frontier(study, comparison, err))
         return NULL;
     lw_compare_studies(comparison);
+    lw_find_narrowings(comparison);
     return lw_comparison_find_changes(comparison, err) ? g_steal_pointer(&comparison) : NULL;
 }

@@ -12,6 +12,15 @@ static char *folder_name(const char *name)
     return only_dots ? g_strdup("study") : g_strdelimit(g_strdup(name), "/", '_');
 }
 
+char *lw_study_name_of(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    char *extension = strrchr(name + strspn(name, "."), '.');
+    if (extension)
+        *extension = '\0';
+    return folder_name(name);
+}
+
 lw_study *lw_study_load(lw_context *context, const char *path, const lw_study_flags *flags,
                         lw_error *err)
 {
@@ -25,7 +34,7 @@ lw_study *lw_study_load(lw_context *context, const char *path, const lw_study_fl
     study->file = lw_study_file_open(context, study->path, kept, err);
     if (!study->file)
         return NULL;
-    study->name = folder_name(study->file->name);
+    study->name = lw_study_name_of(path);
     study->lattice = study->file->lattice;
     study->oracle = study->file->oracle;
     study->oracle.free = NULL;

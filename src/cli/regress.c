@@ -50,7 +50,7 @@ typedef struct {
     lw_regress_options options;
     lw_junit *junit;
     GHashTable *names; /* of the studies so far */
-    char *name;        /* of the present one, or else its path */
+    char *name;        /* of the present one */
     bool apart;        /* what was printed last is more than a line */
 } job;
 
@@ -69,6 +69,10 @@ static bool draw(job *work, const lw_comparison *comparison, lw_error *err)
 {
     const char *parent = cli_text(work->run, CLI_PLOTS);
     g_autofree char *folder = g_build_filename(parent ? parent : "plots", work->name, NULL);
+    if (!lw_comparison_remove_outdated(comparison, folder, err))
+        return false;
+    if (work->run->flags[CLI_NO_PLOTS] || !lw_comparison_overlaps(comparison))
+        return true;
     if (!lw_comparison_draw(comparison, folder, err))
         return false;
     if (work->apart)
@@ -92,8 +96,6 @@ static bool guard_study(job *work, const char *path, lw_error *err)
     g_autoptr(lw_study) study = cli_load_study(run, path, err);
     if (!study)
         return false;
-    g_free(work->name);
-    work->name = g_strdup(lw_study_name(study));
     if (!g_hash_table_add(work->names, g_strdup(work->name)))
         return cli_fail(err, LW_BAD_INPUT,
                         "%s would share its baseline with another study called %s", path,
@@ -108,8 +110,7 @@ static bool guard_study(job *work, const char *path, lw_error *err)
     if (work->options.update && !update(work, comparison, err))
         return false;
     lw_study_drop_journal(study);
-    return run->flags[CLI_NO_PLOTS] || !lw_comparison_overlaps(comparison) ||
-           draw(work, comparison, err);
+    return draw(work, comparison, err);
 }
 
 /* A study that cannot be run does not keep the others from being guarded. */
@@ -117,7 +118,7 @@ static bool guard_all(job *work, lw_error *err)
 {
     cli_run *run = work->run;
     for (char **path = run->arguments; *path; path++) {
-        work->name = g_strdup(*path);
+        work->name = lw_study_name_of(*path);
         bool ok = guard_study(work, *path, err);
         g_autofree char *name = g_steal_pointer(&work->name);
         if (!ok && err->status == LW_CANCELLED)

@@ -16,8 +16,9 @@ bool cli_run_study(cli_run *run, const lw_search_options *search, lw_error *err)
         return cli_fail(err, LW_BAD_INPUT,
                         "results/baseline holds the baselines; rename the study, or give -o DIR");
     g_autofree char *tables = output_folder(run, "results", study);
-    g_autofree char *plots = run->flags[CLI_NO_PLOTS] ? NULL : output_folder(run, "plots", study);
-    if (!lw_folder_check(tables, err) || (plots && !lw_folder_check(plots, err)))
+    g_autofree char *plots = output_folder(run, "plots", study);
+    bool draws = !run->flags[CLI_NO_PLOTS];
+    if (!lw_folder_check(tables, err) || (draws && !lw_folder_check(plots, err)))
         return false;
 
     if (run->cluster)
@@ -29,11 +30,11 @@ bool cli_run_study(cli_run *run, const lw_search_options *search, lw_error *err)
     if (!results)
         return false;
     cli_put(run, lw_results_summary(results));
-    if (!lw_results_write(results, tables, plots, err))
+    if (!(draws ? lw_results_write : lw_results_write_tables)(results, tables, plots, err))
         return false;
     lw_study_drop_journal(study);
     g_string_append_printf(run->out, "\nResults are in %s", tables);
-    if (plots)
+    if (draws)
         g_string_append_printf(run->out, ", and pictures in %s", plots);
     g_string_append_c(run->out, '\n');
     return true;

@@ -79,21 +79,11 @@ static bool read_texts(lw_open_study *study, const char *path, lw_error *err)
 }
 
 /* Leading dots start no extension, so the name is never "" or "..". */
-static char *name_of(const char *path)
-{
-    char *name = g_path_get_basename(path);
-    char *extension = strrchr(name + strspn(name, "."), '.');
-    if (extension)
-        *extension = '\0';
-    return name;
-}
-
 lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_study_flags flags,
                                   lw_error *err)
 {
     lw_open_study *study = g_new(lw_open_study, 1);
     *study = (lw_open_study){.context = context,
-                             .name = name_of(path),
                              .notes = g_ptr_array_new_with_free_func(g_free),
                              .arena = lw_arena_new(context),
                              .flags = flags,
@@ -124,7 +114,6 @@ void lw_study_file_close(lw_open_study *study)
     json_decref(study->size);
     g_checksum_free(study->digest);
     lw_arena_free(study->arena);
-    g_free(study->name);
     g_free(study);
 }
 

@@ -3,6 +3,7 @@
 #include "base/floats.h"
 #include "page/data.h"
 #include "report/escape.h"
+#include "report/outdated.h"
 
 #define MOST_ROWS 20
 
@@ -31,7 +32,7 @@ static void append_data(GString *out, const lw_comparison *comparison)
     g_autoptr(json_t) data = lw_page_data(comparison);
     g_autoptr(GString) text = g_string_new(NULL);
     lw_append_json(text, data, false);
-    g_string_append(out, "<script id=\"data\" type=\"application/json\">");
+    g_string_append(out, LW_PAGE_DATA_TAG);
     for (const char *at = text->str; *at; at++) {
         if (*at == '<')
             g_string_append(out, "\\u003c");

@@ -35,11 +35,28 @@ static pair pair_at(const lw_comparison *comparison, const uint32_t *point)
     return node;
 }
 
+/* The name of the first design at the point, or NULL. */
+static const char *design_at(const lw_lattice *lattice, const uint32_t *point)
+{
+    for (uint32_t d = 0; d < lattice->design_count; d++) {
+        const uint32_t *own = lattice->designs[d].point;
+        uint32_t i = 0;
+        while (i < lattice->axis_count && (own[i] == LW_ANY_POSITION || own[i] == point[i] ||
+                                           lattice->axes[i].role == LW_AXIS_FORALL))
+            i++;
+        if (i == lattice->axis_count)
+            return lattice->designs[d].name;
+    }
+    return NULL;
+}
+
 static bool append(lw_comparison *comparison, lw_change change, double size, lw_error *err)
 {
     size_t count = comparison->change_count;
     if (!LW_RESERVE(comparison->context, comparison->changes, count + 1, err))
         return false;
+    if (!change.text)
+        change.text = design_at(comparison->lattice, change.point);
     comparison->changes[count] = (lw_ranked_change){change, isnan(size) ? -1 : size, count};
     comparison->change_count++;
     return true;
@@ -119,24 +136,11 @@ static bool compare_margins(lw_comparison *comparison, const pair *node, lw_erro
     return true;
 }
 
-static bool is_design(const lw_lattice *lattice, const uint32_t *point)
-{
-    for (uint32_t d = 0; d < lattice->design_count; d++) {
-        const uint32_t *own = lattice->designs[d].point;
-        uint32_t i = 0;
-        while (i < lattice->axis_count && (own[i] == LW_ANY_POSITION || own[i] == point[i]))
-            i++;
-        if (i == lattice->axis_count)
-            return true;
-    }
-    return false;
-}
-
 /* Which other nodes a search computes in full is chance, so no result may depend on them. */
 static bool guards_margins(const lw_comparison *comparison, const uint32_t *point)
 {
     return comparison->baseline.swept || lw_baseline_on_frontier(&comparison->baseline, point) ||
-           is_design(comparison->lattice, point);
+           design_at(comparison->lattice, point);
 }
 
 static bool compare_node(lw_comparison *comparison, const pair *node, lw_error *err)
@@ -217,6 +221,19 @@ static bool compare_frontiers(lw_comparison *comparison, lw_error *err)
     return true;
 }
 
+static bool add_holding_design(lw_comparison *comparison, const pair *node, const char *name,
+                               lw_error *err)
+{
+    if (!LW_RESERVE(comparison->context, comparison->holding_designs,
+                    comparison->holding_design_count + 1, err))
+        return false;
+    lw_change change = change_at(node, LW_CHANGE_NOTE, node->now->binding);
+    change.text = name;
+    comparison->holding_designs[comparison->holding_design_count++] =
+        (lw_ranked_change){.change = change};
+    return true;
+}
+
 static bool check_designs(lw_comparison *comparison, lw_error *err)
 {
     const lw_results *results = comparison->results;
@@ -225,10 +242,12 @@ static bool check_designs(lw_comparison *comparison, lw_error *err)
         for (size_t s = 0; s < results->findings->scenario_count; s++) {
             const lw_node *node =
                 lw_results_design(results, design, &results->findings->scenarios[s]);
-            if (!node || node->verdict == LW_HOLDS)
+            if (!node)
                 continue;
             pair both = pair_at(comparison, node->point);
-            if (!add_verdict(comparison, &both, LW_CHANGE_DESIGN, design->name, err))
+            if (node->verdict == LW_HOLDS
+                    ? !add_holding_design(comparison, &both, design->name, err)
+                    : !add_verdict(comparison, &both, LW_CHANGE_DESIGN, design->name, err))
                 return false;
         }
     }
@@ -283,6 +302,8 @@ static int compare_ranked(const void *left, const void *right)
     const lw_ranked_change *a = left, *b = right;
     if (a->change.kind != b->change.kind)
         return LW_COMPARE(a->change.kind, b->change.kind);
+    if (!a->change.text != !b->change.text)
+        return a->change.text ? -1 : 1;
     if (a->size != b->size)
         return LW_COMPARE(b->size, a->size);
     return LW_COMPARE(a->number, b->number);

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/floats.h"
+#include "report/outdated.h"
 #include "report/pictures.h"
 #include "report/render.h"
 
@@ -89,6 +90,7 @@ void lw_comparison_free(lw_comparison *comparison)
     for (size_t kind = 0; kind < LW_CHANGE_KINDS; kind++)
         g_ptr_array_unref(comparison->sentences[kind]);
     lw_free(comparison->changes);
+    lw_free(comparison->holding_designs);
     lw_findings_free(comparison->recomputed);
     lw_results_free(comparison->results);
     lw_baseline_clear(&comparison->baseline);
@@ -163,12 +165,18 @@ bool lw_comparison_accept(const lw_comparison *comparison, lw_error *err)
     g_autoptr(lw_folder) folder = lw_folder_open(comparison->context, comparison->folder, err);
     return folder &&
            (!comparison->aside || lw_baseline_set_aside(folder, comparison->aside, err)) &&
-           lw_write_tables(comparison->results, folder, err);
+           lw_write_tables(comparison->results, folder, NULL, err);
 }
 
 static lw_verdict old_verdict(const void *baseline, const uint32_t *point)
 {
     return lw_baseline_verdict(baseline, point);
+}
+
+bool lw_comparison_remove_outdated(const lw_comparison *comparison, const char *plots,
+                                   lw_error *err)
+{
+    return lw_remove_outdated(comparison->results, plots, LW_OUTDATED_COMPARISON, err);
 }
 
 bool lw_comparison_draw(const lw_comparison *comparison, const char *plots, lw_error *err)

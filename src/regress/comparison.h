@@ -21,6 +21,7 @@ struct lw_comparison {
     char *folder;
     char *aside; /* the folder within it for a damaged baseline, or NULL */
     json_t *study;
+    bool partial; /* --only has left out some of the study */
     lw_baseline baseline;
 
     lw_results *results;
@@ -29,6 +30,8 @@ struct lw_comparison {
     bool overlaps;
     lw_ranked_change *changes;
     size_t change_count;
+    lw_ranked_change *holding_designs; /* in each scenario, whether or not anything has changed */
+    size_t holding_design_count;
     size_t first[LW_CHANGE_KINDS + 1]; /* the changes of a kind end where the next kind's start */
     GPtrArray *sentences[LW_CHANGE_KINDS];
 };
@@ -55,6 +58,9 @@ const lw_node *lw_comparison_node(const lw_comparison *comparison, const uint32_
 /* question.c: says what differs in the studies and their warnings. */
 void lw_compare_studies(lw_comparison *comparison);
 
+/* narrowing.c: says which `forall` values and designs the study no longer asks about. */
+void lw_find_narrowings(lw_comparison *comparison);
+
 /* changes.c: adds what differs at the nodes, and puts all changes in order. */
 bool lw_comparison_find_changes(lw_comparison *comparison, lw_error *err);
 
@@ -64,6 +70,10 @@ char *lw_comparison_gist(const lw_comparison *comparison);
 
 /* A number before and after, with as many digits as tell them apart. */
 void lw_format_change(double before, double after, int digits, lw_formatted texts[2]);
+
+/* Appends a table of at most `most` of the designs that hold, or of the one called `name`. */
+void lw_append_holding_designs(GString *out, const lw_comparison *comparison, const char *name,
+                               size_t most);
 
 /* Appends at most `most` changes of a kind, under their heading. */
 void lw_append_changes(GString *out, const lw_comparison *comparison, lw_change_kind kind,

@@ -98,8 +98,11 @@ static void add_design(tally *cases, const lw_comparison *comparison, const lw_d
                        margin.text[0] ? ", with margin " : "", margin.text);
     }
     g_autofree char *name = g_strconcat("design ", design->name, NULL);
-    add_case(cases, comparison->results->name, name, "failure", "The design does not hold",
-             text->str);
+    bool fails = text->len;
+    if (!fails)
+        lw_append_holding_designs(text, comparison, design->name, MOST_ROWS);
+    add_case(cases, comparison->results->name, name, fails ? "failure" : "system-out",
+             fails ? "The design does not hold" : NULL, text->str);
 }
 
 void lw_junit_add(lw_junit *junit, const lw_comparison *comparison)

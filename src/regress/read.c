@@ -2,12 +2,11 @@
  * a table that a spreadsheet has saved is still the same baseline. */
 #include <errno.h>
 #include <glib/gstdio.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "regress/baseline.h"
-#include "regress/sheet.h"
+#include "regress/outcomes.h"
 #include "report/record.h"
 #include "report/words.h"
 #include "search/antichain.h"
@@ -80,74 +79,27 @@ static bool read_record(lw_baseline *baseline, const char *path, lw_error *err)
     return check_record(baseline->record, (lw_where){.file = path}, err);
 }
 
-enum { VERDICT, VALUE, LOWER, UPPER, MARGIN, OUTCOME_COLUMNS };
-
-typedef struct {
-    int at[OUTCOME_COLUMNS];
-    bool present;
-} outcome_columns;
-
 typedef struct {
     lw_baseline *baseline;
     lw_sheet sheet;
-    int axes[LW_MAX_AXES], verdict;
-    outcome_columns *requirements;
+    int axes[LW_MAX_AXES];
+    lw_outcome_reader *outcomes;
     lw_order product;
     lw_ranks *held; /* the nodes that may be on the frontier */
     size_t held_count;
 } reader;
-
-static bool find_outcome(reader *in, uint32_t requirement, lw_error *err)
-{
-    static const char *const names[] = {"verdict", "value", "lower", "upper", "margin"};
-    const lw_lattice *lattice = in->baseline->lattice;
-    const char *name = lattice->requirements[requirement];
-    outcome_columns *columns = &in->requirements[requirement];
-    bool several = lw_sheet_find(&in->sheet, NULL, "binding") >= 0;
-    bool named = json_object_get(json_object_get(in->baseline->record, "require"), name);
-    columns->present = named || (several ? lw_sheet_find(&in->sheet, name, "verdict") >= 0
-                                         : lattice->requirement_count == 1);
-    for (int i = 0; columns->present && i < OUTCOME_COLUMNS; i++)
-        if (!lw_sheet_expect(&in->sheet, several ? name : NULL, names[i], &columns->at[i], err))
-            return false;
-    return true;
-}
 
 static bool open_table(reader *in, const lw_folder *folder, const char *name, lw_error *err)
 {
     const lw_overlap *overlap = &in->baseline->overlap;
     g_autofree char *path = lw_folder_file(folder, name);
     lw_sheet_clear(&in->sheet);
+    g_clear_pointer(&in->outcomes, lw_outcome_reader_free);
     bool ok = lw_sheet_open(in->baseline->context, &in->sheet, path, err) &&
-              lw_sheet_expect(&in->sheet, NULL, "verdict", &in->verdict, err);
+              (in->outcomes = lw_outcome_reader_new(in->baseline, &in->sheet, err));
     for (uint32_t i = 0; ok && i < overlap->old_count; i++)
         ok = lw_sheet_expect(&in->sheet, NULL, overlap->old[i].name, &in->axes[i], err);
-    for (uint32_t i = 0; ok && i < overlap->lattice->requirement_count; i++)
-        ok = find_outcome(in, i, err);
     return ok;
-}
-
-static bool read_verdict(const lw_sheet *sheet, int column, lw_verdict *verdict, lw_error *err)
-{
-    for (*verdict = LW_UNDECIDED; *verdict <= LW_HOLDS; ++*verdict)
-        if (g_str_equal(lw_sheet_text(sheet, column), lw_verdict_word(*verdict)))
-            return true;
-    return lw_fail(err, lw_sheet_where(sheet), "'%.40s' is not a verdict",
-                   lw_sheet_text(sheet, column));
-}
-
-static bool read_outcome(const lw_sheet *sheet, const outcome_columns *columns,
-                         lw_old_outcome *outcome, lw_error *err)
-{
-    *outcome = (lw_old_outcome){LW_UNDECIDED, NAN, NAN, NAN, NAN};
-    return !columns->present ||
-           (read_verdict(sheet, columns->at[VERDICT], &outcome->verdict, err) &&
-            lw_sheet_number(sheet, columns->at[VALUE], &outcome->value, err) &&
-            lw_sheet_number(sheet, columns->at[LOWER], &outcome->lower, err) &&
-            lw_sheet_number(sheet, columns->at[UPPER], &outcome->upper, err) &&
-            lw_sheet_number(sheet, columns->at[MARGIN], &outcome->margin, err) &&
-            (isnan(outcome->value) == isnan(outcome->margin) ||
-             lw_fail(err, lw_sheet_where(sheet), "the row has only one of value and margin")));
 }
 
 static bool read_node(reader *in, uint32_t *point, lw_verdict *verdict, lw_placing *placing,
@@ -155,7 +107,7 @@ static bool read_node(reader *in, uint32_t *point, lw_verdict *verdict, lw_placi
 {
     const lw_overlap *overlap = &in->baseline->overlap;
     if (!lw_keep_going(in->baseline->context, err) || !lw_sheet_read_row(&in->sheet, err) ||
-        !read_verdict(&in->sheet, in->verdict, verdict, err))
+        !lw_outcome_reader_read(in->outcomes, verdict, err))
         return false;
     lw_overlap_origin(overlap, point);
     *placing = LW_PLACED;
@@ -188,10 +140,8 @@ static bool keep_node(reader *in, const uint32_t *point, lw_verdict verdict, lw_
     baseline->index[row] = (lw_keyed){lw_listed_index(baseline->lattice, point), row};
     baseline->verdicts[row] = verdict;
     memcpy(baseline->points + row * width, point, width * sizeof *point);
-    for (size_t i = 0; i < count; i++)
-        if (!read_outcome(&in->sheet, &in->requirements[i], &baseline->outcomes[row * count + i],
-                          err))
-            return false;
+    for (uint32_t i = 0; i < count; i++)
+        baseline->outcomes[row * count + i] = lw_outcome_reader_get(in->outcomes, i);
     return true;
 }
 
@@ -315,7 +265,6 @@ static bool read_tables(lw_baseline *baseline, const lw_folder *folder, lw_error
     lw_order inferring = lw_order_linking(lattice, baseline->overlap.linked);
     baseline->holding = baseline->failing = lw_tree_empty(baseline->context, &inferring);
     reader in = {.baseline = baseline,
-                 .requirements = g_new0(outcome_columns, lattice->requirement_count),
                  .product = lw_order_linking(lattice, lw_attributes(lattice))};
     lw_tree strongest = lw_tree_empty(baseline->context, &in.product);
     bool ok = open_table(&in, folder, "nodes.csv", err) && read_nodes(&in, err) &&
@@ -325,7 +274,7 @@ static bool read_tables(lw_baseline *baseline, const lw_folder *folder, lw_error
     lw_tree_clear(&strongest);
     lw_sheet_clear(&in.sheet);
     lw_free(in.held);
-    g_free(in.requirements);
+    g_clear_pointer(&in.outcomes, lw_outcome_reader_free);
     return ok;
 }
 

@@ -122,14 +122,13 @@ static void add_row(lw_table *table, const lw_comparison *comparison, const lw_c
     lw_table_end_row(table);
 }
 
-static void add_header(lw_table *table, const lw_comparison *comparison, size_t first, size_t count)
+static void add_header(lw_table *table, const lw_comparison *comparison,
+                       const lw_ranked_change *rows, size_t count)
 {
     bool numeric = false;
-    for (size_t i = first; i < first + count; i++) {
-        const lw_change *change = lw_comparison_change(comparison, i);
-        numeric |= !isnan(change->before.value) || !isnan(change->after.value);
-    }
-    const char *names[] = {lw_comparison_change(comparison, first)->text ? "design" : "",
+    for (size_t i = 0; i < count; i++)
+        numeric |= !isnan(rows[i].change.before.value) || !isnan(rows[i].change.after.value);
+    const char *names[] = {rows->change.text ? "design" : "",
                            "node",
                            "verdict",
                            comparison->lattice->requirement_count > 1 ? "requirement" : "",
@@ -138,6 +137,20 @@ static void add_header(lw_table *table, const lw_comparison *comparison, size_t 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         lw_table_left(table, "%s", names[i]);
     lw_table_end_row(table);
+}
+
+static void append_table(GString *out, const lw_comparison *comparison,
+                         const lw_ranked_change *rows, size_t count, size_t most)
+{
+    size_t shown = MIN(count, most);
+    g_autoptr(lw_table) table = lw_table_new(3);
+    add_header(table, comparison, rows, shown);
+    for (size_t i = 0; i < shown; i++)
+        add_row(table, comparison, &rows[i].change);
+    lw_table_append(table, 2, out);
+    if (shown < count)
+        lw_append_line(out, "  and %s more, which --all lists",
+                       lw_format_count(count - shown).text);
 }
 
 static void append_heading(GString *out, const lw_comparison *comparison, lw_change_kind kind)
@@ -167,15 +180,22 @@ void lw_append_changes(GString *out, const lw_comparison *comparison, lw_change_
             lw_append_line(out, "  %s", lw_comparison_change(comparison, i)->text);
         return;
     }
-    size_t shown = MIN(count, most);
-    g_autoptr(lw_table) table = lw_table_new(3);
-    add_header(table, comparison, first, shown);
-    for (size_t i = first; i < first + shown; i++)
-        add_row(table, comparison, lw_comparison_change(comparison, i));
-    lw_table_append(table, 2, out);
-    if (shown < count)
-        lw_append_line(out, "  and %s more, which --all lists",
-                       lw_format_count(count - shown).text);
+    append_table(out, comparison, comparison->changes + first, count, most);
+}
+
+void lw_append_holding_designs(GString *out, const lw_comparison *comparison, const char *name,
+                               size_t most)
+{
+    const lw_ranked_change *rows = comparison->holding_designs;
+    size_t first = 0, end = comparison->holding_design_count;
+    while (name && first < end && rows[first].change.text != name)
+        first++;
+    while (name && first < end && rows[end - 1].change.text != name)
+        end--;
+    if (first == end)
+        return;
+    g_string_append(out, name ? "" : "\nDesigns that hold\n");
+    append_table(out, comparison, rows + first, end - first, most);
 }
 
 char *lw_comparison_summary(const lw_comparison *comparison, size_t most)
@@ -183,7 +203,10 @@ char *lw_comparison_summary(const lw_comparison *comparison, size_t most)
     GString *out = g_string_new(NULL);
     g_autofree char *gist = lw_comparison_gist(comparison);
     lw_append_line(out, "%s: %s: %s", comparison->results->name, outcome_word(comparison), gist);
-    for (lw_change_kind kind = 0; kind < LW_CHANGE_KINDS; kind++)
+    lw_append_changes(out, comparison, LW_CHANGE_DESIGN, most);
+    if (comparison->change_count)
+        lw_append_holding_designs(out, comparison, NULL, most);
+    for (lw_change_kind kind = LW_CHANGE_DESIGN + 1; kind < LW_CHANGE_KINDS; kind++)
         lw_append_changes(out, comparison, kind, most);
     return g_string_free(out, FALSE);
 }

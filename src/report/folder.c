@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -180,6 +181,25 @@ bool lw_folder_append(lw_folder *folder, const char *name, const GString *text, 
         return fail_file(folder, name, err);
     bool written = fwrite(text->str, 1, text->len, file) == text->len;
     return (fclose(file) == 0 && written) || fail_file(folder, name, err);
+}
+
+bool lw_folder_has(const lw_folder *folder, const char *name)
+{
+    struct stat status;
+    return fstatat(folder->descriptor, name, &status, 0) == 0 && S_ISREG(status.st_mode);
+}
+
+bool lw_folder_is_unchanged(const lw_folder *folder, const char *name)
+{
+    if (!lw_folder_has(folder, name))
+        return false;
+    g_autofree char *old_path = g_build_filename(folder->path, name, NULL);
+    g_autofree char *new_path = g_build_filename(folder->staging_path, name, NULL);
+    g_autoptr(GMappedFile) old = g_mapped_file_new(old_path, FALSE, NULL);
+    g_autoptr(GMappedFile) staged = g_mapped_file_new(new_path, FALSE, NULL);
+    size_t length = old && staged ? g_mapped_file_get_length(old) : 0;
+    return length && length == g_mapped_file_get_length(staged) &&
+           !memcmp(g_mapped_file_get_contents(old), g_mapped_file_get_contents(staged), length);
 }
 
 void lw_folder_retire(lw_folder *folder, const char *name)

@@ -36,6 +36,10 @@ bool lw_folder_is(const lw_folder *folder, const char *path);
 /* Adds `text` to the end of the staged file `name`, which the first call makes. */
 bool lw_folder_append(lw_folder *folder, const char *name, const GString *text, lw_error *err);
 
+/* Whether the folder has a file `name`, and whether the staged one has the same bytes. */
+bool lw_folder_has(const lw_folder *folder, const char *name);
+bool lw_folder_is_unchanged(const lw_folder *folder, const char *name);
+
 /* Has the commit remove the folder's file `name`, unless a staged one replaces it. */
 void lw_folder_retire(lw_folder *folder, const char *name);
 

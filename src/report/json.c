@@ -30,6 +30,14 @@ uint64_t lw_json_count_at(const json_t *object, const char *key)
     return (uint64_t)json_integer_value(json_object_get(object, key));
 }
 
+const json_t *lw_json_named(const json_t *list, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (g_strcmp0(lw_json_string_at(json_array_get(list, i), "name"), name) == 0)
+            return json_array_get(list, i);
+    return NULL;
+}
+
 bool lw_json_agree(const json_t *a, const json_t *b, const char *key)
 {
     const json_t *left = json_object_get(a, key), *right = json_object_get(b, key);

@@ -1,9 +1,7 @@
 /* Which pictures suit a study, and the parts that they have in common. */
 #include "report/pictures.h"
 
-#include <stdio.h>
-#include <string.h>
-
+#include "report/outdated.h"
 #include "report/render.h"
 
 /* More marks of one kind in a panel are thinned out. */
@@ -110,27 +108,6 @@ void lw_mark_frontier(const lw_mark_layers *marks)
     }
 }
 
-/* Pictures that an earlier run drew would be taken for this one's. A user's files stay. */
-static void retire_picture(lw_folder *folder, const char *script)
-{
-    g_autofree char *path = g_build_filename(lw_folder_path(folder), script, NULL);
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
-    if (!file)
-        return;
-    char line[64];
-    bool own = fgets(line, sizeof line, file) && strstr(line, LW_SCRIPT_MARK);
-    fclose(file);
-    if (!own)
-        return;
-    lw_folder_retire(folder, script);
-    static const char *const endings[] = {"dat", "png", "svg"};
-    for (size_t i = g_str_has_suffix(script, ".gp") ? 0 : 1; i < G_N_ELEMENTS(endings); i++) {
-        g_autofree char *name =
-            g_strdup_printf("%.*s.%s", (int)strcspn(script, "."), script, endings[i]);
-        lw_folder_retire(folder, name);
-    }
-}
-
 bool lw_draw_pictures(const lw_results *results, lw_folder *folder, lw_error *err)
 {
     lw_view view = lw_view_of(results->findings, 2, 2, 1);
@@ -151,7 +128,7 @@ bool lw_draw_pictures(const lw_results *results, lw_folder *folder, lw_error *er
     size_t count = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(pictures); i++) {
         if (!pictures[i].suits)
-            retire_picture(folder, pictures[i].script);
+            lw_retire_picture(folder, pictures[i].script);
         else if (pictures[i].stage(results, folder, err))
             scripts[count++] = pictures[i].script;
         else

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/outdated.h"
 #include "report/record.h"
 #include "report/words.h"
 
@@ -141,13 +142,26 @@ const lw_node *lw_results_design(const lw_results *results, const lw_design *des
     return lw_results_node(results, point);
 }
 
-bool lw_write_tables(const lw_results *results, lw_folder *folder, lw_error *err)
+bool lw_write_tables(const lw_results *results, lw_folder *folder, const char *plots, lw_error *err)
 {
     g_autoptr(json_t) record = lw_results_record(results);
     g_autoptr(GString) text = g_string_new(NULL);
     lw_append_json(text, record, true);
-    return lw_stage_tables(results, folder, err) &&
-           lw_folder_append(folder, "result.json", text, err) && lw_folder_commit(folder, err);
+    if (!lw_stage_tables(results, folder, err) ||
+        !lw_folder_append(folder, "result.json", text, err))
+        return false;
+    bool same = lw_folder_is_unchanged(folder, "result.json") &&
+                lw_folder_is_unchanged(folder, "nodes.csv");
+    /* Without earlier tables, nothing says that a comparison or another folder is of an earlier
+     * study. */
+    unsigned outdated = !same && lw_folder_has(folder, "result.json")
+                            ? LW_OUTDATED_PICTURES | LW_OUTDATED_COMPARISON
+                            : 0;
+    lw_retire_outdated(results, folder, same ? 0 : outdated | LW_OUTDATED_PICTURES);
+    /* Pictures go first, or after a kill the next run would take them for those of these tables. */
+    bool apart = plots && !lw_folder_is(folder, plots);
+    return (!apart || lw_remove_outdated(results, plots, outdated, err)) &&
+           lw_folder_commit(folder, err);
 }
 
 static bool write_pictures(const lw_results *results, lw_folder *tables, const char *path,
@@ -159,12 +173,19 @@ static bool write_pictures(const lw_results *results, lw_folder *tables, const c
     return folder && lw_draw_pictures(results, folder, err);
 }
 
+bool lw_results_write_tables(const lw_results *results, const char *tables, const char *plots,
+                             lw_error *err)
+{
+    g_autoptr(lw_folder) folder = lw_folder_open(results->context, tables, err);
+    return folder && lw_write_tables(results, folder, plots, err);
+}
+
 /* The tables' folder stays locked while the pictures are drawn, so both are of the same run. */
 bool lw_results_write(const lw_results *results, const char *tables, const char *plots,
                       lw_error *err)
 {
     g_autoptr(lw_folder) folder = lw_folder_open(results->context, tables, err);
-    if (!folder || !lw_write_tables(results, folder, err))
+    if (!folder || !lw_write_tables(results, folder, plots, err))
         return false;
     return !plots || write_pictures(results, folder, plots, err) ||
            lw_error_append(err, "; the results are in %s, and --no-plots skips the pictures",

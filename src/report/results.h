@@ -41,8 +41,10 @@ const char *lw_results_requirement(const lw_results *results, size_t requirement
 const lw_node *lw_results_design(const lw_results *results, const lw_design *design,
                                  const lw_scenario *scenario);
 
-/* Replaces the folder's tables and result.json. */
-bool lw_write_tables(const lw_results *results, lw_folder *folder, lw_error *err);
+/* Replaces the folder's tables and result.json, and removes the pictures that this outdates: those
+ * beside them, and those in the folder `plots`, which may be NULL. */
+bool lw_write_tables(const lw_results *results, lw_folder *folder, const char *plots,
+                     lw_error *err);
 
 /* csv.c: stages nodes.csv and frontier.csv, and under a budget posterior.csv. */
 bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err);

@@ -92,6 +92,10 @@ class Stored(GripperTest):
             ("nodes.csv", (b"0.5,2,0.75", b"0.5,2,3/4"), "'3/4' in the column value"),
             ("nodes.csv", sound["nodes.csv"].replace(b",", b";"), "semicolons"),
             ("nodes.csv", sound["nodes.csv"].decode().encode("utf-16"), "UTF-16"),
+            ("nodes.csv", (b"0.5,2,0.75", b"0.5,2,0.65"), "value lies outside its bounds"),
+            ("nodes.csv", (b"fails", b"holds"), "the verdict contradicts the margin"),
+            ("nodes.csv", (b"fails,-0.4", b"fails,-0.3"), "margin is not the value's distance"),
+            ("frontier.csv", (b"0.5,4,0.9375", b"0.5,4,0.95"), "value lies outside its bounds"),
             ("frontier.csv", (b"0.7,2,", b"0.6,2,"), "this node did not hold"),
         ]
         for number, (name, damage, said) in enumerate(damages, 1):
@@ -105,6 +109,29 @@ class Stored(GripperTest):
             self.assertIn(f"damaged-{number}", self.regress("--update"))
             self.assertEqual(self.files(f"{BASELINE}/damaged-{number}").get(name), damaged)
             self.regress()
+
+    def test_a_row_that_contradicts_itself_is_damaged(self):
+        shutil.copytree(FORMAT_1, self.dir / "old")
+        header, *rows = csv.reader(io.StringIO(self.files("old/sweep/every")["nodes.csv"].decode()))
+        bounds_only = {"success.value": "", "success.margin": ""}
+        for cells, said in (
+            ({"value": "1.9"}, "the column value differs from that of the binding effort"),
+            ({"success.lower": "0.99"}, "the lower bound is above the upper one, for success"),
+            ({"success.upper": ""}, "a bound is missing"),
+            ({"possible.verdict": "fails"}, "the node holds, but possible does not"),
+            ({"binding": "other"}, "'other' is not a requirement"),
+            (
+                bounds_only | {"success.lower": "0.1", "success.upper": "0.7"},
+                "the verdict contradicts the bounds and the threshold",
+            ),
+        ):
+            edited = [*rows]
+            edited[3] = list((dict(zip(header, rows[3], strict=True)) | cells).values())
+            out = io.StringIO()
+            csv.writer(out).writerows([header, *edited])
+            self.write("old/sweep/every/nodes.csv", out.getvalue())
+            done = self.leeway("regress", "old/every.lattice", "--baseline", "old/sweep", exit=2)
+            self.assertIn(f"nodes.csv:5: error: {said}", done.stderr)
 
     def test_a_kill_at_any_step_of_an_update_leaves_one_whole_baseline(self):
         self.regress("--update", "--const", "wear=0.9")

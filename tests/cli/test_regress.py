@@ -83,7 +83,45 @@ class OfASweep(GripperTest):
     def test_a_design_guards_its_margin_off_the_frontier(self):
         self.accept(STUDY + 'design "v1" at p=0.8, tries=3;')
         found = sections(self.regress("--const", "wear=0.95", exit=1))
-        self.assertIn("p=0.8, tries=3", [row[:14] for row in found[SHRANK]])
+        row = "v1 p=0.8, tries=3 holds 0.992 -> 0.986176 +0.092 -> +0.0862"
+        self.assertEqual(next(iter(found.items())), ("Designs that hold", [row]))
+        self.assertEqual(found[SHRANK][0], row)
+
+    def test_a_design_is_named_first_in_junit_even_if_its_margin_is_within_the_tolerance(self):
+        self.accept(STUDY + 'design "v1" at p=0.8, tries=4; design "v2" at p=0.8, tries=3;')
+        self.assertEqual(self.failed_cases("--const", "wear=0.99"), ["margins"])
+        first = ET.parse(self.dir / "ci" / "junit.xml").find(".//testcase")
+        self.assertEqual(first.get("name"), "design v1")
+        self.assertRegex(first.find("system-out").text, r"v1 .* 0.9984 -> 0.998128 .*\n$")
+
+    def test_asking_less_is_a_changed_question_under_any_gate(self):
+        worn, v1 = "forall wear in {1, 0.99};", 'design "v1" at p=0.8, tries=3'
+        modes, fine = "scenario wear in {1, 0.99};", "forall wear in {}..1 step 0.00001;"
+        for old, new, said in (
+            (worn, "forall wear in {1, 1.01};", "the forall wear no longer covers 0.99"),
+            (worn, "", "wear is no longer a forall"),
+            (worn, modes, "wear is no longer a forall"),
+            (fine.format(0.98), fine.format(0.985), "wear no longer covers the same values"),
+            (f"{v1};", "", "the design v1 is gone; it was at p=0.8, tries=3"),
+            (f"{v1};", f"{v1[:-1]}4;", "v1 has moved from p=0.8, tries=3 to p=0.8, tries=4"),
+            (f"{modes}{v1};", f"{modes}{v1}, wear=1;", "v1 has moved"),
+            (f"{modes}{v1};", f"scenario wear in {{1}}; {v1};", "no longer tried at wear=0.99"),
+            (f"{modes}{v1};", f"{v1};", "no longer tried in every scenario of wear"),
+        ):
+            self.accept(STUDY + old)
+            self.study(STUDY + new)
+            self.assertIn(said, sections(self.regress(exit=1))[QUESTION][0])
+            self.assertIn("question", self.failed_cases("--gate", "designs"))
+
+    def test_asking_more_or_guarding_a_part_changes_no_question(self):
+        v1 = 'design "v1" at p=0.8, tries=3;'
+        self.accept(STUDY + "forall wear in {1, 1.1};" + v1)
+        self.regress("--only", "p=0.5..0.7")
+        self.assertIn("question", self.failed_cases("--only", "wear=1"))
+        self.study(STUDY + "forall wear in {1.2, 1.10, 1};" + v1 + v1.replace("v1", "v2"))
+        self.regress()
+        self.study(STUDY + "forall wear in {1, 1.1};")
+        self.assertEqual(self.failed_cases("--only", "p=0.7..0.8"), ["question"])
 
     def test_the_gate_on_designs_makes_other_losses_advisory(self):
         self.accept(STUDY + 'design "v1" at p=0.8, tries=3;')
@@ -282,7 +320,7 @@ class WhateverTheNodes(GripperTest):
         self.assertEqual(
             [(s.get("name"), s.get("errors"), s.get("failures")) for s in suites],
             [
-                ("broken.lattice", "1", "0"),
+                ("broken", "1", "0"),
                 ("fresh", "0", "1"),
                 ("leaky", "0", "0"),
                 ("grip", "0", "0"),
@@ -313,6 +351,34 @@ class WhateverTheNodes(GripperTest):
         self.assertEqual(layers["old frontier"], ["0 3", "1 2", "2 1"])
         self.assertEqual(layers["frontier"], ["0 3", "1 2", "3 1"])
         self.assertEqual(layers["lost"], ["2 1"])
+
+    def test_what_an_earlier_night_drew_is_removed(self):
+        self.regress("--update")
+        self.leeway("regress", "grip.lattice", "--const", "wear=0.95", exit=1)
+        self.leeway("report", "grip.lattice", "--const", "wear=0.95")
+        self.regress("--const", "wear=0.95", exit=1)
+        self.assertEqual(list(self.files("plots/grip")), ["report.html"])
+        self.regress()
+        self.assertEqual(self.files("plots/grip"), {})
+
+    def test_pictures_go_when_their_tables_change_and_the_users_files_stay(self):
+        own = {"curve.gp": b"plot x", "curve.png": b"mine", "photo.png": b"mine"}
+        for plots, where in (("plots/grip", ()), ("out", ("-o", "out"))):
+            self.leeway("report", "grip.lattice", *where)
+            self.leeway("sweep", "grip.lattice", *where)
+            for name, data in own.items():
+                self.write(f"{plots}/{name}", data)
+            before = self.files(plots)
+            self.assertLessEqual({"heatmap.png", "report.html"}, before.keys())
+            self.leeway("sweep", "grip.lattice", *where, "--no-plots")
+            self.assertEqual(self.files(plots), before)
+            self.leeway("sweep", "grip.lattice", *where, "--no-plots", "--const", "wear=0.5")
+            tables = {"nodes.csv", "frontier.csv", "result.json"}
+            self.assertEqual(self.files(plots).keys() - tables, own.keys())
+        self.write("out/report.html", "<p>mine</p>")
+        self.leeway("sweep", "grip.lattice", "-o", "out")
+        self.regress("--update", "--baseline", "out", "--const", "wear=0.9")
+        self.assertEqual(self.files("out").keys() - tables, {"report.html", *own})
 
     def test_wrong_options_are_refused(self):
         for flags in (

@@ -33,10 +33,10 @@ function facts(scenario) {
   const broken = new Set(data.designs.filter((design) => nodes[design.node].now !== "h").map((design) => design.name));
   const extent = { all: "Every node holds", some: "The strongest that hold", none: "No node holds", unknown: "No node is known to hold" }[scenario.hold];
   return [
+    data.designs.length > 0 && fact(broken.size ? "loss" : "", "Designs", broken.size ? `✕ ${broken.size} ${broken.size > 1 ? "do" : "does"} not hold` : "✓ All hold", [...(broken.size ? broken : new Set(data.designs.map((design) => design.name)))].join(", ")),
     fact("", "Recommended", best ? labelled(best.at, attributeAxes) || "The only node" : "None",
       `${margin ? `Margin ${margin}` : best ? "It holds" : extent}${inScenario(scenario)}`),
     fact("", "Frontier", count(scenario.size, "node"), extent + inScenario(scenario)),
-    data.designs.length > 0 && fact(broken.size ? "loss" : "", "Designs", broken.size ? `✕ ${broken.size} ${broken.size > 1 ? "do" : "does"} not hold` : "✓ All hold", [...broken].join(", ")),
     baseline
       ? fact(baseline.passes ? "" : "loss", "Against the baseline", html("a", { href: "#changes" }, baseline.passes ? "✓ Passed" : "✕ Failed"), baseline.gist)
       : fact("", "Against the baseline", "No baseline", "leeway regress --update makes one"),
