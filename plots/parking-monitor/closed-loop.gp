@@ -29,7 +29,7 @@ plot [][0:0.5] @band ls 2, data using 'hour':'with.estimate' with lines ls 2 tit
 
 set title "Deadline promised (s)"
 measure = "promise"
-plot [][60:80] @both
+plot [][65:90] @both
 
 unset key
 set title "Cars in the careful mode (%)"

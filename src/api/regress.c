@@ -84,6 +84,5 @@ lw_comparison *lw_study_compare(lw_study *study, const lw_regress_options *optio
     if (!comparison->results || !recompute_old_frontier(study, comparison, err))
         return NULL;
     lw_compare_studies(comparison);
-    lw_find_narrowings(comparison);
     return lw_comparison_find_changes(comparison, err) ? g_steal_pointer(&comparison) : NULL;
 }

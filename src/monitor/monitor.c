@@ -3,16 +3,16 @@
 
 #include "monitor/wire.h"
 
-_Static_assert(sizeof(lw_filter) == 4 * sizeof(double), "a saved filter is four doubles");
+_Static_assert(sizeof(lw_rate_filter) == 4 * sizeof(double), "a saved filter is four doubles");
 
 /* Copies filters to or from little-endian doubles. */
 static void convert_filters(void *to, const void *from, size_t count)
 {
-    uint64_t words[LW_FILTERS * sizeof(lw_filter) / sizeof(uint64_t)] = {0};
-    memcpy(words, from, count * sizeof(lw_filter));
+    uint64_t words[LW_FILTERS * sizeof(lw_rate_filter) / sizeof(uint64_t)] = {0};
+    memcpy(words, from, count * sizeof(lw_rate_filter));
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         words[i] = GUINT64_TO_LE(words[i]);
-    memcpy(to, words, count * sizeof(lw_filter));
+    memcpy(to, words, count * sizeof(lw_rate_filter));
 }
 
 /* [the index in use, the filters in Base64]. As decimals they would add a fifth to an event's time.
@@ -21,11 +21,11 @@ static json_t *filters_to_json(const lw_tracker *tracker)
 {
     size_t copies = 0;
     while (copies + 1 < LW_FILTERS &&
-           lw_filter_equal(tracker->filters[copies + 1], tracker->filters[0]))
+           lw_rate_filter_equal(tracker->filters[copies + 1], tracker->filters[0]))
         copies++;
     guchar bytes[sizeof tracker->filters];
     convert_filters(bytes, tracker->filters + copies, LW_FILTERS - copies);
-    g_autofree char *text = g_base64_encode(bytes, (LW_FILTERS - copies) * sizeof(lw_filter));
+    g_autofree char *text = g_base64_encode(bytes, (LW_FILTERS - copies) * sizeof(lw_rate_filter));
     return json_pack("[Is]", (json_int_t)tracker->in_use, text);
 }
 
@@ -37,13 +37,14 @@ static bool filters_from_json(json_t *saved, lw_tracker *tracker)
         return false;
     size_t length;
     g_autofree guchar *bytes = g_base64_decode(text, &length);
-    size_t count = length / sizeof(lw_filter);
-    if (length % sizeof(lw_filter) || count == 0 || count > LW_FILTERS)
+    size_t count = length / sizeof(lw_rate_filter);
+    if (length % sizeof(lw_rate_filter) || count == 0 || count > LW_FILTERS)
         return false;
-    lw_filter *first = tracker->filters + LW_FILTERS - count;
+    lw_rate_filter *first = tracker->filters + LW_FILTERS - count;
     convert_filters(first, bytes, count);
     tracker->in_use = (size_t)in_use;
-    for (lw_filter *filter = tracker->filters; filter < tracker->filters + LW_FILTERS; filter++) {
+    for (lw_rate_filter *filter = tracker->filters; filter < tracker->filters + LW_FILTERS;
+         filter++) {
         if (filter < first)
             *filter = *first;
         if (!lw_evidence_is_valid(filter->evidence) || !isfinite(filter->cusum) ||

@@ -34,7 +34,7 @@ lw_tracker lw_tracker_start(lw_evidence evidence)
     return tracker;
 }
 
-bool lw_filter_equal(lw_filter a, lw_filter b)
+bool lw_rate_filter_equal(lw_rate_filter a, lw_rate_filter b)
 {
     return lw_evidence_equal(a.evidence, b.evidence) && a.cusum == b.cusum;
 }
@@ -42,7 +42,7 @@ bool lw_filter_equal(lw_filter a, lw_filter b)
 bool lw_tracker_equal(const lw_tracker *a, const lw_tracker *b)
 {
     for (size_t i = 0; i < LW_FILTERS; i++)
-        if (!lw_filter_equal(a->filters[i], b->filters[i]))
+        if (!lw_rate_filter_equal(a->filters[i], b->filters[i]))
             return false;
     return a->in_use == b->in_use;
 }
@@ -81,7 +81,7 @@ static double log_prediction(lw_evidence evidence, double attempts, double fault
 static double corrected_cusum(const lw_tracker *tracker, size_t index)
 {
     lw_evidence in_use = lw_tracker_evidence(tracker);
-    const lw_filter *filter = &tracker->filters[index];
+    const lw_rate_filter *filter = &tracker->filters[index];
     double rarer = fmin(in_use.faults, in_use.attempts - in_use.faults) + JEFFREYS_SHAPE;
     double expected = rarer * filter->evidence.attempts / in_use.attempts;
     return filter->cusum + fmin(log(expected / FEW_FAULTS), 0);
@@ -106,7 +106,7 @@ static size_t find_best(const lw_tracker *tracker)
 
 static void test_for_change(lw_tracker *tracker, const double *log_predictions)
 {
-    lw_filter *filters = tracker->filters;
+    lw_rate_filter *filters = tracker->filters;
     for (size_t i = 0; i < LW_FILTERS; i++)
         filters[i].cusum =
             fmax(filters[i].cusum + (log_predictions[i] - log_predictions[tracker->in_use]), 0);
@@ -115,7 +115,7 @@ static void test_for_change(lw_tracker *tracker, const double *log_predictions)
         return;
     /* Longer memories hold evidence from before the change, so they start again from here. */
     for (size_t i = 0; i < LW_FILTERS; i++)
-        filters[i] = (lw_filter){.evidence = filters[i < best ? best : i].evidence};
+        filters[i] = (lw_rate_filter){.evidence = filters[i < best ? best : i].evidence};
     tracker->in_use = best;
 }
 

@@ -16,17 +16,17 @@
 typedef struct {
     lw_evidence evidence;
     double cusum; /* by how much it has lately predicted better than the filter in use, in nats */
-} lw_filter;
+} lw_rate_filter;
 
 typedef struct {
-    lw_filter filters[LW_FILTERS]; /* from the longest memory to the shortest */
+    lw_rate_filter filters[LW_FILTERS]; /* from the longest memory to the shortest */
     size_t in_use;
 } lw_tracker;
 
 /* With no sign of a change. */
 lw_tracker lw_tracker_start(lw_evidence evidence);
 
-bool lw_filter_equal(lw_filter a, lw_filter b);
+bool lw_rate_filter_equal(lw_rate_filter a, lw_rate_filter b);
 bool lw_tracker_equal(const lw_tracker *a, const lw_tracker *b);
 
 static inline lw_evidence lw_tracker_evidence(const lw_tracker *tracker)

@@ -11,7 +11,6 @@
 
 typedef struct lw_open_study {
     lw_context *context;
-    char *name; /* of the file, without folder and extension */
     const lw_study_syntax *syntax;
     const struct lw_family *family;
     lw_lattice *lattice; /* with its orders and their grounds */

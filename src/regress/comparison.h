@@ -58,8 +58,8 @@ const lw_node *lw_comparison_node(const lw_comparison *comparison, const uint32_
 /* question.c: says what differs in the studies and their warnings. */
 void lw_compare_studies(lw_comparison *comparison);
 
-/* narrowing.c: says which `forall` values and designs the study no longer asks about. */
-void lw_find_narrowings(lw_comparison *comparison);
+/* narrowing.c: says which `forall` values and designs the study `now` no longer asks about. */
+void lw_find_narrowings(lw_comparison *comparison, const json_t *now);
 
 /* changes.c: adds what differs at the nodes, and puts all changes in order. */
 bool lw_comparison_find_changes(lw_comparison *comparison, lw_error *err);

@@ -104,9 +104,8 @@ static void compare_design(lw_comparison *comparison, const json_t *old, const j
         compare_scenarios(comparison, name, at);
 }
 
-void lw_find_narrowings(lw_comparison *comparison)
+void lw_find_narrowings(lw_comparison *comparison, const json_t *now)
 {
-    g_autoptr(json_t) now = lw_study_record(comparison->results);
     const json_t *old = comparison->baseline.record;
     size_t i;
     json_t *each;

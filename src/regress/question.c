@@ -80,14 +80,6 @@ static bool is_asked(const json_t *study, const char *constant)
     return json_object_get(json_object_get(study, "asked_constants"), constant);
 }
 
-static const json_t *named_in(const json_t *list, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (g_strcmp0(lw_json_string_at(json_array_get(list, i), "name"), name) == 0)
-            return json_array_get(list, i);
-    return NULL;
-}
-
 static void compare_constants(lw_comparison *comparison, const json_t *old, const json_t *now)
 {
     json_t *before = json_object_get(old, "constants"), *after = json_object_get(now, "constants");
@@ -97,8 +89,8 @@ static void compare_constants(lw_comparison *comparison, const json_t *old, cons
     const char *name;
     json_t *either;
     json_object_foreach (both, name, either) {
-        if (named_in(json_object_get(old, "axes"), name) ||
-            named_in(json_object_get(now, "axes"), name) ||
+        if (lw_json_named(json_object_get(old, "axes"), name) ||
+            lw_json_named(json_object_get(now, "axes"), name) ||
             (is_asked(old, name) && is_asked(now, name)))
             continue;
         const json_t *was = json_object_get(json_object_get(before, name), "value");
@@ -108,17 +100,6 @@ static void compare_constants(lw_comparison *comparison, const json_t *old, cons
             continue;
         g_autofree char *what = g_strconcat("the constant ", name, NULL);
         compare(comparison, LW_CHANGE_NOTE, what, was ? was : by_default, is ? is : by_default);
-    }
-}
-
-static void compare_designs(lw_comparison *comparison, const json_t *old, const json_t *now)
-{
-    for (size_t i = 0; i < json_array_size(old); i++) {
-        const char *name = lw_json_string_at(json_array_get(old, i), "name");
-        const json_t *same = named_in(now, name);
-        if (name && !lw_json_agree(json_array_get(old, i), same, "at"))
-            lw_comparison_say(comparison, LW_CHANGE_NOTE, "the design %s %s", name,
-                              same ? "has moved" : "is gone");
     }
 }
 
@@ -178,11 +159,11 @@ void lw_compare_studies(lw_comparison *comparison)
     if (!old)
         return;
     g_autoptr(json_t) now = lw_study_record(comparison->results);
+    lw_find_narrowings(comparison, now);
     compare_question(comparison, old, now);
     compare_warnings(comparison, json_object_get(old, "warnings"), comparison->results->warnings);
     compare_models(comparison, json_object_get(old, "model"), json_object_get(now, "model"));
     compare_constants(comparison, old, now);
-    compare_designs(comparison, json_object_get(old, "designs"), json_object_get(now, "designs"));
     const GPtrArray *notes = comparison->baseline.overlap.notes;
     for (guint i = 0; i < notes->len; i++)
         lw_comparison_say(comparison, LW_CHANGE_NOTE, "%s", (const char *)notes->pdata[i]);

@@ -115,6 +115,18 @@ START_TEST(a_jump_is_followed_at_any_rate_and_a_change_of_scale_is_none)
 }
 END_TEST
 
+START_TEST(one_rare_fault_is_no_alarm_but_a_burst_is)
+{
+    lw_tracker tracker = lw_tracker_start(lw_evidence_prior(1e-7, 1e9));
+    for (int i = 0; i < 1000; i++)
+        lw_tracker_count(&tracker, 1, i == 999, 1, INFINITY);
+    ck_assert_double_lt(lw_tracker_quantile(&tracker, 0.95), 2e-7);
+    for (int i = 0; i < 30; i++)
+        lw_tracker_count(&tracker, 1, i % 10 == 9, 1, INFINITY);
+    ck_assert_double_gt(lw_tracker_quantile(&tracker, 0.95), 0.05);
+}
+END_TEST
+
 START_TEST(symptoms_reveal_a_jump)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -272,6 +284,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, only_a_telling_symptom_adds_certainty);
     tcase_add_test(tests, a_steady_rate_is_never_forgotten);
     tcase_add_test(tests, a_jump_is_followed_at_any_rate_and_a_change_of_scale_is_none);
+    tcase_add_test(tests, one_rare_fault_is_no_alarm_but_a_burst_is);
     tcase_add_test(tests, symptoms_reveal_a_jump);
     tcase_add_test(tests, symptoms_follow_bayes_rule);
     tcase_add_test(tests, symptoms_alone_find_the_true_rates);
