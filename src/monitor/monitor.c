@@ -1,6 +1,7 @@
 /* Starting a monitor, and saving and restoring its state. */
 #include "monitor/monitor.h"
 
+#include "base/floats.h"
 #include "monitor/wire.h"
 
 _Static_assert(sizeof(lw_rate_filter) == 4 * sizeof(double), "a saved filter is four doubles");
@@ -203,6 +204,7 @@ bool lw_monitor_commit(lw_monitor *monitor, lw_error *err)
 bool lw_monitor_count(lw_monitor *monitor, const char *estimate, uint64_t attempts, uint64_t faults,
                       lw_error *err)
 {
+    LW_DEFAULT_FLOATS(monitor->judge.context);
     lw_lesson lesson = lw_monitor_draft(monitor);
     return lw_learn_count(&lesson, estimate, attempts, faults, err) &&
            lw_monitor_commit(monitor, err);
@@ -211,6 +213,7 @@ bool lw_monitor_count(lw_monitor *monitor, const char *estimate, uint64_t attemp
 bool lw_monitor_observe(lw_monitor *monitor, const char *network, const lw_symptom *symptoms,
                         size_t count, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(monitor->judge.context);
     lw_lesson lesson = lw_monitor_draft(monitor);
     return lw_learn_symptoms(&lesson, network, symptoms, count, err) &&
            lw_monitor_commit(monitor, err);
