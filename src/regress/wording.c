@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/floats.h"
 #include "regress/comparison.h"
 #include "report/escape.h"
 #include "report/table.h"
@@ -200,6 +201,7 @@ void lw_append_holding_designs(GString *out, const lw_comparison *comparison, co
 
 char *lw_comparison_summary(const lw_comparison *comparison, size_t most)
 {
+    LW_DEFAULT_FLOATS(comparison->context);
     GString *out = g_string_new(NULL);
     g_autofree char *gist = lw_comparison_gist(comparison);
     lw_append_line(out, "%s: %s: %s", comparison->results->name, outcome_word(comparison), gist);

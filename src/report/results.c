@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/floats.h"
 #include "report/outdated.h"
 #include "report/record.h"
 #include "report/words.h"
@@ -184,6 +185,7 @@ bool lw_results_write_tables(const lw_results *results, const char *tables, cons
 bool lw_results_write(const lw_results *results, const char *tables, const char *plots,
                       lw_error *err)
 {
+    LW_DEFAULT_FLOATS(results->context);
     g_autoptr(lw_folder) folder = lw_folder_open(results->context, tables, err);
     if (!folder || !lw_write_tables(results, folder, plots, err))
         return false;
