@@ -55,34 +55,32 @@ static rows *draw_rows(GRand *random, bool closed)
     return r;
 }
 
-static lw_elimination eliminated(const lw_block *block, bool frontal, double extra_leak)
+static lw_linear_system eliminated(const lw_block *block, bool frontal)
 {
     lw_error err;
-    lw_elimination e = {0};
+    lw_pattern pattern = {0};
     lw_dissection dissection = {0};
-    uint32_t hub = block->closed ? 0 : LW_NONE;
-    assert_ok(lw_elimination_reserve(&e, block, block->closed, &err), &err);
-    for (uint32_t node = 0; node < block->node_count; node++) {
-        e.value[node] = lw_wide_of(block->gain[node]);
-        if (block->closed)
-            e.time[node] = lw_wide_of(block->duration[node]);
-    }
+    lw_linear_system system = {.block = block,
+                               .reference = block->closed ? 0 : LW_NONE,
+                               .totals = g_new(lw_totals, block->node_count)};
+    for (uint32_t node = 0; node < block->node_count; node++)
+        system.totals[node] = (lw_totals){lw_wide_of(block->gain[node]),
+                                          lw_wide_of(block->closed ? block->duration[node] : 0)};
+    int64_t effort = INT64_MAX;
     ck_assert_int_eq(frontal ? lw_dissect(&dissection, block, INFINITY, &err)
-                             : lw_pattern_find(&e.pattern, block, hub, &(int64_t){INT64_MAX}, &err),
+                             : lw_pattern_find(&pattern, block, system.reference, &effort, &err),
                      LW_ATTEMPT_SOLVED);
-    ck_assert_int_eq(frontal ? lw_eliminate_fronts(&e, &dissection, block, hub, extra_leak, &err)
-                             : lw_eliminate(&e, block, hub, extra_leak, &err),
+    ck_assert_int_eq(frontal ? lw_eliminate_fronts(&system, &dissection, &err)
+                             : lw_eliminate(&system, &pattern, &err),
                      LW_ATTEMPT_SOLVED);
     lw_dissection_clear(&dissection);
-    return e;
+    lw_pattern_clear(&pattern);
+    return system;
 }
 
-static bool agree(const lw_wide *a, const lw_wide *b, uint32_t size, double error)
+static bool agree(lw_wide a, lw_wide b, double error)
 {
-    for (uint32_t node = 0; node < size; node++)
-        if (fabsl(lw_wide_value(a[node]) - lw_wide_value(b[node])) > error * lw_wide_value(b[node]))
-            return false;
-    return true;
+    return fabsl(lw_wide_value(a) - lw_wide_value(b)) <= error * lw_wide_value(b);
 }
 
 START_TEST(fronts_are_within_their_error)
@@ -90,16 +88,16 @@ START_TEST(fronts_are_within_their_error)
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(2 * seed + _i);
         g_autofree rows *r = draw_rows(random, _i);
-        double extra_leak = one_in(random, 3) ? 1e-8 : 0;
-        lw_elimination dense = eliminated(&r->block, true, extra_leak);
-        lw_elimination sparse = eliminated(&r->block, false, extra_leak);
-        uint32_t size = r->block.node_count;
+        lw_linear_system dense = eliminated(&r->block, true), sparse = eliminated(&r->block, false);
         double error = dense.error + sparse.error;
-        ck_assert_msg(error < 1e-9 && agree(dense.value, sparse.value, size, error) &&
-                          (!_i || agree(dense.time, sparse.time, size, error)),
-                      "seed %u", seed);
-        lw_elimination_clear(&dense);
-        lw_elimination_clear(&sparse);
+        ck_assert(error < 1e-9);
+        for (uint32_t node = 0; node < r->block.node_count; node++) {
+            lw_totals a = dense.totals[node], b = sparse.totals[node];
+            if (!agree(a.reward, b.reward, error) || !agree(a.time, b.time, error))
+                ck_abort_msg("seed %u", seed);
+        }
+        g_free(dense.totals);
+        g_free(sparse.totals);
     }
 }
 END_TEST
@@ -110,9 +108,9 @@ START_TEST(fronts_vouch_for_no_value_that_tiny_factors_could_change)
     g_autofree rows *r = draw_rows(random, false);
     for (uint32_t node = 0; node < r->block.node_count; node++)
         r->gain[node] *= 1e-149;
-    lw_elimination dense = eliminated(&r->block, true, 0);
+    lw_linear_system dense = eliminated(&r->block, true);
     ck_assert(isinf(dense.error));
-    lw_elimination_clear(&dense);
+    g_free(dense.totals);
 }
 END_TEST
 

@@ -56,6 +56,8 @@ bool lw_block_load(lw_block *block, const lw_instance *instance, lw_span span,
 bool lw_block_load_closed(lw_block *block, const lw_instance *instance, lw_span node,
                           lw_error *err);
 
+/* Makes room for its `node_count`, and for so many choices and entries. */
+bool lw_block_reserve(lw_block *block, size_t choices, size_t entries, lw_error *err);
 void lw_block_clear(lw_block *block);
 
 /* The node of the block that `state` belongs to, or LW_NONE if coming to it is leaving. */

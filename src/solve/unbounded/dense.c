@@ -3,6 +3,7 @@
 #include "solve/unbounded/dense.h"
 
 #include <glib.h>
+#include <math.h>
 
 #include "base/simd.h"
 
@@ -22,7 +23,7 @@ lw_dense lw_dense_new(lw_context *context, size_t size, lw_error *err)
 
 LW_INLINE double unless_tiny(double number)
 {
-    return number < LW_DENSE_TINY ? 0 : number;
+    return fabs(number) < LW_DENSE_TINY ? 0 : number;
 }
 
 /* Bypasses the pivots from `first` to `last` in the columns of `row` before `end`. Their own

@@ -9,7 +9,7 @@
 
 /* A row has a chance for each row, and then these. A step of the row's node earns the last three.
  */
-enum { LW_DENSE_LEAK, LW_DENSE_GAIN, LW_DENSE_TIME, LW_DENSE_STEPS, LW_DENSE_EXTRAS };
+enum { LW_DENSE_LEAK, LW_DENSE_REWARD, LW_DENSE_TIME, LW_DENSE_STEPS, LW_DENSE_EXTRAS };
 
 typedef double lw_quad __attribute__((vector_size(32), aligned(8), may_alias));
 

@@ -1,34 +1,51 @@
-/* The values of one policy of a block, in floating point and with a bound on their error. */
+/* Solves the linear equations x = b + P x of one policy of a block, by sparse elimination. */
 #ifndef LW_SOLVE_UNBOUNDED_ELIMINATION_H
 #define LW_SOLVE_UNBOUNDED_ELIMINATION_H
 
 #include "solve/unbounded/pattern.h"
+#include "solve/unbounded/precise_vector.h"
 #include "solve/unbounded/wide.h"
 
-/* Start it as all zero. It keeps its memory from one block to the next. */
+/* What a step of a node adds up, or a run from it. */
 typedef struct {
-    lw_pattern pattern; /* the caller finds it */
-    lw_wide *value;     /* per node; on the way it is the gain of the reduced equation */
-    lw_wide *time;      /* the same for a second gain, or NULL */
-    lw_wide *leak;      /* per node, of the reduced equation */
-    lw_wide *chance;    /* of each later target */
-    lw_wide *row;       /* the equation that is being reduced, by target */
-    double error;       /* bounds the relative error of each value */
-} lw_elimination;
+    lw_wide reward, time;
+} lw_totals;
 
-/* Makes room for `value` and, if it is `timed`, `time`. There the caller puts each node's gains. */
-bool lw_elimination_reserve(lw_elimination *elimination, const lw_block *block, bool timed,
-                            lw_error *err);
+/* The caller fills the first four members, and an elimination turns the `totals` of a step into
+ * those of a run. */
+typedef struct {
+    const lw_block *block;
+    uint32_t reference; /* coming to this node counts as leaving; LW_NONE unless block->closed */
+    lw_totals *totals;  /* per node */
+    /* NULL, or gets each node's reward - mean * time. The differences between nodes are precise
+     * even where they are far smaller than the values. */
+    lw_precise_vector *net;
+    long double *size; /* with `net`: the sum of the sizes of the terms that each was made of */
+    long double mean;  /* reward / time at the reference node, or 0 without one */
+    double error;      /* bounds the relative error of the totals, if no reward is negative */
+} lw_linear_system;
 
-/* Turns the gains into values. Coming to `hub` (LW_NONE for no node) counts as leaving, and each
- * node has `extra_leak` more of that. It is imprecise if the policy never leaves. */
-lw_attempt lw_eliminate(lw_elimination *elimination, const lw_block *block, uint32_t hub,
-                        double extra_leak, lw_error *err);
-void lw_elimination_clear(lw_elimination *elimination);
+/* `pattern` must be that of the block's policy. It is imprecise if the policy never leaves. */
+lw_attempt lw_eliminate(lw_linear_system *system, const lw_pattern *pattern, lw_error *err);
 
-/* Bounds the relative error of each value, if the relative changes that rounding has made to the
- * block's equations add up to `changes`. */
-static inline double lw_elimination_error(const lw_block *block, double changes)
+/* Sets `mean` from the `totals`. */
+void lw_linear_system_find_mean(lw_linear_system *system);
+
+/* What elimination leaves of a node's equation. */
+typedef struct {
+    uint32_t node, count;
+    const uint32_t *targets;
+    const long double *chances;
+    long double leak, reward, time;
+} lw_reduced_equation;
+
+/* Sets the node's `net` and `size` from those of its targets. */
+void lw_linear_system_substitute(const lw_linear_system *system,
+                                 const lw_reduced_equation *equation);
+
+/* Bounds the relative change of each value, if the relative changes to the block's equations add up
+ * to `changes`. That is besides the rounding of the block's own numbers, which is included. */
+static inline double lw_perturbation_bound(const lw_block *block, double changes)
 {
     return expm1(2.01 * (block->node_count * block->rounding + changes));
 }

@@ -14,13 +14,17 @@ typedef struct {
 } listed_entry;
 
 typedef struct {
+    lw_linear_system *system;
     const lw_dissection *dissection;
     const lw_block *block;
     uint32_t *first_listed; /* per front */
     listed_entry *listed;
     lw_dense *matrices; /* per front, until its parent has taken what is left of it */
     double *factors;
-    lw_quad *values; /* per place: a step's extras, then the reduced equation's, then a run's */
+    lw_quad *extras;      /* per place: those of a step, and then of the reduced equation */
+    lw_quad *totals;      /* per place: those of a run */
+    uint32_t *columns;    /* the nodes of one front; only for `net` */
+    long double *chances; /* of one reduced equation */
     atomic_int attempt;
     lw_error *err;
 } solver;
@@ -34,8 +38,8 @@ double lw_frontal_error(const lw_dissection *dissection, const lw_block *block)
     for (uint32_t i = 0; i < dissection->front_count; i++)
         roundings += dissection->fronts[i].border_size;
     double in_sums = dissection->multiplications + dissection->cells;
-    return lw_elimination_error(block,
-                                (roundings * DBL_EPSILON + in_sums * (double)LDBL_EPSILON) / 2);
+    return lw_perturbation_bound(block,
+                                 (roundings * DBL_EPSILON + in_sums * (double)LDBL_EPSILON) / 2);
 }
 
 int64_t lw_frontal_cost(const lw_dissection *dissection)
@@ -44,15 +48,17 @@ int64_t lw_frontal_cost(const lw_dissection *dissection)
            2000 * (int64_t)dissection->front_count;
 }
 
-static void list_entries(const solver *s, const lw_elimination *e, uint32_t hub, double extra_leak)
+/* Each node has a least leak, so that even a policy that lingers beyond the range of doubles gets
+ * values to improve on. Their error is then infinite. */
+static void list_entries(const solver *s)
 {
     const lw_block *block = s->block;
     const lw_dissection *d = s->dissection;
     for (uint32_t node = 0; node < block->node_count; node++) {
         uint32_t choice = block->policy[node], source = d->place[node];
-        double leak = block->leak[choice] + extra_leak;
+        double leak = block->leak[choice] + 2 * LW_DENSE_TINY;
         LW_FOREACH_ENTRY (entry, block, choice) {
-            if (block->target[entry] == hub) {
+            if (block->target[entry] == s->system->reference) {
                 leak += block->chance[entry];
                 continue;
             }
@@ -60,8 +66,9 @@ static void list_entries(const solver *s, const lw_elimination *e, uint32_t hub,
             s->listed[entry] = (listed_entry){source, s->first_listed[front]};
             s->first_listed[front] = entry + 1;
         }
-        s->values[source] = (lw_quad){leak, (double)lw_wide_value(e->value[node]),
-                                      e->time ? (double)lw_wide_value(e->time[node]) : 1, 1};
+        lw_totals step = s->system->totals[node];
+        s->extras[source] = (lw_quad){leak, (double)lw_wide_value(step.reward),
+                                      (double)lw_wide_value(step.time), 1};
     }
 }
 
@@ -107,7 +114,7 @@ static lw_attempt reduce_front(const solver *s, uint32_t index, lw_error *err)
     if (!rows)
         return LW_ATTEMPT_FAILED;
     for (size_t row = 0; row < pivots; row++)
-        *lw_dense_extras(matrix, row) = s->values[front->pivots + row];
+        *lw_dense_extras(matrix, row) = s->extras[front->pivots + row];
     for (uint32_t at = s->first_listed[index]; at--; at = s->listed[at].next) {
         size_t column = row_of(s, front, s->dissection->place[block->target[at]]);
         lw_dense_row(matrix, row_of(s, front, s->listed[at].source))[column] += block->chance[at];
@@ -120,7 +127,7 @@ static lw_attempt reduce_front(const solver *s, uint32_t index, lw_error *err)
     for (size_t row = 0; row < pivots; row++) {
         memcpy(factors, lw_dense_row(matrix, row) + row + 1, (size - row - 1) * sizeof *factors);
         factors += size - row - 1;
-        s->values[front->pivots + row] = *lw_dense_extras(matrix, row);
+        s->extras[front->pivots + row] = *lw_dense_extras(matrix, row);
     }
     return LW_ATTEMPT_SOLVED;
 }
@@ -143,50 +150,79 @@ static void reduce_piece(solver *s, uint32_t index)
         *s->err = error;
 }
 
+/* Those of the reduced equation of a front's pivot, for the columns after its own. */
+LW_INLINE const double *factors_of(const solver *s, const lw_piece *front, size_t row)
+{
+    size_t size = lw_piece_front_size(front);
+    return s->factors + front->first_factor + row * (2 * size - row - 1) / 2;
+}
+
 LW_SIMD static void substitute(const solver *s, const lw_piece *front)
 {
     const uint32_t *border = s->dissection->borders + front->first_border;
-    size_t pivots = lw_piece_pivot_count(front), size = lw_piece_front_size(front);
-    lw_quad *own = s->values + front->pivots;
+    size_t pivots = lw_piece_pivot_count(front);
+    lw_quad *own = s->totals + front->pivots;
     for (size_t row = pivots; row-- > 0;) {
-        const double *factor = s->factors + front->first_factor + row * (2 * size - row - 1) / 2;
-        lw_quad sum = own[row];
+        const double *factor = factors_of(s, front, row);
+        lw_quad sum = s->extras[front->pivots + row];
         for (size_t column = row + 1; column < pivots; column++)
             sum += *factor++ * own[column];
         for (size_t i = 0; i < front->border_size; i++)
-            sum += *factor++ * s->values[border[i]];
+            sum += *factor++ * s->totals[border[i]];
         own[row] = sum;
+    }
+}
+
+static void substitute_net(const solver *s, const lw_piece *front)
+{
+    const lw_dissection *d = s->dissection;
+    uint32_t pivots = lw_piece_pivot_count(front), size = lw_piece_front_size(front);
+    memcpy(s->columns, d->order + front->pivots, pivots * sizeof *s->columns);
+    for (size_t i = 0; i < front->border_size; i++)
+        s->columns[pivots + i] = d->order[d->borders[front->first_border + i]];
+    for (uint32_t row = pivots; row-- > 0;) {
+        const double *factor = factors_of(s, front, row);
+        for (size_t i = 0; i < size - row - 1; i++)
+            s->chances[i] = factor[i];
+        lw_quad extras = s->extras[front->pivots + row];
+        lw_linear_system_substitute(
+            s->system, &(lw_reduced_equation){s->columns[row], size - row - 1, s->columns + row + 1,
+                                              s->chances, extras[LW_DENSE_LEAK],
+                                              extras[LW_DENSE_REWARD], extras[LW_DENSE_TIME]});
     }
 }
 
 /* Each step of a run may miss as many tiny factors as there are, and each may lead to the greatest
  * value. That must be lost in the rounding of the least one. */
-static lw_attempt hand_over(const solver *s, lw_elimination *e, uint32_t hub)
+static lw_attempt write_solutions(const solver *s)
 {
     const lw_block *block = s->block;
+    lw_linear_system *system = s->system;
     double least = INFINITY, greatest = 1, longest = 1;
     for (uint32_t node = 0; node < block->node_count; node++) {
-        lw_quad run = s->values[s->dissection->place[node]];
-        double gain = run[LW_DENSE_GAIN], time = run[LW_DENSE_TIME];
-        if (!isfinite(gain + time + run[LW_DENSE_STEPS]))
+        lw_quad run = s->totals[s->dissection->place[node]];
+        double reward = run[LW_DENSE_REWARD], time = run[LW_DENSE_TIME];
+        if (!isfinite(reward + time + run[LW_DENSE_STEPS]))
             return LW_ATTEMPT_IMPRECISE;
-        e->value[node] = lw_wide_of(gain);
-        if (e->time)
-            e->time[node] = lw_wide_of(time);
-        if (hub == LW_NONE || node == hub)
-            least = MIN(least, MIN(gain, time));
-        greatest = MAX(greatest, MAX(gain, time));
+        system->totals[node] = (lw_totals){lw_wide_of(reward), lw_wide_of(time)};
+        if (system->reference == LW_NONE)
+            least = MIN(least, reward);
+        else if (node == system->reference)
+            least = MIN(reward, time);
+        greatest = MAX(greatest, MAX(reward, time));
         longest = MAX(longest, run[LW_DENSE_STEPS]);
     }
-    double missed = 8.0 * block->node_count * LW_DENSE_TINY * longest * greatest;
-    e->error = missed < least * DBL_EPSILON ? lw_frontal_error(s->dissection, block) : INFINITY;
+    double missed = 10.0 * block->node_count * LW_DENSE_TINY * longest * greatest;
+    bool bounded = missed < least * DBL_EPSILON;
+    system->error = bounded ? lw_frontal_error(s->dissection, block) : INFINITY;
+    lw_linear_system_find_mean(system);
     return LW_ATTEMPT_SOLVED;
 }
 
-static lw_attempt solve(solver *s, lw_elimination *elimination, uint32_t hub, double extra_leak)
+static lw_attempt solve(solver *s)
 {
     const lw_dissection *d = s->dissection;
-    list_entries(s, elimination, hub, extra_leak);
+    list_entries(s);
 #pragma omp parallel num_threads(lw_threads(s->block->context))
 #pragma omp single
     reduce_piece(s, 0);
@@ -196,25 +232,35 @@ static lw_attempt solve(solver *s, lw_elimination *elimination, uint32_t hub, do
         return (lw_attempt)s->attempt;
     for (uint32_t i = 0; i < d->front_count; i++)
         substitute(s, &d->fronts[i]);
-    return hand_over(s, elimination, hub);
+    lw_attempt attempt = write_solutions(s);
+    for (uint32_t i = 0; attempt == LW_ATTEMPT_SOLVED && s->system->net && i < d->front_count; i++)
+        substitute_net(s, &d->fronts[i]);
+    return attempt;
 }
 
-lw_attempt lw_eliminate_fronts(lw_elimination *elimination, const lw_dissection *dissection,
-                               const lw_block *block, uint32_t hub, double extra_leak,
+lw_attempt lw_eliminate_fronts(lw_linear_system *system, const lw_dissection *dissection,
                                lw_error *err)
 {
+    const lw_block *block = system->block;
     lw_context *context = block->context;
-    solver s = {.dissection = dissection, .block = block, .attempt = LW_ATTEMPT_SOLVED, .err = err};
+    solver s = {.system = system,
+                .dissection = dissection,
+                .block = block,
+                .attempt = LW_ATTEMPT_SOLVED,
+                .err = err};
+    size_t net_size = system->net ? block->node_count : 0;
     bool ready = LW_RESERVE(context, s.first_listed, dissection->front_count, err) &&
                  LW_RESERVE(context, s.listed, block->entry_count, err) &&
                  LW_RESERVE(context, s.matrices, dissection->front_count, err) &&
                  LW_RESERVE(context, s.factors, dissection->factor_count, err) &&
-                 LW_RESERVE(context, s.values, block->node_count, err);
-    lw_attempt attempt = ready ? solve(&s, elimination, hub, extra_leak) : LW_ATTEMPT_FAILED;
-    lw_free(s.first_listed);
-    lw_free(s.listed);
-    lw_free(s.matrices);
-    lw_free(s.factors);
-    lw_free(s.values);
+                 LW_RESERVE(context, s.extras, block->node_count, err) &&
+                 LW_RESERVE(context, s.totals, block->node_count, err) &&
+                 LW_RESERVE(context, s.columns, net_size, err) &&
+                 LW_RESERVE(context, s.chances, net_size, err);
+    lw_attempt attempt = ready ? solve(&s) : LW_ATTEMPT_FAILED;
+    void *arrays[] = {s.first_listed, s.listed, s.matrices, s.factors,
+                      s.extras,       s.totals, s.columns,  s.chances};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        lw_free(arrays[i]);
     return attempt;
 }

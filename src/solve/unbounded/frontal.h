@@ -12,10 +12,9 @@ double lw_frontal_error(const lw_dissection *dissection, const lw_block *block);
 /* In the units of lw_block_sweep_cost. */
 int64_t lw_frontal_cost(const lw_dissection *dissection);
 
-/* As lw_eliminate, without a pattern. With a hub, the `error` is only that of the hub. It is
- * infinite if the numbers span too much of the range of doubles. */
-lw_attempt lw_eliminate_fronts(lw_elimination *elimination, const lw_dissection *dissection,
-                               const lw_block *block, uint32_t hub, double extra_leak,
+/* As lw_eliminate. With a reference node, the `error` is only that of its solutions. It is infinite
+ * if the numbers span too much of the range of doubles. */
+lw_attempt lw_eliminate_fronts(lw_linear_system *system, const lw_dissection *dissection,
                                lw_error *err);
 
 #endif

@@ -22,16 +22,18 @@ typedef struct {
     lw_span_solver *solver;
     const lw_pass *pass;
     lw_block *block;
-    lw_direct_job job;
+    lw_policy_evaluator *evaluator;
+    double tolerable; /* the precision that will do where rounding is in the way */
     lw_iteration iteration;
     uint64_t last_try; /* the sweeps before elimination was last tried */
+    bool under_way;    /* policy iteration has made some rounds */
     bool imprecise;    /* elimination in floating point is of no use */
 } contest;
 
 void lw_span_solver_clear(lw_span_solver *solver)
 {
     lw_block_clear(&solver->block);
-    lw_direct_clear(&solver->direct);
+    lw_policy_evaluator_clear(&solver->evaluator);
 }
 
 /* Errors add up along a run, which meets at most one span of each stage. Large spans need more. */
@@ -64,13 +66,18 @@ static lw_attempt try_elimination(contest *c, int64_t effort, lw_error *err)
             return LW_ATTEMPT_FAILED;
     }
     if (!c->imprecise) {
-        lw_attempt attempt = lw_direct_solve(&c->solver->direct, block, &c->job, effort, err);
-        if (c->job.guessed)
+        lw_policy_iteration run = {.evaluator = c->evaluator,
+                                   .precision = c->iteration.precision,
+                                   .tolerable = c->tolerable};
+        c->evaluator->effort = effort;
+        lw_attempt attempt = lw_iterate_policies(&run, err);
+        c->under_way = run.guessed;
+        if (run.guessed)
             lw_iteration_restart(&c->iteration);
         if (attempt != LW_ATTEMPT_IMPRECISE)
             return attempt;
         c->imprecise = true;
-        if (c->job.guessed)
+        if (run.guessed)
             return LW_ATTEMPT_TOO_COSTLY;
         if (!block->closed && !lw_block_make_policy_leave(block, err))
             return LW_ATTEMPT_FAILED;
@@ -90,7 +97,7 @@ static bool is_finished(const contest *c)
 {
     return c->iteration.state == LW_ITERATION_DONE ||
            (c->iteration.state == LW_ITERATION_STUCK &&
-            lw_block_widest_gap(c->block) <= c->job.tolerable);
+            lw_block_widest_gap(c->block) <= c->tolerable);
 }
 
 static bool is_narrow_chain(const lw_block *block)
@@ -107,7 +114,7 @@ static bool is_narrow_chain(const lw_block *block)
 /* A try that may fail is made only in every other turn. */
 static bool is_time_to_try(const contest *c, uint64_t sweeps)
 {
-    return sweeps >= 4 * MAX(c->last_try, FIRST_SWEEPS) || c->job.dissection.fronts ||
+    return sweeps >= 4 * MAX(c->last_try, FIRST_SWEEPS) || c->evaluator->dissection.fronts ||
            (sweeps == FIRST_SWEEPS && is_narrow_chain(c->block));
 }
 
@@ -123,16 +130,18 @@ static bool take_turns(contest *c, lw_error *err)
                 lw_block_choose_greedily(block);
             return true;
         }
-        if (!is_time_to_try(c, sweeps) || c->iteration.unrest * GOOD_PROGRESS < unrest ||
-            lw_iteration_ends_soon(&c->iteration))
+        if (!c->under_way &&
+            (!is_time_to_try(c, sweeps) || c->iteration.unrest * GOOD_PROGRESS < unrest ||
+             lw_iteration_ends_soon(&c->iteration)))
             continue;
         c->last_try = sweeps;
         uint64_t effort = sweeps * lw_block_sweep_cost(block);
-        int64_t allowance = (int64_t)MIN(effort / DIRECT_SHARE + LEAST_EFFORT, EFFORT_LIMIT);
+        int64_t allowance = (int64_t)MIN(
+            (c->under_way ? effort : effort / DIRECT_SHARE) + LEAST_EFFORT, EFFORT_LIMIT);
         lw_attempt attempt = try_elimination(c, allowance, err);
         if (attempt != LW_ATTEMPT_TOO_COSTLY)
             return attempt == LW_ATTEMPT_SOLVED;
-        lw_direct_clear(&c->solver->direct);
+        lw_pattern_clear(&c->evaluator->pattern);
         if (sweeps >= SWEEP_LIMIT && effort >= EFFORT_LIMIT)
             return lw_unsupported(err, LW_NOWHERE,
                                   "a part of the model with %u states mixes too slowly for "
@@ -148,17 +157,17 @@ static bool solve_block(lw_span_solver *solver, const lw_pass *pass, double shar
         .solver = solver,
         .pass = pass,
         .block = block,
-        .job = {.precision = share * pass->precision,
-                .tolerable = share * MAX(pass->precision, LW_DEFAULT_PRECISION)},
+        .evaluator = &solver->evaluator,
+        .tolerable = share * MAX(pass->precision, LW_DEFAULT_PRECISION),
         .iteration = {.block = block,
                       .precision = share * pass->precision,
                       .threads = lw_threads(block->context)},
 
         .imprecise = !block->in_range,
     };
+    lw_policy_evaluator_start(c.evaluator, block, c.iteration.precision);
     bool ok = take_turns(&c, err);
     lw_iteration_clear(&c.iteration);
-    lw_dissection_clear(&c.job.dissection);
     return ok;
 }
 

@@ -2,7 +2,7 @@
 #ifndef LW_SOLVE_UNBOUNDED_SPAN_H
 #define LW_SOLVE_UNBOUNDED_SPAN_H
 
-#include "solve/unbounded/direct.h"
+#include "solve/unbounded/policy_iteration.h"
 
 /* One pass over a plan. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 /* One thread's working memory. Start it as all zero. */
 typedef struct {
     lw_block block;
-    lw_direct direct;
+    lw_policy_evaluator evaluator;
 } lw_span_solver;
 
 /* Sets the values of the span's states, from those of the states that it leads to. */

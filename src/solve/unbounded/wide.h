@@ -1,4 +1,4 @@
-/* Numbers that are not negative, with the precision of a long double and no limit on their range.
+/* Numbers with the precision of a long double and no limit on their range.
  * The chance of a long run against the odds can be far below 1e-4932, and still decide a value. */
 #ifndef LW_SOLVE_UNBOUNDED_WIDE_H
 #define LW_SOLVE_UNBOUNDED_WIDE_H
@@ -18,9 +18,9 @@ typedef struct {
 /* Brings the digits within one unit of 1, so that no operation on them leaves the range. */
 static inline lw_wide lw_wide_make(long double digits, int64_t scale)
 {
-    for (; digits < 1 / LW_WIDE_UNIT && digits > 0; scale--)
+    for (; fabsl(digits) < 1 / LW_WIDE_UNIT && digits != 0; scale--)
         digits *= LW_WIDE_UNIT;
-    for (; digits > LW_WIDE_UNIT; scale++)
+    for (; fabsl(digits) > LW_WIDE_UNIT; scale++)
         digits /= LW_WIDE_UNIT;
     return (lw_wide){digits, scale};
 }
@@ -34,9 +34,9 @@ static inline lw_wide lw_wide_of(long double value)
 /* It is 0 or infinite if it is out of range. */
 static inline long double lw_wide_value(lw_wide a)
 {
-    for (; a.scale < 0 && a.digits > 0; a.scale++)
+    for (; a.scale < 0 && a.digits != 0; a.scale++)
         a.digits /= LW_WIDE_UNIT;
-    for (; a.scale > 0 && a.digits > 0 && isfinite(a.digits); a.scale--)
+    for (; a.scale > 0 && a.digits != 0 && isfinite(a.digits); a.scale--)
         a.digits *= LW_WIDE_UNIT;
     return a.digits;
 }
