@@ -1,7 +1,7 @@
 #include "check/measure.h"
 
-#include "base/compare.h"
 #include "check/problem.h"
+#include "check/timed.h"
 #include "solve/rows.h"
 
 /* A little finer than is promised, which leaves room for the rounding of a mean. */
@@ -47,17 +47,14 @@ static void take_bounds(void *user, size_t variant G_GNUC_UNUSED, size_t window 
         column->items[i].bounds = values[i];
 }
 
-typedef struct {
-    const uint32_t *states; /* of the column */
-    lw_column *column;
-} exact_listener;
-
-static void take_exact(void *user, uint32_t state, mpq_srcptr exact)
+static bool take_exact(void *user, size_t window G_GNUC_UNUSED, const mpq_srcptr *values,
+                       bool irrational, lw_error *err G_GNUC_UNUSED)
 {
-    const exact_listener *listener = user;
-    const uint32_t *place =
-        bsearch(&state, listener->states, listener->column->count, sizeof state, lw_compare_uint32);
-    learn_exactly(&listener->column->items[place - listener->states], exact, false);
+    lw_column *column = user;
+    for (size_t i = 0; i < column->count; i++)
+        if (column->items[i].bounds.lower != column->items[i].bounds.upper)
+            learn_exactly(&column->items[i], *values++, irrational);
+    return true;
 }
 
 static bool solve_bounded_exactly(const lw_question *question, lw_bounded_query query,
@@ -65,26 +62,17 @@ static bool solve_bounded_exactly(const lw_question *question, lw_bounded_query 
 {
     const lw_scene *scene = &question->scene;
     LW_AUTO lw_set *open = lw_set_new(scene->context, scene->size, err);
-    LW_AUTO uint32_t *states = open ? LW_NEW(scene->context, uint32_t, column->count, err) : NULL;
-    if (!states)
+    if (!open)
         return false;
-    size_t at = 0;
+    const lw_value *value = column->items;
     LW_SET_FOREACH (state, query.wanted, scene->size) {
-        if (column->items[at].bounds.lower != column->items[at].bounds.upper)
+        if (value->bounds.lower != value->bounds.upper)
             lw_set_add(open, state);
-        states[at++] = state;
+        value++;
     }
-    if (lw_set_is_empty(open, scene->size))
-        return true;
     query.wanted = open;
-    lw_exact_status status;
-    if (!lw_bounded_solve_exactly(&query, 0, 0, take_exact, &(exact_listener){states, column},
-                                  &status, err))
-        return false;
-    for (size_t i = 0; status == LW_EXACT_IRRATIONAL && i < column->count; i++)
-        if (column->items[i].exact)
-            lw_value_set_exact(&column->items[i], column->items[i].exact->value, true);
-    return true;
+    return lw_set_is_empty(open, scene->size) ||
+           lw_bounded_solve_exactly(&query, 0, take_exact, column, err);
 }
 
 static bool solve_bounded(const lw_question *question, const lw_set *wanted, lw_effort_level effort,
@@ -328,7 +316,8 @@ static bool solve(const lw_question *question, const lw_set *wanted, const lw_de
                   lw_column *column, lw_error *err)
 {
     const lw_scene *scene = &question->scene;
-    if (!lw_column_init(column, scene->context, lw_set_count(wanted, scene->size), err))
+    if (!lw_check_divergence_from(question, wanted, err) ||
+        !lw_column_init(column, scene->context, lw_set_count(wanted, scene->size), err))
         return false;
     if (question->blind) {
         const lw_rewards *rewards = question->rewards;
@@ -452,6 +441,7 @@ bool lw_decide_quantifier(const lw_scene *scene, const lw_expr *expr, const lw_l
     g_auto(lw_question) lower = {0}, upper = {0};
     if (!lw_truth_init(truth, scene, err) ||
         !lw_question_init(&lower, scene, expr, limits, LW_SIDE_LOWER, err) ||
+        !lw_check_divergence_from(&lower, among, err) ||
         (!lower.blind && !quantify(&lower, among, truth->sure, err)))
         return false;
     lw_set_unite(truth->possible, lower.blind ? among : truth->sure, scene->size);

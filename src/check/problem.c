@@ -1,5 +1,6 @@
 #include "check/problem.h"
 
+#include "check/timed.h"
 #include "ltl/ltl.h"
 #include "solve/rows.h"
 
@@ -7,6 +8,7 @@ void lw_problem_clear(lw_problem *problem)
 {
     lw_product_rewards_clear(&problem->lifted);
     lw_product_clear(&problem->product);
+    lw_divergence_clear(&problem->divergence);
     lw_free(problem->starts);
     lw_free(problem->stranded);
     lw_free(problem->stay);
@@ -89,7 +91,9 @@ static lw_set *enforce(lw_problem *problem, const lw_question *question, lw_erro
     lw_context *context = question->scene.context;
     const lw_product *product = &problem->product;
     const lw_mdp *rows = &product->mdp;
-    LW_AUTO lw_set *harmless = lw_set_copy_or_all(context, NULL, rows->choice_count, err);
+    LW_AUTO lw_set *harmless =
+        lw_set_copy_or_all(context, problem->allowed, rows->choice_count, err);
+    g_clear_pointer(&problem->allowed, lw_free);
     LW_AUTO lw_set *all =
         harmless ? lw_set_copy_or_all(context, NULL, rows->state_count, err) : NULL;
     if (!all)
@@ -98,7 +102,12 @@ static lw_set *enforce(lw_problem *problem, const lw_question *question, lw_erro
         LW_FOREACH_ENTRY (entry, rows, choice)
             if (leaves(question, product, entry, question->enforced))
                 lw_set_remove(harmless, choice);
-    return lw_graph_surely_safe(product->graph, all, NULL, harmless, &problem->allowed, err);
+    LW_AUTO lw_set *safe =
+        lw_graph_surely_safe(product->graph, all, NULL, harmless, &problem->allowed, err);
+    if (!safe || !question->sets.ticks)
+        return lw_set_take(&safe);
+    LW_AUTO lw_set *ticks = lw_product_ticks(product, question->sets.ticks, err);
+    return ticks ? lw_divergent_states(product->graph, ticks, NULL, &problem->allowed, err) : NULL;
 }
 
 static void divert_breaches(lw_product *product, const lw_question *question, uint32_t breached)
@@ -196,6 +205,7 @@ static bool pose_on_product(lw_problem *problem, const lw_question *question, co
     lw_measure measure = question->measure;
     if (!(question->tallies ? build_tally(product, question, wanted, err)
                             : build_with_automaton(product, question, wanted, &measure, err)) ||
+        !lw_require_divergence_on(question, product, &problem->allowed, err) ||
         (question->enforced && !apply_limits(problem, question, wanted, measure, err)) ||
         (question->rewards &&
          !lw_product_rewards(product, question->rewards, &problem->lifted, err)))
@@ -219,6 +229,10 @@ bool lw_problem_pose(lw_problem *problem, const lw_question *question, const lw_
     problem->starts = LW_NEW(scene->context, uint32_t, problem->start_count, err);
     if (!problem->starts)
         return false;
-    return question->method == LW_METHOD_PRODUCT ? pose_on_product(problem, question, wanted, err)
-                                                 : pose_on_space(problem, question, wanted, err);
+    bool on_product = question->method == LW_METHOD_PRODUCT;
+    return (on_product ? pose_on_product : pose_on_space)(problem, question, wanted, err) &&
+           lw_divergence_init(&problem->divergence, problem->graph,
+                              on_product ? &problem->product : NULL, question->sets.ticks,
+                              problem->rewards, !lw_is_measured(question->expr),
+                              &problem->objective, err);
 }

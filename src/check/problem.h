@@ -7,12 +7,13 @@
 
 typedef struct {
     lw_graph *graph;           /* the space's, or the product's */
-    lw_objective objective;    /* with `keep` and `enforce` worked in */
+    lw_objective objective;    /* with `keep`, `enforce` and divergence worked in */
     const lw_rewards *rewards; /* on `graph`; NULL for a probability */
     size_t start_count;
     uint32_t *starts; /* the state of `graph` for each wanted state, in increasing order of those */
     lw_set *stranded; /* of a product: the wanted states that `enforce` leaves without a choice */
     lw_product product; /* all zero unless the method is LW_METHOD_PRODUCT */
+    lw_divergence divergence;
     lw_rewards lifted;
     lw_set *stay, *goal, *allowed;
 } lw_problem;

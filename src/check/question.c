@@ -1,6 +1,5 @@
 #include "check/question.h"
 
-#include "check/timed.h"
 #include "space/timed.h"
 
 bool lw_is_measured(const lw_expr *expr)
@@ -281,7 +280,7 @@ bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_exp
     }
     return (question->method != LW_METHOD_BOUNDED || resolve_window(question, err)) &&
            find_undecided_atoms(question, question->path, err) &&
-           lw_question_find_sets(question, err) && lw_warn_of_stalling(question, err);
+           lw_question_find_sets(question, err);
 }
 
 void lw_question_clear(lw_question *question)

@@ -1,5 +1,6 @@
 /* The sets of states and choices of a question, and the keys under which they are remembered. */
 #include "check/question.h"
+#include "check/timed.h"
 #include "solve/rows.h"
 
 void lw_question_key_path(const lw_question *question, lw_key *key)
@@ -186,7 +187,13 @@ static bool make_enforcement(const lw_question *question, derived_sets *sets, lw
     LW_AUTO lw_set *settling = lw_question_settling(question, err);
     if (settling)
         sets->viable = lw_graph_surely_safe(scene->checker->graph, question->enforced, settling,
-                                            NULL, &sets->allowed, err);
+                                            question->sets.allowed, &sets->allowed, err);
+    if (sets->viable && question->sets.ticks) {
+        lw_set_intersect(settling, sets->viable, scene->size);
+        lw_free(sets->viable);
+        sets->viable = lw_divergent_states(scene->checker->graph, question->sets.ticks, settling,
+                                           &sets->allowed, err);
+    }
     if (sets->viable)
         sets->keep = lw_set_copy(scene->context, sets->viable, scene->size, err);
     if (sets->keep && question->kept)
@@ -219,5 +226,6 @@ static bool resolve_limits(lw_question *question, lw_error *err)
 
 bool lw_question_find_sets(lw_question *question, lw_error *err)
 {
-    return resolve_path(question, err) && resolve_limits(question, err);
+    return resolve_path(question, err) && lw_require_divergence(question, err) &&
+           resolve_limits(question, err);
 }

@@ -2,8 +2,6 @@
 
 #include <float.h>
 
-#include "check/measure.h"
-
 void lw_reduction_clear(lw_reduction *reduction)
 {
     lw_free(reduction->states);
@@ -44,14 +42,16 @@ static bool divide_by_count(lw_reduction *reduction, lw_error *err)
 
 bool lw_reduce(lw_reduction *reduction, lw_effort_level effort, lw_error *err)
 {
-    lw_column *column = &reduction->column;
+    lw_column_clear(&reduction->column);
+    return lw_values_of(reduction->scene, reduction->expr, reduction->states, effort,
+                        &reduction->column, err) &&
+           lw_reduce_column(reduction, err);
+}
+
+bool lw_reduce_column(lw_reduction *reduction, lw_error *err)
+{
+    const lw_column *column = &reduction->column;
     const lw_expr *expr = reduction->expr;
-    lw_column_clear(column);
-    if (!(reduction->limits
-              ? lw_measure_operator(reduction->scene, expr, reduction->limits, reduction->states,
-                                    &(lw_demand){.effort = effort}, column, err)
-              : lw_values_of(reduction->scene, expr, reduction->states, effort, column, err)))
-        return false;
     lw_filter how = reduction->how;
     lw_op op = how == LW_FILTER_MIN ? LW_OP_MIN : how == LW_FILTER_MAX ? LW_OP_MAX : LW_OP_ADD;
     lw_value_copy(&reduction->result, column->items);

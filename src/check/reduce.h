@@ -7,8 +7,7 @@
 typedef struct {
     const lw_scene *scene;
     const lw_expr *expr;
-    const lw_limits *limits; /* NULL, or those of `expr`, a requirement, whose value is meant */
-    lw_filter how;           /* MIN, MAX, SUM or AVERAGE */
+    lw_filter how; /* MIN, MAX, SUM or AVERAGE */
     /* Not empty. A least or greatest drops the states that cannot attain it, so
      * that a further effort goes to the others alone. */
     lw_set *states;
@@ -18,6 +17,9 @@ typedef struct {
 
 /* Sets `column` and `result`. It may be repeated with more effort. */
 bool lw_reduce(lw_reduction *reduction, lw_effort_level effort, lw_error *err);
+
+/* The same from a `column` that the caller has filled. */
+bool lw_reduce_column(lw_reduction *reduction, lw_error *err);
 
 /* Releases `states` too. */
 void lw_reduction_clear(lw_reduction *reduction);

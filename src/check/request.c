@@ -6,6 +6,7 @@
 
 #include "base/jobs.h"
 #include "check/pass.h"
+#include "check/ties.h"
 
 /* A round ends at this many requests, or once its distinct sets and rewards take this much. */
 #define ROUND_REQUESTS 65536
@@ -200,6 +201,43 @@ static bool run_group(void *user, size_t index, lw_error *err)
     return ok;
 }
 
+static lw_task task_of_echo(const echo *each)
+{
+    lw_task task = *each->task;
+    task.threshold = each->threshold;
+    task.shown_threshold = each->shown_threshold;
+    return task;
+}
+
+static void note_tie(GArray *ties, const performance *run, const lw_task *task, size_t index)
+{
+    lw_outcome *outcome = &run->outcomes[index];
+    if (outcome->numeric && outcome->verdict == LW_UNDECIDED)
+        g_array_append_vals(ties, &(lw_tie){*task, &run->summaries[task->index], outcome, index},
+                            1);
+}
+
+/* Concludes the echoes, and settles their ties together with those of the tasks. */
+static bool finish(performance *run, bool may_spread, lw_error *err)
+{
+    const round_of_tasks *round = run->round;
+    g_autoptr(GArray) ties = g_array_new(false, false, sizeof(lw_tie));
+    for (size_t i = 0; i < round->count; i++)
+        note_tie(ties, run, &round->tasks[i], round->tasks[i].index);
+    for (size_t i = 0; i < round->echo_count; i++) {
+        size_t index = round->echoes[i].index;
+        lw_task task = task_of_echo(&round->echoes[i]);
+        if (!lw_task_conclude(&task, run->checker, &run->summaries[task.index],
+                              &run->outcomes[index], err)) {
+            run->failed = index;
+            return false;
+        }
+        note_tie(ties, run, &task, index);
+    }
+    return lw_settle_ties(run->checker, (const lw_tie *)ties->data, ties->len, may_spread,
+                          &run->failed, err);
+}
+
 static bool perform(const round_of_tasks *round, lw_checker *checker, lw_outcome *outcomes,
                     size_t *failed, lw_error *err)
 {
@@ -209,18 +247,10 @@ static bool perform(const round_of_tasks *round, lw_checker *checker, lw_outcome
     size_t count = round->groups->len;
     LW_AUTO lw_summary *summaries = LW_NEW(context, lw_summary, round->end, err);
     performance run = {round, checker, summaries, outcomes, round->first};
-    bool spread = count >= (size_t)lw_threads(context) &&
-                  checker->space->mdp.entry_count <= MAX_PARALLEL_ENTRIES;
-    bool ok = summaries && lw_run_jobs(context, count, spread, run_group, &run, err);
-    for (size_t i = 0; ok && i < round->echo_count; i++) {
-        const echo *each = &round->echoes[i];
-        lw_task task = *each->task;
-        task.threshold = each->threshold;
-        task.shown_threshold = each->shown_threshold;
-        ok = lw_task_conclude(&task, checker, &summaries[task.index], &outcomes[each->index], err);
-        if (!ok)
-            run.failed = each->index;
-    }
+    bool small = checker->space->mdp.entry_count <= MAX_PARALLEL_ENTRIES;
+    bool spread = small && count >= (size_t)lw_threads(context);
+    bool ok = summaries && lw_run_jobs(context, count, spread, run_group, &run, err) &&
+              finish(&run, small, err);
     if (!ok && failed)
         *failed = run.failed;
     return ok;

@@ -3,6 +3,7 @@
 #include "check/deadlock.h"
 #include "check/measure.h"
 #include "check/problem.h"
+#include "check/timed.h"
 #include "space/timed.h"
 
 static bool find_starts(lw_task *task, lw_error *err)
@@ -96,6 +97,8 @@ static bool resolve_operator(lw_task *task, lw_error *err)
                               err) ||
         !lw_question_init(&task->question, &task->scene, expr, &task->limits, LW_SIDE_LOWER, err))
         return false;
+    if (!lw_check_divergence_from(&task->question, task->starts, err))
+        return false;
     task->family_key = lw_key_new('F');
     lw_question_key_path(&task->question, &task->family_key);
     lw_question_key_rewards(&task->question, &task->family_key);
@@ -168,11 +171,11 @@ static lw_value value_of(const lw_task *task, const lw_summary *summary)
                       .sharp = !task->question.rewards && !task->question.vague};
 }
 
-static lw_verdict verdict_of(const lw_task *task, const lw_value *value)
+static lw_verdict verdict_of(const lw_task *task, const lw_value *value, unsigned orders)
 {
     if (task->stranded && !task->request->mean)
         return LW_FAILS;
-    return lw_order_verdict(lw_value_order(value, &task->threshold),
+    return lw_order_verdict(lw_value_order(value, &task->threshold) & orders,
                             lw_comparator_orders(task->question.expr->details->comparison));
 }
 
@@ -181,48 +184,26 @@ static bool is_precise(const lw_task *task, const lw_summary *summary)
     return lw_bounds_precise(worst_of(task, summary)) && lw_bounds_precise(summary->mean);
 }
 
-static bool settle_tie(const lw_task *task, const lw_scene *scene, lw_value *value, lw_error *err)
+void lw_task_judge(const lw_task *task, const lw_summary *summary, const lw_value *value,
+                   unsigned orders, lw_outcome *outcome)
 {
-    lw_filter worst = lw_is_ceiling(task->question.expr) ? LW_FILTER_MAX : LW_FILTER_MIN;
-    g_auto(lw_reduction)
-        reduction = {.scene = scene,
-                     .expr = task->question.expr,
-                     .limits = &task->limits,
-                     .how = task->request->mean ? LW_FILTER_AVERAGE : worst,
-                     .states = lw_set_copy(scene->context, task->starts, scene->size, err)};
-    for (lw_effort_level effort = LW_EFFORT_FINE;
-         effort <= LW_EFFORT_EXACT && verdict_of(task, value) == LW_UNDECIDED; effort++) {
-        if (!reduction.states || !lw_reduce(&reduction, effort, err))
-            return false;
-        lw_value_copy(value, &reduction.result);
-    }
-    return true;
-}
-
-static bool judge(const lw_task *task, const lw_scene *scene, const lw_summary *summary,
-                  lw_outcome *outcome, lw_error *err)
-{
-    LW_AUTO_VALUE lw_value value = value_of(task, summary);
-    if (verdict_of(task, &value) == LW_UNDECIDED && !settle_tie(task, scene, &value, err))
-        return false;
     bool mean = task->request->mean;
     bool alike = summary->least.lower == summary->greatest.lower &&
                  summary->least.upper == summary->greatest.upper;
-    double estimate = lw_value_estimate(&value);
+    double estimate = lw_value_estimate(value);
     lw_bounds other_bounds = mean ? worst_of(task, summary) : summary->mean;
     double other = alike ? estimate : lw_value_estimate(&(lw_value){.bounds = other_bounds});
-    *outcome = (lw_outcome){.verdict = verdict_of(task, &value),
+    *outcome = (lw_outcome){.verdict = verdict_of(task, value, orders),
                             .numeric = true,
-                            .precise = lw_bounds_precise(value.bounds) &&
+                            .precise = lw_bounds_precise(value->bounds) &&
                                        (alike || is_precise(task, summary)),
                             .at_most = lw_is_ceiling(task->question.expr),
                             .value = estimate,
-                            .lower = value.bounds.lower,
-                            .upper = value.bounds.upper,
+                            .lower = value->bounds.lower,
+                            .upper = value->bounds.upper,
                             .threshold = task->shown_threshold,
                             .worst = mean ? other : estimate,
                             .mean = mean ? estimate : other};
-    return true;
 }
 
 static bool decide(const lw_task *task, const lw_scene *scene, lw_outcome *outcome, lw_error *err)
@@ -250,6 +231,9 @@ bool lw_task_conclude(const lw_task *task, lw_checker *checker, const lw_summary
                       lw_outcome *outcome, lw_error *err)
 {
     lw_scene scene = lw_scene_moved(&task->scene, checker);
-    return lw_is_measured(task->request->requirement) ? judge(task, &scene, summary, outcome, err)
-                                                      : decide(task, &scene, outcome, err);
+    if (!lw_is_measured(task->request->requirement))
+        return decide(task, &scene, outcome, err);
+    lw_value value = value_of(task, summary);
+    lw_task_judge(task, summary, &value, LW_ANY_ORDER, outcome);
+    return true;
 }

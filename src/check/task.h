@@ -36,8 +36,14 @@ bool lw_request_threshold(const lw_request *request, lw_scene scene, lw_value *t
 bool lw_task_inspect(lw_task *task, lw_error *err);
 
 /* The outcome on the space of `checker`, which is the task's own or has the same graph. A P, R or S
- * needs the summary of its starts. Where that leaves the verdict open, this settles the tie. */
+ * needs the summary of its starts. Where that leaves the verdict open, see ties.h. */
 bool lw_task_conclude(const lw_task *task, lw_checker *checker, const lw_summary *summary,
                       lw_outcome *outcome, lw_error *err);
+
+/* The outcome of a P, R or S whose worst start, or whose mean if it asks for that, has `value`.
+ * `orders` is what else is known of how that compares with the threshold. */
+#define LW_ANY_ORDER (~0U)
+void lw_task_judge(const lw_task *task, const lw_summary *summary, const lw_value *value,
+                   unsigned orders, lw_outcome *outcome);
 
 #endif

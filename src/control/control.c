@@ -72,7 +72,7 @@ static bool pose_problem(lw_control *control, const lw_question *question, const
         return false;
     control->graph = problem->graph;
     control->product = problem->product.graph ? &problem->product : NULL;
-    control->objective = problem->objective;
+    control->objective = problem->divergence.original;
     control->rewards = problem->rewards;
     control->starts = problem->starts;
     return true;
@@ -94,7 +94,7 @@ static bool pose_unfolded(lw_control *control, const lw_set *starts, uint32_t li
                               limit);
     control->graph = unfolding->product.graph;
     control->product = &unfolding->product;
-    control->objective = unfolding->objective;
+    control->objective = unfolding->divergence.original;
     control->rewards = query.rewards ? &unfolding->rewards : NULL;
     control->starts = unfolding->product.start;
     return true;
@@ -106,6 +106,30 @@ static bool leaves_bound_to_rule(const lw_question *question)
     return question->method == LW_METHOD_BOUNDED && space->model->kind != LW_MODEL_MDP &&
            !question->clock && question->bounded != LW_BOUNDED_NEXT &&
            (space->mdp.rates || !lw_question_is_late(question));
+}
+
+/* Of the graph; NULL unless time must diverge. */
+static const lw_set *ticks_of(const lw_control *control)
+{
+    return control->unfolding ? control->unfolding->divergence.ticks
+                              : control->problem.divergence.ticks;
+}
+
+/* What was decided for another model may leave no way to let time pass in this one. */
+static bool keep_divergent(lw_control *control, lw_error *err)
+{
+    uint32_t size = control->rows->state_count;
+    LW_AUTO lw_set *settled = lw_set_new(control->question->scene.context, size, err);
+    for (uint32_t state = 0; settled && state < size; state++)
+        if (lw_control_settles(control, state))
+            lw_set_add(settled, state);
+    LW_AUTO lw_set *divergent = settled ? lw_divergent_states(control->graph, ticks_of(control),
+                                                              settled, &control->allowed, err)
+                                        : NULL;
+    for (size_t i = 0; divergent && i < control->start_count; i++)
+        if (!lw_set_has(divergent, control->starts[i]))
+            return lw_unsupported(err, LW_NOWHERE, "the controller stops time in this model");
+    return divergent != NULL;
 }
 
 static bool pose(lw_control *control, const lw_set *starts, uint32_t limit, lw_error *err)
@@ -128,7 +152,7 @@ static bool pose(lw_control *control, const lw_set *starts, uint32_t limit, lw_e
         return true;
     control->allowed = lw_decisions_allow(question->decisions, control, err);
     control->objective.allowed = control->allowed;
-    return control->allowed != NULL;
+    return control->allowed && (!ticks_of(control) || keep_divergent(control, err));
 }
 
 /* The controller must be optimal, and its value known, wherever a run may come. */
@@ -148,21 +172,36 @@ static bool want_reachable(lw_control *control, const lw_set *starts, lw_error *
     return control->reachable != NULL;
 }
 
-bool lw_control_solve(lw_control *control, const lw_set *preferred, lw_error *err)
+static bool solve_objective(lw_control *control, const lw_objective *objective,
+                            const lw_set *preferred, lw_error *err)
 {
     lw_solve_options options = {.strategy = control->strategy, .preferred = preferred};
     if (control->rewards && control->rewards->negative) {
-        lw_signed_query query = {control->graph, &control->objective, .rewards = control->rewards};
+        lw_signed_query query = {control->graph, objective, .rewards = control->rewards};
         return lw_measure_signed(control->question, control->product, query, &options,
                                  control->values, err);
     }
-    lw_plan *plan = lw_plan_new(control->graph, &control->objective, control->rewards, err);
+    lw_plan *plan = lw_plan_new(control->graph, objective, control->rewards, err);
     if (!plan)
         return false;
     bool ok = lw_plan_solve(plan, control->question->scene.space->mdp.weights, control->rewards,
                             &options, control->values, err);
     lw_plan_free(plan);
     return ok;
+}
+
+bool lw_control_solve(lw_control *control, const lw_set *preferred, lw_error *err)
+{
+    const lw_set *ticks = ticks_of(control);
+    lw_objective objective = control->objective;
+    if (!ticks)
+        return solve_objective(control, &objective, preferred, err);
+    g_auto(lw_restatement) restatement = {0};
+    return lw_restate_for_divergence(control->graph, ticks, control->rewards, false, &objective,
+                                     &restatement, err) &&
+           solve_objective(control, &objective, preferred, err) &&
+           lw_make_divergent(control->graph, ticks, &control->objective, &restatement,
+                             control->values, control->strategy, err);
 }
 
 static lw_set *find_careful_choices(const lw_control *control, lw_error *err)

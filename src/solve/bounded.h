@@ -4,8 +4,7 @@
 #ifndef LW_SOLVE_BOUNDED_H
 #define LW_SOLVE_BOUNDED_H
 
-#include "solve/product.h"
-#include "solve/unbounded.h"
+#include "solve/divergence.h"
 
 typedef enum {
     /* The probability of being in `goal` at some point in the window, and in `stay` before. */
@@ -33,6 +32,9 @@ typedef struct {
     /* The choices that may be taken, or NULL for all. A run that comes to a state without one
      * stays there, and earns no more. */
     const lw_set *allowed;
+    /* NULL, or the choices that let time pass, if only divergent controllers count
+     * (solve/divergence.h). The query then has a clock. */
+    const lw_set *ticks;
 } lw_variant;
 
 /* In steps, time or units of `clock`. No end is negative, and steps are whole. A window that holds
@@ -84,17 +86,29 @@ typedef void lw_bounded_report(void *user, size_t variant, size_t window, const 
 bool lw_bounded_solve(const lw_bounded_query *query, lw_bounded_report *report, void *user,
                       lw_error *err);
 
-/* Gets a state's exact value, valid during the call, or NULL for infinity. */
-typedef void lw_exact_report(void *user, uint32_t state, mpq_srcptr value);
+/* Gets the exact values of a window, packed as for a report and valid during the call. Infinity is
+ * NULL. `irrational` says that they rest on a number that is good to 256 bits only. */
+typedef bool lw_exact_report(void *user, size_t window, const mpq_srcptr *values, bool irrational,
+                             lw_error *err);
 
-/* Solves one variant and window in rationals, and reports each wanted state: so want only those
- * that tie. `*status` is LW_EXACT_TOO_HARD, and nothing is reported, for a time bound on a ctmc,
- * or past LW_EXACT_UNFOLDING_LIMIT pairs of a state and the steps or reward
- * spent. */
-enum { LW_EXACT_UNFOLDING_LIMIT = 5000000 };
-bool lw_bounded_solve_exactly(const lw_bounded_query *query, size_t variant, size_t window,
-                              lw_exact_report *report, void *user, lw_exact_status *status,
-                              lw_error *err);
+/* Solves all windows of one variant in rationals, in one pass where it can. So want only the states
+ * that tie. A window that is too hard is not reported: a time bound on a ctmc, or one past the
+ * limits on effort. */
+bool lw_bounded_solve_exactly(const lw_bounded_query *query, size_t variant,
+                              lw_exact_report *report, void *user, lw_error *err);
+
+/* Whether the value only grows as the window's end does; or falls, for LW_BOUNDED_NOT_UNTIL. */
+bool lw_bounded_is_monotone(const lw_bounded_query *query, const lw_window *window);
+
+/* Gets the exact values without a bound, as an lw_exact_report does, and which of them are proved
+ * to differ from the values of all windows. */
+typedef bool lw_limit_report(void *user, const mpq_srcptr *values, const bool *differs,
+                             lw_error *err);
+
+/* For a query with wanted states and monotone windows. Its cost hardly depends on them. Nothing is
+ * reported if the limit is too hard or irrational. */
+bool lw_bounded_solve_limit(const lw_bounded_query *query, size_t variant, lw_limit_report *report,
+                            void *user, lw_error *err);
 
 /* One variant and window as an unbounded question, on the product with a counter. A memoryless
  * strategy for it (lw_plan_solve) is an optimal controller that depends on the steps left. */
@@ -106,6 +120,7 @@ typedef struct {
     lw_objective objective; /* its sets belong to the unfolding */
     lw_rewards rewards;     /* of C and I, from lw_product_rewards */
     lw_set *stay, *goal;
+    lw_divergence divergence;
 } lw_unfolding;
 
 /* A time bound on a ctmc is LW_UNSUPPORTED. If the product would have more than `limit` states,

@@ -35,7 +35,9 @@ void lw_timed_free(lw_timed *timed);
 bool lw_timed_admit(const lw_space *space, const lw_expr *property, lw_error *err);
 
 /* A quickest run from an initial state to one in `goal`, a line per step; empty if there is none.
- * Returns NULL and fills `err` on failure. Release with g_free. */
-char *lw_timed_trace(const lw_space *space, const lw_set *goal, lw_error *err);
+ * It takes `allowed` choices (NULL for all). Returns NULL and fills `err` on failure. Release with
+ * g_free. */
+char *lw_timed_trace(const lw_space *space, const lw_set *goal, const lw_set *allowed,
+                     lw_error *err);
 
 #endif

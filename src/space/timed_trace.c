@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
     const lw_space *space;
+    const lw_set *allowed;
     arrival *arrivals;
     uint32_t *queue; /* in order of the time of arrival */
     uint32_t queued;
@@ -19,7 +20,8 @@ static void expand(search *in, uint32_t state, bool ticks)
 {
     const lw_mdp *mdp = &in->space->mdp;
     for (uint32_t c = mdp->first_choice[state]; c < mdp->first_choice[state + 1]; c++) {
-        if ((in->space->action[c] == in->space->timed->tick) != ticks)
+        if ((in->space->action[c] == in->space->timed->tick) != ticks ||
+            (in->allowed && !lw_set_has(in->allowed, c)))
             continue;
         for (uint32_t e = mdp->first_entry[c]; e < mdp->first_entry[c + 1]; e++) {
             if (in->arrivals[mdp->target[e]].parent != UNSEEN)
@@ -94,13 +96,14 @@ static void write_run(GString *out, search *in, uint32_t last)
     }
 }
 
-char *lw_timed_trace(const lw_space *space, const lw_set *goal, lw_error *err)
+char *lw_timed_trace(const lw_space *space, const lw_set *goal, const lw_set *allowed,
+                     lw_error *err)
 {
     LW_AUTO arrival *arrivals = LW_NEW(space->context, arrival, space->mdp.state_count, err);
     LW_AUTO uint32_t *queue = LW_NEW(space->context, uint32_t, space->mdp.state_count, err);
     if (!arrivals || !queue)
         return NULL;
-    search in = {space, arrivals, queue, 0};
+    search in = {space, allowed, arrivals, queue, 0};
     uint32_t last = find_earliest(&in, goal);
     GString *out = g_string_new(NULL);
     if (last != UNSEEN)

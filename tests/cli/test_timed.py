@@ -80,17 +80,6 @@ class TimedTest(CliTest):
         self.assertIn('"value": 1', done.stdout)
         self.assertIn("false in the reachable state (s=1, x=2)", done.stderr)
 
-    def test_warns_only_where_stalling_counts(self):
-        for loop, prop, warns in [
-            ("!sent", "Pmin=? [ F sent ]", True),
-            ("!sent", 'R{"time"}max=? [ F sent ]', True),
-            ("!sent", "Pmax=? [ F sent ]", False),
-            ("sent", "Pmin=? [ F sent ]", False),
-        ]:
-            self.write("m.prism", RETRY.replace("endmodule", f"[] {loop} -> true; endmodule"))
-            done = self.leeway("check", "m.prism", "-p", prop)
-            self.assertEqual("no time passes" in done.stderr, warns, prop)
-
     def sweep(self, statements):
         self.write("retry.prism", RETRY)
         self.write("s.lattice", f'model "retry.prism"; {statements}')

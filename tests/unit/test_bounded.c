@@ -328,34 +328,35 @@ START_TEST(threads_change_no_bit)
 
 typedef struct {
     const trial *trial;
-    const long double *values;
     size_t reports;
 } exact_check;
 
-static void check_exact(void *user, uint32_t state, mpq_srcptr value)
+static bool check_exact(void *user, size_t window, const mpq_srcptr *values,
+                        bool irrational G_GNUC_UNUSED, lw_error *err G_GNUC_UNUSED)
 {
     exact_check *check = user;
-    double nearest = value ? lw_rational_nearest(value) : INFINITY;
-    assert_encloses((lw_bounds){nearest, nearest}, check->values[state], value ? 1e-13 : 0,
-                    check->trial->seed);
+    const trial *t = check->trial;
+    g_autofree long double *expected = expected_values(t, 0, window);
+    for (uint32_t state = 0; state < t->model.rows.mdp.state_count; state++) {
+        if (t->query.wanted && !lw_set_has(t->query.wanted, state))
+            continue;
+        mpq_srcptr value = *values++;
+        double nearest = value ? lw_rational_nearest(value) : INFINITY;
+        assert_encloses((lw_bounds){nearest, nearest}, expected[state], value ? 1e-13 : 0, t->seed);
+    }
     check->reports++;
+    return true;
 }
 
 START_TEST(exact_values_agree)
 {
-    for (unsigned seed = 0; seed < 600; seed++) {
+    for (unsigned seed = 0; seed < 1500; seed++) {
         trial t;
         draw_trial(&t, seed, 3 + seed % 5, 5, seed % 3 == 0);
-        g_autofree long double *values = expected_values(&t, 0, 0);
-        exact_check check = {&t, values, 0};
-        lw_exact_status status;
+        exact_check check = {&t, 0};
         lw_error err;
-        assert_ok(lw_bounded_solve_exactly(&t.query, 0, 0, check_exact, &check, &status, &err),
-                  &err);
-        uint32_t states = t.model.rows.mdp.state_count;
-        ck_assert_int_eq(status, LW_EXACT_SOLVED);
-        ck_assert_uint_eq(check.reports,
-                          t.query.wanted ? lw_set_count(t.query.wanted, states) : states);
+        assert_ok(lw_bounded_solve_exactly(&t.query, 0, check_exact, &check, &err), &err);
+        ck_assert_uint_eq(check.reports, t.query.window_count);
         clear_trial(&t);
     }
 }

@@ -139,7 +139,7 @@ START_TEST(traces_the_quickest_run)
     read_model("[slow] s=0 & x>=30 -> (s'=3); [go] s<3 & x>=10 -> (s'=s+1);");
     assert_ok(build(), &err);
     LW_AUTO lw_set *goal = lw_space_select(space, constants, read_property("s=3"), NULL, &err);
-    g_autofree char *trace = lw_timed_trace(space, goal, &err);
+    g_autofree char *trace = lw_timed_trace(space, goal, NULL, &err);
     ck_assert_str_eq(
         trace, "time 0: start s=0\ntime 10: [go] s=1\ntime 10: [go] s=2\ntime 10: [go] s=3\n");
 }
@@ -150,7 +150,7 @@ START_TEST(counts_as_far_as_properties_look)
     const lw_expr *goal = read_property("E [ F s=1 & x>15 ]")->args[0]->args[0];
     assert_ok(build(), &err);
     LW_AUTO lw_set *states = lw_space_select(space, constants, goal, NULL, &err);
-    g_autofree char *trace = lw_timed_trace(space, states, &err);
+    g_autofree char *trace = lw_timed_trace(space, states, NULL, &err);
     ck_assert_str_eq(trace, "time 0: start s=0\ntime 10: [] s=1\ntime 30: still there\n");
     ck_assert(!lw_timed_admit(space, read_property("E [ F x>=99 ]"), &err));
     assert_error(&err, LW_UNSUPPORTED, "before the states are built");

@@ -141,11 +141,10 @@ static void close_choice(wiring *w)
     w->circuit->slab.rows.first_entry[++w->choice_count] = w->wire_count;
 }
 
-static void wire_choice(wiring *w, uint32_t leader, uint32_t choice)
+/* Returns false, and adds nothing, if the choice only stays where it is at no cost. */
+static bool wire_choice(wiring *w, uint32_t leader, uint32_t choice)
 {
-    const lw_subproblem *part = w->part;
-    const lw_bounded_query *query = part->phase->query;
-    const double *weights = lw_weights_values(query->weights);
+    const double *weights = lw_weights_values(w->part->phase->query->weights);
     uint32_t first = w->wire_count;
     double leaving = 0;
     LW_FOREACH_ENTRY (e, &w->slab->rows, choice) {
@@ -158,9 +157,9 @@ static void wire_choice(wiring *w, uint32_t leader, uint32_t choice)
     }
     for (uint32_t i = first; i < w->wire_count; i++)
         w->circuit->slab.chance[i] /= leaving;
-    if (w->wire_count == first)
-        add_wire(w, query->measure == LW_BOUNDED_NOT_UNTIL ? LW_ROW_FULL : LW_ROW_ZERO, 0, 1);
-    close_choice(w);
+    if (w->wire_count > first)
+        close_choice(w);
+    return w->wire_count > first;
 }
 
 static void wire_node(wiring *w, uint32_t row)
@@ -172,9 +171,22 @@ static void wire_node(wiring *w, uint32_t row)
         return;
     }
     const uint32_t *sources = k == LW_NONE ? &row : &w->ends.states[w->ends.first[k]];
+    bool stays = false, leaves = false;
     for (uint32_t i = 0; i < (k == LW_NONE ? 1 : members(&w->ends, k)); i++)
-        LW_FOREACH_CHOICE (c, &w->slab->rows, sources[i])
-            wire_choice(w, leader, c);
+        LW_FOREACH_CHOICE (c, &w->slab->rows, sources[i]) {
+            bool wired = wire_choice(w, leader, c);
+            leaves |= wired;
+            stays |= !wired;
+        }
+    /* Staying for ever misses the goal, and is no option where time must diverge. */
+    const lw_phase *phase = w->part->phase;
+    bool must_leave = phase->query->variants[phase->first_variant].ticks &&
+                      lw_query_minimizes_until(phase->query);
+    if (stays && !(leaves && must_leave)) {
+        add_wire(w, phase->query->measure == LW_BOUNDED_NOT_UNTIL ? LW_ROW_FULL : LW_ROW_ZERO, 0,
+                 1);
+        close_choice(w);
+    }
 }
 
 static bool lay_out(wiring *w, lw_error *err)

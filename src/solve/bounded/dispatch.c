@@ -65,6 +65,11 @@ static bool solve_inside(lw_phase *phase, double length, lw_error *err)
 
 static bool run_phase(lw_phase *phase, lw_window_span span, lw_error *err)
 {
+    const lw_bounded_query *query = phase->query;
+    if (query->variants[phase->first_variant].ticks && lw_query_minimizes_until(query) &&
+        (span.kind != LW_SPAN_EARLY ||
+         lw_needs_end_components(query, phase->first_variant, phase->costs)))
+        return lw_pass_unfolded(phase, 0, err);
     if (span.kind == LW_SPAN_ENDLESS)
         return run_endless(phase, err);
     if (span.kind == LW_SPAN_EMPTY) {

@@ -1,5 +1,7 @@
 #include "solve/bounded/phase.h"
 
+#include "solve/bounded/span.h"
+
 /* The entries to compute, a second or two, before a bound that is out of reach is refused. */
 #define PATIENCE 1e9
 
@@ -69,26 +71,47 @@ void lw_phase_clear(lw_phase *phase)
     phase->terminal = NULL;
 }
 
-lw_bounds *lw_phase_limit(const lw_phase *phase, double precision, lw_error *err)
+bool lw_needs_end_components(const lw_bounded_query *query, size_t variant, const uint64_t *costs)
+{
+    const lw_set *ticks = query->variants[variant].ticks;
+    if (!ticks || !lw_query_minimizes_until(query))
+        return false;
+    LW_SET_FOREACH (tick, ticks, lw_graph_rows(query->graph)->choice_count)
+        if (!costs[lw_reward_index(query->clock->choice, tick)])
+            return true;
+    return false;
+}
+
+lw_set *lw_phase_objective(const lw_phase *phase, lw_objective *objective, lw_error *err)
 {
     const lw_bounded_query *query = phase->query;
     const lw_lane *lane = &phase->lanes[0];
-    lw_context *context = lw_graph_context(query->graph);
     uint32_t states = lw_graph_rows(query->graph)->state_count;
-    LW_AUTO lw_set *worthless = lw_set_copy(context, lane->live, states, err);
+    lw_set *worthless = lw_set_copy(lw_graph_context(query->graph), lane->live, states, err);
     if (!worthless)
         return NULL;
     lw_set_unite(worthless, lane->full, states);
     lw_set_invert(worthless, states);
-
-    lw_objective objective = {LW_MEASURE_UNTIL, query->direction, lane->live,
-                              lane->full,       lane->allowed,    query->wanted};
-    const lw_rewards *rewards = NULL;
+    *objective = (lw_objective){LW_MEASURE_UNTIL, query->direction, lane->live,
+                                lane->full,       lane->allowed,    query->wanted};
     if (query->measure != LW_BOUNDED_UNTIL) {
-        rewards = query->measure == LW_BOUNDED_CUMULATIVE ? query->rewards : NULL;
-        objective.measure = rewards ? LW_MEASURE_TOTAL_REWARD : LW_MEASURE_NOT_UNTIL;
-        objective.goal = worthless;
+        objective->measure = query->measure == LW_BOUNDED_CUMULATIVE ? LW_MEASURE_TOTAL_REWARD
+                                                                     : LW_MEASURE_NOT_UNTIL;
+        objective->goal = worthless;
     }
+    return worthless;
+}
+
+lw_bounds *lw_phase_limit(const lw_phase *phase, double precision, lw_error *err)
+{
+    const lw_bounded_query *query = phase->query;
+    lw_context *context = lw_graph_context(query->graph);
+    uint32_t states = lw_graph_rows(query->graph)->state_count;
+    lw_objective objective;
+    LW_AUTO lw_set *worthless = lw_phase_objective(phase, &objective, err);
+    if (!worthless)
+        return NULL;
+    const lw_rewards *rewards = query->measure == LW_BOUNDED_CUMULATIVE ? query->rewards : NULL;
     lw_plan *plan = lw_plan_new(query->graph, &objective, rewards, err);
     lw_bounds *values = plan ? LW_NEW(context, lw_bounds, states, err) : NULL;
     lw_solve_options options = {.accuracy.precision = precision};

@@ -72,11 +72,24 @@ static inline bool lw_query_breach_hits(const lw_bounded_query *query)
     return (query->measure == LW_BOUNDED_NOT_UNTIL) != (query->breach == LW_BREACH_MOST);
 }
 
+/* Whether the controller is after missing the until that a probability is about. */
+static inline bool lw_query_minimizes_until(const lw_bounded_query *query)
+{
+    return (query->measure == LW_BOUNDED_NOT_UNTIL) != (query->direction == LW_MINIMIZE);
+}
+
+/* Whether only the product with a counter can tell where a run may stay for ever, because time
+ * must diverge, and may do so at no cost. */
+bool lw_needs_end_components(const lw_bounded_query *query, size_t variant, const uint64_t *costs);
+
 /* Whether a state counts only for its terminal value. */
 static inline bool lw_phase_is_doomed(const lw_phase *phase, uint32_t state)
 {
     return phase->terminal && !lw_set_has(phase->lanes[0].live, state);
 }
+
+/* Whether a window bounds the time of a ctmc. */
+bool lw_query_bounds_time(const lw_bounded_query *query, size_t window);
 
 size_t lw_query_wanted_count(const lw_bounded_query *query);
 
@@ -90,6 +103,10 @@ bool lw_phase_add_lanes(lw_phase *phase, size_t first, size_t most, bool window_
 
 /* Releases the lanes and `terminal`. */
 void lw_phase_clear(lw_phase *phase);
+
+/* The first lane without any bound. The objective borrows the set that is returned, which is NULL
+ * on failure. Release with lw_free. */
+lw_set *lw_phase_objective(const lw_phase *phase, lw_objective *objective, lw_error *err);
 
 /* The values of the first lane without any bound, packed as for a report. The phase has no
  * `terminal`. Returns NULL and fills `err` on failure. Release with lw_free. */

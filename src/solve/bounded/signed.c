@@ -94,24 +94,27 @@ static bool solve_all(sweep *in, lw_exact_status *status, lw_error *err)
 }
 
 bool lw_signed_solve_exactly(const lw_bounded_query *query, const lw_unfolding *unfolding,
-                             lw_exact_report *report, void *user, lw_exact_status *status,
-                             lw_error *err)
+                             size_t window, lw_exact_report *report, void *user,
+                             lw_exact_status *status, lw_error *err)
 {
     const lw_product *product = &unfolding->product;
     uint32_t count = product->mdp.state_count;
     LW_AUTO worth *values = LW_NEW(lw_graph_context(query->graph), worth, count, err);
-    if (!values)
+    LW_AUTO mpq_srcptr *wanted =
+        LW_NEW(lw_graph_context(query->graph), mpq_srcptr, product->start_count, err);
+    if (!values || !wanted)
         return false;
     sweep in = {query, unfolding, .values = values};
     mpq_inits(in.sum.finite, in.term, NULL);
     for (uint32_t s = 0; s < count; s++)
         mpq_init(values[s].finite);
     bool ok = solve_all(&in, status, err);
-    uint32_t state = lw_query_next_wanted(query, 0);
-    for (uint32_t i = 0; *status != LW_EXACT_TOO_HARD && i < product->start_count; i++) {
-        const worth *value = &values[product->start[i]];
-        report(user, state, value->infinite ? NULL : value->finite);
-        state = lw_query_next_wanted(query, state + 1);
+    if (ok && *status != LW_EXACT_TOO_HARD) {
+        for (uint32_t i = 0; i < product->start_count; i++) {
+            const worth *value = &values[product->start[i]];
+            wanted[i] = value->infinite ? NULL : value->finite;
+        }
+        ok = report(user, window, wanted, in.irrational, err);
     }
     for (uint32_t s = 0; s < count; s++)
         mpq_clear(values[s].finite);

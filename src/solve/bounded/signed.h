@@ -6,7 +6,7 @@
 
 /* What lw_bounded_solve_exactly does, on the unfolding of a window with an end. */
 bool lw_signed_solve_exactly(const lw_bounded_query *query, const lw_unfolding *unfolding,
-                             lw_exact_report *report, void *user, lw_exact_status *status,
-                             lw_error *err);
+                             size_t window, lw_exact_report *report, void *user,
+                             lw_exact_status *status, lw_error *err);
 
 #endif

@@ -1,6 +1,5 @@
 /* A bounded question as an unbounded one on the product with a counter, and what is solved so. */
 #include "solve/bounded/phase.h"
-#include "solve/bounded/signed.h"
 #include "solve/bounded/span.h"
 #include "solve/rows.h"
 
@@ -94,13 +93,15 @@ static bool set_objective(const counter *count, lw_unfolding *unfolding, lw_erro
         .stay = unfolding->stay,
         .goal = unfolding->goal,
         .wanted = product->starts};
-    if (!lw_measure_is_reward(query->measure))
-        return true;
-    unfolding->objective.measure = LW_MEASURE_TOTAL_REWARD;
-    return lift_rewards(count, unfolding, err);
+    bool reward = lw_measure_is_reward(query->measure);
+    if (reward)
+        unfolding->objective.measure = LW_MEASURE_TOTAL_REWARD;
+    return (!reward || lift_rewards(count, unfolding, err)) &&
+           lw_divergence_init(&unfolding->divergence, product->graph, product,
+                              count->variant->ticks, NULL, false, &unfolding->objective, err);
 }
 
-static bool bounds_time(const lw_bounded_query *query, size_t window)
+bool lw_query_bounds_time(const lw_bounded_query *query, size_t window)
 {
     if (!lw_graph_rows(query->graph)->rates || query->measure == LW_BOUNDED_NEXT)
         return false;
@@ -114,7 +115,7 @@ bool lw_bounded_unfold(const lw_bounded_query *query, size_t variant, size_t win
 {
     *unfolding = (lw_unfolding){0};
     mpq_init(unfolding->unit);
-    if (bounds_time(query, window))
+    if (lw_query_bounds_time(query, window))
         return lw_unsupported(err, LW_NOWHERE, "a time bound on a ctmc has no steps to count");
     counter count = {.query = query, .variant = &query->variants[variant]};
     bool ok = lw_ruler_init(&count.ruler, query, err) &&
@@ -131,14 +132,10 @@ void lw_unfolding_clear(lw_unfolding *unfolding)
 {
     lw_product_clear(&unfolding->product);
     lw_product_rewards_clear(&unfolding->rewards);
+    lw_divergence_clear(&unfolding->divergence);
     mpq_clear(unfolding->unit);
     lw_free(unfolding->stay);
     lw_free(unfolding->goal);
-}
-
-static const lw_rewards *rewards_of(const lw_unfolding *unfolding)
-{
-    return unfolding->rewards.values ? &unfolding->rewards : NULL;
 }
 
 static bool report_unfolded(const lw_phase *phase, size_t stop, const lw_unfolding *unfolding,
@@ -171,44 +168,5 @@ bool lw_pass_unfolded(const lw_phase *phase, size_t first_stop, lw_error *err)
              report_unfolded(phase, stop, &unfolding, err);
         lw_unfolding_clear(&unfolding);
     }
-    return ok;
-}
-
-static bool report_exact(const lw_bounded_query *query, const lw_unfolding *unfolding,
-                         lw_exact_report *report, void *user, lw_exact_status *status,
-                         lw_error *err)
-{
-    if (lw_query_is_signed(query))
-        return lw_signed_solve_exactly(query, unfolding, report, user, status, err);
-    const lw_product *product = &unfolding->product;
-    const lw_rewards *rewards = rewards_of(unfolding);
-    lw_plan *plan = lw_plan_new(product->graph, &unfolding->objective, rewards, err);
-    lw_exact *exact =
-        plan ? lw_plan_solve_exactly(plan, query->weights, rewards, NULL, NULL, err) : NULL;
-    bool ok = exact != NULL;
-    if (ok)
-        *status = lw_exact_outcome(exact);
-    uint32_t state = lw_query_next_wanted(query, 0);
-    for (uint32_t i = 0; *status != LW_EXACT_TOO_HARD && i < product->start_count; i++) {
-        report(user, state, lw_exact_value(exact, product->start[i]));
-        state = lw_query_next_wanted(query, state + 1);
-    }
-    lw_exact_free(exact);
-    lw_plan_free(plan);
-    return ok;
-}
-
-bool lw_bounded_solve_exactly(const lw_bounded_query *query, size_t variant, size_t window,
-                              lw_exact_report *report, void *user, lw_exact_status *status,
-                              lw_error *err)
-{
-    *status = LW_EXACT_TOO_HARD;
-    if (bounds_time(query, window))
-        return true;
-    lw_unfolding unfolding;
-    bool ok =
-        lw_bounded_unfold(query, variant, window, LW_EXACT_UNFOLDING_LIMIT, &unfolding, err) &&
-        (unfolding.product.too_large || report_exact(query, &unfolding, report, user, status, err));
-    lw_unfolding_clear(&unfolding);
     return ok;
 }
