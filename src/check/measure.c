@@ -246,23 +246,24 @@ static void keep_exact(void *user, uint32_t state, mpq_srcptr exact, bool irrati
     lw_value_set_exact(&by_state->items[state], exact, irrational);
 }
 
-static bool solve_signed(const lw_question *question, const lw_problem *problem,
-                         lw_effort_level effort, lw_column *column, lw_error *err)
+bool lw_measure_signed_starts(const lw_question *question, const lw_product *product,
+                              lw_signed_query query, const uint32_t *starts, lw_effort_level effort,
+                              lw_column *column, lw_error *err)
 {
     lw_context *context = question->scene.context;
-    size_t size = lw_graph_rows(problem->graph)->state_count;
+    size_t size = lw_graph_rows(query.graph)->state_count;
     bool exactly = effort == LW_EFFORT_EXACT;
     LW_AUTO_COLUMN lw_column exact = {0};
     LW_AUTO lw_bounds *values = LW_NEW(context, lw_bounds, size, err);
-    lw_signed_query query = {problem->graph, &problem->objective, .rewards = problem->rewards,
-                             .report = exactly ? keep_exact : NULL, .user = &exact};
+    query.report = exactly ? keep_exact : NULL;
+    query.user = &exact;
     lw_solve_options options = {.accuracy.precision = lw_effort_precision(effort)};
     if (!values || (exactly && !lw_column_init(&exact, context, size, err)) ||
-        !lw_measure_signed(question, &problem->product, query, &options, values, err))
+        !lw_measure_signed(question, product, query, &options, values, err))
         return false;
     for (size_t i = 0; i < column->count; i++) {
-        const lw_number *number = exactly ? exact.items[problem->starts[i]].exact : NULL;
-        column->items[i].bounds = values[problem->starts[i]];
+        const lw_number *number = exactly ? exact.items[starts[i]].exact : NULL;
+        column->items[i].bounds = values[starts[i]];
         if (number)
             learn_exactly(&column->items[i], number->value, number->irrational);
     }
@@ -275,8 +276,11 @@ static bool solve_problem(const lw_question *question, const lw_problem *problem
     if (demand->stop != LW_STOP_NEVER && is_until(problem->objective.measure) &&
         (demand->threshold == 0 || demand->threshold == 1))
         return solve_qualitatively(problem, column, err);
-    if (problem->rewards && problem->rewards->negative)
-        return solve_signed(question, problem, demand->effort, column, err);
+    if (problem->rewards && problem->rewards->negative) {
+        lw_signed_query query = {problem->graph, &problem->objective, .rewards = problem->rewards};
+        return lw_measure_signed_starts(question, &problem->product, query, problem->starts,
+                                        demand->effort, column, err);
+    }
     lw_plan *owned = NULL;
     const lw_plan *plan = find_plan(question, problem, key, &owned, err);
     bool ok = plan && solve_plan(question, problem, plan, demand, column, err);

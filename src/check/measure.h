@@ -35,6 +35,11 @@ bool lw_measure_signed(const lw_question *question, const lw_product *product,
                        lw_signed_query query, const lw_solve_options *options, lw_bounds *values,
                        lw_error *err);
 
+/* The same for the values of `starts`, one for each item of the column. */
+bool lw_measure_signed_starts(const lw_question *question, const lw_product *product,
+                              lw_signed_query query, const uint32_t *starts, lw_effort_level effort,
+                              lw_column *column, lw_error *err);
+
 /* The truth of an E or an A. `limits` may be NULL. */
 bool lw_decide_quantifier(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
                           const lw_set *among, lw_truth *truth, lw_error *err);

@@ -74,7 +74,9 @@ lw_summary lw_summarise(const lw_bounds *values, const uint32_t *places, size_t 
         lower += value.lower;
         upper += value.upper;
     }
-    if (isinf(greatest.lower))
+    if (least.upper == -INFINITY)
+        return (lw_summary){least, greatest, greatest.upper == INFINITY ? LW_ANY_NUMBER : least};
+    if (greatest.lower == INFINITY)
         return (lw_summary){least, greatest, greatest};
     /* Without negative terms, the rounding of a sum is relative to the sum itself. */
     long double rounding = (long double)count * LDBL_EPSILON + DBL_EPSILON;

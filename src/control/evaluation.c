@@ -1,5 +1,7 @@
 #include "control/evaluation.h"
 
+#include "check/measure.h"
+
 /* So fine that these bounds and those of an equal optimum are together within the usual 1e-6. */
 #define PRECISION 1e-9
 
@@ -39,6 +41,13 @@ bool lw_control_measure(const lw_control *control, lw_effort_level effort, lw_co
     lw_objective objective = control->objective;
     objective.allowed = taken;
     objective.wanted = starts;
+    if (starts && control->rewards && control->rewards->negative) {
+        lw_signed_query query = {control->graph, &objective, .rewards = control->rewards};
+        return lw_column_init(column, control->question->scene.context, control->start_count,
+                              err) &&
+               lw_measure_signed_starts(control->question, control->product, query, control->starts,
+                                        MAX(effort, LW_EFFORT_FINE), column, err);
+    }
     lw_plan *plan = starts ? lw_plan_new(control->graph, &objective, control->rewards, err) : NULL;
     if (!plan)
         return false;

@@ -170,3 +170,17 @@ class NegativeRewards(CliTest):
         text = 'model "b.prism"; attribute drive in {0.5, 2}; require Rmin<=0 [ F s=2 ];'
         done = self.leeway("controller", self.write("s.lattice", text), "--at", "drive=0.5", exit=3)
         self.assertIn("no best controller", done.stderr)
+
+    def test_one_controller_serves_a_forall(self):
+        text = "const prize = 1; forall p in {0.5, 0.8}; attribute t in {-1, -0.9};\n"
+        self.leeway("sweep", self.study(text + "require Rmax>=t [ F s=2 ];"), "-o", "out")
+        verdicts = {float(row["t"]): row["verdict"] for row in self.table("out/nodes.csv")}
+        self.assertEqual(verdicts, {-1: "holds", -0.9: "fails"})
+
+    def test_a_mean_over_starts_can_be_minus_infinity(self):
+        self.write("b.prism", BATTERY)
+        text = 'model "b.prism"; attribute drive in {0.5}; start mean s<=2;\n'
+        study = self.write("s.lattice", text + "require Rmin<=-9 [ F s=2 ];")
+        self.leeway("sweep", study, "-o", "out")
+        node = self.table("out/nodes.csv")[0]
+        self.assertEqual((node["verdict"], node["upper"]), ("holds", "-inf"))
