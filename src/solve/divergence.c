@@ -134,6 +134,28 @@ static bool find_recurrent(lw_graph *graph, const lw_set *ticks, const lw_reward
     return found->recurrent != NULL;
 }
 
+/* Fails if time can stop before the objective is settled. If not, there is nothing to restate. */
+static bool refuse_stopping_time(lw_graph *graph, const lw_set *ticks,
+                                 const lw_objective *objective, lw_error *err)
+{
+    uint32_t count = lw_graph_rows(graph)->choice_count;
+    LW_AUTO lw_set *open = open_states(graph, objective, err);
+    LW_AUTO lw_set *instant =
+        open ? lw_set_copy_or_all(lw_graph_context(graph), objective->allowed, count, err) : NULL;
+    if (!instant)
+        return false;
+    lw_set_subtract(instant, ticks, count);
+    lw_components ends;
+    if (!lw_graph_end_components(graph, open, instant, &ends, NULL, err))
+        return false;
+    bool diverges = ends.count == 0;
+    lw_components_clear(&ends);
+    return diverges ||
+           lw_unsupported(err, LW_NOWHERE,
+                          "where commands can repeat for ever while no time passes, negative "
+                          "rewards are supported only for the least reward up to a goal");
+}
+
 /* With R the recurrent states:
  *   min P(stay U goal)   = 1 - max P(reach R, or leave stay, before goal)
  *   max reward to goal   = max total reward, which is infinite once in R
@@ -145,9 +167,7 @@ bool lw_restate_for_divergence(lw_graph *graph, const lw_set *ticks, const lw_re
     *restatement = (lw_restatement){0};
     bool must_reach = objective->measure == LW_MEASURE_REWARD_UNTIL && !gains_by_staying(objective);
     if (rewards && rewards->negative && !must_reach)
-        return lw_unsupported(err, LW_NOWHERE,
-                              "where commands can repeat for ever while no time passes, negative "
-                              "rewards are supported only for the least reward up to a goal");
+        return refuse_stopping_time(graph, ticks, objective, err);
     if (!gains_by_staying(objective))
         return true;
     uint32_t size = lw_graph_rows(graph)->state_count;
