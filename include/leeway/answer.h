@@ -18,6 +18,7 @@ typedef enum {
     LW_ANSWER_NUMBER,
     LW_ANSWER_RANGE,   /* the starts differ, or the bounds for all sizes of a swarm do not meet */
     LW_ANSWER_MINIMAL, /* the least budgets that win a game */
+    LW_ANSWER_UNSUPPORTED, /* there is none: `truth` is undecided, and the numbers are NaN */
 } lw_answer_kind;
 
 typedef struct {
@@ -32,12 +33,15 @@ typedef struct {
     const char *const *resources; /* the names that stand in place of bounds */
     const uint64_t *budgets;      /* a row per minimal budget */
     const char *details;          /* NULL, or lines for the reader: a trace, a `print` filter */
+    const lw_error *cause;        /* why it is unsupported, and where; otherwise NULL */
 } lw_answer;
 
 /* Given each answer as soon as it is known, in order. It is valid only during the call. */
 typedef void lw_answer_fn(void *user, const lw_answer *answer);
 
-/* Reads all the properties, then answers them one by one. Stops at the first failure. */
+/* Reads all the properties, then answers them one by one. One that is unsupported gets an answer
+ * that says so, and the call fails with the first such cause once the others are answered. Any
+ * other failure stops it at once. */
 bool lw_model_check(lw_context *context, const lw_query *query, lw_answer_fn *receive, void *user,
                     lw_error *err);
 

@@ -8,7 +8,7 @@
 void lw_number_init(lw_number *number)
 {
     mpq_init(number->value);
-    number->irrational = false;
+    number->irrational = number->printed = false;
 }
 
 void lw_number_clear(lw_number *number)
@@ -20,6 +20,7 @@ void lw_number_set(lw_number *number, const lw_number *from)
 {
     mpq_set(number->value, from->value);
     number->irrational = from->irrational;
+    number->printed = from->printed;
 }
 
 static bool is_double(mpz_srcptr integer)

@@ -130,6 +130,7 @@ static void add_constant(lw_key *key, const lw_model *model, const lw_constants 
         lw_key_add_rational(key, exact.value);
     else
         lw_key_add(key, UINT64_MAX);
+    lw_key_add(key, exact.printed);
     lw_number_clear(&exact);
 }
 

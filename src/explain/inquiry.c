@@ -40,9 +40,9 @@ bool lw_inquiry_open(lw_inquiry *inquiry, const lw_subject *subject, lw_error *e
     inquiry->count = syntax->requirement_count;
     inquiry->topics = g_new(lw_property, inquiry->count);
     for (size_t i = 0; i < inquiry->count; i++)
-        inquiry->topics[i] =
-            (lw_property){syntax->requirements[i].name, syntax->requirements[i].property.text,
-                          syntax->requirements[i].property.where, inquiry->prism->requirements[i]};
+        inquiry->topics[i] = (lw_property){
+            syntax->requirements[i].name, syntax->requirements[i].property.text,
+            syntax->requirements[i].property.where, inquiry->prism->requirements[i], NULL};
     return true;
 }
 

@@ -76,10 +76,10 @@ static bool read_properties(const request *self, const lw_query *query, lw_error
             g_array_set_size(self->entries, 0);
         lw_parser parser =
             start_parser(self, query->properties[i], (lw_where){"-p", i + 1, 1}, err);
-        if (!parse_entry(self, &parser))
-            return false;
-        if (parser.token.kind != LW_TOKEN_END)
-            return lw_parser_expected(&parser, "the end of the property");
+        do {
+            if (!parse_entry(self, &parser))
+                return false;
+        } while (parser.token.kind != LW_TOKEN_END);
     }
     return true;
 }
@@ -133,18 +133,20 @@ bool lw_faults_check(lw_context *context, const lw_query *query, const char *tex
                        "there is no property to check; give a file of them, or one with -p");
     if (query->faulty && !query->faults)
         lw_warn(context, LW_NOWHERE, "without --faults no agent is faulty, whatever --faulty says");
+    lw_receiver to = {.receive = receive, .user = user};
     for (guint i = 0; i < self.entries->len; i++) {
         entry asked = g_array_index(self.entries, entry, i);
         lw_fault_question question = {asked.claim, &self.rules, self.constants,
                                       self.quota,  self.sizes,  LW_FULL_EFFORT};
         g_autoptr(GString) details = g_string_new(NULL);
         lw_fault_finding finding;
-        if (!lw_faults_decide(&question, &finding, details, err))
+        if (lw_faults_decide(&question, &finding, details, err))
+            receive(user, &(lw_answer){asked.name, asked.claim->text, LW_ANSWER_TRUTH,
+                                       finding.verdict, .details = details->str});
+        else if (!lw_report_unsupported(&to, asked.name, asked.claim->text, LW_NOWHERE, err))
             return false;
-        receive(user, &(lw_answer){asked.name, asked.claim->text, LW_ANSWER_TRUTH, finding.verdict,
-                                   .details = details->str});
     }
-    return true;
+    return lw_all_answered(&to, err);
 }
 
 /* A counted state stands for a multinomial number of states in each role. Past 63 bits it is 0. */

@@ -18,11 +18,10 @@ static bool find_truth(lw_teams *teams, lw_game_question question, lw_answer *an
     return true;
 }
 
-static bool answer_one(lw_teams *teams, lw_game_question question, lw_answer_fn *receive,
-                       void *user, lw_error *err)
+static bool answer_one(lw_teams *teams, lw_game_question question, const char *text,
+                       lw_answer_fn *receive, void *user, lw_error *err)
 {
     const lw_atl_bounds *bounds = question.bounds;
-    g_autofree char *text = lw_slice_on_one_line(lw_slice_of(bounds->formula->text));
     lw_answer answer = {bounds->formula->label, text, LW_ANSWER_MINIMAL,
                         .resource_count = bounds->unknown_count, .resources = bounds->unknowns};
     LW_AUTO uint64_t *rows = NULL;
@@ -39,10 +38,17 @@ bool lw_game_check(lw_context *context, const lw_query *query, const char *text,
                    lw_answer_fn *receive, void *user, lw_error *err)
 {
     g_autoptr(lw_game_questions) questions = lw_game_questions_read(context, query, text, err);
-    bool ok = questions && lw_game_questions_exist(questions, err);
-    for (guint i = 0; ok && i < questions->formulas->len; i++)
-        ok = answer_one(&questions->teams, questions->items[i], receive, user, err);
-    return ok;
+    if (!questions || !lw_game_questions_exist(questions, err))
+        return false;
+    lw_receiver to = {.receive = receive, .user = user};
+    for (guint i = 0; i < questions->formulas->len; i++) {
+        const lw_atl *formula = questions->formulas->pdata[i];
+        g_autofree char *line = lw_slice_on_one_line(lw_slice_of(formula->text));
+        if (!answer_one(&questions->teams, questions->items[i], line, receive, user, err) &&
+            !lw_report_unsupported(&to, formula->label, line, LW_NOWHERE, err))
+            return false;
+    }
+    return lw_all_answered(&to, err);
 }
 
 /* A choice is a joint action in a state, and a transition is one of its targets. */

@@ -177,7 +177,7 @@ bool lw_constants_exact(const lw_constants *constants, uint32_t index, lw_where 
         lw_number_set(value, &source->exact);
     } else {
         mpq_set_d(value->value, plain);
-        value->irrational = false;
+        value->irrational = value->printed = false;
     }
     return true;
 }

@@ -201,15 +201,41 @@ static bool is_absorbed(const lw_expr *expr, uint32_t operand, const lw_valuatio
                     : lw_eval(expr, at, &whole, &ignored) && whole == 0);
 }
 
+/* Whether the operands of a sum or difference, up to the one at `last`, cancel in doubles. Terms
+ * that have merely underflowed do not. `*sum` has the first `*count` of them, and catches up. */
+G_GNUC_NO_INLINE static bool cancels_in_doubles(const lw_expr *expr, uint32_t last,
+                                                const lw_valuation *at, double *sum,
+                                                uint32_t *count)
+{
+    double term = 0;
+    for (; *count <= last; ++*count) {
+        lw_error ignored;
+        if (!lw_eval(expr->args[*count], at, &term, &ignored))
+            term = NAN;
+        *sum += expr->op == LW_OP_SUBTRACT && *count > 0 ? -term : term;
+    }
+    return *sum == 0 && term != 0;
+}
+
 static bool eval_operation(const lw_expr *expr, const lw_valuation *at, lw_number *value,
                            lw_error *err)
 {
     lw_number right;
     lw_number_init(&right);
     bool ok = true, started = false, vanishes = false;
+    bool is_sum = expr->op == LW_OP_ADD || expr->op == LW_OP_SUBTRACT;
+    double sum = 0;
+    uint32_t summed = 0;
     for (uint32_t i = 0; ok && !vanishes && i < expr->count; i++) {
         if (lw_eval_exact(expr->args[i], at, started ? &right : value, err)) {
+            bool printed = value->printed || right.printed;
             ok = !started || combine(expr, value, &right, err);
+            value->printed = printed;
+            if (ok && started && is_sum && printed &&
+                cancels_in_doubles(expr, i, at, &sum, &summed)) {
+                mpq_set_ui(value->value, 0, 1);
+                value->irrational = false;
+            }
             started = true;
         } else {
             ok = is_absorbed(expr, i, at, err);
@@ -219,7 +245,7 @@ static bool eval_operation(const lw_expr *expr, const lw_valuation *at, lw_numbe
     lw_number_clear(&right);
     if (vanishes) {
         mpq_set_ui(value->value, 0, 1);
-        value->irrational = false;
+        value->irrational = value->printed = false;
         return true;
     }
     ok &= started;
@@ -241,7 +267,7 @@ bool lw_eval_exact(const lw_expr *expr, const lw_valuation *at, lw_number *value
         if (!isfinite(plain))
             return lw_fail(err, expr->where, "%s has no exact value", lw_format(plain).text);
         mpq_set_d(value->value, plain);
-        value->irrational = false;
+        value->irrational = value->printed = false;
         return true;
     }
     if (expr->op == LW_OP_CONSTANT)

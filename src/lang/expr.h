@@ -115,7 +115,10 @@ bool lw_eval(const lw_expr *expr, const lw_valuation *at, double *value, lw_erro
 
 /* The same with the exact rationals of the literals, for probabilities, rates, rewards and
  * thresholds. Conditions and ints inside still follow lw_eval. Also fails on a division by zero,
- * unless its infinity is absorbed, as in min(1, 1/0). */
+ * unless its infinity is absorbed, as in min(1, 1/0).
+ *
+ * A literal of 16 or 17 significant digits was printed from a double. A sum or difference that
+ * rests on one is 0 if its terms cancel in doubles, so 1 - 0.8 - 0.19999999999999996 is. */
 bool lw_eval_exact(const lw_expr *expr, const lw_valuation *at, lw_number *value, lw_error *err);
 
 /* Sets the flag of each variable, and of each constant, that a checked expression mentions. Either

@@ -98,7 +98,7 @@ static void write_quantified(GString *out, const lw_expr *expr)
 {
     static const char *const extrema[] = {"", "min", "max"};
     const lw_details *details = expr->details;
-    g_string_append(out, lw_operators[expr->op].spelling);
+    g_string_append(out, details->counts_time ? "T" : lw_operators[expr->op].spelling);
     write_selector(out, details->selector);
     if (expr->op <= LW_OP_STEADY) {
         g_string_append(out, extrema[details->extremum]);

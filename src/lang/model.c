@@ -6,8 +6,9 @@
 #define IN_STATE(wanted) ((wanted) | LW_ALLOW_VARIABLES)
 
 /* A module, which is its own source unless it is a renamed copy. */
-typedef struct {
+typedef struct instance {
     const lw_module_syntax *syntax, *source;
+    const struct instance *base; /* what it is a copy of, which may be a copy too; or NULL */
     uint32_t first_variable;
 } instance;
 
@@ -19,10 +20,31 @@ typedef struct {
     lw_typer typer;
     lw_numbering modules, actions;
     instance *instances;
-    lw_renaming renaming; /* of the module in hand */
+    lw_renaming renaming;  /* of the module in hand, from the names of its source */
+    GHashTable *own_names; /* the addresses of the new names that its own renaming gives */
     GArray *commands;
     const lw_branch **assigned_in; /* for each variable, the last branch that assigned it */
 } builder;
+
+/* A chain of copies that is longer than the list of modules has run into a cycle. */
+static bool find_source(const builder *in, instance *module)
+{
+    const instance *last = module;
+    for (uint32_t length = 0; !last->source; last = last->base) {
+        if (++length <= in->syntax->module_count)
+            continue;
+        lw_fail(in->err, last->syntax->base.where, "'%s' is a copy of itself: %s",
+                last->syntax->name.text, last->syntax->name.text);
+        const instance *each = last;
+        do {
+            each = each->base;
+            lw_error_append(in->err, " = %s", each->syntax->name.text);
+        } while (each != last);
+        return false;
+    }
+    module->source = last->source;
+    return true;
+}
 
 static bool find_sources(builder *in)
 {
@@ -39,11 +61,12 @@ static bool find_sources(builder *in)
         uint32_t source = i;
         if (base.text && !lw_numbering_find(&in->modules, "module", base, &source, in->err))
             return false;
-        if (base.text && modules[source].base.text)
-            return lw_fail(in->err, base.where, "'%s' is itself a copy; rename '%s' instead",
-                           base.text, modules[source].base.text);
-        in->instances[i] = (instance){&modules[i], &modules[source], 0};
+        in->instances[i] = base.text ? (instance){&modules[i], .base = &in->instances[source]}
+                                     : (instance){&modules[i], .source = &modules[i]};
     }
+    for (uint32_t i = 0; i < in->syntax->module_count; i++)
+        if (!find_source(in, &in->instances[i]))
+            return false;
     return true;
 }
 
@@ -57,20 +80,38 @@ static bool check_not_formula(const builder *in, lw_name name)
                    name.text);
 }
 
-/* Makes names be read as `module` has them. */
-static bool enter_module(builder *in, const lw_module_syntax *module)
+/* Makes the renaming in hand start with that of `module`, whose pairs apply all at once. */
+static bool rename_first(builder *in, const lw_module_syntax *module)
 {
-    g_hash_table_remove_all(in->renaming.names);
-    g_hash_table_remove_all(in->renaming.trees);
-    in->typer.renaming = module->base.text ? &in->renaming : NULL;
+    g_autoptr(GHashTable) composed = g_hash_table_new(g_str_hash, g_str_equal);
     for (uint32_t i = 0; i < module->pair_count; i++) {
         lw_name_pair pair = module->pairs[i];
         if (!check_not_formula(in, pair.from) || !check_not_formula(in, pair.to))
             return false;
-        if (!g_hash_table_insert(in->renaming.names, (void *)pair.from.text, (void *)pair.to.text))
+        if (!g_hash_table_insert(composed, (void *)pair.from.text,
+                                 (void *)lw_renamed(&in->renaming, pair.to.text)))
             return lw_fail(in->err, pair.from.where, "'%s' is renamed twice", pair.from.text);
     }
+    for (uint32_t i = 0; i < module->pair_count; i++) {
+        void *from = (void *)module->pairs[i].from.text;
+        g_hash_table_insert(in->renaming.names, from, g_hash_table_lookup(composed, from));
+    }
     return true;
+}
+
+/* Makes names be read as `module` has them. */
+static bool enter_module(builder *in, const instance *module)
+{
+    g_hash_table_remove_all(in->renaming.names);
+    g_hash_table_remove_all(in->renaming.trees);
+    g_hash_table_remove_all(in->own_names);
+    in->typer.renaming = module->base ? &in->renaming : NULL;
+    for (uint32_t i = 0; i < module->syntax->pair_count; i++)
+        g_hash_table_add(in->own_names, (void *)module->syntax->pairs[i].to.text);
+    for (; module->base; module = module->base)
+        if (!rename_first(in, module->syntax))
+            return false;
+    return lw_arena_keep_going(in->arena, in->err);
 }
 
 /* Declares only its name and type. The rest may need a renaming, so check_variable adds it. */
@@ -96,7 +137,7 @@ static bool declare_locals(builder *in, instance *module)
     for (uint32_t i = 0; i < module->source->variable_count; i++) {
         const lw_variable *source = &module->source->variables[i];
         const char *name = lw_renamed(in->typer.renaming, source->name);
-        if (syntax->base.text && name == source->name)
+        if (module->base && !g_hash_table_contains(in->own_names, name))
             return lw_fail(in->err, syntax->name.where,
                            "'%s' must rename the variable '%s' of '%s'", syntax->name.text, name,
                            syntax->base.text);
@@ -115,7 +156,7 @@ static bool declare_variables(builder *in)
             return false;
     }
     for (uint32_t i = 0; i < in->syntax->module_count; i++)
-        if (!enter_module(in, in->instances[i].syntax) || !declare_locals(in, &in->instances[i]))
+        if (!enter_module(in, &in->instances[i]) || !declare_locals(in, &in->instances[i]))
             return false;
     in->typer.renaming = NULL;
     in->assigned_in = LW_ARENA_NEW(in->arena, const lw_branch *, in->model->variable_count);
@@ -211,7 +252,7 @@ static bool check_module(builder *in, uint32_t index, lw_module *module)
     if (source->invariant && in->model->kind != LW_MODEL_PTA)
         return lw_fail(in->err, source->invariant->where,
                        "only a model of type pta can have an invariant");
-    if (!enter_module(in, copy->syntax) ||
+    if (!enter_module(in, copy) ||
         !check_variables(in, source->variables, source->variable_count, copy->first_variable) ||
         !lw_check_optional(&in->typer, source->invariant, IN_STATE(LW_WANT_BOOL), "an invariant",
                            &module->invariant))
@@ -241,12 +282,22 @@ static bool check_modules(builder *in)
     return true;
 }
 
+static lw_reward_structure time_structure(const builder *in)
+{
+    lw_where where = {in->model->file, 1, 1};
+    lw_reward_item item = {.where = where,
+                           .guard = lw_literal_new(in->arena, LW_TYPE_BOOL, 1, where),
+                           .value = lw_literal_new(in->arena, LW_TYPE_INT, 1, where)};
+    return (lw_reward_structure){NULL, where, 1, lw_arena_copy(in->arena, &item, 1, sizeof item)};
+}
+
 /* Only the names, which are all that a formula or a label with R in it needs. */
 static lw_reward_structure *name_rewards(builder *in)
 {
     const lw_model_syntax *syntax = in->syntax;
     lw_reward_structure *rewards =
-        LW_ARENA_NEW(in->arena, lw_reward_structure, syntax->reward_count);
+        LW_ARENA_NEW(in->arena, lw_reward_structure, syntax->reward_count + 1);
+    rewards[syntax->reward_count] = time_structure(in);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (uint32_t i = 0; i < syntax->reward_count; i++) {
         lw_name name = syntax->rewards[i].name;
@@ -312,6 +363,7 @@ bool lw_model_build(lw_model *model, const lw_model_syntax *syntax, lw_error *er
     lw_arena *arena = lw_model_arena(model);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) trees = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) own_names = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) commands = g_array_new(false, false, sizeof(lw_command));
     builder in = {.model = model,
                   .syntax = syntax,
@@ -322,6 +374,7 @@ bool lw_model_build(lw_model *model, const lw_model_syntax *syntax, lw_error *er
                   .actions = lw_numbering_new(),
                   .instances = LW_ARENA_NEW(arena, instance, syntax->module_count),
                   .renaming = {names, trees},
+                  .own_names = own_names,
                   .commands = commands};
     bool ok = build(&in);
     lw_numbering_clear(&in.modules);

@@ -101,6 +101,7 @@ typedef struct lw_model {
     const lw_command *commands;
     const char *const *actions;
     const lw_sync *syncs;
+    /* Unless NULL, it has one more than `reward_count`, for T: every state earns 1. */
     const lw_reward_structure *rewards;
     const lw_expr *initial;             /* `init ... endinit`, or NULL */
     const lw_observation *observations; /* all that have been checked so far */

@@ -33,6 +33,22 @@ static bool read_exactly(const char *text, mpq_ptr value)
     return true;
 }
 
+/* Whether a decimal has the 16 or 17 significant digits that a double is printed with. Zeros at the
+ * end of a fraction may be among those, or padding. */
+static bool is_printed_double(const char *text)
+{
+    size_t digits = 0, without_zeros = 0;
+    bool has_point = false;
+    for (; g_ascii_isdigit(*text) || *text == '.'; text++) {
+        has_point |= *text == '.';
+        digits += *text != '.' && (digits > 0 || *text != '0');
+        if (*text > '0')
+            without_zeros = digits;
+    }
+    return without_zeros == 16 || without_zeros == 17 ||
+           (has_point && (digits == 16 || digits == 17));
+}
+
 static const lw_expr *parse_number(lw_parser *parser)
 {
     lw_token token = lw_parser_take(parser);
@@ -45,6 +61,7 @@ static const lw_expr *parse_number(lw_parser *parser)
     if (type == LW_TYPE_DOUBLE) {
         lw_number *exact = lw_arena_number(parser->arena);
         literal->exact = exact;
+        exact->printed = is_printed_double(text);
         if (!read_exactly(text, exact->value)) {
             lw_unsupported(parser->err, token.where,
                            "this number is past the limit of %d digits and an exponent of %d",

@@ -149,21 +149,19 @@ static const lw_expr *parse_reward_form(lw_parser *parser, lw_op op)
 
 static bool at_reward_form(const lw_parser *parser, lw_op *form)
 {
-    if (!at_operator(parser, LW_OP_CUMULATIVE, LW_OP_LONG_RUN, form))
+    if (lw_parser_at(parser, "LRA"))
+        *form = LW_OP_LONG_RUN;
+    else if (!at_operator(parser, LW_OP_CUMULATIVE, LW_OP_LONG_RUN, form))
         return false;
     return *form != LW_OP_LONG_RUN || lw_parser_sees(parser, 1, "]") ||
            lw_parser_sees(parser, 1, "{");
 }
 
-static const lw_expr *parse_body(lw_parser *parser, lw_op op)
+static const lw_expr *parse_body(lw_parser *parser, lw_op op, const lw_details *details)
 {
     lw_op form;
-    if (op == LW_OP_REWARD && at_reward_form(parser, &form))
+    if (op == LW_OP_REWARD && !details->counts_time && at_reward_form(parser, &form))
         return parse_reward_form(parser, form);
-    if (op == LW_OP_REWARD && lw_parser_at(parser, "LRA") && lw_parser_sees(parser, 1, "]")) {
-        lw_parser_lacks(parser, "Storm's LRA rewards (write R [ S ])");
-        return NULL;
-    }
     if (op == LW_OP_REWARD && lw_parser_at(parser, "Cdiscount")) {
         lw_parser_lacks(parser, "discounted rewards");
         return NULL;
@@ -232,21 +230,25 @@ static bool parse_question(lw_parser *parser, lw_op op, lw_details *details)
         return lw_parser_expected(parser, "'=?' or a threshold such as >=0.5");
     lw_parser_take(parser);
     details->comparison = comparison;
-    if (comparison != LW_COMPARE_QUERY)
-        return parse_state_part(parser, false, &details->threshold);
-    return lw_parser_accept(parser, "?") ||
-           lw_parser_expected(parser, "'?' (a threshold takes <, <=, > or >=)");
+    if (comparison == LW_COMPARE_QUERY)
+        return lw_parser_accept(parser, "?") ||
+               lw_parser_expected(parser, "'?' (a threshold takes <, <=, > or >=)");
+    parser->in_threshold = true;
+    bool ok = parse_state_part(parser, false, &details->threshold);
+    parser->in_threshold = false;
+    return ok;
 }
 
 static const lw_expr *parse_quantified(lw_parser *parser, lw_op op, lw_extremum extremum)
 {
-    lw_where where = lw_parser_take(parser).where;
     lw_details *details = new_details(parser), *filter = NULL;
     details->extremum = extremum;
+    details->counts_time = *parser->token.start == 'T';
+    lw_where where = lw_parser_take(parser).where;
     bool numeric = op <= LW_OP_STEADY;
     if ((numeric && !parse_question(parser, op, details)) || !lw_parser_expect(parser, "["))
         return NULL;
-    const lw_expr *args[2] = {parse_body(parser, op)};
+    const lw_expr *args[2] = {parse_body(parser, op, details)};
     if (!args[0])
         return NULL;
     if (numeric && lw_parser_at(parser, "{")) {
@@ -303,9 +305,6 @@ typedef struct {
     const char *feature; /* what it belongs to, if that is not supported */
 } opener;
 
-#define STORM_TIME "Storm's expected times, T (use a reward structure),"
-#define STORM_LONG_RUN "Storm's LRA properties (write S)"
-
 static const opener openers[] = {
     {"P", LW_OP_PROBABILITY, LW_EXTREMUM_NONE, false, NULL},
     {"Pmin", LW_OP_PROBABILITY, LW_EXTREMUM_MIN, false, NULL},
@@ -319,36 +318,73 @@ static const opener openers[] = {
     {"E", LW_OP_EXISTS, LW_EXTREMUM_NONE, false, NULL},
     {"A", LW_OP_FORALL, LW_EXTREMUM_NONE, false, NULL},
     {"filter", LW_OP_FILTER, LW_EXTREMUM_NONE, false, NULL},
-    {"T", .contextual = true, .feature = STORM_TIME},
-    {"Tmin", .contextual = true, .feature = STORM_TIME},
-    {"Tmax", .contextual = true, .feature = STORM_TIME},
-    {"LRA", .contextual = true, .feature = STORM_LONG_RUN},
-    {"LRAmin", .contextual = true, .feature = STORM_LONG_RUN},
-    {"LRAmax", .contextual = true, .feature = STORM_LONG_RUN},
+    {"T", LW_OP_REWARD, LW_EXTREMUM_NONE, true, NULL},
+    {"Tmin", LW_OP_REWARD, LW_EXTREMUM_MIN, true, NULL},
+    {"Tmax", LW_OP_REWARD, LW_EXTREMUM_MAX, true, NULL},
+    {"LRA", LW_OP_STEADY, LW_EXTREMUM_NONE, true, NULL},
+    {"LRAmin", LW_OP_STEADY, LW_EXTREMUM_MIN, true, NULL},
+    {"LRAmax", LW_OP_STEADY, LW_EXTREMUM_MAX, true, NULL},
     {"Pminmin", .contextual = true, .feature = "the queries of interval models"},
     {"Pminmax", .contextual = true, .feature = "the queries of interval models"},
     {"Pmaxmin", .contextual = true, .feature = "the queries of interval models"},
     {"Pmaxmax", .contextual = true, .feature = "the queries of interval models"},
+    {"Rminmin", .contextual = true, .feature = "the queries of interval models"},
+    {"Rminmax", .contextual = true, .feature = "the queries of interval models"},
+    {"Rmaxmin", .contextual = true, .feature = "the queries of interval models"},
+    {"Rmaxmax", .contextual = true, .feature = "the queries of interval models"},
 };
 
-/* Whether `=?`, or a one-token threshold and a bracket, comes after the next token. */
+static const opener *opener_at(const lw_parser *parser)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(openers); i++)
+        if (lw_parser_at(parser, openers[i].word))
+            return &openers[i];
+    return NULL;
+}
+
+/* Whether the next token can't be part of a threshold that has `depth` parentheses open. */
+static bool ends_threshold(const lw_parser *parser, int depth)
+{
+    static const char *const never[] = {"[", "]", "{", "}", ";", "->",
+                                        "X", "F", "G", "U", "W", NULL};
+    const opener *word = opener_at(parser);
+    if (word) {
+        lw_parser ahead = *parser;
+        lw_parser_take(&ahead);
+        return !word->contextual ||
+               (depth == 0 && lw_parser_choice(&ahead, lw_comparator_names) >= 0);
+    }
+    return parser->token.kind == LW_TOKEN_END || lw_parser_choice(parser, never) >= 0 ||
+           (depth == 0 && (lw_parser_at(parser, ")") || lw_parser_at(parser, ",")));
+}
+
+/* Whether `=?`, or a threshold and a bracket, comes after the next token. A bracket that looks like
+ * the action of a command on a later line does not count, as a `;` is then missing. */
 static bool question_follows(const lw_parser *parser)
 {
     lw_parser ahead = *parser;
     lw_parser_take(&ahead);
     int comparison = lw_parser_choice(&ahead, lw_comparator_names);
-    if (comparison == LW_COMPARE_QUERY)
-        return lw_parser_sees(&ahead, 1, "?");
-    return comparison > 0 && lw_parser_sees(&ahead, 2, "[") &&
-           lw_parser_peek(&ahead, 2).where.line == parser->token.where.line;
+    if (comparison <= LW_COMPARE_QUERY)
+        return comparison == LW_COMPARE_QUERY && lw_parser_sees(&ahead, 1, "?");
+    lw_parser_take(&ahead);
+    for (int depth = 0; depth < LW_MAX_NESTING && !ends_threshold(&ahead, depth);
+         lw_parser_take(&ahead))
+        depth += lw_parser_at(&ahead, "(") - lw_parser_at(&ahead, ")");
+    bool after_operand = ahead.previous.kind != LW_TOKEN_SYMBOL || lw_token_is(ahead.previous, ")");
+    bool like_action =
+        ahead.token.where.line > ahead.previous.where.line &&
+        (lw_parser_sees(&ahead, 1, "]") ||
+         (lw_parser_peek(&ahead, 1).kind == LW_TOKEN_NAME && lw_parser_sees(&ahead, 2, "]")));
+    return lw_parser_at(&ahead, "[") && after_operand && !like_action;
 }
 
 static const opener *find_opener(const lw_parser *parser)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(openers); i++)
-        if (lw_parser_at(parser, openers[i].word))
-            return !openers[i].contextual || question_follows(parser) ? &openers[i] : NULL;
-    return NULL;
+    const opener *word = opener_at(parser);
+    return word && (!word->contextual || (!parser->in_threshold && question_follows(parser)))
+               ? word
+               : NULL;
 }
 
 bool lw_at_property_operator(const lw_parser *parser)

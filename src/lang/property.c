@@ -2,7 +2,7 @@
 #include "lang/property.h"
 
 #include "lang/model_syntax.h"
-#include "lang/scope.h"
+#include "lang/symbols.h"
 
 /* `["name":] expression [;]`. Leaves `expr` as syntax. */
 static bool parse_property(lw_parser *parser, lw_property *property)
@@ -60,35 +60,133 @@ static bool end_property(lw_parser *parser)
     return lw_parser_expected(parser, "';' or the end of the line");
 }
 
+/* Whether the next token starts another property, given that no bracket is open. */
+static bool at_next_property(const lw_parser *parser, lw_token first)
+{
+    lw_token last = parser->previous;
+    bool after_bracket = lw_token_is(last, "]");
+    bool complete = last.kind != LW_TOKEN_SYMBOL || after_bracket || lw_token_is(last, ")");
+    if (!complete || (after_bracket && last.start > first.start && lw_token_is(first, "[") &&
+                      last.start[-1] == ']'))
+        return false; /* `[[a]]` is a coalition */
+    bool on_new_line = parser->token.where.line > last.where.line;
+    if (parser->token.kind != LW_TOKEN_SYMBOL)
+        return on_new_line || after_bracket;
+    return on_new_line && (lw_parser_at(parser, "(") || lw_parser_at(parser, "!") ||
+                           (lw_parser_at(parser, "<") && lw_parser_sees(parser, 1, "<")) ||
+                           (lw_parser_at(parser, "[") && lw_parser_sees(parser, 1, "[")));
+}
+
+/* After the expression at `start` has failed to parse: if it is unsupported, takes it by its
+ * brackets alone and returns the cause. Returns NULL if it is wrong, or has no clear end. */
+static const lw_error *skip_unsupported(lw_parser *parser, const lw_parser *start)
+{
+    static const char *const brackets[] = {"(", "[", "{", ")", "]", "}", NULL};
+    if (parser->err->status != LW_UNSUPPORTED)
+        return NULL;
+    *parser = *start;
+    int depth = 0;
+    do {
+        if (parser->token.kind == LW_TOKEN_INVALID)
+            return NULL;
+        int bracket = lw_parser_choice(parser, brackets);
+        if (bracket >= 0)
+            depth += bracket < 3 ? 1 : -1;
+        lw_parser_take(parser);
+    } while (parser->token.kind != LW_TOKEN_END && !lw_parser_at(parser, ";") &&
+             (depth > 0 || !at_next_property(parser, start->token)));
+    return depth == 0 && lw_arena_keep_going(parser->arena, parser->err)
+               ? lw_arena_copy(parser->arena, parser->err, 1, sizeof *parser->err)
+               : NULL;
+}
+
+static lw_entry *last_entry(const lw_model *model)
+{
+    return model->scope->entries->pdata[model->scope->entries->len - 1];
+}
+
+/* `syntax` is NULL if there is a cause why it is `unsupported`. */
+static bool declare_optional(lw_model *model, lw_symbol_kind kind, lw_name name,
+                             const lw_expr *syntax, const lw_error *unsupported, lw_error *err)
+{
+    if (!syntax)
+        syntax = lw_literal_new(lw_model_arena(model), LW_TYPE_BOOL, 0, name.where);
+    if (!lw_declare(model, kind, name.text, name.where, syntax, err))
+        return false;
+    last_entry(model)->optional = true;
+    last_entry(model)->unsupported = unsupported;
+    return true;
+}
+
+static bool read_definition(lw_parser *parser, lw_model *model)
+{
+    lw_parser start = *parser;
+    bool is_label = lw_parser_accept(&start, "label");
+    if (!is_label && !lw_parser_accept(&start, "formula"))
+        return lw_parse_definition(parser, model);
+    if (lw_parse_definition(parser, model)) {
+        last_entry(model)->optional = true;
+        return true;
+    }
+    if (parser->err->status != LW_UNSUPPORTED)
+        return false;
+    lw_name name = {.where = start.token.where};
+    name.text = (is_label ? lw_parse_string : lw_parse_name)(&start, "a name");
+    const lw_error *cause =
+        name.text && lw_parser_accept(&start, "=") ? skip_unsupported(parser, &start) : NULL;
+    return cause && declare_optional(model, is_label ? LW_SYMBOL_LABEL : LW_SYMBOL_FORMULA, name,
+                                     NULL, cause, parser->err);
+}
+
+static bool read_property(lw_parser *parser, lw_model *model, lw_property *property)
+{
+    lw_parser start = *parser;
+    if (!parse_property(parser, property)) {
+        if (parser->err->status != LW_UNSUPPORTED ||
+            !lw_parse_property_name(&start, &property->name) ||
+            !(property->unsupported = skip_unsupported(parser, &start)))
+            return false;
+        property->text = lw_parser_text_since(parser, start.token);
+    }
+    return end_property(parser) &&
+           (!property->name ||
+            declare_optional(model, LW_SYMBOL_PROPERTY, (lw_name){property->name, property->where},
+                             property->expr, property->unsupported, parser->err));
+}
+
 static bool parse_file(lw_parser *parser, lw_model *model, GArray *properties)
 {
     while (parser->token.kind != LW_TOKEN_END) {
         if (lw_parser_accept(parser, ";"))
             continue;
         if (lw_at_definition(parser)) {
-            if (!lw_parse_definition(parser, model))
+            if (!read_definition(parser, model))
                 return false;
             continue;
         }
         lw_property property;
-        if (!parse_property(parser, &property) || !end_property(parser) ||
-            !declare_name(model, &property, parser->err))
+        if (!read_property(parser, model, &property))
             return false;
         g_array_append_val(properties, property);
     }
     return true;
 }
 
-bool lw_properties_parse(lw_model *model, const char *file, const char *text,
+bool lw_properties_parse(lw_model *model, lw_where start, const char *text,
                          const lw_property **properties, size_t *count, lw_error *err)
 {
-    lw_parser parser = lw_parser_start(lw_model_arena(model), text, (lw_where){file, 1, 1}, err);
+    lw_parser parser = lw_parser_start(lw_model_arena(model), text, start, err);
     g_autoptr(GArray) list = g_array_new(false, false, sizeof(lw_property));
     if (!parse_file(&parser, model, list) || !lw_scope_resolve(model, err))
         return false;
-    for (size_t i = 0; i < list->len; i++)
-        if (!check_property(model, &g_array_index(list, lw_property, i), err))
+    for (size_t i = 0; i < list->len; i++) {
+        lw_property *property = &g_array_index(list, lw_property, i);
+        if (property->unsupported || check_property(model, property, err))
+            continue;
+        if (err->status != LW_UNSUPPORTED || !lw_arena_keep_going(parser.arena, err))
             return false;
+        property->unsupported = lw_arena_copy(parser.arena, err, 1, sizeof *err);
+    }
     *properties = lw_arena_array(parser.arena, list);
     *count = list->len;
     return true;

@@ -74,6 +74,7 @@ typedef struct lw_details {
      * constants choose, in `reward_number`; see lw_reward_eval. */
     uint32_t reward, reward_end;
     const lw_expr *reward_number;
+    bool counts_time;     /* Storm's T, an R on the structure after the model's own */
     lw_interval interval; /* of steps, or of time in a ctmc or a pta */
     uint32_t reward_bound_count;
     const lw_reward_bound *reward_bounds;
@@ -84,7 +85,8 @@ typedef struct {
     const char *name; /* NULL if it has none */
     const char *text; /* as written, on one line, without its name, comments and `;` */
     lw_where where;
-    const lw_expr *expr; /* checked */
+    const lw_expr *expr;         /* checked; NULL if it is unsupported */
+    const lw_error *unsupported; /* NULL, or why it is */
 } lw_property;
 
 /* Reads one property, which may have a name and a `;`. `start` is the place of `text`. The model
@@ -94,8 +96,9 @@ const lw_property *lw_property_parse(lw_model *model, const char *text, lw_where
                                      lw_error *err);
 
 /* Reads a property file, and declares its constants, formulas, labels and named properties. The
- * model owns `*properties`. It resolves the scope, so names declared beforehand may be used. */
-bool lw_properties_parse(lw_model *model, const char *file, const char *text,
+ * model owns `*properties`. It resolves the scope, so names declared beforehand may be used. An
+ * unsupported property, formula or label is no failure, but makes all that uses it unsupported. */
+bool lw_properties_parse(lw_model *model, lw_where start, const char *text,
                          const lw_property **properties, size_t *count, lw_error *err);
 
 /* The exact threshold of a P, R or S. Fails if that of a probability is outside [0, 1]. */

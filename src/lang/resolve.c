@@ -1,5 +1,6 @@
 /* Checking declarations, each after those that it uses. The search keeps its own stack, so a chain
  * of definitions may be of any length. */
+#include "lang/parser.h"
 #include "lang/symbols.h"
 #include "lang/typing.h"
 
@@ -41,8 +42,13 @@ static bool check_entry(lw_model *model, lw_entry *entry, lw_error *err)
     bool is_label = symbol->kind == LW_SYMBOL_LABEL;
     unsigned rules = is_label ? LW_STATE_PREDICATE | LW_ALLOW_OPERATORS : LW_ANY_PROPERTY;
     if (!lw_check_optional(&typer, entry->syntax, rules, is_label ? "a label" : "a definition",
-                           &symbol->value))
-        return false;
+                           &symbol->value)) {
+        if (!entry->optional || err->status != LW_UNSUPPORTED)
+            return false;
+        entry->unsupported = lw_arena_copy(model->scope->arena, err, 1, sizeof *err);
+        symbol->value = lw_literal_new(model->scope->arena, LW_TYPE_BOOL, 0, symbol->where);
+        return true;
+    }
     entry->has_label = typer.saw_label;
     if (symbol->value->reads & LW_READS_OPERATOR) {
         lw_expr *named = lw_arena_copy(model->scope->arena, symbol->value, 1, sizeof *named);

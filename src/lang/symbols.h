@@ -9,10 +9,12 @@
 
 typedef struct {
     lw_symbol symbol;
-    const lw_expr *syntax; /* its definition, if it has one */
-    bool pending;          /* its syntax is not checked yet */
-    bool untyped;          /* a constant that takes the type of its definition */
-    bool has_label;        /* a formula that mentions a label */
+    const lw_expr *syntax;       /* its definition, if it has one */
+    bool pending;                /* its syntax is not checked yet */
+    bool untyped;                /* a constant that takes the type of its definition */
+    bool has_label;              /* a formula that mentions a label */
+    bool optional;               /* of a property file: if it is unsupported, only its uses fail */
+    const lw_error *unsupported; /* NULL, or why they do */
     enum { LW_UNSEEN, LW_OPEN, LW_CLOSED } mark; /* of the search in lw_scope_resolve */
 } lw_entry;
 

@@ -108,6 +108,13 @@ static void reject_name(const lw_typer *typer, const lw_expr *syntax, const char
         lw_scope_suggest(typer->model, name, typer->err);
 }
 
+static bool is_supported(const lw_typer *typer, const lw_entry *entry)
+{
+    if (entry->unsupported)
+        *typer->err = *entry->unsupported;
+    return !entry->unsupported;
+}
+
 static const lw_expr *check_name(lw_typer *typer, const lw_expr *syntax)
 {
     const char *name = lw_renamed(typer->renaming, syntax->text);
@@ -116,6 +123,8 @@ static const lw_expr *check_name(lw_typer *typer, const lw_expr *syntax)
         reject_name(typer, syntax, name);
         return NULL;
     }
+    if (!is_supported(typer, entry))
+        return NULL;
     const lw_expr *value = entry->symbol.value;
     if (entry->symbol.kind != LW_SYMBOL_FORMULA)
         return admit(typer, syntax, copy_leaf(typer, value, syntax->where));
@@ -128,9 +137,9 @@ static const lw_expr *check_label(lw_typer *typer, const lw_expr *syntax)
 {
     if (!admit_label(typer, syntax))
         return NULL;
-    const lw_symbol *label = lw_scope_find_label(typer->model, syntax->text);
+    const lw_entry *label = lw_entry_of(typer->model, syntax);
     if (label)
-        return admit(typer, syntax, label->value);
+        return is_supported(typer, label) ? admit(typer, syntax, label->symbol.value) : NULL;
     bool initial = strcmp(syntax->text, "init") == 0;
     if (initial || strcmp(syntax->text, "deadlock") == 0) {
         lw_expr *leaf = copy_leaf(typer, syntax, syntax->where);

@@ -34,6 +34,12 @@ bool lw_reward_eval(const lw_details *details, const lw_constants *constants, ui
 /* Works out the structure from `details->selector`, unless constants choose it. */
 static bool find_reward(lw_typer *typer, lw_where where, lw_details *details)
 {
+    if (details->counts_time) {
+        details->reward = typer->model->reward_count;
+        details->reward_end = details->reward + 1;
+        return typer->model->rewards ||
+               lw_unsupported(typer->err, where, "T is not supported on this kind of model");
+    }
     const lw_expr *selector = details->selector;
     details->reward_end = typer->model->reward_count;
     if (selector && selector->op == LW_OP_LABEL) {
@@ -102,7 +108,7 @@ static bool check_question(lw_typer *typer, const lw_expr *syntax, lw_details *d
                            lw_type *type)
 {
     lw_model_kind kind = typer->model->kind;
-    const char *letter = lw_operators[syntax->op].spelling;
+    const char *letter = details->counts_time ? "T" : lw_operators[syntax->op].spelling;
     bool query = details->comparison == LW_COMPARE_QUERY;
     *type = query ? LW_TYPE_DOUBLE : LW_TYPE_BOOL;
     if (syntax->op == LW_OP_REWARD && !find_reward(typer, syntax->where, details))

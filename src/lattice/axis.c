@@ -256,6 +256,7 @@ void lw_axis_exact(const lw_axis *axis, uint32_t position, lw_number *value)
     mpz_set(mpq_denref(value->value), values->scale);
     mpq_canonicalize(value->value);
     value->irrational = false;
+    value->printed = axis->printed;
 }
 
 double lw_axis_number(const lw_axis *axis, uint32_t position)

@@ -31,6 +31,7 @@ typedef struct {
     lw_value_kind kind;
     uint32_t size;    /* at least 1 */
     bool logarithmic; /* to be plotted so */
+    bool printed;     /* the values of a range are, as in lw_number */
     lw_ground ground;
     char *reason;  /* a clause that says why it is proved, or why not; may be NULL */
     bool one_pass; /* all its values together cost the oracle about as much as one */

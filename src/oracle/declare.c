@@ -16,7 +16,8 @@ static bool import_files(const lw_binding *binding, lw_error *err)
         const char *path, *text = lw_study_file_read(binding->study, imports.items[i], &path, err);
         const lw_property *properties;
         size_t count;
-        if (!text || !lw_properties_parse(binding->model, path, text, &properties, &count, err))
+        if (!text || !lw_properties_parse(binding->model, (lw_where){path, 1, 1}, text, &properties,
+                                          &count, err))
             return false;
     }
     return true;

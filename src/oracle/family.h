@@ -56,6 +56,21 @@ typedef struct lw_family {
                      lw_simulated_fn *receive, void *user, lw_error *err);
 } lw_family;
 
+/* For a family's `check`, which goes on past unsupported properties. Start `first` as all zero. */
+typedef struct {
+    lw_answer_fn *receive;
+    void *user;
+    lw_error first; /* the cause of the first one */
+} lw_receiver;
+
+/* After a property has failed with `err`: if it is unsupported, answers so and returns true. A
+ * cause without a place gets `where`. */
+bool lw_report_unsupported(lw_receiver *to, const char *name, const char *text, lw_where where,
+                           lw_error *err);
+
+/* Fails if some property was unsupported. */
+bool lw_all_answered(const lw_receiver *to, lw_error *err);
+
 /* For a family's `info`. They copy their arguments. */
 void lw_model_info_add_count(lw_model_info *info, const char *name, uint64_t count);
 void lw_model_info_add_item(lw_model_info *info, const char *group, const char *name,

@@ -59,6 +59,7 @@ static bool set_numbers(lw_axis *axis, const lw_axis_syntax *syntax, lw_number *
             return lw_fail(err, where, "a range of decimals needs a step, as in 0.1..0.9 step 0.1");
         mpq_set_ui(step, 1, 1);
     }
+    axis->printed = numbers[0].printed || numbers[2].printed;
     return lw_axis_set_range(axis, kinds[type], from, to, step, where, err);
 }
 

@@ -12,14 +12,14 @@ typedef struct {
     lw_space *space;
 } lw_loaded;
 
-/* The first reads the model in `text` and the properties; the second also sets the constants. Clear
- * `in` whatever happens. */
+/* The first reads the model in `text` and the properties; the second also sets the constants. Both
+ * fail if a property is unsupported. Clear `in` whatever happens. */
 bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
                     lw_error *err);
 bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
                     lw_error *err);
 
-/* As lw_loaded_open, but takes over a model that another family has made. */
+/* As lw_loaded_open, but takes over a model, and keeps the properties that are unsupported. */
 bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model, lw_loaded *in,
                      lw_error *err);
 
@@ -27,12 +27,21 @@ bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model
 lw_constants *lw_constants_of_flag(lw_context *context, lw_model *model, const char *text,
                                    lw_error *err);
 
+/* Fails with the cause of the first property that is unsupported. */
+bool lw_loaded_all_supported(const lw_loaded *in, lw_error *err);
+
 /* Fails if there is nothing to check. */
 bool lw_loaded_has_properties(const lw_loaded *in, const lw_query *query, lw_error *err);
 
 /* Checks one of the properties, and hands over its answer. */
 bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw_answer_fn *receive,
                       void *user, lw_error *err);
+
+/* Hands over an answer for every property: that of `answer`, or else that it is unsupported. */
+typedef bool lw_answer_one_fn(void *self, size_t index, lw_answer_fn *receive, void *user,
+                              lw_error *err);
+bool lw_loaded_answer_all(const lw_loaded *in, lw_answer_one_fn *answer, void *self,
+                          lw_answer_fn *receive, void *user, lw_error *err);
 
 /* Sets `space`, and warns of its deadlocks. */
 bool lw_loaded_build(lw_context *context, lw_loaded *in, lw_error *err);

@@ -301,7 +301,8 @@ bool lw_prism_prove(lw_prism_study *prism, lw_error *err)
 {
     lw_lattice *lattice = prism->study->lattice;
     prover in = {.prism = prism, .binding = prism->binding, .err = err};
-    in.signs = lw_arena_alloc(prism->study->arena, prism->model->reward_count, sizeof *in.signs);
+    in.signs =
+        lw_arena_alloc(prism->study->arena, prism->model->reward_count + 1, sizeof *in.signs);
     for (; in.index < lattice->axis_count; in.index++) {
         in.axis = &lattice->axes[in.index];
         if (in.axis->role == LW_AXIS_ATTRIBUTE && !prove_attribute(&in))

@@ -3,24 +3,44 @@
 #include "lang/scope.h"
 #include "prism/loaded.h"
 
-static bool answer_all(const lw_loaded *in, lw_answer_fn *receive, void *user, lw_error *err)
+typedef struct {
+    lw_loaded in;
+    lw_checker *checker;
+} checking;
+
+static bool answer_one(void *self, size_t index, lw_answer_fn *receive, void *user, lw_error *err)
 {
-    lw_checker *checker = lw_checker_new(in->space, err);
-    bool ok = checker != NULL;
-    for (size_t i = 0; ok && i < in->properties->len; i++)
-        ok = lw_loaded_answer(in, i, checker, receive, user, err);
-    lw_checker_free(checker);
-    return ok;
+    const checking *job = self;
+    return lw_loaded_answer(&job->in, index, job->checker, receive, user, err);
+}
+
+static bool load(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
+                 lw_error *err)
+{
+    *in = (lw_loaded){0};
+    lw_model *model = lw_model_parse(context, query->model, text, err);
+    return model && lw_loaded_adopt(context, query, model, in, err);
+}
+
+/* Builds no states unless some property needs them. */
+static bool prepare(lw_context *context, checking *job, lw_error *err)
+{
+    for (size_t i = 0; i < job->in.properties->len; i++)
+        if (!g_array_index(job->in.properties, lw_property, i).unsupported)
+            return lw_loaded_build(context, &job->in, err) &&
+                   (job->checker = lw_checker_new(job->in.space, err));
+    return true;
 }
 
 bool lw_prism_check(lw_context *context, const lw_query *query, const char *text,
                     lw_answer_fn *receive, void *user, lw_error *err)
 {
-    lw_loaded in;
-    bool ok = lw_loaded_open(context, query, text, &in, err) &&
-              lw_loaded_has_properties(&in, query, err) && lw_loaded_build(context, &in, err) &&
-              answer_all(&in, receive, user, err);
-    lw_loaded_clear(&in);
+    checking job = {0};
+    bool ok = load(context, query, text, &job.in, err) &&
+              lw_loaded_has_properties(&job.in, query, err) && prepare(context, &job, err) &&
+              lw_loaded_answer_all(&job.in, answer_one, &job, receive, user, err);
+    lw_checker_free(job.checker);
+    lw_loaded_clear(&job.in);
     return ok;
 }
 
@@ -67,7 +87,7 @@ bool lw_prism_inspect(lw_context *context, const lw_query *query, const char *te
                       lw_model_info *info, lw_error *err)
 {
     lw_loaded in;
-    bool ok = lw_loaded_open(context, query, text, &in, err) && lw_loaded_build(context, &in, err);
+    bool ok = load(context, query, text, &in, err) && lw_loaded_build(context, &in, err);
     if (ok) {
         info->kind = lw_model_kind_name(in.model->kind);
         lw_model_info_add_count(info, "states", in.space->mdp.state_count);

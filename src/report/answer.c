@@ -28,6 +28,14 @@ static void append_budgets(GString *out, const lw_answer *answer)
     }
 }
 
+static void append_cause(GString *out, const lw_error *cause)
+{
+    g_autofree char *placed =
+        g_strdup_printf("%s:%d:%d: %s", cause->file, cause->line, cause->column, cause->message);
+    g_autofree char *plain = lw_text_plain(cause->line ? placed : cause->message, SIZE_MAX);
+    g_string_append_printf(out, "unsupported: %s", plain);
+}
+
 static void append_value(GString *out, const lw_answer *answer)
 {
     switch (answer->kind) {
@@ -36,6 +44,9 @@ static void append_value(GString *out, const lw_answer *answer)
         return;
     case LW_ANSWER_MINIMAL:
         append_budgets(out, answer);
+        return;
+    case LW_ANSWER_UNSUPPORTED:
+        append_cause(out, answer->cause);
         return;
     case LW_ANSWER_NUMBER:
         g_string_append(out, lw_format(answer->value).text);
@@ -110,6 +121,11 @@ char *lw_answer_json(const lw_answer *answer)
     }
     if (answer->kind == LW_ANSWER_MINIMAL)
         set_budgets(object, answer);
+    if (answer->cause)
+        json_object_set_new(object, "unsupported",
+                            json_pack("{sososisi}", "message", lw_json_text(answer->cause->message),
+                                      "file", lw_json_text(answer->cause->file), "line",
+                                      answer->cause->line, "column", answer->cause->column));
     if (answer->details)
         json_object_set_new(object, "details", lw_json_text(answer->details));
     GString *out = g_string_new(NULL);

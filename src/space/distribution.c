@@ -81,6 +81,11 @@ static bool evaluate(lw_context *context, lw_model_kind kind, const lw_command *
         const lw_branch *branch = &command->branches[b];
         if (!lw_eval_exact(branch->weight, at, &numbers[b], err))
             return false;
+        /* The rest of printed numbers may be negative in their last digits alone. */
+        double rounded;
+        if (mpq_sgn(numbers[b].value) < 0 && numbers[b].printed &&
+            lw_eval(branch->weight, at, &rounded, err) && rounded > 0 && rounded < ROUNDING)
+            mpq_set_d(numbers[b].value, rounded);
         if (mpq_sgn(numbers[b].value) < 0)
             return lw_fail(err, branch->where, "the %s %s is negative",
                            kind == LW_MODEL_CTMC ? "rate" : "probability",

@@ -1,5 +1,6 @@
 #include "space/weights.h"
 
+#include <float.h>
 #include <glib.h>
 #include <math.h>
 
@@ -35,6 +36,7 @@ struct lw_weights {
     size_t slot_count;
     size_t charged; /* for GMP's digits */
     bool borrows;   /* the digits of its fixed weights are another table's */
+    bool underflows;
     lw_error *failure;
 };
 
@@ -95,13 +97,15 @@ static bool make_room(lw_weights *weights, lw_error *err)
     return true;
 }
 
-static bool round_weight(const lw_number *number, double *value, lw_error *err)
+static bool round_weight(lw_weights *weights, const lw_number *number, double *value, lw_error *err)
 {
     *value = lw_rational_nearest(number->value);
-    return mpq_sgn(number->value) == 0 || isnormal(*value) ||
+    if (*value == 0)
+        *value = mpq_sgn(number->value) * DBL_TRUE_MIN;
+    weights->underflows |= fpclassify(*value) == FP_SUBNORMAL;
+    return isfinite(*value) ||
            lw_unsupported(err, LW_NOWHERE,
-                          "a probability, rate or reward is outside the range of doubles "
-                          "(2.3e-308 to 1.7e308)");
+                          "a rate or reward is above the range of doubles (1.7e308)");
 }
 
 static size_t digit_bytes(const lw_number *number)
@@ -126,7 +130,7 @@ static bool reserve(lw_weights *weights, size_t count, lw_error *err)
 static bool append(lw_weights *weights, const lw_number *number, recipe how, lw_error *err)
 {
     if (!reserve(weights, (size_t)weights->count + 1, err) ||
-        !round_weight(number, &weights->values[weights->count], err) ||
+        !round_weight(weights, number, &weights->values[weights->count], err) ||
         !charge(weights, digit_bytes(number), err))
         return false;
     entry *fresh = &weights->entries[weights->count++];
@@ -260,8 +264,10 @@ lw_weights *lw_weights_rebind(const lw_weights *weights, lw_number *parameters, 
         entry *own = &copy->entries[copy->count++];
         *own = weights->entries[i];
         copy->values[i] = weights->values[i];
-        if (own->recipe.kind == FIXED)
+        if (own->recipe.kind == FIXED) {
+            copy->underflows |= fpclassify(copy->values[i]) == FP_SUBNORMAL;
             continue;
+        }
         lw_number_init(&own->number);
         if (own->recipe.kind == PARAMETER) {
             mpq_swap(own->number.value, parameters[own->recipe.a].value);
@@ -270,7 +276,7 @@ lw_weights *lw_weights_rebind(const lw_weights *weights, lw_number *parameters, 
             compute(copy, own->recipe, &own->number);
         }
         bytes += digit_bytes(&own->number);
-        ok = round_weight(&own->number, &copy->values[i], err);
+        ok = round_weight(copy, &own->number, &copy->values[i], err);
     }
     ok = ok && charge(copy, bytes, err);
     if (ok)
@@ -287,6 +293,11 @@ uint32_t lw_weights_count(const lw_weights *weights)
 const lw_number *lw_weights_exact(const lw_weights *weights, uint32_t index)
 {
     return &weights->entries[index].number;
+}
+
+bool lw_weights_underflow(const lw_weights *weights)
+{
+    return weights->underflows;
 }
 
 const double *lw_weights_values(const lw_weights *weights)

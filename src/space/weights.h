@@ -37,9 +37,13 @@ lw_weights *lw_weights_rebind(const lw_weights *weights, lw_number *parameters, 
 uint32_t lw_weights_count(const lw_weights *weights);
 const lw_number *lw_weights_exact(const lw_weights *weights, uint32_t index);
 
-/* The nearest double of each weight, so off by at most 2^-53 relative. No weight is too small or
- * too large for that: lw_weights_intact refuses one outside the range of normal doubles. */
+/* The nearest double of each weight, so off by at most 2^-53 relative, unless it underflows. Then
+ * it is subnormal, has the weight's sign, and is off by at most DBL_TRUE_MIN. So 0 is always exact.
+ * lw_weights_intact refuses a weight that overflows. */
 const double *lw_weights_values(const lw_weights *weights);
+
+/* Whether some value is subnormal. */
+bool lw_weights_underflow(const lw_weights *weights);
 
 /* One thread's memory of recent combinations. Start it as `{.weights = table}`. */
 enum { LW_WEIGHT_CACHE_BITS = 11 };

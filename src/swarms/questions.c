@@ -43,7 +43,9 @@ lw_swarm_query *lw_swarm_query_open(lw_context *context, const lw_query *query, 
                                     lw_error *err)
 {
     g_autoptr(lw_swarm_query) in = g_new0(lw_swarm_query, 1);
-    return load(context, query, text, in, err) ? g_steal_pointer(&in) : NULL;
+    return load(context, query, text, in, err) && lw_loaded_all_supported(&in->loaded, err)
+               ? g_steal_pointer(&in)
+               : NULL;
 }
 
 static lw_request request_for(const lw_swarm_query *in, size_t index)
@@ -143,22 +145,24 @@ lw_checker *lw_swarm_query_checker(lw_swarm_query *in, size_t index, lw_error *e
                                                                                     : NULL;
 }
 
+static bool answer_one(void *self, size_t index, lw_answer_fn *receive, void *user, lw_error *err)
+{
+    lw_swarm_query *in = self;
+    if (!admit(in, request_for(in, index), err))
+        return false;
+    if (in->sizes.kind == LW_SIZES_ALL)
+        return answer_every_size(in, index, receive, user, err);
+    return provide_states(in, index, err) &&
+           lw_loaded_answer(&in->loaded, index, in->checker, receive, user, err);
+}
+
 bool lw_swarm_check(lw_context *context, const lw_query *query, const char *text,
                     lw_answer_fn *receive, void *user, lw_error *err)
 {
-    g_autoptr(lw_swarm_query) in = lw_swarm_query_open(context, query, text, err);
-    if (!in || !lw_loaded_has_properties(&in->loaded, query, err))
-        return false;
-    for (size_t i = 0; i < in->loaded.properties->len; i++)
-        if (!admit(in, request_for(in, i), err))
-            return false;
-    for (size_t i = 0; i < in->loaded.properties->len; i++)
-        if (!(in->sizes.kind == LW_SIZES_ALL
-                  ? answer_every_size(in, i, receive, user, err)
-                  : provide_states(in, i, err) &&
-                        lw_loaded_answer(&in->loaded, i, in->checker, receive, user, err)))
-            return false;
-    return true;
+    g_autoptr(lw_swarm_query) in = g_new0(lw_swarm_query, 1);
+    return load(context, query, text, in, err) &&
+           lw_loaded_has_properties(&in->loaded, query, err) &&
+           lw_loaded_answer_all(&in->loaded, answer_one, in, receive, user, err);
 }
 
 void lw_swarm_list_parts(const lw_swarm *swarm, lw_model_info *info)

@@ -34,10 +34,11 @@ static void read_all(lw_model *model, const char *property_text, const char *set
     lw_error err;
     const lw_property *properties;
     size_t count;
-    if (!lw_properties_parse(model, "fuzz.props", property_text, &properties, &count, &err))
+    if (!lw_properties_parse(model, (lw_where){"fuzz.props", 1, 1}, property_text, &properties,
+                             &count, &err))
         return;
     for (size_t i = 0; i < count; i++)
-        if (properties[i].expr->size < 10000)
+        if (properties[i].expr && properties[i].expr->size < 10000)
             read_back(model, properties[i].expr);
     evaluate(model, setting_text);
 }

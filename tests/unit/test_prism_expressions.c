@@ -175,7 +175,7 @@ static const struct {
     {"F b", LW_BAD_INPUT, 1, "belongs inside P"},
     {"multi(P>0 [ F b ])", LW_UNSUPPORTED, 1, "multi-objective"},
     {"<<1>> P>0 [ F b ]", LW_UNSUPPORTED, 1, "coalition"},
-    {"Tmin=? [ F b ]", LW_UNSUPPORTED, 1, "expected times"},
+    {"T=? [ F b ]", LW_BAD_INPUT, 1, "Tmin=? or Tmax=?"},
     {"1e1001", LW_UNSUPPORTED, 1, "limit"},
 };
 

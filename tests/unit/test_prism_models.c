@@ -144,7 +144,7 @@ START_TEST(reads_a_property_file)
     assert_ok(read_model("dtmc " MODULE), &err);
     const lw_property *list;
     size_t count;
-    assert_ok(lw_properties_parse(model, "m.props",
+    assert_ok(lw_properties_parse(model, (lw_where){"m.props", 1, 1},
                                   "\"sure\": \"odds\" >= 1\n"
                                   "\"odds\": P=? [ F<=k // soon\n \"end\" ];\n"
                                   "const k; label \"end\" = x=1;",

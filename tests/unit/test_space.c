@@ -429,9 +429,9 @@ START_TEST(a_late_rate_outside_the_doubles_is_refused)
 {
     lw_context_set_threads(test_context, _i);
     BUILT it = build("ctmc module m x:[0..200]; y:[0..200]; [] x<200 -> (x'=x+1); "
-                     "[] y<200 -> (y'=y+1); [] x+y=390 -> pow(0.1,x+y):true; endmodule");
+                     "[] y<200 -> (y'=y+1); [] x+y=390 -> pow(10.0,x+y):true; endmodule");
     ck_assert_ptr_null(it.space);
-    assert_error(&it.err, LW_UNSUPPORTED, "outside the range of doubles");
+    assert_error(&it.err, LW_UNSUPPORTED, "above the range of doubles");
 }
 END_TEST
 

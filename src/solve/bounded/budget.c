@@ -154,9 +154,12 @@ static bool iterate(budgeter *b, size_t *stop, lw_error *err)
 }
 
 /* Where costs are large and have no common divisor, runs meet few of the budgets, and a product
- * holds only those. */
+ * holds only those. The product is also for weights that underflow, as dividing out a loop would
+ * magnify their error. */
 static uint64_t choose_depth(const budgeter *b, const lw_slab *slab)
 {
+    if (lw_weights_underflow(b->phase->query->weights))
+        return 0;
     uint64_t reach = 1;
     for (uint32_t e = 0; e < slab->rows.entry_count; e++)
         reach = MAX(reach, slab->cost[e]);

@@ -29,6 +29,7 @@ static double reward_rate(lw_phase *phase, uint32_t state)
     if (!lw_set_admits(phase->lanes[0].allowed, state))
         return 0;
     long double sum = values[lw_reward_index(rewards->state, state)], magnitude = fabsl(sum);
+    long double factors = 1; /* by which the error of a subnormal rate or reward is multiplied */
     double operations = 4;
     LW_FOREACH_ENTRY (e, rows, state) {
         long double rate = rates[lw_entry_weight(rows, e)];
@@ -36,8 +37,12 @@ static double reward_rate(lw_phase *phase, uint32_t state)
         double of_entry = values[lw_reward_index(rewards->entry, e)];
         sum += rate * of_choice + rate * of_entry;
         magnitude += rate * (fabs(of_choice) + fabs(of_entry));
+        factors += 2 * (rate + DBL_MIN) + fabs(of_choice) + fabs(of_entry);
         operations += 2;
     }
+    if (lw_weights_underflow(query->weights) || lw_weights_underflow(rewards->values))
+        phase->terminal_absolute =
+            fmax(phase->terminal_absolute, (double)(factors * DBL_TRUE_MIN) + 2 * DBL_MIN);
     double error = operations * LW_ROUNDOFF;
     if (rewards->negative)
         phase->terminal_absolute = fmax(phase->terminal_absolute, error * (double)magnitude);

@@ -37,22 +37,18 @@ typedef struct {
     lw_bounds *later, *values; /* of each wanted state */
 } uniformiser;
 
-static bool choose_rate(lw_subproblem *part, lw_error *err)
+/* A probability that underflows is off by DBL_TRUE_MIN, and by that over the rate if its own rate
+ * does. From this rate on, a whole row of those is off by less than a value that is dropped. */
+#define LEAST_RATE_WITH_UNDERFLOW 0x1p-40
+
+static void choose_rate(lw_subproblem *part)
 {
-    const double *rates = lw_weights_values(part->phase->query->weights);
-    double least = INFINITY, greatest = 0;
-    for (uint32_t row = LW_FIRST_ROW; row < part->row_count; row++) {
-        uint32_t state = part->state[row];
-        if (lw_denied_lanes(part, state))
-            continue;
-        greatest = lw_greater(greatest, (double)lw_exit_rate(part, state));
-        LW_FOREACH_ENTRY (e, part->model, state)
-            if (part->model->target[e] != state)
-                least = lw_lesser(least, rates[lw_entry_weight(part->model, e)]);
-    }
+    double greatest =
+        lw_weights_underflow(part->phase->query->weights) ? LEAST_RATE_WITH_UNDERFLOW : 0;
+    for (uint32_t row = LW_FIRST_ROW; row < part->row_count; row++)
+        if (!lw_denied_lanes(part, part->state[row]))
+            greatest = lw_greater(greatest, (double)lw_exit_rate(part, part->state[row]));
     part->rate = greatest > 0 ? greatest * RATE_MARGIN : 1;
-    return least / part->rate >= DBL_MIN ||
-           lw_unsupported(err, LW_NOWHERE, "the rates span more than doubles can hold");
 }
 
 static double first_value(const lw_phase *phase, uint32_t state)
@@ -115,11 +111,12 @@ static bool prepare(uniformiser *u, lw_error *err)
 {
     const lw_phase *phase = u->phase;
     lw_subproblem *part = &u->part;
-    if (!lw_subproblem_build(phase, INFINITY, part, err) || !choose_rate(part, err) ||
+    if (!lw_subproblem_build(phase, INFINITY, part, err) ||
         !LW_RESERVE(part->context, u->series, phase->stop_count, err) ||
         !LW_RESERVE(part->context, u->later, part->wanted_count, err) ||
         !LW_RESERVE(part->context, u->values, part->wanted_count, err))
         return false;
+    choose_rate(part);
     double mean = 0;
     for (size_t i = 0; i < phase->stop_count; i++) {
         mean = part->rate * phase->stops[i].amount;
@@ -370,6 +367,8 @@ static lw_bounds jump_chance(const lw_phase *phase, uint32_t state)
         return (lw_bounds){hit > 0, hit > 0};
     double chance = (double)(hit / (hit + miss));
     double error = chance * 2 * (end - first + 4.0) * LW_ROUNDOFF + DBL_MIN;
+    if (lw_weights_underflow(phase->query->weights))
+        error += (double)(2.0L * (end - first) * DBL_TRUE_MIN / (hit + miss));
     return (lw_bounds){fmax(chance - error, 0), fmin(chance + error, 1)};
 }
 

@@ -41,11 +41,12 @@ static bool make_room(lw_block *block, const lw_plan *plan, lw_error *err)
            LW_RESERVE(context, block->policy, nodes, err);
 }
 
-/* What leaving with `chance` for a state of `value` adds to a gain. */
+/* What leaving with `chance` for a state of `value` adds to a gain. A block that is out of range
+ * is solved in rationals, which lose no gain to underflow. */
 static double exit_gain(lw_block *block, double chance, lw_bounds value)
 {
     double gain = chance * value.lower;
-    if (gain < DBL_MIN) {
+    if (block->in_range ? gain < DBL_MIN : value.lower < DBL_MIN) {
         block->slack = MAX(block->slack, value.upper);
         return 0;
     }
@@ -103,24 +104,18 @@ static void append_choice(lw_block *block, const lw_instance *instance, uint32_t
     close_choice(block, choice, leak, gain);
     uint32_t length = rows->first_entry[choice + 1] - rows->first_entry[choice];
     block->rounding = MAX(block->rounding, lw_row_rounding(length));
-    block->in_range &= least >= DBL_MIN && gain <= DBL_MAX;
+    block->in_range &= least >= DBL_MIN && gain <= DBL_MAX &&
+                       !(instance->underflows && lw_instance_underflows(instance, state, choice));
 }
 
-static bool load(lw_block *block, const lw_instance *instance, const lw_bounds *values,
-                 lw_error *err)
+static void append_choices(lw_block *block, const lw_instance *instance, const lw_bounds *values)
 {
     const lw_plan *plan = instance->plan;
     const lw_set *choices = block->closed ? plan->inner : plan->usable;
-    block->context = plan->context;
-    block->maximize = plan->direction == LW_MAXIMIZE;
-    block->keeps_loops = block->closed && (!plan->chain || block->node_count == 1);
-    block->in_range = true;
     block->choice_count = block->entry_count = 0;
     block->rounding = lw_row_rounding(1);
     block->slack = 0;
     block->spread = 1;
-    if (!make_room(block, plan, err))
-        return false;
     uint32_t settled = LW_NONE;
     for (uint32_t place = block->span.begin; place < block->span.end; place++) {
         uint32_t state = plan->order[place];
@@ -137,6 +132,21 @@ static bool load(lw_block *block, const lw_instance *instance, const lw_bounds *
         }
         block->first_choice[node + 1] = block->choice_count;
     }
+}
+
+static bool load(lw_block *block, const lw_instance *instance, const lw_bounds *values,
+                 lw_error *err)
+{
+    const lw_plan *plan = instance->plan;
+    block->context = plan->context;
+    block->maximize = plan->direction == LW_MAXIMIZE;
+    block->keeps_loops = block->closed && (!plan->chain || block->node_count == 1);
+    block->in_range = true;
+    if (!make_room(block, plan, err))
+        return false;
+    append_choices(block, instance, values);
+    if (!block->in_range) /* which changes the slack of the earlier choices too */
+        append_choices(block, instance, values);
     return true;
 }
 

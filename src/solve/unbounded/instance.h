@@ -13,13 +13,16 @@ typedef struct {
     const lw_weights *table;
     const lw_rewards *rewards; /* NULL if nothing is earned */
     const double *weights, *reward_values;
+    bool underflows; /* some weight or reward is subnormal */
 } lw_instance;
 
 static inline lw_instance lw_instance_of(const lw_plan *plan, const lw_weights *weights,
                                          const lw_rewards *rewards)
 {
     lw_instance instance = {.plan = plan, .table = weights, .weights = lw_weights_values(weights)};
+    instance.underflows = lw_weights_underflow(weights);
     if (plan->earning && rewards->values) {
+        instance.underflows |= lw_weights_underflow(rewards->values);
         instance.rewards = rewards;
         instance.reward_values = lw_weights_values(rewards->values);
     }
@@ -53,11 +56,20 @@ LW_INLINE double lw_instance_reward(const lw_instance *instance, bool settled, u
     return reward;
 }
 
+/* Whether a choice has a subnormal weight or reward, to which lw_row_rounding does not apply. */
+bool lw_instance_underflows(const lw_instance *instance, uint32_t state, uint32_t choice);
+
+/* lw_instance_weigh for such a choice. */
+bool lw_instance_weigh_wide(const lw_instance *instance, uint32_t state, uint32_t choice,
+                            const lw_bounds *values, lw_bounds *result);
+
 /* Bounds on the equation's right side for one choice of `state`, from the bounds in `values`.
  * Returns false if the choice never leaves the state. */
 LW_INLINE bool lw_instance_weigh(const lw_instance *instance, uint32_t state, uint32_t choice,
                                  const lw_bounds *values, lw_bounds *result)
 {
+    if (instance->underflows && lw_instance_underflows(instance, state, choice))
+        return lw_instance_weigh_wide(instance, state, choice, values, result);
     const lw_mdp *rows = instance->plan->rows;
     double reward = lw_instance_reward(instance, false, state, choice), total = 0;
     lw_pair sum = {reward, reward};

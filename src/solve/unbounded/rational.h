@@ -53,7 +53,8 @@ bool lw_rationals_load_row(lw_rationals *rationals, const lw_block *block, uint3
                            uint32_t choice, lw_rational_row row);
 
 /* Policy iteration from the block's `policy`, which must leave an open block. It ends with a best
- * policy, and each node's value in `x`. */
+ * policy, and each node's value in `x`. Given `rounded` and a block that is out of range, that may
+ * be too low by 2^-127 of it. */
 lw_attempt lw_rationals_solve(lw_rationals *rationals, lw_block *block, lw_fractions *x,
                               lw_error *err);
 
