@@ -183,6 +183,13 @@ class Underflow(Answers):
           [] s=1 -> e:(s'=3) + 1-e:(s'=0); endmodule"""
         self.assert_values(model, {"Pmin=? [ F s=2 ]": 0.5, "Pmax=? [ F s=2 ]": 0.75})
 
+    def test_with_negative_rewards(self):
+        model = """mdp const double e = pow(0.5, 1200); module m s : [0..2];
+          [earn] s=0 -> e:(s'=2) + 1-e:(s'=1); [] s=0 -> (s'=2);
+          [pay] s=1 -> 0.5:(s'=2) + 0.5:(s'=0); endmodule
+          rewards [earn] true : 3; [pay] true : -1; endrewards"""
+        self.assert_values(model, {"Rmax=? [ F s=2 ]": 4.0})
+
     def test_a_rate(self):
         model = """ctmc module m s : [0..2]; [go] s=0 -> 1:(s'=1) + pow(0.1,400):(s'=2);
           [] s=2 -> pow(0.1,400):(s'=0); endmodule rewards [go] true : 1; endrewards"""

@@ -174,7 +174,8 @@ static lw_bounds weigh(const solver *s, uint32_t state, uint32_t choice, const l
         total += weight;
         sum.lower += weight * next.lower;
         sum.upper += weight * next.upper;
-        magnitude += weight * MAX(-next.lower, next.upper);
+        /* The error of a subnormal weight is DBL_EPSILON of DBL_MIN. */
+        magnitude += MAX(weight, DBL_MIN) * MAX(-next.lower, next.upper);
     }
     if (total == 0)
         return ssp->sign[choice] < 0 ? (lw_bounds){-INFINITY, -INFINITY}
@@ -274,10 +275,29 @@ static bool bound_from_below(solver *s, lw_error *err)
     return s->bounded = true;
 }
 
+/* `weigh` divides by the probability of leaving, which must then be a normal double. */
+static bool check_exits(const solver *s, lw_error *err)
+{
+    const double *weights = lw_weights_values(s->ssp->query->weights);
+    LW_SET_FOREACH (state, s->ssp->finite, s->size)
+        LW_FOREACH_CHOICE (choice, s->rows, state) {
+            double total = 0;
+            LW_FOREACH_ENTRY (entry, s->rows, choice)
+                total += s->rows->target[entry] == state ? 0 : weights[s->rows->weight[entry]];
+            if (total > 0 && total < DBL_MIN)
+                return lw_unsupported(err, LW_NOWHERE,
+                                      "with negative rewards, a choice that leaves its state with "
+                                      "a probability below 1e-308 is not supported");
+        }
+    return true;
+}
+
 static bool refine(solver *s, lw_error *err)
 {
     lw_ssp *ssp = s->ssp;
     bool chain = s->rows->choice_count == s->size;
+    if (!chain && lw_weights_underflow(ssp->query->weights) && !check_exits(s, err))
+        return false;
     double last_error = INFINITY;
     for (int round = 0; round < 2 || lw_set_count(ssp->finite, s->size) > LW_SIGNED_FEW_STATES;
          round++) {
