@@ -5,7 +5,9 @@
 
 /* Smaller values need not meet the precision. */
 #define LEAST_PRECISE_VALUE 1e-250
-/* A table takes only normal doubles, so a smaller reduced cost gets this added to both parts. */
+/* A rare ending would make the offset, and so the reduced costs, overflow. */
+#define GREATEST_OFFSET 1e250
+/* Subnormal rewards are slow to solve, so a smaller reduced cost gets this added to both parts. */
 #define LEAST_PART 0x1p-980
 
 bool lw_signed_reward(const lw_signed_query *query, uint32_t state, uint32_t choice, mpq_ptr reward,
@@ -254,7 +256,7 @@ bool lw_ssp_offset_final_costs(lw_ssp *ssp, lw_error *err)
             if (mpq_cmp(cost, least) < 0)
                 mpq_set(least, cost);
         }
-    possible &= mpq_sgn(least) < 0;
+    possible &= mpq_sgn(least) < 0 && lw_rational_nearest(least) > -GREATEST_OFFSET;
     LW_SET_FOREACH (state, ssp->finite, possible ? rows->state_count : 0)
         mpq_set(ssp->potential.at[state], least);
     mpq_clears(least, cost, ending, NULL);
