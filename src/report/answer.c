@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/floats.h"
 #include "base/verdict.h"
 #include "report/escape.h"
 #include "report/json.h"
@@ -63,6 +64,7 @@ static void append_value(GString *out, const lw_answer *answer)
 
 char *lw_answer_text(const lw_answer *answer)
 {
+    LW_DEFAULT_FLOATS(NULL);
     g_autofree char *named = answer->name
                                  ? g_strdup_printf("\"%s\": %s", answer->name, answer->property)
                                  : g_strdup(answer->property);
@@ -106,6 +108,7 @@ static json_t *value_json(const lw_answer *answer)
 
 char *lw_answer_json(const lw_answer *answer)
 {
+    LW_DEFAULT_FLOATS(NULL);
     g_autoptr(json_t) object = json_object();
     if (answer->name)
         json_object_set_new(object, "name", lw_json_text(answer->name));
