@@ -39,7 +39,7 @@ typedef struct {
 
 typedef struct lw_plan lw_plan;
 
-/* `rewards` is NULL for a measure without them; a negative one is LW_BAD_INPUT. The plan depends
+/* `rewards` is NULL for a measure without them; negative ones are for signed.h. The plan depends
  * on which rewards are zero, and on nothing else about them. `graph` must outlive it. Returns NULL
  * and fills `err` on failure. A plan is read-only, so threads may share it. */
 lw_plan *lw_plan_new(lw_graph *graph, const lw_objective *objective, const lw_rewards *rewards,
