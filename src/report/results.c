@@ -177,6 +177,7 @@ static bool write_pictures(const lw_results *results, lw_folder *tables, const c
 bool lw_results_write_tables(const lw_results *results, const char *tables, const char *plots,
                              lw_error *err)
 {
+    LW_DEFAULT_FLOATS(results->context);
     g_autoptr(lw_folder) folder = lw_folder_open(results->context, tables, err);
     return folder && lw_write_tables(results, folder, plots, err);
 }
