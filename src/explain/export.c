@@ -186,7 +186,7 @@ static size_t pick_topic(const lw_inquiry *inquiry)
     int best = 0;
     for (size_t i = 0; i < inquiry->count; i++) {
         const lw_expr *expr = inquiry->topics[i].expr;
-        int merit = lw_has_runs(expr) ? 1 + lw_asks_for_best(expr, false) : 0;
+        int merit = lw_has_runs(expr) ? 1 + lw_asks_for_best(expr) : 0;
         if (merit > best) {
             best = merit;
             picked = i;

@@ -76,5 +76,5 @@ const char *lw_controller_title(const lw_question *question)
     if (expr->type != LW_TYPE_BOOL)
         return question->direction == LW_MAXIMIZE ? "the maximising controller"
                                                   : "the minimising controller";
-    return lw_asks_for_best(expr, false) ? "the best controller" : "the worst controller";
+    return lw_asks_for_best(expr) ? "the best controller" : "the worst controller";
 }

@@ -90,9 +90,9 @@ static bool picks_in_favour(const lw_expr *expr)
     return maximises(expr) != (lw_is_measured(expr) && lw_is_ceiling(expr));
 }
 
-bool lw_asks_for_best(const lw_expr *expr, bool negated)
+bool lw_asks_for_best(const lw_expr *expr)
 {
-    return picks_controller(expr) && expr->type == LW_TYPE_BOOL && picks_in_favour(expr) != negated;
+    return picks_controller(expr) && expr->type == LW_TYPE_BOOL && picks_in_favour(expr);
 }
 
 static bool is_existential(const lw_expr *expr, lw_polarity polarity)
@@ -132,15 +132,15 @@ static lw_polarity operand_polarity(const classifier *in, const lw_expr *expr, u
 
 static void find_ability(const classifier *in, const lw_expr *expr, lw_polarity polarity)
 {
-    for (uint32_t i = 0; i < expr->count && !in->abilities[in->requirement]; i++) {
+    const lw_expr **found = &in->abilities[in->requirement];
+    for (uint32_t i = 0; i < expr->count && !(*found && lw_is_measured(*found)); i++) {
         const lw_expr *operand = expr->args[i];
         if (!(operand->reads & LW_READS_OPERATOR))
             continue;
         lw_polarity inner = operand_polarity(in, expr, i, polarity);
         if (is_existential(operand, inner))
-            in->abilities[in->requirement] = operand;
-        else
-            find_ability(in, operand, inner);
+            *found = operand;
+        find_ability(in, operand, inner);
     }
 }
 

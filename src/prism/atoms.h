@@ -33,8 +33,8 @@ typedef struct {
     const lw_existential *items; /* in the order of the text */
     const lw_existential
         *joint[2]; /* two with different objectives that must be met together, or NULL */
-    /* Per requirement: an existential operator inside a path, or NULL. It is an ability, which asks
-     * nothing of the node's controller. */
+    /* Per requirement: an existential operator inside a path (a P, R or S if there is one), or
+     * NULL. It is an ability, which asks nothing of the node's controller. */
     const lw_expr **abilities;
 } lw_existentials;
 
@@ -48,6 +48,6 @@ lw_existentials lw_find_existentials(const lw_binding *binding, const lw_expr *c
 const lw_expr *lw_normalise_threshold(lw_arena *arena, const lw_expr *expr);
 
 /* Whether a P, R, S, E or A is met by the best controller rather than by all. */
-bool lw_asks_for_best(const lw_expr *expr, bool negated);
+bool lw_asks_for_best(const lw_expr *expr);
 
 #endif

@@ -25,8 +25,24 @@ static bool has_axis(const prover *in, const lw_expr *expr)
 
 static bool refuse(const prover *in, const char *reason)
 {
-    lw_binding_refuse(in->binding, in->index, reason);
+    if (in->axis->role == LW_AXIS_ATTRIBUTE)
+        lw_binding_refuse(in->binding, in->index, reason);
     return true;
+}
+
+/* Each proof holds run by run, and so controller by controller. A `forall` has no order, but the
+ * controller for its hardest value then serves all. */
+static void conclude(const prover *in, lw_trend ease, const char *reason)
+{
+    if (in->axis->role == LW_AXIS_ATTRIBUTE) {
+        lw_binding_prove(in->binding, in->index, ease, reason);
+        return;
+    }
+    lw_axis by_value = lw_axis_by_value(in->axis);
+    in->prism->dominated_axes |= 1U << in->index;
+    in->prism->hardest[in->index] =
+        lw_axis_position(&by_value, ease == LW_TREND_DOWN ? by_value.size - 1 : 0);
+    g_free(by_value.order);
 }
 
 static void count_interval(const prover *in, const lw_interval *interval, places *found)
@@ -164,10 +180,10 @@ static bool prove_by_requirements(const prover *in)
         return refuse(in, "a reward may be negative");
     if (ease == LW_TREND_UNKNOWN)
         return refuse(in, "it makes one requirement easier and another harder");
-    lw_binding_prove(in->binding, in->index, ease,
-                     !bound       ? "it only sets a threshold"
-                     : !threshold ? "it only moves one end of a bound"
-                                  : "it only sets thresholds and bounds, which move together");
+    conclude(in, ease,
+             !bound       ? "it only sets a threshold"
+             : !threshold ? "it only moves one end of a bound"
+                          : "it only sets thresholds and bounds, which move together");
     return true;
 }
 
@@ -221,14 +237,13 @@ static bool prove_nested(const prover *in, const lw_expr *condition, const char 
     }
     if (trend == LW_TREND_UNKNOWN)
         return refuse(in, "the states that it admits neither only grow nor only shrink");
-    lw_binding_prove(in->binding, in->index, trend, reason);
+    conclude(in, trend, reason);
     return true;
 }
 
 static bool has_best_controller(const lw_model *model, const lw_expr *requirement)
 {
-    return !lw_has_choices(model) || requirement->op == LW_OP_EXISTS ||
-           lw_asks_for_best(requirement, false);
+    return !lw_has_choices(model) || lw_asks_for_best(requirement);
 }
 
 /* The axis is in `condition`, which is kept or enforced, and nowhere else. */
@@ -306,6 +321,9 @@ bool lw_prism_prove(lw_prism_study *prism, lw_error *err)
     for (; in.index < lattice->axis_count; in.index++) {
         in.axis = &lattice->axes[in.index];
         if (in.axis->role == LW_AXIS_ATTRIBUTE && !prove_attribute(&in))
+            return false;
+        if (lw_has_choices(prism->model) && lw_axis_is_untold(prism->study, in.index) &&
+            in.axis->kind != LW_VALUES_NAMED && !try_proof(&in))
             return false;
     }
     return true;

@@ -79,6 +79,19 @@ static uint32_t contested_axes(const lw_prism_study *prism, const lw_existential
            axes_of_all(prism, prism->keeps, prism->keep_count);
 }
 
+/* The controller of an ability is not told the value either. One for an E may pick at random. */
+static uint32_t ability_axes(const lw_prism_study *prism, uint32_t requirement)
+{
+    const lw_expr *ability = prism->atoms.abilities[requirement];
+    if (!ability || !lw_is_measured(ability))
+        return 0;
+    const lw_expr *whole = prism->requirements[requirement];
+    uint32_t axes = axes_of(prism, lw_is_measured(whole) ? whole->args[0] : whole) |
+                    prism->step_axes | prism->weight_axes |
+                    (reads_rewards(whole) ? prism->reward_axes : 0);
+    return axes & prism->untold_axes & ~prism->dominated_axes;
+}
+
 void lw_untold_plan(lw_prism_study *prism)
 {
     lw_open_study *study = prism->study;
@@ -90,6 +103,8 @@ void lw_untold_plan(lw_prism_study *prism)
     uint32_t contested = prism->untold_axes ? enforcing_axes(prism) : 0;
     for (uint32_t i = 0; prism->untold_axes && i < prism->atoms.count; i++)
         contested |= contested_axes(prism, &prism->atoms.items[i]);
+    for (uint32_t i = 0; i < study->lattice->requirement_count; i++)
+        contested |= ability_axes(prism, i);
     prism->needs_witness = contested & prism->untold_axes & ~prism->dominated_axes;
     if (!prism->needs_witness)
         return;
@@ -107,10 +122,12 @@ void lw_untold_plan(lw_prism_study *prism)
  */
 bool lw_awaits_witness(const lw_prism_study *prism, uint32_t requirement)
 {
-    bool found = prism->atoms.count == 0;
+    if (!prism->needs_witness)
+        return false;
+    bool found = ability_axes(prism, requirement) || (!prism->atoms.count && prism->enforce_count);
     for (uint32_t i = 0; i < prism->atoms.count; i++)
         found |= prism->atoms.items[i].requirement == requirement;
-    return prism->needs_witness && found;
+    return found;
 }
 
 /* Whether a controller that meets the atom is a witness, and one can be sought. The states of a
@@ -119,7 +136,8 @@ static bool can_witness(const lw_prism_study *prism, const lw_existential *atom)
 {
     const lw_existentials *atoms = &prism->atoms;
     uint32_t path_axes = axes_of(prism, atom->query->args[0]);
-    return atom->claim && (atoms->count == 1 || atom->sufficient) &&
+    return atom->claim && !ability_axes(prism, atom->requirement) &&
+           (atoms->count == 1 || atom->sufficient) &&
            atoms->items[0].requirement == atoms->items[atoms->count - 1].requirement &&
            !prism->source.build && prism->model->kind == LW_MODEL_MDP &&
            !((enforcing_axes(prism) | (prism->enforce_count ? path_axes : 0)) & prism->untold_axes);
@@ -263,7 +281,7 @@ static bool find_witness(const node *in, witness *best, lw_error *err)
     const lw_outcome *optimum = &in->outcomes[hardest * in->stride];
     for (const lw_existential *atom = atoms->items; atom < atoms->items + atoms->count; atom++) {
         size_t first[MOST_WITNESSES + 1] = {hardest};
-        bool fresh = can_witness(in->prism, atom);
+        bool fresh = atom->requirement == in->requirement && can_witness(in->prism, atom);
         for (int i = 0; fresh && i < MOST_WITNESSES && !is_unbeatable(best, optimum); i++) {
             g_auto(witness) next = {in->prism, atom, .at = first[i]};
             if (!build_witness(in, &next, err))
@@ -288,7 +306,7 @@ static bool find_witness(const node *in, witness *best, lw_error *err)
 /* Without a witness, only the side of the optimum is known. */
 static void forget_attained(const node *in, lw_outcome *outcome)
 {
-    if (!outcome->numeric || in->prism->atoms.count == 0)
+    if (!outcome->numeric || (!in->prism->atoms.count && !ability_axes(in->prism, in->requirement)))
         return;
     lw_enclosure range = {0, 1};
     if (in->prism->requirements[in->requirement]->op == LW_OP_REWARD)
@@ -311,7 +329,8 @@ static bool judge_node(const node *in, bool verdict_only, lw_error *err)
     if ((unmet != LW_FAILS || (optimum.numeric && !verdict_only)) && !find_witness(in, &best, err))
         return false;
     const lw_existentials *atoms = &in->prism->atoms;
-    bool randomises = atoms->count == 1 && atoms->items->possibility;
+    bool randomises =
+        atoms->count == 1 && atoms->items->possibility && !ability_axes(in->prism, in->requirement);
     for (size_t i = 0; i < in->count; i++) {
         lw_outcome *outcome = &in->outcomes[i * in->stride];
         lw_verdict verdict = outcome->verdict;

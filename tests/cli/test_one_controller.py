@@ -173,6 +173,8 @@ class Untold(Study):
             "Smax>=0.9 [ s=1 ]",
             "Pmax>=0.9 [ F s=1 ] & s=0",
             "2 * Pmax=? [ F s=1 ] >= 1.8",
+            "P>=1 [ F s=0 & Pmax>=0.9 [ F s=1 ] ]",
+            "Pmax>=1 [ F s=0 & Pmax>=0.9 [ F s=1 ] ]",
             'filter(forall, Pmax>=0.9 [ F s=1 ], "init")',
         ]:
             with self.subTest(requirement):
@@ -197,12 +199,14 @@ class Untold(Study):
         for model, text in [
             (DOOR, "forall w in {0.95}; require Pmax>=0.9 [ F s=1 ];"),
             (DOOR, "forall w in {0.05, 0.95}; require P>=0.05 [ F s=1 ];"),
+            (DOOR, "forall w in 0..1; require A [ G s>0 | E [ F s=1 ] ];"),
             (DOOR, "forall w in 0..1; require E [ F s=1 ];"),
             (DOOR, "forall w in 0..1; require Pmax>0 [ F s=1 ];"),
             (DOOR, "forall w in {1, 0.9}; require Pmax>=0.9 [ F s=1 ] & A [ F s>0 ];"),
             (DOOR, "forall w in {1, 0.9}; require Rmax>=2 [ C ] | Pmax>=0.9 [ F s=1 ];"),
             (WAYS, "forall first in {0, 3}; require 2 * Pmax=? [ F s=1 ] >= 2;"),
             (WAYS, "forall a in {0, 3}; start s=a; require 2 * Pmax=? [ F s=1 ] >= 2;"),
+            (WAYS, "forall k in 1..3; require 2 * Pmax=? [ F<=k s=1 ] >= 1.8;"),
             (
                 WAYS,
                 "forall k in 2..3; attribute a in {0} keep s<=k+a; require Pmax>=0.9 [ F s=1 ];",
@@ -226,6 +230,12 @@ class Untold(Study):
             self.assertEqual(self.table("c.csv")[0]["action"], "stairs")
             self.assertIn("Its value is 0.65,", self.leeway("explain", study, *at).stdout)
             self.assertNotIn("0.7", self.leeway("simulate", study, *at).stdout)
+
+    def test_the_controller_is_that_for_the_hardest_value(self):
+        model = WAYS.replace("0.9 : (s'=1) + 0.1 : (s'=2)", "(s'=1)")
+        study = self.study(model, "forall k in {5, 1}; require Pmax>=1 [ F<=k s=1 ];")
+        self.leeway("controller", study, "-o", "c.json")
+        self.assertIn("k=1", str(json.loads((self.dir / "c.json").read_text())["at"]))
 
     def test_a_pta(self):
         model = DOOR.replace("mdp", "pta").split("rewards")[0].replace("s=0 ->", "s=0 & x>=1 ->")
