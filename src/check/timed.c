@@ -3,16 +3,20 @@
 #include "solve/rows.h"
 #include "space/timed.h"
 
-/* Of a space. */
+/* Of a space. All are NULL if no cycle takes no time. */
 typedef struct {
-    lw_set *ticks;     /* NULL unless it is cyclic */
-    bool cyclic, zeno; /* some cycle takes no time; some end component does */
+    lw_set *ticks;
+    lw_set *cyclic; /* the states on such cycles, and some after them */
+    lw_set *zeno;   /* those of the end components that take no time */
 } timing;
 
 static void free_timing(void *pointer)
 {
-    lw_free(((timing *)pointer)->ticks);
-    g_free(pointer);
+    timing *found = pointer;
+    lw_free(found->ticks);
+    lw_free(found->cyclic);
+    lw_free(found->zeno);
+    g_free(found);
 }
 
 /* Kahn's topological sort, which is several times quicker than finding components. */
@@ -41,8 +45,13 @@ static bool find_cycle(const lw_scene *scene, timing *found, lw_error *err)
                             stack[height++] = rows->target[entry];
         }
     }
-    found->cyclic = sorted < scene->size;
-    return true;
+    if (sorted == scene->size)
+        return true;
+    found->cyclic = lw_set_new(scene->context, scene->size, err);
+    for (uint32_t state = 0; found->cyclic && state < scene->size; state++)
+        if (entering[state] != LW_NONE)
+            lw_set_add(found->cyclic, state);
+    return found->cyclic != NULL;
 }
 
 static bool analyse(const lw_scene *scene, timing *found, lw_error *err)
@@ -60,10 +69,13 @@ static bool analyse(const lw_scene *scene, timing *found, lw_error *err)
     for (uint32_t choice = 0; choice < count; choice++)
         lw_set_add(space->action[choice] == space->timed->tick ? found->ticks : instant, choice);
     lw_components ends = {0};
-    bool ok = lw_graph_end_components(scene->checker->graph, NULL, instant, &ends, NULL, err);
-    found->zeno = ends.count > 0;
+    bool ok =
+        lw_graph_end_components(scene->checker->graph, found->cyclic, instant, &ends, NULL, err);
+    found->zeno = ok ? lw_set_new(scene->context, scene->size, err) : NULL;
+    for (uint32_t i = 0; found->zeno && ends.count && i < ends.first[ends.count]; i++)
+        lw_set_add(found->zeno, ends.states[i]);
     lw_components_clear(&ends);
-    return ok;
+    return found->zeno != NULL;
 }
 
 /* The checker owns the result. */
@@ -76,7 +88,7 @@ static const timing *find_timing(const lw_scene *scene, lw_error *err)
     timing *found = g_new0(timing, 1);
     if (analyse(scene, found, err))
         return lw_remember(scene, &key, found, free_timing,
-                           lw_set_bytes(scene->space->mdp.choice_count));
+                           lw_set_bytes(2 * scene->size + scene->space->mdp.choice_count));
     free_timing(found);
     return NULL;
 }
@@ -157,9 +169,10 @@ static bool check_starts(const timelocks *in, const lw_set *starts, lw_error *er
                    example, start);
 }
 
-/* Of a question on the space. Both are NULL if time can diverge from every state. */
+/* Of a question. */
 typedef struct {
-    lw_set *states, *allowed;
+    bool may_stop_time;       /* before it is settled */
+    lw_set *states, *allowed; /* NULL for a product, or if time can diverge from every state */
 } divergent_part;
 
 static void free_part(void *pointer)
@@ -170,14 +183,25 @@ static void free_part(void *pointer)
     g_free(part);
 }
 
-static bool make_part(const lw_question *question, divergent_part *part, lw_error *err)
+static bool make_part(const lw_question *question, const timing *found, divergent_part *part,
+                      lw_error *err)
 {
     const lw_scene *scene = &question->scene;
-    const lw_set *ticks = question->sets.ticks, *initial = lw_scene_initial(scene, err);
+    /* A single run can stop time on a cycle that is no end component. */
+    bool for_runs = !lw_is_measured(question->expr) && question->method != LW_METHOD_BOUNDED;
+    const lw_set *stopping = for_runs ? found->cyclic : found->zeno;
+    if (question->method == LW_METHOD_PRODUCT) {
+        part->may_stop_time = !lw_set_is_empty(stopping, scene->size);
+        return true;
+    }
+    const lw_set *ticks = found->ticks, *initial = lw_scene_initial(scene, err);
     LW_AUTO lw_set *settling = initial ? lw_question_settling(question, err) : NULL;
-    if (settling)
-        part->states =
-            lw_divergent_states(scene->checker->graph, ticks, settling, &part->allowed, err);
+    if (!settling)
+        return false;
+    part->may_stop_time = !lw_set_is_subset(stopping, settling, scene->size);
+    if (lw_set_is_subset(found->zeno, settling, scene->size))
+        return true;
+    part->states = lw_divergent_states(scene->checker->graph, ticks, settling, &part->allowed, err);
     if (!part->states)
         return false;
     if (lw_set_count(part->states, scene->size) == scene->size) {
@@ -192,12 +216,10 @@ static bool make_part(const lw_question *question, divergent_part *part, lw_erro
 }
 
 /* The checker owns the result. */
-static const divergent_part *find_part(const lw_question *question, lw_error *err)
+static const divergent_part *find_part(const lw_question *question, const timing *found,
+                                       lw_error *err)
 {
-    static const divergent_part everything;
     const lw_scene *scene = &question->scene;
-    if (!question->sets.ticks || question->method == LW_METHOD_PRODUCT)
-        return &everything;
     g_auto(lw_key) key = lw_key_new('Z');
     lw_question_key_path(question, &key);
     lw_key_add(&key, lw_question_is_late(question));
@@ -205,7 +227,7 @@ static const divergent_part *find_part(const lw_question *question, lw_error *er
     if (known)
         return known;
     divergent_part *part = g_new0(divergent_part, 1);
-    if (make_part(question, part, err))
+    if (make_part(question, found, part, err))
         return lw_remember(scene, &key, part, free_part,
                            lw_set_bytes(scene->size + scene->space->mdp.choice_count));
     free_part(part);
@@ -217,19 +239,22 @@ bool lw_require_divergence(lw_question *question, lw_error *err)
     if (!question->scene.space->timed)
         return true;
     const timing *found = find_timing(&question->scene, err);
-    if (!found)
+    if (!found || !found->ticks)
+        return found != NULL;
+    const divergent_part *part = find_part(question, found, err);
+    if (!part)
         return false;
-    /* A single run can stop time on a cycle that is no end component. */
-    if (found->zeno || (!lw_is_measured(question->expr) && question->method != LW_METHOD_BOUNDED))
-        question->sets.ticks = found->ticks;
-    const divergent_part *part = find_part(question, err);
-    question->sets.allowed = part ? part->allowed : NULL;
-    return part != NULL;
+    question->sets.ticks = part->may_stop_time ? found->ticks : NULL;
+    question->sets.allowed = part->allowed;
+    return true;
 }
 
 bool lw_check_divergence_from(const lw_question *question, const lw_set *starts, lw_error *err)
 {
-    const divergent_part *part = find_part(question, err);
+    if (!question->sets.ticks)
+        return true;
+    const timing *found = find_timing(&question->scene, err);
+    const divergent_part *part = found ? find_part(question, found, err) : NULL;
     return part && (!part->states ||
                     check_starts(&(timelocks){question, NULL, question->sets.ticks, part->states},
                                  starts, err));
