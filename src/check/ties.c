@@ -187,7 +187,7 @@ static bool is_long(const lw_question *question)
 {
     lw_bounded_query query = lw_question_query(question);
     lw_window window = lw_question_window(question);
-    return shares_windows(question) && lw_bounded_is_monotone(&query, &window) &&
+    return shares_windows(question) && lw_bounded_has_limit(&query, &window) &&
            (question->scene.space->mdp.rates || mpq_cmp_ui(window.to, LEAST_LONG_BOUND, 1) >= 0);
 }
 

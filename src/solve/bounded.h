@@ -97,15 +97,16 @@ typedef bool lw_exact_report(void *user, size_t window, const mpq_srcptr *values
 bool lw_bounded_solve_exactly(const lw_bounded_query *query, size_t variant,
                               lw_exact_report *report, void *user, lw_error *err);
 
-/* Whether the value only grows as the window's end does; or falls, for LW_BOUNDED_NOT_UNTIL. */
-bool lw_bounded_is_monotone(const lw_bounded_query *query, const lw_window *window);
+/* Whether the value is at most that without a bound; or at least, for LW_BOUNDED_NOT_UNTIL. A
+ * window that starts late is met by no more runs than one from 0 to the same end. */
+bool lw_bounded_has_limit(const lw_bounded_query *query, const lw_window *window);
 
 /* Gets the exact values without a bound, as an lw_exact_report does, and which of them are proved
  * to differ from the values of all windows. */
 typedef bool lw_limit_report(void *user, const mpq_srcptr *values, const bool *differs,
                              lw_error *err);
 
-/* For a query with wanted states and monotone windows. Its cost hardly depends on them. Nothing is
+/* For a query with wanted states and such windows. Its cost hardly depends on them. Nothing is
  * reported if the limit is too hard or irrational. */
 bool lw_bounded_solve_limit(const lw_bounded_query *query, size_t variant, lw_limit_report *report,
                             void *user, lw_error *err);

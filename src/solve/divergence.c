@@ -47,15 +47,33 @@ static lw_set *cyclic_states(lw_graph *graph, const lw_set *ticks, const lw_set 
     return states;
 }
 
+/* The states from which some run comes to a tick, or to `goal`. */
+static lw_set *may_tick(lw_graph *graph, const lw_set *ticks, const lw_set *goal,
+                        const lw_set *allowed, lw_error *err)
+{
+    const lw_mdp *rows = lw_graph_rows(graph);
+    LW_AUTO lw_set *target = lw_set_new(lw_graph_context(graph), rows->state_count, err);
+    for (uint32_t state = 0; target && state < rows->state_count; state++)
+        LW_FOREACH_CHOICE (choice, rows, state)
+            if (lw_set_has(ticks, choice) && lw_set_has(allowed, choice))
+                lw_set_add(target, state);
+    if (target && goal)
+        lw_set_unite(target, goal, rows->state_count);
+    return target ? lw_graph_until(graph, LW_SOME_RUN, NULL, target, allowed, err) : NULL;
+}
+
 lw_set *lw_divergent_states(lw_graph *graph, const lw_set *ticks, const lw_set *goal,
                             lw_set **allowed, lw_error *err)
 {
     const lw_mdp *rows = lw_graph_rows(graph);
     if (!*allowed)
         *allowed = lw_set_copy_or_all(lw_graph_context(graph), NULL, rows->choice_count, err);
+    /* If that is all of them, time diverges under a controller that chooses at random. */
+    LW_AUTO lw_set *possible = *allowed ? may_tick(graph, ticks, goal, *allowed, err) : NULL;
+    if (!possible || lw_set_count(possible, rows->state_count) == rows->state_count)
+        return lw_set_take(&possible);
     LW_AUTO lw_set *inner = NULL;
-    LW_AUTO lw_set *target =
-        *allowed ? recurrent_states(graph, ticks, NULL, *allowed, &inner, err) : NULL;
+    LW_AUTO lw_set *target = recurrent_states(graph, ticks, NULL, *allowed, &inner, err);
     if (!target)
         return NULL;
     if (goal)

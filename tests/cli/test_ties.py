@@ -39,6 +39,7 @@ class TiesTest(CliTest):
     def test_a_threshold_at_the_limit(self):
         for model, statements, holding in [
             (WALK, "require P>=0.1 [ F<=k x=10 ];", 0),
+            (WALK, "require P>=0.1 [ F[k,k] x=10 ];", 0),
             (WALK, "require P<0.1 [ F<=k x=10 ];", 3000),
             (WALK, "require P>0.9 [ G<=k x<10 ];", 3000),
             (WALK, 'require R{"moving"}>=15 [ C<=k ];', 0),
@@ -60,7 +61,6 @@ class TiesTest(CliTest):
             ('require R{"tenth"}>=k/10 [ C<=k ];', 3000),
             ('require R{"tenth"}>k/10 [ C<=k ];', 0),
             ('require R{"tenth"}>=0.1 [ I=k ];', 3000),
-            ("require P>=0.1 [ F[k,k] x=10 ];", 0),
         ]:
             expected = Counter(holds=holding, fails=3000 - holding)
             self.assertEqual(self.verdicts(WALK, LONG + statements), +expected, statements)

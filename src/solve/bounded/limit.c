@@ -19,10 +19,10 @@ typedef struct {
     const lw_exact *exact;
 } limit;
 
-bool lw_bounded_is_monotone(const lw_bounded_query *query, const lw_window *window)
+bool lw_bounded_has_limit(const lw_bounded_query *query, const lw_window *window)
 {
     return query->measure != LW_BOUNDED_NEXT && query->measure != LW_BOUNDED_INSTANT &&
-           !lw_query_is_signed(query) && !window->from && !window->from_strict && window->to;
+           !lw_query_is_signed(query) && window->to;
 }
 
 static void add_reward(const limit *in, const uint32_t *array, uint32_t item, mpq_t sum)
