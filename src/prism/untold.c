@@ -334,6 +334,7 @@ static bool judge_node(const node *in, bool verdict_only, lw_error *err)
     for (size_t i = 0; i < in->count; i++) {
         lw_outcome *outcome = &in->outcomes[i * in->stride];
         lw_verdict verdict = outcome->verdict;
+        double work = outcome->work * (best.found ? 2 : 1); /* the witness is evaluated too */
         if (verdict != LW_FAILS && !randomises &&
             !(best.found && best.attained[i].verdict == LW_HOLDS))
             verdict = best.found ? unmet : LW_UNDECIDED;
@@ -342,6 +343,7 @@ static bool judge_node(const node *in, bool verdict_only, lw_error *err)
         else if (outcome->numeric)
             *outcome = up_to_optimum(best.attained[i], &optimum);
         outcome->verdict = verdict;
+        outcome->work = work;
     }
     return true;
 }

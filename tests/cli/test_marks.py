@@ -82,6 +82,13 @@ class MarksTest(CliTest):
                 done = self.leeway("frontier", "s.lattice", "--const", "broken=83", exit=2)
                 self.assertIn("period=83", done.stderr)
 
+    def test_one_controller_for_a_forall_is_verified_in_full(self):
+        self.write("poll.prism", POLL.replace("dtmc", "mdp"))
+        rest = "forall most in {100, 110}; require Pmax>=0.9 [ F ok ];"
+        self.write("s.lattice", f'model "poll.prism"; {SMALL} {rest}')
+        record, _ = self.run_study("frontier")
+        self.assertEqual((record["computed"] + record["verified"], record["assumed"]), (990, 0))
+
     def test_a_budget_limits_the_verification_too(self):
         self.study(SMALL)
         record, frontier = self.run_study("frontier", "--budget", 200)
