@@ -14,6 +14,7 @@
  *   cluster.h   sharing a sweep or a search among processes
  *   simulate.h  exporting a controller, and estimating a value from random runs
  *   starter.h   writing a first study, or a new game
+ *   statistics.h  which methods ran, and what they cost
  *
  * The library never prints or exits, and has no global state. A call that can fail returns false
  * or NULL and fills its lw_error. Text is UTF-8, and nothing depends on the locale.
@@ -43,6 +44,7 @@ extern "C" {
 #include "leeway/results.h"
 #include "leeway/simulate.h"
 #include "leeway/starter.h"
+#include "leeway/statistics.h"
 #include "leeway/study.h"
 
 #ifdef __cplusplus

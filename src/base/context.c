@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/machine.h"
+#include "base/methods.h"
 
 typedef struct {
     char *kind; /* the place and the format */
@@ -27,6 +28,7 @@ struct lw_context {
     size_t memory_limit;
     _Atomic int64_t memory_used; /* without the tabs */
     atomic_bool cancelled;
+    lw_methods *methods;
     tab tabs[TAB_COUNT];
     pthread_mutex_t lock; /* guards the rest */
     lw_progress_fn *progress;
@@ -48,6 +50,7 @@ lw_context *lw_context_new(void)
     lw_context *context = g_new0(lw_context, 1);
     context->threads = lw_machine_cores();
     context->memory_limit = lw_machine_memory();
+    context->methods = g_new0(lw_methods, 1);
     pthread_mutex_init(&context->lock, NULL);
     context->warnings = g_sequence_new(free_warning);
     context->kinds = g_hash_table_new(g_str_hash, g_str_equal);
@@ -61,7 +64,13 @@ void lw_context_free(lw_context *context)
     g_hash_table_unref(context->kinds);
     g_sequence_free(context->warnings);
     pthread_mutex_destroy(&context->lock);
+    g_free(context->methods);
     g_free(context);
+}
+
+lw_methods *lw_context_methods(const lw_context *context)
+{
+    return context->methods;
 }
 
 void lw_context_set_threads(lw_context *context, int threads)

@@ -45,6 +45,7 @@ typedef enum {
     CLI_CONST,
     CLI_THREADS,
     CLI_MEMORY,
+    CLI_STATS,
     CLI_HELP,
     CLI_OPTION_COUNT
 } cli_option;
@@ -110,6 +111,7 @@ bool cli_size(const cli_run *run, cli_option option, size_t *bytes, lw_error *er
 bool cli_fail(lw_error *err, lw_status status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void cli_print_error(const lw_error *err);
 void cli_print_warnings(const lw_context *context);
+void cli_print_statistics(const lw_context *context);
 void cli_print_resumption(cli_run *run, const lw_study *study);
 
 /* Adds text from the library to `run->out`, and releases it. */

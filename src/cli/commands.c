@@ -89,12 +89,16 @@ static bool run_in_context(const cli_command *command, cli_run *run, lw_error *e
     run->context = lw_context_new();
     cancel_on_signal(SIGINT, run->context);
     cli_progress_start(&run->progress, run->context);
+    if (run->flags[CLI_STATS])
+        lw_context_keep_statistics(run->context);
 
     bool ok = apply_limits(run, err) && (command == &cli_new || cli_spare_inputs(run, err)) &&
               command->run(run, err);
 
     cli_flush(run);
     cli_print_warnings(run->context);
+    if (run->flags[CLI_STATS])
+        cli_print_statistics(run->context);
     cancel_on_signal(SIGINT, NULL);
     lw_context_free(run->context);
     return ok;

@@ -73,6 +73,17 @@ void cli_print_warnings(const lw_context *context)
         fprintf(stderr, "warning: %s\n", lw_context_warning(context, i));
 }
 
+void cli_print_statistics(const lw_context *context)
+{
+    fprintf(stderr, "%-32s %10s %16s %10s\n", "method", "runs", "effort", "seconds");
+    lw_method_statistics method;
+    for (size_t i = 0; lw_context_statistics(context, i, &method); i++)
+        if (method.runs)
+            fprintf(stderr, "%*s%-*s %10" G_GUINT64_FORMAT " %16" G_GUINT64_FORMAT " %10.3f\n",
+                    2 * method.depth, "", 32 - 2 * method.depth, method.name, method.runs,
+                    method.effort, method.seconds);
+}
+
 void cli_print_resumption(cli_run *run, const lw_study *study)
 {
     cli_progress_erase(&run->progress);

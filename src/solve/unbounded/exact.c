@@ -1,6 +1,7 @@
 /* Exact values, for the states that are asked for and those that they depend on. */
 #include <glib.h>
 
+#include "base/methods.h"
 #include "solve/unbounded/rational.h"
 
 /* In the units of lw_block_sweep_cost. */
@@ -210,7 +211,9 @@ lw_exact *lw_plan_solve_exactly(const lw_plan *plan, const lw_weights *weights,
     s.rationals = (lw_rationals){
         .instance = &s.instance, .value_of = value_of, .owner = exact, .effort = EFFORT_LIMIT};
     mpq_inits(s.best, s.gain, s.duration, NULL);
+    lw_method_run run = lw_method_begin(plan->context, LW_METHOD_RATIONAL_POLICY_ITERATION);
     lw_attempt attempt = solve(&s, states, err);
+    lw_method_end(run, EFFORT_LIMIT - s.rationals.effort);
     mpq_clears(s.best, s.gain, s.duration, NULL);
     lw_fractions_clear(&s.x);
     lw_block_clear(&s.block);

@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "base/methods.h"
+
 static bool has_rewards(lw_measure measure)
 {
     return measure == LW_MEASURE_REWARD_UNTIL || measure == LW_MEASURE_TOTAL_REWARD ||
@@ -120,7 +122,10 @@ lw_plan *lw_plan_new(lw_graph *graph, const lw_objective *objective, const lw_re
     plan->direction = objective->direction;
     plan->chain = is_chain(plan->rows, objective->allowed);
     plan->ceiling = has_rewards(plan->measure) ? INFINITY : 1;
-    if (prepare(plan, objective, rewards, err))
+    lw_method_run run = lw_method_begin(plan->context, LW_METHOD_GRAPH_ANALYSIS);
+    bool ok = prepare(plan, objective, rewards, err);
+    lw_method_end(run, plan->rows->entry_count);
+    if (ok)
         return plan;
     lw_plan_free(plan);
     return NULL;

@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "base/methods.h"
+
 enum {
     NODE_COST = 30,
     STEP_COST = 2,
@@ -19,7 +21,8 @@ void lw_policy_evaluator_start(lw_policy_evaluator *evaluator, lw_block *block, 
     evaluator->system.block = block;
     evaluator->system.reference = block->closed ? block->node_count - 1 : LW_NONE;
     evaluator->precision = precision;
-    evaluator->dissected = evaluator->frontal = false;
+    evaluator->frontal = false;
+    evaluator->dissected = !lw_method_allowed(block->context, LW_METHOD_MULTIFRONTAL_ELIMINATION);
     evaluator->dissection_effort = 0;
 }
 
@@ -48,6 +51,7 @@ static lw_attempt find_pattern(lw_policy_evaluator *e, int64_t most, lw_error *e
     if (found == LW_ATTEMPT_SOLVED)
         e->cost += (int64_t)e->pattern.steps * STEP_COST;
     e->effort -= e->cost;
+    e->spent += e->cost;
     return found;
 }
 
@@ -68,9 +72,12 @@ static bool dissect(lw_policy_evaluator *e, lw_error *err)
 static lw_attempt choose_method(lw_policy_evaluator *e, lw_error *err)
 {
     const lw_block *block = e->block;
-    if (!e->dissected && e->effort > e->dissection_effort && block->node_count >= LEAST_DISSECTED) {
-        int64_t effort = e->effort;
-        lw_attempt thin = find_pattern(e, (int64_t)block->node_count * THIN_COST, err);
+    bool may_be_sparse = lw_method_allowed(block->context, LW_METHOD_SPARSE_ELIMINATION);
+    if (!e->dissected && e->effort > e->dissection_effort &&
+        (block->node_count >= LEAST_DISSECTED || !may_be_sparse)) {
+        int64_t effort = e->effort,
+                thin_cost = may_be_sparse ? (int64_t)block->node_count * THIN_COST : 0;
+        lw_attempt thin = find_pattern(e, thin_cost, err);
         if (thin != LW_ATTEMPT_TOO_COSTLY)
             return thin;
         e->dissection_effort = effort;
@@ -84,6 +91,7 @@ static lw_attempt choose_method(lw_policy_evaluator *e, lw_error *err)
         return LW_ATTEMPT_TOO_COSTLY;
     e->effort -= price;
     e->cost = cost;
+    e->spent += cost;
     e->frontal = true;
     return LW_ATTEMPT_SOLVED;
 }
@@ -120,10 +128,13 @@ lw_attempt lw_evaluate_policy_precisely(lw_policy_evaluator *evaluator, const lo
     system->net = net;
     set_steps(evaluator, rewards);
     evaluator->effort -= (int64_t)block->node_count * NODE_COST;
-    if (!evaluator->frontal)
-        return lw_eliminate(system, &evaluator->pattern, err);
-    attempt = lw_eliminate_fronts(system, &evaluator->dissection, err);
-    if (attempt != LW_ATTEMPT_IMPRECISE)
+    bool frontal = evaluator->frontal;
+    lw_method_run run = lw_method_begin(block->context, frontal ? LW_METHOD_MULTIFRONTAL_ELIMINATION
+                                                                : LW_METHOD_SPARSE_ELIMINATION);
+    attempt = frontal ? lw_eliminate_fronts(system, &evaluator->dissection, err)
+                      : lw_eliminate(system, &evaluator->pattern, err);
+    lw_method_end(run, evaluator->cost);
+    if (attempt != LW_ATTEMPT_IMPRECISE || !frontal)
         return attempt;
     lw_policy_evaluator_widen(evaluator);
     return lw_evaluate_policy_precisely(evaluator, rewards, net, err);

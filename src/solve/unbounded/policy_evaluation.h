@@ -10,6 +10,7 @@ typedef struct {
     lw_block *block;
     double precision; /* that the values need */
     int64_t effort;   /* what is left, in the units of lw_block_sweep_cost */
+    uint64_t spent;   /* in all, without the discounts that `effort` gets */
     int64_t cost;     /* of the last evaluation */
 
     lw_linear_system system; /* has the results */

@@ -12,6 +12,7 @@
 
 #include <glib.h>
 
+#include "base/methods.h"
 #include "solve/unbounded/aggregation.h"
 #include "solve/unbounded/residuals.h"
 
@@ -181,11 +182,13 @@ static lw_attempt refine(solver *s, lw_error *err)
     long double scale = ldexpl(1, exponent);
     for (uint32_t node = 0; node < size; node++)
         r->of_policy[node] /= scale;
+    lw_method_run run = lw_method_begin(s->block->context, LW_METHOD_ITERATIVE_REFINEMENT);
     lw_attempt attempt;
     do
         attempt = lw_evaluate_policy_precisely(s->evaluator, r->of_policy, &s->correction, err);
     while (attempt == LW_ATTEMPT_SOLVED && lingers_too_long(s) &&
            lw_policy_evaluator_widen(s->evaluator));
+    lw_method_end(run, s->evaluator->cost);
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
     lw_precise_vector_add(&r->x, &s->correction, exponent);
@@ -246,6 +249,7 @@ static bool improve(solver *s)
         for (uint32_t i = 0; i < size; i++)
             changed |= improve_node(s, sweep % 2 ? size - 1 - i : i);
         s->evaluator->effort -= cost / 4;
+        s->evaluator->spent += cost;
     }
     return changed;
 }
@@ -261,7 +265,11 @@ static lw_attempt solve_quotient(const solver *s, lw_block *quotient, lw_error *
                                .tolerable = s->run->tolerable / 4,
                                .nesting = s->run->nesting + 1};
     lw_policy_evaluator_start(&evaluator, quotient, run.precision);
+    lw_method_run timer = lw_method_begin(quotient->context, LW_METHOD_AGGREGATION);
     lw_attempt attempt = lw_iterate_policies(&run, err);
+    if (!s->run->nesting)
+        lw_method_end(timer, evaluator.spent);
+    s->evaluator->spent += evaluator.spent;
     s->evaluator->effort = evaluator.effort;
     lw_policy_evaluator_clear(&evaluator);
     return attempt;
@@ -302,6 +310,7 @@ static bool bound_optimum(solver *s, lw_error *err)
     const lw_block *block = s->block;
     lw_residuals_find(&s->residuals);
     s->evaluator->effort -= 2 * (int64_t)lw_block_sweep_cost(block);
+    s->evaluator->spent += 2 * lw_block_sweep_cost(block);
     double error = lw_perturbation_bound(block, s->residuals.backward_error);
     for (uint32_t node = 0; error < s->run->tolerable && node < block->node_count; node++)
         limit_optimum(s, node, enclose(estimate(s, node), error));
@@ -312,7 +321,9 @@ static bool bound_optimum(solver *s, lw_error *err)
         s->evaluator->effort = s->run->nesting ? s->evaluator->effort : FINISHING_EFFORT;
     }
     return block->closed || !stalled || s->round < s->next_aggregation ||
-           s->run->nesting == MOST_NESTING || estimate_meets_bound(s) || aggregate(s, err);
+           s->run->nesting == MOST_NESTING ||
+           !lw_method_allowed(block->context, LW_METHOD_AGGREGATION) || estimate_meets_bound(s) ||
+           aggregate(s, err);
 }
 
 /* Moves the block's guess to the values, and keeps its relative gap. */

@@ -2,6 +2,7 @@
 #include <glib.h>
 #include <omp.h>
 
+#include "base/methods.h"
 #include "solve/unbounded/span.h"
 #include "solve/unbounded/strategy.h"
 
@@ -57,6 +58,9 @@ LW_INLINE void solve_single(const lw_pass *pass, uint32_t state, bool maximize)
 static bool solve_singles(const lw_pass *pass, lw_span singles, lw_error *err)
 {
     const lw_plan *plan = pass->instance.plan;
+    if (singles.begin == singles.end)
+        return true;
+    lw_method_run run = lw_method_begin(plan->context, LW_METHOD_BACKWARD_INDUCTION);
     for (uint32_t place = singles.begin; place < singles.end; place++) {
         if (place % CANCEL_PERIOD == 0 && !lw_keep_going(plan->context, err))
             return false;
@@ -65,6 +69,8 @@ static bool solve_singles(const lw_pass *pass, lw_span singles, lw_error *err)
         else
             solve_single(pass, plan->order[place], false);
     }
+    lw_method_end(run, (uint64_t)(singles.end - singles.begin) * plan->rows->entry_count /
+                           plan->rows->state_count);
     return true;
 }
 

@@ -1,103 +1,75 @@
-/* Iteration and elimination take turns, each time with more effort, until one of them is done. So
- * the cost is within a small factor of the better one's. Effort is counted, not timed, which makes
- * the winner the same on every run. */
+/* The choice of method for an SCC.
+ *
+ * Nothing tells beforehand how fast value iteration converges, or how many entries elimination
+ * fills in. So the methods of the table below take turns, with an effort that doubles, until one
+ * has the precision. The cost is then within a small factor of the best one's. Effort is counted,
+ * not timed, so the same method wins on every run. */
 #include "solve/unbounded/span.h"
 
 #include <glib.h>
 
+#include "base/methods.h"
 #include "solve/unbounded/iterate.h"
 #include "solve/unbounded/rational.h"
 
 enum {
     FIRST_SWEEPS = 32,
     NARROW_BAND = 4,       /* if no entry skips more nodes, elimination is sure to be cheap */
-    GOOD_PROGRESS = 8,     /* iteration goes on alone while each turn gains this factor */
-    DIRECT_SHARE = 2,      /* elimination gets the effort of iteration divided by this */
-    LEAST_EFFORT = 20000,  /* ... and this much, which settles small blocks at once */
+    GOOD_PROGRESS = 8,     /* value iteration goes on alone while each turn gains this factor */
+    LEAST_EFFORT = 20000,  /* of a turn; it settles small blocks at once */
     SWEEP_LIMIT = 1 << 17, /* it gives up past both limits */
 };
 #define EFFORT_LIMIT ((uint64_t)1 << 37)
 
 typedef struct {
-    lw_span_solver *solver;
     const lw_pass *pass;
     lw_block *block;
+    lw_iteration iteration;
     lw_policy_evaluator *evaluator;
     double tolerable; /* the precision that will do where rounding is in the way */
-    lw_iteration iteration;
-    uint64_t last_try; /* the sweeps before elimination was last tried */
-    bool under_way;    /* policy iteration has made some rounds */
-    bool imprecise;    /* elimination in floating point is of no use */
-} contest;
 
-void lw_span_solver_clear(lw_span_solver *solver)
+    uint64_t sweeps;    /* that value iteration may have made by the end of this turn */
+    uint64_t last_try;  /* `sweeps` when policy iteration last ran */
+    bool converging;    /* value iteration is doing well */
+    bool under_way;     /* policy iteration has made some rounds */
+    bool floats_failed; /* policy iteration needs rationals */
+} scc_solve;
+
+/* Runs a method for one turn, and says what that cost. */
+typedef lw_attempt method_fn(scc_solve *s, uint64_t *effort, lw_error *err);
+
+static bool can_iterate(const scc_solve *s)
 {
-    lw_block_clear(&solver->block);
-    lw_policy_evaluator_clear(&solver->evaluator);
+    return s->block->in_range && s->iteration.state == LW_ITERATION_RUNNING;
 }
 
-/* Errors add up along a run, which meets at most one span of each stage. Large spans need more. */
-static double share_of_precision(const lw_plan *plan, lw_span span)
+static bool suits_value_iteration(const scc_solve *s)
 {
-    double size = span.end - span.begin;
-    double share = 0.45 / (plan->stage_count - 1) + 0.45 * size / plan->open_count;
-    return plan->recurrent ? share / 2 : share;
+    return can_iterate(s) && !s->block->closed;
 }
 
-static lw_attempt try_rationals(const contest *c, int64_t effort, lw_error *err)
+static bool suits_relative_value_iteration(const scc_solve *s)
 {
-    lw_rationals rationals = {
-        .instance = &c->pass->instance, .rounded = c->pass->values, .effort = effort};
-    lw_fractions x = {0};
-    lw_attempt attempt = lw_rationals_solve(&rationals, c->block, &x, err);
-    for (uint32_t node = 0; attempt == LW_ATTEMPT_SOLVED && node < c->block->node_count; node++)
-        c->block->x[node] =
-            (lw_bounds){lw_rational_below(x.at[node]), lw_rational_above(x.at[node])};
-    lw_fractions_clear(&x);
-    return attempt;
+    return can_iterate(s) && s->block->closed;
 }
 
-static lw_attempt try_elimination(contest *c, int64_t effort, lw_error *err)
+static lw_attempt iterate_values(scc_solve *s, uint64_t *effort, lw_error *err)
 {
-    lw_block *block = c->block;
-    if (!block->closed) {
-        lw_block_choose_greedily(block);
-        if (!lw_block_make_policy_leave(block, err))
-            return LW_ATTEMPT_FAILED;
-    }
-    if (!c->imprecise) {
-        lw_policy_iteration run = {.evaluator = c->evaluator,
-                                   .precision = c->iteration.precision,
-                                   .tolerable = c->tolerable};
-        c->evaluator->effort = effort;
-        lw_attempt attempt = lw_iterate_policies(&run, err);
-        c->under_way = run.guessed;
-        if (run.guessed)
-            lw_iteration_restart(&c->iteration);
-        if (attempt != LW_ATTEMPT_IMPRECISE)
-            return attempt;
-        c->imprecise = true;
-        if (run.guessed)
-            return LW_ATTEMPT_TOO_COSTLY;
-        if (!block->closed && !lw_block_make_policy_leave(block, err))
-            return LW_ATTEMPT_FAILED;
-    }
-    return try_rationals(c, effort, err);
-}
-
-static bool iterate(lw_iteration *iteration, uint64_t sweeps, lw_error *err)
-{
-    if (!iteration->block->in_range || iteration->state != LW_ITERATION_RUNNING)
-        return true;
-    return iteration->block->closed ? lw_iterate_long_run(iteration, sweeps, err)
-                                    : lw_iterate(iteration, sweeps, err);
-}
-
-static bool is_finished(const contest *c)
-{
-    return c->iteration.state == LW_ITERATION_DONE ||
-           (c->iteration.state == LW_ITERATION_STUCK &&
-            lw_block_widest_gap(c->block) <= c->tolerable);
+    lw_iteration *iteration = &s->iteration;
+    double unrest = iteration->unrest;
+    uint64_t before = iteration->sweeps;
+    if (!(s->block->closed ? lw_iterate_long_run : lw_iterate)(iteration, s->sweeps, err))
+        return LW_ATTEMPT_FAILED;
+    *effort = (iteration->sweeps - before) * lw_block_sweep_cost(s->block);
+    s->converging =
+        iteration->state == LW_ITERATION_RUNNING &&
+        (iteration->unrest * GOOD_PROGRESS < unrest || lw_iteration_ends_soon(iteration));
+    if (iteration->state == LW_ITERATION_RUNNING ||
+        (iteration->state == LW_ITERATION_STUCK && lw_block_widest_gap(s->block) > s->tolerable))
+        return LW_ATTEMPT_TOO_COSTLY;
+    if (s->pass->strategy && !s->block->closed)
+        lw_block_choose_greedily(s->block);
+    return LW_ATTEMPT_SOLVED;
 }
 
 static bool is_narrow_chain(const lw_block *block)
@@ -111,38 +83,102 @@ static bool is_narrow_chain(const lw_block *block)
     return true;
 }
 
-/* A try that may fail is made only in every other turn. */
-static bool is_time_to_try(const contest *c, uint64_t sweeps)
+/* Effort that ends without a result may be lost, so an unknown cost is risked every other turn. */
+static bool is_time_to_eliminate(const scc_solve *s)
 {
-    return sweeps >= 4 * MAX(c->last_try, FIRST_SWEEPS) || c->evaluator->dissection.fronts ||
-           (sweeps == FIRST_SWEEPS && is_narrow_chain(c->block));
+    bool cost_known =
+        s->evaluator->dissection.fronts || (s->sweeps == FIRST_SWEEPS && is_narrow_chain(s->block));
+    return s->under_way ||
+           (!s->converging && (cost_known || s->sweeps >= 4 * MAX(s->last_try, FIRST_SWEEPS)));
 }
 
-static bool take_turns(contest *c, lw_error *err)
+static bool suits_policy_iteration(const scc_solve *s)
 {
-    lw_block *block = c->block;
-    for (uint64_t sweeps = FIRST_SWEEPS;; sweeps *= 2) {
-        double unrest = c->iteration.unrest;
-        if (!iterate(&c->iteration, sweeps, err))
-            return false;
-        if (is_finished(c)) {
-            if (c->pass->strategy && !block->closed)
-                lw_block_choose_greedily(block);
-            return true;
+    return !s->floats_failed && is_time_to_eliminate(s);
+}
+
+static bool suits_rationals(const scc_solve *s)
+{
+    return s->floats_failed && is_time_to_eliminate(s);
+}
+
+/* Starts from the best policy that value iteration knows of, and returns the effort to spend. */
+static bool start_policy_iteration(scc_solve *s, int64_t *effort, lw_error *err)
+{
+    uint64_t spent = s->sweeps * lw_block_sweep_cost(s->block);
+    *effort = (int64_t)MIN((s->under_way ? spent : spent / 2) + LEAST_EFFORT, EFFORT_LIMIT);
+    s->last_try = s->sweeps;
+    if (s->block->closed)
+        return true;
+    lw_block_choose_greedily(s->block);
+    return lw_block_make_policy_leave(s->block, err);
+}
+
+static lw_attempt iterate_policies(scc_solve *s, uint64_t *effort, lw_error *err)
+{
+    if (!start_policy_iteration(s, &s->evaluator->effort, err))
+        return LW_ATTEMPT_FAILED;
+    lw_policy_iteration run = {
+        .evaluator = s->evaluator, .precision = s->iteration.precision, .tolerable = s->tolerable};
+    s->evaluator->spent = 0;
+    lw_attempt attempt = lw_iterate_policies(&run, err);
+    *effort = s->evaluator->spent;
+    s->under_way = run.guessed;
+    s->floats_failed = attempt == LW_ATTEMPT_IMPRECISE;
+    if (run.guessed)
+        lw_iteration_restart(&s->iteration);
+    if (attempt != LW_ATTEMPT_SOLVED)
+        lw_pattern_clear(&s->evaluator->pattern);
+    return attempt;
+}
+
+static lw_attempt iterate_in_rationals(scc_solve *s, uint64_t *effort, lw_error *err)
+{
+    lw_rationals rationals = {.instance = &s->pass->instance, .rounded = s->pass->values};
+    if (!start_policy_iteration(s, &rationals.effort, err))
+        return LW_ATTEMPT_FAILED;
+    int64_t granted = rationals.effort;
+    lw_fractions x = {0};
+    lw_attempt attempt = lw_rationals_solve(&rationals, s->block, &x, err);
+    *effort = granted - rationals.effort;
+    for (uint32_t node = 0; attempt == LW_ATTEMPT_SOLVED && node < s->block->node_count; node++)
+        s->block->x[node] =
+            (lw_bounds){lw_rational_below(x.at[node]), lw_rational_above(x.at[node])};
+    lw_fractions_clear(&x);
+    return attempt;
+}
+
+static const struct {
+    lw_method method;
+    bool (*suits)(const scc_solve *s);
+    method_fn *run;
+} METHODS[] = {
+    /* SCCs that runs leave soon. */
+    {LW_METHOD_VALUE_ITERATION, suits_value_iteration, iterate_values},
+    /* The long run in a MEC that mixes fast. */
+    {LW_METHOD_RELATIVE_VALUE_ITERATION, suits_relative_value_iteration, iterate_values},
+    /* Runs of any length, if the graph is sparse enough to eliminate. */
+    {LW_METHOD_POLICY_ITERATION, suits_policy_iteration, iterate_policies},
+    /* Probabilities or rewards beyond the range of doubles. */
+    {LW_METHOD_RATIONAL_POLICY_ITERATION, suits_rationals, iterate_in_rationals},
+};
+
+static bool take_turns(scc_solve *s, lw_error *err)
+{
+    const lw_block *block = s->block;
+    for (s->sweeps = FIRST_SWEEPS;; s->sweeps *= 2) {
+        for (size_t i = 0; i < G_N_ELEMENTS(METHODS); i++) {
+            if (!lw_method_allowed(block->context, METHODS[i].method) || !METHODS[i].suits(s))
+                continue;
+            uint64_t effort = 0;
+            lw_method_run run = lw_method_begin(block->context, METHODS[i].method);
+            lw_attempt attempt = METHODS[i].run(s, &effort, err);
+            lw_method_end(run, effort);
+            if (attempt == LW_ATTEMPT_SOLVED || attempt == LW_ATTEMPT_FAILED)
+                return attempt == LW_ATTEMPT_SOLVED;
         }
-        if (!c->under_way &&
-            (!is_time_to_try(c, sweeps) || c->iteration.unrest * GOOD_PROGRESS < unrest ||
-             lw_iteration_ends_soon(&c->iteration)))
-            continue;
-        c->last_try = sweeps;
-        uint64_t effort = sweeps * lw_block_sweep_cost(block);
-        int64_t allowance = (int64_t)MIN(
-            (c->under_way ? effort : effort / DIRECT_SHARE) + LEAST_EFFORT, EFFORT_LIMIT);
-        lw_attempt attempt = try_elimination(c, allowance, err);
-        if (attempt != LW_ATTEMPT_TOO_COSTLY)
-            return attempt == LW_ATTEMPT_SOLVED;
-        lw_pattern_clear(&c->evaluator->pattern);
-        if (sweeps >= SWEEP_LIMIT && effort >= EFFORT_LIMIT)
+        if (s->sweeps >= SWEEP_LIMIT && s->sweeps * lw_block_sweep_cost(block) >= EFFORT_LIMIT &&
+            !s->converging)
             return lw_unsupported(err, LW_NOWHERE,
                                   "a part of the model with %u states mixes too slowly for "
                                   "iteration, and is too large for elimination",
@@ -153,22 +189,35 @@ static bool take_turns(contest *c, lw_error *err)
 static bool solve_block(lw_span_solver *solver, const lw_pass *pass, double share, lw_error *err)
 {
     lw_block *block = &solver->block;
-    contest c = {
-        .solver = solver,
+    scc_solve s = {
         .pass = pass,
         .block = block,
-        .evaluator = &solver->evaluator,
-        .tolerable = share * MAX(pass->precision, LW_DEFAULT_PRECISION),
         .iteration = {.block = block,
                       .precision = share * pass->precision,
                       .threads = lw_threads(block->context)},
-
-        .imprecise = !block->in_range,
+        .evaluator = &solver->evaluator,
+        .tolerable = share * MAX(pass->precision, LW_DEFAULT_PRECISION),
+        .floats_failed =
+            !block->in_range || !lw_method_allowed(block->context, LW_METHOD_POLICY_ITERATION),
     };
-    lw_policy_evaluator_start(c.evaluator, block, c.iteration.precision);
-    bool ok = take_turns(&c, err);
-    lw_iteration_clear(&c.iteration);
+    lw_policy_evaluator_start(s.evaluator, block, s.iteration.precision);
+    bool ok = take_turns(&s, err);
+    lw_iteration_clear(&s.iteration);
     return ok;
+}
+
+void lw_span_solver_clear(lw_span_solver *solver)
+{
+    lw_block_clear(&solver->block);
+    lw_policy_evaluator_clear(&solver->evaluator);
+}
+
+/* Errors add up along a run, which meets at most one span of each stage. Large spans need more. */
+static double share_of_precision(const lw_plan *plan, lw_span span)
+{
+    double size = span.end - span.begin;
+    double share = 0.45 / (plan->stage_count - 1) + 0.45 * size / plan->open_count;
+    return plan->recurrent ? share / 2 : share;
 }
 
 static void write_values(const lw_block *block, const lw_pass *pass)
