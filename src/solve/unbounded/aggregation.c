@@ -91,17 +91,3 @@ bool lw_block_aggregate(lw_block *quotient, const lw_block *block, const uint32_
     }
     return true;
 }
-
-bool lw_block_reserve(lw_block *block, size_t choices, size_t entries, lw_error *err)
-{
-    lw_context *context = block->context;
-    size_t nodes = block->node_count;
-    return LW_RESERVE(context, block->first_choice, nodes + 1, err) &&
-           LW_RESERVE(context, block->first_entry, choices + 1, err) &&
-           LW_RESERVE(context, block->target, entries, err) &&
-           LW_RESERVE(context, block->chance, entries, err) &&
-           LW_RESERVE(context, block->leak, choices, err) &&
-           LW_RESERVE(context, block->gain, choices, err) &&
-           LW_RESERVE(context, block->x, nodes, err) &&
-           LW_RESERVE(context, block->policy, nodes, err);
-}

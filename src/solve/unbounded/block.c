@@ -18,17 +18,10 @@ void lw_block_clear(lw_block *block)
     *block = (lw_block){0};
 }
 
-static bool make_room(lw_block *block, const lw_plan *plan, lw_error *err)
+bool lw_block_reserve(lw_block *block, size_t choices, size_t entries, lw_error *err)
 {
-    const lw_mdp *rows = plan->rows;
-    size_t nodes = block->node_count, choices = 0, entries = 0;
-    for (uint32_t place = block->span.begin; place < block->span.end; place++) {
-        uint32_t first = rows->first_choice[plan->order[place]];
-        uint32_t end = rows->first_choice[plan->order[place] + 1];
-        choices += end - first;
-        entries += rows->first_entry[end] - rows->first_entry[first];
-    }
-    lw_context *context = plan->context;
+    lw_context *context = block->context;
+    size_t nodes = block->node_count;
     return LW_RESERVE(context, block->first_choice, nodes + 1, err) &&
            LW_RESERVE(context, block->first_entry, choices + 1, err) &&
            LW_RESERVE(context, block->target, entries, err) &&
@@ -39,6 +32,19 @@ static bool make_room(lw_block *block, const lw_plan *plan, lw_error *err)
            LW_RESERVE(context, block->duration, block->closed ? nodes : 0, err) &&
            LW_RESERVE(context, block->x, nodes, err) &&
            LW_RESERVE(context, block->policy, nodes, err);
+}
+
+static bool make_room(lw_block *block, const lw_plan *plan, lw_error *err)
+{
+    const lw_mdp *rows = plan->rows;
+    size_t choices = 0, entries = 0;
+    for (uint32_t place = block->span.begin; place < block->span.end; place++) {
+        uint32_t first = rows->first_choice[plan->order[place]];
+        uint32_t end = rows->first_choice[plan->order[place] + 1];
+        choices += end - first;
+        entries += rows->first_entry[end] - rows->first_entry[first];
+    }
+    return lw_block_reserve(block, choices, entries, err);
 }
 
 /* What leaving with `chance` for a state of `value` adds to a gain. A block that is out of range
@@ -80,7 +86,8 @@ static void append_choice(lw_block *block, const lw_instance *instance, uint32_t
 
     double duration = 1 / total,
            reward = lw_instance_reward(instance, block->closed, state, choice);
-    double gain = reward * duration, leak = 0, least = duration;
+    double gain = reward * duration, leak = 0, least = duration, lost = 0;
+    bool truncates = block->underflow != LW_UNDERFLOW_KEEP;
     if (reward > 0 || (plan->earning && lw_plan_counts_rewards(plan, block->closed) &&
                        lw_set_has(plan->earning, choice)))
         least = MIN(least, MIN(reward, gain));
@@ -88,7 +95,13 @@ static void append_choice(lw_block *block, const lw_instance *instance, uint32_t
         uint32_t target = lw_block_node(block, plan, rows->target[entry]);
         if (target == node && !block->keeps_loops)
             continue;
-        double chance = instance->weights[lw_entry_weight(rows, entry)] * duration;
+        double weight = instance->weights[lw_entry_weight(rows, entry)], chance = weight * duration;
+        if (truncates && MIN(weight, chance) < DBL_MIN) {
+            lost += 2 * DBL_MIN * MAX(duration, 1);
+            block->in_range &=
+                target != LW_NONE || values[rows->target[entry]].upper <= LW_UNDERFLOW_TOP;
+            continue;
+        }
         least = MIN(least, chance);
         if (target != LW_NONE) {
             block->target[block->entry_count] = target;
@@ -99,13 +112,18 @@ static void append_choice(lw_block *block, const lw_instance *instance, uint32_t
         if (values)
             gain += exit_gain(block, chance, values[rows->target[entry]]);
     }
+    leak += lost;
+    if (block->underflow == LW_UNDERFLOW_TO_TOP)
+        gain += lost * MIN(plan->ceiling, LW_UNDERFLOW_TOP);
     if (block->closed)
         block->duration[node] = duration;
     close_choice(block, choice, leak, gain);
     uint32_t length = rows->first_entry[choice + 1] - rows->first_entry[choice];
     block->rounding = MAX(block->rounding, lw_row_rounding(length));
-    block->in_range &= least >= DBL_MIN && gain <= DBL_MAX &&
-                       !(instance->underflows && lw_instance_underflows(instance, state, choice));
+    block->in_range &= least >= DBL_MIN && gain <= DBL_MAX && lost < DBL_EPSILON * DBL_EPSILON;
+    /* A reward that rests on a subnormal number is good to an absolute error only. */
+    if (instance->underflows && lw_instance_underflows(instance, state, choice))
+        block->in_range &= truncates && (reward == 0 || reward > 1 / LW_UNDERFLOW_TOP);
 }
 
 static void append_choices(lw_block *block, const lw_instance *instance, const lw_bounds *values)
@@ -164,6 +182,7 @@ bool lw_block_load_closed(lw_block *block, const lw_instance *instance, lw_span 
 {
     block->span = node;
     block->closed = true;
+    block->underflow = LW_UNDERFLOW_KEEP;
     block->node_count = node.end - node.begin;
     if (!load(block, instance, NULL, err))
         return false;

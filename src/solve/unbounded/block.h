@@ -25,13 +25,23 @@ typedef enum {
     LW_ATTEMPT_FAILED,    /* `err` is filled */
 } lw_attempt;
 
+/* What to make of a transition whose probability is below the range of doubles. */
+typedef enum {
+    LW_UNDERFLOW_KEEP,    /* the block is then out of range */
+    LW_UNDERFLOW_TO_ZERO, /* it leaves for a value of 0, so the solution is a lower bound */
+    LW_UNDERFLOW_TO_TOP,  /* it leaves for the plan's ceiling, or for LW_UNDERFLOW_TOP */
+} lw_underflow;
+
+#define LW_UNDERFLOW_TOP 1e100
+
 /* Start it as all zero. It may be loaded again and again, and keeps its memory. */
 typedef struct {
     lw_context *context;
     lw_span span;
     bool maximize, closed;
-    bool keeps_loops; /* entries that return to their node are not divided out */
-    bool in_range;    /* no number has overflowed or underflowed */
+    bool keeps_loops;       /* entries that return to their node are not divided out */
+    lw_underflow underflow; /* set by the caller, for the next open block that it loads */
+    bool in_range;          /* no number has overflowed or underflowed */
     uint32_t node_count, choice_count, entry_count;
     uint32_t *first_choice, *first_entry, *target;
     uint32_t *origin; /* the choice of the mdp; for settling, one that stays in the node */

@@ -220,15 +220,20 @@ static double share_of_precision(const lw_plan *plan, lw_span span)
     return plan->recurrent ? share / 2 : share;
 }
 
+/* Widens the solution by what the bounds of the states outside leave open. */
+static lw_bounds bounds_of(const lw_block *block, uint32_t node, double ceiling)
+{
+    lw_bounds x = block->x[node];
+    double upper = (x.upper * block->spread + block->slack) * (1 + 4 * DBL_EPSILON) + DBL_MIN;
+    return (lw_bounds){MIN(x.lower, DBL_MAX), upper < ceiling ? upper : ceiling};
+}
+
 static void write_values(const lw_block *block, const lw_pass *pass)
 {
     const lw_plan *plan = pass->instance.plan;
     for (uint32_t place = block->span.begin; place < block->span.end; place++) {
         uint32_t state = plan->order[place];
-        lw_bounds x = block->x[lw_block_node(block, plan, state)];
-        double upper = (x.upper * block->spread + block->slack) * (1 + 4 * DBL_EPSILON) + DBL_MIN;
-        pass->values[state] =
-            (lw_bounds){MIN(x.lower, DBL_MAX), upper < plan->ceiling ? upper : plan->ceiling};
+        pass->values[state] = bounds_of(block, lw_block_node(block, plan, state), plan->ceiling);
     }
 }
 
@@ -246,15 +251,66 @@ static void write_strategy(const lw_block *block, const lw_pass *pass)
     }
 }
 
-static bool solve_and_write(lw_span_solver *solver, const lw_pass *pass, double share,
-                            lw_error *err)
+static void write_solution(const lw_block *block, const lw_pass *pass)
 {
-    if (!solve_block(solver, pass, share, err))
-        return false;
-    write_values(&solver->block, pass);
+    write_values(block, pass);
     if (pass->strategy)
-        write_strategy(&solver->block, pass);
+        write_strategy(block, pass);
+}
+
+static bool load_open(lw_block *block, const lw_pass *pass, lw_span span, lw_underflow underflow,
+                      lw_error *err)
+{
+    block->underflow = underflow;
+    if (!lw_block_load(block, &pass->instance, span, pass->values, err))
+        return false;
+    lw_block_guess(block, pass->instance.plan, pass->warm);
     return true;
+}
+
+/* Transitions whose probabilities underflow seldom matter. So the block is solved with them leading
+ * to the least value, and again to the greatest. The policy is from the side that it attains. */
+static lw_attempt solve_without_underflow(lw_span_solver *solver, const lw_pass *pass, double share,
+                                          lw_error *err)
+{
+    lw_block *block = &solver->block;
+    LW_AUTO lw_bounds *first = LW_NEW(block->context, lw_bounds, block->node_count, err);
+    for (int turn = 0; turn < 2; turn++) {
+        lw_underflow side =
+            block->maximize == (turn == 0) ? LW_UNDERFLOW_TO_TOP : LW_UNDERFLOW_TO_ZERO;
+        if (!first || !load_open(block, pass, block->span, side, err))
+            return LW_ATTEMPT_FAILED;
+        if (!block->in_range)
+            return LW_ATTEMPT_IMPRECISE;
+        if (!solve_block(solver, pass, share / 4, err))
+            return LW_ATTEMPT_FAILED;
+        if (turn == 0)
+            memcpy(first, block->x, block->node_count * sizeof *first);
+    }
+    for (uint32_t node = 0; node < block->node_count; node++) {
+        lw_bounds *x = &block->x[node];
+        *x = (lw_bounds){MIN(x->lower, first[node].lower), MAX(x->upper, first[node].upper)};
+        if (bounds_of(block, node, INFINITY).upper > LW_UNDERFLOW_TOP)
+            return LW_ATTEMPT_IMPRECISE;
+    }
+    return lw_block_widest_gap(block) <= share * MAX(pass->precision, LW_DEFAULT_PRECISION)
+               ? LW_ATTEMPT_SOLVED
+               : LW_ATTEMPT_IMPRECISE;
+}
+
+static bool solve_open(lw_span_solver *solver, const lw_pass *pass, lw_span span, double share,
+                       lw_error *err)
+{
+    lw_block *block = &solver->block;
+    if (!load_open(block, pass, span, LW_UNDERFLOW_KEEP, err))
+        return false;
+    if (block->in_range)
+        return solve_block(solver, pass, share, err);
+    lw_attempt attempt = solve_without_underflow(solver, pass, share, err);
+    if (attempt != LW_ATTEMPT_IMPRECISE)
+        return attempt == LW_ATTEMPT_SOLVED;
+    return load_open(block, pass, span, LW_UNDERFLOW_KEEP, err) &&
+           solve_block(solver, pass, share, err);
 }
 
 bool lw_span_solve(lw_span_solver *solver, const lw_pass *pass, lw_span span, lw_error *err)
@@ -262,16 +318,19 @@ bool lw_span_solve(lw_span_solver *solver, const lw_pass *pass, lw_span span, lw
     const lw_plan *plan = pass->instance.plan;
     double share = share_of_precision(plan, span);
     if (plan->recurrent) {
-        LW_FOREACH_NODE (node, plan, span)
-            if (lw_plan_is_recurrent(plan, node) &&
-                (!lw_block_load_closed(&solver->block, &pass->instance, node, err) ||
-                 !solve_and_write(solver, pass, share, err)))
+        LW_FOREACH_NODE (node, plan, span) {
+            if (!lw_plan_is_recurrent(plan, node))
+                continue;
+            if (!lw_block_load_closed(&solver->block, &pass->instance, node, err) ||
+                !solve_block(solver, pass, share, err))
                 return false;
+            write_solution(&solver->block, pass);
+        }
         if (plan->chain && lw_plan_is_recurrent(plan, span))
             return true;
     }
-    if (!lw_block_load(&solver->block, &pass->instance, span, pass->values, err))
+    if (!solve_open(solver, pass, span, share, err))
         return false;
-    lw_block_guess(&solver->block, plan, pass->warm);
-    return solve_and_write(solver, pass, share, err);
+    write_solution(&solver->block, pass);
+    return true;
 }
