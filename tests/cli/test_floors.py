@@ -125,6 +125,19 @@ class Floors(CliTest):
                 self.assertLessEqual(value, result["upper"] * (1 + 1e-15) + 1e-100)
                 self.assertLessEqual(result["upper"], result["lower"] * (1 + 1e-6))
 
+    def test_a_hazard_that_fades_below_the_doubles(self):
+        text = FLOOR.read_text().replace(
+            "const double wind = 0;", "formula wind = pow(0.5, 9+x*x);"
+        )
+        model = self.write("fading.prism", text)
+        values = []
+        for prop in ("Pmax=? [ F goal ]", "Pmin=? [ G !goal ]"):
+            options = ["--const", "N=50,holes=15,slip=0.1", "--json", "--stats"]
+            done = self.leeway("check", model, "-p", prop, *options)
+            self.assertNotIn("rationals", done.stderr)
+            values.append(json.loads(done.stdout)["results"][0]["value"])
+        self.assertAlmostEqual(sum(values), 1, delta=1e-6)
+
     def test_effort_is_bounded_however_long_runs_linger(self):
         for seed in range(42):
             floor = draw_floor(random.Random(seed), 30 + seed % 11)
