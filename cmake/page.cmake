@@ -1,5 +1,5 @@
 # The report page's own files are compiled in, each as a list of bytes to #include.
-file(GLOB page_assets CONFIGURE_DEPENDS src/page/assets/*)
+file(GLOB page_assets CONFIGURE_DEPENDS src/workflows/html/assets/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_assets})
 foreach(asset IN LISTS page_assets)
   get_filename_component(name ${asset} NAME)

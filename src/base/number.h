@@ -10,7 +10,7 @@
 typedef struct {
     mpq_t value;
     bool irrational; /* `log` or a fractional power was used: `value` is good to 256 bits only */
-    bool printed;    /* it rests on a literal that was printed from a double (lang/expr.h) */
+    bool printed;    /* it rests on a literal that was printed from a double (language/expr.h) */
 } lw_number;
 
 /* A new number is 0. */

@@ -6,8 +6,8 @@
 #ifndef LW_SEARCH_FINDINGS_H
 #define LW_SEARCH_FINDINGS_H
 
-#include "lattice/lattice.h"
 #include "leeway/node.h"
+#include "study/lattice/lattice.h"
 
 typedef struct lw_findings lw_findings;
 

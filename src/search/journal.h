@@ -8,7 +8,7 @@
 #ifndef LW_SEARCH_JOURNAL_H
 #define LW_SEARCH_JOURNAL_H
 
-#include "oracle/study.h"
+#include "study/study.h"
 
 typedef struct lw_journal lw_journal;
 

@@ -4,7 +4,7 @@
 #ifndef LW_SEARCH_NOTES_H
 #define LW_SEARCH_NOTES_H
 
-#include "oracle/study.h"
+#include "study/study.h"
 
 GString *lw_notes_write(const lw_open_study *study);
 

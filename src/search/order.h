@@ -2,9 +2,9 @@
 #ifndef LW_SEARCH_ORDER_H
 #define LW_SEARCH_ORDER_H
 
-#include "lattice/lattice.h"
+#include "study/lattice/lattice.h"
 
-/* A node as a rank per axis (lattice/axis.h); 0 on a `forall`. */
+/* A node as a rank per axis (study/lattice/axis.h); 0 on a `forall`. */
 typedef struct {
     uint32_t at[LW_MAX_AXES];
 } lw_ranks;

@@ -2,8 +2,8 @@
  * they are. A tick adds the unit to every clock, up to its ceiling. */
 #include <string.h>
 
-#include "lang/parser.h"
-#include "lang/scope.h"
+#include "language/parser.h"
+#include "language/scope.h"
 #include "space/clocks.h"
 #include "space/timed.h"
 

@@ -3,7 +3,7 @@
 #ifndef LW_SPACE_LAYOUT_H
 #define LW_SPACE_LAYOUT_H
 
-#include "lang/model.h"
+#include "language/model.h"
 
 typedef struct {
     int32_t low, high;

@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-#include "lang/constants.h"
+#include "language/constants.h"
 #include "space/initial.h"
 #include "space/successors.h"
 #include "space/timed.h"

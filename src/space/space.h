@@ -3,7 +3,7 @@
 #define LW_SPACE_SPACE_H
 
 #include "base/set.h"
-#include "lang/model.h"
+#include "language/model.h"
 #include "space/mdp.h"
 
 /* The action of the self-loop that a deadlock gets. */

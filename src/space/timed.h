@@ -1,10 +1,11 @@
 /* Probabilistic timed automata by digital clocks (Kwiatkowska, Norman, Parker and Sproston, FMSD
  * 2006). A pta becomes an mdp in which one action, the tick, lets a unit of time pass.
- * docs/timed-automata.md says when that is exact. Every function is safe from any thread. */
+ * docs/reference/timed-automata.md says when that is exact. Every function is safe from any thread.
+ */
 #ifndef LW_SPACE_TIMED_H
 #define LW_SPACE_TIMED_H
 
-#include "lang/arena.h"
+#include "language/arena.h"
 #include "space/space.h"
 
 /* The `timed` of a pta's space, whose `model` is then `digital`. */

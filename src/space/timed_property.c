@@ -1,5 +1,5 @@
 /* The properties on which digital clocks agree with real time. */
-#include "lang/property.h"
+#include "language/property.h"
 #include "space/clocks.h"
 #include "space/timed.h"
 

@@ -24,7 +24,7 @@ class Builds(CliTest):
         self.assertEqual(self.spin_count(OMP_WAIT_POLICY="passive"), "0")
 
     def test_the_nightly_job_reports_on_past_a_broken_study_and_then_fails(self):
-        manual = (ROOT / "docs" / "nightly.md").read_text()
+        manual = (ROOT / "docs" / "guide" / "nightly.md").read_text()
         script = textwrap.dedent(re.search(r"run: \|\n((?: {10}.*\n)+)", manual)[1])
         self.write("lattices/broken.lattice", "no study")
         self.write("lattices/retry.fine.lattice", (ROOT / "lattices" / "retry.lattice").read_text())

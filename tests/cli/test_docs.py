@@ -21,7 +21,7 @@ from pathlib import Path
 
 from harness import LEEWAY, ROOT, CliTest
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SHIPPED = ["examples", "lattices", "models", "results/baseline"]
 BLOCK = re.compile(r"^(.*)\n\n?(?:```.*\n((?s:.*?))^```|(?<=\n\n)((?: {4}.*\n\n?)+))", re.MULTILINE)
 PROGRAM = re.compile(r"(echo .*\| )?(build/)?leeway ")

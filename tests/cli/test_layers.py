@@ -1,38 +1,41 @@
-"""The folders of src/ depend one way, as docs/architecture.md draws them."""
+"""The folders of src/ depend one way, as docs/internals/architecture.md draws them."""
 
 import re
 import unittest
 from collections import defaultdict
+from os.path import normpath
+from pathlib import Path
 
 from harness import ROOT
 
-# A folder may include the public headers, itself and the folders of earlier layers.
+# A folder may include the public headers, itself and the folders of earlier layers. One that is not
+# listed counts as the nearest listed folder that holds it.
 LAYERS = [
     {"base"},
-    {"lang"},
-    {"space", "lattice"},
-    {"solve"},
-    {"ltl"},
-    {"check"},
-    {"oracle", "control"},
-    {"prism", "games", "search"},
-    {"swarms", "report"},
-    {"faults", "explain", "regress"},
-    {"families", "page"},
-    {"cluster", "monitor"},
-    {"api"},
-    {"cli"},
-    {"mpi"},
+    {"language"},
+    {"space", "study/lattice"},
+    {"solvers"},
+    {"checker/ltl"},
+    {"checker"},
+    {"study", "controllers"},
+    {"search", "oracles/prism", "oracles/games"},
+    {"reports", "oracles/swarms"},
+    {"oracles/faults", "oracles/explain", "workflows/regress"},
+    {"oracles", "workflows/html"},
+    {"workflows/cluster", "workflows/monitor"},
+    {"interfaces/api"},
+    {"interfaces/cli"},
+    {"interfaces/mpi"},
 ]
 LEVEL = {folder: level for level, layer in enumerate(LAYERS) for folder in layer}
 
 # These know less than their place would allow.
 ONLY = {
-    "solve": {"base", "space"},
-    "search": {"base", "lattice", "oracle"},
-    "report": {"base", "lattice", "oracle", "search"},
-    "cli": set(),
-    "mpi": {"cli"},
+    "solvers": {"base", "space"},
+    "search": {"base", "study/lattice", "study"},
+    "reports": {"base", "study/lattice", "study", "search"},
+    "interfaces/cli": set(),
+    "interfaces/mpi": {"interfaces/cli"},
 }
 
 LONGEST_FILE = 500
@@ -42,24 +45,34 @@ SOURCES = {
 }
 
 
+def folder_of(path):
+    return next(str(folder) for folder in path.parents if str(folder) in LEVEL)
+
+
 def may_include(folder, other):
-    if other in (folder, "leeway"):
+    if other == folder:
         return True
     return other in ONLY[folder] if folder in ONLY else LEVEL[other] < LEVEL[folder]
 
 
+def includes(path):
+    names = re.findall(r'^#include "(.*)"', SOURCES[path], re.M)
+    found = (Path(normpath(base / name)) for name in names for base in (Path(), path.parent))
+    return {header for header in found if header in SOURCES}
+
+
 class Layers(unittest.TestCase):
     def test_every_folder_has_a_layer_and_a_description(self):
-        page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-        self.assertEqual({path.parts[0] for path in SOURCES}, set(LEVEL))
-        self.assertEqual(set(re.findall(r"^\| `(\w+)/` \|", page, re.M)), set(LEVEL))
+        page = (ROOT / "docs" / "internals" / "architecture.md").read_text(encoding="utf-8")
+        self.assertEqual({folder_of(path) for path in SOURCES}, set(LEVEL))
+        self.assertEqual(set(re.findall(r"^\| `([\w/]+)/` \|", page, re.M)), set(LEVEL))
 
     def test_includes_go_one_way(self):
         wrong = [
-            f"{path} includes {other}/"
-            for path, text in SOURCES.items()
-            for other in re.findall(r'^#include "(?:\.\./)*(\w+)/', text, re.M)
-            if not may_include(path.parts[0], other)
+            f"{path} includes {header}"
+            for path in SOURCES
+            for header in includes(path)
+            if not may_include(folder_of(path), folder_of(header))
         ]
         self.assertEqual(wrong, [])
 
@@ -68,6 +81,8 @@ class Layers(unittest.TestCase):
         for path in [*(ROOT / "src").rglob("*.h"), *(ROOT / "include").rglob("*.h")]:
             text = path.read_text(encoding="utf-8")
             for name in re.findall(r"^(?:}|typedef (?!struct)[\w ]+) (lw_\w+);", text, re.M):
+                homes[name].append(str(path))
+            for name in re.findall(r"^typedef struct (lw_\w+) \1;", text, re.M):
                 homes[name].append(str(path))
             for name in re.findall(r"^#define (LW_\w+)", text, re.M):
                 homes[name].append(str(path))

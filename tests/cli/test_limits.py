@@ -1,4 +1,4 @@
-"""Input past the limits of docs/limits.md, and just below them, under caps on time and memory."""
+"""Input past the documented limits, and just below them, under caps on time and memory."""
 
 import os
 import resource

@@ -1,6 +1,6 @@
 /* Reads any text as a swarm, a `.faults` file and a property, with lines of `%%` between them. What
  * is proved for every size must hold for two agents of each role. Seed it with faults.seeds. */
-#include "faults/decide.h"
+#include "oracles/faults/decide.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

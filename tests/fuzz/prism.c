@@ -2,9 +2,9 @@
  * one the text of --const. A property must read back the same once it is printed. */
 #include <glib.h>
 
-#include "lang/constants.h"
-#include "lang/property.h"
-#include "lang/scope.h"
+#include "language/constants.h"
+#include "language/property.h"
+#include "language/scope.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

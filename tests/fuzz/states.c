@@ -1,8 +1,8 @@
 /* Reads any bytes as the saved state of a monitor of events.lattice. A JSON object is first given
  * its checksum, so that it gets further. The estimates must stay probabilities. */
 #include "leeway/leeway.h"
-#include "monitor/state_file.h"
 #include "scratch.h"
+#include "workflows/monitor/state_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

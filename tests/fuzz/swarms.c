@@ -1,10 +1,10 @@
 /* Reads any text as a swarm. After a line of `%%` comes a property, and after another the faults.
  * A concrete maximum must not exceed the abstract one. */
-#include "check/answer.h"
-#include "lang/property.h"
-#include "swarms/build.h"
-#include "swarms/claims.h"
-#include "swarms/names.h"
+#include "checker/answer.h"
+#include "language/property.h"
+#include "oracles/swarms/build.h"
+#include "oracles/swarms/claims.h"
+#include "oracles/swarms/names.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,7 +3,7 @@
 #ifndef LW_TESTS_NAIVE_VALUES_H
 #define LW_TESTS_NAIVE_VALUES_H
 
-#include "solve/unbounded.h"
+#include "solvers/unbounded.h"
 
 enum { NAIVE_STATES = 7 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "solve/bounded/phase.h"
+#include "solvers/bounded/phase.h"
 #include "suite.h"
 
 enum { NEAR = 40 };

@@ -5,7 +5,7 @@
 #include <glib.h>
 
 #include "sketch.h"
-#include "solve/bounded.h"
+#include "solvers/bounded.h"
 
 typedef struct {
     sketch rows;

@@ -1,5 +1,5 @@
 /* Step and reward bounds, against plain iteration over all pairs of a state and what it spent. */
-#include "solve/rows.h"
+#include "solvers/rows.h"
 #include "specimen.h"
 #include "suite.h"
 

@@ -1,7 +1,7 @@
 /* A cluster whose processes are threads. */
-#include "cluster/cluster.h"
-#include "families/families.h"
+#include "oracles/families.h"
 #include "suite.h"
+#include "workflows/cluster/cluster.h"
 #include "written_study.h"
 
 enum { PROCESSES = 3 };

@@ -1,6 +1,6 @@
 /* Swarms with faults, against the plain product of their agents. */
-#include "faults/counterexample.h"
-#include "faults/decide.h"
+#include "oracles/faults/counterexample.h"
+#include "oracles/faults/decide.h"
 #include "plain_swarm.h"
 #include "suite.h"
 

@@ -1,5 +1,5 @@
 /* What the search for every size says when its budget runs out. */
-#include "faults/decide.h"
+#include "oracles/faults/decide.h"
 #include "suite.h"
 
 static const char model[] = "asynchronous = {go} agentEnvironment = {} globalSynchronous = {}"

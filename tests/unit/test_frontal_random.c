@@ -2,7 +2,7 @@
 #include <glib.h>
 
 #include "chance.h"
-#include "solve/unbounded/frontal.h"
+#include "solvers/unbounded/frontal.h"
 #include "suite.h"
 
 enum { SEEDS = 20, MOST_NODES = 1500, MOST_ENTRIES = 5 * MOST_NODES };

@@ -1,10 +1,10 @@
 /* Random games against brute force over pairs of a state and the budget left. */
 #include "chance.h"
-#include "games/formats.h"
-#include "games/judge.h"
-#include "games/minimal.h"
-#include "games/play.h"
-#include "games/questions.h"
+#include "oracles/games/formats.h"
+#include "oracles/games/judge.h"
+#include "oracles/games/minimal.h"
+#include "oracles/games/play.h"
+#include "oracles/games/questions.h"
 #include "suite.h"
 
 enum { MOST_STATES = 8, MOST_AGENTS = 3, MOST_RESOURCES = 3, MOST_EDGES = 128, MOST_BUDGETS = 144 };

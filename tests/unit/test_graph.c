@@ -2,8 +2,8 @@
 #include <glib.h>
 
 #include "sketch.h"
-#include "solve/graph.h"
-#include "solve/rows.h"
+#include "solvers/graph/graph.h"
+#include "solvers/rows.h"
 #include "suite.h"
 
 enum { MOST_STATES = 60, MOST_CHOICES = 3 * MOST_STATES, SEEDS = 1500 };

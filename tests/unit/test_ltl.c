@@ -1,6 +1,6 @@
 /* LTL products, against the meaning of the formula on every run of a small chain. */
-#include "ltl/ltl.h"
-#include "solve/rows.h"
+#include "checker/ltl/ltl.h"
+#include "solvers/rows.h"
 #include "specimen.h"
 #include "suite.h"
 

@@ -2,10 +2,10 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-#include "api/study.h"
+#include "interfaces/api/study.h"
 #include "leeway/monitor.h"
-#include "monitor/tracker.h"
 #include "suite.h"
+#include "workflows/monitor/tracker.h"
 #include "written_study.h"
 
 /* Both tries fail with q * q, and exactly one with 2 * q * (1 - q), which peaks at a half. */

@@ -1,9 +1,9 @@
 /* The values, types and printed forms of expressions. */
 #include <math.h>
 
-#include "lang/constants.h"
-#include "lang/property.h"
-#include "lang/scope.h"
+#include "language/constants.h"
+#include "language/property.h"
+#include "language/scope.h"
 #include "suite.h"
 
 static const char source[] = "mdp const N = 3; const double h = 0.5; const unset;"

@@ -1,7 +1,7 @@
 /* Reading models, property files and settings. */
-#include "lang/constants.h"
-#include "lang/property.h"
-#include "lang/scope.h"
+#include "language/constants.h"
+#include "language/property.h"
+#include "language/scope.h"
 #include "suite.h"
 
 #define MODULE "module m x : [0..1]; [] x=0 -> (x'=1); endmodule "

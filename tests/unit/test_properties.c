@@ -2,9 +2,9 @@
 #include <glib.h>
 #include <math.h>
 
-#include "check/answer.h"
-#include "lang/constants.h"
-#include "lang/property.h"
+#include "checker/answer.h"
+#include "language/constants.h"
+#include "language/property.h"
 #include "suite.h"
 
 /* From s=0 a run wins (s=2) with 1/4, and from s=1 with 5/8. No double is 0.2 or 0.3. */

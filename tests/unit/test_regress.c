@@ -3,7 +3,7 @@
 #include <glib/gstdio.h>
 
 #include "leeway/leeway.h"
-#include "report/json.h"
+#include "reports/json.h"
 #include "suite.h"
 
 enum { AXES = 3, MOST_VALUES = 7, CORNERS = 3, TRIALS = 300 };

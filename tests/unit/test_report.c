@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "leeway/answer.h"
-#include "report/escape.h"
-#include "report/table.h"
-#include "report/words.h"
+#include "reports/escape.h"
+#include "reports/table.h"
+#include "reports/words.h"
 #include "suite.h"
 
 static const struct {

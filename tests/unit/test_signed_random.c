@@ -2,8 +2,8 @@
 #include <glib.h>
 
 #include "sketch.h"
-#include "solve/rows.h"
-#include "solve/signed.h"
+#include "solvers/rows.h"
+#include "solvers/signed.h"
 #include "suite.h"
 
 enum { MOST = 6, SEEDS = 2500, DOUBLINGS = 24 };

@@ -1,7 +1,7 @@
 #include <omp.h>
 
-#include "lang/constants.h"
-#include "lang/scope.h"
+#include "language/constants.h"
+#include "language/scope.h"
 #include "random_model.h"
 #include "space/space.h"
 #include "space/successors.h"

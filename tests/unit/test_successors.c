@@ -1,5 +1,5 @@
 /* The compiled engine against a plain evaluation, state by state, of random models. */
-#include "lang/constants.h"
+#include "language/constants.h"
 #include "random_model.h"
 #include "space/layout.h"
 #include "space/space.h"

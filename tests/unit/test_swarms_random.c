@@ -1,8 +1,8 @@
 /* Random small swarms against their plain product: a PRISM model with one module per agent. */
 #include <glib/gstdio.h>
 
-#include "families/families.h"
-#include "prism/study.h"
+#include "oracles/families.h"
+#include "oracles/prism/study.h"
 #include "suite.h"
 
 enum { STATES = 3, MAX_TYPES = 2, ACTIONS = 5, MAX_BRANCHES = 2, ANY_ACTION = ACTIONS };

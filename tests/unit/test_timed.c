@@ -1,6 +1,6 @@
 /* The states of timed automata, and what is refused. */
-#include "lang/constants.h"
-#include "lang/property.h"
+#include "language/constants.h"
+#include "language/property.h"
 #include "space/timed.h"
 #include "suite.h"
 

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "chance.h"
-#include "check/answer.h"
-#include "lang/constants.h"
-#include "lang/property.h"
+#include "checker/answer.h"
+#include "language/constants.h"
+#include "language/property.h"
 #include "suite.h"
 
 enum {

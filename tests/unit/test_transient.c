@@ -1,7 +1,7 @@
 /* Time bounds on a ctmc, against the Taylor series of Kolmogorov's backward equation. */
 #include <string.h>
 
-#include "solve/rows.h"
+#include "solvers/rows.h"
 #include "specimen.h"
 #include "suite.h"
 

@@ -2,7 +2,7 @@
 #include <glib.h>
 
 #include "sketch.h"
-#include "solve/unbounded.h"
+#include "solvers/unbounded.h"
 #include "suite.h"
 
 /* Every model here starts with these two sinks. */

@@ -2,8 +2,8 @@
 #ifndef LW_TESTS_WORLD_H
 #define LW_TESTS_WORLD_H
 
-#include "lattice/lattice.h"
 #include "leeway/oracle.h"
+#include "study/lattice/lattice.h"
 
 #define MOST_AXES 7 /* five attributes, a scenario and a `forall` */
 #define MOST_VALUES 40

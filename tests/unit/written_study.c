@@ -2,7 +2,7 @@
 
 #include <glib/gstdio.h>
 
-#include "families/families.h"
+#include "oracles/families.h"
 #include "suite.h"
 
 lw_open_study *try_study(written_study texts, lw_error *err)

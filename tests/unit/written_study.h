@@ -2,8 +2,8 @@
 #ifndef LW_TESTS_WRITTEN_STUDY_H
 #define LW_TESTS_WRITTEN_STUDY_H
 
-#include "families/families.h"
-#include "oracle/study.h"
+#include "oracles/families.h"
+#include "study/study.h"
 
 typedef struct {
     const char *model;

@@ -1,0 +1,222 @@
+#include "checker/deadlock.h"
+
+#include "checker/measure.h"
+#include "checker/problem.h"
+#include "solvers/rows.h"
+
+void lw_warn_of_deadlocks(const lw_space *space)
+{
+    if (!space->deadlock_count)
+        return;
+    g_autofree char *example =
+        lw_space_describe(space, lw_set_next(space->deadlocks, space->mdp.state_count, 0));
+    lw_warn(space->context, (lw_where){.file = space->model->file},
+            "%u %s no enabled command, and %s a self-loop; for example %s", space->deadlock_count,
+            space->deadlock_count == 1 ? "deadlock state has" : "deadlock states have",
+            space->deadlock_count == 1 ? "gets" : "each gets", example);
+}
+
+/* The nearest deadlock that counts. */
+typedef struct {
+    uint32_t state; /* LW_NONE if there is none */
+    uint32_t steps;
+} sighting;
+
+/* Breadth first from `from`, never leaving a state outside `open`. */
+static bool find_nearest(const lw_graph *graph, const lw_set *from, const lw_set *open,
+                         const lw_set *allowed, const lw_set *sought, sighting *found,
+                         lw_error *err)
+{
+    const lw_mdp *rows = lw_graph_rows(graph);
+    if (lw_set_is_empty(sought, rows->state_count))
+        return true;
+    lw_context *context = lw_graph_context(graph);
+    LW_AUTO lw_set *seen = lw_set_copy(context, from, rows->state_count, err);
+    LW_AUTO uint32_t *queue = seen ? LW_NEW(context, uint32_t, rows->state_count, err) : NULL;
+    if (!queue)
+        return false;
+    uint32_t count = 0;
+    LW_SET_FOREACH (state, from, rows->state_count)
+        queue[count++] = state;
+    for (uint32_t at = 0, steps = 0, layer_end = count; at < count; at++) {
+        if (at == layer_end) {
+            steps++;
+            layer_end = count;
+        }
+        if (lw_set_has(sought, queue[at])) {
+            *found = (sighting){queue[at], steps};
+            break;
+        }
+        if (!lw_set_admits(open, queue[at]))
+            continue;
+        LW_FOREACH_CHOICE (choice, rows, queue[at])
+            LW_FOREACH_ENTRY (entry, rows, choice)
+                if (lw_set_admits(allowed, choice) && !lw_set_has(seen, rows->target[entry])) {
+                    lw_set_add(seen, rows->target[entry]);
+                    queue[count++] = rows->target[entry];
+                }
+    }
+    return true;
+}
+
+/* Whether staying in an unsettled deadlock for good is on the high side of the operator's value. */
+static bool raises_value(const lw_question *question, size_t state)
+{
+    const lw_rewards *rewards = question->rewards;
+    if (question->measure == LW_MEASURE_REWARD_UNTIL)
+        return true;
+    if (rewards)
+        return rewards->state && lw_weights_values(rewards->values)[rewards->state[state]] > 0;
+    return lw_set_has(question->sets.goal, state) != (question->measure == LW_MEASURE_NOT_UNTIL);
+}
+
+static bool sight_on_space(const lw_question *question, const lw_set *from, bool high_helps,
+                           sighting *found, lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    LW_AUTO lw_set *open = lw_question_settling(question, err);
+    LW_AUTO lw_set *helpful = open ? lw_set_new(scene->context, scene->size, err) : NULL;
+    if (!helpful)
+        return false;
+    lw_set_invert(open, scene->size);
+    if (question->sets.keep)
+        lw_set_intersect(open, question->sets.keep, scene->size);
+    LW_SET_FOREACH (state, scene->space->deadlocks, scene->size)
+        if (lw_set_has(open, state) && raises_value(question, state) == high_helps)
+            lw_set_add(helpful, state);
+    return find_nearest(scene->checker->graph, from, open, question->sets.allowed, helpful, found,
+                        err);
+}
+
+static bool sight_on_product(const lw_question *question, const lw_set *from, bool high_helps,
+                             sighting *found, lw_error *err)
+{
+    g_auto(lw_problem) problem = {0};
+    if (!lw_problem_pose(&problem, question, from, err))
+        return lw_blame(question->expr, err);
+    const lw_objective *objective = &problem.objective;
+    const lw_product *product = &problem.product;
+    LW_AUTO lw_set *helpful =
+        lw_graph_until(problem.graph, LW_SOME_RUN, NULL, objective->goal, NULL, err);
+    if (!helpful)
+        return false;
+    if ((objective->measure == LW_MEASURE_UNTIL) != high_helps)
+        lw_set_invert(helpful, product->mdp.state_count);
+    LW_SET_FOREACH (state, helpful, product->mdp.state_count)
+        if (product->state[state] == LW_NONE ||
+            !lw_set_has(question->scene.space->deadlocks, product->state[state]))
+            lw_set_remove(helpful, state);
+    if (!find_nearest(problem.graph, objective->wanted, NULL, objective->allowed, helpful, found,
+                      err))
+        return false;
+    if (found->state != LW_NONE)
+        found->state = product->state[found->state];
+    return true;
+}
+
+/* Where an operator is evaluated. */
+typedef struct {
+    const lw_set *states;
+    const lw_key *key;
+} origin;
+
+static const sighting *sight(const lw_question *question, origin from, bool high_helps,
+                             lw_error *err)
+{
+    g_auto(lw_key) key = lw_key_extend(from.key, 'd');
+    lw_question_key_path(question, &key);
+    lw_question_key_rewards(question, &key);
+    lw_question_key_limits(question, &key);
+    lw_key_add(&key, high_helps);
+    const sighting *known = lw_recall(&question->scene, &key);
+    if (known)
+        return known;
+    sighting found = {.state = LW_NONE};
+    if (!(question->method == LW_METHOD_PRODUCT
+              ? sight_on_product(question, from.states, high_helps, &found, err)
+              : sight_on_space(question, from.states, high_helps, &found, err)))
+        return NULL;
+    return lw_remember(&question->scene, &key, g_memdup2(&found, sizeof found), g_free,
+                       sizeof found);
+}
+
+/* A deadlock changes nothing until its self-loop is taken. */
+static bool is_in_time(const lw_question *question, uint32_t steps)
+{
+    if (question->method != LW_METHOD_BOUNDED)
+        return true;
+    if (question->bounded == LW_BOUNDED_NEXT)
+        return steps == 0;
+    return question->endless || !lw_question_counts_steps(question) ||
+           mpq_cmp_ui(question->to.value, steps, 1) > 0;
+}
+
+/* A deadlock that is in reach at all may still lie beyond a reward bound. */
+static const sighting *sight_within_budget(const lw_question *question, origin from,
+                                           bool high_helps, lw_error *err)
+{
+    const sighting *found = sight(question, from, high_helps, err);
+    if (!found || found->state == LW_NONE || !question->clock || question->enforced)
+        return found;
+    lw_question counted = *question;
+    counted.method = LW_METHOD_PRODUCT;
+    counted.tallies = true;
+    return sight(&counted, from, high_helps, err);
+}
+
+static bool refuse_in_operator(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
+                               origin from, lw_polarity helps, lw_error *err)
+{
+    g_auto(lw_question) question = {0};
+    if (!lw_question_init(&question, scene, expr, limits, LW_SIDE_LOWER, err))
+        return false;
+    for (lw_polarity way = LW_SAME_WAY; way <= LW_OPPOSITE_WAY; way++) {
+        if (!(helps & way))
+            continue;
+        const sighting *found =
+            sight_within_budget(&question, from, (way == LW_SAME_WAY) != lw_is_ceiling(expr), err);
+        if (!found)
+            return false;
+        if (found->state == LW_NONE || !is_in_time(&question, found->steps))
+            continue;
+        g_autofree char *example = lw_space_describe(scene->space, found->state);
+        return lw_fail(err, expr->where,
+                       "the model has a deadlock in the state %s, and a run that is stuck there "
+                       "counts in this requirement's favour; give the state a command, or add "
+                       "'allow deadlocks;' to the study if it is meant",
+                       example);
+    }
+    return true;
+}
+
+/* An operator inside another one, or inside a filter, may be read in any state. */
+static bool refuse_in(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
+                      origin from, origin anywhere, lw_polarity helps, lw_error *err)
+{
+    if (!(expr->reads & LW_READS_OPERATOR))
+        return true;
+    if (expr->op >= LW_OP_PROBABILITY && expr->op <= LW_OP_FORALL &&
+        !refuse_in_operator(scene, expr, limits, from, helps, err))
+        return false;
+    for (uint32_t i = 0; i < expr->count; i++)
+        if (!refuse_in(scene, expr->args[i], NULL, expr->details ? anywhere : from, anywhere,
+                       lw_operand_polarity(expr, i, helps), err))
+            return false;
+    return true;
+}
+
+bool lw_refuse_helpful_deadlocks(const lw_scene *scene, const lw_expr *requirement,
+                                 const lw_limits *limits, const lw_set *starts,
+                                 const lw_key *start_key, lw_error *err)
+{
+    g_auto(lw_key) all_key = lw_key_new('a');
+    const lw_set *all = lw_recall(scene, &all_key);
+    if (!all) {
+        lw_set *made = lw_set_copy_or_all(scene->context, NULL, scene->size, err);
+        if (!made)
+            return false;
+        all = lw_remember(scene, &all_key, made, lw_free, lw_set_bytes(scene->size));
+    }
+    return refuse_in(scene, requirement, limits, (origin){starts, start_key},
+                     (origin){all, &all_key}, LW_SAME_WAY, err);
+}

@@ -1,0 +1,238 @@
+#include "checker/problem.h"
+
+#include "checker/ltl/ltl.h"
+#include "checker/timed.h"
+#include "solvers/rows.h"
+
+void lw_problem_clear(lw_problem *problem)
+{
+    lw_product_rewards_clear(&problem->lifted);
+    lw_product_clear(&problem->product);
+    lw_divergence_clear(&problem->divergence);
+    lw_free(problem->starts);
+    lw_free(problem->stranded);
+    lw_free(problem->stay);
+    lw_free(problem->goal);
+    lw_free(problem->allowed);
+    *problem = (lw_problem){0};
+}
+
+static bool fold_keep(lw_problem *problem, const lw_question *question, lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    const lw_variant *sets = &question->sets;
+    problem->stay = lw_set_copy_or_all(scene->context, sets->stay, scene->size, err);
+    problem->goal =
+        problem->stay ? lw_set_copy(scene->context, sets->keep, scene->size, err) : NULL;
+    if (!problem->goal)
+        return false;
+    if (lw_breach_is_goal(question->measure, question->breach)) {
+        lw_set_invert(problem->goal, scene->size);
+        if (sets->goal)
+            lw_set_unite(problem->goal, sets->goal, scene->size);
+    } else {
+        lw_set_intersect(problem->stay, sets->keep, scene->size);
+        if (sets->goal)
+            lw_set_intersect(problem->goal, sets->goal, scene->size);
+    }
+    problem->objective.stay = problem->stay;
+    problem->objective.goal =
+        sets->goal || question->breach == LW_BREACH_LEAST ? problem->goal : NULL;
+    return true;
+}
+
+static bool pose_on_space(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+                          lw_error *err)
+{
+    const lw_variant *sets = &question->sets;
+    problem->graph = question->scene.checker->graph;
+    problem->rewards = question->rewards;
+    problem->objective = (lw_objective){question->measure, question->direction, sets->stay,
+                                        sets->goal,        sets->allowed,       wanted};
+    size_t at = 0;
+    LW_SET_FOREACH (state, wanted, question->scene.size)
+        problem->starts[at++] = state;
+    return !sets->keep || fold_keep(problem, question, err);
+}
+
+static lw_set *states_of_atom(void *user, const lw_expr *atom, lw_error *err)
+{
+    const lw_question *question = user;
+    const lw_set *states = lw_question_atom(question, atom, err);
+    return states ? lw_set_copy(question->scene.context, states, question->scene.size, err) : NULL;
+}
+
+static bool steps_of_operator(void *user, const lw_expr *temporal, lw_step_range *range,
+                              lw_error *err)
+{
+    const lw_scene *scene = &((const lw_question *)user)->scene;
+    const lw_interval *interval = &temporal->details->interval;
+    bool timed = scene->space->mdp.rates && (interval->low || interval->high);
+    if (timed || temporal->details->reward_bound_count)
+        return lw_unsupported(err, temporal->where,
+                              "a %s bound is supported only on a single F, G, U, W or R directly "
+                              "under P%s",
+                              timed ? "time" : "reward", timed ? "" : ", E or A");
+    return lw_interval_steps(interval, scene->constants, &range->from, &range->to, err);
+}
+
+/* Whether an entry of the product leads to a state of the space outside `states`. */
+static bool leaves(const lw_question *question, const lw_product *product, uint32_t entry,
+                   const lw_set *states)
+{
+    uint32_t original = product->entry[entry];
+    return original != LW_NONE &&
+           !lw_set_admits(states, question->scene.space->mdp.target[original]);
+}
+
+/* Sets the allowed choices, and returns the states of the product that keep one. */
+static lw_set *enforce(lw_problem *problem, const lw_question *question, lw_error *err)
+{
+    lw_context *context = question->scene.context;
+    const lw_product *product = &problem->product;
+    const lw_mdp *rows = &product->mdp;
+    LW_AUTO lw_set *harmless =
+        lw_set_copy_or_all(context, problem->allowed, rows->choice_count, err);
+    g_clear_pointer(&problem->allowed, lw_free);
+    LW_AUTO lw_set *all =
+        harmless ? lw_set_copy_or_all(context, NULL, rows->state_count, err) : NULL;
+    if (!all)
+        return NULL;
+    for (uint32_t choice = 0; choice < rows->choice_count; choice++)
+        LW_FOREACH_ENTRY (entry, rows, choice)
+            if (leaves(question, product, entry, question->enforced))
+                lw_set_remove(harmless, choice);
+    LW_AUTO lw_set *safe =
+        lw_graph_surely_safe(product->graph, all, NULL, harmless, &problem->allowed, err);
+    if (!safe || !question->sets.ticks)
+        return lw_set_take(&safe);
+    LW_AUTO lw_set *ticks = lw_product_ticks(product, question->sets.ticks, err);
+    return ticks ? lw_divergent_states(product->graph, ticks, NULL, &problem->allowed, err) : NULL;
+}
+
+static void divert_breaches(lw_product *product, const lw_question *question, uint32_t breached)
+{
+    for (uint32_t entry = 0; entry < product->mdp.entry_count; entry++)
+        if (leaves(question, product, entry, question->kept))
+            product->mdp.target[entry] = breached;
+    lw_graph_free(product->graph);
+    product->graph = lw_graph_new(question->scene.context, &product->mdp);
+}
+
+/* How much of a task is left decides how long an `enforce` must hold, so that is worked out on the
+ * product. A `keep` comes after it, as breaking one must not lift the other. */
+static bool apply_limits(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+                         lw_measure measure, lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    lw_product *product = &problem->product;
+    LW_AUTO lw_set *viable = enforce(problem, question, err);
+    problem->stranded = viable ? lw_set_new(scene->context, scene->size, err) : NULL;
+    if (!problem->stranded)
+        return false;
+    uint32_t breached =
+        lw_breach_is_goal(measure, question->breach) ? LW_PRODUCT_ACCEPTED : LW_PRODUCT_REJECTED;
+    if (question->kept)
+        divert_breaches(product, question, breached);
+    memset(product->starts, 0, lw_set_bytes(product->mdp.state_count));
+    uint32_t *start = product->start;
+    LW_SET_FOREACH (state, wanted, scene->size) {
+        if (!lw_set_has(question->enforced, state) || !lw_set_has(viable, *start))
+            lw_set_add(problem->stranded, state);
+        if (lw_set_has(problem->stranded, state) || !lw_set_admits(question->kept, state))
+            *start = breached;
+        lw_set_add(product->starts, *start++);
+    }
+    return true;
+}
+
+static bool build_tally(lw_product *product, const lw_question *question, const lw_set *wanted,
+                        lw_error *err)
+{
+    const lw_details *details = question->path->details;
+    uint32_t count = details->reward_bound_count;
+    if (question->enforced)
+        return lw_unsupported(err, question->path->where,
+                              "'enforce' is supported with a reward bound only if that is the only "
+                              "one, and under P");
+    g_autofree lw_budget *budgets = g_new(lw_budget, count);
+    g_autofree lw_number *ends = g_new(lw_number, 2 * (size_t)count);
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        const lw_reward_bound *bound = &details->reward_bounds[i];
+        const lw_interval *interval = &bound->interval;
+        lw_number *from = &ends[2 * i], *to = from + 1;
+        lw_number_init(from);
+        lw_number_init(to);
+        ok = ok && lw_interval_ends(interval, question->scene.constants, from, to, err);
+        budgets[i] = (lw_budget){ok ? lw_scene_rewards(&question->scene, bound->reward, err) : NULL,
+                                 {from->value, interval->high ? to->value : NULL,
+                                  interval->low_strict, interval->high_strict}};
+        ok = budgets[i].clock != NULL;
+    }
+    lw_bounded_query query = lw_question_query(question);
+    query.wanted = wanted;
+    ok = ok && lw_bounded_tally(&query, budgets, count, product, err);
+    for (size_t i = 0; i < 2 * (size_t)count; i++)
+        lw_number_clear(&ends[i]);
+    return ok;
+}
+
+static bool build_with_automaton(lw_product *product, const lw_question *question,
+                                 const lw_set *wanted, lw_measure *measure, lw_error *err)
+{
+    lw_ltl_query query = {.graph = question->scene.checker->graph,
+                          .formula = question->path,
+                          .atom = states_of_atom,
+                          .range = steps_of_operator,
+                          .user = (void *)question,
+                          .for_reward = question->rewards != NULL,
+                          .direction = question->direction,
+                          .for_runs = !lw_is_measured(question->expr),
+                          .must_settle = question->enforced             ? "with 'enforce'"
+                                         : question->scene.space->timed ? "on a pta"
+                                                                        : NULL,
+                          .keep = question->enforced ? NULL : question->kept,
+                          .breach = question->breach,
+                          .wanted = wanted};
+    return lw_ltl_product(&query, product, measure, err);
+}
+
+static bool pose_on_product(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+                            lw_error *err)
+{
+    lw_product *product = &problem->product;
+    lw_measure measure = question->measure;
+    if (!(question->tallies ? build_tally(product, question, wanted, err)
+                            : build_with_automaton(product, question, wanted, &measure, err)) ||
+        !lw_require_divergence_on(question, product, &problem->allowed, err) ||
+        (question->enforced && !apply_limits(problem, question, wanted, measure, err)) ||
+        (question->rewards &&
+         !lw_product_rewards(product, question->rewards, &problem->lifted, err)))
+        return false;
+    problem->graph = product->graph;
+    problem->rewards = question->rewards ? &problem->lifted : NULL;
+    problem->objective = (lw_objective){.measure = measure,
+                                        .direction = question->direction,
+                                        .goal = product->accepted,
+                                        .allowed = problem->allowed,
+                                        .wanted = product->starts};
+    memcpy(problem->starts, product->start, problem->start_count * sizeof *problem->starts);
+    return true;
+}
+
+bool lw_problem_pose(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+                     lw_error *err)
+{
+    const lw_scene *scene = &question->scene;
+    *problem = (lw_problem){.start_count = lw_set_count(wanted, scene->size)};
+    problem->starts = LW_NEW(scene->context, uint32_t, problem->start_count, err);
+    if (!problem->starts)
+        return false;
+    bool on_product = question->method == LW_METHOD_PRODUCT;
+    return (on_product ? pose_on_product : pose_on_space)(problem, question, wanted, err) &&
+           lw_divergence_init(&problem->divergence, problem->graph,
+                              on_product ? &problem->product : NULL, question->sets.ticks,
+                              problem->rewards, !lw_is_measured(question->expr),
+                              &problem->objective, err);
+}

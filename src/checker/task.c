@@ -1,0 +1,239 @@
+#include "checker/task.h"
+
+#include "checker/deadlock.h"
+#include "checker/measure.h"
+#include "checker/problem.h"
+#include "checker/timed.h"
+#include "space/timed.h"
+
+static bool find_starts(lw_task *task, lw_error *err)
+{
+    const lw_expr *start = task->request->start;
+    task->start_key = lw_key_new('s');
+    lw_scene_key(&task->scene, &task->start_key, start);
+    task->starts =
+        start ? lw_states_where(&task->scene, start, err) : lw_scene_initial(&task->scene, err);
+    if (!task->starts)
+        return false;
+    return !start || !lw_set_is_empty(task->starts, task->scene.size) ||
+           lw_fail(err, start->where, "no reachable state is a start: this is false in all %zu",
+                   task->scene.size);
+}
+
+static bool warn_of_breaking_starts(const lw_task *task, const lw_expr *keep, lw_error *err)
+{
+    const lw_scene *scene = &task->scene;
+    const lw_set *kept = lw_states_where(scene, keep, err);
+    if (!kept || lw_set_is_subset(task->starts, kept, scene->size))
+        return kept != NULL;
+    LW_AUTO lw_set *breaking = lw_set_copy(scene->context, task->starts, scene->size, err);
+    if (!breaking)
+        return false;
+    lw_set_subtract(breaking, kept, scene->size);
+    g_autofree char *example =
+        lw_space_describe(scene->space, lw_set_next(breaking, scene->size, 0));
+    lw_warn(scene->context, keep->where,
+            "at some nodes, starts already break this 'keep' and so count against the "
+            "requirement: at one of them %zu of %zu do, such as %s",
+            lw_set_count(breaking, scene->size), lw_set_count(task->starts, scene->size), example);
+    return true;
+}
+
+static bool find_stranded(const lw_task *task, bool *stranded, lw_error *err)
+{
+    const lw_question *question = &task->question;
+    if (!question->enforced || question->vague)
+        return true;
+    if (question->viable) {
+        *stranded = !lw_set_is_subset(task->starts, question->viable, task->scene.size);
+        return true;
+    }
+    g_auto(lw_problem) problem = {0};
+    if (!lw_problem_pose(&problem, question, task->starts, err))
+        return lw_blame(question->expr, err);
+    *stranded = !lw_set_is_empty(problem.stranded, task->scene.size);
+    return true;
+}
+
+/* Compares the starts with the limits, once for all the tasks that have the same of both. */
+static bool inspect_starts(lw_task *task, lw_error *err)
+{
+    if (!task->limits.keep_count && !task->limits.enforce_count)
+        return true;
+    g_auto(lw_key) key = lw_key_extend(&task->start_key, 'b');
+    lw_key_add_key(&key, &task->variant_key);
+    const bool *known = lw_recall(&task->scene, &key);
+    if (known) {
+        task->stranded = *known;
+        return true;
+    }
+    for (uint32_t i = 0; i < task->limits.keep_count; i++)
+        if (!warn_of_breaking_starts(task, task->limits.keeps[i], err))
+            return false;
+    if (!find_stranded(task, &task->stranded, err))
+        return false;
+    lw_remember(&task->scene, &key, g_memdup2(&task->stranded, sizeof(bool)), g_free, sizeof(bool));
+    return true;
+}
+
+bool lw_request_threshold(const lw_request *request, lw_scene scene, lw_value *threshold,
+                          double *shown, lw_error *err)
+{
+    if (request->threshold_constants)
+        scene.constants = request->threshold_constants;
+    const lw_expr *expr = request->requirement;
+    if (expr->details && expr->details->threshold && !lw_threshold_of(&scene, expr, threshold, err))
+        return false;
+    *shown = lw_value_estimate(threshold);
+    return true;
+}
+
+static bool resolve_operator(lw_task *task, lw_error *err)
+{
+    const lw_expr *expr = task->request->requirement;
+    if (expr->op < LW_OP_PROBABILITY || expr->op > LW_OP_FORALL)
+        return true;
+    if (!lw_request_threshold(task->request, task->scene, &task->threshold, &task->shown_threshold,
+                              err) ||
+        !lw_question_init(&task->question, &task->scene, expr, &task->limits, LW_SIDE_LOWER, err))
+        return false;
+    if (!lw_check_divergence_from(&task->question, task->starts, err))
+        return false;
+    task->family_key = lw_key_new('F');
+    lw_question_key_path(&task->question, &task->family_key);
+    lw_question_key_rewards(&task->question, &task->family_key);
+    task->variant_key = lw_key_extend(&task->family_key, 'V');
+    lw_question_key_limits(&task->question, &task->variant_key);
+    return true;
+}
+
+static bool check_deadlocks(const lw_task *task, lw_error *err)
+{
+    const lw_scene *scene = &task->scene;
+    if (!scene->space->deadlock_count || task->request->allow_deadlocks)
+        return true;
+    if (!lw_refuse_helpful_deadlocks(scene, task->request->requirement, &task->limits, task->starts,
+                                     &task->start_key, err))
+        return false;
+    g_auto(lw_key) warned = lw_key_new('w');
+    if (!lw_recall(scene, &warned)) {
+        lw_warn_of_deadlocks(scene->space);
+        lw_remember(scene, &warned, g_new0(bool, 1), g_free, sizeof(bool));
+    }
+    return true;
+}
+
+static bool admit_request(const lw_space *space, const lw_request *request, lw_error *err)
+{
+    bool ok = lw_timed_admit(space, request->requirement, err);
+    ok = ok && (!request->start || lw_timed_admit(space, request->start, err));
+    for (uint32_t i = 0; ok && i < request->keep_count; i++)
+        ok = lw_timed_admit(space, request->keeps[i], err);
+    for (uint32_t i = 0; ok && i < request->enforce_count; i++)
+        ok = lw_timed_admit(space, request->enforces[i], err);
+    return ok;
+}
+
+bool lw_task_resolve(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err)
+{
+    *task = (lw_task){
+        .request = request,
+        .scene = lw_scene_of(checker, request->constants),
+        .limits = {request->keep_count, request->enforce_count, request->keeps, request->enforces}};
+    task->scene.of_study = true;
+    return lw_keep_going(task->scene.context, err) && admit_request(checker->space, request, err) &&
+           lw_limits_fit(&task->limits, request->requirement, err) && find_starts(task, err) &&
+           resolve_operator(task, err);
+}
+
+bool lw_task_inspect(lw_task *task, lw_error *err)
+{
+    return inspect_starts(task, err) && check_deadlocks(task, err);
+}
+
+void lw_task_clear(lw_task *task)
+{
+    lw_key_clear(&task->start_key);
+    lw_key_clear(&task->family_key);
+    lw_key_clear(&task->variant_key);
+    lw_question_clear(&task->question);
+    lw_value_clear(&task->threshold);
+}
+
+static lw_bounds worst_of(const lw_task *task, const lw_summary *summary)
+{
+    return lw_is_ceiling(task->question.expr) ? summary->greatest : summary->least;
+}
+
+static lw_value value_of(const lw_task *task, const lw_summary *summary)
+{
+    return (lw_value){.bounds = task->request->mean ? summary->mean : worst_of(task, summary),
+                      .sharp = !task->question.rewards && !task->question.vague};
+}
+
+static lw_verdict verdict_of(const lw_task *task, const lw_value *value, unsigned orders)
+{
+    if (task->stranded && !task->request->mean)
+        return LW_FAILS;
+    return lw_order_verdict(lw_value_order(value, &task->threshold) & orders,
+                            lw_comparator_orders(task->question.expr->details->comparison));
+}
+
+static bool is_precise(const lw_task *task, const lw_summary *summary)
+{
+    return lw_bounds_precise(worst_of(task, summary)) && lw_bounds_precise(summary->mean);
+}
+
+void lw_task_judge(const lw_task *task, const lw_summary *summary, const lw_value *value,
+                   unsigned orders, lw_outcome *outcome)
+{
+    bool mean = task->request->mean;
+    bool alike = summary->least.lower == summary->greatest.lower &&
+                 summary->least.upper == summary->greatest.upper;
+    double estimate = lw_value_estimate(value);
+    lw_bounds other_bounds = mean ? worst_of(task, summary) : summary->mean;
+    double other = alike ? estimate : lw_value_estimate(&(lw_value){.bounds = other_bounds});
+    *outcome = (lw_outcome){.verdict = verdict_of(task, value, orders),
+                            .numeric = true,
+                            .precise = lw_bounds_precise(value->bounds) &&
+                                       (alike || is_precise(task, summary)),
+                            .at_most = lw_is_ceiling(task->question.expr),
+                            .value = estimate,
+                            .lower = value->bounds.lower,
+                            .upper = value->bounds.upper,
+                            .threshold = task->shown_threshold,
+                            .worst = mean ? other : estimate,
+                            .mean = mean ? estimate : other};
+}
+
+static bool decide(const lw_task *task, const lw_scene *scene, lw_outcome *outcome, lw_error *err)
+{
+    const lw_expr *expr = task->request->requirement;
+    g_auto(lw_key) key = lw_key_extend(&task->start_key, 'v');
+    lw_scene_key(scene, &key, expr);
+    if (task->question.expr)
+        lw_key_add_key(&key, &task->variant_key);
+    const lw_verdict *verdict = lw_recall(scene, &key);
+    if (!verdict) {
+        LW_AUTO_TRUTH lw_truth truth = {0};
+        if (!(task->question.expr
+                  ? lw_decide_quantifier(scene, expr, &task->limits, task->starts, &truth, err)
+                  : lw_truth_of(scene, expr, task->starts, &truth, err)))
+            return false;
+        lw_verdict found = lw_truth_in_all(&truth, task->starts, scene->size);
+        verdict = lw_remember(scene, &key, g_memdup2(&found, sizeof found), g_free, sizeof found);
+    }
+    *outcome = (lw_outcome){.verdict = *verdict, .precise = true};
+    return true;
+}
+
+bool lw_task_conclude(const lw_task *task, lw_checker *checker, const lw_summary *summary,
+                      lw_outcome *outcome, lw_error *err)
+{
+    lw_scene scene = lw_scene_moved(&task->scene, checker);
+    if (!lw_is_measured(task->request->requirement))
+        return decide(task, &scene, outcome, err);
+    lw_value value = value_of(task, summary);
+    lw_task_judge(task, summary, &value, LW_ANY_ORDER, outcome);
+    return true;
+}

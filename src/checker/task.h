@@ -1,0 +1,49 @@
+/* One request while its batch is worked on. */
+#ifndef LW_CHECKER_TASK_H
+#define LW_CHECKER_TASK_H
+
+#include "checker/reduce.h"
+#include "checker/request.h"
+
+/* The checker owns the sets, until it is next trimmed. */
+typedef struct {
+    const lw_request *request;
+    size_t index; /* among the requests of its call */
+    lw_scene scene;
+    lw_limits limits;
+    const lw_set *starts;
+    lw_key start_key;
+    /* The rest is for a P, R or S. With lw_problem_pose or lw_bounded_unfold, the question gives
+     * the values of all starts and an optimal controller. */
+    lw_question question;
+    lw_value threshold;
+    double shown_threshold;
+    bool echoed;        /* its summary serves other thresholds too */
+    lw_key family_key;  /* the same for tasks that differ only in limits, bound, start, threshold */
+    lw_key variant_key; /* and for those that have the same limits too */
+    bool stranded;      /* `enforce` leaves a start without a choice */
+} lw_task;
+
+/* `request` must outlive the task. Clear the task whatever happens. */
+bool lw_task_resolve(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err);
+void lw_task_clear(lw_task *task);
+
+/* The threshold of a request, if it has one, and the double that shows it. */
+bool lw_request_threshold(const lw_request *request, lw_scene scene, lw_value *threshold,
+                          double *shown, lw_error *err);
+
+/* Applies the rule on deadlocks, warns of starts that break a `keep`, and sets `stranded`. */
+bool lw_task_inspect(lw_task *task, lw_error *err);
+
+/* The outcome on the space of `checker`, which is the task's own or has the same graph. A P, R or S
+ * needs the summary of its starts. Where that leaves the verdict open, see ties.h. */
+bool lw_task_conclude(const lw_task *task, lw_checker *checker, const lw_summary *summary,
+                      lw_outcome *outcome, lw_error *err);
+
+/* The outcome of a P, R or S whose worst start, or whose mean if it asks for that, has `value`.
+ * `orders` is what else is known of how that compares with the threshold. */
+#define LW_ANY_ORDER (~0U)
+void lw_task_judge(const lw_task *task, const lw_summary *summary, const lw_value *value,
+                   unsigned orders, lw_outcome *outcome);
+
+#endif

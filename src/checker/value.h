@@ -1,0 +1,65 @@
+/* A number as far as it is known: between two doubles, and sometimes as a rational. */
+#ifndef LW_CHECKER_VALUE_H
+#define LW_CHECKER_VALUE_H
+
+#include "language/property.h"
+#include "leeway/oracle.h"
+#include "solvers/solve.h"
+
+/* All zero is the number 0. Both bounds are NaN for what is not a number. */
+typedef struct {
+    lw_bounds bounds;
+    lw_number *exact; /* owned; NULL if it is not known, or is infinite */
+    bool sharp;       /* a probability that has equal bounds if it is 0 or 1 */
+} lw_value;
+
+#define LW_ANY_NUMBER ((lw_bounds){-INFINITY, INFINITY})
+
+void lw_value_clear(lw_value *value);
+
+/* These replace what `value` held. */
+void lw_value_copy(lw_value *value, const lw_value *from);
+void lw_value_set_exact(lw_value *value, mpq_srcptr number, bool irrational);
+void lw_value_set_bounds(lw_value *value, lw_bounds bounds);
+
+/* Gives a value whose bounds are equal and finite its rational. */
+void lw_value_pin(lw_value *value);
+
+/* Replaces `left` by the result of an arithmetic operator; `right` is NULL if that has one
+ * operand. With `whole`, the rules of ints apply. */
+bool lw_value_apply(lw_op op, bool whole, lw_where where, lw_value *left, const lw_value *right,
+                    lw_error *err);
+
+/* How one number may compare with another, as a union of these. */
+enum { LW_MAY_BE_LESS = 1, LW_MAY_BE_EQUAL = 2, LW_MAY_BE_GREATER = 4, LW_MAY_BE_NAN = 8 };
+unsigned lw_value_order(const lw_value *a, const lw_value *b);
+
+/* The orders that satisfy a threshold, or a relational operator. */
+unsigned lw_comparator_orders(lw_comparator comparison);
+unsigned lw_relation_orders(lw_op op);
+
+static inline lw_verdict lw_order_verdict(unsigned order, unsigned satisfying)
+{
+    if (!(order & satisfying))
+        return LW_FAILS;
+    return order & ~satisfying ? LW_UNDECIDED : LW_HOLDS;
+}
+
+/* Whether the bounds are within the default precision, or too near 0 for doubles to say more. */
+bool lw_bounds_precise(lw_bounds bounds);
+
+/* The double to show: the nearest to the rational, or a short decimal amid the bounds. */
+double lw_value_estimate(const lw_value *value);
+
+/* A value for each member of a set of states, in increasing order of state. */
+typedef struct {
+    size_t count;
+    lw_value *items;
+} lw_column;
+
+bool lw_column_init(lw_column *column, lw_context *context, size_t count, lw_error *err);
+void lw_column_clear(lw_column *column);
+#define LW_AUTO_COLUMN __attribute__((cleanup(lw_column_clear)))
+#define LW_AUTO_VALUE __attribute__((cleanup(lw_value_clear)))
+
+#endif

@@ -1,0 +1,166 @@
+/* A situation is known by its hash. Two that collide get one decision, which can make the
+ * controller worse but never tells it more. */
+#include "controllers/decisions.h"
+
+#include "base/compare.h"
+#include "base/hash.h"
+#include "solvers/rows.h"
+
+typedef struct lw_decision {
+    uint64_t situation;
+    uint32_t choice; /* its number among those of the state */
+} decision;
+
+void lw_decisions_clear(lw_decisions *decisions)
+{
+    lw_free(decisions->items);
+    *decisions = (lw_decisions){0};
+}
+
+static int compare_decisions(const void *a, const void *b)
+{
+    return LW_COMPARE(((const decision *)a)->situation, ((const decision *)b)->situation);
+}
+
+/* No memory, or a count of steps, means the same in every model. Any other is known only as a state
+ * of the product, so the models must have the same product. */
+static bool has_own_memory(const lw_control *control)
+{
+    const lw_question *question = control->question;
+    return control->product &&
+           (question->method != LW_METHOD_BOUNDED || question->clock || question->endless);
+}
+
+/* A hash of what each state of the space shows. Release with lw_free. */
+static uint64_t *observe(const lw_scene *scene, lw_error *err)
+{
+    const lw_space *space = scene->space;
+    const uint32_t *first = space->mdp.first_choice;
+    size_t width = space->model->variable_count;
+    g_autofree int32_t *variables = g_new0(int32_t, width + 1);
+    uint64_t *seen = LW_NEW(scene->context, uint64_t, scene->size, err);
+    for (uint32_t state = 0; seen && state < scene->size; state++) {
+        lw_space_valuation(space, scene->constants, state, variables);
+        seen[state] = lw_hash_bytes(lw_hash_bytes(0, variables, width * sizeof *variables),
+                                    space->action + first[state],
+                                    (first[state + 1] - first[state]) * sizeof *space->action);
+    }
+    return seen;
+}
+
+static uint64_t hash_rows(uint64_t hash, const lw_mdp *rows)
+{
+    hash = lw_hash_bytes(hash, rows->first_choice, rows->state_count * sizeof(uint32_t));
+    hash = lw_hash_bytes(hash, rows->first_entry, rows->choice_count * sizeof(uint32_t));
+    return lw_hash_bytes(hash, rows->target, rows->entry_count * sizeof(uint32_t));
+}
+
+static uint64_t hash_observer(const lw_control *control, const uint64_t *seen)
+{
+    if (!has_own_memory(control))
+        return 0;
+    const lw_scene *scene = &control->question->scene;
+    const lw_product *product = control->product;
+    uint64_t hash = lw_hash_bytes(0, seen, scene->size * sizeof *seen);
+    hash = lw_hash_bytes(hash, product->state, product->mdp.state_count * sizeof(uint32_t));
+    hash = lw_hash_bytes(hash, product->start, product->start_count * sizeof(uint32_t));
+    return hash_rows(hash_rows(hash, &scene->space->mdp), &product->mdp);
+}
+
+static uint64_t situation_of(const lw_control *control, const uint64_t *seen, uint32_t state)
+{
+    const lw_product *product = control->product;
+    if (has_own_memory(control))
+        return state;
+    return product ? lw_hash_mix(seen[product->state[state]], product->memory[state]) : seen[state];
+}
+
+static uint32_t number_of(const lw_control *control, uint32_t state, uint32_t choice)
+{
+    const lw_product *product = control->product;
+    if (!product || has_own_memory(control))
+        return choice - control->rows->first_choice[state];
+    return product->choice[choice] -
+           control->question->scene.space->mdp.first_choice[product->state[state]];
+}
+
+static bool has_decision_to_make(const lw_control *control, uint32_t state)
+{
+    return !lw_control_settles(control, state) &&
+           control->rows->first_choice[state + 1] - control->rows->first_choice[state] > 1;
+}
+
+static const decision *find(const lw_decisions *decisions, uint64_t situation)
+{
+    return decisions->count ? bsearch(&(decision){.situation = situation}, decisions->items,
+                                      decisions->count, sizeof(decision), compare_decisions)
+                            : NULL;
+}
+
+/* Returns whether a choice is left. */
+static bool restrict_to(const lw_control *control, uint32_t state, uint32_t number, lw_set *allowed)
+{
+    bool left = false;
+    LW_FOREACH_CHOICE (choice, control->rows, state) {
+        if (number_of(control, state, choice) != number)
+            lw_set_remove(allowed, choice);
+        left |= lw_set_has(allowed, choice);
+    }
+    return left;
+}
+
+lw_set *lw_decisions_allow(const lw_decisions *decisions, const lw_control *control, lw_error *err)
+{
+    const lw_scene *scene = &control->question->scene;
+    const lw_mdp *rows = control->rows;
+    LW_AUTO uint64_t *seen = observe(scene, err);
+    LW_AUTO lw_set *allowed = seen ? lw_set_copy_or_all(scene->context, control->objective.allowed,
+                                                        rows->choice_count, err)
+                                   : NULL;
+    if (!allowed)
+        return NULL;
+    bool fits = !decisions->count || decisions->observer == hash_observer(control, seen);
+    for (uint32_t state = 0; fits && state < rows->state_count; state++) {
+        const decision *made = has_decision_to_make(control, state)
+                                   ? find(decisions, situation_of(control, seen, state))
+                                   : NULL;
+        fits = !made || restrict_to(control, state, made->choice, allowed);
+    }
+    if (fits)
+        return lw_set_take(&allowed);
+    lw_unsupported(err, LW_NOWHERE, "the controller of one model does not fit another");
+    return NULL;
+}
+
+static lw_set *find_visited(const lw_control *control, lw_error *err)
+{
+    LW_AUTO lw_set *starts = lw_control_starts(control, err);
+    LW_AUTO lw_set *taken = starts ? lw_control_taken(control, err) : NULL;
+    return taken ? lw_graph_reachable(control->graph, starts, NULL, taken, err) : NULL;
+}
+
+bool lw_decisions_extend(lw_decisions *decisions, const lw_control *control, lw_error *err)
+{
+    const lw_scene *scene = &control->question->scene;
+    LW_AUTO uint64_t *seen = observe(scene, err);
+    LW_AUTO lw_set *visited = seen ? find_visited(control, err) : NULL;
+    if (!visited)
+        return false;
+    size_t count = decisions->count;
+    LW_SET_FOREACH (state, visited, control->rows->state_count) {
+        if (!has_decision_to_make(control, state) || control->strategy[state] == LW_NONE)
+            continue;
+        decision made = {situation_of(control, seen, state),
+                         number_of(control, state, control->strategy[state])};
+        if (find(decisions, made.situation))
+            continue;
+        if (!LW_RESERVE(scene->context, decisions->items, count + 1, err))
+            return false;
+        decisions->items[count++] = made;
+    }
+    if (count > decisions->count)
+        qsort(decisions->items, count, sizeof(decision), compare_decisions);
+    decisions->count = count;
+    decisions->observer = hash_observer(control, seen);
+    return true;
+}

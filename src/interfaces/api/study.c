@@ -1,0 +1,106 @@
+/* Loading a study and reading its axes. */
+#include "interfaces/api/study.h"
+
+#include <string.h>
+
+#include "base/floats.h"
+#include "oracles/families.h"
+
+static char *folder_name(const char *name)
+{
+    bool only_dots = name[strspn(name, ".")] == '\0';
+    return only_dots ? g_strdup("study") : g_strdelimit(g_strdup(name), "/", '_');
+}
+
+char *lw_study_name_of(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    char *extension = strrchr(name + strspn(name, "."), '.');
+    if (extension)
+        *extension = '\0';
+    return folder_name(name);
+}
+
+lw_study *lw_study_load(lw_context *context, const char *path, const lw_study_flags *flags,
+                        lw_error *err)
+{
+    LW_DEFAULT_FLOATS(context);
+    g_autoptr(lw_study) study = g_new0(lw_study, 1);
+    study->context = context;
+    study->path = g_strdup(path);
+    study->constants = flags ? g_strdup(flags->constants) : NULL;
+    study->only = flags ? g_strdup(flags->only) : NULL;
+    lw_study_flags kept = {.constants = study->constants, .only = study->only};
+    study->file = lw_study_file_open(context, study->path, kept, err);
+    if (!study->file)
+        return NULL;
+    study->name = lw_study_name_of(path);
+    study->lattice = study->file->lattice;
+    study->oracle = study->file->oracle;
+    study->oracle.free = NULL;
+    return g_steal_pointer(&study);
+}
+
+lw_study *lw_study_blank(lw_context *context, const char *name)
+{
+    lw_study *study = g_new0(lw_study, 1);
+    study->context = context;
+    study->name = folder_name(name ? name : "");
+    return study;
+}
+
+void lw_study_free(lw_study *study)
+{
+    if (!study)
+        return;
+    if (study->oracle.free)
+        study->oracle.free(study->oracle.self);
+    if (study->file) {
+        lw_journal_close(study->journal, false);
+        lw_study_file_close(study->file);
+    } else {
+        lw_lattice_free(study->lattice);
+    }
+    g_free(study->name);
+    g_free(study->path);
+    g_free(study->constants);
+    g_free(study->only);
+    g_free(study);
+}
+
+const char *lw_study_name(const lw_study *study)
+{
+    return study->name;
+}
+
+size_t lw_study_axis_count(const lw_study *study)
+{
+    return study->lattice->axis_count;
+}
+
+lw_axis_info lw_study_axis(const lw_study *study, size_t axis)
+{
+    const lw_axis *own = &study->lattice->axes[axis];
+    return (lw_axis_info){own->name, own->label, own->role, own->size};
+}
+
+double lw_study_value(const lw_study *study, size_t axis, uint32_t position)
+{
+    return lw_axis_number(&study->lattice->axes[axis], position);
+}
+
+char *lw_study_value_text(const lw_study *study, size_t axis, uint32_t position)
+{
+    lw_formatted buffer;
+    return g_strdup(lw_axis_text(&study->lattice->axes[axis], position, &buffer));
+}
+
+size_t lw_study_requirement_count(const lw_study *study)
+{
+    return study->lattice->requirement_count;
+}
+
+const char *lw_study_requirement(const lw_study *study, size_t requirement)
+{
+    return study->lattice->requirements[requirement];
+}

@@ -1,0 +1,26 @@
+/* What is behind the public lw_study. */
+#ifndef LW_INTERFACES_API_STUDY_H
+#define LW_INTERFACES_API_STUDY_H
+
+#include "leeway/study.h"
+#include "search/journal.h"
+#include "study/study.h"
+
+struct lw_study {
+    lw_context *context;
+    char *name;
+    lw_lattice *lattice;
+    lw_oracle oracle; /* the caller's, a cluster's, or the file's without its `free` */
+    /* NULL if the oracle is the caller's. Otherwise it owns the lattice. */
+    lw_open_study *file;
+    char *path, *constants, *only; /* what `file` was opened with */
+    bool keeps_journal;
+    lw_journal *journal; /* of the last run; may be NULL */
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_study, lw_study_free)
+
+/* A study with nothing but its name, which is made safe for a folder. */
+lw_study *lw_study_blank(lw_context *context, const char *name);
+
+#endif

@@ -1,0 +1,264 @@
+#include "language/constants.h"
+
+#include <math.h>
+
+#include "language/symbols.h"
+
+/* An lw_error without its bulk. */
+typedef struct {
+    lw_status status;
+    lw_where where;
+    const char *message;
+} failure;
+
+typedef struct {
+    bool given;
+    double value;
+    lw_number exact; /* only initialised for a double */
+    failure no_value, no_exact;
+} slot;
+
+struct lw_constants {
+    const lw_model *model;
+    GStringChunk *texts; /* of the failures; made for the first */
+    uint32_t count;
+    slot slots[];
+};
+
+static failure remember(lw_constants *constants, const lw_error *err)
+{
+    if (!constants->texts)
+        constants->texts = g_string_chunk_new(256);
+    const char *file = g_string_chunk_insert_const(constants->texts, err->file);
+    return (failure){err->status,
+                     {file, err->line, err->column},
+                     g_string_chunk_insert_const(constants->texts, err->message)};
+}
+
+static bool recall(const failure *cause, lw_error *err)
+{
+    lw_fail(err, cause->where, "%s", cause->message);
+    err->status = cause->status;
+    return false;
+}
+
+static bool find_constant(const lw_model *model, const lw_setting *setting, uint32_t *index,
+                          lw_error *err)
+{
+    const lw_symbol *symbol = setting->name ? lw_scope_find(model, setting->name) : NULL;
+    *index = symbol ? symbol->index : setting->index;
+    if (!setting->name || (symbol && symbol->kind == LW_SYMBOL_CONSTANT))
+        return true;
+    if (symbol)
+        return lw_fail(err, setting->where, "'%s' is a %s, and only a constant can be set",
+                       symbol->name, symbol->kind == LW_SYMBOL_VARIABLE ? "variable" : "formula");
+    g_autofree const char **names = g_new(const char *, model->constant_count);
+    for (uint32_t i = 0; i < model->constant_count; i++)
+        names[i] = model->constants[i].name;
+    lw_fail(err, setting->where, "there is no constant '%s' to set", setting->name);
+    return lw_suggest(err, setting->name, names, model->constant_count);
+}
+
+static bool check_setting(const lw_constant *constant, const lw_setting *setting, lw_error *err)
+{
+    bool widens = constant->type == LW_TYPE_DOUBLE && setting->type == LW_TYPE_INT;
+    bool fits = constant->type == LW_TYPE_INT
+                    ? setting->value >= INT32_MIN && setting->value <= INT32_MAX
+                    : isfinite(setting->value);
+    if (fits && (constant->type == setting->type || widens))
+        return lw_constant_replaceable(constant, setting->where, err);
+    lw_formatted number = lw_format(setting->value);
+    const char *truth = setting->value != 0 ? "true" : "false";
+    return lw_fail(err, setting->where, "the %s constant '%s' can't be set to the %s %s",
+                   lw_type_name(constant->type), constant->name, lw_type_name(setting->type),
+                   setting->type == LW_TYPE_BOOL ? truth : number.text);
+}
+
+static bool apply_setting(lw_constants *constants, const lw_setting *setting, lw_error *err)
+{
+    uint32_t index;
+    if (!find_constant(constants->model, setting, &index, err))
+        return false;
+    const lw_constant *constant = &constants->model->constants[index];
+    slot *target = &constants->slots[index];
+    if (target->given)
+        return lw_fail(err, setting->where, "the constant '%s' is set twice", constant->name);
+    if (!check_setting(constant, setting, err))
+        return false;
+    target->given = true;
+    target->value = constant->type == LW_TYPE_INT ? setting->value + 0.0 : setting->value;
+    if (constant->type == LW_TYPE_DOUBLE && setting->exact)
+        lw_number_set(&target->exact, setting->exact);
+    else if (constant->type == LW_TYPE_DOUBLE)
+        mpq_set_d(target->exact.value, setting->value);
+    return true;
+}
+
+static void evaluate(lw_constants *constants, uint32_t index)
+{
+    const lw_constant *constant = &constants->model->constants[index];
+    slot *target = &constants->slots[index];
+    if (target->given || !constant->definition)
+        return;
+    target->given = true;
+    lw_valuation at = {.constants = constants};
+    lw_error err;
+    if (!lw_eval(constant->definition, &at, &target->value, &err))
+        target->no_value = remember(constants, &err);
+    else if (constant->type == LW_TYPE_DOUBLE &&
+             !lw_eval_exact(constant->definition, &at, &target->exact, &err))
+        target->no_exact = remember(constants, &err);
+}
+
+lw_constants *lw_constants_new(const lw_model *model, const lw_setting *settings, size_t count,
+                               lw_error *err)
+{
+    g_assert(model->scope->resolved);
+    lw_constants *constants = g_malloc0(sizeof *constants + model->constant_count * sizeof(slot));
+    constants->model = model;
+    constants->count = model->constant_count;
+    for (uint32_t i = 0; i < constants->count; i++)
+        if (model->constants[i].type == LW_TYPE_DOUBLE)
+            lw_number_init(&constants->slots[i].exact);
+    for (size_t i = 0; i < count; i++) {
+        if (!apply_setting(constants, &settings[i], err)) {
+            lw_constants_free(constants);
+            return NULL;
+        }
+    }
+    for (uint32_t i = 0; i < constants->count; i++)
+        evaluate(constants, g_array_index(model->scope->constant_order, uint32_t, i));
+    return constants;
+}
+
+void lw_constants_free(lw_constants *constants)
+{
+    if (!constants)
+        return;
+    for (uint32_t i = 0; i < constants->count; i++)
+        if (constants->model->constants[i].type == LW_TYPE_DOUBLE)
+            lw_number_clear(&constants->slots[i].exact);
+    if (constants->texts)
+        g_string_chunk_free(constants->texts);
+    g_free(constants);
+}
+
+bool lw_constants_has(const lw_constants *constants, uint32_t index)
+{
+    g_assert(index < constants->count);
+    return constants->slots[index].given && !constants->slots[index].no_value.status;
+}
+
+bool lw_constants_value(const lw_constants *constants, uint32_t index, lw_where use, double *value,
+                        lw_error *err)
+{
+    const slot *source = &constants->slots[index];
+    if (lw_constants_has(constants, index)) {
+        *value = source->value;
+        return true;
+    }
+    if (source->given)
+        return recall(&source->no_value, err);
+    const char *name = constants->model->constants[index].name;
+    return lw_fail(err, use, "the constant '%s' has no value; set it with --const %s=...", name,
+                   name);
+}
+
+bool lw_constants_exact(const lw_constants *constants, uint32_t index, lw_where use,
+                        lw_number *value, lw_error *err)
+{
+    double plain;
+    if (!lw_constants_value(constants, index, use, &plain, err))
+        return false;
+    const slot *source = &constants->slots[index];
+    if (source->no_exact.status)
+        return recall(&source->no_exact, err);
+    if (constants->model->constants[index].type == LW_TYPE_DOUBLE) {
+        lw_number_set(value, &source->exact);
+    } else {
+        mpq_set_d(value->value, plain);
+        value->irrational = value->printed = false;
+    }
+    return true;
+}
+
+static void flag_command(const lw_command *command, bool *flags)
+{
+    lw_expr_mentions(command->guard, NULL, flags);
+    for (uint32_t i = 0; i < command->branch_count; i++) {
+        const lw_branch *branch = &command->branches[i];
+        lw_expr_mentions(branch->weight, NULL, flags);
+        for (uint32_t j = 0; j < branch->assignment_count; j++)
+            lw_expr_mentions(branch->assignments[j].value, NULL, flags);
+    }
+}
+
+void lw_model_depends(const lw_model *model, bool *flags)
+{
+    for (uint32_t i = 0; i < model->variable_count; i++) {
+        lw_expr_mentions(model->variables[i].low, NULL, flags);
+        lw_expr_mentions(model->variables[i].high, NULL, flags);
+        lw_expr_mentions(model->variables[i].initial, NULL, flags);
+    }
+    for (uint32_t i = 0; i < model->command_count; i++)
+        flag_command(&model->commands[i], flags);
+    for (uint32_t i = 0; i < model->module_count; i++)
+        lw_expr_mentions(model->modules[i].invariant, NULL, flags);
+    lw_expr_mentions(model->initial, NULL, flags);
+    lw_constants_add_sources(model, flags);
+}
+
+bool lw_constants_cover_model(const lw_constants *constants, lw_error *err)
+{
+    const lw_model *model = constants->model;
+    g_autofree bool *used = g_new0(bool, model->constant_count);
+    lw_model_depends(model, used);
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) example = g_string_new(NULL);
+    lw_where first = LW_NOWHERE;
+    size_t missing = 0;
+    for (uint32_t i = 0; i < constants->count; i++) {
+        if (!used[i] || constants->slots[i].given)
+            continue;
+        const lw_constant *constant = &model->constants[i];
+        g_string_append_printf(names, "%s'%s'", missing ? ", " : "", constant->name);
+        g_string_append_printf(example, "%s%s=...", missing ? "," : "", constant->name);
+        if (missing++ == 0)
+            first = constant->where;
+    }
+    return missing == 0 ||
+           lw_fail(err, first,
+                   missing == 1 ? "the constant %s has no value; set it with --const %s"
+                                : "the constants %s have no value; set them with --const %s",
+                   names->str, example->str);
+}
+
+void lw_constants_add_sources(const lw_model *model, bool *flags)
+{
+    const GArray *order = model->scope->constant_order;
+    for (size_t i = order->len; i-- > 0;) {
+        uint32_t index = g_array_index(order, uint32_t, i);
+        if (flags[index])
+            lw_expr_mentions(model->constants[index].definition, NULL, flags);
+    }
+}
+
+static bool mentions_flagged(const lw_expr *expr, const bool *flags)
+{
+    if (expr->op == LW_OP_CONSTANT)
+        return flags[expr->index];
+    for (uint32_t i = 0; i < expr->count; i++)
+        if (mentions_flagged(expr->args[i], flags))
+            return true;
+    return false;
+}
+
+void lw_constants_add_derived(const lw_model *model, bool *flags)
+{
+    const GArray *order = model->scope->constant_order;
+    for (size_t i = 0; i < order->len; i++) {
+        uint32_t index = g_array_index(order, uint32_t, i);
+        const lw_expr *definition = model->constants[index].definition;
+        flags[index] |= definition && mentions_flagged(definition, flags);
+    }
+}

@@ -1,0 +1,116 @@
+/* A checked PRISM model: renamings applied, formulas expanded, names resolved and typed. Constants
+ * are still symbols, so one model serves every node of a study. Threads may share it. */
+#ifndef LW_LANGUAGE_MODEL_H
+#define LW_LANGUAGE_MODEL_H
+
+#include "base/context.h"
+#include "language/expr.h"
+
+typedef enum { LW_MODEL_DTMC, LW_MODEL_CTMC, LW_MODEL_MDP, LW_MODEL_PTA } lw_model_kind;
+
+typedef struct {
+    const char *name;
+    lw_where where;
+    lw_type type;
+    const lw_expr *definition; /* NULL if undefined */
+} lw_constant;
+
+typedef struct {
+    const char *name;
+    lw_where where;
+    lw_type type; /* a clock is an int */
+    bool clock;
+    const lw_expr *low, *high; /* NULL for a Boolean, a clock or an unbounded int */
+    const lw_expr *initial;    /* NULL for the lower bound, false or 0 */
+} lw_variable;
+
+typedef struct {
+    lw_where where;
+    uint32_t variable;
+    const lw_expr *value;
+} lw_assignment;
+
+typedef struct {
+    lw_where where;
+    const lw_expr *weight; /* the probability or rate; a literal 1 if it is left out */
+    uint32_t assignment_count;
+    const lw_assignment *assignments;
+} lw_branch;
+
+/* Action 0 is the unlabelled `[]`, and its name is "". */
+#define LW_NO_ACTION 0
+#define LW_MAX_ACTIONS 65534
+
+typedef struct {
+    lw_where where;
+    uint32_t module;
+    uint32_t action; /* as the module has it, before `system` hides or renames it */
+    const lw_expr *guard;
+    uint32_t branch_count;
+    const lw_branch *branches;
+} lw_command;
+
+typedef struct {
+    const char *name;
+    lw_where where;
+    const lw_expr *invariant; /* of a pta; may be NULL */
+} lw_module;
+
+/* The commands of one module that have one action. */
+typedef struct {
+    uint32_t count;
+    const uint32_t *commands;
+} lw_party;
+
+/* One way to step, after `system ... endsystem` or the default composition: every pick of one
+ * enabled command from each party is a choice. Unlabelled commands are a party on their own. */
+typedef struct {
+    uint32_t action; /* after hiding and renaming; what reward items match */
+    uint32_t party_count;
+    const lw_party *parties;
+} lw_sync;
+
+typedef struct {
+    lw_where where;
+    bool on_transition;
+    uint32_t action;
+    const lw_expr *guard, *value;
+} lw_reward_item;
+
+typedef struct {
+    const char *name; /* NULL if it has none */
+    lw_where where;
+    uint32_t item_count;
+    const lw_reward_item *items;
+} lw_reward_structure;
+
+/* A property that reads a clock. Like a guard, it decides how far the clock must count. */
+typedef struct lw_observation {
+    const lw_expr *property;
+    const struct lw_observation *next;
+} lw_observation;
+
+typedef struct lw_model {
+    lw_model_kind kind;
+    const char *file;
+    uint32_t constant_count, variable_count, module_count, command_count;
+    uint32_t action_count, sync_count, reward_count;
+    const lw_constant *constants; /* the model's own, then those of property files and the study */
+    const lw_variable *variables; /* globals first, as in PRISM */
+    const lw_module *modules;
+    const lw_command *commands;
+    const char *const *actions;
+    const lw_sync *syncs;
+    /* Unless NULL, it has one more than `reward_count`, for T: every state earns 1. */
+    const lw_reward_structure *rewards;
+    const lw_expr *initial;             /* `init ... endinit`, or NULL */
+    const lw_observation *observations; /* all that have been checked so far */
+    struct lw_scope *scope; /* the names, and the memory of all the above (language/scope.h) */
+} lw_model;
+
+/* Reads the model in `text`; `file` names it in messages. Both are copied. Returns NULL and fills
+ * `err` on failure. */
+lw_model *lw_model_parse(lw_context *context, const char *file, const char *text, lw_error *err);
+void lw_model_free(lw_model *model);
+
+#endif

@@ -1,0 +1,131 @@
+/* A space does not record commands, so this finds a state's moves again. They come in the order of
+ * its choices. */
+#include "oracles/explain/choices.h"
+
+#include "space/moves.h"
+#include "space/store.h"
+#include "space/timed.h"
+
+_Static_assert((int)LW_CHOICES_BLOCK <= (int)LW_LANES, "a block must fit the machine");
+
+struct lw_choices {
+    const lw_space *space;
+    lw_program *program;
+    lw_guards *guards;
+    lw_machine machine;
+    lw_moves moves;
+    lw_enabled *enabled;
+    char **names; /* by command */
+    uint64_t *packed;
+    uint32_t states[LW_LANES];
+};
+
+static bool share_line(const lw_command *a, const lw_command *b)
+{
+    return a->module == b->module && a->where.line == b->where.line;
+}
+
+static char **name_commands(const lw_space *space)
+{
+    const lw_model *model = space->model;
+    char **names = g_new0(char *, model->command_count + 1);
+    for (uint32_t i = 0; i < model->command_count; i++) {
+        const lw_command *command = &model->commands[i];
+        bool last = i + 1 == model->command_count;
+        if (space->timed && last) {
+            names[i] = g_strdup("");
+            continue;
+        }
+        const char *module = model->modules[command->module].name;
+        names[i] =
+            (i > 0 && share_line(command, command - 1)) ||
+                    (!last && share_line(command, command + 1))
+                ? g_strdup_printf("%s:%d:%d", module, command->where.line, command->where.column)
+                : g_strdup_printf("%s:%d", module, command->where.line);
+    }
+    return names;
+}
+
+lw_choices *lw_choices_new(const lw_space *space, const lw_constants *constants, lw_error *err)
+{
+    g_autoptr(lw_choices) choices = g_new0(lw_choices, 1);
+    choices->space = space;
+    choices->program = lw_program_new(space->layout, constants);
+    choices->guards = lw_guards_new(choices->program);
+    choices->enabled = g_new(lw_enabled, space->model->command_count + 1);
+    choices->names = name_commands(space);
+    choices->packed = g_new(uint64_t, (size_t)LW_LANES * space->layout->words);
+    lw_moves_open(&choices->moves, space->context, space->model);
+    return lw_machine_open(&choices->machine, space->context, choices->program, err)
+               ? g_steal_pointer(&choices)
+               : NULL;
+}
+
+void lw_choices_free(lw_choices *choices)
+{
+    lw_machine_close(&choices->machine);
+    lw_moves_close(&choices->moves);
+    lw_guards_free(choices->guards);
+    lw_program_free(choices->program);
+    g_strfreev(choices->names);
+    g_free(choices->enabled);
+    g_free(choices->packed);
+    g_free(choices);
+}
+
+bool lw_choices_load(lw_choices *choices, const uint32_t *states, uint32_t count, lw_error *err)
+{
+    const lw_space *space = choices->space;
+    uint32_t words = space->layout->words, enabled_count;
+    for (size_t i = 0; i < count; i++) {
+        choices->states[i] = states[i];
+        lw_key_copy(choices->packed + i * words, space->states + (size_t)states[i] * words, words);
+    }
+    lw_machine_load(&choices->machine, choices->packed, count);
+    return lw_guards_test(choices->guards, &choices->machine, choices->enabled, &enabled_count,
+                          err) &&
+           lw_moves_find(&choices->moves, choices->enabled, enabled_count, err);
+}
+
+void lw_choices_append(const lw_choices *choices, uint32_t lane, uint32_t choice, GString *out)
+{
+    const lw_moves *moves = &choices->moves;
+    uint32_t next = choices->space->mdp.first_choice[choices->states[lane]];
+    for (const lw_move *move = moves->moves; next <= choice && move < moves->moves + moves->count;
+         move++) {
+        if (!(move->lanes >> lane & 1) || next++ != choice)
+            continue;
+        for (uint32_t i = 0; i < move->count; i++)
+            g_string_append(i ? g_string_append_c(out, ' ') : out,
+                            choices->names[moves->commands[move->first + i]]);
+    }
+}
+
+const char *lw_action_name(const lw_space *space, uint32_t choice)
+{
+    uint16_t action = space->action[choice];
+    return action == LW_DEADLOCK_ACTION ? "" : space->model->actions[action];
+}
+
+char *lw_choices_label(lw_choices *choices, uint32_t state, uint32_t choice, lw_error *err)
+{
+    const lw_space *space = choices->space;
+    if (space->action[choice] == LW_DEADLOCK_ACTION)
+        return g_strdup("deadlock");
+    if (space->timed && space->action[choice] == space->timed->tick)
+        return g_strdup("wait");
+    /* A swarm's states come from no commands. */
+    if (!space->model->command_count)
+        return g_strdup_printf("[%s]", lw_action_name(space, choice));
+    uint32_t namesakes = 0;
+    for (uint32_t other = space->mdp.first_choice[state];
+         other < space->mdp.first_choice[state + 1]; other++)
+        namesakes += space->action[other] == space->action[choice];
+    if (namesakes > 1 && !lw_choices_load(choices, &state, 1, err))
+        return NULL;
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, "[%s]", lw_action_name(space, choice));
+    if (namesakes > 1)
+        lw_choices_append(choices, 0, choice, g_string_append_c(out, ' '));
+    return g_string_free(out, FALSE);
+}

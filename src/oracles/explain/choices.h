@@ -1,0 +1,31 @@
+/* The commands behind the choices of an mdp or a pta, which tell apart those with one action. */
+#ifndef LW_ORACLES_EXPLAIN_CHOICES_H
+#define LW_ORACLES_EXPLAIN_CHOICES_H
+
+#include <glib.h>
+
+#include "space/space.h"
+
+typedef struct lw_choices lw_choices;
+
+/* The arguments must outlive the result. Returns NULL and fills `err` on failure. */
+lw_choices *lw_choices_new(const lw_space *space, const lw_constants *constants, lw_error *err);
+void lw_choices_free(lw_choices *choices);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_choices, lw_choices_free)
+
+/* Takes up to so many states as the block that the next function is about. */
+enum { LW_CHOICES_BLOCK = 64 };
+bool lw_choices_load(lw_choices *choices, const uint32_t *states, uint32_t count, lw_error *err);
+
+/* Appends the commands of a choice of the block's state in `lane`, as "arm:12 belt:30": modules and
+ * lines, and columns too where a module has several commands on a line. A deadlock has none. */
+void lw_choices_append(const lw_choices *choices, uint32_t lane, uint32_t choice, GString *out);
+
+/* A choice as "[go]", with its commands if the state has another with that action. It replaces the
+ * block. Returns NULL and fills `err` on failure. Release with g_free. */
+char *lw_choices_label(lw_choices *choices, uint32_t state, uint32_t choice, lw_error *err);
+
+/* The name of a choice's action; "" if it has none. */
+const char *lw_action_name(const lw_space *space, uint32_t choice);
+
+#endif

@@ -1,0 +1,175 @@
+/* A small model, or what is left of it under a controller, as a diagram. */
+#include "oracles/explain/choices.h"
+#include "oracles/explain/commands.h"
+#include "oracles/explain/inquiry.h"
+#include "oracles/explain/phrases.h"
+#include "oracles/explain/starts.h"
+#include "solvers/rows.h"
+
+/* Past this, a controller that counts is not even made. */
+enum { MOST_UNFOLDED = 5000000 };
+
+typedef struct {
+    const lw_inquiry *inquiry;
+    size_t index;
+    lw_diagram *diagram;
+    const lw_space *space;
+    lw_choices *choices; /* NULL in a chain */
+    uint32_t first;      /* the panel's first node */
+} sketch;
+
+/* Draws one row: an arrow, or an arrow to a fork and one from there for each entry. */
+static bool draw_row(const sketch *in, const lw_mdp *rows, uint32_t from, uint32_t row,
+                     uint32_t state, uint32_t choice, lw_error *err)
+{
+    const double *weights = lw_weights_values(in->space->mdp.weights);
+    uint32_t first = rows->first_entry[row];
+    from += in->first;
+    if (in->choices) {
+        g_autofree char *label = lw_choices_label(in->choices, state, choice, err);
+        if (!label)
+            return false;
+        if (first + 1 == rows->first_entry[row + 1])
+            return lw_diagram_add_arrow(in->diagram, from, in->first + rows->target[first], label,
+                                        err);
+        uint32_t fork = in->diagram->nodes->len;
+        if (!lw_diagram_add_node(in->diagram, "", LW_LOOK_FORK, false, err) ||
+            !lw_diagram_add_arrow(in->diagram, from, fork, label, err))
+            return false;
+        from = fork;
+    }
+    bool deadlock = lw_set_has(in->space->deadlocks, state);
+    LW_FOREACH_ENTRY (entry, rows, row)
+        if (!lw_diagram_add_arrow(
+                in->diagram, from, in->first + rows->target[entry],
+                deadlock ? "deadlock"
+                         : lw_format_rounded(weights[lw_entry_weight(rows, entry)], 4).text,
+                err))
+            return false;
+    return true;
+}
+
+static bool check_size(const char *what, uint32_t states, lw_error *err)
+{
+    return states <= LW_MAX_DRAWN_NODES ||
+           lw_unsupported(
+               err, LW_NOWHERE,
+               "the %s has %s states, and a drawing at most %d; try smaller constants or bounds",
+               what, lw_format_count(states).text, LW_MAX_DRAWN_NODES);
+}
+
+/* Several variables share a line, so that a state is not much taller than it is wide. */
+static GString *label_state(const lw_space *space, uint32_t state)
+{
+    g_autofree char *text = lw_describe_changes(space, LW_NONE, state, " ");
+    unsigned per_line = (unsigned)ceil(sqrt(space->model->variable_count / 3.0)), gaps = 0;
+    for (char *gap = strchr(text, ' '); gap; gap = strchr(gap + 1, ' '))
+        if (++gaps % per_line == 0)
+            *gap = '\n';
+    return g_string_new(text);
+}
+
+static bool draw_model(sketch *in, lw_error *err)
+{
+    const lw_space *space = in->space;
+    const lw_mdp *rows = &space->mdp;
+    g_autofree char *name = g_path_get_basename(space->model->file);
+    g_autofree char *title = g_strconcat(name, rows->rates ? " (arrows show rates)" : "", NULL);
+    in->first = lw_diagram_add_panel(in->diagram, title);
+    bool ok = check_size("model", rows->state_count, err);
+    for (uint32_t state = 0; ok && state < rows->state_count; state++) {
+        g_autoptr(GString) label = label_state(space, state);
+        ok = lw_diagram_add_node(in->diagram, label->str,
+                                 lw_set_has(space->deadlocks, state) ? LW_LOOK_BAD : LW_LOOK_PLAIN,
+                                 state < space->initial_count, err);
+    }
+    for (uint32_t state = 0; ok && state < rows->state_count; state++)
+        LW_FOREACH_CHOICE (choice, rows, state)
+            ok = ok && draw_row(in, rows, state, choice, state, choice, err);
+    return ok;
+}
+
+static lw_look look_of(const lw_course *course, const lw_place *place)
+{
+    if (place->breach || place->stranded)
+        return LW_LOOK_BAD;
+    if (!place->settled)
+        return LW_LOOK_PLAIN;
+    if (lw_rule_is_reward(&course->rule))
+        return place->goal ? LW_LOOK_GOOD : LW_LOOK_BAD;
+    bool met = place->goal != course->rule.negated;
+    return met != lw_less_is_better(course->question->expr) ? LW_LOOK_GOOD : LW_LOOK_BAD;
+}
+
+static bool draw_place(const sketch *in, const lw_course *course, uint32_t index, lw_error *err)
+{
+    const lw_place *place = &course->places[index];
+    g_autoptr(GString) label = label_state(in->space, place->state);
+    if (place->breach || place->stranded)
+        g_string_append(label, place->breach ? "\n(breaks a keep)" : "\n(no safe choice)");
+    if (place->assured)
+        g_string_append(label, "\n(decided in the limit)");
+    if (!place->settled && course->memory == LW_MEMORY_COUNTER)
+        g_string_append_printf(label, "\n%s: %s", lw_counter_name(course),
+                               lw_format(lw_counter_value(course, place)).text);
+    if (!place->settled && !isnan(place->value))
+        g_string_append_printf(label, "\nvalue: %s", lw_format_rounded(place->value, 4).text);
+    return lw_diagram_add_node(in->diagram, label->str, look_of(course, place),
+                               index < course->start_count, err);
+}
+
+static bool draw_course(sketch *in, const lw_task *task, lw_error *err)
+{
+    g_autoptr(lw_course) course = lw_course_new(&task->question, task->starts, MOST_UNFOLDED, err);
+    if (!course || !check_size("chain of this property", course->rows.state_count, err))
+        return false;
+    g_autoptr(GString) title = g_string_new(in->inquiry->topics[in->index].text);
+    g_autofree char *place = lw_inquiry_place(in->inquiry, in->index);
+    const char *controller = lw_controller_title(&task->question);
+    if (place)
+        g_string_append_printf(title, "\nat %s", place);
+    if (controller)
+        g_string_append_printf(title, "\nunder %s", controller);
+    in->first = lw_diagram_add_panel(in->diagram, title->str);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < course->rows.state_count; i++)
+        ok = draw_place(in, course, i, err);
+    for (uint32_t i = 0; ok && i < course->rows.state_count; i++)
+        ok = course->places[i].choice == LW_NONE ||
+             draw_row(in, &course->rows, i, i, course->places[i].state, course->places[i].choice,
+                      err);
+    return ok;
+}
+
+/* `task` is NULL to draw the model. */
+static bool draw_panel(sketch in, const lw_constants *constants, const lw_task *task, lw_error *err)
+{
+    bool chooses = lw_has_choices(in.space->model);
+    g_autoptr(lw_choices) choices = in.choices =
+        chooses ? lw_choices_new(in.space, constants, err) : NULL;
+    return (choices || !chooses) && (task ? draw_course(&in, task, err) : draw_model(&in, err));
+}
+
+static bool draw_task(void *user, const lw_task *task, lw_error *err)
+{
+    sketch in = *(const sketch *)user;
+    in.space = task->scene.space;
+    bool whole = in.inquiry->subject->model_only || !task->question.expr;
+    return draw_panel(in, task->scene.constants, whole ? NULL : task, err);
+}
+
+bool lw_prism_draw(const lw_subject *subject, lw_diagram *diagram, lw_error *err)
+{
+    g_auto(lw_inquiry) inquiry;
+    if (!lw_inquiry_open(&inquiry, subject, err) || !lw_inquiry_prepare(&inquiry, err))
+        return false;
+    sketch in = {&inquiry, .diagram = diagram, .space = inquiry.in.space};
+    for (in.index = 0; !subject->model_only && in.index < inquiry.count; in.index++)
+        if (lw_has_runs(inquiry.topics[in.index].expr) &&
+            !lw_inquiry_visit(&inquiry, in.index, draw_task, &in, err))
+            return false;
+    if (diagram->panels->len)
+        return true;
+    return subject->study ? lw_inquiry_visit(&inquiry, 0, draw_task, &in, err)
+                          : draw_panel(in, inquiry.in.constants, NULL, err);
+}

@@ -1,0 +1,214 @@
+/* An optimal controller as a table, in CSV or JSON. */
+#include "base/file.h"
+#include "language/scope.h"
+#include "oracles/explain/choices.h"
+#include "oracles/explain/commands.h"
+#include "oracles/explain/inquiry.h"
+#include "oracles/explain/phrases.h"
+#include "oracles/explain/stages.h"
+#include "oracles/prism/untold.h"
+#include "reports/folder.h"
+#include "reports/json.h"
+
+enum { FLUSH_BYTES = 1 << 20 };
+
+typedef struct {
+    const lw_inquiry *inquiry;
+    size_t index;
+    const lw_export *to;
+    lw_folder *folder; /* NULL unless it goes to a file */
+    const char *file;
+    GString *out;
+    const lw_space *space;
+    const lw_course *course;
+    lw_choices *choices;
+    int32_t *variables;
+    size_t written; /* rows */
+} exporter;
+
+static bool flush(exporter *in, lw_error *err)
+{
+    if (!in->folder)
+        in->to->write(in->to->user, in->out->str);
+    bool ok = !in->folder || lw_folder_append(in->folder, in->file, in->out, err);
+    g_string_truncate(in->out, 0);
+    return ok && lw_keep_going(in->space->context, err);
+}
+
+/* A column of the controller's own gets a prefix if a variable has its name. */
+static void add_column(GPtrArray *columns, const lw_model *model, const char *name)
+{
+    const lw_symbol *symbol = lw_scope_find(model, name);
+    g_ptr_array_add(
+        columns,
+        g_strconcat(symbol && symbol->kind == LW_SYMBOL_VARIABLE ? "controller." : "", name, NULL));
+}
+
+static GPtrArray *list_columns(const exporter *in)
+{
+    const lw_model *model = in->inquiry->model;
+    GPtrArray *columns = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t i = 0; i < model->variable_count; i++)
+        g_ptr_array_add(columns, g_strdup(model->variables[i].name));
+    if (in->course->memory == LW_MEMORY_COUNTER)
+        add_column(columns, model, lw_counter_name(in->course));
+    if (in->course->memory == LW_MEMORY_AUTOMATON) {
+        add_column(columns, model, "stage");
+        add_column(columns, model, "next_stage");
+    }
+    for (const char *const *name = (const char *[]){"action", "choice", "commands", "value", NULL};
+         *name; name++)
+        add_column(columns, model, *name);
+    return columns;
+}
+
+static void append_member(GString *out, const char *key, json_t *value)
+{
+    g_string_append_printf(out, "  \"%s\": ", key);
+    lw_append_json(out, value, false);
+    g_string_append(out, ",\n");
+    json_decref(value);
+}
+
+static void write_heading(const exporter *in)
+{
+    g_autoptr(GPtrArray) columns = list_columns(in);
+    if (!in->to->json) {
+        for (guint i = 0; i < columns->len; i++)
+            g_string_append_printf(in->out, "%s%c", (char *)columns->pdata[i],
+                                   i + 1 < columns->len ? ',' : '\n');
+        return;
+    }
+    const lw_property *topic = &in->inquiry->topics[in->index];
+    g_autofree char *place = lw_inquiry_place(in->inquiry, in->index);
+    json_t *names = json_array();
+    for (guint i = 0; i < columns->len; i++)
+        json_array_append_new(names, lw_json_text(columns->pdata[i]));
+    g_string_append(in->out, "{\n");
+    append_member(in->out, "format", json_integer(1));
+    append_member(in->out, "name", lw_json_text(topic->name));
+    append_member(in->out, "property", lw_json_text(topic->text));
+    append_member(in->out, "at", lw_json_text(place));
+    append_member(in->out, "direction",
+                  json_string(in->course->question->direction == LW_MAXIMIZE ? "max" : "min"));
+    append_member(in->out, "columns", names);
+    g_string_append(in->out, "  \"rows\": [");
+}
+
+static void append_cell(GString *out, const char *text)
+{
+    g_string_append_c(g_string_append(out, text), ',');
+}
+
+/* Actions and modules are identifiers, so no cell needs escaping in either format. */
+static void write_row(exporter *in, const lw_staged *row, uint32_t lane)
+{
+    const lw_place *place = &in->course->places[row->place];
+    const lw_model *model = in->space->model;
+    const char *quote = in->to->json ? "\"" : "";
+    GString *out = in->out;
+    if (in->to->json)
+        g_string_append(out, in->written ? ",\n    [" : "\n    [");
+    in->written++;
+    lw_space_valuation(in->space, NULL, place->state, in->variables);
+    for (uint32_t i = 0; i < model->variable_count; i++)
+        append_cell(out, lw_format_variable(&model->variables[i], in->variables[i]).text);
+    if (in->course->memory == LW_MEMORY_COUNTER)
+        append_cell(out, lw_format(lw_counter_value(in->course, place)).text);
+    if (in->course->memory == LW_MEMORY_AUTOMATON) {
+        append_cell(out, lw_format(row->before).text);
+        append_cell(out, lw_format(row->after).text);
+    }
+    g_string_append(g_string_append(out, quote), lw_action_name(in->space, place->choice));
+    append_cell(out, quote);
+    append_cell(out, lw_format(place->choice - in->space->mdp.first_choice[place->state]).text);
+    lw_choices_append(in->choices, lane, place->choice, g_string_append(out, quote));
+    append_cell(out, quote);
+    g_string_append(out,
+                    in->to->json && isinf(place->value) ? "\"inf\"" : lw_format(place->value).text);
+    g_string_append_c(out, in->to->json ? ']' : '\n');
+}
+
+static bool write_rows(exporter *in, const lw_staged *rows, size_t count, lw_error *err)
+{
+    for (size_t first = 0; first < count; first += LW_CHOICES_BLOCK) {
+        uint32_t states[LW_CHOICES_BLOCK], lanes = (uint32_t)MIN(count - first, LW_CHOICES_BLOCK);
+        for (uint32_t lane = 0; lane < lanes; lane++)
+            states[lane] = in->course->places[rows[first + lane].place].state;
+        if (!lw_choices_load(in->choices, states, lanes, err))
+            return false;
+        for (uint32_t lane = 0; lane < lanes; lane++)
+            write_row(in, &rows[first + lane], lane);
+        if (in->out->len >= FLUSH_BYTES && !flush(in, err))
+            return false;
+    }
+    return true;
+}
+
+static bool export_task(void *user, const lw_task *task, lw_error *err)
+{
+    exporter in = *(const exporter *)user;
+    const lw_prism_study *prism = in.inquiry->prism;
+    if (prism && lw_awaits_witness(prism, (uint32_t)in.index) && !task->question.decisions)
+        return lw_unsupported(err, in.inquiry->topics[in.index].where,
+                              "no one controller was found for all values of the 'forall'; for "
+                              "that of one value, use --only or mark the axis 'known'");
+    in.space = task->scene.space;
+    g_autoptr(lw_course) course = lw_course_new(&task->question, task->starts, LW_NONE, err);
+    size_t count;
+    LW_AUTO lw_staged *rows = course ? lw_list_decisions(course, &count, err) : NULL;
+    g_autoptr(lw_choices) choices = in.choices =
+        rows ? lw_choices_new(in.space, task->scene.constants, err) : NULL;
+    if (!choices)
+        return false;
+    g_autofree char *target = in.to->path ? lw_file_target(in.to->path, err) : NULL;
+    g_autofree char *parent = target ? g_path_get_dirname(target) : NULL;
+    g_autofree char *file = target ? g_path_get_basename(target) : NULL;
+    g_autoptr(lw_folder) folder = in.folder =
+        parent ? lw_folder_open(task->scene.context, parent, err) : NULL;
+    if (in.to->path && !folder)
+        return false;
+    g_autoptr(GString) out = in.out = g_string_new(NULL);
+    g_autofree int32_t *variables = g_new(int32_t, in.space->model->variable_count + 1);
+    in.variables = variables;
+    in.course = course;
+    in.file = file;
+    write_heading(&in);
+    if (!write_rows(&in, rows, count, err))
+        return false;
+    g_string_append(out, in.to->json ? "\n  ]\n}\n" : "");
+    return flush(&in, err) && (!folder || lw_folder_commit(folder, err));
+}
+
+static size_t pick_topic(const lw_inquiry *inquiry)
+{
+    size_t picked = 0;
+    int best = 0;
+    for (size_t i = 0; i < inquiry->count; i++) {
+        const lw_expr *expr = inquiry->topics[i].expr;
+        int merit = lw_has_runs(expr) ? 1 + lw_asks_for_best(expr) : 0;
+        if (merit > best) {
+            best = merit;
+            picked = i;
+        }
+    }
+    return picked;
+}
+
+bool lw_prism_export(const lw_subject *subject, const lw_export *to, lw_error *err)
+{
+    g_auto(lw_inquiry) inquiry;
+    if (!lw_inquiry_open(&inquiry, subject, err) || !lw_inquiry_has_topics(&inquiry, err))
+        return false;
+    if (!lw_has_choices(inquiry.model))
+        return lw_fail(err, (lw_where){.file = inquiry.model->file},
+                       "a %s has no choices, so it has no controller",
+                       lw_model_kind_name(inquiry.model->kind));
+    exporter in = {&inquiry, pick_topic(&inquiry), .to = to};
+    if (to->requirement && !lw_inquiry_find(&inquiry, to->requirement, &in.index, err))
+        return false;
+    if (!lw_has_runs(inquiry.topics[in.index].expr))
+        return lw_unsupported(err, inquiry.topics[in.index].where,
+                              "only a property with P, R, S, E or A outermost has a controller");
+    return lw_inquiry_visit(&inquiry, in.index, export_task, &in, err);
+}

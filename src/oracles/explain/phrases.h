@@ -1,0 +1,25 @@
+/* The parts of a course in the modeller's terms. */
+#ifndef LW_ORACLES_EXPLAIN_PHRASES_H
+#define LW_ORACLES_EXPLAIN_PHRASES_H
+
+#include "checker/task.h"
+#include "controllers/course.h"
+#include "reports/words.h"
+
+lw_formatted lw_format_variable(const lw_variable *variable, int32_t value);
+
+/* A value for a reader, with as many digits as tell it from the task's threshold. */
+lw_formatted lw_format_for(const lw_task *task, double value);
+
+/* "x=1", then `gap`, "done=false" and so on: for all variables, or for those other than clocks that
+ * differ from the state `before`, unless that is LW_NONE. Release with g_free. */
+char *lw_describe_changes(const lw_space *space, uint32_t before, uint32_t state, const char *gap);
+
+/* What a course's counter is called, such as "steps_left", and where it stands at a place. */
+const char *lw_counter_name(const lw_course *course);
+double lw_counter_value(const lw_course *course, const lw_place *place);
+
+/* Who picks the choices, as in "the best controller"; NULL in a chain. */
+const char *lw_controller_title(const lw_question *question);
+
+#endif

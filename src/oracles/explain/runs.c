@@ -1,0 +1,122 @@
+#include "oracles/explain/runs.h"
+
+#include "oracles/explain/phrases.h"
+
+/* The pairs of a state and a count that an explanation is worth. */
+enum { MOST_UNFOLDED = 20000000 };
+
+static void append_chance(GString *out, lw_bounds chance)
+{
+    if (lw_bounds_within(chance, 1e-4))
+        g_string_append(
+            out, lw_format_rounded(lw_value_estimate(&(lw_value){.bounds = chance}), 4).text);
+    else
+        g_string_append_printf(out, "between %s and %s", lw_format_rounded(chance.lower, 4).text,
+                               lw_format_rounded(chance.upper, 4).text);
+}
+
+static bool tell_risk(const lw_task *task, const lw_starts *starts, const lw_course *course,
+                      lw_story *story, lw_error *err)
+{
+    LW_AUTO lw_bounds *risks = lw_course_risks(course, task->starts, err);
+    if (!risks)
+        return false;
+    lw_bounds mean = {0}, most = {0};
+    size_t broken = 0;
+    for (size_t i = 0; i < starts->count; i++) {
+        mean.lower += risks[i].lower / (double)starts->count;
+        mean.upper += risks[i].upper / (double)starts->count;
+        most = (lw_bounds){fmax(most.lower, risks[i].lower), fmax(most.upper, risks[i].upper)};
+        broken += course->places[i].breach;
+    }
+    const char *controller = lw_controller_title(&task->question);
+    g_autoptr(GString) text = g_string_new("The chance of breaking a keep");
+    g_string_append_printf(text, "%s%s is ", controller ? " under " : "",
+                           controller ? controller : "");
+    append_chance(text, risks[starts->items[0].index]);
+    if (starts->count > 1 && most.upper == 0) {
+        g_string_append(text, " from every start");
+    } else if (starts->count > 1) {
+        append_chance(g_string_append(text, " from the worst start;\nover all starts it is "),
+                      mean);
+        append_chance(g_string_append(text, " on average, and at most "), most);
+    }
+    if (broken)
+        g_string_append_printf(text, ". It is already broken in %s start%s",
+                               lw_format_count(broken).text, lw_plural(broken));
+    lw_story_say(story, "%s.", text->str);
+    return true;
+}
+
+static lw_sought seek_failure(const lw_task *task, double value)
+{
+    const lw_expr *expr = task->question.expr;
+    bool ceiling = lw_is_ceiling(expr);
+    if (expr->type != LW_TYPE_BOOL)
+        return (lw_sought){.any = true};
+    if (expr->op != LW_OP_REWARD && expr->op != LW_OP_STEADY)
+        return (lw_sought){.above = ceiling, .threshold = 0.5};
+    if (ceiling && isinf(value))
+        return (lw_sought){.above = true, .inclusive = true, .threshold = INFINITY};
+    lw_comparator comparison = expr->details->comparison;
+    return (lw_sought){.above = ceiling,
+                       .inclusive =
+                           comparison == LW_COMPARE_LESS || comparison == LW_COMPARE_GREATER,
+                       .threshold = lw_value_estimate(&task->threshold)};
+}
+
+/* Only for a probability is the search sure to find a failing run if there is one. */
+static void tell_absence(const lw_task *task, const lw_start *start, const lw_course *course,
+                         bool gave_up, lw_story *story)
+{
+    const char *controller = lw_controller_title(&task->question);
+    if (gave_up)
+        lw_story_say(story, "The search for a likely run has passed its limit.");
+    else if (task->question.expr->op == LW_OP_FORALL && start->verdict == LW_FAILS)
+        lw_story_say(story, "Only endless runs fail, and together they have probability 0.");
+    else if (!lw_rule_is_reward(&course->rule) &&
+             start->value == !lw_is_ceiling(task->question.expr))
+        lw_story_say(story, "Runs from %s fail with probability 0%s%s.",
+                     course->start_count > 1 ? "any start" : "there", controller ? " under " : "",
+                     controller ? controller : "");
+}
+
+static bool tell_run(const lw_task *task, const lw_start *start, const lw_course *course,
+                     lw_story *story, lw_error *err)
+{
+    lw_sought sought = seek_failure(task, start->value);
+    lw_likely_run run;
+    if (!lw_course_find_run(course, start->index, sought, &run, err))
+        return false;
+    if (!run.count) {
+        tell_absence(task, start, course, run.gave_up, story);
+        if (sought.any || (task->question.expr->op == LW_OP_FORALL && start->verdict == LW_FAILS))
+            return true;
+        sought = (lw_sought){.any = true};
+        if (!lw_course_find_run(course, start->index, sought, &run, err))
+            return false;
+    }
+    LW_AUTO lw_leg *legs = run.legs;
+    if (!legs)
+        return true;
+    const char *controller = lw_controller_title(&task->question);
+    lw_story_say(story, "A likely %srun%s%s%s, with probability %s:", sought.any ? "" : "failing ",
+                 course->start_count > 1 ? " from the worst start" : "",
+                 controller ? " under " : "", controller ? controller : "",
+                 run.chance > 1e-300 ? lw_format_rounded(run.chance, 4).text : "below 1e-300");
+    return lw_tell_steps_of_run(course, &run, story, err);
+}
+
+bool lw_tell_runs(const lw_task *task, const lw_starts *starts, lw_story *story, lw_error *err)
+{
+    g_autoptr(lw_course) course = lw_course_new(&task->question, task->starts, MOST_UNFOLDED, err);
+    bool ok = course && (!task->question.kept || tell_risk(task, starts, course, story, err));
+    if (ok && lw_rule_is_late(&course->rule))
+        lw_story_say(story,
+                     "No run is shown: what it is worth would depend on how long each step takes.");
+    else
+        ok = ok && tell_run(task, &starts->items[0], course, story, err);
+    if (!ok && err->status == LW_UNSUPPORTED)
+        lw_story_say(story, "Runs cannot be followed here: %s.", err->message);
+    return ok || err->status == LW_UNSUPPORTED;
+}

@@ -1,0 +1,184 @@
+/* Statistical checking of a node or of properties. */
+#include "controllers/unbuilt.h"
+#include "oracles/explain/commands.h"
+#include "oracles/explain/inquiry.h"
+#include "oracles/explain/starts.h"
+
+enum { DEFAULT_RUNS = 100000, DEFAULT_STEPS = 10000 };
+#define DEFAULT_CONFIDENCE 0.99
+
+typedef struct {
+    lw_inquiry *inquiry;
+    size_t index;
+    const lw_simulation *options;
+    lw_simulated_fn *receive;
+    void *user;
+    bool probed, large;
+} session;
+
+static lw_trials plan_trials(const lw_simulation *options, const lw_question *question)
+{
+    lw_trials trials = {options->runs ? options->runs : DEFAULT_RUNS, options->steps, options->seed,
+                        options->confidence != 0 ? options->confidence : DEFAULT_CONFIDENCE};
+    double bound = question->method == LW_METHOD_BOUNDED && lw_question_counts_steps(question)
+                       ? mpq_get_d(question->to.value)
+                       : 0;
+    if (!trials.steps)
+        trials.steps = (uint64_t)fmax(DEFAULT_STEPS, bound);
+    return trials;
+}
+
+/* `start` is LW_NONE if runs start anywhere. One that is `stranded` fails whatever its value. */
+static void report(const session *in, const lw_task *task, const lw_trials *trials,
+                   const lw_sample *sample, uint32_t start, double computed, bool stranded)
+{
+    const lw_property *topic = &in->inquiry->topics[in->index];
+    const lw_details *details = topic->expr->details;
+    g_autofree char *place = lw_inquiry_place(in->inquiry, in->index);
+    g_autofree char *state = start == LW_NONE ? NULL : lw_space_describe(task->scene.space, start);
+    lw_simulated estimate = {.name = topic->name,
+                             .property = topic->text,
+                             .at = place,
+                             .start = state,
+                             .runs = trials->runs,
+                             .steps = trials->steps,
+                             .seed = trials->seed,
+                             .cut_off = sample->cut_off,
+                             .value = sample->estimate,
+                             .lower = sample->lower,
+                             .upper = sample->upper,
+                             .confidence = trials->confidence,
+                             .computed = computed,
+                             .has_threshold = details->threshold != NULL};
+    if (details->threshold)
+        estimate.verdict = lw_order_verdict(
+            lw_value_order(&(lw_value){.bounds = {sample->lower, sample->upper}}, &task->threshold),
+            lw_comparator_orders(details->comparison));
+    if (stranded)
+        estimate.verdict = LW_FAILS;
+    in->receive(in->user, &estimate);
+}
+
+static bool simulate_built(void *user, const lw_task *task, lw_error *err)
+{
+    const session *in = user;
+    g_auto(lw_starts) starts = {0};
+    if (!lw_starts_survey(&starts, task, err))
+        return false;
+    g_autoptr(lw_course) course = lw_course_new(&task->question, task->starts, LW_NONE, err);
+    lw_trials trials = plan_trials(in->options, &task->question);
+    lw_start from = starts.items[0];
+    if (task->request->mean && starts.count > 1)
+        from = (lw_start){.state = LW_NONE, .index = LW_NONE, .value = starts.mean};
+    lw_sample sample;
+    if (!course || !lw_trials_on_course(course, from.index, &trials, &sample, err))
+        return false;
+    report(in, task, &trials, &sample, from.state, from.value,
+           !task->request->mean && course->places[from.index].stranded);
+    return true;
+}
+
+static bool walk_if_large(session *in, const lw_task *task, bool *done, lw_error *err)
+{
+    const lw_scene *scene = &task->scene;
+    if (!in->probed &&
+        !lw_unbuilt_probe(scene->context, scene->space->model, scene->constants, &in->large, err))
+        return false;
+    in->probed = true;
+    if (!in->large)
+        return true;
+    lw_trials trials = plan_trials(in->options, &task->question);
+    lw_sample sample;
+    *done = lw_unbuilt_walk(task, &trials, &sample, err);
+    if (*done)
+        report(in, task, &trials, &sample, scene->size > 1 ? LW_NONE : 0, NAN, false);
+    return *done;
+}
+
+static bool give_way(const session *in, const char *obstacle, lw_error *err)
+{
+    return in->options->building != LW_BUILD_NEVER ||
+           lw_unsupported(err, in->inquiry->topics[in->index].where,
+                          "%s needs the model's states to be built", obstacle);
+}
+
+static bool try_request(session *in, const lw_request *request, bool *done, lw_error *err)
+{
+    const lw_model *model = in->inquiry->model;
+    const char *obstacle = lw_unbuilt_obstacle(model, request);
+    if (obstacle)
+        return give_way(in, obstacle, err);
+    lw_space *stub = lw_unbuilt_stub(in->inquiry->subject->context, model, request->constants, err);
+    lw_checker *checker = stub ? lw_checker_new(stub, err) : NULL;
+    lw_task task = {0};
+    bool ok = checker && lw_task_resolve(&task, checker, request, err);
+    obstacle = ok ? lw_unbuilt_task_obstacle(&task) : NULL;
+    ok = ok && (obstacle ? give_way(in, obstacle, err) : walk_if_large(in, &task, done, err));
+    lw_task_clear(&task);
+    lw_checker_free(checker);
+    lw_space_free(stub);
+    return ok;
+}
+
+/* Sets `*done` unless the states are to be built. */
+static bool try_unbuilt(session *in, bool *done, lw_error *err)
+{
+    const lw_inquiry *inquiry = in->inquiry;
+    const lw_subject *subject = inquiry->subject;
+    if (in->options->building == LW_BUILD_ALWAYS || inquiry->cases || inquiry->checker)
+        return true;
+    for (uint32_t i = 0; subject->study && i < subject->study->lattice->axis_count; i++)
+        if (subject->point[i] == LW_ANY_POSITION)
+            return give_way(in, "the worst of a 'forall' that --at leaves open", err);
+    lw_constants *own =
+        inquiry->prism ? lw_binding_constants(inquiry->prism->binding, subject->point, err) : NULL;
+    if (inquiry->prism && !own)
+        return false;
+    lw_request request = lw_inquiry_request(inquiry, in->index, own ? own : inquiry->in.constants);
+    bool ok = try_request(in, &request, done, err);
+    lw_constants_free(own);
+    return ok;
+}
+
+static bool simulate_topic(session *in, lw_error *err)
+{
+    bool done = false;
+    return try_unbuilt(in, &done, err) &&
+           (done || lw_inquiry_visit(in->inquiry, in->index, simulate_built, in, err));
+}
+
+static bool can_simulate(const lw_expr *expr)
+{
+    return expr->op == LW_OP_PROBABILITY ||
+           (expr->op == LW_OP_REWARD && expr->args[0]->op != LW_OP_LONG_RUN);
+}
+
+#define ONLY_SOME                                                                                  \
+    "only a probability, or a reward other than a long-run one, can be estimated from finite runs"
+
+bool lw_prism_simulate(const lw_subject *subject, const lw_simulation *simulation,
+                       lw_simulated_fn *receive, void *user, lw_error *err)
+{
+    g_auto(lw_inquiry) inquiry;
+    if (!lw_inquiry_open(&inquiry, subject, err) || !lw_inquiry_has_topics(&inquiry, err))
+        return false;
+    bool never = simulation->building == LW_BUILD_NEVER;
+    session in = {&inquiry, 0, simulation, receive, user, never, never};
+    if (simulation->requirement &&
+        !lw_inquiry_find(&inquiry, simulation->requirement, &in.index, err))
+        return false;
+    size_t end = simulation->requirement ? in.index + 1 : inquiry.count;
+    bool any = false;
+    for (size_t i = in.index; i < end; i++)
+        any |= can_simulate(inquiry.topics[i].expr);
+    if (!any)
+        return lw_unsupported(err, inquiry.topics[in.index].where, ONLY_SOME);
+    for (; in.index < end; in.index++) {
+        if (!can_simulate(inquiry.topics[in.index].expr))
+            lw_warn(subject->context, inquiry.topics[in.index].where,
+                    "this is left out: " ONLY_SOME);
+        else if (!simulate_topic(&in, err))
+            return false;
+    }
+    return true;
+}

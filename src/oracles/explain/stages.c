@@ -1,0 +1,82 @@
+#include "oracles/explain/stages.h"
+
+#include "solvers/rows.h"
+#include "space/store.h"
+
+/* The number of a key, from 0 in the order in which they come. */
+static bool number(lw_store *store, uint64_t key, uint32_t *found, lw_error *err)
+{
+    if (!lw_store_reserve(store, 1, err))
+        return false;
+    lw_store_number(store, &key, 1, found);
+    return true;
+}
+
+typedef struct {
+    const lw_course *course;
+    lw_store stages, seen;
+    lw_staged *rows;
+} lister;
+
+static bool enter(lister *in, uint32_t index, uint32_t before, lw_error *err)
+{
+    const lw_place *place = &in->course->places[index];
+    uint32_t row, stage, count = in->seen.count;
+    if (place->choice == LW_NONE)
+        return true;
+    if (!number(&in->seen, (uint64_t)before << 32 | index, &row, err))
+        return false;
+    if (row < count)
+        return true;
+    /* Counters go by what was done in the last state, so their stage must tell that too. */
+    uint64_t memory = in->course->question->tallies ? index : place->memory;
+    if (!number(&in->stages, memory, &stage, err) ||
+        !LW_RESERVE(in->seen.context, in->rows, count + 1, err))
+        return false;
+    in->rows[row] = (lw_staged){index, before, stage + 1};
+    return true;
+}
+
+static bool list_by_stage(lister *in, lw_error *err)
+{
+    const lw_course *course = in->course;
+    bool ok = true;
+    for (uint32_t start = 0; ok && start < course->start_count; start++)
+        ok = enter(in, start, 0, err);
+    for (uint32_t row = 0; ok && row < in->seen.count; row++)
+        LW_FOREACH_ENTRY (entry, &course->rows, in->rows[row].place)
+            ok = ok && enter(in, course->rows.target[entry], in->rows[row].after, err);
+    return ok;
+}
+
+static bool check_complete(const lw_course *course, lw_error *err)
+{
+    for (uint32_t place = 0; place < course->rows.state_count; place++)
+        if (course->places[place].assured)
+            return lw_unsupported(err, course->question->path->where,
+                                  "no finite run settles this path formula, and exporting a "
+                                  "controller that must meet it for ever is not supported");
+    return true;
+}
+
+lw_staged *lw_list_decisions(const lw_course *course, size_t *count, lw_error *err)
+{
+    if (!check_complete(course, err))
+        return NULL;
+    lw_store empty = {.context = course->question->scene.context, .words = 1};
+    lister in = {course, empty, empty,
+                 LW_NEW(empty.context, lw_staged, course->rows.state_count, err)};
+    *count = 0;
+    if (course->memory != LW_MEMORY_AUTOMATON) {
+        for (uint32_t place = 0; in.rows && place < course->rows.state_count; place++)
+            if (course->places[place].choice != LW_NONE)
+                in.rows[(*count)++].place = place;
+        return in.rows;
+    }
+    if (in.rows && !list_by_stage(&in, err))
+        g_clear_pointer(&in.rows, lw_free);
+    *count = in.seen.count;
+    lw_store_clear(&in.stages);
+    lw_store_clear(&in.seen);
+    return in.rows;
+}

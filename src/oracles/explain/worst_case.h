@@ -1,0 +1,27 @@
+/* How nodes of any study fare, over the values of the `forall` axes that they leave open. */
+#ifndef LW_ORACLES_EXPLAIN_WORST_CASE_H
+#define LW_ORACLES_EXPLAIN_WORST_CASE_H
+
+#include "study/exhibit.h"
+#include "study/study.h"
+
+/* Of one requirement. */
+typedef struct {
+    lw_outcome outcome;
+    uint32_t point[LW_MAX_AXES]; /* where it fares worst */
+} lw_worst_case;
+
+/* `nodes` has `count` rows of LW_MAX_AXES, all with the same axes open. Returns a row per node of a
+ * case per requirement, or NULL. Release with lw_free. */
+lw_worst_case *lw_worst_cases(const lw_open_study *study, const uint32_t *nodes, size_t count,
+                              lw_error *err);
+
+/* The requirement with the least relative margin. */
+size_t lw_worst_cases_binding(const lw_open_study *study, const lw_worst_case *cases);
+
+/* Tells what one step along each axis does to the `cases` of `node`. A neighbour that cannot be
+ * computed is listed with the reason. */
+bool lw_tell_steps(const lw_open_study *study, const uint32_t *node, const lw_worst_case *cases,
+                   lw_story *story, lw_error *err);
+
+#endif

@@ -1,0 +1,17 @@
+/* The families of models that leeway reads, and choosing among them. */
+#ifndef LW_ORACLES_FAMILIES_H
+#define LW_ORACLES_FAMILIES_H
+
+#include "study/family.h"
+
+extern const lw_family lw_prism_family, lw_game_family, lw_swarm_family;
+
+/* The family that takes the text of a model. Never NULL. */
+const lw_family *lw_family_of(const char *text);
+
+/* Reads a study, and has the family of its model open it. Returns NULL and fills `err` on failure.
+ * It builds states only if an order depends on them. Release with lw_study_file_close. */
+lw_open_study *lw_study_file_open(lw_context *context, const char *path, lw_study_flags flags,
+                                  lw_error *err);
+
+#endif

@@ -1,0 +1,103 @@
+#include "oracles/games/bounds.h"
+
+#include <inttypes.h>
+
+#include "language/parser.h"
+#include "language/scope.h"
+#include "oracles/games/team.h"
+
+static const lw_expr *check_expression(lw_model *scope, const lw_atl_bound *bound, lw_error *err)
+{
+    lw_parser parser = lw_parser_start(lw_model_arena(scope), bound->text, bound->where, err);
+    const lw_expr *syntax = lw_parse_expr(&parser);
+    if (!syntax ||
+        (parser.token.kind != LW_TOKEN_END && !lw_parser_expected(&parser, "',' or '>'")))
+        return NULL;
+    return lw_scope_check(scope, syntax, LW_WANT_NUMBER, "a bound", err);
+}
+
+static bool add_unknown(lw_atl_bounds *bounds, uint32_t index, lw_error *err)
+{
+    const lw_atl_bound *bound = &bounds->formula->bounds[index];
+    const lw_atl_node *node = &bounds->formula->nodes[bound->node];
+    if (!node->outer || node->negated)
+        return lw_unsupported(err, bound->where,
+                              "the least value of '%s' is not found %s; set it with --const, or "
+                              "make it an attribute of a study",
+                              bound->text,
+                              node->outer ? "under a negation" : "inside another coalition's goal");
+    uint32_t place = 0;
+    while (place < bounds->unknown_count && strcmp(bounds->unknowns[place], bound->text) != 0)
+        place++;
+    if (place == LW_MAX_RESOURCES)
+        return lw_unsupported(err, bound->where, "the limit is %d names in place of bounds",
+                              LW_MAX_RESOURCES);
+    if (place == bounds->unknown_count)
+        bounds->unknowns[bounds->unknown_count++] = bound->text;
+    bounds->unknown[index] = place;
+    return true;
+}
+
+const lw_atl_bounds *lw_atl_bounds_check(lw_model *scope, const lw_atl *formula, bool seeking,
+                                         lw_error *err)
+{
+    lw_arena *arena = lw_model_arena(scope);
+    lw_atl_bounds *bounds = LW_ARENA_NEW(arena, lw_atl_bounds, 1);
+    *bounds = (lw_atl_bounds){
+        formula,
+        .exprs = LW_ARENA_NEW(arena, const lw_expr *, formula->bound_count),
+        .unknown = LW_ARENA_NEW(arena, uint32_t, formula->bound_count),
+        .unknowns = LW_ARENA_NEW(arena, const char *, formula->bound_count),
+    };
+    for (uint32_t i = 0; i < formula->bound_count; i++) {
+        const lw_atl_bound *bound = &formula->bounds[i];
+        bounds->unknown[i] = LW_NONE;
+        if (seeking && lw_slice_is_identifier(lw_slice_of(bound->text)) &&
+            !lw_scope_find(scope, bound->text)) {
+            if (!add_unknown(bounds, i, err))
+                return NULL;
+        } else if (!bound->literal && !(bounds->exprs[i] = check_expression(scope, bound, err))) {
+            return NULL;
+        }
+    }
+    return bounds;
+}
+
+void lw_atl_bounds_mention(const lw_atl_bounds *bounds, bool *constants)
+{
+    for (uint32_t i = 0; i < bounds->formula->bound_count; i++)
+        if (bounds->exprs[i])
+            lw_expr_mentions(bounds->exprs[i], NULL, constants);
+}
+
+static bool round_down(mpq_ptr value, const lw_atl_bound *bound, uint64_t *amount, lw_error *err)
+{
+    if (mpq_sgn(value) < 0)
+        return lw_fail(err, bound->where, "the bound '%s' is %s, but a budget cannot be negative",
+                       bound->text, lw_format(lw_rational_nearest(value)).text);
+    mpz_ptr whole = mpq_numref(value);
+    mpz_fdiv_q(whole, whole, mpq_denref(value));
+    *amount = mpz_get_ui(whole);
+    return mpz_cmp_ui(whole, LW_MAX_AMOUNT) <= 0 ||
+           lw_unsupported(err, bound->where, "the bound '%s' is larger than the limit of %" PRIu64,
+                          bound->text, LW_MAX_AMOUNT);
+}
+
+bool lw_atl_bounds_amounts(const lw_atl_bounds *bounds, const lw_constants *constants,
+                           uint64_t *amounts, lw_error *err)
+{
+    lw_valuation at = {.constants = constants};
+    lw_number value;
+    lw_number_init(&value);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < bounds->formula->bound_count; i++) {
+        const lw_atl_bound *bound = &bounds->formula->bounds[i];
+        if (bounds->exprs[i])
+            ok = lw_eval_exact(bounds->exprs[i], &at, &value, err) &&
+                 round_down(value.value, bound, &amounts[i], err);
+        else
+            amounts[i] = bound->literal ? bound->value : LW_TOO_MUCH;
+    }
+    lw_number_clear(&value);
+    return ok;
+}

@@ -1,0 +1,41 @@
+/* Numbers distinct byte strings (names, joint actions, cost vectors) in order of first appearance.
+ */
+#ifndef LW_ORACLES_GAMES_CATALOG_H
+#define LW_ORACLES_GAMES_CATALOG_H
+
+#include "solvers/solve.h"
+
+/* All zero is an empty catalog. */
+typedef struct {
+    uint32_t count;
+    char *bytes; /* each item: its length in 4 bytes, itself at a multiple of 8, then a NUL */
+    size_t used;
+    uint32_t *offsets; /* of each item, in units of 8 bytes */
+    struct lw_catalog_slot *slots;
+    size_t slot_count;
+} lw_catalog;
+
+void lw_catalog_clear(lw_catalog *catalog);
+
+/* The item's number, or LW_NONE if it is absent. */
+uint32_t lw_catalog_find(const lw_catalog *catalog, const void *item, size_t length);
+
+/* The item's number, which is the old `count` if it is new. LW_NONE and `err` on failure. */
+uint32_t lw_catalog_add(lw_context *context, lw_catalog *catalog, const void *item, size_t length,
+                        lw_error *err);
+
+/* Aligned to 8 bytes and followed by a NUL. Adding to the catalog may move it. */
+static inline const void *lw_catalog_item(const lw_catalog *catalog, uint32_t number)
+{
+    return catalog->bytes + (size_t)catalog->offsets[number] * 8;
+}
+
+static inline const char *lw_catalog_name(const lw_catalog *catalog, uint32_t number)
+{
+    return lw_catalog_item(catalog, number);
+}
+
+/* Adds the nearest name in the catalog to the message, if one is near. Returns false. */
+bool lw_catalog_suggest(const lw_catalog *catalog, const char *name, size_t length, lw_error *err);
+
+#endif

@@ -1,0 +1,254 @@
+#include "oracles/games/oracle.h"
+
+#include "base/compare.h"
+#include "language/scope.h"
+#include "oracles/games/formats.h"
+
+static void free_oracle(void *oracle)
+{
+    lw_game_oracle *self = oracle;
+    for (guint i = 0; i < self->formulas->len; i++)
+        lw_atl_judge_free(self->requirements[i].judge);
+    g_ptr_array_unref(self->formulas);
+    g_free(self->requirements);
+    lw_free(self->starts);
+    g_free(self->binding);
+    lw_model_free(self->scope);
+    lw_teams_clear(&self->teams);
+    lw_game_free(self->game);
+    g_free(self);
+}
+
+bool lw_game_oracle_amounts(const lw_game_oracle *oracle, uint32_t requirement,
+                            const uint32_t *point, uint64_t *amounts, lw_error *err)
+{
+    lw_constants *constants = lw_binding_constants(oracle->binding, point, err);
+    bool ok = constants && lw_atl_bounds_amounts(oracle->requirements[requirement].bounds,
+                                                 constants, amounts, err);
+    lw_constants_free(constants);
+    return ok;
+}
+
+/* Rows are an amount per bound, then the point's place in the batch. The bounds of inner operators
+ * come late in a formula, and a change in them costs a fixpoint, so they change most rarely. */
+static int compare_rows(const void *a, const void *b, void *bound_count)
+{
+    const uint64_t *first = a, *second = b;
+    for (uint32_t i = *(uint32_t *)bound_count; i-- > 0;)
+        if (first[i] != second[i])
+            return LW_COMPARE(first[i], second[i]);
+    return 0;
+}
+
+/* An outcome's `work` for one operator. */
+#define WORK_PER_EDGE 100
+
+static bool evaluate_requirement(lw_game_oracle *self, uint32_t requirement, const lw_batch *batch,
+                                 lw_error *err)
+{
+    const lw_atl *formula = self->formulas->pdata[requirement];
+    lw_atl_judge *judge = self->requirements[requirement].judge;
+    uint32_t axis_count = self->binding->study->lattice->axis_count;
+    uint32_t width = formula->bound_count;
+    size_t row_size = (width + 1) * sizeof(uint64_t);
+    LW_AUTO uint64_t *rows = lw_alloc(self->game->context, batch->count, row_size, err);
+    if (!rows)
+        return false;
+    for (size_t i = 0; i < batch->count; i++) {
+        uint64_t *row = &rows[i * (width + 1)];
+        if (!lw_game_oracle_amounts(self, requirement, &batch->points[i * axis_count], row, err))
+            return false;
+        row[width] = i;
+        lw_atl_judge_expect(judge, row);
+    }
+    double work = (double)WORK_PER_EDGE * self->game->edge_count * formula->node_count;
+    qsort_r(rows, batch->count, row_size, compare_rows, &width);
+    for (size_t i = 0; i < batch->count; i++) {
+        const uint64_t *row = &rows[i * (width + 1)];
+        if (!lw_atl_judge_evaluate(judge, row, err))
+            return false;
+        bool holds =
+            lw_set_is_subset(self->starts, lw_atl_judge_states(judge, formula->node_count - 1),
+                             self->game->states.count);
+        batch->outcomes[row[width] * self->formulas->len + requirement] =
+            (lw_outcome){holds ? LW_HOLDS : LW_FAILS, .precise = true, .work = work};
+    }
+    return true;
+}
+
+static bool evaluate(void *oracle, const lw_batch *batch, lw_error *err)
+{
+    lw_game_oracle *self = oracle;
+    for (guint i = 0; i < self->formulas->len; i++)
+        if (!evaluate_requirement(self, i, batch, err))
+            return false;
+    return true;
+}
+
+static bool refuse_state_conditions(const lw_study_syntax *syntax, lw_error *err)
+{
+    for (uint32_t i = 0; i < syntax->axis_count; i++) {
+        const lw_axis_syntax *axis = &syntax->axes[i];
+        if (axis->keep.text || axis->enforce.text || axis->form == LW_FORM_NAMED)
+            return lw_unsupported(err, axis->name.where,
+                                  "keep, enforce and named predicates are not supported for games; "
+                                  "'<1> p U q' keeps p until q");
+    }
+    return true;
+}
+
+/* `start` is a formula of the game's own logic. */
+static lw_set *states_where(lw_game_oracle *self, lw_phrase phrase, lw_error *err)
+{
+    g_autoptr(lw_atl) formula = lw_atl_parse_one(self->game, phrase.text, phrase.where, err);
+    if (!formula)
+        return NULL;
+    if (formula->bound_count) {
+        lw_unsupported(err, phrase.where, "the start of a game cannot depend on a budget");
+        return NULL;
+    }
+    g_autoptr(lw_atl_judge) judge = lw_atl_judge_new(&self->teams, formula, LW_NONE);
+    if (!lw_atl_judge_evaluate(judge, NULL, err))
+        return NULL;
+    return lw_set_copy(self->game->context, lw_atl_judge_states(judge, formula->node_count - 1),
+                       self->game->states.count, err);
+}
+
+/* `*only` becomes the one start, or LW_NONE if there are several. */
+static bool find_starts(lw_game_oracle *self, lw_phrase start, uint32_t *only, lw_error *err)
+{
+    const lw_game *game = self->game;
+    uint32_t size = game->states.count;
+    if (!start.text || strcmp(start.text, "\"init\"") == 0) {
+        *only = game->start;
+        self->starts = lw_set_new(game->context, size, err);
+        if (self->starts)
+            lw_set_add(self->starts, game->start);
+        return self->starts;
+    }
+    LW_AUTO lw_set *reachable = lw_game_reachable(game, err);
+    if (!reachable || !(self->starts = states_where(self, start, err)))
+        return false;
+    lw_set_intersect(self->starts, reachable, size);
+    size_t count = lw_set_count(self->starts, size);
+    *only = count == 1 ? (uint32_t)lw_set_next(self->starts, size, 0) : LW_NONE;
+    return count || lw_fail(err, start.where, "no reachable state is a start");
+}
+
+static bool read_requirements(lw_game_oracle *self, const lw_study_syntax *syntax, uint32_t focus,
+                              lw_error *err)
+{
+    g_autofree bool *used = g_new0(bool, self->scope->constant_count);
+    for (uint32_t i = 0; i < syntax->requirement_count; i++) {
+        const lw_requirement_syntax *written = &syntax->requirements[i];
+        lw_atl *formula =
+            lw_atl_parse_one(self->game, written->source, written->property.where, err);
+        if (!formula)
+            return false;
+        g_ptr_array_add(self->formulas, formula);
+        self->requirements[i] = (lw_game_requirement){
+            lw_atl_bounds_check(self->scope, formula, false, err),
+            lw_atl_judge_new(&self->teams, formula, focus),
+        };
+        if (!self->requirements[i].bounds)
+            return false;
+        lw_atl_bounds_mention(self->requirements[i].bounds, used);
+    }
+    return lw_binding_check_used(self->binding, used, err);
+}
+
+/* More budget never hurts a coalition, and every operator is monotone in its operands. So an axis
+ * moves a requirement as it moves the bounds, reversed under a negation. */
+static lw_trend ease_of(const lw_game_oracle *self, guint requirement, uint32_t axis, bool *outer)
+{
+    const lw_atl_bounds *bounds = self->requirements[requirement].bounds;
+    lw_trend ease = LW_TREND_FLAT;
+    for (uint32_t b = 0; b < bounds->formula->bound_count; b++) {
+        const lw_atl_node *node = &bounds->formula->nodes[bounds->formula->bounds[b].node];
+        const lw_expr *expr = bounds->exprs[b];
+        if (!expr || !(lw_binding_axes_of(self->binding, expr) >> axis & 1))
+            continue;
+        lw_trend trend = lw_binding_trend(self->binding, expr, axis);
+        ease |= node->negated ? lw_trend_flip(trend) : trend;
+        *outer &= node->outer;
+    }
+    return ease;
+}
+
+static void order_axis(const lw_game_oracle *self, uint32_t axis)
+{
+    lw_trend ease = LW_TREND_FLAT;
+    bool outer = true;
+    for (guint i = 0; i < self->formulas->len; i++)
+        ease |= ease_of(self, i, axis, &outer);
+    self->binding->study->lattice->axes[axis].one_pass = outer;
+    if (ease == LW_TREND_UNKNOWN)
+        lw_binding_refuse(self->binding, axis, "the bounds that it sets may both help and hinder");
+    else
+        lw_binding_prove(self->binding, axis, ease, "it only sets resource bounds");
+}
+
+/* How many strategies a node may need at once. One under a negation is ruled out, not needed. */
+static uint32_t count_strategies(const lw_atl *formula)
+{
+    g_autofree uint32_t *counts = g_new0(uint32_t, formula->node_count);
+    for (uint32_t i = 0; i < formula->node_count; i++) {
+        const lw_atl_node *node = &formula->nodes[i];
+        uint32_t left = node->left == LW_NONE ? 0 : counts[node->left];
+        uint32_t right = node->right == LW_NONE ? 0 : counts[node->right];
+        if (lw_atl_is_strategic(node))
+            counts[i] = node->coalition && !node->negated;
+        else
+            counts[i] = (node->op == LW_ATL_AND) != node->negated ? left + right : MAX(left, right);
+    }
+    return counts[formula->node_count - 1];
+}
+
+/* A node holds by one strategy. That for the hardest value of a `forall` serves the others. */
+static bool check_one_strategy(const lw_game_oracle *self, lw_error *err)
+{
+    const lw_open_study *study = self->binding->study;
+    uint32_t total = 0;
+    for (guint i = 0; i < self->formulas->len; i++) {
+        const lw_atl *formula = self->formulas->pdata[i];
+        uint32_t count = count_strategies(formula);
+        total += count;
+        if (total > 1)
+            return lw_unsupported(err, study->syntax->requirements[i].property.where,
+                                  "the requirements ask for several strategies at once, and these "
+                                  "may exclude each other; study them apart");
+        for (uint32_t axis = 0; count && axis < study->lattice->axis_count; axis++)
+            if (lw_axis_is_untold(study, axis) &&
+                ease_of(self, i, axis, &(bool){true}) == LW_TREND_UNKNOWN)
+                return lw_unsupported(err, study->syntax->axes[axis].name.where,
+                                      "no value of '%s' is the hardest, so each may need another "
+                                      "strategy; add 'known' if the coalition is told the value",
+                                      study->lattice->axes[axis].name);
+    }
+    return true;
+}
+
+bool lw_game_open_study(lw_open_study *study, lw_error *err)
+{
+    const lw_study_syntax *syntax = study->syntax;
+    lw_game_oracle *self = g_new0(lw_game_oracle, 1);
+    self->formulas = lw_atl_list_new();
+    self->requirements = g_new0(lw_game_requirement, syntax->requirement_count);
+    self->scope = lw_model_new(study->context, LW_MODEL_MDP, study->model_path);
+    study->oracle = (lw_oracle){self, evaluate, free_oracle};
+    study->model_kind = "game";
+    self->teams.game = self->game =
+        lw_game_read(study->context, study->model_path, study->model_text, err);
+    uint32_t focus = LW_NONE;
+    if (!self->game || !refuse_state_conditions(syntax, err) ||
+        !(self->binding = lw_binding_new(study, self->scope, err)) ||
+        !find_starts(self, syntax->start, &focus, err) ||
+        !read_requirements(self, syntax, focus, err) || !check_one_strategy(self, err))
+        return false;
+    for (uint32_t axis = 0; axis < study->lattice->axis_count; axis++)
+        if (study->lattice->axes[axis].role == LW_AXIS_ATTRIBUTE)
+            order_axis(self, axis);
+    json_object_set_new(study->size, "states", json_integer(self->game->states.count));
+    json_object_set_new(study->size, "transitions", json_integer(self->game->edge_count));
+    return true;
+}

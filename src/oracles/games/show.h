@@ -1,0 +1,15 @@
+/* Games and their plays as stories and diagrams. */
+#ifndef LW_ORACLES_GAMES_SHOW_H
+#define LW_ORACLES_GAMES_SHOW_H
+
+#include "oracles/games/play.h"
+#include "study/exhibit.h"
+
+/* `subject` is the text of the operator that is played. */
+void lw_play_tell(const lw_play *play, const char *subject, lw_story *story);
+bool lw_play_draw(const lw_play *play, const char *subject, lw_diagram *diagram, lw_error *err);
+
+/* All states with their propositions, and all joint actions with their costs. */
+bool lw_game_draw(const lw_game *game, lw_diagram *diagram, lw_error *err);
+
+#endif

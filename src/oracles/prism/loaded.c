@@ -1,0 +1,194 @@
+#include "oracles/prism/loaded.h"
+
+#include "base/file.h"
+#include "checker/answer.h"
+#include "language/scope.h"
+#include "space/timed.h"
+#include "study/family.h"
+
+static bool read_properties(lw_context *context, lw_loaded *in, const lw_query *query,
+                            lw_error *err)
+{
+    const lw_property *listed = NULL;
+    size_t count = 0;
+    if (query->property_file) {
+        LW_AUTO char *text = lw_file_read(context, query->property_file, err);
+        if (!text || !lw_properties_parse(in->model, (lw_where){query->property_file, 1, 1}, text,
+                                          &listed, &count, err))
+            return false;
+    }
+    if (!query->properties || !*query->properties)
+        g_array_append_vals(in->properties, listed, count);
+    for (int i = 0; query->properties && query->properties[i]; i++) {
+        lw_where start = {"-p", i + 1, 1};
+        if (!lw_properties_parse(in->model, start, query->properties[i], &listed, &count, err))
+            return false;
+        if (count == 0)
+            return lw_fail(err, start, "expected a property, but there is none here");
+        g_array_append_vals(in->properties, listed, count);
+    }
+    return true;
+}
+
+static void warn_of_replacement(lw_context *context, const lw_model *model, const char *name)
+{
+    const lw_constant *constant = &model->constants[lw_scope_find(model, name)->index];
+    g_autofree char *old = constant->definition ? lw_expr_text(constant->definition) : NULL;
+    if (old)
+        lw_warn(context, constant->where, "--const replaces the default %s = %s", name, old);
+}
+
+lw_constants *lw_constants_of_flag(lw_context *context, lw_model *model, const char *text,
+                                   lw_error *err)
+{
+    const lw_setting *settings = NULL;
+    size_t count = 0;
+    if (text && !lw_settings_parse(lw_model_arena(model), text, &settings, &count, err))
+        return NULL;
+    lw_constants *constants = lw_constants_new(model, settings, count, err);
+    for (size_t i = 0; constants && i < count; i++)
+        warn_of_replacement(context, model, settings[i].name);
+    return constants;
+}
+
+static bool set_constants(lw_context *context, lw_loaded *in, const char *text, lw_error *err)
+{
+    in->constants = lw_constants_of_flag(context, in->model, text, err);
+    if (!in->constants)
+        return false;
+    g_autofree bool *asked = g_new0(bool, in->model->constant_count);
+    for (size_t i = 0; i < in->properties->len; i++)
+        lw_expr_mentions(g_array_index(in->properties, lw_property, i).expr, NULL, asked);
+    return lw_constants_cover(in->model, in->constants, asked, err);
+}
+
+/* A property that reads a clock shapes the digital clocks of a pta. One that was not asked for, or
+ * that they can't express, is kept out of them, so that the others have a model. */
+static void choose_observations(lw_context *context, lw_loaded *in)
+{
+    const lw_observation *chosen = NULL;
+    lw_arena *arena = lw_model_arena(in->model);
+    for (size_t i = 0; i < in->properties->len; i++) {
+        lw_property *property = &g_array_index(in->properties, lw_property, i);
+        if (!property->expr || !(property->expr->reads & LW_READS_CLOCK))
+            continue;
+        lw_observation next = {property->expr, chosen};
+        in->model->observations = lw_arena_copy(arena, &next, 1, sizeof next);
+        lw_error cause;
+        lw_timed *timed = lw_timed_new(context, in->model, in->constants, &cause);
+        if (timed || cause.status != LW_UNSUPPORTED) {
+            chosen = in->model->observations;
+        } else {
+            property->expr = NULL;
+            property->unsupported = lw_arena_copy(arena, &cause, 1, sizeof cause);
+        }
+        lw_timed_free(timed);
+    }
+    in->model->observations = chosen;
+}
+
+bool lw_loaded_all_supported(const lw_loaded *in, lw_error *err)
+{
+    for (size_t i = 0; i < in->properties->len; i++) {
+        const lw_error *cause = g_array_index(in->properties, lw_property, i).unsupported;
+        if (cause) {
+            *err = *cause;
+            return false;
+        }
+    }
+    return true;
+}
+
+bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
+                    lw_error *err)
+{
+    *in = (lw_loaded){.model = lw_model_parse(context, query->model, text, err),
+                      .properties = g_array_new(false, false, sizeof(lw_property))};
+    return in->model && read_properties(context, in, query, err) &&
+           lw_loaded_all_supported(in, err);
+}
+
+bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
+                    lw_error *err)
+{
+    *in = (lw_loaded){0};
+    lw_model *model = lw_model_parse(context, query->model, text, err);
+    return model && lw_loaded_adopt(context, query, model, in, err) &&
+           lw_loaded_all_supported(in, err);
+}
+
+bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model, lw_loaded *in,
+                     lw_error *err)
+{
+    *in = (lw_loaded){.model = model, .properties = g_array_new(false, false, sizeof(lw_property))};
+    if (!read_properties(context, in, query, err) ||
+        !set_constants(context, in, query->constants, err))
+        return false;
+    choose_observations(context, in);
+    return true;
+}
+
+bool lw_loaded_has_properties(const lw_loaded *in, const lw_query *query, lw_error *err)
+{
+    return in->properties->len > 0 ||
+           lw_fail(err, (lw_where){.file = query->property_file},
+                   "there is no property to check; give a file of them, or one with -p");
+}
+
+bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw_answer_fn *receive,
+                      void *user, lw_error *err)
+{
+    static const lw_answer_kind kinds[] = {[LW_FINDING_TRUTH] = LW_ANSWER_TRUTH,
+                                           [LW_FINDING_NUMBER] = LW_ANSWER_NUMBER,
+                                           [LW_FINDING_RANGE] = LW_ANSWER_RANGE};
+    const lw_property *property = &g_array_index(in->properties, lw_property, index);
+    lw_finding found = {0};
+    if (!lw_check_property(checker, in->constants, property->expr, &found, err))
+        return false;
+    receive(user, &(lw_answer){.name = property->name,
+                               .property = property->text,
+                               .kind = kinds[found.kind],
+                               .truth = found.truth,
+                               .value = found.value,
+                               .lower = found.lower,
+                               .upper = found.upper,
+                               .least = found.least,
+                               .greatest = found.greatest,
+                               .details = found.printed});
+    g_free(found.printed);
+    return true;
+}
+
+bool lw_loaded_answer_all(const lw_loaded *in, lw_answer_one_fn *answer, void *self,
+                          lw_answer_fn *receive, void *user, lw_error *err)
+{
+    lw_receiver to = {.receive = receive, .user = user};
+    for (size_t i = 0; i < in->properties->len; i++) {
+        const lw_property *property = &g_array_index(in->properties, lw_property, i);
+        if (property->unsupported)
+            *err = *property->unsupported;
+        else if (answer(self, i, receive, user, err))
+            continue;
+        if (!lw_report_unsupported(&to, property->name, property->text, property->where, err))
+            return false;
+    }
+    return lw_all_answered(&to, err);
+}
+
+bool lw_loaded_build(lw_context *context, lw_loaded *in, lw_error *err)
+{
+    in->space = lw_space_build(context, in->model, in->constants, NULL, err);
+    if (in->space)
+        lw_warn_of_deadlocks(in->space);
+    return in->space != NULL;
+}
+
+void lw_loaded_clear(lw_loaded *in)
+{
+    if (in->space)
+        lw_space_free(in->space);
+    lw_constants_free(in->constants);
+    if (in->properties)
+        g_array_unref(in->properties);
+    lw_model_free(in->model);
+}

@@ -1,0 +1,52 @@
+/* A PRISM model with the properties and constants of a query, outside any study. */
+#ifndef LW_ORACLES_PRISM_LOADED_H
+#define LW_ORACLES_PRISM_LOADED_H
+
+#include "language/property.h"
+#include "oracles/prism/study.h"
+
+typedef struct {
+    lw_model *model;
+    GArray *properties; /* of lw_property */
+    lw_constants *constants;
+    lw_space *space;
+} lw_loaded;
+
+/* The first reads the model in `text` and the properties; the second also sets the constants. Both
+ * fail if a property is unsupported. Clear `in` whatever happens. */
+bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
+                    lw_error *err);
+bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
+                    lw_error *err);
+
+/* As lw_loaded_open, but takes over a model, and keeps the properties that are unsupported. */
+bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model, lw_loaded *in,
+                     lw_error *err);
+
+/* The constants with the text of `--const`, which may be NULL. Warns of each replaced default. */
+lw_constants *lw_constants_of_flag(lw_context *context, lw_model *model, const char *text,
+                                   lw_error *err);
+
+/* Fails with the cause of the first property that is unsupported. */
+bool lw_loaded_all_supported(const lw_loaded *in, lw_error *err);
+
+/* Fails if there is nothing to check. */
+bool lw_loaded_has_properties(const lw_loaded *in, const lw_query *query, lw_error *err);
+
+/* Checks one of the properties, and hands over its answer. */
+bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw_answer_fn *receive,
+                      void *user, lw_error *err);
+
+/* Hands over an answer for every property: that of `answer`, or else that it is unsupported. */
+typedef bool lw_answer_one_fn(void *self, size_t index, lw_answer_fn *receive, void *user,
+                              lw_error *err);
+bool lw_loaded_answer_all(const lw_loaded *in, lw_answer_one_fn *answer, void *self,
+                          lw_answer_fn *receive, void *user, lw_error *err);
+
+/* Sets `space`, and warns of its deadlocks. */
+bool lw_loaded_build(lw_context *context, lw_loaded *in, lw_error *err);
+
+void lw_loaded_clear(lw_loaded *in);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_loaded, lw_loaded_clear)
+
+#endif

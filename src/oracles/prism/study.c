@@ -1,0 +1,234 @@
+/* Opening a study of a PRISM model. */
+#include "language/property.h"
+#include "language/scope.h"
+#include "oracles/prism/shelf.h"
+#include "oracles/prism/untold.h"
+
+void lw_prism_clear(lw_prism_study *prism)
+{
+    lw_shelf_free(prism->shelf);
+    g_free(prism->binding);
+    lw_model_free(prism->model);
+}
+
+static void free_prism(void *self)
+{
+    lw_prism_clear(self);
+    g_free(self);
+}
+
+static bool read_condition(lw_prism_study *prism, lw_phrase phrase, const char *what,
+                           const lw_expr **condition, lw_error *err)
+{
+    if (!phrase.expr)
+        return true;
+    *condition = lw_scope_check(prism->model, phrase.expr, LW_STATE_PREDICATE | LW_ALLOW_OPERATORS,
+                                what, err);
+    return *condition != NULL;
+}
+
+static bool read_conditions(lw_prism_study *prism, lw_error *err)
+{
+    const lw_study_syntax *syntax = prism->study->syntax;
+    for (uint32_t i = 0; i < syntax->axis_count; i++) {
+        const lw_axis_syntax *axis = &syntax->axes[i];
+        if (!read_condition(prism, axis->keep, "what is kept", &prism->keeps[prism->keep_count],
+                            err) ||
+            !read_condition(prism, axis->enforce, "what is enforced",
+                            &prism->enforces[prism->enforce_count], err))
+            return false;
+        prism->keep_count += axis->keep.expr != NULL;
+        prism->enforce_count += axis->enforce.expr != NULL;
+    }
+    return read_condition(prism, syntax->start, "the start", &prism->start, err);
+}
+
+const char *lw_model_kind_name(lw_model_kind kind)
+{
+    static const char *const names[] = {"dtmc", "ctmc", "mdp", "pta"};
+    return names[kind];
+}
+
+bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bool *asked,
+                        lw_error *err)
+{
+    if (!lw_constants_cover_model(constants, err))
+        return false;
+    lw_constants_add_sources(model, asked);
+    double value;
+    for (uint32_t i = 0; i < model->constant_count; i++)
+        if (asked[i] && !model->constants[i].definition &&
+            !lw_constants_value(constants, i, model->constants[i].where, &value, err))
+            return false;
+    return true;
+}
+
+static bool refuse_joint(const lw_prism_study *prism, lw_error *err)
+{
+    const lw_requirement_syntax *written = prism->study->syntax->requirements;
+    const lw_existential *first = prism->atoms.joint[0], *second = prism->atoms.joint[1];
+    lw_where where = written[second->requirement].property.where;
+    if (first->requirement != second->requirement) {
+        lw_unsupported(err, where, "the requirements '%s' and '%s'",
+                       written[first->requirement].name, written[second->requirement].name);
+    } else {
+        g_autofree char *one = lw_expr_text(first->query), *other = lw_expr_text(second->query);
+        lw_unsupported(err, where, "in '%s', both %.150s and %.150s",
+                       written[first->requirement].name, one, other);
+    }
+    return lw_error_append(err,
+                           " ask for the best controller, and may need two different ones; let "
+                           "one of them hold for every controller, or study them apart");
+}
+
+static bool classify_requirements(lw_prism_study *prism, lw_error *err)
+{
+    if (!lw_has_choices(prism->model))
+        return true;
+    const lw_study_syntax *syntax = prism->study->syntax;
+    prism->atoms =
+        lw_find_existentials(prism->binding, prism->requirements, prism->enforce_count > 0);
+    for (uint32_t i = 0; i < syntax->requirement_count; i++)
+        if (prism->atoms.abilities[i])
+            g_ptr_array_add(
+                prism->study->notes,
+                g_strdup_printf("%s has an ability inside its path: it asks what some "
+                                "controller could do from there, not what the node's does",
+                                syntax->requirements[i].name));
+    return !prism->atoms.joint[0] || refuse_joint(prism, err);
+}
+
+static bool read_requirements(lw_prism_study *prism, lw_error *err)
+{
+    const lw_study_syntax *syntax = prism->study->syntax;
+    prism->requirements =
+        LW_ARENA_NEW(prism->study->arena, const lw_expr *, syntax->requirement_count);
+    for (uint32_t i = 0; i < syntax->requirement_count; i++) {
+        lw_where where = syntax->requirements[i].property.where;
+        const lw_property *property =
+            lw_property_parse(prism->model, syntax->requirements[i].source, where, err);
+        if (!property)
+            return false;
+        if (property->expr->type != LW_TYPE_BOOL)
+            return lw_fail(err, where,
+                           "a requirement must be true or false, but this is a number; give it a "
+                           "threshold, as in P>=0.9 [ ... ]");
+        /* A pta must know each property that reads a clock. */
+        const lw_expr *normal =
+            lw_normalise_threshold(lw_model_arena(prism->model), property->expr);
+        prism->requirements[i] =
+            normal == property->expr
+                ? normal
+                : lw_scope_check(prism->model, normal, LW_ANY_PROPERTY, "a requirement", err);
+        if (!prism->requirements[i])
+            return false;
+    }
+    return classify_requirements(prism, err);
+}
+
+/* Flags the constants that `expr` mentions, and returns the axes that change it. */
+static uint32_t note(const lw_prism_study *prism, const lw_expr *expr, bool *used)
+{
+    lw_expr_mentions(expr, NULL, used);
+    return lw_binding_axes_of(prism->binding, expr);
+}
+
+static void note_command(lw_prism_study *prism, const lw_command *command, bool *used)
+{
+    prism->step_axes |= note(prism, command->guard, used);
+    for (uint32_t i = 0; i < command->branch_count; i++) {
+        const lw_branch *branch = &command->branches[i];
+        prism->weight_axes |= note(prism, branch->weight, prism->in_weights);
+        for (uint32_t j = 0; j < branch->assignment_count; j++)
+            prism->step_axes |= note(prism, branch->assignments[j].value, used);
+    }
+}
+
+static void note_model(lw_prism_study *prism, bool *used)
+{
+    const lw_model *model = prism->model;
+    for (uint32_t i = 0; i < model->variable_count; i++) {
+        const lw_variable *variable = &model->variables[i];
+        prism->graph_axes |= note(prism, variable->low, used) | note(prism, variable->high, used) |
+                             note(prism, variable->initial, used);
+    }
+    for (uint32_t i = 0; i < model->module_count; i++)
+        prism->step_axes |= note(prism, model->modules[i].invariant, used);
+    for (const lw_observation *each = model->observations; each; each = each->next)
+        prism->step_axes |= note(prism, each->property, used);
+    for (uint32_t i = 0; i < model->command_count; i++)
+        note_command(prism, &model->commands[i], used);
+    prism->graph_axes |= note(prism, model->initial, used);
+    for (uint32_t i = 0; i < prism->source.input_count; i++)
+        prism->graph_axes |= note(prism, prism->source.inputs[i], used);
+    prism->graph_axes |= prism->step_axes;
+    prism->step_axes |= prism->weight_axes & prism->graph_axes;
+    prism->weight_axes &= ~prism->graph_axes;
+    for (uint32_t i = 0; i < model->reward_count; i++)
+        for (uint32_t j = 0; j < model->rewards[i].item_count; j++)
+            prism->reward_axes |= note(prism, model->rewards[i].items[j].guard, used) |
+                                  note(prism, model->rewards[i].items[j].value, used);
+}
+
+static bool check_names(lw_prism_study *prism, lw_error *err)
+{
+    g_autofree bool *used = g_new0(bool, prism->model->constant_count);
+    g_autofree bool *asked = g_new0(bool, prism->model->constant_count);
+    prism->in_weights = LW_ARENA_NEW(prism->study->arena, bool, prism->model->constant_count);
+    prism->elsewhere = LW_ARENA_NEW(prism->study->arena, bool, prism->model->constant_count);
+    note_model(prism, prism->elsewhere);
+    note(prism, prism->start, asked);
+    for (uint32_t i = 0; i < LW_MAX_AXES; i++) {
+        note(prism, prism->keeps[i], asked);
+        note(prism, prism->enforces[i], asked);
+    }
+    for (uint32_t i = 0; i < prism->study->syntax->requirement_count; i++)
+        note(prism, prism->requirements[i], asked);
+    prism->asks_alike = prism->weight_axes != 0;
+    for (uint32_t i = 0; i < prism->model->constant_count; i++) {
+        prism->elsewhere[i] |= asked[i];
+        if (prism->elsewhere[i] && prism->binding->constant_axes[i] & prism->weight_axes)
+            prism->asks_alike = false;
+        used[i] = prism->elsewhere[i] || prism->in_weights[i];
+    }
+    if (!lw_binding_check_used(prism->binding, used, err))
+        return false;
+    lw_constants *first = lw_binding_constants(prism->binding, (uint32_t[LW_MAX_AXES]){0}, err);
+    bool ok = first && (lw_constants_cover(prism->model, first, asked, err) ||
+                        lw_error_append(err, ", or by a const or an axis of the study"));
+    lw_constants_free(first);
+    return ok;
+}
+
+bool lw_prism_read(lw_prism_study *prism, lw_error *err)
+{
+    const lw_study_syntax *syntax = prism->study->syntax;
+    prism->asked_count = syntax->requirement_count;
+    prism->allow_deadlocks = syntax->allow_deadlocks.text != NULL;
+    prism->binding = lw_binding_new(prism->study, prism->model, err);
+    return prism->binding && read_conditions(prism, err) && read_requirements(prism, err);
+}
+
+bool lw_prism_plan(lw_prism_study *prism, lw_error *err)
+{
+    if (!check_names(prism, err))
+        return false;
+    prism->shelf = lw_shelf_new(prism);
+    lw_prism_find_passes(prism);
+    if (!lw_prism_prove(prism, err))
+        return false;
+    lw_untold_plan(prism);
+    return lw_prism_check_extremes(prism, err);
+}
+
+bool lw_prism_open(lw_open_study *study, lw_error *err)
+{
+    lw_prism_study *prism = g_new0(lw_prism_study, 1);
+    prism->study = study;
+    study->oracle = (lw_oracle){prism, lw_prism_evaluate, free_prism};
+    prism->model = lw_model_parse(study->context, study->model_path, study->model_text, err);
+    if (!prism->model)
+        return false;
+    study->model_kind = lw_model_kind_name(prism->model->kind);
+    return lw_prism_read(prism, err) && lw_prism_plan(prism, err);
+}

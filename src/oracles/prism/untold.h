@@ -1,0 +1,27 @@
+/* `forall` axes whose value the controller is not told. One controller must serve all their values,
+ * so the optimum at each value can refute a node and never confirm it. */
+#ifndef LW_ORACLES_PRISM_UNTOLD_H
+#define LW_ORACLES_PRISM_UNTOLD_H
+
+#include "controllers/decisions.h"
+#include "oracles/prism/study.h"
+
+/* Sets `untold_axes` and `needs_witness`. It comes after lw_prism_prove. */
+void lw_untold_plan(lw_prism_study *prism);
+
+/* Evaluates a batch for one controller per node, given `optimal`, which answers with the optimum at
+ * each point. A point holds if that controller meets the requirement there, and has its value. If
+ * not, it fails if the node is refuted, and is undecided otherwise. The bounds of a node's worst
+ * point also hold the best that any one controller can attain. */
+bool lw_untold_evaluate(const lw_prism_study *prism, lw_oracle optimal, const lw_batch *batch,
+                        lw_error *err);
+
+/* Whether a requirement can hold only by a controller that is evaluated at every value. */
+bool lw_awaits_witness(const lw_prism_study *prism, uint32_t requirement);
+
+/* Finds again the controller whose values a requirement has at the node of `point`. `*found` is
+ * false if there is none, or if each value's optimal one will do. */
+bool lw_untold_controller(const lw_prism_study *prism, uint32_t requirement, const uint32_t *point,
+                          lw_decisions *controller, bool *found, lw_error *err);
+
+#endif

@@ -1,0 +1,20 @@
+/* The `work` of a PRISM study's outcomes. It is counted from the model and the requirements, and
+ * not in the solvers, whose work depends on what earlier batches left in their caches. */
+#ifndef LW_ORACLES_PRISM_WORK_H
+#define LW_ORACLES_PRISM_WORK_H
+
+#include "oracles/prism/study.h"
+
+/* What the asked requirements need of any model of the study, on average. */
+typedef struct {
+    double builds;    /* a share of the model's construction */
+    double unbounded; /* the operators that need a fixed point */
+    double time;      /* the greatest time or step bounds of the others */
+    double rewards;   /* and their greatest reward bounds */
+} lw_workload;
+
+lw_workload lw_prism_workload(const lw_prism_study *prism);
+
+double lw_workload_on(const lw_workload *load, const lw_mdp *mdp);
+
+#endif

@@ -1,0 +1,296 @@
+/* Sizes are checked in order of their totals, and bound the worst value from one side. The abstract
+ * model bounds it from the other, and so does the cutoff: within k steps at most k agents leave a
+ * crowd, so unless a global step scatters it, larger crowds behave as one of k. Any of these may be
+ * too large to build, so they take turns, with growing budgets. */
+#include "oracles/swarms/every_size.h"
+
+#include "checker/value.h"
+#include "oracles/swarms/build.h"
+#include "oracles/swarms/census.h"
+#include "oracles/swarms/claims.h"
+#include "oracles/swarms/sizes.h"
+
+/* The budgets of each round, as lw_build_notes counts work. Sizes get more if they can end in a
+ * proof. */
+static const struct {
+    uint64_t bound, sizes, sizes_with_cutoff;
+} rounds[] = {
+    {1 << 18, 1 << 18, 1 << 18}, {1 << 23, 1 << 21, 1 << 23}, {1 << 28, 1 << 23, 1 << 26}};
+
+/* The work of setting up one size, and of passing one over. */
+enum { SIZE_WORK = 1 << 13, SKIP_WORK = 1 << 4 };
+
+/* A unit of the work above, as an outcome's `work`. */
+enum { OUTCOME_WORK = 30 };
+
+/* What is known about one request. */
+typedef struct {
+    lw_outcome worst; /* of the sizes so far, with bounds on the worst of their values */
+    lw_outcome bound; /* of the abstract model */
+    bool failed, doubted;
+} evidence;
+
+typedef struct {
+    const lw_claims *claims;
+    const lw_swarm *swarm;
+    evidence *known;
+    lw_outcome *outcomes; /* of the latest model */
+    uint64_t all_spent;   /* on every model, in the units of `spent` */
+    uint32_t *extra;      /* the next size, as the agents beyond the least of each type */
+    uint32_t extra_total;
+    uint32_t *counts;
+    uint32_t *witness; /* the size that decided or was worst for the first request */
+    uint64_t spent;
+    size_t checked;
+    bool has_cutoff, reached_cutoff, bounded;
+    lw_error *err;
+} trial;
+
+static uint32_t least_of(const trial *in, uint32_t type)
+{
+    return MAX(in->claims->view->highest[type], 1);
+}
+
+static uint32_t cutoff_of(const trial *in, uint32_t type)
+{
+    return in->claims->view->highest[type] + in->claims->horizon;
+}
+
+static lw_verdict verdict_of(const trial *in, const evidence *known)
+{
+    if (known->failed)
+        return LW_FAILS;
+    bool proved = in->reached_cutoff || (in->bounded && known->bound.verdict == LW_HOLDS);
+    return proved && !known->doubted ? LW_HOLDS : LW_UNDECIDED;
+}
+
+static lw_outcome conclude(const trial *in, const evidence *known)
+{
+    lw_outcome outcome = known->worst;
+    outcome.verdict = verdict_of(in, known);
+    if (!outcome.numeric || in->reached_cutoff)
+        return outcome;
+    const lw_outcome *bound = &known->bound;
+    if (outcome.at_most)
+        outcome.upper = fmax(outcome.upper, in->bounded ? bound->upper : 1);
+    else
+        outcome.lower = fmin(outcome.lower, in->bounded ? bound->lower : 0);
+    outcome.precise = lw_bounds_precise((lw_bounds){outcome.lower, outcome.upper});
+    return outcome;
+}
+
+/* Bounds that overlap are as near as the solvers tell. */
+static bool bounds_touch(const trial *in, const evidence *known)
+{
+    return in->bounded && known->bound.lower <= known->worst.upper &&
+           known->worst.lower <= known->bound.upper;
+}
+
+static bool is_settled(const trial *in)
+{
+    for (size_t i = 0; !in->reached_cutoff && i < in->claims->count; i++) {
+        lw_outcome outcome = conclude(in, &in->known[i]);
+        if (outcome.verdict == LW_UNDECIDED ||
+            !(in->claims->verdict_only || outcome.precise || bounds_touch(in, &in->known[i])))
+            return false;
+    }
+    return true;
+}
+
+/* Fills `outcomes`. Sets `*fits` to false, and succeeds, if the model is past a limit. */
+static bool solve(trial *in, const lw_population *population, const lw_request *requests,
+                  lw_build_notes *notes, bool *fits)
+{
+    lw_space *space = lw_swarm_build(in->claims->view, population, notes, in->err);
+    lw_checker *checker = space ? lw_checker_new(space, in->err) : NULL;
+    *fits = checker && lw_check_requests(checker, requests, in->claims->count, false, in->outcomes,
+                                         NULL, in->err);
+    in->all_spent += SIZE_WORK + (space ? notes->work : population->budget);
+    lw_checker_free(checker);
+    lw_space_free(space);
+    if (*fits || (population->budget && in->err->status == LW_UNSUPPORTED))
+        return true;
+    g_autofree char *size = population->counts ? lw_sizes_text(in->swarm, in->counts) : NULL;
+    return in->err->status != LW_CANCELLED &&
+           lw_error_append(in->err, " (with agents %s)", size ? size : "abstract");
+}
+
+/* Returns whether the size is the worst so far. */
+static bool add_outcome(evidence *known, const lw_outcome *outcome, bool first)
+{
+    lw_outcome before = first ? *outcome : known->worst;
+    bool worse = first || (outcome->verdict == LW_FAILS && !known->failed) ||
+                 (outcome->numeric && (outcome->at_most ? outcome->lower > before.upper
+                                                        : outcome->upper < before.lower));
+    double (*pick)(double, double) = outcome->at_most ? fmax : fmin;
+    known->worst = worse ? *outcome : before;
+    known->worst.lower = pick(before.lower, outcome->lower);
+    known->worst.upper = pick(before.upper, outcome->upper);
+    known->worst.value = CLAMP(known->worst.value, known->worst.lower, known->worst.upper);
+    known->failed |= outcome->verdict == LW_FAILS;
+    known->doubted |= outcome->verdict == LW_UNDECIDED;
+    return worse;
+}
+
+/* Checks the size in `counts`. */
+static bool check_size(trial *in, uint64_t budget, bool *fits)
+{
+    lw_population population = {
+        .counts = in->counts, .horizon = in->claims->horizon, .budget = budget};
+    lw_build_notes notes;
+    if (!solve(in, &population, in->claims->requests, &notes, fits))
+        return false;
+    if (!*fits)
+        return true;
+    for (size_t i = 0; i < in->claims->count; i++)
+        if (add_outcome(&in->known[i], &in->outcomes[i], in->checked == 0) && i == 0)
+            memcpy(in->witness, in->counts, in->swarm->type_count * sizeof *in->counts);
+    in->checked++;
+    in->spent += notes.work + SIZE_WORK;
+    in->has_cutoff &= !notes.scattering;
+    return true;
+}
+
+/* A budget of 0 is none. */
+static bool check_next_size(trial *in, uint64_t budget, bool *fits)
+{
+    uint32_t types = in->swarm->type_count;
+    bool beyond = false, last = true;
+    for (uint32_t type = 0; type < types; type++) {
+        in->counts[type] = least_of(in, type) + in->extra[type];
+        beyond |= in->counts[type] > cutoff_of(in, type);
+        last &= in->counts[type] == cutoff_of(in, type);
+    }
+    if (beyond && in->has_cutoff)
+        in->spent += SKIP_WORK;
+    else if (!check_size(in, budget, fits))
+        return false;
+    if (!*fits)
+        return true;
+    in->reached_cutoff = last && in->has_cutoff;
+    if (!lw_split_next(in->extra, types, in->extra_total, LW_NEVER_MANY))
+        lw_split_first(in->extra, types, ++in->extra_total);
+    return true;
+}
+
+static bool check_sizes(trial *in, uint64_t budget)
+{
+    for (bool fits = true; fits && in->spent < budget && !is_settled(in);)
+        if (!check_next_size(in, budget - in->spent, &fits))
+            return false;
+    return true;
+}
+
+/* If more agents can only raise a value that has a ceiling, the cutoff itself is the worst size. */
+static bool check_cutoff_alone(trial *in, uint64_t budget)
+{
+    if (!in->has_cutoff || is_settled(in) || !in->known->worst.at_most ||
+        !lw_more_is_better(in->swarm, in->claims->requests))
+        return true;
+    for (uint32_t type = 0; type < in->swarm->type_count; type++)
+        in->counts[type] = cutoff_of(in, type);
+    uint64_t spent = in->spent;
+    bool ok = check_size(in, budget, &in->reached_cutoff);
+    in->spent = spent;
+    return ok;
+}
+
+static bool check_abstraction(trial *in, uint64_t budget)
+{
+    const lw_claims *claims = in->claims;
+    if (in->bounded || !claims->pessimistic || is_settled(in))
+        return true;
+    LW_AUTO lw_request *requests = LW_NEW(in->swarm->context, lw_request, claims->count, in->err);
+    if (!requests)
+        return false;
+    for (size_t i = 0; i < claims->count; i++) {
+        requests[i] = claims->requests[i];
+        requests[i].requirement = claims->pessimistic;
+    }
+    lw_population population = {.cover = LW_COVER_ALL_BUT_EXACT,
+                                .grow_only = lw_more_is_better(in->swarm, requests),
+                                .horizon = claims->horizon,
+                                .budget = budget};
+    lw_build_notes notes;
+    if (!solve(in, &population, requests, &notes, &in->bounded))
+        return false;
+    for (size_t i = 0; in->bounded && i < claims->count; i++)
+        in->known[i].bound = in->outcomes[i];
+    return true;
+}
+
+static bool investigate(trial *in)
+{
+    bool fits = true;
+    if (!check_next_size(in, 0, &fits))
+        return false;
+    for (size_t r = 0; r < G_N_ELEMENTS(rounds); r++)
+        if (!check_abstraction(in, rounds[r].bound) ||
+            (r > 0 && !check_cutoff_alone(in, rounds[r].sizes_with_cutoff)) ||
+            !check_sizes(in, in->has_cutoff ? rounds[r].sizes_with_cutoff : rounds[r].sizes))
+            return false;
+    return true;
+}
+
+static void tell(trial *in, const lw_outcome *outcome, GString *story)
+{
+    const evidence *known = in->known;
+    g_autofree char *size = lw_sizes_text(in->swarm, in->witness);
+    if (known->failed)
+        g_string_append_printf(story, "fails with --agents %s", size);
+    else if (outcome->numeric)
+        g_string_append_printf(story, "the %s value found is with --agents %s",
+                               outcome->at_most ? "greatest" : "least", size);
+    else
+        g_string_append(story, "no size that was checked fails");
+    if (outcome->numeric)
+        g_string_append_printf(story, ": %s", lw_format(known->worst.value).text);
+    g_string_append_printf(story, " (%zu %s checked)\n", in->checked,
+                           in->checked == 1 ? "size" : "sizes");
+    if (known->failed)
+        return;
+    if (in->bounded && outcome->numeric)
+        g_string_append_printf(story, "the abstract model bounds the sizes with a crowd by %s\n",
+                               lw_format(known->bound.value).text);
+    else if (in->bounded)
+        g_string_append_printf(story, "the abstract model %s it\n",
+                               known->bound.verdict == LW_HOLDS ? "proves" : "does not prove");
+    else if (!in->reached_cutoff && !(outcome->numeric && outcome->precise))
+        g_string_append(story, in->claims->pessimistic
+                                   ? "the abstract model is past the limit of effort or memory\n"
+                                   : "the abstract model can't prove a property of this form\n");
+    if (in->reached_cutoff) {
+        g_autofree char *cutoff = lw_sizes_text(in->swarm, in->counts);
+        g_string_append_printf(story, "within %u %s, more agents than %s change nothing\n",
+                               in->claims->horizon, in->claims->horizon == 1 ? "step" : "steps",
+                               cutoff);
+    }
+    if (outcome->numeric && outcome->precise)
+        g_string_append(story, "the bounds meet, to within 1e-6\n");
+}
+
+bool lw_judge_every_size(const lw_claims *claims, lw_outcome *outcomes, GString *story,
+                         lw_error *err)
+{
+    const lw_swarm *swarm = claims->view->swarm;
+    LW_AUTO evidence *known = LW_NEW(swarm->context, evidence, claims->count, err);
+    g_autofree uint32_t *sizes = g_new0(uint32_t, 3 * (size_t)swarm->type_count);
+    trial in = {.claims = claims,
+                .swarm = swarm,
+                .known = known,
+                .outcomes = outcomes,
+                .extra = sizes,
+                .counts = sizes + swarm->type_count,
+                .witness = sizes + 2 * (size_t)swarm->type_count,
+                .has_cutoff = claims->horizon > 0,
+                .err = err};
+    if (!known || !investigate(&in))
+        return false;
+    for (size_t i = 0; i < claims->count; i++) {
+        outcomes[i] = conclude(&in, &known[i]);
+        outcomes[i].work = (double)in.all_spent * OUTCOME_WORK;
+    }
+    if (story)
+        tell(&in, outcomes, story);
+    return true;
+}

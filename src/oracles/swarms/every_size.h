@@ -1,0 +1,24 @@
+/* Judging a claim for swarms of every size. A size has at least one agent of each type, and all
+ * that the claim names. */
+#ifndef LW_ORACLES_SWARMS_EVERY_SIZE_H
+#define LW_ORACLES_SWARMS_EVERY_SIZE_H
+
+#include "oracles/swarms/view.h"
+
+/* Requests that differ only in their constants, and have the same horizon. */
+typedef struct {
+    const lw_swarm_view *view;
+    const lw_request *requests;
+    size_t count;
+    const lw_expr *pessimistic; /* as from lw_pessimistic */
+    uint32_t horizon;           /* as from lw_horizon */
+    bool verdict_only;          /* stop before the bounds on the value meet */
+} lw_claims;
+
+/* Fills an outcome per request. It holds only with a proof, and fails only at a size that was
+ * checked. Its bounds are on the worst value of any size, and it is `precise` if they meet. Unless
+ * `story` is NULL, it gets lines that give the grounds of the first. Safe from any thread. */
+bool lw_judge_every_size(const lw_claims *claims, lw_outcome *outcomes, GString *story,
+                         lw_error *err);
+
+#endif

@@ -1,0 +1,331 @@
+/* A key of the store is a word with the role, and then the values. */
+#include "oracles/swarms/locals.h"
+
+#include "space/distribution.h"
+
+/* The ways in which a command and the rules that strike it can turn out together. */
+#define MAX_COMBINATIONS (1 << 20)
+
+/* An lw_error without its unused room, since many moves may have one. */
+typedef struct {
+    char *file, *message;
+    int line, column;
+} flaw;
+
+/* A command or rule whose guard holds. */
+typedef struct {
+    const lw_command *command;
+    uint32_t *weights; /* of its branches */
+    uint32_t drawn;
+} draw;
+
+/* The local state whose moves are being worked out. */
+typedef struct {
+    lw_locals *locals;
+    uint32_t local, role_index;
+    const lw_role *role;
+    size_t size; /* of the values */
+    lw_valuation at;
+    int32_t *to;
+    GArray *draws;
+    lw_error *err;
+} origin;
+
+static void clear_flaw(void *item)
+{
+    g_free(((flaw *)item)->file);
+    g_free(((flaw *)item)->message);
+}
+
+static void clear_draw(void *item)
+{
+    g_free(((draw *)item)->weights);
+}
+
+lw_locals *lw_locals_new(const lw_swarm *swarm, lw_locals_options options)
+{
+    uint32_t most = 0;
+    for (uint32_t r = 0; r <= swarm->type_count; r++)
+        most = MAX(most, swarm->roles[r].model->variable_count);
+    uint32_t words = 1 + (most + options.flag_count + 1) / 2;
+    lw_locals *locals = g_new(lw_locals, 1);
+    *locals = (lw_locals){.swarm = swarm,
+                          .options = options,
+                          .weights = lw_weights_new(swarm->context),
+                          .store = {.context = swarm->context, .words = words},
+                          .key = g_new(uint64_t, words),
+                          .flaws = g_array_new(false, false, sizeof(flaw))};
+    g_array_set_clear_func(locals->flaws, clear_flaw);
+    return locals;
+}
+
+void lw_locals_free(lw_locals *locals)
+{
+    if (!locals)
+        return;
+    lw_free(locals->items);
+    lw_free(locals->moves);
+    lw_free(locals->results);
+    lw_free(locals->agent_locals);
+    lw_free(locals->latest_result);
+    lw_weights_free(locals->weights);
+    lw_store_clear(&locals->store);
+    g_free(locals->key);
+    g_array_unref(locals->flaws);
+    g_free(locals);
+}
+
+bool lw_role_in_range(const lw_role *role, const int32_t *values, uint32_t *variable)
+{
+    for (*variable = 0; *variable < role->model->variable_count; ++*variable) {
+        const lw_field *range = &role->ranges->fields[*variable];
+        if (values[*variable] < range->low || values[*variable] > range->high)
+            return false;
+    }
+    return true;
+}
+
+/* `where` is the place to blame, or nowhere for the declaration. */
+static bool enforce_ranges(const lw_role *role, const int32_t *values, lw_where where,
+                           lw_error *err)
+{
+    uint32_t v;
+    if (lw_role_in_range(role, values, &v))
+        return true;
+    const lw_variable *variable = &role->model->variables[v];
+    return lw_fail(err, where.line ? where : variable->where, "%s would be %d, outside [%d..%d]",
+                   variable->name, values[v], role->ranges->fields[v].low,
+                   role->ranges->fields[v].high);
+}
+
+static size_t size_of_values(const lw_locals *locals, uint32_t role)
+{
+    return (locals->swarm->roles[role].model->variable_count + locals->options.flag_count) *
+           sizeof(int32_t);
+}
+
+bool lw_locals_add(lw_locals *locals, uint32_t role, const int32_t *values, uint32_t *local,
+                   lw_error *err)
+{
+    const lw_swarm *swarm = locals->swarm;
+    if (locals->options.possibilities &&
+        !enforce_ranges(&swarm->roles[role], values, LW_NOWHERE, err))
+        return false;
+    memset(locals->key, 0, locals->store.words * sizeof *locals->key);
+    locals->key[0] = role;
+    memcpy(locals->key + 1, values, size_of_values(locals, role));
+    size_t room = (size_t)locals->count + 1;
+    if (!lw_store_reserve(&locals->store, 1, err) ||
+        !LW_RESERVE(swarm->context, locals->items, room, err) ||
+        !LW_RESERVE(swarm->context, locals->latest_result, room, err) ||
+        !LW_RESERVE(swarm->context, locals->agent_locals, (size_t)locals->agent_count + 1, err))
+        return false;
+    lw_store_number(&locals->store, locals->key, 1, local);
+    if (*local < locals->count)
+        return true;
+    uint32_t place = locals->count - locals->agent_count;
+    if (role < swarm->type_count) {
+        place = locals->agent_count++;
+        locals->agent_locals[place] = *local;
+    }
+    locals->items[locals->count++] = (lw_local){.role = role, .place = place};
+    return true;
+}
+
+bool lw_locals_offer(lw_locals *locals, uint32_t role, const int32_t *values, uint32_t weight,
+                     lw_error *err)
+{
+    uint32_t target;
+    if (!lw_locals_add(locals, role, values, &target, err))
+        return false;
+    lw_local_move *move = &locals->moves[locals->move_count];
+    uint32_t latest = locals->latest_result[target];
+    if (latest - move->first_result < move->result_count &&
+        locals->results[latest].target == target) {
+        lw_result *result = &locals->results[latest];
+        if (!locals->options.possibilities)
+            result->weight =
+                lw_weights_combine(locals->weights, LW_WEIGHT_SUM, result->weight, weight);
+        return true;
+    }
+    if (locals->result_count == INT32_MAX)
+        return lw_unsupported(err, LW_NOWHERE, "the modules are past the limit of %d moves",
+                              INT32_MAX);
+    if (!LW_RESERVE(locals->swarm->context, locals->results, (size_t)locals->result_count + 1, err))
+        return false;
+    locals->latest_result[target] = locals->result_count;
+    locals->results[locals->result_count++] = (lw_result){target, weight};
+    move->result_count++;
+    return true;
+}
+
+/* Adds a command or rule to the draws if its guard holds. */
+static bool consider(origin *from, const lw_command *command)
+{
+    double holds;
+    if (!lw_eval(command->guard, &from->at, &holds, from->err))
+        return false;
+    if (holds == 0)
+        return true;
+    lw_locals *locals = from->locals;
+    draw added = {command, g_new(uint32_t, command->branch_count), 0};
+    g_array_append_val(from->draws, added);
+    /* Read as rates, the weights need not sum to 1. */
+    lw_model_kind kind = locals->options.possibilities ? LW_MODEL_CTMC : LW_MODEL_MDP;
+    return lw_distribution_add(locals->swarm->context, kind, command, &from->at, locals->weights,
+                               NULL, added.weights, from->err);
+}
+
+static bool assign(origin *from, const lw_branch *branch)
+{
+    for (uint32_t a = 0; a < branch->assignment_count; a++) {
+        double value;
+        if (!lw_eval(branch->assignments[a].value, &from->at, &value, from->err))
+            return false;
+        from->to[branch->assignments[a].variable] = (int32_t)value;
+    }
+    return true;
+}
+
+/* Offers what the drawn branches give together. Later ones override earlier ones. */
+static bool offer_drawn(origin *from, uint32_t action, const draw *draws, uint32_t count)
+{
+    lw_locals *locals = from->locals;
+    uint32_t weight = LW_WEIGHT_ONE;
+    for (uint32_t d = 0; d < count; d++) {
+        uint32_t own = draws[d].weights[draws[d].drawn];
+        if (own == LW_WEIGHT_ZERO)
+            return true;
+        weight = d ? lw_weights_combine(locals->weights, LW_WEIGHT_PRODUCT, weight, own) : own;
+    }
+    memcpy(from->to, from->at.variables, from->size);
+    for (uint32_t d = 0; d < count; d++)
+        if (!assign(from, &draws[d].command->branches[draws[d].drawn]))
+            return false;
+    const lw_locals_options *options = &locals->options;
+    if (options->possibilities &&
+        !enforce_ranges(from->role, from->to, draws->command->branches[draws->drawn].where,
+                        from->err))
+        return false;
+    if (options->vary)
+        return options->vary(options->user, locals, from->role_index, action, from->at.variables,
+                             from->to, from->err);
+    return lw_locals_offer(locals, from->role_index, from->to, weight, from->err);
+}
+
+static bool offer_combinations(origin *from, uint32_t action, draw *draws, uint32_t count)
+{
+    uint64_t combinations = draws->command->branch_count;
+    for (uint32_t d = 1; d < count; d++) {
+        combinations *= draws[d].command->branch_count;
+        if (combinations > MAX_COMBINATIONS)
+            return lw_unsupported(from->err, draws[d].command->where,
+                                  "a command and its faults have more than the limit of %d "
+                                  "combinations of branches",
+                                  MAX_COMBINATIONS);
+    }
+    while (combinations--) {
+        if (!offer_drawn(from, action, draws, count))
+            return false;
+        for (uint32_t d = count; d-- && ++draws[d].drawn == draws[d].command->branch_count;)
+            draws[d].drawn = 0;
+    }
+    return true;
+}
+
+static bool offer_distribution(origin *from, uint32_t action)
+{
+    if (from->draws->len > 1)
+        return lw_fail(from->err, g_array_index(from->draws, draw, 1).command->where,
+                       "this command and the one at line %d are both enabled for the action '%s'",
+                       g_array_index(from->draws, draw, 0).command->where.line,
+                       from->locals->swarm->actions[action]);
+    const lw_model *rules = from->role->rules;
+    for (uint32_t r = 0; rules && r < rules->command_count; r++) {
+        uint32_t struck = from->role->rule_actions[rules->commands[r].action];
+        if ((struck == action || struck == LW_NO_ACTION) && !consider(from, &rules->commands[r]))
+            return false;
+    }
+    return offer_combinations(from, action, &g_array_index(from->draws, draw, 0), from->draws->len);
+}
+
+static bool offer_results(origin *from, uint32_t action, const lw_party *commands)
+{
+    g_array_set_size(from->draws, 0);
+    for (uint32_t c = 0; c < commands->count; c++)
+        if (!consider(from, &from->role->model->commands[commands->commands[c]]))
+            return false;
+    if (!from->locals->options.possibilities)
+        return from->draws->len == 0 || offer_distribution(from, action);
+    for (guint d = 0; d < from->draws->len; d++)
+        if (!offer_combinations(from, action, &g_array_index(from->draws, draw, d), 1))
+            return false;
+    return true;
+}
+
+static bool add_move(origin *from, uint32_t action, const lw_party *commands)
+{
+    lw_locals *locals = from->locals;
+    lw_error *err = from->err;
+    if (!LW_RESERVE(locals->swarm->context, locals->moves, (size_t)locals->move_count + 1, err))
+        return false;
+    lw_local_move *move = &locals->moves[locals->move_count];
+    *move = (lw_local_move){.action = action, .first_result = locals->result_count};
+    if (!offer_results(from, action, commands)) {
+        if (err->status != LW_BAD_INPUT)
+            return false;
+        g_autofree char *state = lw_locals_describe(locals, from->local);
+        lw_error_append(err, ", in the local state %s", state);
+        flaw found = {g_strdup(err->file), g_strdup(err->message), err->line, err->column};
+        move->flaw = g_array_append_val(locals->flaws, found)->len;
+    }
+    locals->move_count += move->result_count > 0 || move->flaw;
+    return true;
+}
+
+bool lw_locals_expand(lw_locals *locals, uint32_t local, lw_error *err)
+{
+    if (locals->items[local].expanded)
+        return true;
+    uint32_t role = locals->items[local].role;
+    size_t size = size_of_values(locals, role);
+    g_autofree int32_t *values = g_malloc(2 * size + 1);
+    memcpy(values, lw_locals_values(locals, local), size);
+    g_autoptr(GArray) draws = g_array_new(false, false, sizeof(draw));
+    g_array_set_clear_func(draws, clear_draw);
+    origin from = {.locals = locals,
+                   .local = local,
+                   .role_index = role,
+                   .role = &locals->swarm->roles[role],
+                   .size = size,
+                   .at = {.constants = locals->swarm->roles[role].constants, .variables = values},
+                   .to = values + size / sizeof *values,
+                   .draws = draws,
+                   .err = err};
+    uint32_t first = locals->move_count;
+    /* A lone module has one way to step for each of its actions. */
+    const lw_model *model = from.role->model;
+    for (const lw_sync *sync = model->syncs; sync < model->syncs + model->sync_count; sync++)
+        if (!add_move(&from, from.role->actions[sync->action], sync->parties))
+            return false;
+    lw_local *item = &locals->items[local];
+    item->expanded = true;
+    item->first_move = first;
+    item->move_count = locals->move_count - first;
+    locals->expanded_count++;
+    return lw_weights_intact(locals->weights, err) && lw_keep_going(locals->swarm->context, err);
+}
+
+bool lw_locals_blame(const lw_locals *locals, const lw_local_move *move, lw_error *err)
+{
+    const flaw *found = &g_array_index(locals->flaws, flaw, move->flaw - 1);
+    lw_where where = {*found->file ? found->file : NULL, found->line, found->column};
+    return lw_fail(err, where, "%s", found->message);
+}
+
+char *lw_locals_describe(const lw_locals *locals, uint32_t local)
+{
+    const lw_role *role = &locals->swarm->roles[locals->items[local].role];
+    g_autofree char *values = lw_layout_describe(role->ranges, lw_locals_values(locals, local));
+    return g_strconcat(role->syntax->name.text, values, NULL);
+}

@@ -1,0 +1,96 @@
+#include "oracles/swarms/steps.h"
+
+bool lw_census_expand(lw_locals *locals, const lw_packing *packing, const lw_census *census,
+                      lw_error *err)
+{
+    for (uint32_t i = 0; i < packing->capacity.individuals; i++)
+        if (!lw_locals_expand(locals, census->individuals[i], err))
+            return false;
+    for (uint32_t g = 0; g < census->group_count; g++)
+        if (!lw_locals_expand(locals, census->groups[g].local, err))
+            return false;
+    return true;
+}
+
+static inline bool add_step(const lw_locals *locals, lw_steps *steps, lw_swarm_step step,
+                            lw_error *err)
+{
+    if (step.move && step.move->flaw)
+        return lw_locals_blame(locals, step.move, err);
+    if (step.partner && step.partner->flaw)
+        return lw_locals_blame(locals, step.partner, err);
+    if (steps->count == steps->capacity) {
+        if (!LW_RESERVE(locals->swarm->context, steps->items, 2 * steps->capacity + 16, err))
+            return false;
+        steps->capacity = 2 * steps->capacity + 16;
+    }
+    steps->items[steps->count++] = step;
+    return true;
+}
+
+/* The steps of one agent, alone or with the environment. */
+static inline bool list_agent(const lw_locals *locals, uint32_t environment, uint32_t local,
+                              lw_swarm_step step, lw_steps *steps, lw_error *err)
+{
+    const lw_local *item = &locals->items[local];
+    for (uint32_t m = item->first_move; m < item->first_move + item->move_count; m++) {
+        step.move = &locals->moves[m];
+        step.action = step.move->action;
+        lw_action_kind kind = locals->swarm->kinds[step.action];
+        step.partner =
+            kind == LW_AGENT_ENVIRONMENT ? lw_locals_move(locals, environment, step.action) : NULL;
+        if ((kind == LW_ASYNCHRONOUS || step.partner) && !add_step(locals, steps, step, err))
+            return false;
+    }
+    return true;
+}
+
+static bool list_global(const lw_packing *packing, const lw_census *census,
+                        const lw_local_move *partner, lw_steps *steps, lw_error *err)
+{
+    uint32_t individuals = packing->capacity.individuals;
+    lw_swarm_step step = {partner->action, LW_MOVER_EVERYONE, .partner = partner};
+    for (uint32_t i = 1; i < individuals + census->group_count; i++) {
+        uint32_t local =
+            i < individuals ? census->individuals[i] : census->groups[i - individuals].local;
+        const lw_local_move *move = lw_locals_move(packing->locals, local, partner->action);
+        if (!move)
+            return true;
+        if (move->flaw)
+            step.move = move;
+    }
+    return add_step(packing->locals, steps, step, err);
+}
+
+static bool list_environment(const lw_packing *packing, const lw_census *census, lw_steps *steps,
+                             lw_error *err)
+{
+    const lw_locals *locals = packing->locals;
+    const lw_local *item = &locals->items[census->individuals[0]];
+    for (uint32_t m = item->first_move; m < item->first_move + item->move_count; m++) {
+        const lw_local_move *move = &locals->moves[m];
+        lw_action_kind kind = locals->swarm->kinds[move->action];
+        lw_swarm_step alone = {move->action, LW_MOVER_INDIVIDUAL, .move = move};
+        if ((kind == LW_ASYNCHRONOUS && !add_step(locals, steps, alone, err)) ||
+            (kind == LW_GLOBAL && !list_global(packing, census, move, steps, err)))
+            return false;
+    }
+    return true;
+}
+
+bool lw_steps_list(const lw_packing *packing, const lw_census *census, lw_steps *steps,
+                   lw_error *err)
+{
+    const lw_locals *locals = packing->locals;
+    uint32_t environment = census->individuals[0];
+    steps->count = 0;
+    for (uint32_t i = 1; i < packing->capacity.individuals; i++)
+        if (!list_agent(locals, environment, census->individuals[i],
+                        (lw_swarm_step){.mover = LW_MOVER_INDIVIDUAL, .index = i}, steps, err))
+            return false;
+    for (uint32_t g = 0; g < census->group_count; g++)
+        if (!list_agent(locals, environment, census->groups[g].local,
+                        (lw_swarm_step){.mover = LW_MOVER_CROWD, .index = g}, steps, err))
+            return false;
+    return list_environment(packing, census, steps, err);
+}

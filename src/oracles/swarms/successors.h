@@ -1,0 +1,35 @@
+/* A probabilistic swarm as a source of successors for space/explore.h. */
+#ifndef LW_ORACLES_SWARMS_SUCCESSORS_H
+#define LW_ORACLES_SWARMS_SUCCESSORS_H
+
+#include <stdatomic.h>
+
+#include "oracles/swarms/census.h"
+#include "space/explore.h"
+
+/* What the workers of one exploration share. */
+typedef struct {
+    lw_locals *locals;
+    lw_packing packing;
+    uint32_t many;   /* 1 in the abstract model, and otherwise LW_NEVER_MANY */
+    bool grow_only;  /* leave out the choices in which `many` is vacated */
+    uint64_t budget; /* for lw_swarm_work */
+    uint32_t mapped_count;
+    uint32_t *weights;      /* the space's index for each of the table's; release with lw_free */
+    atomic_bool outgrown;   /* the exploration failed because the table no longer fits */
+    atomic_bool crowded;    /* the exploration failed for want of slots */
+    atomic_bool scattering; /* a global step had several results for an agent of the crowd */
+} lw_swarm_source;
+
+lw_generator lw_swarm_generator(lw_swarm_source *source);
+
+/* A measure of the time that went into `built`, in transitions. It ignores the threads. */
+uint64_t lw_swarm_work(const lw_locals *locals, const lw_mdp *built);
+
+/* Fails as unsupported if that is past the budget. */
+bool lw_swarm_within_budget(const lw_swarm_source *source, const lw_mdp *built, lw_error *err);
+
+/* Sets `crowded`. Returns false. */
+bool lw_swarm_lacks_slots(lw_swarm_source *source, lw_error *err);
+
+#endif

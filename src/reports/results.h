@@ -1,0 +1,58 @@
+/* What is behind the public lw_results, and the parts that its reports are made of. */
+#ifndef LW_REPORTS_RESULTS_H
+#define LW_REPORTS_RESULTS_H
+
+#include "leeway/results.h"
+#include "reports/folder.h"
+#include "reports/json.h"
+#include "reports/terrain.h"
+
+struct lw_results {
+    lw_context *context;
+    const char *name;
+    bool swept;      /* every node was computed, at full precision */
+    uint64_t budget; /* 0 for none */
+    lw_findings *findings;
+    json_t *study;          /* as lw_study_file_describe gives it; empty for a caller's oracle */
+    const GPtrArray *notes; /* may be NULL */
+
+    /* lw_results_new adds the rest. */
+    const lw_lattice *lattice;
+    json_t *warnings;
+    lw_terrain terrain;
+    /* The nodes that any proof needs, and how many it would if an attribute without a ground were
+     * marked `monotone`. They are 0 where that is unknown or refuted. */
+    size_t certificate, certificate_if_marked[LW_MAX_AXES];
+};
+
+/* Takes over the findings and the study's description, even on failure. */
+lw_results *lw_results_new(lw_results found, lw_error *err);
+
+/* The ground that the search went by in the end: a contradicted mark is none. */
+lw_ground lw_results_ground(const lw_results *results, uint32_t axis);
+
+/* A clause that says how many nodes rest on a mark. Release with g_free. */
+char *lw_describe_assumed(uint64_t count);
+
+/* A requirement as the study wrote it, or else its name. */
+const char *lw_results_requirement(const lw_results *results, size_t requirement);
+
+/* A design's node in a scenario, or NULL if it is not meant for that one. */
+const lw_node *lw_results_design(const lw_results *results, const lw_design *design,
+                                 const lw_scenario *scenario);
+
+/* Replaces the folder's tables and result.json, and removes the pictures that this outdates: those
+ * beside them, and those in the folder `plots`, which may be NULL. */
+bool lw_write_tables(const lw_results *results, lw_folder *folder, const char *plots,
+                     lw_error *err);
+
+/* csv.c: stages nodes.csv and frontier.csv, and under a budget posterior.csv. */
+bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err);
+
+/* grid.c: a small grid of verdicts per scenario, as text. */
+void lw_append_grids(GString *out, const lw_results *results);
+
+/* pictures.c: draws all the pictures that suit the results, and moves them into place. */
+bool lw_draw_pictures(const lw_results *results, lw_folder *folder, lw_error *err);
+
+#endif

@@ -1,0 +1,331 @@
+#include "solvers/divergence.h"
+
+#include <assert.h>
+
+#include "solvers/rows.h"
+
+/* The states of the components in which one of `inner` is a tick that may stay inside. */
+static lw_set *components_with_ticks(lw_graph *graph, const lw_components *components,
+                                     const lw_set *inner, const lw_set *ticks, lw_error *err)
+{
+    const lw_mdp *rows = lw_graph_rows(graph);
+    lw_set *states = lw_set_new(lw_graph_context(graph), rows->state_count, err);
+    for (uint32_t k = 0; states && k < components->count; k++) {
+        bool has_tick = false;
+        for (uint32_t i = components->first[k]; i < components->first[k + 1]; i++)
+            LW_FOREACH_CHOICE (choice, rows, components->states[i])
+                if (lw_set_has(ticks, choice) && lw_set_admits(inner, choice))
+                    LW_FOREACH_ENTRY (entry, rows, choice)
+                        has_tick |= components->of_state[rows->target[entry]] == k;
+        for (uint32_t i = components->first[k]; has_tick && i < components->first[k + 1]; i++)
+            lw_set_add(states, components->states[i]);
+    }
+    return states;
+}
+
+/* The maximal end components inside `within` that have a tick. */
+static lw_set *recurrent_states(lw_graph *graph, const lw_set *ticks, const lw_set *within,
+                                const lw_set *allowed, lw_set **inner, lw_error *err)
+{
+    lw_components ends = {0};
+    lw_set *states = lw_graph_end_components(graph, within, allowed, &ends, inner, err)
+                         ? components_with_ticks(graph, &ends, *inner, ticks, err)
+                         : NULL;
+    lw_components_clear(&ends);
+    return states;
+}
+
+/* A single run needs only a strongly connected component. */
+static lw_set *cyclic_states(lw_graph *graph, const lw_set *ticks, const lw_set *within,
+                             const lw_set *allowed, lw_error *err)
+{
+    lw_components cycles = {0};
+    lw_set *states = lw_graph_components(graph, NULL, within, allowed, &cycles, err)
+                         ? components_with_ticks(graph, &cycles, allowed, ticks, err)
+                         : NULL;
+    lw_components_clear(&cycles);
+    return states;
+}
+
+/* The states from which some run comes to a tick, or to `goal`. */
+static lw_set *may_tick(lw_graph *graph, const lw_set *ticks, const lw_set *goal,
+                        const lw_set *allowed, lw_error *err)
+{
+    const lw_mdp *rows = lw_graph_rows(graph);
+    LW_AUTO lw_set *target = lw_set_new(lw_graph_context(graph), rows->state_count, err);
+    for (uint32_t state = 0; target && state < rows->state_count; state++)
+        LW_FOREACH_CHOICE (choice, rows, state)
+            if (lw_set_has(ticks, choice) && lw_set_has(allowed, choice))
+                lw_set_add(target, state);
+    if (target && goal)
+        lw_set_unite(target, goal, rows->state_count);
+    return target ? lw_graph_until(graph, LW_SOME_RUN, NULL, target, allowed, err) : NULL;
+}
+
+lw_set *lw_divergent_states(lw_graph *graph, const lw_set *ticks, const lw_set *goal,
+                            lw_set **allowed, lw_error *err)
+{
+    const lw_mdp *rows = lw_graph_rows(graph);
+    if (!*allowed)
+        *allowed = lw_set_copy_or_all(lw_graph_context(graph), NULL, rows->choice_count, err);
+    /* If that is all of them, time diverges under a controller that chooses at random. */
+    LW_AUTO lw_set *possible = *allowed ? may_tick(graph, ticks, goal, *allowed, err) : NULL;
+    if (!possible || lw_set_count(possible, rows->state_count) == rows->state_count)
+        return lw_set_take(&possible);
+    LW_AUTO lw_set *inner = NULL;
+    LW_AUTO lw_set *target = recurrent_states(graph, ticks, NULL, *allowed, &inner, err);
+    if (!target)
+        return NULL;
+    if (goal)
+        lw_set_unite(target, goal, rows->state_count);
+    lw_set *states = lw_graph_almost_surely(graph, LW_MAXIMIZE, NULL, target, *allowed, err);
+    for (uint32_t state = 0; states && state < rows->state_count; state++)
+        LW_FOREACH_CHOICE (choice, rows, state)
+            if (!(goal && lw_set_has(goal, state)) && !lw_choice_stays_in(rows, choice, states))
+                lw_set_remove(*allowed, choice);
+    return states;
+}
+
+lw_set *lw_product_ticks(const lw_product *product, const lw_set *ticks, lw_error *err)
+{
+    lw_set *lifted = lw_set_new(lw_graph_context(product->graph), product->mdp.choice_count, err);
+    for (uint32_t choice = 0; lifted && choice < product->mdp.choice_count; choice++)
+        if (product->choice[choice] == LW_NONE || lw_set_has(ticks, product->choice[choice]))
+            lw_set_add(lifted, choice);
+    return lifted;
+}
+
+void lw_restatement_clear(lw_restatement *restatement)
+{
+    lw_free(restatement->stay);
+    lw_free(restatement->goal);
+    lw_free(restatement->recurrent);
+    lw_free(restatement->inner);
+    *restatement = (lw_restatement){0};
+}
+
+/* The states in which the objective is not settled. */
+static lw_set *open_states(lw_graph *graph, const lw_objective *objective, lw_error *err)
+{
+    uint32_t size = lw_graph_rows(graph)->state_count;
+    lw_set *open = lw_set_copy_or_all(lw_graph_context(graph), objective->stay, size, err);
+    if (open && objective->goal)
+        lw_set_subtract(open, objective->goal, size);
+    return open;
+}
+
+static bool gains_by_staying(const lw_objective *objective)
+{
+    bool staying_is_least =
+        objective->measure == LW_MEASURE_UNTIL || objective->measure == LW_MEASURE_TOTAL_REWARD;
+    return staying_is_least == (objective->direction == LW_MINIMIZE);
+}
+
+/* A pta earns all its rewards by choices. */
+static lw_set *unrewarded_choices(lw_graph *graph, const lw_rewards *rewards, const lw_set *allowed,
+                                  lw_error *err)
+{
+    assert(!rewards->state && !rewards->entry);
+    uint32_t count = lw_graph_rows(graph)->choice_count;
+    const double *values = lw_weights_values(rewards->values);
+    lw_set *choices = lw_set_copy_or_all(lw_graph_context(graph), allowed, count, err);
+    for (uint32_t choice = 0; choices && rewards->choice && choice < count; choice++)
+        if (values[rewards->choice[choice]] != 0)
+            lw_set_remove(choices, choice);
+    return choices;
+}
+
+static bool find_recurrent(lw_graph *graph, const lw_set *ticks, const lw_rewards *rewards,
+                           bool for_runs, const lw_objective *objective, lw_restatement *found,
+                           lw_error *err)
+{
+    const lw_set *allowed = objective->allowed;
+    LW_AUTO lw_set *unrewarded = NULL;
+    if (objective->measure == LW_MEASURE_TOTAL_REWARD) {
+        allowed = unrewarded = unrewarded_choices(graph, rewards, allowed, err);
+        if (!unrewarded)
+            return false;
+    }
+    found->recurrent =
+        for_runs ? cyclic_states(graph, ticks, found->stay, allowed, err)
+                 : recurrent_states(graph, ticks, found->stay, allowed, &found->inner, err);
+    return found->recurrent != NULL;
+}
+
+/* Fails if time can stop before the objective is settled. If not, there is nothing to restate. */
+static bool refuse_stopping_time(lw_graph *graph, const lw_set *ticks,
+                                 const lw_objective *objective, lw_error *err)
+{
+    uint32_t count = lw_graph_rows(graph)->choice_count;
+    LW_AUTO lw_set *open = open_states(graph, objective, err);
+    LW_AUTO lw_set *instant =
+        open ? lw_set_copy_or_all(lw_graph_context(graph), objective->allowed, count, err) : NULL;
+    if (!instant)
+        return false;
+    lw_set_subtract(instant, ticks, count);
+    lw_components ends;
+    if (!lw_graph_end_components(graph, open, instant, &ends, NULL, err))
+        return false;
+    bool diverges = ends.count == 0;
+    lw_components_clear(&ends);
+    return diverges ||
+           lw_unsupported(err, LW_NOWHERE,
+                          "where commands can repeat for ever while no time passes, negative "
+                          "rewards are supported only for the least reward up to a goal");
+}
+
+/* With R the recurrent states:
+ *   min P(stay U goal)   = 1 - max P(reach R, or leave stay, before goal)
+ *   max reward to goal   = max total reward, which is infinite once in R
+ *   min total reward     = min reward to R, where staying earns nothing */
+bool lw_restate_for_divergence(lw_graph *graph, const lw_set *ticks, const lw_rewards *rewards,
+                               bool for_runs, lw_objective *objective, lw_restatement *restatement,
+                               lw_error *err)
+{
+    *restatement = (lw_restatement){0};
+    bool must_reach = objective->measure == LW_MEASURE_REWARD_UNTIL && !gains_by_staying(objective);
+    if (rewards && rewards->negative && !must_reach)
+        return refuse_stopping_time(graph, ticks, objective, err);
+    if (!gains_by_staying(objective))
+        return true;
+    uint32_t size = lw_graph_rows(graph)->state_count;
+    lw_set *stay = restatement->stay = open_states(graph, objective, err);
+    lw_set *goal = restatement->goal = stay ? lw_set_new(lw_graph_context(graph), size, err) : NULL;
+    if (!goal || !find_recurrent(graph, ticks, rewards, for_runs, objective, restatement, err))
+        return false;
+    if (objective->goal)
+        lw_set_unite(goal, objective->goal, size);
+    if (objective->measure == LW_MEASURE_REWARD_UNTIL) {
+        lw_set_subtract(stay, restatement->recurrent, size);
+        objective->measure = LW_MEASURE_TOTAL_REWARD;
+    } else if (objective->measure == LW_MEASURE_TOTAL_REWARD) {
+        lw_set_unite(goal, restatement->recurrent, size);
+        objective->measure = LW_MEASURE_REWARD_UNTIL;
+    } else {
+        lw_set_unite(goal, stay, size);
+        lw_set_invert(goal, size);
+        lw_set_unite(goal, restatement->recurrent, size);
+        objective->measure =
+            objective->measure == LW_MEASURE_UNTIL ? LW_MEASURE_NOT_UNTIL : LW_MEASURE_UNTIL;
+    }
+    objective->stay = stay;
+    objective->goal = goal;
+    return true;
+}
+
+bool lw_divergence_init(lw_divergence *divergence, lw_graph *graph, const lw_product *product,
+                        const lw_set *ticks, const lw_rewards *rewards, bool for_runs,
+                        lw_objective *objective, lw_error *err)
+{
+    *divergence = (lw_divergence){.original = *objective, .ticks = ticks};
+    if (!ticks)
+        return true;
+    if (product)
+        divergence->ticks = divergence->lifted = lw_product_ticks(product, ticks, err);
+    return divergence->ticks &&
+           lw_restate_for_divergence(graph, divergence->ticks, rewards, for_runs, objective,
+                                     &divergence->restatement, err);
+}
+
+void lw_divergence_clear(lw_divergence *divergence)
+{
+    lw_free(divergence->lifted);
+    lw_restatement_clear(&divergence->restatement);
+}
+
+/* Strategies */
+
+typedef struct {
+    lw_graph *graph;
+    const lw_mdp *rows;
+    const lw_set *ticks;
+    uint32_t *strategy;
+    lw_set *usable;   /* the choices that may replace those of the strategy */
+    lw_set *diverges; /* the states from which the strategy may come to a tick, or settle */
+} repair;
+
+/* An attractor strategy: each other state takes a tick, or a step towards `diverges`. */
+static bool attract_to_ticks(const repair *in, lw_error *err)
+{
+    const lw_mdp *rows = in->rows;
+    LW_AUTO uint32_t *queue = LW_NEW(lw_graph_context(in->graph), uint32_t, rows->state_count, err);
+    const lw_transpose *into = queue ? lw_graph_borrow_transpose(in->graph, err) : NULL;
+    if (!into)
+        return false;
+    uint32_t queued = 0;
+    for (uint32_t state = 0; state < rows->state_count; state++) {
+        LW_FOREACH_CHOICE (choice, rows, state)
+            if (!lw_set_has(in->diverges, state) && lw_set_has(in->usable, choice) &&
+                lw_set_has(in->ticks, choice)) {
+                in->strategy[state] = choice;
+                lw_set_add(in->diverges, state);
+            }
+        if (lw_set_has(in->diverges, state))
+            queue[queued++] = state;
+    }
+    for (uint32_t at = 0; at < queued; at++)
+        for (uint32_t i = into->first[queue[at]]; i < into->first[queue[at] + 1]; i++) {
+            uint32_t choice = into->choice[i], state = into->owner[choice];
+            if (lw_set_has(in->diverges, state) || !lw_set_has(in->usable, choice))
+                continue;
+            in->strategy[state] = choice;
+            lw_set_add(in->diverges, state);
+            queue[queued++] = state;
+        }
+    lw_graph_return_transpose(in->graph);
+    return true;
+}
+
+/* The states of `open` from which the strategy may come to a tick or leave `open`, and all others.
+ */
+static lw_set *find_diverging(const repair *in, const lw_set *open, lw_error *err)
+{
+    lw_context *context = lw_graph_context(in->graph);
+    LW_AUTO lw_set *taken = lw_set_new(context, in->rows->choice_count, err);
+    LW_AUTO lw_set *target = taken ? lw_set_new(context, in->rows->state_count, err) : NULL;
+    for (uint32_t state = 0; target && state < in->rows->state_count; state++) {
+        uint32_t choice = lw_set_has(open, state) ? in->strategy[state] : LW_NONE;
+        if (choice == LW_NONE || lw_set_has(in->ticks, choice))
+            lw_set_add(target, state);
+        else
+            lw_set_add(taken, choice);
+    }
+    return target ? lw_graph_until(in->graph, LW_SOME_RUN, NULL, target, taken, err) : NULL;
+}
+
+/* An optimal strategy stops time only in the recurrent states, where the restated objective is
+ * settled; where all choices are equally bad; or to collect an infinite reward. */
+bool lw_make_divergent(lw_graph *graph, const lw_set *ticks, const lw_objective *objective,
+                       const lw_restatement *restatement, const lw_bounds *values,
+                       uint32_t *strategy, lw_error *err)
+{
+    const lw_mdp *rows = lw_graph_rows(graph);
+    repair in = {graph, rows, ticks, .strategy = strategy};
+    const lw_set *recurrent = restatement->recurrent;
+    LW_AUTO lw_set *open = open_states(graph, objective, err);
+    LW_AUTO lw_set *usable = in.usable =
+        lw_set_copy_or_all(lw_graph_context(graph), objective->allowed, rows->choice_count, err);
+    if (!open || !usable)
+        return false;
+    if (objective->wanted)
+        lw_set_intersect(open, objective->wanted, rows->state_count);
+    if (recurrent)
+        lw_set_subtract(open, recurrent, rows->state_count);
+    LW_AUTO lw_set *diverges = in.diverges = find_diverging(&in, open, err);
+    if (!diverges)
+        return false;
+    LW_SET_FOREACH (state, open, rows->state_count)
+        if (!lw_set_has(diverges, state) && objective->direction == LW_MAXIMIZE &&
+            isinf(values[state].lower))
+            return lw_unsupported(err, LW_NOWHERE,
+                                  "the greatest reward is infinite because commands that take no "
+                                  "time can earn it again and again, which no controller that "
+                                  "lets time pass does for ever");
+    LW_SET_FOREACH (state, recurrent, recurrent ? rows->state_count : 0) {
+        lw_set_remove(diverges, state);
+        LW_FOREACH_CHOICE (choice, rows, state)
+            if (!lw_set_has(restatement->inner, choice))
+                lw_set_remove(usable, choice);
+    }
+    return attract_to_ticks(&in, err);
+}

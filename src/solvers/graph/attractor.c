@@ -1,0 +1,160 @@
+#include "solvers/graph/attractor.h"
+
+#include "base/simd.h"
+#include "solvers/rows.h"
+
+/* Scans may look at each state this often, on average, before the transpose is worth its cost. */
+enum { SCANS_PER_STATE = 3 };
+
+LW_INLINE bool is_drawn(const lw_mdp *rows, uint32_t state, const lw_attraction *how,
+                        const lw_set *set)
+{
+    bool drawn = false;
+    LW_FOREACH_CHOICE (choice, rows, state) {
+        if (!lw_set_admits(how->allowed, choice))
+            continue;
+        drawn = how->pull == LW_PULL_EACH_ENTRY ? lw_choice_stays_in(rows, choice, set)
+                                                : lw_choice_may_enter(rows, choice, set);
+        if (drawn == (how->pull == LW_PULL_ANY_ENTRY))
+            break;
+    }
+    return drawn;
+}
+
+/* Returns how many states one scan downwards draws in. */
+static size_t scan_once(const lw_mdp *rows, const lw_attraction *how, lw_set *outside, lw_set *set)
+{
+    size_t drawn = 0;
+    for (size_t word = lw_set_words(rows->state_count); word-- > 0;) {
+        for (lw_set bits = outside[word]; bits;) {
+            int bit = 63 - __builtin_clzll(bits);
+            bits ^= (lw_set)1 << bit;
+            uint32_t state = word * 64 + bit;
+            if (is_drawn(rows, state, how, set)) {
+                lw_set_add(set, state);
+                lw_set_remove(outside, state);
+                drawn++;
+            }
+        }
+    }
+    return drawn;
+}
+
+/* States are numbered breadth first, so most entries lead upwards, and a few scans downwards
+ * usually finish the job. Returns whether they did. */
+static bool scan(const lw_mdp *rows, const lw_attraction *how, lw_set *outside, lw_set *set)
+{
+    size_t size = rows->state_count, left = lw_set_count(outside, size);
+    for (size_t work = 0, before = SIZE_MAX; work <= size * SCANS_PER_STATE;) {
+        size_t drawn = scan_once(rows, how, outside, set);
+        work += left + lw_set_words(size);
+        left -= drawn;
+        if (!drawn || !left)
+            return true;
+        bool crawling = drawn > before / 2 && left / drawn * left > size * SCANS_PER_STATE;
+        if (crawling)
+            return false;
+        before = drawn;
+    }
+    return false;
+}
+
+typedef struct {
+    const lw_mdp *rows;
+    const lw_attraction *how;
+    lw_set *set, *outside;
+    lw_set *pulled;    /* the choices that no longer hold their state back */
+    uint32_t *missing; /* per leader: how many pulls it lacks, or 0 before the first */
+    uint32_t *queue;
+    size_t queued;
+} search;
+
+static uint32_t count_pulls_needed(const search *s, const uint32_t *members, size_t count)
+{
+    const lw_mdp *rows = s->rows;
+    uint32_t needed = 0;
+    for (size_t i = 0; i < count; i++)
+        LW_FOREACH_CHOICE (choice, rows, members[i])
+            if (lw_set_admits(s->how->allowed, choice))
+                needed += s->how->pull == LW_PULL_EACH_CHOICE
+                              ? 1
+                              : rows->first_entry[choice + 1] - rows->first_entry[choice];
+    return needed;
+}
+
+/* The first member of a group keeps the count for it. */
+LW_INLINE void pull(search *s, uint32_t state)
+{
+    const lw_components *groups = s->how->groups;
+    uint32_t group = groups ? groups->of_state[state] : LW_NONE;
+    const uint32_t *members = group == LW_NONE ? &state : &groups->states[groups->first[group]];
+    size_t count = group == LW_NONE ? 1 : groups->first[group + 1] - groups->first[group];
+    if (s->how->pull != LW_PULL_ANY_ENTRY) {
+        uint32_t *missing = &s->missing[members[0]];
+        *missing = (*missing ? *missing : count_pulls_needed(s, members, count)) - 1;
+        if (*missing)
+            return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        lw_set_add(s->set, members[i]);
+        lw_set_remove(s->outside, members[i]);
+        s->queue[s->queued++] = members[i];
+    }
+}
+
+/* Each array's index comes from the one before, so each is fetched a few turns later. */
+LW_INLINE void prefetch(const search *s, const lw_transpose *back, size_t at)
+{
+    if (at + 32 >= s->queued)
+        return;
+    const uint32_t *soon = s->queue + at;
+    __builtin_prefetch(&back->first[soon[32]]);
+    __builtin_prefetch(&back->choice[back->first[soon[24]]]);
+    __builtin_prefetch(&back->owner[back->choice[back->first[soon[16]]]]);
+    uint32_t source = back->owner[back->choice[back->first[soon[8]]]];
+    __builtin_prefetch(&s->missing[source]);
+    __builtin_prefetch(&s->rows->first_choice[source]);
+}
+
+static void follow_transpose(search s, lw_transpose back)
+{
+    LW_SET_FOREACH (state, s.set, s.rows->state_count)
+        s.queue[s.queued++] = state;
+    for (size_t at = 0; at < s.queued; at++) {
+        uint32_t target = s.queue[at];
+        prefetch(&s, &back, at);
+        for (uint32_t i = back.first[target]; i < back.first[target + 1]; i++) {
+            uint32_t choice = back.choice[i], state = back.owner[choice];
+            if (!lw_set_has(s.outside, state) || !lw_set_admits(s.how->allowed, choice) ||
+                lw_set_has(s.pulled, choice))
+                continue;
+            if (s.how->pull == LW_PULL_EACH_CHOICE)
+                lw_set_add(s.pulled, choice);
+            pull(&s, state);
+        }
+    }
+}
+
+bool lw_attract(lw_graph *graph, lw_attraction how, lw_set *set, lw_error *err)
+{
+    lw_context *context = lw_graph_context(graph);
+    const lw_mdp *rows = lw_graph_rows(graph);
+    if (lw_set_is_empty(set, rows->state_count))
+        return true;
+    LW_AUTO lw_set *outside = lw_set_copy_or_all(context, how.within, rows->state_count, err);
+    if (!outside || !lw_keep_going(context, err))
+        return false;
+    lw_set_subtract(outside, set, rows->state_count);
+    if (!how.groups && scan(rows, &how, outside, set))
+        return true;
+
+    LW_AUTO lw_set *pulled = lw_set_new(context, rows->choice_count, err);
+    LW_AUTO uint32_t *missing = pulled ? LW_NEW(context, uint32_t, rows->state_count, err) : NULL;
+    LW_AUTO uint32_t *queue = missing ? LW_NEW(context, uint32_t, rows->state_count, err) : NULL;
+    const lw_transpose *back = queue ? lw_graph_borrow_transpose(graph, err) : NULL;
+    if (!back)
+        return false;
+    follow_transpose((search){rows, &how, set, outside, pulled, missing, queue, 0}, *back);
+    lw_graph_return_transpose(graph);
+    return true;
+}

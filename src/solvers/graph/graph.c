@@ -1,0 +1,199 @@
+#include "solvers/graph/graph.h"
+
+#include <glib.h>
+#include <pthread.h>
+
+#include "solvers/rows.h"
+
+enum { PARALLEL_ENTRIES = 1 << 19, MOST_PARTS = 8 };
+
+struct lw_graph {
+    lw_context *context;
+    lw_mdp rows;
+    pthread_mutex_t lock; /* guards these two */
+    lw_transpose transpose;
+    int borrowers;
+};
+
+lw_graph *lw_graph_new(lw_context *context, const lw_mdp *mdp)
+{
+    lw_graph *graph = g_new0(lw_graph, 1);
+    graph->context = context;
+    graph->rows = *mdp;
+    graph->rows.weights = NULL;
+    pthread_mutex_init(&graph->lock, NULL);
+    return graph;
+}
+
+static void clear_transpose(lw_transpose *transpose)
+{
+    lw_free(transpose->first);
+    lw_free(transpose->choice);
+    lw_free(transpose->owner);
+    *transpose = (lw_transpose){0};
+}
+
+void lw_graph_free(lw_graph *graph)
+{
+    if (!graph)
+        return;
+    clear_transpose(&graph->transpose);
+    pthread_mutex_destroy(&graph->lock);
+    g_free(graph);
+}
+
+lw_context *lw_graph_context(const lw_graph *graph)
+{
+    return graph->context;
+}
+
+const lw_mdp *lw_graph_rows(const lw_graph *graph)
+{
+    return &graph->rows;
+}
+
+/* Counts the entries into each of `size` states from `low` on, and turns that into the starts of
+ * their rows among these. Each start is kept one place late. Returns the sum. */
+static uint32_t count_sources(lw_mdp rows, uint32_t low, uint32_t size, uint32_t *next)
+{
+    for (uint32_t entry = 0; entry < rows.entry_count; entry++)
+        if (rows.target[entry] - low < size)
+            next[rows.target[entry]]++;
+    uint32_t sum = 0;
+    for (uint32_t state = low; state < low + size; state++) {
+        sum += next[state];
+        next[state] = sum - next[state];
+    }
+    return sum;
+}
+
+/* Filling a row moves its start on to the next row's. */
+static void list_sources(lw_mdp rows, uint32_t low, uint32_t size, uint32_t offset,
+                         lw_transpose back)
+{
+    uint32_t *next = back.first + 1;
+    for (uint32_t state = low; state < low + size; state++) {
+        next[state] += offset;
+        LW_FOREACH_CHOICE (choice, &rows, state)
+            back.owner[choice] = state;
+    }
+    for (uint32_t entry = 0, choice = 0; entry < rows.entry_count; entry++) {
+        while (entry == rows.first_entry[choice + 1])
+            choice++;
+        if (rows.target[entry] - low < size)
+            back.choice[next[rows.target[entry]]++] = choice;
+    }
+}
+
+/* Each thread reads all rows, and writes the part of the transpose for its own states. */
+static bool make_transpose(lw_graph *graph, lw_error *err)
+{
+    lw_mdp rows = graph->rows;
+    lw_transpose *back = &graph->transpose;
+    if (!LW_RESERVE(graph->context, back->first, (size_t)rows.state_count + 1, err) ||
+        !LW_RESERVE(graph->context, back->choice, (size_t)rows.entry_count + 1, err) ||
+        !LW_RESERVE(graph->context, back->owner, rows.choice_count, err)) {
+        clear_transpose(back);
+        return false;
+    }
+    int parts =
+        rows.entry_count < PARALLEL_ENTRIES ? 1 : MIN(lw_threads(graph->context), MOST_PARTS);
+    uint32_t low[MOST_PARTS + 1], offset[MOST_PARTS + 1] = {0};
+    for (int i = 0; i <= parts; i++)
+        low[i] = (uint64_t)rows.state_count * i / parts;
+#pragma omp parallel for num_threads(parts)
+    for (int i = 0; i < parts; i++)
+        offset[i + 1] = count_sources(rows, low[i], low[i + 1] - low[i], back->first + 1);
+    for (int i = 0; i < parts; i++)
+        offset[i + 1] += offset[i];
+#pragma omp parallel for num_threads(parts)
+    for (int i = 0; i < parts; i++)
+        list_sources(rows, low[i], low[i + 1] - low[i], offset[i], *back);
+    return true;
+}
+
+const lw_transpose *lw_graph_borrow_transpose(lw_graph *graph, lw_error *err)
+{
+    pthread_mutex_lock(&graph->lock);
+    bool made = graph->transpose.first || make_transpose(graph, err);
+    graph->borrowers += made;
+    pthread_mutex_unlock(&graph->lock);
+    return made ? &graph->transpose : NULL;
+}
+
+void lw_graph_return_transpose(lw_graph *graph)
+{
+    pthread_mutex_lock(&graph->lock);
+    graph->borrowers--;
+    pthread_mutex_unlock(&graph->lock);
+}
+
+void lw_graph_shed_transpose(lw_graph *graph)
+{
+    pthread_mutex_lock(&graph->lock);
+    if (!graph->borrowers)
+        clear_transpose(&graph->transpose);
+    pthread_mutex_unlock(&graph->lock);
+}
+
+/* One scan goes up through the states, which reads the rows in order. Only states that are found
+ * behind it need a stack. A byte per state takes a plain store, where a bit must be read first. */
+lw_set *lw_graph_reachable(lw_graph *graph, const lw_set *from, const lw_set *through,
+                           const lw_set *allowed, lw_error *err)
+{
+    const lw_mdp rows = graph->rows;
+    LW_AUTO uint32_t *behind = LW_NEW(graph->context, uint32_t, rows.state_count, err);
+    LW_AUTO bool *found = behind ? LW_NEW(graph->context, bool, rows.state_count, err) : NULL;
+    lw_set *reached = found ? lw_set_new(graph->context, rows.state_count, err) : NULL;
+    if (!reached)
+        return NULL;
+    LW_SET_FOREACH (state, from, rows.state_count)
+        found[state] = true;
+    for (uint32_t scan = 0; scan < rows.state_count; scan++) {
+        if (!found[scan])
+            continue;
+        size_t height = 0;
+        for (uint32_t state = scan;; state = behind[--height]) {
+            lw_set_add(reached, state);
+            uint32_t choice = rows.first_choice[state], end = rows.first_choice[state + 1];
+            while (choice < end && lw_set_admits(through, state)) {
+                lw_entries run = lw_next_entries(&rows, allowed, &choice, end);
+                for (uint32_t entry = run.begin; entry < run.end; entry++) {
+                    uint32_t target = rows.target[entry];
+                    if ((target < scan) & !found[target])
+                        behind[height++] = target;
+                    found[target] = true;
+                }
+            }
+            if (!height)
+                break;
+        }
+    }
+    return reached;
+}
+
+static bool next_is_in(const lw_mdp *rows, uint32_t state, lw_runs runs, const lw_set *goal,
+                       const lw_set *allowed)
+{
+    bool moves = false;
+    LW_FOREACH_CHOICE (choice, rows, state) {
+        if (!lw_set_admits(allowed, choice))
+            continue;
+        moves = true;
+        if (runs == LW_SOME_RUN && lw_choice_may_enter(rows, choice, goal))
+            return true;
+        if (runs == LW_EVERY_RUN && !lw_choice_stays_in(rows, choice, goal))
+            return false;
+    }
+    return moves ? runs == LW_EVERY_RUN : lw_set_has(goal, state);
+}
+
+lw_set *lw_graph_next(lw_graph *graph, lw_runs runs, const lw_set *goal, const lw_set *allowed,
+                      lw_error *err)
+{
+    lw_set *result = lw_set_new(graph->context, graph->rows.state_count, err);
+    for (uint32_t state = 0; result && state < graph->rows.state_count; state++)
+        if (next_is_in(&graph->rows, state, runs, goal, allowed))
+            lw_set_add(result, state);
+    return result;
+}

@@ -1,0 +1,53 @@
+/* The product of an mdp with a deterministic observer of its runs, such as an automaton or a
+ * counter. Only what the wanted states reach is built. */
+#ifndef LW_SOLVERS_GRAPH_PRODUCT_H
+#define LW_SOLVERS_GRAPH_PRODUCT_H
+
+#include "solvers/graph/graph.h"
+
+/* The memories of an observer that has made up its mind. */
+#define LW_ACCEPTED UINT64_MAX
+#define LW_REJECTED (UINT64_MAX - 1)
+/* Rejected by a step that passes a bound, whatever state it leads to. */
+#define LW_OVERSPENT (UINT64_MAX - 2)
+
+/* The first two states of every product: all settled runs end in them, and loop there. */
+enum { LW_PRODUCT_ACCEPTED, LW_PRODUCT_REJECTED };
+
+/* A step of a run. One that begins the run has only `to`; the rest is LW_NONE. A state without an
+ * allowed choice steps to itself, with LW_NONE for the choice and the entry. */
+typedef struct {
+    uint32_t from, choice, entry, to;
+} lw_run_step;
+
+/* Updates `*memory`, which is 0 before a run begins. */
+typedef bool lw_observer(void *user, lw_run_step move, uint64_t *memory, lw_error *err);
+
+typedef struct {
+    lw_mdp mdp;      /* its `weights` is NULL: the indices are those of the original's table */
+    lw_graph *graph; /* of `mdp` */
+    /* Where each state, choice and entry comes from; LW_NONE for the two settled states and for
+     * added loops. States are numbered breadth first. */
+    uint32_t *state, *choice, *entry;
+    uint64_t *memory; /* of each state, once the observer has seen it */
+    uint32_t *start;  /* of each wanted state, packed in increasing order of state */
+    uint32_t start_count;
+    lw_set *starts, *accepted, *rejected; /* as sets of the product's states */
+    lw_set *overspent;                    /* the entries that led to LW_OVERSPENT */
+    bool too_large;                       /* it passed its limit, and is of no use */
+} lw_product;
+
+/* `wanted` and `allowed` may be NULL for all. Past `limit` states this succeeds with `too_large`
+ * set. Clear the product whatever happens. */
+bool lw_product_build(const lw_graph *graph, const lw_set *wanted, const lw_set *allowed,
+                      lw_observer *observer, void *user, uint32_t limit, lw_product *product,
+                      lw_error *err);
+void lw_product_clear(lw_product *product);
+
+/* The same rewards on the product; settled states and added loops earn nothing. `lifted` borrows
+ * the table of `rewards`, so release it with lw_product_rewards_clear, whatever happens. */
+bool lw_product_rewards(const lw_product *product, const lw_rewards *rewards, lw_rewards *lifted,
+                        lw_error *err);
+void lw_product_rewards_clear(lw_rewards *lifted);
+
+#endif

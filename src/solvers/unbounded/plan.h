@@ -1,0 +1,101 @@
+/* The inside of a plan. Each measure comes down to the same equations for the open states:
+ *
+ *   value(s) = best over the usable choices of  (reward + sum of weight * value(target))
+ *                                               / sum of weight
+ *
+ * where both sums leave out the entries that return to s. That removes self-loops, and it is also
+ * the embedded chain of a ctmc. An end component in which a controller could idle for nothing acts
+ * as one state, a "node", so the equations have one solution. For the long run every end component
+ * is a node, with one more choice: to settle there, for the component's own long-run value. */
+#ifndef LW_SOLVERS_UNBOUNDED_PLAN_H
+#define LW_SOLVERS_UNBOUNDED_PLAN_H
+
+#include "solvers/rows.h"
+#include "solvers/unbounded.h"
+
+/* The places in `order` of a component that must be solved as a whole. */
+typedef struct {
+    uint32_t begin, end;
+} lw_span;
+
+/* The spans of a stage depend only on earlier stages. Its single states come after them, and each
+ * depends only on what is before it. */
+typedef struct {
+    uint32_t first_span, span_count;
+    lw_span singles;
+} lw_stage;
+
+struct lw_plan {
+    lw_context *context;
+    lw_graph *graph;
+    const lw_mdp *rows;
+    lw_measure measure;
+    lw_direction direction;
+    bool chain;     /* no state has two allowed choices */
+    double ceiling; /* 1 or infinity */
+
+    lw_set *wanted, *goal;
+    lw_set *pending;    /* states that the wanted ones reach, in which the outcome is not settled */
+    lw_set *zero, *top; /* states known to have the value 0, and `ceiling` */
+    lw_set *open;       /* the other states that the wanted ones depend on */
+
+    /* For the long run, the states and the choices of end components; else NULL. */
+    lw_set *recurrent, *inner;
+
+    lw_set *allowed; /* choices; NULL for all */
+    lw_set *usable;  /* the allowed choices that may be optimal; NULL for all */
+    lw_set *earning; /* the choices with a positive reward; NULL without rewards */
+
+    /* How a controller gets an infinite reward, or a long-run value of 0 or 1: it comes to a trap
+     * state, and takes trap choices from there. NULL for other objectives. */
+    lw_set *trap_states, *trap_choices;
+
+    uint32_t open_count;
+    uint32_t *order;
+    uint32_t *node;  /* of a state in a span: `begin` plus its node's number; else LW_NONE */
+    uint32_t *place; /* for the long run, where a state of a span is in `order` */
+    lw_span *spans;
+    lw_stage *stages;
+    uint32_t stage_count; /* the first stage has no spans, and each other has some */
+};
+
+static inline bool lw_plan_is_long_run(const lw_plan *plan)
+{
+    return plan->measure == LW_MEASURE_LONG_RUN_SHARE ||
+           plan->measure == LW_MEASURE_LONG_RUN_REWARD;
+}
+
+/* In the long run, only what is earned inside an end component counts. */
+static inline bool lw_plan_counts_rewards(const lw_plan *plan, bool settled)
+{
+    return settled || !plan->inner;
+}
+
+/* The places of the node whose first state is at `begin`, in a span that ends at `end`. */
+static inline lw_span lw_plan_node_at(const lw_plan *plan, uint32_t begin, uint32_t end)
+{
+    lw_span node = {begin, begin + 1};
+    while (node.end < end && plan->node[plan->order[node.end]] == plan->node[plan->order[begin]])
+        node.end++;
+    return node;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `node` is declared here
+#define LW_FOREACH_NODE(node, plan, span)                                                          \
+    for (lw_span node = lw_plan_node_at(plan, (span).begin, (span).end); node.begin < (span).end;  \
+         node = lw_plan_node_at(plan, node.end, (span).end))
+// NOLINTEND(bugprone-macro-parentheses)
+
+static inline bool lw_plan_is_recurrent(const lw_plan *plan, lw_span node)
+{
+    return plan->recurrent && lw_set_has(plan->recurrent, plan->order[node.begin]);
+}
+
+/* Fills the plan's sets from `pending` on. `*idle` gets the choices whose end components must
+ * become nodes, or NULL if there is no need. */
+bool lw_plan_classify(lw_plan *plan, lw_set **idle, lw_error *err);
+
+/* Fills the plan from `open_count` on. */
+bool lw_plan_order(lw_plan *plan, const lw_set *idle, lw_error *err);
+
+#endif

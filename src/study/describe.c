@@ -1,0 +1,94 @@
+/* A study as resolved, for result.json. */
+#include <string.h>
+
+#include "study/study.h"
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key, json_string(text));
+}
+
+static void set_unless_empty(json_t *object, const char *key, const json_t *members)
+{
+    if (json_object_size(members))
+        json_object_set_new(object, key, json_deep_copy(members));
+}
+
+static void set_path(json_t *object, const char *key, const char *path)
+{
+    g_autofree char *base = path && g_path_is_absolute(path) ? g_path_get_basename(path) : NULL;
+    set_text(object, key, base ? base : path);
+}
+
+/* A checkout with CRLF has the digest of one with LF. */
+static char *digest_of(const char *text)
+{
+    g_autoptr(GString) plain = g_string_new(NULL);
+    for (const char *at = text; *at; at++)
+        if (at[0] != '\r' || at[1] != '\n')
+            g_string_append_c(plain, *at);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, plain->str, -1);
+}
+
+static json_t *describe_model(const lw_open_study *study)
+{
+    json_t *model = json_object();
+    g_autofree char *digest = digest_of(study->model_text);
+    set_path(model, "file", study->syntax->model.text);
+    set_text(model, "kind", study->model_kind);
+    set_text(model, "digest", digest);
+    json_object_update(model, study->size);
+    return model;
+}
+
+static json_t *describe_definitions(lw_definitions definitions)
+{
+    json_t *object = json_object();
+    for (uint32_t i = 0; i < definitions.count; i++)
+        set_text(object, definitions.items[i].name.text, definitions.items[i].value.text);
+    return object;
+}
+
+static void describe_swarm(const lw_study_syntax *syntax, json_t *record)
+{
+    g_autoptr(GString) agents = g_string_new(NULL);
+    for (uint32_t i = 0; i < syntax->agents.count; i++)
+        g_string_append_printf(agents, "%s%s", i ? "," : "", syntax->agents.items[i].text);
+    set_text(record, "agents", agents->len ? agents->str : NULL);
+    set_path(record, "faults", syntax->faults.text);
+    set_text(record, "faulty", syntax->faulty.text);
+}
+
+json_t *lw_study_file_describe(const lw_open_study *study)
+{
+    const lw_study_syntax *syntax = study->syntax;
+    json_t *predicates = json_object(), *keeps = json_object(), *enforces = json_object();
+    json_t *known = json_object();
+    for (uint32_t i = 0; i < syntax->axis_count; i++) {
+        const lw_axis_syntax *axis = &syntax->axes[i];
+        if (axis->form == LW_FORM_NAMED)
+            json_object_set_new(predicates, axis->name.text,
+                                describe_definitions(axis->predicates));
+        if (axis->keyword == LW_STUDY_FORALL)
+            json_object_set_new(known, axis->name.text, json_boolean(axis->known));
+        set_text(keeps, axis->name.text, axis->keep.text);
+        set_text(enforces, axis->name.text, axis->enforce.text);
+    }
+    json_t *requirements = json_object();
+    for (uint32_t i = 0; i < syntax->requirement_count; i++)
+        set_text(requirements, syntax->requirements[i].name, syntax->requirements[i].property.text);
+    json_t *record = json_pack(
+        "{so so so so so ss sb sb so so so}", "model", describe_model(study), "constants",
+        json_deep_copy(study->constants), "formulas", describe_definitions(syntax->formulas),
+        "labels", describe_definitions(syntax->labels), "predicates", predicates, "start",
+        syntax->start.text ? syntax->start.text : "\"init\"", "mean", syntax->mean,
+        "allow_deadlocks", syntax->allow_deadlocks.text != NULL, "keep", keeps, "enforce", enforces,
+        "require", requirements);
+    set_unless_empty(record, "asked_constants", study->asked_constants);
+    set_unless_empty(record, "asked_definitions", study->asked_definitions);
+    set_unless_empty(record, "known", known);
+    json_decref(known);
+    describe_swarm(syntax, record);
+    return record;
+}

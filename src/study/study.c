@@ -1,0 +1,139 @@
+#include "study/study.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "language/lexer.h"
+
+static const char *keep_text(lw_arena *arena, const char *text)
+{
+    return text ? lw_arena_text(arena, text, strlen(text)) : NULL;
+}
+
+/* The terminator keeps one text from running into the next. */
+static void add_to_digest(GChecksum *digest, const char *text)
+{
+    text = text ? text : "";
+    g_checksum_update(digest, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+static char *path_beside(const char *file, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(file);
+    if (g_path_is_absolute(name) || strcmp(folder, ".") == 0)
+        return g_strdup(name);
+    return g_build_filename(folder, name, NULL);
+}
+
+static void blame_statement(lw_phrase name, lw_error *err)
+{
+    lw_error cause = *err;
+    lw_fail(err, name.where, "%s%s%s", cause.file, *cause.file ? ": " : "", cause.message);
+    err->status = cause.status;
+}
+
+const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char **path,
+                               lw_error *err)
+{
+    g_autofree char *full = path_beside(study->syntax->file, name.text);
+    *path = keep_text(study->arena, full);
+    LW_AUTO char *text = lw_file_read(study->context, full, err);
+    if (!text) {
+        blame_statement(name, err);
+        return NULL;
+    }
+    add_to_digest(study->digest, text);
+    return keep_text(study->arena, text);
+}
+
+/* It goes by the texts in quotes, so it needs no family and works on a study with a mistake. */
+void lw_study_list_files(lw_context *context, const char *path, lw_file_fn *receive, void *user)
+{
+    lw_error ignored;
+    LW_AUTO char *text = lw_file_read(context, path, &ignored);
+    lw_lexer lexer = {text ? text : "", {NULL, 1, 1}};
+    for (lw_token token = lw_lexer_next(&lexer);
+         token.kind != LW_TOKEN_END && token.kind != LW_TOKEN_INVALID;
+         token = lw_lexer_next(&lexer)) {
+        if (token.kind != LW_TOKEN_STRING)
+            continue;
+        g_autofree char *name = g_strndup(token.start + 1, token.length - 2);
+        g_autofree char *file = path_beside(path, name);
+        if (g_file_test(file, G_FILE_TEST_IS_REGULAR))
+            receive(user, file);
+    }
+}
+
+static bool read_texts(lw_open_study *study, const char *path, lw_error *err)
+{
+    LW_AUTO char *text = lw_file_read(study->context, path, err);
+    study->syntax = text ? lw_study_parse(study->arena, path, text, err) : NULL;
+    if (!study->syntax)
+        return false;
+    add_to_digest(study->digest, lw_version());
+    add_to_digest(study->digest, study->flags.constants);
+    add_to_digest(study->digest, study->flags.only);
+    add_to_digest(study->digest, text);
+    study->model_text = lw_study_file_read(study, study->syntax->model, &study->model_path, err);
+    return study->model_text != NULL;
+}
+
+/* Leading dots start no extension, so the name is never "" or "..". */
+lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_study_flags flags,
+                                  lw_error *err)
+{
+    lw_open_study *study = g_new(lw_open_study, 1);
+    *study = (lw_open_study){.context = context,
+                             .notes = g_ptr_array_new_with_free_func(g_free),
+                             .arena = lw_arena_new(context),
+                             .flags = flags,
+                             .constants = json_object(),
+                             .asked_constants = json_object(),
+                             .asked_definitions = json_object(),
+                             .size = json_object(),
+                             .digest = g_checksum_new(G_CHECKSUM_SHA256)};
+    study->flags.constants = keep_text(study->arena, flags.constants);
+    study->flags.only = keep_text(study->arena, flags.only);
+    if (read_texts(study, path, err))
+        return study;
+    lw_study_file_close(study);
+    return NULL;
+}
+
+void lw_study_file_close(lw_open_study *study)
+{
+    if (!study)
+        return;
+    if (study->oracle.free)
+        study->oracle.free(study->oracle.self);
+    lw_lattice_free(study->lattice);
+    g_ptr_array_unref(study->notes);
+    json_decref(study->constants);
+    json_decref(study->asked_constants);
+    json_decref(study->asked_definitions);
+    json_decref(study->size);
+    g_checksum_free(study->digest);
+    lw_arena_free(study->arena);
+    g_free(study);
+}
+
+char *lw_study_file_digest(const lw_open_study *study)
+{
+    /* Reading a checksum closes it. */
+    g_autoptr(GChecksum) copy = g_checksum_copy(study->digest);
+    return g_strdup(g_checksum_get_string(copy));
+}
+
+void lw_size_merge(json_t *size, json_t *other)
+{
+    json_object_update_missing(size, other);
+    const char *name;
+    json_t *count;
+    json_object_foreach (other, name, count) {
+        json_int_t now = json_integer_value(json_object_get(size, name));
+        if (json_integer_value(count) > now)
+            json_object_update(size, other);
+        if (json_integer_value(count) != now)
+            return;
+    }
+}

@@ -1,0 +1,79 @@
+/* Opening a study file: its lattice, the oracle that answers for it, and a record of both. */
+#ifndef LW_STUDY_STUDY_H
+#define LW_STUDY_STUDY_H
+
+#include <glib.h>
+#include <jansson.h>
+
+#include "language/study.h"
+#include "leeway/study.h"
+#include "study/lattice/lattice.h"
+
+typedef struct lw_open_study {
+    lw_context *context;
+    const lw_study_syntax *syntax;
+    const struct lw_family *family;
+    lw_lattice *lattice; /* with its orders and their grounds */
+    lw_oracle oracle;
+    GPtrArray *notes; /* lines to print, such as "N = 13 replaces the model's default 7" */
+
+    /* For the family that opens it (study/family.h). */
+    lw_arena *arena;
+    lw_study_flags flags;
+    const char *model_path, *model_text;
+    json_t *constants;                           /* filled by study/binding.h */
+    json_t *asked_constants, *asked_definitions; /* likewise: what the question reads */
+    json_t *size; /* an object that the oracle keeps up to date, such as {"states": 12} */
+    const char *model_kind;
+    /* Points that differ on one of these axes never affect each other's outcomes, so a cluster may
+     * compute them apart. Those that agree on the first set have the most work in common. On an
+     * axis that is `in_runs`, they must be in different runs. */
+    uint32_t apart_axes[2];
+    GChecksum *digest;
+} lw_open_study;
+
+/* Whether an axis has several values that one controller must serve without being told which. */
+static inline bool lw_axis_is_untold(const lw_open_study *study, uint32_t axis)
+{
+    return study->lattice->axes[axis].role == LW_AXIS_FORALL &&
+           study->lattice->axes[axis].size > 1 && !study->syntax->axes[axis].known;
+}
+
+/* Parses a study and reads the text of its model, for a family to open. Returns NULL and fills
+ * `err` on failure. */
+lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_study_flags flags,
+                                  lw_error *err);
+/* Accepts NULL. */
+void lw_study_file_close(lw_open_study *study);
+
+/* The study as resolved, for result.json, except for the axes, which the lattice has. Call it after
+ * the search, when the model's size is known; that is of the largest model built. It holds no
+ * absolute path. Release with json_decref.
+ *
+ *   {"model": {"file": "robot.prism", "kind": "mdp", "digest": "9f2c...",
+ *              "states": 966128, "choices": ..., "transitions": ...},
+ *    "constants": {"N": {"value": "13", "default": "7"}, "p": {"value": "quality * wear"}},
+ *    "formulas": {"near": "x<2"}, "labels": {}, "predicates": {"zone": {"upper": "y-x<=2"}},
+ *    "start": "tick=0", "mean": false, "allow_deadlocks": false,
+ *    "keep": {"v": "velocity <= v"}, "enforce": {},
+ *    "require": {"r1": "Pmax>=0.75 [ F done ]"}}
+ *
+ * `start` is "\"init\"" by default. A swarm also has "agents", "faults" and "faulty". If the
+ * question reads constants, there is also "asked_constants": {"deadline": "30"}; if it reads
+ * formulas or labels of other files, "asked_definitions": {"done": "x=3"}. With a
+ * `forall` there is "known": {"wear": false}. */
+json_t *lw_study_file_describe(const lw_open_study *study);
+
+/* SHA-256, in hex, of all that could change an outcome or the meaning of a point: the version,
+ * every file read, and the flags. Release with g_free. */
+char *lw_study_file_digest(const lw_open_study *study);
+
+/* Makes `size` that of the larger model. Sizes are compared by their first count that differs. */
+void lw_size_merge(json_t *size, json_t *other);
+
+/* For a family: reads a file that the study names, relative to the study, and adds it to the
+ * digest. The text and `*path` live in the study's arena. Returns NULL and fills `err`. */
+const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char **path,
+                               lw_error *err);
+
+#endif

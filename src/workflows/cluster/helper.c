@@ -1,0 +1,66 @@
+/* Answering the leader's requests. */
+#include "base/floats.h"
+#include "base/memory.h"
+#include "oracles/families.h"
+#include "search/notes.h"
+#include "workflows/cluster/cluster.h"
+
+/* The study stays open, so that its graphs serve later requests. */
+static bool open_study(lw_context *context, GVariant *request, lw_open_study **study, lw_error *err)
+{
+    const char *path, *constants, *only, *expected;
+    g_variant_get(request, "(^&ay^&ay^&ay^&aybt@au)", &path, &constants, &only, &expected, NULL,
+                  NULL, NULL);
+    lw_study_flags flags = {*constants ? constants : NULL, *only ? only : NULL};
+    if (!*study && !(*study = lw_study_file_open(context, path, flags, err)))
+        return false;
+    g_autofree char *digest = lw_study_file_digest(*study);
+    return g_str_equal(digest, expected) ||
+           lw_fail(err, (lw_where){.file = path},
+                   "the study, its model or the version of leeway is not the same here");
+}
+
+static GVariant *reply_of(const char *trouble, bool ok, const void *outcomes, size_t length,
+                          const GString *notes)
+{
+    return g_variant_new("(^ayb@ay@ay)", trouble, ok,
+                         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, outcomes, length, 1),
+                         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, notes->str, notes->len, 1));
+}
+
+static GVariant *answer(const lw_open_study *study, GVariant *request)
+{
+    gboolean verdict_only;
+    guint64 count;
+    g_autoptr(GVariant) points = NULL;
+    g_variant_get(request, "(@ay@ay@ay@aybt@au)", NULL, NULL, NULL, NULL, &verdict_only, &count,
+                  &points);
+    lw_error err;
+    size_t coordinates, total = count * study->lattice->requirement_count;
+    LW_AUTO lw_outcome *outcomes = LW_NEW(study->context, lw_outcome, total, &err);
+    lw_batch batch = {count, g_variant_get_fixed_array(points, &coordinates, sizeof(uint32_t)),
+                      verdict_only, outcomes};
+    bool ok = outcomes && study->oracle.evaluate(study->oracle.self, &batch, &err);
+    g_autoptr(GString) notes = lw_notes_write(study);
+    return reply_of("", ok, outcomes, ok ? total * sizeof *outcomes : 0, notes);
+}
+
+static GVariant *excuse(const lw_error *err)
+{
+    g_autofree char *trouble = g_strconcat(err->file, *err->file ? ": " : "", err->message, NULL);
+    return reply_of(trouble, false, NULL, 0, &(GString){0});
+}
+
+void lw_cluster_serve(lw_context *context, const lw_cluster *cluster)
+{
+    LW_DEFAULT_FLOATS(context);
+    lw_open_study *study = NULL;
+    size_t leader;
+    for (GVariant *request; (request = lw_cluster_receive(cluster, LW_REQUEST_TYPE, &leader));
+         g_variant_unref(request)) {
+        lw_error err;
+        bool ready = open_study(context, request, &study, &err);
+        lw_cluster_send(cluster, leader, ready ? answer(study, request) : excuse(&err));
+    }
+    lw_study_file_close(study);
+}

@@ -1,0 +1,343 @@
+/* Nodes are listed once, and referred to by their place in that list. Numbers are the texts that a
+ * reader sees, and the script parses them where it draws. */
+#include "workflows/html/data.h"
+
+#include <math.h>
+
+#include "reports/pictures.h"
+#include "reports/record.h"
+#include "reports/words.h"
+
+#define MOST_CELLS_IN_LINE 401
+#define MOST_CELLS_EACH_WAY 101
+#define LEAST_CELLS_EACH_WAY 21
+#define SIDE_STEP 10
+#define MOST_PANELS 256
+/* In all panels. Only a sweep has numbers for each cell. */
+#define MOST_SWEPT_CELLS 20000
+#define MOST_SEARCHED_CELLS 200000
+/* Over all scenarios. */
+#define MOST_FRONTIER_NODES 3000
+#define MOST_SEARCHED_NODES 3000
+#define MOST_DESIGN_NODES 1000
+#define MOST_CHANGES_OF_A_KIND 200
+
+typedef struct {
+    const lw_comparison *comparison;
+    const lw_results *results;
+    const lw_lattice *lattice;
+    lw_view view;
+    json_t *nodes;
+    GHashTable *places; /* from lw_listed_index to the place in `nodes` */
+} page;
+
+static char letter_of(lw_verdict verdict)
+{
+    return lw_verdict_word(verdict)[0];
+}
+
+static char old_letter(const page *out, const uint32_t *point)
+{
+    const lw_baseline *baseline = &out->comparison->baseline;
+    return lw_baseline_knows(baseline, point) ? letter_of(lw_baseline_verdict(baseline, point))
+                                              : '-';
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    if (text[0])
+        json_object_set_new(object, key, lw_json_text(text));
+}
+
+static void set_number(json_t *object, const char *key, double number, int digits)
+{
+    if (!isnan(number))
+        set_text(object, key, lw_format_rounded(number, digits).text);
+}
+
+static json_t *outcome_data(const lw_outcome *outcome)
+{
+    json_t *object = json_object();
+    set_text(object, "verdict", (char[]){letter_of(outcome->verdict), '\0'});
+    if (!outcome->numeric)
+        return object;
+    set_text(object, "threshold", lw_format(outcome->threshold).text);
+    set_text(object, "value", lw_format_value(outcome).text);
+    set_text(object, "margin", lw_format_margin(outcome).text);
+    if (!outcome->precise || outcome->verdict == LW_UNDECIDED) {
+        set_text(object, "lower", lw_format(outcome->lower).text);
+        set_text(object, "upper", lw_format(outcome->upper).text);
+    } else if (outcome->worst != outcome->mean) {
+        set_number(object, "worst", outcome->worst, LW_VALUE_DIGITS);
+        set_number(object, "mean", outcome->mean, LW_VALUE_DIGITS);
+    }
+    return object;
+}
+
+static json_t *outcomes_data(const page *out, const lw_node *node, const lw_old_node *old)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < out->lattice->requirement_count; i++) {
+        json_t *object = node ? outcome_data(&node->outcomes[i]) : json_object();
+        if (old->outcomes) {
+            set_number(object, "oldValue", old->outcomes[i].value, LW_VALUE_DIGITS);
+            set_number(object, "oldMargin", old->outcomes[i].margin, LW_MARGIN_DIGITS);
+        }
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *point_data(const lw_lattice *lattice, const uint32_t *point, bool forall)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        json_array_append_new(list, forall || lattice->axes[i].role != LW_AXIS_FORALL
+                                        ? lw_json_coordinate(&lattice->axes[i], point[i])
+                                        : json_null());
+    return list;
+}
+
+static json_t *node_data(const page *out, const uint32_t *point)
+{
+    const lw_baseline *baseline = &out->comparison->baseline;
+    const lw_node *node = lw_comparison_node(out->comparison, point);
+    lw_old_node old = lw_baseline_find(baseline, point);
+    lw_verdict verdict = node ? node->verdict : lw_results_verdict(out->results, point);
+    json_t *object = json_pack(
+        "{so sf sf ss# ss# so}", "at", point_data(out->lattice, node ? node->point : point, node),
+        "x", lw_view_place(&out->view, LW_ACROSS, point), "y",
+        lw_view_place(&out->view, LW_UP, point), "now", (char[]){letter_of(verdict)}, 1, "was",
+        (char[]){old_letter(out, point)}, 1, "outcomes", outcomes_data(out, node, &old));
+    const lw_frontier_node *member =
+        lw_frontier_find(out->lattice, lw_scenario_at(out->results->findings, point), point);
+    if (node)
+        json_object_set_new(object, "binding", json_integer((json_int_t)node->binding));
+    if (member)
+        set_text(object, "basis", lw_basis_word(member->basis));
+    if (lw_baseline_on_frontier(baseline, point))
+        json_object_set_new(object, "oldFrontier", json_true());
+    return object;
+}
+
+static json_int_t list_node(const page *out, const uint32_t *point)
+{
+    uint64_t key = lw_listed_index(out->lattice, point);
+    void *place;
+    if (g_hash_table_lookup_extended(out->places, &key, NULL, &place))
+        return GPOINTER_TO_UINT(place);
+    guint count = json_array_size(out->nodes);
+    g_hash_table_insert(out->places, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(count));
+    json_array_append_new(out->nodes, node_data(out, point));
+    return count;
+}
+
+/* Coarser cells make room for more panels. */
+static lw_view choose_view(const lw_results *results)
+{
+    uint32_t most = results->swept ? MOST_SWEPT_CELLS : MOST_SEARCHED_CELLS;
+    lw_view view = lw_view_of(results->findings, MOST_CELLS_IN_LINE, 1, MOST_PANELS);
+    for (uint32_t side = lw_view_axis(&view, LW_UP) ? MOST_CELLS_EACH_WAY : MOST_CELLS_IN_LINE;;
+         side -= SIDE_STEP) {
+        view = lw_view_of(results->findings, side, side, 1);
+        uint32_t panels = CLAMP(most / (view.cells[LW_ACROSS] * view.cells[LW_UP]), 1, MOST_PANELS);
+        if (panels >= MIN(view.all_panels, MOST_PANELS) || side <= LEAST_CELLS_EACH_WAY)
+            return lw_view_of(results->findings, side, side, panels);
+    }
+}
+
+static json_t *direction_data(const page *out, int direction)
+{
+    const lw_axis *axis = lw_view_axis(&out->view, direction);
+    if (!axis)
+        return json_null();
+    json_t *values = json_array();
+    uint32_t point[LW_MAX_AXES] = {0}, index = out->view.axis[direction];
+    for (uint32_t cell = 0; cell < out->view.cells[direction]; cell++) {
+        lw_view_move(&out->view, direction == LW_ACROSS ? cell : 0, direction == LW_UP ? cell : 0,
+                     point);
+        json_array_append_new(values, lw_json_coordinate(axis, point[index]));
+    }
+    return json_pack("{sIso}", "axis", (json_int_t)index, "values", values);
+}
+
+/* A letter per cell, row by row. */
+static json_t *panel_data(const page *out, uint32_t panel)
+{
+    uint32_t point[LW_MAX_AXES];
+    lw_view_panel(&out->view, panel, point);
+    g_autoptr(GString) now = g_string_new(NULL);
+    g_autoptr(GString) was = g_string_new(NULL);
+    for (uint32_t up = 0; up < out->view.cells[LW_UP]; up++) {
+        for (uint32_t across = 0; across < out->view.cells[LW_ACROSS]; across++) {
+            lw_view_move(&out->view, across, up, point);
+            const lw_node *node = lw_comparison_node(out->comparison, point);
+            if (node && json_array_size(out->nodes) < 2 * (size_t)MOST_SWEPT_CELLS)
+                list_node(out, point);
+            g_string_append_c(
+                now, letter_of(node ? node->verdict : lw_results_verdict(out->results, point)));
+            g_string_append_c(was, old_letter(out, point));
+        }
+    }
+    return json_pack("{sossss}", "at", point_data(out->lattice, point, false), "now", now->str,
+                     "was", was->str);
+}
+
+static json_t *scenario_data(const page *out, const lw_scenario *scenario, size_t sharers)
+{
+    json_t *frontier = json_array();
+    size_t count = MIN(scenario->frontier_count, MOST_FRONTIER_NODES / sharers), sampled = 0;
+    for (size_t i = 0; i < scenario->frontier_count; i++) {
+        bool due = i == lw_spread(sampled, count, scenario->frontier_count);
+        sampled += due;
+        if (due || &scenario->frontier[i] == scenario->recommended)
+            json_array_append_new(frontier,
+                                  json_integer(list_node(out, scenario->frontier[i].point)));
+    }
+    count = out->results->swept ? 0 : MIN(scenario->node_count, MOST_SEARCHED_NODES / sharers);
+    for (size_t i = 0; i < count; i++)
+        list_node(out, scenario->nodes[lw_spread(i, count, scenario->node_count)].point);
+    const lw_frontier_node *best = scenario->recommended;
+    return json_pack("{so ss so sI so}", "at", point_data(out->lattice, scenario->point, false),
+                     "hold", lw_extent_word(scenario->extent), "frontier", frontier, "size",
+                     (json_int_t)scenario->frontier_count, "recommended",
+                     best ? json_integer(list_node(out, best->point)) : json_null());
+}
+
+static void add_terrain(const page *out, const lw_scenario *scenario, json_t *object)
+{
+    const lw_terrain *terrain = &out->results->terrain;
+    json_t *cliffs = json_array(), *plateaus = json_array();
+    for (const lw_cliff *cliff = terrain->cliffs;
+         cliff && cliff < terrain->cliffs + terrain->cliff_count; cliff++) {
+        if (lw_scenario_at(out->results->findings, cliff->stronger->point) != scenario)
+            continue;
+        json_int_t from = list_node(out, cliff->stronger->point);
+        json_array_append_new(cliffs, json_pack("{sisisIsI}", "axis", (int)cliff->axis,
+                                                "requirement", (int)cliff->requirement, "from",
+                                                from, "to", list_node(out, cliff->weaker->point)));
+    }
+    for (size_t i = 0; i < terrain->plateau_count; i++) {
+        const lw_plateau *plateau = &terrain->plateaus[i];
+        if (plateau->scenario == scenario)
+            json_array_append_new(plateaus,
+                                  json_pack("{siso}", "axis", (int)plateau->axis, "from",
+                                            lw_json_coordinate(&out->lattice->axes[plateau->axis],
+                                                               plateau->position)));
+    }
+    json_object_set_new(object, "cliffs", cliffs);
+    json_object_set_new(object, "plateaus", plateaus);
+}
+
+/* Those that have a panel. The panels of one scenario follow each other. */
+static json_t *scenarios_data(const page *out)
+{
+    json_t *list = json_array();
+    size_t sharers = MIN(out->results->findings->scenario_count, out->view.panel_count);
+    const lw_scenario *last = NULL;
+    for (uint32_t panel = 0; panel < out->view.panel_count; panel++) {
+        uint32_t point[LW_MAX_AXES];
+        const lw_scenario *scenario = lw_view_panel(&out->view, panel, point);
+        if (scenario == last)
+            continue;
+        last = scenario;
+        json_t *object = scenario_data(out, scenario, sharers);
+        add_terrain(out, scenario, object);
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *designs_data(const page *out)
+{
+    const lw_findings *findings = out->results->findings;
+    json_t *list = json_array();
+    for (uint32_t d = 0; d < out->lattice->design_count; d++) {
+        const lw_design *design = &out->lattice->designs[d];
+        for (size_t s = 0; s < findings->scenario_count; s++) {
+            const lw_node *node = lw_results_design(out->results, design, &findings->scenarios[s]);
+            if (node && json_array_size(list) < MOST_DESIGN_NODES)
+                json_array_append_new(list, json_pack("{sosI}", "name", lw_json_text(design->name),
+                                                      "node", list_node(out, node->point)));
+        }
+    }
+    return list;
+}
+
+static json_t *changes_data(const page *out, lw_change_kind kind)
+{
+    const lw_comparison *comparison = out->comparison;
+    size_t count = lw_comparison_count(comparison, kind);
+    json_t *items = json_array();
+    for (size_t i = 0; i < MIN(count, MOST_CHANGES_OF_A_KIND); i++) {
+        const lw_change *change = lw_comparison_change(comparison, comparison->first[kind] + i);
+        json_array_append_new(
+            items,
+            json_pack("{so so sI}", "text", lw_json_text(change->text), "node",
+                      change->point ? json_integer(list_node(out, change->point)) : json_null(),
+                      "requirement", (json_int_t)change->requirement));
+    }
+    return json_pack("{ss sI sb so}", "heading", lw_change_heading(kind), "count",
+                     (json_int_t)count, "fails", lw_comparison_gates(comparison, kind), "items",
+                     items);
+}
+
+static json_t *baseline_data(const page *out)
+{
+    const lw_comparison *comparison = out->comparison;
+    const lw_baseline *baseline = &comparison->baseline;
+    if (!baseline->record)
+        return json_null();
+    size_t count = MIN(baseline->frontier_count, MOST_FRONTIER_NODES);
+    for (size_t i = 0; i < count; i++)
+        list_node(out, baseline->frontier + lw_spread(i, count, baseline->frontier_count) *
+                                                out->lattice->axis_count);
+    json_t *changes = json_array();
+    for (lw_change_kind kind = 0; kind < LW_CHANGE_KINDS; kind++)
+        if (lw_comparison_count(comparison, kind))
+            json_array_append_new(changes, changes_data(out, kind));
+    g_autofree char *gist = lw_comparison_gist(comparison);
+    return json_pack("{sb ss so}", "passes", lw_comparison_passes(comparison), "gist", gist,
+                     "changes", changes);
+}
+
+static json_t *requirements_data(const lw_results *results)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < results->lattice->requirement_count; i++) {
+        lw_scale scale = lw_scale_of(results, i);
+        json_array_append_new(
+            list, json_pack("{so so so sb s[oo] sb}", "name",
+                            lw_json_text(results->lattice->requirements[i]), "text",
+                            lw_json_text(lw_results_requirement(results, i)), "label",
+                            lw_json_text(lw_value_label(results, i)), "numeric",
+                            lw_is_numeric(results, i), "range", lw_json_number(scale.low),
+                            lw_json_number(scale.high), "logarithmic", scale.logarithmic));
+    }
+    return list;
+}
+
+json_t *lw_page_data(const lw_comparison *comparison)
+{
+    const lw_results *results = comparison->results;
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    page out = {comparison, results, results->lattice, choose_view(results), json_array(), places};
+    json_t *study = lw_results_record(results);
+    static const char *const unused[] = {"scenarios", "cliffs", "plateaus"};
+    for (size_t i = 0; i < G_N_ELEMENTS(unused); i++)
+        json_object_del(study, unused[i]);
+    json_t *data =
+        json_pack("{ss so so so so sb}", "version", lw_version(), "study", study, "requirements",
+                  requirements_data(results), "across", direction_data(&out, LW_ACROSS), "up",
+                  direction_data(&out, LW_UP), "sampled",
+                  lw_view_is_sampled(&out.view) || out.view.panel_count < out.view.all_panels);
+    json_t *panels = json_array();
+    for (uint32_t panel = 0; panel < out.view.panel_count; panel++)
+        json_array_append_new(panels, panel_data(&out, panel));
+    json_object_set_new(data, "panels", panels);
+    json_object_set_new(data, "scenarios", scenarios_data(&out));
+    json_object_set_new(data, "designs", designs_data(&out));
+    json_object_set_new(data, "baseline", baseline_data(&out));
+    json_object_set_new(data, "nodes", out.nodes);
+    return data;
+}

@@ -1,0 +1,22 @@
+/* Turning one event into evidence. `trackers` has an item per estimate, and `point` is the node
+ * under which the event was seen. After a failure some of the evidence may have changed. */
+#ifndef LW_WORKFLOWS_MONITOR_LEARN_H
+#define LW_WORKFLOWS_MONITOR_LEARN_H
+
+#include "leeway/monitor.h"
+#include "workflows/monitor/watch.h"
+
+typedef struct {
+    const lw_watch *watch;
+    const uint32_t *point;
+    lw_tracker *trackers;
+} lw_lesson;
+
+bool lw_learn_count(const lw_lesson *lesson, const char *estimate, uint64_t attempts,
+                    uint64_t faults, lw_error *err);
+
+/* One attempt at each fault of the network, of which at most one has occurred. */
+bool lw_learn_symptoms(const lw_lesson *lesson, const char *network, const lw_symptom *symptoms,
+                       size_t count, lw_error *err);
+
+#endif

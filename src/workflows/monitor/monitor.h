@@ -1,0 +1,37 @@
+/* What is behind the public lw_monitor. */
+#ifndef LW_WORKFLOWS_MONITOR_MONITOR_H
+#define LW_WORKFLOWS_MONITOR_MONITOR_H
+
+#include "workflows/monitor/judge.h"
+#include "workflows/monitor/learn.h"
+#include "workflows/monitor/state_file.h"
+
+typedef struct {
+    bool greeted;
+    uint64_t line;   /* the number of the last whole one */
+    GString *text;   /* of the next, so far */
+    bool overlong;   /* it has been rejected, and its rest is dropped */
+    size_t warnings; /* how many there were at the last reply */
+} lw_stream;
+
+struct lw_monitor {
+    lw_watch watch;
+    lw_judge judge;
+    lw_tracker *draft;    /* the evidence with the events that are not decided on yet */
+    lw_state_file *state; /* may be NULL */
+    /* By name, even of estimates that the study no longer has: the evidence in use, and all
+     * filters. */
+    json_t *saved, *saved_filters;
+    lw_stream stream;
+};
+
+/* lw_monitor_new, for a study that is read from a file. */
+lw_monitor *lw_monitor_start(lw_open_study *study, lw_monitor_options options, lw_error *err);
+
+/* Starts a draft from the evidence so far. Dropping it undoes nothing. */
+lw_lesson lw_monitor_draft(lw_monitor *monitor);
+
+/* Takes over the draft, decides and saves. */
+bool lw_monitor_commit(lw_monitor *monitor, lw_error *err);
+
+#endif

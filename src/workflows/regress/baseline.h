@@ -1,0 +1,72 @@
+/* A baseline as it bears on the present lattice. On disk it is what a sweep or a search writes:
+ * result.json, nodes.csv and frontier.csv. Threads may share one that has been read. */
+#ifndef LW_WORKFLOWS_REGRESS_BASELINE_H
+#define LW_WORKFLOWS_REGRESS_BASELINE_H
+
+#include "reports/folder.h"
+#include "search/ledger.h"
+#include "search/tree.h"
+#include "workflows/regress/overlap.h"
+
+/* One requirement at one node. Numbers that the table leaves empty are NaN. */
+typedef struct {
+    lw_verdict verdict;
+    double value, lower, upper, margin;
+} lw_old_outcome;
+
+typedef struct {
+    const uint32_t *point;
+    lw_verdict verdict;
+    const lw_old_outcome *outcomes; /* per present requirement */
+} lw_old_node;
+
+typedef struct {
+    lw_context *context;
+    const lw_lattice *lattice;
+    json_t *record; /* result.json; NULL if there is no baseline, which then has no nodes */
+    bool swept;
+    lw_overlap overlap;
+
+    size_t node_count; /* of the computed nodes that the present lattice has */
+    size_t dropped;    /* the other computed nodes */
+    lw_keyed *index;   /* by lw_listed_index */
+    uint32_t *points;
+    lw_verdict *verdicts;
+    lw_old_outcome *outcomes;
+    lw_tree holding, failing; /* for the verdicts that a search implied */
+    /* As points: the nodes of those trees that stand in for nodes outside the overlap. */
+    size_t stand_in_count;
+    uint32_t *stand_ins;
+
+    /* The strongest nodes of the overlap that held, as points in listed order. */
+    size_t frontier_count;
+    uint32_t *frontier;
+} lw_baseline;
+
+/* No baseline. */
+lw_baseline lw_baseline_empty(lw_context *context, const lw_lattice *lattice);
+void lw_baseline_clear(lw_baseline *baseline);
+
+/* Fills an empty baseline from a folder, unless that has none of the files. `study` describes the
+ * present study, and must outlive it. Damage is LW_BAD_INPUT, and a later format LW_UNSUPPORTED. */
+bool lw_baseline_read(lw_baseline *baseline, const lw_folder *folder, const json_t *study,
+                      lw_error *err);
+
+/* Moves the files to the folder `name` inside theirs. */
+bool lw_baseline_set_aside(const lw_folder *folder, const char *name, lw_error *err);
+
+/* By its place in listed order. */
+lw_old_node lw_baseline_node(const lw_baseline *baseline, size_t index);
+
+/* All is NULL and undecided if the baseline did not compute the node. */
+lw_old_node lw_baseline_find(const lw_baseline *baseline, const uint32_t *point);
+
+/* Computed or implied. It is LW_UNDECIDED if neither, as outside the overlap. */
+lw_verdict lw_baseline_verdict(const lw_baseline *baseline, const uint32_t *point);
+
+/* Whether it has a verdict for the node, if only that it was undecided. */
+bool lw_baseline_knows(const lw_baseline *baseline, const uint32_t *point);
+
+bool lw_baseline_on_frontier(const lw_baseline *baseline, const uint32_t *point);
+
+#endif

@@ -1,0 +1,309 @@
+/* Reading a baseline's files, and checking them against each other. There is no checksum, because
+ * a table that a spreadsheet has saved is still the same baseline. */
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "reports/record.h"
+#include "reports/words.h"
+#include "search/antichain.h"
+#include "workflows/regress/baseline.h"
+#include "workflows/regress/outcomes.h"
+
+static const char *const file_names[] = {"result.json", "nodes.csv", "frontier.csv"};
+
+static bool is_list_of_texts(const json_t *list)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!json_is_string(json_array_get(list, i)))
+            return false;
+    return json_is_array(list);
+}
+
+static bool are_axes(const json_t *axes)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < json_array_size(axes); i++) {
+        const json_t *axis = json_array_get(axes, i), *values = json_object_get(axis, "values");
+        const char *name = lw_json_string_at(axis, "name");
+        bool has_values = values
+                              ? is_list_of_texts(values) &&
+                                    json_array_size(values) == lw_json_count_at(axis, "size")
+                              : lw_json_string_at(axis, "first") && lw_json_string_at(axis, "last");
+        if (!name || !g_hash_table_add(names, (void *)name) || !lw_json_string_at(axis, "role") ||
+            !has_values)
+            return false;
+    }
+    return json_is_array(axes) && json_array_size(axes) <= LW_MAX_AXES;
+}
+
+static bool check_record(const json_t *record, lw_where where, lw_error *err)
+{
+    json_int_t format = json_integer_value(json_object_get(record, "format"));
+    if (format > LW_RECORD_FORMAT)
+        return lw_unsupported(err, where,
+                              "the baseline has format %" JSON_INTEGER_FORMAT
+                              ", and this leeway reads only format %d; use a later release",
+                              format, LW_RECORD_FORMAT);
+    const char *command = lw_json_string_at(record, "command");
+    const struct {
+        const char *key;
+        bool sound;
+    } parts[] = {
+        {"format", format == LW_RECORD_FORMAT},
+        {"command", !g_strcmp0(command, "sweep") || !g_strcmp0(command, "frontier")},
+        {"computed", json_is_integer(json_object_get(record, "computed"))},
+        {"axes", are_axes(json_object_get(record, "axes"))},
+        {"warnings", is_list_of_texts(json_object_get(record, "warnings"))},
+        {"scenarios", json_is_array(json_object_get(record, "scenarios"))},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (!parts[i].sound)
+            return lw_fail(err, where, "\"%s\" is missing or wrong", parts[i].key);
+    return json_number_value(json_object_get(record, "open_share")) == 0 ||
+           lw_fail(err, where, "this search ran out of its budget, so its frontier is a guess");
+}
+
+static bool read_record(lw_baseline *baseline, const char *path, lw_error *err)
+{
+    LW_AUTO char *text = lw_file_read(baseline->context, path, err);
+    if (!text)
+        return false;
+    json_error_t failure;
+    baseline->record = json_loads(text, 0, &failure);
+    if (!baseline->record)
+        return lw_fail(err, (lw_where){path, MAX(failure.line, 0), 0}, "this is not JSON: %s",
+                       failure.text);
+    baseline->swept = g_strcmp0(lw_json_string_at(baseline->record, "command"), "sweep") == 0;
+    return check_record(baseline->record, (lw_where){.file = path}, err);
+}
+
+typedef struct {
+    lw_baseline *baseline;
+    lw_sheet sheet;
+    int axes[LW_MAX_AXES];
+    lw_outcome_reader *outcomes;
+    lw_order product;
+    lw_ranks *held; /* the nodes that may be on the frontier */
+    size_t held_count;
+} reader;
+
+static bool open_table(reader *in, const lw_folder *folder, const char *name, lw_error *err)
+{
+    const lw_overlap *overlap = &in->baseline->overlap;
+    g_autofree char *path = lw_folder_file(folder, name);
+    lw_sheet_clear(&in->sheet);
+    g_clear_pointer(&in->outcomes, lw_outcome_reader_free);
+    bool ok = lw_sheet_open(in->baseline->context, &in->sheet, path, err) &&
+              (in->outcomes = lw_outcome_reader_new(in->baseline, &in->sheet, err));
+    for (uint32_t i = 0; ok && i < overlap->old_count; i++)
+        ok = lw_sheet_expect(&in->sheet, NULL, overlap->old[i].name, &in->axes[i], err);
+    return ok;
+}
+
+static bool read_node(reader *in, uint32_t *point, lw_verdict *verdict, lw_placing *placing,
+                      lw_error *err)
+{
+    const lw_overlap *overlap = &in->baseline->overlap;
+    if (!lw_keep_going(in->baseline->context, err) || !lw_sheet_read_row(&in->sheet, err) ||
+        !lw_outcome_reader_read(in->outcomes, verdict, err))
+        return false;
+    lw_overlap_origin(overlap, point);
+    *placing = LW_PLACED;
+    for (uint32_t i = 0; i < overlap->old_count; i++) {
+        const char *text = lw_sheet_text(&in->sheet, in->axes[i]);
+        lw_placing here = lw_overlap_place(overlap, &overlap->old[i], text, *verdict, point);
+        if (here == LW_FOREIGN)
+            return lw_fail(err, lw_sheet_where(&in->sheet),
+                           "by result.json, '%.40s' is not a value of %s", text,
+                           overlap->old[i].name);
+        *placing = MAX(*placing, here);
+    }
+    if (!lw_overlap_has(overlap, point))
+        *placing = LW_OUTSIDE;
+    return true;
+}
+
+static bool keep_node(reader *in, const uint32_t *point, lw_verdict verdict, lw_error *err)
+{
+    lw_baseline *baseline = in->baseline;
+    lw_context *context = baseline->context;
+    size_t row = baseline->node_count, width = baseline->lattice->axis_count;
+    size_t count = baseline->lattice->requirement_count;
+    if (!LW_RESERVE(context, baseline->index, row + 1, err) ||
+        !LW_RESERVE(context, baseline->verdicts, row + 1, err) ||
+        !LW_RESERVE(context, baseline->points, (row + 1) * width + 1, err) ||
+        !LW_RESERVE(context, baseline->outcomes, (row + 1) * count, err))
+        return false;
+    baseline->node_count++;
+    baseline->index[row] = (lw_keyed){lw_listed_index(baseline->lattice, point), row};
+    baseline->verdicts[row] = verdict;
+    memcpy(baseline->points + row * width, point, width * sizeof *point);
+    for (uint32_t i = 0; i < count; i++)
+        baseline->outcomes[row * count + i] = lw_outcome_reader_get(in->outcomes, i);
+    return true;
+}
+
+/* Rows that follow each other are mostly comparable, so few of a sweep's are kept. */
+static bool keep_holding(reader *in, const lw_ranks *node, lw_error *err)
+{
+    lw_ranks *last = in->held_count ? &in->held[in->held_count - 1] : NULL;
+    if (last && lw_order_implies(&in->product, last->at, node->at))
+        return true;
+    if (!last || !lw_order_implies(&in->product, node->at, last->at))
+        in->held_count++;
+    if (!LW_RESERVE(in->baseline->context, in->held, in->held_count, err))
+        return false;
+    in->held[in->held_count - 1] = *node;
+    return true;
+}
+
+static bool keep_stand_in(lw_baseline *baseline, const uint32_t *point, lw_error *err)
+{
+    size_t width = baseline->lattice->axis_count, used = baseline->stand_in_count * width;
+    if (!LW_RESERVE(baseline->context, baseline->stand_ins, used + width + 1, err))
+        return false;
+    memcpy(baseline->stand_ins + used, point, width * sizeof *point);
+    baseline->stand_in_count++;
+    return true;
+}
+
+static bool keep_verdict(reader *in, const uint32_t *point, lw_verdict verdict, lw_placing placing,
+                         lw_error *err)
+{
+    lw_baseline *baseline = in->baseline;
+    lw_ranks node = lw_ranks_of(baseline->lattice, point);
+    bool holds = verdict == LW_HOLDS;
+    lw_tree *tree = holds ? &baseline->holding : &baseline->failing;
+    if (holds && !keep_holding(in, &node, err))
+        return false;
+    if (baseline->swept || verdict == LW_UNDECIDED ||
+        lw_tree_has(tree, &node, holds ? LW_STRONGER : LW_WEAKER))
+        return true;
+    return lw_tree_add(tree, &node, err) &&
+           (placing == LW_PLACED || keep_stand_in(baseline, point, err));
+}
+
+static bool check_rows(const reader *in, uint64_t rows, uint64_t expected, lw_error *err)
+{
+    return rows == expected ||
+           lw_fail(err, (lw_where){.file = in->sheet.path},
+                   "the table has %s row%s, and result.json says %s", lw_format_count(rows).text,
+                   lw_plural(rows), lw_format_count(expected).text);
+}
+
+static bool read_nodes(reader *in, lw_error *err)
+{
+    lw_baseline *baseline = in->baseline;
+    while (lw_sheet_has_row(&in->sheet)) {
+        uint32_t point[LW_MAX_AXES];
+        lw_verdict verdict;
+        lw_placing placing;
+        if (!read_node(in, point, &verdict, &placing, err) ||
+            (placing == LW_PLACED && !keep_node(in, point, verdict, err)) ||
+            (placing <= LW_IMPLIED && !keep_verdict(in, point, verdict, placing, err)))
+            return false;
+        baseline->dropped += placing != LW_PLACED;
+    }
+    lw_keyed_sort(baseline->index, baseline->node_count);
+    for (size_t i = 1; i < baseline->node_count; i++) {
+        if (baseline->index[i].key != baseline->index[i - 1].key)
+            continue;
+        g_autofree char *node =
+            lw_describe_node(baseline->lattice, lw_baseline_node(baseline, i).point);
+        return lw_fail(err, (lw_where){.file = in->sheet.path}, "%s has two rows", node);
+    }
+    return check_rows(in, baseline->node_count + baseline->dropped,
+                      lw_json_count_at(baseline->record, "computed"), err);
+}
+
+/* The frontier that counts is that of the overlap, so this table serves only as a check. */
+static bool check_frontier(reader *in, lw_error *err)
+{
+    uint64_t rows = 0, expected = 0;
+    for (; lw_sheet_has_row(&in->sheet); rows++) {
+        uint32_t point[LW_MAX_AXES];
+        lw_verdict verdict;
+        lw_placing placing;
+        if (!read_node(in, point, &verdict, &placing, err))
+            return false;
+        if (placing == LW_PLACED && lw_baseline_find(in->baseline, point).verdict != LW_HOLDS)
+            return lw_fail(err, lw_sheet_where(&in->sheet), "by nodes.csv, this node did not hold");
+    }
+    const json_t *scenarios = json_object_get(in->baseline->record, "scenarios");
+    for (size_t i = 0; i < json_array_size(scenarios); i++)
+        expected += lw_json_count_at(json_array_get(scenarios, i), "frontier");
+    return check_rows(in, rows, expected, err);
+}
+
+static bool list_frontier(lw_baseline *baseline, const lw_tree *strongest, lw_error *err)
+{
+    const lw_lattice *lattice = baseline->lattice;
+    size_t count = strongest->count, width = lattice->axis_count;
+    LW_AUTO lw_keyed *sorted = LW_NEW(baseline->context, lw_keyed, count, err);
+    baseline->frontier = LW_NEW(baseline->context, uint32_t, count * width, err);
+    if (!sorted || !baseline->frontier)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        lw_ranks ranks = lw_tree_item(strongest, i);
+        lw_point_of(lattice, &ranks, baseline->frontier);
+        sorted[i] = (lw_keyed){lw_listed_index(lattice, baseline->frontier), i};
+    }
+    lw_keyed_sort(sorted, count);
+    for (size_t i = 0; i < count; i++) {
+        lw_ranks ranks = lw_tree_item(strongest, sorted[i].number);
+        lw_point_of(lattice, &ranks, baseline->frontier + i * width);
+    }
+    baseline->frontier_count = count;
+    return true;
+}
+
+static bool read_tables(lw_baseline *baseline, const lw_folder *folder, lw_error *err)
+{
+    const lw_lattice *lattice = baseline->lattice;
+    lw_order inferring = lw_order_linking(lattice, baseline->overlap.linked);
+    baseline->holding = baseline->failing = lw_tree_empty(baseline->context, &inferring);
+    reader in = {.baseline = baseline,
+                 .product = lw_order_linking(lattice, lw_attributes(lattice))};
+    lw_tree strongest = lw_tree_empty(baseline->context, &in.product);
+    bool ok = open_table(&in, folder, "nodes.csv", err) && read_nodes(&in, err) &&
+              open_table(&in, folder, "frontier.csv", err) && check_frontier(&in, err) &&
+              lw_antichain_add_strongest(&strongest, in.held, in.held_count, err) &&
+              list_frontier(baseline, &strongest, err);
+    lw_tree_clear(&strongest);
+    lw_sheet_clear(&in.sheet);
+    lw_free(in.held);
+    g_clear_pointer(&in.outcomes, lw_outcome_reader_free);
+    return ok;
+}
+
+bool lw_baseline_read(lw_baseline *baseline, const lw_folder *folder, const json_t *study,
+                      lw_error *err)
+{
+    bool exists = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(file_names); i++) {
+        g_autofree char *path = lw_folder_file(folder, file_names[i]);
+        exists |= g_file_test(path, G_FILE_TEST_EXISTS);
+    }
+    if (!exists)
+        return true;
+    g_autofree char *path = lw_folder_file(folder, "result.json");
+    if (!read_record(baseline, path, err))
+        return false;
+    lw_overlap_init(&baseline->overlap, baseline->lattice, baseline->record, study);
+    return read_tables(baseline, folder, err);
+}
+
+bool lw_baseline_set_aside(const lw_folder *folder, const char *name, lw_error *err)
+{
+    g_autofree char *inner = g_build_filename(lw_folder_path(folder), name, NULL);
+    bool ok = g_mkdir(inner, 0777) == 0;
+    for (size_t i = 0; ok && i < G_N_ELEMENTS(file_names); i++) {
+        g_autofree char *from = lw_folder_file(folder, file_names[i]);
+        g_autofree char *to = g_build_filename(inner, file_names[i], NULL);
+        ok = g_rename(from, to) == 0 || errno == ENOENT;
+    }
+    return ok || lw_system_failure(err, "cannot move the damaged baseline to %s: %s", inner,
+                                   g_strerror(errno));
+}
