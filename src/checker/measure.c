@@ -102,12 +102,11 @@ static bool solve_qualitatively(const lw_problem *problem, lw_column *column, lw
     bool negated = objective->measure == LW_MEASURE_NOT_UNTIL;
     lw_direction direction =
         negated ? lw_direction_opposite(objective->direction) : objective->direction;
-    LW_AUTO lw_set *possible = lw_graph_possibly(problem->graph, direction, objective->stay,
-                                                 objective->goal, objective->allowed, err);
-    LW_AUTO lw_set *certain = possible
-                                  ? lw_graph_certainly(problem->graph, direction, possible,
-                                                       objective->goal, objective->allowed, err)
-                                  : NULL;
+    LW_AUTO lw_set *possible = lw_prob_greater0(problem->graph, direction, objective->stay,
+                                                objective->goal, objective->allowed, err);
+    LW_AUTO lw_set *certain = possible ? lw_prob1_within(problem->graph, direction, possible,
+                                                         objective->goal, objective->allowed, err)
+                                       : NULL;
     for (size_t i = 0; certain && i < column->count; i++) {
         bool is_certain = lw_set_has(certain, problem->starts[i]);
         bool is_possible = lw_set_has(possible, problem->starts[i]);

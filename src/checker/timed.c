@@ -69,8 +69,7 @@ static bool analyse(const lw_scene *scene, timing *found, lw_error *err)
     for (uint32_t choice = 0; choice < count; choice++)
         lw_set_add(space->action[choice] == space->timed->tick ? found->ticks : instant, choice);
     lw_components ends = {0};
-    bool ok =
-        lw_graph_end_components(scene->checker->graph, found->cyclic, instant, &ends, NULL, err);
+    bool ok = lw_graph_mecs(scene->checker->graph, found->cyclic, instant, &ends, NULL, err);
     found->zeno = ok ? lw_set_new(scene->context, scene->size, err) : NULL;
     for (uint32_t i = 0; found->zeno && ends.count && i < ends.first[ends.count]; i++)
         lw_set_add(found->zeno, ends.states[i]);

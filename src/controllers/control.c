@@ -175,7 +175,7 @@ static bool want_reachable(lw_control *control, const lw_set *starts, lw_error *
 static bool solve_objective(lw_control *control, const lw_objective *objective,
                             const lw_set *preferred, lw_error *err)
 {
-    lw_solve_options options = {.strategy = control->strategy, .preferred = preferred};
+    lw_solve_options options = {.policy = control->strategy, .preferred = preferred};
     if (control->rewards && control->rewards->negative) {
         lw_signed_query query = {control->graph, objective, .rewards = control->rewards};
         return lw_measure_signed(control->question, control->product, query, &options,

@@ -148,7 +148,7 @@ bool lw_course_find_run(const lw_course *course, uint32_t start, lw_sought sough
     bool ok = LW_RESERVE(context, in.furthest, course->rows.state_count, err);
     for (uint32_t place = 0; ok && place < course->rows.state_count; place++)
         in.furthest[place] = NAN;
-    ok = ok && lw_graph_end_components(course->graph, NULL, NULL, &in.bottoms, NULL, err) &&
+    ok = ok && lw_graph_mecs(course->graph, NULL, NULL, &in.bottoms, NULL, err) &&
          offer(&in, (label){.leg = {.place = start, .chance = 1}, .parent = LW_NONE}, err) &&
          explore(&in, run, err);
     lw_components_clear(&in.bottoms);

@@ -124,7 +124,7 @@ static bool head_for_refuges(const contest *in, const lw_set *refuges, lw_set *p
     if (!plan)
         return false;
     bool ok = lw_plan_solve(plan, control->question->scene.space->mdp.weights, NULL,
-                            &(lw_solve_options){.strategy = strategy}, values, err);
+                            &(lw_solve_options){.policy = strategy}, values, err);
     lw_plan_free(plan);
     for (uint32_t state = 0; ok && state < size; state++) {
         uint32_t choice = values[state].upper > 0 ? strategy[state] : control->strategy[state];

@@ -28,7 +28,7 @@ static lw_set *recurrent_states(lw_graph *graph, const lw_set *ticks, const lw_s
                                 const lw_set *allowed, lw_set **inner, lw_error *err)
 {
     lw_components ends = {0};
-    lw_set *states = lw_graph_end_components(graph, within, allowed, &ends, inner, err)
+    lw_set *states = lw_graph_mecs(graph, within, allowed, &ends, inner, err)
                          ? components_with_ticks(graph, &ends, *inner, ticks, err)
                          : NULL;
     lw_components_clear(&ends);
@@ -40,7 +40,7 @@ static lw_set *cyclic_states(lw_graph *graph, const lw_set *ticks, const lw_set 
                              const lw_set *allowed, lw_error *err)
 {
     lw_components cycles = {0};
-    lw_set *states = lw_graph_components(graph, NULL, within, allowed, &cycles, err)
+    lw_set *states = lw_graph_sccs(graph, NULL, within, allowed, &cycles, err)
                          ? components_with_ticks(graph, &cycles, allowed, ticks, err)
                          : NULL;
     lw_components_clear(&cycles);
@@ -78,7 +78,7 @@ lw_set *lw_divergent_states(lw_graph *graph, const lw_set *ticks, const lw_set *
         return NULL;
     if (goal)
         lw_set_unite(target, goal, rows->state_count);
-    lw_set *states = lw_graph_almost_surely(graph, LW_MAXIMIZE, NULL, target, *allowed, err);
+    lw_set *states = lw_prob1(graph, LW_MAXIMIZE, NULL, target, *allowed, err);
     for (uint32_t state = 0; states && state < rows->state_count; state++)
         LW_FOREACH_CHOICE (choice, rows, state)
             if (!(goal && lw_set_has(goal, state)) && !lw_choice_stays_in(rows, choice, states))
@@ -164,7 +164,7 @@ static bool refuse_stopping_time(lw_graph *graph, const lw_set *ticks,
         return false;
     lw_set_subtract(instant, ticks, count);
     lw_components ends;
-    if (!lw_graph_end_components(graph, open, instant, &ends, NULL, err))
+    if (!lw_graph_mecs(graph, open, instant, &ends, NULL, err))
         return false;
     bool diverges = ends.count == 0;
     lw_components_clear(&ends);

@@ -18,7 +18,7 @@ typedef struct {
 
 /* As lw_plan_solve, but the precision is relative to a value's magnitude, and a value may be minus
  * infinity. It is LW_BAD_INPUT if a wanted state has no value, and LW_UNSUPPORTED to ask an mdp for
- * a strategy that gains without limit. */
+ * a policy that gains without limit. */
 bool lw_signed_solve(const lw_signed_query *query, const lw_solve_options *options,
                      lw_bounds *values, lw_error *err);
 

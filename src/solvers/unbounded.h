@@ -58,11 +58,11 @@ typedef struct {
     /* NULL, or the `values` of a similar solve with this plan. It is a hint for speed, and need not
      * be a bound. It may be the very array that gets the new values. */
     const lw_bounds *warm;
-    /* NULL, or room for a choice per state. It gets a memoryless strategy that attains the values,
+    /* NULL, or room for a choice per state. It gets a memoryless policy that attains the values,
      * within their precision, from the wanted states, and never idles in an end component that
      * merely ties. A state without an allowed choice gets LW_NONE. */
-    uint32_t *strategy;
-    const lw_set *preferred; /* NULL, or the choices that the strategy takes where several tie */
+    uint32_t *policy;
+    const lw_set *preferred; /* NULL, or the choices that the policy takes where several tie */
 } lw_solve_options;
 
 /* Fills `values`, which has room for all states. All bounds are sound. Those of wanted states meet

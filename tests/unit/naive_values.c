@@ -71,12 +71,12 @@ static void load_state(chain *c, naive_problem problem, int state, uint32_t choi
         mpq_mul(c->step[state][j], c->step[state][j], c->time[state]);
 }
 
-static void load(chain *c, naive_problem problem, const uint32_t *strategy, unsigned moving)
+static void load(chain *c, naive_problem problem, const uint32_t *policy, unsigned moving)
 {
     c->size = (int)problem.mdp->state_count;
     for (int i = 0; i < c->size; i++) {
-        if (strategy[i] != LW_NONE && moving >> i & 1) {
-            load_state(c, problem, i, strategy[i]);
+        if (policy[i] != LW_NONE && moving >> i & 1) {
+            load_state(c, problem, i, policy[i]);
         } else {
             mpq_set_ui(c->step[i][i], 1, 1);
             mpq_set_ui(c->time[i], 1, 1);
@@ -168,7 +168,7 @@ static bool value_at_rest(chain *c, lw_measure measure, int state, unsigned goal
     }
 }
 
-void naive_evaluate(naive_problem problem, const uint32_t *strategy, naive_values *values)
+void naive_evaluate(naive_problem problem, const uint32_t *policy, naive_values *values)
 {
     const lw_objective *objective = problem.objective;
     lw_measure measure = objective->measure;
@@ -179,7 +179,7 @@ void naive_evaluate(naive_problem problem, const uint32_t *strategy, naive_value
         moving = all;
     chain c;
     for_each_number(&c, mpq_init);
-    load(&c, problem, strategy, moving);
+    load(&c, problem, policy, moving);
     FOREACH_BIT (i, measure == LW_MEASURE_LONG_RUN_SHARE ? all : 0) {
         mpq_set_ui(c.reward[i], goal >> i & 1, 1);
         mpq_mul(c.reward[i], c.reward[i], c.time[i]);
@@ -205,28 +205,28 @@ static uint32_t next_allowed(naive_problem problem, uint32_t state, uint32_t fro
     return LW_NONE;
 }
 
-static bool next_strategy(naive_problem problem, uint32_t *strategy)
+static bool next_policy(naive_problem problem, uint32_t *policy)
 {
     for (uint32_t i = 0; i < problem.mdp->state_count; i++) {
-        if (strategy[i] != LW_NONE)
-            strategy[i] = next_allowed(problem, i, strategy[i] + 1);
-        if (strategy[i] != LW_NONE)
+        if (policy[i] != LW_NONE)
+            policy[i] = next_allowed(problem, i, policy[i] + 1);
+        if (policy[i] != LW_NONE)
             return true;
-        strategy[i] = next_allowed(problem, i, problem.mdp->first_choice[i]);
+        policy[i] = next_allowed(problem, i, problem.mdp->first_choice[i]);
     }
     return false;
 }
 
 void naive_optimize(naive_problem problem, naive_values *best)
 {
-    uint32_t strategy[N];
-    memset(strategy, 0xff, sizeof strategy);
-    next_strategy(problem, strategy);
-    naive_evaluate(problem, strategy, best);
+    uint32_t policy[N];
+    memset(policy, 0xff, sizeof policy);
+    next_policy(problem, policy);
+    naive_evaluate(problem, policy, best);
     naive_values values;
     naive_values_init(&values);
-    while (next_strategy(problem, strategy)) {
-        naive_evaluate(problem, strategy, &values);
+    while (next_policy(problem, policy)) {
+        naive_evaluate(problem, policy, &values);
         for (uint32_t i = 0; i < problem.mdp->state_count; i++) {
             int order = values.infinite[i] || best->infinite[i]
                             ? values.infinite[i] - best->infinite[i]

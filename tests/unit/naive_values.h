@@ -1,4 +1,4 @@
-/* Exact values on tiny models, from trying every strategy with dense algebra. It shares no code
+/* Exact values on tiny models, from trying every policy with dense algebra. It shares no code
  * with the solvers. */
 #ifndef LW_TESTS_NAIVE_VALUES_H
 #define LW_TESTS_NAIVE_VALUES_H
@@ -21,8 +21,8 @@ typedef struct {
 void naive_values_init(naive_values *values);
 void naive_values_clear(naive_values *values);
 
-/* `strategy` has a choice, or LW_NONE, for each state. */
-void naive_evaluate(naive_problem problem, const uint32_t *strategy, naive_values *values);
+/* `policy` has a choice, or LW_NONE, for each state. */
+void naive_evaluate(naive_problem problem, const uint32_t *policy, naive_values *values);
 void naive_optimize(naive_problem problem, naive_values *best);
 
 #endif

@@ -1,74 +1,75 @@
-/* On random blocks, elimination in dense fronts agrees with the one in sparse rows. */
+/* On random systems, elimination in dense fronts agrees with the one in sparse rows. */
 #include <glib.h>
 
 #include "chance.h"
-#include "solvers/unbounded/frontal.h"
+#include "solvers/unbounded/elimination/multifrontal.h"
 #include "suite.h"
 
-enum { SEEDS = 20, MOST_NODES = 1500, MOST_ENTRIES = 5 * MOST_NODES };
+enum { SEEDS = 20, MOST_VERTICES = 1500, MOST_ENTRIES = 5 * MOST_VERTICES };
 
 typedef struct {
-    lw_block block;
-    uint32_t first_choice[MOST_NODES + 1], first_entry[MOST_NODES + 1], target[MOST_ENTRIES];
-    double chance[MOST_ENTRIES], leak[MOST_NODES], gain[MOST_NODES], duration[MOST_NODES];
+    lw_equations eq;
+    uint32_t first_choice[MOST_VERTICES + 1], first_entry[MOST_VERTICES + 1], target[MOST_ENTRIES];
+    double probability[MOST_ENTRIES], exit_probability[MOST_VERTICES], reward[MOST_VERTICES],
+        duration[MOST_VERTICES];
 } rows;
 
-static void add_entry(rows *r, uint32_t target, double chance)
+static void add_entry(rows *r, uint32_t target, double probability)
 {
-    r->target[r->block.entry_count] = target % r->block.node_count;
-    r->chance[r->block.entry_count++] = chance;
+    r->target[r->eq.entry_count] = target % r->eq.vertex_count;
+    r->probability[r->eq.entry_count++] = probability;
 }
 
-/* A ring that is wound into a tube, with a few jumps: to anywhere, and to one crowded node. */
-static rows *draw_rows(GRand *random, bool closed)
+/* A ring that is wound into a tube, with a few jumps: to anywhere, and to one crowded vertex. */
+static rows *draw_rows(GRand *random, bool long_run)
 {
     rows *r = g_new0(rows, 1);
-    uint32_t size = g_rand_int_range(random, 2, one_in(random, 4) ? 40 : MOST_NODES);
+    uint32_t size = g_rand_int_range(random, 2, one_in(random, 4) ? 40 : MOST_VERTICES);
     uint32_t girth = g_rand_int_range(random, 1, 40);
     int jump_odds = one_in(random, 2) ? 10 : 10000, crowd_odds = one_in(random, 2) ? 3 : 10000;
-    r->block = (lw_block){.context = test_context,
-                          .closed = closed,
-                          .node_count = size,
-                          .choice_count = size,
-                          .first_choice = r->first_choice,
-                          .policy = r->first_choice,
-                          .first_entry = r->first_entry,
-                          .target = r->target,
-                          .chance = r->chance,
-                          .leak = r->leak,
-                          .gain = r->gain,
-                          .duration = r->duration};
-    for (uint32_t node = 0; node < size; node++) {
-        add_entry(r, node + 1, g_rand_double_range(random, 0.1, 0.2));
-        add_entry(r, node + girth, g_rand_double_range(random, 0.1, 0.2));
-        add_entry(r, node + girth * (size - 1), g_rand_double_range(random, 0.1, 0.2));
+    r->eq = (lw_equations){.context = test_context,
+                           .long_run = long_run,
+                           .vertex_count = size,
+                           .choice_count = size,
+                           .first_choice = r->first_choice,
+                           .policy = r->first_choice,
+                           .first_entry = r->first_entry,
+                           .target = r->target,
+                           .probability = r->probability,
+                           .exit_probability = r->exit_probability,
+                           .reward = r->reward,
+                           .duration = r->duration};
+    for (uint32_t vertex = 0; vertex < size; vertex++) {
+        add_entry(r, vertex + 1, g_rand_double_range(random, 0.1, 0.2));
+        add_entry(r, vertex + girth, g_rand_double_range(random, 0.1, 0.2));
+        add_entry(r, vertex + girth * (size - 1), g_rand_double_range(random, 0.1, 0.2));
         if (one_in(random, jump_odds))
             add_entry(r, g_rand_int_range(random, 0, (int)size), 1e-9);
         if (one_in(random, crowd_odds))
             add_entry(r, size / 2, 1e-3);
-        r->leak[node] = !closed && (node == 0 || one_in(random, 50)) ? 1e-7 : 0;
-        r->gain[node] = node == 1 || one_in(random, 3) ? g_rand_double(random) : 0;
-        r->duration[node] = g_rand_double_range(random, 1, 2);
-        r->first_choice[node + 1] = node + 1;
-        r->first_entry[node + 1] = r->block.entry_count;
+        r->exit_probability[vertex] = !long_run && (vertex == 0 || one_in(random, 50)) ? 1e-7 : 0;
+        r->reward[vertex] = vertex == 1 || one_in(random, 3) ? g_rand_double(random) : 0;
+        r->duration[vertex] = g_rand_double_range(random, 1, 2);
+        r->first_choice[vertex + 1] = vertex + 1;
+        r->first_entry[vertex + 1] = r->eq.entry_count;
     }
     return r;
 }
 
-static lw_linear_system eliminated(const lw_block *block, bool frontal)
+static lw_linear_system eliminated(const lw_equations *eq, bool frontal)
 {
     lw_error err;
-    lw_pattern pattern = {0};
+    lw_fill_pattern pattern = {0};
     lw_dissection dissection = {0};
-    lw_linear_system system = {.block = block,
-                               .reference = block->closed ? 0 : LW_NONE,
-                               .totals = g_new(lw_totals, block->node_count)};
-    for (uint32_t node = 0; node < block->node_count; node++)
-        system.totals[node] = (lw_totals){lw_wide_of(block->gain[node]),
-                                          lw_wide_of(block->closed ? block->duration[node] : 0)};
+    lw_linear_system system = {.eq = eq,
+                               .reference = eq->long_run ? 0 : LW_NONE,
+                               .totals = g_new(lw_totals, eq->vertex_count)};
+    for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++)
+        system.totals[vertex] = (lw_totals){lw_wide_of(eq->reward[vertex]),
+                                            lw_wide_of(eq->long_run ? eq->duration[vertex] : 0)};
     int64_t effort = INT64_MAX;
-    ck_assert_int_eq(frontal ? lw_dissect(&dissection, block, INFINITY, &err)
-                             : lw_pattern_find(&pattern, block, system.reference, &effort, &err),
+    ck_assert_int_eq(frontal ? lw_dissect(&dissection, eq, INFINITY, &err)
+                             : lw_pattern_find(&pattern, eq, system.reference, &effort, &err),
                      LW_ATTEMPT_SOLVED);
     ck_assert_int_eq(frontal ? lw_eliminate_fronts(&system, &dissection, &err)
                              : lw_eliminate(&system, &pattern, &err),
@@ -88,11 +89,11 @@ START_TEST(fronts_are_within_their_error)
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(2 * seed + _i);
         g_autofree rows *r = draw_rows(random, _i);
-        lw_linear_system dense = eliminated(&r->block, true), sparse = eliminated(&r->block, false);
+        lw_linear_system dense = eliminated(&r->eq, true), sparse = eliminated(&r->eq, false);
         double error = dense.error + sparse.error;
         ck_assert(error < 1e-9);
-        for (uint32_t node = 0; node < r->block.node_count; node++) {
-            lw_totals a = dense.totals[node], b = sparse.totals[node];
+        for (uint32_t vertex = 0; vertex < r->eq.vertex_count; vertex++) {
+            lw_totals a = dense.totals[vertex], b = sparse.totals[vertex];
             if (!agree(a.reward, b.reward, error) || !agree(a.time, b.time, error))
                 ck_abort_msg("seed %u", seed);
         }
@@ -106,9 +107,9 @@ START_TEST(fronts_vouch_for_no_value_that_tiny_factors_could_change)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(0);
     g_autofree rows *r = draw_rows(random, false);
-    for (uint32_t node = 0; node < r->block.node_count; node++)
-        r->gain[node] *= 1e-149;
-    lw_linear_system dense = eliminated(&r->block, true);
+    for (uint32_t vertex = 0; vertex < r->eq.vertex_count; vertex++)
+        r->reward[vertex] *= 1e-149;
+    lw_linear_system dense = eliminated(&r->eq, true);
     ck_assert(isinf(dense.error));
     g_free(dense.totals);
 }

@@ -101,9 +101,9 @@ START_TEST(fixed_points_are_right)
         bool each = seed / 2 % 2;
         lw_direction direction = each ? LW_MINIMIZE : LW_MAXIMIZE;
         lw_runs runs = each ? LW_EVERY_RUN : LW_SOME_RUN;
-        assert_set(lw_graph_possibly(t.graph, direction, &t.stay, &t.goal, t.allowed, &err),
+        assert_set(lw_prob_greater0(t.graph, direction, &t.stay, &t.goal, t.allowed, &err),
                    until(&t, each, t.all, false));
-        assert_set(lw_graph_almost_surely(t.graph, direction, &t.stay, &t.goal, t.allowed, &err),
+        assert_set(lw_prob1(t.graph, direction, &t.stay, &t.goal, t.allowed, &err),
                    almost_surely(&t, each));
         assert_set(lw_graph_until(t.graph, runs, &t.stay, &t.goal, t.allowed, &err),
                    until(&t, each, t.all, each));
@@ -170,8 +170,8 @@ START_TEST(components_are_right)
         lw_error err;
         lw_components strong, ends;
         LW_AUTO lw_set *inner = NULL;
-        assert_ok(lw_graph_components(t.graph, NULL, &t.stay, t.allowed, &strong, &err) &&
-                      lw_graph_end_components(t.graph, &t.stay, t.allowed, &ends, &inner, &err),
+        assert_ok(lw_graph_sccs(t.graph, NULL, &t.stay, t.allowed, &strong, &err) &&
+                      lw_graph_mecs(t.graph, &t.stay, t.allowed, &ends, &inner, &err),
                   &err);
         lw_set cycles[MOST_STATES];
         bool right = true;

@@ -164,10 +164,10 @@ static void keep_exact(void *user, uint32_t state, mpq_srcptr value, bool irrati
     ((trial *)user)->exact[state] = mpq_get_d(value);
 }
 
-static void check_strategy(const trial *t, uint32_t *strategy, uint32_t start, double cost)
+static void check_policy(const trial *t, uint32_t *policy, uint32_t start, double cost)
 {
-    strategy[0] = 0;
-    outcome o = follow(t, strategy);
+    policy[0] = 0;
+    outcome o = follow(t, policy);
     bool long_run = t->measure == LW_MEASURE_LONG_RUN_REWARD;
     ck_assert(long_run || (t->measure == LW_MEASURE_REWARD_UNTIL ? o.arrives : o.rests)[start]);
     ck_assert_msg(fabs((long_run ? o.gain : o.total)[start] - cost) <=
@@ -178,7 +178,7 @@ static void check_strategy(const trial *t, uint32_t *strategy, uint32_t start, d
 /* Returns whether the value is finite. */
 static bool check(trial *t, lw_graph *graph, lw_set preferred)
 {
-    uint32_t start = t->size - 1, example = LW_NONE, strategy[MOST];
+    uint32_t start = t->size - 1, example = LW_NONE, policy[MOST];
     lw_set goal = 1, wanted = 1U << start;
     g_autoptr(GArray) all = follow_all(t);
     bool cancels = false;
@@ -189,7 +189,7 @@ static bool check(trial *t, lw_graph *graph, lw_set preferred)
     lw_signed_query query = {
         graph, &objective, t->model.mdp.weights, &t->model.rewards, t->seed % 7 ? NULL : keep_exact,
         t,     &example};
-    lw_solve_options options = {.strategy = isfinite(cost) ? strategy : NULL,
+    lw_solve_options options = {.policy = isfinite(cost) ? policy : NULL,
                                 .preferred = t->seed % 4 ? NULL : &preferred};
     lw_bounds values[MOST];
     lw_error err;
@@ -207,7 +207,7 @@ static bool check(trial *t, lw_graph *graph, lw_set preferred)
     if (isinf(cost))
         return false;
     ck_assert(!query.report || fabs(t->exact[start] - value) <= room);
-    check_strategy(t, strategy, start, cost);
+    check_policy(t, policy, start, cost);
     return true;
 }
 

@@ -416,31 +416,31 @@ static uint32_t add_room(sketch *s, uint32_t other, long wins)
     return pace;
 }
 
-START_TEST(a_strategy_does_not_pace_even_if_that_is_preferred)
+START_TEST(a_policy_does_not_pace_even_if_that_is_preferred)
 {
     sketch rooms = with_sinks();
     uint32_t there = add_room(&rooms, FIRST + 1, 1), back = add_room(&rooms, FIRST, 2);
     STUDY s = prepare(rooms, LW_MEASURE_UNTIL, LW_MAXIMIZE);
     lw_set preferred = 1U << there | 1U << back;
-    uint32_t strategy[FIRST + 2];
-    solve(&s, (lw_solve_options){.strategy = strategy, .preferred = &preferred});
+    uint32_t policy[FIRST + 2];
+    solve(&s, (lw_solve_options){.policy = policy, .preferred = &preferred});
     assert_value(s.values[FIRST], 0.5);
-    ck_assert_uint_eq(strategy[FIRST], there);
-    ck_assert_uint_eq(strategy[FIRST + 1], back + 1);
+    ck_assert_uint_eq(policy[FIRST], there);
+    ck_assert_uint_eq(policy[FIRST + 1], back + 1);
 }
 END_TEST
 
-START_TEST(a_strategy_takes_the_preferred_of_tied_choices)
+START_TEST(a_policy_takes_the_preferred_of_tied_choices)
 {
     enum { LENGTH = 8 };
     STUDY s = prepare(fair_walk(LENGTH), LW_MEASURE_UNTIL, LW_MAXIMIZE);
     lw_set preferred = 0;
     for (uint32_t state = FIRST; state <= LENGTH; state++)
         lw_set_add(&preferred, s.model.mdp.first_choice[state] + _i);
-    uint32_t strategy[LENGTH + 1];
-    solve(&s, (lw_solve_options){.strategy = strategy, .preferred = &preferred});
+    uint32_t policy[LENGTH + 1];
+    solve(&s, (lw_solve_options){.policy = policy, .preferred = &preferred});
     for (uint32_t state = FIRST; state <= LENGTH; state++)
-        ck_assert(lw_set_has(&preferred, strategy[state]));
+        ck_assert(lw_set_has(&preferred, policy[state]));
 }
 END_TEST
 
@@ -489,8 +489,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_long_chain_whose_reward_overflows_is_refused_for_that);
     tcase_add_loop_test(tests, threads_change_no_digit, 0, 3);
     tcase_add_test(tests, a_clear_verdict_stops_the_solve_and_a_close_one_does_not);
-    tcase_add_test(tests, a_strategy_does_not_pace_even_if_that_is_preferred);
-    tcase_add_loop_test(tests, a_strategy_takes_the_preferred_of_tied_choices, 0, 2);
+    tcase_add_test(tests, a_policy_does_not_pace_even_if_that_is_preferred);
+    tcase_add_loop_test(tests, a_policy_takes_the_preferred_of_tied_choices, 0, 2);
     tcase_add_test(tests, a_plan_serves_other_weights_and_rewards_with_the_same_zeros);
     tcase_add_test(tests, cancelling_ends_a_solve);
 }

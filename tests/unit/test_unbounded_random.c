@@ -1,4 +1,4 @@
-/* On random tiny models, the solvers agree with trying every strategy in rationals. */
+/* On random tiny models, the solvers agree with trying every policy in rationals. */
 #include <glib.h>
 
 #include "chance.h"
@@ -132,18 +132,18 @@ static void check_bounds(const trial *t, const lw_solve_options *options, lw_bou
                       values[state].lower, values[state].upper, mpq_get_d(t->best.finite[state]));
 }
 
-static void check_strategy(const trial *t, const uint32_t *strategy, const lw_bounds *values)
+static void check_policy(const trial *t, const uint32_t *policy, const lw_bounds *values)
 {
     const lw_mdp *mdp = &t->model.mdp;
     for (uint32_t state = 0; state < mdp->state_count; state++) {
         lw_set own =
             ((lw_set)1 << mdp->first_choice[state + 1]) - ((lw_set)1 << mdp->first_choice[state]);
         own &= t->objective.allowed ? t->allowed : own;
-        ck_assert(strategy[state] == LW_NONE ? !own : lw_set_has(&own, strategy[state]));
+        ck_assert(policy[state] == LW_NONE ? !own : lw_set_has(&own, policy[state]));
     }
     naive_values attained;
     naive_values_init(&attained);
-    naive_evaluate(t->problem, strategy, &attained);
+    naive_evaluate(t->problem, policy, &attained);
     LW_SET_FOREACH (state, &t->wanted, mdp->state_count) {
         lw_bounds near = {values[state].lower * (1 - 1e-6), values[state].upper * (1 + 1e-6)};
         ck_assert_msg(encloses(near, &attained, state), "seed %u, state %zu: %g, not %g", t->seed,
@@ -174,16 +174,16 @@ START_TEST(bounds_strategies_and_exact_values_are_right)
         trial t;
         start_trial(&t, seed, (lw_measure)_i);
         lw_bounds values[NAIVE_STATES];
-        uint32_t strategy[NAIVE_STATES];
-        check_bounds(&t, &(lw_solve_options){.strategy = strategy}, values);
-        check_strategy(&t, strategy, values);
+        uint32_t policy[NAIVE_STATES];
+        check_bounds(&t, &(lw_solve_options){.policy = policy}, values);
+        check_policy(&t, policy, values);
         check_exact(&t, seed % 2 ? values : NULL);
         lw_solve_options again = {.accuracy.precision = seed % 3 ? 0 : 1e-13,
                                   .warm = values,
-                                  .strategy = strategy,
+                                  .policy = policy,
                                   .preferred = &t.preferred};
         check_bounds(&t, &again, values);
-        check_strategy(&t, strategy, values);
+        check_policy(&t, policy, values);
         end_trial(&t);
     }
 }

@@ -18,8 +18,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(havens, havens_clear)
 static bool find_havens(const lw_ltl_task *task, lw_graph *graph, havens *found, lw_error *err)
 {
     return task->query->for_runs
-               ? lw_graph_components(graph, NULL, NULL, NULL, &found->parts, err)
-               : lw_graph_end_components(graph, NULL, NULL, &found->parts, &found->choices, err);
+               ? lw_graph_sccs(graph, NULL, NULL, NULL, &found->parts, err)
+               : lw_graph_mecs(graph, NULL, NULL, &found->parts, &found->choices, err);
 }
 
 /* Whether an open state of a product is on a cycle inside a haven. */

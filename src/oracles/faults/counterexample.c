@@ -167,7 +167,7 @@ static lw_set *component_here(const tracer *self, const lw_set *traps)
 {
     const lw_system *system = self->system;
     lw_components all;
-    if (!lw_graph_components(system->graph, NULL, traps, NULL, &all, self->err))
+    if (!lw_graph_sccs(system->graph, NULL, traps, NULL, &all, self->err))
         return NULL;
     lw_set *component = lw_set_new(system->context, system->size, self->err);
     uint32_t own = all.of_state[present(self)];

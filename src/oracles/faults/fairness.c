@@ -155,8 +155,7 @@ static bool sort_components(analysis *self, lw_set *open, lw_set *fair)
     const lw_system *system = self->system;
     const lw_components *all = &self->components;
     lw_components_clear(&self->components);
-    if (!lw_graph_components(system->graph, NULL, open, self->allowed, &self->components,
-                             self->err))
+    if (!lw_graph_sccs(system->graph, NULL, open, self->allowed, &self->components, self->err))
         return false;
     memset(open, 0, lw_set_words(system->size) * sizeof *open);
     for (uint32_t k = 0; k < all->count; k++) {

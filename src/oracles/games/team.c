@@ -148,7 +148,7 @@ bool lw_team_components(const lw_team *team, const lw_set *from, const lw_set *w
         .target = targets,
     };
     lw_graph *graph = lw_graph_new(game->context, &rows);
-    bool ok = lw_graph_components(graph, from, within, NULL, components, err);
+    bool ok = lw_graph_sccs(graph, from, within, NULL, components, err);
     lw_graph_free(graph);
     return ok;
 }

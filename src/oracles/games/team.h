@@ -52,7 +52,7 @@ static inline const uint64_t *lw_team_cost(const lw_team *team, uint32_t cost)
 
 typedef enum { LW_ALL_STEPS, LW_FREE_STEPS } lw_team_steps;
 
-/* lw_graph_components, over all outcomes or over those that cost the team nothing. */
+/* lw_graph_sccs, over all outcomes or over those that cost the team nothing. */
 bool lw_team_components(const lw_team *team, const lw_set *from, const lw_set *within,
                         lw_team_steps steps, lw_components *components, lw_error *err);
 

@@ -34,12 +34,12 @@ static bool find_components(wiring *w, lw_error *err)
     lw_set_remove(within, LW_ROW_FULL);
 
     lw_graph *graph = lw_graph_new(part->context, &w->free_rows);
-    bool ok = lw_graph_components(graph, NULL, within, NULL, &w->cycles, err);
+    bool ok = lw_graph_sccs(graph, NULL, within, NULL, &w->cycles, err);
     if (ok && w->cycles.count + LW_FIRST_ROW < rows->state_count) {
         for (uint32_t k = 0; k < w->cycles.count; k++)
             if (members(&w->cycles, k) == 1)
                 lw_set_remove(within, w->cycles.states[w->cycles.first[k]]);
-        ok = lw_graph_end_components(graph, within, NULL, &w->ends, NULL, err);
+        ok = lw_graph_mecs(graph, within, NULL, &w->ends, NULL, err);
     }
     lw_graph_free(graph);
     return ok;

@@ -364,7 +364,7 @@ static bool order_states(iteration *it, double longest, lw_error *err)
                     it->depth = MAX(it->depth, cost + 1);
             }
     lw_graph *graph = lw_graph_new(it->context, &rows);
-    bool ok = lw_graph_components(graph, NULL, NULL, it->variant->allowed, &it->order, err);
+    bool ok = lw_graph_sccs(graph, NULL, NULL, it->variant->allowed, &it->order, err);
     lw_graph_free(graph);
     return ok;
 }

@@ -33,7 +33,7 @@ static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *er
         if (move.choice != LW_NONE)
             spent += lw_move_cost(m->clock, m->ruler.costs, move);
         if (spent > m->most && !m->endless) {
-            *memory = LW_OVERSPENT;
+            *memory = LW_PAST_BOUND;
             return true;
         }
         open &= spent >= m->from;

@@ -55,7 +55,7 @@ static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *er
     else if (move.choice != LW_NONE)
         *memory += lw_move_cost(count->query->clock, count->ruler.costs, move);
     if ((double)*memory > count->span.from + count->span.length)
-        *memory = reward ? LW_ACCEPTED : LW_OVERSPENT;
+        *memory = reward ? LW_ACCEPTED : LW_PAST_BOUND;
     else
         *memory = (reward ? judge_reward : judge_probability)(count, move.to, *memory);
     return true;

@@ -6,77 +6,77 @@
 /* Scans may look at each state this often, on average, before the transpose is worth its cost. */
 enum { SCANS_PER_STATE = 3 };
 
-LW_INLINE bool is_drawn(const lw_mdp *rows, uint32_t state, const lw_attraction *how,
-                        const lw_set *set)
+LW_INLINE bool is_attracted(const lw_mdp *rows, uint32_t state, const lw_attractor *how,
+                            const lw_set *set)
 {
-    bool drawn = false;
+    bool attracted = false;
     LW_FOREACH_CHOICE (choice, rows, state) {
         if (!lw_set_admits(how->allowed, choice))
             continue;
-        drawn = how->pull == LW_PULL_EACH_ENTRY ? lw_choice_stays_in(rows, choice, set)
-                                                : lw_choice_may_enter(rows, choice, set);
-        if (drawn == (how->pull == LW_PULL_ANY_ENTRY))
+        attracted = how->pull == LW_EACH_CHOICE_MUST_ENTER ? lw_choice_stays_in(rows, choice, set)
+                                                           : lw_choice_may_enter(rows, choice, set);
+        if (attracted == (how->pull == LW_SOME_CHOICE_MAY_ENTER))
             break;
     }
-    return drawn;
+    return attracted;
 }
 
 /* Returns how many states one scan downwards draws in. */
-static size_t scan_once(const lw_mdp *rows, const lw_attraction *how, lw_set *outside, lw_set *set)
+static size_t scan_once(const lw_mdp *rows, const lw_attractor *how, lw_set *outside, lw_set *set)
 {
-    size_t drawn = 0;
+    size_t attracted = 0;
     for (size_t word = lw_set_words(rows->state_count); word-- > 0;) {
         for (lw_set bits = outside[word]; bits;) {
             int bit = 63 - __builtin_clzll(bits);
             bits ^= (lw_set)1 << bit;
             uint32_t state = word * 64 + bit;
-            if (is_drawn(rows, state, how, set)) {
+            if (is_attracted(rows, state, how, set)) {
                 lw_set_add(set, state);
                 lw_set_remove(outside, state);
-                drawn++;
+                attracted++;
             }
         }
     }
-    return drawn;
+    return attracted;
 }
 
 /* States are numbered breadth first, so most entries lead upwards, and a few scans downwards
  * usually finish the job. Returns whether they did. */
-static bool scan(const lw_mdp *rows, const lw_attraction *how, lw_set *outside, lw_set *set)
+static bool scan(const lw_mdp *rows, const lw_attractor *how, lw_set *outside, lw_set *set)
 {
     size_t size = rows->state_count, left = lw_set_count(outside, size);
     for (size_t work = 0, before = SIZE_MAX; work <= size * SCANS_PER_STATE;) {
-        size_t drawn = scan_once(rows, how, outside, set);
+        size_t attracted = scan_once(rows, how, outside, set);
         work += left + lw_set_words(size);
-        left -= drawn;
-        if (!drawn || !left)
+        left -= attracted;
+        if (!attracted || !left)
             return true;
-        bool crawling = drawn > before / 2 && left / drawn * left > size * SCANS_PER_STATE;
+        bool crawling = attracted > before / 2 && left / attracted * left > size * SCANS_PER_STATE;
         if (crawling)
             return false;
-        before = drawn;
+        before = attracted;
     }
     return false;
 }
 
 typedef struct {
     const lw_mdp *rows;
-    const lw_attraction *how;
+    const lw_attractor *how;
     lw_set *set, *outside;
-    lw_set *pulled;    /* the choices that no longer hold their state back */
+    lw_set *entered;   /* the choices that no longer hold their state back */
     uint32_t *missing; /* per leader: how many pulls it lacks, or 0 before the first */
     uint32_t *queue;
     size_t queued;
 } search;
 
-static uint32_t count_pulls_needed(const search *s, const uint32_t *members, size_t count)
+static uint32_t count_entries_needed(const search *s, const uint32_t *members, size_t count)
 {
     const lw_mdp *rows = s->rows;
     uint32_t needed = 0;
     for (size_t i = 0; i < count; i++)
         LW_FOREACH_CHOICE (choice, rows, members[i])
             if (lw_set_admits(s->how->allowed, choice))
-                needed += s->how->pull == LW_PULL_EACH_CHOICE
+                needed += s->how->pull == LW_EACH_CHOICE_MAY_ENTER
                               ? 1
                               : rows->first_entry[choice + 1] - rows->first_entry[choice];
     return needed;
@@ -89,9 +89,9 @@ LW_INLINE void pull(search *s, uint32_t state)
     uint32_t group = groups ? groups->of_state[state] : LW_NONE;
     const uint32_t *members = group == LW_NONE ? &state : &groups->states[groups->first[group]];
     size_t count = group == LW_NONE ? 1 : groups->first[group + 1] - groups->first[group];
-    if (s->how->pull != LW_PULL_ANY_ENTRY) {
+    if (s->how->pull != LW_SOME_CHOICE_MAY_ENTER) {
         uint32_t *missing = &s->missing[members[0]];
-        *missing = (*missing ? *missing : count_pulls_needed(s, members, count)) - 1;
+        *missing = (*missing ? *missing : count_entries_needed(s, members, count)) - 1;
         if (*missing)
             return;
     }
@@ -126,16 +126,16 @@ static void follow_transpose(search s, lw_transpose back)
         for (uint32_t i = back.first[target]; i < back.first[target + 1]; i++) {
             uint32_t choice = back.choice[i], state = back.owner[choice];
             if (!lw_set_has(s.outside, state) || !lw_set_admits(s.how->allowed, choice) ||
-                lw_set_has(s.pulled, choice))
+                lw_set_has(s.entered, choice))
                 continue;
-            if (s.how->pull == LW_PULL_EACH_CHOICE)
-                lw_set_add(s.pulled, choice);
+            if (s.how->pull == LW_EACH_CHOICE_MAY_ENTER)
+                lw_set_add(s.entered, choice);
             pull(&s, state);
         }
     }
 }
 
-bool lw_attract(lw_graph *graph, lw_attraction how, lw_set *set, lw_error *err)
+bool lw_attract(lw_graph *graph, lw_attractor how, lw_set *set, lw_error *err)
 {
     lw_context *context = lw_graph_context(graph);
     const lw_mdp *rows = lw_graph_rows(graph);
@@ -148,13 +148,13 @@ bool lw_attract(lw_graph *graph, lw_attraction how, lw_set *set, lw_error *err)
     if (!how.groups && scan(rows, &how, outside, set))
         return true;
 
-    LW_AUTO lw_set *pulled = lw_set_new(context, rows->choice_count, err);
-    LW_AUTO uint32_t *missing = pulled ? LW_NEW(context, uint32_t, rows->state_count, err) : NULL;
+    LW_AUTO lw_set *entered = lw_set_new(context, rows->choice_count, err);
+    LW_AUTO uint32_t *missing = entered ? LW_NEW(context, uint32_t, rows->state_count, err) : NULL;
     LW_AUTO uint32_t *queue = missing ? LW_NEW(context, uint32_t, rows->state_count, err) : NULL;
     const lw_transpose *back = queue ? lw_graph_borrow_transpose(graph, err) : NULL;
     if (!back)
         return false;
-    follow_transpose((search){rows, &how, set, outside, pulled, missing, queue, 0}, *back);
+    follow_transpose((search){rows, &how, set, outside, entered, missing, queue, 0}, *back);
     lw_graph_return_transpose(graph);
     return true;
 }

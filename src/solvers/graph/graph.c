@@ -128,7 +128,7 @@ void lw_graph_return_transpose(lw_graph *graph)
     pthread_mutex_unlock(&graph->lock);
 }
 
-void lw_graph_shed_transpose(lw_graph *graph)
+void lw_graph_drop_transpose(lw_graph *graph)
 {
     pthread_mutex_lock(&graph->lock);
     if (!graph->borrowers)

@@ -36,7 +36,7 @@ const lw_transpose *lw_graph_borrow_transpose(lw_graph *graph, lw_error *err);
 void lw_graph_return_transpose(lw_graph *graph);
 
 /* Frees the transpose, which is half as large as the rows, unless it is borrowed. */
-void lw_graph_shed_transpose(lw_graph *graph);
+void lw_graph_drop_transpose(lw_graph *graph);
 
 /* `from`, and the states that runs from it reach while they leave only states in `through` (NULL
  * for all). */
@@ -53,14 +53,14 @@ lw_set *lw_graph_until(lw_graph *graph, lw_runs runs, const lw_set *stay, const 
 
 /* The states where the least or greatest probability of `stay` until `goal` is above 0, and those
  * where it is 1. */
-lw_set *lw_graph_possibly(lw_graph *graph, lw_direction direction, const lw_set *stay,
-                          const lw_set *goal, const lw_set *allowed, lw_error *err);
-lw_set *lw_graph_almost_surely(lw_graph *graph, lw_direction direction, const lw_set *stay,
-                               const lw_set *goal, const lw_set *allowed, lw_error *err);
+lw_set *lw_prob_greater0(lw_graph *graph, lw_direction direction, const lw_set *stay,
+                         const lw_set *goal, const lw_set *allowed, lw_error *err);
+lw_set *lw_prob1(lw_graph *graph, lw_direction direction, const lw_set *stay, const lw_set *goal,
+                 const lw_set *allowed, lw_error *err);
 
-/* lw_graph_almost_surely for a caller who has `possible` from lw_graph_possibly. */
-lw_set *lw_graph_certainly(lw_graph *graph, lw_direction direction, const lw_set *possible,
-                           const lw_set *goal, const lw_set *allowed, lw_error *err);
+/* lw_prob1 for a caller who has `possible` from lw_prob_greater0. */
+lw_set *lw_prob1_within(lw_graph *graph, lw_direction direction, const lw_set *possible,
+                        const lw_set *goal, const lw_set *allowed, lw_error *err);
 
 /* The states from which a controller can surely remain in `safe` until it reaches a state that is
  * in both `safe` and `goal` (which may be NULL), or else forever. Here a state without an allowed
@@ -81,13 +81,13 @@ void lw_components_clear(lw_components *components);
 
 /* The strongly connected components of the states in `within` that `from` reaches inside it (either
  * may be NULL for all). A component comes after all that it leads to. */
-bool lw_graph_components(lw_graph *graph, const lw_set *from, const lw_set *within,
-                         const lw_set *allowed, lw_components *components, lw_error *err);
+bool lw_graph_sccs(lw_graph *graph, const lw_set *from, const lw_set *within, const lw_set *allowed,
+                   lw_components *components, lw_error *err);
 
 /* The maximal end components inside `within` (NULL for all); in a chain, the bottom components. A
  * state without an allowed choice is in none. `*inner`, unless `inner` is NULL, gets the allowed
  * choices that remain inside their component. */
-bool lw_graph_end_components(lw_graph *graph, const lw_set *within, const lw_set *allowed,
-                             lw_components *components, lw_set **inner, lw_error *err);
+bool lw_graph_mecs(lw_graph *graph, const lw_set *within, const lw_set *allowed,
+                   lw_components *components, lw_set **inner, lw_error *err);
 
 #endif

@@ -60,9 +60,9 @@ static bool follow(explorer *x, lw_run_step move, uint64_t memory, uint32_t *id,
     if (!x->observer(x->user, move, &memory, err))
         return false;
     *id = memory == LW_ACCEPTED ? LW_PRODUCT_ACCEPTED : LW_PRODUCT_REJECTED;
-    if (memory == LW_OVERSPENT && move.from != LW_NONE)
+    if (memory == LW_PAST_BOUND && move.from != LW_NONE)
         lw_set_add(x->product->overspent, x->product->mdp.entry_count - 1);
-    if (memory >= LW_OVERSPENT)
+    if (memory >= LW_PAST_BOUND)
         return true;
     uint32_t *slot = find_slot(x, move.to, memory), count = x->product->mdp.state_count;
     if (*slot) {

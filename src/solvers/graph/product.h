@@ -9,7 +9,7 @@
 #define LW_ACCEPTED UINT64_MAX
 #define LW_REJECTED (UINT64_MAX - 1)
 /* Rejected by a step that passes a bound, whatever state it leads to. */
-#define LW_OVERSPENT (UINT64_MAX - 2)
+#define LW_PAST_BOUND (UINT64_MAX - 2)
 
 /* The first two states of every product: all settled runs end in them, and loop there. */
 enum { LW_PRODUCT_ACCEPTED, LW_PRODUCT_REJECTED };
@@ -33,7 +33,7 @@ typedef struct {
     uint32_t *start;  /* of each wanted state, packed in increasing order of state */
     uint32_t start_count;
     lw_set *starts, *accepted, *rejected; /* as sets of the product's states */
-    lw_set *overspent;                    /* the entries that led to LW_OVERSPENT */
+    lw_set *overspent;                    /* the entries that led to LW_PAST_BOUND */
     bool too_large;                       /* it passed its limit, and is of no use */
 } lw_product;
 

@@ -146,12 +146,12 @@ bool lw_ssp_build(lw_ssp *ssp, lw_error *err)
         !LW_RESERVE(context, ssp->positive.choice, choices, err) ||
         !LW_RESERVE(context, ssp->negative.choice, choices, err) ||
         !LW_RESERVE(context, ssp->preferred, lw_set_words(choices), err) ||
-        !LW_RESERVE(context, ssp->costless, lw_set_words(choices), err) ||
+        !LW_RESERVE(context, ssp->zero_reward, lw_set_words(choices), err) ||
         !LW_RESERVE(context, ssp->sink, lw_set_words(size), err) ||
         !LW_RESERVE(context, ssp->finite, lw_set_words(size), err) ||
         !LW_RESERVE(context, ssp->values, size, err) ||
         !LW_RESERVE(context, ssp->policy, size, err) ||
-        !lw_fractions_reserve(context, &ssp->potential, size, err))
+        !lw_rational_vector_reserve(context, &ssp->potential, size, err))
         return false;
     copy_rows(ssp, from);
     ssp->graph = lw_graph_new(context, rows);
@@ -159,7 +159,7 @@ bool lw_ssp_build(lw_ssp *ssp, lw_error *err)
         return false;
     for (uint32_t choice = 0; choice < rows->choice_count; choice++)
         if (!ssp->sign[choice])
-            lw_set_add(ssp->costless, choice);
+            lw_set_add(ssp->zero_reward, choice);
     return true;
 }
 
@@ -168,9 +168,10 @@ void lw_ssp_clear(lw_ssp *ssp)
     lw_graph_free(ssp->graph);
     lw_mdp_clear(&ssp->rows);
     lw_rewards_clear(&ssp->positive);
-    lw_fractions_clear(&ssp->potential);
-    void *arrays[] = {ssp->origin, ssp->sign,   ssp->negative.choice, ssp->preferred, ssp->costless,
-                      ssp->sink,   ssp->finite, ssp->values,          ssp->policy};
+    lw_rational_vector_clear(&ssp->potential);
+    void *arrays[] = {ssp->origin,    ssp->sign,        ssp->negative.choice,
+                      ssp->preferred, ssp->zero_reward, ssp->sink,
+                      ssp->finite,    ssp->values,      ssp->policy};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         lw_free(arrays[i]);
 }

@@ -1,7 +1,7 @@
 /* Turns F and C into shortest path problems, and S into a long-run reward that is not negative. */
 #include <glib.h>
 
-#include "solvers/graph/steer.h"
+#include "solvers/graph/attractor_policy.h"
 #include "solvers/signed/ssp.h"
 
 #define FINE_PRECISION 1e-13
@@ -46,12 +46,11 @@ static bool keep_reachable(const reduction *r, lw_error *err)
 }
 
 /* A run that misses the goal or leaves `stay` earns infinity, whatever the rewards. So a solve
- * without them finds those states, and a strategy for them. */
+ * without them finds those states, and a policy for them. */
 static bool remove_missing(reduction *r, lw_error *err)
 {
     lw_objective objective = *r->query->objective;
-    lw_solve_options options = {.strategy = r->options->strategy,
-                                .preferred = r->options->preferred};
+    lw_solve_options options = {.policy = r->options->policy, .preferred = r->options->preferred};
     objective.wanted = NULL;
     LW_AUTO lw_set *missing = lw_set_new(r->context, r->size, err);
     if (!missing || !lw_solve_once(r->graph, &objective, r->query->weights, &(lw_rewards){0},
@@ -74,15 +73,15 @@ static lw_set *inner_choices(const reduction *r, const lw_set *choices, lw_error
 {
     lw_components ends;
     lw_set *inner = NULL;
-    if (lw_graph_end_components(r->graph, r->open, choices, &ends, &inner, err))
+    if (lw_graph_mecs(r->graph, r->open, choices, &ends, &inner, err))
         lw_components_clear(&ends);
     return inner;
 }
 
 static bool find_stops(reduction *r, lw_error *err)
 {
-    LW_AUTO lw_set *costless = lw_set_new(r->context, r->rows->choice_count, err);
-    if (!costless)
+    LW_AUTO lw_set *zero_reward = lw_set_new(r->context, r->rows->choice_count, err);
+    if (!zero_reward)
         return false;
     mpq_t reward, scratch;
     mpq_inits(reward, scratch, NULL);
@@ -90,10 +89,10 @@ static bool find_stops(reduction *r, lw_error *err)
         LW_FOREACH_CHOICE (choice, r->rows, state) {
             lw_signed_reward(r->query, state, choice, reward, scratch);
             if (lw_set_has(r->usable, choice) && !mpq_sgn(reward))
-                lw_set_add(costless, choice);
+                lw_set_add(zero_reward, choice);
         }
     mpq_clears(reward, scratch, NULL);
-    r->idle = inner_choices(r, costless, err);
+    r->idle = inner_choices(r, zero_reward, err);
     r->stops = r->idle ? lw_set_new(r->context, r->size, err) : NULL;
     LW_SET_FOREACH (state, r->open, r->stops ? r->size : 0)
         if (lw_state_count_choices(r->rows, state, r->idle) ||
@@ -127,8 +126,7 @@ static bool remove_endless(reduction *r, lw_error *err)
     lw_set_invert(ends, r->size);
     lw_set_unite(ends, r->stops, r->size);
     lw_set_unite(ends, gaining, r->size);
-    LW_AUTO lw_set *losing =
-        lw_graph_almost_surely(r->graph, LW_MAXIMIZE, NULL, ends, r->usable, err);
+    LW_AUTO lw_set *losing = lw_prob1(r->graph, LW_MAXIMIZE, NULL, ends, r->usable, err);
     LW_AUTO lw_set *may_gain =
         losing ? lw_graph_until(r->graph, LW_SOME_RUN, r->open, gaining, r->usable, err) : NULL;
     if (!may_gain)
@@ -179,8 +177,8 @@ static void take_results(const reduction *r, const lw_ssp *ssp)
                                nextafter(cost.upper + error, INFINITY)};
         r->values[state] = r->negated ? (lw_bounds){0 - cost.upper, 0 - cost.lower} : cost;
         uint32_t choice = ssp->origin[ssp->policy[state]];
-        if (r->options->strategy)
-            r->options->strategy[state] = choice == LW_NONE ? idle_choice(r, state) : choice;
+        if (r->options->policy)
+            r->options->policy[state] = choice == LW_NONE ? idle_choice(r, state) : choice;
         mpq_ptr exact = ssp->potential.at[state];
         if (r->negated)
             mpq_neg(exact, exact);
@@ -203,7 +201,7 @@ static bool solve_sum(reduction *r, lw_error *err)
         take_results(r, &ssp);
     lw_ssp_clear(&ssp);
     lw_set_intersect(asked, r->wanted, r->size);
-    LW_SET_FOREACH (state, asked, ok && r->options->strategy && !r->chain ? r->size : 0)
+    LW_SET_FOREACH (state, asked, ok && r->options->policy && !r->chain ? r->size : 0)
         if (r->negated ? r->values[state].lower == INFINITY : r->values[state].upper == -INFINITY) {
             *r->query->example = state;
             return lw_unsupported(err, LW_NOWHERE,
@@ -259,7 +257,7 @@ static bool shift_rewards(const reduction *r, shift *to, lw_error *err)
 static bool solve_shifted(const reduction *r, const shift *by, double precision, lw_error *err)
 {
     lw_solve_options options = {.accuracy.precision = fmax(precision, FINE_PRECISION),
-                                .strategy = r->options->strategy};
+                                .policy = r->options->policy};
     if (!lw_solve_once(r->graph, &by->objective, r->query->weights, &by->rewards, &options,
                        r->values, err))
         return false;
@@ -274,9 +272,9 @@ static bool solve_shifted(const reduction *r, const shift *by, double precision,
 static bool solve_shifted_exactly(const reduction *r, const shift *by, lw_error *err)
 {
     const lw_signed_query *query = r->query;
-    lw_fractions exact = {0};
+    lw_rational_vector exact = {0};
     bool solved = true;
-    bool ok = lw_fractions_reserve(r->context, &exact, r->size, err) &&
+    bool ok = lw_rational_vector_reserve(r->context, &exact, r->size, err) &&
               lw_add_exact_values(r->graph, &by->objective, query->weights, &by->rewards,
                                   by->negated ? -1 : 1, exact.at, &solved, err);
     LW_SET_FOREACH (state, r->wanted, ok && solved ? r->size : 0) {
@@ -286,7 +284,7 @@ static bool solve_shifted_exactly(const reduction *r, const shift *by, lw_error 
         if (query->report)
             query->report(query->user, state, exact.at[state], by->irrational);
     }
-    lw_fractions_clear(&exact);
+    lw_rational_vector_clear(&exact);
     return ok;
 }
 
@@ -303,9 +301,8 @@ static bool is_precise(const reduction *r, const lw_set *zero)
  * offset would blur that. */
 static lw_set *find_long_run_zero(reduction *r, lw_error *err)
 {
-    LW_AUTO lw_set *zero = find_stops(r, err) ? lw_graph_almost_surely(r->graph, LW_MAXIMIZE, NULL,
-                                                                       r->stops, r->usable, err)
-                                              : NULL;
+    LW_AUTO lw_set *zero =
+        find_stops(r, err) ? lw_prob1(r->graph, LW_MAXIMIZE, NULL, r->stops, r->usable, err) : NULL;
     if (!zero || lw_set_is_empty(zero, r->size))
         return lw_set_take(&zero);
     LW_AUTO lw_set *gaining = find_gaining(r, err);
@@ -319,21 +316,21 @@ static lw_set *find_long_run_zero(reduction *r, lw_error *err)
 
 static bool come_to_rest(const reduction *r, const lw_set *zero, lw_error *err)
 {
-    uint32_t *strategy = r->options->strategy;
+    uint32_t *policy = r->options->policy;
     LW_SET_FOREACH (state, zero, r->size)
         r->values[state] = (lw_bounds){0, 0};
-    if (!strategy)
+    if (!policy)
         return true;
-    LW_AUTO lw_set *steered = lw_set_copy(r->context, zero, r->size, err);
-    if (!steered)
+    LW_AUTO lw_set *attracted = lw_set_copy(r->context, zero, r->size, err);
+    if (!attracted)
         return false;
-    lw_set_invert(steered, r->size);
-    forbid_entering(r, steered);
-    lw_set_unite(steered, r->stops, r->size);
+    lw_set_invert(attracted, r->size);
+    forbid_entering(r, attracted);
+    lw_set_unite(attracted, r->stops, r->size);
     LW_SET_FOREACH (state, zero, r->size)
         if (lw_set_has(r->stops, state))
-            strategy[state] = idle_choice(r, state);
-    return lw_steer(r->graph, r->usable, NULL, steered, strategy, err);
+            policy[state] = idle_choice(r, state);
+    return lw_attractor_policy(r->graph, r->usable, NULL, attracted, policy, err);
 }
 
 static bool solve_long_run(reduction *r, lw_error *err)

@@ -9,7 +9,7 @@
 
 #include <glib.h>
 
-#include "solvers/graph/steer.h"
+#include "solvers/graph/attractor_policy.h"
 
 #define ROUND_PRECISION 1e-11
 #define ROUGH_PRECISION 1e-2
@@ -86,7 +86,7 @@ static bool solve_gains(solver *s, lw_error *err)
 {
     lw_ssp *ssp = s->ssp;
     LW_AUTO uint32_t *policy = LW_NEW(ssp->context, uint32_t, s->size, err);
-    lw_solve_options options = {.accuracy.precision = s->precision, .strategy = policy};
+    lw_solve_options options = {.accuracy.precision = s->precision, .policy = policy};
     if (!policy || !solve_part(s, total_over(s, NULL), &ssp->negative, options, s->part, err))
         return false;
     LW_SET_FOREACH (state, ssp->finite, s->size) {
@@ -110,7 +110,7 @@ static bool start(solver *s, lw_error *err)
     lw_objective objective = {LW_MEASURE_REWARD_UNTIL, LW_MINIMIZE, .goal = ssp->sink,
                               .wanted = ssp->finite};
     lw_solve_options options = {.accuracy.precision = s->bounded ? s->precision : ROUGH_PRECISION,
-                                .strategy = ssp->policy};
+                                .policy = ssp->policy};
     if (!solve_part(s, objective, &ssp->positive, options, s->part, err))
         return false;
     LW_SET_FOREACH (state, ssp->finite, s->size) {
@@ -222,7 +222,7 @@ static bool move_potential(solver *s, lw_error *err)
     lw_ssp *ssp = s->ssp;
     mpq_t *h = ssp->potential.at, step;
     lw_components idle;
-    if (!lw_graph_end_components(ssp->graph, ssp->finite, ssp->costless, &idle, NULL, err))
+    if (!lw_graph_mecs(ssp->graph, ssp->finite, ssp->zero_reward, &idle, NULL, err))
         return false;
     mpq_init(step);
     LW_SET_FOREACH (state, ssp->finite, s->size) {
@@ -378,7 +378,7 @@ static bool fluctuates(const solver *s, uint32_t choice)
     mpq_t *h = s->ssp->potential.at;
     const uint32_t *target = s->rows->target;
     if (s->ssp->query->objective->measure == LW_MEASURE_TOTAL_REWARD)
-        return !lw_set_has(s->ssp->costless, choice);
+        return !lw_set_has(s->ssp->zero_reward, choice);
     LW_FOREACH_ENTRY (entry, s->rows, choice)
         if (!mpq_equal(h[target[entry]], h[target[s->rows->first_entry[choice]]]))
             return true;
@@ -396,7 +396,7 @@ static bool check_values_exist(const solver *s, lw_error *err)
             lw_set_add(s->choices, choice);
     lw_components ends;
     LW_AUTO lw_set *inner = NULL;
-    if (!lw_graph_end_components(ssp->graph, ssp->finite, s->choices, &ends, &inner, err))
+    if (!lw_graph_mecs(ssp->graph, ssp->finite, s->choices, &ends, &inner, err))
         return false;
     lw_components_clear(&ends);
     LW_SET_FOREACH (choice, inner, s->rows->choice_count)
@@ -414,8 +414,8 @@ static bool check_values_exist(const solver *s, lw_error *err)
 static bool favour_preferred(const solver *s, lw_error *err)
 {
     lw_ssp *ssp = s->ssp;
-    LW_AUTO lw_set *steered = lw_set_copy(ssp->context, ssp->sink, s->size, err);
-    LW_AUTO uint32_t *former = steered ? LW_NEW(ssp->context, uint32_t, s->size, err) : NULL;
+    LW_AUTO lw_set *attracted = lw_set_copy(ssp->context, ssp->sink, s->size, err);
+    LW_AUTO uint32_t *former = attracted ? LW_NEW(ssp->context, uint32_t, s->size, err) : NULL;
     if (!former)
         return false;
     memcpy(former, ssp->policy, s->size * sizeof *former);
@@ -432,7 +432,7 @@ static bool favour_preferred(const solver *s, lw_error *err)
             if (lw_set_has(ssp->preferred, choice) && !lw_set_has(ssp->preferred, former[state]) &&
                 weigh(s, state, choice, s->excess).lower <= s->excess[state].upper)
                 lw_set_add(s->choices, choice);
-    if (!lw_steer(ssp->graph, s->choices, ssp->preferred, steered, ssp->policy, err) ||
+    if (!lw_attractor_policy(ssp->graph, s->choices, ssp->preferred, attracted, ssp->policy, err) ||
         !evaluate(s, err))
         return false;
     LW_SET_FOREACH (state, ssp->finite, s->size) {

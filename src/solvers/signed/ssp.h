@@ -4,7 +4,7 @@
 #define LW_SOLVERS_SIGNED_SSP_H
 
 #include "solvers/signed.h"
-#include "solvers/unbounded/rational.h"
+#include "solvers/unbounded/exact/rational.h"
 
 /* With so few states, rationals are the quickest way to settle a cancellation. */
 enum { LW_SIGNED_FEW_STATES = 128 };
@@ -25,11 +25,11 @@ typedef struct {
     lw_graph *graph;
     uint32_t *origin; /* the query's choice, or LW_NONE for one that stops */
     lw_set *sink, *preferred;
-    lw_set *costless; /* choices */
+    lw_set *zero_reward; /* choices */
 
     /* A potential h, and each choice's reduced cost: cost + sum of weight * (h[target] - h[state]).
      * That is `positive` minus `negative`, which share a table, and its exact sign is `sign`. */
-    lw_fractions potential;
+    lw_rational_vector potential;
     lw_rewards positive, negative;
     int8_t *sign;
 

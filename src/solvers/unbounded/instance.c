@@ -37,7 +37,7 @@ static void add_reward(mpfr_ptr sum, mpfr_srcptr factor, const lw_weights *table
     mpfr_fma(sum, factor, reward, sum, MPFR_RNDN);
 }
 
-/* The side of lw_instance_weigh that `direction` rounds to; NaN if the choice never leaves. */
+/* The side of lw_choice_value that `direction` rounds to; NaN if the choice never leaves. */
 static double bound_row(const lw_instance *instance, uint32_t state, uint32_t choice,
                         const lw_bounds *values, mpfr_rnd_t direction)
 {
@@ -69,8 +69,8 @@ static double bound_row(const lw_instance *instance, uint32_t state, uint32_t ch
     return mpfr_get_d(sum, direction);
 }
 
-bool lw_instance_weigh_wide(const lw_instance *instance, uint32_t state, uint32_t choice,
-                            const lw_bounds *values, lw_bounds *result)
+bool lw_choice_value_wide(const lw_instance *instance, uint32_t state, uint32_t choice,
+                          const lw_bounds *values, lw_bounds *result)
 {
     double lower = bound_row(instance, state, choice, values, MPFR_RNDD);
     if (isnan(lower))

@@ -35,7 +35,7 @@ static inline double lw_row_rounding(uint32_t length)
     return (2.0 * length + 6) * DBL_EPSILON;
 }
 
-/* The reward in the plan's equation or, if `settled`, in that of a closed block. */
+/* The reward in the plan's equation or, if `settled`, in that of a MEC. */
 LW_INLINE double lw_instance_reward(const lw_instance *instance, bool settled, uint32_t state,
                                     uint32_t choice)
 {
@@ -59,17 +59,17 @@ LW_INLINE double lw_instance_reward(const lw_instance *instance, bool settled, u
 /* Whether a choice has a subnormal weight or reward, to which lw_row_rounding does not apply. */
 bool lw_instance_underflows(const lw_instance *instance, uint32_t state, uint32_t choice);
 
-/* lw_instance_weigh for such a choice. */
-bool lw_instance_weigh_wide(const lw_instance *instance, uint32_t state, uint32_t choice,
-                            const lw_bounds *values, lw_bounds *result);
+/* lw_choice_value for such a choice. */
+bool lw_choice_value_wide(const lw_instance *instance, uint32_t state, uint32_t choice,
+                          const lw_bounds *values, lw_bounds *result);
 
 /* Bounds on the equation's right side for one choice of `state`, from the bounds in `values`.
  * Returns false if the choice never leaves the state. */
-LW_INLINE bool lw_instance_weigh(const lw_instance *instance, uint32_t state, uint32_t choice,
-                                 const lw_bounds *values, lw_bounds *result)
+LW_INLINE bool lw_choice_value(const lw_instance *instance, uint32_t state, uint32_t choice,
+                               const lw_bounds *values, lw_bounds *result)
 {
     if (instance->underflows && lw_instance_underflows(instance, state, choice))
-        return lw_instance_weigh_wide(instance, state, choice, values, result);
+        return lw_choice_value_wide(instance, state, choice, values, result);
     const lw_mdp *rows = instance->plan->rows;
     double reward = lw_instance_reward(instance, false, state, choice), total = 0;
     lw_pair sum = {reward, reward};

@@ -67,7 +67,7 @@ bool lw_plan_fits(const lw_plan *plan, const lw_rewards *rewards)
 
 bool lw_plan_has_cycles(const lw_plan *plan)
 {
-    return plan->spans != NULL;
+    return plan->sccs != NULL;
 }
 
 static bool copy_sets(lw_plan *plan, const lw_objective *objective, lw_error *err)
@@ -103,11 +103,11 @@ static bool prepare(lw_plan *plan, const lw_objective *objective, const lw_rewar
     lw_set_intersect(plan->pending, reached, size);
     LW_AUTO lw_set *idle = NULL;
     if ((has_rewards(plan->measure) && !find_earning(plan, rewards, err)) ||
-        !lw_plan_classify(plan, &idle, err))
+        !lw_plan_precompute(plan, &idle, err))
         return false;
     lw_set_intersect(plan->zero, reached, size);
     lw_set_intersect(plan->top, reached, size);
-    lw_graph_shed_transpose(plan->graph);
+    lw_graph_drop_transpose(plan->graph);
     return lw_plan_order(plan, idle, err);
 }
 
@@ -138,8 +138,8 @@ void lw_plan_free(lw_plan *plan)
     void *arrays[] = {plan->wanted,      plan->goal,         plan->pending,   plan->zero,
                       plan->top,         plan->open,         plan->recurrent, plan->inner,
                       plan->place,       plan->allowed,      plan->usable,    plan->earning,
-                      plan->trap_states, plan->trap_choices, plan->order,     plan->node,
-                      plan->spans,       plan->stages};
+                      plan->trap_states, plan->trap_choices, plan->order,     plan->vertex,
+                      plan->sccs,        plan->levels};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         lw_free(arrays[i]);
     g_free(plan);

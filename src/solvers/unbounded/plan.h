@@ -5,8 +5,9 @@
  *
  * where both sums leave out the entries that return to s. That removes self-loops, and it is also
  * the embedded chain of a ctmc. An end component in which a controller could idle for nothing acts
- * as one state, a "node", so the equations have one solution. For the long run every end component
- * is a node, with one more choice: to settle there, for the component's own long-run value. */
+ * as one state, a "vertex", so the equations have one solution. For the long run every end
+ * component is a vertex, with one more choice: to settle there, for the component's own long-run
+ * value. */
 #ifndef LW_SOLVERS_UNBOUNDED_PLAN_H
 #define LW_SOLVERS_UNBOUNDED_PLAN_H
 
@@ -16,14 +17,14 @@
 /* The places in `order` of a component that must be solved as a whole. */
 typedef struct {
     uint32_t begin, end;
-} lw_span;
+} lw_segment;
 
-/* The spans of a stage depend only on earlier stages. Its single states come after them, and each
+/* The SCCs of a level depend only on earlier levels. Its single states come after them, and each
  * depends only on what is before it. */
 typedef struct {
-    uint32_t first_span, span_count;
-    lw_span singles;
-} lw_stage;
+    uint32_t first_scc, scc_count;
+    lw_segment singles;
+} lw_topological_level;
 
 struct lw_plan {
     lw_context *context;
@@ -52,11 +53,11 @@ struct lw_plan {
 
     uint32_t open_count;
     uint32_t *order;
-    uint32_t *node;  /* of a state in a span: `begin` plus its node's number; else LW_NONE */
-    uint32_t *place; /* for the long run, where a state of a span is in `order` */
-    lw_span *spans;
-    lw_stage *stages;
-    uint32_t stage_count; /* the first stage has no spans, and each other has some */
+    uint32_t *vertex; /* of a state in an SCC: `begin` plus its vertex's number; else LW_NONE */
+    uint32_t *place;  /* for the long run, where a state of an SCC is in `order` */
+    lw_segment *sccs;
+    lw_topological_level *levels;
+    uint32_t level_count; /* the first level has no SCCs, and each other has some */
 };
 
 static inline bool lw_plan_is_long_run(const lw_plan *plan)
@@ -71,29 +72,30 @@ static inline bool lw_plan_counts_rewards(const lw_plan *plan, bool settled)
     return settled || !plan->inner;
 }
 
-/* The places of the node whose first state is at `begin`, in a span that ends at `end`. */
-static inline lw_span lw_plan_node_at(const lw_plan *plan, uint32_t begin, uint32_t end)
+/* The places of the vertex whose first state is at `begin`, in an SCC that ends at `end`. */
+static inline lw_segment lw_plan_vertex_at(const lw_plan *plan, uint32_t begin, uint32_t end)
 {
-    lw_span node = {begin, begin + 1};
-    while (node.end < end && plan->node[plan->order[node.end]] == plan->node[plan->order[begin]])
-        node.end++;
-    return node;
+    lw_segment vertex = {begin, begin + 1};
+    while (vertex.end < end &&
+           plan->vertex[plan->order[vertex.end]] == plan->vertex[plan->order[begin]])
+        vertex.end++;
+    return vertex;
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): `node` is declared here
-#define LW_FOREACH_NODE(node, plan, span)                                                          \
-    for (lw_span node = lw_plan_node_at(plan, (span).begin, (span).end); node.begin < (span).end;  \
-         node = lw_plan_node_at(plan, node.end, (span).end))
+// NOLINTBEGIN(bugprone-macro-parentheses): `vertex` is declared here
+#define LW_FOREACH_VERTEX(vertex, plan, scc)                                                       \
+    for (lw_segment vertex = lw_plan_vertex_at(plan, (scc).begin, (scc).end);                      \
+         vertex.begin < (scc).end; vertex = lw_plan_vertex_at(plan, vertex.end, (scc).end))
 // NOLINTEND(bugprone-macro-parentheses)
 
-static inline bool lw_plan_is_recurrent(const lw_plan *plan, lw_span node)
+static inline bool lw_plan_is_recurrent(const lw_plan *plan, lw_segment vertex)
 {
-    return plan->recurrent && lw_set_has(plan->recurrent, plan->order[node.begin]);
+    return plan->recurrent && lw_set_has(plan->recurrent, plan->order[vertex.begin]);
 }
 
 /* Fills the plan's sets from `pending` on. `*idle` gets the choices whose end components must
- * become nodes, or NULL if there is no need. */
-bool lw_plan_classify(lw_plan *plan, lw_set **idle, lw_error *err);
+ * become vertices, or NULL if there is no need. */
+bool lw_plan_precompute(lw_plan *plan, lw_set **idle, lw_error *err);
 
 /* Fills the plan from `open_count` on. */
 bool lw_plan_order(lw_plan *plan, const lw_set *idle, lw_error *err);

@@ -1,0 +1,129 @@
+/* The equations of one SCC, in compact rows of their own:
+ *
+ *   x[vertex] = best over its choices of  gain + sum of probability * x[target]
+ *
+ * `exit_probability` is the probability of leaving the SCC, and `reward` holds the reward and what
+ * leaving is worth. Each number is a sum of positive terms, so it has a small relative error.
+ *
+ * A MEC is one end component, for the long run. Each state is a vertex, and nothing leaks.
+ */
+#ifndef LW_SOLVERS_UNBOUNDED_EQUATIONS_H
+#define LW_SOLVERS_UNBOUNDED_EQUATIONS_H
+
+#include <float.h>
+
+#include "solvers/unbounded/instance.h"
+
+/* Bounds that are this close are not narrowed, because doubles end soon after. */
+#define LW_NEGLIGIBLE_GAP 1e-300
+
+/* How one method fared on a system. */
+typedef enum {
+    LW_ATTEMPT_SOLVED,
+    LW_ATTEMPT_TOO_COSTLY,
+    LW_ATTEMPT_IMPRECISE, /* more effort would not help */
+    LW_ATTEMPT_FAILED,    /* `err` is filled */
+} lw_attempt;
+
+/* What to make of a transition whose probability is below the range of doubles. */
+typedef enum {
+    LW_UNDERFLOW_KEEP,    /* the system is then out of range */
+    LW_UNDERFLOW_TO_ZERO, /* it leaves for a value of 0, so the solution is a lower bound */
+    LW_UNDERFLOW_TO_TOP,  /* it leaves for the plan's ceiling, or for LW_UNDERFLOW_TOP */
+} lw_underflow;
+
+#define LW_UNDERFLOW_TOP 1e100
+
+/* Start it as all zero. It may be loaded again and again, and keeps its memory. */
+typedef struct {
+    lw_context *context;
+    lw_segment scc;
+    bool maximize, long_run;
+    bool keeps_loops;       /* entries that return to their vertex are not divided out */
+    lw_underflow underflow; /* set by the caller, for the next SCC that it loads */
+    bool in_range;          /* no number has overflowed or underflowed */
+    uint32_t vertex_count, choice_count, entry_count;
+    uint32_t *first_choice, *first_entry, *target;
+    uint32_t *origin; /* the choice of the mdp; for settling, one that stays in the vertex */
+    double *probability, *exit_probability, *reward;
+    double *duration; /* of a visit to each vertex of a MEC */
+    double rounding;  /* bounds the relative error of a right side that is computed in doubles */
+    /* Gains use the lower bounds of the states outside. Their upper bounds would give no more than
+     * x * spread + slack. */
+    double spread, slack;
+
+    lw_bounds *x;      /* per vertex: a guess, and in the end the solution */
+    long double *bias; /* per vertex, where there are choices: its worth beyond the mean */
+    uint32_t *policy;  /* per vertex: a choice of the system */
+} lw_equations;
+
+/* `values` has the bounds of the states that the SCC leads to, and of settling in its recurrent
+ * states. It is NULL if only the rows are of interest. */
+bool lw_equations_load_scc(lw_equations *eq, const lw_instance *instance, lw_segment scc,
+                           const lw_bounds *values, lw_error *err);
+
+/* `vertex` has the places of a vertex that is recurrent. */
+bool lw_equations_load_mec(lw_equations *eq, const lw_instance *instance, lw_segment vertex,
+                           lw_error *err);
+
+/* Makes room for its `node_count`, and for so many choices and entries. */
+bool lw_equations_reserve(lw_equations *eq, size_t choices, size_t entries, lw_error *err);
+void lw_equations_clear(lw_equations *eq);
+
+/* The vertex of the system that `state` belongs to, or LW_NONE if coming to it is leaving. */
+static inline uint32_t lw_equations_vertex(const lw_equations *eq, const lw_plan *plan,
+                                           uint32_t state)
+{
+    uint32_t vertex = (eq->long_run ? plan->place : plan->vertex)[state] - eq->scc.begin;
+    return vertex < eq->vertex_count ? vertex : LW_NONE;
+}
+
+/* Whether a choice of the mdp stands for settling in its vertex. */
+static inline bool lw_choice_stays_forever(const lw_equations *eq, const lw_plan *plan,
+                                           uint32_t origin)
+{
+    return !eq->long_run && plan->inner && lw_set_has(plan->inner, origin);
+}
+
+static inline bool lw_equations_are_linear(const lw_equations *eq)
+{
+    return eq->choice_count == eq->vertex_count;
+}
+
+/* What one step by `choice` earns and adds to the bias of `vertex`. */
+static inline long double lw_bias_residual(const lw_equations *eq, uint32_t vertex, uint32_t choice)
+{
+    long double residual = eq->reward[choice];
+    LW_FOREACH_ENTRY (entry, eq, choice)
+        residual += eq->probability[entry] * (eq->bias[eq->target[entry]] - eq->bias[vertex]);
+    return residual;
+}
+
+/* The cost of looking at every row once, in units of about a nanosecond. */
+static inline uint64_t lw_sweep_cost(const lw_equations *eq)
+{
+    return eq->entry_count + 2 * (uint64_t)eq->choice_count + 2 * (uint64_t)eq->vertex_count;
+}
+
+/* Sets `x` from the states' `values`, which may be NULL. */
+void lw_equations_guess(lw_equations *eq, const lw_plan *plan, const lw_bounds *values);
+
+/* Sets `policy` to the best choices under `x`: its lower bounds if they maximize, else its upper
+ * bounds. If those bounds are certified, the policy attains them. */
+void lw_make_policy_greedy(lw_equations *eq);
+
+/* The widest gap in `x` that is not negligible, relative to its lower bound. */
+double lw_equations_widest_gap(const lw_equations *eq);
+
+/* Changes `policy` where it would never leave the system. */
+bool lw_make_policy_proper(lw_equations *eq, lw_error *err);
+
+/* Changes the `policy` of a MEC so that all runs come to `*reference` again and again. It keeps
+ * a bottom component of the policy: one without the present `*reference`, if there is one. */
+bool lw_make_policy_unichain(lw_equations *eq, uint32_t *reference, lw_error *err);
+
+/* Where a seeded run under the `policy` ends up, if it stays while it can. Runs are likely to
+ * return there soon. */
+uint32_t lw_find_frequent_vertex(const lw_equations *eq, uint32_t from);
+
+#endif

@@ -1,0 +1,11 @@
+/* From the best choice of each vertex to a policy for all states. */
+#ifndef LW_SOLVERS_UNBOUNDED_POLICY_EXTRACTION_H
+#define LW_SOLVERS_UNBOUNDED_POLICY_EXTRACTION_H
+
+#include "solvers/unbounded/instance.h"
+
+/* Completes `options->policy`, which has the best choice of each vertex and LW_NONE elsewhere. */
+bool lw_complete_policy(const lw_instance *instance, const lw_solve_options *options,
+                        const lw_bounds *values, lw_error *err);
+
+#endif

@@ -1,0 +1,260 @@
+#include "solvers/unbounded/value_iteration/value_iteration.h"
+
+#include <glib.h>
+
+#include "base/simd.h"
+
+enum {
+    PLAIN_SWEEPS = 16,      /* before extrapolation may start */
+    LARGE_SYSTEM = 1 << 14, /* from so many vertices on they are twice as many */
+    SWEEPS_PER_LOOK = 8,
+    QUICK_DECAY = 8,      /* of the moves from one look to the next */
+    SWEEPS_PER_STEP = 4,  /* between extrapolations, at first */
+    STEPS_PER_PACE = 128, /* then they double, so that slow changes stand out from rounding */
+    UNSPLIT_SWEEPS = 128, /* a value takes a sweep to pass each part, so quick systems stay whole */
+    PART_COST = 1 << 18,  /* the least work that is worth a thread */
+    MOST_PARTS = 16,
+    FIRST_MARGIN_SHARE = 128, /* of the precision; right for runs of some tens of steps */
+};
+
+#define TURNING_SHARE 0.48 /* a little under the half of a walk without drift */
+
+void lw_iteration_clear(lw_value_iteration *iteration)
+{
+    lw_free(iteration->before);
+    lw_free(iteration->totals);
+    lw_free(iteration->earned);
+    lw_free(iteration->residuals);
+    lw_anderson_clear(&iteration->anderson);
+}
+
+void lw_iteration_restart(lw_value_iteration *iteration)
+{
+    iteration->state = LW_ITERATION_RUNNING;
+    lw_anderson_forget(&iteration->anderson);
+}
+
+/* Updates the vertices from `begin` to `end`, and reads any others from `before`. Returns how many
+ * moves were small enough for a certificate. */
+LW_INLINE uint32_t sweep_vertices(const lw_value_iteration *iteration, uint32_t begin, uint32_t end,
+                                  bool split, bool maximize)
+{
+    const lw_equations eq = *iteration->eq;
+    lw_pair *x = (lw_pair *)eq.x;
+    const lw_pair *before = (const lw_pair *)iteration->before;
+    double margin = iteration->margin, allowance = margin - 2 * eq.rounding;
+    const lw_pair swell = {1 - margin, 1 + margin}, underflow = {-DBL_MIN, DBL_MIN};
+    const lw_pair limit = {1 - allowance, 1 + allowance};
+    uint32_t small = 0;
+    uint32_t turn = CLAMP(iteration->turn, begin, end);
+    for (uint32_t i = begin; i < end; i++) {
+        uint32_t vertex = i < turn ? turn - 1 - (i - begin) : i;
+        lw_pair best = maximize ? (lw_pair){0, 0} : (lw_pair){INFINITY, INFINITY};
+        LW_FOREACH_CHOICE (choice, &eq, vertex) {
+            lw_pair sum = {eq.reward[choice], eq.reward[choice]};
+            LW_FOREACH_ENTRY (entry, &eq, choice) {
+                uint32_t target = eq.target[entry];
+                const lw_pair *from = !split || target - begin < end - begin ? x : before;
+                sum += eq.probability[entry] * from[target];
+            }
+            best = maximize ? lw_pair_max(best, sum) : lw_pair_min(best, sum);
+        }
+        best = lw_pair_min(lw_pair_max(best * swell + underflow, (lw_pair){0, 0}),
+                           (lw_pair){DBL_MAX, DBL_MAX});
+        /* A value that was cut off at DBL_MAX proves nothing. */
+        lw_pair most = lw_pair_min(x[vertex] * limit, (lw_pair){DBL_MAX / 2, DBL_MAX / 2});
+        small += (best[0] >= most[0]) & (best[1] <= most[1]);
+        x[vertex] = best;
+    }
+    return small;
+}
+
+static uint32_t sweep_whole(const lw_value_iteration *iteration)
+{
+    uint32_t end = iteration->eq->vertex_count;
+    return iteration->eq->maximize ? sweep_vertices(iteration, 0, end, false, true)
+                                   : sweep_vertices(iteration, 0, end, false, false);
+}
+
+static uint32_t sweep_part(const lw_value_iteration *iteration, uint32_t begin, uint32_t end)
+{
+    return iteration->eq->maximize ? sweep_vertices(iteration, begin, end, true, true)
+                                   : sweep_vertices(iteration, begin, end, true, false);
+}
+
+/* The parts depend on the system alone, so the result does not depend on the threads. */
+static int count_parts(const lw_equations *eq)
+{
+    int parts = 1;
+    while (parts < MOST_PARTS && lw_sweep_cost(eq) / parts >= 2 * (uint64_t)PART_COST)
+        parts *= 2;
+    return parts;
+}
+
+/* Parts that a wave has left behind are swept only now and then. A certificate needs them all. */
+static uint32_t sweep_in_parts(lw_value_iteration *iteration)
+{
+    const lw_equations *eq = iteration->eq;
+    int parts = count_parts(eq);
+    uint64_t size = eq->vertex_count;
+    bool all = iteration->extrapolates || iteration->sweeps % SWEEPS_PER_LOOK == 0;
+    uint32_t skipped = all ? 0 : iteration->calm_parts, calm = skipped, small = 0;
+#pragma omp parallel num_threads(MIN(iteration->threads, parts)) reduction(+ : small) reduction(| : calm)
+    {
+#pragma omp for schedule(static)
+        for (int part = 0; part < parts; part++) {
+            size_t begin = size * part / parts, end = size * (part + 1) / parts;
+            if (!(skipped >> part & 1))
+                memcpy(iteration->before + begin, eq->x + begin, (end - begin) * sizeof *eq->x);
+        }
+#pragma omp for schedule(dynamic) nowait
+        for (int part = 0; part < parts; part++) {
+            uint32_t begin = size * part / parts, end = size * (part + 1) / parts;
+            uint32_t count = skipped >> part & 1 ? end - begin : sweep_part(iteration, begin, end);
+            calm |= (uint32_t)(count == end - begin) << part;
+            small += count;
+        }
+    }
+    iteration->calm_parts = calm;
+    return small - (skipped != 0);
+}
+
+static double mean_gap(const lw_equations *eq)
+{
+    double sum = 0;
+    for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++) {
+        lw_bounds x = eq->x[vertex];
+        if (x.upper - x.lower > LW_NEGLIGIBLE_GAP)
+            sum += (x.upper - x.lower) / x.upper;
+    }
+    return sum / eq->vertex_count;
+}
+
+static double least_margin(const lw_equations *eq)
+{
+    return 3 * eq->rounding;
+}
+
+/* The gap between the two systems is about proportional to the margin. */
+static void reduce_margin(lw_value_iteration *iteration, double gap)
+{
+    lw_equations *eq = iteration->eq;
+    double margin = MAX(iteration->margin * iteration->precision / gap / 4, least_margin(eq));
+    double share = margin / iteration->margin;
+    for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++) {
+        lw_bounds x = eq->x[vertex];
+        double cut = (x.upper - x.lower) * (1 - share) / 2;
+        eq->x[vertex] = (lw_bounds){x.lower + cut, x.upper - cut};
+    }
+    iteration->margin = margin;
+    lw_anderson_forget(&iteration->anderson);
+}
+
+static void judge_certificate(lw_value_iteration *iteration)
+{
+    double gap = lw_equations_widest_gap(iteration->eq);
+    if (gap <= iteration->precision)
+        iteration->state = LW_ITERATION_DONE;
+    else if (iteration->margin <= least_margin(iteration->eq))
+        iteration->state = LW_ITERATION_AT_ROUNDING;
+    else
+        reduce_margin(iteration, gap);
+}
+
+bool lw_iteration_ends_soon(const lw_value_iteration *iteration)
+{
+    const lw_equations *eq = iteration->eq;
+    /* With choices, the other method takes many eliminations. */
+    return iteration->state == LW_ITERATION_RUNNING && !iteration->extrapolates &&
+           iteration->settled > eq->vertex_count / (lw_equations_are_linear(eq) ? 4 : 64);
+}
+
+/* Where runs head for an exit, values settle in a wave that spreads from there. Says whether that
+ * keeps its pace, or is nearly through. */
+static bool wave_goes_on(lw_value_iteration *iteration)
+{
+    double reward = (double)iteration->settled - iteration->settled_before;
+    iteration->settled_before = iteration->settled;
+    return reward * (double)iteration->sweeps / SWEEPS_PER_LOOK >
+           MIN(iteration->settled / 2, iteration->eq->vertex_count - iteration->settled);
+}
+
+static bool moves_die_down(lw_value_iteration *iteration)
+{
+    double sum = 0, before = iteration->sum_moved;
+    for (uint32_t vertex = 0; vertex < iteration->eq->vertex_count; vertex++)
+        sum += iteration->eq->x[vertex].upper;
+    iteration->sum_moved = fabs(sum - iteration->sum);
+    iteration->sum = sum;
+    return iteration->sum_moved * QUICK_DECAY < before;
+}
+
+/* Extrapolation takes much memory, and stirs up a wave, so it waits while plain sweeps do well. */
+static void look_at_progress(lw_value_iteration *iteration)
+{
+    bool wave = wave_goes_on(iteration), quick = moves_die_down(iteration);
+    uint64_t least = iteration->eq->vertex_count < LARGE_SYSTEM ? PLAIN_SWEEPS : 2 * PLAIN_SWEEPS;
+    iteration->extrapolates = iteration->sweeps >= least && !wave && !quick;
+}
+
+static bool prepare_sweep(lw_value_iteration *iteration, lw_error *err)
+{
+    lw_equations *eq = iteration->eq;
+    if (iteration->sweeps == UNSPLIT_SWEEPS && count_parts(eq) > 1) {
+        if (!LW_RESERVE(eq->context, iteration->before, eq->vertex_count, err))
+            return false;
+        lw_anderson_forget(&iteration->anderson);
+    }
+    if (iteration->sweeps == iteration->pace * STEPS_PER_PACE) {
+        iteration->pace *= 2;
+        lw_anderson_forget(&iteration->anderson);
+    }
+    if (!iteration->extrapolates && iteration->sweeps % SWEEPS_PER_LOOK == 0)
+        look_at_progress(iteration);
+    if (!iteration->extrapolates || iteration->sweeps % iteration->pace)
+        return true;
+    return lw_anderson_step(&iteration->anderson, eq->context, (lw_pair *)eq->x, eq->vertex_count,
+                            iteration->before ? iteration->threads : 1, err);
+}
+
+/* Values spread from the exits. So the vertices before the first exit are best swept backwards,
+ * unless their entries mostly lead the other way. */
+static uint32_t find_turn(const lw_equations *eq)
+{
+    double onwards = 0;
+    for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++) {
+        LW_FOREACH_CHOICE (choice, eq, vertex) {
+            if (eq->exit_probability[choice] > 0)
+                return onwards > TURNING_SHARE * choice ? vertex : 0;
+            LW_FOREACH_ENTRY (entry, eq, choice)
+                onwards += eq->target[entry] > vertex ? eq->probability[entry] : 0;
+        }
+    }
+    return 0;
+}
+
+bool lw_optimistic_value_iteration(lw_value_iteration *iteration, uint64_t sweep_limit,
+                                   lw_error *err)
+{
+    lw_equations *eq = iteration->eq;
+    if (!iteration->sweeps) {
+        iteration->pace = SWEEPS_PER_STEP;
+        iteration->turn = find_turn(eq);
+        iteration->margin = MAX(iteration->precision / FIRST_MARGIN_SHARE, least_margin(eq));
+    } else if (iteration->margin > least_margin(eq)) {
+        /* Runs are longer than the margin was meant for. */
+        double gap = mean_gap(eq);
+        if (gap > iteration->precision / 2)
+            reduce_margin(iteration, gap);
+    }
+    while (iteration->state == LW_ITERATION_RUNNING && iteration->sweeps < sweep_limit) {
+        if (!lw_keep_going(eq->context, err) || !prepare_sweep(iteration, err))
+            return false;
+        iteration->sweeps++;
+        iteration->settled = iteration->before ? sweep_in_parts(iteration) : sweep_whole(iteration);
+        if (iteration->settled == eq->vertex_count)
+            judge_certificate(iteration);
+    }
+    iteration->error_estimate = sqrt(iteration->anderson.least_change) / (double)iteration->pace;
+    return true;
+}
