@@ -28,7 +28,7 @@ static bool read_bytes(lw_context *context, FILE *file, lw_where where, char **b
         if (!LW_RESERVE(context, *bytes, MAX(expected, *length) + 2, err))
             return lw_error_append(err, "; reading %s", where.file);
         char *chunk = *bytes + *length;
-        size_t got = fread(chunk, 1, LW_ROOM(*bytes) - *length - 1, file);
+        size_t got = fread(chunk, 1, LW_ARRAY_CAPACITY(*bytes) - *length - 1, file);
         if (ferror(file))
             return lw_fail(err, where, "cannot read the file: %s", g_strerror(errno));
         if (memchr(chunk, '\0', got))
@@ -48,7 +48,7 @@ LW_SIMD static bool is_ascii(const char *bytes, size_t length)
     return bits < 0x80;
 }
 
-size_t lw_mark_length(const char *text)
+size_t lw_bom_length(const char *text)
 {
     return g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0;
 }
@@ -66,15 +66,15 @@ char *lw_file_read(lw_context *context, const char *path, lw_error *err)
     bool ok = read_bytes(context, file, where, &bytes, &length, err);
     fclose(file);
     if (ok && !is_ascii(bytes, length)) {
-        g_autofree char *text = g_utf8_make_valid(bytes + lw_mark_length(bytes), -1);
+        g_autofree char *text = g_utf8_make_valid(bytes + lw_bom_length(bytes), -1);
         ok = LW_RESERVE(context, bytes, strlen(text) + 1, err);
         if (ok)
-            g_strlcpy(bytes, text, LW_ROOM(bytes));
+            g_strlcpy(bytes, text, LW_ARRAY_CAPACITY(bytes));
     }
     return ok ? g_steal_pointer(&bytes) : NULL;
 }
 
-bool lw_lost_bytes(const char *text, size_t length)
+bool lw_has_replacement_char(const char *text, size_t length)
 {
     const char *first = memchr(text, REPLACEMENT[0], length);
     return first &&

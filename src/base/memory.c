@@ -108,7 +108,7 @@ void *lw_alloc(lw_context *context, size_t count, size_t size, lw_error *err)
     return array;
 }
 
-size_t lw_room(const void *array, size_t size)
+size_t lw_array_capacity(const void *array, size_t size)
 {
     return array ? (((const header *)array - 1)->bytes - sizeof(header)) / size : 0;
 }
@@ -124,12 +124,12 @@ void lw_trim(void *array, size_t count, size_t size)
     block->bytes = bytes;
 }
 
-bool lw_pages_begin(size_t from, size_t to)
+bool lw_has_page_start(size_t from, size_t to)
 {
     return round_up(from, HUGE_PAGE) < to;
 }
 
-void lw_page_in(void *array, size_t from, size_t to)
+void lw_prefault(void *array, size_t from, size_t to)
 {
     header *block = array ? (header *)array - 1 : NULL;
     if (!block || block->bytes < MAPPED_FROM)

@@ -17,8 +17,8 @@ bool lw_reserve(lw_context *context, void *array, size_t count, size_t size, lw_
     lw_reserve(context, &(array), count, sizeof *(array), err)
 
 /* The items that an array, which may be NULL, holds without moving. */
-size_t lw_room(const void *array, size_t size);
-#define LW_ROOM(array) lw_room(array, sizeof *(array))
+size_t lw_array_capacity(const void *array, size_t size);
+#define LW_ARRAY_CAPACITY(array) lw_array_capacity(array, sizeof *(array))
 
 /* Gives back what an array, which may be NULL, has beyond `count` items. It does not move. */
 void lw_trim(void *array, size_t count, size_t size);
@@ -27,8 +27,8 @@ void lw_trim(void *array, size_t count, size_t size);
 /* Has the system supply the pages that begin among the bytes `from` to `to`, as far as the array,
  * which may be NULL, goes. Threads that meet on a fresh page would each wait, and each clear one.
  */
-void lw_page_in(void *array, size_t from, size_t to);
-bool lw_pages_begin(size_t from, size_t to); /* whether there are any */
+void lw_prefault(void *array, size_t from, size_t to);
+bool lw_has_page_start(size_t from, size_t to); /* whether there are any */
 
 /* Accepts NULL. */
 void lw_free(void *array);

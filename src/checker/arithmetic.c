@@ -173,6 +173,6 @@ bool lw_value_apply(lw_op op, bool whole, lw_where where, lw_value *left, const 
         return false;
     lw_value_set_bounds(left, result);
     if (exact)
-        lw_value_pin(left);
+        lw_value_make_exact(left);
     return true;
 }

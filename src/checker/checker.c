@@ -1,4 +1,4 @@
-#include "checker/scene.h"
+#include "checker/eval_context.h"
 
 /* A memo may take this share of the memory that is left, up to the limit. */
 #define MEMO_SHARE 8
@@ -10,8 +10,8 @@ static lw_checker *checker_new(const lw_space *space, size_t budget, lw_error *e
     if (checker)
         *checker = (lw_checker){.space = space,
                                 .budget = budget,
-                                .own = lw_memo_new(budget),
-                                .summaries = lw_memo_new(budget)};
+                                .own = lw_cache_new(budget),
+                                .summaries = lw_cache_new(budget)};
     return checker;
 }
 
@@ -21,12 +21,12 @@ lw_checker *lw_checker_new(const lw_space *space, lw_error *err)
     lw_checker *checker = checker_new(space, budget, err);
     if (checker) {
         checker->graph = lw_graph_new(space->context, &space->mdp);
-        checker->shared = lw_memo_new(budget);
+        checker->shared = lw_cache_new(budget);
     }
     return checker;
 }
 
-lw_checker *lw_checker_borrow(lw_checker *lender, const lw_space *reweighed, lw_error *err)
+lw_checker *lw_checker_new_sharing(lw_checker *lender, const lw_space *reweighed, lw_error *err)
 {
     lw_checker *checker = checker_new(reweighed, lender->budget, err);
     if (checker) {
@@ -37,7 +37,7 @@ lw_checker *lw_checker_borrow(lw_checker *lender, const lw_space *reweighed, lw_
     return checker;
 }
 
-void lw_checker_follow(lw_checker *checker, lw_trail *trail)
+void lw_checker_set_history(lw_checker *checker, lw_warm_start *trail)
 {
     checker->trail = trail;
 }
@@ -46,10 +46,10 @@ void lw_checker_free(lw_checker *checker)
 {
     if (!checker)
         return;
-    lw_memo_free(checker->summaries);
-    lw_memo_free(checker->own);
+    lw_cache_free(checker->summaries);
+    lw_cache_free(checker->own);
     if (!checker->borrows) {
-        lw_memo_free(checker->shared);
+        lw_cache_free(checker->shared);
         lw_graph_free(checker->graph);
     }
     lw_free(checker);
@@ -57,41 +57,42 @@ void lw_checker_free(lw_checker *checker)
 
 void lw_checker_trim(lw_checker *checker)
 {
-    lw_memo_trim(checker->own);
-    lw_memo_trim(checker->summaries);
+    lw_cache_trim(checker->own);
+    lw_cache_trim(checker->summaries);
 }
 
-lw_scene lw_scene_of(lw_checker *checker, const lw_constants *constants)
+lw_eval_context lw_eval_context_of(lw_checker *checker, const lw_constants *constants)
 {
     const lw_space *space = checker->space;
-    return (lw_scene){checker, space, constants, space->context, space->mdp.state_count, false};
+    return (lw_eval_context){checker, space, constants, space->context, space->mdp.state_count,
+                             false};
 }
 
-const void *lw_recall(const lw_scene *scene, const lw_key *key)
+const void *lw_lookup_result(const lw_eval_context *scene, const lw_key *key)
 {
-    const void *result = key->weighted ? NULL : lw_memo_find(scene->checker->shared, key);
-    return result ? result : lw_memo_find(scene->checker->own, key);
+    const void *result = key->weighted ? NULL : lw_cache_find(scene->checker->shared, key);
+    return result ? result : lw_cache_find(scene->checker->own, key);
 }
 
-const void *lw_remember(const lw_scene *scene, const lw_key *key, void *result,
-                        GDestroyNotify release, size_t bytes)
+const void *lw_store_result(const lw_eval_context *scene, const lw_key *key, void *result,
+                            GDestroyNotify release, size_t bytes)
 {
     lw_checker *checker = scene->checker;
-    bool share = !key->weighted && lw_memo_has_room(checker->shared, bytes);
-    return lw_memo_add(share ? checker->shared : checker->own, key, result, release, bytes);
+    bool share = !key->weighted && lw_cache_has_room(checker->shared, bytes);
+    return lw_cache_add(share ? checker->shared : checker->own, key, result, release, bytes);
 }
 
-const lw_set *lw_scene_initial(const lw_scene *scene, lw_error *err)
+const lw_set *lw_initial_state_set(const lw_eval_context *scene, lw_error *err)
 {
     g_auto(lw_key) key = lw_key_new('i');
-    const lw_set *known = lw_recall(scene, &key);
+    const lw_set *known = lw_lookup_result(scene, &key);
     if (known)
         return known;
     lw_set *initial = lw_set_new(scene->context, scene->size, err);
     if (!initial)
         return NULL;
     lw_set_fill(initial, scene->space->initial_count);
-    return lw_remember(scene, &key, initial, lw_free, lw_set_bytes(scene->size));
+    return lw_store_result(scene, &key, initial, lw_free, lw_set_bytes(scene->size));
 }
 
 static void free_rewards(void *rewards)
@@ -100,12 +101,13 @@ static void free_rewards(void *rewards)
     g_free(rewards);
 }
 
-const lw_rewards *lw_scene_rewards(const lw_scene *scene, uint32_t structure, lw_error *err)
+const lw_rewards *lw_reward_structure_values(const lw_eval_context *scene, uint32_t structure,
+                                             lw_error *err)
 {
     const lw_space *space = scene->space;
     g_auto(lw_key) key = lw_key_new('r');
     lw_key_add_rewards(&key, space->model, scene->constants, structure);
-    const lw_rewards *known = lw_recall(scene, &key);
+    const lw_rewards *known = lw_lookup_result(scene, &key);
     if (known)
         return known;
     lw_rewards *rewards = g_new0(lw_rewards, 1);
@@ -117,5 +119,5 @@ const lw_rewards *lw_scene_rewards(const lw_scene *scene, uint32_t structure, lw
     size_t count = (rewards->state ? scene->size : 0) +
                    (rewards->choice ? space->mdp.choice_count : 0) +
                    (rewards->entry ? space->mdp.entry_count : 0);
-    return lw_remember(scene, &key, rewards, free_rewards, count * sizeof(uint32_t));
+    return lw_store_result(scene, &key, rewards, free_rewards, count * sizeof(uint32_t));
 }

@@ -1,6 +1,6 @@
 #include "checker/deadlock.h"
 
-#include "checker/measure.h"
+#include "checker/dispatch.h"
 #include "checker/problem.h"
 #include "solvers/rows.h"
 
@@ -73,8 +73,8 @@ static bool raises_value(const lw_question *question, size_t state)
 static bool sight_on_space(const lw_question *question, const lw_set *from, bool high_helps,
                            sighting *found, lw_error *err)
 {
-    const lw_scene *scene = &question->scene;
-    LW_AUTO lw_set *open = lw_question_settling(question, err);
+    const lw_eval_context *scene = &question->scene;
+    LW_AUTO lw_set *open = lw_question_terminal_states(question, err);
     LW_AUTO lw_set *helpful = open ? lw_set_new(scene->context, scene->size, err) : NULL;
     if (!helpful)
         return false;
@@ -92,8 +92,8 @@ static bool sight_on_product(const lw_question *question, const lw_set *from, bo
                              sighting *found, lw_error *err)
 {
     g_auto(lw_problem) problem = {0};
-    if (!lw_problem_pose(&problem, question, from, err))
-        return lw_blame(question->expr, err);
+    if (!lw_problem_init(&problem, question, from, err))
+        return lw_locate_error(question->expr, err);
     const lw_objective *objective = &problem.objective;
     const lw_product *product = &problem.product;
     LW_AUTO lw_set *helpful =
@@ -128,22 +128,22 @@ static const sighting *sight(const lw_question *question, origin from, bool high
     lw_question_key_rewards(question, &key);
     lw_question_key_limits(question, &key);
     lw_key_add(&key, high_helps);
-    const sighting *known = lw_recall(&question->scene, &key);
+    const sighting *known = lw_lookup_result(&question->scene, &key);
     if (known)
         return known;
     sighting found = {.state = LW_NONE};
-    if (!(question->method == LW_METHOD_PRODUCT
+    if (!(question->method == LW_QUESTION_PRODUCT
               ? sight_on_product(question, from.states, high_helps, &found, err)
               : sight_on_space(question, from.states, high_helps, &found, err)))
         return NULL;
-    return lw_remember(&question->scene, &key, g_memdup2(&found, sizeof found), g_free,
-                       sizeof found);
+    return lw_store_result(&question->scene, &key, g_memdup2(&found, sizeof found), g_free,
+                           sizeof found);
 }
 
 /* A deadlock changes nothing until its self-loop is taken. */
 static bool is_in_time(const lw_question *question, uint32_t steps)
 {
-    if (question->method != LW_METHOD_BOUNDED)
+    if (question->method != LW_QUESTION_BOUNDED)
         return true;
     if (question->bounded == LW_BOUNDED_NEXT)
         return steps == 0;
@@ -159,13 +159,14 @@ static const sighting *sight_within_budget(const lw_question *question, origin f
     if (!found || found->state == LW_NONE || !question->clock || question->enforced)
         return found;
     lw_question counted = *question;
-    counted.method = LW_METHOD_PRODUCT;
+    counted.method = LW_QUESTION_PRODUCT;
     counted.tallies = true;
     return sight(&counted, from, high_helps, err);
 }
 
-static bool refuse_in_operator(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
-                               origin from, lw_polarity helps, lw_error *err)
+static bool refuse_in_operator(const lw_eval_context *scene, const lw_expr *expr,
+                               const lw_limits *limits, origin from, lw_polarity helps,
+                               lw_error *err)
 {
     g_auto(lw_question) question = {0};
     if (!lw_question_init(&question, scene, expr, limits, LW_SIDE_LOWER, err))
@@ -190,7 +191,7 @@ static bool refuse_in_operator(const lw_scene *scene, const lw_expr *expr, const
 }
 
 /* An operator inside another one, or inside a filter, may be read in any state. */
-static bool refuse_in(const lw_scene *scene, const lw_expr *expr, const lw_limits *limits,
+static bool refuse_in(const lw_eval_context *scene, const lw_expr *expr, const lw_limits *limits,
                       origin from, origin anywhere, lw_polarity helps, lw_error *err)
 {
     if (!(expr->reads & LW_READS_OPERATOR))
@@ -205,17 +206,17 @@ static bool refuse_in(const lw_scene *scene, const lw_expr *expr, const lw_limit
     return true;
 }
 
-bool lw_refuse_helpful_deadlocks(const lw_scene *scene, const lw_expr *requirement,
+bool lw_refuse_helpful_deadlocks(const lw_eval_context *scene, const lw_expr *requirement,
                                  const lw_limits *limits, const lw_set *starts,
                                  const lw_key *start_key, lw_error *err)
 {
     g_auto(lw_key) all_key = lw_key_new('a');
-    const lw_set *all = lw_recall(scene, &all_key);
+    const lw_set *all = lw_lookup_result(scene, &all_key);
     if (!all) {
         lw_set *made = lw_set_copy_or_all(scene->context, NULL, scene->size, err);
         if (!made)
             return false;
-        all = lw_remember(scene, &all_key, made, lw_free, lw_set_bytes(scene->size));
+        all = lw_store_result(scene, &all_key, made, lw_free, lw_set_bytes(scene->size));
     }
     return refuse_in(scene, requirement, limits, (origin){starts, start_key},
                      (origin){all, &all_key}, LW_SAME_WAY, err);

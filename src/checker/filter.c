@@ -9,7 +9,7 @@ static bool is_print(lw_filter filter)
     return filter == LW_FILTER_PRINT || filter == LW_FILTER_PRINT_ALL;
 }
 
-const lw_truth *lw_filter_states(const lw_scene *scene, const lw_expr *filter, lw_error *err)
+const lw_truth *lw_filter_states(const lw_eval_context *scene, const lw_expr *filter, lw_error *err)
 {
     const lw_expr *condition = filter->args[1];
     const lw_truth *states = lw_truth_everywhere(scene, condition, err);
@@ -29,11 +29,11 @@ const lw_truth *lw_filter_states(const lw_scene *scene, const lw_expr *filter, l
 
 /* Orders states by the values of their variables. */
 typedef struct {
-    const lw_scene *scene;
+    const lw_eval_context *scene;
     int32_t *a, *b;
 } state_order;
 
-static state_order state_order_new(const lw_scene *scene)
+static state_order state_order_new(const lw_eval_context *scene)
 {
     size_t count = scene->space->model->variable_count + 1;
     return (state_order){scene, g_new(int32_t, count), g_new(int32_t, count)};
@@ -59,7 +59,7 @@ static int compare_states(const void *a, const void *b, void *user)
 }
 
 /* The states whose values make the filter's. Release with lw_free. */
-static lw_set *states_to_read(const lw_scene *scene, lw_filter filter, const lw_set *states,
+static lw_set *states_to_read(const lw_eval_context *scene, lw_filter filter, const lw_set *states,
                               lw_error *err)
 {
     if (filter != LW_FILTER_FIRST)
@@ -76,7 +76,7 @@ static lw_set *states_to_read(const lw_scene *scene, lw_filter filter, const lw_
 }
 
 /* A count, or a verdict as 0 or 1. */
-static bool fold_truths(const lw_scene *scene, const lw_expr *filter, const lw_set *states,
+static bool fold_truths(const lw_eval_context *scene, const lw_expr *filter, const lw_set *states,
                         lw_value *value, lw_error *err)
 {
     LW_AUTO_TRUTH lw_truth truth = {0};
@@ -93,7 +93,7 @@ static bool fold_truths(const lw_scene *scene, const lw_expr *filter, const lw_s
     return true;
 }
 
-static bool fold_numbers(const lw_scene *scene, const lw_expr *filter, const lw_set *states,
+static bool fold_numbers(const lw_eval_context *scene, const lw_expr *filter, const lw_set *states,
                          lw_effort_level effort, lw_value *value, lw_error *err)
 {
     lw_filter how = filter->details->filter;
@@ -112,7 +112,7 @@ static bool fold_numbers(const lw_scene *scene, const lw_expr *filter, const lw_
     return true;
 }
 
-static bool fold(const lw_scene *scene, const lw_expr *filter, lw_effort_level effort,
+static bool fold(const lw_eval_context *scene, const lw_expr *filter, lw_effort_level effort,
                  lw_value *value, lw_error *err)
 {
     const lw_truth *states = lw_filter_states(scene, filter, err);
@@ -134,18 +134,18 @@ static void free_value(void *value)
 }
 
 /* The value of a filter that is the same in all states. The checker owns it. */
-static const lw_value *folded(const lw_scene *scene, const lw_expr *filter, lw_effort_level effort,
-                              lw_error *err)
+static const lw_value *folded(const lw_eval_context *scene, const lw_expr *filter,
+                              lw_effort_level effort, lw_error *err)
 {
     g_auto(lw_key) key = lw_key_new('f');
-    lw_scene_key(scene, &key, filter);
+    lw_expr_key(scene, &key, filter);
     lw_key_add(&key, filter->args[0]->type == LW_TYPE_BOOL ? LW_EFFORT_NORMAL : effort);
-    const lw_value *known = lw_recall(scene, &key);
+    const lw_value *known = lw_lookup_result(scene, &key);
     if (known)
         return known;
     lw_value *value = g_new0(lw_value, 1);
     if (fold(scene, filter, effort, value, err))
-        return lw_remember(scene, &key, value, free_value, sizeof *value);
+        return lw_store_result(scene, &key, value, free_value, sizeof *value);
     free_value(value);
     return NULL;
 }
@@ -165,7 +165,7 @@ static bool record_attainers(const lw_reduction *reduction, lw_truth *truth)
     return decided;
 }
 
-static bool find_attainers(const lw_scene *scene, const lw_expr *filter, lw_truth *truth,
+static bool find_attainers(const lw_eval_context *scene, const lw_expr *filter, lw_truth *truth,
                            lw_error *err)
 {
     const lw_truth *states = lw_filter_states(scene, filter, err);
@@ -190,7 +190,7 @@ static bool find_attainers(const lw_scene *scene, const lw_expr *filter, lw_trut
     return true;
 }
 
-bool lw_filter_truth(const lw_scene *scene, const lw_expr *filter, const lw_set *among,
+bool lw_filter_truth(const lw_eval_context *scene, const lw_expr *filter, const lw_set *among,
                      lw_truth *truth, lw_error *err)
 {
     lw_filter how = filter->details->filter;
@@ -213,7 +213,7 @@ bool lw_filter_truth(const lw_scene *scene, const lw_expr *filter, const lw_set 
     return value != NULL;
 }
 
-bool lw_filter_values(const lw_scene *scene, const lw_expr *filter, const lw_set *among,
+bool lw_filter_values(const lw_eval_context *scene, const lw_expr *filter, const lw_set *among,
                       lw_effort_level effort, lw_column *column, lw_error *err)
 {
     if (is_print(filter->details->filter))
@@ -226,7 +226,7 @@ bool lw_filter_values(const lw_scene *scene, const lw_expr *filter, const lw_set
     for (size_t i = 0; i < column->count; i++) {
         lw_value_copy(&column->items[i], value);
         if (effort == LW_EFFORT_EXACT)
-            lw_value_pin(&column->items[i]);
+            lw_value_make_exact(&column->items[i]);
     }
     return true;
 }
@@ -238,8 +238,8 @@ typedef struct {
     double number;
 } printed_state;
 
-static bool evaluate_printed(const lw_scene *scene, const lw_expr *operand, const lw_set *states,
-                             printed_state *rows, lw_error *err)
+static bool evaluate_printed(const lw_eval_context *scene, const lw_expr *operand,
+                             const lw_set *states, printed_state *rows, lw_error *err)
 {
     LW_AUTO_TRUTH lw_truth truth = {0};
     LW_AUTO_COLUMN lw_column column = {0};
@@ -256,7 +256,7 @@ static bool evaluate_printed(const lw_scene *scene, const lw_expr *operand, cons
     return true;
 }
 
-static bool print_filter(const lw_scene *scene, const lw_expr *filter, GString *lines,
+static bool print_filter(const lw_eval_context *scene, const lw_expr *filter, GString *lines,
                          lw_error *err)
 {
     const lw_truth *states = lw_filter_states(scene, filter, err);
@@ -278,7 +278,8 @@ static bool print_filter(const lw_scene *scene, const lw_expr *filter, GString *
     return true;
 }
 
-bool lw_filter_print(const lw_scene *scene, const lw_expr *expr, GString *lines, lw_error *err)
+bool lw_filter_print(const lw_eval_context *scene, const lw_expr *expr, GString *lines,
+                     lw_error *err)
 {
     if (!(expr->reads & LW_READS_OPERATOR))
         return true;

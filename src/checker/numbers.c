@@ -1,6 +1,6 @@
 /* Numeric expressions. */
+#include "checker/dispatch.h"
 #include "checker/filter.h"
-#include "checker/measure.h"
 
 /* A double means the rational of its literals, unless it has none, as 1/0 does not. */
 static bool evaluate_plain(const lw_expr *expr, const lw_valuation *at, lw_effort_level effort,
@@ -19,13 +19,13 @@ static bool evaluate_plain(const lw_expr *expr, const lw_valuation *at, lw_effor
         lw_number_clear(&number);
     }
     if (effort == LW_EFFORT_EXACT)
-        lw_value_pin(value);
+        lw_value_make_exact(value);
     else
         lw_value_clear(value);
     return true;
 }
 
-static bool values_of_plain(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+static bool values_of_plain(const lw_eval_context *scene, const lw_expr *expr, const lw_set *among,
                             lw_effort_level effort, lw_column *column, lw_error *err)
 {
     g_autofree int32_t *variables = g_new(int32_t, scene->space->model->variable_count + 1);
@@ -48,7 +48,7 @@ static bool values_of_plain(const lw_scene *scene, const lw_expr *expr, const lw
     return true;
 }
 
-static bool values_of_choice(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+static bool values_of_choice(const lw_eval_context *scene, const lw_expr *expr, const lw_set *among,
                              lw_effort_level effort, lw_column *column, lw_error *err)
 {
     LW_AUTO_TRUTH lw_truth condition = {0};
@@ -77,8 +77,9 @@ static bool values_of_choice(const lw_scene *scene, const lw_expr *expr, const l
     return true;
 }
 
-static bool values_of_arithmetic(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                                 lw_effort_level effort, lw_column *column, lw_error *err)
+static bool values_of_arithmetic(const lw_eval_context *scene, const lw_expr *expr,
+                                 const lw_set *among, lw_effort_level effort, lw_column *column,
+                                 lw_error *err)
 {
     bool whole = expr->type == LW_TYPE_INT;
     if (!lw_values_of(scene, expr->args[0], among, effort, column, err))
@@ -98,16 +99,17 @@ static bool values_of_arithmetic(const lw_scene *scene, const lw_expr *expr, con
     return true;
 }
 
-static bool values_of_operation(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                                lw_effort_level effort, lw_column *column, lw_error *err)
+static bool values_of_operation(const lw_eval_context *scene, const lw_expr *expr,
+                                const lw_set *among, lw_effort_level effort, lw_column *column,
+                                lw_error *err)
 {
     if (expr->op == LW_OP_IF)
         return values_of_choice(scene, expr, among, effort, column, err);
     if (expr->op == LW_OP_FILTER)
         return lw_filter_values(scene, expr, among, effort, column, err);
     if (expr->details)
-        return lw_measure_operator(scene, expr, NULL, among, &(lw_demand){.effort = effort}, column,
-                                   err);
+        return lw_solve_operator(scene, expr, NULL, among, &(lw_dispatch_options){.effort = effort},
+                                 column, err);
     return values_of_arithmetic(scene, expr, among, effort, column, err);
 }
 
@@ -117,7 +119,8 @@ static void free_column(void *column)
     g_free(column);
 }
 
-static bool copy_column(const lw_scene *scene, const lw_column *from, lw_column *to, lw_error *err)
+static bool copy_column(const lw_eval_context *scene, const lw_column *from, lw_column *to,
+                        lw_error *err)
 {
     if (!lw_column_init(to, scene->context, from->count, err))
         return false;
@@ -126,42 +129,42 @@ static bool copy_column(const lw_scene *scene, const lw_column *from, lw_column 
     return true;
 }
 
-static bool remembered_values(const lw_scene *scene, const lw_key *key, const lw_expr *expr,
+static bool remembered_values(const lw_eval_context *scene, const lw_key *key, const lw_expr *expr,
                               const lw_set *among, lw_effort_level effort, lw_column *column,
                               lw_error *err)
 {
-    const lw_column *known = lw_recall(scene, key);
+    const lw_column *known = lw_lookup_result(scene, key);
     if (known)
         return copy_column(scene, known, column, err);
     if (!values_of_operation(scene, expr, among, effort, column, err))
         return false;
     size_t bytes = column->count * sizeof(lw_value);
     lw_column kept = {0};
-    if (!lw_memo_has_room(scene->checker->own, bytes))
+    if (!lw_cache_has_room(scene->checker->own, bytes))
         return true;
     if (!copy_column(scene, column, &kept, err))
         return false;
-    lw_remember(scene, key, g_memdup2(&kept, sizeof kept), free_column, bytes);
+    lw_store_result(scene, key, g_memdup2(&kept, sizeof kept), free_column, bytes);
     return true;
 }
 
-static bool values_of_named(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+static bool values_of_named(const lw_eval_context *scene, const lw_expr *expr, const lw_set *among,
                             lw_effort_level effort, lw_column *column, lw_error *err)
 {
-    g_auto(lw_key) key = lw_scene_key_among(scene, 'N', expr, among);
+    g_auto(lw_key) key = lw_expr_key_among(scene, 'N', expr, among);
     lw_key_add(&key, effort);
     return remembered_values(scene, &key, expr, among, effort, column, err);
 }
 
-bool lw_values_for_any_threshold(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                                 lw_column *column, lw_error *err)
+bool lw_values_for_any_threshold(const lw_eval_context *scene, const lw_expr *expr,
+                                 const lw_set *among, lw_column *column, lw_error *err)
 {
-    g_auto(lw_key) key = lw_scene_key_among(scene, 'T', NULL, among);
+    g_auto(lw_key) key = lw_expr_key_among(scene, 'T', NULL, among);
     lw_key_add_measure(&key, scene->space->model, scene->constants, expr);
     return remembered_values(scene, &key, expr, among, LW_EFFORT_NORMAL, column, err);
 }
 
-bool lw_values_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+bool lw_values_of(const lw_eval_context *scene, const lw_expr *expr, const lw_set *among,
                   lw_effort_level effort, lw_column *column, lw_error *err)
 {
     if (lw_set_is_empty(among, scene->size))

@@ -19,7 +19,7 @@ void lw_problem_clear(lw_problem *problem)
 
 static bool fold_keep(lw_problem *problem, const lw_question *question, lw_error *err)
 {
-    const lw_scene *scene = &question->scene;
+    const lw_eval_context *scene = &question->scene;
     const lw_variant *sets = &question->sets;
     problem->stay = lw_set_copy_or_all(scene->context, sets->stay, scene->size, err);
     problem->goal =
@@ -65,7 +65,7 @@ static lw_set *states_of_atom(void *user, const lw_expr *atom, lw_error *err)
 static bool steps_of_operator(void *user, const lw_expr *temporal, lw_step_range *range,
                               lw_error *err)
 {
-    const lw_scene *scene = &((const lw_question *)user)->scene;
+    const lw_eval_context *scene = &((const lw_question *)user)->scene;
     const lw_interval *interval = &temporal->details->interval;
     bool timed = scene->space->mdp.rates && (interval->low || interval->high);
     if (timed || temporal->details->reward_bound_count)
@@ -124,7 +124,7 @@ static void divert_breaches(lw_product *product, const lw_question *question, ui
 static bool apply_limits(lw_problem *problem, const lw_question *question, const lw_set *wanted,
                          lw_measure measure, lw_error *err)
 {
-    const lw_scene *scene = &question->scene;
+    const lw_eval_context *scene = &question->scene;
     lw_product *product = &problem->product;
     LW_AUTO lw_set *viable = enforce(problem, question, err);
     problem->stranded = viable ? lw_set_new(scene->context, scene->size, err) : NULL;
@@ -165,14 +165,15 @@ static bool build_tally(lw_product *product, const lw_question *question, const 
         lw_number_init(from);
         lw_number_init(to);
         ok = ok && lw_interval_ends(interval, question->scene.constants, from, to, err);
-        budgets[i] = (lw_budget){ok ? lw_scene_rewards(&question->scene, bound->reward, err) : NULL,
-                                 {from->value, interval->high ? to->value : NULL,
-                                  interval->low_strict, interval->high_strict}};
+        budgets[i] = (lw_budget){
+            ok ? lw_reward_structure_values(&question->scene, bound->reward, err) : NULL,
+            {from->value, interval->high ? to->value : NULL, interval->low_strict,
+             interval->high_strict}};
         ok = budgets[i].clock != NULL;
     }
     lw_bounded_query query = lw_question_query(question);
     query.wanted = wanted;
-    ok = ok && lw_bounded_tally(&query, budgets, count, product, err);
+    ok = ok && lw_bounded_unfold_budgets(&query, budgets, count, product, err);
     for (size_t i = 0; i < 2 * (size_t)count; i++)
         lw_number_clear(&ends[i]);
     return ok;
@@ -188,7 +189,7 @@ static bool build_with_automaton(lw_product *product, const lw_question *questio
                           .user = (void *)question,
                           .for_reward = question->rewards != NULL,
                           .direction = question->direction,
-                          .for_runs = !lw_is_measured(question->expr),
+                          .for_runs = !lw_is_quantitative(question->expr),
                           .must_settle = question->enforced             ? "with 'enforce'"
                                          : question->scene.space->timed ? "on a pta"
                                                                         : NULL,
@@ -221,18 +222,18 @@ static bool pose_on_product(lw_problem *problem, const lw_question *question, co
     return true;
 }
 
-bool lw_problem_pose(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+bool lw_problem_init(lw_problem *problem, const lw_question *question, const lw_set *wanted,
                      lw_error *err)
 {
-    const lw_scene *scene = &question->scene;
+    const lw_eval_context *scene = &question->scene;
     *problem = (lw_problem){.start_count = lw_set_count(wanted, scene->size)};
     problem->starts = LW_NEW(scene->context, uint32_t, problem->start_count, err);
     if (!problem->starts)
         return false;
-    bool on_product = question->method == LW_METHOD_PRODUCT;
+    bool on_product = question->method == LW_QUESTION_PRODUCT;
     return (on_product ? pose_on_product : pose_on_space)(problem, question, wanted, err) &&
            lw_divergence_init(&problem->divergence, problem->graph,
                               on_product ? &problem->product : NULL, question->sets.ticks,
-                              problem->rewards, !lw_is_measured(question->expr),
+                              problem->rewards, !lw_is_quantitative(question->expr),
                               &problem->objective, err);
 }

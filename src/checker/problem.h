@@ -12,15 +12,15 @@ typedef struct {
     size_t start_count;
     uint32_t *starts; /* the state of `graph` for each wanted state, in increasing order of those */
     lw_set *stranded; /* of a product: the wanted states that `enforce` leaves without a choice */
-    lw_product product; /* all zero unless the method is LW_METHOD_PRODUCT */
+    lw_product product; /* all zero unless the method is LW_QUESTION_PRODUCT */
     lw_divergence divergence;
     lw_rewards lifted;
     lw_set *stay, *goal, *allowed;
 } lw_problem;
 
-/* Not for LW_METHOD_BOUNDED. `wanted` must outlive the problem, which must not be moved. Clear it
+/* Not for LW_QUESTION_BOUNDED. `wanted` must outlive the problem, which must not be moved. Clear it
  * whatever happens. */
-bool lw_problem_pose(lw_problem *problem, const lw_question *question, const lw_set *wanted,
+bool lw_problem_init(lw_problem *problem, const lw_question *question, const lw_set *wanted,
                      lw_error *err);
 void lw_problem_clear(lw_problem *problem);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_problem, lw_problem_clear)

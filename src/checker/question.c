@@ -1,8 +1,8 @@
 #include "checker/question.h"
 
-#include "space/timed.h"
+#include "space/timed/timed.h"
 
-bool lw_is_measured(const lw_expr *expr)
+bool lw_is_quantitative(const lw_expr *expr)
 {
     return expr->op >= LW_OP_PROBABILITY && expr->op <= LW_OP_STEADY;
 }
@@ -18,14 +18,14 @@ static bool is_quantifier(const lw_expr *expr)
     return expr->op == LW_OP_EXISTS || expr->op == LW_OP_FORALL;
 }
 
-bool lw_limits_fit(const lw_limits *limits, const lw_expr *requirement, lw_error *err)
+bool lw_limits_check(const lw_limits *limits, const lw_expr *requirement, lw_error *err)
 {
     if (!limits->keep_count && !limits->enforce_count)
         return true;
     const char *outermost = NULL;
     if (requirement->op == LW_OP_FILTER)
         outermost = "a filter";
-    else if (!lw_is_measured(requirement) && !is_quantifier(requirement))
+    else if (!lw_is_quantitative(requirement) && !is_quantifier(requirement))
         outermost = "a Boolean expression";
     else if (requirement->op == LW_OP_STEADY || requirement->args[0]->op == LW_OP_LONG_RUN)
         outermost = "a long-run value (S)";
@@ -72,14 +72,14 @@ static void choose_reward_method(lw_question *question)
     if (path->op == LW_OP_LONG_RUN) {
         question->measure = LW_MEASURE_LONG_RUN_REWARD;
     } else if (path->op == LW_OP_INSTANT) {
-        question->method = LW_METHOD_BOUNDED;
+        question->method = LW_QUESTION_BOUNDED;
         question->bounded = LW_BOUNDED_INSTANT;
     } else if (path->op == LW_OP_CUMULATIVE) {
-        question->method = has_bound(path) ? LW_METHOD_BOUNDED : LW_METHOD_UNBOUNDED;
+        question->method = has_bound(path) ? LW_QUESTION_BOUNDED : LW_QUESTION_UNBOUNDED;
         question->measure = LW_MEASURE_TOTAL_REWARD;
         question->bounded = LW_BOUNDED_CUMULATIVE;
     } else {
-        question->method = reaches ? LW_METHOD_UNBOUNDED : LW_METHOD_PRODUCT;
+        question->method = reaches ? LW_QUESTION_UNBOUNDED : LW_QUESTION_PRODUCT;
         question->measure = LW_MEASURE_REWARD_UNTIL;
     }
 }
@@ -101,22 +101,22 @@ static void choose_path_method(lw_question *question)
     bool counts = is_quantifier(question->expr) && needs_counter(question, path);
     uint32_t budgets = has_bound(path) ? path->details->reward_bound_count : 0;
     if (!is_simple(path) || (counts && !budgets)) {
-        question->method = LW_METHOD_PRODUCT;
+        question->method = LW_QUESTION_PRODUCT;
         return;
     }
     question->path = path;
     question->negated = negated;
     if (path->op == LW_OP_NEXT) {
-        question->method = LW_METHOD_BOUNDED;
+        question->method = LW_QUESTION_BOUNDED;
         question->bounded = LW_BOUNDED_NEXT;
         return;
     }
     bool dual =
         path->op == LW_OP_ALWAYS || path->op == LW_OP_WEAK_UNTIL || path->op == LW_OP_RELEASE;
-    question->method = has_bound(path) ? LW_METHOD_BOUNDED : LW_METHOD_UNBOUNDED;
+    question->method = has_bound(path) ? LW_QUESTION_BOUNDED : LW_QUESTION_UNBOUNDED;
     question->tallies = budgets > 1 || counts;
     if (question->tallies)
-        question->method = LW_METHOD_PRODUCT;
+        question->method = LW_QUESTION_PRODUCT;
     question->measure = dual == negated ? LW_MEASURE_UNTIL : LW_MEASURE_NOT_UNTIL;
     question->bounded = dual == negated ? LW_BOUNDED_UNTIL : LW_BOUNDED_NOT_UNTIL;
 }
@@ -134,7 +134,7 @@ bool lw_question_counts_steps(const lw_question *question)
     return !question->clock && !question->scene.space->mdp.rates;
 }
 
-bool lw_question_is_late(const lw_question *question)
+bool lw_question_has_lower_bound(const lw_question *question)
 {
     return question->from_strict || mpq_sgn(question->from.value) > 0;
 }
@@ -153,7 +153,7 @@ static bool resolve_clock(lw_question *question, lw_error *err)
     if (lw_question_clock_structure(question) == LW_NONE)
         return true;
     question->clock =
-        lw_scene_rewards(&question->scene, lw_question_clock_structure(question), err);
+        lw_reward_structure_values(&question->scene, lw_question_clock_structure(question), err);
     return question->clock != NULL;
 }
 
@@ -179,7 +179,7 @@ static bool resolve_window(lw_question *question, lw_error *err)
 
 lw_window lw_question_window(const lw_question *question)
 {
-    return (lw_window){lw_question_is_late(question) ? question->from.value : NULL,
+    return (lw_window){lw_question_has_lower_bound(question) ? question->from.value : NULL,
                        question->endless ? NULL : question->to.value, question->from_strict,
                        question->to_strict};
 }
@@ -248,7 +248,7 @@ static bool find_undecided_atoms(lw_question *question, const lw_expr *formula, 
     return truth != NULL;
 }
 
-bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_expr *expr,
+bool lw_question_init(lw_question *question, const lw_eval_context *scene, const lw_expr *expr,
                       const lw_limits *limits, lw_value_side side, lw_error *err)
 {
     *question = (lw_question){.scene = *scene,
@@ -263,11 +263,11 @@ bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_exp
     if (expr->op == LW_OP_REWARD) {
         choose_reward_method(question);
         if (lw_reward_eval(expr->details, scene->constants, &question->structure, err))
-            question->rewards = lw_scene_rewards(scene, question->structure, err);
+            question->rewards = lw_reward_structure_values(scene, question->structure, err);
         if (!question->rewards)
             return false;
         if (question->rewards->negative && question->limits.keep_count &&
-            question->breach == LW_BREACH_LEAST && question->method != LW_METHOD_BOUNDED)
+            question->breach == LW_BREACH_LEAST && question->method != LW_QUESTION_BOUNDED)
             return lw_unsupported(
                 err, expr->where,
                 "a run that breaks a 'keep' stops earning here, and would gain by "
@@ -278,7 +278,7 @@ bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_exp
     } else {
         choose_path_method(question);
     }
-    return (question->method != LW_METHOD_BOUNDED || resolve_window(question, err)) &&
+    return (question->method != LW_QUESTION_BOUNDED || resolve_window(question, err)) &&
            find_undecided_atoms(question, question->path, err) &&
            lw_question_find_sets(question, err);
 }

@@ -13,7 +13,7 @@ typedef struct {
     const lw_expr *const *enforces;
 } lw_limits;
 
-typedef enum { LW_METHOD_UNBOUNDED, LW_METHOD_BOUNDED, LW_METHOD_PRODUCT } lw_method;
+typedef enum { LW_QUESTION_UNBOUNDED, LW_QUESTION_BOUNDED, LW_QUESTION_PRODUCT } lw_method;
 
 /* Which end of the operator's value is meant, where a nested operator is undecided in some states.
  * Those are then read in the way that makes the value least, or greatest. */
@@ -21,7 +21,7 @@ typedef enum { LW_SIDE_LOWER, LW_SIDE_UPPER } lw_value_side;
 
 /* The checker owns its sets and rewards, until it is next trimmed. */
 typedef struct {
-    lw_scene scene;
+    lw_eval_context scene;
     const lw_expr *expr;
     const lw_expr
         *path;    /* the operand; unless it takes an automaton, without negations around it */
@@ -35,8 +35,8 @@ typedef struct {
     bool tallies; /* its product is with counters of rewards, and not with an automaton */
     lw_direction direction;
     lw_breach breach;
-    lw_measure measure;         /* of LW_METHOD_UNBOUNDED; also says whether an until is negated */
-    lw_bounded_measure bounded; /* of LW_METHOD_BOUNDED */
+    lw_measure measure; /* of LW_QUESTION_UNBOUNDED; also says whether an until is negated */
+    lw_bounded_measure bounded; /* of LW_QUESTION_BOUNDED */
     const lw_rewards *rewards, *clock;
     uint32_t structure; /* of `rewards` */
     lw_number from, to; /* see lw_question_window */
@@ -48,12 +48,12 @@ typedef struct {
     const lw_set *kept, *enforced; /* where all the conditions hold; NULL if there are none */
     const lw_set *viable;          /* where `enforce` leaves a choice; NULL for all, or a product */
 
-    /* NULL, or what its controller has decided already. Only controllers/control.h reads it. */
+    /* NULL, or what its controller has decided already. Only controllers/synthesis.h reads it. */
     const struct lw_decisions *decisions;
 } lw_question;
 
 /* `limits` may be NULL. Clear the question whatever happens. */
-bool lw_question_init(lw_question *question, const lw_scene *scene, const lw_expr *expr,
+bool lw_question_init(lw_question *question, const lw_eval_context *scene, const lw_expr *expr,
                       const lw_limits *limits, lw_value_side side, lw_error *err);
 void lw_question_clear(lw_question *question);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_question, lw_question_clear)
@@ -62,18 +62,18 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_question, lw_question_clear)
 bool lw_question_find_sets(lw_question *question, lw_error *err);
 
 /* Whether `expr` is a P, R or S; and whether its threshold is a ceiling. */
-bool lw_is_measured(const lw_expr *expr);
+bool lw_is_quantitative(const lw_expr *expr);
 bool lw_is_ceiling(const lw_expr *expr);
 
 /* Fails if there are limits, and they mean nothing for this requirement. */
-bool lw_limits_fit(const lw_limits *limits, const lw_expr *requirement, lw_error *err);
+bool lw_limits_check(const lw_limits *limits, const lw_expr *requirement, lw_error *err);
 
 /* Together with the window these identify a question: the first all but its rewards and limits. */
 void lw_question_key_path(const lw_question *question, lw_key *key);
 void lw_question_key_rewards(const lw_question *question, lw_key *key);
 void lw_question_key_limits(const lw_question *question, lw_key *key);
 
-/* Of LW_METHOD_BOUNDED. The window borrows from the question. A window of steps is never strict.
+/* Of LW_QUESTION_BOUNDED. The window borrows from the question. A window of steps is never strict.
  * The query has the question's variant, and lacks only the windows and the wanted states. */
 lw_window lw_question_window(const lw_question *question);
 lw_bounded_query lw_question_query(const lw_question *question);
@@ -83,7 +83,7 @@ uint32_t lw_question_clock_structure(const lw_question *question);
 
 /* Whether its bounds count steps, and whether its window opens after the first state. */
 bool lw_question_counts_steps(const lw_question *question);
-bool lw_question_is_late(const lw_question *question);
+bool lw_question_has_lower_bound(const lw_question *question);
 
 /* The states of an atom of the path, as the question's side reads them. The checker owns them. */
 const lw_set *lw_question_atom(const lw_question *question, const lw_expr *atom, lw_error *err);
@@ -95,7 +95,7 @@ void lw_question_read_atoms(const lw_question *question, uint64_t *stay, uint64_
 
 /* The states that settle the path whenever a run comes to them; not of a product. Release with
  * lw_free. */
-lw_set *lw_question_settling(const lw_question *question, lw_error *err);
+lw_set *lw_question_terminal_states(const lw_question *question, lw_error *err);
 
 /* How a formula moves as one of its operands grows or becomes true. The bits combine. */
 typedef enum { LW_NEITHER_WAY, LW_SAME_WAY, LW_OPPOSITE_WAY, LW_BOTH_WAYS } lw_polarity;

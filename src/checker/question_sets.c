@@ -8,16 +8,16 @@ void lw_question_key_path(const lw_question *question, lw_key *key)
     const lw_expr *path = question->path;
     lw_key_add(key, (uintptr_t)question->expr);
     lw_key_add(key, question->side);
-    if (question->method == LW_METHOD_PRODUCT || path->type != LW_TYPE_PATH)
-        lw_scene_key(&question->scene, key, path);
+    if (question->method == LW_QUESTION_PRODUCT || path->type != LW_TYPE_PATH)
+        lw_expr_key(&question->scene, key, path);
     else
         for (uint32_t i = 0; i < path->count; i++)
-            lw_scene_key(&question->scene, key, path->args[i]);
+            lw_expr_key(&question->scene, key, path->args[i]);
 }
 
 void lw_question_key_rewards(const lw_question *question, lw_key *key)
 {
-    const lw_scene *scene = &question->scene;
+    const lw_eval_context *scene = &question->scene;
     if (question->rewards)
         lw_key_add_rewards(key, scene->space->model, scene->constants, question->structure);
     if (question->clock)
@@ -25,12 +25,12 @@ void lw_question_key_rewards(const lw_question *question, lw_key *key)
                            lw_question_clock_structure(question));
 }
 
-static void key_conditions(const lw_scene *scene, const lw_expr *const *conditions, uint32_t count,
-                           lw_key *key)
+static void key_conditions(const lw_eval_context *scene, const lw_expr *const *conditions,
+                           uint32_t count, lw_key *key)
 {
     lw_key_add(key, count);
     for (uint32_t i = 0; i < count; i++)
-        lw_scene_key(scene, key, conditions[i]);
+        lw_expr_key(scene, key, conditions[i]);
 }
 
 void lw_question_key_limits(const lw_question *question, lw_key *key)
@@ -38,7 +38,7 @@ void lw_question_key_limits(const lw_question *question, lw_key *key)
     const lw_limits *limits = &question->limits;
     key_conditions(&question->scene, limits->keeps, limits->keep_count, key);
     key_conditions(&question->scene, limits->enforces, limits->enforce_count, key);
-    lw_key_add(key, lw_question_is_late(question));
+    lw_key_add(key, lw_question_has_lower_bound(question));
 }
 
 /* What a question needs beyond the sets of its atoms. Each may be NULL. */
@@ -62,8 +62,8 @@ typedef bool derivation(const lw_question *question, derived_sets *sets, lw_erro
 static const derived_sets *derive(const lw_question *question, const lw_key *key, derivation *make,
                                   lw_error *err)
 {
-    const lw_scene *scene = &question->scene;
-    const derived_sets *known = lw_recall(scene, key);
+    const lw_eval_context *scene = &question->scene;
+    const derived_sets *known = lw_lookup_result(scene, key);
     if (known)
         return known;
     derived_sets *sets = g_new0(derived_sets, 1);
@@ -72,7 +72,7 @@ static const derived_sets *derive(const lw_question *question, const lw_key *key
         return NULL;
     }
     size_t bits = 2 * scene->size + (sets->allowed ? scene->space->mdp.choice_count : 0);
-    return lw_remember(scene, key, sets, free_derived, lw_set_bytes(bits));
+    return lw_store_result(scene, key, sets, free_derived, lw_set_bytes(bits));
 }
 
 void lw_question_atoms(const lw_question *question, const lw_expr **first, const lw_expr **last)
@@ -104,7 +104,7 @@ void lw_question_read_atoms(const lw_question *question, uint64_t *stay, uint64_
 
 static lw_set *copy_atom(const lw_question *question, const lw_expr *atom, lw_error *err)
 {
-    const lw_scene *scene = &question->scene;
+    const lw_eval_context *scene = &question->scene;
     const lw_set *states = atom ? lw_question_atom(question, atom, err) : NULL;
     return states || !atom ? lw_set_copy_or_all(scene->context, states, scene->size, err) : NULL;
 }
@@ -132,7 +132,7 @@ static bool make_until(const lw_question *question, derived_sets *sets, lw_error
 static bool resolve_path(lw_question *question, lw_error *err)
 {
     const lw_expr *path = question->path;
-    if ((question->method == LW_METHOD_PRODUCT && !question->tallies) ||
+    if ((question->method == LW_QUESTION_PRODUCT && !question->tallies) ||
         (path->type == LW_TYPE_PATH && !path->count))
         return true;
     g_auto(lw_key) key = lw_key_new('u');
@@ -146,14 +146,14 @@ static bool resolve_path(lw_question *question, lw_error *err)
 }
 
 /* `*states` stays NULL if there are no conditions. */
-static bool resolve_conditions(const lw_scene *scene, const lw_expr *const *conditions,
+static bool resolve_conditions(const lw_eval_context *scene, const lw_expr *const *conditions,
                                uint32_t count, const lw_set **states, lw_error *err)
 {
     if (count <= 1)
         return count == 0 || (*states = lw_states_where(scene, conditions[0], err)) != NULL;
     g_auto(lw_key) key = lw_key_new('c');
     key_conditions(scene, conditions, count, &key);
-    *states = lw_recall(scene, &key);
+    *states = lw_lookup_result(scene, &key);
     if (*states)
         return true;
     LW_AUTO lw_set *all = lw_set_copy_or_all(scene->context, NULL, scene->size, err);
@@ -164,27 +164,28 @@ static bool resolve_conditions(const lw_scene *scene, const lw_expr *const *cond
         lw_set_intersect(all, one, scene->size);
     }
     if (all)
-        *states = lw_remember(scene, &key, lw_set_take(&all), lw_free, lw_set_bytes(scene->size));
+        *states =
+            lw_store_result(scene, &key, lw_set_take(&all), lw_free, lw_set_bytes(scene->size));
     return *states != NULL;
 }
 
-lw_set *lw_question_settling(const lw_question *question, lw_error *err)
+lw_set *lw_question_terminal_states(const lw_question *question, lw_error *err)
 {
-    const lw_scene *scene = &question->scene;
+    const lw_eval_context *scene = &question->scene;
     lw_set *settling = lw_set_copy_or_all(scene->context, question->sets.stay, scene->size, err);
     if (!settling)
         return NULL;
     lw_set_invert(settling, scene->size);
     if (question->sets.goal && question->path->op != LW_OP_NEXT &&
-        question->expr->op != LW_OP_STEADY && !lw_question_is_late(question))
+        question->expr->op != LW_OP_STEADY && !lw_question_has_lower_bound(question))
         lw_set_unite(settling, question->sets.goal, scene->size);
     return settling;
 }
 
 static bool make_enforcement(const lw_question *question, derived_sets *sets, lw_error *err)
 {
-    const lw_scene *scene = &question->scene;
-    LW_AUTO lw_set *settling = lw_question_settling(question, err);
+    const lw_eval_context *scene = &question->scene;
+    LW_AUTO lw_set *settling = lw_question_terminal_states(question, err);
     if (settling)
         sets->viable = lw_graph_surely_safe(scene->checker->graph, question->enforced, settling,
                                             question->sets.allowed, &sets->allowed, err);
@@ -204,13 +205,13 @@ static bool make_enforcement(const lw_question *question, derived_sets *sets, lw
 static bool resolve_limits(lw_question *question, lw_error *err)
 {
     const lw_limits *limits = &question->limits;
-    const lw_scene *scene = &question->scene;
+    const lw_eval_context *scene = &question->scene;
     if (!resolve_conditions(scene, limits->keeps, limits->keep_count, &question->kept, err) ||
         !resolve_conditions(scene, limits->enforces, limits->enforce_count, &question->enforced,
                             err))
         return false;
     question->sets.keep = question->kept;
-    if (!question->enforced || question->method == LW_METHOD_PRODUCT)
+    if (!question->enforced || question->method == LW_QUESTION_PRODUCT)
         return true;
     g_auto(lw_key) key = lw_key_new('e');
     lw_question_key_path(question, &key);

@@ -31,7 +31,7 @@ static bool divide_by_count(lw_reduction *reduction, lw_error *err)
     const lw_column *column = &reduction->column;
     lw_value *mean = &reduction->result;
     LW_AUTO_VALUE lw_value count = {.bounds = {(double)column->count, (double)column->count}};
-    lw_value_pin(&count);
+    lw_value_make_exact(&count);
     if (!lw_value_apply(LW_OP_DIVIDE, false, reduction->expr->where, mean, &count, err))
         return false;
     mean->sharp = true;

@@ -2,20 +2,20 @@
 #ifndef LW_CHECKER_REQUEST_H
 #define LW_CHECKER_REQUEST_H
 
+#include "checker/cache.h"
 #include "checker/checker.h"
-#include "checker/memo.h"
 #include "leeway/oracle.h"
 
 /* The ways in which nodes can differ and still share a pass of a solver. */
-typedef enum { LW_VARY_BOUND, LW_VARY_START, LW_VARY_LIMITS, LW_VARIATIONS } lw_variation;
+typedef enum { LW_DIM_BOUND, LW_DIM_START, LW_DIM_LIMITS, LW_DIM_COUNT } lw_dimension;
 
 /* The nodes around a request's that later batches may ask for. A pass answers those too where that
  * costs little. Nothing about them can make the request fail. */
 typedef struct {
-    uint64_t counts[LW_VARIATIONS];
+    uint64_t counts[LW_DIM_COUNT];
     /* The constants of the `index`-th neighbour of `point`, on the same space, or NULL. The caller
      * frees them. It must be safe from any thread. */
-    lw_constants *(*constants)(const void *self, const uint32_t *point, lw_variation variation,
+    lw_constants *(*constants)(const void *self, const uint32_t *point, lw_dimension variation,
                                uint64_t index, lw_error *err);
     const void *self;
 } lw_neighbours;
@@ -47,21 +47,21 @@ bool lw_check_requests(lw_checker *checker, const lw_request *requests, size_t c
                        bool verdict_only, lw_outcome *outcomes, size_t *failed, lw_error *err);
 
 /* Requests with their sets found and their passes planned, once for all the spaces of one graph. */
-typedef struct lw_agenda lw_agenda;
+typedef struct lw_batch_plan lw_batch_plan;
 
 /* The agenda that the checker's graph has under this name, or NULL. */
-const lw_agenda *lw_agenda_find(lw_checker *checker, const lw_key *name);
+const lw_batch_plan *lw_batch_plan_find(lw_checker *checker, const lw_key *name);
 
 /* Gives the graph such an agenda. The constants in which its spaces differ must occur in nothing
  * but weights. It takes over `owner`, which keeps the requests and their constants alive. If there
  * is no room, it takes nothing and returns NULL. */
-const lw_agenda *lw_agenda_add(lw_checker *checker, const lw_key *name, const lw_request *requests,
-                               size_t count, bool verdict_only, void *owner,
-                               GDestroyNotify release);
+const lw_batch_plan *lw_batch_plan_add(lw_checker *checker, const lw_key *name,
+                                       const lw_request *requests, size_t count, bool verdict_only,
+                                       void *owner, GDestroyNotify release);
 
 /* As lw_check_requests, with the same outcomes. Threads may share the agenda. */
-bool lw_agenda_check(const lw_agenda *agenda, lw_checker *checker, lw_outcome *outcomes,
-                     size_t *failed, lw_error *err);
+bool lw_batch_plan_check(const lw_batch_plan *agenda, lw_checker *checker, lw_outcome *outcomes,
+                         size_t *failed, lw_error *err);
 
 /* The states in which a Boolean expression is true. Release with lw_free. Fails as unsupported if
  * an operator in it cannot be decided in some state. */

@@ -1,18 +1,18 @@
 #include "checker/task.h"
 
 #include "checker/deadlock.h"
-#include "checker/measure.h"
+#include "checker/dispatch.h"
 #include "checker/problem.h"
 #include "checker/timed.h"
-#include "space/timed.h"
+#include "space/timed/timed.h"
 
 static bool find_starts(lw_task *task, lw_error *err)
 {
     const lw_expr *start = task->request->start;
     task->start_key = lw_key_new('s');
-    lw_scene_key(&task->scene, &task->start_key, start);
+    lw_expr_key(&task->scene, &task->start_key, start);
     task->starts =
-        start ? lw_states_where(&task->scene, start, err) : lw_scene_initial(&task->scene, err);
+        start ? lw_states_where(&task->scene, start, err) : lw_initial_state_set(&task->scene, err);
     if (!task->starts)
         return false;
     return !start || !lw_set_is_empty(task->starts, task->scene.size) ||
@@ -22,7 +22,7 @@ static bool find_starts(lw_task *task, lw_error *err)
 
 static bool warn_of_breaking_starts(const lw_task *task, const lw_expr *keep, lw_error *err)
 {
-    const lw_scene *scene = &task->scene;
+    const lw_eval_context *scene = &task->scene;
     const lw_set *kept = lw_states_where(scene, keep, err);
     if (!kept || lw_set_is_subset(task->starts, kept, scene->size))
         return kept != NULL;
@@ -49,8 +49,8 @@ static bool find_stranded(const lw_task *task, bool *stranded, lw_error *err)
         return true;
     }
     g_auto(lw_problem) problem = {0};
-    if (!lw_problem_pose(&problem, question, task->starts, err))
-        return lw_blame(question->expr, err);
+    if (!lw_problem_init(&problem, question, task->starts, err))
+        return lw_locate_error(question->expr, err);
     *stranded = !lw_set_is_empty(problem.stranded, task->scene.size);
     return true;
 }
@@ -62,7 +62,7 @@ static bool inspect_starts(lw_task *task, lw_error *err)
         return true;
     g_auto(lw_key) key = lw_key_extend(&task->start_key, 'b');
     lw_key_add_key(&key, &task->variant_key);
-    const bool *known = lw_recall(&task->scene, &key);
+    const bool *known = lw_lookup_result(&task->scene, &key);
     if (known) {
         task->stranded = *known;
         return true;
@@ -72,11 +72,12 @@ static bool inspect_starts(lw_task *task, lw_error *err)
             return false;
     if (!find_stranded(task, &task->stranded, err))
         return false;
-    lw_remember(&task->scene, &key, g_memdup2(&task->stranded, sizeof(bool)), g_free, sizeof(bool));
+    lw_store_result(&task->scene, &key, g_memdup2(&task->stranded, sizeof(bool)), g_free,
+                    sizeof(bool));
     return true;
 }
 
-bool lw_request_threshold(const lw_request *request, lw_scene scene, lw_value *threshold,
+bool lw_request_threshold(const lw_request *request, lw_eval_context scene, lw_value *threshold,
                           double *shown, lw_error *err)
 {
     if (request->threshold_constants)
@@ -109,44 +110,44 @@ static bool resolve_operator(lw_task *task, lw_error *err)
 
 static bool check_deadlocks(const lw_task *task, lw_error *err)
 {
-    const lw_scene *scene = &task->scene;
+    const lw_eval_context *scene = &task->scene;
     if (!scene->space->deadlock_count || task->request->allow_deadlocks)
         return true;
     if (!lw_refuse_helpful_deadlocks(scene, task->request->requirement, &task->limits, task->starts,
                                      &task->start_key, err))
         return false;
     g_auto(lw_key) warned = lw_key_new('w');
-    if (!lw_recall(scene, &warned)) {
+    if (!lw_lookup_result(scene, &warned)) {
         lw_warn_of_deadlocks(scene->space);
-        lw_remember(scene, &warned, g_new0(bool, 1), g_free, sizeof(bool));
+        lw_store_result(scene, &warned, g_new0(bool, 1), g_free, sizeof(bool));
     }
     return true;
 }
 
 static bool admit_request(const lw_space *space, const lw_request *request, lw_error *err)
 {
-    bool ok = lw_timed_admit(space, request->requirement, err);
-    ok = ok && (!request->start || lw_timed_admit(space, request->start, err));
+    bool ok = lw_timed_check_property(space, request->requirement, err);
+    ok = ok && (!request->start || lw_timed_check_property(space, request->start, err));
     for (uint32_t i = 0; ok && i < request->keep_count; i++)
-        ok = lw_timed_admit(space, request->keeps[i], err);
+        ok = lw_timed_check_property(space, request->keeps[i], err);
     for (uint32_t i = 0; ok && i < request->enforce_count; i++)
-        ok = lw_timed_admit(space, request->enforces[i], err);
+        ok = lw_timed_check_property(space, request->enforces[i], err);
     return ok;
 }
 
-bool lw_task_resolve(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err)
+bool lw_task_init(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err)
 {
     *task = (lw_task){
         .request = request,
-        .scene = lw_scene_of(checker, request->constants),
+        .scene = lw_eval_context_of(checker, request->constants),
         .limits = {request->keep_count, request->enforce_count, request->keeps, request->enforces}};
     task->scene.of_study = true;
     return lw_keep_going(task->scene.context, err) && admit_request(checker->space, request, err) &&
-           lw_limits_fit(&task->limits, request->requirement, err) && find_starts(task, err) &&
+           lw_limits_check(&task->limits, request->requirement, err) && find_starts(task, err) &&
            resolve_operator(task, err);
 }
 
-bool lw_task_inspect(lw_task *task, lw_error *err)
+bool lw_task_check_starts(lw_task *task, lw_error *err)
 {
     return inspect_starts(task, err) && check_deadlocks(task, err);
 }
@@ -184,8 +185,8 @@ static bool is_precise(const lw_task *task, const lw_summary *summary)
     return lw_bounds_precise(worst_of(task, summary)) && lw_bounds_precise(summary->mean);
 }
 
-void lw_task_judge(const lw_task *task, const lw_summary *summary, const lw_value *value,
-                   unsigned orders, lw_outcome *outcome)
+void lw_task_outcome_of_value(const lw_task *task, const lw_summary *summary, const lw_value *value,
+                              unsigned orders, lw_outcome *outcome)
 {
     bool mean = task->request->mean;
     bool alike = summary->least.lower == summary->greatest.lower &&
@@ -206,14 +207,15 @@ void lw_task_judge(const lw_task *task, const lw_summary *summary, const lw_valu
                             .mean = mean ? estimate : other};
 }
 
-static bool decide(const lw_task *task, const lw_scene *scene, lw_outcome *outcome, lw_error *err)
+static bool decide(const lw_task *task, const lw_eval_context *scene, lw_outcome *outcome,
+                   lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
     g_auto(lw_key) key = lw_key_extend(&task->start_key, 'v');
-    lw_scene_key(scene, &key, expr);
+    lw_expr_key(scene, &key, expr);
     if (task->question.expr)
         lw_key_add_key(&key, &task->variant_key);
-    const lw_verdict *verdict = lw_recall(scene, &key);
+    const lw_verdict *verdict = lw_lookup_result(scene, &key);
     if (!verdict) {
         LW_AUTO_TRUTH lw_truth truth = {0};
         if (!(task->question.expr
@@ -221,19 +223,20 @@ static bool decide(const lw_task *task, const lw_scene *scene, lw_outcome *outco
                   : lw_truth_of(scene, expr, task->starts, &truth, err)))
             return false;
         lw_verdict found = lw_truth_in_all(&truth, task->starts, scene->size);
-        verdict = lw_remember(scene, &key, g_memdup2(&found, sizeof found), g_free, sizeof found);
+        verdict =
+            lw_store_result(scene, &key, g_memdup2(&found, sizeof found), g_free, sizeof found);
     }
     *outcome = (lw_outcome){.verdict = *verdict, .precise = true};
     return true;
 }
 
-bool lw_task_conclude(const lw_task *task, lw_checker *checker, const lw_summary *summary,
-                      lw_outcome *outcome, lw_error *err)
+bool lw_task_outcome(const lw_task *task, lw_checker *checker, const lw_summary *summary,
+                     lw_outcome *outcome, lw_error *err)
 {
-    lw_scene scene = lw_scene_moved(&task->scene, checker);
-    if (!lw_is_measured(task->request->requirement))
+    lw_eval_context scene = lw_eval_context_on(&task->scene, checker);
+    if (!lw_is_quantitative(task->request->requirement))
         return decide(task, &scene, outcome, err);
     lw_value value = value_of(task, summary);
-    lw_task_judge(task, summary, &value, LW_ANY_ORDER, outcome);
+    lw_task_outcome_of_value(task, summary, &value, LW_ANY_ORDER, outcome);
     return true;
 }

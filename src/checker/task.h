@@ -9,11 +9,11 @@
 typedef struct {
     const lw_request *request;
     size_t index; /* among the requests of its call */
-    lw_scene scene;
+    lw_eval_context scene;
     lw_limits limits;
     const lw_set *starts;
     lw_key start_key;
-    /* The rest is for a P, R or S. With lw_problem_pose or lw_bounded_unfold, the question gives
+    /* The rest is for a P, R or S. With lw_problem_init or lw_bounded_unfold, the question gives
      * the values of all starts and an optimal controller. */
     lw_question question;
     lw_value threshold;
@@ -25,25 +25,25 @@ typedef struct {
 } lw_task;
 
 /* `request` must outlive the task. Clear the task whatever happens. */
-bool lw_task_resolve(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err);
+bool lw_task_init(lw_task *task, lw_checker *checker, const lw_request *request, lw_error *err);
 void lw_task_clear(lw_task *task);
 
 /* The threshold of a request, if it has one, and the double that shows it. */
-bool lw_request_threshold(const lw_request *request, lw_scene scene, lw_value *threshold,
+bool lw_request_threshold(const lw_request *request, lw_eval_context scene, lw_value *threshold,
                           double *shown, lw_error *err);
 
 /* Applies the rule on deadlocks, warns of starts that break a `keep`, and sets `stranded`. */
-bool lw_task_inspect(lw_task *task, lw_error *err);
+bool lw_task_check_starts(lw_task *task, lw_error *err);
 
 /* The outcome on the space of `checker`, which is the task's own or has the same graph. A P, R or S
  * needs the summary of its starts. Where that leaves the verdict open, see ties.h. */
-bool lw_task_conclude(const lw_task *task, lw_checker *checker, const lw_summary *summary,
-                      lw_outcome *outcome, lw_error *err);
+bool lw_task_outcome(const lw_task *task, lw_checker *checker, const lw_summary *summary,
+                     lw_outcome *outcome, lw_error *err);
 
 /* The outcome of a P, R or S whose worst start, or whose mean if it asks for that, has `value`.
  * `orders` is what else is known of how that compares with the threshold. */
 #define LW_ANY_ORDER (~0U)
-void lw_task_judge(const lw_task *task, const lw_summary *summary, const lw_value *value,
-                   unsigned orders, lw_outcome *outcome);
+void lw_task_outcome_of_value(const lw_task *task, const lw_summary *summary, const lw_value *value,
+                              unsigned orders, lw_outcome *outcome);
 
 #endif

@@ -1,7 +1,7 @@
 #include "checker/timed.h"
 
 #include "solvers/rows.h"
-#include "space/timed.h"
+#include "space/timed/timed.h"
 
 /* Of a space. All are NULL if no cycle takes no time. */
 typedef struct {
@@ -20,7 +20,7 @@ static void free_timing(void *pointer)
 }
 
 /* Kahn's topological sort, which is several times quicker than finding components. */
-static bool find_cycle(const lw_scene *scene, timing *found, lw_error *err)
+static bool find_cycle(const lw_eval_context *scene, timing *found, lw_error *err)
 {
     const lw_mdp *rows = &scene->space->mdp;
     const uint16_t *action = scene->space->action;
@@ -54,7 +54,7 @@ static bool find_cycle(const lw_scene *scene, timing *found, lw_error *err)
     return found->cyclic != NULL;
 }
 
-static bool analyse(const lw_scene *scene, timing *found, lw_error *err)
+static bool analyse(const lw_eval_context *scene, timing *found, lw_error *err)
 {
     const lw_space *space = scene->space;
     uint32_t count = space->mdp.choice_count;
@@ -78,16 +78,16 @@ static bool analyse(const lw_scene *scene, timing *found, lw_error *err)
 }
 
 /* The checker owns the result. */
-static const timing *find_timing(const lw_scene *scene, lw_error *err)
+static const timing *find_timing(const lw_eval_context *scene, lw_error *err)
 {
     g_auto(lw_key) key = lw_key_new('z');
-    const timing *known = lw_recall(scene, &key);
+    const timing *known = lw_lookup_result(scene, &key);
     if (known)
         return known;
     timing *found = g_new0(timing, 1);
     if (analyse(scene, found, err))
-        return lw_remember(scene, &key, found, free_timing,
-                           lw_set_bytes(2 * scene->size + scene->space->mdp.choice_count));
+        return lw_store_result(scene, &key, found, free_timing,
+                               lw_set_bytes(2 * scene->size + scene->space->mdp.choice_count));
     free_timing(found);
     return NULL;
 }
@@ -147,7 +147,7 @@ static bool warn_of_timelock(const timelocks *in, const lw_set *from, const lw_s
 
 static bool check_starts(const timelocks *in, const lw_set *starts, lw_error *err)
 {
-    const lw_scene *scene = &in->question->scene;
+    const lw_eval_context *scene = &in->question->scene;
     size_t size = in->product ? in->product->mdp.state_count : scene->size;
     if (lw_set_is_subset(starts, in->divergent, size))
         return true;
@@ -185,16 +185,16 @@ static void free_part(void *pointer)
 static bool make_part(const lw_question *question, const timing *found, divergent_part *part,
                       lw_error *err)
 {
-    const lw_scene *scene = &question->scene;
+    const lw_eval_context *scene = &question->scene;
     /* A single run can stop time on a cycle that is no end component. */
-    bool for_runs = !lw_is_measured(question->expr) && question->method != LW_METHOD_BOUNDED;
+    bool for_runs = !lw_is_quantitative(question->expr) && question->method != LW_QUESTION_BOUNDED;
     const lw_set *stopping = for_runs ? found->cyclic : found->zeno;
-    if (question->method == LW_METHOD_PRODUCT) {
+    if (question->method == LW_QUESTION_PRODUCT) {
         part->may_stop_time = !lw_set_is_empty(stopping, scene->size);
         return true;
     }
-    const lw_set *ticks = found->ticks, *initial = lw_scene_initial(scene, err);
-    LW_AUTO lw_set *settling = initial ? lw_question_settling(question, err) : NULL;
+    const lw_set *ticks = found->ticks, *initial = lw_initial_state_set(scene, err);
+    LW_AUTO lw_set *settling = initial ? lw_question_terminal_states(question, err) : NULL;
     if (!settling)
         return false;
     part->may_stop_time = !lw_set_is_subset(stopping, settling, scene->size);
@@ -218,17 +218,17 @@ static bool make_part(const lw_question *question, const timing *found, divergen
 static const divergent_part *find_part(const lw_question *question, const timing *found,
                                        lw_error *err)
 {
-    const lw_scene *scene = &question->scene;
+    const lw_eval_context *scene = &question->scene;
     g_auto(lw_key) key = lw_key_new('Z');
     lw_question_key_path(question, &key);
-    lw_key_add(&key, lw_question_is_late(question));
-    const divergent_part *known = lw_recall(scene, &key);
+    lw_key_add(&key, lw_question_has_lower_bound(question));
+    const divergent_part *known = lw_lookup_result(scene, &key);
     if (known)
         return known;
     divergent_part *part = g_new0(divergent_part, 1);
     if (make_part(question, found, part, err))
-        return lw_remember(scene, &key, part, free_part,
-                           lw_set_bytes(scene->size + scene->space->mdp.choice_count));
+        return lw_store_result(scene, &key, part, free_part,
+                               lw_set_bytes(scene->size + scene->space->mdp.choice_count));
     free_part(part);
     return NULL;
 }
@@ -274,14 +274,15 @@ bool lw_require_divergence_on(const lw_question *question, const lw_product *pro
 
 /* Traces */
 
-static bool print_trace(const lw_scene *scene, const lw_expr *expr, GString *out, lw_error *err)
+static bool print_trace(const lw_eval_context *scene, const lw_expr *expr, GString *out,
+                        lw_error *err)
 {
     bool witness = expr->op == LW_OP_EXISTS;
     const lw_expr *path = expr->args[0];
     if (path->op != (witness ? LW_OP_EVENTUALLY : LW_OP_ALWAYS) ||
         path->args[0]->type == LW_TYPE_PATH || path->details->reward_bound_count > 0)
         return true;
-    const lw_set *initial = lw_scene_initial(scene, err);
+    const lw_set *initial = lw_initial_state_set(scene, err);
     LW_AUTO_TRUTH lw_truth truth = {0};
     if (!initial || !lw_truth_of(scene, expr, initial, &truth, err))
         return false;
@@ -302,7 +303,8 @@ static bool print_trace(const lw_scene *scene, const lw_expr *expr, GString *out
     return trace;
 }
 
-bool lw_print_traces(const lw_scene *scene, const lw_expr *property, GString *out, lw_error *err)
+bool lw_print_traces(const lw_eval_context *scene, const lw_expr *property, GString *out,
+                     lw_error *err)
 {
     if (!scene->space->timed || !(property->reads & LW_READS_OPERATOR))
         return true;

@@ -1,9 +1,9 @@
 /* Boolean expressions, in three-valued logic. */
+#include "checker/dispatch.h"
 #include "checker/filter.h"
-#include "checker/measure.h"
 #include "solvers/rows.h"
 
-bool lw_truth_init(lw_truth *truth, const lw_scene *scene, lw_error *err)
+bool lw_truth_init(lw_truth *truth, const lw_eval_context *scene, lw_error *err)
 {
     truth->sure = lw_set_new(scene->context, scene->size, err);
     truth->possible = truth->sure ? lw_set_new(scene->context, scene->size, err) : NULL;
@@ -51,7 +51,7 @@ static void negate(lw_truth *truth, const lw_set *among, size_t size)
     }
 }
 
-static bool truth_of_plain(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+static bool truth_of_plain(const lw_eval_context *scene, const lw_expr *expr, const lw_set *among,
                            lw_truth *truth, lw_error *err)
 {
     truth->sure = lw_space_select(scene->space, scene->constants, expr, among, err);
@@ -62,8 +62,8 @@ static bool truth_of_plain(const lw_scene *scene, const lw_expr *expr, const lw_
 
 /* `&`, `|` and `=>` as a conjunction of operands, some negated. Each is evaluated only where those
  * before it leave the result open. */
-static bool truth_of_connective(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                                lw_truth *truth, lw_error *err)
+static bool truth_of_connective(const lw_eval_context *scene, const lw_expr *expr,
+                                const lw_set *among, lw_truth *truth, lw_error *err)
 {
     if (!lw_truth_init(truth, scene, err))
         return false;
@@ -83,8 +83,8 @@ static bool truth_of_connective(const lw_scene *scene, const lw_expr *expr, cons
     return true;
 }
 
-static bool truth_of_equivalence(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                                 lw_truth *truth, lw_error *err)
+static bool truth_of_equivalence(const lw_eval_context *scene, const lw_expr *expr,
+                                 const lw_set *among, lw_truth *truth, lw_error *err)
 {
     LW_AUTO_TRUTH lw_truth other = {0};
     if (!lw_truth_of(scene, expr->args[0], among, truth, err) ||
@@ -100,7 +100,7 @@ static bool truth_of_equivalence(const lw_scene *scene, const lw_expr *expr, con
     return true;
 }
 
-static bool truth_of_choice(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+static bool truth_of_choice(const lw_eval_context *scene, const lw_expr *expr, const lw_set *among,
                             lw_truth *truth, lw_error *err)
 {
     LW_AUTO_TRUTH lw_truth condition = {0}, otherwise = {0};
@@ -118,7 +118,8 @@ static bool truth_of_choice(const lw_scene *scene, const lw_expr *expr, const lw
     return true;
 }
 
-bool lw_threshold_of(const lw_scene *scene, const lw_expr *expr, lw_value *threshold, lw_error *err)
+bool lw_threshold_of(const lw_eval_context *scene, const lw_expr *expr, lw_value *threshold,
+                     lw_error *err)
 {
     lw_number number;
     lw_number_init(&number);
@@ -130,7 +131,7 @@ bool lw_threshold_of(const lw_scene *scene, const lw_expr *expr, lw_value *thres
 }
 
 /* The two sides of a relation; or the value of an operator, and its threshold alone. */
-static bool evaluate_sides(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+static bool evaluate_sides(const lw_eval_context *scene, const lw_expr *expr, const lw_set *among,
                            lw_effort_level effort, lw_column sides[2], lw_error *err)
 {
     if (!expr->details)
@@ -139,7 +140,7 @@ static bool evaluate_sides(const lw_scene *scene, const lw_expr *expr, const lw_
     if (!lw_column_init(&sides[1], scene->context, 1, err) ||
         !lw_threshold_of(scene, expr, sides[1].items, err))
         return false;
-    lw_demand demand = {.effort = effort};
+    lw_dispatch_options demand = {.effort = effort};
     if (effort == LW_EFFORT_NORMAL) {
         demand.stop = LW_STOP_EACH;
         demand.threshold = lw_value_estimate(sides[1].items);
@@ -147,11 +148,11 @@ static bool evaluate_sides(const lw_scene *scene, const lw_expr *expr, const lw_
         if (may_vary && demand.threshold != 0 && demand.threshold != 1)
             return lw_values_for_any_threshold(scene, expr, among, &sides[0], err);
     }
-    return lw_measure_operator(scene, expr, NULL, among, &demand, &sides[0], err);
+    return lw_solve_operator(scene, expr, NULL, among, &demand, &sides[0], err);
 }
 
 /* Records the states of `open` that this effort decides, and takes them out of it. */
-static bool compare_once(const lw_scene *scene, const lw_expr *expr, lw_effort_level effort,
+static bool compare_once(const lw_eval_context *scene, const lw_expr *expr, lw_effort_level effort,
                          lw_set *open, lw_truth *truth, lw_error *err)
 {
     unsigned satisfying = expr->details ? lw_comparator_orders(expr->details->comparison)
@@ -173,8 +174,8 @@ static bool compare_once(const lw_scene *scene, const lw_expr *expr, lw_effort_l
     return ok;
 }
 
-static bool truth_of_comparison(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                                lw_truth *truth, lw_error *err)
+static bool truth_of_comparison(const lw_eval_context *scene, const lw_expr *expr,
+                                const lw_set *among, lw_truth *truth, lw_error *err)
 {
     LW_AUTO lw_set *open = lw_set_copy(scene->context, among, scene->size, err);
     if (!open || !lw_truth_init(truth, scene, err))
@@ -186,8 +187,8 @@ static bool truth_of_comparison(const lw_scene *scene, const lw_expr *expr, cons
     return true;
 }
 
-static bool truth_of_operation(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
-                               lw_truth *truth, lw_error *err)
+static bool truth_of_operation(const lw_eval_context *scene, const lw_expr *expr,
+                               const lw_set *among, lw_truth *truth, lw_error *err)
 {
     if (!lw_keep_going(scene->context, err))
         return false;
@@ -221,31 +222,32 @@ static void free_truth(void *truth)
     g_free(truth);
 }
 
-static bool copy_truth(const lw_scene *scene, const lw_truth *from, lw_truth *to, lw_error *err)
+static bool copy_truth(const lw_eval_context *scene, const lw_truth *from, lw_truth *to,
+                       lw_error *err)
 {
     to->sure = lw_set_copy(scene->context, from->sure, scene->size, err);
     to->possible = to->sure ? lw_set_copy(scene->context, from->possible, scene->size, err) : NULL;
     return to->possible != NULL;
 }
 
-static bool truth_of_named(const lw_scene *scene, const lw_expr *expr, const lw_set *among,
+static bool truth_of_named(const lw_eval_context *scene, const lw_expr *expr, const lw_set *among,
                            lw_truth *truth, lw_error *err)
 {
-    g_auto(lw_key) key = lw_scene_key_among(scene, 'n', expr, among);
-    const lw_truth *known = lw_recall(scene, &key);
+    g_auto(lw_key) key = lw_expr_key_among(scene, 'n', expr, among);
+    const lw_truth *known = lw_lookup_result(scene, &key);
     if (!known) {
         lw_truth *found = g_new0(lw_truth, 1);
         if (!truth_of_operation(scene, expr, among, found, err)) {
             free_truth(found);
             return false;
         }
-        known = lw_remember(scene, &key, found, free_truth, 2 * lw_set_bytes(scene->size));
+        known = lw_store_result(scene, &key, found, free_truth, 2 * lw_set_bytes(scene->size));
     }
     return copy_truth(scene, known, truth, err);
 }
 
-bool lw_truth_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among, lw_truth *truth,
-                 lw_error *err)
+bool lw_truth_of(const lw_eval_context *scene, const lw_expr *expr, const lw_set *among,
+                 lw_truth *truth, lw_error *err)
 {
     if (lw_set_is_empty(among, scene->size))
         return lw_truth_init(truth, scene, err);
@@ -254,7 +256,7 @@ bool lw_truth_of(const lw_scene *scene, const lw_expr *expr, const lw_set *among
     return (expr->named ? truth_of_named : truth_of_operation)(scene, expr, among, truth, err);
 }
 
-static bool evaluate_everywhere(const lw_scene *scene, const lw_expr *expr, lw_truth *truth,
+static bool evaluate_everywhere(const lw_eval_context *scene, const lw_expr *expr, lw_truth *truth,
                                 lw_error *err)
 {
     if (!(expr->reads & LW_READS_OPERATOR)) {
@@ -272,21 +274,22 @@ static bool evaluate_everywhere(const lw_scene *scene, const lw_expr *expr, lw_t
     return true;
 }
 
-const lw_truth *lw_truth_everywhere(const lw_scene *scene, const lw_expr *expr, lw_error *err)
+const lw_truth *lw_truth_everywhere(const lw_eval_context *scene, const lw_expr *expr,
+                                    lw_error *err)
 {
     g_auto(lw_key) key = lw_key_new('t');
-    lw_scene_key(scene, &key, expr);
-    const lw_truth *known = lw_recall(scene, &key);
+    lw_expr_key(scene, &key, expr);
+    const lw_truth *known = lw_lookup_result(scene, &key);
     if (known)
         return known;
     lw_truth *truth = g_new0(lw_truth, 1);
     if (evaluate_everywhere(scene, expr, truth, err))
-        return lw_remember(scene, &key, truth, free_truth, lw_set_bytes(scene->size));
+        return lw_store_result(scene, &key, truth, free_truth, lw_set_bytes(scene->size));
     free_truth(truth);
     return NULL;
 }
 
-const lw_set *lw_states_where(const lw_scene *scene, const lw_expr *expr, lw_error *err)
+const lw_set *lw_states_where(const lw_eval_context *scene, const lw_expr *expr, lw_error *err)
 {
     const lw_truth *truth = lw_truth_everywhere(scene, expr, err);
     if (!truth || truth->sure == truth->possible)

@@ -51,7 +51,7 @@ void lw_value_set_exact(lw_value *value, mpq_srcptr number, bool irrational)
     value->sharp = false;
 }
 
-void lw_value_pin(lw_value *value)
+void lw_value_make_exact(lw_value *value)
 {
     if (value->exact || value->bounds.lower != value->bounds.upper || isinf(value->bounds.lower))
         return;

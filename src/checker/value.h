@@ -23,7 +23,7 @@ void lw_value_set_exact(lw_value *value, mpq_srcptr number, bool irrational);
 void lw_value_set_bounds(lw_value *value, lw_bounds bounds);
 
 /* Gives a value whose bounds are equal and finite its rational. */
-void lw_value_pin(lw_value *value);
+void lw_value_make_exact(lw_value *value);
 
 /* Replaces `left` by the result of an arithmetic operator; `right` is NULL if that has one
  * operand. With `whole`, the rules of ints apply. */

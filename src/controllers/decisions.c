@@ -24,15 +24,15 @@ static int compare_decisions(const void *a, const void *b)
 
 /* No memory, or a count of steps, means the same in every model. Any other is known only as a state
  * of the product, so the models must have the same product. */
-static bool has_own_memory(const lw_control *control)
+static bool has_own_memory(const lw_synthesis *control)
 {
     const lw_question *question = control->question;
     return control->product &&
-           (question->method != LW_METHOD_BOUNDED || question->clock || question->endless);
+           (question->method != LW_QUESTION_BOUNDED || question->clock || question->endless);
 }
 
 /* A hash of what each state of the space shows. Release with lw_free. */
-static uint64_t *observe(const lw_scene *scene, lw_error *err)
+static uint64_t *observe(const lw_eval_context *scene, lw_error *err)
 {
     const lw_space *space = scene->space;
     const uint32_t *first = space->mdp.first_choice;
@@ -55,11 +55,11 @@ static uint64_t hash_rows(uint64_t hash, const lw_mdp *rows)
     return lw_hash_bytes(hash, rows->target, rows->entry_count * sizeof(uint32_t));
 }
 
-static uint64_t hash_observer(const lw_control *control, const uint64_t *seen)
+static uint64_t hash_observer(const lw_synthesis *control, const uint64_t *seen)
 {
     if (!has_own_memory(control))
         return 0;
-    const lw_scene *scene = &control->question->scene;
+    const lw_eval_context *scene = &control->question->scene;
     const lw_product *product = control->product;
     uint64_t hash = lw_hash_bytes(0, seen, scene->size * sizeof *seen);
     hash = lw_hash_bytes(hash, product->state, product->mdp.state_count * sizeof(uint32_t));
@@ -67,7 +67,7 @@ static uint64_t hash_observer(const lw_control *control, const uint64_t *seen)
     return hash_rows(hash_rows(hash, &scene->space->mdp), &product->mdp);
 }
 
-static uint64_t situation_of(const lw_control *control, const uint64_t *seen, uint32_t state)
+static uint64_t situation_of(const lw_synthesis *control, const uint64_t *seen, uint32_t state)
 {
     const lw_product *product = control->product;
     if (has_own_memory(control))
@@ -75,7 +75,7 @@ static uint64_t situation_of(const lw_control *control, const uint64_t *seen, ui
     return product ? lw_hash_mix(seen[product->state[state]], product->memory[state]) : seen[state];
 }
 
-static uint32_t number_of(const lw_control *control, uint32_t state, uint32_t choice)
+static uint32_t number_of(const lw_synthesis *control, uint32_t state, uint32_t choice)
 {
     const lw_product *product = control->product;
     if (!product || has_own_memory(control))
@@ -84,9 +84,9 @@ static uint32_t number_of(const lw_control *control, uint32_t state, uint32_t ch
            control->question->scene.space->mdp.first_choice[product->state[state]];
 }
 
-static bool has_decision_to_make(const lw_control *control, uint32_t state)
+static bool has_decision_to_make(const lw_synthesis *control, uint32_t state)
 {
-    return !lw_control_settles(control, state) &&
+    return !lw_synthesis_is_terminal(control, state) &&
            control->rows->first_choice[state + 1] - control->rows->first_choice[state] > 1;
 }
 
@@ -98,7 +98,8 @@ static const decision *find(const lw_decisions *decisions, uint64_t situation)
 }
 
 /* Returns whether a choice is left. */
-static bool restrict_to(const lw_control *control, uint32_t state, uint32_t number, lw_set *allowed)
+static bool restrict_to(const lw_synthesis *control, uint32_t state, uint32_t number,
+                        lw_set *allowed)
 {
     bool left = false;
     LW_FOREACH_CHOICE (choice, control->rows, state) {
@@ -109,9 +110,10 @@ static bool restrict_to(const lw_control *control, uint32_t state, uint32_t numb
     return left;
 }
 
-lw_set *lw_decisions_allow(const lw_decisions *decisions, const lw_control *control, lw_error *err)
+lw_set *lw_decisions_allow(const lw_decisions *decisions, const lw_synthesis *control,
+                           lw_error *err)
 {
-    const lw_scene *scene = &control->question->scene;
+    const lw_eval_context *scene = &control->question->scene;
     const lw_mdp *rows = control->rows;
     LW_AUTO uint64_t *seen = observe(scene, err);
     LW_AUTO lw_set *allowed = seen ? lw_set_copy_or_all(scene->context, control->objective.allowed,
@@ -132,16 +134,16 @@ lw_set *lw_decisions_allow(const lw_decisions *decisions, const lw_control *cont
     return NULL;
 }
 
-static lw_set *find_visited(const lw_control *control, lw_error *err)
+static lw_set *find_visited(const lw_synthesis *control, lw_error *err)
 {
-    LW_AUTO lw_set *starts = lw_control_starts(control, err);
-    LW_AUTO lw_set *taken = starts ? lw_control_taken(control, err) : NULL;
+    LW_AUTO lw_set *starts = lw_synthesis_starts(control, err);
+    LW_AUTO lw_set *taken = starts ? lw_synthesis_policy_choices(control, err) : NULL;
     return taken ? lw_graph_reachable(control->graph, starts, NULL, taken, err) : NULL;
 }
 
-bool lw_decisions_extend(lw_decisions *decisions, const lw_control *control, lw_error *err)
+bool lw_decisions_extend(lw_decisions *decisions, const lw_synthesis *control, lw_error *err)
 {
-    const lw_scene *scene = &control->question->scene;
+    const lw_eval_context *scene = &control->question->scene;
     LW_AUTO uint64_t *seen = observe(scene, err);
     LW_AUTO lw_set *visited = seen ? find_visited(control, err) : NULL;
     if (!visited)

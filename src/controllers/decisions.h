@@ -4,7 +4,7 @@
 #ifndef LW_CONTROLLERS_DECISIONS_H
 #define LW_CONTROLLERS_DECISIONS_H
 
-#include "controllers/control.h"
+#include "controllers/synthesis.h"
 
 /* All zero is a controller without decisions. */
 typedef struct lw_decisions {
@@ -18,10 +18,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_decisions, lw_decisions_clear)
 
 /* The control's allowed choices, without those that the controller has decided against. Release
  * with lw_free. It is LW_UNSUPPORTED if the controller does not fit this model. */
-lw_set *lw_decisions_allow(const lw_decisions *decisions, const lw_control *control, lw_error *err);
+lw_set *lw_decisions_allow(const lw_decisions *decisions, const lw_synthesis *control,
+                           lw_error *err);
 
 /* Adds the choices of the control's strategy, wherever its runs meet a new situation. The control
  * must have been solved under these decisions. */
-bool lw_decisions_extend(lw_decisions *decisions, const lw_control *control, lw_error *err);
+bool lw_decisions_extend(lw_decisions *decisions, const lw_synthesis *control, lw_error *err);
 
 #endif

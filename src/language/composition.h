@@ -2,7 +2,7 @@
 #ifndef LW_LANGUAGE_COMPOSITION_H
 #define LW_LANGUAGE_COMPOSITION_H
 
-#include "language/model_syntax.h"
+#include "language/parser/model_syntax.h"
 
 /* The parties of all the ways to step, which `system` can multiply. */
 #define LW_MAX_PARTIES 10000000

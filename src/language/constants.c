@@ -193,7 +193,7 @@ static void flag_command(const lw_command *command, bool *flags)
     }
 }
 
-void lw_model_depends(const lw_model *model, bool *flags)
+void lw_model_mentions(const lw_model *model, bool *flags)
 {
     for (uint32_t i = 0; i < model->variable_count; i++) {
         lw_expr_mentions(model->variables[i].low, NULL, flags);
@@ -208,11 +208,11 @@ void lw_model_depends(const lw_model *model, bool *flags)
     lw_constants_add_sources(model, flags);
 }
 
-bool lw_constants_cover_model(const lw_constants *constants, lw_error *err)
+bool lw_constants_check_defined(const lw_constants *constants, lw_error *err)
 {
     const lw_model *model = constants->model;
     g_autofree bool *used = g_new0(bool, model->constant_count);
-    lw_model_depends(model, used);
+    lw_model_mentions(model, used);
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) example = g_string_new(NULL);
     lw_where first = LW_NOWHERE;

@@ -41,14 +41,14 @@ bool lw_constants_exact(const lw_constants *constants, uint32_t index, lw_where 
 
 /* Fails, naming all that are missing, unless every constant has a value that the variables,
  * commands, invariants and `init` block mention. Call it before building states. */
-bool lw_constants_cover_model(const lw_constants *constants, lw_error *err);
+bool lw_constants_check_defined(const lw_constants *constants, lw_error *err);
 
 /* These extend `flags`, which has one per constant: by the constants that the flagged ones are
  * defined from, or by those that are defined from flagged ones, however indirectly. */
 void lw_constants_add_sources(const lw_model *model, bool *flags);
 void lw_constants_add_derived(const lw_model *model, bool *flags);
 
-/* Sets the flag of each constant that lw_constants_cover_model asks for. */
-void lw_model_depends(const lw_model *model, bool *flags);
+/* Sets the flag of each constant that lw_constants_check_defined asks for. */
+void lw_model_mentions(const lw_model *model, bool *flags);
 
 #endif

@@ -1,7 +1,7 @@
 /* Making and walking trees. */
 #include "language/expr.h"
 
-#include "language/grammar.h"
+#include "language/parser/grammar.h"
 
 /* The threshold, the number of the reward structure and the two ends of the interval. */
 #define FIXED_DETAIL_PARTS 4
@@ -73,7 +73,7 @@ static bool measure(lw_expr *expr, lw_error *err)
     return true;
 }
 
-lw_expr *lw_node_new(lw_arena *arena, lw_op op, lw_where where, uint32_t count,
+lw_expr *lw_expr_new(lw_arena *arena, lw_op op, lw_where where, uint32_t count,
                      const lw_expr *const *args, const lw_details *details, lw_error *err)
 {
     lw_expr *expr = LW_ARENA_NEW(arena, lw_expr, 1);
@@ -86,7 +86,7 @@ lw_expr *lw_node_new(lw_arena *arena, lw_op op, lw_where where, uint32_t count,
 lw_expr *lw_syntax_new(lw_arena *arena, lw_op op, lw_where where, uint32_t count,
                        const lw_expr *const *args, lw_error *err)
 {
-    return lw_node_new(arena, op, where, count, args, NULL, err);
+    return lw_expr_new(arena, op, where, count, args, NULL, err);
 }
 
 lw_expr *lw_literal_new(lw_arena *arena, lw_type type, double value, lw_where where)

@@ -17,7 +17,7 @@ typedef struct {
     const lw_model_syntax *syntax;
     lw_arena *arena;
     lw_error *err;
-    lw_typer typer;
+    lw_type_checker typer;
     lw_numbering modules, actions;
     instance *instances;
     lw_renaming renaming;  /* of the module in hand, from the names of its source */

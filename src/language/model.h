@@ -85,10 +85,10 @@ typedef struct {
 } lw_reward_structure;
 
 /* A property that reads a clock. Like a guard, it decides how far the clock must count. */
-typedef struct lw_observation {
+typedef struct lw_clock_property {
     const lw_expr *property;
-    const struct lw_observation *next;
-} lw_observation;
+    const struct lw_clock_property *next;
+} lw_clock_property;
 
 typedef struct lw_model {
     lw_model_kind kind;
@@ -103,8 +103,8 @@ typedef struct lw_model {
     const lw_sync *syncs;
     /* Unless NULL, it has one more than `reward_count`, for T: every state earns 1. */
     const lw_reward_structure *rewards;
-    const lw_expr *initial;             /* `init ... endinit`, or NULL */
-    const lw_observation *observations; /* all that have been checked so far */
+    const lw_expr *initial;                /* `init ... endinit`, or NULL */
+    const lw_clock_property *observations; /* all that have been checked so far */
     struct lw_scope *scope; /* the names, and the memory of all the above (language/scope.h) */
 } lw_model;
 

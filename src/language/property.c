@@ -1,7 +1,7 @@
 /* Property files, and the values of thresholds and bounds. */
 #include "language/property.h"
 
-#include "language/model_syntax.h"
+#include "language/parser/model_syntax.h"
 #include "language/symbols.h"
 
 /* `["name":] expression [;]`. Leaves `expr` as syntax. */
@@ -100,7 +100,7 @@ static const lw_error *skip_unsupported(lw_parser *parser, const lw_parser *star
                : NULL;
 }
 
-static lw_entry *last_entry(const lw_model *model)
+static lw_symbol_entry *last_entry(const lw_model *model)
 {
     return model->scope->entries->pdata[model->scope->entries->len - 1];
 }

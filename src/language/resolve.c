@@ -1,6 +1,6 @@
 /* Checking declarations, each after those that it uses. The search keeps its own stack, so a chain
  * of definitions may be of any length. */
-#include "language/parser.h"
+#include "language/parser/parser.h"
 #include "language/symbols.h"
 #include "language/typing.h"
 
@@ -8,11 +8,11 @@
 #define SHOWN_OF_CYCLE 8
 
 typedef struct {
-    lw_entry *entry;
+    lw_symbol_entry *entry;
     bool leaving; /* all that it uses is above it on the stack */
 } visit;
 
-static bool check_constant(lw_typer *typer, lw_entry *entry)
+static bool check_constant(lw_type_checker *typer, lw_symbol_entry *entry)
 {
     struct lw_scope *scope = typer->model->scope;
     lw_constant *constant = &g_array_index(scope->constants, lw_constant, entry->symbol.index);
@@ -29,9 +29,9 @@ static bool check_constant(lw_typer *typer, lw_entry *entry)
     return true;
 }
 
-static bool check_entry(lw_model *model, lw_entry *entry, lw_error *err)
+static bool check_entry(lw_model *model, lw_symbol_entry *entry, lw_error *err)
 {
-    lw_typer typer = {.model = model, .err = err};
+    lw_type_checker typer = {.model = model, .err = err};
     lw_symbol *symbol = &entry->symbol;
     entry->pending = false;
     if (symbol->kind == LW_SYMBOL_CONSTANT)
@@ -61,7 +61,8 @@ static bool check_entry(lw_model *model, lw_entry *entry, lw_error *err)
     return true;
 }
 
-static bool reject_cycle(const GArray *stack, const lw_entry *first, lw_where use, lw_error *err)
+static bool reject_cycle(const GArray *stack, const lw_symbol_entry *first, lw_where use,
+                         lw_error *err)
 {
     lw_fail(err, use, "'%s' is defined in terms of itself: ", first->symbol.name);
     size_t length = 0;
@@ -78,7 +79,7 @@ static bool push_uses(const lw_model *model, const lw_expr *syntax, GArray *stac
 {
     if (!syntax)
         return true;
-    lw_entry *used = lw_entry_of(model, syntax);
+    lw_symbol_entry *used = lw_symbol_entry_of(model, syntax);
     if (used && used->mark == LW_OPEN)
         return reject_cycle(stack, used, syntax->where, err);
     if (used && used->mark == LW_UNSEEN && used->symbol.kind != LW_SYMBOL_VARIABLE)
@@ -96,12 +97,12 @@ static bool push_uses(const lw_model *model, const lw_expr *syntax, GArray *stac
     return true;
 }
 
-static bool resolve_from(lw_model *model, lw_entry *root, GArray *stack, lw_error *err)
+static bool resolve_from(lw_model *model, lw_symbol_entry *root, GArray *stack, lw_error *err)
 {
     g_array_append_vals(stack, &(visit){root, false}, 1);
     while (stack->len > 0) {
         visit *top = &g_array_index(stack, visit, stack->len - 1);
-        lw_entry *entry = top->entry;
+        lw_symbol_entry *entry = top->entry;
         if (entry->mark == LW_UNSEEN) {
             entry->mark = LW_OPEN;
             top->leaving = true;
@@ -127,7 +128,7 @@ static bool resolve_all(lw_model *model, bool variables, lw_error *err)
     g_autoptr(GArray) stack = g_array_new(false, false, sizeof(visit));
     GPtrArray *entries = model->scope->entries;
     for (size_t i = 0; i < entries->len; i++) {
-        lw_entry *entry = entries->pdata[i];
+        lw_symbol_entry *entry = entries->pdata[i];
         if ((entry->symbol.kind == LW_SYMBOL_VARIABLE) == variables &&
             !resolve_from(model, entry, stack, err))
             return false;
@@ -142,7 +143,7 @@ bool lw_scope_resolve(lw_model *model, lw_error *err)
         return true;
     /* A new definition may reorder old constants, or close a cycle through them. */
     for (size_t i = 0; i < scope->entries->len; i++)
-        ((lw_entry *)scope->entries->pdata[i])->mark = LW_UNSEEN;
+        ((lw_symbol_entry *)scope->entries->pdata[i])->mark = LW_UNSEEN;
     g_array_set_size(scope->constant_order, 0);
     scope->resolved = resolve_all(model, false, err) && resolve_all(model, true, err);
     return scope->resolved;

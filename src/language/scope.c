@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "language/parser.h"
+#include "language/parser/parser.h"
 #include "language/symbols.h"
 
 static const char *const kind_names[] = {"constant", "variable", "formula", "label", "property"};
@@ -70,7 +70,7 @@ const lw_symbol *lw_scope_symbol(const lw_model *model, uint32_t index)
     return model->scope->entries->pdata[index];
 }
 
-lw_entry *lw_entry_of(const lw_model *model, const lw_expr *leaf)
+lw_symbol_entry *lw_symbol_entry_of(const lw_model *model, const lw_expr *leaf)
 {
     if (leaf->op == LW_OP_LABEL)
         return g_hash_table_lookup(model->scope->labels, leaf->text);
@@ -109,8 +109,8 @@ static bool check_free(GHashTable *table, bool is_label, const char *name, lw_wh
     return false;
 }
 
-static lw_entry *add_entry(lw_model *model, lw_symbol_kind kind, const char *name, lw_where where,
-                           const lw_expr *syntax, lw_error *err)
+static lw_symbol_entry *add_entry(lw_model *model, lw_symbol_kind kind, const char *name,
+                                  lw_where where, const lw_expr *syntax, lw_error *err)
 {
     struct lw_scope *scope = model->scope;
     bool is_label = kind == LW_SYMBOL_LABEL || kind == LW_SYMBOL_PROPERTY;
@@ -118,8 +118,8 @@ static lw_entry *add_entry(lw_model *model, lw_symbol_kind kind, const char *nam
     if (!check_free(table, is_label, name, where, err))
         return NULL;
     char *copy = lw_arena_text(scope->arena, name, strlen(name));
-    lw_entry *entry = LW_ARENA_NEW(scope->arena, lw_entry, 1);
-    *entry = (lw_entry){
+    lw_symbol_entry *entry = LW_ARENA_NEW(scope->arena, lw_symbol_entry, 1);
+    *entry = (lw_symbol_entry){
         .symbol = {.kind = kind, .name = copy, .where = where}, .syntax = syntax, .pending = true};
     g_hash_table_insert(table, copy, entry);
     g_ptr_array_add(scope->entries, entry);
@@ -140,8 +140,8 @@ static void make_leaf(lw_model *model, lw_symbol *symbol, lw_type type, unsigned
 
 static bool add_constant(lw_model *model, lw_constant constant, bool untyped, lw_error *err)
 {
-    lw_entry *entry = add_entry(model, LW_SYMBOL_CONSTANT, constant.name, constant.where,
-                                constant.definition, err);
+    lw_symbol_entry *entry = add_entry(model, LW_SYMBOL_CONSTANT, constant.name, constant.where,
+                                       constant.definition, err);
     if (!entry)
         return false;
     entry->untyped = untyped;
@@ -160,7 +160,7 @@ bool lw_declare_constant(lw_model *model, lw_constant constant, lw_error *err)
 
 bool lw_declare_variable(lw_model *model, lw_variable variable, lw_error *err)
 {
-    lw_entry *entry =
+    lw_symbol_entry *entry =
         add_entry(model, LW_SYMBOL_VARIABLE, variable.name, variable.where, NULL, err);
     if (!entry)
         return false;
@@ -178,10 +178,10 @@ void lw_scope_supply_variables(lw_model *model, lw_variable_supply *supply, cons
     model->scope->supply_user = user;
 }
 
-const lw_entry *lw_entry_named(lw_model *model, const char *name, lw_where use)
+const lw_symbol_entry *lw_symbol_entry_named(lw_model *model, const char *name, lw_where use)
 {
     struct lw_scope *scope = model->scope;
-    lw_entry *entry = g_hash_table_lookup(scope->names, name);
+    lw_symbol_entry *entry = g_hash_table_lookup(scope->names, name);
     lw_variable variable = {.name = name, .where = use};
     bool resolved = scope->resolved;
     lw_error unused;
@@ -219,7 +219,7 @@ bool lw_redefine_constant(lw_model *model, uint32_t index, lw_where where,
 {
     if (!lw_constant_replaceable(&model->constants[index], where, err))
         return false;
-    lw_entry *entry = g_hash_table_lookup(model->scope->names, model->constants[index].name);
+    lw_symbol_entry *entry = g_hash_table_lookup(model->scope->names, model->constants[index].name);
     entry->syntax = definition;
     entry->pending = true;
     model->scope->resolved = false;

@@ -1,6 +1,6 @@
 /* The text of --const. */
 #include "language/constants.h"
-#include "language/parser.h"
+#include "language/parser/parser.h"
 #include "language/scope.h"
 
 static bool parse_setting(lw_parser *parser, lw_model *empty, lw_setting *setting)

@@ -16,11 +16,11 @@ typedef struct {
     bool optional;               /* of a property file: if it is unsupported, only its uses fail */
     const lw_error *unsupported; /* NULL, or why they do */
     enum { LW_UNSEEN, LW_OPEN, LW_CLOSED } mark; /* of the search in lw_scope_resolve */
-} lw_entry;
+} lw_symbol_entry;
 
 struct lw_scope {
     lw_arena *arena;
-    GHashTable *names, *labels; /* to lw_entry */
+    GHashTable *names, *labels; /* to lw_symbol_entry */
     GPtrArray *entries;         /* in order of declaration */
     GArray *constants, *variables;
     GArray *constant_order; /* indices, each after those that define it */
@@ -31,10 +31,10 @@ struct lw_scope {
 };
 
 /* The entry of a name, which is added if the scope's supply has it; or NULL. */
-const lw_entry *lw_entry_named(lw_model *model, const char *name, lw_where use);
+const lw_symbol_entry *lw_symbol_entry_named(lw_model *model, const char *name, lw_where use);
 
 /* The entry that a leaf names, or NULL. */
-lw_entry *lw_entry_of(const lw_model *model, const lw_expr *leaf);
+lw_symbol_entry *lw_symbol_entry_of(const lw_model *model, const lw_expr *leaf);
 
 /* The names of one table, to be passed to lw_suggest. */
 bool lw_suggest_key(GHashTable *table, const char *name, lw_error *err);

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "language/grammar.h"
+#include "language/parser/grammar.h"
 #include "language/symbols.h"
 
-static const lw_expr *check_tree(lw_typer *typer, const lw_expr *syntax);
+static const lw_expr *check_tree(lw_type_checker *typer, const lw_expr *syntax);
 
 const char *lw_renamed(const lw_renaming *renaming, const char *name)
 {
@@ -42,7 +42,7 @@ static const char *describe_wanted(unsigned wanted)
     }
 }
 
-bool lw_check_type(const lw_typer *typer, const lw_expr *syntax, const lw_expr *checked,
+bool lw_check_type(const lw_type_checker *typer, const lw_expr *syntax, const lw_expr *checked,
                    unsigned wanted, const char *what)
 {
     if (has_type(checked, wanted))
@@ -61,7 +61,7 @@ bool lw_check_type(const lw_typer *typer, const lw_expr *syntax, const lw_expr *
 }
 
 /* Lets a checked tree stand at the place of `use`, if the rules allow what it has. */
-static const lw_expr *admit(lw_typer *typer, const lw_expr *use, const lw_expr *tree)
+static const lw_expr *admit(lw_type_checker *typer, const lw_expr *use, const lw_expr *tree)
 {
     if (!tree)
         return NULL;
@@ -78,7 +78,7 @@ static const lw_expr *admit(lw_typer *typer, const lw_expr *use, const lw_expr *
     return tree;
 }
 
-static bool admit_label(lw_typer *typer, const lw_expr *use)
+static bool admit_label(lw_type_checker *typer, const lw_expr *use)
 {
     typer->saw_label = true;
     if (typer->rules & LW_ALLOW_LABELS)
@@ -90,14 +90,14 @@ static bool admit_label(lw_typer *typer, const lw_expr *use)
                    use->text);
 }
 
-static lw_expr *copy_leaf(const lw_typer *typer, const lw_expr *leaf, lw_where where)
+static lw_expr *copy_leaf(const lw_type_checker *typer, const lw_expr *leaf, lw_where where)
 {
     lw_expr *copy = lw_arena_copy(lw_model_arena(typer->model), leaf, 1, sizeof *leaf);
     copy->where = where;
     return copy;
 }
 
-static void reject_name(const lw_typer *typer, const lw_expr *syntax, const char *name)
+static void reject_name(const lw_type_checker *typer, const lw_expr *syntax, const char *name)
 {
     lw_fail(typer->err, syntax->where, "unknown name '%s'", name);
     if (typer->rules & LW_ALLOW_LABELS && lw_scope_find_label(typer->model, name))
@@ -108,17 +108,17 @@ static void reject_name(const lw_typer *typer, const lw_expr *syntax, const char
         lw_scope_suggest(typer->model, name, typer->err);
 }
 
-static bool is_supported(const lw_typer *typer, const lw_entry *entry)
+static bool is_supported(const lw_type_checker *typer, const lw_symbol_entry *entry)
 {
     if (entry->unsupported)
         *typer->err = *entry->unsupported;
     return !entry->unsupported;
 }
 
-static const lw_expr *check_name(lw_typer *typer, const lw_expr *syntax)
+static const lw_expr *check_name(lw_type_checker *typer, const lw_expr *syntax)
 {
     const char *name = lw_renamed(typer->renaming, syntax->text);
-    const lw_entry *entry = lw_entry_named(typer->model, name, syntax->where);
+    const lw_symbol_entry *entry = lw_symbol_entry_named(typer->model, name, syntax->where);
     if (!entry) {
         reject_name(typer, syntax, name);
         return NULL;
@@ -133,11 +133,11 @@ static const lw_expr *check_name(lw_typer *typer, const lw_expr *syntax)
     return check_tree(typer, value);
 }
 
-static const lw_expr *check_label(lw_typer *typer, const lw_expr *syntax)
+static const lw_expr *check_label(lw_type_checker *typer, const lw_expr *syntax)
 {
     if (!admit_label(typer, syntax))
         return NULL;
-    const lw_entry *label = lw_entry_of(typer->model, syntax);
+    const lw_symbol_entry *label = lw_symbol_entry_of(typer->model, syntax);
     if (label)
         return is_supported(typer, label) ? admit(typer, syntax, label->symbol.value) : NULL;
     bool initial = strcmp(syntax->text, "init") == 0;
@@ -158,8 +158,9 @@ static const lw_expr *check_label(lw_typer *typer, const lw_expr *syntax)
 }
 
 /* Requires the operands from `first` on to be as `wanted`, and gives their widest type. */
-static bool check_operands(const lw_typer *typer, const lw_expr *syntax, const lw_expr *const *args,
-                           uint32_t first, unsigned wanted, lw_type *widest)
+static bool check_operands(const lw_type_checker *typer, const lw_expr *syntax,
+                           const lw_expr *const *args, uint32_t first, unsigned wanted,
+                           lw_type *widest)
 {
     *widest = LW_TYPE_BOOL;
     for (uint32_t i = first; i < syntax->count; i++) {
@@ -175,15 +176,15 @@ static bool check_operands(const lw_typer *typer, const lw_expr *syntax, const l
 }
 
 /* Requires the operands from `first` on to be all Boolean or all numbers. */
-static bool check_alike(const lw_typer *typer, const lw_expr *syntax, const lw_expr *const *args,
-                        uint32_t first, lw_type *widest)
+static bool check_alike(const lw_type_checker *typer, const lw_expr *syntax,
+                        const lw_expr *const *args, uint32_t first, lw_type *widest)
 {
     unsigned wanted = has_type(args[first], LW_WANT_NUMBER) ? LW_WANT_NUMBER : LW_WANT_BOOL;
     return check_operands(typer, syntax, args, first, wanted, widest);
 }
 
-static bool find_type(const lw_typer *typer, const lw_expr *syntax, const lw_expr *const *args,
-                      lw_type *type)
+static bool find_type(const lw_type_checker *typer, const lw_expr *syntax,
+                      const lw_expr *const *args, lw_type *type)
 {
     lw_type ignored;
     switch (syntax->op) {
@@ -228,7 +229,8 @@ static bool is_range(const lw_expr *expr)
     return expr->op == LW_OP_FILTER && expr->details->filter == LW_FILTER_RANGE;
 }
 
-static const lw_expr *build(lw_typer *typer, const lw_expr *syntax, const lw_expr *const *args)
+static const lw_expr *build(lw_type_checker *typer, const lw_expr *syntax,
+                            const lw_expr *const *args)
 {
     lw_arena *arena = lw_model_arena(typer->model);
     for (uint32_t i = 0; i < syntax->count; i++) {
@@ -245,7 +247,7 @@ static const lw_expr *build(lw_typer *typer, const lw_expr *syntax, const lw_exp
                 : !find_type(typer, syntax, args, &type))
         return NULL;
     lw_expr *expr =
-        lw_node_new(arena, syntax->op, syntax->where, syntax->count, args, details, typer->err);
+        lw_expr_new(arena, syntax->op, syntax->where, syntax->count, args, details, typer->err);
     if (expr) {
         expr->type = type;
         expr->checked = true;
@@ -253,7 +255,7 @@ static const lw_expr *build(lw_typer *typer, const lw_expr *syntax, const lw_exp
     return expr;
 }
 
-static const lw_expr *check_operation(lw_typer *typer, const lw_expr *syntax)
+static const lw_expr *check_operation(lw_type_checker *typer, const lw_expr *syntax)
 {
     if (syntax->details && !admit(typer, syntax, syntax))
         return NULL;
@@ -269,7 +271,7 @@ static const lw_expr *check_operation(lw_typer *typer, const lw_expr *syntax)
 }
 
 /* A part of a formula, as a renamed module sees it. */
-static const lw_expr *rename_tree(lw_typer *typer, const lw_expr *tree)
+static const lw_expr *rename_tree(lw_type_checker *typer, const lw_expr *tree)
 {
     if (tree->count == 0) {
         bool renamed = lw_renamed(typer->renaming, tree->text) != tree->text;
@@ -283,7 +285,7 @@ static const lw_expr *rename_tree(lw_typer *typer, const lw_expr *tree)
     return copy;
 }
 
-static const lw_expr *check_tree(lw_typer *typer, const lw_expr *syntax)
+static const lw_expr *check_tree(lw_type_checker *typer, const lw_expr *syntax)
 {
     if (syntax->checked)
         return typer->renaming && syntax->reads ? rename_tree(typer, syntax)
@@ -295,7 +297,7 @@ static const lw_expr *check_tree(lw_typer *typer, const lw_expr *syntax)
     return check_operation(typer, syntax);
 }
 
-static bool count_terms(const lw_typer *typer, const lw_expr *syntax, const lw_expr *checked)
+static bool count_terms(const lw_type_checker *typer, const lw_expr *syntax, const lw_expr *checked)
 {
     struct lw_scope *scope = typer->model->scope;
     scope->expanded += checked->size;
@@ -307,13 +309,13 @@ static bool count_terms(const lw_typer *typer, const lw_expr *syntax, const lw_e
                           LW_MAX_TOTAL_EXPANDED);
 }
 
-bool lw_check_optional(lw_typer *typer, const lw_expr *syntax, unsigned rules, const char *what,
-                       const lw_expr **result)
+bool lw_check_optional(lw_type_checker *typer, const lw_expr *syntax, unsigned rules,
+                       const char *what, const lw_expr **result)
 {
     *result = NULL;
     if (!syntax)
         return true;
-    lw_typer inner = {typer->model, typer->err, typer->renaming, rules, what, false};
+    lw_type_checker inner = {typer->model, typer->err, typer->renaming, rules, what, false};
     const lw_expr *checked = check_tree(&inner, syntax);
     if (!checked || !lw_check_type(typer, syntax, checked, rules, what) ||
         !count_terms(typer, syntax, checked))
@@ -326,18 +328,18 @@ bool lw_check_optional(lw_typer *typer, const lw_expr *syntax, unsigned rules, c
 const lw_expr *lw_scope_check(lw_model *model, const lw_expr *syntax, unsigned rules,
                               const char *what, lw_error *err)
 {
-    lw_typer typer = {.model = model, .err = err};
+    lw_type_checker typer = {.model = model, .err = err};
     const lw_expr *checked = NULL;
     if (lw_scope_resolve(model, err))
         lw_check_optional(&typer, syntax, rules, what, &checked);
     if (checked && checked->reads & LW_READS_CLOCK)
         model->observations =
-            lw_arena_copy(lw_model_arena(model), &(lw_observation){checked, model->observations}, 1,
-                          sizeof(lw_observation));
+            lw_arena_copy(lw_model_arena(model), &(lw_clock_property){checked, model->observations},
+                          1, sizeof(lw_clock_property));
     return checked;
 }
 
-bool lw_check_variable(lw_typer *typer, lw_variable *variable)
+bool lw_check_variable(lw_type_checker *typer, lw_variable *variable)
 {
     g_autofree char *end = g_strdup_printf("a bound of '%s'", variable->name);
     g_autofree char *start = g_strdup_printf("the initial value of '%s'", variable->name);

@@ -2,7 +2,8 @@
 #include "language/operators.h"
 #include "language/typing.h"
 
-static bool find_named_reward(const lw_typer *typer, const lw_expr *selector, uint32_t *index)
+static bool find_named_reward(const lw_type_checker *typer, const lw_expr *selector,
+                              uint32_t *index)
 {
     const lw_model *model = typer->model;
     for (*index = 0; *index < model->reward_count; ++*index)
@@ -32,7 +33,7 @@ bool lw_reward_eval(const lw_details *details, const lw_constants *constants, ui
 }
 
 /* Works out the structure from `details->selector`, unless constants choose it. */
-static bool find_reward(lw_typer *typer, lw_where where, lw_details *details)
+static bool find_reward(lw_type_checker *typer, lw_where where, lw_details *details)
 {
     if (details->counts_time) {
         details->reward = typer->model->reward_count;
@@ -64,7 +65,7 @@ static bool find_reward(lw_typer *typer, lw_where where, lw_details *details)
     return true;
 }
 
-static bool find_bounded_reward(lw_typer *typer, lw_reward_bound *bound)
+static bool find_bounded_reward(lw_type_checker *typer, lw_reward_bound *bound)
 {
     lw_details choice = {.selector = bound->selector};
     if (!find_reward(typer, bound->where, &choice))
@@ -76,7 +77,7 @@ static bool find_bounded_reward(lw_typer *typer, lw_reward_bound *bound)
                           "or its number");
 }
 
-static bool check_interval(lw_typer *typer, lw_interval *interval, unsigned wanted,
+static bool check_interval(lw_type_checker *typer, lw_interval *interval, unsigned wanted,
                            const char *what)
 {
     if (!lw_check_optional(typer, interval->low, wanted, what, &interval->low))
@@ -87,7 +88,7 @@ static bool check_interval(lw_typer *typer, lw_interval *interval, unsigned want
     return true;
 }
 
-static bool check_bounds(lw_typer *typer, lw_details *details)
+static bool check_bounds(lw_type_checker *typer, lw_details *details)
 {
     lw_model_kind kind = typer->model->kind;
     if (!check_interval(
@@ -104,7 +105,7 @@ static bool check_bounds(lw_typer *typer, lw_details *details)
     return true;
 }
 
-static bool check_question(lw_typer *typer, const lw_expr *syntax, lw_details *details,
+static bool check_question(lw_type_checker *typer, const lw_expr *syntax, lw_details *details,
                            lw_type *type)
 {
     lw_model_kind kind = typer->model->kind;
@@ -154,8 +155,8 @@ static lw_type filter_result(lw_filter filter, lw_type operand)
     }
 }
 
-static bool check_filter(const lw_typer *typer, const lw_expr *syntax, const lw_expr *const *args,
-                         lw_type *type)
+static bool check_filter(const lw_type_checker *typer, const lw_expr *syntax,
+                         const lw_expr *const *args, lw_type *type)
 {
     lw_filter filter = syntax->details->filter;
     g_autofree char *what = g_strdup_printf("what the filter %s takes", lw_filter_names[filter]);
@@ -164,7 +165,7 @@ static bool check_filter(const lw_typer *typer, const lw_expr *syntax, const lw_
            lw_check_type(typer, syntax->args[1], args[1], LW_WANT_BOOL, "the states of a filter");
 }
 
-bool lw_check_operator(lw_typer *typer, const lw_expr *syntax, const lw_expr *const *args,
+bool lw_check_operator(lw_type_checker *typer, const lw_expr *syntax, const lw_expr *const *args,
                        lw_details *details, lw_type *type)
 {
     if (syntax->op == LW_OP_FILTER)

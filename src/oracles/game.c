@@ -2,7 +2,7 @@
 #include "oracles/families.h"
 #include "oracles/games/answers.h"
 #include "oracles/games/explain.h"
-#include "oracles/games/formats.h"
+#include "oracles/games/formats/formats.h"
 #include "oracles/games/oracle.h"
 #include "oracles/games/starter.h"
 

@@ -1,7 +1,7 @@
 /* The family of PRISM models, which takes whatever no other family recognises. */
 #include "oracles/explain/commands.h"
 #include "oracles/families.h"
-#include "oracles/prism/questions.h"
+#include "oracles/prism/check.h"
 #include "oracles/prism/study.h"
 
 const lw_family lw_prism_family = {

@@ -6,7 +6,7 @@
 #include "oracles/faults/query.h"
 #include "oracles/faults/recognise.h"
 #include "oracles/swarms/drawing.h"
-#include "oracles/swarms/questions.h"
+#include "oracles/swarms/query.h"
 #include "oracles/swarms/starter.h"
 #include "oracles/swarms/study.h"
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/floats.h"
-#include "reports/outdated.h"
-#include "reports/record.h"
+#include "reports/files/record.h"
+#include "reports/pictures/outdated.h"
 #include "reports/words.h"
 
 /* Above this, counting what a mark would save takes a noticeable time. */
@@ -52,7 +52,7 @@ lw_results *lw_results_new(lw_results found, lw_error *err)
     results->lattice = found.findings->lattice;
     results->warnings = list_warnings(found.context);
     if (count_certificates(results, err) &&
-        lw_terrain_survey(found.context, found.findings, &results->terrain, err))
+        lw_find_cliffs_and_plateaus(found.context, found.findings, &results->terrain, err))
         return results;
     lw_results_free(results);
     return NULL;
@@ -62,7 +62,7 @@ void lw_results_free(lw_results *results)
 {
     if (!results)
         return;
-    lw_terrain_clear(&results->terrain);
+    lw_cliffs_and_plateaus_clear(&results->terrain);
     json_decref(results->warnings);
     json_decref(results->study);
     lw_findings_free(results->findings);
@@ -158,7 +158,7 @@ bool lw_write_tables(const lw_results *results, lw_folder *folder, const char *p
     unsigned outdated = !same && lw_folder_has(folder, "result.json")
                             ? LW_OUTDATED_PICTURES | LW_OUTDATED_COMPARISON
                             : 0;
-    lw_retire_outdated(results, folder, same ? 0 : outdated | LW_OUTDATED_PICTURES);
+    lw_remove_outdated_on_commit(results, folder, same ? 0 : outdated | LW_OUTDATED_PICTURES);
     /* Pictures go first, or after a kill the next run would take them for those of these tables. */
     bool apart = plots && !lw_folder_is(folder, plots);
     return (!apart || lw_remove_outdated(results, plots, outdated, err)) &&

@@ -5,32 +5,32 @@
 #include <stdlib.h>
 
 #include "base/compare.h"
-#include "search/antichain.h"
-#include "search/conclude.h"
+#include "search/order/antichain.h"
+#include "search/state.h"
 
-lw_conclusion *lw_conclusion_new(lw_context *context, const lw_lattice *lattice,
-                                 const lw_oracle *oracle)
+lw_search_state *lw_search_state_new(lw_context *context, const lw_lattice *lattice,
+                                     const lw_oracle *oracle)
 {
-    lw_conclusion *conclusion = g_new0(lw_conclusion, 1);
+    lw_search_state *conclusion = g_new0(lw_search_state, 1);
     conclusion->findings.lattice = lattice;
-    conclusion->ledger = lw_ledger_empty(context, lattice, oracle);
+    conclusion->ledger = lw_node_table_empty(context, lattice, oracle);
     conclusion->marks = lw_marks_of(lattice);
     lw_order product = lw_order_linking(lattice, lw_attributes(lattice));
-    conclusion->open = conclusion->predicted = lw_tree_empty(context, &product);
+    conclusion->open = conclusion->predicted = lw_kdtree_empty(context, &product);
     return conclusion;
 }
 
 void lw_findings_free(lw_findings *findings)
 {
-    lw_conclusion *conclusion = (lw_conclusion *)findings;
+    lw_search_state *conclusion = (lw_search_state *)findings;
     if (!conclusion)
         return;
-    lw_ledger_release(&conclusion->ledger);
-    lw_tree_clear(&conclusion->holding);
-    lw_tree_clear(&conclusion->failing);
-    lw_guide_free(conclusion->guide);
-    lw_tree_clear(&conclusion->open);
-    lw_tree_clear(&conclusion->predicted);
+    lw_node_table_release(&conclusion->ledger);
+    lw_kdtree_clear(&conclusion->holding);
+    lw_kdtree_clear(&conclusion->failing);
+    lw_surrogate_free(conclusion->guide);
+    lw_kdtree_clear(&conclusion->open);
+    lw_kdtree_clear(&conclusion->predicted);
     lw_free(conclusion->nodes);
     lw_free(conclusion->scenarios);
     lw_free(conclusion->frontier);
@@ -38,7 +38,7 @@ void lw_findings_free(lw_findings *findings)
     g_free(conclusion);
 }
 
-lw_findings *lw_conclusion_deliver(lw_conclusion *conclusion, bool ok)
+lw_findings *lw_search_finish(lw_search_state *conclusion, bool ok)
 {
     if (ok)
         return &conclusion->findings;
@@ -72,19 +72,20 @@ lw_verdict lw_findings_verdict(const lw_findings *findings, const uint32_t *poin
     const lw_node *node = lw_findings_node(findings, point);
     if (node && node->verdict != LW_UNDECIDED)
         return node->verdict;
-    const lw_conclusion *conclusion = (const lw_conclusion *)findings;
+    const lw_search_state *conclusion = (const lw_search_state *)findings;
     lw_ranks ranks = lw_ranks_of(findings->lattice, point);
-    if (lw_tree_has(&conclusion->holding, &ranks, LW_STRONGER))
+    if (lw_kdtree_has(&conclusion->holding, &ranks, LW_STRONGER))
         return LW_HOLDS;
-    return lw_tree_has(&conclusion->failing, &ranks, LW_WEAKER) ? LW_FAILS : LW_UNDECIDED;
+    return lw_kdtree_has(&conclusion->failing, &ranks, LW_WEAKER) ? LW_FAILS : LW_UNDECIDED;
 }
 
 lw_belief lw_findings_belief(const lw_findings *findings, const uint32_t *point)
 {
-    const lw_guide *guide = ((const lw_conclusion *)findings)->guide;
+    const lw_surrogate *guide = ((const lw_search_state *)findings)->guide;
     const lw_node *node = lw_findings_node(findings, point);
     lw_ranks ranks = lw_ranks_of(findings->lattice, point);
-    lw_belief belief = guide ? lw_guide_belief(guide, &ranks) : (lw_belief){0.5, NAN, NAN, NAN, 0};
+    lw_belief belief =
+        guide ? lw_surrogate_belief(guide, &ranks) : (lw_belief){0.5, NAN, NAN, NAN, 0};
     if (node && node->outcomes[node->binding].numeric) {
         const lw_outcome *outcome = &node->outcomes[node->binding];
         belief = (lw_belief){belief.probability, outcome->value, outcome->lower, outcome->upper,
@@ -99,8 +100,8 @@ lw_belief lw_findings_belief(const lw_findings *findings, const uint32_t *point)
 bool lw_findings_certificate(lw_context *context, const lw_findings *findings, size_t marked,
                              size_t *count, lw_error *err)
 {
-    const lw_conclusion *conclusion = (const lw_conclusion *)findings;
-    const lw_ledger *ledger = &conclusion->ledger;
+    const lw_search_state *conclusion = (const lw_search_state *)findings;
+    const lw_node_table *ledger = &conclusion->ledger;
     *count = 0;
     if (findings->out_of_budget)
         return true;
@@ -111,11 +112,11 @@ bool lw_findings_certificate(lw_context *context, const lw_findings *findings, s
         return false;
     if (refutation.stronger != LW_NO_ITEM)
         return true;
-    lw_tree holding = lw_tree_empty(context, &order), failing = holding;
-    bool ok = lw_antichain_of_store(&holding, ledger, LW_HOLDS, LW_STRONGER, err) &&
-              lw_antichain_of_store(&failing, ledger, LW_FAILS, LW_WEAKER, err);
+    lw_kdtree holding = lw_kdtree_empty(context, &order), failing = holding;
+    bool ok = lw_antichain_of_table(&holding, ledger, LW_HOLDS, LW_STRONGER, err) &&
+              lw_antichain_of_table(&failing, ledger, LW_FAILS, LW_WEAKER, err);
     *count = (size_t)holding.count + failing.count;
-    lw_tree_clear(&holding);
-    lw_tree_clear(&failing);
+    lw_kdtree_clear(&holding);
+    lw_kdtree_clear(&failing);
     return ok;
 }

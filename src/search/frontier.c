@@ -3,13 +3,13 @@
 #include <glib.h>
 #include <math.h>
 
-#include "search/antichain.h"
-#include "search/forecast.h"
-#include "search/rounds.h"
+#include "search/batches.h"
+#include "search/marks/verify.h"
+#include "search/order/antichain.h"
 #include "search/search.h"
-#include "search/verify.h"
+#include "search/surrogate/prediction.h"
 
-static bool compute_design(lw_ledger *ledger, const lw_design *design, lw_error *err)
+static bool compute_design(lw_node_table *ledger, const lw_design *design, lw_error *err)
 {
     const lw_lattice *lattice = ledger->lattice;
     lw_order order = lw_order_linking(lattice, 0);
@@ -26,42 +26,42 @@ static bool compute_design(lw_ledger *ledger, const lw_design *design, lw_error 
         lw_order_combination(&order, open, i, fixed.point);
         nodes[i] = lw_ranks_of(lattice, fixed.point);
     }
-    return lw_ledger_compute(ledger, nodes, count, false, err);
+    return lw_node_table_compute(ledger, nodes, count, false, err);
 }
 
-static bool compute_given(lw_ledger *ledger, const lw_search_options *options, uint64_t budget,
+static bool compute_given(lw_node_table *ledger, const lw_search_options *options, uint64_t budget,
                           lw_error *err)
 {
     for (uint32_t i = 0; i < ledger->lattice->design_count; i++)
         if (!compute_design(ledger, &ledger->lattice->designs[i], err))
             return false;
     size_t hints = MIN(options->hint_count, budget - MIN(ledger->count, budget));
-    return lw_ledger_compute_points(ledger, options->hints, hints, err);
+    return lw_node_table_compute_points(ledger, options->hints, hints, err);
 }
 
-static bool compute_frontier_in_full(lw_ledger *ledger, lw_error *err)
+static bool compute_frontier_in_full(lw_node_table *ledger, lw_error *err)
 {
     lw_order product = lw_order_linking(ledger->lattice, lw_attributes(ledger->lattice));
-    lw_tree frontier = lw_tree_empty(ledger->context, &product);
-    bool ok = lw_antichain_of_store(&frontier, ledger, LW_HOLDS, LW_STRONGER, err);
+    lw_kdtree frontier = lw_kdtree_empty(ledger->context, &product);
+    bool ok = lw_antichain_of_table(&frontier, ledger, LW_HOLDS, LW_STRONGER, err);
     lw_ranks batch[256];
     for (uint32_t next = 0; ok && next < frontier.count;) {
         size_t count = 0;
         while (count < G_N_ELEMENTS(batch) && next < frontier.count)
-            batch[count++] = lw_tree_item(&frontier, next++);
-        ok = lw_ledger_compute(ledger, batch, count, false, err);
+            batch[count++] = lw_kdtree_item(&frontier, next++);
+        ok = lw_node_table_compute(ledger, batch, count, false, err);
     }
-    lw_tree_clear(&frontier);
+    lw_kdtree_clear(&frontier);
     return ok;
 }
 
 /* `verification` is NULL if the marks are exempt. */
-static bool search(lw_conclusion *conclusion, lw_region *region, const lw_search_options *options,
+static bool search(lw_search_state *conclusion, lw_region *region, const lw_search_options *options,
                    lw_verification *verification, lw_error *err)
 {
-    lw_ledger *ledger = &conclusion->ledger;
+    lw_node_table *ledger = &conclusion->ledger;
     lw_marks *marks = &conclusion->marks;
-    lw_quest quest = {ledger, region, NULL, options->budget ? options->budget : UINT64_MAX};
+    lw_region_search quest = {ledger, region, NULL, options->budget ? options->budget : UINT64_MAX};
     lw_axes relied_on;
     do {
         relied_on = marks->standing;
@@ -70,7 +70,7 @@ static bool search(lw_conclusion *conclusion, lw_region *region, const lw_search
         quest.guide = has_choice && !options->bisect_only ? conclusion->guide : NULL;
         lw_region_clear(region);
         if (!lw_region_init(region, ledger->context, &order, options->budget, err) ||
-            !compute_given(ledger, options, quest.budget, err) || !lw_run_rounds(&quest, err) ||
+            !compute_given(ledger, options, quest.budget, err) || !lw_close_region(&quest, err) ||
             !compute_frontier_in_full(ledger, err) ||
             !lw_marks_probe(marks, ledger, quest.budget, err) ||
             !lw_marks_test(marks, ledger, quest.budget, err))
@@ -79,14 +79,14 @@ static bool search(lw_conclusion *conclusion, lw_region *region, const lw_search
             !lw_verify_marks(verification, marks, ledger, quest.budget, err))
             return false;
     } while (marks->standing != relied_on);
-    return !options->budget ||
-           (lw_guide_learn(conclusion->guide, err) && lw_forecast(conclusion, region, err));
+    return !options->budget || (lw_surrogate_update(conclusion->guide, err) &&
+                                lw_predict_open_region(conclusion, region, err));
 }
 
-static void count_assumed(lw_conclusion *conclusion, const lw_verification *verification)
+static void count_assumed(lw_search_state *conclusion, const lw_verification *verification)
 {
     lw_findings *findings = &conclusion->findings;
-    const lw_ledger *ledger = &conclusion->ledger;
+    const lw_node_table *ledger = &conclusion->ledger;
     uint64_t unverified = conclusion->marks.standing ? ledger->node_count - ledger->count : 0;
     if (verification) {
         findings->verified = verification->verified;
@@ -102,16 +102,16 @@ static lw_findings *find_frontier(lw_context *context, const lw_lattice *lattice
                                   const lw_oracle *oracle, const lw_search_options *options,
                                   lw_verification *verification, lw_error *err)
 {
-    lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
+    lw_search_state *conclusion = lw_search_state_new(context, lattice, oracle);
     lw_region region = {0};
-    conclusion->guide = lw_guide_new(&conclusion->ledger, err);
+    conclusion->guide = lw_surrogate_new(&conclusion->ledger, err);
     bool ok = conclusion->guide && search(conclusion, &region, options, verification, err);
     count_assumed(conclusion, verification);
     lw_region_clear(&region);
     if (!options->budget)
-        g_clear_pointer(&conclusion->guide, lw_guide_free);
-    ok = ok && lw_conclude_nodes(conclusion, err) && lw_conclude_frontier(conclusion, err);
-    return lw_conclusion_deliver(conclusion, ok);
+        g_clear_pointer(&conclusion->guide, lw_surrogate_free);
+    ok = ok && lw_search_list_nodes(conclusion, err) && lw_search_list_frontier(conclusion, err);
+    return lw_search_finish(conclusion, ok);
 }
 
 lw_findings *lw_search_frontier(lw_context *context, const lw_lattice *lattice,

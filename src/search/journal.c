@@ -196,7 +196,7 @@ uint64_t lw_journal_resumed(const lw_journal *journal)
     return journal->resumed;
 }
 
-const char *lw_journal_trouble(const lw_journal *journal)
+const char *lw_journal_problem(const lw_journal *journal)
 {
     return journal->trouble;
 }

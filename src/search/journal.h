@@ -24,7 +24,7 @@ const lw_oracle *lw_journal_oracle(const lw_journal *journal);
 uint64_t lw_journal_resumed(const lw_journal *journal);
 
 /* Why this run could not be resumed, as a clause; or NULL. It belongs to the journal. */
-const char *lw_journal_trouble(const lw_journal *journal);
+const char *lw_journal_problem(const lw_journal *journal);
 
 /* Deletes the file if the run has `finished`, or if there is nothing in it. Accepts NULL. */
 void lw_journal_close(lw_journal *journal, bool finished);

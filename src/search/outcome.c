@@ -32,7 +32,7 @@ lw_margin_bounds lw_outcome_bounds(const lw_outcome *outcome)
     };
 }
 
-bool lw_outcome_beats(const lw_outcome *a, const lw_outcome *b)
+bool lw_outcome_has_greater_margin(const lw_outcome *a, const lw_outcome *b)
 {
     return lw_outcome_bounds(a).least > lw_outcome_bounds(b).most;
 }

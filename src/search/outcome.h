@@ -13,7 +13,7 @@ typedef struct {
 lw_margin_bounds lw_outcome_bounds(const lw_outcome *outcome);
 
 /* Whether `a` is certain to have a greater margin than `b`. */
-bool lw_outcome_beats(const lw_outcome *a, const lw_outcome *b);
+bool lw_outcome_has_greater_margin(const lw_outcome *a, const lw_outcome *b);
 
 /* Makes `worst` the worse of itself and `other`, which is for the same requirement, with bounds
  * that are sound for the worse. Returns whether that is `other`. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "search/antichain.h"
+#include "search/order/antichain.h"
 #include "search/search.h"
 
 static bool is_strongest(const lw_order *order, const lw_ranks *node)
@@ -21,7 +21,7 @@ static bool is_strongest(const lw_order *order, const lw_ranks *node)
 bool lw_region_init(lw_region *region, lw_context *context, const lw_order *order,
                     bool breadth_first, lw_error *err)
 {
-    lw_tree empty = lw_tree_empty(context, order);
+    lw_kdtree empty = lw_kdtree_empty(context, order);
     *region = (lw_region){.corners = empty, .holding = empty, .breadth_first = breadth_first};
     lw_axes listed = ~order->linked | order->partial;
     uint64_t count = lw_order_combinations(order, listed);
@@ -37,7 +37,7 @@ bool lw_region_init(lw_region *region, lw_context *context, const lw_order *orde
         lw_ranks node = {{0}};
         lw_order_combination_by_pass(order, listed, cheap, i, node.at);
         if (!lw_keep_going(context, err) ||
-            (is_strongest(order, &node) && !lw_tree_add(&region->corners, &node, err)))
+            (is_strongest(order, &node) && !lw_kdtree_add(&region->corners, &node, err)))
             return false;
     }
     region->initial = region->corners.count;
@@ -47,26 +47,26 @@ bool lw_region_init(lw_region *region, lw_context *context, const lw_order *orde
 
 void lw_region_clear(lw_region *region)
 {
-    lw_tree_clear(&region->corners);
-    lw_tree_clear(&region->holding);
+    lw_kdtree_clear(&region->corners);
+    lw_kdtree_clear(&region->holding);
     lw_free(region->queue);
     *region = (lw_region){0};
 }
 
 bool lw_region_holds(const lw_region *region, const lw_ranks *node)
 {
-    return lw_tree_has(&region->holding, node, LW_STRONGER);
+    return lw_kdtree_has(&region->holding, node, LW_STRONGER);
 }
 
 bool lw_region_excludes(const lw_region *region, const lw_ranks *node)
 {
-    return !lw_tree_has(&region->corners, node, LW_STRONGER);
+    return !lw_kdtree_has(&region->corners, node, LW_STRONGER);
 }
 
 bool lw_region_is_open(const lw_region *region, uint32_t corner)
 {
-    lw_ranks node = lw_tree_item(&region->corners, corner);
-    return !lw_tree_was_removed(&region->corners, corner) && !lw_region_holds(region, &node);
+    lw_ranks node = lw_kdtree_item(&region->corners, corner);
+    return !lw_kdtree_was_removed(&region->corners, corner) && !lw_region_holds(region, &node);
 }
 
 uint32_t lw_region_take(lw_region *region)
@@ -104,8 +104,8 @@ typedef struct {
 } successors;
 
 /* Adds the ways to weaken `corner`, on one axis, just enough to get past `failing`. */
-static bool add_successors(const lw_tree *corners, const lw_ranks *corner, const lw_ranks *failing,
-                           successors *found, lw_error *err)
+static bool add_successors(const lw_kdtree *corners, const lw_ranks *corner,
+                           const lw_ranks *failing, successors *found, lw_error *err)
 {
     const lw_order *order = &corners->order;
     for (uint32_t i = 0; i < order->width; i++) {
@@ -128,11 +128,12 @@ static bool add_successors(const lw_tree *corners, const lw_ranks *corner, const
 
 static bool exclude(lw_region *region, const lw_ranks *failing, lw_error *err)
 {
-    lw_tree *corners = &region->corners;
+    lw_kdtree *corners = &region->corners;
     successors found = {0};
     bool ok = true;
-    for (uint32_t item; ok && (item = lw_tree_take(corners, failing, LW_STRONGER)) != LW_NO_ITEM;) {
-        lw_ranks corner = lw_tree_item(corners, item);
+    for (uint32_t item;
+         ok && (item = lw_kdtree_take(corners, failing, LW_STRONGER)) != LW_NO_ITEM;) {
+        lw_ranks corner = lw_kdtree_item(corners, item);
         ok = add_successors(corners, &corner, failing, &found, err);
     }
     uint32_t first_new = corners->count;
@@ -143,10 +144,11 @@ static bool exclude(lw_region *region, const lw_ranks *failing, lw_error *err)
     return ok;
 }
 
-bool lw_region_settle(lw_region *region, const lw_ranks *node, lw_verdict verdict, lw_error *err)
+bool lw_region_add_verdict(lw_region *region, const lw_ranks *node, lw_verdict verdict,
+                           lw_error *err)
 {
     if (verdict == LW_FAILS)
         return exclude(region, node, err);
     return verdict == LW_UNDECIDED || lw_region_holds(region, node) ||
-           lw_tree_add(&region->holding, node, err);
+           lw_kdtree_add(&region->holding, node, err);
 }

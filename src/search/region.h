@@ -7,10 +7,10 @@
 #define LW_SEARCH_REGION_H
 
 #include "leeway/oracle.h"
-#include "search/tree.h"
+#include "search/order/kdtree.h"
 
 typedef struct {
-    lw_tree corners, holding;
+    lw_kdtree corners, holding;
     uint32_t initial;  /* the corners that there were at first: one or more per slice */
     uint32_t admitted; /* those of them that have had a turn */
     uint32_t stride;   /* from one of them to the next in turn */
@@ -26,7 +26,8 @@ bool lw_region_init(lw_region *region, lw_context *context, const lw_order *orde
 void lw_region_clear(lw_region *region);
 
 /* Settles what a verdict implies: nothing, if it is LW_UNDECIDED. */
-bool lw_region_settle(lw_region *region, const lw_ranks *node, lw_verdict verdict, lw_error *err);
+bool lw_region_add_verdict(lw_region *region, const lw_ranks *node, lw_verdict verdict,
+                           lw_error *err);
 
 bool lw_region_holds(const lw_region *region, const lw_ranks *node);
 bool lw_region_excludes(const lw_region *region, const lw_ranks *node);

@@ -25,8 +25,8 @@ lw_findings *lw_search_frontier(lw_context *context, const lw_lattice *lattice,
 /* About a second's worth of lw_outcome's `work`. */
 #define LW_VERIFICATION_WORK 1e9
 
-/* The same, but it then verifies what the marks imply (search/verify.h), with `least_work` or ten
- * times the search's work, whichever is more. */
+/* The same, but it then verifies what the marks imply (search/marks/verify.h), with `least_work` or
+ * ten times the search's work, whichever is more. */
 lw_findings *lw_search_and_verify(lw_context *context, const lw_lattice *lattice,
                                   const lw_oracle *oracle, const lw_search_options *options,
                                   double least_work, lw_error *err);

@@ -2,8 +2,8 @@
 #include <glib.h>
 #include <inttypes.h>
 
-#include "search/conclude.h"
 #include "search/search.h"
+#include "search/state.h"
 
 /* A batch has at least so many passes of the oracle, to fill its threads, and grows with the work
  * done, so that a killed run loses at most a fifth of it. Passes that go in runs or in SIMD lanes
@@ -12,14 +12,14 @@
 #define MOST_PASSES 4096
 #define MOST_NODES 65536
 
-static bool compute_all(lw_ledger *ledger, lw_error *err)
+static bool compute_all(lw_node_table *ledger, lw_error *err)
 {
     const lw_lattice *lattice = ledger->lattice;
     const lw_order *order = &ledger->order;
     lw_axes cheap = lw_one_pass_axes(lattice);
     uint64_t total = lw_lattice_node_count(lattice), pass = lw_order_combinations(order, cheap);
     LW_AUTO uint32_t *batch = LW_NEW(ledger->context, uint32_t, MIN(total, MOST_NODES), err);
-    if (!batch || !lw_ledger_reserve(ledger, total, err))
+    if (!batch || !lw_node_table_reserve(ledger, total, err))
         return false;
     lw_ranks next = {{0}};
     lw_axes in_runs = lw_lattice_run_axes(lattice);
@@ -30,12 +30,12 @@ static bool compute_all(lw_ledger *ledger, lw_error *err)
         uint64_t most = pass < MOST_NODES ? MIN(passes, MOST_NODES / pass) * pass : MOST_NODES;
         size_t count = MIN(most, total - done);
         for (size_t i = 0; i < count; i++) {
-            batch[i] = lw_ledger_enter(ledger, &next);
+            batch[i] = lw_node_table_enter(ledger, &next);
             if (!lw_order_advance(order, cheap, next.at) &&
                 !lw_order_advance(order, in_runs, next.at))
                 lw_order_advance(order, ~(cheap | in_runs), next.at);
         }
-        if (!lw_ledger_evaluate(ledger, batch, count, false, err))
+        if (!lw_node_table_evaluate(ledger, batch, count, false, err))
             return false;
     }
     lw_progress(ledger->context, "nodes", total, total);
@@ -53,19 +53,19 @@ lw_findings *lw_search_sweep(lw_context *context, const lw_lattice *lattice,
                        total, LW_MAX_SWEEP_NODES);
         return NULL;
     }
-    lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
+    lw_search_state *conclusion = lw_search_state_new(context, lattice, oracle);
     bool ok = compute_all(&conclusion->ledger, err) &&
               lw_marks_test(&conclusion->marks, &conclusion->ledger, total, err) &&
-              lw_conclude_nodes(conclusion, err) && lw_conclude_frontier(conclusion, err);
-    return lw_conclusion_deliver(conclusion, ok);
+              lw_search_list_nodes(conclusion, err) && lw_search_list_frontier(conclusion, err);
+    return lw_search_finish(conclusion, ok);
 }
 
 lw_findings *lw_search_nodes(lw_context *context, const lw_lattice *lattice,
                              const lw_oracle *oracle, const uint32_t *points, size_t count,
                              lw_error *err)
 {
-    lw_conclusion *conclusion = lw_conclusion_new(context, lattice, oracle);
-    bool ok = lw_ledger_compute_points(&conclusion->ledger, points, count, err) &&
-              lw_conclude_nodes(conclusion, err);
-    return lw_conclusion_deliver(conclusion, ok);
+    lw_search_state *conclusion = lw_search_state_new(context, lattice, oracle);
+    bool ok = lw_node_table_compute_points(&conclusion->ledger, points, count, err) &&
+              lw_search_list_nodes(conclusion, err);
+    return lw_search_finish(conclusion, ok);
 }

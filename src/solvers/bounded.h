@@ -62,15 +62,16 @@ typedef struct {
     size_t window_count;
     const lw_set *wanted; /* NULL for all states */
     double precision;     /* relative; 0 for the default */
-    /* Where lw_bounded_repeats holds, a state's bounds are then the same to the last bit whatever
-     * other variants, windows and states are asked for. The price is that they are seldom equal. */
+    /* Where lw_bounded_is_repeatable holds, a state's bounds are then the same to the last bit
+     * whatever other variants, windows and states are asked for. The price is that they are seldom
+     * equal. */
     bool repeatable;
 } lw_bounded_query;
 
 /* Whether the window is one of steps from 0 that is solved in lanes. So many variants then share a
  * pass: a cache line of doubles. */
 enum { LW_BOUNDED_LANES = 8 };
-bool lw_bounded_repeats(const lw_bounded_query *query, const lw_window *window);
+bool lw_bounded_is_repeatable(const lw_bounded_query *query, const lw_window *window);
 
 /* Gets the bounds of the wanted states, packed in increasing order of state. They are valid during
  * the call. It is called once for each variant and window, in no set order. Threads may report
@@ -138,7 +139,7 @@ typedef struct {
 /* The product that accepts the runs which meet the until of the query's first variant at a point
  * inside all the budgets. The query's own clock and windows are not read. Clear the product
  * whatever happens. */
-bool lw_bounded_tally(const lw_bounded_query *query, const lw_budget *budgets, size_t count,
-                      lw_product *product, lw_error *err);
+bool lw_bounded_unfold_budgets(const lw_bounded_query *query, const lw_budget *budgets,
+                               size_t count, lw_product *product, lw_error *err);
 
 #endif

@@ -104,7 +104,7 @@ char *lw_layout_describe(const lw_layout *layout, const int32_t *variables)
     return g_string_free(text, FALSE);
 }
 
-bool lw_layout_blame(const lw_layout *layout, const int32_t *variables, lw_error *err)
+bool lw_layout_append_state(const lw_layout *layout, const int32_t *variables, lw_error *err)
 {
     g_autofree char *state = lw_layout_describe(layout, variables);
     return lw_error_append(err, ", in state %s", state);

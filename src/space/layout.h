@@ -58,6 +58,6 @@ void lw_layout_unpack(const lw_layout *layout, const uint64_t *state, int32_t *v
 char *lw_layout_describe(const lw_layout *layout, const int32_t *variables);
 
 /* Adds ", in state (...)" to the message of `err`. Returns false. */
-bool lw_layout_blame(const lw_layout *layout, const int32_t *variables, lw_error *err);
+bool lw_layout_append_state(const lw_layout *layout, const int32_t *variables, lw_error *err);
 
 #endif

@@ -1,16 +1,16 @@
 /* Evaluating a reward structure in every state. */
 #include <string.h>
 
-#include "space/guards.h"
-#include "space/memo.h"
-#include "space/scan.h"
+#include "space/bytecode/exact_cache.h"
+#include "space/bytecode/guards.h"
+#include "space/bytecode/scan.h"
 
 /* Items add up in accounts: one for the states, and one for each action that has a reward. */
 enum { STATE_ACCOUNT, NO_ACCOUNT = STATE_ACCOUNT };
 
 typedef struct {
     const lw_reward_item *source;
-    lw_weight_memo_key key;
+    lw_exact_cache_key key;
     lw_routine routine; /* for the key */
 } item;
 
@@ -26,11 +26,11 @@ typedef struct {
 } balance;
 
 typedef struct {
-    _Alignas(64) lw_weight_cache cache;
+    _Alignas(64) lw_combine_cache cache;
     balance *balances; /* by account */
     uint32_t *in_use;  /* the accounts of the block's actions */
     lw_enabled *enabled;
-    lw_weight_memo *memos; /* by item */
+    lw_exact_cache *memos; /* by item */
     const item *asking;
     bool earns_in_states, earns_in_steps;
 } clerk;
@@ -60,24 +60,24 @@ static bool compute_value(void *user, const lw_valuation *at, uint32_t *answer, 
 }
 
 static bool post_item(const ledger *books, uint32_t index, uint64_t lanes, uint32_t *sums,
-                      clerk *own, lw_machine *machine, lw_error *err)
+                      clerk *own, lw_interpreter *machine, lw_error *err)
 {
     const item *entry = own->asking = &books->items[index];
-    lw_weight_memo *memo = &own->memos[index];
-    lw_weight_memo_source source = {books->space->context, own, compute_value};
-    lw_machine_run(machine, entry->routine);
-    if (!lw_weight_memo_look_up(memo, entry->key, machine, lanes, &source, err))
+    lw_exact_cache *memo = &own->memos[index];
+    lw_exact_cache_source source = {books->space->context, own, compute_value};
+    lw_interpreter_run(machine, entry->routine);
+    if (!lw_exact_cache_look_up(memo, entry->key, machine, lanes, &source, err))
         return false;
     while (lanes) {
         uint32_t lane = lw_take_lane(&lanes);
         sums[lane] = lw_weight_combine(&own->cache, LW_WEIGHT_SUM, sums[lane],
-                                       *lw_weight_memo_answer(memo, lane));
+                                       *lw_exact_cache_answer(memo, lane));
     }
     return true;
 }
 
 /* Gives the balance its sums, and leaves it without lanes for the next block. */
-static bool post_account(const ledger *books, uint32_t index, clerk *own, lw_machine *machine,
+static bool post_account(const ledger *books, uint32_t index, clerk *own, lw_interpreter *machine,
                          lw_error *err)
 {
     const account *from = &books->accounts[index];
@@ -100,7 +100,7 @@ static uint32_t account_of_step(const ledger *books, uint32_t step)
     return action == LW_DEADLOCK_ACTION ? NO_ACCOUNT : books->account_of[action];
 }
 
-static bool post_steps(const ledger *books, clerk *own, lw_machine *machine, size_t first_state,
+static bool post_steps(const ledger *books, clerk *own, lw_interpreter *machine, size_t first_state,
                        uint32_t count, lw_error *err)
 {
     const lw_mdp *mdp = &books->space->mdp;
@@ -129,7 +129,8 @@ static bool post_steps(const ledger *books, clerk *own, lw_machine *machine, siz
     return true;
 }
 
-static bool post_block(void *user, uint32_t part, lw_machine *machine, size_t block, lw_error *err)
+static bool post_block(void *user, uint32_t part, lw_interpreter *machine, size_t block,
+                       lw_error *err)
 {
     const ledger *books = user;
     clerk *own = &books->clerks[part];
@@ -168,7 +169,7 @@ static void compile_items(ledger *books, lw_program *program, const lw_reward_st
     for (uint32_t i = books->item_count; i-- > 0;) {
         const lw_reward_item *source = &structure->items[i];
         uint32_t place = --account_for(books, source)->first_item;
-        lw_weight_memo_key key = lw_weight_memo_key_of(program, &source->value, 1, NULL);
+        lw_exact_cache_key key = lw_exact_cache_key_of(program, &source->value, 1, NULL);
         books->items[place] =
             (item){source, key, lw_program_routine(program, key.nodes, key.count, false)};
         guards[place] = source->guard;
@@ -221,7 +222,7 @@ static bool post_all(ledger *books, lw_scan *scan, lw_error *err)
         in_states |= own->earns_in_states;
         in_steps |= own->earns_in_steps;
         for (uint32_t i = 0; own->memos && i < books->item_count; i++)
-            lw_weight_memo_clear(&own->memos[i]);
+            lw_exact_cache_clear(&own->memos[i]);
         lw_free(own->memos);
         lw_free(own->enabled);
         lw_free(own->in_use);

@@ -1,14 +1,14 @@
 /* The states that satisfy an expression. */
-#include "space/compile.h"
-#include "space/guards.h"
-#include "space/scan.h"
+#include "space/bytecode/compile.h"
+#include "space/bytecode/guards.h"
+#include "space/bytecode/scan.h"
 
 enum { LISTED_FROM = 256 };
 
 /* A long disjunction, which tools write to list states. Its terms are filed like guards. */
 typedef struct {
     lw_guards *terms;
-    lw_op_node input;
+    lw_register input;
 } listing;
 
 typedef struct {
@@ -46,7 +46,7 @@ static void find_listings(lw_program *program, const lw_expr *expr, selection *w
     wanted->most_terms = MAX(wanted->most_terms, expr->count);
 }
 
-static bool select_block(void *user, uint32_t part, lw_machine *machine, size_t block,
+static bool select_block(void *user, uint32_t part, lw_interpreter *machine, size_t block,
                          lw_error *err)
 {
     const selection *wanted = user;
@@ -59,12 +59,13 @@ static bool select_block(void *user, uint32_t part, lw_machine *machine, size_t 
         uint64_t lanes = 0;
         while (count > 0)
             lanes |= enabled[--count].lanes;
-        lw_machine_set_input(machine, each->input, lanes);
+        lw_interpreter_set_input(machine, each->input, lanes);
     }
-    lw_machine_run(machine, wanted->routine);
-    uint64_t troubled = lw_machine_mask(machine, wanted->test.trouble);
-    wanted->result[block] = lw_machine_mask(machine, wanted->test.value);
-    return !troubled || lw_machine_diagnose(machine, lw_take_lane(&troubled), wanted->expr, err);
+    lw_interpreter_run(machine, wanted->routine);
+    uint64_t troubled = lw_interpreter_mask(machine, wanted->test.trouble);
+    wanted->result[block] = lw_interpreter_mask(machine, wanted->test.value);
+    return !troubled ||
+           lw_interpreter_diagnose(machine, lw_take_lane(&troubled), wanted->expr, err);
 }
 
 lw_set *lw_space_select(const lw_space *space, const lw_constants *constants, const lw_expr *expr,
@@ -79,7 +80,7 @@ lw_set *lw_space_select(const lw_space *space, const lw_constants *constants, co
     selection wanted = {.expr = expr, .listings = listings, .result = result};
     find_listings(program, expr, &wanted);
     wanted.test = lw_compile(program, expr);
-    lw_op_node results[] = {wanted.test.value, wanted.test.trouble};
+    lw_register results[] = {wanted.test.value, wanted.test.trouble};
     wanted.routine = lw_program_routine(program, results, 2, false);
     LW_AUTO lw_enabled *enabled = wanted.enabled = LW_NEW(
         space->context, lw_enabled, (size_t)lw_scan_part_count(space) * wanted.most_terms, err);

@@ -3,14 +3,14 @@
 #include <glib.h>
 
 #include "language/constants.h"
-#include "space/initial.h"
-#include "space/successors.h"
-#include "space/timed.h"
+#include "space/explore/initial.h"
+#include "space/explore/successors.h"
+#include "space/timed/timed.h"
 
 lw_space *lw_space_build(lw_context *context, const lw_model *model, const lw_constants *constants,
                          const bool *varying, lw_error *err)
 {
-    if (!lw_constants_cover_model(constants, err))
+    if (!lw_constants_check_defined(constants, err))
         return NULL;
     if (model->kind == LW_MODEL_PTA)
         return lw_timed_build(context, model, constants, varying, err);
@@ -51,8 +51,8 @@ void lw_space_free(lw_space *space)
     g_free(space);
 }
 
-bool lw_space_reweigh(const lw_space *space, const lw_constants *constants, lw_space **result,
-                      lw_error *err)
+bool lw_space_reweight(const lw_space *space, const lw_constants *constants, lw_space **result,
+                       lw_error *err)
 {
     *result = NULL;
     lw_weights *weights;

@@ -22,13 +22,13 @@ typedef struct lw_space {
     uint16_t *action;
     struct lw_layout *layout;
     uint64_t *states;                 /* packed as `layout` says */
-    struct lw_parameters *parameters; /* what lw_space_reweigh must evaluate again */
-    struct lw_timed *timed;           /* of a pta (space/timed.h), or NULL */
+    struct lw_parameters *parameters; /* what lw_space_reweight must evaluate again */
+    struct lw_timed *timed;           /* of a pta (space/timed/timed.h), or NULL */
     const struct lw_space *lender;    /* owns all but the weights, if this is a reweighed space */
 } lw_space;
 
 /* Builds the states of a model, with every check of the model. `model` must outlive
- * the result. `varying` is NULL, or flags the constants that lw_space_reweigh may change, those
+ * the result. `varying` is NULL, or flags the constants that lw_space_reweight may change, those
  * derived from them included. Returns NULL and fills `err` on failure. The caller reports
  * deadlocks. */
 lw_space *lw_space_build(lw_context *context, const lw_model *model, const lw_constants *constants,
@@ -39,8 +39,8 @@ void lw_space_free(lw_space *space);
  * constants that changed must be `varying`, and must not occur in a range, an initial value, a
  * guard, an invariant or an assignment. Succeeds with `*result` NULL if the graph would differ,
  * because a weight became zero or stopped being zero. */
-bool lw_space_reweigh(const lw_space *space, const lw_constants *constants, lw_space **result,
-                      lw_error *err);
+bool lw_space_reweight(const lw_space *space, const lw_constants *constants, lw_space **result,
+                       lw_error *err);
 
 /* The states in which a Boolean expression without property operators is true. Only states in
  * `among` (NULL for all) are in the result or can make it fail. Release with lw_free. */

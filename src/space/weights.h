@@ -18,7 +18,7 @@ typedef enum { LW_WEIGHT_SUM, LW_WEIGHT_PRODUCT, LW_WEIGHT_QUOTIENT } lw_weight_
 lw_weights *lw_weights_new(lw_context *context);
 void lw_weights_free(lw_weights *weights);
 
-/* Adding is safe from any thread. It takes a lock, so hot loops go through an lw_weight_cache. If
+/* Adding is safe from any thread. It takes a lock, so hot loops go through an lw_combine_cache. If
  * memory runs out these return LW_WEIGHT_ONE, and lw_weights_intact then fails. */
 uint32_t lw_weights_add(lw_weights *weights, const lw_number *number);
 uint32_t lw_weights_add_fraction(lw_weights *weights, long numerator, unsigned long denominator);
@@ -46,15 +46,15 @@ const double *lw_weights_values(const lw_weights *weights);
 bool lw_weights_underflow(const lw_weights *weights);
 
 /* One thread's memory of recent combinations. Start it as `{.weights = table}`. */
-enum { LW_WEIGHT_CACHE_BITS = 11 };
+enum { LW_COMBINE_CACHE_BITS = 11 };
 typedef struct {
     lw_weights *weights;
     struct {
         uint32_t a, b, op_plus_one, result;
-    } slots[1 << LW_WEIGHT_CACHE_BITS];
-} lw_weight_cache;
+    } slots[1 << LW_COMBINE_CACHE_BITS];
+} lw_combine_cache;
 
-static inline uint32_t lw_weight_combine(lw_weight_cache *cache, lw_weight_op op, uint32_t a,
+static inline uint32_t lw_weight_combine(lw_combine_cache *cache, lw_weight_op op, uint32_t a,
                                          uint32_t b)
 {
     uint32_t neutral = op == LW_WEIGHT_SUM ? LW_WEIGHT_ZERO : LW_WEIGHT_ONE;
@@ -62,7 +62,7 @@ static inline uint32_t lw_weight_combine(lw_weight_cache *cache, lw_weight_op op
         return a;
     if (a == neutral && op != LW_WEIGHT_QUOTIENT)
         return b;
-    uint32_t at = (a * 0x9E3779B1U + (b * 4 + op) * 0x85EBCA6BU) >> (32 - LW_WEIGHT_CACHE_BITS);
+    uint32_t at = (a * 0x9E3779B1U + (b * 4 + op) * 0x85EBCA6BU) >> (32 - LW_COMBINE_CACHE_BITS);
     if (cache->slots[at].a != a || cache->slots[at].b != b ||
         cache->slots[at].op_plus_one != op + 1) {
         cache->slots[at].a = a;

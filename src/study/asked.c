@@ -2,7 +2,7 @@
  * what is asked, even if it is the model that defines it. */
 #include <string.h>
 
-#include "language/lexer.h"
+#include "language/parser/lexer.h"
 #include "language/scope.h"
 #include "study/layout.h"
 

@@ -10,7 +10,7 @@
 #define LW_STUDY_BINDING_H
 
 #include "language/constants.h"
-#include "study/enclosure.h"
+#include "language/enclosure.h"
 #include "study/study.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
  * come first, then the axes, whose types follow from their values, and then all the rest. */
 #include <string.h>
 
-#include "language/parser.h"
+#include "language/parser/parser.h"
 #include "language/property.h"
 #include "language/scope.h"
 #include "study/layout.h"

@@ -4,7 +4,7 @@
 #define LW_STUDY_FAMILY_H
 
 #include "leeway/simulate.h"
-#include "study/exhibit.h"
+#include "study/presentation.h"
 #include "study/study.h"
 
 /* What `explain` and `draw` are asked about: a model with its properties, or a node of a study. */

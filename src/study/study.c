@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "language/lexer.h"
+#include "language/parser/lexer.h"
 
 static const char *keep_text(lw_arena *arena, const char *text)
 {

@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <jansson.h>
 
-#include "language/study.h"
+#include "language/parser/study.h"
 #include "leeway/study.h"
 #include "study/lattice/lattice.h"
 

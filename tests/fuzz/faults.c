@@ -9,7 +9,7 @@ enum { SWARM, RULES, PROPERTY, PART_COUNT };
 static void decide(lw_fault_question question)
 {
     lw_error err;
-    lw_fault_finding all, one;
+    lw_fault_result all, one;
     g_autoptr(GString) details = g_string_new(NULL);
     if (!lw_faults_decide(&question, &all, details, &err) || all.verdict != LW_HOLDS)
         return;
@@ -29,7 +29,7 @@ static void read_parts(lw_vocabulary *vocabulary, char *const *parts)
     if (!lw_fault_rules_parse(vocabulary->swarm, vocabulary->scope, "fuzz.faults", parts[RULES],
                               &rules, &err))
         return;
-    const lw_claim *claim = lw_claim_read(vocabulary, parts[PROPERTY], LW_NOWHERE, &err);
+    const lw_actlk *claim = lw_actlk_read(vocabulary, parts[PROPERTY], LW_NOWHERE, &err);
     lw_constants *constants = claim ? lw_constants_new(vocabulary->scope, NULL, 0, &err) : NULL;
     if (constants)
         decide((lw_fault_question){

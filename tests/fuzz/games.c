@@ -1,7 +1,7 @@
 /* Reads any text as a game, in either format. After a line of `%%` come formulas, which are checked
  * and explained. A game must read back the same size once it is written with one move per line. */
 #include "oracles/families.h"
-#include "oracles/games/formats.h"
+#include "oracles/games/formats/formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

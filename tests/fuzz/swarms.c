@@ -1,22 +1,22 @@
 /* Reads any text as a swarm. After a line of `%%` comes a property, and after another the faults.
  * A concrete maximum must not exceed the abstract one. */
-#include "checker/answer.h"
+#include "checker/check_property.h"
 #include "language/property.h"
 #include "oracles/swarms/build.h"
-#include "oracles/swarms/claims.h"
 #include "oracles/swarms/names.h"
+#include "oracles/swarms/requests.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool solve(const lw_swarm_view *view, const lw_request *request, const uint32_t *counts,
-                  lw_finding *finding)
+                  lw_property_result *finding)
 {
     lw_population population = {.counts = counts,
-                                .grow_only = lw_more_is_better(view->swarm, request),
+                                .grow_only = lw_monotone_in_agents(view->swarm, request),
                                 .horizon = lw_horizon(request, lw_bound_at, request->constants),
                                 .budget = 1 << 17};
     lw_error err;
-    lw_build_notes notes;
+    lw_swarm_build_stats notes;
     lw_space *space = lw_swarm_build(view, &population, &notes, &err);
     lw_checker *checker = space ? lw_checker_new(space, &err) : NULL;
     bool ok = checker &&
@@ -38,10 +38,11 @@ static void compare(const lw_swarm *swarm, const lw_model *names, const lw_reque
     for (uint32_t type = 0; type < swarm->type_count; type++)
         counts[type] = view->highest[type] + 2;
     const lw_expr *property = request->requirement;
-    lw_finding concrete, abstract;
+    lw_property_result concrete, abstract;
     if (solve(view, request, counts, &concrete) && solve(view, request, NULL, &abstract) &&
         property->op == LW_OP_PROBABILITY && property->type != LW_TYPE_BOOL &&
-        property->details->extremum == LW_EXTREMUM_MAX && lw_pessimistic(swarm->arena, request))
+        property->details->extremum == LW_EXTREMUM_MAX &&
+        lw_worst_case_formula(swarm->arena, request))
         g_assert(concrete.lower <= abstract.upper);
 }
 

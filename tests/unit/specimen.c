@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "solvers/bounded/phase.h"
+#include "solvers/bounded/pass.h"
 #include "suite.h"
 
 enum { NEAR = 40 };

@@ -10,7 +10,7 @@ typedef struct {
     GString *property;
     lw_vocabulary *vocabulary;
     lw_fault_rules rules;
-    const lw_claim *claim;
+    const lw_actlk *claim;
     lw_constants *constants;
     lw_quota quota;
     lw_templates *templates;
@@ -32,7 +32,7 @@ static void make_specimen(specimen *made, guint32 seed)
     assert_ok(lw_fault_rules_parse(made->vocabulary->swarm, made->vocabulary->scope, "m.faults",
                                    made->plain->faults->str, &made->rules, &err),
               &err);
-    made->claim = lw_claim_read(made->vocabulary, made->property->str, LW_NOWHERE, &err);
+    made->claim = lw_actlk_read(made->vocabulary, made->property->str, LW_NOWHERE, &err);
     assert_ok(made->claim, &err);
     made->constants = lw_constants_new(made->vocabulary->scope, NULL, 0, &err);
     made->templates =
@@ -85,8 +85,8 @@ static int plain_local_of(const lw_locals *locals, uint32_t local)
 static bool matches(const replay *self, guint plain, uint32_t counted)
 {
     const lw_packing *packing = &self->system->packing;
-    g_auto(lw_census) census = lw_census_new(packing);
-    lw_census_unpack(packing, lw_system_state(self->system, counted), &census);
+    g_auto(lw_counter_state) census = lw_counter_state_new(packing);
+    lw_counter_state_unpack(packing, lw_system_state(self->system, counted), &census);
     unsigned state = g_array_index(self->product->states, unsigned, plain);
     uint32_t crowd[PLAIN_ROLES][PLAIN_LOCALS] = {0};
     for (int process = 0; process < self->product->process_count; process++) {
@@ -126,7 +126,7 @@ static bool is_step(const replay *self, plain_edge edge, const lw_edges *edges, 
 static void take_step(replay *self, uint32_t from, lw_event event)
 {
     lw_error err;
-    g_autoptr(lw_edges) listed = lw_edges_new(&self->system->packing, LW_NEVER_MANY, &err);
+    g_autoptr(lw_edges) listed = lw_edges_new(&self->system->packing, LW_EXACT_COUNTS, &err);
     assert_for(self->made, listed && lw_system_edges(self->system, from, listed, &err));
     const GArray *edges = self->product->edges->pdata[self->state];
     plain_edge best = {0};
@@ -193,7 +193,7 @@ static void replay_counterexample(replay *self, const lw_labelling *labelling, u
             assert_for(self->made, lw_set_has(labelling->fails[event.detail], event.state));
         if (event.kind != LW_EVENT_START && own == doubted)
             doubted = -1;
-        if (event.kind == LW_EVENT_DOUBT)
+        if (event.kind == LW_EVENT_INDISTINGUISHABLE)
             doubted = own;
         assert_for(self->made, matches(self, self->state, event.state));
         states[e] = self->state;
@@ -221,7 +221,8 @@ static void assert_part_fails_less(const specimen *made, const lw_labelling *who
 static bool compare_instance(const specimen *made, const uint32_t *sizes)
 {
     lw_error err;
-    lw_system_plan plan = {made->templates, made->claim, made->quota, sizes, .many = LW_NEVER_MANY};
+    lw_system_plan plan = {made->templates, made->claim, made->quota, sizes,
+                           .many = LW_EXACT_COUNTS};
     g_autoptr(lw_system) system = lw_system_build(plan, &err);
     g_autoptr(lw_labelling) labelling =
         system ? lw_labelling_new(system, made->constants, &err) : NULL;
@@ -253,8 +254,8 @@ START_TEST(counting_equals_the_plain_product)
 static GBytes *image_of(const lw_system *abstraction, const lw_system *instance, uint32_t state)
 {
     const lw_packing *packing = &abstraction->packing;
-    g_auto(lw_census) census = lw_census_new(&instance->packing);
-    lw_census_unpack(&instance->packing, lw_system_state(instance, state), &census);
+    g_auto(lw_counter_state) census = lw_counter_state_new(&instance->packing);
+    lw_counter_state_unpack(&instance->packing, lw_system_state(instance, state), &census);
     uint64_t *image = g_new0(uint64_t, packing->words);
     for (uint32_t i = 0; i < packing->capacity.individuals; i++)
         lw_packed_move(packing, image, i, census.individuals[i]);
@@ -276,7 +277,7 @@ static void assert_covers(const specimen *made, const lw_labelling *abstract)
                             GUINT_TO_POINTER(state + 1));
     lw_error err;
     lw_system_plan plan = {made->templates, made->claim, made->quota, (uint32_t[]){4, 1},
-                           .many = LW_NEVER_MANY};
+                           .many = LW_EXACT_COUNTS};
     g_autoptr(lw_system) instance = lw_system_build(plan, &err);
     g_autoptr(lw_labelling) exact =
         instance ? lw_labelling_new(instance, made->constants, &err) : NULL;
@@ -291,7 +292,8 @@ static void assert_covers(const specimen *made, const lw_labelling *abstract)
     }
 }
 
-static bool is_proved(const specimen *made, uint32_t many, lw_equation *equation, lw_effort *effort)
+static bool is_proved(const specimen *made, uint32_t many, lw_state_equation *equation,
+                      lw_effort *effort)
 {
     lw_error err;
     *effort = (lw_effort){.left = 1 << 16};
@@ -314,7 +316,7 @@ static void assert_no_counterexample(const specimen *made)
             uint32_t sizes[] = {first, second};
             lw_fault_question question = {made->claim, &made->rules, made->constants,
                                           made->quota, sizes,        0};
-            lw_fault_finding finding;
+            lw_fault_result finding;
             lw_error err;
             assert_ok(lw_faults_decide(&question, &finding, NULL, &err), &err);
             assert_for(made, finding.verdict == LW_HOLDS);
@@ -334,11 +336,11 @@ START_TEST(what_is_proved_has_no_small_counterexample)
         bool holds = is_proved(&made, 1, NULL, &effort) || is_proved(&made, 2, NULL, &effort);
         if (!holds && seed % 3 == 0) {
             lw_error err;
-            lw_equation *equation =
-                lw_equation_new(made.templates, made.claim, made.quota, &effort, &err);
+            lw_state_equation *equation =
+                lw_state_equation_new(made.templates, made.claim, made.quota, &effort, &err);
             assert_ok(equation, &err);
             holds = is_proved(&made, 1, equation, &effort);
-            lw_equation_free(equation);
+            lw_state_equation_free(equation);
         }
         if (holds)
             assert_no_counterexample(&made);
@@ -355,7 +357,7 @@ START_TEST(what_is_proved_without_flags_has_no_small_counterexample)
         make_specimen(&coarse, seed);
         make_specimen(&made, seed);
         lw_effort effort;
-        if (lw_claim_coarsen(coarse.claim, coarse.templates) &&
+        if (lw_actlk_coarsen(coarse.claim, coarse.templates) &&
             (is_proved(&coarse, 1, NULL, &effort) || is_proved(&coarse, 2, NULL, &effort))) {
             assert_no_counterexample(&made);
             proved++;

@@ -1,10 +1,10 @@
 /* Random games against brute force over pairs of a state and the budget left. */
 #include "chance.h"
-#include "oracles/games/formats.h"
-#include "oracles/games/judge.h"
-#include "oracles/games/minimal.h"
-#include "oracles/games/play.h"
-#include "oracles/games/questions.h"
+#include "oracles/games/formats/formats.h"
+#include "oracles/games/query.h"
+#include "oracles/games/solve/checker.h"
+#include "oracles/games/solve/minimal.h"
+#include "oracles/games/solve/witness.h"
 #include "suite.h"
 
 enum { MOST_STATES = 8, MOST_AGENTS = 3, MOST_RESOURCES = 3, MOST_EDGES = 128, MOST_BUDGETS = 144 };
@@ -247,26 +247,28 @@ static states write_formula(GString *out, const sample *game, int depth)
     return result & all;
 }
 
-static lw_game_questions *read_question(const char *text, const char *formula)
+static lw_game_query *read_question(const char *text, const char *formula)
 {
     lw_error err;
     lw_query query = {"random", .properties = (const char *[]){formula, NULL}};
-    lw_game_questions *questions = lw_game_questions_read(test_context, &query, text, &err);
+    lw_game_query *questions = lw_game_query_open(test_context, &query, text, &err);
     ck_assert_msg(questions, "%s: %s", formula, err.message);
     return questions;
 }
 
-static lw_atl_judge *judge_first(lw_game_questions *questions, uint32_t focus)
+static lw_atl_checker *judge_first(lw_game_query *questions, uint32_t focus)
 {
     lw_error err;
-    lw_atl_judge *judge = lw_atl_judge_new(&questions->teams, questions->formulas->pdata[0], focus);
-    assert_ok(lw_atl_judge_evaluate(judge, questions->items[0].amounts, &err), &err);
+    lw_atl_checker *judge =
+        lw_atl_checker_new(&questions->teams, questions->formulas->pdata[0], focus);
+    assert_ok(lw_atl_checker_evaluate(judge, questions->items[0].amounts, &err), &err);
     return judge;
 }
 
-static states root_states(const lw_game_questions *questions, const lw_atl_judge *judge)
+static states root_states(const lw_game_query *questions, const lw_atl_checker *judge)
 {
-    return (states)*lw_atl_judge_states(judge, questions->items[0].bounds->formula->node_count - 1);
+    return (states)*lw_atl_checker_states(judge,
+                                          questions->items[0].bounds->formula->node_count - 1);
 }
 
 START_TEST(nested_formulas_hold_where_brute_force_says)
@@ -277,9 +279,9 @@ START_TEST(nested_formulas_hold_where_brute_force_says)
         g_autofree char *text = as_text(&game);
         g_autoptr(GString) formula = g_string_new(NULL);
         states expected = write_formula(formula, &game, 1 + round % 3);
-        g_autoptr(lw_game_questions) questions = read_question(text, formula->str);
-        g_autoptr(lw_atl_judge) everywhere = judge_first(questions, LW_NONE);
-        g_autoptr(lw_atl_judge) focused = judge_first(questions, 0);
+        g_autoptr(lw_game_query) questions = read_question(text, formula->str);
+        g_autoptr(lw_atl_checker) everywhere = judge_first(questions, LW_NONE);
+        g_autoptr(lw_atl_checker) focused = judge_first(questions, 0);
         ck_assert_msg(root_states(questions, everywhere) == expected &&
                           (root_states(questions, focused) & 1) == (expected & 1),
                       "round %d: %s", round, formula->str);
@@ -323,7 +325,7 @@ START_TEST(the_least_budgets_cover_just_those_that_win)
             g_string_append(formula, round % 2 ? " && " : " || ");
             second = write_open_contest(formula, &game);
         }
-        g_autoptr(lw_game_questions) questions = read_question(text, formula->str);
+        g_autoptr(lw_game_query) questions = read_question(text, formula->str);
         lw_error err;
         size_t count;
         LW_AUTO uint64_t *rows = lw_atl_minimal(&questions->teams, questions->items[0].bounds,
@@ -359,10 +361,10 @@ START_TEST(a_judge_that_is_asked_again_forgets_what_has_changed)
         g_string_truncate(formula, formula->len - 1);
         g_string_append(formula, inner_text->str);
         lw_error err;
-        g_autoptr(lw_game_questions) questions = read_question(text, "true");
+        g_autoptr(lw_game_query) questions = read_question(text, "true");
         g_autoptr(lw_atl) parsed =
             lw_atl_parse_one(questions->game, formula->str, LW_NOWHERE, &err);
-        g_autoptr(lw_atl_judge) judge = lw_atl_judge_new(&questions->teams, parsed, LW_NONE);
+        g_autoptr(lw_atl_checker) judge = lw_atl_checker_new(&questions->teams, parsed, LW_NONE);
         int budgets[2] = {0, 0};
         for (int again = 0; again < 10; again++) {
             budgets[below(game.random, 2)] = below(game.random, game.budget_count);
@@ -372,8 +374,8 @@ START_TEST(a_judge_that_is_asked_again_forgets_what_has_changed)
                     (uint64_t)digit(&game, budgets[i / game.resources], i % game.resources);
             outer.right = inner.wins[budgets[1]];
             brute_force(&game, &outer, budgets[0]);
-            assert_ok(lw_atl_judge_evaluate(judge, amounts, &err), &err);
-            ck_assert_uint_eq(*lw_atl_judge_states(judge, parsed->node_count - 1),
+            assert_ok(lw_atl_checker_evaluate(judge, amounts, &err), &err);
+            ck_assert_uint_eq(*lw_atl_checker_states(judge, parsed->node_count - 1),
                               outer.wins[budgets[0]]);
         }
     }
@@ -391,35 +393,37 @@ static unsigned joint_of(const lw_game *game, const lw_edge *move)
     return joint;
 }
 
-static int budget_at(const sample *game, const lw_play *play, uint32_t position)
+static int budget_at(const sample *game, const lw_game_witness *play, uint32_t position)
 {
     int budget = 0;
     for (uint32_t r = play->team->resource_count; r-- > 0;)
-        budget = budget * game->radix + (int)lw_play_position(play, position)->left[r];
+        budget = budget * game->radix + (int)lw_game_witness_position(play, position)->left[r];
     return budget;
 }
 
-static bool takes(const sample *game, const contest *c, const lw_play *play, uint32_t from,
+static bool takes(const sample *game, const contest *c, const lw_game_witness *play, uint32_t from,
                   const edge *move)
 {
     for (guint i = 0; i < play->steps->len; i++) {
-        lw_play_step taken = g_array_index(play->steps, lw_play_step, i);
+        lw_game_witness_step taken = g_array_index(play->steps, lw_game_witness_step, i);
         const lw_edge *real = &play->team->game->edges[play->team->edge[taken.outcome]];
         if (taken.from != from || (int)real->target != move->target ||
             joint_of(play->team->game, real) != move->joint)
             continue;
         int left = pay(game, c, move, budget_at(game, play, from));
-        return taken.to == LW_NONE ? left < 0 && !play->won
-                                   : budget_at(game, play, taken.to) == left &&
-                                         lw_play_position(play, taken.to)->state == real->target;
+        return taken.to == LW_NONE
+                   ? left < 0 && !play->won
+                   : budget_at(game, play, taken.to) == left &&
+                         lw_game_witness_position(play, taken.to)->state == real->target;
     }
     return false;
 }
 
 /* A winner has a move all of whose outcomes are there; a loser has a reply to every move. */
-static bool is_sound_at(const sample *game, const contest *c, const lw_play *play, uint32_t from)
+static bool is_sound_at(const sample *game, const contest *c, const lw_game_witness *play,
+                        uint32_t from)
 {
-    const lw_position *position = lw_play_position(play, from);
+    const lw_position *position = lw_game_witness_position(play, from);
     bool in_right = c->right >> position->state & 1;
     bool in_left = c->left >> position->state & 1;
     if (position->over)
@@ -434,13 +438,13 @@ static bool is_sound_at(const sample *game, const contest *c, const lw_play *pla
            (play->won ? taken & ~left_out : !(left_out & ~taken));
 }
 
-static bool circles(const lw_play *play)
+static bool circles(const lw_game_witness *play)
 {
     g_autofree uint32_t *depth = g_new0(uint32_t, play->positions.count);
     for (bool deeper = true; deeper;) {
         deeper = false;
         for (guint i = 0; i < play->steps->len; i++) {
-            lw_play_step taken = g_array_index(play->steps, lw_play_step, i);
+            lw_game_witness_step taken = g_array_index(play->steps, lw_game_witness_step, i);
             if (taken.to == LW_NONE || depth[taken.to] > depth[taken.from])
                 continue;
             depth[taken.to] = depth[taken.from] + 1;
@@ -462,14 +466,14 @@ START_TEST(strategies_win_and_replies_defeat)
         contest c = write_team(formula, &game);
         write_budget(formula, &game, below(game.random, game.budget_count));
         write_plain_goal(formula, &game, &c);
-        g_autoptr(lw_game_questions) questions = read_question(text, formula->str);
-        g_autoptr(lw_atl_judge) judge = judge_first(questions, LW_NONE);
-        lw_team_aim aim =
-            lw_atl_judge_aim(judge, questions->items[0].bounds->formula->node_count - 1);
+        g_autoptr(lw_game_query) questions = read_question(text, formula->str);
+        g_autoptr(lw_atl_checker) judge = judge_first(questions, LW_NONE);
+        lw_atl_objective aim =
+            lw_atl_checker_objective(judge, questions->items[0].bounds->formula->node_count - 1);
         bool won = root_states(questions, judge) & 1;
         lw_error err;
-        g_autoptr(lw_play) play = lw_play_new(questions->game, c.team, aim,
-                                              questions->items[0].amounts, &(lw_set){1}, won, &err);
+        g_autoptr(lw_game_witness) play = lw_game_witness_new(
+            questions->game, c.team, aim, questions->items[0].amounts, &(lw_set){1}, won, &err);
         assert_ok(play, &err);
         c.priced = play->team->resource_count;
         bool may_circle = c.op == (won ? 'G' : 'U');

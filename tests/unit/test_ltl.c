@@ -37,7 +37,7 @@ static const lw_expr *make(trial *t, lw_op op, const lw_expr *first, const lw_ex
     uint32_t at = t->node_count++;
     t->args[at][0] = first;
     t->args[at][1] = second;
-    t->ranges[at] = (lw_step_range){0, LW_ENDLESS};
+    t->ranges[at] = (lw_step_range){0, LW_NO_STEP_BOUND};
     t->nodes[at] = (lw_expr){.op = op,
                              .type = first ? LW_TYPE_PATH : LW_TYPE_BOOL,
                              .count = !!first + !!second,
@@ -58,7 +58,7 @@ static const lw_expr *draw_formula(trial *t, int depth)
     const lw_expr *first = draw_formula(t, depth - 1);
     const lw_expr *expr = make(t, ops[kind], first, kind < 4 ? NULL : draw_formula(t, depth - 1));
     t->ranges[expr->index].from = specimen_draw(s, 3) ? 0 : specimen_draw(s, 3);
-    t->ranges[expr->index].to = specimen_draw(s, 3) ? specimen_draw(s, 5) : LW_ENDLESS;
+    t->ranges[expr->index].to = specimen_draw(s, 3) ? specimen_draw(s, 5) : LW_NO_STEP_BOUND;
     return expr;
 }
 

@@ -77,9 +77,9 @@ END_TEST
 START_TEST(only_a_telling_symptom_adds_certainty)
 {
     lw_evidence evidence = lw_evidence_prior(0.25, 8);
-    lw_evidence_suspect(&evidence, 0.25, 1, INFINITY);
+    lw_evidence_count_uncertain(&evidence, 0.25, 1, INFINITY);
     ck_assert_double_eq_tol(evidence.attempts, 8, 1e-12);
-    lw_evidence_suspect(&evidence, 1, 1, INFINITY);
+    lw_evidence_count_uncertain(&evidence, 1, 1, INFINITY);
     ck_assert_double_eq_tol(evidence.attempts, 9, 1e-12);
     ck_assert_double_eq_tol(evidence.faults, 3, 1e-12);
 }
@@ -134,7 +134,7 @@ START_TEST(symptoms_reveal_a_jump)
     for (int i = 0; i < 1000; i++) {
         bool seen = g_rand_double(random) < (g_rand_double(random) < 0.4 ? 0.9 : 0.1);
         double rate = lw_evidence_rate(lw_tracker_evidence(&tracker), 1), odds = seen ? 9 : 1 / 9.0;
-        lw_tracker_suspect(&tracker, rate * odds / (rate * odds + 1 - rate), 1, INFINITY);
+        lw_tracker_count_uncertain(&tracker, rate * odds / (rate * odds + 1 - rate), 1, INFINITY);
     }
     ck_assert_double_eq_tol(lw_evidence_mean(lw_tracker_evidence(&tracker)), 0.4, 0.1);
 }

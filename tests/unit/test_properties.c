@@ -2,7 +2,7 @@
 #include <glib.h>
 #include <math.h>
 
-#include "checker/answer.h"
+#include "checker/check_property.h"
 #include "language/constants.h"
 #include "language/property.h"
 #include "suite.h"
@@ -39,7 +39,8 @@
 #define NEAR "0.6321205588285576784"
 #define TIED "P<=" NEAR " [ F<=1 s=1 ]"
 
-static bool try_check(const char *model_text, const char *text, lw_finding *finding, lw_error *err)
+static bool try_check(const char *model_text, const char *text, lw_property_result *finding,
+                      lw_error *err)
 {
     lw_model *model = lw_model_parse(test_context, "m.prism", model_text, err);
     assert_ok(model, err);
@@ -57,9 +58,9 @@ static bool try_check(const char *model_text, const char *text, lw_finding *find
     return ok;
 }
 
-static lw_finding check(const char *model, const char *text, lw_finding_kind kind)
+static lw_property_result check(const char *model, const char *text, lw_property_result_kind kind)
 {
-    lw_finding finding;
+    lw_property_result finding;
     lw_error err;
     assert_ok(try_check(model, text, &finding, &err), &err);
     ck_assert_msg(finding.kind == kind, "%s is of kind %d", text, finding.kind);
@@ -129,7 +130,7 @@ static const struct {
 
 START_TEST(numbers_lie_within_tight_bounds)
 {
-    lw_finding found = check(numbers[_i].model, numbers[_i].property, LW_FINDING_NUMBER);
+    lw_property_result found = check(numbers[_i].model, numbers[_i].property, LW_RESULT_NUMBER);
     double value = numbers[_i].value, slack = isinf(value) ? 0 : fabs(value) * 1e-15;
     ck_assert_msg(found.lower <= value + slack && value - slack <= found.upper &&
                       found.lower <= found.value && found.value <= found.upper &&
@@ -184,7 +185,7 @@ static const struct {
 
 START_TEST(verdicts_are_exact_or_unknown)
 {
-    lw_finding found = check(truths[_i].model, truths[_i].property, LW_FINDING_TRUTH);
+    lw_property_result found = check(truths[_i].model, truths[_i].property, LW_RESULT_TRUTH);
     ck_assert_msg(found.truth == truths[_i].truth, "%s is %d", truths[_i].property, found.truth);
 }
 END_TEST
@@ -205,7 +206,7 @@ static const struct {
 
 START_TEST(refusals_name_their_cause_and_place)
 {
-    lw_finding found;
+    lw_property_result found;
     lw_error err;
     ck_assert(!try_check(refusals[_i].model, refusals[_i].property, &found, &err));
     assert_error(&err, refusals[_i].status, refusals[_i].cause);
@@ -215,16 +216,16 @@ END_TEST
 
 START_TEST(initial_states_that_differ_give_a_range)
 {
-    lw_finding found = check(MANY_STARTS, "P=? [ F s=2 ]", LW_FINDING_RANGE);
+    lw_property_result found = check(MANY_STARTS, "P=? [ F s=2 ]", LW_RESULT_RANGE);
     ck_assert(found.least == 0.25 && found.greatest == 0.5);
-    found = check(LOOP, "filter(range, s, s>0)", LW_FINDING_RANGE);
+    found = check(LOOP, "filter(range, s, s>0)", LW_RESULT_RANGE);
     ck_assert(found.least == 1 && found.greatest == 3);
 }
 END_TEST
 
 START_TEST(a_number_that_rests_on_an_open_tie_is_a_range)
 {
-    lw_finding found = check(DECAY, "P=? [ F " TIED " ]", LW_FINDING_RANGE);
+    lw_property_result found = check(DECAY, "P=? [ F " TIED " ]", LW_RESULT_RANGE);
     ck_assert(found.lower == 0 && found.upper == 1);
     ck_assert_uint_eq(lw_context_warning_count(test_context), 1);
 }
@@ -232,9 +233,9 @@ END_TEST
 
 START_TEST(print_lists_what_is_not_zero_in_the_order_of_the_variables)
 {
-    g_autofree char *some = check(LOOP, "filter(print, P=? [ F s=2 ])", LW_FINDING_NUMBER).printed;
+    g_autofree char *some = check(LOOP, "filter(print, P=? [ F s=2 ])", LW_RESULT_NUMBER).printed;
     ck_assert_str_eq(some, "(s=0): 0.25\n(s=1): 0.625\n(s=2): 1\n");
-    g_autofree char *all = check(LOOP, "filter(printall, s=3, s>1)", LW_FINDING_TRUTH).printed;
+    g_autofree char *all = check(LOOP, "filter(printall, s=3, s>1)", LW_RESULT_TRUTH).printed;
     ck_assert_str_eq(all, "(s=2): false\n(s=3): true\n");
 }
 END_TEST

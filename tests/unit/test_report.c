@@ -3,7 +3,7 @@
 
 #include "leeway/answer.h"
 #include "reports/escape.h"
-#include "reports/table.h"
+#include "reports/terminal/table.h"
 #include "reports/words.h"
 #include "suite.h"
 

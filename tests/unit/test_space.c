@@ -3,8 +3,8 @@
 #include "language/constants.h"
 #include "language/scope.h"
 #include "random_model.h"
+#include "space/explore/successors.h"
 #include "space/space.h"
-#include "space/successors.h"
 #include "suite.h"
 
 #define VARIABLES "x:[0..3]; y:[0..4]; z:[-2..2]; b:bool;"
@@ -162,7 +162,7 @@ START_TEST(a_weight_that_becomes_zero_needs_a_new_graph)
     lw_setting certain = {.name = "p", .type = LW_TYPE_DOUBLE, .value = 1};
     lw_constants *constants = lw_constants_new(it.model, &certain, 1, &it.err);
     lw_space *reweighed;
-    assert_ok(lw_space_reweigh(space, constants, &reweighed, &it.err), &it.err);
+    assert_ok(lw_space_reweight(space, constants, &reweighed, &it.err), &it.err);
     ck_assert_ptr_null(reweighed);
     lw_constants_free(constants);
     lw_space_free(space);

@@ -281,7 +281,7 @@ static void compare_reweighed(const lw_space *space, const char *text)
     lw_error err;
     lw_space *reweighed;
     lw_constants *constants = with_p(space->model, 0.875);
-    assert_ok(lw_space_reweigh(space, constants, &reweighed, &err), &err);
+    assert_ok(lw_space_reweight(space, constants, &reweighed, &err), &err);
     ck_assert_ptr_nonnull(reweighed);
     g_autoptr(GHashTable) expected = explore_plainly(space->model, constants);
     compare(reweighed, expected, text);

@@ -1,7 +1,7 @@
 /* The states of timed automata, and what is refused. */
 #include "language/constants.h"
 #include "language/property.h"
-#include "space/timed.h"
+#include "space/timed/timed.h"
 #include "suite.h"
 
 static lw_model *model;
@@ -128,7 +128,7 @@ START_TEST(admits_only_exact_properties)
     read_model("");
     const lw_expr *property = read_property(properties[_i][0]);
     assert_ok(build(), &err);
-    bool admitted = lw_timed_admit(space, property, &err);
+    bool admitted = lw_timed_check_property(space, property, &err);
     assert_ok(admitted == !properties[_i][1], &err);
     if (!admitted)
         assert_error(&err, LW_UNSUPPORTED, properties[_i][1]);
@@ -152,7 +152,7 @@ START_TEST(counts_as_far_as_properties_look)
     LW_AUTO lw_set *states = lw_space_select(space, constants, goal, NULL, &err);
     g_autofree char *trace = lw_timed_trace(space, states, NULL, &err);
     ck_assert_str_eq(trace, "time 0: start s=0\ntime 10: [] s=1\ntime 30: still there\n");
-    ck_assert(!lw_timed_admit(space, read_property("E [ F x>=99 ]"), &err));
+    ck_assert(!lw_timed_check_property(space, read_property("E [ F x>=99 ]"), &err));
     assert_error(&err, LW_UNSUPPORTED, "before the states are built");
 }
 
@@ -163,7 +163,7 @@ START_TEST(shares_the_graph_among_probabilities)
     lw_setting setting = {.name = "p", .type = LW_TYPE_DOUBLE, .value = 0.25};
     lw_constants *other = lw_constants_new(model, &setting, 1, &err);
     lw_space *reweighed;
-    assert_ok(lw_space_reweigh(space, other, &reweighed, &err) && reweighed, &err);
+    assert_ok(lw_space_reweight(space, other, &reweighed, &err) && reweighed, &err);
     ck_assert_ptr_eq(reweighed->mdp.target, space->mdp.target);
     double least = 1;
     for (uint32_t e = 0; e < space->mdp.entry_count; e++)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "chance.h"
-#include "checker/answer.h"
+#include "checker/check_property.h"
 #include "language/constants.h"
 #include "language/property.h"
 #include "suite.h"
@@ -175,7 +175,7 @@ static void compare(lw_model *model, lw_checker *checker, const lw_constants *co
                     const char *text, double expected)
 {
     lw_error err;
-    lw_finding found;
+    lw_property_result found;
     const lw_property *property = lw_property_parse(model, text, LW_NOWHERE, &err);
     assert_ok(property && lw_check_property(checker, constants, property->expr, &found, &err),
               &err);

@@ -20,7 +20,7 @@ static unsigned hash_transition(const void *item)
 }
 
 /* Splits the letters by one atom after another. */
-static bool assign_letters(lw_ltl_task *task, lw_error *err)
+static bool assign_letters(lw_ltl_translation *task, lw_error *err)
 {
     uint32_t states = lw_graph_rows(task->query->graph)->state_count, letters = 1;
     LW_AUTO uint32_t *renamed = NULL;
@@ -43,27 +43,27 @@ static bool assign_letters(lw_ltl_task *task, lw_error *err)
     return true;
 }
 
-bool lw_ltl_task_init(lw_ltl_task *task, const lw_ltl_query *query, lw_error *err)
+bool lw_ltl_translation_init(lw_ltl_translation *task, const lw_ltl_query *query, lw_error *err)
 {
-    *task = (lw_ltl_task){
+    *task = (lw_ltl_translation){
         .query = query, .context = lw_graph_context(query->graph), .effort = MOST_EFFORT};
     return lw_ltl_formula_init(&task->formula, query, err) && assign_letters(task, err);
 }
 
-void lw_ltl_task_clear(lw_ltl_task *task)
+void lw_ltl_translation_clear(lw_ltl_translation *task)
 {
     lw_ltl_formula_clear(&task->formula);
     lw_free(task->letter);
 }
 
-bool lw_ltl_product_fits(const lw_ltl_task *task, const lw_product *product, lw_error *err)
+bool lw_ltl_product_fits(const lw_ltl_translation *task, const lw_product *product, lw_error *err)
 {
     return !product->too_large ||
            lw_unsupported(err, task->query->formula->where,
                           "the product with this path formula has too many states");
 }
 
-lw_automaton lw_automaton_new(lw_ltl_task *task, lw_ltl_operators waived)
+lw_automaton lw_automaton_new(lw_ltl_translation *task, lw_ltl_operators waived)
 {
     return (lw_automaton){
         .task = task,
@@ -110,7 +110,7 @@ bool lw_automaton_read(lw_automaton *automaton, uint32_t state, uint64_t *memory
 {
     if (*memory >= LW_REJECTED)
         return true;
-    lw_ltl_task *task = automaton->task;
+    lw_ltl_translation *task = automaton->task;
     transition step = {.key = *memory << 32 | task->letter[state]};
     const transition *known = automaton->latest;
     if (!known || known->key != step.key)
@@ -119,8 +119,9 @@ bool lw_automaton_read(lw_automaton *automaton, uint32_t state, uint64_t *memory
         *memory = known->after;
         return true;
     }
-    GBytes *after = lw_remainder_after(&task->formula, automaton->waived,
-                                       automaton->remainders->pdata[*memory], state, &task->effort);
+    GBytes *after =
+        lw_remainder_progress(&task->formula, automaton->waived,
+                              automaton->remainders->pdata[*memory], state, &task->effort);
     if (!lw_automaton_enter(automaton, after, memory, err))
         return false;
     step.after = *memory;

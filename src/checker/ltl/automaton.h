@@ -3,7 +3,7 @@
 #ifndef LW_CHECKER_LTL_AUTOMATON_H
 #define LW_CHECKER_LTL_AUTOMATON_H
 
-#include "checker/ltl/progress.h"
+#include "checker/ltl/progression.h"
 
 /* What the automata of one query share. */
 typedef struct {
@@ -12,18 +12,18 @@ typedef struct {
     lw_ltl_formula formula;
     uint32_t *letter; /* of each state; those with the same atoms have the same */
     int64_t effort;   /* that is left */
-} lw_ltl_task;
+} lw_ltl_translation;
 
 /* Clear the task whatever happens. */
-bool lw_ltl_task_init(lw_ltl_task *task, const lw_ltl_query *query, lw_error *err);
-void lw_ltl_task_clear(lw_ltl_task *task);
+bool lw_ltl_translation_init(lw_ltl_translation *task, const lw_ltl_query *query, lw_error *err);
+void lw_ltl_translation_clear(lw_ltl_translation *task);
 
 /* Fails if the product is too large. */
-bool lw_ltl_product_fits(const lw_ltl_task *task, const lw_product *product, lw_error *err);
+bool lw_ltl_product_fits(const lw_ltl_translation *task, const lw_product *product, lw_error *err);
 
 typedef struct {
-    lw_ltl_task *task;
-    lw_ltl_operators waived; /* see lw_remainder_after */
+    lw_ltl_translation *task;
+    lw_ltl_operators waived; /* see lw_remainder_progress */
     GPtrArray *remainders;   /* by memory; there are fewer than 2^31 */
     GHashTable *memories;    /* by remainder */
     GHashTable *transitions;
@@ -31,7 +31,7 @@ typedef struct {
     size_t charged;
 } lw_automaton;
 
-lw_automaton lw_automaton_new(lw_ltl_task *task, lw_ltl_operators waived);
+lw_automaton lw_automaton_new(lw_ltl_translation *task, lw_ltl_operators waived);
 void lw_automaton_clear(lw_automaton *automaton);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_automaton, lw_automaton_clear)
 

@@ -10,13 +10,13 @@ typedef struct {
 
 static uint32_t translate(translator *t, const lw_expr *expr, bool negated);
 
-static uint32_t add(translator *t, lw_ltl_node node)
+static uint32_t add(translator *t, lw_ltl_subformula node)
 {
     GArray *nodes = t->formula->nodes;
-    if (!t->failed && nodes->len >> LW_LTL_NODE_BITS)
+    if (!t->failed && nodes->len >> LW_LTL_INDEX_BITS)
         t->failed =
             !lw_unsupported(t->err, t->query->formula->where,
-                            "the path formula has more than %d operators", 1 << LW_LTL_NODE_BITS);
+                            "the path formula has more than %d operators", 1 << LW_LTL_INDEX_BITS);
     if (t->failed)
         return 0;
     g_array_append_val(nodes, node);
@@ -25,8 +25,8 @@ static uint32_t add(translator *t, lw_ltl_node node)
 
 static uint32_t join(translator *t, bool conjunction, uint32_t left, uint32_t right)
 {
-    return add(
-        t, (lw_ltl_node){.op = conjunction ? LW_LTL_AND : LW_LTL_OR, .left = left, .right = right});
+    return add(t, (lw_ltl_subformula){
+                      .op = conjunction ? LW_LTL_AND : LW_LTL_OR, .left = left, .right = right});
 }
 
 static uint32_t translate_atom(translator *t, const lw_expr *expr, bool negated)
@@ -37,7 +37,7 @@ static uint32_t translate_atom(translator *t, const lw_expr *expr, bool negated)
         t->failed = !states;
         g_hash_table_insert(t->formula->atoms, (void *)expr, states);
     }
-    return add(t, (lw_ltl_node){.op = LW_LTL_ATOM, .states = states, .negated = negated});
+    return add(t, (lw_ltl_subformula){.op = LW_LTL_ATOM, .states = states, .negated = negated});
 }
 
 /* As a balanced tree, so that a long chain is not a deep recursion. */
@@ -62,14 +62,14 @@ static uint32_t translate_either(translator *t, const lw_expr *expr, bool not_a,
 
 static uint32_t translate_temporal(translator *t, const lw_expr *expr, bool negated)
 {
-    lw_ltl_node node = {.range = {0, LW_ENDLESS}};
+    lw_ltl_subformula node = {.range = {0, LW_NO_STEP_BOUND}};
     if (!t->query->range(t->query->user, expr, &node.range, t->err)) {
         t->failed = true;
         return 0;
     }
     bool until = (expr->op == LW_OP_EVENTUALLY || expr->op == LW_OP_UNTIL) != negated;
     node.op = until ? LW_LTL_UNTIL : LW_LTL_RELEASE;
-    t->co_safe &= until || node.range.to != LW_ENDLESS;
+    t->co_safe &= until || node.range.to != LW_NO_STEP_BOUND;
     if (expr->op == LW_OP_WEAK_UNTIL) {
         /* As in PRISM, a W b is (!a | b) R (a | b). From step 0, b R (a | b) is the same. */
         uint32_t b = translate(t, expr->args[1], negated);
@@ -77,8 +77,9 @@ static uint32_t translate_temporal(translator *t, const lw_expr *expr, bool nega
             node.range.from ? join(t, negated, translate(t, expr->args[0], !negated), b) : b;
         node.right = join(t, negated, translate(t, expr->args[0], negated), b);
     } else {
-        node.left = expr->count == 1 ? add(t, (lw_ltl_node){.op = LW_LTL_ATOM, .negated = !until})
-                                     : translate(t, expr->args[0], negated);
+        node.left = expr->count == 1
+                        ? add(t, (lw_ltl_subformula){.op = LW_LTL_ATOM, .negated = !until})
+                        : translate(t, expr->args[0], negated);
         node.right = translate(t, expr->args[expr->count - 1], negated);
     }
     return add(t, node);
@@ -104,8 +105,8 @@ static uint32_t translate(translator *t, const lw_expr *expr, bool negated)
         return join(t, !negated, forth, translate_either(t, expr, false, true, negated));
     }
     case LW_OP_NEXT:
-        return add(t,
-                   (lw_ltl_node){.op = LW_LTL_NEXT, .right = translate(t, expr->args[0], negated)});
+        return add(t, (lw_ltl_subformula){.op = LW_LTL_NEXT,
+                                          .right = translate(t, expr->args[0], negated)});
     case LW_OP_EVENTUALLY:
     case LW_OP_ALWAYS:
     case LW_OP_UNTIL:
@@ -134,26 +135,26 @@ static bool translate_root(lw_ltl_formula *formula, const lw_ltl_query *query, b
 /* Operands come before their operators, and the first node is an atom. */
 static bool number_endless(lw_ltl_formula *formula, const lw_ltl_query *query, lw_error *err)
 {
-    lw_ltl_node limits[LW_LTL_MOST_ENDLESS];
+    lw_ltl_subformula limits[LW_LTL_MAX_UNBOUNDED];
     for (uint32_t i = 0; i < formula->nodes->len; i++) {
-        lw_ltl_node *node = &g_array_index(formula->nodes, lw_ltl_node, i);
-        lw_ltl_operators on_right = lw_ltl_node_at(formula, node->right)->inside;
-        if (node->op >= LW_LTL_UNTIL && node->range.to == LW_ENDLESS) {
-            if (formula->endless_count == LW_LTL_MOST_ENDLESS)
+        lw_ltl_subformula *node = &g_array_index(formula->nodes, lw_ltl_subformula, i);
+        lw_ltl_operators on_right = lw_ltl_subformula_at(formula, node->right)->inside;
+        if (node->op >= LW_LTL_UNTIL && node->range.to == LW_NO_STEP_BOUND) {
+            if (formula->endless_count == LW_LTL_MAX_UNBOUNDED)
                 return lw_unsupported(err, query->formula->where,
                                       "a formula that is neither safe nor co-safe may have at most "
                                       "%d temporal operators without a bound",
-                                      LW_LTL_MOST_ENDLESS);
+                                      LW_LTL_MAX_UNBOUNDED);
             node->self = 1U << formula->endless_count;
             formula->untils |= node->op == LW_LTL_UNTIL ? node->self : 0;
-            limits[formula->endless_count++] = (lw_ltl_node){
-                node->op, .right = node->right, .range = {0, LW_ENDLESS}, .inside = on_right};
+            limits[formula->endless_count++] = (lw_ltl_subformula){
+                node->op, .right = node->right, .range = {0, LW_NO_STEP_BOUND}, .inside = on_right};
         }
-        node->inside = node->self | on_right | lw_ltl_node_at(formula, node->left)->inside;
+        node->inside = node->self | on_right | lw_ltl_subformula_at(formula, node->left)->inside;
     }
     translator t = {.query = query, .formula = formula, .err = err};
-    uint32_t truth = add(&t, (lw_ltl_node){.op = LW_LTL_ATOM});
-    uint32_t falsity = add(&t, (lw_ltl_node){.op = LW_LTL_ATOM, .negated = true});
+    uint32_t truth = add(&t, (lw_ltl_subformula){.op = LW_LTL_ATOM});
+    uint32_t falsity = add(&t, (lw_ltl_subformula){.op = LW_LTL_ATOM, .negated = true});
     formula->first_limit = formula->nodes->len;
     for (uint32_t i = 0; i < formula->endless_count; i++) {
         limits[i].left = limits[i].op == LW_LTL_UNTIL ? truth : falsity;
@@ -164,7 +165,7 @@ static bool number_endless(lw_ltl_formula *formula, const lw_ltl_query *query, l
 
 bool lw_ltl_formula_init(lw_ltl_formula *formula, const lw_ltl_query *query, lw_error *err)
 {
-    *formula = (lw_ltl_formula){.nodes = g_array_new(false, false, sizeof(lw_ltl_node)),
+    *formula = (lw_ltl_formula){.nodes = g_array_new(false, false, sizeof(lw_ltl_subformula)),
                                 .atoms = g_hash_table_new_full(NULL, NULL, NULL, lw_free)};
     bool co_safe;
     for (int negated = 0; negated < 2; negated++) {

@@ -6,7 +6,7 @@
 
 #include "checker/ltl/ltl.h"
 
-enum { LW_LTL_NODE_BITS = 16, LW_LTL_MOST_ENDLESS = 12 };
+enum { LW_LTL_INDEX_BITS = 16, LW_LTL_MAX_UNBOUNDED = 12 };
 
 /* A set of the untils and releases without an end, a bit for each. They have bits only in a formula
  * that is neither safe nor co-safe. */
@@ -28,10 +28,10 @@ typedef struct {
     bool negated;         /* an atom */
     lw_step_range range;
     lw_ltl_operators self, inside; /* its own bit, and all those in it */
-} lw_ltl_node;
+} lw_ltl_subformula;
 
 typedef struct {
-    GArray *nodes;     /* of lw_ltl_node */
+    GArray *nodes;     /* of lw_ltl_subformula */
     GHashTable *atoms; /* from lw_expr to its lw_set */
     uint32_t root;
     bool negated; /* `root` is the negation of the query's formula */
@@ -45,9 +45,10 @@ typedef struct {
 bool lw_ltl_formula_init(lw_ltl_formula *formula, const lw_ltl_query *query, lw_error *err);
 void lw_ltl_formula_clear(lw_ltl_formula *formula);
 
-static inline const lw_ltl_node *lw_ltl_node_at(const lw_ltl_formula *formula, uint32_t node)
+static inline const lw_ltl_subformula *lw_ltl_subformula_at(const lw_ltl_formula *formula,
+                                                            uint32_t node)
 {
-    return &g_array_index(formula->nodes, lw_ltl_node, node);
+    return &g_array_index(formula->nodes, lw_ltl_subformula, node);
 }
 
 #endif

@@ -1,8 +1,8 @@
-#include "checker/ltl/limit.h"
+#include "checker/ltl/acceptance.h"
 #include "solvers/rows.h"
 
 /* For a reward, acceptance ends the earning; a negated formula accepts its violations. */
-static bool breach_accepts(const lw_ltl_task *task)
+static bool breach_accepts(const lw_ltl_translation *task)
 {
     const lw_ltl_query *query = task->query;
     return (query->breach == LW_BREACH_MOST) != (query->for_reward || task->formula.negated);
@@ -17,7 +17,7 @@ static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *er
     return true;
 }
 
-static bool build(lw_ltl_task *task, lw_product *product, lw_error *err)
+static bool build(lw_ltl_translation *task, lw_product *product, lw_error *err)
 {
     const lw_ltl_query *query = task->query;
     g_auto(lw_automaton) automaton = lw_automaton_new(task, 0);
@@ -26,18 +26,19 @@ static bool build(lw_ltl_task *task, lw_product *product, lw_error *err)
            lw_product_build(query->graph, query->wanted, query->allowed, observe, &automaton,
                             LW_NONE, product, err) &&
            lw_ltl_product_fits(task, product, err) &&
-           (!task->formula.endless_count || lw_ltl_accept_in_limit(&automaton, product, err));
+           (!task->formula.endless_count ||
+            lw_ltl_add_accepting_components(&automaton, product, err));
 }
 
 bool lw_ltl_product(const lw_ltl_query *query, lw_product *product, lw_measure *measure,
                     lw_error *err)
 {
     *product = (lw_product){0};
-    lw_ltl_task task;
-    bool ok = lw_ltl_task_init(&task, query, err) && build(&task, product, err);
+    lw_ltl_translation task;
+    bool ok = lw_ltl_translation_init(&task, query, err) && build(&task, product, err);
     *measure = task.formula.negated ? LW_MEASURE_NOT_UNTIL : LW_MEASURE_UNTIL;
     if (query->for_reward)
         *measure = LW_MEASURE_REWARD_UNTIL;
-    lw_ltl_task_clear(&task);
+    lw_ltl_translation_clear(&task);
     return ok;
 }

@@ -10,7 +10,7 @@ typedef struct {
     uint64_t from, to;
 } lw_step_range;
 
-#define LW_ENDLESS UINT64_MAX
+#define LW_NO_STEP_BOUND UINT64_MAX
 
 typedef struct {
     const lw_graph *graph;
@@ -18,8 +18,8 @@ typedef struct {
     const lw_expr *formula;
     /* The states of an atom, which the product frees; NULL on failure. */
     lw_set *(*atom)(void *user, const lw_expr *atom, lw_error *err);
-    /* Called for each F, G, U, W and R, with `*range` set to 0 .. LW_ENDLESS. It narrows that to
-     * the operator's bound, or fails for one that does not count steps. */
+    /* Called for each F, G, U, W and R, with `*range` set to 0 .. LW_NO_STEP_BOUND. It narrows that
+     * to the operator's bound, or fails for one that does not count steps. */
     bool (*range)(void *user, const lw_expr *temporal, lw_step_range *range, lw_error *err);
     void *user;
     /* For R: a formula that is not co-safe is LW_BAD_INPUT, and each X costs a step. */

@@ -9,8 +9,8 @@
 #include "base/floats.h"
 #include "interfaces/api/study.h"
 #include "interfaces/api/subject.h"
-#include "reports/exhibit.h"
-#include "reports/render.h"
+#include "reports/pictures/render.h"
+#include "reports/terminal/exhibit.h"
 
 typedef char *present_fn(const lw_family *family, const lw_subject *subject, lw_error *err);
 

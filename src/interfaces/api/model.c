@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/floats.h"
-#include "language/lexer.h"
+#include "language/parser/lexer.h"
 #include "oracles/families.h"
 
 const lw_family *lw_model_read(lw_context *context, const lw_query *query, char **text,

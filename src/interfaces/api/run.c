@@ -25,7 +25,7 @@ uint64_t lw_study_resumed(const lw_study *study)
 
 const char *lw_study_journal_trouble(const lw_study *study)
 {
-    return study->journal ? lw_journal_trouble(study->journal) : NULL;
+    return study->journal ? lw_journal_problem(study->journal) : NULL;
 }
 
 void lw_study_drop_journal(lw_study *study)

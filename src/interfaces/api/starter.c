@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/floats.h"
 #include "interfaces/api/model.h"
-#include "oracles/games/formats.h"
+#include "oracles/games/formats/formats.h"
 #include "oracles/games/interview.h"
 
 static bool check_absent(const char *path, lw_error *err)

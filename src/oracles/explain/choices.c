@@ -2,9 +2,9 @@
  * its choices. */
 #include "oracles/explain/choices.h"
 
-#include "space/moves.h"
-#include "space/store.h"
-#include "space/timed.h"
+#include "space/explore/moves.h"
+#include "space/explore/store.h"
+#include "space/timed/timed.h"
 
 _Static_assert((int)LW_CHOICES_BLOCK <= (int)LW_LANES, "a block must fit the machine");
 
@@ -12,7 +12,7 @@ struct lw_choices {
     const lw_space *space;
     lw_program *program;
     lw_guards *guards;
-    lw_machine machine;
+    lw_interpreter machine;
     lw_moves moves;
     lw_enabled *enabled;
     char **names; /* by command */
@@ -56,14 +56,14 @@ lw_choices *lw_choices_new(const lw_space *space, const lw_constants *constants,
     choices->names = name_commands(space);
     choices->packed = g_new(uint64_t, (size_t)LW_LANES * space->layout->words);
     lw_moves_open(&choices->moves, space->context, space->model);
-    return lw_machine_open(&choices->machine, space->context, choices->program, err)
+    return lw_interpreter_open(&choices->machine, space->context, choices->program, err)
                ? g_steal_pointer(&choices)
                : NULL;
 }
 
 void lw_choices_free(lw_choices *choices)
 {
-    lw_machine_close(&choices->machine);
+    lw_interpreter_close(&choices->machine);
     lw_moves_close(&choices->moves);
     lw_guards_free(choices->guards);
     lw_program_free(choices->program);
@@ -81,7 +81,7 @@ bool lw_choices_load(lw_choices *choices, const uint32_t *states, uint32_t count
         choices->states[i] = states[i];
         lw_key_copy(choices->packed + i * words, space->states + (size_t)states[i] * words, words);
     }
-    lw_machine_load(&choices->machine, choices->packed, count);
+    lw_interpreter_load(&choices->machine, choices->packed, count);
     return lw_guards_test(choices->guards, &choices->machine, choices->enabled, &enabled_count,
                           err) &&
            lw_moves_find(&choices->moves, choices->enabled, enabled_count, err);

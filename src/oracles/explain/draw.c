@@ -1,8 +1,8 @@
 /* A small model, or what is left of it under a controller, as a diagram. */
 #include "oracles/explain/choices.h"
 #include "oracles/explain/commands.h"
-#include "oracles/explain/inquiry.h"
 #include "oracles/explain/phrases.h"
+#include "oracles/explain/property_set.h"
 #include "oracles/explain/starts.h"
 #include "solvers/rows.h"
 
@@ -10,7 +10,7 @@
 enum { MOST_UNFOLDED = 5000000 };
 
 typedef struct {
-    const lw_inquiry *inquiry;
+    const lw_property_set *inquiry;
     size_t index;
     lw_diagram *diagram;
     const lw_space *space;
@@ -33,7 +33,7 @@ static bool draw_row(const sketch *in, const lw_mdp *rows, uint32_t from, uint32
             return lw_diagram_add_arrow(in->diagram, from, in->first + rows->target[first], label,
                                         err);
         uint32_t fork = in->diagram->nodes->len;
-        if (!lw_diagram_add_node(in->diagram, "", LW_LOOK_FORK, false, err) ||
+        if (!lw_diagram_add_node(in->diagram, "", LW_STYLE_BRANCH, false, err) ||
             !lw_diagram_add_arrow(in->diagram, from, fork, label, err))
             return false;
         from = fork;
@@ -79,9 +79,10 @@ static bool draw_model(sketch *in, lw_error *err)
     bool ok = check_size("model", rows->state_count, err);
     for (uint32_t state = 0; ok && state < rows->state_count; state++) {
         g_autoptr(GString) label = label_state(space, state);
-        ok = lw_diagram_add_node(in->diagram, label->str,
-                                 lw_set_has(space->deadlocks, state) ? LW_LOOK_BAD : LW_LOOK_PLAIN,
-                                 state < space->initial_count, err);
+        ok =
+            lw_diagram_add_node(in->diagram, label->str,
+                                lw_set_has(space->deadlocks, state) ? LW_STYLE_BAD : LW_STYLE_PLAIN,
+                                state < space->initial_count, err);
     }
     for (uint32_t state = 0; ok && state < rows->state_count; state++)
         LW_FOREACH_CHOICE (choice, rows, state)
@@ -89,21 +90,22 @@ static bool draw_model(sketch *in, lw_error *err)
     return ok;
 }
 
-static lw_look look_of(const lw_course *course, const lw_place *place)
+static lw_diagram_style look_of(const lw_induced_chain *course, const lw_chain_state *place)
 {
     if (place->breach || place->stranded)
-        return LW_LOOK_BAD;
+        return LW_STYLE_BAD;
     if (!place->settled)
-        return LW_LOOK_PLAIN;
-    if (lw_rule_is_reward(&course->rule))
-        return place->goal ? LW_LOOK_GOOD : LW_LOOK_BAD;
+        return LW_STYLE_PLAIN;
+    if (lw_payoff_is_reward(&course->rule))
+        return place->goal ? LW_STYLE_GOOD : LW_STYLE_BAD;
     bool met = place->goal != course->rule.negated;
-    return met != lw_less_is_better(course->question->expr) ? LW_LOOK_GOOD : LW_LOOK_BAD;
+    return met != lw_less_is_better(course->question->expr) ? LW_STYLE_GOOD : LW_STYLE_BAD;
 }
 
-static bool draw_place(const sketch *in, const lw_course *course, uint32_t index, lw_error *err)
+static bool draw_place(const sketch *in, const lw_induced_chain *course, uint32_t index,
+                       lw_error *err)
 {
-    const lw_place *place = &course->places[index];
+    const lw_chain_state *place = &course->places[index];
     g_autoptr(GString) label = label_state(in->space, place->state);
     if (place->breach || place->stranded)
         g_string_append(label, place->breach ? "\n(breaks a keep)" : "\n(no safe choice)");
@@ -120,11 +122,12 @@ static bool draw_place(const sketch *in, const lw_course *course, uint32_t index
 
 static bool draw_course(sketch *in, const lw_task *task, lw_error *err)
 {
-    g_autoptr(lw_course) course = lw_course_new(&task->question, task->starts, MOST_UNFOLDED, err);
+    g_autoptr(lw_induced_chain) course =
+        lw_induced_chain_new(&task->question, task->starts, MOST_UNFOLDED, err);
     if (!course || !check_size("chain of this property", course->rows.state_count, err))
         return false;
     g_autoptr(GString) title = g_string_new(in->inquiry->topics[in->index].text);
-    g_autofree char *place = lw_inquiry_place(in->inquiry, in->index);
+    g_autofree char *place = lw_property_set_worst_point(in->inquiry, in->index);
     const char *controller = lw_controller_title(&task->question);
     if (place)
         g_string_append_printf(title, "\nat %s", place);
@@ -160,16 +163,16 @@ static bool draw_task(void *user, const lw_task *task, lw_error *err)
 
 bool lw_prism_draw(const lw_subject *subject, lw_diagram *diagram, lw_error *err)
 {
-    g_auto(lw_inquiry) inquiry;
-    if (!lw_inquiry_open(&inquiry, subject, err) || !lw_inquiry_prepare(&inquiry, err))
+    g_auto(lw_property_set) inquiry;
+    if (!lw_property_set_open(&inquiry, subject, err) || !lw_property_set_prepare(&inquiry, err))
         return false;
     sketch in = {&inquiry, .diagram = diagram, .space = inquiry.in.space};
     for (in.index = 0; !subject->model_only && in.index < inquiry.count; in.index++)
         if (lw_has_runs(inquiry.topics[in.index].expr) &&
-            !lw_inquiry_visit(&inquiry, in.index, draw_task, &in, err))
+            !lw_property_set_visit(&inquiry, in.index, draw_task, &in, err))
             return false;
     if (diagram->panels->len)
         return true;
-    return subject->study ? lw_inquiry_visit(&inquiry, 0, draw_task, &in, err)
+    return subject->study ? lw_property_set_visit(&inquiry, 0, draw_task, &in, err)
                           : draw_panel(in, inquiry.in.constants, NULL, err);
 }

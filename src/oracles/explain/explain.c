@@ -1,14 +1,14 @@
 /* Why a node of a PRISM study, or a property of a model, holds or fails. */
 #include "oracles/explain/commands.h"
-#include "oracles/explain/inquiry.h"
 #include "oracles/explain/phrases.h"
+#include "oracles/explain/property_set.h"
 #include "oracles/explain/runs.h"
 #include "oracles/prism/untold.h"
 
 enum { LISTED_PARTS = 12 };
 
 typedef struct {
-    const lw_inquiry *inquiry;
+    const lw_property_set *inquiry;
     size_t index;
     lw_story *story;
 } chapter;
@@ -37,13 +37,13 @@ static bool tell_part(const lw_task *whole, const lw_expr *part, const lw_set *o
     request.requirement = part;
     lw_task task;
     g_auto(lw_starts) starts = {0};
-    bool ok = lw_task_resolve(&task, whole->scene.checker, &request, err);
+    bool ok = lw_task_init(&task, whole->scene.checker, &request, err);
     task.starts = only;
-    ok = ok && lw_starts_survey(&starts, &task, err);
+    ok = ok && lw_starts_evaluate(&starts, &task, err);
     g_autofree char *text = lw_expr_text(part);
     if (ok && runs) {
         lw_story_say(story, "As for %s:", text);
-        ok = lw_tell_runs(&task, &starts, story, err);
+        ok = lw_explain_runs(&task, &starts, story, err);
     } else if (ok) {
         *verdict = starts.items->verdict;
         lw_story_add_row(
@@ -95,7 +95,7 @@ static void append_outcome(GString *out, const chapter *in, const lw_task *task)
     else if (outcome->numeric)
         g_string_append_printf(out, "\nIts value lies between %s and %s.",
                                lw_format(outcome->lower).text, lw_format(outcome->upper).text);
-    if (lw_awaits_witness(in->inquiry->prism, (uint32_t)in->index))
+    if (lw_needs_witness(in->inquiry->prism, (uint32_t)in->index))
         g_string_append_printf(
             out, "\nThe controller is not told the value of a 'forall'. %s",
             task->question.decisions       ? "This is the best one found for all values."
@@ -132,19 +132,19 @@ static bool tell_topic(void *user, const lw_task *task, lw_error *err)
 {
     const chapter *in = user;
     g_auto(lw_starts) starts = {0};
-    if (!lw_starts_survey(&starts, task, err))
+    if (!lw_starts_evaluate(&starts, task, err))
         return false;
     tell_verdict(in, task, &starts);
-    lw_tell_starts(&starts, task, in->story);
-    return task->question.expr ? lw_tell_runs(task, &starts, in->story, err)
+    lw_explain_starts(&starts, task, in->story);
+    return task->question.expr ? lw_explain_runs(task, &starts, in->story, err)
                                : tell_parts(task, starts.items, in->story, err);
 }
 
 bool lw_prism_explain(const lw_subject *subject, lw_story *story, lw_error *err)
 {
-    g_auto(lw_inquiry) inquiry;
-    if (!lw_inquiry_open(&inquiry, subject, err) || !lw_inquiry_has_topics(&inquiry, err) ||
-        !lw_inquiry_prepare(&inquiry, err))
+    g_auto(lw_property_set) inquiry;
+    if (!lw_property_set_open(&inquiry, subject, err) ||
+        !lw_property_set_require_any(&inquiry, err) || !lw_property_set_prepare(&inquiry, err))
         return false;
     if (subject->study && inquiry.count > 1) {
         size_t binding = lw_worst_cases_binding(subject->study, inquiry.cases);
@@ -155,8 +155,8 @@ bool lw_prism_explain(const lw_subject *subject, lw_story *story, lw_error *err)
                      inquiry.topics[binding].name);
     }
     for (size_t i = 0; i < inquiry.count; i++)
-        if (!lw_inquiry_visit(&inquiry, i, tell_topic, &(chapter){&inquiry, i, story}, err))
+        if (!lw_property_set_visit(&inquiry, i, tell_topic, &(chapter){&inquiry, i, story}, err))
             return false;
     return !subject->study ||
-           lw_tell_steps(subject->study, subject->point, inquiry.cases, story, err);
+           lw_explain_neighbours(subject->study, subject->point, inquiry.cases, story, err);
 }

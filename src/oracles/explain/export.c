@@ -3,24 +3,24 @@
 #include "language/scope.h"
 #include "oracles/explain/choices.h"
 #include "oracles/explain/commands.h"
-#include "oracles/explain/inquiry.h"
 #include "oracles/explain/phrases.h"
+#include "oracles/explain/property_set.h"
 #include "oracles/explain/stages.h"
 #include "oracles/prism/untold.h"
-#include "reports/folder.h"
+#include "reports/files/folder.h"
 #include "reports/json.h"
 
 enum { FLUSH_BYTES = 1 << 20 };
 
 typedef struct {
-    const lw_inquiry *inquiry;
+    const lw_property_set *inquiry;
     size_t index;
     const lw_export *to;
     lw_folder *folder; /* NULL unless it goes to a file */
     const char *file;
     GString *out;
     const lw_space *space;
-    const lw_course *course;
+    const lw_induced_chain *course;
     lw_choices *choices;
     int32_t *variables;
     size_t written; /* rows */
@@ -80,7 +80,7 @@ static void write_heading(const exporter *in)
         return;
     }
     const lw_property *topic = &in->inquiry->topics[in->index];
-    g_autofree char *place = lw_inquiry_place(in->inquiry, in->index);
+    g_autofree char *place = lw_property_set_worst_point(in->inquiry, in->index);
     json_t *names = json_array();
     for (guint i = 0; i < columns->len; i++)
         json_array_append_new(names, lw_json_text(columns->pdata[i]));
@@ -101,9 +101,9 @@ static void append_cell(GString *out, const char *text)
 }
 
 /* Actions and modules are identifiers, so no cell needs escaping in either format. */
-static void write_row(exporter *in, const lw_staged *row, uint32_t lane)
+static void write_row(exporter *in, const lw_staged_decision *row, uint32_t lane)
 {
-    const lw_place *place = &in->course->places[row->place];
+    const lw_chain_state *place = &in->course->places[row->place];
     const lw_model *model = in->space->model;
     const char *quote = in->to->json ? "\"" : "";
     GString *out = in->out;
@@ -129,7 +129,7 @@ static void write_row(exporter *in, const lw_staged *row, uint32_t lane)
     g_string_append_c(out, in->to->json ? ']' : '\n');
 }
 
-static bool write_rows(exporter *in, const lw_staged *rows, size_t count, lw_error *err)
+static bool write_rows(exporter *in, const lw_staged_decision *rows, size_t count, lw_error *err)
 {
     for (size_t first = 0; first < count; first += LW_CHOICES_BLOCK) {
         uint32_t states[LW_CHOICES_BLOCK], lanes = (uint32_t)MIN(count - first, LW_CHOICES_BLOCK);
@@ -149,14 +149,15 @@ static bool export_task(void *user, const lw_task *task, lw_error *err)
 {
     exporter in = *(const exporter *)user;
     const lw_prism_study *prism = in.inquiry->prism;
-    if (prism && lw_awaits_witness(prism, (uint32_t)in.index) && !task->question.decisions)
+    if (prism && lw_needs_witness(prism, (uint32_t)in.index) && !task->question.decisions)
         return lw_unsupported(err, in.inquiry->topics[in.index].where,
                               "no one controller was found for all values of the 'forall'; for "
                               "that of one value, use --only or mark the axis 'known'");
     in.space = task->scene.space;
-    g_autoptr(lw_course) course = lw_course_new(&task->question, task->starts, LW_NONE, err);
+    g_autoptr(lw_induced_chain) course =
+        lw_induced_chain_new(&task->question, task->starts, LW_NONE, err);
     size_t count;
-    LW_AUTO lw_staged *rows = course ? lw_list_decisions(course, &count, err) : NULL;
+    LW_AUTO lw_staged_decision *rows = course ? lw_list_decisions(course, &count, err) : NULL;
     g_autoptr(lw_choices) choices = in.choices =
         rows ? lw_choices_new(in.space, task->scene.constants, err) : NULL;
     if (!choices)
@@ -180,7 +181,7 @@ static bool export_task(void *user, const lw_task *task, lw_error *err)
     return flush(&in, err) && (!folder || lw_folder_commit(folder, err));
 }
 
-static size_t pick_topic(const lw_inquiry *inquiry)
+static size_t pick_topic(const lw_property_set *inquiry)
 {
     size_t picked = 0;
     int best = 0;
@@ -197,18 +198,19 @@ static size_t pick_topic(const lw_inquiry *inquiry)
 
 bool lw_prism_export(const lw_subject *subject, const lw_export *to, lw_error *err)
 {
-    g_auto(lw_inquiry) inquiry;
-    if (!lw_inquiry_open(&inquiry, subject, err) || !lw_inquiry_has_topics(&inquiry, err))
+    g_auto(lw_property_set) inquiry;
+    if (!lw_property_set_open(&inquiry, subject, err) ||
+        !lw_property_set_require_any(&inquiry, err))
         return false;
     if (!lw_has_choices(inquiry.model))
         return lw_fail(err, (lw_where){.file = inquiry.model->file},
                        "a %s has no choices, so it has no controller",
                        lw_model_kind_name(inquiry.model->kind));
     exporter in = {&inquiry, pick_topic(&inquiry), .to = to};
-    if (to->requirement && !lw_inquiry_find(&inquiry, to->requirement, &in.index, err))
+    if (to->requirement && !lw_property_set_find(&inquiry, to->requirement, &in.index, err))
         return false;
     if (!lw_has_runs(inquiry.topics[in.index].expr))
         return lw_unsupported(err, inquiry.topics[in.index].where,
                               "only a property with P, R, S, E or A outermost has a controller");
-    return lw_inquiry_visit(&inquiry, in.index, export_task, &in, err);
+    return lw_property_set_visit(&inquiry, in.index, export_task, &in, err);
 }

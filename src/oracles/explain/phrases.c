@@ -2,7 +2,7 @@
 
 #include "oracles/prism/study.h"
 #include "space/layout.h"
-#include "space/timed.h"
+#include "space/timed/timed.h"
 
 lw_formatted lw_format_variable(const lw_variable *variable, int32_t value)
 {
@@ -39,7 +39,7 @@ static bool counts_up(const lw_question *question)
     return question->endless && question->bounded != LW_BOUNDED_NEXT;
 }
 
-const char *lw_counter_name(const lw_course *course)
+const char *lw_counter_name(const lw_induced_chain *course)
 {
     const lw_question *question = course->question;
     if (!question->clock)
@@ -49,7 +49,7 @@ const char *lw_counter_name(const lw_course *course)
     return counts_up(question) ? "time_passed" : "time_left";
 }
 
-double lw_counter_value(const lw_course *course, const lw_place *place)
+double lw_counter_value(const lw_induced_chain *course, const lw_chain_state *place)
 {
     const lw_question *question = course->question;
     if (question->bounded == LW_BOUNDED_NEXT)

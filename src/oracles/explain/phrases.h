@@ -3,7 +3,7 @@
 #define LW_ORACLES_EXPLAIN_PHRASES_H
 
 #include "checker/task.h"
-#include "controllers/course.h"
+#include "controllers/induced_chain.h"
 #include "reports/words.h"
 
 lw_formatted lw_format_variable(const lw_variable *variable, int32_t value);
@@ -16,8 +16,8 @@ lw_formatted lw_format_for(const lw_task *task, double value);
 char *lw_describe_changes(const lw_space *space, uint32_t before, uint32_t state, const char *gap);
 
 /* What a course's counter is called, such as "steps_left", and where it stands at a place. */
-const char *lw_counter_name(const lw_course *course);
-double lw_counter_value(const lw_course *course, const lw_place *place);
+const char *lw_counter_name(const lw_induced_chain *course);
+double lw_counter_value(const lw_induced_chain *course, const lw_chain_state *place);
 
 /* Who picks the choices, as in "the best controller"; NULL in a chain. */
 const char *lw_controller_title(const lw_question *question);

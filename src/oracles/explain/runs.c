@@ -15,10 +15,10 @@ static void append_chance(GString *out, lw_bounds chance)
                                lw_format_rounded(chance.upper, 4).text);
 }
 
-static bool tell_risk(const lw_task *task, const lw_starts *starts, const lw_course *course,
+static bool tell_risk(const lw_task *task, const lw_starts *starts, const lw_induced_chain *course,
                       lw_story *story, lw_error *err)
 {
-    LW_AUTO lw_bounds *risks = lw_course_risks(course, task->starts, err);
+    LW_AUTO lw_bounds *risks = lw_chain_breach_probabilities(course, task->starts, err);
     if (!risks)
         return false;
     lw_bounds mean = {0}, most = {0};
@@ -48,25 +48,25 @@ static bool tell_risk(const lw_task *task, const lw_starts *starts, const lw_cou
     return true;
 }
 
-static lw_sought seek_failure(const lw_task *task, double value)
+static lw_run_filter seek_failure(const lw_task *task, double value)
 {
     const lw_expr *expr = task->question.expr;
     bool ceiling = lw_is_ceiling(expr);
     if (expr->type != LW_TYPE_BOOL)
-        return (lw_sought){.any = true};
+        return (lw_run_filter){.any = true};
     if (expr->op != LW_OP_REWARD && expr->op != LW_OP_STEADY)
-        return (lw_sought){.above = ceiling, .threshold = 0.5};
+        return (lw_run_filter){.above = ceiling, .threshold = 0.5};
     if (ceiling && isinf(value))
-        return (lw_sought){.above = true, .inclusive = true, .threshold = INFINITY};
+        return (lw_run_filter){.above = true, .inclusive = true, .threshold = INFINITY};
     lw_comparator comparison = expr->details->comparison;
-    return (lw_sought){.above = ceiling,
-                       .inclusive =
-                           comparison == LW_COMPARE_LESS || comparison == LW_COMPARE_GREATER,
-                       .threshold = lw_value_estimate(&task->threshold)};
+    return (lw_run_filter){.above = ceiling,
+                           .inclusive =
+                               comparison == LW_COMPARE_LESS || comparison == LW_COMPARE_GREATER,
+                           .threshold = lw_value_estimate(&task->threshold)};
 }
 
 /* Only for a probability is the search sure to find a failing run if there is one. */
-static void tell_absence(const lw_task *task, const lw_start *start, const lw_course *course,
+static void tell_absence(const lw_task *task, const lw_start *start, const lw_induced_chain *course,
                          bool gave_up, lw_story *story)
 {
     const char *controller = lw_controller_title(&task->question);
@@ -74,29 +74,29 @@ static void tell_absence(const lw_task *task, const lw_start *start, const lw_co
         lw_story_say(story, "The search for a likely run has passed its limit.");
     else if (task->question.expr->op == LW_OP_FORALL && start->verdict == LW_FAILS)
         lw_story_say(story, "Only endless runs fail, and together they have probability 0.");
-    else if (!lw_rule_is_reward(&course->rule) &&
+    else if (!lw_payoff_is_reward(&course->rule) &&
              start->value == !lw_is_ceiling(task->question.expr))
         lw_story_say(story, "Runs from %s fail with probability 0%s%s.",
                      course->start_count > 1 ? "any start" : "there", controller ? " under " : "",
                      controller ? controller : "");
 }
 
-static bool tell_run(const lw_task *task, const lw_start *start, const lw_course *course,
+static bool tell_run(const lw_task *task, const lw_start *start, const lw_induced_chain *course,
                      lw_story *story, lw_error *err)
 {
-    lw_sought sought = seek_failure(task, start->value);
-    lw_likely_run run;
-    if (!lw_course_find_run(course, start->index, sought, &run, err))
+    lw_run_filter sought = seek_failure(task, start->value);
+    lw_likeliest_run run;
+    if (!lw_chain_likeliest_run(course, start->index, sought, &run, err))
         return false;
     if (!run.count) {
         tell_absence(task, start, course, run.gave_up, story);
         if (sought.any || (task->question.expr->op == LW_OP_FORALL && start->verdict == LW_FAILS))
             return true;
-        sought = (lw_sought){.any = true};
-        if (!lw_course_find_run(course, start->index, sought, &run, err))
+        sought = (lw_run_filter){.any = true};
+        if (!lw_chain_likeliest_run(course, start->index, sought, &run, err))
             return false;
     }
-    LW_AUTO lw_leg *legs = run.legs;
+    LW_AUTO lw_chain_step *legs = run.legs;
     if (!legs)
         return true;
     const char *controller = lw_controller_title(&task->question);
@@ -104,14 +104,15 @@ static bool tell_run(const lw_task *task, const lw_start *start, const lw_course
                  course->start_count > 1 ? " from the worst start" : "",
                  controller ? " under " : "", controller ? controller : "",
                  run.chance > 1e-300 ? lw_format_rounded(run.chance, 4).text : "below 1e-300");
-    return lw_tell_steps_of_run(course, &run, story, err);
+    return lw_explain_run_steps(course, &run, story, err);
 }
 
-bool lw_tell_runs(const lw_task *task, const lw_starts *starts, lw_story *story, lw_error *err)
+bool lw_explain_runs(const lw_task *task, const lw_starts *starts, lw_story *story, lw_error *err)
 {
-    g_autoptr(lw_course) course = lw_course_new(&task->question, task->starts, MOST_UNFOLDED, err);
+    g_autoptr(lw_induced_chain) course =
+        lw_induced_chain_new(&task->question, task->starts, MOST_UNFOLDED, err);
     bool ok = course && (!task->question.kept || tell_risk(task, starts, course, story, err));
-    if (ok && lw_rule_is_late(&course->rule))
+    if (ok && lw_payoff_has_lower_bound(&course->rule))
         lw_story_say(story,
                      "No run is shown: what it is worth would depend on how long each step takes.");
     else

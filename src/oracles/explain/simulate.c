@@ -1,14 +1,14 @@
 /* Statistical checking of a node or of properties. */
-#include "controllers/unbuilt.h"
+#include "controllers/simulation/on_the_fly.h"
 #include "oracles/explain/commands.h"
-#include "oracles/explain/inquiry.h"
+#include "oracles/explain/property_set.h"
 #include "oracles/explain/starts.h"
 
 enum { DEFAULT_RUNS = 100000, DEFAULT_STEPS = 10000 };
 #define DEFAULT_CONFIDENCE 0.99
 
 typedef struct {
-    lw_inquiry *inquiry;
+    lw_property_set *inquiry;
     size_t index;
     const lw_simulation *options;
     lw_simulated_fn *receive;
@@ -16,11 +16,12 @@ typedef struct {
     bool probed, large;
 } session;
 
-static lw_trials plan_trials(const lw_simulation *options, const lw_question *question)
+static lw_monte_carlo_options plan_trials(const lw_simulation *options, const lw_question *question)
 {
-    lw_trials trials = {options->runs ? options->runs : DEFAULT_RUNS, options->steps, options->seed,
-                        options->confidence != 0 ? options->confidence : DEFAULT_CONFIDENCE};
-    double bound = question->method == LW_METHOD_BOUNDED && lw_question_counts_steps(question)
+    lw_monte_carlo_options trials = {
+        options->runs ? options->runs : DEFAULT_RUNS, options->steps, options->seed,
+        options->confidence != 0 ? options->confidence : DEFAULT_CONFIDENCE};
+    double bound = question->method == LW_QUESTION_BOUNDED && lw_question_counts_steps(question)
                        ? mpq_get_d(question->to.value)
                        : 0;
     if (!trials.steps)
@@ -29,12 +30,13 @@ static lw_trials plan_trials(const lw_simulation *options, const lw_question *qu
 }
 
 /* `start` is LW_NONE if runs start anywhere. One that is `stranded` fails whatever its value. */
-static void report(const session *in, const lw_task *task, const lw_trials *trials,
-                   const lw_sample *sample, uint32_t start, double computed, bool stranded)
+static void report(const session *in, const lw_task *task, const lw_monte_carlo_options *trials,
+                   const lw_monte_carlo_result *sample, uint32_t start, double computed,
+                   bool stranded)
 {
     const lw_property *topic = &in->inquiry->topics[in->index];
     const lw_details *details = topic->expr->details;
-    g_autofree char *place = lw_inquiry_place(in->inquiry, in->index);
+    g_autofree char *place = lw_property_set_worst_point(in->inquiry, in->index);
     g_autofree char *state = start == LW_NONE ? NULL : lw_space_describe(task->scene.space, start);
     lw_simulated estimate = {.name = topic->name,
                              .property = topic->text,
@@ -63,15 +65,16 @@ static bool simulate_built(void *user, const lw_task *task, lw_error *err)
 {
     const session *in = user;
     g_auto(lw_starts) starts = {0};
-    if (!lw_starts_survey(&starts, task, err))
+    if (!lw_starts_evaluate(&starts, task, err))
         return false;
-    g_autoptr(lw_course) course = lw_course_new(&task->question, task->starts, LW_NONE, err);
-    lw_trials trials = plan_trials(in->options, &task->question);
+    g_autoptr(lw_induced_chain) course =
+        lw_induced_chain_new(&task->question, task->starts, LW_NONE, err);
+    lw_monte_carlo_options trials = plan_trials(in->options, &task->question);
     lw_start from = starts.items[0];
     if (task->request->mean && starts.count > 1)
         from = (lw_start){.state = LW_NONE, .index = LW_NONE, .value = starts.mean};
-    lw_sample sample;
-    if (!course || !lw_trials_on_course(course, from.index, &trials, &sample, err))
+    lw_monte_carlo_result sample;
+    if (!course || !lw_simulate_chain(course, from.index, &trials, &sample, err))
         return false;
     report(in, task, &trials, &sample, from.state, from.value,
            !task->request->mean && course->places[from.index].stranded);
@@ -80,16 +83,16 @@ static bool simulate_built(void *user, const lw_task *task, lw_error *err)
 
 static bool walk_if_large(session *in, const lw_task *task, bool *done, lw_error *err)
 {
-    const lw_scene *scene = &task->scene;
+    const lw_eval_context *scene = &task->scene;
     if (!in->probed &&
-        !lw_unbuilt_probe(scene->context, scene->space->model, scene->constants, &in->large, err))
+        !lw_model_is_large(scene->context, scene->space->model, scene->constants, &in->large, err))
         return false;
     in->probed = true;
     if (!in->large)
         return true;
-    lw_trials trials = plan_trials(in->options, &task->question);
-    lw_sample sample;
-    *done = lw_unbuilt_walk(task, &trials, &sample, err);
+    lw_monte_carlo_options trials = plan_trials(in->options, &task->question);
+    lw_monte_carlo_result sample;
+    *done = lw_simulate_on_the_fly(task, &trials, &sample, err);
     if (*done)
         report(in, task, &trials, &sample, scene->size > 1 ? LW_NONE : 0, NAN, false);
     return *done;
@@ -105,14 +108,15 @@ static bool give_way(const session *in, const char *obstacle, lw_error *err)
 static bool try_request(session *in, const lw_request *request, bool *done, lw_error *err)
 {
     const lw_model *model = in->inquiry->model;
-    const char *obstacle = lw_unbuilt_obstacle(model, request);
+    const char *obstacle = lw_request_needs_states(model, request);
     if (obstacle)
         return give_way(in, obstacle, err);
-    lw_space *stub = lw_unbuilt_stub(in->inquiry->subject->context, model, request->constants, err);
+    lw_space *stub =
+        lw_initial_states_space(in->inquiry->subject->context, model, request->constants, err);
     lw_checker *checker = stub ? lw_checker_new(stub, err) : NULL;
     lw_task task = {0};
-    bool ok = checker && lw_task_resolve(&task, checker, request, err);
-    obstacle = ok ? lw_unbuilt_task_obstacle(&task) : NULL;
+    bool ok = checker && lw_task_init(&task, checker, request, err);
+    obstacle = ok ? lw_task_needs_states(&task) : NULL;
     ok = ok && (obstacle ? give_way(in, obstacle, err) : walk_if_large(in, &task, done, err));
     lw_task_clear(&task);
     lw_checker_free(checker);
@@ -123,7 +127,7 @@ static bool try_request(session *in, const lw_request *request, bool *done, lw_e
 /* Sets `*done` unless the states are to be built. */
 static bool try_unbuilt(session *in, bool *done, lw_error *err)
 {
-    const lw_inquiry *inquiry = in->inquiry;
+    const lw_property_set *inquiry = in->inquiry;
     const lw_subject *subject = inquiry->subject;
     if (in->options->building == LW_BUILD_ALWAYS || inquiry->cases || inquiry->checker)
         return true;
@@ -134,7 +138,8 @@ static bool try_unbuilt(session *in, bool *done, lw_error *err)
         inquiry->prism ? lw_binding_constants(inquiry->prism->binding, subject->point, err) : NULL;
     if (inquiry->prism && !own)
         return false;
-    lw_request request = lw_inquiry_request(inquiry, in->index, own ? own : inquiry->in.constants);
+    lw_request request =
+        lw_property_set_request(inquiry, in->index, own ? own : inquiry->in.constants);
     bool ok = try_request(in, &request, done, err);
     lw_constants_free(own);
     return ok;
@@ -144,7 +149,7 @@ static bool simulate_topic(session *in, lw_error *err)
 {
     bool done = false;
     return try_unbuilt(in, &done, err) &&
-           (done || lw_inquiry_visit(in->inquiry, in->index, simulate_built, in, err));
+           (done || lw_property_set_visit(in->inquiry, in->index, simulate_built, in, err));
 }
 
 static bool can_simulate(const lw_expr *expr)
@@ -159,13 +164,14 @@ static bool can_simulate(const lw_expr *expr)
 bool lw_prism_simulate(const lw_subject *subject, const lw_simulation *simulation,
                        lw_simulated_fn *receive, void *user, lw_error *err)
 {
-    g_auto(lw_inquiry) inquiry;
-    if (!lw_inquiry_open(&inquiry, subject, err) || !lw_inquiry_has_topics(&inquiry, err))
+    g_auto(lw_property_set) inquiry;
+    if (!lw_property_set_open(&inquiry, subject, err) ||
+        !lw_property_set_require_any(&inquiry, err))
         return false;
     bool never = simulation->building == LW_BUILD_NEVER;
     session in = {&inquiry, 0, simulation, receive, user, never, never};
     if (simulation->requirement &&
-        !lw_inquiry_find(&inquiry, simulation->requirement, &in.index, err))
+        !lw_property_set_find(&inquiry, simulation->requirement, &in.index, err))
         return false;
     size_t end = simulation->requirement ? in.index + 1 : inquiry.count;
     bool any = false;

@@ -1,7 +1,7 @@
 #include "oracles/explain/stages.h"
 
 #include "solvers/rows.h"
-#include "space/store.h"
+#include "space/explore/store.h"
 
 /* The number of a key, from 0 in the order in which they come. */
 static bool number(lw_store *store, uint64_t key, uint32_t *found, lw_error *err)
@@ -13,14 +13,14 @@ static bool number(lw_store *store, uint64_t key, uint32_t *found, lw_error *err
 }
 
 typedef struct {
-    const lw_course *course;
+    const lw_induced_chain *course;
     lw_store stages, seen;
-    lw_staged *rows;
+    lw_staged_decision *rows;
 } lister;
 
 static bool enter(lister *in, uint32_t index, uint32_t before, lw_error *err)
 {
-    const lw_place *place = &in->course->places[index];
+    const lw_chain_state *place = &in->course->places[index];
     uint32_t row, stage, count = in->seen.count;
     if (place->choice == LW_NONE)
         return true;
@@ -33,13 +33,13 @@ static bool enter(lister *in, uint32_t index, uint32_t before, lw_error *err)
     if (!number(&in->stages, memory, &stage, err) ||
         !LW_RESERVE(in->seen.context, in->rows, count + 1, err))
         return false;
-    in->rows[row] = (lw_staged){index, before, stage + 1};
+    in->rows[row] = (lw_staged_decision){index, before, stage + 1};
     return true;
 }
 
 static bool list_by_stage(lister *in, lw_error *err)
 {
-    const lw_course *course = in->course;
+    const lw_induced_chain *course = in->course;
     bool ok = true;
     for (uint32_t start = 0; ok && start < course->start_count; start++)
         ok = enter(in, start, 0, err);
@@ -49,7 +49,7 @@ static bool list_by_stage(lister *in, lw_error *err)
     return ok;
 }
 
-static bool check_complete(const lw_course *course, lw_error *err)
+static bool check_complete(const lw_induced_chain *course, lw_error *err)
 {
     for (uint32_t place = 0; place < course->rows.state_count; place++)
         if (course->places[place].assured)
@@ -59,13 +59,13 @@ static bool check_complete(const lw_course *course, lw_error *err)
     return true;
 }
 
-lw_staged *lw_list_decisions(const lw_course *course, size_t *count, lw_error *err)
+lw_staged_decision *lw_list_decisions(const lw_induced_chain *course, size_t *count, lw_error *err)
 {
     if (!check_complete(course, err))
         return NULL;
     lw_store empty = {.context = course->question->scene.context, .words = 1};
     lister in = {course, empty, empty,
-                 LW_NEW(empty.context, lw_staged, course->rows.state_count, err)};
+                 LW_NEW(empty.context, lw_staged_decision, course->rows.state_count, err)};
     *count = 0;
     if (course->memory != LW_MEMORY_AUTOMATON) {
         for (uint32_t place = 0; in.rows && place < course->rows.state_count; place++)

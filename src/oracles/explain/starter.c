@@ -3,7 +3,7 @@
 
 #include "language/scope.h"
 #include "oracles/explain/commands.h"
-#include "oracles/explain/draft.h"
+#include "oracles/explain/starter.h"
 #include "space/layout.h"
 
 enum { LONGEST_COMMENT = 90 };
@@ -28,7 +28,7 @@ static bool *find_used(const lw_loaded *in)
 {
     const lw_model *model = in->model;
     bool *used = g_new0(bool, model->constant_count + 1);
-    lw_model_depends(model, used);
+    lw_model_mentions(model, used);
     for (uint32_t i = 0; i < lw_scope_size(model); i++)
         if (lw_scope_symbol(model, i)->kind != LW_SYMBOL_CONSTANT)
             lw_expr_mentions(lw_scope_symbol(model, i)->value, NULL, used);
@@ -166,7 +166,7 @@ static void suggest_constants(const lw_draft *draft)
 {
     const lw_model *model = draft->in.model;
     g_autofree bool *used = g_new0(bool, model->constant_count + 1);
-    lw_model_depends(model, used);
+    lw_model_mentions(model, used);
     const char *heading =
         "\n// To vary a constant, list its values, and remove any 'const' for it above. A "
         "scenario\n"

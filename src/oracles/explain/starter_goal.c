@@ -1,8 +1,8 @@
 /* The attributes and the requirement of a starter study. */
-#include "checker/answer.h"
+#include "checker/check_property.h"
 #include "checker/question.h"
 #include "language/scope.h"
-#include "oracles/explain/draft.h"
+#include "oracles/explain/starter.h"
 #include "space/layout.h"
 
 enum { DEADLINES = 10, MOST_DOUBLINGS = 10 };
@@ -12,10 +12,10 @@ static const char *const chances = "{0.99, 0.9, 0.75, 0.5, 0.25, 0.1}";
 /* The greatest value of a query in the initial states. */
 static bool evaluate(const lw_draft *draft, const lw_expr *query, double *value, lw_error *err)
 {
-    lw_finding found = {0};
+    lw_property_result found = {0};
     bool ok = lw_check_property(draft->checker, draft->in.constants, query, &found, err);
     g_free(found.printed);
-    *value = found.kind == LW_FINDING_RANGE ? found.greatest : found.value;
+    *value = found.kind == LW_RESULT_RANGE ? found.greatest : found.value;
     return ok;
 }
 
@@ -161,12 +161,13 @@ static bool bound_query(const lw_draft *draft, const lw_property *property, lw_e
                            "// What may be weakened, with the strongest value first. The "
                            "property's value is %s.\nattribute %s in ",
                            lw_format_rounded(value, 6).text, name);
-    write_thresholds(draft->out, value, ceiling, reward || !lw_is_measured(expr) ? INFINITY : 1);
+    write_thresholds(draft->out, value, ceiling,
+                     reward || !lw_is_quantitative(expr) ? INFINITY : 1);
     g_autoptr(GRegex) query =
         g_regex_new("^([PRS](?:\\s*{[^}]*})?\\s*(?:min|max)?)\\s*=\\s*\\?", 0, 0, NULL);
     g_autofree char *replacement = g_strconcat("\\g<1>", comparison, NULL);
     g_autofree char *text =
-        lw_is_measured(expr) && g_regex_match(query, property->text, 0, NULL)
+        lw_is_quantitative(expr) && g_regex_match(query, property->text, 0, NULL)
             ? g_regex_replace(query, property->text, -1, 0, replacement, 0, NULL)
             : g_strdup_printf("(%s)%s", property->text, comparison);
     g_string_append_printf(draft->out, ";\n\nrequire %s;\n", text);

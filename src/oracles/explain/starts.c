@@ -1,9 +1,9 @@
 #include "oracles/explain/starts.h"
 
 #include "base/compare.h"
-#include "checker/measure.h"
+#include "checker/dispatch.h"
 #include "checker/problem.h"
-#include "controllers/evaluation.h"
+#include "controllers/policy_evaluation.h"
 #include "oracles/explain/phrases.h"
 #include "solvers/rows.h"
 #include "space/layout.h"
@@ -12,7 +12,7 @@ enum { LISTED_STARTS = 5 };
 
 bool lw_less_is_better(const lw_expr *expr)
 {
-    if (!lw_is_measured(expr))
+    if (!lw_is_quantitative(expr))
         return false;
     if (expr->details->threshold)
         return lw_is_ceiling(expr);
@@ -29,15 +29,15 @@ static bool find_values(const lw_task *task, lw_effort_level effort, const lw_se
                         lw_column *column, lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
-    if (!lw_is_measured(expr))
+    if (!lw_is_quantitative(expr))
         return lw_values_of(&task->scene, expr, among, effort, column, err);
     if (!task->question.decisions)
-        return lw_measure_operator(&task->scene, expr, &task->limits, among,
-                                   &(lw_demand){.effort = effort}, column, err);
-    g_auto(lw_control) control = {0};
+        return lw_solve_operator(&task->scene, expr, &task->limits, among,
+                                 &(lw_dispatch_options){.effort = effort}, column, err);
+    g_auto(lw_synthesis) control = {0};
     LW_AUTO_COLUMN lw_column all = {0};
-    if (!lw_control_init(&control, &task->question, task->starts, LW_NONE, err) ||
-        !lw_control_measure(&control, effort, &all, err) ||
+    if (!lw_synthesis_init(&control, &task->question, task->starts, LW_NONE, err) ||
+        !lw_policy_values(&control, effort, &all, err) ||
         !lw_column_init(column, task->scene.context, lw_set_count(among, task->scene.size), err))
         return false;
     lw_value *from = all.items, *to = column->items;
@@ -79,7 +79,7 @@ static bool fail_stranded(lw_starts *starts, const lw_task *task, lw_error *err)
     const lw_question *question = &task->question;
     g_auto(lw_problem) problem = {0};
     if (question->enforced && !question->viable &&
-        !lw_problem_pose(&problem, question, task->starts, err))
+        !lw_problem_init(&problem, question, task->starts, err))
         return false;
     for (lw_start *start = starts->items; start < starts->items + starts->count; start++)
         if (problem.stranded ? lw_set_has(problem.stranded, start->state)
@@ -90,7 +90,7 @@ static bool fail_stranded(lw_starts *starts, const lw_task *task, lw_error *err)
 
 static bool survey_numbers(lw_starts *starts, const lw_task *task, lw_error *err)
 {
-    const lw_scene *scene = &task->scene;
+    const lw_eval_context *scene = &task->scene;
     LW_AUTO lw_set *open = lw_set_copy(scene->context, task->starts, scene->size, err);
     if (!open)
         return false;
@@ -126,11 +126,11 @@ static int compare_starts(const void *left, const void *right, void *less_is_bet
     return LW_COMPARE(a->state, b->state);
 }
 
-bool lw_starts_survey(lw_starts *starts, const lw_task *task, lw_error *err)
+bool lw_starts_evaluate(lw_starts *starts, const lw_task *task, lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
     *starts = (lw_starts){.count = lw_set_count(task->starts, task->scene.size),
-                          .numeric = lw_is_measured(expr) || expr->type != LW_TYPE_BOOL};
+                          .numeric = lw_is_quantitative(expr) || expr->type != LW_TYPE_BOOL};
     if (!LW_RESERVE(task->scene.context, starts->items, starts->count, err))
         return false;
     uint32_t index = 0;
@@ -219,7 +219,7 @@ static void tell_worst(const lw_starts *starts, const lw_task *task, lw_story *s
     }
 }
 
-void lw_tell_starts(const lw_starts *starts, const lw_task *task, lw_story *story)
+void lw_explain_starts(const lw_starts *starts, const lw_task *task, lw_story *story)
 {
     if (starts->count > 1) {
         tell_spread(starts, task, story);

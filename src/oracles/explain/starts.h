@@ -3,7 +3,7 @@
 #define LW_ORACLES_EXPLAIN_STARTS_H
 
 #include "checker/task.h"
-#include "study/exhibit.h"
+#include "study/presentation.h"
 
 typedef struct {
     uint32_t state;
@@ -20,12 +20,12 @@ typedef struct {
 } lw_starts;
 
 /* Clear the starts whatever happens. */
-bool lw_starts_survey(lw_starts *starts, const lw_task *task, lw_error *err);
+bool lw_starts_evaluate(lw_starts *starts, const lw_task *task, lw_error *err);
 void lw_starts_clear(lw_starts *starts);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_starts, lw_starts_clear)
 
 /* The range of values, the share that holds, and the worst by their variables. */
-void lw_tell_starts(const lw_starts *starts, const lw_task *task, lw_story *story);
+void lw_explain_starts(const lw_starts *starts, const lw_task *task, lw_story *story);
 
 /* Whether a greater value is worse: under a ceiling, or where a query minimises. */
 bool lw_less_is_better(const lw_expr *expr);

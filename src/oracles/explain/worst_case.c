@@ -155,8 +155,8 @@ static bool is_fault_of_node(const lw_error *err)
     return err->status == LW_BAD_INPUT || err->status == LW_UNSUPPORTED;
 }
 
-bool lw_tell_steps(const lw_open_study *study, const uint32_t *node, const lw_worst_case *cases,
-                   lw_story *story, lw_error *err)
+bool lw_explain_neighbours(const lw_open_study *study, const uint32_t *node,
+                           const lw_worst_case *cases, lw_story *story, lw_error *err)
 {
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(step));
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));

@@ -2,7 +2,7 @@
 #ifndef LW_ORACLES_EXPLAIN_WORST_CASE_H
 #define LW_ORACLES_EXPLAIN_WORST_CASE_H
 
-#include "study/exhibit.h"
+#include "study/presentation.h"
 #include "study/study.h"
 
 /* Of one requirement. */
@@ -21,7 +21,7 @@ size_t lw_worst_cases_binding(const lw_open_study *study, const lw_worst_case *c
 
 /* Tells what one step along each axis does to the `cases` of `node`. A neighbour that cannot be
  * computed is listed with the reason. */
-bool lw_tell_steps(const lw_open_study *study, const uint32_t *node, const lw_worst_case *cases,
-                   lw_story *story, lw_error *err);
+bool lw_explain_neighbours(const lw_open_study *study, const uint32_t *node,
+                           const lw_worst_case *cases, lw_story *story, lw_error *err);
 
 #endif

@@ -1,6 +1,6 @@
 #include "oracles/faults/atoms.h"
 
-bool lw_atoms_init(lw_atoms *atoms, const lw_claim *claim, const lw_locals *locals,
+bool lw_atoms_init(lw_atoms *atoms, const lw_actlk *claim, const lw_locals *locals,
                    const lw_constants *constants, lw_error *err)
 {
     lw_context *context = locals->swarm->context;
@@ -264,8 +264,8 @@ const void *lw_atom_interpret(lw_atoms *atoms, const lw_atom *atom, const uint32
 enum { LINKED = 5 };
 #define OPEN (UINT32_C(1) << 31)
 
-bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_census *census, uint32_t many,
-                   uint32_t *tallies, lw_error *err)
+bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_counter_state *census,
+                   uint32_t many, uint32_t *tallies, lw_error *err)
 {
     uint32_t tracked = atoms->claim->tracked_count;
     memset(tallies, 0, lw_atom_tally_count(atom) * sizeof *tallies);

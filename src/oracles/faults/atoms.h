@@ -4,12 +4,12 @@
 #define LW_ORACLES_FAULTS_ATOMS_H
 
 #include "leeway/oracle.h"
-#include "oracles/faults/claim.h"
-#include "oracles/swarms/census.h"
+#include "oracles/faults/formula.h"
+#include "oracles/swarms/counters.h"
 
 /* For one thread, while the table of local states does not grow. */
 typedef struct {
-    const lw_claim *claim;
+    const lw_actlk *claim;
     const lw_locals *locals;
     const lw_constants *constants;
     int32_t *variables;
@@ -17,7 +17,7 @@ typedef struct {
 } lw_atoms;
 
 /* Release with lw_atoms_clear, even on failure. */
-bool lw_atoms_init(lw_atoms *atoms, const lw_claim *claim, const lw_locals *locals,
+bool lw_atoms_init(lw_atoms *atoms, const lw_actlk *claim, const lw_locals *locals,
                    const lw_constants *constants, lw_error *err);
 void lw_atoms_clear(lw_atoms *atoms);
 
@@ -45,8 +45,8 @@ static inline uint32_t lw_atom_tally_count(const lw_atom *atom)
     return atom->count_count ? atom->count_count + 1 : 0;
 }
 
-bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_census *census, uint32_t many,
-                   uint32_t *tallies, lw_error *err);
+bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_counter_state *census,
+                   uint32_t many, uint32_t *tallies, lw_error *err);
 
 /* The verdict that holds however the counts grow, if taking each comparison alone shows one. */
 bool lw_atom_decide(lw_atoms *atoms, const lw_atom *atom, const uint32_t *individuals,

@@ -206,7 +206,7 @@ static bool go_round(tracer *self, const lw_set *traps)
 
 static bool explain(tracer *self, uint32_t index);
 
-static bool explain_both(tracer *self, const lw_claim_node *node)
+static bool explain_both(tracer *self, const lw_actlk_node *node)
 {
     uint32_t fork = self->at;
     if (!explain(self, node->left))
@@ -230,14 +230,14 @@ static bool looks_alike(tracer *self, const void *goal, uint32_t state, bool *re
     return true;
 }
 
-static bool explain_doubt(tracer *self, const lw_claim_node *node)
+static bool explain_doubt(tracer *self, const lw_actlk_node *node)
 {
     uint32_t state = present(self);
     likeness sought = {
         self->labelling->fails[node->right], node->left,
         lw_packed_local(&self->system->packing, lw_system_state(self->system, state), node->left)};
     return (lw_set_has(sought.refuting, state) ||
-            (add_event(self, LW_EVENT_DOUBT, state, node->left) &&
+            (add_event(self, LW_EVENT_INDISTINGUISHABLE, state, node->left) &&
              walk(self, NULL, looks_alike, &sought))) &&
            explain(self, node->right);
 }
@@ -245,7 +245,7 @@ static bool explain_doubt(tracer *self, const lw_claim_node *node)
 static bool ends_until(tracer *self, const void *goal, uint32_t state, bool *reached)
 {
     uint32_t index = *(const uint32_t *)goal;
-    const lw_claim_node *node = &self->system->plan.claim->nodes[index];
+    const lw_actlk_node *node = &self->system->plan.claim->nodes[index];
     lw_set *const *fails = self->labelling->fails;
     *reached = lw_set_has(self->labelling->traps[index], state) ||
                (lw_set_has(fails[node->left], state) && lw_set_has(fails[node->right], state));
@@ -254,7 +254,7 @@ static bool ends_until(tracer *self, const void *goal, uint32_t state, bool *rea
 
 static bool explain_until(tracer *self, uint32_t index)
 {
-    const lw_claim_node *node = &self->system->plan.claim->nodes[index];
+    const lw_actlk_node *node = &self->system->plan.claim->nodes[index];
     lw_set *const *fails = self->labelling->fails;
     if (!walk(self, fails[node->right], ends_until, &index))
         return false;
@@ -266,21 +266,21 @@ static bool explain_until(tracer *self, uint32_t index)
 /* The node fails in the present state. */
 static bool explain(tracer *self, uint32_t index)
 {
-    const lw_claim_node *node = &self->system->plan.claim->nodes[index];
+    const lw_actlk_node *node = &self->system->plan.claim->nodes[index];
     lw_set *const *fails = self->labelling->fails;
     switch (node->op) {
-    case LW_CLAIM_ATOM:
+    case LW_ACTLK_ATOM:
         return add_event(self, LW_EVENT_FALSE, present(self), index);
-    case LW_CLAIM_AND:
+    case LW_ACTLK_AND:
         return explain(self,
                        lw_set_has(fails[node->left], present(self)) ? node->left : node->right);
-    case LW_CLAIM_OR:
+    case LW_ACTLK_OR:
         return explain_both(self, node);
-    case LW_CLAIM_KNOWS:
+    case LW_ACTLK_KNOWS:
         return explain_doubt(self, node);
-    case LW_CLAIM_UNTIL:
+    case LW_ACTLK_UNTIL:
         return explain_until(self, index);
-    case LW_CLAIM_RELEASE:
+    case LW_ACTLK_RELEASE:
         break;
     }
     return walk(self, fails[node->left], is_member, fails[node->right]) &&
@@ -292,7 +292,7 @@ bool lw_counterexample_find(const lw_labelling *labelling, uint32_t start, lw_co
 {
     const lw_system *system = labelling->system;
     *found = (lw_counterexample){0};
-    g_autoptr(lw_edges) edges = lw_edges_new(&system->packing, LW_NEVER_MANY, err);
+    g_autoptr(lw_edges) edges = lw_edges_new(&system->packing, LW_EXACT_COUNTS, err);
     LW_AUTO uint32_t *queue = LW_NEW(system->context, uint32_t, system->size, err);
     LW_AUTO uint32_t *parent = LW_NEW(system->context, uint32_t, system->size, err);
     if (!edges || !queue || !parent)

@@ -10,7 +10,8 @@ typedef enum {
     LW_EVENT_REPEAT, /* the steps since the event `detail` are a fair cycle */
     LW_EVENT_RESUME, /* back to the event `detail`, since both sides of a `|` must fail */
     LW_EVENT_FALSE,  /* the atom of the node `detail` is false */
-    LW_EVENT_DOUBT,  /* the next path ends in a state that the individual `detail` takes for this */
+    LW_EVENT_INDISTINGUISHABLE, /* the next path ends in a state that the individual `detail` takes
+                                   for this */
 } lw_event_kind;
 
 typedef struct {

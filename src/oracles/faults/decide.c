@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#include "oracles/faults/words.h"
+#include "oracles/faults/describe.h"
 
 enum { FIRST_ALLOWANCE = 1 << 14, ROUND_GROWTH = 4, GREATEST_THRESHOLD = 64 };
 
@@ -21,18 +21,18 @@ typedef struct {
     const lw_fault_question *question;
     const lw_swarm *swarm;
     lw_templates *templates, *coarse_templates;
-    lw_fault_finding *finding;
+    lw_fault_result *finding;
     GString *details;
     track instances, plain, coarse, refined;
     uint32_t extra, *extras, *sizes; /* of the next instance, beyond the claim's least */
-    lw_equation *equation;
+    lw_state_equation *equation;
     bool partial; /* it has only some of the rules, so it can only refute */
     lw_error *err;
 } inquiry;
 
 static void clear_inquiry(inquiry *self)
 {
-    lw_equation_free(self->equation);
+    lw_state_equation_free(self->equation);
     lw_templates_free(self->templates);
     lw_templates_free(self->coarse_templates);
     g_free(self->extras);
@@ -66,8 +66,8 @@ static char *describe_instance(const inquiry *self, const uint32_t *sizes)
 
 static void conclude(const inquiry *self, const lw_system *system, lw_verdict verdict)
 {
-    *self->finding = (lw_fault_finding){verdict, lw_set_count(system->kept, system->size),
-                                        system->space->mdp.entry_count, self->finding->effort};
+    *self->finding = (lw_fault_result){verdict, lw_set_count(system->kept, system->size),
+                                       system->space->mdp.entry_count, self->finding->effort};
 }
 
 static bool write_counterexample(const inquiry *self, const lw_labelling *labelling, uint32_t start)
@@ -103,7 +103,7 @@ static bool check_instance(const inquiry *self, const uint32_t *sizes, lw_effort
     lw_effort loan = effort ? *effort : (lw_effort){0};
     g_autoptr(lw_system) system =
         lw_system_build((lw_system_plan){self->templates, question->claim, question->quota, sizes,
-                                         LW_NEVER_MANY, .effort = effort},
+                                         LW_EXACT_COUNTS, .effort = effort},
                         self->err);
     bool whole = !effort || !effort->exhausted;
     if (system && !whole)
@@ -134,7 +134,7 @@ static bool try_rules(const inquiry *self, const lw_fault_rules *part, const uin
                        .details = self->details,
                        .partial = true,
                        .err = self->err};
-    return templates && (check_instance(&partial, sizes, effort) || lw_ran_out(self->err));
+    return templates && (check_instance(&partial, sizes, effort) || lw_effort_ran_out(self->err));
 }
 
 /* For an instance that is too large with all the rules. Each has the usual budget, while twice that
@@ -161,7 +161,7 @@ static bool try_single_rules(const inquiry *self, const uint32_t *sizes)
 
 static bool check_given_size(const inquiry *self)
 {
-    const lw_claim *claim = self->question->claim;
+    const lw_actlk *claim = self->question->claim;
     for (uint32_t role = 0; role < self->swarm->type_count; role++) {
         uint32_t size = self->question->sizes[role];
         const char *name = self->swarm->roles[role].syntax->name.text;
@@ -198,7 +198,7 @@ static bool try_instance(inquiry *self, track *own)
         self->sizes[role] = self->question->claim->least[role] + self->extras[role];
     if (!check_instance(self, self->sizes, &own->effort))
         return false;
-    if (!lw_split_next(self->extras, type_count, self->extra, LW_NEVER_MANY))
+    if (!lw_split_next(self->extras, type_count, self->extra, LW_EXACT_COUNTS))
         lw_split_first(self->extras, type_count, ++self->extra);
     return true;
 }
@@ -207,7 +207,7 @@ static bool try_instance(inquiry *self, track *own)
 static bool try_abstraction(inquiry *self, track *own)
 {
     const lw_fault_question *question = self->question;
-    lw_equation *equation = own == &self->refined ? self->equation : NULL;
+    lw_state_equation *equation = own == &self->refined ? self->equation : NULL;
     lw_templates *templates = own == &self->coarse ? self->coarse_templates : self->templates;
     g_autoptr(lw_system) system =
         lw_system_build((lw_system_plan){templates, question->claim, question->quota, NULL,
@@ -235,12 +235,12 @@ static bool try_refined(inquiry *self, track *own)
     if (self->equation)
         return try_abstraction(self, own);
     bool fits;
-    if (!lw_equation_fits(self->templates, &fits, self->err))
+    if (!lw_state_equation_fits(self->templates, &fits, self->err))
         return false;
     own->closed = !fits;
     return !fits ||
-           (self->equation = lw_equation_new(self->templates, self->question->claim,
-                                             self->question->quota, &own->effort, self->err));
+           (self->equation = lw_state_equation_new(self->templates, self->question->claim,
+                                                   self->question->quota, &own->effort, self->err));
 }
 
 /* Runs a track until it has been granted `total` and spent it, or there is a verdict. */
@@ -250,7 +250,7 @@ static bool run(inquiry *self, track *own, bool (*try_next)(inquiry *, track *),
     own->granted = total;
     while (self->finding->verdict == LW_UNDECIDED && !own->closed)
         if (!try_next(self, own))
-            return lw_ran_out(self->err);
+            return lw_effort_ran_out(self->err);
     return true;
 }
 
@@ -292,7 +292,7 @@ static bool check_every_size(inquiry *self)
         lw_templates_new(self->swarm, self->question->rules, self->question->constants, self->err);
     if (!self->coarse_templates)
         return false;
-    self->coarse.closed = !lw_claim_coarsen(self->question->claim, self->coarse_templates);
+    self->coarse.closed = !lw_actlk_coarsen(self->question->claim, self->coarse_templates);
     /* Loading Z3 costs about as much as the first rounds, so they go without it. */
     uint64_t refine_from = MIN(self->question->effort, 1 << 18);
     for (uint64_t total = FIRST_ALLOWANCE;; total *= ROUND_GROWTH) {
@@ -316,11 +316,11 @@ static bool check_every_size(inquiry *self)
     return true;
 }
 
-bool lw_faults_decide(const lw_fault_question *question, lw_fault_finding *finding,
-                      GString *details, lw_error *err)
+bool lw_faults_decide(const lw_fault_question *question, lw_fault_result *finding, GString *details,
+                      lw_error *err)
 {
     const lw_swarm *swarm = question->claim->vocabulary->swarm;
-    *finding = (lw_fault_finding){0};
+    *finding = (lw_fault_result){0};
     g_auto(inquiry) self = {question,
                             swarm,
                             lw_templates_new(swarm, question->rules, question->constants, err),

@@ -3,7 +3,7 @@
 #define LW_ORACLES_FAULTS_DECIDE_H
 
 #include "leeway/oracle.h"
-#include "oracles/faults/claim.h"
+#include "oracles/faults/formula.h"
 #include "oracles/faults/rules.h"
 #include "oracles/swarms/sizes.h"
 
@@ -14,7 +14,7 @@
 #define LW_MAX_SWARM 1000000000
 
 typedef struct {
-    const lw_claim *claim;
+    const lw_actlk *claim;
     const lw_fault_rules *rules;
     const lw_constants *constants;
     lw_quota quota;
@@ -26,12 +26,12 @@ typedef struct {
     lw_verdict verdict;
     uint64_t states, transitions; /* of the graph that decided it, if one did */
     uint64_t effort;              /* granted to the search for a proof or a failing size */
-} lw_fault_finding;
+} lw_fault_result;
 
 /* Appends the grounds to `details` unless that is NULL: the proof, the failing instance and its
  * counterexample, or what was tried. */
-bool lw_faults_decide(const lw_fault_question *question, lw_fault_finding *finding,
-                      GString *details, lw_error *err);
+bool lw_faults_decide(const lw_fault_question *question, lw_fault_result *finding, GString *details,
+                      lw_error *err);
 
 /* Refuses `abstract`, which is for probabilistic swarms. */
 bool lw_fault_sizes_admit(const lw_sizes *sizes, lw_error *err);

@@ -11,8 +11,8 @@ static lw_context *context_of(const lw_packing *packing)
 lw_edges *lw_edges_new(const lw_packing *packing, uint32_t many, lw_error *err)
 {
     g_autoptr(lw_edges) edges = g_new(lw_edges, 1);
-    *edges = (lw_edges){packing, many, .census = lw_census_new(packing),
-                        .width = packing->words * (many == LW_NEVER_MANY ? 1 : 3)};
+    *edges = (lw_edges){packing, many, .census = lw_counter_state_new(packing),
+                        .width = packing->words * (many == LW_EXACT_COUNTS ? 1 : 3)};
     if (!LW_RESERVE(context_of(packing), edges->parts, packing->locals->agent_count, err))
         return NULL;
     return g_steal_pointer(&edges);
@@ -22,7 +22,7 @@ void lw_edges_free(lw_edges *edges)
 {
     if (!edges)
         return;
-    lw_census_clear(&edges->census);
+    lw_counter_state_clear(&edges->census);
     lw_free(edges->steps.items);
     lw_free(edges->step_of);
     lw_free(edges->keys);
@@ -84,7 +84,7 @@ static inline void arrive(const lw_edges *edges, uint32_t edge, uint32_t from, u
 {
     const lw_packing *packing = edges->packing;
     lw_packed_recount(packing, lw_edge_key(edges, edge, LW_EDGE_TARGET), to, count, edges->many);
-    if (edges->many == LW_NEVER_MANY || from == to)
+    if (edges->many == LW_EXACT_COUNTS || from == to)
         return;
     lw_packed_recount(packing, lw_edge_key(edges, edge, LW_EDGE_LEFT), from, 1, 1);
     lw_packed_recount(packing, lw_edge_key(edges, edge, LW_EDGE_ENTERED), to, 1, 1);
@@ -162,7 +162,7 @@ static bool move_group(lw_edges *edges, uint32_t first, lw_group group, const lw
 static bool move_everyone(lw_edges *edges, uint32_t first, uint32_t action, lw_error *err)
 {
     const lw_locals *locals = edges->packing->locals;
-    const lw_census *census = &edges->census;
+    const lw_counter_state *census = &edges->census;
     lw_packed_clear_crowd(edges->packing, lw_edge_key(edges, first, LW_EDGE_TARGET));
     for (const lw_group *group = census->groups; group < census->groups + census->group_count;
          group++)

@@ -10,8 +10,8 @@
 typedef struct {
     const lw_packing *packing;
     uint32_t many;
-    lw_effort *effort; /* may be NULL */
-    lw_census census;  /* of the source */
+    lw_effort *effort;       /* may be NULL */
+    lw_counter_state census; /* of the source */
     lw_steps steps;
     uint32_t count;
     uint32_t *step_of; /* each edge */

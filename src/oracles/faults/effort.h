@@ -27,7 +27,7 @@ static inline bool lw_effort_spend(lw_effort *effort, uint64_t amount, lw_error 
 }
 
 /* Whether a failure is that of lw_effort_spend, and not a later one. */
-static inline bool lw_ran_out(const lw_error *err)
+static inline bool lw_effort_ran_out(const lw_error *err)
 {
     return strncmp(err->message, LW_EFFORT_SPENT, strlen(LW_EFFORT_SPENT)) == 0;
 }

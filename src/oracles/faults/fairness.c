@@ -48,7 +48,7 @@ typedef struct {
     /* For an abstraction only. */
     lw_set *allowed; /* the edges that may still recur */
     lw_set *entered; /* local states */
-    lw_census flow;
+    lw_counter_state flow;
     lw_error *err;
 } analysis;
 
@@ -59,7 +59,7 @@ static void clear_analysis(analysis *self)
     lw_components_clear(&self->components);
     lw_free(self->allowed);
     lw_free(self->entered);
-    lw_census_clear(&self->flow);
+    lw_counter_state_clear(&self->flow);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(analysis, clear_analysis)
 
@@ -121,7 +121,8 @@ static void follow_flows(analysis *self, uint32_t state, lw_edge_part part, bool
     for (uint32_t edge = 0; edge < self->edges->count; edge++) {
         if (!is_inner(self, state, edge))
             continue;
-        lw_census_unpack(&self->system->packing, lw_edge_key(self->edges, edge, part), &self->flow);
+        lw_counter_state_unpack(&self->system->packing, lw_edge_key(self->edges, edge, part),
+                                &self->flow);
         for (uint32_t g = 0; g < self->flow.group_count; g++) {
             if (part == LW_EDGE_ENTERED) {
                 lw_set_add(self->entered, self->flow.groups[g].local);
@@ -178,11 +179,11 @@ static bool prepare_draining(analysis *self)
         !(self->entered = lw_set_new(system->context, system->packing.locals->count, self->err)))
         return false;
     lw_set_fill(self->allowed, edge_count);
-    self->flow = lw_census_new(&system->packing);
+    self->flow = lw_counter_state_new(&system->packing);
     return true;
 }
 
-lw_set *lw_fair_components(const lw_system *system, const lw_set *within, lw_error *err)
+lw_set *lw_fair_sccs(const lw_system *system, const lw_set *within, lw_error *err)
 {
     g_auto(analysis) self = {system, lw_edges_new(&system->packing, system->plan.many, err),
                              g_array_new(false, false, sizeof(uint32_t)), .err = err};

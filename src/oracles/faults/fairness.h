@@ -8,7 +8,7 @@
 
 /* The states of the components of `within` in which a fair path can stay for ever. Returns NULL and
  * fills `err` on failure. Release with lw_free. */
-lw_set *lw_fair_components(const lw_system *system, const lw_set *within, lw_error *err);
+lw_set *lw_fair_sccs(const lw_system *system, const lw_set *within, lw_error *err);
 
 /* Units are numbered with the individuals first. These read the state that `edges` has listed. */
 

@@ -1,7 +1,7 @@
 #include "oracles/faults/labelling.h"
 
+#include "oracles/faults/describe.h"
 #include "oracles/faults/fairness.h"
-#include "oracles/faults/words.h"
 
 /* The effort of working out an atom, for each of its terms. */
 enum { TERM_EFFORT = 4 };
@@ -11,7 +11,7 @@ typedef struct {
     const lw_system *system;
     const lw_atom *atom;
     lw_atoms *atoms;
-    lw_census census;
+    lw_counter_state census;
     uint64_t read; /* individuals, as one bit each */
     uint64_t *view;
     lw_store views;
@@ -20,7 +20,7 @@ typedef struct {
 
 static void clear_pass(atom_pass *pass)
 {
-    lw_census_clear(&pass->census);
+    lw_counter_state_clear(&pass->census);
     lw_free(pass->view);
     lw_store_clear(&pass->views);
     lw_free(pass->verdicts);
@@ -57,7 +57,7 @@ static bool judge_state(atom_pass *pass, size_t state, bool *holds, lw_error *er
     const lw_system *system = pass->system;
     const uint64_t *packed = lw_system_state(system, state);
     if (pass->atom->count_count)
-        lw_census_unpack(&system->packing, packed, &pass->census);
+        lw_counter_state_unpack(&system->packing, packed, &pass->census);
     for (uint64_t rest = pass->read; rest; rest &= rest - 1) {
         uint32_t individual = (uint32_t)__builtin_ctzll(rest);
         pass->census.individuals[individual] =
@@ -65,20 +65,21 @@ static bool judge_state(atom_pass *pass, size_t state, bool *holds, lw_error *er
     }
     lw_verdict verdict;
     if (!judge_view(pass, &verdict, err)) {
-        lw_census_unpack(&system->packing, packed, &pass->census);
-        g_autofree char *text = lw_census_text(system, &pass->census);
+        lw_counter_state_unpack(&system->packing, packed, &pass->census);
+        g_autofree char *text = lw_counter_state_text(system, &pass->census);
         return err->status == LW_BAD_INPUT && lw_error_append(err, ", in the state %s", text);
     }
     *holds = verdict == LW_HOLDS;
     return verdict != LW_UNDECIDED || !system->plan.equation ||
-           lw_equation_entails(system->plan.equation, &pass->census, system->plan.many, pass->atoms,
-                               pass->atom, holds, err);
+           lw_state_equation_entails(system->plan.equation, &pass->census, system->plan.many,
+                                     pass->atoms, pass->atom, holds, err);
 }
 
 static lw_set *atom_fails(const lw_system *system, lw_atoms *atoms, const lw_atom *atom,
                           lw_error *err)
 {
-    g_auto(atom_pass) pass = {system, atom, atoms, .census = lw_census_new(&system->packing)};
+    g_auto(atom_pass)
+        pass = {system, atom, atoms, .census = lw_counter_state_new(&system->packing)};
     for (uint32_t r = 0; r < atom->reading_count; r++)
         pass.read |= UINT64_C(1) << atom->readings[r].individual;
     uint32_t length = (uint32_t)__builtin_popcountll(pass.read) + lw_atom_tally_count(atom);
@@ -128,10 +129,10 @@ static lw_set *leading_to(const lw_system *system, const lw_set *through, const 
 static lw_set *until_fails(const lw_labelling *self, uint32_t index, lw_error *err)
 {
     const lw_system *system = self->system;
-    const lw_claim_node *node = &system->plan.claim->nodes[index];
+    const lw_actlk_node *node = &system->plan.claim->nodes[index];
     const lw_set *unmet = self->fails[node->right];
     LW_AUTO lw_set *lost = lw_set_copy(system->context, unmet, system->size, err);
-    if (!lost || !(self->traps[index] = lw_fair_components(system, unmet, err)))
+    if (!lost || !(self->traps[index] = lw_fair_sccs(system, unmet, err)))
         return NULL;
     lw_set_intersect(lost, self->fails[node->left], system->size);
     lw_set_unite(lost, self->traps[index], system->size);
@@ -141,23 +142,23 @@ static lw_set *until_fails(const lw_labelling *self, uint32_t index, lw_error *e
 static lw_set *node_fails(const lw_labelling *self, lw_atoms *atoms, uint32_t index, lw_error *err)
 {
     const lw_system *system = self->system;
-    const lw_claim_node *node = &system->plan.claim->nodes[index];
+    const lw_actlk_node *node = &system->plan.claim->nodes[index];
     switch (node->op) {
-    case LW_CLAIM_ATOM:
+    case LW_ACTLK_ATOM:
         return atom_fails(system, atoms, &node->atom, err);
-    case LW_CLAIM_KNOWS:
+    case LW_ACTLK_KNOWS:
         return knowledge_fails(system, node->left, self->fails[node->right], err);
-    case LW_CLAIM_UNTIL:
+    case LW_ACTLK_UNTIL:
         return until_fails(self, index, err);
-    case LW_CLAIM_RELEASE:
+    case LW_ACTLK_RELEASE:
         return leading_to(system, self->fails[node->left], self->fails[node->right], err);
-    case LW_CLAIM_AND:
-    case LW_CLAIM_OR:
+    case LW_ACTLK_AND:
+    case LW_ACTLK_OR:
         break;
     }
     lw_set *fails = lw_set_copy(system->context, self->fails[node->left], system->size, err);
     if (fails)
-        (node->op == LW_CLAIM_AND ? lw_set_unite : lw_set_intersect)(
+        (node->op == LW_ACTLK_AND ? lw_set_unite : lw_set_intersect)(
             fails, self->fails[node->right], system->size);
     return fails;
 }
@@ -165,7 +166,7 @@ static lw_set *node_fails(const lw_labelling *self, lw_atoms *atoms, uint32_t in
 lw_labelling *lw_labelling_new(const lw_system *system, const lw_constants *constants,
                                lw_error *err)
 {
-    const lw_claim *claim = system->plan.claim;
+    const lw_actlk *claim = system->plan.claim;
     g_autoptr(lw_labelling) self = g_new(lw_labelling, 1);
     *self = (lw_labelling){system, g_new0(lw_set *, claim->node_count),
                            g_new0(lw_set *, claim->node_count)};

@@ -27,8 +27,8 @@ static void free_oracle(void *opened)
     g_free(self);
 }
 
-static bool decide_at(const oracle *self, const uint32_t *point, const lw_claim *claim,
-                      lw_fault_finding *finding, GString *details, lw_error *err)
+static bool decide_at(const oracle *self, const uint32_t *point, const lw_actlk *claim,
+                      lw_fault_result *finding, GString *details, lw_error *err)
 {
     lw_constants *constants = lw_binding_constants(self->binding, point, err);
     g_autofree uint32_t *sizes = NULL;
@@ -48,9 +48,9 @@ bool lw_faults_answer_node(const lw_open_study *study, const uint32_t *point, lw
 {
     const oracle *self = study->oracle.self;
     for (guint i = 0; i < self->claims->len; i++) {
-        const lw_claim *claim = self->claims->pdata[i];
+        const lw_actlk *claim = self->claims->pdata[i];
         g_autoptr(GString) details = g_string_new(NULL);
-        lw_fault_finding finding;
+        lw_fault_result finding;
         if (!decide_at(self, point, claim, &finding, details, err))
             return false;
         receive(user, &(lw_answer){NULL, claim->text, LW_ANSWER_TRUTH, finding.verdict,
@@ -74,7 +74,7 @@ bool lw_faults_draw_node(const lw_open_study *study, const uint32_t *point, lw_d
 typedef struct {
     const oracle *oracle;
     const lw_batch *batch;
-    lw_fault_finding *findings; /* by outcome */
+    lw_fault_result *findings; /* by outcome */
 } round_of_jobs;
 
 static bool run_job(void *user, size_t outcome, lw_error *err)
@@ -94,7 +94,7 @@ static bool evaluate(void *opened, const lw_batch *batch, lw_error *err)
     oracle *self = opened;
     lw_context *context = self->study->context;
     size_t count = batch->count * self->claims->len;
-    LW_AUTO lw_fault_finding *findings = LW_NEW(context, lw_fault_finding, count, err);
+    LW_AUTO lw_fault_result *findings = LW_NEW(context, lw_fault_result, count, err);
     if (!findings ||
         !lw_run_jobs(context, count, true, run_job, &(round_of_jobs){self, batch, findings}, err))
         return false;
@@ -143,7 +143,7 @@ static GArray *list_uses(const oracle *self)
     GArray *uses = g_array_new(false, false, sizeof(use));
     uint32_t type_count = self->vocabulary->swarm->type_count;
     for (guint i = 0; i < self->claims->len; i++) {
-        const lw_claim *claim = self->claims->pdata[i];
+        const lw_actlk *claim = self->claims->pdata[i];
         for (uint32_t n = 0; n < claim->node_count; n++)
             add_use(uses, IN_ATOM, claim->nodes[n].atom.expr);
         for (uint32_t c = 0; c < claim->count_count * type_count; c++)
@@ -211,8 +211,8 @@ static bool read_statements(oracle *self, lw_error *err)
     lw_model *scope = self->vocabulary->scope;
     for (uint32_t i = 0; i < syntax->requirement_count; i++) {
         const lw_requirement_syntax *written = &syntax->requirements[i];
-        const lw_claim *claim =
-            lw_claim_read(self->vocabulary, written->source, written->property.where, err);
+        const lw_actlk *claim =
+            lw_actlk_read(self->vocabulary, written->source, written->property.where, err);
         if (!claim)
             return false;
         g_ptr_array_add(self->claims, (void *)claim);

@@ -3,7 +3,7 @@
 #define LW_ORACLES_FAULTS_ORACLE_H
 
 #include "leeway/answer.h"
-#include "study/exhibit.h"
+#include "study/presentation.h"
 #include "study/study.h"
 
 /* The `open` of a family. */

@@ -5,12 +5,12 @@
 #include "oracles/faults/decide.h"
 #include "oracles/faults/system.h"
 #include "oracles/prism/loaded.h"
-#include "oracles/swarms/questions.h"
+#include "oracles/swarms/query.h"
 #include "oracles/swarms/starter.h"
 
 typedef struct {
     const char *name; /* may be NULL */
-    const lw_claim *claim;
+    const lw_actlk *claim;
 } entry;
 
 typedef struct {
@@ -43,7 +43,7 @@ static bool parse_entry(const request *self, lw_parser *parser)
     entry found = {0};
     if (!lw_parse_property_name(parser, &found.name))
         return false;
-    found.claim = lw_claim_parse(self->vocabulary, parser);
+    found.claim = lw_actlk_parse(self->vocabulary, parser);
     if (!found.claim)
         return false;
     g_array_append_val(self->entries, found);
@@ -139,7 +139,7 @@ bool lw_faults_check(lw_context *context, const lw_query *query, const char *tex
         lw_fault_question question = {asked.claim, &self.rules, self.constants,
                                       self.quota,  self.sizes,  LW_FULL_EFFORT};
         g_autoptr(GString) details = g_string_new(NULL);
-        lw_fault_finding finding;
+        lw_fault_result finding;
         if (lw_faults_decide(&question, &finding, details, err))
             receive(user, &(lw_answer){asked.name, asked.claim->text, LW_ANSWER_TRUTH,
                                        finding.verdict, .details = details->str});
@@ -154,11 +154,11 @@ static uint64_t count_plain_states(const lw_system *system)
 {
     const lw_locals *locals = system->packing.locals;
     uint32_t type_count = locals->swarm->type_count;
-    g_auto(lw_census) census = lw_census_new(&system->packing);
+    g_auto(lw_counter_state) census = lw_counter_state_new(&system->packing);
     g_autofree uint64_t *placed = g_new(uint64_t, type_count);
     unsigned __int128 total = 0;
     for (uint32_t state = 0; state < system->size && total <= INT64_MAX; state++) {
-        lw_census_unpack(&system->packing, lw_system_state(system, state), &census);
+        lw_counter_state_unpack(&system->packing, lw_system_state(system, state), &census);
         memset(placed, 0, type_count * sizeof *placed);
         unsigned __int128 ways = 1;
         for (const lw_group *at = census.groups; at < census.groups + census.group_count; at++) {
@@ -183,10 +183,10 @@ bool lw_faults_inspect(lw_context *context, const lw_query *query, const char *t
     lw_swarm_list_parts(swarm, info);
     if (!self.sizes)
         return true;
-    const lw_claim *anything = lw_claim_read(self.vocabulary, "true", LW_NOWHERE, err);
+    const lw_actlk *anything = lw_actlk_read(self.vocabulary, "true", LW_NOWHERE, err);
     g_autoptr(lw_templates) templates =
         anything ? lw_templates_new(swarm, &self.rules, self.constants, err) : NULL;
-    lw_system_plan plan = {templates, anything, self.quota, self.sizes, .many = LW_NEVER_MANY};
+    lw_system_plan plan = {templates, anything, self.quota, self.sizes, .many = LW_EXACT_COUNTS};
     g_autoptr(lw_system) system = templates ? lw_system_build(plan, err) : NULL;
     if (!system)
         return false;

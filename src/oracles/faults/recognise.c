@@ -1,7 +1,7 @@
 #include "oracles/faults/recognise.h"
 
 #include "base/file.h"
-#include "language/lexer.h"
+#include "language/parser/lexer.h"
 
 /* Whether it has `forall i`, K, count, or an A that is inside no other operator. */
 static bool speaks_logic(const char *text)

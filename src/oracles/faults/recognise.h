@@ -2,7 +2,7 @@
 #ifndef LW_ORACLES_FAULTS_RECOGNISE_H
 #define LW_ORACLES_FAULTS_RECOGNISE_H
 
-#include "language/study.h"
+#include "language/parser/study.h"
 #include "leeway/answer.h"
 
 bool lw_faults_take_query(lw_context *context, const lw_query *query);

@@ -203,7 +203,7 @@ void lw_smt_assert(lw_smt *smt, lw_term condition)
     made(smt, smt->solver);
 }
 
-lw_term lw_smt_switch(lw_smt *smt, lw_term condition)
+lw_term lw_smt_assumption(lw_smt *smt, lw_term condition)
 {
     Z3_ast found = g_hash_table_lookup(smt->switches, condition);
     if (found)

@@ -41,7 +41,7 @@ lw_term lw_smt_and(lw_smt *smt, lw_term left, lw_term right);
 void lw_smt_assert(lw_smt *smt, lw_term condition);
 
 /* A switch that asserts `condition` in the checks that assume it. Equal conditions share one. */
-lw_term lw_smt_switch(lw_smt *smt, lw_term condition);
+lw_term lw_smt_assumption(lw_smt *smt, lw_term condition);
 
 /* Whether the assertions can hold with these switches on. It gives up after a fixed amount of
  * work, with LW_UNDECIDED. */

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "space/explore.h"
+#include "space/explore/explore.h"
 
 /* The templates are expanded this far at first, and then so many times further for each new try. */
 enum { FIRST_EXPANSION = 1024, GROWTH = 4 };
@@ -41,7 +41,7 @@ typedef struct {
  * instance the sound ones are the rest. */
 static void lay_out_digits(const lw_system_plan *plan, digit *digits)
 {
-    const lw_claim *claim = plan->claim;
+    const lw_actlk *claim = plan->claim;
     digit *crowds = digits + claim->tracked_count;
     for (size_t role = 0; role < claim->vocabulary->swarm->type_count; role++) {
         uint32_t most = plan->sizes ? plan->sizes[role] : plan->many;
@@ -75,7 +75,7 @@ static bool next_digits(digit *digits, size_t count, uint32_t *spare)
 static bool pack_start(const lw_system *system, const digit *digits, uint64_t *state)
 {
     const lw_system_plan *plan = &system->plan;
-    const lw_claim *claim = plan->claim;
+    const lw_actlk *claim = plan->claim;
     uint32_t(*starts)[2] = plan->templates->starts;
     uint32_t type_count = claim->vocabulary->swarm->type_count;
     memset(state, 0, system->packing.words * sizeof *state);
@@ -127,7 +127,7 @@ static uint64_t *list_starts(const lw_system *system, size_t *count, lw_error *e
 /* --- Exploring --- */
 
 /* What can be said of the quota without the equation. */
-static bool may_meet_quota(const lw_system *system, const lw_census *census)
+static bool may_meet_quota(const lw_system *system, const lw_counter_state *census)
 {
     const lw_system_plan *plan = &system->plan;
     const lw_locals *locals = system->packing.locals;
@@ -145,15 +145,16 @@ static bool may_meet_quota(const lw_system *system, const lw_census *census)
     return endless || agents[true] * plan->quota.amount <= agents[true] + agents[false];
 }
 
-static bool sift(const lw_system *system, const lw_census *census, bool *possible, lw_error *err)
+static bool sift(const lw_system *system, const lw_counter_state *census, bool *possible,
+                 lw_error *err)
 {
     const lw_system_plan *plan = &system->plan;
     *possible = plan->sizes || may_meet_quota(system, census);
     return !*possible || !plan->equation ||
-           lw_equation_admits(plan->equation, census, plan->many, possible, err);
+           lw_state_equation_admits(plan->equation, census, plan->many, possible, err);
 }
 
-static bool is_expanded(const lw_packing *packing, const lw_census *census)
+static bool is_expanded(const lw_packing *packing, const lw_counter_state *census)
 {
     uint32_t greatest = census->group_count ? census->groups[census->group_count - 1].local : 0;
     for (uint32_t i = 0; i < packing->capacity.individuals; i++)
@@ -175,7 +176,7 @@ static bool is_cut_short(const lw_system_plan *plan)
 static bool list_edges(const worker *self, const uint64_t *state, bool *kept, lw_error *err)
 {
     lw_edges *edges = self->edges;
-    lw_census_unpack(edges->packing, state, &edges->census);
+    lw_counter_state_unpack(edges->packing, state, &edges->census);
     if (!is_expanded(edges->packing, &edges->census)) {
         atomic_store(&self->shared->outgrown, true);
         return lw_unsupported(err, LW_NOWHERE, "a local state is not expanded");
@@ -322,6 +323,6 @@ void lw_system_free(lw_system *system)
 
 bool lw_system_edges(const lw_system *system, uint32_t state, lw_edges *edges, lw_error *err)
 {
-    lw_census_unpack(&system->packing, lw_system_state(system, state), &edges->census);
+    lw_counter_state_unpack(&system->packing, lw_system_state(system, state), &edges->census);
     return lw_edges_list(edges, lw_system_state(system, state), err);
 }

@@ -6,19 +6,19 @@
 #define LW_ORACLES_FAULTS_SYSTEM_H
 
 #include "oracles/faults/edges.h"
-#include "oracles/faults/equation.h"
+#include "oracles/faults/state_equation.h"
 #include "solvers/graph/graph.h"
 #include "space/space.h"
 
 /* All that it points to must outlive the system. */
 typedef struct {
     lw_templates *templates; /* they are expanded as far as needed */
-    const lw_claim *claim;   /* says who is tracked */
+    const lw_actlk *claim;   /* says who is tracked */
     lw_quota quota;
     const uint32_t *sizes; /* per role, at least the claim's `least`; NULL for an abstraction */
-    uint32_t many;         /* LW_NEVER_MANY for an instance */
-    lw_equation *equation; /* NULL, or it drops states from an abstraction */
-    lw_effort *effort;     /* NULL, or a budget, which takes the build to one thread */
+    uint32_t many;         /* LW_EXACT_COUNTS for an instance */
+    lw_state_equation *equation; /* NULL, or it drops states from an abstraction */
+    lw_effort *effort;           /* NULL, or a budget, which takes the build to one thread */
 } lw_system_plan;
 
 typedef struct {

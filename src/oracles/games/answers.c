@@ -1,24 +1,25 @@
 #include "oracles/games/answers.h"
 
-#include "oracles/games/judge.h"
-#include "oracles/games/minimal.h"
-#include "oracles/games/questions.h"
-#include "oracles/games/words.h"
+#include "oracles/games/describe.h"
+#include "oracles/games/query.h"
+#include "oracles/games/solve/checker.h"
+#include "oracles/games/solve/minimal.h"
 
-static bool find_truth(lw_teams *teams, lw_game_question question, lw_answer *answer, lw_error *err)
+static bool find_truth(lw_coalition_cache *teams, lw_game_property question, lw_answer *answer,
+                       lw_error *err)
 {
     const lw_atl *formula = question.bounds->formula;
     uint32_t start = teams->game->start;
-    g_autoptr(lw_atl_judge) judge = lw_atl_judge_new(teams, formula, start);
-    if (!lw_atl_judge_evaluate(judge, question.amounts, err))
+    g_autoptr(lw_atl_checker) judge = lw_atl_checker_new(teams, formula, start);
+    if (!lw_atl_checker_evaluate(judge, question.amounts, err))
         return false;
-    bool holds = lw_set_has(lw_atl_judge_states(judge, formula->node_count - 1), start);
+    bool holds = lw_set_has(lw_atl_checker_states(judge, formula->node_count - 1), start);
     answer->kind = LW_ANSWER_TRUTH;
     answer->truth = holds ? LW_HOLDS : LW_FAILS;
     return true;
 }
 
-static bool answer_one(lw_teams *teams, lw_game_question question, const char *text,
+static bool answer_one(lw_coalition_cache *teams, lw_game_property question, const char *text,
                        lw_answer_fn *receive, void *user, lw_error *err)
 {
     const lw_atl_bounds *bounds = question.bounds;
@@ -37,8 +38,8 @@ static bool answer_one(lw_teams *teams, lw_game_question question, const char *t
 bool lw_game_check(lw_context *context, const lw_query *query, const char *text,
                    lw_answer_fn *receive, void *user, lw_error *err)
 {
-    g_autoptr(lw_game_questions) questions = lw_game_questions_read(context, query, text, err);
-    if (!questions || !lw_game_questions_exist(questions, err))
+    g_autoptr(lw_game_query) questions = lw_game_query_open(context, query, text, err);
+    if (!questions || !lw_game_query_has_formulas(questions, err))
         return false;
     lw_receiver to = {.receive = receive, .user = user};
     for (guint i = 0; i < questions->formulas->len; i++) {
@@ -78,7 +79,7 @@ static bool count_reachable(const lw_game *game, lw_model_info *info, lw_error *
 bool lw_game_inspect(lw_context *context, const lw_query *query, const char *text,
                      lw_model_info *info, lw_error *err)
 {
-    g_autoptr(lw_game_questions) questions = lw_game_questions_read(context, query, text, err);
+    g_autoptr(lw_game_query) questions = lw_game_query_open(context, query, text, err);
     if (!questions || !count_reachable(questions->game, info, err))
         return false;
     const lw_game *game = questions->game;

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "language/parser.h"
+#include "language/parser/parser.h"
 #include "language/scope.h"
-#include "oracles/games/team.h"
+#include "oracles/games/solve/coalition.h"
 
 static const lw_expr *check_expression(lw_model *scope, const lw_atl_bound *bound, lw_error *err)
 {
@@ -96,7 +96,7 @@ bool lw_atl_bounds_amounts(const lw_atl_bounds *bounds, const lw_constants *cons
             ok = lw_eval_exact(bounds->exprs[i], &at, &value, err) &&
                  round_down(value.value, bound, &amounts[i], err);
         else
-            amounts[i] = bound->literal ? bound->value : LW_TOO_MUCH;
+            amounts[i] = bound->literal ? bound->value : LW_INFINITE_AMOUNT;
     }
     lw_number_clear(&value);
     return ok;

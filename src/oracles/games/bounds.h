@@ -23,8 +23,8 @@ const lw_atl_bounds *lw_atl_bounds_check(lw_model *scope, const lw_atl *formula,
 /* Sets the flag of each constant that a bound mentions. */
 void lw_atl_bounds_mention(const lw_atl_bounds *bounds, bool *constants);
 
-/* Fills in an amount for each bound; LW_TOO_MUCH for an unknown. Costs are whole, so a fraction is
- * rounded down. */
+/* Fills in an amount for each bound; LW_INFINITE_AMOUNT for an unknown. Costs are whole, so a
+ * fraction is rounded down. */
 bool lw_atl_bounds_amounts(const lw_atl_bounds *bounds, const lw_constants *constants,
                            uint64_t *amounts, lw_error *err);
 

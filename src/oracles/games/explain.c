@@ -4,21 +4,21 @@
 
 #include <inttypes.h>
 
-#include "oracles/games/minimal.h"
+#include "oracles/games/describe.h"
 #include "oracles/games/oracle.h"
-#include "oracles/games/questions.h"
+#include "oracles/games/query.h"
 #include "oracles/games/show.h"
-#include "oracles/games/words.h"
+#include "oracles/games/solve/minimal.h"
 
 typedef struct {
     lw_story *story; /* one of these two */
     lw_diagram *diagram;
-    lw_teams *teams;
+    lw_coalition_cache *teams;
     lw_error *err;
     /* Of the formula at hand */
     const lw_atl *formula;
     const uint64_t *amounts;
-    const lw_atl_judge *judge;
+    const lw_atl_checker *judge;
     lw_set *asked; /* a set of states for each node */
 } explainer;
 
@@ -35,7 +35,8 @@ static lw_set *asked_at(const explainer *self, uint32_t node)
 /* Asks about an operand in `state`, if it has `value` there. */
 static void ask(const explainer *self, uint32_t operand, size_t state, bool value)
 {
-    if (operand != LW_NONE && lw_set_has(lw_atl_judge_states(self->judge, operand), state) == value)
+    if (operand != LW_NONE &&
+        lw_set_has(lw_atl_checker_states(self->judge, operand), state) == value)
         lw_set_add(asked_at(self, operand), state);
 }
 
@@ -43,17 +44,17 @@ static void ask_boolean_operands(const explainer *self, uint32_t index)
 {
     const lw_atl_node *node = &self->formula->nodes[index];
     LW_SET_FOREACH (state, asked_at(self, index), state_count(self)) {
-        bool value = lw_set_has(lw_atl_judge_states(self->judge, index), state);
+        bool value = lw_set_has(lw_atl_checker_states(self->judge, index), state);
         ask(self, node->left, state, value != (node->op == LW_ATL_IMPLIES));
         ask(self, node->right, state, value != (node->op == LW_ATL_NOT));
     }
 }
 
 static void ask_temporal_operands(const explainer *self, const lw_atl_node *node,
-                                  const lw_play *play)
+                                  const lw_game_witness *play)
 {
     for (uint32_t i = 0; i < play->positions.count; i++) {
-        const lw_position *position = lw_play_position(play, i);
+        const lw_position *position = lw_game_witness_position(play, i);
         if (position->over || (node->op == LW_ATL_ALWAYS && play->won))
             ask(self, node->right, position->state, play->won);
         if (position->over != play->won)
@@ -68,16 +69,16 @@ static bool explain_side(explainer *self, uint32_t index, const lw_set *starts, 
     const lw_atl_node *node = &self->formula->nodes[index];
     const uint64_t *budget =
         node->first_bound == LW_NONE ? NULL : &self->amounts[node->first_bound];
-    g_autoptr(lw_play) play =
-        lw_play_new(self->teams->game, node->coalition, lw_atl_judge_aim(self->judge, index),
-                    budget, starts, won, self->err);
+    g_autoptr(lw_game_witness) play = lw_game_witness_new(
+        self->teams->game, node->coalition, lw_atl_checker_objective(self->judge, index), budget,
+        starts, won, self->err);
     if (!play)
         return false;
     ask_temporal_operands(self, node, play);
     g_autofree char *text = lw_slice_on_one_line(node->text);
     if (self->story)
-        lw_play_tell(play, text, self->story);
-    return self->story || lw_play_draw(play, text, self->diagram, self->err);
+        lw_game_witness_tell(play, text, self->story);
+    return self->story || lw_game_witness_draw(play, text, self->diagram, self->err);
 }
 
 static bool explain_operator(explainer *self, uint32_t index)
@@ -87,7 +88,7 @@ static bool explain_operator(explainer *self, uint32_t index)
         lw_set_copy(self->teams->game->context, lost, state_count(self), self->err);
     if (!won)
         return false;
-    lw_set_intersect(won, lw_atl_judge_states(self->judge, index), state_count(self));
+    lw_set_intersect(won, lw_atl_checker_states(self->judge, index), state_count(self));
     lw_set_subtract(lost, won, state_count(self));
     return explain_side(self, index, won, true) && explain_side(self, index, lost, false);
 }
@@ -109,10 +110,10 @@ static bool explain_formula(explainer *self, const lw_atl *formula, const uint64
     const lw_game *game = self->teams->game;
     uint32_t size = state_count(self);
     uint32_t root = formula->node_count - 1;
-    g_autoptr(lw_atl_judge) judge = lw_atl_judge_new(self->teams, formula, LW_NONE);
+    g_autoptr(lw_atl_checker) judge = lw_atl_checker_new(self->teams, formula, LW_NONE);
     LW_AUTO lw_set *asked =
         LW_NEW(game->context, lw_set, formula->node_count * lw_set_words(size), self->err);
-    if (!asked || !lw_atl_judge_evaluate(judge, amounts, self->err))
+    if (!asked || !lw_atl_checker_evaluate(judge, amounts, self->err))
         return false;
     *self = (explainer){self->story, self->diagram, self->teams, self->err,
                         formula,     amounts,       judge,       asked};
@@ -121,9 +122,9 @@ static bool explain_formula(explainer *self, const lw_atl *formula, const uint64
         lw_set_unite(shown, starts, size);
     else
         lw_set_add(shown, game->start);
-    bool holds = lw_set_is_subset(shown, lw_atl_judge_states(judge, root), size);
+    bool holds = lw_set_is_subset(shown, lw_atl_checker_states(judge, root), size);
     if (!holds)
-        lw_set_subtract(shown, lw_atl_judge_states(judge, root), size);
+        lw_set_subtract(shown, lw_atl_checker_states(judge, root), size);
     if (self->story)
         tell_verdict(self, shown, holds);
     for (uint32_t i = formula->node_count; i-- > 0;) {
@@ -156,7 +157,7 @@ static void tell_least(lw_story *story, const lw_atl_bounds *bounds, const uint6
 }
 
 /* Gives the unknowns the first of their least values, or 0 if none will do. */
-static bool settle_unknowns(const explainer *self, lw_game_question question)
+static bool settle_unknowns(const explainer *self, lw_game_property question)
 {
     const lw_atl_bounds *bounds = question.bounds;
     size_t count;
@@ -174,13 +175,13 @@ static bool settle_unknowns(const explainer *self, lw_game_question question)
 
 static bool explain_model(explainer *self, const lw_subject *subject)
 {
-    g_autoptr(lw_game_questions) questions =
-        lw_game_questions_read(subject->context, subject->query, subject->text, self->err);
-    if (!questions || (self->story && !lw_game_questions_exist(questions, self->err)))
+    g_autoptr(lw_game_query) questions =
+        lw_game_query_open(subject->context, subject->query, subject->text, self->err);
+    if (!questions || (self->story && !lw_game_query_has_formulas(questions, self->err)))
         return false;
     self->teams = &questions->teams;
     for (guint i = 0; !subject->model_only && i < questions->formulas->len; i++) {
-        lw_game_question question = questions->items[i];
+        lw_game_property question = questions->items[i];
         if ((question.bounds->unknown_count && !settle_unknowns(self, question)) ||
             !explain_formula(self, question.bounds->formula, question.amounts, NULL))
             return false;

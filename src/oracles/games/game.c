@@ -1,6 +1,6 @@
 #include "oracles/games/game.h"
 
-#include "oracles/games/wildcards.h"
+#include "oracles/games/formats/wildcards.h"
 
 #define LABEL_SCOPE LW_MAX_AGENTS /* of spellings; each agent is another */
 
@@ -17,7 +17,7 @@ lw_game *lw_game_new(lw_context *context, const char *file, lw_error *err)
     game->start = LW_NONE;
     game->goals = g_array_new(FALSE, FALSE, sizeof(lw_game_goal));
     g_array_set_clear_func(game->goals, clear_goal);
-    /* LW_ANY_JOINT and LW_FREE are the empty items. */
+    /* LW_ANY_JOINT and LW_ZERO_COST are the empty items. */
     if (lw_catalog_add(context, &game->joints, "", 0, err) == LW_NONE ||
         lw_catalog_add(context, &game->costs, "", 0, err) == LW_NONE)
         return NULL;
@@ -155,7 +155,7 @@ uint32_t lw_game_add_cost(lw_game *game, const uint64_t *amounts, lw_error *err)
         if (amounts[i])
             return lw_catalog_add(game->context, &game->costs, amounts, count * sizeof *amounts,
                                   err);
-    return LW_FREE;
+    return LW_ZERO_COST;
 }
 
 bool lw_game_add_edge(lw_game *game, lw_edge edge, lw_error *err)

@@ -5,14 +5,14 @@
 
 #include <glib.h>
 
-#include "oracles/games/spelling.h"
+#include "oracles/games/formats/spelling.h"
 
 /* A coalition is a word with a bit per agent. */
 #define LW_MAX_AGENTS 64
 #define LW_MAX_RESOURCES 4096
 
 #define LW_ANY_JOINT 0 /* the joint action `*`: whatever anyone does */
-#define LW_FREE 0      /* the cost that is all zeros */
+#define LW_ZERO_COST 0 /* the cost that is all zeros */
 
 typedef struct {
     uint32_t source, target;

@@ -1,7 +1,7 @@
 /* Each answer becomes a piece of a line, and is checked by reading that line as a file would be. */
 #include "oracles/games/interview.h"
 
-#include "oracles/games/formats.h"
+#include "oracles/games/formats/formats.h"
 #include "oracles/games/formula.h"
 
 typedef struct {

@@ -2,19 +2,19 @@
 
 #include "base/compare.h"
 #include "language/scope.h"
-#include "oracles/games/formats.h"
+#include "oracles/games/formats/formats.h"
 
 static void free_oracle(void *oracle)
 {
     lw_game_oracle *self = oracle;
     for (guint i = 0; i < self->formulas->len; i++)
-        lw_atl_judge_free(self->requirements[i].judge);
+        lw_atl_checker_free(self->requirements[i].judge);
     g_ptr_array_unref(self->formulas);
     g_free(self->requirements);
     lw_free(self->starts);
     g_free(self->binding);
     lw_model_free(self->scope);
-    lw_teams_clear(&self->teams);
+    lw_coalition_cache_clear(&self->teams);
     lw_game_free(self->game);
     g_free(self);
 }
@@ -47,7 +47,7 @@ static bool evaluate_requirement(lw_game_oracle *self, uint32_t requirement, con
                                  lw_error *err)
 {
     const lw_atl *formula = self->formulas->pdata[requirement];
-    lw_atl_judge *judge = self->requirements[requirement].judge;
+    lw_atl_checker *judge = self->requirements[requirement].judge;
     uint32_t axis_count = self->binding->study->lattice->axis_count;
     uint32_t width = formula->bound_count;
     size_t row_size = (width + 1) * sizeof(uint64_t);
@@ -59,16 +59,16 @@ static bool evaluate_requirement(lw_game_oracle *self, uint32_t requirement, con
         if (!lw_game_oracle_amounts(self, requirement, &batch->points[i * axis_count], row, err))
             return false;
         row[width] = i;
-        lw_atl_judge_expect(judge, row);
+        lw_atl_checker_expect(judge, row);
     }
     double work = (double)WORK_PER_EDGE * self->game->edge_count * formula->node_count;
     qsort_r(rows, batch->count, row_size, compare_rows, &width);
     for (size_t i = 0; i < batch->count; i++) {
         const uint64_t *row = &rows[i * (width + 1)];
-        if (!lw_atl_judge_evaluate(judge, row, err))
+        if (!lw_atl_checker_evaluate(judge, row, err))
             return false;
         bool holds =
-            lw_set_is_subset(self->starts, lw_atl_judge_states(judge, formula->node_count - 1),
+            lw_set_is_subset(self->starts, lw_atl_checker_states(judge, formula->node_count - 1),
                              self->game->states.count);
         batch->outcomes[row[width] * self->formulas->len + requirement] =
             (lw_outcome){holds ? LW_HOLDS : LW_FAILS, .precise = true, .work = work};
@@ -107,10 +107,10 @@ static lw_set *states_where(lw_game_oracle *self, lw_phrase phrase, lw_error *er
         lw_unsupported(err, phrase.where, "the start of a game cannot depend on a budget");
         return NULL;
     }
-    g_autoptr(lw_atl_judge) judge = lw_atl_judge_new(&self->teams, formula, LW_NONE);
-    if (!lw_atl_judge_evaluate(judge, NULL, err))
+    g_autoptr(lw_atl_checker) judge = lw_atl_checker_new(&self->teams, formula, LW_NONE);
+    if (!lw_atl_checker_evaluate(judge, NULL, err))
         return NULL;
-    return lw_set_copy(self->game->context, lw_atl_judge_states(judge, formula->node_count - 1),
+    return lw_set_copy(self->game->context, lw_atl_checker_states(judge, formula->node_count - 1),
                        self->game->states.count, err);
 }
 
@@ -148,7 +148,7 @@ static bool read_requirements(lw_game_oracle *self, const lw_study_syntax *synta
         g_ptr_array_add(self->formulas, formula);
         self->requirements[i] = (lw_game_requirement){
             lw_atl_bounds_check(self->scope, formula, false, err),
-            lw_atl_judge_new(&self->teams, formula, focus),
+            lw_atl_checker_new(&self->teams, formula, focus),
         };
         if (!self->requirements[i].bounds)
             return false;

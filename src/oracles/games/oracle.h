@@ -3,18 +3,18 @@
 #define LW_ORACLES_GAMES_ORACLE_H
 
 #include "oracles/games/bounds.h"
-#include "oracles/games/judge.h"
+#include "oracles/games/solve/checker.h"
 #include "study/binding.h"
 
 typedef struct {
     const lw_atl_bounds *bounds;
-    lw_atl_judge *judge;
+    lw_atl_checker *judge;
 } lw_game_requirement;
 
 /* The `self` of the study's oracle. */
 typedef struct {
     lw_game *game;
-    lw_teams teams;
+    lw_coalition_cache teams;
     lw_model *scope;
     lw_binding *binding;
     lw_set *starts;

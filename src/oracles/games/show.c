@@ -1,41 +1,41 @@
 #include "oracles/games/show.h"
 
-#include "oracles/games/words.h"
+#include "oracles/games/describe.h"
 
 static const char *const over_budget = "over budget";
 
-static const char *state_name(const lw_play *play, uint32_t state)
+static const char *state_name(const lw_game_witness *play, uint32_t state)
 {
     return lw_catalog_name(&play->team->game->states, state);
 }
 
-static const lw_edge *edge_of(const lw_play *play, lw_play_step step)
+static const lw_edge *edge_of(const lw_game_witness *play, lw_game_witness_step step)
 {
     return &play->team->game->edges[play->team->edge[step.outcome]];
 }
 
-static bool has_opponents(const lw_team *team)
+static bool has_opponents(const lw_coalition *team)
 {
     return (uint32_t)__builtin_popcountll(team->coalition) < team->game->agent_count;
 }
 
-static const char *ending(const lw_play *play)
+static const char *ending(const lw_game_witness *play)
 {
     if (play->op == LW_ATL_ALWAYS)
         return "not safe";
     return play->won ? "goal met" : "goal missed";
 }
 
-static char *name_cost(const lw_play *play, lw_play_step step)
+static char *name_cost(const lw_game_witness *play, lw_game_witness_step step)
 {
-    const lw_team *team = play->team;
-    return lw_game_name_amounts(lw_team_cost(team, team->outcomes[step.outcome].cost),
+    const lw_coalition *team = play->team;
+    return lw_game_name_amounts(lw_coalition_cost(team, team->outcomes[step.outcome].cost),
                                 team->resource_count);
 }
 
-static char *headline(const lw_play *play)
+static char *headline(const lw_game_witness *play)
 {
-    const lw_team *team = play->team;
+    const lw_coalition *team = play->team;
     g_autofree char *names = lw_game_name_agents(team->game, team->coalition);
     if (play->won)
         return g_strdup_printf("A winning strategy for %s", names);
@@ -44,7 +44,7 @@ static char *headline(const lw_play *play)
 }
 
 /* The columns are state, left, move, reply, cost and then. */
-static void add_row(const lw_play *play, const char *const cells[6], lw_story *story)
+static void add_row(const lw_game_witness *play, const char *const cells[6], lw_story *story)
 {
     bool priced = play->team->resource_count;
     const bool shown[6] = {true, priced, true, has_opponents(play->team), priced, true};
@@ -55,18 +55,19 @@ static void add_row(const lw_play *play, const char *const cells[6], lw_story *s
     lw_story_add_row(story, row);
 }
 
-static void tell_step(const lw_play *play, lw_play_step step, bool first, lw_story *story)
+static void tell_step(const lw_game_witness *play, lw_game_witness_step step, bool first,
+                      lw_story *story)
 {
-    const lw_team *team = play->team;
+    const lw_coalition *team = play->team;
     const lw_edge *edge = edge_of(play, step);
     g_autofree char *left =
-        lw_game_name_amounts(lw_play_position(play, step.from)->left, team->resource_count);
+        lw_game_name_amounts(lw_game_witness_position(play, step.from)->left, team->resource_count);
     g_autofree char *move = lw_game_name_actions(team->game, edge->joint, team->coalition);
     g_autofree char *reply = lw_game_name_actions(team->game, edge->joint, ~team->coalition);
     g_autofree char *cost = name_cost(play, step);
-    const char *end = step.to == LW_NONE                      ? over_budget
-                      : lw_play_position(play, step.to)->over ? ending(play)
-                                                              : NULL;
+    const char *end = step.to == LW_NONE                              ? over_budget
+                      : lw_game_witness_position(play, step.to)->over ? ending(play)
+                                                                      : NULL;
     g_autofree char *then = g_strjoin(": ", state_name(play, edge->target), end, NULL);
     add_row(play,
             (const char *[]){first ? state_name(play, edge->source) : "", first ? left : "", move,
@@ -74,16 +75,16 @@ static void tell_step(const lw_play *play, lw_play_step step, bool first, lw_sto
             story);
 }
 
-void lw_play_tell(const lw_play *play, const char *subject, lw_story *story)
+void lw_game_witness_tell(const lw_game_witness *play, const char *subject, lw_story *story)
 {
-    const lw_team *team = play->team;
+    const lw_coalition *team = play->team;
     g_autofree char *title = headline(play);
     g_autofree char *ours = lw_game_name_agents(team->game, team->coalition);
     g_autofree char *theirs = lw_game_name_agents(team->game, ~team->coalition);
     lw_story_say(story, "%s\n%s:", subject, title);
     add_row(play, (const char *[]){"state", "left", ours, theirs, "cost", "then"}, story);
     for (uint32_t i = 0; i < play->start_count; i++) {
-        const lw_position *start = lw_play_position(play, i);
+        const lw_position *start = lw_game_witness_position(play, i);
         g_autofree char *left = lw_game_name_amounts(start->left, team->resource_count);
         if (start->over)
             add_row(
@@ -91,24 +92,27 @@ void lw_play_tell(const lw_play *play, const char *subject, lw_story *story)
                 (const char *[]){state_name(play, start->state), left, "", "", "", ending(play)},
                 story);
     }
-    const lw_play_step *steps = (const lw_play_step *)play->steps->data;
+    const lw_game_witness_step *steps = (const lw_game_witness_step *)play->steps->data;
     for (guint i = 0; i < play->steps->len; i++)
         tell_step(play, steps[i], i == 0 || steps[i].from != steps[i - 1].from, story);
     if (play->cut)
         lw_story_say(story, "The table goes on; only its first %d steps are listed.",
-                     LW_MAX_PLAY_STEPS);
+                     LW_MAX_WITNESS_STEPS);
 }
 
-static bool draw_position(const lw_play *play, uint32_t number, lw_diagram *diagram, lw_error *err)
+static bool draw_position(const lw_game_witness *play, uint32_t number, lw_diagram *diagram,
+                          lw_error *err)
 {
-    const lw_position *position = lw_play_position(play, number);
+    const lw_position *position = lw_game_witness_position(play, number);
     g_autoptr(GString) label = g_string_new(state_name(play, position->state));
     g_autofree char *left = lw_game_name_amounts(position->left, play->team->resource_count);
     if (play->team->resource_count)
         g_string_append_printf(label, "\n%s left", left);
     if (position->over)
         g_string_append_printf(label, "\n%s", ending(play));
-    lw_look look = !position->over ? LW_LOOK_PLAIN : play->won ? LW_LOOK_GOOD : LW_LOOK_BAD;
+    lw_diagram_style look = !position->over ? LW_STYLE_PLAIN
+                            : play->won     ? LW_STYLE_GOOD
+                                            : LW_STYLE_BAD;
     return lw_diagram_add_node(diagram, label->str, look, number < play->start_count, err);
 }
 
@@ -133,9 +137,9 @@ static bool add_line(lw_diagram *diagram, uint32_t from, uint32_t to, const char
     return lw_diagram_add_arrow(diagram, from, to, line, err);
 }
 
-static char *label_step(const lw_play *play, lw_play_step step)
+static char *label_step(const lw_game_witness *play, lw_game_witness_step step)
 {
-    const lw_team *team = play->team;
+    const lw_coalition *team = play->team;
     uint32_t joint = edge_of(play, step)->joint;
     GString *label = g_string_new(NULL);
     g_autofree char *move = lw_game_name_actions(team->game, joint, team->coalition);
@@ -144,17 +148,18 @@ static char *label_step(const lw_play *play, lw_play_step step)
     g_string_append(label, move);
     if (has_opponents(team) && joint != LW_ANY_JOINT)
         g_string_append_printf(label, " / %s", reply);
-    if (team->outcomes[step.outcome].cost != LW_FREE)
+    if (team->outcomes[step.outcome].cost != LW_ZERO_COST)
         g_string_append_printf(label, " %s", cost);
     return g_string_free(label, FALSE);
 }
 
-bool lw_play_draw(const lw_play *play, const char *subject, lw_diagram *diagram, lw_error *err)
+bool lw_game_witness_draw(const lw_game_witness *play, const char *subject, lw_diagram *diagram,
+                          lw_error *err)
 {
     if (play->cut)
         return lw_unsupported(err, LW_NOWHERE,
                               "the strategy for %s has more than the limit of %d steps to draw",
-                              subject, LW_MAX_PLAY_STEPS);
+                              subject, LW_MAX_WITNESS_STEPS);
     g_autofree char *what = headline(play);
     g_autofree char *title = g_strjoin("\n", subject, what, NULL);
     uint32_t first = lw_diagram_add_panel(diagram, title);
@@ -163,10 +168,10 @@ bool lw_play_draw(const lw_play *play, const char *subject, lw_diagram *diagram,
     for (uint32_t i = 0; ok && i < play->positions.count; i++)
         ok = draw_position(play, i, diagram, err);
     for (guint i = 0; ok && i < play->steps->len; i++) {
-        lw_play_step step = g_array_index(play->steps, lw_play_step, i);
+        lw_game_witness_step step = g_array_index(play->steps, lw_game_witness_step, i);
         g_autofree char *label = label_step(play, step);
         if (step.to == LW_NONE && diagram->nodes->len == broke)
-            ok = lw_diagram_add_node(diagram, over_budget, LW_LOOK_BAD, false, err);
+            ok = lw_diagram_add_node(diagram, over_budget, LW_STYLE_BAD, false, err);
         ok = ok && add_line(diagram, first + step.from,
                             step.to == LW_NONE ? broke : first + step.to, label, err);
     }
@@ -178,7 +183,7 @@ static char *label_edge(const lw_game *game, lw_edge edge)
     g_autofree char *actions = lw_game_name_actions(game, edge.joint, LW_EVERYONE);
     GString *label = g_string_new(actions);
     const uint64_t *amounts = lw_catalog_item(&game->costs, edge.cost);
-    for (uint32_t payer = 0; edge.cost != LW_FREE && payer < lw_game_payers(game); payer++) {
+    for (uint32_t payer = 0; edge.cost != LW_ZERO_COST && payer < lw_game_payers(game); payer++) {
         g_autofree char *cost =
             lw_game_name_amounts(&amounts[payer * game->resource_count], game->resource_count);
         g_string_append_printf(label, " %s", cost);
@@ -203,7 +208,7 @@ bool lw_game_draw(const lw_game *game, lw_diagram *diagram, lw_error *err)
                 lw_catalog_name(&game->propositions, game->labellings[i].proposition));
             separator = ", ";
         }
-        ok = lw_diagram_add_node(diagram, label->str, LW_LOOK_PLAIN, state == game->start, err);
+        ok = lw_diagram_add_node(diagram, label->str, LW_STYLE_PLAIN, state == game->start, err);
     }
     for (uint32_t e = 0; ok && e < game->edge_count; e++) {
         lw_edge edge = game->edges[e];

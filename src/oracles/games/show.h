@@ -2,12 +2,13 @@
 #ifndef LW_ORACLES_GAMES_SHOW_H
 #define LW_ORACLES_GAMES_SHOW_H
 
-#include "oracles/games/play.h"
-#include "study/exhibit.h"
+#include "oracles/games/solve/witness.h"
+#include "study/presentation.h"
 
 /* `subject` is the text of the operator that is played. */
-void lw_play_tell(const lw_play *play, const char *subject, lw_story *story);
-bool lw_play_draw(const lw_play *play, const char *subject, lw_diagram *diagram, lw_error *err);
+void lw_game_witness_tell(const lw_game_witness *play, const char *subject, lw_story *story);
+bool lw_game_witness_draw(const lw_game_witness *play, const char *subject, lw_diagram *diagram,
+                          lw_error *err);
 
 /* All states with their propositions, and all joint actions with their costs. */
 bool lw_game_draw(const lw_game *game, lw_diagram *diagram, lw_error *err);

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "oracles/games/minimal.h"
-#include "oracles/games/questions.h"
-#include "oracles/games/words.h"
+#include "oracles/games/describe.h"
+#include "oracles/games/query.h"
+#include "oracles/games/solve/minimal.h"
 
 /* How far an attribute goes past its largest least value, and the most values that it has. */
 enum { SPARE = 2, MOST_VALUES = 50 };
@@ -27,8 +27,8 @@ static char *guess_formula(const lw_game *game)
 }
 
 /* Raises each name's entry in `most` to its largest least value; `names` lists them in order. */
-static bool survey(lw_teams *teams, lw_game_question question, GPtrArray *names, GArray *most,
-                   lw_error *err)
+static bool survey(lw_coalition_cache *teams, lw_game_property question, GPtrArray *names,
+                   GArray *most, lw_error *err)
 {
     const lw_atl_bounds *bounds = question.bounds;
     size_t count;
@@ -58,7 +58,7 @@ static void write_attribute(GString *study, const char *name, uint64_t most)
     g_string_append(study, ";\n");
 }
 
-static bool write_study(lw_game_questions *questions, GString *study, lw_error *err)
+static bool write_study(lw_game_query *questions, GString *study, lw_error *err)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GArray) most = g_array_new(FALSE, TRUE, sizeof(uint64_t));
@@ -88,13 +88,13 @@ bool lw_game_starter(const lw_subject *subject, GString *study, lw_error *err)
     if (subject->query->constants)
         return lw_fail(err, LW_NOWHERE,
                        "a game's study varies every name in a bound; leave out --const");
-    g_autoptr(lw_game_questions) questions =
-        lw_game_questions_read(subject->context, subject->query, subject->text, err);
+    g_autoptr(lw_game_query) questions =
+        lw_game_query_open(subject->context, subject->query, subject->text, err);
     if (!questions || questions->formulas->len)
         return questions && write_study(questions, study, err);
     g_autofree char *formula = guess_formula(questions->game);
     lw_query query = {subject->query->model, .properties = (const char *[]){formula, NULL}};
-    lw_game_questions_free(questions);
-    questions = lw_game_questions_read(subject->context, &query, subject->text, err);
+    lw_game_query_free(questions);
+    questions = lw_game_query_open(subject->context, &query, subject->text, err);
     return questions && write_study(questions, study, err);
 }

@@ -1,7 +1,7 @@
 /* Answering a batch of points of a PRISM study. */
 #include "base/memory.h"
+#include "oracles/prism/batch/visit.h"
 #include "oracles/prism/untold.h"
-#include "oracles/prism/visit.h"
 #include "oracles/prism/work.h"
 
 typedef struct {
@@ -130,14 +130,14 @@ static bool ask(const question *asked, const lw_visited_model *instance, lw_outc
     bool verdict_only = asked->batch->verdict_only;
     bool alike = prism->asks_alike && !instance->lasting;
     g_auto(lw_key) name = alike ? agenda_name(asked, instance) : (lw_key){0};
-    const lw_agenda *agenda = alike ? lw_agenda_find(instance->checker, &name) : NULL;
+    const lw_batch_plan *agenda = alike ? lw_batch_plan_find(instance->checker, &name) : NULL;
     questionnaire *form = agenda ? NULL : questionnaire_new(prism, instance, err);
     if (!agenda && !form)
         return false;
     if (!agenda && alike)
-        agenda = lw_agenda_add(instance->checker, &name, form->requests, count, verdict_only, form,
-                               questionnaire_free);
-    bool ok = agenda ? lw_agenda_check(agenda, instance->checker, outcomes, &failed, err)
+        agenda = lw_batch_plan_add(instance->checker, &name, form->requests, count, verdict_only,
+                                   form, questionnaire_free);
+    bool ok = agenda ? lw_batch_plan_check(agenda, instance->checker, outcomes, &failed, err)
                      : lw_check_requests(instance->checker, form->requests, count, verdict_only,
                                          outcomes, &failed, err);
     if (!agenda)

@@ -2,7 +2,7 @@
  * range. These move in one direction along a proved axis, so its two ends tell. The same mostly
  * goes for probabilities and rates. */
 #include "language/property.h"
-#include "oracles/prism/visit.h"
+#include "oracles/prism/batch/visit.h"
 #include "space/distribution.h"
 
 /* One expression with more axes than this is left to the search. */

@@ -1,9 +1,9 @@
 #include "oracles/prism/loaded.h"
 
 #include "base/file.h"
-#include "checker/answer.h"
+#include "checker/check_property.h"
 #include "language/scope.h"
-#include "space/timed.h"
+#include "space/timed/timed.h"
 #include "study/family.h"
 
 static bool read_properties(lw_context *context, lw_loaded *in, const lw_query *query,
@@ -66,13 +66,13 @@ static bool set_constants(lw_context *context, lw_loaded *in, const char *text, 
  * that they can't express, is kept out of them, so that the others have a model. */
 static void choose_observations(lw_context *context, lw_loaded *in)
 {
-    const lw_observation *chosen = NULL;
+    const lw_clock_property *chosen = NULL;
     lw_arena *arena = lw_model_arena(in->model);
     for (size_t i = 0; i < in->properties->len; i++) {
         lw_property *property = &g_array_index(in->properties, lw_property, i);
         if (!property->expr || !(property->expr->reads & LW_READS_CLOCK))
             continue;
-        lw_observation next = {property->expr, chosen};
+        lw_clock_property next = {property->expr, chosen};
         in->model->observations = lw_arena_copy(arena, &next, 1, sizeof next);
         lw_error cause;
         lw_timed *timed = lw_timed_new(context, in->model, in->constants, &cause);
@@ -138,11 +138,11 @@ bool lw_loaded_has_properties(const lw_loaded *in, const lw_query *query, lw_err
 bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw_answer_fn *receive,
                       void *user, lw_error *err)
 {
-    static const lw_answer_kind kinds[] = {[LW_FINDING_TRUTH] = LW_ANSWER_TRUTH,
-                                           [LW_FINDING_NUMBER] = LW_ANSWER_NUMBER,
-                                           [LW_FINDING_RANGE] = LW_ANSWER_RANGE};
+    static const lw_answer_kind kinds[] = {[LW_RESULT_TRUTH] = LW_ANSWER_TRUTH,
+                                           [LW_RESULT_NUMBER] = LW_ANSWER_NUMBER,
+                                           [LW_RESULT_RANGE] = LW_ANSWER_RANGE};
     const lw_property *property = &g_array_index(in->properties, lw_property, index);
-    lw_finding found = {0};
+    lw_property_result found = {0};
     if (!lw_check_property(checker, in->constants, property->expr, &found, err))
         return false;
     receive(user, &(lw_answer){.name = property->name,

@@ -2,7 +2,7 @@
  * docs/reference/studies.md states the rules. */
 #include "language/property.h"
 #include "language/scope.h"
-#include "oracles/prism/survey.h"
+#include "oracles/prism/reachable.h"
 
 /* Where an axis occurs in one requirement. */
 typedef struct {
@@ -81,7 +81,8 @@ static bool examine_reward(const prover *in, uint32_t reward, bool *negative)
 {
     if (in->signs[reward] == UNEXAMINED) {
         bool found;
-        if (!lw_survey_rewards(in->prism, &in->prism->model->rewards[reward], &found, in->err))
+        if (!lw_reachable_negative_reward(in->prism, &in->prism->model->rewards[reward], &found,
+                                          in->err))
             return false;
         in->signs[reward] = found ? MAYBE_NEGATIVE : NEVER_NEGATIVE;
     }
@@ -205,13 +206,13 @@ static lw_trend trend_of_sets(const lw_axis *axis, const bool *implies)
 static bool order_names(const prover *in, const lw_expr *condition)
 {
     g_autofree bool *implies = NULL;
-    if (!lw_survey_inclusion(in->prism, condition, in->index, &implies, in->err))
+    if (!lw_reachable_inclusion(in->prism, condition, in->index, &implies, in->err))
         return false;
     if (!implies)
         return lw_unsupported(in->err, in->prism->study->syntax->axes[in->index].name.where,
                               "ordering the predicates of '%s' needs their states at more than %d "
                               "nodes, which is the limit; narrow the other axes",
-                              in->axis->name, LW_MAX_SURVEYED);
+                              in->axis->name, LW_MAX_INSPECTED_POINTS);
     lw_axis_order_by_relation(in->axis, implies);
     return true;
 }
@@ -229,7 +230,7 @@ static bool prove_nested(const prover *in, const lw_expr *condition, const char 
     }
     if (trend == LW_TREND_UNKNOWN) {
         g_autofree bool *implies = NULL;
-        if (!lw_survey_inclusion(in->prism, condition, in->index, &implies, in->err))
+        if (!lw_reachable_inclusion(in->prism, condition, in->index, &implies, in->err))
             return false;
         if (!implies)
             return refuse(in, "there are too many nodes to compare the states that it admits");

@@ -1,12 +1,12 @@
 /* Opening a study of a PRISM model. */
 #include "language/property.h"
 #include "language/scope.h"
-#include "oracles/prism/shelf.h"
+#include "oracles/prism/batch/model_cache.h"
 #include "oracles/prism/untold.h"
 
 void lw_prism_clear(lw_prism_study *prism)
 {
-    lw_shelf_free(prism->shelf);
+    lw_model_cache_free(prism->shelf);
     g_free(prism->binding);
     lw_model_free(prism->model);
 }
@@ -52,7 +52,7 @@ const char *lw_model_kind_name(lw_model_kind kind)
 bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bool *asked,
                         lw_error *err)
 {
-    if (!lw_constants_cover_model(constants, err))
+    if (!lw_constants_check_defined(constants, err))
         return false;
     lw_constants_add_sources(model, asked);
     double value;
@@ -154,7 +154,7 @@ static void note_model(lw_prism_study *prism, bool *used)
     }
     for (uint32_t i = 0; i < model->module_count; i++)
         prism->step_axes |= note(prism, model->modules[i].invariant, used);
-    for (const lw_observation *each = model->observations; each; each = each->next)
+    for (const lw_clock_property *each = model->observations; each; each = each->next)
         prism->step_axes |= note(prism, each->property, used);
     for (uint32_t i = 0; i < model->command_count; i++)
         note_command(prism, &model->commands[i], used);
@@ -213,7 +213,7 @@ bool lw_prism_plan(lw_prism_study *prism, lw_error *err)
 {
     if (!check_names(prism, err))
         return false;
-    prism->shelf = lw_shelf_new(prism);
+    prism->shelf = lw_model_cache_new(prism);
     lw_prism_find_passes(prism);
     if (!lw_prism_prove(prism, err))
         return false;

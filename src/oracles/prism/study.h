@@ -3,7 +3,7 @@
 #define LW_ORACLES_PRISM_STUDY_H
 
 #include "checker/request.h"
-#include "oracles/prism/atoms.h"
+#include "oracles/prism/existentials.h"
 #include "study/family.h"
 
 /* For a family whose model has only names: what builds its states in place of lw_space_build. */
@@ -33,14 +33,14 @@ typedef struct {
     bool asks_alike; /* there are weight axes, and they occur in nothing but weights */
     /* Those in the requirements' outermost thresholds, and those of them that are nowhere else. */
     uint32_t threshold_axes, echo_axes;
-    uint32_t pass_axes;                  /* `one_pass`, with the same starts */
-    uint32_t varied_axes[LW_VARIATIONS]; /* those along which nodes are `neighbours` */
+    uint32_t pass_axes;                 /* `one_pass`, with the same starts */
+    uint32_t varied_axes[LW_DIM_COUNT]; /* those along which nodes are `neighbours` */
     lw_neighbours neighbours;
     /* See oracles/prism/untold.h. Along a dominated axis, a controller that serves the hardest
      * value is proved to serve all. */
     uint32_t untold_axes, dominated_axes, hardest[LW_MAX_AXES];
     bool needs_witness;
-    struct lw_shelf *shelf;
+    struct lw_model_cache *shelf;
     uint32_t first_asked, asked_count; /* the requirements that lw_prism_evaluate answers */
     bool allow_deadlocks;
     bool only_asked; /* a batch does not fail for a model that is wrong at other points */

@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-#include "controllers/evaluation.h"
-#include "oracles/prism/survey.h"
-#include "oracles/prism/visit.h"
+#include "controllers/policy_evaluation.h"
+#include "oracles/prism/batch/visit.h"
+#include "oracles/prism/reachable.h"
 
 /* The first is optimal for the worst value, and each next for the one that the last served worst.
  */
@@ -83,10 +83,10 @@ static uint32_t contested_axes(const lw_prism_study *prism, const lw_existential
 static uint32_t ability_axes(const lw_prism_study *prism, uint32_t requirement)
 {
     const lw_expr *ability = prism->atoms.abilities[requirement];
-    if (!ability || !lw_is_measured(ability))
+    if (!ability || !lw_is_quantitative(ability))
         return 0;
     const lw_expr *whole = prism->requirements[requirement];
-    uint32_t axes = axes_of(prism, lw_is_measured(whole) ? whole->args[0] : whole) |
+    uint32_t axes = axes_of(prism, lw_is_quantitative(whole) ? whole->args[0] : whole) |
                     prism->step_axes | prism->weight_axes |
                     (reads_rewards(whole) ? prism->reward_axes : 0);
     return axes & prism->untold_axes & ~prism->dominated_axes;
@@ -120,7 +120,7 @@ void lw_untold_plan(lw_prism_study *prism)
 
 /* Where all requirements are about every controller, there must still be one that obeys `enforce`.
  */
-bool lw_awaits_witness(const lw_prism_study *prism, uint32_t requirement)
+bool lw_needs_witness(const lw_prism_study *prism, uint32_t requirement)
 {
     if (!prism->needs_witness)
         return false;
@@ -202,17 +202,17 @@ static bool has_one_automaton(const lw_prism_study *prism, const lw_question *qu
     bool weighted = lw_reads_weights(question->path);
     for (uint32_t i = 0; i < prism->keep_count; i++)
         weighted |= lw_reads_weights(prism->keeps[i]);
-    return question->method != LW_METHOD_PRODUCT || (!weighted && !(axes & prism->untold_axes));
+    return question->method != LW_QUESTION_PRODUCT || (!weighted && !(axes & prism->untold_axes));
 }
 
 static bool follow_witness(witness *own, lw_task *task, lw_error *err)
 {
     if (!has_one_automaton(own->prism, &task->question))
         return lw_unsupported(err, LW_NOWHERE, "the controller's memory depends on the value");
-    g_auto(lw_control) control = {0};
+    g_auto(lw_synthesis) control = {0};
     task->question.decisions = &own->decisions;
-    return lw_control_init(&control, &task->question, task->starts, MOST_UNFOLDED, err) &&
-           lw_control_evaluate(&control, task, &own->attained[own->at], err) &&
+    return lw_synthesis_init(&control, &task->question, task->starts, MOST_UNFOLDED, err) &&
+           lw_policy_outcome(&control, task, &own->attained[own->at], err) &&
            lw_decisions_extend(&own->decisions, &control, err);
 }
 
@@ -224,12 +224,12 @@ static bool visit_point(void *user, const lw_visited_model *instance, lw_error *
     if (!constants)
         return false;
     lw_request request = lw_prism_request(own->prism, constants, own->atom->requirement);
-    request.mean &= lw_is_measured(request.requirement);
+    request.mean &= lw_is_quantitative(request.requirement);
     request.requirement = own->atom->claim;
     lw_task task;
     lw_checker_trim(instance->checker);
     own->found =
-        lw_task_resolve(&task, instance->checker, &request, err) && follow_witness(own, &task, err);
+        lw_task_init(&task, instance->checker, &request, err) && follow_witness(own, &task, err);
     lw_task_clear(&task);
     lw_constants_free(constants);
     return own->found || err->status == LW_UNSUPPORTED || err->status == LW_BAD_INPUT;
@@ -444,7 +444,7 @@ bool lw_untold_evaluate(const lw_prism_study *prism, lw_oracle optimal, const lw
         return false;
     uint32_t width = prism->study->lattice->requirement_count;
     for (uint32_t requirement = 0; requirement < width; requirement++) {
-        for (size_t i = 0; lw_awaits_witness(prism, requirement) && i < all.count; i++) {
+        for (size_t i = 0; lw_needs_witness(prism, requirement) && i < all.count; i++) {
             node each = node_at(&all, prism, i, requirement);
             if (!judge_node(&each, batch->verdict_only, err))
                 return false;
@@ -460,8 +460,8 @@ bool lw_untold_controller(const lw_prism_study *prism, uint32_t requirement, con
                           lw_decisions *controller, bool *found, lw_error *err)
 {
     *found = false;
-    if (!lw_awaits_witness(prism, requirement) || prism->source.build ||
-        !lw_is_measured(prism->requirements[requirement]))
+    if (!lw_needs_witness(prism, requirement) || prism->source.build ||
+        !lw_is_quantitative(prism->requirements[requirement]))
         return true;
     g_auto(completion) all = {0};
     g_auto(witness) best = {0};

@@ -17,7 +17,7 @@ bool lw_untold_evaluate(const lw_prism_study *prism, lw_oracle optimal, const lw
                         lw_error *err);
 
 /* Whether a requirement can hold only by a controller that is evaluated at every value. */
-bool lw_awaits_witness(const lw_prism_study *prism, uint32_t requirement);
+bool lw_needs_witness(const lw_prism_study *prism, uint32_t requirement);
 
 /* Finds again the controller whose values a requirement has at the node of `point`. `*found` is
  * false if there is none, or if each value's optimal one will do. */

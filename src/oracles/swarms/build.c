@@ -3,7 +3,7 @@
  * the variables that the view has. */
 #include "oracles/swarms/build.h"
 
-#include "oracles/swarms/survey.h"
+#include "oracles/swarms/statistics.h"
 
 enum {
     LOOK_AHEAD = 256, /* local states that are worked out in advance, to guess the widths */
@@ -191,7 +191,7 @@ static bool reveal_variables(const builder *in, lw_space *space, lw_error *err)
     return true;
 }
 
-static lw_space *build(builder *in, lw_build_notes *notes, lw_error *err)
+static lw_space *build(builder *in, lw_swarm_build_stats *notes, lw_error *err)
 {
     uint32_t types = in->view->swarm->type_count;
     g_array_append_val(in->roles, types);
@@ -200,10 +200,10 @@ static lw_space *build(builder *in, lw_build_notes *notes, lw_error *err)
     lw_space *space = start_locals(in, err) ? explore(in, err) : NULL;
     if (!space)
         return NULL;
-    *notes = (lw_build_notes){.work = lw_swarm_work(in->source.locals, &space->mdp),
-                              .scattering = in->source.scattering};
+    *notes = (lw_swarm_build_stats){.work = lw_swarm_work(in->source.locals, &space->mdp),
+                                    .scattering = in->source.scattering};
     if (lw_swarm_within_budget(&in->source, &space->mdp, err) &&
-        lw_warn_of_strays(&in->source.packing, space, err) &&
+        lw_warn_out_of_range(&in->source.packing, space, err) &&
         (!in->population->tally ||
          lw_measure_product(&in->source.packing, space, &notes->product, err)) &&
         reveal_variables(in, space, err))
@@ -213,7 +213,7 @@ static lw_space *build(builder *in, lw_build_notes *notes, lw_error *err)
 }
 
 lw_space *lw_swarm_build(const lw_swarm_view *view, const lw_population *population,
-                         lw_build_notes *notes, lw_error *err)
+                         lw_swarm_build_stats *notes, lw_error *err)
 {
     if (population->counts && !lw_swarm_view_fits(view, population->counts, err))
         return NULL;
@@ -225,7 +225,7 @@ lw_space *lw_swarm_build(const lw_swarm_view *view, const lw_population *populat
     builder in = {.view = view,
                   .population = population,
                   .source = {.locals = locals,
-                             .many = population->counts ? LW_NEVER_MANY : 1,
+                             .many = population->counts ? LW_EXACT_COUNTS : 1,
                              .grow_only = population->grow_only,
                              .budget = population->budget ? population->budget : UINT64_MAX},
                   .roles = roles,
@@ -239,7 +239,7 @@ lw_space *lw_swarm_build(const lw_swarm_view *view, const lw_population *populat
 
 lw_space *lw_swarm_build_for(const lw_swarm_view *view, const lw_sizes *sizes,
                              const lw_constants *constants, lw_population population,
-                             lw_build_notes *notes, lw_error *err)
+                             lw_swarm_build_stats *notes, lw_error *err)
 {
     g_autofree uint32_t *counts = g_new(uint32_t, view->swarm->type_count);
     if (sizes->kind == LW_SIZES_GIVEN) {

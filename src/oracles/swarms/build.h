@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     const uint32_t *counts; /* the agents of each type, or NULL for the abstract model */
     lw_cover cover;
-    bool grow_only;   /* see lw_more_is_better */
+    bool grow_only;   /* see lw_monotone_in_agents */
     uint32_t horizon; /* see lw_horizon */
     uint64_t budget;  /* 0, or the `work` past which to fail as unsupported */
     bool tally;       /* find the size of the plain product */
@@ -32,16 +32,16 @@ typedef struct {
     uint64_t work;   /* in transitions, or what takes as long */
     bool scattering; /* a global step had several results for an agent of the crowd */
     lw_product_size product;
-} lw_build_notes;
+} lw_swarm_build_stats;
 
 /* Expressions can be evaluated on the result if the view has all that they mention. The view and
  * its model must outlive it. Returns NULL and fills `err` on failure. Safe from any thread. */
 lw_space *lw_swarm_build(const lw_swarm_view *view, const lw_population *population,
-                         lw_build_notes *notes, lw_error *err);
+                         lw_swarm_build_stats *notes, lw_error *err);
 
 /* The same with the counts that `sizes` has at `constants`, if it has any. */
 lw_space *lw_swarm_build_for(const lw_swarm_view *view, const lw_sizes *sizes,
                              const lw_constants *constants, lw_population population,
-                             lw_build_notes *notes, lw_error *err);
+                             lw_swarm_build_stats *notes, lw_error *err);
 
 #endif

@@ -49,7 +49,7 @@ static bool draw_local(const sketch *in, uint32_t local, lw_error *err)
         g_string_append(label, "\n(out of range)");
     in->node_of[local] = in->diagram->nodes->len;
     return lw_diagram_add_node(in->diagram, label->str,
-                               marked || stray ? LW_LOOK_BAD : LW_LOOK_PLAIN,
+                               marked || stray ? LW_STYLE_BAD : LW_STYLE_PLAIN,
                                local < in->start_count, err);
 }
 

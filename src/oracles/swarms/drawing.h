@@ -3,7 +3,7 @@
 #define LW_ORACLES_SWARMS_DRAWING_H
 
 #include "oracles/swarms/locals.h"
-#include "study/exhibit.h"
+#include "study/presentation.h"
 
 /* `locals` must hold just the initial local states, and is expanded. `flag_names` has a word for
  * each of its flags; a local state whose last flag is set is marked. */

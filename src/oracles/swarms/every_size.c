@@ -6,12 +6,12 @@
 
 #include "checker/value.h"
 #include "oracles/swarms/build.h"
-#include "oracles/swarms/census.h"
-#include "oracles/swarms/claims.h"
+#include "oracles/swarms/counters.h"
+#include "oracles/swarms/requests.h"
 #include "oracles/swarms/sizes.h"
 
-/* The budgets of each round, as lw_build_notes counts work. Sizes get more if they can end in a
- * proof. */
+/* The budgets of each round, as lw_swarm_build_stats counts work. Sizes get more if they can end in
+ * a proof. */
 static const struct {
     uint64_t bound, sizes, sizes_with_cutoff;
 } rounds[] = {
@@ -31,7 +31,7 @@ typedef struct {
 } evidence;
 
 typedef struct {
-    const lw_claims *claims;
+    const lw_every_size_batch *claims;
     const lw_swarm *swarm;
     evidence *known;
     lw_outcome *outcomes; /* of the latest model */
@@ -99,7 +99,7 @@ static bool is_settled(const trial *in)
 
 /* Fills `outcomes`. Sets `*fits` to false, and succeeds, if the model is past a limit. */
 static bool solve(trial *in, const lw_population *population, const lw_request *requests,
-                  lw_build_notes *notes, bool *fits)
+                  lw_swarm_build_stats *notes, bool *fits)
 {
     lw_space *space = lw_swarm_build(in->claims->view, population, notes, in->err);
     lw_checker *checker = space ? lw_checker_new(space, in->err) : NULL;
@@ -137,7 +137,7 @@ static bool check_size(trial *in, uint64_t budget, bool *fits)
 {
     lw_population population = {
         .counts = in->counts, .horizon = in->claims->horizon, .budget = budget};
-    lw_build_notes notes;
+    lw_swarm_build_stats notes;
     if (!solve(in, &population, in->claims->requests, &notes, fits))
         return false;
     if (!*fits)
@@ -168,7 +168,7 @@ static bool check_next_size(trial *in, uint64_t budget, bool *fits)
     if (!*fits)
         return true;
     in->reached_cutoff = last && in->has_cutoff;
-    if (!lw_split_next(in->extra, types, in->extra_total, LW_NEVER_MANY))
+    if (!lw_split_next(in->extra, types, in->extra_total, LW_EXACT_COUNTS))
         lw_split_first(in->extra, types, ++in->extra_total);
     return true;
 }
@@ -185,7 +185,7 @@ static bool check_sizes(trial *in, uint64_t budget)
 static bool check_cutoff_alone(trial *in, uint64_t budget)
 {
     if (!in->has_cutoff || is_settled(in) || !in->known->worst.at_most ||
-        !lw_more_is_better(in->swarm, in->claims->requests))
+        !lw_monotone_in_agents(in->swarm, in->claims->requests))
         return true;
     for (uint32_t type = 0; type < in->swarm->type_count; type++)
         in->counts[type] = cutoff_of(in, type);
@@ -197,7 +197,7 @@ static bool check_cutoff_alone(trial *in, uint64_t budget)
 
 static bool check_abstraction(trial *in, uint64_t budget)
 {
-    const lw_claims *claims = in->claims;
+    const lw_every_size_batch *claims = in->claims;
     if (in->bounded || !claims->pessimistic || is_settled(in))
         return true;
     LW_AUTO lw_request *requests = LW_NEW(in->swarm->context, lw_request, claims->count, in->err);
@@ -208,10 +208,10 @@ static bool check_abstraction(trial *in, uint64_t budget)
         requests[i].requirement = claims->pessimistic;
     }
     lw_population population = {.cover = LW_COVER_ALL_BUT_EXACT,
-                                .grow_only = lw_more_is_better(in->swarm, requests),
+                                .grow_only = lw_monotone_in_agents(in->swarm, requests),
                                 .horizon = claims->horizon,
                                 .budget = budget};
-    lw_build_notes notes;
+    lw_swarm_build_stats notes;
     if (!solve(in, &population, requests, &notes, &in->bounded))
         return false;
     for (size_t i = 0; in->bounded && i < claims->count; i++)
@@ -269,7 +269,7 @@ static void tell(trial *in, const lw_outcome *outcome, GString *story)
         g_string_append(story, "the bounds meet, to within 1e-6\n");
 }
 
-bool lw_judge_every_size(const lw_claims *claims, lw_outcome *outcomes, GString *story,
+bool lw_check_every_size(const lw_every_size_batch *claims, lw_outcome *outcomes, GString *story,
                          lw_error *err)
 {
     const lw_swarm *swarm = claims->view->swarm;

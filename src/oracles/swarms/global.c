@@ -134,7 +134,7 @@ static const uint32_t *weigh_splits(lw_global *global, const lw_local_move *move
     for (size_t s = 0; ok && s < split_count; s++) {
         weigh_split(locals, move, parts, &weight);
         weights[s] = lw_weights_add(table, &weight);
-        lw_split_next(parts, move->result_count, count, LW_NEVER_MANY);
+        lw_split_next(parts, move->result_count, count, LW_EXACT_COUNTS);
         ok = lw_keep_going(locals->swarm->context, err);
     }
     lw_number_clear(&weight);
@@ -175,7 +175,7 @@ static bool move_group(lw_global *global, lw_group group, const lw_local_move *m
     if (split_count > MAX_SPLITS)
         return refuse_split(source->locals, group, move, "2^22 ways", err);
     const uint32_t *weights = NULL;
-    if (move->result_count > 1 && source->many == LW_NEVER_MANY) {
+    if (move->result_count > 1 && source->many == LW_EXACT_COUNTS) {
         if (!source->scattering)
             source->scattering = true;
         if (group.count > -DBL_MIN_EXP)
@@ -199,7 +199,7 @@ static bool move_group(lw_global *global, lw_group group, const lw_local_move *m
 static bool multiply_out(const lw_global *global, uint32_t action, lw_rows *rows, lw_error *err)
 {
     const lw_rows *individuals = global->individuals, *crowds = global->crowds;
-    bool counted = global->source->many == LW_NEVER_MANY;
+    bool counted = global->source->many == LW_EXACT_COUNTS;
     if (!lw_rows_reserve(rows, (uint64_t)individuals->entry_count * crowds->entry_count, err))
         return false;
     for (size_t c = 0; c < crowds->entry_count; c++) {
@@ -216,12 +216,12 @@ static bool multiply_out(const lw_global *global, uint32_t action, lw_rows *rows
     return true;
 }
 
-bool lw_global_add(lw_global *global, const lw_census *census, uint32_t action, lw_rows *rows,
-                   lw_error *err)
+bool lw_global_add(lw_global *global, const lw_counter_state *census, uint32_t action,
+                   lw_rows *rows, lw_error *err)
 {
     const lw_swarm_source *source = global->source;
     /* Sets have no probabilities, and zero stays zero when they are merged. */
-    uint32_t crowd_weight = source->many == LW_NEVER_MANY ? LW_WEIGHT_ONE : LW_WEIGHT_ZERO;
+    uint32_t crowd_weight = source->many == LW_EXACT_COUNTS ? LW_WEIGHT_ONE : LW_WEIGHT_ZERO;
     if (!start_list(&global->individuals, rows, LW_WEIGHT_ONE, err) ||
         !start_list(&global->crowds, rows, crowd_weight, err) ||
         !start_list(&global->next, rows, LW_WEIGHT_ONE, err))

@@ -316,7 +316,7 @@ bool lw_locals_expand(lw_locals *locals, uint32_t local, lw_error *err)
     return lw_weights_intact(locals->weights, err) && lw_keep_going(locals->swarm->context, err);
 }
 
-bool lw_locals_blame(const lw_locals *locals, const lw_local_move *move, lw_error *err)
+bool lw_locals_report_error(const lw_locals *locals, const lw_local_move *move, lw_error *err)
 {
     const flaw *found = &g_array_index(locals->flaws, flaw, move->flaw - 1);
     lw_where where = {*found->file ? found->file : NULL, found->line, found->column};

@@ -5,7 +5,7 @@
 #define LW_ORACLES_SWARMS_LOCALS_H
 
 #include "oracles/swarms/swarm.h"
-#include "space/store.h"
+#include "space/explore/store.h"
 #include "space/weights.h"
 
 typedef struct {
@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     uint32_t action;
     uint32_t first_result, result_count;
-    /* Unless it is 0 the move is a mistake, once the whole system takes it: see lw_locals_blame. */
+    /* Unless it is 0 the move is a mistake, once the whole system takes it: see
+     * lw_locals_report_error. */
     uint32_t flaw;
 } lw_local_move;
 
@@ -98,7 +99,7 @@ static inline const lw_local_move *lw_locals_move(const lw_locals *locals, uint3
 }
 
 /* Fills `err` with the flaw of a move. Returns false. */
-bool lw_locals_blame(const lw_locals *locals, const lw_local_move *move, lw_error *err);
+bool lw_locals_report_error(const lw_locals *locals, const lw_local_move *move, lw_error *err);
 
 /* Whether the variables are in their declared ranges. If not, `*variable` is the first outside. */
 bool lw_role_in_range(const lw_role *role, const int32_t *values, uint32_t *variable);

@@ -2,7 +2,7 @@
 #ifndef LW_ORACLES_SWARMS_SIZES_H
 #define LW_ORACLES_SWARMS_SIZES_H
 
-#include "language/study.h"
+#include "language/parser/study.h"
 #include "oracles/swarms/swarm.h"
 
 typedef enum { LW_SIZES_GIVEN, LW_SIZES_ABSTRACT, LW_SIZES_ALL } lw_sizes_kind;

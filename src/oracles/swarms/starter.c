@@ -1,6 +1,6 @@
 #include "oracles/swarms/starter.h"
 
-#include "oracles/swarms/questions.h"
+#include "oracles/swarms/query.h"
 
 enum { FIRST_SIZES = 4 };
 

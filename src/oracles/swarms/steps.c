@@ -1,7 +1,7 @@
 #include "oracles/swarms/steps.h"
 
-bool lw_census_expand(lw_locals *locals, const lw_packing *packing, const lw_census *census,
-                      lw_error *err)
+bool lw_counter_state_expand(lw_locals *locals, const lw_packing *packing,
+                             const lw_counter_state *census, lw_error *err)
 {
     for (uint32_t i = 0; i < packing->capacity.individuals; i++)
         if (!lw_locals_expand(locals, census->individuals[i], err))
@@ -16,9 +16,9 @@ static inline bool add_step(const lw_locals *locals, lw_steps *steps, lw_swarm_s
                             lw_error *err)
 {
     if (step.move && step.move->flaw)
-        return lw_locals_blame(locals, step.move, err);
+        return lw_locals_report_error(locals, step.move, err);
     if (step.partner && step.partner->flaw)
-        return lw_locals_blame(locals, step.partner, err);
+        return lw_locals_report_error(locals, step.partner, err);
     if (steps->count == steps->capacity) {
         if (!LW_RESERVE(locals->swarm->context, steps->items, 2 * steps->capacity + 16, err))
             return false;
@@ -45,7 +45,7 @@ static inline bool list_agent(const lw_locals *locals, uint32_t environment, uin
     return true;
 }
 
-static bool list_global(const lw_packing *packing, const lw_census *census,
+static bool list_global(const lw_packing *packing, const lw_counter_state *census,
                         const lw_local_move *partner, lw_steps *steps, lw_error *err)
 {
     uint32_t individuals = packing->capacity.individuals;
@@ -62,8 +62,8 @@ static bool list_global(const lw_packing *packing, const lw_census *census,
     return add_step(packing->locals, steps, step, err);
 }
 
-static bool list_environment(const lw_packing *packing, const lw_census *census, lw_steps *steps,
-                             lw_error *err)
+static bool list_environment(const lw_packing *packing, const lw_counter_state *census,
+                             lw_steps *steps, lw_error *err)
 {
     const lw_locals *locals = packing->locals;
     const lw_local *item = &locals->items[census->individuals[0]];
@@ -78,7 +78,7 @@ static bool list_environment(const lw_packing *packing, const lw_census *census,
     return true;
 }
 
-bool lw_steps_list(const lw_packing *packing, const lw_census *census, lw_steps *steps,
+bool lw_steps_list(const lw_packing *packing, const lw_counter_state *census, lw_steps *steps,
                    lw_error *err)
 {
     const lw_locals *locals = packing->locals;

@@ -2,7 +2,7 @@
 #ifndef LW_ORACLES_SWARMS_STEPS_H
 #define LW_ORACLES_SWARMS_STEPS_H
 
-#include "oracles/swarms/census.h"
+#include "oracles/swarms/counters.h"
 
 typedef enum {
     LW_MOVER_INDIVIDUAL, /* the environment alone, or a tracked agent */
@@ -26,11 +26,11 @@ typedef struct {
 } lw_steps;
 
 /* Expands the local states that occur in a state, as lw_steps_list needs. */
-bool lw_census_expand(lw_locals *locals, const lw_packing *packing, const lw_census *census,
-                      lw_error *err);
+bool lw_counter_state_expand(lw_locals *locals, const lw_packing *packing,
+                             const lw_counter_state *census, lw_error *err);
 
 /* Lists the steps, of which a deadlock has none. Fails if one of them takes a flawed move. */
-bool lw_steps_list(const lw_packing *packing, const lw_census *census, lw_steps *steps,
+bool lw_steps_list(const lw_packing *packing, const lw_counter_state *census, lw_steps *steps,
                    lw_error *err);
 
 #endif

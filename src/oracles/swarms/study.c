@@ -5,12 +5,12 @@
 #include "base/compare.h"
 #include "base/jobs.h"
 #include "language/scope.h"
-#include "oracles/prism/shelf.h"
+#include "oracles/prism/batch/model_cache.h"
 #include "oracles/prism/untold.h"
 #include "oracles/swarms/build.h"
-#include "oracles/swarms/claims.h"
 #include "oracles/swarms/every_size.h"
 #include "oracles/swarms/names.h"
+#include "oracles/swarms/requests.h"
 
 typedef struct swarm_study swarm_study;
 
@@ -35,7 +35,7 @@ static void free_study(void *self)
 {
     swarm_study *study = self;
     for (uint32_t i = 0; i < study->part_count; i++) {
-        lw_shelf_free(study->parts[i].prism.shelf);
+        lw_model_cache_free(study->parts[i].prism.shelf);
         lw_swarm_view_free(study->parts[i].view);
     }
     g_free(study->parts);
@@ -53,7 +53,7 @@ static lw_space *build(const void *self, const lw_constants *constants, lw_error
     if (condition && !lw_eval(condition, &(lw_valuation){.constants = constants}, &abstract, err))
         return NULL;
     lw_sizes sizes = abstract != 0 ? (lw_sizes){.kind = LW_SIZES_ABSTRACT} : asked->study->sizes;
-    lw_build_notes notes;
+    lw_swarm_build_stats notes;
     return lw_swarm_build_for(asked->view, &sizes, constants, asked->population, &notes, err);
 }
 
@@ -90,13 +90,13 @@ static bool judge_run(void *user, size_t run, lw_error *err)
         return false;
     for (size_t i = 0; i < count; i++)
         requests[i] = lw_prism_request(prism, rows[i].constants, prism->first_asked);
-    lw_claims claims = {.view = sorted->asked->view,
-                        .requests = requests,
-                        .count = count,
-                        .pessimistic = sorted->asked->pessimistic,
-                        .horizon = rows->horizon,
-                        .verdict_only = sorted->batch->verdict_only};
-    if (!lw_judge_every_size(&claims, outcomes, NULL, err))
+    lw_every_size_batch claims = {.view = sorted->asked->view,
+                                  .requests = requests,
+                                  .count = count,
+                                  .pessimistic = sorted->asked->pessimistic,
+                                  .horizon = rows->horizon,
+                                  .verdict_only = sorted->batch->verdict_only};
+    if (!lw_check_every_size(&claims, outcomes, NULL, err))
         return false;
     size_t width = prism->study->lattice->requirement_count;
     for (size_t i = 0; i < count; i++)
@@ -167,13 +167,13 @@ static bool add_part(swarm_study *study, lw_error *err)
     prism->first_asked = index;
     prism->asked_count = 1;
     prism->source.self = added;
-    prism->shelf = lw_shelf_new(prism);
+    prism->shelf = lw_model_cache_new(prism);
     lw_request request = lw_prism_request(prism, NULL, index);
     added->view = lw_swarm_view_new(study->swarm, prism->model);
     added->population =
-        (lw_population){.grow_only = lw_more_is_better(study->swarm, &request),
+        (lw_population){.grow_only = lw_monotone_in_agents(study->swarm, &request),
                         .horizon = lw_horizon(&request, greatest_bound, prism->binding)};
-    added->pessimistic = lw_pessimistic(prism->study->arena, &request);
+    added->pessimistic = lw_worst_case_formula(prism->study->arena, &request);
     return lw_swarm_view_add_request(added->view, &request, err);
 }
 
@@ -238,7 +238,7 @@ static bool read_whole(swarm_study *study, lw_error *err)
     whole->view = lw_swarm_view_new(study->swarm, prism->model);
     for (uint32_t i = 0; i < syntax->requirement_count; i++) {
         lw_request request = lw_prism_request(prism, NULL, i);
-        if (!lw_admit_counting(&request, err) ||
+        if (!lw_check_countable(&request, err) ||
             !lw_swarm_view_add_request(whole->view, &request, err))
             return false;
     }
@@ -286,14 +286,14 @@ bool lw_swarm_answer_node(const lw_open_study *study, const uint32_t *point, lw_
     bool ok = constants != NULL;
     for (uint32_t i = 0; ok && i < self->part_count; i++) {
         lw_request request = lw_prism_request(&self->parts[i].prism, constants, i);
-        lw_claims claims = {.view = self->parts[i].view,
-                            .requests = &request,
-                            .count = 1,
-                            .pessimistic = self->parts[i].pessimistic,
-                            .horizon = lw_horizon(&request, lw_bound_at, constants)};
+        lw_every_size_batch claims = {.view = self->parts[i].view,
+                                      .requests = &request,
+                                      .count = 1,
+                                      .pessimistic = self->parts[i].pessimistic,
+                                      .horizon = lw_horizon(&request, lw_bound_at, constants)};
         g_autoptr(GString) grounds = g_string_new(NULL);
         lw_outcome outcome;
-        ok = lw_judge_every_size(&claims, &outcome, grounds, err);
+        ok = lw_check_every_size(&claims, &outcome, grounds, err);
         if (ok)
             receive(user, &(lw_answer){.property = study->syntax->requirements[i].property.text,
                                        .kind = LW_ANSWER_TRUTH,

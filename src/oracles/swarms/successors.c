@@ -9,7 +9,7 @@ enum { LOCAL_WORK = 128, NUMBER_WORK = 256 };
 
 typedef struct {
     lw_swarm_source *source;
-    lw_census census;
+    lw_counter_state census;
     lw_steps steps;
     uint64_t *vacated; /* the state without the mover */
     lw_global *global;
@@ -20,7 +20,7 @@ static void *open_worker(void *self, G_GNUC_UNUSED lw_weights *weights, G_GNUC_U
     lw_swarm_source *source = self;
     worker *own = g_new(worker, 1);
     *own = (worker){.source = source,
-                    .census = lw_census_new(&source->packing),
+                    .census = lw_counter_state_new(&source->packing),
                     .vacated = g_new(uint64_t, source->packing.words),
                     .global = lw_global_new(source)};
     return own;
@@ -29,7 +29,7 @@ static void *open_worker(void *self, G_GNUC_UNUSED lw_weights *weights, G_GNUC_U
 static void close_worker(void *self)
 {
     worker *own = self;
-    lw_census_clear(&own->census);
+    lw_counter_state_clear(&own->census);
     lw_free(own->steps.items);
     g_free(own->vacated);
     lw_global_free(own->global);
@@ -103,7 +103,7 @@ LW_INLINE bool expand_as(worker *own, const lw_packing *packing, const uint64_t 
     const lw_packing *shared = &own->source->packing;
     for (size_t i = 0; i < count; i++) {
         const uint64_t *state = states + i * packing->words;
-        lw_census_unpack(shared, state, &own->census);
+        lw_counter_state_unpack(shared, state, &own->census);
         if (!lw_steps_list(shared, &own->census, &own->steps, err))
             return false;
         for (uint32_t s = 0; s < own->steps.count; s++)
@@ -145,11 +145,11 @@ static bool expand_locals(lw_swarm_source *source, const uint64_t *states, uint3
 {
     const lw_packing *packing = &source->packing;
     lw_locals *locals = source->locals;
-    g_auto(lw_census) census = lw_census_new(packing);
+    g_auto(lw_counter_state) census = lw_counter_state_new(packing);
     bool ok = true;
     for (size_t i = 0; ok && i < count && locals->expanded_count < locals->count; i++) {
-        lw_census_unpack(packing, states + i * packing->words, &census);
-        ok = lw_census_expand(locals, packing, &census, err);
+        lw_counter_state_unpack(packing, states + i * packing->words, &census);
+        ok = lw_counter_state_expand(locals, packing, &census, err);
     }
     if (!ok || lw_packing_fits(packing))
         return ok;

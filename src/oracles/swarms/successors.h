@@ -1,17 +1,17 @@
-/* A probabilistic swarm as a source of successors for space/explore.h. */
+/* A probabilistic swarm as a source of successors for space/explore/explore.h. */
 #ifndef LW_ORACLES_SWARMS_SUCCESSORS_H
 #define LW_ORACLES_SWARMS_SUCCESSORS_H
 
 #include <stdatomic.h>
 
-#include "oracles/swarms/census.h"
-#include "space/explore.h"
+#include "oracles/swarms/counters.h"
+#include "space/explore/explore.h"
 
 /* What the workers of one exploration share. */
 typedef struct {
     lw_locals *locals;
     lw_packing packing;
-    uint32_t many;   /* 1 in the abstract model, and otherwise LW_NEVER_MANY */
+    uint32_t many;   /* 1 in the abstract model, and otherwise LW_EXACT_COUNTS */
     bool grow_only;  /* leave out the choices in which `many` is vacated */
     uint64_t budget; /* for lw_swarm_work */
     uint32_t mapped_count;

@@ -4,7 +4,7 @@
 #define LW_ORACLES_SWARMS_SWARM_H
 
 #include "language/constants.h"
-#include "language/model_syntax.h"
+#include "language/parser/model_syntax.h"
 #include "space/layout.h"
 
 typedef enum { LW_ASYNCHRONOUS, LW_AGENT_ENVIRONMENT, LW_GLOBAL } lw_action_kind;

@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "solvers/bounded/span.h"
+#include "solvers/bounded/window.h"
 #include "solvers/rows.h"
 
 bool lw_query_has_terminal(const lw_bounded_query *query)
@@ -11,7 +11,7 @@ bool lw_query_has_terminal(const lw_bounded_query *query)
            (query->measure == LW_BOUNDED_CUMULATIVE && lw_graph_rows(query->graph)->rates);
 }
 
-static bool allocate(lw_phase *phase, lw_error *err)
+static bool allocate(lw_bounded_pass *phase, lw_error *err)
 {
     const lw_graph *graph = phase->query->graph;
     return LW_RESERVE(lw_graph_context(graph), phase->terminal, lw_graph_rows(graph)->state_count,
@@ -19,7 +19,7 @@ static bool allocate(lw_phase *phase, lw_error *err)
 }
 
 /* What a state of a ctmc earns per unit of time. */
-static double reward_rate(lw_phase *phase, uint32_t state)
+static double reward_rate(lw_bounded_pass *phase, uint32_t state)
 {
     const lw_bounded_query *query = phase->query;
     const lw_mdp *rows = lw_graph_rows(query->graph);
@@ -54,7 +54,7 @@ static double reward_rate(lw_phase *phase, uint32_t state)
     return DBL_MIN;
 }
 
-static double live_value(lw_phase *phase, uint32_t state)
+static double live_value(lw_bounded_pass *phase, uint32_t state)
 {
     const lw_bounded_query *query = phase->query;
     const lw_set *goal = query->variants[phase->first_variant].goal;
@@ -65,7 +65,7 @@ static double live_value(lw_phase *phase, uint32_t state)
     return lw_weights_values(query->rewards->values)[lw_reward_index(query->rewards->state, state)];
 }
 
-bool lw_terminal_from_query(lw_phase *phase, lw_error *err)
+bool lw_terminal_from_query(lw_bounded_pass *phase, lw_error *err)
 {
     if (!allocate(phase, err))
         return false;
@@ -81,7 +81,7 @@ bool lw_terminal_from_query(lw_phase *phase, lw_error *err)
     return true;
 }
 
-static double representative(lw_phase *phase, lw_bounds bounds)
+static double representative(lw_bounded_pass *phase, lw_bounds bounds)
 {
     if (bounds.lower == bounds.upper)
         return bounds.lower;
@@ -94,7 +94,7 @@ static double representative(lw_phase *phase, lw_bounds bounds)
     return middle;
 }
 
-bool lw_terminal_from_bounds(lw_phase *phase, const lw_bounds *values, lw_error *err)
+bool lw_terminal_from_bounds(lw_bounded_pass *phase, const lw_bounds *values, lw_error *err)
 {
     if (!allocate(phase, err))
         return false;

@@ -1,13 +1,13 @@
 /* A bounded question as an unbounded one on the product with a counter, and what is solved so. */
-#include "solvers/bounded/phase.h"
-#include "solvers/bounded/span.h"
+#include "solvers/bounded/pass.h"
+#include "solvers/bounded/window.h"
 #include "solvers/rows.h"
 
 typedef struct {
     const lw_bounded_query *query;
     const lw_variant *variant;
-    lw_ruler ruler;
-    lw_window_span span;
+    lw_bound_units ruler;
+    lw_window_range span;
 } counter;
 
 static uint64_t settled(bool accepted)
@@ -28,13 +28,13 @@ static uint64_t judge_reward(const counter *count, uint32_t state, uint64_t step
 static uint64_t judge_probability(const counter *count, uint32_t state, uint64_t spent)
 {
     const lw_variant *variant = count->variant;
-    lw_window_span span = count->span;
+    lw_window_range span = count->span;
     bool goal = variant->goal && lw_set_has(variant->goal, state);
     if (!lw_set_admits(variant->keep, state))
         return settled(lw_query_breach_hits(count->query));
     if (count->query->measure == LW_BOUNDED_NEXT)
         return spent == 0 ? 0 : settled(goal);
-    if (span.kind == LW_SPAN_EMPTY)
+    if (span.kind == LW_WINDOW_EMPTY)
         return LW_REJECTED;
     if (goal && (double)spent >= span.from)
         return LW_ACCEPTED;
@@ -118,13 +118,13 @@ bool lw_bounded_unfold(const lw_bounded_query *query, size_t variant, size_t win
     if (lw_query_bounds_time(query, window))
         return lw_unsupported(err, LW_NOWHERE, "a time bound on a ctmc has no steps to count");
     counter count = {.query = query, .variant = &query->variants[variant]};
-    bool ok = lw_ruler_init(&count.ruler, query, err) &&
-              lw_window_span_of(query, &count.ruler, window, &count.span, err) &&
+    bool ok = lw_bound_units_init(&count.ruler, query, err) &&
+              lw_window_range_of(query, &count.ruler, window, &count.span, err) &&
               lw_product_build(query->graph, query->wanted, count.variant->allowed, observe, &count,
                                limit, &unfolding->product, err) &&
               (unfolding->product.too_large || set_objective(&count, unfolding, err));
     mpq_set(unfolding->unit, count.ruler.unit);
-    lw_ruler_clear(&count.ruler);
+    lw_bound_units_clear(&count.ruler);
     return ok;
 }
 
@@ -138,12 +138,12 @@ void lw_unfolding_clear(lw_unfolding *unfolding)
     lw_free(unfolding->goal);
 }
 
-static bool report_unfolded(const lw_phase *phase, size_t stop, const lw_unfolding *unfolding,
-                            lw_error *err)
+static bool report_unfolded(const lw_bounded_pass *phase, size_t stop,
+                            const lw_unfolding *unfolding, lw_error *err)
 {
     const lw_product *product = &unfolding->product;
     if (product->too_large)
-        return lw_phase_too_long(phase, err);
+        return lw_pass_refuse_bound(phase, err);
     lw_context *context = lw_graph_context(product->graph);
     LW_AUTO lw_bounds *all = LW_NEW(context, lw_bounds, product->mdp.state_count, err);
     LW_AUTO lw_bounds *values = LW_NEW(context, lw_bounds, product->start_count, err);
@@ -155,10 +155,10 @@ static bool report_unfolded(const lw_phase *phase, size_t stop, const lw_unfoldi
     lw_plan_free(plan);
     for (uint32_t i = 0; ok && i < product->start_count; i++)
         values[i] = all[product->start[i]];
-    return ok && lw_phase_report(phase, 0, stop, values, product->start_count, err);
+    return ok && lw_pass_report_horizon(phase, 0, stop, values, product->start_count, err);
 }
 
-bool lw_pass_unfolded(const lw_phase *phase, size_t first_stop, lw_error *err)
+bool lw_solve_by_unfolding(const lw_bounded_pass *phase, size_t first_stop, lw_error *err)
 {
     bool ok = true;
     for (size_t stop = first_stop; ok && stop < phase->stop_count; stop++) {

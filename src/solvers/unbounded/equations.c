@@ -88,7 +88,7 @@ static void append_choice(lw_equations *eq, const lw_instance *instance, uint32_
     double reward = rate * duration, exit_probability = 0, least = duration, lost = 0;
     bool truncates = eq->underflow != LW_UNDERFLOW_KEEP;
     if (rate > 0 || (plan->earning && lw_plan_counts_rewards(plan, eq->long_run) &&
-                       lw_set_has(plan->earning, choice)))
+                     lw_set_has(plan->earning, choice)))
         least = MIN(least, MIN(rate, reward));
     LW_FOREACH_ENTRY (entry, rows, choice) {
         uint32_t target = lw_equations_vertex(eq, plan, rows->target[entry]);

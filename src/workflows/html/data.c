@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#include "reports/pictures.h"
-#include "reports/record.h"
+#include "reports/files/record.h"
+#include "reports/pictures/pictures.h"
 #include "reports/words.h"
 
 #define MOST_CELLS_IN_LINE 401
@@ -206,7 +206,7 @@ static json_t *scenario_data(const page *out, const lw_scenario *scenario, size_
 
 static void add_terrain(const page *out, const lw_scenario *scenario, json_t *object)
 {
-    const lw_terrain *terrain = &out->results->terrain;
+    const lw_cliffs_and_plateaus *terrain = &out->results->terrain;
     json_t *cliffs = json_array(), *plateaus = json_array();
     for (const lw_cliff *cliff = terrain->cliffs;
          cliff && cliff < terrain->cliffs + terrain->cliff_count; cliff++) {
@@ -296,7 +296,7 @@ static json_t *baseline_data(const page *out)
     for (lw_change_kind kind = 0; kind < LW_CHANGE_KINDS; kind++)
         if (lw_comparison_count(comparison, kind))
             json_array_append_new(changes, changes_data(out, kind));
-    g_autofree char *gist = lw_comparison_gist(comparison);
+    g_autofree char *gist = lw_comparison_summary_clause(comparison);
     return json_pack("{sb ss so}", "passes", lw_comparison_passes(comparison), "gist", gist,
                      "changes", changes);
 }

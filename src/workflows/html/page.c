@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/floats.h"
 #include "reports/escape.h"
-#include "reports/outdated.h"
+#include "reports/pictures/outdated.h"
 #include "workflows/html/data.h"
 
 #define MOST_ROWS 20

@@ -1,6 +1,6 @@
 /* Reading events from JSON. */
 #include "language/suggest.h"
-#include "workflows/monitor/wire.h"
+#include "workflows/monitor/json.h"
 
 /* Beyond this, a double no longer has every whole number. */
 #define MOST_ATTEMPTS 0x1p53
@@ -44,7 +44,7 @@ static bool check_keys(json_t *event, const char *const *own, const char *const 
 }
 
 /* "at" may be left out, so a slip in it would pass for a key of the user's, and change a scale. */
-static bool check_stray_node(const lw_watch *watch, json_t *event, lw_error *err)
+static bool check_stray_node(const lw_monitor_config *watch, json_t *event, lw_error *err)
 {
     const json_t *at = json_object_get(event, "at");
     const char *key;
@@ -76,7 +76,7 @@ static bool read_count(const json_t *event, const char *key, uint64_t *count, lw
     return true;
 }
 
-static bool learn_count(const lw_lesson *lesson, json_t *event, lw_error *err)
+static bool learn_count(const lw_learner *lesson, json_t *event, lw_error *err)
 {
     const char *name;
     uint64_t attempts = 0, faults = 0;
@@ -87,7 +87,7 @@ static bool learn_count(const lw_lesson *lesson, json_t *event, lw_error *err)
            lw_learn_count(lesson, name, attempts, faults, err);
 }
 
-static bool learn_symptoms(const lw_lesson *lesson, json_t *event, lw_error *err)
+static bool learn_symptoms(const lw_learner *lesson, json_t *event, lw_error *err)
 {
     const char *network, *name;
     if (!check_keys(event, symptom_keys, count_keys, err) ||
@@ -106,12 +106,12 @@ static bool learn_symptoms(const lw_lesson *lesson, json_t *event, lw_error *err
     return lw_learn_symptoms(lesson, network, symptoms, count, err);
 }
 
-static bool learn_event(const lw_lesson *lesson, json_t *event, lw_error *err)
+static bool learn_event(const lw_learner *lesson, json_t *event, lw_error *err)
 {
     const lw_lattice *lattice = lesson->watch->prism->study->lattice;
     uint32_t point[LW_MAX_AXES];
     memcpy(point, lesson->point, lattice->axis_count * sizeof *point);
-    lw_lesson here = {lesson->watch, point, lesson->trackers};
+    lw_learner here = {lesson->watch, point, lesson->trackers};
     json_t *at = json_object_get(event, "at");
     if (at && !json_is_object(at))
         return lw_fail(err, LW_NOWHERE, "\"at\" must be an object such as {\"mode\": 1}");
@@ -128,7 +128,7 @@ static bool learn_event(const lw_lesson *lesson, json_t *event, lw_error *err)
     return name_misspelling(event, "network", err);
 }
 
-bool lw_learn_json(const lw_lesson *lesson, json_t *events, lw_error *err)
+bool lw_learn_json(const lw_learner *lesson, json_t *events, lw_error *err)
 {
     if (!json_is_array(events))
         return learn_event(lesson, events, err);

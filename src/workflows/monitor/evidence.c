@@ -58,7 +58,8 @@ double lw_evidence_rate(lw_evidence evidence, double scale)
 
 /* The posterior is a mixture of those after a fault and after none. This keeps its mean and its
  * variance, so a symptom that says nothing adds no certainty. */
-void lw_evidence_suspect(lw_evidence *evidence, double chance, double scale, double half_life)
+void lw_evidence_count_uncertain(lw_evidence *evidence, double chance, double scale,
+                                 double half_life)
 {
     lw_evidence_count(evidence, 1, chance, scale, half_life);
     double attempts = evidence->attempts, rate = lw_evidence_rate(*evidence, scale);

@@ -31,7 +31,8 @@ void lw_evidence_count(lw_evidence *evidence, double attempts, double faults, do
 
 /* One attempt, which was a fault with the posterior probability `chance`. It counts for less the
  * less it tells. */
-void lw_evidence_suspect(lw_evidence *evidence, double chance, double scale, double half_life);
+void lw_evidence_count_uncertain(lw_evidence *evidence, double chance, double scale,
+                                 double half_life);
 
 /* The chance that the next attempt fails. */
 double lw_evidence_rate(lw_evidence evidence, double scale);

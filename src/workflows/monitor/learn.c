@@ -4,7 +4,7 @@
 
 #include "language/suggest.h"
 
-bool lw_learn_count(const lw_lesson *lesson, const char *estimate, uint64_t attempts,
+bool lw_learn_count(const lw_learner *lesson, const char *estimate, uint64_t attempts,
                     uint64_t faults, lw_error *err)
 {
     if (faults > attempts)
@@ -12,8 +12,8 @@ bool lw_learn_count(const lw_lesson *lesson, const char *estimate, uint64_t atte
                        faults, attempts);
     size_t index;
     double scale;
-    if (!lw_watch_find(lesson->watch, estimate, LW_NOWHERE, &index, err) ||
-        !lw_watch_scale(lesson->watch, index, lesson->point, &scale, err))
+    if (!lw_monitor_config_find(lesson->watch, estimate, LW_NOWHERE, &index, err) ||
+        !lw_monitor_config_scale(lesson->watch, index, lesson->point, &scale, err))
         return false;
     lw_tracker_count(&lesson->trackers[index], (double)attempts, (double)faults, scale,
                      lesson->watch->half_life);
@@ -28,7 +28,7 @@ typedef struct {
     double log_odds; /* up to a constant; many symptoms would make a product underflow */
 } hypothesis;
 
-static bool is_in_network(const lw_watch *watch, size_t estimate, const char *network)
+static bool is_in_network(const lw_monitor_config *watch, size_t estimate, const char *network)
 {
     for (size_t i = 0; i < watch->sign_count; i++)
         if (!isnan(watch->signs[i].given[estimate]) &&
@@ -38,7 +38,7 @@ static bool is_in_network(const lw_watch *watch, size_t estimate, const char *ne
 }
 
 /* Each fault is as likely as its estimate says, and what is left goes to there being none. */
-static bool list_hypotheses(const lw_lesson *lesson, const char *network, GArray *list,
+static bool list_hypotheses(const lw_learner *lesson, const char *network, GArray *list,
                             lw_error *err)
 {
     double rest = 1;
@@ -46,7 +46,7 @@ static bool list_hypotheses(const lw_lesson *lesson, const char *network, GArray
         hypothesis fault = {.estimate = i};
         if (!is_in_network(lesson->watch, i, network))
             continue;
-        if (!lw_watch_scale(lesson->watch, i, lesson->point, &fault.scale, err))
+        if (!lw_monitor_config_scale(lesson->watch, i, lesson->point, &fault.scale, err))
             return false;
         double rate = lw_evidence_rate(lw_tracker_evidence(&lesson->trackers[i]), fault.scale);
         fault.log_odds = log(rate);
@@ -61,12 +61,13 @@ static bool list_hypotheses(const lw_lesson *lesson, const char *network, GArray
     return true;
 }
 
-static const lw_sign *find_sign(const lw_watch *watch, const char *network, const char *name,
-                                lw_error *err)
+static const lw_symptom_config *find_sign(const lw_monitor_config *watch, const char *network,
+                                          const char *name, lw_error *err)
 {
     const char *names[LW_MAX_SYMPTOMS];
     size_t count = 0;
-    for (const lw_sign *sign = watch->signs; sign < watch->signs + watch->sign_count; sign++) {
+    for (const lw_symptom_config *sign = watch->signs; sign < watch->signs + watch->sign_count;
+         sign++) {
         if (!g_str_equal(sign->network, network))
             continue;
         if (g_str_equal(sign->name, name))
@@ -78,7 +79,7 @@ static const lw_sign *find_sign(const lw_watch *watch, const char *network, cons
     return NULL;
 }
 
-static void weigh(GArray *list, const lw_sign *sign, bool present)
+static void weigh(GArray *list, const lw_symptom_config *sign, bool present)
 {
     for (guint i = 0; i < list->len; i++) {
         hypothesis *each = &g_array_index(list, hypothesis, i);
@@ -88,7 +89,7 @@ static void weigh(GArray *list, const lw_sign *sign, bool present)
     }
 }
 
-static bool conclude(const lw_lesson *lesson, const hypothesis *list, size_t count, lw_error *err)
+static bool conclude(const lw_learner *lesson, const hypothesis *list, size_t count, lw_error *err)
 {
     double best = -INFINITY, total = 0;
     for (size_t i = 0; i < count; i++)
@@ -100,12 +101,13 @@ static bool conclude(const lw_lesson *lesson, const hypothesis *list, size_t cou
     for (size_t i = 0; i < count; i++)
         total += exp(list[i].log_odds - best);
     for (const hypothesis *each = list; each->estimate != NO_FAULT; each++)
-        lw_tracker_suspect(&lesson->trackers[each->estimate], exp(each->log_odds - best) / total,
-                           each->scale, lesson->watch->half_life);
+        lw_tracker_count_uncertain(&lesson->trackers[each->estimate],
+                                   exp(each->log_odds - best) / total, each->scale,
+                                   lesson->watch->half_life);
     return true;
 }
 
-bool lw_learn_symptoms(const lw_lesson *lesson, const char *network, const lw_symptom *symptoms,
+bool lw_learn_symptoms(const lw_learner *lesson, const char *network, const lw_symptom *symptoms,
                        size_t count, lw_error *err)
 {
     g_autoptr(GArray) list = g_array_new(false, false, sizeof(hypothesis));
@@ -113,7 +115,7 @@ bool lw_learn_symptoms(const lw_lesson *lesson, const char *network, const lw_sy
         return false;
     bool seen[LW_MAX_SYMPTOMS] = {false};
     for (size_t i = 0; i < count; i++) {
-        const lw_sign *sign = find_sign(lesson->watch, network, symptoms[i].name, err);
+        const lw_symptom_config *sign = find_sign(lesson->watch, network, symptoms[i].name, err);
         if (!sign)
             return false;
         if (seen[sign - lesson->watch->signs])

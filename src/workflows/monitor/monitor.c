@@ -2,7 +2,7 @@
 #include "workflows/monitor/monitor.h"
 
 #include "base/floats.h"
-#include "workflows/monitor/wire.h"
+#include "workflows/monitor/json.h"
 
 _Static_assert(sizeof(lw_rate_filter) == 4 * sizeof(double), "a saved filter is four doubles");
 
@@ -72,7 +72,7 @@ static void record_draft(lw_monitor *monitor)
 
 static bool save(lw_monitor *monitor, lw_error *err)
 {
-    const lw_judge *judge = &monitor->judge;
+    const lw_decider *judge = &monitor->judge;
     g_autoptr(json_t) record = json_pack(
         "{sO sO so sb}", "evidence", monitor->saved, "filters", monitor->saved_filters, "node",
         lw_node_to_json(&judge->lattice, judge->node), "in_force", judge->in_force);
@@ -106,7 +106,7 @@ static bool restore_evidence(lw_monitor *monitor, json_t *record, const char *pa
 }
 
 /* Returns whether the record has a node of the lattice. */
-static bool restore_node(lw_judge *judge, json_t *record, const char *path)
+static bool restore_node(lw_decider *judge, json_t *record, const char *path)
 {
     json_t *node = json_object_get(record, "node");
     bool in_force = json_is_true(json_object_get(record, "in_force"));
@@ -134,19 +134,19 @@ static bool find_first_node(lw_monitor *monitor, lw_monitor_options options, jso
     uint32_t point[LW_MAX_AXES];
     if (options.at)
         return lw_lattice_parse_point(lattice, options.at, point, err) &&
-               lw_judge_appoint(&monitor->judge, point, err);
+               lw_decider_set_node(&monitor->judge, point, err);
     return restore_node(&monitor->judge, record, options.state) || !lattice->design_count ||
-           lw_judge_appoint(&monitor->judge, lattice->designs[0].point, err);
+           lw_decider_set_node(&monitor->judge, lattice->designs[0].point, err);
 }
 
 static bool start(lw_monitor *monitor, lw_open_study *study, lw_monitor_options options,
                   lw_error *err)
 {
-    if (!lw_watch_read(&monitor->watch, study, err) ||
-        !lw_judge_init(&monitor->judge, &monitor->watch, err))
+    if (!lw_monitor_config_read(&monitor->watch, study, err) ||
+        !lw_decider_init(&monitor->judge, &monitor->watch, err))
         return false;
     monitor->draft = g_new(lw_tracker, monitor->watch.estimate_count);
-    lw_monitor_draft(monitor);
+    lw_monitor_begin(monitor);
     g_autoptr(json_t) record = NULL;
     if (options.state &&
         !(monitor->state = lw_state_file_open(study->context, options.state, &record, err)))
@@ -176,7 +176,7 @@ void lw_monitor_free(lw_monitor *monitor)
     json_decref(monitor->saved_filters);
     lw_state_file_close(monitor->state);
     g_free(monitor->draft);
-    lw_judge_clear(&monitor->judge);
+    lw_decider_clear(&monitor->judge);
     g_free(monitor);
 }
 
@@ -185,11 +185,11 @@ const lw_decision *lw_monitor_decision(const lw_monitor *monitor)
     return &monitor->judge.decision;
 }
 
-lw_lesson lw_monitor_draft(lw_monitor *monitor)
+lw_learner lw_monitor_begin(lw_monitor *monitor)
 {
     memcpy(monitor->draft, monitor->judge.outlook.trackers,
            monitor->watch.estimate_count * sizeof *monitor->draft);
-    return (lw_lesson){&monitor->watch, monitor->judge.node, monitor->draft};
+    return (lw_learner){&monitor->watch, monitor->judge.node, monitor->draft};
 }
 
 /* The evidence is saved even if the decision is interrupted. */
@@ -197,7 +197,7 @@ bool lw_monitor_commit(lw_monitor *monitor, lw_error *err)
 {
     if (monitor->state)
         record_draft(monitor);
-    bool decided = lw_judge_decide(&monitor->judge, monitor->draft, err);
+    bool decided = lw_decider_decide(&monitor->judge, monitor->draft, err);
     return (!monitor->state || save(monitor, err)) && decided;
 }
 
@@ -205,7 +205,7 @@ bool lw_monitor_count(lw_monitor *monitor, const char *estimate, uint64_t attemp
                       lw_error *err)
 {
     LW_DEFAULT_FLOATS(monitor->judge.context);
-    lw_lesson lesson = lw_monitor_draft(monitor);
+    lw_learner lesson = lw_monitor_begin(monitor);
     return lw_learn_count(&lesson, estimate, attempts, faults, err) &&
            lw_monitor_commit(monitor, err);
 }
@@ -214,7 +214,7 @@ bool lw_monitor_observe(lw_monitor *monitor, const char *network, const lw_sympt
                         size_t count, lw_error *err)
 {
     LW_DEFAULT_FLOATS(monitor->judge.context);
-    lw_lesson lesson = lw_monitor_draft(monitor);
+    lw_learner lesson = lw_monitor_begin(monitor);
     return lw_learn_symptoms(&lesson, network, symptoms, count, err) &&
            lw_monitor_commit(monitor, err);
 }

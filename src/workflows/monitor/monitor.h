@@ -2,7 +2,7 @@
 #ifndef LW_WORKFLOWS_MONITOR_MONITOR_H
 #define LW_WORKFLOWS_MONITOR_MONITOR_H
 
-#include "workflows/monitor/judge.h"
+#include "workflows/monitor/decider.h"
 #include "workflows/monitor/learn.h"
 #include "workflows/monitor/state_file.h"
 
@@ -15,8 +15,8 @@ typedef struct {
 } lw_stream;
 
 struct lw_monitor {
-    lw_watch watch;
-    lw_judge judge;
+    lw_monitor_config watch;
+    lw_decider judge;
     lw_tracker *draft;    /* the evidence with the events that are not decided on yet */
     lw_state_file *state; /* may be NULL */
     /* By name, even of estimates that the study no longer has: the evidence in use, and all
@@ -29,7 +29,7 @@ struct lw_monitor {
 lw_monitor *lw_monitor_start(lw_open_study *study, lw_monitor_options options, lw_error *err);
 
 /* Starts a draft from the evidence so far. Dropping it undoes nothing. */
-lw_lesson lw_monitor_draft(lw_monitor *monitor);
+lw_learner lw_monitor_begin(lw_monitor *monitor);
 
 /* Takes over the draft, decides and saves. */
 bool lw_monitor_commit(lw_monitor *monitor, lw_error *err);

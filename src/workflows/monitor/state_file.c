@@ -82,7 +82,7 @@ static bool load(lw_context *context, const char *path, json_t **record, lw_erro
         lw_warn(context, where, "the state is empty, so the monitor starts from the priors");
         return true;
     }
-    size_t mark = lw_mark_length(bytes);
+    size_t mark = lw_bom_length(bytes);
     *record = find_last_record(bytes + mark, length - mark, &skipped);
     if (!*record)
         return lw_fail(err, where,

@@ -1,7 +1,7 @@
 /* JSON Lines in, and JSON Lines out. */
 #include "base/floats.h"
+#include "workflows/monitor/json.h"
 #include "workflows/monitor/monitor.h"
-#include "workflows/monitor/wire.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -28,7 +28,7 @@ static void add_warnings(json_t *answer, lw_monitor *monitor)
 /* `id` and `rejected` may be NULL. */
 static void send_reply(const listener *to, uint64_t line, json_t *id, lw_error *rejected)
 {
-    const lw_judge *judge = &to->monitor->judge;
+    const lw_decider *judge = &to->monitor->judge;
     g_autoptr(json_t) answer = json_pack("{sI sO*}", "line", (json_int_t)line, "id", id);
     if (rejected) {
         json_object_set_new(answer, "error", lw_json_text(rejected->message));
@@ -39,7 +39,7 @@ static void send_reply(const listener *to, uint64_t line, json_t *id, lw_error *
         lw_decision_to_json(answer, &judge->lattice, &judge->decision);
         add_warnings(answer, to->monitor);
     }
-    g_autofree char *text = lw_wire_text(answer);
+    g_autofree char *text = lw_monitor_json_text(answer);
     g_autofree char *whole = g_strconcat(text, "\n", NULL);
     to->reply(to->user, whole, rejected);
 }
@@ -63,7 +63,7 @@ static bool take_line(const listener *to, GString *text, lw_error *err)
     if (strspn(text->str, " \t\r") == text->len)
         return true;
     lw_error rejected;
-    lw_lesson lesson = lw_monitor_draft(monitor);
+    lw_learner lesson = lw_monitor_begin(monitor);
     g_autoptr(json_t) events = parse(text->str, text->len, &rejected);
     bool sound = events && lw_learn_json(&lesson, events, &rejected);
     if (sound && !lw_monitor_commit(monitor, err))

@@ -134,7 +134,7 @@ void lw_tracker_count(lw_tracker *tracker, double attempts, double faults, doubl
     test_for_change(tracker, log_predictions);
 }
 
-void lw_tracker_suspect(lw_tracker *tracker, double chance, double scale, double half_life)
+void lw_tracker_count_uncertain(lw_tracker *tracker, double chance, double scale, double half_life)
 {
     /* The likelihoods of the symptoms, up to a common factor, by Bayes' rule in reverse. */
     double assumed = lw_evidence_rate(lw_tracker_evidence(tracker), scale);
@@ -147,8 +147,8 @@ void lw_tracker_suspect(lw_tracker *tracker, double chance, double scale, double
         log_predictions[i] =
             log(predicted * if_fault + exp(log_prediction(*evidence, 1, 0, scale)) * if_none);
         double rate = lw_evidence_rate(*evidence, scale);
-        lw_evidence_suspect(evidence, rate * if_fault / (rate * if_fault + (1 - rate) * if_none),
-                            scale, half_life);
+        lw_evidence_count_uncertain(
+            evidence, rate * if_fault / (rate * if_fault + (1 - rate) * if_none), scale, half_life);
     }
     test_for_change(tracker, log_predictions);
 }

@@ -11,8 +11,8 @@ lw_baseline lw_baseline_empty(lw_context *context, const lw_lattice *lattice)
     return (lw_baseline){.context = context,
                          .lattice = lattice,
                          .overlap.lattice = lattice,
-                         .holding = lw_tree_empty(context, &unordered),
-                         .failing = lw_tree_empty(context, &unordered)};
+                         .holding = lw_kdtree_empty(context, &unordered),
+                         .failing = lw_kdtree_empty(context, &unordered)};
 }
 
 void lw_baseline_clear(lw_baseline *baseline)
@@ -25,8 +25,8 @@ void lw_baseline_clear(lw_baseline *baseline)
     lw_free(baseline->outcomes);
     lw_free(baseline->stand_ins);
     lw_free(baseline->frontier);
-    lw_tree_clear(&baseline->holding);
-    lw_tree_clear(&baseline->failing);
+    lw_kdtree_clear(&baseline->holding);
+    lw_kdtree_clear(&baseline->failing);
     *baseline = lw_baseline_empty(baseline->context, baseline->lattice);
 }
 
@@ -60,9 +60,9 @@ lw_verdict lw_baseline_verdict(const lw_baseline *baseline, const uint32_t *poin
     if (node.outcomes || !lw_overlap_has(&baseline->overlap, point))
         return node.verdict;
     lw_ranks ranks = lw_ranks_of(baseline->lattice, point);
-    if (lw_tree_has(&baseline->holding, &ranks, LW_STRONGER))
+    if (lw_kdtree_has(&baseline->holding, &ranks, LW_STRONGER))
         return LW_HOLDS;
-    return lw_tree_has(&baseline->failing, &ranks, LW_WEAKER) ? LW_FAILS : LW_UNDECIDED;
+    return lw_kdtree_has(&baseline->failing, &ranks, LW_WEAKER) ? LW_FAILS : LW_UNDECIDED;
 }
 
 bool lw_baseline_knows(const lw_baseline *baseline, const uint32_t *point)

@@ -3,9 +3,9 @@
 #ifndef LW_WORKFLOWS_REGRESS_BASELINE_H
 #define LW_WORKFLOWS_REGRESS_BASELINE_H
 
-#include "reports/folder.h"
-#include "search/ledger.h"
-#include "search/tree.h"
+#include "reports/files/folder.h"
+#include "search/node_table.h"
+#include "search/order/kdtree.h"
 #include "workflows/regress/overlap.h"
 
 /* One requirement at one node. Numbers that the table leaves empty are NaN. */
@@ -33,7 +33,7 @@ typedef struct {
     uint32_t *points;
     lw_verdict *verdicts;
     lw_old_outcome *outcomes;
-    lw_tree holding, failing; /* for the verdicts that a search implied */
+    lw_kdtree holding, failing; /* for the verdicts that a search implied */
     /* As points: the nodes of those trees that stand in for nodes outside the overlap. */
     size_t stand_in_count;
     uint32_t *stand_ins;

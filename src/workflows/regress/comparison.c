@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "base/floats.h"
-#include "reports/outdated.h"
-#include "reports/pictures.h"
-#include "reports/render.h"
+#include "reports/pictures/outdated.h"
+#include "reports/pictures/pictures.h"
+#include "reports/pictures/render.h"
 
 lw_regress_options lw_regress_defaults(void)
 {
@@ -39,8 +39,9 @@ static void pass_over_damage(lw_comparison *comparison, const lw_error *damage)
         if (!g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
             comparison->aside = g_steal_pointer(&name);
     }
-    lw_comparison_say(comparison, LW_CHANGE_BASELINE, "%s: %s; an update keeps the old files in %s",
-                      damage->file, damage->message, comparison->aside);
+    lw_comparison_add_sentence(comparison, LW_CHANGE_BASELINE,
+                               "%s: %s; an update keeps the old files in %s", damage->file,
+                               damage->message, comparison->aside);
 }
 
 static bool read_baseline(lw_comparison *comparison, lw_error *err)
@@ -51,9 +52,10 @@ static bool read_baseline(lw_comparison *comparison, lw_error *err)
         return false;
     if (lw_baseline_read(&comparison->baseline, folder, comparison->study, err)) {
         if (!comparison->baseline.record && !comparison->options.update)
-            lw_comparison_say(comparison, LW_CHANGE_BASELINE,
-                              "there is no baseline in %s; 'leeway regress --update' makes one",
-                              comparison->folder);
+            lw_comparison_add_sentence(
+                comparison, LW_CHANGE_BASELINE,
+                "there is no baseline in %s; 'leeway regress --update' makes one",
+                comparison->folder);
         return true;
     }
     if (err->status != LW_BAD_INPUT)
@@ -100,7 +102,8 @@ void lw_comparison_free(lw_comparison *comparison)
     g_free(comparison);
 }
 
-void lw_comparison_say(lw_comparison *comparison, lw_change_kind kind, const char *format, ...)
+void lw_comparison_add_sentence(lw_comparison *comparison, lw_change_kind kind, const char *format,
+                                ...)
 {
     va_list args;
     va_start(args, format);
@@ -183,7 +186,7 @@ bool lw_comparison_draw(const lw_comparison *comparison, const char *plots, lw_e
 {
     LW_DEFAULT_FLOATS(comparison->context);
     const lw_baseline *baseline = &comparison->baseline;
-    lw_past past = {baseline, old_verdict, baseline->frontier, baseline->frontier_count};
+    lw_baseline_view past = {baseline, old_verdict, baseline->frontier, baseline->frontier_count};
     g_autoptr(lw_folder) folder = lw_folder_open(comparison->context, plots, err);
     return folder && lw_stage_regress(comparison->results, &past, folder, err) &&
            lw_render(comparison->context, folder, (const char *[]){"regress.gp"}, 1, err) &&

@@ -44,8 +44,8 @@ lw_comparison *lw_comparison_open(lw_context *context, const char *name, const l
                                   json_t *study, const lw_regress_options *options, lw_error *err);
 
 /* Adds a change that is about no node, before lw_comparison_find_changes. */
-void lw_comparison_say(lw_comparison *comparison, lw_change_kind kind, const char *format, ...)
-    LW_PRINTF(3);
+void lw_comparison_add_sentence(lw_comparison *comparison, lw_change_kind kind, const char *format,
+                                ...) LW_PRINTF(3);
 
 size_t lw_comparison_count(const lw_comparison *comparison, lw_change_kind kind);
 
@@ -66,7 +66,7 @@ bool lw_comparison_find_changes(lw_comparison *comparison, lw_error *err);
 
 /* wording.c: a heading for a kind; and what differs, in a clause, to release with g_free. */
 const char *lw_change_heading(lw_change_kind kind);
-char *lw_comparison_gist(const lw_comparison *comparison);
+char *lw_comparison_summary_clause(const lw_comparison *comparison);
 
 /* A number before and after, with as many digits as tell them apart. */
 void lw_format_change(double before, double after, int digits, lw_formatted texts[2]);

@@ -1,5 +1,5 @@
 /* Ways of asking less that leave the text of every requirement as it was. */
-#include "reports/record.h"
+#include "reports/files/record.h"
 #include "reports/words.h"
 #include "workflows/regress/comparison.h"
 
@@ -37,10 +37,12 @@ static void compare_forall(lw_comparison *comparison, const json_t *old)
     const char *name = lw_json_string_at(old, "name"), *lost;
     const lw_axis *axis = find_axis(comparison->lattice, name);
     if (!axis || axis->role != LW_AXIS_FORALL)
-        lw_comparison_say(comparison, LW_CHANGE_QUESTION, "%s is no longer a forall", name);
+        lw_comparison_add_sentence(comparison, LW_CHANGE_QUESTION, "%s is no longer a forall",
+                                   name);
     else if (!keeps_values(old, axis, &lost))
-        lw_comparison_say(comparison, LW_CHANGE_QUESTION, "the forall %s no longer covers %s", name,
-                          lost ? lost : "the same values");
+        lw_comparison_add_sentence(comparison, LW_CHANGE_QUESTION,
+                                   "the forall %s no longer covers %s", name,
+                                   lost ? lost : "the same values");
 }
 
 /* Release with g_free. */
@@ -80,10 +82,10 @@ static void compare_scenarios(lw_comparison *comparison, const char *design, con
             continue;
         const lw_axis *axis = find_axis(comparison->lattice, name);
         if (!axis || !keeps_values(old, axis, &lost))
-            lw_comparison_say(comparison, LW_CHANGE_QUESTION,
-                              "the design %s is no longer tried %s %s%s%s", design,
-                              lost ? "at" : "in every scenario of", name, lost ? "=" : "",
-                              lost ? lost : "");
+            lw_comparison_add_sentence(comparison, LW_CHANGE_QUESTION,
+                                       "the design %s is no longer tried %s %s%s%s", design,
+                                       lost ? "at" : "in every scenario of", name, lost ? "=" : "",
+                                       lost ? lost : "");
     }
 }
 
@@ -95,11 +97,11 @@ static void compare_design(lw_comparison *comparison, const json_t *old, const j
     g_autofree char *before = describe_coordinates(at);
     g_autofree char *after = describe_coordinates(json_object_get(now, "at"));
     if (!now && !(comparison->partial && lies_outside(comparison->lattice, at)))
-        lw_comparison_say(comparison, LW_CHANGE_QUESTION, "the design %s is gone; it was at %s",
-                          name, before);
+        lw_comparison_add_sentence(comparison, LW_CHANGE_QUESTION,
+                                   "the design %s is gone; it was at %s", name, before);
     else if (now && !lw_json_agree(old, now, "at"))
-        lw_comparison_say(comparison, LW_CHANGE_QUESTION, "the design %s has moved from %s to %s",
-                          name, before, after);
+        lw_comparison_add_sentence(comparison, LW_CHANGE_QUESTION,
+                                   "the design %s has moved from %s to %s", name, before, after);
     else if (!comparison->partial)
         compare_scenarios(comparison, name, at);
 }

@@ -3,12 +3,12 @@
 #define LW_WORKFLOWS_REGRESS_OUTCOMES_H
 
 #include "workflows/regress/baseline.h"
-#include "workflows/regress/sheet.h"
+#include "workflows/regress/csv_reader.h"
 
 typedef struct lw_outcome_reader lw_outcome_reader;
 
 /* Finds the columns of each requirement of the baseline. It borrows the sheet. */
-lw_outcome_reader *lw_outcome_reader_new(const lw_baseline *baseline, const lw_sheet *sheet,
+lw_outcome_reader *lw_outcome_reader_new(const lw_baseline *baseline, const lw_csv_reader *sheet,
                                          lw_error *err);
 void lw_outcome_reader_free(lw_outcome_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_outcome_reader, lw_outcome_reader_free)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/compare.h"
-#include "reports/record.h"
+#include "reports/files/record.h"
 #include "reports/words.h"
 
 #define MOST_NAMED 6

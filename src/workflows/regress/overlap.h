@@ -6,7 +6,7 @@
 
 #include "leeway/oracle.h"
 #include "reports/json.h"
-#include "search/order.h"
+#include "search/order/order.h"
 
 /* An attribute or a scenario of the baseline. */
 typedef struct {

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "reports/record.h"
+#include "reports/files/record.h"
 #include "reports/words.h"
-#include "search/antichain.h"
+#include "search/order/antichain.h"
 #include "workflows/regress/baseline.h"
 #include "workflows/regress/outcomes.h"
 
@@ -81,7 +81,7 @@ static bool read_record(lw_baseline *baseline, const char *path, lw_error *err)
 
 typedef struct {
     lw_baseline *baseline;
-    lw_sheet sheet;
+    lw_csv_reader sheet;
     int axes[LW_MAX_AXES];
     lw_outcome_reader *outcomes;
     lw_order product;
@@ -93,12 +93,12 @@ static bool open_table(reader *in, const lw_folder *folder, const char *name, lw
 {
     const lw_overlap *overlap = &in->baseline->overlap;
     g_autofree char *path = lw_folder_file(folder, name);
-    lw_sheet_clear(&in->sheet);
+    lw_csv_reader_clear(&in->sheet);
     g_clear_pointer(&in->outcomes, lw_outcome_reader_free);
-    bool ok = lw_sheet_open(in->baseline->context, &in->sheet, path, err) &&
+    bool ok = lw_csv_reader_open(in->baseline->context, &in->sheet, path, err) &&
               (in->outcomes = lw_outcome_reader_new(in->baseline, &in->sheet, err));
     for (uint32_t i = 0; ok && i < overlap->old_count; i++)
-        ok = lw_sheet_expect(&in->sheet, NULL, overlap->old[i].name, &in->axes[i], err);
+        ok = lw_csv_reader_expect(&in->sheet, NULL, overlap->old[i].name, &in->axes[i], err);
     return ok;
 }
 
@@ -106,16 +106,16 @@ static bool read_node(reader *in, uint32_t *point, lw_verdict *verdict, lw_placi
                       lw_error *err)
 {
     const lw_overlap *overlap = &in->baseline->overlap;
-    if (!lw_keep_going(in->baseline->context, err) || !lw_sheet_read_row(&in->sheet, err) ||
+    if (!lw_keep_going(in->baseline->context, err) || !lw_csv_reader_read_row(&in->sheet, err) ||
         !lw_outcome_reader_read(in->outcomes, verdict, err))
         return false;
     lw_overlap_origin(overlap, point);
     *placing = LW_PLACED;
     for (uint32_t i = 0; i < overlap->old_count; i++) {
-        const char *text = lw_sheet_text(&in->sheet, in->axes[i]);
+        const char *text = lw_csv_reader_text(&in->sheet, in->axes[i]);
         lw_placing here = lw_overlap_place(overlap, &overlap->old[i], text, *verdict, point);
         if (here == LW_FOREIGN)
-            return lw_fail(err, lw_sheet_where(&in->sheet),
+            return lw_fail(err, lw_csv_reader_where(&in->sheet),
                            "by result.json, '%.40s' is not a value of %s", text,
                            overlap->old[i].name);
         *placing = MAX(*placing, here);
@@ -175,13 +175,13 @@ static bool keep_verdict(reader *in, const uint32_t *point, lw_verdict verdict, 
     lw_baseline *baseline = in->baseline;
     lw_ranks node = lw_ranks_of(baseline->lattice, point);
     bool holds = verdict == LW_HOLDS;
-    lw_tree *tree = holds ? &baseline->holding : &baseline->failing;
+    lw_kdtree *tree = holds ? &baseline->holding : &baseline->failing;
     if (holds && !keep_holding(in, &node, err))
         return false;
     if (baseline->swept || verdict == LW_UNDECIDED ||
-        lw_tree_has(tree, &node, holds ? LW_STRONGER : LW_WEAKER))
+        lw_kdtree_has(tree, &node, holds ? LW_STRONGER : LW_WEAKER))
         return true;
-    return lw_tree_add(tree, &node, err) &&
+    return lw_kdtree_add(tree, &node, err) &&
            (placing == LW_PLACED || keep_stand_in(baseline, point, err));
 }
 
@@ -196,7 +196,7 @@ static bool check_rows(const reader *in, uint64_t rows, uint64_t expected, lw_er
 static bool read_nodes(reader *in, lw_error *err)
 {
     lw_baseline *baseline = in->baseline;
-    while (lw_sheet_has_row(&in->sheet)) {
+    while (lw_csv_reader_has_row(&in->sheet)) {
         uint32_t point[LW_MAX_AXES];
         lw_verdict verdict;
         lw_placing placing;
@@ -222,14 +222,15 @@ static bool read_nodes(reader *in, lw_error *err)
 static bool check_frontier(reader *in, lw_error *err)
 {
     uint64_t rows = 0, expected = 0;
-    for (; lw_sheet_has_row(&in->sheet); rows++) {
+    for (; lw_csv_reader_has_row(&in->sheet); rows++) {
         uint32_t point[LW_MAX_AXES];
         lw_verdict verdict;
         lw_placing placing;
         if (!read_node(in, point, &verdict, &placing, err))
             return false;
         if (placing == LW_PLACED && lw_baseline_find(in->baseline, point).verdict != LW_HOLDS)
-            return lw_fail(err, lw_sheet_where(&in->sheet), "by nodes.csv, this node did not hold");
+            return lw_fail(err, lw_csv_reader_where(&in->sheet),
+                           "by nodes.csv, this node did not hold");
     }
     const json_t *scenarios = json_object_get(in->baseline->record, "scenarios");
     for (size_t i = 0; i < json_array_size(scenarios); i++)
@@ -237,7 +238,7 @@ static bool check_frontier(reader *in, lw_error *err)
     return check_rows(in, rows, expected, err);
 }
 
-static bool list_frontier(lw_baseline *baseline, const lw_tree *strongest, lw_error *err)
+static bool list_frontier(lw_baseline *baseline, const lw_kdtree *strongest, lw_error *err)
 {
     const lw_lattice *lattice = baseline->lattice;
     size_t count = strongest->count, width = lattice->axis_count;
@@ -246,13 +247,13 @@ static bool list_frontier(lw_baseline *baseline, const lw_tree *strongest, lw_er
     if (!sorted || !baseline->frontier)
         return false;
     for (uint32_t i = 0; i < count; i++) {
-        lw_ranks ranks = lw_tree_item(strongest, i);
+        lw_ranks ranks = lw_kdtree_item(strongest, i);
         lw_point_of(lattice, &ranks, baseline->frontier);
         sorted[i] = (lw_keyed){lw_listed_index(lattice, baseline->frontier), i};
     }
     lw_keyed_sort(sorted, count);
     for (size_t i = 0; i < count; i++) {
-        lw_ranks ranks = lw_tree_item(strongest, sorted[i].number);
+        lw_ranks ranks = lw_kdtree_item(strongest, sorted[i].number);
         lw_point_of(lattice, &ranks, baseline->frontier + i * width);
     }
     baseline->frontier_count = count;
@@ -263,16 +264,16 @@ static bool read_tables(lw_baseline *baseline, const lw_folder *folder, lw_error
 {
     const lw_lattice *lattice = baseline->lattice;
     lw_order inferring = lw_order_linking(lattice, baseline->overlap.linked);
-    baseline->holding = baseline->failing = lw_tree_empty(baseline->context, &inferring);
+    baseline->holding = baseline->failing = lw_kdtree_empty(baseline->context, &inferring);
     reader in = {.baseline = baseline,
                  .product = lw_order_linking(lattice, lw_attributes(lattice))};
-    lw_tree strongest = lw_tree_empty(baseline->context, &in.product);
+    lw_kdtree strongest = lw_kdtree_empty(baseline->context, &in.product);
     bool ok = open_table(&in, folder, "nodes.csv", err) && read_nodes(&in, err) &&
               open_table(&in, folder, "frontier.csv", err) && check_frontier(&in, err) &&
               lw_antichain_add_strongest(&strongest, in.held, in.held_count, err) &&
               list_frontier(baseline, &strongest, err);
-    lw_tree_clear(&strongest);
-    lw_sheet_clear(&in.sheet);
+    lw_kdtree_clear(&strongest);
+    lw_csv_reader_clear(&in.sheet);
     lw_free(in.held);
     g_clear_pointer(&in.outcomes, lw_outcome_reader_free);
     return ok;

@@ -1,0 +1,25 @@
+/* Threads that take turns are slower than one thread when other programs hold the cores. A pace
+ * notices that, and advises to work alone for a while. It reads the clock, so it may choose only
+ * between ways that give the same result. */
+#ifndef LW_BASE_CONTENTION_H
+#define LW_BASE_CONTENTION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Start it as `{0}`. Times are in microseconds. */
+typedef struct {
+    int64_t began, processor_then; /* of the trial of threads that is under way, if `began` */
+    int64_t alone_until, pause;
+} lw_contention;
+
+/* Whether to share the next piece of work among threads. */
+bool lw_contention_allows_threads(lw_contention *pace);
+
+/* Tells of work that is too small to share, so that it is not held against the threads. */
+static inline void lw_contention_skip(lw_contention *pace)
+{
+    pace->began = 0;
+}
+
+#endif

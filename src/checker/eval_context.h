@@ -1,0 +1,79 @@
+/* The inside of a checker, for the files of this layer. */
+#ifndef LW_CHECKER_EVAL_CONTEXT_H
+#define LW_CHECKER_EVAL_CONTEXT_H
+
+#include "checker/cache.h"
+#include "checker/checker.h"
+#include "solvers/graph/graph.h"
+
+struct lw_checker {
+    const lw_space *space;
+    bool borrows;  /* `graph` and `shared` are another checker's */
+    size_t budget; /* of each memo */
+    lw_graph *graph;
+    lw_cache *shared; /* what rests on the graph alone; never trimmed, as borrowers may read it */
+    lw_cache *own;    /* the rest, and all that `shared` has no room for */
+    lw_cache *summaries;  /* of solved requests */
+    lw_warm_start *trail; /* may be NULL */
+};
+
+/* Where expressions are evaluated. All that takes a scene is safe from any thread. */
+typedef struct {
+    lw_checker *checker;
+    const lw_space *space;
+    const lw_constants *constants;
+    lw_context *context;
+    size_t size;   /* the number of states */
+    bool of_study; /* so an operator may come again with another threshold */
+} lw_eval_context;
+
+lw_eval_context lw_eval_context_of(lw_checker *checker, const lw_constants *constants);
+
+/* The same constants on another space of the same graph. */
+static inline lw_eval_context lw_eval_context_on(const lw_eval_context *scene, lw_checker *checker)
+{
+    lw_eval_context moved = *scene;
+    moved.checker = checker;
+    moved.space = checker->space;
+    return moved;
+}
+
+/* Makes room. Whatever was recalled or remembered before may be gone. */
+void lw_checker_trim(lw_checker *checker);
+
+/* lw_cache_find and lw_cache_add, on the memo that suits the key. */
+const void *lw_lookup_result(const lw_eval_context *scene, const lw_key *key);
+const void *lw_store_result(const lw_eval_context *scene, const lw_key *key, void *result,
+                            GDestroyNotify release, size_t bytes);
+
+static inline void lw_expr_key(const lw_eval_context *scene, lw_key *key, const lw_expr *expr)
+{
+    lw_key_add_expr(key, scene->space->model, scene->constants, expr);
+}
+
+static inline size_t lw_set_bytes(size_t size)
+{
+    return lw_set_words(size) * sizeof(lw_set);
+}
+
+/* The key of an expression's result in some states. */
+static inline lw_key lw_expr_key_among(const lw_eval_context *scene, char kind, const lw_expr *expr,
+                                       const lw_set *among)
+{
+    lw_key key = lw_key_new(kind);
+    lw_expr_key(scene, &key, expr);
+    for (size_t i = 0; i < lw_set_words(scene->size); i++) {
+        if (among[i]) {
+            lw_key_add(&key, i);
+            lw_key_add(&key, among[i]);
+        }
+    }
+    return key;
+}
+
+/* The checker owns these results. They are NULL on failure. */
+const lw_set *lw_initial_state_set(const lw_eval_context *scene, lw_error *err);
+const lw_rewards *lw_reward_structure_values(const lw_eval_context *scene, uint32_t structure,
+                                             lw_error *err);
+
+#endif

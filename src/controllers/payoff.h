@@ -1,0 +1,61 @@
+/* What a single run is worth. */
+#ifndef LW_CONTROLLERS_PAYOFF_H
+#define LW_CONTROLLERS_PAYOFF_H
+
+#include "checker/question.h"
+
+typedef enum {
+    LW_PAYOFF_UNTIL,
+    LW_PAYOFF_NEXT,
+    LW_PAYOFF_REWARD_UNTIL,
+    LW_PAYOFF_TOTAL, /* up to `to` */
+    LW_PAYOFF_INSTANT,
+    LW_PAYOFF_LONG_RUN, /* no finite run tells */
+} lw_payoff_kind;
+
+typedef struct {
+    lw_payoff_kind kind;
+    bool negated;    /* of an until: a run that hits the goal is worth 0, and any other 1 */
+    bool continuous; /* time passes at the rates of a ctmc, and not in steps */
+    lw_breach breach;
+    double from, to; /* 0 and infinity if there is no bound, or if the states count it themselves */
+    bool from_strict, empty;
+} lw_payoff;
+
+/* Of a question that takes no product and has no reward bound; and of an objective on a graph. */
+lw_payoff lw_payoff_of_question(const lw_question *question);
+lw_payoff lw_payoff_of_objective(const lw_question *question, lw_measure measure);
+
+static inline bool lw_payoff_is_reward(const lw_payoff *rule)
+{
+    return rule->kind != LW_PAYOFF_UNTIL && rule->kind != LW_PAYOFF_NEXT;
+}
+
+static inline bool lw_payoff_has_lower_bound(const lw_payoff *rule)
+{
+    return rule->from > 0 || rule->from_strict;
+}
+
+static inline bool lw_payoff_is_bounded(const lw_payoff *rule)
+{
+    return lw_payoff_has_lower_bound(rule) || isfinite(rule->to);
+}
+
+/* The state that a run is in. */
+typedef struct {
+    bool goal, stay, keep;
+    bool still;    /* all that follows looks the same */
+    double reward; /* per step or unit of time; for I, that of the state alone */
+} lw_state_facts;
+
+/* Starts as all zero. */
+typedef struct {
+    uint64_t steps;
+    double time, earned;
+} lw_run_prefix;
+
+/* Lets a run spend `dwell` in a state. Returns true, and sets `*value`, if that settles it. */
+bool lw_payoff_step(const lw_payoff *rule, const lw_state_facts *sight, double dwell,
+                    lw_run_prefix *run, double *value);
+
+#endif

@@ -1,0 +1,172 @@
+/* Runs are dealt into blocks by their number alone. Each block has its own generator, and the
+ * blocks are summed in order, so threads change nothing. */
+#include "controllers/simulation/monte_carlo.h"
+
+#include <gsl/gsl_randist.h>
+#include <stdatomic.h>
+
+#include "base/hash.h"
+#include "base/jobs.h"
+#include "controllers/simulation/confidence.h"
+#include "space/bytecode/instruction.h"
+#include "space/explore/store.h"
+
+enum { FEWEST_BLOCKS = 64, SMALLEST_BLOCK = 256, LARGEST_BLOCK = 65536 };
+
+/* A run that is cut off counts with what it has earned so far, which is 0 for a probability. */
+typedef struct {
+    uint64_t count, hits, cut_off;
+    bool infinite;
+    double mean, squares;
+} tally;
+
+typedef struct {
+    lw_context *context;
+    const lw_simulator *world;
+    const lw_payoff *rule;
+    const lw_monte_carlo_options *trials;
+    uint64_t block_size;
+    tally *tallies;
+    _Atomic uint64_t finished;
+} experiment;
+
+typedef struct {
+    const experiment *all;
+    void *worker;
+    gsl_rng *random;
+    uint64_t waiting;
+    uint32_t running;
+    uint64_t *states;
+    lw_run_prefix trips[LW_LANES];
+    tally sum;
+} block;
+
+/* Chan's update of a mean and its squared deviations. */
+static void merge(tally *sum, tally part)
+{
+    double shift = part.mean - sum->mean,
+           share = (double)part.count / (double)(sum->count + part.count);
+    sum->squares += part.squares + shift * shift * (double)sum->count * share;
+    sum->mean += shift * share;
+    sum->count += part.count;
+    sum->hits += part.hits;
+    sum->cut_off += part.cut_off;
+    sum->infinite |= part.infinite;
+}
+
+static void launch(block *in)
+{
+    const lw_simulator *world = in->all->world;
+    for (; in->waiting && in->running < LW_LANES; in->waiting--, in->running++) {
+        size_t start =
+            world->start_count > 1 ? gsl_rng_uniform_int(in->random, world->start_count) : 0;
+        lw_key_copy(in->states + (size_t)in->running * world->words,
+                    world->starts + start * world->words, world->words);
+        in->trips[in->running] = (lw_run_prefix){0};
+    }
+}
+
+/* Without a deadline, the mean time in a state gives the same expectation with less variance. */
+static double dwell(const block *in, double rate)
+{
+    const lw_payoff *rule = in->all->rule;
+    if (!rule->continuous)
+        return 1;
+    return lw_payoff_is_bounded(rule) ? gsl_ran_exponential(in->random, 1 / rate) : 1 / rate;
+}
+
+static bool take_step(block *in, lw_error *err)
+{
+    const experiment *all = in->all;
+    const lw_simulator *world = all->world;
+    lw_step_facts seen[LW_LANES];
+    if (!world->step(in->worker, in->states, in->running, in->random, seen, err))
+        return false;
+    for (uint32_t lane = in->running; lane-- > 0;) {
+        lw_run_prefix *trip = &in->trips[lane];
+        const lw_state_facts *sight = &seen[lane].sight;
+        uint64_t *state = in->states + (size_t)lane * world->words;
+        double value;
+        if (lw_payoff_step(all->rule, sight, dwell(in, seen[lane].rate), trip, &value)) {
+            bool stuck = seen[lane].deadlock && sight->stay && sight->keep && !sight->goal;
+            if (stuck && !world->stuck(in->worker, state, value, err))
+                return false;
+            merge(&in->sum, (tally){.count = 1,
+                                    .hits = value == 1,
+                                    .infinite = isinf(value),
+                                    .mean = isinf(value) ? 0 : value});
+        } else if (trip->steps > all->trials->steps) {
+            merge(&in->sum, (tally){.count = 1, .cut_off = 1, .mean = trip->earned});
+        } else {
+            continue;
+        }
+        *trip = in->trips[--in->running];
+        lw_key_copy(state, in->states + (size_t)in->running * world->words, world->words);
+    }
+    return true;
+}
+
+static bool run_block(void *user, size_t index, lw_error *err)
+{
+    experiment *all = user;
+    const lw_simulator *world = all->world;
+    block in = {.all = all,
+                .worker = world->open(world->self, err),
+                .waiting = MIN(all->block_size, all->trials->runs - index * all->block_size)};
+    if (!in.worker)
+        return false;
+    in.states = g_new(uint64_t, (size_t)LW_LANES * world->words);
+    in.random = gsl_rng_alloc(gsl_rng_mt19937);
+    gsl_rng_set(in.random, (uint32_t)((lw_hash_mix(1, all->trials->seed) >> 32) + index));
+    bool ok = true;
+    for (launch(&in); ok && in.running; launch(&in))
+        ok = lw_keep_going(all->context, err) && take_step(&in, err);
+    gsl_rng_free(in.random);
+    g_free(in.states);
+    world->close(in.worker);
+    all->tallies[index] = in.sum;
+    if (ok)
+        lw_progress(all->context, "simulating",
+                    atomic_fetch_add(&all->finished, in.sum.count) + in.sum.count,
+                    all->trials->runs);
+    return ok;
+}
+
+static lw_monte_carlo_result conclude(const lw_payoff *rule, bool signed_rewards, const tally *sum,
+                                      double confidence)
+{
+    if (sum->infinite)
+        return (lw_monte_carlo_result){sum->cut_off, INFINITY, INFINITY, INFINITY};
+    lw_bounds interval;
+    double estimate = sum->mean;
+    if (lw_payoff_is_reward(rule)) {
+        interval = lw_student_interval(sum->mean, sum->squares, sum->count, confidence);
+        if (sum->cut_off)
+            interval = (lw_bounds){signed_rewards ? -INFINITY : interval.lower, INFINITY};
+        if (!signed_rewards)
+            interval.lower = fmax(interval.lower, 0);
+    } else {
+        interval = lw_clopper_pearson_interval(sum->hits, sum->hits + sum->cut_off, sum->count,
+                                               confidence);
+        estimate = (double)sum->hits / (double)sum->count;
+    }
+    return (lw_monte_carlo_result){sum->cut_off, sum->cut_off ? NAN : estimate, interval.lower,
+                                   interval.upper};
+}
+
+bool lw_monte_carlo(lw_context *context, const lw_simulator *world, const lw_payoff *rule,
+                    bool signed_rewards, const lw_monte_carlo_options *trials,
+                    lw_monte_carlo_result *sample, lw_error *err)
+{
+    uint64_t size = CLAMP(trials->runs / FEWEST_BLOCKS, SMALLEST_BLOCK, LARGEST_BLOCK);
+    size_t count = (trials->runs + size - 1) / size;
+    LW_AUTO tally *tallies = LW_NEW(context, tally, count, err);
+    experiment all = {context, world, rule, trials, size, tallies, 0};
+    if (!tallies || !lw_run_jobs(context, count, true, run_block, &all, err))
+        return false;
+    tally sum = {0};
+    for (size_t i = 0; i < count; i++)
+        merge(&sum, tallies[i]);
+    *sample = conclude(rule, signed_rewards, &sum, trials->confidence);
+    return true;
+}

@@ -1,0 +1,25 @@
+/* Random runs of a dtmc or a ctmc whose states are never built. */
+#ifndef LW_CONTROLLERS_SIMULATION_ON_THE_FLY_H
+#define LW_CONTROLLERS_SIMULATION_ON_THE_FLY_H
+
+#include "checker/task.h"
+#include "controllers/simulation/monte_carlo.h"
+
+/* Sets `*large` if a model has more than a million states, or more than fit in memory. */
+bool lw_model_is_large(lw_context *context, const lw_model *model, const lw_constants *constants,
+                       bool *large, lw_error *err);
+
+/* The initial states alone, each with a loop. A task on them says what a request means. */
+lw_space *lw_initial_states_space(lw_context *context, const lw_model *model,
+                                  const lw_constants *constants, lw_error *err);
+
+/* NULL, or what a request has that needs the states, as in "a 'start'". The first looks at its text
+ * alone, and comes before the second, which looks at its task on the stub. */
+const char *lw_request_needs_states(const lw_model *model, const lw_request *request);
+const char *lw_task_needs_states(const lw_task *task);
+
+/* `task` is on the stub, and has no obstacle. */
+bool lw_simulate_on_the_fly(const lw_task *task, const lw_monte_carlo_options *trials,
+                            lw_monte_carlo_result *sample, lw_error *err);
+
+#endif

@@ -1,0 +1,23 @@
+/* From the syntax of an atom to its checked tree, for claim.c. */
+#ifndef LW_ORACLES_FAULTS_ATOM_SYNTAX_H
+#define LW_ORACLES_FAULTS_ATOM_SYNTAX_H
+
+#include "oracles/faults/formula.h"
+
+typedef struct {
+    lw_vocabulary *vocabulary;
+    lw_actlk *claim;        /* it gains counts and numbered agents */
+    const lw_atom **counts; /* the claim's, with room for LW_MAX_COUNTS */
+    lw_error *err;
+} lw_term_reader;
+
+/* `syntax` has no A or K. */
+bool lw_atom_check(const lw_term_reader *reader, const lw_expr *syntax, lw_atom *atom);
+
+/* The individual that an index stands for, or 0 if `name` is no index. */
+uint32_t lw_actlk_find_index(const lw_actlk *claim, const char *name);
+
+/* Adds a tracked agent, or fails at the limit. */
+bool lw_actlk_track(lw_actlk *claim, lw_tracked agent, lw_where where, lw_error *err);
+
+#endif

@@ -1,0 +1,35 @@
+/* The state equation of a swarm: the number of processes in a local state is the initial number,
+ * plus the moves into it, minus the moves out. With the quota, every reachable state of every size
+ * satisfies it. For one thread at a time. */
+#ifndef LW_ORACLES_FAULTS_STATE_EQUATION_H
+#define LW_ORACLES_FAULTS_STATE_EQUATION_H
+
+#include "oracles/faults/atoms.h"
+#include "oracles/faults/effort.h"
+#include "oracles/faults/templates.h"
+
+/* Local states and moves together. */
+#define LW_MAX_EQUATION 8192
+
+typedef struct lw_state_equation lw_state_equation;
+
+/* Expands the templates, and says whether they are small enough to have an equation. */
+bool lw_state_equation_fits(lw_templates *templates, bool *fits, lw_error *err);
+
+/* The templates must fit. All arguments must outlive the result, whose checks are charged to
+ * `effort`. Returns NULL and fills `err` on failure. */
+lw_state_equation *lw_state_equation_new(const lw_templates *templates, const lw_actlk *claim,
+                                         lw_quota quota, lw_effort *effort, lw_error *err);
+/* Accepts NULL. */
+void lw_state_equation_free(lw_state_equation *equation);
+
+/* `*possible` is false only if no solution matches the state. */
+bool lw_state_equation_admits(lw_state_equation *equation, const lw_counter_state *census,
+                              uint32_t many, bool *possible, lw_error *err);
+
+/* `*certain` is true only if the atom holds in every solution that matches the state. */
+bool lw_state_equation_entails(lw_state_equation *equation, const lw_counter_state *census,
+                               uint32_t many, lw_atoms *atoms, const lw_atom *atom, bool *certain,
+                               lw_error *err);
+
+#endif

@@ -1,0 +1,33 @@
+/* A game with the formulas that a command asks about it. */
+#ifndef LW_ORACLES_GAMES_QUERY_H
+#define LW_ORACLES_GAMES_QUERY_H
+
+#include "leeway/answer.h"
+#include "oracles/games/bounds.h"
+#include "oracles/games/solve/coalition.h"
+
+typedef struct {
+    const lw_atl_bounds *bounds;
+    uint64_t *amounts; /* of each bound */
+} lw_game_property;
+
+typedef struct {
+    lw_game *game;
+    lw_coalition_cache teams;
+    lw_model *scope;
+    GPtrArray *formulas;
+    lw_game_property *items; /* of each formula; they live in the scope's arena */
+} lw_game_query;
+
+/* Reads the game in `text`, and the query's properties, or else its property file, or else the
+ * game's own goals. There may be none. The query must outlive the result. Returns NULL and fills
+ * `err` on failure. */
+lw_game_query *lw_game_query_open(lw_context *context, const lw_query *query, const char *text,
+                                  lw_error *err);
+void lw_game_query_free(lw_game_query *questions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_game_query, lw_game_query_free)
+
+/* Fails if there is no formula. */
+bool lw_game_query_has_formulas(const lw_game_query *questions, lw_error *err);
+
+#endif

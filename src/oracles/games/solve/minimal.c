@@ -1,0 +1,110 @@
+/* Unknowns stand only in outermost operators, and never negated. So each Boolean node has a front
+ * over the unknowns: a conjunction joins those of its operands, and a disjunction unites them. */
+#include "oracles/games/solve/minimal.h"
+
+#include <inttypes.h>
+
+#include "oracles/games/solve/checker.h"
+
+typedef struct {
+    const lw_game *game;
+    const lw_atl_bounds *bounds;
+    const lw_atl_checker *judge;
+    lw_front_pool pool;
+    lw_front *fronts; /* of each node: the values that make it true; or false, if it is negated */
+    uint64_t *zeros, *unlimited;
+} seeker;
+
+static bool has_unknown(const seeker *self, const lw_atl_node *node)
+{
+    for (uint32_t i = 0; node->first_bound != LW_NONE && i < self->game->resource_count; i++)
+        if (self->bounds->unknown[node->first_bound + i] != LW_NONE)
+            return true;
+    return false;
+}
+
+/* The other bounds were the ceiling of the fixpoint, so all of these budgets keep to them. */
+static void project(seeker *self, uint32_t index)
+{
+    const uint32_t *unknown =
+        &self->bounds->unknown[self->bounds->formula->nodes[index].first_bound];
+    const lw_budgets *budgets = lw_atl_checker_budgets(self->judge, index);
+    const lw_front *least = &budgets->fronts[self->game->start];
+    uint64_t values[LW_MAX_RESOURCES];
+    for (uint32_t i = 0; i < least->count; i++) {
+        const uint64_t *budget = lw_front_entry(&budgets->pool, least, i);
+        memset(values, 0, self->pool.width * sizeof *values);
+        for (uint32_t r = 0; r < self->game->resource_count; r++)
+            if (unknown[r] != LW_NONE)
+                values[unknown[r]] = MAX(values[unknown[r]], budget[r]);
+        lw_front_add(&self->pool, &self->fronts[index], values, LW_NONE);
+    }
+}
+
+static void find_front(seeker *self, uint32_t index)
+{
+    const lw_atl_node *node = &self->bounds->formula->nodes[index];
+    lw_front_pool *pool = &self->pool;
+    lw_front *front = &self->fronts[index];
+    if (has_unknown(self, node)) {
+        project(self, index);
+    } else if (lw_atl_is_strategic(node) || node->right == LW_NONE) {
+        if (lw_set_has(lw_atl_checker_states(self->judge, index), self->game->start) !=
+            node->negated)
+            lw_front_add(pool, front, self->zeros, LW_NONE);
+    } else if (node->op == LW_ATL_NOT) {
+        *front = self->fronts[node->right];
+    } else if ((node->op == LW_ATL_AND) != node->negated) {
+        lw_front_join(pool, front, &self->fronts[node->left], &self->fronts[node->right],
+                      self->zeros, self->unlimited);
+    } else {
+        const lw_front *right = &self->fronts[node->right];
+        *front = self->fronts[node->left];
+        for (uint32_t i = 0; i < right->count; i++)
+            lw_front_add(pool, front, lw_front_entry(pool, right, i), LW_NONE);
+    }
+}
+
+static uint64_t *list_rows(const seeker *self, const lw_front *front, lw_error *err)
+{
+    uint32_t width = self->pool.width;
+    LW_AUTO uint64_t *rows =
+        LW_NEW(self->game->context, uint64_t, (size_t)front->count * width, err);
+    for (size_t i = 0; rows && i < (size_t)front->count * width; i++) {
+        rows[i] = lw_front_entry(&self->pool, front, i / width)[i % width];
+        if (rows[i] == LW_INFINITE_AMOUNT) {
+            lw_unsupported(err, self->bounds->formula->where,
+                           "a least value of '%s' is larger than the limit of %" PRIu64,
+                           self->bounds->unknowns[i % width], LW_MAX_AMOUNT);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&rows);
+}
+
+uint64_t *lw_atl_minimal(lw_coalition_cache *teams, const lw_atl_bounds *bounds,
+                         const uint64_t *amounts, size_t *count, lw_error *err)
+{
+    const lw_atl *formula = bounds->formula;
+    g_autoptr(lw_atl_checker) judge = lw_atl_checker_new(teams, formula, teams->game->start);
+    if (!lw_atl_checker_evaluate(judge, amounts, err))
+        return NULL;
+    g_autofree lw_front *fronts = g_new0(lw_front, formula->node_count);
+    g_autofree uint64_t *zeros = g_new0(uint64_t, bounds->unknown_count);
+    g_autofree uint64_t *unlimited = g_new(uint64_t, bounds->unknown_count);
+    for (uint32_t i = 0; i < bounds->unknown_count; i++)
+        unlimited[i] = LW_INFINITE_AMOUNT;
+    seeker self = {teams->game, bounds, judge, .fronts = fronts, zeros, unlimited};
+    lw_front_pool_init(&self.pool, teams->game->context, bounds->unknown_count);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < formula->node_count; i++) {
+        if (formula->nodes[i].outer)
+            find_front(&self, i);
+        ok = lw_front_pool_may_go_on(&self.pool, err);
+    }
+    const lw_front *whole = &fronts[formula->node_count - 1];
+    uint64_t *rows = ok ? list_rows(&self, whole, err) : NULL;
+    *count = whole->count;
+    lw_front_pool_clear(&self.pool);
+    return rows;
+}

@@ -1,0 +1,15 @@
+/* What is read off a swarm's states while they are still packed as local states and counts. */
+#ifndef LW_ORACLES_SWARMS_STATISTICS_H
+#define LW_ORACLES_SWARMS_STATISTICS_H
+
+#include "oracles/swarms/build.h"
+#include "oracles/swarms/successors.h"
+
+/* Warns of the variables that leave their declared ranges in some state. */
+bool lw_warn_out_of_range(const lw_packing *packing, const lw_space *space, lw_error *err);
+
+/* The counts must be exact, and the space whole. */
+bool lw_measure_product(const lw_packing *packing, const lw_space *space, lw_product_size *size,
+                        lw_error *err);
+
+#endif

@@ -1,0 +1,294 @@
+/* nodes.csv, frontier.csv and posterior.csv. */
+#include <math.h>
+#include <stdatomic.h>
+
+#include "base/hash.h"
+#include "reports/escape.h"
+#include "reports/results.h"
+#include "reports/view.h"
+#include "reports/words.h"
+
+#define BLOCK_ROWS 1024
+/* The values of a longer axis seldom repeat, so their fields are not kept. */
+#define MOST_KEPT_FIELDS 65536
+#define MOST_POSTERIOR_ROWS 20000
+#define RECENT_NUMBERS 64
+
+typedef struct {
+    const lw_results *results;
+    const lw_lattice *lattice;
+    GPtrArray *fields[LW_MAX_AXES]; /* per position; may be NULL */
+} sheet;
+
+/* All zero is none. */
+typedef struct {
+    uint64_t bits[RECENT_NUMBERS];
+    lw_formatted texts[RECENT_NUMBERS];
+} recent_numbers;
+
+static void append_coordinate(GString *out, const lw_axis *axis, uint32_t position)
+{
+    lw_formatted buffer;
+    const char *text = lw_axis_text(axis, position, &buffer);
+    if (axis->kind == LW_VALUES_NAMED)
+        lw_append_csv(out, text);
+    else
+        g_string_append(out, text);
+}
+
+static GPtrArray *keep_fields(const lw_axis *axis)
+{
+    GPtrArray *fields = g_ptr_array_new_full(axis->size, g_free);
+    for (uint32_t position = 0; position < axis->size; position++) {
+        GString *field = g_string_new(NULL);
+        append_coordinate(field, axis, position);
+        g_ptr_array_add(fields, g_string_free(field, FALSE));
+    }
+    return fields;
+}
+
+/* Every field is followed by a comma, and the last of a row is then replaced. GLib's own appending
+ * takes as long as formatting a number. */
+static void put(GString *out, const char *field)
+{
+    size_t at = out->len, length = strlen(field);
+    if (at + length + 1 >= out->allocated_len)
+        g_string_set_size(out, at + length + 1);
+    memcpy(stpcpy(out->str + at, field), ",", 2);
+    out->len = at + length + 1;
+}
+
+static void end_row(GString *out)
+{
+    out->str[out->len - 1] = '\n';
+}
+
+static void put_name(GString *out, const char *owner, const char *name)
+{
+    g_autofree char *column = owner ? g_strconcat(owner, ".", name, NULL) : g_strdup(name);
+    lw_append_csv(out, column);
+    g_string_append_c(out, ',');
+}
+
+static void put_outcome_names(GString *out, const char *requirement)
+{
+    static const char *const names[] = {"value",  "lower", "upper", "verdict",
+                                        "margin", "worst", "mean"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        put_name(out, requirement, names[i]);
+}
+
+static void put_axis_names(GString *out, const lw_lattice *lattice)
+{
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].role != LW_AXIS_FORALL)
+            put_name(out, NULL, lattice->axes[i].name);
+}
+
+static void put_header(GString *out, const lw_lattice *lattice)
+{
+    put_axis_names(out, lattice);
+    put_outcome_names(out, NULL);
+    if (lattice->requirement_count > 1) {
+        put(out, "binding");
+        for (uint32_t i = 0; i < lattice->requirement_count; i++)
+            put_outcome_names(out, lattice->requirements[i]);
+    }
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].role == LW_AXIS_FORALL)
+            put_name(out, "worst", lattice->axes[i].name);
+}
+
+/* Only a budget brings these columns, so an axis may have the name of one. */
+static void put_belief_name(GString *out, const lw_lattice *lattice, const char *name)
+{
+    bool taken = false;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        taken |= g_str_equal(lattice->axes[i].name, name);
+    put_name(out, taken ? "predicted" : NULL, name);
+}
+
+/* A number often comes again: in its own row, or in the next ones if only the threshold differs. */
+static void put_number(GString *out, recent_numbers *recent, bool known, double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    size_t slot = lw_hash_mix(0, bits) % RECENT_NUMBERS;
+    known &= !isnan(number);
+    if (known && (recent->bits[slot] != bits || !recent->texts[slot].text[0])) {
+        recent->bits[slot] = bits;
+        recent->texts[slot] = lw_format(number);
+    }
+    put(out, known ? recent->texts[slot].text : "");
+}
+
+static void put_outcome(GString *out, recent_numbers *recent, const lw_outcome *outcome,
+                        const char *verdict)
+{
+    bool precise = outcome->numeric && outcome->precise;
+    put_number(out, recent, precise, outcome->value);
+    put_number(out, recent, outcome->numeric, outcome->lower);
+    put_number(out, recent, outcome->numeric, outcome->upper);
+    put(out, verdict);
+    put_number(out, recent, precise, lw_margin(outcome));
+    put_number(out, recent, precise, outcome->worst);
+    put_number(out, recent, precise, outcome->mean);
+}
+
+/* Empty fields if there is no point. */
+static void put_coordinates(GString *out, const sheet *table, const uint32_t *point, bool forall)
+{
+    for (uint32_t i = 0; i < table->lattice->axis_count; i++) {
+        const lw_axis *axis = &table->lattice->axes[i];
+        if ((axis->role == LW_AXIS_FORALL) != forall)
+            continue;
+        if (point && !table->fields[i])
+            append_coordinate(out, axis, point[i]);
+        put(out, point && table->fields[i] ? table->fields[i]->pdata[point[i]] : "");
+    }
+}
+
+/* A predicted node may not have been computed; `node` is then NULL. */
+static void put_node(GString *out, const sheet *table, recent_numbers *recent,
+                     const uint32_t *point, const lw_node *node)
+{
+    static const lw_outcome unknown = {.verdict = LW_UNDECIDED};
+    const lw_lattice *lattice = table->lattice;
+    put_coordinates(out, table, point, false);
+    lw_verdict verdict = node ? node->verdict : lw_results_verdict(table->results, point);
+    put_outcome(out, recent, node ? &node->outcomes[node->binding] : &unknown,
+                lw_verdict_word(verdict));
+    if (lattice->requirement_count > 1) {
+        put_name(out, NULL, node ? lattice->requirements[node->binding] : "");
+        for (uint32_t i = 0; i < lattice->requirement_count; i++) {
+            const lw_outcome *outcome = node ? &node->outcomes[i] : &unknown;
+            put_outcome(out, recent, outcome, node ? lw_verdict_word(outcome->verdict) : "");
+        }
+    }
+    put_coordinates(out, table, node ? node->point : NULL, true);
+}
+
+static void put_block(GString *out, const sheet *table, size_t first)
+{
+    const lw_findings *findings = table->results->findings;
+    recent_numbers recent = {0};
+    g_string_truncate(out, 0);
+    for (size_t i = first; i < MIN(first + BLOCK_ROWS, findings->node_count); i++) {
+        put_node(out, table, &recent, findings->nodes[i].point, &findings->nodes[i]);
+        end_row(out);
+    }
+}
+
+/* Threads format a block of rows each, and write them in order. */
+static bool stage_nodes(const sheet *table, lw_folder *folder, lw_error *err)
+{
+    lw_context *context = table->results->context;
+    size_t rows = table->results->findings->node_count;
+    g_autoptr(GString) header = g_string_new(NULL);
+    put_header(header, table->lattice);
+    end_row(header);
+    atomic_bool ok = lw_folder_append(folder, "nodes.csv", header, err);
+#pragma omp parallel num_threads((int)MIN((size_t)lw_threads(context), rows / BLOCK_ROWS + 1))
+    {
+        g_autoptr(GString) block = g_string_new(NULL);
+#pragma omp for ordered schedule(dynamic)
+        for (size_t first = 0; first < rows; first += BLOCK_ROWS) {
+            if (ok)
+                put_block(block, table, first);
+#pragma omp ordered
+            if (ok) {
+                lw_progress(context, "writing", first, rows);
+                ok = lw_keep_going(context, err) &&
+                     lw_folder_append(folder, "nodes.csv", block, err);
+            }
+        }
+    }
+    return ok;
+}
+
+static bool stage_frontier(const sheet *table, lw_folder *folder, lw_error *err)
+{
+    const lw_findings *findings = table->results->findings;
+    g_autoptr(GString) out = g_string_new(NULL);
+    put_header(out, table->lattice);
+    put(out, "basis");
+    if (table->results->budget)
+        put_belief_name(out, table->lattice, "probability");
+    end_row(out);
+    recent_numbers recent = {0};
+    size_t rows = 0;
+    for (size_t s = 0; s < findings->scenario_count; s++) {
+        for (size_t i = 0; i < findings->scenarios[s].frontier_count; i++) {
+            const lw_frontier_node *member = &findings->scenarios[s].frontier[i];
+            put_node(out, table, &recent, member->point, member->node);
+            put(out, lw_basis_word(member->basis));
+            if (table->results->budget)
+                put(out, lw_format(member->probability).text);
+            end_row(out);
+            if (++rows % BLOCK_ROWS)
+                continue;
+            if (!lw_folder_append(folder, "frontier.csv", out, err))
+                return false;
+            g_string_truncate(out, 0);
+        }
+    }
+    return lw_folder_append(folder, "frontier.csv", out, err);
+}
+
+/* Only an earlier run under a budget shows that a posterior.csv is not the user's own. */
+static void retire_posterior(lw_folder *folder)
+{
+    g_autofree char *table = g_build_filename(lw_folder_path(folder), "posterior.csv", NULL);
+    g_autofree char *path = g_build_filename(lw_folder_path(folder), "result.json", NULL);
+    if (!g_file_test(table, G_FILE_TEST_EXISTS) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return;
+    g_autoptr(json_t) earlier = json_load_file(path, 0, NULL);
+    if (json_object_get(earlier, "budget"))
+        lw_folder_remove_on_commit(folder, "posterior.csv");
+}
+
+static bool stage_posterior(const sheet *table, lw_folder *folder, lw_error *err)
+{
+    const lw_lattice *lattice = table->lattice;
+    if (!table->results->budget) {
+        retire_posterior(folder);
+        return true;
+    }
+    g_autoptr(GString) out = g_string_new(NULL);
+    put_axis_names(out, lattice);
+    static const char *const names[] = {"verdict", "probability", "mean", "low", "high"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        put_belief_name(out, lattice, names[i]);
+    end_row(out);
+    uint32_t counts[LW_MAX_AXES], point[LW_MAX_AXES], axes = lw_lattice_node_axes(lattice);
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        counts[i] = 1;
+    recent_numbers recent = {0};
+    uint32_t rows = lw_grow_sample(lattice, axes, MOST_POSTERIOR_ROWS, counts);
+    for (uint32_t row = 0; row < rows; row++) {
+        for (uint32_t i = lattice->axis_count, rest = row; i-- > 0; rest /= counts[i])
+            point[i] = (uint32_t)lw_spread(rest % counts[i], counts[i], lattice->axes[i].size);
+        lw_belief belief = lw_findings_belief(table->results->findings, point);
+        put_coordinates(out, table, point, false);
+        put(out, lw_verdict_word(lw_results_verdict(table->results, point)));
+        double numbers[] = {belief.probability, belief.mean, belief.low, belief.high};
+        for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+            put_number(out, &recent, true, numbers[i]);
+        end_row(out);
+    }
+    return lw_folder_append(folder, "posterior.csv", out, err);
+}
+
+bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err)
+{
+    sheet table = {.results = results, .lattice = results->lattice};
+    size_t most_kept = MIN(MOST_KEPT_FIELDS, results->findings->node_count);
+    for (uint32_t i = 0; i < table.lattice->axis_count; i++)
+        if (table.lattice->axes[i].size <= most_kept)
+            table.fields[i] = keep_fields(&table.lattice->axes[i]);
+    bool ok = stage_nodes(&table, folder, err) && stage_frontier(&table, folder, err) &&
+              stage_posterior(&table, folder, err);
+    for (uint32_t i = 0; i < table.lattice->axis_count; i++)
+        g_clear_pointer(&table.fields[i], g_ptr_array_unref);
+    return ok;
+}

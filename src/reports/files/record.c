@@ -1,0 +1,181 @@
+/* result.json. The values of axes are text, exactly as the tables and `--at` spell them. */
+#include "reports/files/record.h"
+
+#include "reports/words.h"
+
+/* A longer axis is given by its size and its ends. */
+#define MOST_LISTED_VALUES 1000
+
+static void set_count(json_t *object, const char *key, uint64_t count)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, lw_json_text(text));
+}
+
+json_t *lw_json_coordinate(const lw_axis *axis, uint32_t position)
+{
+    lw_formatted buffer;
+    return lw_json_text(lw_axis_text(axis, position, &buffer));
+}
+
+/* `roles` has a bit for each role to include. Axes that the point leaves open are left out. */
+static json_t *coordinates(const lw_lattice *lattice, const uint32_t *point, unsigned roles)
+{
+    json_t *object = json_object();
+    for (uint32_t i = 0; i < lattice->axis_count; i++) {
+        const lw_axis *axis = &lattice->axes[i];
+        if (roles >> axis->role & 1 && point[i] != LW_ANY_POSITION)
+            json_object_set_new(object, axis->name, lw_json_coordinate(axis, point[i]));
+    }
+    return object;
+}
+
+enum { ATTRIBUTES = 1 << LW_AXIS_ATTRIBUTE, SCENARIOS = 1 << LW_AXIS_SCENARIO };
+
+static json_t *covering_pairs(const lw_axis *axis)
+{
+    json_t *pairs = json_array();
+    uint32_t weaker[LW_MAX_NAMED_VALUES];
+    for (uint32_t position = 0; position < axis->size; position++) {
+        uint32_t count = lw_axis_next_weaker(axis, position, weaker);
+        for (uint32_t i = 0; i < count; i++)
+            json_array_append_new(pairs, json_pack("[oo]", lw_json_coordinate(axis, position),
+                                                   lw_json_coordinate(axis, weaker[i])));
+    }
+    return pairs;
+}
+
+static void set_order(json_t *object, const lw_axis *axis, lw_ground ground)
+{
+    if (axis->partial) {
+        json_object_set_new(object, "order", covering_pairs(axis));
+    } else {
+        json_object_set_new(object, "strongest",
+                            lw_json_coordinate(axis, lw_axis_position(axis, 0)));
+        json_object_set_new(object, "weakest",
+                            lw_json_coordinate(axis, lw_axis_position(axis, axis->size - 1)));
+    }
+    set_text(object, "ground", ground == axis->ground ? lw_ground_word(ground) : "contradicted");
+    if (axis->reason)
+        set_text(object, "reason", axis->reason);
+}
+
+json_t *lw_axis_record(const lw_axis *axis, lw_ground ground)
+{
+    static const char *const roles[] = {[LW_AXIS_ATTRIBUTE] = "attribute",
+                                        [LW_AXIS_SCENARIO] = "scenario",
+                                        [LW_AXIS_FORALL] = "forall"};
+    json_t *object = json_object();
+    set_text(object, "name", axis->name);
+    set_text(object, "label", axis->label);
+    set_text(object, "role", roles[axis->role]);
+    set_count(object, "size", axis->size);
+    if (axis->size <= MOST_LISTED_VALUES) {
+        json_t *values = json_array();
+        for (uint32_t position = 0; position < axis->size; position++)
+            json_array_append_new(values, lw_json_coordinate(axis, position));
+        json_object_set_new(object, "values", values);
+    } else {
+        json_object_set_new(object, "first", lw_json_coordinate(axis, 0));
+        json_object_set_new(object, "last", lw_json_coordinate(axis, axis->size - 1));
+    }
+    if (axis->role == LW_AXIS_ATTRIBUTE)
+        set_order(object, axis, ground);
+    return object;
+}
+
+json_t *lw_study_record(const lw_results *results)
+{
+    const lw_lattice *lattice = results->lattice;
+    json_t *axes = json_array(), *priority = json_array(), *designs = json_array();
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        json_array_append_new(axes,
+                              lw_axis_record(&lattice->axes[i], lw_results_ground(results, i)));
+    for (uint32_t i = 0; i < lattice->priority_count; i++)
+        json_array_append_new(priority, lw_json_text(lattice->axes[lattice->priority[i]].name));
+    for (uint32_t i = 0; i < lattice->design_count; i++) {
+        const lw_design *design = &lattice->designs[i];
+        json_array_append_new(
+            designs, json_pack("{soso}", "name", lw_json_text(design->name), "at",
+                               coordinates(lattice, design->point, ATTRIBUTES | SCENARIOS)));
+    }
+    json_t *object = json_pack("{sososo}", "axes", axes, "priority", priority, "designs", designs);
+    json_object_update(object, results->study);
+    return object;
+}
+
+static json_t *scenario_record(const lw_lattice *lattice, const lw_scenario *scenario)
+{
+    json_t *object = json_pack("{so}", "at", coordinates(lattice, scenario->point, SCENARIOS));
+    set_text(object, "hold", lw_extent_word(scenario->extent));
+    set_count(object, "frontier", scenario->frontier_count);
+    const lw_frontier_node *best = scenario->recommended;
+    json_object_set_new(object, "recommended",
+                        best ? coordinates(lattice, best->point, ATTRIBUTES) : json_null());
+    return object;
+}
+
+static json_t *cliff_record(const lw_lattice *lattice, const lw_cliff *cliff)
+{
+    const lw_node *from = cliff->stronger, *to = cliff->weaker;
+    json_t *object = json_object();
+    set_text(object, "axis", lattice->axes[cliff->axis].name);
+    set_text(object, "requirement", lattice->requirements[cliff->requirement]);
+    json_object_set_new(object, "from", coordinates(lattice, from->point, ATTRIBUTES | SCENARIOS));
+    json_object_set_new(object, "to", coordinates(lattice, to->point, ATTRIBUTES | SCENARIOS));
+    json_object_set_new(object, "values",
+                        json_pack("[oo]", lw_json_number(from->outcomes[cliff->requirement].value),
+                                  lw_json_number(to->outcomes[cliff->requirement].value)));
+    return object;
+}
+
+static json_t *plateau_record(const lw_lattice *lattice, const lw_plateau *plateau)
+{
+    const lw_axis *axis = &lattice->axes[plateau->axis];
+    return json_pack("{sososo}", "axis", lw_json_text(axis->name), "from",
+                     lw_json_coordinate(axis, plateau->position), "at",
+                     coordinates(lattice, plateau->scenario->point, SCENARIOS));
+}
+
+static json_t *findings_record(const lw_results *results)
+{
+    const lw_lattice *lattice = results->lattice;
+    const lw_cliffs_and_plateaus *terrain = &results->terrain;
+    json_t *scenarios = json_array(), *cliffs = json_array(), *plateaus = json_array();
+    for (size_t i = 0; i < results->findings->scenario_count; i++)
+        json_array_append_new(scenarios,
+                              scenario_record(lattice, &results->findings->scenarios[i]));
+    for (size_t i = 0; i < terrain->cliff_count; i++)
+        json_array_append_new(cliffs, cliff_record(lattice, &terrain->cliffs[i]));
+    for (size_t i = 0; i < terrain->plateau_count; i++)
+        json_array_append_new(plateaus, plateau_record(lattice, &terrain->plateaus[i]));
+    return json_pack("{sososo}", "scenarios", scenarios, "cliffs", cliffs, "plateaus", plateaus);
+}
+
+json_t *lw_results_record(const lw_results *results)
+{
+    json_t *record = json_object();
+    set_count(record, "format", LW_RECORD_FORMAT);
+    set_text(record, "command", results->swept ? "sweep" : "frontier");
+    set_text(record, "study", results->name);
+    set_count(record, "nodes", lw_lattice_node_count(results->lattice));
+    set_count(record, "computed", results->findings->node_count);
+    if (!results->swept) {
+        set_count(record, "verified", results->findings->verified);
+        set_count(record, "assumed", results->findings->assumed);
+    }
+    if (results->certificate)
+        set_count(record, "certificate", results->certificate);
+    if (results->budget) {
+        set_count(record, "budget", results->budget);
+        json_object_set_new(record, "open_share", json_real(results->findings->open_share));
+    }
+    json_object_update_new(record, lw_study_record(results));
+    json_object_set(record, "warnings", results->warnings);
+    json_object_update_new(record, findings_record(results));
+    return record;
+}

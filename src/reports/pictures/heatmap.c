@@ -1,0 +1,367 @@
+/* The heat map with the frontier's staircase, and the map of what a budgeted search believes. */
+#include <math.h>
+
+#include "reports/pictures/pictures.h"
+
+#define MOST_CELLS 120
+#define MOST_CELLS_OF_MANY_PANELS 50
+/* Up to this many in each direction, cells have room for a mark. */
+#define MOST_ROOMY_CELLS 30
+#define MOST_BOXES 2500
+/* A verdict is uncertain unless it is this probable. */
+#define CONFIDENCE 0.975
+
+#define FAILS_COLOUR "'#fdf0e0'"
+#define UNKNOWN_COLOUR "'#c4c4c4'"
+#define HOLDS_COLOUR "'#4a98c9'"
+#define SWATCH "boxes fs solid 1 border lc rgb '#404040' fc rgb "
+
+typedef enum { VERDICT, VALUE, RELATIVE_MARGIN, MEAN, PROBABILITY } shading;
+
+typedef struct {
+    double shade;
+    lw_verdict verdict;
+    lw_verdict before;  /* in the baseline */
+    double probability; /* that it holds */
+} cell;
+
+typedef struct {
+    const lw_results *results;
+    const lw_baseline_view *past; /* may be NULL */
+    lw_view view;
+    shading shading;
+    lw_scale scale;
+    cell *cells; /* by panel, row and column */
+    lw_figure *figure;
+    uint32_t panel;
+} map;
+
+static bool shows_belief(const map *plot)
+{
+    return plot->shading == MEAN || plot->shading == PROBABILITY;
+}
+
+static cell *cell_at(const map *plot, uint32_t across, uint32_t up)
+{
+    const uint32_t *cells = plot->view.cells;
+    return &plot->cells[((size_t)plot->panel * cells[LW_UP] + up) * cells[LW_ACROSS] + across];
+}
+
+static cell measure(const map *plot, const uint32_t *point)
+{
+    const lw_findings *findings = plot->results->findings;
+    cell found = {.verdict = lw_findings_verdict(findings, point)};
+    if (plot->past)
+        found.before = plot->past->verdict(plot->past->self, point);
+    if (shows_belief(plot)) {
+        lw_belief belief = lw_findings_belief(findings, point);
+        found.probability = belief.probability;
+        found.shade = plot->shading == MEAN ? belief.mean : belief.probability;
+    } else if (plot->shading == VERDICT) {
+        found.shade = found.verdict == LW_UNDECIDED ? 0.5 : found.verdict == LW_HOLDS;
+    } else {
+        const lw_node *node = lw_findings_node(findings, point);
+        const lw_outcome *outcome = &node->outcomes[node->binding];
+        double unit = outcome->threshold != 0 ? fabs(outcome->threshold) : 1;
+        found.shade = plot->shading == VALUE ? outcome->value : lw_margin(outcome) / unit;
+    }
+    return found;
+}
+
+static void measure_all(map *plot)
+{
+    const uint32_t *cells = plot->view.cells;
+    plot->cells = g_new(cell, (size_t)plot->view.panel_count * cells[LW_ACROSS] * cells[LW_UP]);
+    bool of_values = plot->shading == VALUE || plot->shading == MEAN;
+    plot->scale = of_values ? lw_scale_of(plot->results, 0) : lw_scale_empty();
+    for (plot->panel = 0; plot->panel < plot->view.panel_count; plot->panel++) {
+        uint32_t point[LW_MAX_AXES];
+        lw_view_panel(&plot->view, plot->panel, point);
+        for (uint32_t up = 0; up < cells[LW_UP]; up++) {
+            for (uint32_t across = 0; across < cells[LW_ACROSS]; across++) {
+                lw_view_move(&plot->view, across, up, point);
+                *cell_at(plot, across, up) = measure(plot, point);
+                if (plot->shading == RELATIVE_MARGIN || plot->shading == MEAN)
+                    lw_scale_add(&plot->scale, cell_at(plot, across, up)->shade);
+            }
+        }
+    }
+    if (plot->shading == RELATIVE_MARGIN) {
+        lw_scale_add_threshold(&plot->scale, 0);
+    } else if (!of_values) {
+        lw_scale_add(&plot->scale, 0);
+        lw_scale_add(&plot->scale, 1);
+    }
+    lw_scale_finish(&plot->scale);
+}
+
+static bool is_roomy(const map *plot)
+{
+    return MAX(plot->view.cells[LW_ACROSS], plot->view.cells[LW_UP]) <= MOST_ROOMY_CELLS;
+}
+
+static double axis_value(const map *plot, int direction, const uint32_t *point)
+{
+    const lw_axis *axis = lw_view_axis(&plot->view, direction);
+    return axis ? lw_axis_number(axis, point[plot->view.axis[direction]]) : 0;
+}
+
+static void add_shades(const map *plot)
+{
+    const uint32_t *cells = plot->view.cells;
+    uint32_t point[LW_MAX_AXES];
+    lw_view_panel(&plot->view, plot->panel, point);
+    /* Viewers of SVG blur an image, so it is only for cells that are too many to list. */
+    bool boxes =
+        cells[LW_UP] == 1 || plot->view.panel_count * cells[LW_ACROSS] * cells[LW_UP] <= MOST_BOXES;
+    for (uint32_t up = 0; up < cells[LW_UP]; up++) {
+        for (uint32_t across = 0; across < cells[LW_ACROSS]; across++) {
+            lw_view_move(&plot->view, across, up, point);
+            double shade = cell_at(plot, across, up)->shade;
+            if (isfinite(shade) || !boxes)
+                LW_ROW(plot->figure, across, up, lw_scale_clamp(&plot->scale, shade),
+                       axis_value(plot, LW_ACROSS, point), axis_value(plot, LW_UP, point));
+            if (!isfinite(shade))
+                lw_figure_key(plot->figure, SWATCH UNKNOWN_COLOUR,
+                              isinf(shade) ? "infinite" : "no number");
+        }
+    }
+    lw_figure_end_layer(plot->figure, "column row shade x y", boxes ? "1:2:(0.5):(0.5):3" : "1:2:3",
+                        boxes ? "boxxyerror fs solid 1 lc palette" : "image", NULL);
+}
+
+typedef bool region_fn(const cell *at);
+
+static bool holds(const cell *at)
+{
+    return at->verdict == LW_HOLDS;
+}
+
+static bool fails(const cell *at)
+{
+    return at->verdict == LW_FAILS;
+}
+
+static bool is_unknown(const cell *at)
+{
+    return at->verdict == LW_UNDECIDED;
+}
+
+static bool likely_holds(const cell *at)
+{
+    return at->probability >= 0.5;
+}
+
+static bool is_uncertain(const cell *at)
+{
+    return at->probability < CONFIDENCE && at->probability > 1 - CONFIDENCE;
+}
+
+static bool held(const cell *at)
+{
+    return at->before == LW_HOLDS;
+}
+
+static bool was_lost(const cell *at)
+{
+    return held(at) && !holds(at);
+}
+
+static bool was_gained(const cell *at)
+{
+    return at->before == LW_FAILS && holds(at);
+}
+
+/* The baseline says nothing of where its own lattice ended. */
+static bool are_parted(region_fn *inside, const cell *a, const cell *b)
+{
+    return inside(a) != inside(b) &&
+           (inside != held || (a->before != LW_UNDECIDED && b->before != LW_UNDECIDED));
+}
+
+/* The sides that cells inside a region share with cells outside it. */
+static void add_outline(const map *plot, region_fn *inside, const char *style, const char *key)
+{
+    const uint32_t *cells = plot->view.cells;
+    for (uint32_t up = 0; up < cells[LW_UP]; up++) {
+        for (uint32_t across = 0; across < cells[LW_ACROSS]; across++) {
+            const cell *here = cell_at(plot, across, up);
+            if (across && are_parted(inside, here, cell_at(plot, across - 1, up)))
+                LW_ROW(plot->figure, across - 0.5, up - 0.5, 0, 1);
+            if (up && are_parted(inside, here, cell_at(plot, across, up - 1)))
+                LW_ROW(plot->figure, across - 0.5, up - 0.5, 1, 0);
+        }
+    }
+    lw_figure_end_layer(plot->figure, "column row width height", "1:2:3:4", style, key);
+}
+
+static void add_region(const map *plot, region_fn *inside, const char *using, const char *style,
+                       const char *key)
+{
+    for (uint32_t up = 0; up < plot->view.cells[LW_UP]; up++)
+        for (uint32_t across = 0; across < plot->view.cells[LW_ACROSS]; across++)
+            if (inside(cell_at(plot, across, up)))
+                LW_ROW(plot->figure, across, up);
+    lw_figure_end_layer(plot->figure, "column row", using, style, key);
+}
+
+static void mark(void *painter, const uint32_t *point, const lw_node *node)
+{
+    (void)node;
+    const map *plot = painter;
+    LW_ROW(plot->figure, lw_view_place(&plot->view, LW_ACROSS, point),
+           lw_view_place(&plot->view, LW_UP, point));
+}
+
+static void add_past(map *plot, const uint32_t *point)
+{
+    add_region(plot, was_lost, "1:2:(0.5):(0.5)",
+               "boxxyerror fs transparent pattern 1 noborder fc rgb '#d95f02'", "lost");
+    add_region(plot, was_gained, "1:2:(0.5):(0.5)",
+               "boxxyerror fs transparent pattern 4 noborder fc rgb '#08306b'", "gained");
+    add_outline(plot, held, "vectors nohead lw 4 lc rgb '#909090'", "old boundary");
+    size_t width = plot->results->lattice->axis_count;
+    for (size_t i = 0; i < plot->past->frontier_count; i++)
+        if (lw_view_same_panel(&plot->view, point, plot->past->frontier + i * width))
+            mark(plot, plot->past->frontier + i * width, NULL);
+    lw_figure_end_layer(plot->figure, "column row", "1:2",
+                        is_roomy(plot) ? "points pt 4 ps 1.5 lw 1.3 lc rgb 'black'"
+                                       : "points pt 4 ps 0.75 lc rgb 'black'",
+                        "old frontier");
+}
+
+static void add_panel(map *plot)
+{
+    uint32_t point[LW_MAX_AXES];
+    const lw_scenario *scenario = lw_view_panel(&plot->view, plot->panel, point);
+    lw_marker_layers marks = {plot->figure, &plot->view, scenario,     point,
+                              mark,         plot,        "column row", "1:2"};
+    add_shades(plot);
+    if (plot->past)
+        add_past(plot, point);
+    if (shows_belief(plot)) {
+        add_region(plot, is_uncertain, "1:2:(0.5):(0.5)",
+                   "boxxyerror fs transparent pattern 4 noborder fc rgb '#303030'", "uncertain");
+        add_outline(plot, likely_holds, "vectors nohead lw 2 lc rgb 'black'", "predicted boundary");
+    } else {
+        add_outline(plot, holds, "vectors nohead lw 2.2 lc rgb 'black'",
+                    plot->past ? "boundary" : "boundary of what holds");
+    }
+    if (!plot->past && !plot->results->swept) {
+        lw_draw_computed_markers(&marks);
+    } else if (!plot->past && is_roomy(plot)) {
+        add_region(plot, fails, "1:2", LW_STYLE_FAILS, "fails");
+        add_region(plot, is_unknown, "1:2", LW_STYLE_UNDECIDED, "undecided");
+    }
+    lw_draw_frontier_markers(&marks);
+
+    if (plot->shading != VERDICT && plot->panel == 0)
+        lw_figure_colour_bar(plot->figure);
+    g_autofree char *slice = lw_view_title(&plot->view, point, true);
+    const char *extent = scenario->extent == LW_NONE_HOLD  ? "none holds"
+                         : scenario->extent == LW_ALL_HOLD ? "all hold"
+                                                           : NULL;
+    g_autofree char *title = g_strjoin(slice[0] ? ": " : "", slice, extent, NULL);
+    lw_figure_end_panel(plot->figure, "plot", title);
+}
+
+static void set_colours(const map *plot)
+{
+    lw_figure *figure = plot->figure;
+    lw_scale_apply(&plot->scale, figure, "cb");
+    lw_figure_line(figure, "set object rectangle from graph 0, 0 to graph 1, 1 behind "
+                           "fs solid 1 noborder fc rgb " UNKNOWN_COLOUR);
+    if (plot->shading == VERDICT) {
+        lw_figure_line(figure, "set palette defined (0 " FAILS_COLOUR ", 1 " UNKNOWN_COLOUR
+                               ", 2 " HOLDS_COLOUR ")");
+        lw_figure_key(figure, SWATCH HOLDS_COLOUR, "holds");
+        lw_figure_key(figure, SWATCH FAILS_COLOUR, "does not hold");
+        if (plot->results->findings->out_of_budget)
+            lw_figure_key(figure, SWATCH UNKNOWN_COLOUR, "open");
+        return;
+    }
+    lw_figure_line(figure, "set palette defined " LW_PALETTE);
+    const char *value = lw_value_label(plot->results, 0);
+    g_autofree char *label = plot->shading == VALUE  ? g_strdup(value)
+                             : plot->shading == MEAN ? g_strconcat(value, ", posterior mean", NULL)
+                             : plot->shading == PROBABILITY ? g_strdup("Chance that it holds")
+                                                            : g_strdup("Least relative margin");
+    lw_figure_text(figure, "cblabel", label, 40, "offset 1");
+}
+
+static void set_axis(const map *plot, int direction, const lw_panel_size *size)
+{
+    const char *letter = direction == LW_ACROSS ? "x" : "y";
+    const lw_axis *axis = lw_view_axis(&plot->view, direction);
+    uint32_t cells = plot->view.cells[direction];
+    char tics[] = {letter[0], 't', 'i', 'c', 's', '\0'};
+    g_autofree char *label = g_strconcat(letter, "label", NULL);
+    lw_figure_line(plot->figure, "set %srange [-0.5:%u.5]", letter, cells - 1);
+    if (!axis) {
+        lw_figure_line(plot->figure, "unset %s", tics);
+        return;
+    }
+    int length = direction == LW_ACROSS ? size->width : size->height;
+    int pitch = direction == LW_ACROSS ? 8 * lw_tic_length(axis) + 8 : 18;
+    lw_figure_tics(plot->figure, tics, axis, cells, (uint32_t)MIN(length / pitch, 12));
+    lw_figure_axis_label(plot->figure, label, axis, (size_t)length / 6, "");
+}
+
+static lw_panel_size panel_size(const map *plot)
+{
+    const lw_axis *up = lw_view_axis(&plot->view, LW_UP);
+    bool many = plot->view.panel_count > 2;
+    int height = many ? 170 : 360;
+    return (lw_panel_size){.width = many ? 250 : 480,
+                           .height = up                         ? height
+                                     : plot->shading == VERDICT ? 50
+                                                                : 110,
+                           .left = up ? 48 + 8 * lw_tic_length(up) : 24,
+                           .right = 18,
+                           .top = 28,
+                           .bottom = 52,
+                           .side = plot->shading == VERDICT ? 0 : 110};
+}
+
+static bool stage(const char *name, map plot, lw_folder *folder, lw_error *err)
+{
+    const lw_results *results = plot.results;
+    plot.view = lw_view_of(results->findings, MOST_CELLS, MOST_CELLS, LW_MOST_PANELS);
+    if (plot.view.panel_count > 2)
+        plot.view = lw_view_of(results->findings, MOST_CELLS_OF_MANY_PANELS,
+                               MOST_CELLS_OF_MANY_PANELS, LW_MOST_PANELS);
+    measure_all(&plot);
+    lw_panel_size size = panel_size(&plot);
+    g_autoptr(lw_figure) figure = lw_picture_start(name, results, &plot.view, 1, size);
+    plot.figure = figure;
+    set_colours(&plot);
+    set_axis(&plot, LW_ACROSS, &size);
+    set_axis(&plot, LW_UP, &size);
+    for (plot.panel = 0; plot.panel < plot.view.panel_count; plot.panel++)
+        add_panel(&plot);
+    g_free(plot.cells);
+    return lw_figure_stage(figure, folder, err);
+}
+
+bool lw_stage_heatmap(const lw_results *results, lw_folder *folder, lw_error *err)
+{
+    uint32_t count = results->lattice->requirement_count;
+    shading shade = !results->swept || lw_numeric_count(results) < count ? VERDICT
+                    : count == 1                                         ? VALUE
+                                                                         : RELATIVE_MARGIN;
+    return stage("heatmap", (map){.results = results, .shading = shade}, folder, err);
+}
+
+bool lw_stage_belief(const lw_results *results, lw_folder *folder, lw_error *err)
+{
+    bool one_number = results->lattice->requirement_count == 1 && lw_is_numeric(results, 0);
+    map plot = {.results = results, .shading = one_number ? MEAN : PROBABILITY};
+    return stage("belief", plot, folder, err);
+}
+
+bool lw_stage_regress(const lw_results *results, const lw_baseline_view *past, lw_folder *folder,
+                      lw_error *err)
+{
+    return stage("regress", (map){.results = results, .past = past, .shading = VERDICT}, folder,
+                 err);
+}

@@ -1,0 +1,25 @@
+/* Removing the pictures and the report page that an earlier run left, and that would be taken for
+ * this one's. A picture is leeway's only if the script beside it says so; a user's files stay. */
+#ifndef LW_REPORTS_PICTURES_OUTDATED_H
+#define LW_REPORTS_PICTURES_OUTDATED_H
+
+#include "reports/results.h"
+
+/* How a report page's data begins. */
+#define LW_PAGE_DATA_TAG "<script id=\"data\" type=\"application/json\">"
+
+typedef enum {
+    LW_OUTDATED_PICTURES = 1,   /* of a sweep or a search */
+    LW_OUTDATED_COMPARISON = 2, /* the picture of `regress` */
+} lw_outdated;
+
+/* Has the commit remove the picture that `script` draws. */
+void lw_remove_picture_on_commit(lw_folder *folder, const char *script);
+
+/* The same for the pictures in `kinds`, and for a report page of other results. */
+void lw_remove_outdated_on_commit(const lw_results *results, lw_folder *folder, unsigned kinds);
+
+/* The same at once, in a folder that is not open and need not exist. */
+bool lw_remove_outdated(const lw_results *results, const char *path, unsigned kinds, lw_error *err);
+
+#endif

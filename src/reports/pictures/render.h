@@ -1,0 +1,12 @@
+/* Running gnuplot and Graphviz, without a shell. */
+#ifndef LW_REPORTS_PICTURES_RENDER_H
+#define LW_REPORTS_PICTURES_RENDER_H
+
+#include "reports/files/folder.h"
+
+/* Turns each staged script, NAME.gp or NAME.dot, into the staged NAME.png and NAME.svg. The
+ * programs run side by side. A gnuplot script names its output itself. */
+bool lw_render(lw_context *context, lw_folder *folder, const char *const *scripts, size_t count,
+               lw_error *err);
+
+#endif

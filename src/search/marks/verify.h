@@ -1,0 +1,22 @@
+/* Proving or refuting the verdicts that a search inferred from `monotone` marks, within a counted
+ * effort. Work is in the units of lw_outcome. */
+#ifndef LW_SEARCH_MARKS_VERIFY_H
+#define LW_SEARCH_MARKS_VERIFY_H
+
+#include "search/marks/marks.h"
+
+typedef struct {
+    double least_work; /* it may do this much, or ten times the search's if that is more */
+    double spent;      /* by all calls so far */
+    uint64_t verified; /* the nodes that the last call evaluated */
+    uint64_t assumed;  /* the nodes of unverified slices that have no verdict of their own */
+} lw_verification;
+
+/* Evaluates nodes whose verdicts rest on the standing marks, as long as the ledger has at most
+ * `most_nodes`. If they refute a mark, it is dropped and they stay in the ledger, for the search to
+ * go on from. Otherwise the ledger ends as it began. A node that is past a limit ends the
+ * verification, and any other failure fails the call. */
+bool lw_verify_marks(lw_verification *verification, lw_marks *marks, lw_node_table *ledger,
+                     uint64_t most_nodes, lw_error *err);
+
+#endif

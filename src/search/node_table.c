@@ -1,0 +1,258 @@
+#include "search/node_table.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/compare.h"
+#include "search/outcome.h"
+
+/* The most points in one call of the oracle. */
+#define BATCH_POINTS 65536
+
+typedef struct lw_node_table_entry {
+    uint64_t key; /* lw_order_index */
+    uint32_t binding;
+    bool computed; /* or on its way */
+    bool in_full;  /* asking again would bring no more precision */
+} stored;
+
+lw_node_table lw_node_table_empty(lw_context *context, const lw_lattice *lattice,
+                                  const lw_oracle *oracle)
+{
+    return (lw_node_table){.context = context,
+                           .lattice = lattice,
+                           .oracle = oracle,
+                           .order = lw_order_linking(lattice, 0),
+                           .node_count = lw_lattice_node_count(lattice)};
+}
+
+void lw_node_table_release(lw_node_table *ledger)
+{
+    lw_free(ledger->entries);
+    lw_free(ledger->points);
+    lw_free(ledger->outcomes);
+    lw_free(ledger->slots);
+    *ledger = lw_node_table_empty(ledger->context, ledger->lattice, ledger->oracle);
+}
+
+static uint32_t *point_at(const lw_node_table *ledger, size_t number)
+{
+    return ledger->points + number * ledger->lattice->axis_count;
+}
+
+static lw_outcome *outcomes_at(const lw_node_table *ledger, size_t number)
+{
+    return ledger->outcomes + number * ledger->lattice->requirement_count;
+}
+
+lw_node lw_node_table_node(const lw_node_table *ledger, uint32_t number)
+{
+    const lw_outcome *outcomes = outcomes_at(ledger, number);
+    size_t binding = ledger->entries[number].binding;
+    return (lw_node){point_at(ledger, number), outcomes, binding, outcomes[binding].verdict};
+}
+
+lw_ranks lw_node_table_ranks(const lw_node_table *ledger, uint32_t number)
+{
+    return lw_ranks_of(ledger->lattice, point_at(ledger, number));
+}
+
+uint64_t lw_node_table_index(const lw_node_table *ledger, uint32_t number)
+{
+    return ledger->entries[number].key;
+}
+
+/* The slot that has `key`, or the empty one where it belongs. If there is a slot for every node,
+ * neighbours get adjacent ones. */
+static uint32_t *slot_for(const lw_node_table *ledger, uint64_t key)
+{
+    size_t mask = ledger->slot_count - 1;
+    size_t slot =
+        ledger->node_count <= mask ? key : key * 0x9e3779b97f4a7c15U >> __builtin_clzll(mask);
+    while (ledger->slots[slot] && ledger->entries[ledger->slots[slot] - 1].key != key)
+        slot = (slot + 1) & mask;
+    return &ledger->slots[slot];
+}
+
+uint32_t lw_node_table_find(const lw_node_table *ledger, const lw_ranks *node)
+{
+    return ledger->count ? *slot_for(ledger, lw_order_index(&ledger->order, node)) - 1 : LW_NO_ITEM;
+}
+
+bool lw_node_table_reserve(lw_node_table *ledger, size_t count, lw_error *err)
+{
+    const lw_lattice *lattice = ledger->lattice;
+    if (count >= LW_NO_ITEM)
+        return lw_unsupported(err, LW_NOWHERE, "the search has too many nodes to keep track of");
+    if (!LW_RESERVE(ledger->context, ledger->entries, count, err) ||
+        !LW_RESERVE(ledger->context, ledger->points, count * lattice->axis_count, err) ||
+        !LW_RESERVE(ledger->context, ledger->outcomes, count * lattice->requirement_count, err))
+        return false;
+    if (2 * count < ledger->slot_count)
+        return true;
+    size_t slot_count = (size_t)1 << g_bit_storage(2 * count + 1);
+    uint32_t *slots = LW_NEW(ledger->context, uint32_t, slot_count, err);
+    if (!slots)
+        return false;
+    lw_free(ledger->slots);
+    ledger->slots = slots;
+    ledger->slot_count = slot_count;
+    for (uint32_t i = 0; i < ledger->count; i++)
+        *slot_for(ledger, ledger->entries[i].key) = i + 1;
+    return true;
+}
+
+/* With linear probing, removing the latest key leaves the table as it was before that key. */
+void lw_node_table_truncate(lw_node_table *ledger, uint32_t count)
+{
+    for (; ledger->count > count; ledger->count--) {
+        stored *last = &ledger->entries[ledger->count - 1];
+        *slot_for(ledger, last->key) = 0;
+        *last = (stored){0};
+    }
+}
+
+uint32_t lw_node_table_enter(lw_node_table *ledger, const lw_ranks *node)
+{
+    uint64_t key = lw_order_index(&ledger->order, node);
+    uint32_t *slot = slot_for(ledger, key);
+    if (!*slot) {
+        lw_point_of(ledger->lattice, node, point_at(ledger, ledger->count));
+        ledger->entries[ledger->count].key = key;
+        *slot = ++ledger->count;
+    }
+    return *slot - 1;
+}
+
+/* A node stands for a point per CASE, which is a combination of the `forall` values. */
+static void set_case(const lw_lattice *lattice, uint64_t index, uint32_t *point)
+{
+    for (uint32_t i = lattice->axis_count; i-- > 0;) {
+        if (lattice->axes[i].role != LW_AXIS_FORALL)
+            continue;
+        point[i] = index % lattice->axes[i].size;
+        index /= lattice->axes[i].size;
+    }
+}
+
+/* The points of some nodes, numbered by node and then by case. */
+typedef struct {
+    const uint32_t *numbers;
+    uint64_t cases;
+    uint64_t *worst_case; /* per requirement, for the node whose outcomes are coming in */
+} job;
+
+static void finish_node(const lw_node_table *ledger, uint32_t number, const uint64_t *worst_case)
+{
+    const lw_outcome *outcomes = outcomes_at(ledger, number);
+    stored *entry = &ledger->entries[number];
+    entry->binding = lw_outcome_binding(outcomes, ledger->lattice->requirement_count);
+    set_case(ledger->lattice, worst_case[entry->binding], point_at(ledger, number));
+    bool precise = true;
+    for (uint32_t r = 0; r < ledger->lattice->requirement_count; r++)
+        precise &= outcomes[r].precise || !outcomes[r].numeric;
+    entry->in_full |= precise;
+}
+
+static void take_outcomes(const lw_node_table *ledger, const job *work, uint64_t index,
+                          const lw_outcome *outcomes)
+{
+    uint32_t number = work->numbers[index / work->cases];
+    uint64_t its_case = index % work->cases;
+    lw_outcome *worst = outcomes_at(ledger, number);
+    for (uint32_t r = 0; r < ledger->lattice->requirement_count; r++) {
+        double work_so_far = its_case ? worst[r].work : 0;
+        if (its_case == 0)
+            worst[r] = outcomes[r];
+        if (its_case == 0 || lw_outcome_worsen(&worst[r], &outcomes[r]))
+            work->worst_case[r] = its_case;
+        worst[r].work = work_so_far + outcomes[r].work;
+    }
+    if (its_case + 1 == work->cases)
+        finish_node(ledger, number, work->worst_case);
+}
+
+static bool evaluate_points(const lw_node_table *ledger, const job *work, uint64_t first,
+                            size_t count, bool verdict_only, lw_error *err)
+{
+    size_t width = ledger->lattice->axis_count, requirements = ledger->lattice->requirement_count;
+    LW_AUTO uint32_t *points = LW_NEW(ledger->context, uint32_t, count * width, err);
+    LW_AUTO lw_outcome *outcomes = LW_NEW(ledger->context, lw_outcome, count * requirements, err);
+    if (!points || !outcomes || !lw_keep_going(ledger->context, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t number = work->numbers[(first + i) / work->cases];
+        memcpy(points + i * width, point_at(ledger, number), width * sizeof *points);
+        set_case(ledger->lattice, (first + i) % work->cases, points + i * width);
+    }
+    lw_batch batch = {count, points, verdict_only, outcomes};
+    if (!ledger->oracle->evaluate(ledger->oracle->self, &batch, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        take_outcomes(ledger, work, first + i, outcomes + i * requirements);
+    return true;
+}
+
+bool lw_node_table_evaluate(lw_node_table *ledger, uint32_t *numbers, size_t count,
+                            bool verdict_only, lw_error *err)
+{
+    size_t wanted = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t number = numbers[i];
+        stored *entry = &ledger->entries[number];
+        if (verdict_only ? entry->computed : entry->in_full)
+            continue;
+        entry->computed = true;
+        entry->in_full = !verdict_only;
+        numbers[wanted++] = number;
+    }
+    g_autofree uint64_t *worst_case = g_new(uint64_t, ledger->lattice->requirement_count);
+    job work = {numbers, lw_lattice_combinations(ledger->lattice, LW_AXIS_FORALL), worst_case};
+    uint64_t total = wanted * work.cases;
+    for (uint64_t first = 0; first < total; first += BATCH_POINTS)
+        if (!evaluate_points(ledger, &work, first, MIN(total - first, BATCH_POINTS), verdict_only,
+                             err))
+            return false;
+    return true;
+}
+
+bool lw_node_table_compute(lw_node_table *ledger, const lw_ranks *nodes, size_t count,
+                           bool verdict_only, lw_error *err)
+{
+    LW_AUTO uint32_t *numbers = LW_NEW(ledger->context, uint32_t, count, err);
+    if (!numbers || !lw_node_table_reserve(ledger, ledger->count + count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = lw_node_table_enter(ledger, &nodes[i]);
+    return lw_node_table_evaluate(ledger, numbers, count, verdict_only, err);
+}
+
+bool lw_node_table_compute_points(lw_node_table *ledger, const uint32_t *points, size_t count,
+                                  lw_error *err)
+{
+    LW_AUTO lw_ranks *nodes = LW_NEW(ledger->context, lw_ranks, count, err);
+    if (!nodes)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = lw_ranks_of(ledger->lattice, points + i * ledger->lattice->axis_count);
+    return lw_node_table_compute(ledger, nodes, count, false, err);
+}
+
+static int compare_keyed(const void *left, const void *right)
+{
+    const lw_keyed *a = left, *b = right;
+    if (a->key != b->key)
+        return LW_COMPARE(a->key, b->key);
+    return LW_COMPARE(a->number, b->number);
+}
+
+void lw_keyed_sort(lw_keyed *items, size_t count)
+{
+    /* A sweep's nodes often come in order. */
+    size_t sorted = 1;
+    while (sorted < count && compare_keyed(&items[sorted - 1], &items[sorted]) < 0)
+        sorted++;
+    if (sorted < count)
+        qsort(items, count, sizeof *items, compare_keyed);
+}

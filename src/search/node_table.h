@@ -1,0 +1,69 @@
+/* The nodes computed so far, and the one place where a search calls its oracle. */
+#ifndef LW_SEARCH_NODE_TABLE_H
+#define LW_SEARCH_NODE_TABLE_H
+
+#include "search/findings.h"
+#include "search/order/kdtree.h"
+
+/* Nodes are numbered from 0 as they are first computed. */
+typedef struct {
+    lw_context *context;
+    const lw_lattice *lattice;
+    const lw_oracle *oracle;
+    lw_order order;      /* links no axes */
+    uint64_t node_count; /* of the lattice */
+    uint32_t count;
+    struct lw_node_table_entry *entries;
+    uint32_t *points;
+    lw_outcome *outcomes;
+    size_t slot_count;
+    uint32_t *slots; /* a hash table of node numbers, plus 1 */
+} lw_node_table;
+
+lw_node_table lw_node_table_empty(lw_context *context, const lw_lattice *lattice,
+                                  const lw_oracle *oracle);
+void lw_node_table_release(lw_node_table *ledger);
+
+/* Computes, as one batch, those of `nodes` that are new or not yet as precise as asked. They may
+ * repeat. After a failure the new nodes are not valid. */
+bool lw_node_table_compute(lw_node_table *ledger, const lw_ranks *nodes, size_t count,
+                           bool verdict_only, lw_error *err);
+
+/* The same in steps: making room for so many nodes in all, numbering each node, and computing. The
+ * last overwrites `numbers`. */
+bool lw_node_table_reserve(lw_node_table *ledger, size_t count, lw_error *err);
+uint32_t lw_node_table_enter(lw_node_table *ledger, const lw_ranks *node);
+bool lw_node_table_evaluate(lw_node_table *ledger, uint32_t *numbers, size_t count,
+                            bool verdict_only, lw_error *err);
+
+/* Forgets all nodes but the first `count`. */
+void lw_node_table_truncate(lw_node_table *ledger, uint32_t count);
+
+/* As lw_node_table_compute for points, in full. */
+bool lw_node_table_compute_points(lw_node_table *ledger, const uint32_t *points, size_t count,
+                                  lw_error *err);
+
+static inline bool lw_node_table_is_complete(const lw_node_table *ledger)
+{
+    return ledger->count == ledger->node_count;
+}
+
+/* A node's number, or LW_NO_ITEM. */
+uint32_t lw_node_table_find(const lw_node_table *ledger, const lw_ranks *node);
+
+/* The result points into the ledger, and is valid until more is computed. */
+lw_node lw_node_table_node(const lw_node_table *ledger, uint32_t number);
+lw_ranks lw_node_table_ranks(const lw_node_table *ledger, uint32_t number);
+/* Its lw_order_index. */
+uint64_t lw_node_table_index(const lw_node_table *ledger, uint32_t number);
+
+/* Something numbered, to be sorted by a key. */
+typedef struct {
+    uint64_t key;
+    uint32_t number;
+} lw_keyed;
+
+/* By key, and then by number. */
+void lw_keyed_sort(lw_keyed *items, size_t count);
+
+#endif

@@ -1,0 +1,163 @@
+#include "search/order/order.h"
+
+lw_axes lw_attributes(const lw_lattice *lattice)
+{
+    lw_axes found = 0;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].role == LW_AXIS_ATTRIBUTE && lattice->axes[i].size > 1)
+            found |= lw_axes_of(i);
+    return found;
+}
+
+lw_axes lw_attributes_grounded(const lw_lattice *lattice, lw_ground ground)
+{
+    lw_axes found = 0;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].ground == ground)
+            found |= lw_axes_of(i);
+    return found & lw_attributes(lattice);
+}
+
+lw_axes lw_one_pass_axes(const lw_lattice *lattice)
+{
+    lw_axes found = 0;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].one_pass && lattice->axes[i].size > 1)
+            found |= lw_axes_of(i);
+    return found;
+}
+
+lw_axes lw_lane_axes(const lw_lattice *lattice)
+{
+    lw_axes found = 0;
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].in_lanes && lattice->axes[i].size > 1)
+            found |= lw_axes_of(i);
+    return found;
+}
+
+lw_order lw_order_linking(const lw_lattice *lattice, lw_axes linked)
+{
+    lw_order order = {.lattice = lattice, .width = lattice->axis_count, .linked = linked};
+    for (uint32_t i = 0; i < order.width; i++) {
+        const lw_axis *axis = &lattice->axes[i];
+        order.size[i] = axis->role == LW_AXIS_FORALL ? 1 : axis->size;
+        if (axis->partial)
+            order.partial |= linked & lw_axes_of(i);
+    }
+    return order;
+}
+
+lw_order lw_order_inferring(const lw_lattice *lattice, lw_axes marks)
+{
+    return lw_order_linking(lattice, lw_attributes_grounded(lattice, LW_GROUND_PROVED) | marks);
+}
+
+lw_ranks lw_ranks_of(const lw_lattice *lattice, const uint32_t *point)
+{
+    lw_ranks ranks = {{0}};
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].role != LW_AXIS_FORALL)
+            ranks.at[i] = lw_axis_rank(&lattice->axes[i], point[i]);
+    return ranks;
+}
+
+void lw_point_of(const lw_lattice *lattice, const lw_ranks *ranks, uint32_t *point)
+{
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        point[i] = lw_axis_position(&lattice->axes[i], ranks->at[i]);
+}
+
+bool lw_order_rank_implies(const lw_order *order, uint32_t axis, uint32_t a, uint32_t b)
+{
+    if (a >= b || !lw_axes_have(order->partial, axis))
+        return a <= b;
+    const lw_axis *values = &order->lattice->axes[axis];
+    return lw_axis_implies(values, lw_axis_position(values, a), lw_axis_position(values, b));
+}
+
+bool lw_order_implies(const lw_order *order, const uint32_t *a, const uint32_t *b)
+{
+    for (uint32_t i = 0; i < order->width; i++)
+        if (a[i] != b[i] &&
+            !(lw_axes_have(order->linked, i) && lw_order_rank_implies(order, i, a[i], b[i])))
+            return false;
+    return true;
+}
+
+lw_axes lw_order_difference(const lw_order *order, const lw_ranks *a, const lw_ranks *b)
+{
+    lw_axes found = 0;
+    for (uint32_t i = 0; i < order->width; i++)
+        if (a->at[i] != b->at[i])
+            found |= lw_axes_of(i);
+    return found;
+}
+
+uint64_t lw_order_index(const lw_order *order, const lw_ranks *ranks)
+{
+    uint64_t index = 0;
+    for (uint32_t i = 0; i < order->width; i++)
+        index = index * order->size[i] + ranks->at[i];
+    return index;
+}
+
+uint64_t lw_order_combinations(const lw_order *order, lw_axes axes)
+{
+    uint64_t count = 1;
+    for (uint32_t i = 0; i < order->width; i++)
+        if (lw_axes_have(axes, i))
+            count *= order->size[i];
+    return count;
+}
+
+void lw_order_combination(const lw_order *order, lw_axes axes, uint64_t index, uint32_t *at)
+{
+    for (uint32_t i = order->width; i-- > 0;) {
+        if (!lw_axes_have(axes, i))
+            continue;
+        at[i] = index % order->size[i];
+        index /= order->size[i];
+    }
+}
+
+void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes cheap,
+                                  uint64_t index, uint32_t *at)
+{
+    uint64_t pass = lw_order_combinations(order, axes & cheap);
+    lw_order_combination(order, axes & cheap, index % pass, at);
+    lw_order_combination(order, axes & ~cheap, index / pass, at);
+}
+
+static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+uint64_t lw_spreading_stride(uint64_t count)
+{
+    uint64_t stride = (uint64_t)((double)count * 0.6180339887);
+    while (greatest_common_divisor(count, stride) != 1)
+        stride++;
+    return stride;
+}
+
+static uint64_t extend_index(const lw_lattice *lattice, const uint32_t *point, lw_axis_role role,
+                             uint64_t index)
+{
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        if (lattice->axes[i].role == role)
+            index = index * lattice->axes[i].size + point[i];
+    return index;
+}
+
+uint64_t lw_listed_index(const lw_lattice *lattice, const uint32_t *point)
+{
+    return extend_index(lattice, point, LW_AXIS_ATTRIBUTE,
+                        extend_index(lattice, point, LW_AXIS_SCENARIO, 0));
+}

@@ -1,0 +1,93 @@
+/* The product order that a search walks: which axes link a node to others, and nodes as ranks. */
+#ifndef LW_SEARCH_ORDER_ORDER_H
+#define LW_SEARCH_ORDER_ORDER_H
+
+#include "study/lattice/lattice.h"
+
+/* A node as a rank per axis (study/lattice/axis.h); 0 on a `forall`. */
+typedef struct {
+    uint32_t at[LW_MAX_AXES];
+} lw_ranks;
+
+/* Axes, as one bit each. */
+typedef uint32_t lw_axes;
+
+#define LW_ALL_AXES (~(lw_axes)0)
+
+static inline lw_axes lw_axes_of(size_t axis)
+{
+    return (lw_axes)1 << axis;
+}
+
+static inline bool lw_axes_have(lw_axes axes, size_t axis)
+{
+    return axes >> axis & 1;
+}
+
+/* Nodes are comparable only if they agree on every axis that is not linked. The nodes that agree
+ * so form a SLICE. */
+typedef struct {
+    const lw_lattice *lattice;
+    uint32_t width;             /* the number of axes */
+    uint32_t size[LW_MAX_AXES]; /* 1 for a `forall` */
+    lw_axes linked;
+    lw_axes partial; /* those of the linked axes that are not chains */
+} lw_order;
+
+/* The attributes with more than one value, and those of them that have one ground. */
+lw_axes lw_attributes(const lw_lattice *lattice);
+lw_axes lw_attributes_grounded(const lw_lattice *lattice, lw_ground ground);
+
+/* The axes with more than one value that are `one_pass`, and that are `in_lanes`. */
+lw_axes lw_one_pass_axes(const lw_lattice *lattice);
+lw_axes lw_lane_axes(const lw_lattice *lattice);
+
+lw_order lw_order_linking(const lw_lattice *lattice, lw_axes linked);
+
+/* The order along which verdicts carry over: the proved axes, and the marked ones in `marks`. */
+lw_order lw_order_inferring(const lw_lattice *lattice, lw_axes marks);
+
+lw_ranks lw_ranks_of(const lw_lattice *lattice, const uint32_t *point);
+void lw_point_of(const lw_lattice *lattice, const lw_ranks *ranks, uint32_t *point);
+
+/* Whether `a` is `b` or stronger: on one linked axis, and as a node. */
+bool lw_order_rank_implies(const lw_order *order, uint32_t axis, uint32_t a, uint32_t b);
+bool lw_order_implies(const lw_order *order, const uint32_t *a, const uint32_t *b);
+
+/* The axes on which two nodes differ. */
+lw_axes lw_order_difference(const lw_order *order, const lw_ranks *a, const lw_ranks *b);
+
+/* Numbers the nodes so that a stronger one comes before a weaker one. */
+uint64_t lw_order_index(const lw_order *order, const lw_ranks *ranks);
+
+/* The combinations of the values of some axes. The second sets those axes to one combination, the
+ * last axis varying fastest, and leaves the others alone. */
+uint64_t lw_order_combinations(const lw_order *order, lw_axes axes);
+void lw_order_combination(const lw_order *order, lw_axes axes, uint64_t index, uint32_t *at);
+
+/* Goes on to the next combination, or returns false and goes back to the first. */
+static inline bool lw_order_advance(const lw_order *order, lw_axes axes, uint32_t *at)
+{
+    for (uint32_t i = order->width; i-- > 0;) {
+        if (!lw_axes_have(axes, i))
+            continue;
+        if (++at[i] < order->size[i])
+            return true;
+        at[i] = 0;
+    }
+    return false;
+}
+
+/* As lw_order_combination, but the axes in `cheap` vary fastest, so that the nodes of one pass are
+ * together. */
+void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes cheap,
+                                  uint64_t index, uint32_t *at);
+
+/* A step of about the golden ratio of `count`. Such steps, modulo `count`, visit every index once,
+ * and are evenly spread at any time. */
+uint64_t lw_spreading_stride(uint64_t count);
+
+/* The place of a node in the tables: by scenario, then in listed order. */
+uint64_t lw_listed_index(const lw_lattice *lattice, const uint32_t *point);
+
+#endif

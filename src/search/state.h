@@ -1,0 +1,37 @@
+/* Turning the computed nodes into findings. */
+#ifndef LW_SEARCH_STATE_H
+#define LW_SEARCH_STATE_H
+
+#include "search/marks/marks.h"
+#include "search/surrogate/surrogate.h"
+
+/* Findings, with what they own. */
+typedef struct {
+    lw_findings findings; /* first, so that a pointer to it is a pointer to the whole */
+    lw_node_table ledger;
+    lw_marks marks;
+    bool rests_on_marks;        /* some node may, which is certain unless the budget ran out */
+    lw_kdtree holding, failing; /* the two antichains, unless every node has a computed verdict */
+    lw_surrogate *guide;        /* NULL unless there was a budget */
+    lw_kdtree open, predicted;  /* if it ran out: the open corners, and nodes expected to hold */
+    lw_node *nodes;
+    lw_scenario *scenarios;
+    lw_frontier_node *frontier;
+    uint32_t *points; /* of the scenarios, then of the frontier */
+    lw_contradiction contradictions[LW_MAX_AXES];
+} lw_search_state;
+
+/* With nothing computed yet. Release with lw_findings_free. */
+lw_search_state *lw_search_state_new(lw_context *context, const lw_lattice *lattice,
+                                     const lw_oracle *oracle);
+
+/* Lists the computed nodes and the contradictions. Nothing may be computed after it. */
+bool lw_search_list_nodes(lw_search_state *conclusion, lw_error *err);
+
+/* Then lists the scenarios and their frontiers. */
+bool lw_search_list_frontier(lw_search_state *conclusion, lw_error *err);
+
+/* The findings if `ok`. Otherwise it releases them and returns NULL. */
+lw_findings *lw_search_finish(lw_search_state *conclusion, bool ok);
+
+#endif

@@ -1,0 +1,12 @@
+/* What can be said of the part of a lattice that is still open when the budget runs out. */
+#ifndef LW_SEARCH_SURROGATE_PREDICTION_H
+#define LW_SEARCH_SURROGATE_PREDICTION_H
+
+#include "search/region.h"
+#include "search/state.h"
+
+/* If the region has open corners, sets the conclusion's `open` and `predicted`, and its findings'
+ * `out_of_budget` and `open_share`. It needs the conclusion's guide, and spoils the region. */
+bool lw_predict_open_region(lw_search_state *conclusion, lw_region *region, lw_error *err);
+
+#endif

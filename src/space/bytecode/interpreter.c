@@ -1,0 +1,177 @@
+#include "space/bytecode/interpreter.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/simd.h"
+
+static void fill_constant(void *lanes, const lw_instruction *constant)
+{
+    for (int i = 0; i < LW_LANES; i++) {
+        if (constant->type == LW_LANE_bool)
+            ((lw_lane_bool *)lanes)[i] = (lw_lane_bool)constant->range.low;
+        else if (constant->type == LW_LANE_int)
+            ((lw_lane_int *)lanes)[i] = (lw_lane_int)constant->range.low;
+        else
+            memcpy((lw_lane_word *)lanes + i, &constant->bits, sizeof constant->bits);
+    }
+}
+
+bool lw_interpreter_open(lw_interpreter *machine, lw_context *context, const lw_program *program,
+                         lw_error *err)
+{
+    *machine = (lw_interpreter){.program = program};
+    machine->variables = g_new(int32_t, program->layout->model->variable_count + 1);
+    machine->memory = lw_alloc(context, program->memory, 1, err);
+    if (!machine->memory)
+        return false;
+    for (lw_register node = 0; node < program->instructions->len; node++)
+        if (lw_program_at(program, node)->opcode == LW_DO_CONSTANT)
+            fill_constant(lw_interpreter_lanes(machine, node), lw_program_at(program, node));
+    return true;
+}
+
+void lw_interpreter_close(lw_interpreter *machine)
+{
+    lw_free(machine->memory);
+    g_free(machine->variables);
+}
+
+/* Lanes past `count` keep earlier states, so their variables are in range too. */
+void lw_interpreter_load(lw_interpreter *machine, const uint64_t *states, uint32_t count)
+{
+    uint32_t words = machine->program->layout->words;
+    machine->states = states;
+    machine->lanes = count == LW_LANES ? UINT64_MAX : ((uint64_t)1 << count) - 1;
+    for (uint32_t word = 0; word < words; word++) {
+        lw_lane_word *lanes = lw_interpreter_lanes(machine, machine->program->words[word]);
+        for (size_t i = 0; i < count; i++)
+            lanes[i] = states[i * words + word];
+    }
+}
+
+void lw_interpreter_set_input(lw_interpreter *machine, lw_register node, uint64_t lanes)
+{
+    lw_lane_bool *values = lw_interpreter_lanes(machine, node);
+    for (int i = 0; i < LW_LANES; i++)
+        values[i] = lanes >> i & 1;
+}
+
+void lw_interpreter_set_flag(lw_interpreter *machine, int flag, uint64_t lanes)
+{
+    if (machine->flags[flag] != lanes)
+        lw_interpreter_set_input(machine, machine->program->flags[flag], lanes);
+    machine->flags[flag] = lanes;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define KERNEL(name, result, type_a, type_b, type_c, arity, meaning)                               \
+    LW_INLINE void run_##name(lw_lane_##result *restrict out, const lw_lane_##type_a *restrict as, \
+                              const lw_lane_##type_b *restrict bs,                                 \
+                              const lw_lane_##type_c *restrict cs)                                 \
+    {                                                                                              \
+        for (int i = 0; i < LW_LANES; i++) {                                                       \
+            lw_lane_##type_a a = as[i];                                                            \
+            G_GNUC_UNUSED lw_lane_##type_b b = arity > 1 ? bs[i] : 0;                              \
+            G_GNUC_UNUSED lw_lane_##type_c c = arity > 2 ? cs[i] : 0;                              \
+            out[i] = (lw_lane_##result)(meaning);                                                  \
+        }                                                                                          \
+    }
+LW_PURE_INSTRUCTIONS(KERNEL)
+// NOLINTEND(bugprone-macro-parentheses)
+
+LW_INLINE void run_unpack(lw_lane_int *restrict out, const lw_lane_word *restrict words,
+                          lw_field field)
+{
+    for (int i = 0; i < LW_LANES; i++)
+        out[i] = lw_field_unpack(&field, words[i]);
+}
+
+LW_INLINE void run_pack(lw_lane_word *restrict out, const lw_lane_word *restrict words,
+                        const lw_lane_int *restrict values, lw_field field)
+{
+    for (int i = 0; i < LW_LANES; i++)
+        out[i] = words[i] | lw_field_pack(&field, values[i]);
+}
+
+LW_SIMD static void run(const lw_program *program, unsigned char *memory, lw_routine routine)
+{
+    const lw_instruction *instructions = lw_program_at(program, 0);
+    for (uint32_t i = 0; i < routine.count; i++) {
+        const lw_instruction *step = &instructions[routine.nodes[i]];
+        void *out = memory + step->place;
+        const void *a = memory + instructions[step->args[0]].place;
+        const void *b = memory + instructions[step->args[1]].place;
+        const void *c = memory + instructions[step->args[2]].place;
+        switch (step->opcode) {
+#define CASE(name, ...)                                                                            \
+    case LW_DO_##name:                                                                             \
+        run_##name(out, a, b, c);                                                                  \
+        break;
+            LW_PURE_INSTRUCTIONS(CASE)
+        case LW_DO_UNPACK:
+            run_unpack(out, a, program->layout->fields[step->index]);
+            break;
+        default:
+            run_pack(out, a, b, program->layout->fields[step->index]);
+        }
+    }
+}
+
+void lw_interpreter_run(lw_interpreter *machine, lw_routine routine)
+{
+    if (routine.count)
+        run(machine->program, machine->memory, routine);
+}
+
+/* A product gathers the low bits of eight bytes in its top byte. */
+LW_INLINE uint64_t gather_bits(const lw_lane_bool *values)
+{
+    uint64_t groups[LW_LANES / 8];
+    memcpy(groups, values, sizeof groups);
+    uint64_t mask = 0;
+    for (int i = 0; i < LW_LANES / 8; i++)
+        mask |= GUINT64_FROM_LE(groups[i]) * 0x0102040810204080U >> 56 << 8 * i;
+    return mask;
+}
+
+uint64_t lw_interpreter_mask(const lw_interpreter *machine, lw_register node)
+{
+    if (node <= LW_TRUE)
+        return node == LW_TRUE ? machine->lanes : 0;
+    return gather_bits(lw_interpreter_lanes(machine, node)) & machine->lanes;
+}
+
+LW_SIMD static uint64_t find_pattern(const lw_lane_word *words, lw_word_test pattern)
+{
+    lw_lane_bool fits[LW_LANES];
+    for (int i = 0; i < LW_LANES; i++)
+        fits[i] = (words[i] & pattern.mask) == pattern.bits;
+    return gather_bits(fits);
+}
+
+uint64_t lw_interpreter_lanes_with(const lw_interpreter *machine, lw_word_test pattern)
+{
+    return find_pattern(lw_interpreter_lanes(machine, machine->program->words[pattern.word]),
+                        pattern);
+}
+
+lw_valuation lw_interpreter_valuation(const lw_interpreter *machine, uint32_t lane)
+{
+    const lw_layout *layout = machine->program->layout;
+    lw_layout_unpack(layout, machine->states + (size_t)lane * layout->words, machine->variables);
+    return (lw_valuation){.constants = machine->program->constants,
+                          .variables = machine->variables,
+                          .initial = machine->flags[LW_FLAG_INITIAL] >> lane & 1,
+                          .deadlock = machine->flags[LW_FLAG_DEADLOCK] >> lane & 1};
+}
+
+bool lw_interpreter_diagnose(const lw_interpreter *machine, uint32_t lane, const lw_expr *expr,
+                             lw_error *err)
+{
+    lw_valuation at = lw_interpreter_valuation(machine, lane);
+    double value;
+    if (lw_eval(expr, &at, &value, err))
+        lw_fail(err, expr->where, "the expression has no value");
+    return lw_layout_append_state(machine->program->layout, at.variables, err);
+}

@@ -1,0 +1,22 @@
+/* Running a program over all the states of a space, on all cores. */
+#ifndef LW_SPACE_BYTECODE_SCAN_H
+#define LW_SPACE_BYTECODE_SCAN_H
+
+#include "space/bytecode/interpreter.h"
+#include "space/space.h"
+
+typedef struct {
+    const lw_space *space;
+    const lw_program *program;
+    const lw_set *among; /* NULL for all; it sets the machine's lanes */
+    void *user;
+    /* Called for each block, once the machine has it. Calls with one `part` never overlap. */
+    bool (*visit)(void *user, uint32_t part, lw_interpreter *machine, size_t block, lw_error *err);
+} lw_scan;
+
+uint32_t lw_scan_part_count(const lw_space *space);
+
+/* Of several failures it reports that of the first block. */
+bool lw_scan_run(const lw_scan *scan, lw_error *err);
+
+#endif

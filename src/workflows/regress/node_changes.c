@@ -1,0 +1,326 @@
+/* What differs at the nodes.
+ *
+ * Every node that either side computed is looked up in the other. That misses no change of verdict
+ * between two searches: what one of them implies follows from a node that it computed, or from one
+ * that stands in for it in the overlap. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/compare.h"
+#include "reports/view.h"
+#include "reports/words.h"
+#include "workflows/regress/comparison.h"
+
+/* A spreadsheet keeps 15 digits. */
+#define ROUNDING 1e-14
+/* The baseline's threshold is known only from a value and a margin. */
+#define SAME_THRESHOLD 1e-8
+
+/* A node on both sides. */
+typedef struct {
+    const uint32_t *point;
+    lw_old_node old;
+    const lw_node *now; /* may be NULL */
+    lw_verdict before, after;
+} pair;
+
+static pair pair_at(const lw_comparison *comparison, const uint32_t *point)
+{
+    pair node = {.point = point,
+                 .old = lw_baseline_find(&comparison->baseline, point),
+                 .now = lw_comparison_node(comparison, point)};
+    node.before =
+        node.old.outcomes ? node.old.verdict : lw_baseline_verdict(&comparison->baseline, point);
+    node.after = node.now ? node.now->verdict : lw_results_verdict(comparison->results, point);
+    return node;
+}
+
+/* The name of the first design at the point, or NULL. */
+static const char *design_at(const lw_lattice *lattice, const uint32_t *point)
+{
+    for (uint32_t d = 0; d < lattice->design_count; d++) {
+        const uint32_t *own = lattice->designs[d].point;
+        uint32_t i = 0;
+        while (i < lattice->axis_count && (own[i] == LW_ANY_POSITION || own[i] == point[i] ||
+                                           lattice->axes[i].role == LW_AXIS_FORALL))
+            i++;
+        if (i == lattice->axis_count)
+            return lattice->designs[d].name;
+    }
+    return NULL;
+}
+
+static bool append(lw_comparison *comparison, lw_change change, double size, lw_error *err)
+{
+    size_t count = comparison->change_count;
+    if (!LW_RESERVE(comparison->context, comparison->changes, count + 1, err))
+        return false;
+    if (!change.text)
+        change.text = design_at(comparison->lattice, change.point);
+    comparison->changes[count] = (lw_ranked_change){change, isnan(size) ? -1 : size, count};
+    comparison->change_count++;
+    return true;
+}
+
+static lw_change change_at(const pair *node, lw_change_kind kind, size_t requirement)
+{
+    lw_change change = {.kind = kind,
+                        .point = node->point,
+                        .requirement = requirement,
+                        .before = {node->before, NAN, NAN},
+                        .after = {node->after, NAN, NAN}};
+    if (node->old.outcomes) {
+        change.before.value = node->old.outcomes[requirement].value;
+        change.before.margin = node->old.outcomes[requirement].margin;
+    }
+    if (node->now) {
+        change.after.margin = lw_margin(&node->now->outcomes[requirement]);
+        change.after.value =
+            isnan(change.after.margin) ? NAN : node->now->outcomes[requirement].value;
+    }
+    return change;
+}
+
+/* The requirement that stands in the way now, or else one that did. */
+static size_t deciding_requirement(const lw_comparison *comparison, const pair *node)
+{
+    bool binds_now = node->now && node->after != LW_HOLDS;
+    for (size_t i = 0;
+         !binds_now && node->old.outcomes && i < comparison->lattice->requirement_count; i++)
+        if (node->old.outcomes[i].verdict == LW_FAILS)
+            return i;
+    return node->now ? node->now->binding : 0;
+}
+
+/* Its size is how far the margin has moved, against the threshold. */
+static bool add_verdict(lw_comparison *comparison, const pair *node, lw_change_kind kind,
+                        const char *design, lw_error *err)
+{
+    lw_change change = change_at(node, kind, deciding_requirement(comparison, node));
+    change.text = design;
+    double before = isnan(change.before.margin) ? 0 : change.before.margin;
+    double threshold = node->now ? fabs(node->now->outcomes[change.requirement].threshold) : 0;
+    return append(comparison, change,
+                  fabs(change.after.margin - before) / (threshold ? threshold : 1), err);
+}
+
+/* By how much the margin has certainly grown, or if negative shrunk: what is left of the difference
+ * beyond both sides' bounds. */
+static double certain_growth(const lw_old_outcome *old, const lw_outcome *now)
+{
+    double growth = lw_margin(now) - old->margin;
+    if (!isfinite(growth))
+        return isnan(growth) ? 0 : growth;
+    bool value_rose = (growth > 0) != now->at_most;
+    double doubt = value_rose ? (old->upper - old->value) + (now->value - now->lower)
+                              : (old->value - old->lower) + (now->upper - now->value);
+    doubt = fmax(doubt, 0) + ROUNDING * (fabs(old->value) + fabs(old->margin));
+    return copysign(fmax(fabs(growth) - doubt, 0), growth);
+}
+
+static bool compare_margins(lw_comparison *comparison, const pair *node, lw_error *err)
+{
+    const lw_regress_options *options = &comparison->options;
+    for (size_t i = 0;
+         node->now && node->old.outcomes && i < comparison->lattice->requirement_count; i++) {
+        const lw_old_outcome *old = &node->old.outcomes[i];
+        double growth = certain_growth(old, &node->now->outcomes[i]);
+        double allowed = options->tolerance * (options->absolute ? 1 : fabs(old->margin));
+        if (!isinf(growth) && !(fabs(growth) > allowed))
+            continue;
+        double size = options->absolute || isinf(growth) ? growth : growth / old->margin;
+        lw_change change = change_at(node, growth < 0 ? LW_CHANGE_SHRANK : LW_CHANGE_GREW, i);
+        if (!append(comparison, change, fabs(size), err))
+            return false;
+    }
+    return true;
+}
+
+/* Which other nodes a search computes in full is chance, so no result may depend on them. */
+static bool guards_margins(const lw_comparison *comparison, const uint32_t *point)
+{
+    return comparison->baseline.swept || lw_baseline_on_frontier(&comparison->baseline, point) ||
+           design_at(comparison->lattice, point);
+}
+
+static bool compare_node(lw_comparison *comparison, const pair *node, lw_error *err)
+{
+    if (!node->old.outcomes && node->before == LW_UNDECIDED)
+        return true;
+    comparison->overlaps = true;
+    if (node->before == node->after)
+        return node->after != LW_HOLDS || !guards_margins(comparison, node->point) ||
+               compare_margins(comparison, node, err);
+    lw_change_kind kind = node->before == LW_HOLDS  ? LW_CHANGE_LOST
+                          : node->after == LW_HOLDS ? LW_CHANGE_GAINED
+                                                    : LW_CHANGE_UNSETTLED;
+    return add_verdict(comparison, node, kind, NULL, err);
+}
+
+/* Those of the nodes that neither the baseline nor `seen` has. */
+static bool compare_fresh(lw_comparison *comparison, const lw_findings *findings,
+                          const lw_findings *seen, lw_error *err)
+{
+    for (size_t i = 0; findings && i < findings->node_count; i++) {
+        pair node = pair_at(comparison, findings->nodes[i].point);
+        if (!lw_keep_going(comparison->context, err))
+            return false;
+        if (!node.old.outcomes && !(seen && lw_findings_node(seen, node.point)) &&
+            !compare_node(comparison, &node, err))
+            return false;
+    }
+    return true;
+}
+
+static bool compare_nodes(lw_comparison *comparison, lw_error *err)
+{
+    for (size_t i = 0; i < comparison->baseline.node_count; i++) {
+        pair node = pair_at(comparison, lw_baseline_node(&comparison->baseline, i).point);
+        if (!lw_keep_going(comparison->context, err) || !compare_node(comparison, &node, err))
+            return false;
+    }
+    for (size_t i = 0; i < comparison->baseline.stand_in_count; i++) {
+        pair node = pair_at(comparison,
+                            comparison->baseline.stand_ins + i * comparison->lattice->axis_count);
+        if (!node.old.outcomes && !node.now && !compare_node(comparison, &node, err))
+            return false;
+    }
+    const lw_findings *findings = comparison->results->findings;
+    return compare_fresh(comparison, findings, NULL, err) &&
+           compare_fresh(comparison, comparison->recomputed, findings, err);
+}
+
+static bool add_move(lw_comparison *comparison, lw_change_kind kind, const uint32_t *point,
+                     lw_error *err)
+{
+    pair node = pair_at(comparison, point);
+    return append(comparison, change_at(&node, kind, deciding_requirement(comparison, &node)), 0,
+                  err);
+}
+
+static bool compare_frontiers(lw_comparison *comparison, lw_error *err)
+{
+    const lw_baseline *baseline = &comparison->baseline;
+    const lw_lattice *lattice = comparison->lattice;
+    const lw_findings *findings = comparison->results->findings;
+    for (size_t i = 0; i < baseline->frontier_count; i++) {
+        const uint32_t *point = baseline->frontier + i * lattice->axis_count;
+        if (!lw_frontier_find(lattice, lw_scenario_at(findings, point), point) &&
+            !add_move(comparison, LW_CHANGE_LEFT, point, err))
+            return false;
+    }
+    for (size_t s = 0; s < findings->scenario_count; s++) {
+        for (size_t i = 0; i < findings->scenarios[s].frontier_count; i++) {
+            const uint32_t *point = findings->scenarios[s].frontier[i].point;
+            if (lw_overlap_has(&baseline->overlap, point) &&
+                !lw_baseline_on_frontier(baseline, point) &&
+                !add_move(comparison, LW_CHANGE_JOINED, point, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool add_holding_design(lw_comparison *comparison, const pair *node, const char *name,
+                               lw_error *err)
+{
+    if (!LW_RESERVE(comparison->context, comparison->holding_designs,
+                    comparison->holding_design_count + 1, err))
+        return false;
+    lw_change change = change_at(node, LW_CHANGE_NOTE, node->now->binding);
+    change.text = name;
+    comparison->holding_designs[comparison->holding_design_count++] =
+        (lw_ranked_change){.change = change};
+    return true;
+}
+
+static bool check_designs(lw_comparison *comparison, lw_error *err)
+{
+    const lw_results *results = comparison->results;
+    for (uint32_t d = 0; d < comparison->lattice->design_count; d++) {
+        const lw_design *design = &comparison->lattice->designs[d];
+        for (size_t s = 0; s < results->findings->scenario_count; s++) {
+            const lw_node *node =
+                lw_results_design(results, design, &results->findings->scenarios[s]);
+            if (!node)
+                continue;
+            pair both = pair_at(comparison, node->point);
+            if (node->verdict == LW_HOLDS
+                    ? !add_holding_design(comparison, &both, design->name, err)
+                    : !add_verdict(comparison, &both, LW_CHANGE_DESIGN, design->name, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* The text of a requirement may stay the same while a constant of the model moves its threshold. */
+static void compare_threshold(lw_comparison *comparison, size_t requirement)
+{
+    for (size_t i = 0; i < comparison->baseline.node_count; i++) {
+        lw_old_node node = lw_baseline_node(&comparison->baseline, i);
+        const lw_old_outcome *old = &node.outcomes[requirement];
+        const lw_node *now =
+            isfinite(old->margin) ? lw_comparison_node(comparison, node.point) : NULL;
+        if (!now || !now->outcomes[requirement].numeric)
+            continue;
+        const lw_outcome *outcome = &now->outcomes[requirement];
+        double was = outcome->at_most ? old->value + old->margin : old->value - old->margin;
+        if (fabs(was - outcome->threshold) <=
+            SAME_THRESHOLD * (fabs(old->value) + fabs(old->margin)))
+            continue;
+        lw_formatted texts[2];
+        lw_format_change(was, outcome->threshold, LW_VALUE_DIGITS, texts);
+        lw_comparison_add_sentence(
+            comparison, LW_CHANGE_QUESTION, "the threshold of require %s was: %s; and is now: %s",
+            comparison->lattice->requirements[requirement], texts[0].text, texts[1].text);
+        return;
+    }
+}
+
+static bool add_sentences(lw_comparison *comparison, lw_error *err)
+{
+    if (comparison->baseline.record && !comparison->overlaps)
+        lw_comparison_add_sentence(comparison, LW_CHANGE_BASELINE,
+                                   "the baseline shares no node with the study as it is now");
+    if (!comparison->sentences[LW_CHANGE_QUESTION]->len)
+        for (size_t i = 0; i < comparison->lattice->requirement_count; i++)
+            compare_threshold(comparison, i);
+    for (lw_change_kind kind = 0; kind < LW_CHANGE_KINDS; kind++) {
+        const GPtrArray *sentences = comparison->sentences[kind];
+        lw_reading none = {LW_UNDECIDED, NAN, NAN};
+        for (guint i = 0; i < sentences->len; i++)
+            if (!append(comparison, (lw_change){kind, sentences->pdata[i], NULL, 0, none, none}, 0,
+                        err))
+                return false;
+    }
+    return true;
+}
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const lw_ranked_change *a = left, *b = right;
+    if (a->change.kind != b->change.kind)
+        return LW_COMPARE(a->change.kind, b->change.kind);
+    if (!a->change.text != !b->change.text)
+        return a->change.text ? -1 : 1;
+    if (a->size != b->size)
+        return LW_COMPARE(b->size, a->size);
+    return LW_COMPARE(a->number, b->number);
+}
+
+bool lw_comparison_find_changes(lw_comparison *comparison, lw_error *err)
+{
+    if (!check_designs(comparison, err) || !compare_nodes(comparison, err) ||
+        (comparison->overlaps && !compare_frontiers(comparison, err)) ||
+        !add_sentences(comparison, err))
+        return false;
+    if (comparison->change_count)
+        qsort(comparison->changes, comparison->change_count, sizeof *comparison->changes,
+              compare_ranked);
+    for (size_t i = 0; i < comparison->change_count; i++)
+        comparison->first[comparison->changes[i].change.kind + 1]++;
+    for (size_t kind = 0; kind < LW_CHANGE_KINDS; kind++)
+        comparison->first[kind + 1] += comparison->first[kind];
+    return true;
+}
