@@ -43,6 +43,10 @@ void lw_context_set_progress(lw_context *context, lw_progress_fn *progress, void
 /* Makes running and later calls fail with LW_CANCELLED. Safe from any thread or signal handler. */
 void lw_context_cancel(lw_context *context);
 
+/* Lets later calls run again, on the same models and studies. Not for use while a call runs in the
+ * context. */
+void lw_context_resume(lw_context *context);
+
 /* The distinct warnings so far, sorted, each as "file:line:column: text" or plain text. The
  * context owns them. Not for use while a call runs in the context. */
 size_t lw_context_warning_count(const lw_context *context);

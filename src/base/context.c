@@ -89,6 +89,11 @@ void lw_context_cancel(lw_context *context)
     atomic_store(&context->cancelled, true);
 }
 
+void lw_context_resume(lw_context *context)
+{
+    atomic_store(&context->cancelled, false);
+}
+
 bool lw_keep_going(const lw_context *context, lw_error *err)
 {
     if (!atomic_load_explicit(&context->cancelled, memory_order_relaxed))
