@@ -142,10 +142,10 @@ static void take_extreme(lw_op op, lw_value *left, const lw_value *right)
         lw_value_copy(left, right);
     } else if (order & ~left_wins) {
         double (*pick)(double, double) = op == LW_OP_MIN ? fmin : fmax;
-        bool sharp = left->sharp && right->sharp;
+        bool exact_at_ends = left->exact_at_ends && right->exact_at_ends;
         lw_value_set_bounds(left, (lw_bounds){pick(left->bounds.lower, right->bounds.lower),
                                               pick(left->bounds.upper, right->bounds.upper)});
-        left->sharp = sharp;
+        left->exact_at_ends = exact_at_ends;
     }
 }
 

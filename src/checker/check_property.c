@@ -4,14 +4,14 @@
 #include "checker/timed.h"
 #include "space/timed/timed.h"
 
-static bool find_truth(const lw_eval_context *scene, const lw_expr *property, const lw_set *states,
+static bool find_truth(const lw_eval_context *eval, const lw_expr *property, const lw_set *states,
                        lw_property_result *finding, lw_error *err)
 {
     LW_AUTO_TRUTH lw_truth truth = {0};
-    if (!lw_truth_of(scene, property, states, &truth, err))
+    if (!lw_truth_of(eval, property, states, &truth, err))
         return false;
     finding->kind = LW_RESULT_TRUTH;
-    finding->truth = lw_truth_in_all(&truth, states, scene->size);
+    finding->truth = lw_truth_in_all(&truth, states, eval->size);
     return true;
 }
 
@@ -47,13 +47,13 @@ static bool find_ends(const lw_column *column, lw_where where, lw_value *least, 
            lw_fail(err, where, "this is not a number, as 0/0 and infinity minus infinity are not");
 }
 
-static bool find_number(const lw_eval_context *scene, const lw_expr *expr, const lw_set *states,
+static bool find_number(const lw_eval_context *eval, const lw_expr *expr, const lw_set *states,
                         bool as_range, lw_property_result *finding, lw_error *err)
 {
     for (lw_effort_level effort = LW_EFFORT_NORMAL; effort <= LW_EFFORT_EXACT; effort++) {
         LW_AUTO_COLUMN lw_column column = {0};
         LW_AUTO_VALUE lw_value least = {0}, greatest = {0};
-        if (!lw_values_of(scene, expr, states, effort, &column, err) ||
+        if (!lw_values_of(eval, expr, states, effort, &column, err) ||
             !find_ends(&column, expr->where, &least, &greatest, err))
             return false;
         if (describe(&least, &greatest, as_range, finding))
@@ -62,39 +62,39 @@ static bool find_number(const lw_eval_context *scene, const lw_expr *expr, const
     finding->kind = LW_RESULT_RANGE;
     finding->least = finding->lower;
     finding->greatest = finding->upper;
-    lw_warn(scene->context, expr->where,
+    lw_warn(eval->context, expr->where,
             "this value is only known to lie in a range: it rests on a tie or a difference that "
             "can't be settled exactly");
     return true;
 }
 
-static bool find(const lw_eval_context *scene, const lw_expr *property, lw_property_result *finding,
+static bool find(const lw_eval_context *eval, const lw_expr *property, lw_property_result *finding,
                  lw_error *err)
 {
     if (property->op == LW_OP_FILTER && property->details->filter == LW_FILTER_RANGE) {
-        const lw_set *states = lw_filter_states(scene, property, err)
-                                   ? lw_states_where(scene, property->args[1], err)
+        const lw_set *states = lw_filter_states(eval, property, err)
+                                   ? lw_states_where(eval, property->args[1], err)
                                    : NULL;
-        return states && find_number(scene, property->args[0], states, true, finding, err);
+        return states && find_number(eval, property->args[0], states, true, finding, err);
     }
-    const lw_set *initial = lw_initial_state_set(scene, err);
+    const lw_set *initial = lw_initial_state_set(eval, err);
     if (!initial)
         return false;
     return property->type == LW_TYPE_BOOL
-               ? find_truth(scene, property, initial, finding, err)
-               : find_number(scene, property, initial, false, finding, err);
+               ? find_truth(eval, property, initial, finding, err)
+               : find_number(eval, property, initial, false, finding, err);
 }
 
 bool lw_check_property(lw_checker *checker, const lw_constants *constants, const lw_expr *property,
                        lw_property_result *finding, lw_error *err)
 {
-    lw_eval_context scene = lw_eval_context_of(checker, constants);
+    lw_eval_context eval = lw_eval_context_of(checker, constants);
     g_autoptr(GString) printed = g_string_new(NULL);
     *finding = (lw_property_result){0};
     lw_checker_trim(checker);
-    if (!lw_timed_check_property(scene.space, property, err) ||
-        !find(&scene, property, finding, err) || !lw_filter_print(&scene, property, printed, err) ||
-        !lw_print_traces(&scene, property, printed, err))
+    if (!lw_timed_check_property(eval.space, property, err) ||
+        !find(&eval, property, finding, err) || !lw_filter_print(&eval, property, printed, err) ||
+        !lw_print_traces(&eval, property, printed, err))
         return false;
     if (printed->len)
         finding->printed = g_string_free(g_steal_pointer(&printed), false);

@@ -73,18 +73,18 @@ static bool raises_value(const lw_question *question, size_t state)
 static bool sight_on_space(const lw_question *question, const lw_set *from, bool high_helps,
                            sighting *found, lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     LW_AUTO lw_set *open = lw_question_terminal_states(question, err);
-    LW_AUTO lw_set *helpful = open ? lw_set_new(scene->context, scene->size, err) : NULL;
+    LW_AUTO lw_set *helpful = open ? lw_set_new(eval->context, eval->size, err) : NULL;
     if (!helpful)
         return false;
-    lw_set_invert(open, scene->size);
+    lw_set_invert(open, eval->size);
     if (question->sets.keep)
-        lw_set_intersect(open, question->sets.keep, scene->size);
-    LW_SET_FOREACH (state, scene->space->deadlocks, scene->size)
+        lw_set_intersect(open, question->sets.keep, eval->size);
+    LW_SET_FOREACH (state, eval->space->deadlocks, eval->size)
         if (lw_set_has(open, state) && raises_value(question, state) == high_helps)
             lw_set_add(helpful, state);
-    return find_nearest(scene->checker->graph, from, open, question->sets.allowed, helpful, found,
+    return find_nearest(eval->checker->graph, from, open, question->sets.allowed, helpful, found,
                         err);
 }
 
@@ -104,7 +104,7 @@ static bool sight_on_product(const lw_question *question, const lw_set *from, bo
         lw_set_invert(helpful, product->mdp.state_count);
     LW_SET_FOREACH (state, helpful, product->mdp.state_count)
         if (product->state[state] == LW_NONE ||
-            !lw_set_has(question->scene.space->deadlocks, product->state[state]))
+            !lw_set_has(question->eval.space->deadlocks, product->state[state]))
             lw_set_remove(helpful, state);
     if (!find_nearest(problem.graph, objective->wanted, NULL, objective->allowed, helpful, found,
                       err))
@@ -128,26 +128,26 @@ static const sighting *sight(const lw_question *question, origin from, bool high
     lw_question_key_rewards(question, &key);
     lw_question_key_limits(question, &key);
     lw_key_add(&key, high_helps);
-    const sighting *known = lw_lookup_result(&question->scene, &key);
+    const sighting *known = lw_lookup_result(&question->eval, &key);
     if (known)
         return known;
     sighting found = {.state = LW_NONE};
-    if (!(question->method == LW_QUESTION_PRODUCT
+    if (!(question->kind == LW_QUESTION_PRODUCT
               ? sight_on_product(question, from.states, high_helps, &found, err)
               : sight_on_space(question, from.states, high_helps, &found, err)))
         return NULL;
-    return lw_store_result(&question->scene, &key, g_memdup2(&found, sizeof found), g_free,
+    return lw_store_result(&question->eval, &key, g_memdup2(&found, sizeof found), g_free,
                            sizeof found);
 }
 
 /* A deadlock changes nothing until its self-loop is taken. */
 static bool is_in_time(const lw_question *question, uint32_t steps)
 {
-    if (question->method != LW_QUESTION_BOUNDED)
+    if (question->kind != LW_QUESTION_BOUNDED)
         return true;
     if (question->bounded == LW_BOUNDED_NEXT)
         return steps == 0;
-    return question->endless || !lw_question_counts_steps(question) ||
+    return question->no_deadline || !lw_question_counts_steps(question) ||
            mpq_cmp_ui(question->to.value, steps, 1) > 0;
 }
 
@@ -159,17 +159,17 @@ static const sighting *sight_within_budget(const lw_question *question, origin f
     if (!found || found->state == LW_NONE || !question->clock || question->enforced)
         return found;
     lw_question counted = *question;
-    counted.method = LW_QUESTION_PRODUCT;
-    counted.tallies = true;
+    counted.kind = LW_QUESTION_PRODUCT;
+    counted.counts_rewards = true;
     return sight(&counted, from, high_helps, err);
 }
 
-static bool refuse_in_operator(const lw_eval_context *scene, const lw_expr *expr,
+static bool refuse_in_operator(const lw_eval_context *eval, const lw_expr *expr,
                                const lw_limits *limits, origin from, lw_polarity helps,
                                lw_error *err)
 {
     g_auto(lw_question) question = {0};
-    if (!lw_question_init(&question, scene, expr, limits, LW_SIDE_LOWER, err))
+    if (!lw_question_init(&question, eval, expr, limits, LW_SIDE_LOWER, err))
         return false;
     for (lw_polarity way = LW_SAME_WAY; way <= LW_OPPOSITE_WAY; way++) {
         if (!(helps & way))
@@ -180,7 +180,7 @@ static bool refuse_in_operator(const lw_eval_context *scene, const lw_expr *expr
             return false;
         if (found->state == LW_NONE || !is_in_time(&question, found->steps))
             continue;
-        g_autofree char *example = lw_space_describe(scene->space, found->state);
+        g_autofree char *example = lw_space_describe(eval->space, found->state);
         return lw_fail(err, expr->where,
                        "the model has a deadlock in the state %s, and a run that is stuck there "
                        "counts in this requirement's favour; give the state a command, or add "
@@ -191,33 +191,33 @@ static bool refuse_in_operator(const lw_eval_context *scene, const lw_expr *expr
 }
 
 /* An operator inside another one, or inside a filter, may be read in any state. */
-static bool refuse_in(const lw_eval_context *scene, const lw_expr *expr, const lw_limits *limits,
+static bool refuse_in(const lw_eval_context *eval, const lw_expr *expr, const lw_limits *limits,
                       origin from, origin anywhere, lw_polarity helps, lw_error *err)
 {
     if (!(expr->reads & LW_READS_OPERATOR))
         return true;
     if (expr->op >= LW_OP_PROBABILITY && expr->op <= LW_OP_FORALL &&
-        !refuse_in_operator(scene, expr, limits, from, helps, err))
+        !refuse_in_operator(eval, expr, limits, from, helps, err))
         return false;
     for (uint32_t i = 0; i < expr->count; i++)
-        if (!refuse_in(scene, expr->args[i], NULL, expr->details ? anywhere : from, anywhere,
+        if (!refuse_in(eval, expr->args[i], NULL, expr->details ? anywhere : from, anywhere,
                        lw_operand_polarity(expr, i, helps), err))
             return false;
     return true;
 }
 
-bool lw_refuse_helpful_deadlocks(const lw_eval_context *scene, const lw_expr *requirement,
+bool lw_refuse_helpful_deadlocks(const lw_eval_context *eval, const lw_expr *requirement,
                                  const lw_limits *limits, const lw_set *starts,
                                  const lw_key *start_key, lw_error *err)
 {
     g_auto(lw_key) all_key = lw_key_new('a');
-    const lw_set *all = lw_lookup_result(scene, &all_key);
+    const lw_set *all = lw_lookup_result(eval, &all_key);
     if (!all) {
-        lw_set *made = lw_set_copy_or_all(scene->context, NULL, scene->size, err);
+        lw_set *made = lw_set_copy_or_all(eval->context, NULL, eval->size, err);
         if (!made)
             return false;
-        all = lw_store_result(scene, &all_key, made, lw_free, lw_set_bytes(scene->size));
+        all = lw_store_result(eval, &all_key, made, lw_free, lw_set_bytes(eval->size));
     }
-    return refuse_in(scene, requirement, limits, (origin){starts, start_key},
+    return refuse_in(eval, requirement, limits, (origin){starts, start_key},
                      (origin){all, &all_key}, LW_SAME_WAY, err);
 }

@@ -60,18 +60,18 @@ static bool take_exact(void *user, size_t window G_GNUC_UNUSED, const mpq_srcptr
 static bool solve_bounded_exactly(const lw_question *question, lw_bounded_query query,
                                   lw_column *column, lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
-    LW_AUTO lw_set *open = lw_set_new(scene->context, scene->size, err);
+    const lw_eval_context *eval = &question->eval;
+    LW_AUTO lw_set *open = lw_set_new(eval->context, eval->size, err);
     if (!open)
         return false;
     const lw_value *value = column->items;
-    LW_SET_FOREACH (state, query.wanted, scene->size) {
+    LW_SET_FOREACH (state, query.wanted, eval->size) {
         if (value->bounds.lower != value->bounds.upper)
             lw_set_add(open, state);
         value++;
     }
     query.wanted = open;
-    return lw_set_is_empty(open, scene->size) ||
+    return lw_set_is_empty(open, eval->size) ||
            lw_bounded_solve_exactly(&query, 0, take_exact, column, err);
 }
 
@@ -136,7 +136,7 @@ static size_t plan_bytes(const lw_problem *problem)
 /* The key is empty if the plan is not to be shared. */
 static lw_key plan_key(const lw_question *question, const lw_key *wanted)
 {
-    if (!wanted || (question->method == LW_QUESTION_PRODUCT && question->rewards))
+    if (!wanted || (question->kind == LW_QUESTION_PRODUCT && question->rewards))
         return (lw_key){0};
     lw_key key = lw_key_extend(wanted, 'p');
     lw_question_key_path(question, &key);
@@ -151,8 +151,8 @@ static lw_key plan_key(const lw_question *question, const lw_key *wanted)
 static const lw_problem *find_problem(const lw_question *question, const lw_set *wanted,
                                       lw_key *plan, lw_problem **owned, lw_error *err)
 {
-    lw_cache *shared = question->scene.checker->shared;
-    bool share = plan->length && question->method == LW_QUESTION_PRODUCT;
+    lw_cache *shared = question->eval.checker->shared;
+    bool share = plan->length && question->kind == LW_QUESTION_PRODUCT;
     g_auto(lw_key) key = share ? lw_key_extend(plan, 'x') : (lw_key){0};
     const lw_problem *known = share ? lw_cache_find(shared, &key) : NULL;
     if (known)
@@ -172,16 +172,16 @@ static const lw_problem *find_problem(const lw_question *question, const lw_set 
 static const lw_plan *find_plan(const lw_question *question, const lw_problem *problem,
                                 const lw_key *key, lw_plan **owned, lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     bool share = key->length > 0;
-    const lw_plan *known = share ? lw_cache_find(scene->checker->shared, key) : NULL;
+    const lw_plan *known = share ? lw_cache_find(eval->checker->shared, key) : NULL;
     if (known && (!problem->rewards || lw_plan_fits(known, problem->rewards)))
         return known;
     *owned = lw_plan_new(problem->graph, &problem->objective, problem->rewards, err);
     size_t bytes = plan_bytes(problem);
     /* Another thread's plan may be kept in place of this one, and be for other rewards. */
-    if (*owned && share && !known && lw_cache_has_room(scene->checker->shared, bytes)) {
-        lw_cache_add(scene->checker->shared, key, g_steal_pointer(owned), free_plan, bytes);
+    if (*owned && share && !known && lw_cache_has_room(eval->checker->shared, bytes)) {
+        lw_cache_add(eval->checker->shared, key, g_steal_pointer(owned), free_plan, bytes);
         return find_plan(question, problem, key, owned, err);
     }
     return *owned;
@@ -204,9 +204,9 @@ static bool solve_exactly(const lw_plan *plan, const lw_weights *weights, const 
 static bool solve_plan(const lw_question *question, const lw_problem *problem, const lw_plan *plan,
                        const lw_dispatch_options *demand, lw_column *column, lw_error *err)
 {
-    const lw_weights *weights = question->scene.space->mdp.weights;
+    const lw_weights *weights = question->eval.space->mdp.weights;
     size_t size = lw_graph_rows(problem->graph)->state_count;
-    LW_AUTO lw_bounds *values = LW_NEW(question->scene.context, lw_bounds, size, err);
+    LW_AUTO lw_bounds *values = LW_NEW(question->eval.context, lw_bounds, size, err);
     if (!values)
         return false;
     lw_solve_options options = {
@@ -228,14 +228,14 @@ bool lw_measure_signed(const lw_question *question, const lw_product *product,
                        lw_error *err)
 {
     uint32_t example = LW_NONE;
-    query.weights = question->scene.space->mdp.weights;
+    query.weights = question->eval.space->mdp.weights;
     query.example = &example;
     if (lw_signed_solve(&query, options, values, err))
         return true;
     if (example == LW_NONE)
         return false;
     g_autofree char *state = lw_space_describe(
-        question->scene.space, product && product->state ? product->state[example] : example);
+        question->eval.space, product && product->state ? product->state[example] : example);
     return lw_error_append(err, ", as from state %s", state);
 }
 
@@ -249,7 +249,7 @@ bool lw_measure_signed_starts(const lw_question *question, const lw_product *pro
                               lw_signed_query query, const uint32_t *starts, lw_effort_level effort,
                               lw_column *column, lw_error *err)
 {
-    lw_context *context = question->scene.context;
+    lw_context *context = question->eval.context;
     size_t size = lw_graph_rows(query.graph)->state_count;
     bool exactly = effort == LW_EFFORT_EXACT;
     LW_AUTO_COLUMN lw_column exact = {0};
@@ -293,7 +293,7 @@ static void fail_stranded_starts(const lw_question *question, const lw_problem *
                                  const lw_set *wanted, lw_column *column)
 {
     lw_value *value = column->items;
-    LW_SET_FOREACH (state, wanted, question->scene.size) {
+    LW_SET_FOREACH (state, wanted, question->eval.size) {
         if (problem->stranded ? lw_set_has(problem->stranded, state)
                               : !lw_set_admits(question->viable, state))
             lw_value_set_bounds(value, (lw_bounds){-INFINITY, -INFINITY});
@@ -318,23 +318,23 @@ static bool solve_unbounded(const lw_question *question, const lw_set *wanted,
 static bool solve(const lw_question *question, const lw_set *wanted,
                   const lw_dispatch_options *demand, lw_column *column, lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     if (!lw_check_divergence_from(question, wanted, err) ||
-        !lw_column_init(column, scene->context, lw_set_count(wanted, scene->size), err))
+        !lw_column_init(column, eval->context, lw_set_count(wanted, eval->size), err))
         return false;
-    if (question->blind) {
+    if (question->unknowable) {
         const lw_rewards *rewards = question->rewards;
         for (size_t i = 0; i < column->count; i++)
             column->items[i].bounds =
                 (lw_bounds){rewards && rewards->negative ? -INFINITY : 0, rewards ? INFINITY : 1};
         return true;
     }
-    if (!(question->method == LW_QUESTION_BOUNDED
+    if (!(question->kind == LW_QUESTION_BOUNDED
               ? solve_bounded(question, wanted, demand->effort, column, err)
               : solve_unbounded(question, wanted, demand, column, err)))
         return lw_locate_error(question->expr, err);
     for (size_t i = 0; i < column->count; i++) {
-        column->items[i].sharp = !question->rewards;
+        column->items[i].exact_at_ends = !question->rewards;
         if (demand->effort == LW_EFFORT_EXACT)
             lw_value_make_exact(&column->items[i]);
     }
@@ -349,35 +349,35 @@ static void join_sides(lw_column *lower, const lw_column *upper)
         const lw_value *high = &upper->items[i];
         if (lw_value_order(low, high) == LW_MAY_BE_EQUAL)
             continue;
-        bool sharp = low->sharp && low->bounds.upper > 0 && high->bounds.lower < 1;
+        bool exact_at_ends = low->exact_at_ends && low->bounds.upper > 0 && high->bounds.lower < 1;
         lw_value_set_bounds(low, (lw_bounds){low->bounds.lower, high->bounds.upper});
-        low->sharp = sharp;
+        low->exact_at_ends = exact_at_ends;
     }
 }
 
 bool lw_question_solve(const lw_question *question, const lw_set *among,
                        const lw_dispatch_options *demand, lw_column *column, lw_error *err)
 {
-    if (!question->vague)
+    if (!question->undecided_atoms)
         return solve(question, among, demand, column, err);
     g_auto(lw_question) upper = {0};
     LW_AUTO_COLUMN lw_column other = {0};
     lw_dispatch_options whole = {.effort = demand->effort};
     if (!solve(question, among, &whole, column, err) ||
-        !lw_question_init(&upper, &question->scene, question->expr, &question->limits,
-                          LW_SIDE_UPPER, err) ||
+        !lw_question_init(&upper, &question->eval, question->expr, &question->limits, LW_SIDE_UPPER,
+                          err) ||
         !solve(&upper, among, &whole, &other, err))
         return false;
     join_sides(column, &other);
     return true;
 }
 
-bool lw_solve_operator(const lw_eval_context *scene, const lw_expr *expr, const lw_limits *limits,
+bool lw_solve_operator(const lw_eval_context *eval, const lw_expr *expr, const lw_limits *limits,
                        const lw_set *among, const lw_dispatch_options *demand, lw_column *column,
                        lw_error *err)
 {
     g_auto(lw_question) question = {0};
-    return lw_question_init(&question, scene, expr, limits, LW_SIDE_LOWER, err) &&
+    return lw_question_init(&question, eval, expr, limits, LW_SIDE_LOWER, err) &&
            lw_question_solve(&question, among, demand, column, err);
 }
 
@@ -386,14 +386,14 @@ bool lw_solve_operator(const lw_eval_context *scene, const lw_expr *expr, const 
 static bool quantify_next(const lw_question *question, lw_runs runs, const lw_set *among,
                           lw_set *holds, lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     const lw_variant *sets = &question->sets;
-    LW_AUTO lw_set *goal = lw_set_copy_or_all(scene->context, sets->keep, scene->size, err);
+    LW_AUTO lw_set *goal = lw_set_copy_or_all(eval->context, sets->keep, eval->size, err);
     if (!goal)
         return false;
-    lw_set_intersect(goal, sets->goal, scene->size);
-    LW_AUTO lw_set *before = lw_graph_next(scene->checker->graph, runs, goal, sets->allowed, err);
-    LW_SET_FOREACH (state, among, before ? scene->size : 0)
+    lw_set_intersect(goal, sets->goal, eval->size);
+    LW_AUTO lw_set *before = lw_graph_next(eval->checker->graph, runs, goal, sets->allowed, err);
+    LW_SET_FOREACH (state, among, before ? eval->size : 0)
         if (lw_set_has(before, state) && lw_set_admits(sets->keep, state))
             lw_set_add(holds, state);
     return before != NULL;
@@ -407,7 +407,7 @@ static bool quantify_in_time(const lw_question *question, bool some, const lw_se
     if (!solve(question, among, &(lw_dispatch_options){.effort = LW_EFFORT_NORMAL}, &column, err))
         return false;
     const lw_value *value = column.items;
-    LW_SET_FOREACH (state, among, question->scene.size) {
+    LW_SET_FOREACH (state, among, question->eval.size) {
         if (some ? value->bounds.upper > 0 : value->bounds.lower == 1)
             lw_set_add(holds, state);
         value++;
@@ -419,9 +419,9 @@ static bool quantify_in_time(const lw_question *question, bool some, const lw_se
 static bool quantify(const lw_question *question, const lw_set *among, lw_set *holds, lw_error *err)
 {
     bool some = question->expr->op == LW_OP_EXISTS;
-    if (question->method == LW_QUESTION_BOUNDED && question->bounded != LW_BOUNDED_NEXT)
+    if (question->kind == LW_QUESTION_BOUNDED && question->bounded != LW_BOUNDED_NEXT)
         return quantify_in_time(question, some, among, holds, err);
-    if (question->method == LW_QUESTION_BOUNDED)
+    if (question->kind == LW_QUESTION_BOUNDED)
         return quantify_next(question, some ? LW_SOME_RUN : LW_EVERY_RUN, among, holds, err);
     g_auto(lw_problem) problem = {0};
     if (!lw_problem_init(&problem, question, among, err))
@@ -432,24 +432,23 @@ static bool quantify(const lw_question *question, const lw_set *among, lw_set *h
         lw_graph_until(problem.graph, some != negated ? LW_SOME_RUN : LW_EVERY_RUN, objective->stay,
                        objective->goal, objective->allowed, err);
     const uint32_t *start = problem.starts;
-    LW_SET_FOREACH (state, among, until ? question->scene.size : 0)
+    LW_SET_FOREACH (state, among, until ? question->eval.size : 0)
         if (lw_set_has(until, *start++) != negated)
             lw_set_add(holds, state);
     return until != NULL;
 }
 
-bool lw_decide_quantifier(const lw_eval_context *scene, const lw_expr *expr,
-                          const lw_limits *limits, const lw_set *among, lw_truth *truth,
-                          lw_error *err)
+bool lw_decide_quantifier(const lw_eval_context *eval, const lw_expr *expr, const lw_limits *limits,
+                          const lw_set *among, lw_truth *truth, lw_error *err)
 {
     g_auto(lw_question) lower = {0}, upper = {0};
-    if (!lw_truth_init(truth, scene, err) ||
-        !lw_question_init(&lower, scene, expr, limits, LW_SIDE_LOWER, err) ||
+    if (!lw_truth_init(truth, eval, err) ||
+        !lw_question_init(&lower, eval, expr, limits, LW_SIDE_LOWER, err) ||
         !lw_check_divergence_from(&lower, among, err) ||
-        (!lower.blind && !quantify(&lower, among, truth->sure, err)))
+        (!lower.unknowable && !quantify(&lower, among, truth->sure, err)))
         return false;
-    lw_set_unite(truth->possible, lower.blind ? among : truth->sure, scene->size);
-    return !lower.vague || lower.blind ||
-           (lw_question_init(&upper, scene, expr, limits, LW_SIDE_UPPER, err) &&
+    lw_set_unite(truth->possible, lower.unknowable ? among : truth->sure, eval->size);
+    return !lower.undecided_atoms || lower.unknowable ||
+           (lw_question_init(&upper, eval, expr, limits, LW_SIDE_UPPER, err) &&
             quantify(&upper, among, truth->possible, err));
 }

@@ -21,7 +21,7 @@ typedef struct {
 double lw_effort_precision(lw_effort_level effort);
 
 /* The values of a P, R or S, whatever its threshold. `limits` may be NULL. */
-bool lw_solve_operator(const lw_eval_context *scene, const lw_expr *expr, const lw_limits *limits,
+bool lw_solve_operator(const lw_eval_context *eval, const lw_expr *expr, const lw_limits *limits,
                        const lw_set *among, const lw_dispatch_options *demand, lw_column *column,
                        lw_error *err);
 
@@ -41,9 +41,8 @@ bool lw_measure_signed_starts(const lw_question *question, const lw_product *pro
                               lw_column *column, lw_error *err);
 
 /* The truth of an E or an A. `limits` may be NULL. */
-bool lw_decide_quantifier(const lw_eval_context *scene, const lw_expr *expr,
-                          const lw_limits *limits, const lw_set *among, lw_truth *truth,
-                          lw_error *err);
+bool lw_decide_quantifier(const lw_eval_context *eval, const lw_expr *expr, const lw_limits *limits,
+                          const lw_set *among, lw_truth *truth, lw_error *err);
 
 /* Gives the failure of a solver, which knows no source, the place of the operator. Returns false.
  */

@@ -8,8 +8,8 @@
 
 struct lw_checker {
     const lw_space *space;
-    bool borrows;  /* `graph` and `shared` are another checker's */
-    size_t budget; /* of each memo */
+    bool shares_graph; /* `graph` and `shared` are another checker's */
+    size_t budget;     /* of each memo */
     lw_graph *graph;
     lw_cache *shared; /* what rests on the graph alone; never trimmed, as borrowers may read it */
     lw_cache *own;    /* the rest, and all that `shared` has no room for */
@@ -30,9 +30,9 @@ typedef struct {
 lw_eval_context lw_eval_context_of(lw_checker *checker, const lw_constants *constants);
 
 /* The same constants on another space of the same graph. */
-static inline lw_eval_context lw_eval_context_on(const lw_eval_context *scene, lw_checker *checker)
+static inline lw_eval_context lw_eval_context_on(const lw_eval_context *eval, lw_checker *checker)
 {
-    lw_eval_context moved = *scene;
+    lw_eval_context moved = *eval;
     moved.checker = checker;
     moved.space = checker->space;
     return moved;
@@ -42,13 +42,13 @@ static inline lw_eval_context lw_eval_context_on(const lw_eval_context *scene, l
 void lw_checker_trim(lw_checker *checker);
 
 /* lw_cache_find and lw_cache_add, on the memo that suits the key. */
-const void *lw_lookup_result(const lw_eval_context *scene, const lw_key *key);
-const void *lw_store_result(const lw_eval_context *scene, const lw_key *key, void *result,
+const void *lw_lookup_result(const lw_eval_context *eval, const lw_key *key);
+const void *lw_store_result(const lw_eval_context *eval, const lw_key *key, void *result,
                             GDestroyNotify release, size_t bytes);
 
-static inline void lw_expr_key(const lw_eval_context *scene, lw_key *key, const lw_expr *expr)
+static inline void lw_expr_key(const lw_eval_context *eval, lw_key *key, const lw_expr *expr)
 {
-    lw_key_add_expr(key, scene->space->model, scene->constants, expr);
+    lw_key_add_expr(key, eval->space->model, eval->constants, expr);
 }
 
 static inline size_t lw_set_bytes(size_t size)
@@ -57,12 +57,12 @@ static inline size_t lw_set_bytes(size_t size)
 }
 
 /* The key of an expression's result in some states. */
-static inline lw_key lw_expr_key_among(const lw_eval_context *scene, char kind, const lw_expr *expr,
+static inline lw_key lw_expr_key_among(const lw_eval_context *eval, char kind, const lw_expr *expr,
                                        const lw_set *among)
 {
     lw_key key = lw_key_new(kind);
-    lw_expr_key(scene, &key, expr);
-    for (size_t i = 0; i < lw_set_words(scene->size); i++) {
+    lw_expr_key(eval, &key, expr);
+    for (size_t i = 0; i < lw_set_words(eval->size); i++) {
         if (among[i]) {
             lw_key_add(&key, i);
             lw_key_add(&key, among[i]);
@@ -72,8 +72,8 @@ static inline lw_key lw_expr_key_among(const lw_eval_context *scene, char kind, 
 }
 
 /* The checker owns these results. They are NULL on failure. */
-const lw_set *lw_initial_state_set(const lw_eval_context *scene, lw_error *err);
-const lw_rewards *lw_reward_structure_values(const lw_eval_context *scene, uint32_t structure,
+const lw_set *lw_initial_state_set(const lw_eval_context *eval, lw_error *err);
+const lw_rewards *lw_reward_structure_values(const lw_eval_context *eval, uint32_t structure,
                                              lw_error *err);
 
 #endif

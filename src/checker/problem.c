@@ -19,21 +19,20 @@ void lw_problem_clear(lw_problem *problem)
 
 static bool fold_keep(lw_problem *problem, const lw_question *question, lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     const lw_variant *sets = &question->sets;
-    problem->stay = lw_set_copy_or_all(scene->context, sets->stay, scene->size, err);
-    problem->goal =
-        problem->stay ? lw_set_copy(scene->context, sets->keep, scene->size, err) : NULL;
+    problem->stay = lw_set_copy_or_all(eval->context, sets->stay, eval->size, err);
+    problem->goal = problem->stay ? lw_set_copy(eval->context, sets->keep, eval->size, err) : NULL;
     if (!problem->goal)
         return false;
     if (lw_breach_is_goal(question->measure, question->breach)) {
-        lw_set_invert(problem->goal, scene->size);
+        lw_set_invert(problem->goal, eval->size);
         if (sets->goal)
-            lw_set_unite(problem->goal, sets->goal, scene->size);
+            lw_set_unite(problem->goal, sets->goal, eval->size);
     } else {
-        lw_set_intersect(problem->stay, sets->keep, scene->size);
+        lw_set_intersect(problem->stay, sets->keep, eval->size);
         if (sets->goal)
-            lw_set_intersect(problem->goal, sets->goal, scene->size);
+            lw_set_intersect(problem->goal, sets->goal, eval->size);
     }
     problem->objective.stay = problem->stay;
     problem->objective.goal =
@@ -45,12 +44,12 @@ static bool pose_on_space(lw_problem *problem, const lw_question *question, cons
                           lw_error *err)
 {
     const lw_variant *sets = &question->sets;
-    problem->graph = question->scene.checker->graph;
+    problem->graph = question->eval.checker->graph;
     problem->rewards = question->rewards;
     problem->objective = (lw_objective){question->measure, question->direction, sets->stay,
                                         sets->goal,        sets->allowed,       wanted};
     size_t at = 0;
-    LW_SET_FOREACH (state, wanted, question->scene.size)
+    LW_SET_FOREACH (state, wanted, question->eval.size)
         problem->starts[at++] = state;
     return !sets->keep || fold_keep(problem, question, err);
 }
@@ -59,21 +58,21 @@ static lw_set *states_of_atom(void *user, const lw_expr *atom, lw_error *err)
 {
     const lw_question *question = user;
     const lw_set *states = lw_question_atom(question, atom, err);
-    return states ? lw_set_copy(question->scene.context, states, question->scene.size, err) : NULL;
+    return states ? lw_set_copy(question->eval.context, states, question->eval.size, err) : NULL;
 }
 
 static bool steps_of_operator(void *user, const lw_expr *temporal, lw_step_range *range,
                               lw_error *err)
 {
-    const lw_eval_context *scene = &((const lw_question *)user)->scene;
+    const lw_eval_context *eval = &((const lw_question *)user)->eval;
     const lw_interval *interval = &temporal->details->interval;
-    bool timed = scene->space->mdp.rates && (interval->low || interval->high);
+    bool timed = eval->space->mdp.rates && (interval->low || interval->high);
     if (timed || temporal->details->reward_bound_count)
         return lw_unsupported(err, temporal->where,
                               "a %s bound is supported only on a single F, G, U, W or R directly "
                               "under P%s",
                               timed ? "time" : "reward", timed ? "" : ", E or A");
-    return lw_interval_steps(interval, scene->constants, &range->from, &range->to, err);
+    return lw_interval_steps(interval, eval->constants, &range->from, &range->to, err);
 }
 
 /* Whether an entry of the product leads to a state of the space outside `states`. */
@@ -82,13 +81,13 @@ static bool leaves(const lw_question *question, const lw_product *product, uint3
 {
     uint32_t original = product->entry[entry];
     return original != LW_NONE &&
-           !lw_set_admits(states, question->scene.space->mdp.target[original]);
+           !lw_set_admits(states, question->eval.space->mdp.target[original]);
 }
 
 /* Sets the allowed choices, and returns the states of the product that keep one. */
 static lw_set *enforce(lw_problem *problem, const lw_question *question, lw_error *err)
 {
-    lw_context *context = question->scene.context;
+    lw_context *context = question->eval.context;
     const lw_product *product = &problem->product;
     const lw_mdp *rows = &product->mdp;
     LW_AUTO lw_set *harmless =
@@ -116,7 +115,7 @@ static void divert_breaches(lw_product *product, const lw_question *question, ui
         if (leaves(question, product, entry, question->kept))
             product->mdp.target[entry] = breached;
     lw_graph_free(product->graph);
-    product->graph = lw_graph_new(question->scene.context, &product->mdp);
+    product->graph = lw_graph_new(question->eval.context, &product->mdp);
 }
 
 /* How much of a task is left decides how long an `enforce` must hold, so that is worked out on the
@@ -124,10 +123,10 @@ static void divert_breaches(lw_product *product, const lw_question *question, ui
 static bool apply_limits(lw_problem *problem, const lw_question *question, const lw_set *wanted,
                          lw_measure measure, lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     lw_product *product = &problem->product;
     LW_AUTO lw_set *viable = enforce(problem, question, err);
-    problem->stranded = viable ? lw_set_new(scene->context, scene->size, err) : NULL;
+    problem->stranded = viable ? lw_set_new(eval->context, eval->size, err) : NULL;
     if (!problem->stranded)
         return false;
     uint32_t breached =
@@ -136,7 +135,7 @@ static bool apply_limits(lw_problem *problem, const lw_question *question, const
         divert_breaches(product, question, breached);
     memset(product->starts, 0, lw_set_bytes(product->mdp.state_count));
     uint32_t *start = product->start;
-    LW_SET_FOREACH (state, wanted, scene->size) {
+    LW_SET_FOREACH (state, wanted, eval->size) {
         if (!lw_set_has(question->enforced, state) || !lw_set_has(viable, *start))
             lw_set_add(problem->stranded, state);
         if (lw_set_has(problem->stranded, state) || !lw_set_admits(question->kept, state))
@@ -164,11 +163,11 @@ static bool build_tally(lw_product *product, const lw_question *question, const 
         lw_number *from = &ends[2 * i], *to = from + 1;
         lw_number_init(from);
         lw_number_init(to);
-        ok = ok && lw_interval_ends(interval, question->scene.constants, from, to, err);
-        budgets[i] = (lw_budget){
-            ok ? lw_reward_structure_values(&question->scene, bound->reward, err) : NULL,
-            {from->value, interval->high ? to->value : NULL, interval->low_strict,
-             interval->high_strict}};
+        ok = ok && lw_interval_ends(interval, question->eval.constants, from, to, err);
+        budgets[i] =
+            (lw_budget){ok ? lw_reward_structure_values(&question->eval, bound->reward, err) : NULL,
+                        {from->value, interval->high ? to->value : NULL, interval->low_strict,
+                         interval->high_strict}};
         ok = budgets[i].clock != NULL;
     }
     lw_bounded_query query = lw_question_query(question);
@@ -182,7 +181,7 @@ static bool build_tally(lw_product *product, const lw_question *question, const 
 static bool build_with_automaton(lw_product *product, const lw_question *question,
                                  const lw_set *wanted, lw_measure *measure, lw_error *err)
 {
-    lw_ltl_query query = {.graph = question->scene.checker->graph,
+    lw_ltl_query query = {.graph = question->eval.checker->graph,
                           .formula = question->path,
                           .atom = states_of_atom,
                           .range = steps_of_operator,
@@ -190,9 +189,9 @@ static bool build_with_automaton(lw_product *product, const lw_question *questio
                           .for_reward = question->rewards != NULL,
                           .direction = question->direction,
                           .for_runs = !lw_is_quantitative(question->expr),
-                          .must_settle = question->enforced             ? "with 'enforce'"
-                                         : question->scene.space->timed ? "on a pta"
-                                                                        : NULL,
+                          .must_settle = question->enforced            ? "with 'enforce'"
+                                         : question->eval.space->timed ? "on a pta"
+                                                                       : NULL,
                           .keep = question->enforced ? NULL : question->kept,
                           .breach = question->breach,
                           .wanted = wanted};
@@ -204,8 +203,9 @@ static bool pose_on_product(lw_problem *problem, const lw_question *question, co
 {
     lw_product *product = &problem->product;
     lw_measure measure = question->measure;
-    if (!(question->tallies ? build_tally(product, question, wanted, err)
-                            : build_with_automaton(product, question, wanted, &measure, err)) ||
+    if (!(question->counts_rewards
+              ? build_tally(product, question, wanted, err)
+              : build_with_automaton(product, question, wanted, &measure, err)) ||
         !lw_require_divergence_on(question, product, &problem->allowed, err) ||
         (question->enforced && !apply_limits(problem, question, wanted, measure, err)) ||
         (question->rewards &&
@@ -225,12 +225,12 @@ static bool pose_on_product(lw_problem *problem, const lw_question *question, co
 bool lw_problem_init(lw_problem *problem, const lw_question *question, const lw_set *wanted,
                      lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
-    *problem = (lw_problem){.start_count = lw_set_count(wanted, scene->size)};
-    problem->starts = LW_NEW(scene->context, uint32_t, problem->start_count, err);
+    const lw_eval_context *eval = &question->eval;
+    *problem = (lw_problem){.start_count = lw_set_count(wanted, eval->size)};
+    problem->starts = LW_NEW(eval->context, uint32_t, problem->start_count, err);
     if (!problem->starts)
         return false;
-    bool on_product = question->method == LW_QUESTION_PRODUCT;
+    bool on_product = question->kind == LW_QUESTION_PRODUCT;
     return (on_product ? pose_on_product : pose_on_space)(problem, question, wanted, err) &&
            lw_divergence_init(&problem->divergence, problem->graph,
                               on_product ? &problem->product : NULL, question->sets.ticks,

@@ -72,14 +72,14 @@ static void choose_reward_method(lw_question *question)
     if (path->op == LW_OP_LONG_RUN) {
         question->measure = LW_MEASURE_LONG_RUN_REWARD;
     } else if (path->op == LW_OP_INSTANT) {
-        question->method = LW_QUESTION_BOUNDED;
+        question->kind = LW_QUESTION_BOUNDED;
         question->bounded = LW_BOUNDED_INSTANT;
     } else if (path->op == LW_OP_CUMULATIVE) {
-        question->method = has_bound(path) ? LW_QUESTION_BOUNDED : LW_QUESTION_UNBOUNDED;
+        question->kind = has_bound(path) ? LW_QUESTION_BOUNDED : LW_QUESTION_UNBOUNDED;
         question->measure = LW_MEASURE_TOTAL_REWARD;
         question->bounded = LW_BOUNDED_CUMULATIVE;
     } else {
-        question->method = reaches ? LW_QUESTION_UNBOUNDED : LW_QUESTION_PRODUCT;
+        question->kind = reaches ? LW_QUESTION_UNBOUNDED : LW_QUESTION_PRODUCT;
         question->measure = LW_MEASURE_REWARD_UNTIL;
     }
 }
@@ -87,7 +87,7 @@ static void choose_reward_method(lw_question *question)
 /* E and A go by the probabilities 0 and 1 where a deadline settles every run. */
 static bool needs_counter(const lw_question *question, const lw_expr *path)
 {
-    const lw_space *space = question->scene.space;
+    const lw_space *space = question->eval.space;
     return has_bound(path) && !space->timed &&
            (space->mdp.rates || !path->details->interval.high || path->details->reward_bound_count);
 }
@@ -101,22 +101,22 @@ static void choose_path_method(lw_question *question)
     bool counts = is_quantifier(question->expr) && needs_counter(question, path);
     uint32_t budgets = has_bound(path) ? path->details->reward_bound_count : 0;
     if (!is_simple(path) || (counts && !budgets)) {
-        question->method = LW_QUESTION_PRODUCT;
+        question->kind = LW_QUESTION_PRODUCT;
         return;
     }
     question->path = path;
     question->negated = negated;
     if (path->op == LW_OP_NEXT) {
-        question->method = LW_QUESTION_BOUNDED;
+        question->kind = LW_QUESTION_BOUNDED;
         question->bounded = LW_BOUNDED_NEXT;
         return;
     }
     bool dual =
         path->op == LW_OP_ALWAYS || path->op == LW_OP_WEAK_UNTIL || path->op == LW_OP_RELEASE;
-    question->method = has_bound(path) ? LW_QUESTION_BOUNDED : LW_QUESTION_UNBOUNDED;
-    question->tallies = budgets > 1 || counts;
-    if (question->tallies)
-        question->method = LW_QUESTION_PRODUCT;
+    question->kind = has_bound(path) ? LW_QUESTION_BOUNDED : LW_QUESTION_UNBOUNDED;
+    question->counts_rewards = budgets > 1 || counts;
+    if (question->counts_rewards)
+        question->kind = LW_QUESTION_PRODUCT;
     question->measure = dual == negated ? LW_MEASURE_UNTIL : LW_MEASURE_NOT_UNTIL;
     question->bounded = dual == negated ? LW_BOUNDED_UNTIL : LW_BOUNDED_NOT_UNTIL;
 }
@@ -131,7 +131,7 @@ static const lw_interval *interval_of(const lw_question *question)
 
 bool lw_question_counts_steps(const lw_question *question)
 {
-    return !question->clock && !question->scene.space->mdp.rates;
+    return !question->clock && !question->eval.space->mdp.rates;
 }
 
 bool lw_question_has_lower_bound(const lw_question *question)
@@ -142,7 +142,7 @@ bool lw_question_has_lower_bound(const lw_question *question)
 uint32_t lw_question_clock_structure(const lw_question *question)
 {
     const lw_details *details = question->path->details;
-    const lw_timed *timed = question->scene.space->timed;
+    const lw_timed *timed = question->eval.space->timed;
     if (details->reward_bound_count)
         return details->reward_bounds->reward;
     return timed ? timed->time_reward : LW_NONE;
@@ -153,7 +153,7 @@ static bool resolve_clock(lw_question *question, lw_error *err)
     if (lw_question_clock_structure(question) == LW_NONE)
         return true;
     question->clock =
-        lw_reward_structure_values(&question->scene, lw_question_clock_structure(question), err);
+        lw_reward_structure_values(&question->eval, lw_question_clock_structure(question), err);
     return question->clock != NULL;
 }
 
@@ -161,9 +161,9 @@ static bool resolve_window(lw_question *question, lw_error *err)
 {
     const lw_interval *interval = interval_of(question);
     if (!resolve_clock(question, err) ||
-        !lw_interval_ends(interval, question->scene.constants, &question->from, &question->to, err))
+        !lw_interval_ends(interval, question->eval.constants, &question->from, &question->to, err))
         return false;
-    question->endless = !interval->high;
+    question->no_deadline = !interval->high;
     if (lw_question_counts_steps(question)) {
         mpz_ptr from = mpq_numref(question->from.value), to = mpq_numref(question->to.value);
         mpz_add_ui(from, from, interval->low_strict);
@@ -180,14 +180,14 @@ static bool resolve_window(lw_question *question, lw_error *err)
 lw_window lw_question_window(const lw_question *question)
 {
     return (lw_window){lw_question_has_lower_bound(question) ? question->from.value : NULL,
-                       question->endless ? NULL : question->to.value, question->from_strict,
+                       question->no_deadline ? NULL : question->to.value, question->from_strict,
                        question->to_strict};
 }
 
 lw_bounded_query lw_question_query(const lw_question *question)
 {
-    return (lw_bounded_query){.graph = question->scene.checker->graph,
-                              .weights = question->scene.space->mdp.weights,
+    return (lw_bounded_query){.graph = question->eval.checker->graph,
+                              .weights = question->eval.space->mdp.weights,
                               .measure = question->bounded,
                               .direction = question->direction,
                               .breach = question->breach,
@@ -221,7 +221,7 @@ static lw_polarity atom_polarity(const lw_question *question, const lw_expr *ato
 
 const lw_set *lw_question_atom(const lw_question *question, const lw_expr *atom, lw_error *err)
 {
-    const lw_truth *truth = lw_truth_everywhere(&question->scene, atom, err);
+    const lw_truth *truth = lw_truth_everywhere(&question->eval, atom, err);
     if (!truth || truth->sure == truth->possible)
         return truth ? truth->sure : NULL;
     bool raises = atom_polarity(question, atom) == LW_SAME_WAY;
@@ -238,20 +238,20 @@ static bool find_undecided_atoms(lw_question *question, const lw_expr *formula, 
     }
     if (!(formula->reads & LW_READS_OPERATOR))
         return true;
-    const lw_truth *truth = lw_truth_everywhere(&question->scene, formula, err);
+    const lw_truth *truth = lw_truth_everywhere(&question->eval, formula, err);
     if (truth && truth->sure != truth->possible) {
-        question->vague = true;
+        question->undecided_atoms = true;
         /* What `enforce` removes depends on the goal, in no fixed direction. */
-        question->blind |=
+        question->unknowable |=
             question->limits.enforce_count || atom_polarity(question, formula) == LW_BOTH_WAYS;
     }
     return truth != NULL;
 }
 
-bool lw_question_init(lw_question *question, const lw_eval_context *scene, const lw_expr *expr,
+bool lw_question_init(lw_question *question, const lw_eval_context *eval, const lw_expr *expr,
                       const lw_limits *limits, lw_value_side side, lw_error *err)
 {
-    *question = (lw_question){.scene = *scene,
+    *question = (lw_question){.eval = *eval,
                               .expr = expr,
                               .path = expr->args[0],
                               .limits = limits ? *limits : (lw_limits){0},
@@ -262,12 +262,12 @@ bool lw_question_init(lw_question *question, const lw_eval_context *scene, const
     lw_number_init(&question->to);
     if (expr->op == LW_OP_REWARD) {
         choose_reward_method(question);
-        if (lw_reward_eval(expr->details, scene->constants, &question->structure, err))
-            question->rewards = lw_reward_structure_values(scene, question->structure, err);
+        if (lw_reward_eval(expr->details, eval->constants, &question->structure, err))
+            question->rewards = lw_reward_structure_values(eval, question->structure, err);
         if (!question->rewards)
             return false;
         if (question->rewards->negative && question->limits.keep_count &&
-            question->breach == LW_BREACH_LEAST && question->method != LW_QUESTION_BOUNDED)
+            question->breach == LW_BREACH_LEAST && question->kind != LW_QUESTION_BOUNDED)
             return lw_unsupported(
                 err, expr->where,
                 "a run that breaks a 'keep' stops earning here, and would gain by "
@@ -278,7 +278,7 @@ bool lw_question_init(lw_question *question, const lw_eval_context *scene, const
     } else {
         choose_path_method(question);
     }
-    return (question->method != LW_QUESTION_BOUNDED || resolve_window(question, err)) &&
+    return (question->kind != LW_QUESTION_BOUNDED || resolve_window(question, err)) &&
            find_undecided_atoms(question, question->path, err) &&
            lw_question_find_sets(question, err);
 }

@@ -13,7 +13,7 @@ typedef struct {
     const lw_expr *const *enforces;
 } lw_limits;
 
-typedef enum { LW_QUESTION_UNBOUNDED, LW_QUESTION_BOUNDED, LW_QUESTION_PRODUCT } lw_method;
+typedef enum { LW_QUESTION_UNBOUNDED, LW_QUESTION_BOUNDED, LW_QUESTION_PRODUCT } lw_question_kind;
 
 /* Which end of the operator's value is meant, where a nested operator is undecided in some states.
  * Those are then read in the way that makes the value least, or greatest. */
@@ -21,18 +21,18 @@ typedef enum { LW_SIDE_LOWER, LW_SIDE_UPPER } lw_value_side;
 
 /* The checker owns its sets and rewards, until it is next trimmed. */
 typedef struct {
-    lw_eval_context scene;
+    lw_eval_context eval;
     const lw_expr *expr;
     const lw_expr
         *path;    /* the operand; unless it takes an automaton, without negations around it */
     bool negated; /* an odd number of those was taken off */
     lw_limits limits;
     lw_value_side side;
-    bool vague; /* the two sides differ */
-    bool blind; /* no reading of the undecided states bounds the value */
+    bool undecided_atoms; /* the two sides differ */
+    bool unknowable;      /* no reading of the undecided states bounds the value */
 
-    lw_method method;
-    bool tallies; /* its product is with counters of rewards, and not with an automaton */
+    lw_question_kind kind;
+    bool counts_rewards; /* its product is with counters of rewards, and not with an automaton */
     lw_direction direction;
     lw_breach breach;
     lw_measure measure; /* of LW_QUESTION_UNBOUNDED; also says whether an until is negated */
@@ -40,7 +40,7 @@ typedef struct {
     const lw_rewards *rewards, *clock;
     uint32_t structure; /* of `rewards` */
     lw_number from, to; /* see lw_question_window */
-    bool endless, from_strict, to_strict;
+    bool no_deadline, from_strict, to_strict;
 
     /* Its `keep` also leaves out the states that `enforce` leaves without a choice. An automaton
      * has only `keep`, and works out the rest for itself. */
@@ -53,7 +53,7 @@ typedef struct {
 } lw_question;
 
 /* `limits` may be NULL. Clear the question whatever happens. */
-bool lw_question_init(lw_question *question, const lw_eval_context *scene, const lw_expr *expr,
+bool lw_question_init(lw_question *question, const lw_eval_context *eval, const lw_expr *expr,
                       const lw_limits *limits, lw_value_side side, lw_error *err);
 void lw_question_clear(lw_question *question);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_question, lw_question_clear)

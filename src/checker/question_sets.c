@@ -8,36 +8,36 @@ void lw_question_key_path(const lw_question *question, lw_key *key)
     const lw_expr *path = question->path;
     lw_key_add(key, (uintptr_t)question->expr);
     lw_key_add(key, question->side);
-    if (question->method == LW_QUESTION_PRODUCT || path->type != LW_TYPE_PATH)
-        lw_expr_key(&question->scene, key, path);
+    if (question->kind == LW_QUESTION_PRODUCT || path->type != LW_TYPE_PATH)
+        lw_expr_key(&question->eval, key, path);
     else
         for (uint32_t i = 0; i < path->count; i++)
-            lw_expr_key(&question->scene, key, path->args[i]);
+            lw_expr_key(&question->eval, key, path->args[i]);
 }
 
 void lw_question_key_rewards(const lw_question *question, lw_key *key)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     if (question->rewards)
-        lw_key_add_rewards(key, scene->space->model, scene->constants, question->structure);
+        lw_key_add_rewards(key, eval->space->model, eval->constants, question->structure);
     if (question->clock)
-        lw_key_add_rewards(key, scene->space->model, scene->constants,
+        lw_key_add_rewards(key, eval->space->model, eval->constants,
                            lw_question_clock_structure(question));
 }
 
-static void key_conditions(const lw_eval_context *scene, const lw_expr *const *conditions,
+static void key_conditions(const lw_eval_context *eval, const lw_expr *const *conditions,
                            uint32_t count, lw_key *key)
 {
     lw_key_add(key, count);
     for (uint32_t i = 0; i < count; i++)
-        lw_expr_key(scene, key, conditions[i]);
+        lw_expr_key(eval, key, conditions[i]);
 }
 
 void lw_question_key_limits(const lw_question *question, lw_key *key)
 {
     const lw_limits *limits = &question->limits;
-    key_conditions(&question->scene, limits->keeps, limits->keep_count, key);
-    key_conditions(&question->scene, limits->enforces, limits->enforce_count, key);
+    key_conditions(&question->eval, limits->keeps, limits->keep_count, key);
+    key_conditions(&question->eval, limits->enforces, limits->enforce_count, key);
     lw_key_add(key, lw_question_has_lower_bound(question));
 }
 
@@ -62,8 +62,8 @@ typedef bool derivation(const lw_question *question, derived_sets *sets, lw_erro
 static const derived_sets *derive(const lw_question *question, const lw_key *key, derivation *make,
                                   lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
-    const derived_sets *known = lw_lookup_result(scene, key);
+    const lw_eval_context *eval = &question->eval;
+    const derived_sets *known = lw_lookup_result(eval, key);
     if (known)
         return known;
     derived_sets *sets = g_new0(derived_sets, 1);
@@ -71,8 +71,8 @@ static const derived_sets *derive(const lw_question *question, const lw_key *key
         free_derived(sets);
         return NULL;
     }
-    size_t bits = 2 * scene->size + (sets->allowed ? scene->space->mdp.choice_count : 0);
-    return lw_store_result(scene, key, sets, free_derived, lw_set_bytes(bits));
+    size_t bits = 2 * eval->size + (sets->allowed ? eval->space->mdp.choice_count : 0);
+    return lw_store_result(eval, key, sets, free_derived, lw_set_bytes(bits));
 }
 
 void lw_question_atoms(const lw_question *question, const lw_expr **first, const lw_expr **last)
@@ -104,14 +104,14 @@ void lw_question_read_atoms(const lw_question *question, uint64_t *stay, uint64_
 
 static lw_set *copy_atom(const lw_question *question, const lw_expr *atom, lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     const lw_set *states = atom ? lw_question_atom(question, atom, err) : NULL;
-    return states || !atom ? lw_set_copy_or_all(scene->context, states, scene->size, err) : NULL;
+    return states || !atom ? lw_set_copy_or_all(eval->context, states, eval->size, err) : NULL;
 }
 
 static bool make_until(const lw_question *question, derived_sets *sets, lw_error *err)
 {
-    size_t size = question->scene.size;
+    size_t size = question->eval.size;
     const lw_expr *first, *last;
     lw_question_atoms(question, &first, &last);
     sets->goal = copy_atom(question, last, err);
@@ -132,7 +132,7 @@ static bool make_until(const lw_question *question, derived_sets *sets, lw_error
 static bool resolve_path(lw_question *question, lw_error *err)
 {
     const lw_expr *path = question->path;
-    if ((question->method == LW_QUESTION_PRODUCT && !question->tallies) ||
+    if ((question->kind == LW_QUESTION_PRODUCT && !question->counts_rewards) ||
         (path->type == LW_TYPE_PATH && !path->count))
         return true;
     g_auto(lw_key) key = lw_key_new('u');
@@ -146,72 +146,71 @@ static bool resolve_path(lw_question *question, lw_error *err)
 }
 
 /* `*states` stays NULL if there are no conditions. */
-static bool resolve_conditions(const lw_eval_context *scene, const lw_expr *const *conditions,
+static bool resolve_conditions(const lw_eval_context *eval, const lw_expr *const *conditions,
                                uint32_t count, const lw_set **states, lw_error *err)
 {
     if (count <= 1)
-        return count == 0 || (*states = lw_states_where(scene, conditions[0], err)) != NULL;
+        return count == 0 || (*states = lw_states_where(eval, conditions[0], err)) != NULL;
     g_auto(lw_key) key = lw_key_new('c');
-    key_conditions(scene, conditions, count, &key);
-    *states = lw_lookup_result(scene, &key);
+    key_conditions(eval, conditions, count, &key);
+    *states = lw_lookup_result(eval, &key);
     if (*states)
         return true;
-    LW_AUTO lw_set *all = lw_set_copy_or_all(scene->context, NULL, scene->size, err);
+    LW_AUTO lw_set *all = lw_set_copy_or_all(eval->context, NULL, eval->size, err);
     for (uint32_t i = 0; all && i < count; i++) {
-        const lw_set *one = lw_states_where(scene, conditions[i], err);
+        const lw_set *one = lw_states_where(eval, conditions[i], err);
         if (!one)
             return false;
-        lw_set_intersect(all, one, scene->size);
+        lw_set_intersect(all, one, eval->size);
     }
     if (all)
-        *states =
-            lw_store_result(scene, &key, lw_set_take(&all), lw_free, lw_set_bytes(scene->size));
+        *states = lw_store_result(eval, &key, lw_set_take(&all), lw_free, lw_set_bytes(eval->size));
     return *states != NULL;
 }
 
 lw_set *lw_question_terminal_states(const lw_question *question, lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
-    lw_set *settling = lw_set_copy_or_all(scene->context, question->sets.stay, scene->size, err);
+    const lw_eval_context *eval = &question->eval;
+    lw_set *settling = lw_set_copy_or_all(eval->context, question->sets.stay, eval->size, err);
     if (!settling)
         return NULL;
-    lw_set_invert(settling, scene->size);
+    lw_set_invert(settling, eval->size);
     if (question->sets.goal && question->path->op != LW_OP_NEXT &&
         question->expr->op != LW_OP_STEADY && !lw_question_has_lower_bound(question))
-        lw_set_unite(settling, question->sets.goal, scene->size);
+        lw_set_unite(settling, question->sets.goal, eval->size);
     return settling;
 }
 
 static bool make_enforcement(const lw_question *question, derived_sets *sets, lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     LW_AUTO lw_set *settling = lw_question_terminal_states(question, err);
     if (settling)
-        sets->viable = lw_graph_surely_safe(scene->checker->graph, question->enforced, settling,
+        sets->viable = lw_graph_surely_safe(eval->checker->graph, question->enforced, settling,
                                             question->sets.allowed, &sets->allowed, err);
     if (sets->viable && question->sets.ticks) {
-        lw_set_intersect(settling, sets->viable, scene->size);
+        lw_set_intersect(settling, sets->viable, eval->size);
         lw_free(sets->viable);
-        sets->viable = lw_divergent_states(scene->checker->graph, question->sets.ticks, settling,
+        sets->viable = lw_divergent_states(eval->checker->graph, question->sets.ticks, settling,
                                            &sets->allowed, err);
     }
     if (sets->viable)
-        sets->keep = lw_set_copy(scene->context, sets->viable, scene->size, err);
+        sets->keep = lw_set_copy(eval->context, sets->viable, eval->size, err);
     if (sets->keep && question->kept)
-        lw_set_intersect(sets->keep, question->kept, scene->size);
+        lw_set_intersect(sets->keep, question->kept, eval->size);
     return sets->keep != NULL;
 }
 
 static bool resolve_limits(lw_question *question, lw_error *err)
 {
     const lw_limits *limits = &question->limits;
-    const lw_eval_context *scene = &question->scene;
-    if (!resolve_conditions(scene, limits->keeps, limits->keep_count, &question->kept, err) ||
-        !resolve_conditions(scene, limits->enforces, limits->enforce_count, &question->enforced,
+    const lw_eval_context *eval = &question->eval;
+    if (!resolve_conditions(eval, limits->keeps, limits->keep_count, &question->kept, err) ||
+        !resolve_conditions(eval, limits->enforces, limits->enforce_count, &question->enforced,
                             err))
         return false;
     question->sets.keep = question->kept;
-    if (!question->enforced || question->method == LW_QUESTION_PRODUCT)
+    if (!question->enforced || question->kind == LW_QUESTION_PRODUCT)
         return true;
     g_auto(lw_key) key = lw_key_new('e');
     lw_question_key_path(question, &key);

@@ -14,7 +14,7 @@ static void drop_outsiders(lw_reduction *reduction)
     unsigned beaten = reduction->how == LW_FILTER_MIN ? LW_MAY_BE_GREATER : LW_MAY_BE_LESS;
     lw_value *items = reduction->column.items;
     size_t at = 0, kept = 0;
-    LW_SET_FOREACH (state, reduction->states, reduction->scene->size) {
+    LW_SET_FOREACH (state, reduction->states, reduction->eval->size) {
         lw_value value = items[at++];
         if (lw_value_order(&value, &reduction->result) == beaten) {
             lw_set_remove(reduction->states, state);
@@ -34,16 +34,16 @@ static bool divide_by_count(lw_reduction *reduction, lw_error *err)
     lw_value_make_exact(&count);
     if (!lw_value_apply(LW_OP_DIVIDE, false, reduction->expr->where, mean, &count, err))
         return false;
-    mean->sharp = true;
+    mean->exact_at_ends = true;
     for (size_t i = 0; i < column->count; i++)
-        mean->sharp &= column->items[i].sharp;
+        mean->exact_at_ends &= column->items[i].exact_at_ends;
     return true;
 }
 
 bool lw_reduce(lw_reduction *reduction, lw_effort_level effort, lw_error *err)
 {
     lw_column_clear(&reduction->column);
-    return lw_values_of(reduction->scene, reduction->expr, reduction->states, effort,
+    return lw_values_of(reduction->eval, reduction->expr, reduction->states, effort,
                         &reduction->column, err) &&
            lw_reduce_column(reduction, err);
 }

@@ -5,7 +5,7 @@
 #include "checker/question.h"
 
 typedef struct {
-    const lw_eval_context *scene;
+    const lw_eval_context *eval;
     const lw_expr *expr;
     lw_filter how; /* MIN, MAX, SUM or AVERAGE */
     /* Not empty. A least or greatest drops the states that cannot attain it, so

@@ -10,48 +10,47 @@ static bool find_starts(lw_task *task, lw_error *err)
 {
     const lw_expr *start = task->request->start;
     task->start_key = lw_key_new('s');
-    lw_expr_key(&task->scene, &task->start_key, start);
+    lw_expr_key(&task->eval, &task->start_key, start);
     task->starts =
-        start ? lw_states_where(&task->scene, start, err) : lw_initial_state_set(&task->scene, err);
+        start ? lw_states_where(&task->eval, start, err) : lw_initial_state_set(&task->eval, err);
     if (!task->starts)
         return false;
-    return !start || !lw_set_is_empty(task->starts, task->scene.size) ||
+    return !start || !lw_set_is_empty(task->starts, task->eval.size) ||
            lw_fail(err, start->where, "no reachable state is a start: this is false in all %zu",
-                   task->scene.size);
+                   task->eval.size);
 }
 
 static bool warn_of_breaking_starts(const lw_task *task, const lw_expr *keep, lw_error *err)
 {
-    const lw_eval_context *scene = &task->scene;
-    const lw_set *kept = lw_states_where(scene, keep, err);
-    if (!kept || lw_set_is_subset(task->starts, kept, scene->size))
+    const lw_eval_context *eval = &task->eval;
+    const lw_set *kept = lw_states_where(eval, keep, err);
+    if (!kept || lw_set_is_subset(task->starts, kept, eval->size))
         return kept != NULL;
-    LW_AUTO lw_set *breaking = lw_set_copy(scene->context, task->starts, scene->size, err);
+    LW_AUTO lw_set *breaking = lw_set_copy(eval->context, task->starts, eval->size, err);
     if (!breaking)
         return false;
-    lw_set_subtract(breaking, kept, scene->size);
-    g_autofree char *example =
-        lw_space_describe(scene->space, lw_set_next(breaking, scene->size, 0));
-    lw_warn(scene->context, keep->where,
+    lw_set_subtract(breaking, kept, eval->size);
+    g_autofree char *example = lw_space_describe(eval->space, lw_set_next(breaking, eval->size, 0));
+    lw_warn(eval->context, keep->where,
             "at some nodes, starts already break this 'keep' and so count against the "
             "requirement: at one of them %zu of %zu do, such as %s",
-            lw_set_count(breaking, scene->size), lw_set_count(task->starts, scene->size), example);
+            lw_set_count(breaking, eval->size), lw_set_count(task->starts, eval->size), example);
     return true;
 }
 
 static bool find_stranded(const lw_task *task, bool *stranded, lw_error *err)
 {
     const lw_question *question = &task->question;
-    if (!question->enforced || question->vague)
+    if (!question->enforced || question->undecided_atoms)
         return true;
     if (question->viable) {
-        *stranded = !lw_set_is_subset(task->starts, question->viable, task->scene.size);
+        *stranded = !lw_set_is_subset(task->starts, question->viable, task->eval.size);
         return true;
     }
     g_auto(lw_problem) problem = {0};
     if (!lw_problem_init(&problem, question, task->starts, err))
         return lw_locate_error(question->expr, err);
-    *stranded = !lw_set_is_empty(problem.stranded, task->scene.size);
+    *stranded = !lw_set_is_empty(problem.stranded, task->eval.size);
     return true;
 }
 
@@ -62,7 +61,7 @@ static bool inspect_starts(lw_task *task, lw_error *err)
         return true;
     g_auto(lw_key) key = lw_key_extend(&task->start_key, 'b');
     lw_key_add_key(&key, &task->variant_key);
-    const bool *known = lw_lookup_result(&task->scene, &key);
+    const bool *known = lw_lookup_result(&task->eval, &key);
     if (known) {
         task->stranded = *known;
         return true;
@@ -72,18 +71,18 @@ static bool inspect_starts(lw_task *task, lw_error *err)
             return false;
     if (!find_stranded(task, &task->stranded, err))
         return false;
-    lw_store_result(&task->scene, &key, g_memdup2(&task->stranded, sizeof(bool)), g_free,
+    lw_store_result(&task->eval, &key, g_memdup2(&task->stranded, sizeof(bool)), g_free,
                     sizeof(bool));
     return true;
 }
 
-bool lw_request_threshold(const lw_request *request, lw_eval_context scene, lw_value *threshold,
+bool lw_request_threshold(const lw_request *request, lw_eval_context eval, lw_value *threshold,
                           double *shown, lw_error *err)
 {
     if (request->threshold_constants)
-        scene.constants = request->threshold_constants;
+        eval.constants = request->threshold_constants;
     const lw_expr *expr = request->requirement;
-    if (expr->details && expr->details->threshold && !lw_threshold_of(&scene, expr, threshold, err))
+    if (expr->details && expr->details->threshold && !lw_threshold_of(&eval, expr, threshold, err))
         return false;
     *shown = lw_value_estimate(threshold);
     return true;
@@ -94,9 +93,9 @@ static bool resolve_operator(lw_task *task, lw_error *err)
     const lw_expr *expr = task->request->requirement;
     if (expr->op < LW_OP_PROBABILITY || expr->op > LW_OP_FORALL)
         return true;
-    if (!lw_request_threshold(task->request, task->scene, &task->threshold, &task->shown_threshold,
+    if (!lw_request_threshold(task->request, task->eval, &task->threshold, &task->shown_threshold,
                               err) ||
-        !lw_question_init(&task->question, &task->scene, expr, &task->limits, LW_SIDE_LOWER, err))
+        !lw_question_init(&task->question, &task->eval, expr, &task->limits, LW_SIDE_LOWER, err))
         return false;
     if (!lw_check_divergence_from(&task->question, task->starts, err))
         return false;
@@ -110,16 +109,16 @@ static bool resolve_operator(lw_task *task, lw_error *err)
 
 static bool check_deadlocks(const lw_task *task, lw_error *err)
 {
-    const lw_eval_context *scene = &task->scene;
-    if (!scene->space->deadlock_count || task->request->allow_deadlocks)
+    const lw_eval_context *eval = &task->eval;
+    if (!eval->space->deadlock_count || task->request->allow_deadlocks)
         return true;
-    if (!lw_refuse_helpful_deadlocks(scene, task->request->requirement, &task->limits, task->starts,
+    if (!lw_refuse_helpful_deadlocks(eval, task->request->requirement, &task->limits, task->starts,
                                      &task->start_key, err))
         return false;
     g_auto(lw_key) warned = lw_key_new('w');
-    if (!lw_lookup_result(scene, &warned)) {
-        lw_warn_of_deadlocks(scene->space);
-        lw_store_result(scene, &warned, g_new0(bool, 1), g_free, sizeof(bool));
+    if (!lw_lookup_result(eval, &warned)) {
+        lw_warn_of_deadlocks(eval->space);
+        lw_store_result(eval, &warned, g_new0(bool, 1), g_free, sizeof(bool));
     }
     return true;
 }
@@ -139,10 +138,10 @@ bool lw_task_init(lw_task *task, lw_checker *checker, const lw_request *request,
 {
     *task = (lw_task){
         .request = request,
-        .scene = lw_eval_context_of(checker, request->constants),
+        .eval = lw_eval_context_of(checker, request->constants),
         .limits = {request->keep_count, request->enforce_count, request->keeps, request->enforces}};
-    task->scene.of_study = true;
-    return lw_keep_going(task->scene.context, err) && admit_request(checker->space, request, err) &&
+    task->eval.of_study = true;
+    return lw_keep_going(task->eval.context, err) && admit_request(checker->space, request, err) &&
            lw_limits_check(&task->limits, request->requirement, err) && find_starts(task, err) &&
            resolve_operator(task, err);
 }
@@ -169,7 +168,7 @@ static lw_bounds worst_of(const lw_task *task, const lw_summary *summary)
 static lw_value value_of(const lw_task *task, const lw_summary *summary)
 {
     return (lw_value){.bounds = task->request->mean ? summary->mean : worst_of(task, summary),
-                      .sharp = !task->question.rewards && !task->question.vague};
+                      .exact_at_ends = !task->question.rewards && !task->question.undecided_atoms};
 }
 
 static lw_verdict verdict_of(const lw_task *task, const lw_value *value, unsigned orders)
@@ -207,24 +206,24 @@ void lw_task_outcome_of_value(const lw_task *task, const lw_summary *summary, co
                             .mean = mean ? estimate : other};
 }
 
-static bool decide(const lw_task *task, const lw_eval_context *scene, lw_outcome *outcome,
+static bool decide(const lw_task *task, const lw_eval_context *eval, lw_outcome *outcome,
                    lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
     g_auto(lw_key) key = lw_key_extend(&task->start_key, 'v');
-    lw_expr_key(scene, &key, expr);
+    lw_expr_key(eval, &key, expr);
     if (task->question.expr)
         lw_key_add_key(&key, &task->variant_key);
-    const lw_verdict *verdict = lw_lookup_result(scene, &key);
+    const lw_verdict *verdict = lw_lookup_result(eval, &key);
     if (!verdict) {
         LW_AUTO_TRUTH lw_truth truth = {0};
         if (!(task->question.expr
-                  ? lw_decide_quantifier(scene, expr, &task->limits, task->starts, &truth, err)
-                  : lw_truth_of(scene, expr, task->starts, &truth, err)))
+                  ? lw_decide_quantifier(eval, expr, &task->limits, task->starts, &truth, err)
+                  : lw_truth_of(eval, expr, task->starts, &truth, err)))
             return false;
-        lw_verdict found = lw_truth_in_all(&truth, task->starts, scene->size);
+        lw_verdict found = lw_truth_in_all(&truth, task->starts, eval->size);
         verdict =
-            lw_store_result(scene, &key, g_memdup2(&found, sizeof found), g_free, sizeof found);
+            lw_store_result(eval, &key, g_memdup2(&found, sizeof found), g_free, sizeof found);
     }
     *outcome = (lw_outcome){.verdict = *verdict, .precise = true};
     return true;
@@ -233,9 +232,9 @@ static bool decide(const lw_task *task, const lw_eval_context *scene, lw_outcome
 bool lw_task_outcome(const lw_task *task, lw_checker *checker, const lw_summary *summary,
                      lw_outcome *outcome, lw_error *err)
 {
-    lw_eval_context scene = lw_eval_context_on(&task->scene, checker);
+    lw_eval_context eval = lw_eval_context_on(&task->eval, checker);
     if (!lw_is_quantitative(task->request->requirement))
-        return decide(task, &scene, outcome, err);
+        return decide(task, &eval, outcome, err);
     lw_value value = value_of(task, summary);
     lw_task_outcome_of_value(task, summary, &value, LW_ANY_ORDER, outcome);
     return true;

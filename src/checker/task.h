@@ -9,7 +9,7 @@
 typedef struct {
     const lw_request *request;
     size_t index; /* among the requests of its call */
-    lw_eval_context scene;
+    lw_eval_context eval;
     lw_limits limits;
     const lw_set *starts;
     lw_key start_key;
@@ -29,7 +29,7 @@ bool lw_task_init(lw_task *task, lw_checker *checker, const lw_request *request,
 void lw_task_clear(lw_task *task);
 
 /* The threshold of a request, if it has one, and the double that shows it. */
-bool lw_request_threshold(const lw_request *request, lw_eval_context scene, lw_value *threshold,
+bool lw_request_threshold(const lw_request *request, lw_eval_context eval, lw_value *threshold,
                           double *shown, lw_error *err);
 
 /* Applies the rule on deadlocks, warns of starts that break a `keep`, and sets `stranded`. */

@@ -20,20 +20,20 @@ static void free_timing(void *pointer)
 }
 
 /* Kahn's topological sort, which is several times quicker than finding components. */
-static bool find_cycle(const lw_eval_context *scene, timing *found, lw_error *err)
+static bool find_cycle(const lw_eval_context *eval, timing *found, lw_error *err)
 {
-    const lw_mdp *rows = &scene->space->mdp;
-    const uint16_t *action = scene->space->action;
-    uint32_t tick = scene->space->timed->tick, sorted = 0;
-    LW_AUTO uint32_t *entering = LW_NEW(scene->context, uint32_t, scene->size, err);
-    LW_AUTO uint32_t *stack = entering ? LW_NEW(scene->context, uint32_t, scene->size, err) : NULL;
+    const lw_mdp *rows = &eval->space->mdp;
+    const uint16_t *action = eval->space->action;
+    uint32_t tick = eval->space->timed->tick, sorted = 0;
+    LW_AUTO uint32_t *entering = LW_NEW(eval->context, uint32_t, eval->size, err);
+    LW_AUTO uint32_t *stack = entering ? LW_NEW(eval->context, uint32_t, eval->size, err) : NULL;
     if (!stack)
         return false;
     for (uint32_t choice = 0; choice < rows->choice_count; choice++)
         if (action[choice] != tick)
             LW_FOREACH_ENTRY (entry, rows, choice)
                 entering[rows->target[entry]]++;
-    for (uint32_t root = 0; root < scene->size; root++) {
+    for (uint32_t root = 0; root < eval->size; root++) {
         stack[0] = root;
         for (uint32_t height = !entering[root]; height > 0; sorted++) {
             uint32_t state = stack[--height];
@@ -45,32 +45,32 @@ static bool find_cycle(const lw_eval_context *scene, timing *found, lw_error *er
                             stack[height++] = rows->target[entry];
         }
     }
-    if (sorted == scene->size)
+    if (sorted == eval->size)
         return true;
-    found->cyclic = lw_set_new(scene->context, scene->size, err);
-    for (uint32_t state = 0; found->cyclic && state < scene->size; state++)
+    found->cyclic = lw_set_new(eval->context, eval->size, err);
+    for (uint32_t state = 0; found->cyclic && state < eval->size; state++)
         if (entering[state] != LW_NONE)
             lw_set_add(found->cyclic, state);
     return found->cyclic != NULL;
 }
 
-static bool analyse(const lw_eval_context *scene, timing *found, lw_error *err)
+static bool analyse(const lw_eval_context *eval, timing *found, lw_error *err)
 {
-    const lw_space *space = scene->space;
+    const lw_space *space = eval->space;
     uint32_t count = space->mdp.choice_count;
-    if (!find_cycle(scene, found, err))
+    if (!find_cycle(eval, found, err))
         return false;
     if (!found->cyclic)
         return true;
-    found->ticks = lw_set_new(scene->context, count, err);
-    LW_AUTO lw_set *instant = found->ticks ? lw_set_new(scene->context, count, err) : NULL;
+    found->ticks = lw_set_new(eval->context, count, err);
+    LW_AUTO lw_set *instant = found->ticks ? lw_set_new(eval->context, count, err) : NULL;
     if (!instant)
         return false;
     for (uint32_t choice = 0; choice < count; choice++)
         lw_set_add(space->action[choice] == space->timed->tick ? found->ticks : instant, choice);
     lw_components ends = {0};
-    bool ok = lw_graph_mecs(scene->checker->graph, found->cyclic, instant, &ends, NULL, err);
-    found->zeno = ok ? lw_set_new(scene->context, scene->size, err) : NULL;
+    bool ok = lw_graph_mecs(eval->checker->graph, found->cyclic, instant, &ends, NULL, err);
+    found->zeno = ok ? lw_set_new(eval->context, eval->size, err) : NULL;
     for (uint32_t i = 0; found->zeno && ends.count && i < ends.first[ends.count]; i++)
         lw_set_add(found->zeno, ends.states[i]);
     lw_components_clear(&ends);
@@ -78,16 +78,16 @@ static bool analyse(const lw_eval_context *scene, timing *found, lw_error *err)
 }
 
 /* The checker owns the result. */
-static const timing *find_timing(const lw_eval_context *scene, lw_error *err)
+static const timing *find_timing(const lw_eval_context *eval, lw_error *err)
 {
     g_auto(lw_key) key = lw_key_new('z');
-    const timing *known = lw_lookup_result(scene, &key);
+    const timing *known = lw_lookup_result(eval, &key);
     if (known)
         return known;
     timing *found = g_new0(timing, 1);
-    if (analyse(scene, found, err))
-        return lw_store_result(scene, &key, found, free_timing,
-                               lw_set_bytes(2 * scene->size + scene->space->mdp.choice_count));
+    if (analyse(eval, found, err))
+        return lw_store_result(eval, &key, found, free_timing,
+                               lw_set_bytes(2 * eval->size + eval->space->mdp.choice_count));
     free_timing(found);
     return NULL;
 }
@@ -103,7 +103,7 @@ typedef struct {
 
 static char *describe(const timelocks *in, uint32_t state)
 {
-    return lw_space_describe(in->question->scene.space,
+    return lw_space_describe(in->question->eval.space,
                              in->product ? in->product->state[state] : state);
 }
 
@@ -113,7 +113,7 @@ static char *describe(const timelocks *in, uint32_t state)
 static bool find_timelock(const timelocks *in, const lw_set *from, const lw_set *through,
                           char **example, lw_error *err)
 {
-    lw_graph *graph = in->product ? in->product->graph : in->question->scene.checker->graph;
+    lw_graph *graph = in->product ? in->product->graph : in->question->eval.checker->graph;
     const lw_mdp *rows = lw_graph_rows(graph);
     uint32_t size = rows->state_count;
     LW_AUTO lw_set *waiting = lw_set_copy(lw_graph_context(graph), in->divergent, size, err);
@@ -138,7 +138,7 @@ static bool warn_of_timelock(const timelocks *in, const lw_set *from, const lw_s
     if (!find_timelock(in, from, through, &example, err))
         return false;
     if (example)
-        lw_warn(in->question->scene.context, in->question->expr->where,
+        lw_warn(in->question->eval.context, in->question->expr->where,
                 "timelock: from state %s on, commands repeat while no time can pass; only "
                 "controllers that surely avoid such states count",
                 example);
@@ -147,12 +147,12 @@ static bool warn_of_timelock(const timelocks *in, const lw_set *from, const lw_s
 
 static bool check_starts(const timelocks *in, const lw_set *starts, lw_error *err)
 {
-    const lw_eval_context *scene = &in->question->scene;
-    size_t size = in->product ? in->product->mdp.state_count : scene->size;
+    const lw_eval_context *eval = &in->question->eval;
+    size_t size = in->product ? in->product->mdp.state_count : eval->size;
     if (lw_set_is_subset(starts, in->divergent, size))
         return true;
-    LW_AUTO lw_set *from = lw_set_new(scene->context, size, err);
-    LW_AUTO lw_set *through = from ? lw_set_copy(scene->context, in->divergent, size, err) : NULL;
+    LW_AUTO lw_set *from = lw_set_new(eval->context, size, err);
+    LW_AUTO lw_set *through = from ? lw_set_copy(eval->context, in->divergent, size, err) : NULL;
     if (!through)
         return false;
     lw_set_invert(through, size);
@@ -185,31 +185,31 @@ static void free_part(void *pointer)
 static bool make_part(const lw_question *question, const timing *found, divergent_part *part,
                       lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     /* A single run can stop time on a cycle that is no end component. */
-    bool for_runs = !lw_is_quantitative(question->expr) && question->method != LW_QUESTION_BOUNDED;
+    bool for_runs = !lw_is_quantitative(question->expr) && question->kind != LW_QUESTION_BOUNDED;
     const lw_set *stopping = for_runs ? found->cyclic : found->zeno;
-    if (question->method == LW_QUESTION_PRODUCT) {
-        part->may_stop_time = !lw_set_is_empty(stopping, scene->size);
+    if (question->kind == LW_QUESTION_PRODUCT) {
+        part->may_stop_time = !lw_set_is_empty(stopping, eval->size);
         return true;
     }
-    const lw_set *ticks = found->ticks, *initial = lw_initial_state_set(scene, err);
+    const lw_set *ticks = found->ticks, *initial = lw_initial_state_set(eval, err);
     LW_AUTO lw_set *settling = initial ? lw_question_terminal_states(question, err) : NULL;
     if (!settling)
         return false;
-    part->may_stop_time = !lw_set_is_subset(stopping, settling, scene->size);
-    if (lw_set_is_subset(found->zeno, settling, scene->size))
+    part->may_stop_time = !lw_set_is_subset(stopping, settling, eval->size);
+    if (lw_set_is_subset(found->zeno, settling, eval->size))
         return true;
-    part->states = lw_divergent_states(scene->checker->graph, ticks, settling, &part->allowed, err);
+    part->states = lw_divergent_states(eval->checker->graph, ticks, settling, &part->allowed, err);
     if (!part->states)
         return false;
-    if (lw_set_count(part->states, scene->size) == scene->size) {
+    if (lw_set_count(part->states, eval->size) == eval->size) {
         g_clear_pointer(&part->states, lw_free);
         g_clear_pointer(&part->allowed, lw_free);
         return true;
     }
-    lw_set_invert(settling, scene->size);
-    return !lw_set_is_subset(initial, part->states, scene->size) ||
+    lw_set_invert(settling, eval->size);
+    return !lw_set_is_subset(initial, part->states, eval->size) ||
            warn_of_timelock(&(timelocks){question, NULL, ticks, part->states}, initial, settling,
                             err);
 }
@@ -218,26 +218,26 @@ static bool make_part(const lw_question *question, const timing *found, divergen
 static const divergent_part *find_part(const lw_question *question, const timing *found,
                                        lw_error *err)
 {
-    const lw_eval_context *scene = &question->scene;
+    const lw_eval_context *eval = &question->eval;
     g_auto(lw_key) key = lw_key_new('Z');
     lw_question_key_path(question, &key);
     lw_key_add(&key, lw_question_has_lower_bound(question));
-    const divergent_part *known = lw_lookup_result(scene, &key);
+    const divergent_part *known = lw_lookup_result(eval, &key);
     if (known)
         return known;
     divergent_part *part = g_new0(divergent_part, 1);
     if (make_part(question, found, part, err))
-        return lw_store_result(scene, &key, part, free_part,
-                               lw_set_bytes(scene->size + scene->space->mdp.choice_count));
+        return lw_store_result(eval, &key, part, free_part,
+                               lw_set_bytes(eval->size + eval->space->mdp.choice_count));
     free_part(part);
     return NULL;
 }
 
 bool lw_require_divergence(lw_question *question, lw_error *err)
 {
-    if (!question->scene.space->timed)
+    if (!question->eval.space->timed)
         return true;
-    const timing *found = find_timing(&question->scene, err);
+    const timing *found = find_timing(&question->eval, err);
     if (!found || !found->ticks)
         return found != NULL;
     const divergent_part *part = find_part(question, found, err);
@@ -252,7 +252,7 @@ bool lw_check_divergence_from(const lw_question *question, const lw_set *starts,
 {
     if (!question->sets.ticks)
         return true;
-    const timing *found = find_timing(&question->scene, err);
+    const timing *found = find_timing(&question->eval, err);
     const divergent_part *part = found ? find_part(question, found, err) : NULL;
     return part && (!part->states ||
                     check_starts(&(timelocks){question, NULL, question->sets.ticks, part->states},
@@ -274,7 +274,7 @@ bool lw_require_divergence_on(const lw_question *question, const lw_product *pro
 
 /* Traces */
 
-static bool print_trace(const lw_eval_context *scene, const lw_expr *expr, GString *out,
+static bool print_trace(const lw_eval_context *eval, const lw_expr *expr, GString *out,
                         lw_error *err)
 {
     bool witness = expr->op == LW_OP_EXISTS;
@@ -282,20 +282,19 @@ static bool print_trace(const lw_eval_context *scene, const lw_expr *expr, GStri
     if (path->op != (witness ? LW_OP_EVENTUALLY : LW_OP_ALWAYS) ||
         path->args[0]->type == LW_TYPE_PATH || path->details->reward_bound_count > 0)
         return true;
-    const lw_set *initial = lw_initial_state_set(scene, err);
+    const lw_set *initial = lw_initial_state_set(eval, err);
     LW_AUTO_TRUTH lw_truth truth = {0};
-    if (!initial || !lw_truth_of(scene, expr, initial, &truth, err))
+    if (!initial || !lw_truth_of(eval, expr, initial, &truth, err))
         return false;
-    if (lw_truth_in_all(&truth, initial, scene->size) != (witness ? LW_HOLDS : LW_FAILS))
+    if (lw_truth_in_all(&truth, initial, eval->size) != (witness ? LW_HOLDS : LW_FAILS))
         return true;
-    LW_AUTO lw_set *goal =
-        lw_space_select(scene->space, scene->constants, path->args[0], NULL, err);
+    LW_AUTO lw_set *goal = lw_space_select(eval->space, eval->constants, path->args[0], NULL, err);
     if (goal && !witness)
-        lw_set_invert(goal, scene->size);
+        lw_set_invert(goal, eval->size);
     g_auto(lw_question) question = {0};
     g_autofree char *trace =
-        goal && lw_question_init(&question, scene, expr, NULL, LW_SIDE_LOWER, err)
-            ? lw_timed_trace(scene->space, goal, question.sets.allowed, err)
+        goal && lw_question_init(&question, eval, expr, NULL, LW_SIDE_LOWER, err)
+            ? lw_timed_trace(eval->space, goal, question.sets.allowed, err)
             : NULL;
     if (trace)
         g_string_append_printf(out, "the quickest %s:\n%s", witness ? "witness" : "counterexample",
@@ -303,15 +302,15 @@ static bool print_trace(const lw_eval_context *scene, const lw_expr *expr, GStri
     return trace;
 }
 
-bool lw_print_traces(const lw_eval_context *scene, const lw_expr *property, GString *out,
+bool lw_print_traces(const lw_eval_context *eval, const lw_expr *property, GString *out,
                      lw_error *err)
 {
-    if (!scene->space->timed || !(property->reads & LW_READS_OPERATOR))
+    if (!eval->space->timed || !(property->reads & LW_READS_OPERATOR))
         return true;
     if (property->op == LW_OP_EXISTS || property->op == LW_OP_FORALL)
-        return print_trace(scene, property, out, err);
+        return print_trace(eval, property, out, err);
     for (uint32_t i = 0; !property->details && i < property->count; i++)
-        if (!lw_print_traces(scene, property->args[i], out, err))
+        if (!lw_print_traces(eval, property->args[i], out, err))
             return false;
     return true;
 }

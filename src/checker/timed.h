@@ -17,7 +17,7 @@ bool lw_require_divergence_on(const lw_question *question, const lw_product *pro
                               lw_set **allowed, lw_error *err);
 
 /* Appends a timed trace for each `A [ G ... ]` that fails, and each `E [ F ... ]` that holds. */
-bool lw_print_traces(const lw_eval_context *scene, const lw_expr *property, GString *out,
+bool lw_print_traces(const lw_eval_context *eval, const lw_expr *property, GString *out,
                      lw_error *err);
 
 #endif

@@ -36,7 +36,7 @@ static void set_number(lw_value *value, mpq_srcptr number, bool irrational)
 void lw_value_copy(lw_value *value, const lw_value *from)
 {
     lw_value_set_bounds(value, from->bounds);
-    value->sharp = from->sharp;
+    value->exact_at_ends = from->exact_at_ends;
     if (from->exact)
         set_number(value, from->exact->value, from->exact->irrational);
 }
@@ -48,7 +48,7 @@ void lw_value_set_exact(lw_value *value, mpq_srcptr number, bool irrational)
         bounds = (lw_bounds){nextafter(bounds.lower, -INFINITY), nextafter(bounds.upper, INFINITY)};
     set_number(value, number, irrational);
     value->bounds = bounds;
-    value->sharp = false;
+    value->exact_at_ends = false;
 }
 
 void lw_value_make_exact(lw_value *value)
@@ -87,7 +87,7 @@ static unsigned exact_order(const lw_number *a, const lw_number *b)
 
 static bool is_strictly_fractional(const lw_value *value)
 {
-    return value->sharp && value->bounds.lower != value->bounds.upper;
+    return value->exact_at_ends && value->bounds.lower != value->bounds.upper;
 }
 
 unsigned lw_value_order(const lw_value *a, const lw_value *b)

@@ -9,8 +9,8 @@
 /* All zero is the number 0. Both bounds are NaN for what is not a number. */
 typedef struct {
     lw_bounds bounds;
-    lw_number *exact; /* owned; NULL if it is not known, or is infinite */
-    bool sharp;       /* a probability that has equal bounds if it is 0 or 1 */
+    lw_number *exact;   /* owned; NULL if it is not known, or is infinite */
+    bool exact_at_ends; /* a probability that has equal bounds if it is 0 or 1 */
 } lw_value;
 
 #define LW_ANY_NUMBER ((lw_bounds){-INFINITY, INFINITY})

@@ -28,7 +28,7 @@ static bool find_late_risks(const lw_induced_chain *course, const lw_set *starts
                             lw_error *err)
 {
     size_t count = course->start_count;
-    LW_AUTO lw_bounds *without = LW_NEW(course->question->scene.context, lw_bounds, count, err);
+    LW_AUTO lw_bounds *without = LW_NEW(course->question->eval.context, lw_bounds, count, err);
     lw_bounded_query most = lw_question_query(course->question);
     most.wanted = starts;
     lw_bounded_query least = most;
@@ -47,8 +47,8 @@ static bool find_late_risks(const lw_induced_chain *course, const lw_set *starts
 static bool reach(const lw_induced_chain *course, const lw_set *breaches, const lw_set *wanted,
                   lw_bounds *risks, lw_error *err)
 {
-    const lw_eval_context *scene = &course->question->scene;
-    const lw_weights *weights = scene->space->mdp.weights;
+    const lw_eval_context *eval = &course->question->eval;
+    const lw_weights *weights = eval->space->mdp.weights;
     if (lw_payoff_is_bounded(&course->rule)) {
         lw_bounded_query query = {.graph = course->graph,
                                   .weights = weights,
@@ -57,7 +57,7 @@ static bool reach(const lw_induced_chain *course, const lw_set *breaches, const 
                                   .wanted = wanted};
         return solve_in_time(course, query, (copier){risks, course->start_count}, err);
     }
-    LW_AUTO lw_bounds *values = LW_NEW(scene->context, lw_bounds, course->rows.state_count, err);
+    LW_AUTO lw_bounds *values = LW_NEW(eval->context, lw_bounds, course->rows.state_count, err);
     lw_objective objective = {.measure = LW_MEASURE_UNTIL, .goal = breaches, .wanted = wanted};
     lw_plan *plan = values ? lw_plan_new(course->graph, &objective, NULL, err) : NULL;
     if (!plan)
@@ -70,7 +70,7 @@ static bool reach(const lw_induced_chain *course, const lw_set *breaches, const 
 
 static bool find_risks(const lw_induced_chain *course, lw_bounds *risks, lw_error *err)
 {
-    lw_context *context = course->question->scene.context;
+    lw_context *context = course->question->eval.context;
     uint32_t size = course->rows.state_count;
     LW_AUTO lw_set *breaches = lw_set_new(context, size, err);
     LW_AUTO lw_set *wanted = breaches ? lw_set_new(context, size, err) : NULL;
@@ -87,7 +87,7 @@ lw_bounds *lw_chain_breach_probabilities(const lw_induced_chain *course, const l
                                          lw_error *err)
 {
     LW_AUTO lw_bounds *risks =
-        LW_NEW(course->question->scene.context, lw_bounds, course->start_count, err);
+        LW_NEW(course->question->eval.context, lw_bounds, course->start_count, err);
     bool ok = risks && (lw_payoff_has_lower_bound(&course->rule)
                             ? find_late_risks(course, starts, risks, err)
                             : find_risks(course, risks, err));

@@ -28,19 +28,19 @@ static bool has_own_memory(const lw_synthesis *control)
 {
     const lw_question *question = control->question;
     return control->product &&
-           (question->method != LW_QUESTION_BOUNDED || question->clock || question->endless);
+           (question->kind != LW_QUESTION_BOUNDED || question->clock || question->no_deadline);
 }
 
 /* A hash of what each state of the space shows. Release with lw_free. */
-static uint64_t *observe(const lw_eval_context *scene, lw_error *err)
+static uint64_t *observe(const lw_eval_context *eval, lw_error *err)
 {
-    const lw_space *space = scene->space;
+    const lw_space *space = eval->space;
     const uint32_t *first = space->mdp.first_choice;
     size_t width = space->model->variable_count;
     g_autofree int32_t *variables = g_new0(int32_t, width + 1);
-    uint64_t *seen = LW_NEW(scene->context, uint64_t, scene->size, err);
-    for (uint32_t state = 0; seen && state < scene->size; state++) {
-        lw_space_valuation(space, scene->constants, state, variables);
+    uint64_t *seen = LW_NEW(eval->context, uint64_t, eval->size, err);
+    for (uint32_t state = 0; seen && state < eval->size; state++) {
+        lw_space_valuation(space, eval->constants, state, variables);
         seen[state] = lw_hash_bytes(lw_hash_bytes(0, variables, width * sizeof *variables),
                                     space->action + first[state],
                                     (first[state + 1] - first[state]) * sizeof *space->action);
@@ -59,12 +59,12 @@ static uint64_t hash_observer(const lw_synthesis *control, const uint64_t *seen)
 {
     if (!has_own_memory(control))
         return 0;
-    const lw_eval_context *scene = &control->question->scene;
+    const lw_eval_context *eval = &control->question->eval;
     const lw_product *product = control->product;
-    uint64_t hash = lw_hash_bytes(0, seen, scene->size * sizeof *seen);
+    uint64_t hash = lw_hash_bytes(0, seen, eval->size * sizeof *seen);
     hash = lw_hash_bytes(hash, product->state, product->mdp.state_count * sizeof(uint32_t));
     hash = lw_hash_bytes(hash, product->start, product->start_count * sizeof(uint32_t));
-    return hash_rows(hash_rows(hash, &scene->space->mdp), &product->mdp);
+    return hash_rows(hash_rows(hash, &eval->space->mdp), &product->mdp);
 }
 
 static uint64_t situation_of(const lw_synthesis *control, const uint64_t *seen, uint32_t state)
@@ -81,7 +81,7 @@ static uint32_t number_of(const lw_synthesis *control, uint32_t state, uint32_t 
     if (!product || has_own_memory(control))
         return choice - control->rows->first_choice[state];
     return product->choice[choice] -
-           control->question->scene.space->mdp.first_choice[product->state[state]];
+           control->question->eval.space->mdp.first_choice[product->state[state]];
 }
 
 static bool has_decision_to_make(const lw_synthesis *control, uint32_t state)
@@ -113,10 +113,10 @@ static bool restrict_to(const lw_synthesis *control, uint32_t state, uint32_t nu
 lw_set *lw_decisions_allow(const lw_decisions *decisions, const lw_synthesis *control,
                            lw_error *err)
 {
-    const lw_eval_context *scene = &control->question->scene;
+    const lw_eval_context *eval = &control->question->eval;
     const lw_mdp *rows = control->rows;
-    LW_AUTO uint64_t *seen = observe(scene, err);
-    LW_AUTO lw_set *allowed = seen ? lw_set_copy_or_all(scene->context, control->objective.allowed,
+    LW_AUTO uint64_t *seen = observe(eval, err);
+    LW_AUTO lw_set *allowed = seen ? lw_set_copy_or_all(eval->context, control->objective.allowed,
                                                         rows->choice_count, err)
                                    : NULL;
     if (!allowed)
@@ -143,8 +143,8 @@ static lw_set *find_visited(const lw_synthesis *control, lw_error *err)
 
 bool lw_decisions_extend(lw_decisions *decisions, const lw_synthesis *control, lw_error *err)
 {
-    const lw_eval_context *scene = &control->question->scene;
-    LW_AUTO uint64_t *seen = observe(scene, err);
+    const lw_eval_context *eval = &control->question->eval;
+    LW_AUTO uint64_t *seen = observe(eval, err);
     LW_AUTO lw_set *visited = seen ? find_visited(control, err) : NULL;
     if (!visited)
         return false;
@@ -156,7 +156,7 @@ bool lw_decisions_extend(lw_decisions *decisions, const lw_synthesis *control, l
                          number_of(control, state, control->strategy[state])};
         if (find(decisions, made.situation))
             continue;
-        if (!LW_RESERVE(scene->context, decisions->items, count + 1, err))
+        if (!LW_RESERVE(eval->context, decisions->items, count + 1, err))
             return false;
         decisions->items[count++] = made;
     }

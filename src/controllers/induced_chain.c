@@ -117,7 +117,7 @@ static bool trace(tracer *in, const lw_set *starts, lw_error *err)
     lw_mdp *rows = &course->rows;
     const uint32_t *source = in->control->starts;
     uint32_t start;
-    LW_SET_FOREACH (state, starts, question->scene.size)
+    LW_SET_FOREACH (state, starts, question->eval.size)
         if (!find_place(in, *source++, state, end_of_start(in->control, state), &start, err))
             return false;
     for (uint32_t place = 0; place < rows->state_count; place++) {
@@ -135,22 +135,22 @@ static bool trace(tracer *in, const lw_set *starts, lw_error *err)
 static lw_induced_chain *follow(const lw_synthesis *control, const lw_set *starts, bool *risky,
                                 lw_error *err)
 {
-    const lw_eval_context *scene = &control->question->scene;
+    const lw_eval_context *eval = &control->question->eval;
     g_autoptr(lw_induced_chain) course = g_new(lw_induced_chain, 1);
     *course = (lw_induced_chain){.question = control->question,
                                  .rule = control->rule,
                                  .memory = control->unfolding ? LW_MEMORY_COUNTER
                                            : control->product ? LW_MEMORY_AUTOMATON
                                                               : LW_MEMORY_NONE,
-                                 .rows.rates = scene->space->mdp.rates,
-                                 .weights = lw_weights_values(scene->space->mdp.weights),
-                                 .start_count = lw_set_count(starts, scene->size)};
+                                 .rows.rates = eval->space->mdp.rates,
+                                 .weights = lw_weights_values(eval->space->mdp.weights),
+                                 .start_count = lw_set_count(starts, eval->size)};
     mpq_init(course->unit);
     if (control->unfolding)
         mpq_set(course->unit, control->unfolding->unit);
-    size_t keys = control->rows->state_count + (control->product ? END_KINDS * scene->size : 0);
-    tracer in = {.control = control, .context = scene->context, .course = course};
-    bool ok = LW_RESERVE(scene->context, in.place_of, keys, err) && trace(&in, starts, err);
+    size_t keys = control->rows->state_count + (control->product ? END_KINDS * eval->size : 0);
+    tracer in = {.control = control, .context = eval->context, .course = course};
+    bool ok = LW_RESERVE(eval->context, in.place_of, keys, err) && trace(&in, starts, err);
     lw_free(in.place_of);
     lw_free(in.source);
     *risky = in.risky;

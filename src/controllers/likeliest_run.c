@@ -143,7 +143,7 @@ static bool explore(search *in, lw_likeliest_run *run, lw_error *err)
 bool lw_chain_likeliest_run(const lw_induced_chain *course, uint32_t start, lw_run_filter sought,
                             lw_likeliest_run *run, lw_error *err)
 {
-    lw_context *context = course->question->scene.context;
+    lw_context *context = course->question->eval.context;
     search in = {course, &course->rule, context, sought, .queue = {.context = context, .width = 1}};
     *run = (lw_likeliest_run){0};
     bool ok = LW_RESERVE(context, in.furthest, course->rows.state_count, err);

@@ -10,7 +10,7 @@ lw_payoff lw_payoff_of_objective(const lw_question *question, lw_measure measure
                                            [LW_MEASURE_LONG_RUN_REWARD] = LW_PAYOFF_LONG_RUN};
     return (lw_payoff){.kind = kinds[measure],
                        .negated = measure == LW_MEASURE_NOT_UNTIL,
-                       .continuous = question->scene.space->mdp.rates,
+                       .continuous = question->eval.space->mdp.rates,
                        .breach = question->breach,
                        .to = INFINITY};
 }
@@ -18,7 +18,7 @@ lw_payoff lw_payoff_of_objective(const lw_question *question, lw_measure measure
 lw_payoff lw_payoff_of_question(const lw_question *question)
 {
     lw_payoff rule = lw_payoff_of_objective(question, question->measure);
-    if (question->method != LW_QUESTION_BOUNDED)
+    if (question->kind != LW_QUESTION_BOUNDED)
         return rule;
     if (question->bounded == LW_BOUNDED_NEXT) {
         rule.kind = LW_PAYOFF_NEXT;
@@ -27,7 +27,7 @@ lw_payoff lw_payoff_of_question(const lw_question *question)
     if (question->bounded == LW_BOUNDED_INSTANT)
         rule.kind = LW_PAYOFF_INSTANT;
     rule.from = lw_rational_nearest(question->from.value);
-    rule.to = question->endless ? INFINITY : lw_rational_nearest(question->to.value);
+    rule.to = question->no_deadline ? INFINITY : lw_rational_nearest(question->to.value);
     rule.from_strict = question->from_strict;
     rule.empty = rule.to < rule.from ||
                  (rule.to == rule.from && (question->from_strict || question->to_strict));

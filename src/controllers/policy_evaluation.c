@@ -8,16 +8,16 @@
 static bool solve(const lw_synthesis *control, const lw_plan *plan, lw_effort_level effort,
                   lw_column *column, lw_error *err)
 {
-    const lw_eval_context *scene = &control->question->scene;
-    const lw_weights *weights = scene->space->mdp.weights;
-    LW_AUTO lw_bounds *values = LW_NEW(scene->context, lw_bounds, control->rows->state_count, err);
+    const lw_eval_context *eval = &control->question->eval;
+    const lw_weights *weights = eval->space->mdp.weights;
+    LW_AUTO lw_bounds *values = LW_NEW(eval->context, lw_bounds, control->rows->state_count, err);
     lw_solve_options options = {.accuracy.precision = PRECISION};
     if (!values || !lw_plan_solve(plan, weights, control->rewards, &options, values, err) ||
-        !lw_column_init(column, scene->context, control->start_count, err))
+        !lw_column_init(column, eval->context, control->start_count, err))
         return false;
     for (size_t i = 0; i < column->count; i++)
         column->items[i] =
-            (lw_value){.bounds = values[control->starts[i]], .sharp = !control->rewards};
+            (lw_value){.bounds = values[control->starts[i]], .exact_at_ends = !control->rewards};
     if (effort != LW_EFFORT_EXACT)
         return true;
     lw_exact *exact = lw_plan_solve_exactly(plan, weights, control->rewards, NULL, values, err);
@@ -43,8 +43,7 @@ bool lw_policy_values(const lw_synthesis *control, lw_effort_level effort, lw_co
     objective.wanted = starts;
     if (starts && control->rewards && control->rewards->negative) {
         lw_signed_query query = {control->graph, &objective, .rewards = control->rewards};
-        return lw_column_init(column, control->question->scene.context, control->start_count,
-                              err) &&
+        return lw_column_init(column, control->question->eval.context, control->start_count, err) &&
                lw_measure_signed_starts(control->question, control->product, query, control->starts,
                                         MAX(effort, LW_EFFORT_FINE), column, err);
     }

@@ -32,7 +32,7 @@ bool lw_synthesis_is_terminal(const lw_synthesis *control, uint32_t state)
 
 lw_set *lw_synthesis_starts(const lw_synthesis *control, lw_error *err)
 {
-    lw_set *starts = lw_set_new(control->question->scene.context, control->rows->state_count, err);
+    lw_set *starts = lw_set_new(control->question->eval.context, control->rows->state_count, err);
     for (size_t i = 0; starts && i < control->start_count; i++)
         lw_set_add(starts, control->starts[i]);
     return starts;
@@ -41,7 +41,7 @@ lw_set *lw_synthesis_starts(const lw_synthesis *control, lw_error *err)
 lw_set *lw_synthesis_policy_choices(const lw_synthesis *control, lw_error *err)
 {
     const lw_mdp *rows = control->rows;
-    lw_set *taken = lw_set_new(control->question->scene.context, rows->choice_count, err);
+    lw_set *taken = lw_set_new(control->question->eval.context, rows->choice_count, err);
     for (uint32_t state = 0; taken && state < rows->state_count; state++)
         if (!lw_synthesis_is_terminal(control, state) && lw_set_admits(control->reachable, state) &&
             control->strategy[state] != LW_NONE)
@@ -54,7 +54,7 @@ uint32_t lw_synthesis_target(const lw_synthesis *control, uint32_t state, uint32
     const lw_product *product = control->product;
     if (product && product->entry[entry] == LW_NONE)
         return product->state[state];
-    return control->question->scene.space->mdp.target[product ? product->entry[entry] : entry];
+    return control->question->eval.space->mdp.target[product ? product->entry[entry] : entry];
 }
 
 bool lw_synthesis_breaches(const lw_synthesis *control, uint32_t state, uint32_t entry)
@@ -103,8 +103,8 @@ static bool pose_unfolded(lw_synthesis *control, const lw_set *starts, uint32_t 
 
 static bool leaves_bound_to_rule(const lw_question *question)
 {
-    const lw_space *space = question->scene.space;
-    return question->method == LW_QUESTION_BOUNDED && space->model->kind != LW_MODEL_MDP &&
+    const lw_space *space = question->eval.space;
+    return question->kind == LW_QUESTION_BOUNDED && space->model->kind != LW_MODEL_MDP &&
            !question->clock && question->bounded != LW_BOUNDED_NEXT &&
            (space->mdp.rates || !lw_question_has_lower_bound(question));
 }
@@ -120,7 +120,7 @@ static const lw_set *ticks_of(const lw_synthesis *control)
 static bool keep_divergent(lw_synthesis *control, lw_error *err)
 {
     uint32_t size = control->rows->state_count;
-    LW_AUTO lw_set *settled = lw_set_new(control->question->scene.context, size, err);
+    LW_AUTO lw_set *settled = lw_set_new(control->question->eval.context, size, err);
     for (uint32_t state = 0; settled && state < size; state++)
         if (lw_synthesis_is_terminal(control, state))
             lw_set_add(settled, state);
@@ -136,19 +136,19 @@ static bool keep_divergent(lw_synthesis *control, lw_error *err)
 static bool pose(lw_synthesis *control, const lw_set *starts, uint32_t limit, lw_error *err)
 {
     const lw_question *question = control->question;
-    if (question->vague)
+    if (question->undecided_atoms)
         return lw_unsupported(err, LW_NOWHERE,
                               "an operator inside this one is undecided in some states, so its "
                               "runs cannot be judged");
     bool timed = leaves_bound_to_rule(question);
-    if (!(question->method == LW_QUESTION_BOUNDED && !timed
+    if (!(question->kind == LW_QUESTION_BOUNDED && !timed
               ? pose_unfolded(control, starts, limit, err)
               : pose_problem(control, question, starts, err)))
         return false;
     control->rows = lw_graph_rows(control->graph);
     control->rule = timed ? lw_payoff_of_question(question)
                           : lw_payoff_of_objective(question, control->objective.measure);
-    control->start_count = lw_set_count(starts, question->scene.size);
+    control->start_count = lw_set_count(starts, question->eval.size);
     if (!question->decisions)
         return true;
     control->allowed = lw_decisions_allow(question->decisions, control, err);
@@ -163,7 +163,7 @@ static bool want_reachable(lw_synthesis *control, const lw_set *starts, lw_error
     if (control->product)
         return true;
     uint32_t size = control->rows->state_count;
-    LW_AUTO lw_set *open = lw_set_new(control->question->scene.context, size, err);
+    LW_AUTO lw_set *open = lw_set_new(control->question->eval.context, size, err);
     for (uint32_t state = 0; open && state < size; state++)
         if (!lw_synthesis_is_terminal(control, state))
             lw_set_add(open, state);
@@ -185,7 +185,7 @@ static bool solve_objective(lw_synthesis *control, const lw_objective *objective
     lw_plan *plan = lw_plan_new(control->graph, objective, control->rewards, err);
     if (!plan)
         return false;
-    bool ok = lw_plan_solve(plan, control->question->scene.space->mdp.weights, control->rewards,
+    bool ok = lw_plan_solve(plan, control->question->eval.space->mdp.weights, control->rewards,
                             &options, control->values, err);
     lw_plan_free(plan);
     return ok;
@@ -209,7 +209,7 @@ static lw_set *find_careful_choices(const lw_synthesis *control, lw_error *err)
 {
     const lw_mdp *rows = control->rows;
     lw_set *careful =
-        lw_set_copy_or_all(control->question->scene.context, NULL, rows->choice_count, err);
+        lw_set_copy_or_all(control->question->eval.context, NULL, rows->choice_count, err);
     for (uint32_t state = 0; careful && state < rows->state_count; state++) {
         if (lw_synthesis_is_terminal(control, state))
             continue;
@@ -223,7 +223,7 @@ static lw_set *find_careful_choices(const lw_synthesis *control, lw_error *err)
 
 static bool solve_first(lw_synthesis *control, const lw_set *starts, lw_error *err)
 {
-    lw_context *context = control->question->scene.context;
+    lw_context *context = control->question->eval.context;
     const lw_mdp *rows = control->rows;
     bool may_prefer = control->question->kept && rows->choice_count > rows->state_count;
     LW_AUTO lw_set *careful = may_prefer ? find_careful_choices(control, err) : NULL;

@@ -17,7 +17,7 @@ typedef struct {
 
 static lw_bounds weigh(const lw_synthesis *control, uint32_t choice)
 {
-    const double *weights = lw_weights_values(control->question->scene.space->mdp.weights);
+    const double *weights = lw_weights_values(control->question->eval.space->mdp.weights);
     const lw_rewards *rewards = control->rewards;
     double reward = rewards ? lw_reward_at(rewards, rewards->choice, choice) : 0;
     lw_bounds sum = {reward, reward};
@@ -123,7 +123,7 @@ static bool head_for_refuges(const contest *in, const lw_set *refuges, lw_set *p
     lw_plan *plan = strategy ? lw_plan_new(in->graph, &objective, NULL, err) : NULL;
     if (!plan)
         return false;
-    bool ok = lw_plan_solve(plan, control->question->scene.space->mdp.weights, NULL,
+    bool ok = lw_plan_solve(plan, control->question->eval.space->mdp.weights, NULL,
                             &(lw_solve_options){.policy = strategy}, values, err);
     lw_plan_free(plan);
     for (uint32_t state = 0; ok && state < size; state++) {
@@ -144,7 +144,7 @@ static bool hold_contest(contest *in, lw_error *err)
 
 bool lw_synthesis_break_ties(lw_synthesis *control, lw_error *err)
 {
-    contest in = {control, control->question->scene.context, .graph = control->graph};
+    contest in = {control, control->question->eval.context, .graph = control->graph};
     LW_AUTO uint32_t *targets = control->product ? redirect(&in, err) : NULL;
     if (control->product && !targets)
         return false;

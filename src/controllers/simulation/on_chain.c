@@ -21,7 +21,7 @@ static lw_set *find_lively(const lw_induced_chain *course, lw_error *err)
     lw_payoff_kind kind = course->rule.kind;
     bool sums = kind == LW_PAYOFF_TOTAL || kind == LW_PAYOFF_INSTANT;
     LW_AUTO lw_set *telling =
-        lw_set_new(course->question->scene.context, course->rows.state_count, err);
+        lw_set_new(course->question->eval.context, course->rows.state_count, err);
     for (uint32_t i = 0; telling && i < course->rows.state_count; i++) {
         const lw_chain_state *place = &course->places[i];
         if (place->goal || place->breach ||
@@ -70,14 +70,13 @@ bool lw_simulate_chain(const lw_induced_chain *course, uint32_t start,
     const lw_question *question = course->question;
     size_t count = start == LW_NONE ? course->start_count : 1;
     LW_AUTO lw_set *lively = find_lively(course, err);
-    LW_AUTO uint64_t *starts =
-        lively ? LW_NEW(question->scene.context, uint64_t, count, err) : NULL;
+    LW_AUTO uint64_t *starts = lively ? LW_NEW(question->eval.context, uint64_t, count, err) : NULL;
     if (!starts)
         return false;
     for (size_t i = 0; i < count; i++)
         starts[i] = start == LW_NONE ? i : start;
     lw_simulator world = {
         &(walk){course, lively}, 1, count, starts, open_walk, step, NULL, close_walk};
-    return lw_monte_carlo(question->scene.context, &world, &course->rule,
+    return lw_monte_carlo(question->eval.context, &world, &course->rule,
                           question->rewards && question->rewards->negative, trials, sample, err);
 }

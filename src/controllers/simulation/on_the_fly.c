@@ -51,7 +51,7 @@ static void close_rover(void *self)
 static void *open_rover(void *self, lw_error *err)
 {
     const terrain *all = self;
-    const lw_space *stub = all->task->scene.space;
+    const lw_space *stub = all->task->eval.space;
     rover *worker = g_new0(rover, 1);
     worker->all = all;
     worker->weights = lw_weights_new(stub->context);
@@ -224,7 +224,7 @@ static bool note_deadlock(void *self, const uint64_t *state, double value, lw_er
     if (!helps && worker->warned)
         return true;
     worker->warned = true;
-    const lw_layout *layout = task->scene.space->layout;
+    const lw_layout *layout = task->eval.space->layout;
     lw_layout_unpack(layout, state, worker->machine.variables);
     g_autofree char *text = lw_layout_describe(layout, worker->machine.variables);
     if (helps)
@@ -233,7 +233,7 @@ static bool note_deadlock(void *self, const uint64_t *state, double value, lw_er
             "a run has come to the deadlock %s, which counts in this requirement's favour; "
             "if that is meant, add 'allow deadlocks;'",
             text);
-    lw_warn(task->scene.context, (lw_where){.file = layout->model->file},
+    lw_warn(task->eval.context, (lw_where){.file = layout->model->file},
             "runs end in deadlocks, such as %s, and stay there", text);
     return true;
 }
@@ -270,27 +270,27 @@ static void compile_readings(terrain *all)
 bool lw_simulate_on_the_fly(const lw_task *task, const lw_monte_carlo_options *trials,
                             lw_monte_carlo_result *sample, lw_error *err)
 {
-    const lw_eval_context *scene = &task->scene;
-    const lw_layout *layout = scene->space->layout;
+    const lw_eval_context *eval = &task->eval;
+    const lw_layout *layout = eval->space->layout;
     const lw_model *model = layout->model;
     bool earns = task->question.rewards != NULL;
     g_autofree uint16_t *actions = earns ? g_new(uint16_t, model->action_count) : NULL;
     for (uint32_t i = 0; actions && i < model->action_count; i++)
         actions[i] = (uint16_t)i;
-    g_autoptr(lw_program) program = lw_program_new(layout, scene->constants);
+    g_autoptr(lw_program) program = lw_program_new(layout, eval->constants);
     g_autoptr(GArray) readings = g_array_new(false, false, sizeof(reading));
     terrain all = {.task = task,
                    .rule = lw_payoff_of_question(&task->question),
                    .generator =
-                       lw_successors_new(scene->context, layout, scene->constants, NULL, NULL),
+                       lw_successors_new(eval->context, layout, eval->constants, NULL, NULL),
                    .actions = actions,
                    .rewards = earns ? &model->rewards[task->question.structure] : NULL,
                    .program = program,
                    .readings = readings};
     compile_readings(&all);
-    lw_simulator world = {&all,       layout->words, scene->size,   scene->space->states,
+    lw_simulator world = {&all,       layout->words, eval->size,    eval->space->states,
                           open_rover, step,          note_deadlock, close_rover};
-    bool ok = lw_monte_carlo(scene->context, &world, &all.rule, false, trials, sample, err);
+    bool ok = lw_monte_carlo(eval->context, &world, &all.rule, false, trials, sample, err);
     lw_successors_free(&all.generator);
     return ok;
 }

@@ -83,10 +83,10 @@ const char *lw_request_needs_states(const lw_model *model, const lw_request *req
 
 const char *lw_task_needs_states(const lw_task *task)
 {
-    if (task->question.clock || task->question.tallies)
+    if (task->question.clock || task->question.counts_rewards)
         return "a reward bound";
-    if (task->question.method == LW_QUESTION_PRODUCT)
+    if (task->question.kind == LW_QUESTION_PRODUCT)
         return "a path that takes an automaton";
-    return task->scene.size > 1 && !task->request->mean ? "the worst of several initial states"
-                                                        : NULL;
+    return task->eval.size > 1 && !task->request->mean ? "the worst of several initial states"
+                                                       : NULL;
 }

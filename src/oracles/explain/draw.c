@@ -156,9 +156,9 @@ static bool draw_panel(sketch in, const lw_constants *constants, const lw_task *
 static bool draw_task(void *user, const lw_task *task, lw_error *err)
 {
     sketch in = *(const sketch *)user;
-    in.space = task->scene.space;
+    in.space = task->eval.space;
     bool whole = in.inquiry->subject->model_only || !task->question.expr;
-    return draw_panel(in, task->scene.constants, whole ? NULL : task, err);
+    return draw_panel(in, task->eval.constants, whole ? NULL : task, err);
 }
 
 bool lw_prism_draw(const lw_subject *subject, lw_diagram *diagram, lw_error *err)

@@ -37,7 +37,7 @@ static bool tell_part(const lw_task *whole, const lw_expr *part, const lw_set *o
     request.requirement = part;
     lw_task task;
     g_auto(lw_starts) starts = {0};
-    bool ok = lw_task_init(&task, whole->scene.checker, &request, err);
+    bool ok = lw_task_init(&task, whole->eval.checker, &request, err);
     task.starts = only;
     ok = ok && lw_starts_evaluate(&starts, &task, err);
     g_autofree char *text = lw_expr_text(part);
@@ -63,11 +63,11 @@ static bool tell_parts(const lw_task *task, const lw_start *start, lw_story *sto
     list_parts(task->request->requirement, parts);
     if (parts->pdata[0] == task->request->requirement)
         return true;
-    LW_AUTO lw_set *only = lw_set_new(task->scene.context, task->scene.size, err);
+    LW_AUTO lw_set *only = lw_set_new(task->eval.context, task->eval.size, err);
     if (!only)
         return false;
     lw_set_add(only, start->state);
-    g_autofree char *state = lw_space_describe(task->scene.space, start->state);
+    g_autofree char *state = lw_space_describe(task->eval.space, start->state);
     lw_story_say(story, "Its parts in %s:", state);
     lw_story_add_row(story, (const char *[]){"verdict", "value", "part", NULL});
     const lw_expr *failing = NULL;

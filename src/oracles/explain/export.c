@@ -153,20 +153,20 @@ static bool export_task(void *user, const lw_task *task, lw_error *err)
         return lw_unsupported(err, in.inquiry->topics[in.index].where,
                               "no one controller was found for all values of the 'forall'; for "
                               "that of one value, use --only or mark the axis 'known'");
-    in.space = task->scene.space;
+    in.space = task->eval.space;
     g_autoptr(lw_induced_chain) course =
         lw_induced_chain_new(&task->question, task->starts, LW_NONE, err);
     size_t count;
     LW_AUTO lw_staged_decision *rows = course ? lw_list_decisions(course, &count, err) : NULL;
     g_autoptr(lw_choices) choices = in.choices =
-        rows ? lw_choices_new(in.space, task->scene.constants, err) : NULL;
+        rows ? lw_choices_new(in.space, task->eval.constants, err) : NULL;
     if (!choices)
         return false;
     g_autofree char *target = in.to->path ? lw_file_target(in.to->path, err) : NULL;
     g_autofree char *parent = target ? g_path_get_dirname(target) : NULL;
     g_autofree char *file = target ? g_path_get_basename(target) : NULL;
     g_autoptr(lw_folder) folder = in.folder =
-        parent ? lw_folder_open(task->scene.context, parent, err) : NULL;
+        parent ? lw_folder_open(task->eval.context, parent, err) : NULL;
     if (in.to->path && !folder)
         return false;
     g_autoptr(GString) out = in.out = g_string_new(NULL);

@@ -36,7 +36,7 @@ char *lw_describe_changes(const lw_space *space, uint32_t before, uint32_t state
 
 static bool counts_up(const lw_question *question)
 {
-    return question->endless && question->bounded != LW_BOUNDED_NEXT;
+    return question->no_deadline && question->bounded != LW_BOUNDED_NEXT;
 }
 
 const char *lw_counter_name(const lw_induced_chain *course)
@@ -71,7 +71,7 @@ double lw_counter_value(const lw_induced_chain *course, const lw_chain_state *pl
 const char *lw_controller_title(const lw_question *question)
 {
     const lw_expr *expr = question->expr;
-    if (!lw_has_choices(question->scene.space->model))
+    if (!lw_has_choices(question->eval.space->model))
         return NULL;
     if (expr->type != LW_TYPE_BOOL)
         return question->direction == LW_MAXIMIZE ? "the maximising controller"

@@ -99,7 +99,7 @@ static const char *why_settled(const lw_induced_chain *course, const lw_chain_st
                                double value)
 {
     const lw_question *question = course->question;
-    if (question->method == LW_QUESTION_PRODUCT || question->path->op == LW_OP_NEXT)
+    if (question->kind == LW_QUESTION_PRODUCT || question->path->op == LW_OP_NEXT)
         return question->rewards
                    ? (isinf(value) ? "the task can no longer be done" : "the task is done")
                    : (value != 0 ? "the path formula is true" : "the path formula is false");
@@ -111,8 +111,8 @@ static const char *why_settled(const lw_induced_chain *course, const lw_chain_st
     if (!lw_set_admits(question->sets.stay, place->state))
         return question->path->op == LW_OP_UNTIL ? "the left side of U is false"
                                                  : "the path's condition is decided";
-    return question->clock && !question->scene.space->timed ? "the budget is spent"
-                                                            : "the deadline has come";
+    return question->clock && !question->eval.space->timed ? "the budget is spent"
+                                                           : "the deadline has come";
 }
 
 static const char *why_ended(const teller *in)
@@ -139,11 +139,11 @@ static const char *why_ended(const teller *in)
 bool lw_explain_run_steps(const lw_induced_chain *course, const lw_likeliest_run *run,
                           lw_story *story, lw_error *err)
 {
-    const lw_eval_context *scene = &course->question->scene;
-    bool chooses = lw_has_choices(scene->space->model);
+    const lw_eval_context *eval = &course->question->eval;
+    bool chooses = lw_has_choices(eval->space->model);
     g_autoptr(lw_choices) choices =
-        chooses ? lw_choices_new(scene->space, scene->constants, err) : NULL;
-    teller in = {course, scene->space, run, choices, story};
+        chooses ? lw_choices_new(eval->space, eval->constants, err) : NULL;
+    teller in = {course, eval->space, run, choices, story};
     if ((chooses && !choices) || !tell_table(&in, err))
         return false;
     if (lw_payoff_is_reward(&course->rule))

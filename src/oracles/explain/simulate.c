@@ -21,7 +21,7 @@ static lw_monte_carlo_options plan_trials(const lw_simulation *options, const lw
     lw_monte_carlo_options trials = {
         options->runs ? options->runs : DEFAULT_RUNS, options->steps, options->seed,
         options->confidence != 0 ? options->confidence : DEFAULT_CONFIDENCE};
-    double bound = question->method == LW_QUESTION_BOUNDED && lw_question_counts_steps(question)
+    double bound = question->kind == LW_QUESTION_BOUNDED && lw_question_counts_steps(question)
                        ? mpq_get_d(question->to.value)
                        : 0;
     if (!trials.steps)
@@ -37,7 +37,7 @@ static void report(const session *in, const lw_task *task, const lw_monte_carlo_
     const lw_property *topic = &in->inquiry->topics[in->index];
     const lw_details *details = topic->expr->details;
     g_autofree char *place = lw_property_set_worst_point(in->inquiry, in->index);
-    g_autofree char *state = start == LW_NONE ? NULL : lw_space_describe(task->scene.space, start);
+    g_autofree char *state = start == LW_NONE ? NULL : lw_space_describe(task->eval.space, start);
     lw_simulated estimate = {.name = topic->name,
                              .property = topic->text,
                              .at = place,
@@ -83,9 +83,9 @@ static bool simulate_built(void *user, const lw_task *task, lw_error *err)
 
 static bool walk_if_large(session *in, const lw_task *task, bool *done, lw_error *err)
 {
-    const lw_eval_context *scene = &task->scene;
+    const lw_eval_context *eval = &task->eval;
     if (!in->probed &&
-        !lw_model_is_large(scene->context, scene->space->model, scene->constants, &in->large, err))
+        !lw_model_is_large(eval->context, eval->space->model, eval->constants, &in->large, err))
         return false;
     in->probed = true;
     if (!in->large)
@@ -94,7 +94,7 @@ static bool walk_if_large(session *in, const lw_task *task, bool *done, lw_error
     lw_monte_carlo_result sample;
     *done = lw_simulate_on_the_fly(task, &trials, &sample, err);
     if (*done)
-        report(in, task, &trials, &sample, scene->size > 1 ? LW_NONE : 0, NAN, false);
+        report(in, task, &trials, &sample, eval->size > 1 ? LW_NONE : 0, NAN, false);
     return *done;
 }
 

@@ -29,7 +29,7 @@ static bool enter(lister *in, uint32_t index, uint32_t before, lw_error *err)
     if (row < count)
         return true;
     /* Counters go by what was done in the last state, so their stage must tell that too. */
-    uint64_t memory = in->course->question->tallies ? index : place->memory;
+    uint64_t memory = in->course->question->counts_rewards ? index : place->memory;
     if (!number(&in->stages, memory, &stage, err) ||
         !LW_RESERVE(in->seen.context, in->rows, count + 1, err))
         return false;
@@ -63,7 +63,7 @@ lw_staged_decision *lw_list_decisions(const lw_induced_chain *course, size_t *co
 {
     if (!check_complete(course, err))
         return NULL;
-    lw_store empty = {.context = course->question->scene.context, .words = 1};
+    lw_store empty = {.context = course->question->eval.context, .words = 1};
     lister in = {course, empty, empty,
                  LW_NEW(empty.context, lw_staged_decision, course->rows.state_count, err)};
     *count = 0;

@@ -30,18 +30,18 @@ static bool find_values(const lw_task *task, lw_effort_level effort, const lw_se
 {
     const lw_expr *expr = task->request->requirement;
     if (!lw_is_quantitative(expr))
-        return lw_values_of(&task->scene, expr, among, effort, column, err);
+        return lw_values_of(&task->eval, expr, among, effort, column, err);
     if (!task->question.decisions)
-        return lw_solve_operator(&task->scene, expr, &task->limits, among,
+        return lw_solve_operator(&task->eval, expr, &task->limits, among,
                                  &(lw_dispatch_options){.effort = effort}, column, err);
     g_auto(lw_synthesis) control = {0};
     LW_AUTO_COLUMN lw_column all = {0};
     if (!lw_synthesis_init(&control, &task->question, task->starts, LW_NONE, err) ||
         !lw_policy_values(&control, effort, &all, err) ||
-        !lw_column_init(column, task->scene.context, lw_set_count(among, task->scene.size), err))
+        !lw_column_init(column, task->eval.context, lw_set_count(among, task->eval.size), err))
         return false;
     lw_value *from = all.items, *to = column->items;
-    LW_SET_FOREACH (state, task->starts, task->scene.size) {
+    LW_SET_FOREACH (state, task->starts, task->eval.size) {
         if (lw_set_has(among, state))
             lw_value_copy(to++, from);
         from++;
@@ -90,12 +90,12 @@ static bool fail_stranded(lw_starts *starts, const lw_task *task, lw_error *err)
 
 static bool survey_numbers(lw_starts *starts, const lw_task *task, lw_error *err)
 {
-    const lw_eval_context *scene = &task->scene;
-    LW_AUTO lw_set *open = lw_set_copy(scene->context, task->starts, scene->size, err);
+    const lw_eval_context *eval = &task->eval;
+    LW_AUTO lw_set *open = lw_set_copy(eval->context, task->starts, eval->size, err);
     if (!open)
         return false;
     for (lw_effort_level effort = LW_EFFORT_NORMAL;
-         effort <= LW_EFFORT_EXACT && !lw_set_is_empty(open, scene->size); effort++)
+         effort <= LW_EFFORT_EXACT && !lw_set_is_empty(open, eval->size); effort++)
         if (!measure(starts, task, effort, open, err))
             return false;
     return fail_stranded(starts, task, err);
@@ -106,8 +106,8 @@ static bool survey_truths(lw_starts *starts, const lw_task *task, lw_error *err)
     const lw_expr *expr = task->request->requirement;
     LW_AUTO_TRUTH lw_truth truth = {0};
     if (!(task->question.expr
-              ? lw_decide_quantifier(&task->scene, expr, &task->limits, task->starts, &truth, err)
-              : lw_truth_of(&task->scene, expr, task->starts, &truth, err)))
+              ? lw_decide_quantifier(&task->eval, expr, &task->limits, task->starts, &truth, err)
+              : lw_truth_of(&task->eval, expr, task->starts, &truth, err)))
         return false;
     for (lw_start *start = starts->items; start < starts->items + starts->count; start++)
         start->verdict = lw_truth_at(&truth, start->state);
@@ -129,12 +129,12 @@ static int compare_starts(const void *left, const void *right, void *less_is_bet
 bool lw_starts_evaluate(lw_starts *starts, const lw_task *task, lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
-    *starts = (lw_starts){.count = lw_set_count(task->starts, task->scene.size),
+    *starts = (lw_starts){.count = lw_set_count(task->starts, task->eval.size),
                           .numeric = lw_is_quantitative(expr) || expr->type != LW_TYPE_BOOL};
-    if (!LW_RESERVE(task->scene.context, starts->items, starts->count, err))
+    if (!LW_RESERVE(task->eval.context, starts->items, starts->count, err))
         return false;
     uint32_t index = 0;
-    LW_SET_FOREACH (state, task->starts, task->scene.size) {
+    LW_SET_FOREACH (state, task->starts, task->eval.size) {
         starts->items[index] = (lw_start){state, index, LW_UNDECIDED, NAN};
         index++;
     }
@@ -187,7 +187,7 @@ static void tell_spread(const lw_starts *starts, const lw_task *task, lw_story *
 
 static void tell_worst(const lw_starts *starts, const lw_task *task, lw_story *story)
 {
-    const lw_space *space = task->scene.space;
+    const lw_space *space = task->eval.space;
     const lw_model *model = space->model;
     size_t tied = 1, listed = MIN(starts->numeric ? starts->count : starts->count - starts->holding,
                                   LISTED_STARTS);
@@ -226,6 +226,6 @@ void lw_explain_starts(const lw_starts *starts, const lw_task *task, lw_story *s
         tell_worst(starts, task, story);
         return;
     }
-    g_autofree char *state = lw_space_describe(task->scene.space, starts->items[0].state);
+    g_autofree char *state = lw_space_describe(task->eval.space, starts->items[0].state);
     lw_story_say(story, "The only start is %s.", state);
 }

@@ -202,7 +202,7 @@ static bool has_one_automaton(const lw_prism_study *prism, const lw_question *qu
     bool weighted = lw_reads_weights(question->path);
     for (uint32_t i = 0; i < prism->keep_count; i++)
         weighted |= lw_reads_weights(prism->keeps[i]);
-    return question->method != LW_QUESTION_PRODUCT || (!weighted && !(axes & prism->untold_axes));
+    return question->kind != LW_QUESTION_PRODUCT || (!weighted && !(axes & prism->untold_axes));
 }
 
 static bool follow_witness(witness *own, lw_task *task, lw_error *err)

@@ -81,7 +81,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(round_of_tasks, round_clear)
 /* What the checker must hold for this task and for none before it, roughly. */
 static size_t bytes_added(GHashTable *seen, lw_task *task)
 {
-    const lw_mdp *rows = &task->scene.space->mdp;
+    const lw_mdp *rows = &task->eval.space->mdp;
     size_t set = lw_set_bytes(rows->state_count), bytes = 0;
     if (g_hash_table_add(seen, &task->start_key))
         bytes += set;
@@ -118,13 +118,13 @@ static void group_tasks(round_of_tasks *round)
 
 static bool add_echo(round_of_tasks *round, lw_task *task, const lw_request *request, lw_error *err)
 {
-    if (!LW_RESERVE(task->scene.context, round->echoes, round->echo_count + 1, err))
+    if (!LW_RESERVE(task->eval.context, round->echoes, round->echo_count + 1, err))
         return false;
     echo *added = &round->echoes[round->echo_count];
     *added = (echo){.task = task, .index = round->end};
     task->echoed = true;
     bool ok =
-        lw_request_threshold(request, task->scene, &added->threshold, &added->shown_threshold, err);
+        lw_request_threshold(request, task->eval, &added->threshold, &added->shown_threshold, err);
     round->echo_count += ok;
     return ok;
 }
@@ -380,8 +380,8 @@ bool lw_batch_plan_check(const lw_batch_plan *agenda, lw_checker *checker, lw_ou
 lw_set *lw_check_states(lw_checker *checker, const lw_constants *constants, const lw_expr *expr,
                         lw_error *err)
 {
-    lw_eval_context scene = lw_eval_context_of(checker, constants);
+    lw_eval_context eval = lw_eval_context_of(checker, constants);
     lw_checker_trim(checker);
-    const lw_set *states = lw_states_where(&scene, expr, err);
-    return states ? lw_set_copy(scene.context, states, scene.size, err) : NULL;
+    const lw_set *states = lw_states_where(&eval, expr, err);
+    return states ? lw_set_copy(eval.context, states, eval.size, err) : NULL;
 }

@@ -97,7 +97,7 @@ uint64_t lw_dimensions_neighbour_count(const lw_task *task, lw_dimension variati
     const lw_request *request = task->request;
     uint64_t count = request->neighbours ? request->neighbours->counts[variation] : 0;
     if (variation == LW_DIM_BOUND) {
-        bool large = task->scene.space->mdp.entry_count >= LARGE_SPACE_ENTRIES;
+        bool large = task->eval.space->mdp.entry_count >= LARGE_SPACE_ENTRIES;
         return count > (large ? MAX_BOUNDS_ON_LARGE_SPACE : MAX_NEIGHBOURS) ? 0 : count;
     }
     bool costly = any_has_operator(&request->start, request->start != NULL) ||
@@ -117,7 +117,7 @@ static bool resolve_neighbour(neighbour *guest, const lw_task *host, lw_dimensio
     guest->request = *host->request;
     guest->request.constants = guest->constants;
     return guest->constants &&
-           lw_task_init(&guest->task, host->scene.checker, &guest->request, &ignored) &&
+           lw_task_init(&guest->task, host->eval.checker, &guest->request, &ignored) &&
            lw_key_compare(&guest->task.family_key, &host->family_key) == 0;
 }
 

@@ -69,12 +69,12 @@ size_t lw_pass_neighbour_count(const lw_pass *pass)
 
 static bool has_windows(const lw_task *task)
 {
-    return task->question.method == LW_QUESTION_BOUNDED;
+    return task->question.kind == LW_QUESTION_BOUNDED;
 }
 
 static bool has_lanes(const lw_task *task)
 {
-    return has_windows(task) && !task->question.vague;
+    return has_windows(task) && !task->question.undecided_atoms;
 }
 
 static bool is_repeatable(const lw_task *task)
@@ -105,16 +105,16 @@ static lw_key summary_key(const lw_task *limits, const lw_task *bound, const lw_
 
 static lw_warm_start *trail_for(const lw_task *task, const lw_checker *checker)
 {
-    return task->question.method == LW_QUESTION_UNBOUNDED ? checker->trail : NULL;
+    return task->question.kind == LW_QUESTION_UNBOUNDED ? checker->trail : NULL;
 }
 
 /* `signature` is NULL to look among the repeatable ones. */
 static const lw_summary *recall(const lw_task *task, const char *signature)
 {
-    if (trail_for(task, task->scene.checker))
+    if (trail_for(task, task->eval.checker))
         return NULL;
     g_auto(lw_key) key = summary_key(task, task, task, signature);
-    return lw_cache_find(task->scene.checker->summaries, &key);
+    return lw_cache_find(task->eval.checker->summaries, &key);
 }
 
 static size_t cell_of(const lw_pass *run, size_t limits, size_t bound, size_t start)
@@ -130,7 +130,7 @@ static void remember(const lw_pass *run, const lw_summary *cell)
                 g_auto(lw_key) key =
                     summary_key(task_of(run, LW_DIM_LIMITS, i), task_of(run, LW_DIM_BOUND, j),
                                 task_of(run, LW_DIM_START, k), run->signature);
-                lw_cache_add(run->first->scene.checker->summaries, &key,
+                lw_cache_add(run->first->eval.checker->summaries, &key,
                              g_memdup2(cell, sizeof *cell), g_free, sizeof *cell);
             }
 }
@@ -166,7 +166,7 @@ static double distance_of(const lw_task *task)
 
 static double choose_reach(const lw_pass *run, const GPtrArray *neighbours)
 {
-    double needed = run->first->scene.space->mdp.rates ? 0 : LEAST_REACH, reach = 0;
+    double needed = run->first->eval.space->mdp.rates ? 0 : LEAST_REACH, reach = 0;
     for (size_t i = 0; i < count_of(run, LW_DIM_BOUND); i++)
         needed = fmax(needed, distance_of(task_of(run, LW_DIM_BOUND, i)));
     for (size_t i = 0; i < neighbours->len; i++)
@@ -196,7 +196,7 @@ static void invite_bounds(lw_pass *run)
 
 static void invite_starts(lw_pass *run)
 {
-    size_t fitting = INVITED_STARTS_BYTES / lw_set_bytes(run->first->scene.size);
+    size_t fitting = INVITED_STARTS_BYTES / lw_set_bytes(run->first->eval.size);
     size_t most = MIN(MAX(fitting, LEAST_INVITED_STARTS), room_for(run, LW_DIM_START));
     lw_dimensions_add_neighbours(&run->roster, LW_DIM_START, run->first, most, NULL);
 }
@@ -324,20 +324,20 @@ static void find_places(const lw_set *states, const lw_set *wanted, size_t size,
 
 static bool gather_starts(sitting *at, lw_error *err)
 {
-    const lw_eval_context *scene = &at->question.scene;
+    const lw_eval_context *eval = &at->question.eval;
     size_t count = count_of(at->pass, LW_DIM_START);
-    at->wanted = lw_set_new(scene->context, scene->size, err);
+    at->wanted = lw_set_new(eval->context, eval->size, err);
     if (!at->wanted)
         return false;
     at->ends = g_new0(size_t, count + 1);
     for (size_t i = 0; i < count; i++) {
         const lw_set *starts = task_of(at->pass, LW_DIM_START, i)->starts;
-        lw_set_unite(at->wanted, starts, scene->size);
-        at->ends[i + 1] = at->ends[i] + lw_set_count(starts, scene->size);
+        lw_set_unite(at->wanted, starts, eval->size);
+        at->ends[i + 1] = at->ends[i] + lw_set_count(starts, eval->size);
     }
-    at->places = LW_NEW(scene->context, uint32_t, at->ends[count], err);
+    at->places = LW_NEW(eval->context, uint32_t, at->ends[count], err);
     for (size_t i = 0; at->places && i < count; i++)
-        find_places(task_of(at->pass, LW_DIM_START, i)->starts, at->wanted, scene->size,
+        find_places(task_of(at->pass, LW_DIM_START, i)->starts, at->wanted, eval->size,
                     at->places + at->ends[i]);
     return at->places != NULL;
 }
@@ -376,12 +376,12 @@ static bool solve_once(sitting *at, lw_warm_start *trail, lw_error *err)
     lw_dispatch_options demand = at->pass->demand;
     demand.trail = trail;
     /* Only other weights, or other values of the rewards, can use a plan again. */
-    if (at->question.scene.checker->borrows || at->pass->first->request->rewards_vary)
+    if (at->question.eval.checker->shares_graph || at->pass->first->request->rewards_vary)
         demand.wanted = &at->pass->wanted;
     LW_AUTO_COLUMN lw_column column = {0};
     if (!lw_question_solve(&at->question, at->wanted, &demand, &column, err))
         return false;
-    LW_AUTO lw_bounds *values = LW_NEW(at->question.scene.context, lw_bounds, column.count, err);
+    LW_AUTO lw_bounds *values = LW_NEW(at->question.eval.context, lw_bounds, column.count, err);
     if (!values)
         return false;
     for (size_t i = 0; i < column.count; i++)
@@ -395,8 +395,8 @@ bool lw_pass_solve(const lw_pass *pass, lw_checker *checker, lw_summary *summari
     const lw_task *first = pass->first;
     lw_warm_start *trail = trail_for(first, checker);
     g_auto(sitting) at = {.pass = pass, .question = first->question};
-    at.question.scene = lw_eval_context_on(&first->scene, checker);
-    at.cells = LW_NEW(first->scene.context, lw_summary, lw_dimensions_cells(&pass->roster), err);
+    at.question.eval = lw_eval_context_on(&first->eval, checker);
+    at.cells = LW_NEW(first->eval.context, lw_summary, lw_dimensions_cells(&pass->roster), err);
     if (!at.cells || !gather_starts(&at, err) ||
         !(has_lanes(first) ? solve_in_lanes(&at, err) : solve_once(&at, trail, err)))
         return false;
@@ -405,7 +405,7 @@ bool lw_pass_solve(const lw_pass *pass, lw_checker *checker, lw_summary *summari
         summaries[each->task->index] = at.cells[cell_of(
             pass, each->at[LW_DIM_LIMITS], each->at[LW_DIM_BOUND], each->at[LW_DIM_START])];
     }
-    if (checker == first->scene.checker && !trail && lw_cache_has_room(checker->summaries, 0))
+    if (checker == first->eval.checker && !trail && lw_cache_has_room(checker->summaries, 0))
         remember(pass, at.cells);
     return true;
 }

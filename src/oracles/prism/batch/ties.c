@@ -37,7 +37,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(shared_solve, shared_solve_clear)
 
 static bool shares_windows(const lw_question *question)
 {
-    return question->method == LW_QUESTION_BOUNDED && !question->vague;
+    return question->kind == LW_QUESTION_BOUNDED && !question->undecided_atoms;
 }
 
 static const lw_tie *first_tie(const GPtrArray *lists, size_t list)
@@ -72,21 +72,21 @@ static GPtrArray *partition(const GPtrArray *ties, bool by_window)
 static bool reduce_starts(const shared_solve *solve, const lw_tie *tie, lw_reduction *reduction,
                           lw_error *err)
 {
-    const lw_eval_context *scene = &solve->question.scene;
+    const lw_eval_context *eval = &solve->question.eval;
     const lw_expr *expr = solve->question.expr;
     lw_filter worst = lw_is_ceiling(expr) ? LW_FILTER_MAX : LW_FILTER_MIN;
     *reduction =
-        (lw_reduction){scene, expr, .how = tie->task.request->mean ? LW_FILTER_AVERAGE : worst};
-    lw_set *states = lw_set_copy(scene->context, tie->task.starts, scene->size, err);
+        (lw_reduction){eval, expr, .how = tie->task.request->mean ? LW_FILTER_AVERAGE : worst};
+    lw_set *states = lw_set_copy(eval->context, tie->task.starts, eval->size, err);
     reduction->states = states;
     if (!states)
         return false;
-    lw_set_intersect(states, solve->wanted, scene->size);
-    if (!lw_column_init(&reduction->column, scene->context, lw_set_count(states, scene->size), err))
+    lw_set_intersect(states, solve->wanted, eval->size);
+    if (!lw_column_init(&reduction->column, eval->context, lw_set_count(states, eval->size), err))
         return false;
     const lw_value *from = solve->column.items;
     lw_value *to = reduction->column.items;
-    LW_SET_FOREACH (state, solve->wanted, scene->size) {
+    LW_SET_FOREACH (state, solve->wanted, eval->size) {
         if (lw_set_has(states, state))
             lw_value_copy(to++, from);
         from++;
@@ -105,7 +105,7 @@ static bool judge_window(shared_solve *solve, size_t window, lw_error *err)
         lw_task_outcome_of_value(&tie->task, tie->summary, &reduction.result, LW_ANY_ORDER,
                                  tie->outcome);
         if (tie->outcome->verdict == LW_UNDECIDED)
-            lw_set_unite(solve->still_wanted, reduction.states, solve->question.scene.size);
+            lw_set_unite(solve->still_wanted, reduction.states, solve->question.eval.size);
     }
     return true;
 }
@@ -115,7 +115,8 @@ static void take_bounds(void *user, size_t variant G_GNUC_UNUSED, size_t window,
 {
     shared_solve *solve = user;
     for (size_t i = 0; i < solve->column.count; i++)
-        solve->column.items[i] = (lw_value){.bounds = values[i], .sharp = !solve->question.rewards};
+        solve->column.items[i] =
+            (lw_value){.bounds = values[i], .exact_at_ends = !solve->question.rewards};
     solve->ok = solve->ok && judge_window(solve, window, solve->err);
 }
 
@@ -141,7 +142,7 @@ static bool reduction_differs(const shared_solve *solve, const lw_reduction *lim
                               const bool *differs)
 {
     bool rises = solve->question.bounded != LW_BOUNDED_NOT_UNTIL, any = false, all = true;
-    LW_SET_FOREACH (state, solve->wanted, solve->question.scene.size) {
+    LW_SET_FOREACH (state, solve->wanted, solve->question.eval.size) {
         any |= lw_set_has(limit->states, state) && *differs;
         all &= !lw_set_has(limit->states, state) || *differs;
         differs++;
@@ -189,12 +190,12 @@ static bool is_long(const lw_question *question)
     lw_bounded_query query = lw_question_query(question);
     lw_window window = lw_question_window(question);
     return shares_windows(question) && lw_bounded_has_limit(&query, &window) &&
-           (question->scene.space->mdp.rates || mpq_cmp_ui(window.to, LEAST_LONG_BOUND, 1) >= 0);
+           (question->eval.space->mdp.rates || mpq_cmp_ui(window.to, LEAST_LONG_BOUND, 1) >= 0);
 }
 
 static bool solve_windows(shared_solve *solve, stage how, lw_error *err)
 {
-    const lw_eval_context *scene = &solve->question.scene;
+    const lw_eval_context *eval = &solve->question.eval;
     size_t count = solve->by_window->len;
     g_autofree lw_window *windows = g_new(lw_window, count);
     for (size_t i = 0; i < count; i++)
@@ -204,7 +205,7 @@ static bool solve_windows(shared_solve *solve, stage how, lw_error *err)
     query.window_count = count;
     query.wanted = solve->wanted;
     query.precision = lw_effort_precision(LW_EFFORT_FINE);
-    if (!lw_column_init(&solve->column, scene->context, lw_set_count(solve->wanted, scene->size),
+    if (!lw_column_init(&solve->column, eval->context, lw_set_count(solve->wanted, eval->size),
                         err))
         return false;
     bool ok = how == BY_LIMIT  ? lw_bounded_solve_limit(&query, 0, take_limit, solve, err)
@@ -236,16 +237,16 @@ static bool settle(lw_checker *checker, const GPtrArray *ties, lw_error *err)
 {
     const lw_task *first = &((const lw_tie *)ties->pdata[0])->task;
     g_auto(shared_solve) solve = {.question = first->question, .err = err, .ok = true};
-    lw_eval_context scene = solve.question.scene = lw_eval_context_on(&first->scene, checker);
-    solve.wanted = lw_set_new(scene.context, scene.size, err);
-    solve.still_wanted = solve.wanted ? lw_set_new(scene.context, scene.size, err) : NULL;
+    lw_eval_context eval = solve.question.eval = lw_eval_context_on(&first->eval, checker);
+    solve.wanted = lw_set_new(eval.context, eval.size, err);
+    solve.still_wanted = solve.wanted ? lw_set_new(eval.context, eval.size, err) : NULL;
     if (!solve.still_wanted)
         return false;
     for (size_t i = 0; i < ties->len; i++)
-        lw_set_unite(solve.wanted, ((const lw_tie *)ties->pdata[i])->task.starts, scene.size);
+        lw_set_unite(solve.wanted, ((const lw_tie *)ties->pdata[i])->task.starts, eval.size);
     if (!solve_for_ties(&solve, ties, FINELY, err))
         return false;
-    memcpy(solve.wanted, solve.still_wanted, lw_set_bytes(scene.size));
+    memcpy(solve.wanted, solve.still_wanted, lw_set_bytes(eval.size));
     return solve_for_ties(&solve, ties, BY_LIMIT, err) &&
            solve_for_ties(&solve, ties, EXACTLY, err);
 }
