@@ -72,7 +72,7 @@ static void close_choice(lw_equations *eq, uint32_t origin, double exit_probabil
 }
 
 /* Appends a choice of `state`, unless it never leaves `vertex`. */
-static void append_choice(lw_equations *eq, const lw_instance *instance, uint32_t vertex,
+static void append_choice(lw_equations *eq, const lw_weighted_plan *instance, uint32_t vertex,
                           uint32_t state, uint32_t choice, const lw_bounds *values)
 {
     const lw_plan *plan = instance->plan;
@@ -84,7 +84,8 @@ static void append_choice(lw_equations *eq, const lw_instance *instance, uint32_
     if (total == 0)
         return;
 
-    double duration = 1 / total, rate = lw_instance_reward(instance, eq->long_run, state, choice);
+    double duration = 1 / total,
+           rate = lw_weighted_plan_reward(instance, eq->long_run, state, choice);
     double reward = rate * duration, exit_probability = 0, least = duration, lost = 0;
     bool truncates = eq->underflow != LW_UNDERFLOW_KEEP;
     if (rate > 0 || (plan->earning && lw_plan_counts_rewards(plan, eq->long_run) &&
@@ -122,11 +123,12 @@ static void append_choice(lw_equations *eq, const lw_instance *instance, uint32_
     eq->rounding = MAX(eq->rounding, lw_row_rounding(length));
     eq->in_range &= least >= DBL_MIN && reward <= DBL_MAX && lost < DBL_EPSILON * DBL_EPSILON;
     /* A reward that rests on a subnormal number is good to an absolute error only. */
-    if (instance->underflows && lw_instance_underflows(instance, state, choice))
+    if (instance->underflows && lw_weighted_plan_underflows(instance, state, choice))
         eq->in_range &= truncates && (rate == 0 || rate > 1 / LW_UNDERFLOW_TOP);
 }
 
-static void append_choices(lw_equations *eq, const lw_instance *instance, const lw_bounds *values)
+static void append_choices(lw_equations *eq, const lw_weighted_plan *instance,
+                           const lw_bounds *values)
 {
     const lw_plan *plan = instance->plan;
     const lw_set *choices = eq->long_run ? plan->inner : plan->usable;
@@ -152,7 +154,7 @@ static void append_choices(lw_equations *eq, const lw_instance *instance, const 
     }
 }
 
-static bool load(lw_equations *eq, const lw_instance *instance, const lw_bounds *values,
+static bool load(lw_equations *eq, const lw_weighted_plan *instance, const lw_bounds *values,
                  lw_error *err)
 {
     const lw_plan *plan = instance->plan;
@@ -168,7 +170,7 @@ static bool load(lw_equations *eq, const lw_instance *instance, const lw_bounds 
     return true;
 }
 
-bool lw_equations_load_scc(lw_equations *eq, const lw_instance *instance, lw_segment scc,
+bool lw_equations_load_scc(lw_equations *eq, const lw_weighted_plan *instance, lw_segment scc,
                            const lw_bounds *values, lw_error *err)
 {
     const lw_plan *plan = instance->plan;
@@ -178,7 +180,7 @@ bool lw_equations_load_scc(lw_equations *eq, const lw_instance *instance, lw_seg
     return load(eq, instance, values, err);
 }
 
-bool lw_equations_load_mec(lw_equations *eq, const lw_instance *instance, lw_segment vertex,
+bool lw_equations_load_mec(lw_equations *eq, const lw_weighted_plan *instance, lw_segment vertex,
                            lw_error *err)
 {
     eq->scc = vertex;

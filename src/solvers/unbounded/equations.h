@@ -12,7 +12,7 @@
 
 #include <float.h>
 
-#include "solvers/unbounded/instance.h"
+#include "solvers/unbounded/weighted_plan.h"
 
 /* Bounds that are this close are not narrowed, because doubles end soon after. */
 #define LW_NEGLIGIBLE_GAP 1e-300
@@ -59,11 +59,11 @@ typedef struct {
 
 /* `values` has the bounds of the states that the SCC leads to, and of settling in its recurrent
  * states. It is NULL if only the rows are of interest. */
-bool lw_equations_load_scc(lw_equations *eq, const lw_instance *instance, lw_segment scc,
+bool lw_equations_load_scc(lw_equations *eq, const lw_weighted_plan *instance, lw_segment scc,
                            const lw_bounds *values, lw_error *err);
 
 /* `vertex` has the places of a vertex that is recurrent. */
-bool lw_equations_load_mec(lw_equations *eq, const lw_instance *instance, lw_segment vertex,
+bool lw_equations_load_mec(lw_equations *eq, const lw_weighted_plan *instance, lw_segment vertex,
                            lw_error *err);
 
 /* Makes room for its `node_count`, and for so many choices and entries. */

@@ -5,7 +5,7 @@
 #include "solvers/graph/attractor_policy.h"
 
 typedef struct {
-    const lw_instance *instance;
+    const lw_weighted_plan *instance;
     const lw_plan *plan;
     const lw_mdp *rows;
     const lw_set *preferred;
@@ -192,7 +192,7 @@ static bool favour_preferred(const builder *b, double precision, lw_error *err)
     return true;
 }
 
-bool lw_complete_policy(const lw_instance *instance, const lw_solve_options *options,
+bool lw_complete_policy(const lw_weighted_plan *instance, const lw_solve_options *options,
                         const lw_bounds *values, lw_error *err)
 {
     const lw_plan *plan = instance->plan;

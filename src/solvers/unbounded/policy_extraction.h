@@ -2,10 +2,10 @@
 #ifndef LW_SOLVERS_UNBOUNDED_POLICY_EXTRACTION_H
 #define LW_SOLVERS_UNBOUNDED_POLICY_EXTRACTION_H
 
-#include "solvers/unbounded/instance.h"
+#include "solvers/unbounded/weighted_plan.h"
 
 /* Completes `options->policy`, which has the best choice of each vertex and LW_NONE elsewhere. */
-bool lw_complete_policy(const lw_instance *instance, const lw_solve_options *options,
+bool lw_complete_policy(const lw_weighted_plan *instance, const lw_solve_options *options,
                         const lw_bounds *values, lw_error *err);
 
 #endif

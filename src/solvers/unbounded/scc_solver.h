@@ -6,7 +6,7 @@
 
 /* One pass over a plan. */
 typedef struct {
-    lw_instance instance;
+    lw_weighted_plan instance;
     double precision;
     const lw_bounds *warm; /* may be NULL */
     lw_bounds *values;

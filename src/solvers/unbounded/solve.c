@@ -150,7 +150,7 @@ bool lw_plan_solve(const lw_plan *plan, const lw_weights *weights, const lw_rewa
 {
     lw_accuracy accuracy = options->accuracy;
     double precision = lw_accuracy_precision(&accuracy);
-    lw_solve_job job = {lw_instance_of(plan, weights, rewards), ROUGH_PRECISION, options->warm,
+    lw_solve_job job = {lw_weighted_plan_of(plan, weights, rewards), ROUGH_PRECISION, options->warm,
                         values, options->policy};
     fill_known_values(plan, values);
     if (job.policy) {

@@ -23,7 +23,7 @@ enum { SLOT_ZERO, SLOT_ONE, FIXED_SLOTS };
 typedef struct {
     lw_exact *exact;
     const lw_plan *plan;
-    lw_instance instance;
+    lw_weighted_plan instance;
     const lw_bounds *hint;
     lw_set *needed;
     lw_rationals rationals;
@@ -206,7 +206,7 @@ lw_exact *lw_plan_solve_exactly(const lw_plan *plan, const lw_weights *weights,
     exact->plan = plan;
     solver s = {.exact = exact,
                 .plan = plan,
-                .instance = lw_instance_of(plan, weights, rewards),
+                .instance = lw_weighted_plan_of(plan, weights, rewards),
                 .hint = hint};
     s.rationals = (lw_rationals){
         .instance = &s.instance, .value_of = value_of, .owner = exact, .effort = EFFORT_LIMIT};

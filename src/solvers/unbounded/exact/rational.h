@@ -19,7 +19,7 @@ bool lw_rational_vector_reserve(lw_context *context, lw_rational_vector *fractio
 void lw_rational_vector_clear(lw_rational_vector *fractions);
 
 typedef struct {
-    const lw_instance *instance;
+    const lw_weighted_plan *instance;
     /* What the states that are solved already are worth: their lower bounds in `rounded`, or if
      * that is NULL, what `value_of` says. */
     const lw_bounds *rounded;

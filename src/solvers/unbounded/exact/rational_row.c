@@ -47,11 +47,11 @@ static mpq_srcptr read_number(lw_rationals *rationals, const lw_weights *table, 
 
 static mpq_srcptr read_weight(lw_rationals *rationals, uint32_t entry)
 {
-    const lw_instance *instance = rationals->instance;
+    const lw_weighted_plan *instance = rationals->instance;
     return read_number(rationals, instance->table, lw_entry_weight(instance->plan->rows, entry));
 }
 
-/* As lw_instance_reward. */
+/* As lw_weighted_plan_reward. */
 static void load_reward(lw_rationals *rationals, bool settled, uint32_t state, uint32_t choice,
                         mpq_ptr reward, mpq_ptr scratch)
 {

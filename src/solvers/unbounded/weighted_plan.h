@@ -1,6 +1,6 @@
 /* A plan with the weights and rewards of one solve, in doubles. */
-#ifndef LW_SOLVERS_UNBOUNDED_INSTANCE_H
-#define LW_SOLVERS_UNBOUNDED_INSTANCE_H
+#ifndef LW_SOLVERS_UNBOUNDED_WEIGHTED_PLAN_H
+#define LW_SOLVERS_UNBOUNDED_WEIGHTED_PLAN_H
 
 #include <float.h>
 
@@ -14,12 +14,13 @@ typedef struct {
     const lw_rewards *rewards; /* NULL if nothing is earned */
     const double *weights, *reward_values;
     bool underflows; /* some weight or reward is subnormal */
-} lw_instance;
+} lw_weighted_plan;
 
-static inline lw_instance lw_instance_of(const lw_plan *plan, const lw_weights *weights,
-                                         const lw_rewards *rewards)
+static inline lw_weighted_plan lw_weighted_plan_of(const lw_plan *plan, const lw_weights *weights,
+                                                   const lw_rewards *rewards)
 {
-    lw_instance instance = {.plan = plan, .table = weights, .weights = lw_weights_values(weights)};
+    lw_weighted_plan instance = {
+        .plan = plan, .table = weights, .weights = lw_weights_values(weights)};
     instance.underflows = lw_weights_underflow(weights);
     if (plan->earning && rewards->values) {
         instance.underflows |= lw_weights_underflow(rewards->values);
@@ -36,8 +37,8 @@ static inline double lw_row_rounding(uint32_t length)
 }
 
 /* The reward in the plan's equation or, if `settled`, in that of a MEC. */
-LW_INLINE double lw_instance_reward(const lw_instance *instance, bool settled, uint32_t state,
-                                    uint32_t choice)
+LW_INLINE double lw_weighted_plan_reward(const lw_weighted_plan *instance, bool settled,
+                                         uint32_t state, uint32_t choice)
 {
     const lw_plan *plan = instance->plan;
     const lw_rewards *rewards = instance->rewards;
@@ -57,21 +58,21 @@ LW_INLINE double lw_instance_reward(const lw_instance *instance, bool settled, u
 }
 
 /* Whether a choice has a subnormal weight or reward, to which lw_row_rounding does not apply. */
-bool lw_instance_underflows(const lw_instance *instance, uint32_t state, uint32_t choice);
+bool lw_weighted_plan_underflows(const lw_weighted_plan *instance, uint32_t state, uint32_t choice);
 
 /* lw_choice_value for such a choice. */
-bool lw_choice_value_wide(const lw_instance *instance, uint32_t state, uint32_t choice,
+bool lw_choice_value_wide(const lw_weighted_plan *instance, uint32_t state, uint32_t choice,
                           const lw_bounds *values, lw_bounds *result);
 
 /* Bounds on the equation's right side for one choice of `state`, from the bounds in `values`.
  * Returns false if the choice never leaves the state. */
-LW_INLINE bool lw_choice_value(const lw_instance *instance, uint32_t state, uint32_t choice,
+LW_INLINE bool lw_choice_value(const lw_weighted_plan *instance, uint32_t state, uint32_t choice,
                                const lw_bounds *values, lw_bounds *result)
 {
-    if (instance->underflows && lw_instance_underflows(instance, state, choice))
+    if (instance->underflows && lw_weighted_plan_underflows(instance, state, choice))
         return lw_choice_value_wide(instance, state, choice, values, result);
     const lw_mdp *rows = instance->plan->rows;
-    double reward = lw_instance_reward(instance, false, state, choice), total = 0;
+    double reward = lw_weighted_plan_reward(instance, false, state, choice), total = 0;
     lw_pair sum = {reward, reward};
     LW_FOREACH_ENTRY (entry, rows, choice) {
         uint32_t target = rows->target[entry];

@@ -1,6 +1,6 @@
 /* Rows with numbers below the range of doubles, in MPFR's floats, whose exponents have no such
  * limit. */
-#include "solvers/unbounded/instance.h"
+#include "solvers/unbounded/weighted_plan.h"
 
 #include <math.h>
 #include <mpfr.h>
@@ -13,7 +13,7 @@ static bool is_subnormal(const double *values, const uint32_t *indices, uint32_t
     return indices && fpclassify(values[indices[at]]) == FP_SUBNORMAL;
 }
 
-bool lw_instance_underflows(const lw_instance *instance, uint32_t state, uint32_t choice)
+bool lw_weighted_plan_underflows(const lw_weighted_plan *instance, uint32_t state, uint32_t choice)
 {
     const lw_mdp *rows = instance->plan->rows;
     const lw_rewards *rewards = instance->rewards ? instance->rewards : &(lw_rewards){0};
@@ -38,7 +38,7 @@ static void add_reward(mpfr_ptr sum, mpfr_srcptr factor, const lw_weights *table
 }
 
 /* The side of lw_choice_value that `direction` rounds to; NaN if the choice never leaves. */
-static double bound_row(const lw_instance *instance, uint32_t state, uint32_t choice,
+static double bound_row(const lw_weighted_plan *instance, uint32_t state, uint32_t choice,
                         const lw_bounds *values, mpfr_rnd_t direction)
 {
     const lw_mdp *rows = instance->plan->rows;
@@ -69,7 +69,7 @@ static double bound_row(const lw_instance *instance, uint32_t state, uint32_t ch
     return mpfr_get_d(sum, direction);
 }
 
-bool lw_choice_value_wide(const lw_instance *instance, uint32_t state, uint32_t choice,
+bool lw_choice_value_wide(const lw_weighted_plan *instance, uint32_t state, uint32_t choice,
                           const lw_bounds *values, lw_bounds *result)
 {
     double lower = bound_row(instance, state, choice, values, MPFR_RNDD);
