@@ -32,7 +32,7 @@ void lw_node_table_release(lw_node_table *ledger)
     lw_free(ledger->entries);
     lw_free(ledger->points);
     lw_free(ledger->outcomes);
-    lw_free(ledger->slots);
+    lw_intern_clear(&ledger->index);
     *ledger = lw_node_table_empty(ledger->context, ledger->lattice, ledger->oracle);
 }
 
@@ -63,21 +63,27 @@ uint64_t lw_node_table_index(const lw_node_table *ledger, uint32_t number)
     return ledger->entries[number].key;
 }
 
-/* The slot that has `key`, or the empty one where it belongs. If there is a slot for every node,
- * neighbours get adjacent ones. */
-static uint32_t *slot_for(const lw_node_table *ledger, uint64_t key)
+typedef struct {
+    const stored *entries;
+    uint64_t key;
+} node_key;
+
+static bool is_node(const void *key, uint32_t number)
 {
-    size_t mask = ledger->slot_count - 1;
-    size_t slot =
-        ledger->node_count <= mask ? key : key * 0x9e3779b97f4a7c15U >> __builtin_clzll(mask);
-    while (ledger->slots[slot] && ledger->entries[ledger->slots[slot] - 1].key != key)
-        slot = (slot + 1) & mask;
-    return &ledger->slots[slot];
+    const node_key *wanted = key;
+    return wanted->entries[number].key == wanted->key;
+}
+
+static uint32_t find_key(const lw_node_table *ledger, uint64_t key)
+{
+    return lw_intern_find(&ledger->index, lw_intern_hash_index(0, key), is_node,
+                          &(node_key){ledger->entries, key});
 }
 
 uint32_t lw_node_table_find(const lw_node_table *ledger, const lw_ranks *node)
 {
-    return ledger->count ? *slot_for(ledger, lw_order_index(&ledger->order, node)) - 1 : LW_NO_ITEM;
+    uint32_t number = find_key(ledger, lw_order_index(&ledger->order, node));
+    return number == LW_NOT_INTERNED ? LW_NO_ITEM : number;
 }
 
 bool lw_node_table_reserve(lw_node_table *ledger, size_t count, lw_error *err)
@@ -85,44 +91,29 @@ bool lw_node_table_reserve(lw_node_table *ledger, size_t count, lw_error *err)
     const lw_lattice *lattice = ledger->lattice;
     if (count >= LW_NO_ITEM)
         return lw_unsupported(err, LW_NOWHERE, "the search has too many nodes to keep track of");
-    if (!LW_RESERVE(ledger->context, ledger->entries, count, err) ||
-        !LW_RESERVE(ledger->context, ledger->points, count * lattice->axis_count, err) ||
-        !LW_RESERVE(ledger->context, ledger->outcomes, count * lattice->requirement_count, err))
-        return false;
-    if (2 * count < ledger->slot_count)
-        return true;
-    size_t slot_count = (size_t)1 << g_bit_storage(2 * count + 1);
-    uint32_t *slots = LW_NEW(ledger->context, uint32_t, slot_count, err);
-    if (!slots)
-        return false;
-    lw_free(ledger->slots);
-    ledger->slots = slots;
-    ledger->slot_count = slot_count;
-    for (uint32_t i = 0; i < ledger->count; i++)
-        *slot_for(ledger, ledger->entries[i].key) = i + 1;
-    return true;
+    return LW_RESERVE(ledger->context, ledger->entries, count, err) &&
+           LW_RESERVE(ledger->context, ledger->points, count * lattice->axis_count, err) &&
+           LW_RESERVE(ledger->context, ledger->outcomes, count * lattice->requirement_count, err) &&
+           lw_intern_reserve(ledger->context, &ledger->index, count, err);
 }
 
-/* With linear probing, removing the latest key leaves the table as it was before that key. */
 void lw_node_table_truncate(lw_node_table *ledger, uint32_t count)
 {
-    for (; ledger->count > count; ledger->count--) {
-        stored *last = &ledger->entries[ledger->count - 1];
-        *slot_for(ledger, last->key) = 0;
-        *last = (stored){0};
-    }
+    lw_intern_truncate(&ledger->index, count);
+    while (ledger->count > count)
+        ledger->entries[--ledger->count] = (stored){0};
 }
 
 uint32_t lw_node_table_enter(lw_node_table *ledger, const lw_ranks *node)
 {
     uint64_t key = lw_order_index(&ledger->order, node);
-    uint32_t *slot = slot_for(ledger, key);
-    if (!*slot) {
-        lw_point_of(ledger->lattice, node, point_at(ledger, ledger->count));
-        ledger->entries[ledger->count].key = key;
-        *slot = ++ledger->count;
-    }
-    return *slot - 1;
+    uint32_t known = find_key(ledger, key);
+    if (known != LW_NOT_INTERNED)
+        return known;
+    lw_point_of(ledger->lattice, node, point_at(ledger, ledger->count));
+    ledger->entries[ledger->count].key = key;
+    lw_intern_add(&ledger->index, lw_intern_hash_index(0, key), ledger->count);
+    return ledger->count++;
 }
 
 /* A node stands for a point per CASE, which is a combination of the `forall` values. */

@@ -2,6 +2,7 @@
 #ifndef LW_SEARCH_NODE_TABLE_H
 #define LW_SEARCH_NODE_TABLE_H
 
+#include "base/intern.h"
 #include "search/findings.h"
 #include "search/order/kdtree.h"
 
@@ -16,8 +17,7 @@ typedef struct {
     struct lw_node_table_entry *entries;
     uint32_t *points;
     lw_outcome *outcomes;
-    size_t slot_count;
-    uint32_t *slots; /* a hash table of node numbers, plus 1 */
+    lw_intern_table index;
 } lw_node_table;
 
 lw_node_table lw_node_table_empty(lw_context *context, const lw_lattice *lattice,

@@ -262,7 +262,7 @@ bool lw_space_rewards(const lw_space *space, const lw_constants *constants,
                     .items = items,
                     .accounts = accounts,
                     .account_of = account_of};
-    g_autoptr(lw_program) program = lw_program_new(space->layout, constants);
+    g_autoptr(lw_program) program = lw_program_new(space->context, space->layout, constants);
     compile_items(&books, program, structure);
     lw_scan scan = {space, program, NULL, &books, post_block};
     bool ok = open_books(&books, err) && post_all(&books, &scan, err);

@@ -74,7 +74,7 @@ lw_set *lw_space_select(const lw_space *space, const lw_constants *constants, co
     LW_AUTO lw_set *result = lw_set_new(space->context, space->mdp.state_count, err);
     if (!result)
         return NULL;
-    g_autoptr(lw_program) program = lw_program_new(space->layout, constants);
+    g_autoptr(lw_program) program = lw_program_new(space->context, space->layout, constants);
     g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(listing));
     g_array_set_clear_func(listings, clear_listing);
     selection wanted = {.expr = expr, .listings = listings, .result = result};

@@ -4,9 +4,8 @@
 #include <glib.h>
 #include <math.h>
 
-#include "base/hash.h"
+#include "base/intern.h"
 #include "base/lock.h"
-#include "base/memory.h"
 
 /* How a weight follows from the parameters. Operands come earlier in the table. */
 typedef struct {
@@ -20,20 +19,13 @@ typedef struct {
     recipe recipe;
 } entry;
 
-/* The hash spares a search the entries and their digits, which are seldom in the cache. */
-typedef struct {
-    uint32_t hash;
-    uint32_t entry; /* its index plus one, or 0 */
-} slot;
-
 struct lw_weights {
     lw_context *context;
     pthread_mutex_t lock;
     uint32_t count, parameter_count;
     entry *entries;
     double *values;
-    slot *slots; /* open addressing */
-    size_t slot_count;
+    lw_intern_table index;
     size_t charged; /* for GMP's digits */
     bool borrows;   /* the digits of its fixed weights are another table's */
     bool underflows;
@@ -55,46 +47,23 @@ static uint64_t hash_weight(const lw_number *number, recipe how)
     return hash_integer(hash_integer(0, mpq_numref(number->value)), mpq_denref(number->value));
 }
 
-static bool same_weight(const entry *known, const lw_number *number, recipe how)
+typedef struct {
+    const lw_weights *weights;
+    const lw_number *number;
+    recipe how;
+} weight_key;
+
+static bool is_weight(const void *key, uint32_t index)
 {
+    const weight_key *wanted = key;
+    const entry *known = &wanted->weights->entries[index];
+    recipe how = wanted->how;
     if (known->recipe.kind != how.kind)
         return false;
     if (how.kind != FIXED)
         return known->recipe.op == how.op && known->recipe.a == how.a && known->recipe.b == how.b;
-    return known->number.irrational == number->irrational &&
-           mpq_equal(known->number.value, number->value);
-}
-
-/* A free slot that it returns already has the hash. */
-static slot *find_slot(const lw_weights *weights, const lw_number *number, recipe how)
-{
-    uint32_t hash = (uint32_t)hash_weight(number, how);
-    for (size_t at = hash;; at++) {
-        slot *place = &weights->slots[at & (weights->slot_count - 1)];
-        if (!place->entry)
-            place->hash = hash;
-        if (!place->entry ||
-            (place->hash == hash && same_weight(&weights->entries[place->entry - 1], number, how)))
-            return place;
-    }
-}
-
-static bool make_room(lw_weights *weights, lw_error *err)
-{
-    if (weights->count < weights->slot_count / 2)
-        return true;
-    size_t slot_count = 64;
-    while (slot_count / 4 < weights->count)
-        slot_count *= 2;
-    slot *slots = LW_NEW(weights->context, slot, slot_count, err);
-    if (!slots)
-        return false;
-    lw_free(weights->slots);
-    weights->slots = slots;
-    weights->slot_count = slot_count;
-    for (uint32_t i = 0; i < weights->count; i++)
-        find_slot(weights, &weights->entries[i].number, weights->entries[i].recipe)->entry = i + 1;
-    return true;
+    return known->number.irrational == wanted->number->irrational &&
+           mpq_equal(known->number.value, wanted->number->value);
 }
 
 static bool round_weight(lw_weights *weights, const lw_number *number, double *value, lw_error *err)
@@ -145,13 +114,17 @@ static uint32_t intern(lw_weights *weights, const lw_number *number, recipe how)
 {
     if (weights->failure)
         return LW_WEIGHT_ONE;
+    assert(!weights->borrows);
+    uint32_t hash = (uint32_t)hash_weight(number, how);
+    uint32_t known =
+        lw_intern_find(&weights->index, hash, is_weight, &(weight_key){weights, number, how});
+    if (known != LW_NOT_INTERNED)
+        return known;
     lw_error err;
-    if (make_room(weights, &err)) {
-        slot *place = find_slot(weights, number, how);
-        if (!place->entry && append(weights, number, how, &err))
-            place->entry = weights->count;
-        if (place->entry)
-            return place->entry - 1;
+    if (lw_intern_reserve(weights->context, &weights->index, (size_t)weights->count + 1, &err) &&
+        append(weights, number, how, &err)) {
+        lw_intern_add(&weights->index, hash, weights->count - 1);
+        return weights->count - 1;
     }
     weights->failure = g_memdup2(&err, sizeof err);
     return LW_WEIGHT_ONE;
@@ -183,7 +156,7 @@ void lw_weights_free(lw_weights *weights)
     lw_memory_refund(weights->context, weights->charged);
     lw_free(weights->entries);
     lw_free(weights->values);
-    lw_free(weights->slots);
+    lw_intern_clear(&weights->index);
     g_free(weights->failure);
     pthread_mutex_destroy(&weights->lock);
     g_free(weights);

@@ -277,7 +277,7 @@ bool lw_simulate_on_the_fly(const lw_task *task, const lw_monte_carlo_options *t
     g_autofree uint16_t *actions = earns ? g_new(uint16_t, model->action_count) : NULL;
     for (uint32_t i = 0; actions && i < model->action_count; i++)
         actions[i] = (uint16_t)i;
-    g_autoptr(lw_program) program = lw_program_new(layout, eval->constants);
+    g_autoptr(lw_program) program = lw_program_new(eval->space->context, layout, eval->constants);
     g_autoptr(GArray) readings = g_array_new(false, false, sizeof(reading));
     terrain all = {.task = task,
                    .rule = lw_payoff_of_question(&task->question),

@@ -50,7 +50,7 @@ lw_choices *lw_choices_new(const lw_space *space, const lw_constants *constants,
 {
     g_autoptr(lw_choices) choices = g_new0(lw_choices, 1);
     choices->space = space;
-    choices->program = lw_program_new(space->layout, constants);
+    choices->program = lw_program_new(space->context, space->layout, constants);
     choices->guards = lw_guards_new(choices->program);
     choices->enabled = g_new(lw_enabled, space->model->command_count + 1);
     choices->names = name_commands(space);

@@ -3,21 +3,13 @@
 #include <glib.h>
 #include <string.h>
 
-#include "base/hash.h"
 #include "language/suggest.h"
-
-/* Open addressing. With the offset at hand, a hit costs one more cache miss, not two. */
-struct lw_catalog_slot {
-    uint32_t hash;
-    uint32_t offset; /* 0 in a free slot */
-    uint32_t number;
-};
 
 void lw_catalog_clear(lw_catalog *catalog)
 {
     lw_free(catalog->bytes);
     lw_free(catalog->offsets);
-    lw_free(catalog->slots);
+    lw_intern_clear(&catalog->index);
     *catalog = (lw_catalog){0};
 }
 
@@ -29,49 +21,26 @@ static uint32_t hash_bytes(const char *bytes, size_t length)
     return (uint32_t)lw_hash_bytes(0, bytes, length) + last;
 }
 
-static struct lw_catalog_slot *find_slot(const lw_catalog *catalog, const void *item, size_t length,
-                                         uint32_t hash)
+typedef struct {
+    const lw_catalog *catalog;
+    const void *bytes;
+    size_t length;
+} item_key;
+
+static bool is_item(const void *key, uint32_t number)
 {
-    for (size_t at = hash;; at++) {
-        struct lw_catalog_slot *slot = &catalog->slots[at & (catalog->slot_count - 1)];
-        if (!slot->offset)
-            return slot;
-        if (slot->hash != hash)
-            continue;
-        const char *known = catalog->bytes + (size_t)slot->offset * 8;
-        uint32_t known_length;
-        memcpy(&known_length, known - 4, 4);
-        if (known_length == length && memcmp(known, item, length) == 0)
-            return slot;
-    }
+    const item_key *wanted = key;
+    const char *known = lw_catalog_item(wanted->catalog, number);
+    uint32_t length;
+    memcpy(&length, known - 4, 4);
+    return length == wanted->length && memcmp(known, wanted->bytes, length) == 0;
 }
 
 uint32_t lw_catalog_find(const lw_catalog *catalog, const void *item, size_t length)
 {
-    if (!catalog->count)
-        return LW_NONE;
-    const struct lw_catalog_slot *slot = find_slot(catalog, item, length, hash_bytes(item, length));
-    return slot->offset ? slot->number : LW_NONE;
-}
-
-static bool grow_slots(lw_context *context, lw_catalog *catalog, lw_error *err)
-{
-    size_t slot_count = catalog->slot_count ? 2 * catalog->slot_count : 16;
-    struct lw_catalog_slot *slots = LW_NEW(context, struct lw_catalog_slot, slot_count, err);
-    if (!slots)
-        return false;
-    for (size_t i = 0; i < catalog->slot_count; i++) {
-        if (!catalog->slots[i].offset)
-            continue;
-        size_t at = catalog->slots[i].hash & (slot_count - 1);
-        while (slots[at].offset)
-            at = (at + 1) & (slot_count - 1);
-        slots[at] = catalog->slots[i];
-    }
-    lw_free(catalog->slots);
-    catalog->slots = slots;
-    catalog->slot_count = slot_count;
-    return true;
+    uint32_t number = lw_intern_find(&catalog->index, hash_bytes(item, length), is_item,
+                                     &(item_key){catalog, item, length});
+    return number == LW_NOT_INTERNED ? LW_NONE : number;
 }
 
 static bool append(lw_context *context, lw_catalog *catalog, const void *item, size_t length,
@@ -94,17 +63,16 @@ static bool append(lw_context *context, lw_catalog *catalog, const void *item, s
 uint32_t lw_catalog_add(lw_context *context, lw_catalog *catalog, const void *item, size_t length,
                         lw_error *err)
 {
-    if (catalog->count >= catalog->slot_count / 2 && !grow_slots(context, catalog, err))
-        return LW_NONE;
     uint32_t hash = hash_bytes(item, length);
-    struct lw_catalog_slot *slot = find_slot(catalog, item, length, hash);
-    if (!slot->offset) {
-        if (!append(context, catalog, item, length, err))
-            return LW_NONE;
-        *slot = (struct lw_catalog_slot){hash, catalog->offsets[catalog->count - 1],
-                                         catalog->count - 1};
-    }
-    return slot->number;
+    uint32_t known =
+        lw_intern_find(&catalog->index, hash, is_item, &(item_key){catalog, item, length});
+    if (known != LW_NOT_INTERNED)
+        return known;
+    if (!lw_intern_reserve(context, &catalog->index, (size_t)catalog->count + 1, err) ||
+        !append(context, catalog, item, length, err))
+        return LW_NONE;
+    lw_intern_add(&catalog->index, hash, catalog->count - 1);
+    return catalog->count - 1;
 }
 
 bool lw_catalog_suggest(const lw_catalog *catalog, const char *name, size_t length, lw_error *err)

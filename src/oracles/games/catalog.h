@@ -3,6 +3,7 @@
 #ifndef LW_ORACLES_GAMES_CATALOG_H
 #define LW_ORACLES_GAMES_CATALOG_H
 
+#include "base/intern.h"
 #include "solvers/solve.h"
 
 /* All zero is an empty catalog. */
@@ -11,8 +12,7 @@ typedef struct {
     char *bytes; /* each item: its length in 4 bytes, itself at a multiple of 8, then a NUL */
     size_t used;
     uint32_t *offsets; /* of each item, in units of 8 bytes */
-    struct lw_catalog_slot *slots;
-    size_t slot_count;
+    lw_intern_table index;
 } lw_catalog;
 
 void lw_catalog_clear(lw_catalog *catalog);

@@ -1,8 +1,9 @@
 #include "solvers/graph/product.h"
 
+#include "base/intern.h"
 #include "solvers/rows.h"
 
-enum { FIRST_OPEN_STATE = LW_PRODUCT_REJECTED + 1, FIRST_SLOT_BITS = 10, NEIGHBOURS = 8 };
+enum { FIRST_OPEN_STATE = LW_PRODUCT_REJECTED + 1 };
 
 typedef struct {
     lw_context *context;
@@ -12,32 +13,20 @@ typedef struct {
     void *user;
     uint32_t limit;
     lw_product *product;
-    uint32_t *slots; /* the open states by hash, with linear probing; 0 for none */
-    int slot_bits;
+    lw_intern_table index; /* of the open states */
 } explorer;
 
-static uint32_t *find_slot(const explorer *x, uint32_t state, uint64_t memory)
-{
-    size_t mask = ((size_t)1 << x->slot_bits) - 1;
-    /* States with close numbers are looked for close in time, so they share a cache line. */
-    uint64_t hash = (memory * 0xD6E8FEB86659FD93U + state / NEIGHBOURS) * 0x9E3779B97F4A7C15U;
-    size_t at = (hash >> (64 - x->slot_bits)) ^ (state % NEIGHBOURS);
-    for (;; at = (at + 1) & mask) {
-        uint32_t id = x->slots[at];
-        if (!id || (x->product->state[id] == state && x->product->memory[id] == memory))
-            return &x->slots[at];
-    }
-}
+typedef struct {
+    const lw_product *product;
+    uint32_t state;
+    uint64_t memory;
+} state_key;
 
-static bool rehash(explorer *x, int bits, lw_error *err)
+static bool is_state(const void *key, uint32_t id)
 {
-    const lw_product *product = x->product;
-    lw_free(x->slots);
-    x->slot_bits = bits;
-    x->slots = LW_NEW(x->context, uint32_t, (size_t)1 << bits, err);
-    for (uint32_t id = FIRST_OPEN_STATE; x->slots && id < product->mdp.state_count; id++)
-        *find_slot(x, product->state[id], product->memory[id]) = id;
-    return x->slots != NULL;
+    const state_key *wanted = key;
+    return wanted->product->state[id] == wanted->state &&
+           wanted->product->memory[id] == wanted->memory;
 }
 
 static bool add_state(explorer *x, uint32_t state, uint64_t memory, lw_error *err)
@@ -64,18 +53,22 @@ static bool follow(explorer *x, lw_run_step move, uint64_t memory, uint32_t *id,
         lw_set_add(x->product->overspent, x->product->mdp.entry_count - 1);
     if (memory >= LW_PAST_BOUND)
         return true;
-    uint32_t *slot = find_slot(x, move.to, memory), count = x->product->mdp.state_count;
-    if (*slot) {
-        *id = *slot;
+    uint32_t hash = lw_intern_hash_index(memory, move.to), count = x->product->mdp.state_count;
+    uint32_t known =
+        lw_intern_find(&x->index, hash, is_state, &(state_key){x->product, move.to, memory});
+    if (known != LW_NOT_INTERNED) {
+        *id = known;
         return true;
     }
     if (count >= x->limit) {
         x->product->too_large = true;
         return true;
     }
-    *id = *slot = count;
-    return add_state(x, move.to, memory, err) &&
-           (count >> (x->slot_bits - 1) == 0 || rehash(x, x->slot_bits + 1, err));
+    if (!lw_intern_reserve(x->context, &x->index, x->index.count + 1, err))
+        return false;
+    *id = count;
+    lw_intern_add(&x->index, hash, count);
+    return add_state(x, move.to, memory, err);
 }
 
 /* Adds a choice with room for its entries, which the caller then writes. */
@@ -133,7 +126,6 @@ static bool explore(explorer *x, const lw_set *wanted, lw_error *err)
     lw_product *product = x->product;
     uint32_t states = x->rows->state_count;
     if (!add_state(x, LW_NONE, LW_ACCEPTED, err) || !add_state(x, LW_NONE, LW_REJECTED, err) ||
-        !rehash(x, FIRST_SLOT_BITS, err) ||
         !LW_RESERVE(x->context, product->start, wanted ? lw_set_count(wanted, states) : states,
                     err))
         return false;
@@ -178,7 +170,7 @@ bool lw_product_build(const lw_graph *graph, const lw_set *wanted, const lw_set 
                   .product = product};
     *product = (lw_product){.mdp.rates = x.rows->rates};
     bool ok = explore(&x, wanted, err);
-    lw_free(x.slots);
+    lw_intern_clear(&x.index);
     return ok && (product->too_large || finish(x.context, product, err));
 }
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/compare.h"
-#include "base/hash.h"
 
 #define IN_FIRST_ROUTINE UINT32_MAX
 
@@ -20,45 +19,48 @@ static const struct {
 static const size_t lane_bytes[] = {sizeof(lw_lane_bool), sizeof(lw_lane_int), sizeof(lw_lane_real),
                                     sizeof(lw_lane_word)};
 
-static bool same_instruction(const lw_instruction *a, const lw_instruction *b)
+typedef struct {
+    const lw_program *program;
+    const lw_instruction *instruction;
+} instruction_key;
+
+static bool is_instruction(const void *key, uint32_t number)
 {
+    const instruction_key *wanted = key;
+    const lw_instruction *a = wanted->instruction, *b = lw_program_at(wanted->program, number);
     return a->opcode == b->opcode && a->type == b->type && a->index == b->index &&
            a->bits == b->bits && memcmp(a->args, b->args, sizeof a->args) == 0;
 }
 
-static lw_register *find_slot(const lw_program *program, const lw_instruction *wanted)
+static uint32_t hash_instruction(const lw_instruction *of)
 {
-    uint64_t at = lw_hash_mix((uint64_t)wanted->args[0] << 32 | wanted->args[1], wanted->bits);
-    at = lw_hash_mix(at + wanted->opcode, (uint64_t)wanted->args[2] << 32 | wanted->index);
-    for (;; at++) {
-        lw_register *slot = &program->slots[at & (program->slot_count - 1)];
-        if (!*slot || same_instruction(lw_program_at(program, *slot - 1), wanted))
-            return slot;
-    }
+    uint64_t hash = lw_hash_mix((uint64_t)of->args[0] << 32 | of->args[1], of->bits);
+    return (uint32_t)lw_hash_mix(hash + of->opcode, (uint64_t)of->args[2] << 32 | of->index);
 }
 
-static lw_register share(lw_program *program, lw_instruction instruction)
+/* Value numbering: an instruction that the program has already is not added again. That only saves
+ * work, so it is no failure if the memory budget leaves the index no room. */
+G_GNUC_NO_INLINE static lw_register share(lw_program *program, lw_instruction instruction)
 {
-    if (program->instructions->len >= program->slot_count / 2) {
-        program->slot_count = MAX(4 * program->slot_count, 256);
-        g_free(program->slots);
-        program->slots = g_new0(lw_register, program->slot_count);
-        for (lw_register node = 0; node < program->instructions->len; node++)
-            *find_slot(program, lw_program_at(program, node)) = node + 1;
-    }
-    lw_register *slot = find_slot(program, &instruction);
-    if (!*slot) {
-        instruction.place = program->memory;
-        program->memory += LW_LANES * lane_bytes[instruction.type];
-        g_array_append_val(program->instructions, instruction);
-        *slot = program->instructions->len;
-    }
-    return *slot - 1;
+    uint32_t hash = hash_instruction(&instruction);
+    lw_register known = lw_intern_find(&program->index, hash, is_instruction,
+                                       &(instruction_key){program, &instruction});
+    if (known != LW_NOT_INTERNED)
+        return known;
+    lw_error ignored;
+    if (lw_intern_reserve(program->context, &program->index, program->index.count + 1, &ignored))
+        lw_intern_add(&program->index, hash, program->instructions->len);
+    instruction.place = program->memory;
+    program->memory += LW_LANES * lane_bytes[instruction.type];
+    g_array_append_val(program->instructions, instruction);
+    return program->instructions->len - 1;
 }
 
-lw_program *lw_program_new(const lw_layout *layout, const lw_constants *constants)
+lw_program *lw_program_new(lw_context *context, const lw_layout *layout,
+                           const lw_constants *constants)
 {
     lw_program *program = g_new0(lw_program, 1);
+    program->context = context;
     program->layout = layout;
     program->constants = constants;
     program->instructions = g_array_sized_new(FALSE, FALSE, sizeof(lw_instruction), 64);
@@ -85,7 +87,7 @@ void lw_program_free(lw_program *program)
     g_array_unref(program->visits);
     g_ptr_array_unref(program->owned);
     g_free(program->words);
-    g_free(program->slots);
+    lw_intern_clear(&program->index);
     g_free(program);
 }
 

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 
+#include "base/intern.h"
 #include "space/bytecode/instruction.h"
 #include "space/layout.h"
 
@@ -17,22 +18,23 @@ typedef struct {
 } lw_routine;
 
 typedef struct {
+    lw_context *context;
     const lw_layout *layout;
     const lw_constants *constants;
     GArray *instructions;
     size_t memory; /* that a machine needs */
     lw_register *words;
     lw_register flags[LW_FLAG_COUNT];
-    lw_register *slots; /* a hash table of the instructions, as their numbers plus one */
-    size_t slot_count;
-    GHashTable *compiled; /* expression -> lw_compiled */
-    GArray *visits;       /* per instruction, the last routine that took it */
+    lw_intern_table index; /* of the instructions */
+    GHashTable *compiled;  /* expression -> lw_compiled */
+    GArray *visits;        /* per instruction, the last routine that took it */
     uint32_t routine_count;
     GPtrArray *owned;
 } lw_program;
 
 /* `layout` and `constants` must outlive the program. */
-lw_program *lw_program_new(const lw_layout *layout, const lw_constants *constants);
+lw_program *lw_program_new(lw_context *context, const lw_layout *layout,
+                           const lw_constants *constants);
 void lw_program_free(lw_program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_program, lw_program_free)
 

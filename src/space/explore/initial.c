@@ -157,7 +157,7 @@ static bool search_boxes(solver *box, lw_error *err)
 static bool solve_init_block(solver *box, const lw_constants *constants, lw_error *err)
 {
     const lw_model *model = box->layout->model;
-    g_autoptr(lw_program) program = lw_program_new(box->layout, constants);
+    g_autoptr(lw_program) program = lw_program_new(box->context, box->layout, constants);
     box->program = program;
     box->condition = lw_compile(program, model->initial);
     lw_register results[] = {box->condition.value, box->condition.trouble};

@@ -376,7 +376,7 @@ lw_generator lw_successors_new(lw_context *context, const lw_layout *layout,
     const lw_model *model = layout->model;
     compiled_model *code = g_new(compiled_model, 1);
     *code = (compiled_model){.context = context, .model = model, .parameters = parameters};
-    code->program = lw_program_new(layout, constants);
+    code->program = lw_program_new(context, layout, constants);
     charge_code(code);
     code->guards = code->fits ? lw_guards_new(code->program) : NULL;
     code->updates = g_new(lw_update, model->command_count);

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 
+#include "base/intern.h"
 #include "base/jobs.h"
 
 enum { CHUNK = 1 << 14, STATES_PER_BUCKET = 1 << 14, MOST_BUCKETS = 256 };
@@ -67,26 +68,35 @@ static bool deal(void *user, size_t chunk, lw_error *err G_GNUC_UNUSED)
     return true;
 }
 
+/* A key is its own hash. Rows are compared later. */
+static bool is_any(const void *key G_GNUC_UNUSED, uint32_t state G_GNUC_UNUSED)
+{
+    return true;
+}
+
 static bool look_up(void *user, size_t bucket, lw_error *err)
 {
     const finder *twins = user;
     size_t count = 0;
     for (size_t chunk = 0; chunk < twins->chunks; chunk++)
         count += piles_of(twins, chunk)[bucket + 1] - piles_of(twins, chunk)[bucket];
-    size_t mask = ((size_t)2 << g_bit_storage(count)) - 1;
-    LW_AUTO slot *table = LW_NEW(twins->part->context, slot, mask + 1, err);
-    for (size_t chunk = 0; table && chunk < twins->chunks; chunk++) {
+    lw_intern_table firsts = {0};
+    if (!lw_intern_reserve(twins->part->context, &firsts, count, err))
+        return false;
+    for (size_t chunk = 0; chunk < twins->chunks; chunk++) {
         const uint16_t *pile = &piles_of(twins, chunk)[bucket];
         slot *dealt = &twins->dealt[chunk * CHUNK];
         for (size_t i = pile[0]; i < pile[1]; i++) {
-            size_t at = dealt[i].key >> 1 & mask;
-            while (table[at].key && table[at].key != dealt[i].key)
-                at = (at + 1) & mask;
-            table[at] = table[at].key ? table[at] : dealt[i];
-            dealt[i].key = table[at].state;
+            uint32_t first = lw_intern_find(&firsts, dealt[i].key >> 1, is_any, NULL);
+            if (first == LW_NOT_INTERNED) {
+                first = dealt[i].state;
+                lw_intern_add(&firsts, dealt[i].key >> 1, first);
+            }
+            dealt[i].key = first;
         }
     }
-    return table != NULL;
+    lw_intern_clear(&firsts);
+    return true;
 }
 
 static bool same_run(const uint32_t *array, uint32_t a, uint32_t b, uint32_t count)
