@@ -29,8 +29,8 @@ foreach(command IN LISTS commands)
   append_verbatim(".SS ${command}" "${text}")
 endforeach()
 file(WRITE leeway.1 "${page}.SH SEE ALSO
-The manual is in
-.IR share/doc/leeway ,
+The manual starts at
+.IR share/doc/leeway/docs/README.md ,
 and example studies are in
 .IR share/leeway ,
 under the prefix where leeway is installed.

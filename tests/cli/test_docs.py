@@ -22,6 +22,7 @@ from pathlib import Path
 from harness import LEEWAY, ROOT, CliTest
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+INDEX = ROOT / "docs" / "README.md"
 SHIPPED = ["examples", "lattices", "models", "results/baseline"]
 BLOCK = re.compile(r"^(.*)\n\n?(?:```.*\n((?s:.*?))^```|(?<=\n\n)((?: {4}.*\n\n?)+))", re.MULTILINE)
 PROGRAM = re.compile(r"(echo .*\| )?(build/)?leeway ")
@@ -78,13 +79,14 @@ class Docs(CliTest):
             self.assertTrue(found, f"it does not print: {shown}{story}")
 
     def run_page(self, page):
-        folder, count = self.dir / page.stem, 0
+        place = page.relative_to(ROOT).with_suffix("")
+        folder, count = self.dir / place, 0
         for name in SHIPPED:
             shutil.copytree(ROOT / name, folder / name)
         for before, fenced, indented in BLOCK.findall(page.read_text(encoding="utf-8")):
             block = textwrap.dedent(fenced or indented)
             if saved := re.search(r" as `([\w./-]+)`:$", before):
-                self.write(f"{page.stem}/{saved[1]}", block)
+                self.write(f"{place}/{saved[1]}", block)
             elif not before.startswith("<!-- not run"):
                 for command in commands_in(block):
                     self.run_command(command, folder)
@@ -93,7 +95,7 @@ class Docs(CliTest):
 
     def test_every_page(self):
         for page in PAGES:
-            with self.subTest(page.name):
+            with self.subTest(str(page.relative_to(ROOT))):
                 count = self.run_page(page)
                 if page.stem in ("commands", "nightly", "tutorial"):
                     self.assertGreater(count, 1)
@@ -119,9 +121,10 @@ class References(CliTest):
                 with self.subTest(page=page.name, path=path):
                     self.assertTrue((ROOT / path).exists())
 
-    def test_the_readme_lists_every_page(self):
-        listed = {ROOT / path for path, _ in LINK.findall(PAGES[0].read_text(encoding="utf-8"))}
-        self.assertEqual(set(PAGES[1:]) - listed, set())
+    def test_the_index_lists_every_page(self):
+        links = LINK.findall(INDEX.read_text(encoding="utf-8"))
+        listed = {INDEX.parent / path for path, _ in links}
+        self.assertEqual(set(PAGES[1:]) - listed, {INDEX})
 
     def test_the_manual_has_every_command_and_option(self):
         manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
