@@ -73,6 +73,8 @@ static bool search(lw_search_state *conclusion, lw_region *region, const lw_sear
             !compute_given(ledger, options, quest.budget, err) || !lw_close_region(&quest, err) ||
             !compute_frontier_in_full(ledger, err) ||
             !lw_marks_probe(marks, ledger, quest.budget, err) ||
+            (verification && relied_on &&
+             !lw_verification_note_search(verification, ledger, err)) ||
             !lw_marks_test(marks, ledger, quest.budget, err))
             return false;
         if (verification && marks->standing == relied_on &&

@@ -318,6 +318,25 @@ START_TEST(verification_takes_ten_times_the_search)
 }
 END_TEST
 
+/* The search without the mark is several times as long, and still too short to verify all. */
+START_TEST(dropping_a_mark_does_not_enlarge_the_sample)
+{
+    world *w = smooth_world(LW_GROUND_MARKED);
+    for (int value = 0; value < MOST_VALUES; value++)
+        w->requirements[0].term[0][value] /= 100;
+    lw_findings *sound = verified(w, 0, 0);
+    w->requirements[0].term[0][MOST_VALUES - 1] = 0;
+    lw_findings *found = verified(w, 0, 0);
+    ck_assert_uint_eq(found->contradiction_count, 1);
+    ck_assert_uint_gt(found->node_count, 2 * sound->node_count);
+    ck_assert_uint_gt(found->verified, 0);
+    ck_assert_uint_lt(found->verified, 2 * sound->verified);
+    lw_findings_free(sound);
+    lw_findings_free(found);
+    free_world(w);
+}
+END_TEST
+
 START_TEST(a_proved_axis_takes_two_nodes_per_line)
 {
     world *w = smooth_world(LW_GROUND_MARKED);
@@ -484,6 +503,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, verification_mends_false_marks);
     tcase_add_test(tests, only_assumed_verdicts_can_be_wrong);
     tcase_add_test(tests, verification_takes_ten_times_the_search);
+    tcase_add_test(tests, dropping_a_mark_does_not_enlarge_the_sample);
     tcase_add_test(tests, a_proved_axis_takes_two_nodes_per_line);
     tcase_add_loop_test(tests, a_mistake_fails_the_verification_and_a_limit_ends_it, 0, 2);
     tcase_add_test(tests, the_certificate_shows_what_a_mark_would_save);

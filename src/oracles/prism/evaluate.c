@@ -4,6 +4,10 @@
 #include "oracles/prism/untold.h"
 #include "oracles/prism/work.h"
 
+/* The work of answering one more point of a pass ahead of time, and the points that count. */
+#define PREFETCH_WORK 3000
+#define MOST_PREFETCHED 64
+
 typedef struct {
     const lw_prism_study *prism;
     const lw_batch *batch;
@@ -122,18 +126,29 @@ static lw_key agenda_name(const question *asked, const lw_visited_model *instanc
     return name;
 }
 
-static bool ask(const question *asked, const lw_visited_model *instance, lw_outcome *outcomes,
-                lw_error *err)
+/* Whether to solve a reweighed model again if a later batch asks for more of its pass. For a tiny
+ * one that costs less than answering the whole pass now. */
+static bool is_cheaper_to_repeat(const lw_prism_study *prism, double work)
+{
+    uint64_t points = lw_lattice_points_along(prism->study->lattice, prism->pass_axes);
+    return prism->weight_axes && work < PREFETCH_WORK * (double)MIN(points, MOST_PREFETCHED);
+}
+
+static bool ask(const question *asked, const lw_visited_model *instance, double work,
+                lw_outcome *outcomes, lw_error *err)
 {
     const lw_prism_study *prism = asked->prism;
     size_t count = instance->count * prism->asked_count, failed = 0;
     bool verdict_only = asked->batch->verdict_only;
-    bool alike = prism->asks_alike && !instance->lasting;
+    bool repeats = instance->lasting && is_cheaper_to_repeat(prism, work);
+    bool alike = prism->asks_alike && (!instance->lasting || repeats);
     g_auto(lw_key) name = alike ? agenda_name(asked, instance) : (lw_key){0};
     const lw_batch_plan *agenda = alike ? lw_batch_plan_find(instance->checker, &name) : NULL;
     questionnaire *form = agenda ? NULL : questionnaire_new(prism, instance, err);
     if (!agenda && !form)
         return false;
+    for (size_t i = 0; form && repeats && i < count; i++)
+        form->requests[i].neighbours = NULL;
     if (!agenda && alike)
         agenda = lw_batch_plan_add(instance->checker, &name, form->requests, count, verdict_only,
                                    form, questionnaire_free);
@@ -152,9 +167,9 @@ static bool answer(void *user, const lw_visited_model *instance, lw_error *err)
     const lw_open_study *study = asked->prism->study;
     size_t width = asked->prism->asked_count;
     LW_AUTO lw_outcome *outcomes = LW_NEW(study->context, lw_outcome, instance->count * width, err);
-    if (!outcomes || !ask(asked, instance, outcomes, err))
-        return false;
     double work = lw_workload_on(&asked->load, &instance->space->mdp);
+    if (!outcomes || !ask(asked, instance, work, outcomes, err))
+        return false;
     for (size_t i = 0; i < instance->count * width; i++)
         outcomes[i].work = work;
     uint32_t axis_count = study->lattice->axis_count;

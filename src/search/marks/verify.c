@@ -57,6 +57,7 @@ typedef struct {
     bool sampling;
     node_list batch, scratch;
     double spent;
+    double allowance, sample_allowance; /* for `spent`; the second applies once it samples */
 } verifier;
 
 static void verifier_clear(verifier *self)
@@ -273,26 +274,26 @@ static lw_ranks draw(verifier *self)
 }
 
 /* Turns to sampling once the slices that are left look too costly, at two nodes each. */
-static void choose_sequence(verifier *self, double node_work, double allowance)
+static void choose_sequence(verifier *self, double node_work)
 {
     uint64_t slices =
         (self->draw_count - self->draws_done) * lw_order_combinations(&self->proved, self->in_pass);
     double nodes = (double)slices * (self->proved.linked ? 2 : 1);
-    if (self->sampling || self->spent + nodes * node_work <= allowance)
+    if (self->sampling || self->spent + nodes * node_work <= self->allowance)
         return;
     self->sampling = true;
+    self->allowance = fmin(self->allowance, self->sample_allowance);
     self->stride = lw_spreading_stride(self->draw_count);
     self->draws_done = 0;
 }
 
 /* Draws until the batch has `wanted` nodes or would cost the rest of the allowance. */
-static bool fill_batch(verifier *self, size_t wanted, double node_work, double allowance,
-                       lw_error *err)
+static bool fill_batch(verifier *self, size_t wanted, double node_work, lw_error *err)
 {
-    choose_sequence(self, node_work, allowance);
+    choose_sequence(self, node_work);
     self->batch.count = 0;
     while (self->batch.count < wanted && self->draws_done < self->draw_count &&
-           self->spent + (double)(self->batch.count + 1) * node_work <= allowance) {
+           self->spent + (double)(self->batch.count + 1) * node_work <= self->allowance) {
         lw_ranks slice = with_ranks_of(draw(self), &(lw_ranks){{0}}, self->in_pass);
         do {
             if (!lw_keep_going(self->ledger->context, err) || !ask_slice(self, &slice, err))
@@ -312,11 +313,11 @@ static bool evaluate_slices(verifier *self, lw_marks *marks, double least_work, 
     double work = 0;
     if (!add_work(ledger, 0, &work, err))
         return false;
-    double allowance = fmax(least_work, TIMES_THE_SEARCH * (work - self->spent));
+    self->allowance = fmax(least_work, TIMES_THE_SEARCH * (work - self->spent));
     while (marks->standing == relied_on && ledger->count < most_nodes) {
         uint32_t first = ledger->count;
         size_t wanted = CLAMP(first - searched, LEAST_BATCH, MOST_BATCH);
-        if (!fill_batch(self, wanted, work / first, allowance, err))
+        if (!fill_batch(self, wanted, work / first, err))
             return false;
         size_t count = MIN(self->batch.count, most_nodes - first);
         if (!count)
@@ -363,6 +364,18 @@ static bool count_assumed(verifier *self, uint64_t *assumed, lw_error *err)
     return true;
 }
 
+bool lw_verification_note_search(lw_verification *verification, const lw_node_table *ledger,
+                                 lw_error *err)
+{
+    double work = 0;
+    if (verification->sample_work > 0)
+        return true;
+    if (!add_work(ledger, 0, &work, err))
+        return false;
+    verification->sample_work = fmax(verification->least_work, TIMES_THE_SEARCH * work);
+    return true;
+}
+
 bool lw_verify_marks(lw_verification *verification, lw_marks *marks, lw_node_table *ledger,
                      uint64_t most_nodes, lw_error *err)
 {
@@ -371,7 +384,8 @@ bool lw_verify_marks(lw_verification *verification, lw_marks *marks, lw_node_tab
     verification->verified = verification->assumed = 0;
     if (!relied_on || lw_node_table_is_complete(ledger))
         return true;
-    g_auto(verifier) self = {.spent = verification->spent};
+    g_auto(verifier) self = {.spent = verification->spent,
+                             .sample_allowance = verification->spent + verification->sample_work};
     if (!verifier_init(&self, ledger, relied_on, err) ||
         !evaluate_slices(&self, marks, verification->least_work, most_nodes, err))
         return false;

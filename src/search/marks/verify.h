@@ -6,11 +6,19 @@
 #include "search/marks/marks.h"
 
 typedef struct {
-    double least_work; /* it may do this much, or ten times the search's if that is more */
-    double spent;      /* by all calls so far */
-    uint64_t verified; /* the nodes that the last call evaluated */
-    uint64_t assumed;  /* the nodes of unverified slices that have no verdict of their own */
+    double least_work;  /* it may do this much, or ten times the search's if that is more */
+    double sample_work; /* the most for a sample; 0 until the first call sets it by the same rule */
+    double spent;       /* by all calls so far */
+    uint64_t verified;  /* the nodes that the last call evaluated */
+    uint64_t assumed;   /* the nodes of unverified slices that have no verdict of their own */
 } lw_verification;
+
+/* Call it after each search, and before any mark is dropped. The first call sets `sample_work`.
+ *
+ * Dropping a mark can multiply the search by the length of its axis. The greater effort that this
+ * allows is spent if it can verify every slice, and not merely on a larger sample. */
+bool lw_verification_note_search(lw_verification *verification, const lw_node_table *ledger,
+                                 lw_error *err);
 
 /* Evaluates nodes whose verdicts rest on the standing marks, as long as the ledger has at most
  * `most_nodes`. If they refute a mark, it is dropped and they stay in the ledger, for the search to
