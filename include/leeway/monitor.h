@@ -1,5 +1,5 @@
 /* Keeping a study verified at run time: events revise the estimates that the study declares, and
- * each revision brings a decision. docs/guide/monitor.md has the method and the formats.
+ * each revision brings a decision. docs/reference/monitor.md has the rules and the formats.
  *
  * Calls on one monitor may not overlap. Its memory does not grow with the number of events. */
 #ifndef LEEWAY_MONITOR_H
