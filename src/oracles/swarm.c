@@ -2,9 +2,7 @@
 #include "oracles/swarms/swarm.h"
 #include "oracles/explain/commands.h"
 #include "oracles/families.h"
-#include "oracles/faults/oracle.h"
-#include "oracles/faults/query.h"
-#include "oracles/faults/recognise.h"
+#include "oracles/faults/commands.h"
 #include "oracles/swarms/drawing.h"
 #include "oracles/swarms/query.h"
 #include "oracles/swarms/starter.h"
@@ -55,7 +53,7 @@ static bool find_sizes(const lw_subject *subject, lw_sizes_kind *sizes, lw_error
     return asked;
 }
 
-/* No one model stands for all sizes, so their explanation is the ground of the answer. */
+/* No one model stands for all sizes, so their explanation is the evidence for the answer. */
 static bool explain(const lw_subject *subject, lw_story *story, lw_error *err)
 {
     bool faults = has_faults(subject);

@@ -13,10 +13,10 @@ static void decide(lw_fault_question question)
     g_autoptr(GString) details = g_string_new(NULL);
     if (!lw_faults_decide(&question, &all, details, &err) || all.verdict != LW_HOLDS)
         return;
-    uint32_t type_count = question.claim->vocabulary->swarm->type_count;
+    uint32_t type_count = question.formula->vocabulary->swarm->type_count;
     g_autofree uint32_t *sizes = g_new(uint32_t, type_count);
     for (uint32_t role = 0; role < type_count; role++)
-        sizes[role] = MAX(question.claim->least[role], 2);
+        sizes[role] = MAX(question.formula->least[role], 2);
     question.sizes = sizes;
     g_assert(lw_faults_decide(&question, &one, details, &err) ? one.verdict == LW_HOLDS
                                                               : err.status == LW_UNSUPPORTED);
@@ -29,11 +29,11 @@ static void read_parts(lw_vocabulary *vocabulary, char *const *parts)
     if (!lw_fault_rules_parse(vocabulary->swarm, vocabulary->scope, "fuzz.faults", parts[RULES],
                               &rules, &err))
         return;
-    const lw_actlk *claim = lw_actlk_read(vocabulary, parts[PROPERTY], LW_NOWHERE, &err);
-    lw_constants *constants = claim ? lw_constants_new(vocabulary->scope, NULL, 0, &err) : NULL;
+    const lw_actlk *formula = lw_actlk_read(vocabulary, parts[PROPERTY], LW_NOWHERE, &err);
+    lw_constants *constants = formula ? lw_constants_new(vocabulary->scope, NULL, 0, &err) : NULL;
     if (constants)
         decide((lw_fault_question){
-            claim, &rules, constants, {true, MAX(rules.ratio, 1)}, .effort = 1 << 14});
+            formula, &rules, constants, {true, MAX(rules.ratio, 1)}, .effort = 1 << 14});
     lw_constants_free(constants);
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     GString *property;
     lw_vocabulary *vocabulary;
     lw_fault_rules rules;
-    const lw_actlk *claim;
+    const lw_actlk *actlk;
     lw_constants *constants;
     lw_quota quota;
     lw_templates *templates;
@@ -32,8 +32,8 @@ static void make_specimen(specimen *made, guint32 seed)
     assert_ok(lw_fault_rules_parse(made->vocabulary->swarm, made->vocabulary->scope, "m.faults",
                                    made->plain->faults->str, &made->rules, &err),
               &err);
-    made->claim = lw_actlk_read(made->vocabulary, made->property->str, LW_NOWHERE, &err);
-    assert_ok(made->claim, &err);
+    made->actlk = lw_actlk_read(made->vocabulary, made->property->str, LW_NOWHERE, &err);
+    assert_ok(made->actlk, &err);
     made->constants = lw_constants_new(made->vocabulary->scope, NULL, 0, &err);
     made->templates =
         lw_templates_new(made->vocabulary->swarm, &made->rules, made->constants, &err);
@@ -85,18 +85,18 @@ static int plain_local_of(const lw_locals *locals, uint32_t local)
 static bool matches(const replay *self, guint plain, uint32_t counted)
 {
     const lw_packing *packing = &self->system->packing;
-    g_auto(lw_counter_state) census = lw_counter_state_new(packing);
-    lw_counter_state_unpack(packing, lw_system_state(self->system, counted), &census);
+    g_auto(lw_counter_state) unpacked = lw_counter_state_new(packing);
+    lw_counter_state_unpack(packing, lw_system_state(self->system, counted), &unpacked);
     unsigned state = g_array_index(self->product->states, unsigned, plain);
     uint32_t crowd[PLAIN_ROLES][PLAIN_LOCALS] = {0};
     for (int process = 0; process < self->product->process_count; process++) {
         if ((uint32_t)process >= packing->capacity.individuals)
             crowd[self->product->roles[process]][plain_local(state, process)]++;
         else if (plain_local(state, process) !=
-                 plain_local_of(packing->locals, census.individuals[process]))
+                 plain_local_of(packing->locals, unpacked.individuals[process]))
             return false;
     }
-    for (const lw_group *at = census.groups; at < census.groups + census.group_count; at++)
+    for (const lw_group *at = unpacked.groups; at < unpacked.groups + unpacked.group_count; at++)
         if (crowd[packing->locals->items[at->local].role]
                  [plain_local_of(packing->locals, at->local)] != at->count)
             return false;
@@ -115,7 +115,7 @@ static bool is_step(const replay *self, plain_edge edge, const lw_edges *edges, 
     if (step->mover == LW_MOVER_INDIVIDUAL)
         return mover == step->index;
     const lw_locals *locals = edges->packing->locals;
-    uint32_t local = edges->census.groups[step->index].local;
+    uint32_t local = edges->unpacked.groups[step->index].local;
     return mover >= edges->packing->capacity.individuals &&
            self->product->roles[mover] == (int)locals->items[local].role &&
            plain_local(g_array_index(self->product->states, unsigned, self->state), (int)mover) ==
@@ -213,7 +213,7 @@ static void assert_part_fails_less(const specimen *made, const lw_labelling *who
     system->plan.effort = NULL;
     g_autoptr(lw_labelling) part = lw_labelling_new(system, made->constants, &err);
     assert_ok(part, &err);
-    for (uint32_t node = 0; node < made->claim->node_count; node++)
+    for (uint32_t node = 0; node < made->actlk->node_count; node++)
         assert_for(made, lw_set_is_subset(part->fails[node], whole->fails[node], system->size));
 }
 
@@ -221,7 +221,7 @@ static void assert_part_fails_less(const specimen *made, const lw_labelling *who
 static bool compare_instance(const specimen *made, const uint32_t *sizes)
 {
     lw_error err;
-    lw_system_plan plan = {made->templates, made->claim, made->quota, sizes,
+    lw_system_plan plan = {made->templates, made->actlk, made->quota, sizes,
                            .many = LW_EXACT_COUNTS};
     g_autoptr(lw_system) system = lw_system_build(plan, &err);
     g_autoptr(lw_labelling) labelling =
@@ -254,12 +254,12 @@ START_TEST(counting_equals_the_plain_product)
 static GBytes *image_of(const lw_system *abstraction, const lw_system *instance, uint32_t state)
 {
     const lw_packing *packing = &abstraction->packing;
-    g_auto(lw_counter_state) census = lw_counter_state_new(&instance->packing);
-    lw_counter_state_unpack(&instance->packing, lw_system_state(instance, state), &census);
+    g_auto(lw_counter_state) unpacked = lw_counter_state_new(&instance->packing);
+    lw_counter_state_unpack(&instance->packing, lw_system_state(instance, state), &unpacked);
     uint64_t *image = g_new0(uint64_t, packing->words);
     for (uint32_t i = 0; i < packing->capacity.individuals; i++)
-        lw_packed_move(packing, image, i, census.individuals[i]);
-    for (const lw_group *at = census.groups; at < census.groups + census.group_count; at++)
+        lw_packed_move(packing, image, i, unpacked.individuals[i]);
+    for (const lw_group *at = unpacked.groups; at < unpacked.groups + unpacked.group_count; at++)
         lw_packed_recount(packing, image, at->local, at->count, abstraction->plan.many);
     return g_bytes_new_take(image, packing->words * sizeof *image);
 }
@@ -276,7 +276,7 @@ static void assert_covers(const specimen *made, const lw_labelling *abstract)
                                         abstraction->packing.words * sizeof(uint64_t)),
                             GUINT_TO_POINTER(state + 1));
     lw_error err;
-    lw_system_plan plan = {made->templates, made->claim, made->quota, (uint32_t[]){4, 1},
+    lw_system_plan plan = {made->templates, made->actlk, made->quota, (uint32_t[]){4, 1},
                            .many = LW_EXACT_COUNTS};
     g_autoptr(lw_system) instance = lw_system_build(plan, &err);
     g_autoptr(lw_labelling) exact =
@@ -286,7 +286,7 @@ static void assert_covers(const specimen *made, const lw_labelling *abstract)
         g_autoptr(GBytes) key = image_of(abstraction, instance, state);
         guint image = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key));
         assert_for(made, image > 0);
-        for (uint32_t node = 0; node < made->claim->node_count; node++)
+        for (uint32_t node = 0; node < made->actlk->node_count; node++)
             assert_for(made, !lw_set_has(exact->fails[node], state) ||
                                  lw_set_has(abstract->fails[node], image - 1));
     }
@@ -298,7 +298,7 @@ static bool is_proved(const specimen *made, uint32_t many, lw_state_equation *eq
     lw_error err;
     *effort = (lw_effort){.left = 1 << 16};
     g_autoptr(lw_system) system = lw_system_build(
-        (lw_system_plan){made->templates, made->claim, made->quota, NULL, many, equation, effort},
+        (lw_system_plan){made->templates, made->actlk, made->quota, NULL, many, equation, effort},
         &err);
     g_autoptr(lw_labelling) labelling =
         system ? lw_labelling_new(system, made->constants, &err) : NULL;
@@ -314,7 +314,7 @@ static void assert_no_counterexample(const specimen *made)
     for (uint32_t first = 1; first <= 4; first++) {
         for (uint32_t second = 1; second <= (uint32_t)made->plain->role_count; second++) {
             uint32_t sizes[] = {first, second};
-            lw_fault_question question = {made->claim, &made->rules, made->constants,
+            lw_fault_question question = {made->actlk, &made->rules, made->constants,
                                           made->quota, sizes,        0};
             lw_fault_result finding;
             lw_error err;
@@ -337,7 +337,7 @@ START_TEST(what_is_proved_has_no_small_counterexample)
         if (!holds && seed % 3 == 0) {
             lw_error err;
             lw_state_equation *equation =
-                lw_state_equation_new(made.templates, made.claim, made.quota, &effort, &err);
+                lw_state_equation_new(made.templates, made.actlk, made.quota, &effort, &err);
             assert_ok(equation, &err);
             holds = is_proved(&made, 1, equation, &effort);
             lw_state_equation_free(equation);
@@ -357,7 +357,7 @@ START_TEST(what_is_proved_without_flags_has_no_small_counterexample)
         make_specimen(&coarse, seed);
         make_specimen(&made, seed);
         lw_effort effort;
-        if (lw_actlk_coarsen(coarse.claim, coarse.templates) &&
+        if (lw_actlk_coarsen(coarse.actlk, coarse.templates) &&
             (is_proved(&coarse, 1, NULL, &effort) || is_proved(&coarse, 2, NULL, &effort))) {
             assert_no_counterexample(&made);
             proved++;

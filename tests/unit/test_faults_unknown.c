@@ -10,15 +10,15 @@ static char *decide(const char *property, uint64_t effort, lw_verdict expected)
 {
     lw_error err;
     lw_vocabulary *vocabulary = lw_vocabulary_new(test_context, "m.asf", model, &err);
-    const lw_actlk *claim =
+    const lw_actlk *formula =
         vocabulary ? lw_actlk_read(vocabulary, property, LW_NOWHERE, &err) : NULL;
-    assert_ok(claim, &err);
+    assert_ok(formula, &err);
     lw_constants *constants = lw_constants_new(vocabulary->scope, NULL, 0, &err);
-    lw_fault_question question = {claim, &(lw_fault_rules){0}, constants, .effort = effort};
-    lw_fault_result finding;
+    lw_fault_question question = {formula, &(lw_fault_rules){0}, constants, .effort = effort};
+    lw_fault_result result;
     GString *details = g_string_new(NULL);
-    assert_ok(lw_faults_decide(&question, &finding, details, &err), &err);
-    ck_assert_int_eq(finding.verdict, expected);
+    assert_ok(lw_faults_decide(&question, &result, details, &err), &err);
+    ck_assert_int_eq(result.verdict, expected);
     lw_constants_free(constants);
     lw_vocabulary_free(vocabulary);
     return g_string_free(details, FALSE);

@@ -6,23 +6,23 @@
 /* As the role being counted. */
 #define OUTSIDE_COUNT LW_NONE
 
-uint32_t lw_actlk_find_index(const lw_actlk *claim, const char *name)
+uint32_t lw_actlk_find_index(const lw_actlk *formula, const char *name)
 {
-    for (uint32_t t = 0; claim->indexed && t < claim->tracked_count; t++)
-        if (strcmp(claim->tracked[t].name, name) == 0)
+    for (uint32_t t = 0; formula->indexed && t < formula->tracked_count; t++)
+        if (strcmp(formula->tracked[t].name, name) == 0)
             return t + 1;
     return 0;
 }
 
-bool lw_actlk_track(lw_actlk *claim, lw_tracked agent, lw_where where, lw_error *err)
+bool lw_actlk_track(lw_actlk *formula, lw_tracked agent, lw_where where, lw_error *err)
 {
-    if (claim->tracked_count == LW_MAX_TRACKED)
+    if (formula->tracked_count == LW_MAX_TRACKED)
         return lw_unsupported(err, where, "a property can name at most %d agents", LW_MAX_TRACKED);
-    claim->tracked[claim->tracked_count++] = agent;
+    formula->tracked[formula->tracked_count++] = agent;
     return true;
 }
 
-static lw_arena *arena_of(const lw_term_reader *reader)
+static lw_arena *arena_of(const lw_atom_reader *reader)
 {
     return lw_model_arena(reader->vocabulary->scope);
 }
@@ -37,7 +37,8 @@ static bool some_role_has(const lw_swarm *swarm, const char *name)
 }
 
 /* The first variable of agents in `syntax` that `role` lacks, or NULL. */
-static const lw_expr *find_foreign(const lw_swarm *swarm, uint32_t role, const lw_expr *syntax)
+static const lw_expr *find_missing_variable(const lw_swarm *swarm, uint32_t role,
+                                            const lw_expr *syntax)
 {
     uint32_t slot;
     if (syntax->op == LW_OP_NAME && syntax->count == 0)
@@ -47,12 +48,12 @@ static const lw_expr *find_foreign(const lw_swarm *swarm, uint32_t role, const l
                    : NULL;
     const lw_expr *found = NULL;
     for (uint32_t i = 0; !found && i < syntax->count; i++)
-        found = find_foreign(swarm, role, syntax->args[i]);
+        found = find_missing_variable(swarm, role, syntax->args[i]);
     return found;
 }
 
-static const lw_expr *reject_lack(const lw_term_reader *reader, uint32_t role, const char *name,
-                                  lw_where where)
+static const lw_expr *reject_missing_variable(const lw_atom_reader *reader, uint32_t role,
+                                              const char *name, lw_where where)
 {
     const lw_role *lacking = &reader->vocabulary->swarm->roles[role];
     lw_fail(reader->err, where, "%s has no variable '%s'", lacking->syntax->name.text, name);
@@ -60,7 +61,7 @@ static const lw_expr *reject_lack(const lw_term_reader *reader, uint32_t role, c
     return NULL;
 }
 
-static const lw_expr *bind_member(const lw_term_reader *reader, uint32_t role, const lw_expr *name)
+static const lw_expr *bind_member(const lw_atom_reader *reader, uint32_t role, const lw_expr *name)
 {
     lw_meaning meaning = {LW_MEANS_MEMBER, .role = role};
     if (lw_role_find_slot(&reader->vocabulary->swarm->roles[role], name->text, &meaning.slot))
@@ -69,24 +70,24 @@ static const lw_expr *bind_member(const lw_term_reader *reader, uint32_t role, c
     if (lw_scope_find(reader->vocabulary->scope, name->text) ||
         lw_swarm_find_variable(reader->vocabulary->swarm, name->text, &other))
         return name;
-    reject_lack(reader, role, name->text, name->where);
+    reject_missing_variable(reader, role, name->text, name->where);
     lw_error_append(reader->err, " (inside count, variables have their bare names)");
     return NULL;
 }
 
-static const lw_expr *bind_name(const lw_term_reader *reader, const lw_expr *name)
+static const lw_expr *bind_name(const lw_atom_reader *reader, const lw_expr *name)
 {
     const lw_swarm *swarm = reader->vocabulary->swarm;
     if (lw_scope_find(reader->vocabulary->scope, name->text))
         return name;
     const char *mark = strrchr(name->text, '_');
     g_autofree char *bare = mark ? g_strndup(name->text, (size_t)(mark - name->text)) : NULL;
-    uint32_t individual = mark ? lw_actlk_find_index(reader->claim, mark + 1) : 0;
+    uint32_t individual = mark ? lw_actlk_find_index(reader->formula, mark + 1) : 0;
     if (individual) {
         lw_meaning meaning = {LW_MEANS_INDIVIDUAL, individual,
-                              .role = reader->claim->tracked[individual - 1].role};
+                              .role = reader->formula->tracked[individual - 1].role};
         if (!lw_role_find_slot(&swarm->roles[meaning.role], bare, &meaning.slot))
-            return reject_lack(reader, meaning.role, bare, name->where);
+            return reject_missing_variable(reader, meaning.role, bare, name->where);
         return lw_vocabulary_leaf(reader->vocabulary, meaning, name, reader->err);
     }
     if (some_role_has(swarm, name->text))
@@ -103,10 +104,10 @@ static const lw_expr *bind_name(const lw_term_reader *reader, const lw_expr *nam
     return NULL;
 }
 
-static const lw_expr *bind_count(const lw_term_reader *reader, const lw_expr *call);
+static const lw_expr *bind_count(const lw_atom_reader *reader, const lw_expr *call);
 
 /* `syntax` with checked leaves in place of counts and agents' variables. */
-static const lw_expr *bind(const lw_term_reader *reader, uint32_t role, const lw_expr *syntax)
+static const lw_expr *bind(const lw_atom_reader *reader, uint32_t role, const lw_expr *syntax)
 {
     bool call = syntax->op == LW_OP_NAME && syntax->count;
     if (call && role != OUTSIDE_COUNT) {
@@ -128,33 +129,33 @@ static const lw_expr *bind(const lw_term_reader *reader, uint32_t role, const lw
                          reader->err);
 }
 
-static bool find_numbered(const lw_term_reader *reader, lw_meaning meaning, const lw_expr *leaf,
+static bool find_numbered(const lw_atom_reader *reader, lw_meaning meaning, const lw_expr *leaf,
                           uint32_t *individual)
 {
-    lw_actlk *claim = reader->claim;
-    if (claim->indexed)
-        return lw_fail(reader->err, claim->where,
+    lw_actlk *formula = reader->formula;
+    if (formula->indexed)
+        return lw_fail(reader->err, formula->where,
                        "a property with forall can't use '%s', which names an agent by its number",
                        leaf->text);
-    for (*individual = 1; *individual <= claim->tracked_count; ++*individual)
-        if (claim->tracked[*individual - 1].role == meaning.role &&
-            claim->tracked[*individual - 1].number == meaning.number)
+    for (*individual = 1; *individual <= formula->tracked_count; ++*individual)
+        if (formula->tracked[*individual - 1].role == meaning.role &&
+            formula->tracked[*individual - 1].number == meaning.number)
             return true;
     g_autofree char *name = g_strdup_printf("#%u", meaning.number + 1);
     lw_tracked agent = {lw_arena_text(arena_of(reader), name, strlen(name)), meaning.role,
                         meaning.number};
-    return lw_actlk_track(claim, agent, claim->where, reader->err);
+    return lw_actlk_track(formula, agent, formula->where, reader->err);
 }
 
 typedef struct {
-    const lw_term_reader *reader;
+    const lw_atom_reader *reader;
     bool in_count;
     lw_where where;
     GHashTable *seen;
     GArray *readings;
-} survey;
+} reading_search;
 
-static bool find_readings(const survey *in, const lw_expr *expr)
+static bool find_readings(const reading_search *in, const lw_expr *expr)
 {
     if (expr->op == LW_OP_INITIAL || expr->op == LW_OP_DEADLOCK)
         return lw_unsupported(in->reader->err, expr->where,
@@ -179,7 +180,7 @@ static bool find_readings(const survey *in, const lw_expr *expr)
     return true;
 }
 
-static bool check(const lw_term_reader *reader, uint32_t role, const lw_expr *syntax, lw_atom *atom)
+static bool check(const lw_atom_reader *reader, uint32_t role, const lw_expr *syntax, lw_atom *atom)
 {
     lw_model *scope = reader->vocabulary->scope;
     bool in_count = role != OUTSIDE_COUNT;
@@ -191,7 +192,8 @@ static bool check(const lw_term_reader *reader, uint32_t role, const lw_expr *sy
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) readings = g_array_new(false, false, sizeof(lw_variable_site));
     if (!atom->expr ||
-        !find_readings(&(survey){reader, in_count, syntax->where, seen, readings}, atom->expr))
+        !find_readings(&(reading_search){reader, in_count, syntax->where, seen, readings},
+                       atom->expr))
         return false;
     atom->reading_count = readings->len;
     atom->readings = lw_arena_array(arena_of(reader), readings);
@@ -199,7 +201,7 @@ static bool check(const lw_term_reader *reader, uint32_t role, const lw_expr *sy
 }
 
 /* Without a module, it counts in those that have all of its variables. */
-static bool check_conditions(const lw_term_reader *reader, const lw_expr *call, lw_atom *conditions)
+static bool check_conditions(const lw_atom_reader *reader, const lw_expr *call, lw_atom *conditions)
 {
     const lw_swarm *swarm = reader->vocabulary->swarm;
     const lw_expr *module = call->args[0], *condition = call->args[call->count - 1];
@@ -213,7 +215,7 @@ static bool check_conditions(const lw_term_reader *reader, const lw_expr *call, 
                check(reader, role, condition, &conditions[role]);
     bool any = false;
     for (role = 0; role < swarm->type_count; role++) {
-        if (find_foreign(swarm, role, condition))
+        if (find_missing_variable(swarm, role, condition))
             continue;
         any = true;
         if (!check(reader, role, condition, &conditions[role]))
@@ -223,9 +225,9 @@ static bool check_conditions(const lw_term_reader *reader, const lw_expr *call, 
            lw_fail(reader->err, call->where, "no module has all the variables of this count");
 }
 
-static const lw_expr *bind_count(const lw_term_reader *reader, const lw_expr *call)
+static const lw_expr *bind_count(const lw_atom_reader *reader, const lw_expr *call)
 {
-    if (reader->claim->count_count == LW_MAX_COUNTS) {
+    if (reader->formula->count_count == LW_MAX_COUNTS) {
         lw_unsupported(reader->err, call->where, "a property can have at most %d counts",
                        LW_MAX_COUNTS);
         return NULL;
@@ -234,7 +236,7 @@ static const lw_expr *bind_count(const lw_term_reader *reader, const lw_expr *ca
         LW_ARENA_NEW(arena_of(reader), lw_atom, reader->vocabulary->swarm->type_count);
     if (!check_conditions(reader, call, conditions))
         return NULL;
-    lw_meaning meaning = {LW_MEANS_COUNT, .number = reader->claim->count_count++};
+    lw_meaning meaning = {LW_MEANS_COUNT, .number = reader->formula->count_count++};
     reader->counts[meaning.number] = conditions;
     g_autofree char *text = lw_expr_text(call);
     lw_expr use = {.where = call->where,
@@ -278,11 +280,11 @@ static bool check_linear(const lw_expr *expr, lw_error *err)
     return true;
 }
 
-bool lw_atom_check(const lw_term_reader *reader, const lw_expr *syntax, lw_atom *atom)
+bool lw_atom_check(const lw_atom_reader *reader, const lw_expr *syntax, lw_atom *atom)
 {
-    atom->first_count = reader->claim->count_count;
+    atom->first_count = reader->formula->count_count;
     if (!check(reader, OUTSIDE_COUNT, syntax, atom))
         return false;
-    atom->count_count = reader->claim->count_count - atom->first_count;
+    atom->count_count = reader->formula->count_count - atom->first_count;
     return check_linear(atom->expr, reader->err);
 }

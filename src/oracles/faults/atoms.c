@@ -1,12 +1,13 @@
 #include "oracles/faults/atoms.h"
 
-bool lw_atoms_init(lw_atoms *atoms, const lw_actlk *claim, const lw_locals *locals,
+bool lw_atoms_init(lw_atoms *atoms, const lw_actlk *formula, const lw_locals *locals,
                    const lw_constants *constants, lw_error *err)
 {
     lw_context *context = locals->swarm->context;
-    *atoms = (lw_atoms){claim, locals, .constants = constants};
-    return LW_RESERVE(context, atoms->variables, claim->vocabulary->scope->variable_count, err) &&
-           LW_RESERVE(context, atoms->counted, (size_t)locals->count * claim->count_count + 1, err);
+    *atoms = (lw_atoms){formula, locals, .constants = constants};
+    return LW_RESERVE(context, atoms->variables, formula->vocabulary->scope->variable_count, err) &&
+           LW_RESERVE(context, atoms->counted, (size_t)locals->count * formula->count_count + 1,
+                      err);
 }
 
 void lw_atoms_clear(lw_atoms *atoms)
@@ -31,9 +32,9 @@ static void read_values(lw_atoms *atoms, const lw_atom *atom, const uint32_t *in
 
 bool lw_atoms_counts(lw_atoms *atoms, uint32_t count, uint32_t local, bool *counted, lw_error *err)
 {
-    uint8_t *known = &atoms->counted[(size_t)local * atoms->claim->count_count + count];
+    uint8_t *known = &atoms->counted[(size_t)local * atoms->formula->count_count + count];
     if (*known == LW_UNDECIDED) {
-        const lw_atom *condition = &atoms->claim->counts[count][atoms->locals->items[local].role];
+        const lw_atom *condition = &atoms->formula->counts[count][atoms->locals->items[local].role];
         lw_valuation at = valuation(atoms);
         double value = 0;
         read_values(atoms, condition, &local);
@@ -79,21 +80,21 @@ static bool add_scaled(const interpreter *in, const lw_expr *expr, mpq_ptr scale
     return add_terms(in, counted, scale);
 }
 
-static bool add_with_room(const interpreter *in, const lw_expr *expr, mpq_ptr factor,
-                          lw_number *room)
+static bool add_terms_using(const interpreter *in, const lw_expr *expr, mpq_ptr factor,
+                            lw_number *scratch)
 {
     lw_number *term = &in->terms[in->atom->count_count];
     double condition;
     if (!(expr->reads & LW_READS_COUNT)) {
-        if (!lw_eval_exact(expr, &in->at, room, in->err))
+        if (!lw_eval_exact(expr, &in->at, scratch, in->err))
             return false;
-        mpq_mul(factor, factor, room->value);
+        mpq_mul(factor, factor, scratch->value);
         mpq_add(term->value, term->value, factor);
         return true;
     }
     switch (expr->op) {
     case LW_OP_VARIABLE:
-        term = &in->terms[lw_meaning_of(in->atoms->claim->vocabulary, expr->index).number -
+        term = &in->terms[lw_meaning_of(in->atoms->formula->vocabulary, expr->index).number -
                           in->atom->first_count];
         mpq_add(term->value, term->value, factor);
         return true;
@@ -110,20 +111,20 @@ static bool add_with_room(const interpreter *in, const lw_expr *expr, mpq_ptr fa
         }
         return true;
     default:
-        return add_scaled(in, expr, factor, room);
+        return add_scaled(in, expr, factor, scratch);
     }
 }
 
 /* Adds `factor` times a numeric expression to the terms. */
 static bool add_terms(const interpreter *in, const lw_expr *expr, mpq_srcptr factor)
 {
-    lw_number own, room;
+    lw_number own, scratch;
     lw_number_init(&own);
-    lw_number_init(&room);
+    lw_number_init(&scratch);
     mpq_set(own.value, factor);
-    bool ok = add_with_room(in, expr, own.value, &room);
+    bool ok = add_terms_using(in, expr, own.value, &scratch);
     lw_number_clear(&own);
-    lw_number_clear(&room);
+    lw_number_clear(&scratch);
     return ok;
 }
 
@@ -247,7 +248,7 @@ static const void *interpret(const interpreter *in, const lw_expr *expr)
 const void *lw_atom_interpret(lw_atoms *atoms, const lw_atom *atom, const uint32_t *individuals,
                               const lw_algebra *algebra, lw_error *err)
 {
-    uint32_t term_count = atom->count_count ? atom->count_count + 1 : 0;
+    uint32_t term_count = lw_atom_tally_count(atom);
     g_autofree lw_number *terms = g_new(lw_number, term_count);
     for (uint32_t t = 0; t < term_count; t++)
         lw_number_init(&terms[t]);
@@ -259,20 +260,19 @@ const void *lw_atom_interpret(lw_atoms *atoms, const lw_atom *atom, const uint32
     return value;
 }
 
-/* The first counts of an atom are linked: the tally after the last count has a bit for each subset
- * of them that grows together. Any other count has the bit OPEN if it may grow. */
+/* Saturated counts may stand for more agents, and one more agent raises several of an atom's counts
+ * at once. For the first LINKED counts, the last tally has a bit for each subset of them that can
+ * rise together. Any later count just has the bit OPEN if it can rise. */
 enum { LINKED = 5 };
 #define OPEN (UINT32_C(1) << 31)
 
-bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_counter_state *census,
+bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_counter_state *unpacked,
                    uint32_t many, uint32_t *tallies, lw_error *err)
 {
-    uint32_t tracked = atoms->claim->tracked_count;
     memset(tallies, 0, lw_atom_tally_count(atom) * sizeof *tallies);
-    for (uint32_t i = 0; atom->count_count && i < tracked + census->group_count; i++) {
-        lw_group group =
-            i < tracked ? (lw_group){census->individuals[i + 1], 1} : census->groups[i - tracked];
-        bool open = i >= tracked && group.count == many;
+    for (uint32_t i = 1; atom->count_count && i < lw_counter_state_length(unpacked); i++) {
+        lw_group group = lw_counter_state_at(unpacked, i);
+        bool open = i >= unpacked->individual_count && group.count == many;
         uint32_t subset = 0;
         for (uint32_t c = 0; c < atom->count_count; c++) {
             bool counted = false;
@@ -292,19 +292,20 @@ bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_counter_state 
     return true;
 }
 
-/* The values of Kleene's logic, by themselves. */
+/* Kleene's three-valued logic. The interpreter handles true and false, so only undecided is left.
+ */
 static const lw_verdict verdicts[] = {LW_UNDECIDED, LW_FAILS, LW_HOLDS};
 
-static const void *negate_doubt(void *tallies, const void *doubt)
+static const void *negate_undecided(void *tallies, const void *undecided)
 {
     (void)tallies;
-    return doubt;
+    return undecided;
 }
 
-static const void *conjoin_doubts(void *tallies, const void *left, const void *right)
+static const void *conjoin_undecided(void *tallies, const void *left, const void *right)
 {
     (void)right;
-    return negate_doubt(tallies, left);
+    return negate_undecided(tallies, left);
 }
 
 /* Whether more agents may move the sum of the terms in the direction of `sign`. */
@@ -342,8 +343,8 @@ static const void *bound_sum(void *self, const lw_atom *atom, const lw_number *t
 bool lw_atom_decide(lw_atoms *atoms, const lw_atom *atom, const uint32_t *individuals,
                     const uint32_t *tallies, lw_verdict *verdict, lw_error *err)
 {
-    lw_algebra kleene = {(void *)tallies, &verdicts[LW_HOLDS], &verdicts[LW_FAILS],
-                         negate_doubt,    conjoin_doubts,      bound_sum};
+    lw_algebra kleene = {(void *)tallies,  &verdicts[LW_HOLDS], &verdicts[LW_FAILS],
+                         negate_undecided, conjoin_undecided,   bound_sum};
     const lw_verdict *found = lw_atom_interpret(atoms, atom, individuals, &kleene, err);
     if (found)
         *verdict = *found;

@@ -1,4 +1,4 @@
-/* What a claim's atoms say of a state. Once the individuals are known, an atom is a Boolean
+/* What a formula's atoms say of a state. Once the individuals are known, an atom is a Boolean
  * combination of linear inequalities in the counts. Those are exact: 0.1*30 is 3. */
 #ifndef LW_ORACLES_FAULTS_ATOMS_H
 #define LW_ORACLES_FAULTS_ATOMS_H
@@ -9,7 +9,7 @@
 
 /* For one thread, while the table of local states does not grow. */
 typedef struct {
-    const lw_actlk *claim;
+    const lw_actlk *formula;
     const lw_locals *locals;
     const lw_constants *constants;
     int32_t *variables;
@@ -17,14 +17,15 @@ typedef struct {
 } lw_atoms;
 
 /* Release with lw_atoms_clear, even on failure. */
-bool lw_atoms_init(lw_atoms *atoms, const lw_actlk *claim, const lw_locals *locals,
+bool lw_atoms_init(lw_atoms *atoms, const lw_actlk *formula, const lw_locals *locals,
                    const lw_constants *constants, lw_error *err);
 void lw_atoms_clear(lw_atoms *atoms);
 
 /* Whether an agent in a local state is in a count. */
 bool lw_atoms_counts(lw_atoms *atoms, uint32_t count, uint32_t local, bool *counted, lw_error *err);
 
-/* A domain in which to work out the combination. Its values are opaque, and NULL is a failure. */
+/* A Boolean algebra in which to evaluate an atom: SMT terms, or three-valued logic. Its values are
+ * opaque, and NULL is a failure. */
 typedef struct {
     void *self;
     const void *truth, *falsity;
@@ -45,10 +46,11 @@ static inline uint32_t lw_atom_tally_count(const lw_atom *atom)
     return atom->count_count ? atom->count_count + 1 : 0;
 }
 
-bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_counter_state *census,
+bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_counter_state *unpacked,
                    uint32_t many, uint32_t *tallies, lw_error *err);
 
-/* The verdict that holds however the counts grow, if taking each comparison alone shows one. */
+/* Evaluates the atom in three-valued logic: a comparison is undecided if more agents may flip it.
+ */
 bool lw_atom_decide(lw_atoms *atoms, const lw_atom *atom, const uint32_t *individuals,
                     const uint32_t *tallies, lw_verdict *verdict, lw_error *err);
 

@@ -35,12 +35,6 @@ static bool add_event(tracer *self, lw_event_kind kind, uint32_t state, uint32_t
     return true;
 }
 
-static uint32_t edge_count(const tracer *self, uint32_t state)
-{
-    return lw_system_first_edge(self->system, state + 1) -
-           lw_system_first_edge(self->system, state);
-}
-
 static uint32_t target_of(const tracer *self, uint32_t state, uint32_t edge)
 {
     return self->system->space->mdp.target[lw_system_first_edge(self->system, state) + edge];
@@ -60,7 +54,7 @@ static void enqueue(tracer *self, uint32_t state, uint32_t parent)
 }
 
 /* Adds the steps that the search took to `end`, and forgets the search. */
-static bool follow(tracer *self, uint32_t end, bool afresh)
+static bool add_path(tracer *self, uint32_t end, bool new_path)
 {
     uint32_t length = 0;
     for (uint32_t state = end; self->parent[state] != state; state = self->parent[state])
@@ -70,7 +64,7 @@ static bool follow(tracer *self, uint32_t end, bool afresh)
         path[k] = state;
     while (self->queued)
         self->parent[self->queue[--self->queued]] = LW_NONE;
-    bool ok = path && (!afresh || add_event(self, LW_EVENT_START, path[0], 0));
+    bool ok = path && (!new_path || add_event(self, LW_EVENT_START, path[0], 0));
     for (uint32_t k = 0; ok && k < length; k++) {
         uint32_t edge = 0;
         while (target_of(self, path[k], edge) != path[k + 1])
@@ -80,39 +74,38 @@ static bool follow(tracer *self, uint32_t end, bool afresh)
     return ok;
 }
 
-/* Goes the shortest way to a goal, of which there is one: from the present state and leaving only
+/* Breadth-first search for a goal, which must be reachable: from the present state and leaving only
  * states in `through`, or if that is NULL from any initial state. */
-static bool walk(tracer *self, const lw_set *through, goal_test *test, const void *goal)
+static bool add_shortest_path(tracer *self, const lw_set *through, goal_test *test,
+                              const void *goal)
 {
     if (through)
         enqueue(self, present(self), present(self));
     for (uint32_t state = 0; !through && state < self->system->space->initial_count; state++)
         enqueue(self, state, state);
     for (uint32_t next = 0;; next++) {
-        g_assert(next < self->queued);
+        assert(next < self->queued);
         uint32_t state = self->queue[next];
         bool reached = false;
         if (!lw_keep_going(self->system->context, self->err) || !test(self, goal, state, &reached))
             return false;
         if (reached)
-            return follow(self, state, !through);
+            return add_path(self, state, !through);
         if (through && !lw_set_has(through, state))
             continue;
-        for (uint32_t edge = 0; edge < edge_count(self, state); edge++)
+        for (uint32_t edge = 0; edge < lw_system_edge_count(self->system, state); edge++)
             enqueue(self, target_of(self, state, edge), state);
     }
 }
 
-static bool is_member(tracer *self, const void *set, uint32_t state, bool *reached)
+static bool is_member(G_GNUC_UNUSED tracer *self, const void *set, uint32_t state, bool *reached)
 {
-    (void)self;
     *reached = lw_set_has(set, state);
     return true;
 }
 
-static bool is_state(tracer *self, const void *sought, uint32_t state, bool *reached)
+static bool is_state(G_GNUC_UNUSED tracer *self, const void *sought, uint32_t state, bool *reached)
 {
-    (void)self;
     *reached = state == *(const uint32_t *)sought;
     return true;
 }
@@ -121,34 +114,35 @@ static bool is_state(tracer *self, const void *sought, uint32_t state, bool *rea
 
 /* A unit that the cycle must still let move, or find disabled. */
 typedef struct {
-    const lw_set *component;
+    const lw_set *scc;
     uint32_t unit;
-} debt;
+} obligation;
 
-/* An edge of the listed state that stays in the component and moves the unit, or LW_NONE. */
-static uint32_t paying_edge(const tracer *self, const debt *owed, uint32_t state)
+/* An edge of the listed state that stays in the SCC and moves the unit, or LW_NONE. */
+static uint32_t fair_edge(const tracer *self, const obligation *pending, uint32_t state)
 {
     for (uint32_t edge = 0; edge < self->edges->count; edge++)
-        if (lw_set_has(owed->component, target_of(self, state, edge)) &&
-            lw_unit_takes_part(self->edges, edge, owed->unit))
+        if (lw_set_has(pending->scc, target_of(self, state, edge)) &&
+            lw_unit_takes_part(self->edges, edge, pending->unit))
             return edge;
     return LW_NONE;
 }
 
-static bool can_pay(tracer *self, const void *goal, uint32_t state, bool *reached)
+static bool meets_obligation(tracer *self, const void *goal, uint32_t state, bool *reached)
 {
-    const debt *owed = goal;
-    if (!lw_set_has(owed->component, state))
+    const obligation *pending = goal;
+    if (!lw_set_has(pending->scc, state))
         return true;
     if (!lw_system_edges(self->system, state, self->edges, self->err))
         return false;
-    *reached =
-        !lw_unit_is_enabled(self->edges, owed->unit) || paying_edge(self, owed, state) != LW_NONE;
+    *reached = !lw_unit_is_enabled(self->edges, pending->unit) ||
+               fair_edge(self, pending, state) != LW_NONE;
     return true;
 }
 
-/* Drops the units that the steps from the event `first` on, taken from `state`, have paid. */
-static bool drop_paid(tracer *self, uint32_t state, size_t first, GArray *units)
+/* Drops the units that the steps from the event `first` on, taken from `state`, have moved or found
+ * disabled. */
+static bool drop_met(tracer *self, uint32_t state, size_t first, GArray *units)
 {
     for (size_t e = first; e < self->found->count; state = self->found->events[e++].state) {
         if (!lw_system_edges(self->system, state, self->edges, self->err))
@@ -163,46 +157,47 @@ static bool drop_paid(tracer *self, uint32_t state, size_t first, GArray *units)
     return true;
 }
 
-static lw_set *component_here(const tracer *self, const lw_set *traps)
+static lw_set *scc_here(const tracer *self, const lw_set *fair_sccs)
 {
     const lw_system *system = self->system;
     lw_components all;
-    if (!lw_graph_sccs(system->graph, NULL, traps, NULL, &all, self->err))
+    if (!lw_graph_sccs(system->graph, NULL, fair_sccs, NULL, &all, self->err))
         return NULL;
-    lw_set *component = lw_set_new(system->context, system->size, self->err);
+    lw_set *scc = lw_set_new(system->context, system->size, self->err);
     uint32_t own = all.of_state[present(self)];
-    for (uint32_t k = all.first[own]; component && k < all.first[own + 1]; k++)
-        lw_set_add(component, all.states[k]);
+    for (uint32_t k = all.first[own]; scc && k < all.first[own + 1]; k++)
+        lw_set_add(scc, all.states[k]);
     lw_components_clear(&all);
-    return component;
+    return scc;
 }
 
 /* Only a unit that is enabled in the present state can be enabled all the way round. */
-static bool go_round(tracer *self, const lw_set *traps)
+static bool add_fair_cycle(tracer *self, const lw_set *fair_sccs)
 {
-    uint32_t entry = self->at, home = present(self);
-    LW_AUTO lw_set *component = component_here(self, traps);
+    uint32_t entry = self->at, cycle_start = present(self);
+    LW_AUTO lw_set *scc = scc_here(self, fair_sccs);
     g_autoptr(GArray) units = g_array_new(false, false, sizeof(uint32_t));
-    if (!component || !lw_system_edges(self->system, home, self->edges, self->err))
+    if (!scc || !lw_system_edges(self->system, cycle_start, self->edges, self->err))
         return false;
     lw_units_enabled(self->edges, units);
     if (self->edges->count == 0 && !take_edge(self, 0))
         return false;
     while (units->len) {
-        debt owed = {component, g_array_index(units, uint32_t, units->len - 1)};
+        obligation pending = {scc, g_array_index(units, uint32_t, units->len - 1)};
         g_array_set_size(units, units->len - 1);
         uint32_t from = present(self);
         size_t first = self->found->count;
-        if (!walk(self, component, can_pay, &owed))
+        if (!add_shortest_path(self, scc, meets_obligation, &pending))
             return false;
-        uint32_t edge = paying_edge(self, &owed, present(self));
-        if ((edge != LW_NONE && !take_edge(self, edge)) || !drop_paid(self, from, first, units))
+        uint32_t edge = fair_edge(self, &pending, present(self));
+        if ((edge != LW_NONE && !take_edge(self, edge)) || !drop_met(self, from, first, units))
             return false;
     }
-    return walk(self, component, is_state, &home) && add_event(self, LW_EVENT_REPEAT, home, entry);
+    return add_shortest_path(self, scc, is_state, &cycle_start) &&
+           add_event(self, LW_EVENT_REPEAT, cycle_start, entry);
 }
 
-/* --- The parts of a claim --- */
+/* --- The parts of a formula --- */
 
 static bool explain(tracer *self, uint32_t index);
 
@@ -219,55 +214,56 @@ static bool explain_both(tracer *self, const lw_actlk_node *node)
 typedef struct {
     const lw_set *refuting;
     uint32_t knower, local;
-} likeness;
+} observation;
 
-static bool looks_alike(tracer *self, const void *goal, uint32_t state, bool *reached)
+static bool is_indistinguishable(tracer *self, const void *goal, uint32_t state, bool *reached)
 {
-    const likeness *sought = goal;
+    const observation *sought = goal;
     *reached = lw_set_has(sought->refuting, state) &&
                lw_packed_local(&self->system->packing, lw_system_state(self->system, state),
                                sought->knower) == sought->local;
     return true;
 }
 
-static bool explain_doubt(tracer *self, const lw_actlk_node *node)
+static bool explain_knowledge(tracer *self, const lw_actlk_node *node)
 {
     uint32_t state = present(self);
-    likeness sought = {
+    observation sought = {
         self->labelling->fails[node->right], node->left,
         lw_packed_local(&self->system->packing, lw_system_state(self->system, state), node->left)};
     return (lw_set_has(sought.refuting, state) ||
             (add_event(self, LW_EVENT_INDISTINGUISHABLE, state, node->left) &&
-             walk(self, NULL, looks_alike, &sought))) &&
+             add_shortest_path(self, NULL, is_indistinguishable, &sought))) &&
            explain(self, node->right);
 }
 
 static bool ends_until(tracer *self, const void *goal, uint32_t state, bool *reached)
 {
     uint32_t index = *(const uint32_t *)goal;
-    const lw_actlk_node *node = &self->system->plan.claim->nodes[index];
+    const lw_actlk_node *node = &self->system->plan.formula->nodes[index];
     lw_set *const *fails = self->labelling->fails;
-    *reached = lw_set_has(self->labelling->traps[index], state) ||
+    *reached = lw_set_has(self->labelling->fair_sccs[index], state) ||
                (lw_set_has(fails[node->left], state) && lw_set_has(fails[node->right], state));
     return true;
 }
 
 static bool explain_until(tracer *self, uint32_t index)
 {
-    const lw_actlk_node *node = &self->system->plan.claim->nodes[index];
+    const lw_actlk_node *node = &self->system->plan.formula->nodes[index];
     lw_set *const *fails = self->labelling->fails;
-    if (!walk(self, fails[node->right], ends_until, &index))
+    if (!add_shortest_path(self, fails[node->right], ends_until, &index))
         return false;
     if (lw_set_has(fails[node->left], present(self)))
         return explain_both(self, node);
-    return go_round(self, self->labelling->traps[index]) && explain(self, node->right);
+    return add_fair_cycle(self, self->labelling->fair_sccs[index]) && explain(self, node->right);
 }
 
 /* The node fails in the present state. */
 static bool explain(tracer *self, uint32_t index)
 {
-    const lw_actlk_node *node = &self->system->plan.claim->nodes[index];
+    const lw_actlk_node *node = &self->system->plan.formula->nodes[index];
     lw_set *const *fails = self->labelling->fails;
+    assert(lw_set_has(fails[index], present(self)));
     switch (node->op) {
     case LW_ACTLK_ATOM:
         return add_event(self, LW_EVENT_FALSE, present(self), index);
@@ -277,13 +273,13 @@ static bool explain(tracer *self, uint32_t index)
     case LW_ACTLK_OR:
         return explain_both(self, node);
     case LW_ACTLK_KNOWS:
-        return explain_doubt(self, node);
+        return explain_knowledge(self, node);
     case LW_ACTLK_UNTIL:
         return explain_until(self, index);
     case LW_ACTLK_RELEASE:
         break;
     }
-    return walk(self, fails[node->left], is_member, fails[node->right]) &&
+    return add_shortest_path(self, fails[node->left], is_member, fails[node->right]) &&
            explain(self, node->right);
 }
 
@@ -301,5 +297,5 @@ bool lw_counterexample_find(const lw_labelling *labelling, uint32_t start, lw_co
         parent[state] = LW_NONE;
     tracer self = {labelling, system, found, 0, edges, queue, parent, .err = err};
     return add_event(&self, LW_EVENT_START, start, 0) &&
-           explain(&self, system->plan.claim->node_count - 1);
+           explain(&self, system->plan.formula->node_count - 1);
 }

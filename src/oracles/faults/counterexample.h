@@ -1,4 +1,4 @@
-/* Why a claim fails in an instance: paths, nested as the claim is. */
+/* Tree-like counterexamples (Clarke, Jha, Lu and Veith, 2002): paths, nested as the formula is. */
 #ifndef LW_ORACLES_FAULTS_COUNTEREXAMPLE_H
 #define LW_ORACLES_FAULTS_COUNTEREXAMPLE_H
 
@@ -10,8 +10,8 @@ typedef enum {
     LW_EVENT_REPEAT, /* the steps since the event `detail` are a fair cycle */
     LW_EVENT_RESUME, /* back to the event `detail`, since both sides of a `|` must fail */
     LW_EVENT_FALSE,  /* the atom of the node `detail` is false */
-    LW_EVENT_INDISTINGUISHABLE, /* the next path ends in a state that the individual `detail` takes
-                                   for this */
+    LW_EVENT_INDISTINGUISHABLE, /* the next path ends in a state that the individual `detail` can't
+                                   tell from this one */
 } lw_event_kind;
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     lw_event *events; /* release with lw_free, even on failure */
 } lw_counterexample;
 
-/* The claim must fail in `start`, an initial state of an instance. */
+/* The formula must fail in `start`, an initial state of an instance. */
 bool lw_counterexample_find(const lw_labelling *labelling, uint32_t start, lw_counterexample *found,
                             lw_error *err);
 

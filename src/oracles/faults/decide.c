@@ -1,36 +1,40 @@
-/* For every size, four tracks take turns with a growing allowance of work: instances by their
- * number of agents, which can refute; and abstractions by their threshold, which can prove: plain,
- * without the flags that the claim does not read, and with the state equation. A graph that
- * outgrows its turn is tried again in the next. */
+/* For every size, four methods take turns with a growing budget of work:
+ *
+ *   instances  by their number of agents, which can refute
+ *   plain      counter abstractions by their threshold, which can prove
+ *   coarse     the same without the flags that the formula does not read
+ *   refined    the same with the state equation
+ *
+ * A graph that is too large for one round is tried again in the next. */
 #include "oracles/faults/decide.h"
 
 #include <inttypes.h>
 
 #include "oracles/faults/describe.h"
 
-enum { FIRST_ALLOWANCE = 1 << 14, ROUND_GROWTH = 4, GREATEST_THRESHOLD = 64 };
+enum { FIRST_BUDGET = 1 << 14, ROUND_GROWTH = 4, GREATEST_THRESHOLD = 64 };
 
 typedef struct {
     uint64_t granted;
     lw_effort effort;
     uint32_t many; /* of the next abstraction */
-    bool closed;
-} track;
+    bool finished;
+} method;
 
 typedef struct {
     const lw_fault_question *question;
     const lw_swarm *swarm;
     lw_templates *templates, *coarse_templates;
-    lw_fault_result *finding;
+    lw_fault_result *result;
     GString *details;
-    track instances, plain, coarse, refined;
-    uint32_t extra, *extras, *sizes; /* of the next instance, beyond the claim's least */
+    method instances, plain, coarse, refined;
+    uint32_t *extras, *sizes; /* of the next instance, beyond the formula's least */
     lw_state_equation *equation;
     bool partial; /* it has only some of the rules, so it can only refute */
     lw_error *err;
-} inquiry;
+} verifier;
 
-static void clear_inquiry(inquiry *self)
+static void clear_verifier(verifier *self)
 {
     lw_state_equation_free(self->equation);
     lw_templates_free(self->templates);
@@ -38,20 +42,12 @@ static void clear_inquiry(inquiry *self)
     g_free(self->extras);
     g_free(self->sizes);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inquiry, clear_inquiry)
-
-static uint32_t sum_of(const inquiry *self, const uint32_t *sizes)
-{
-    uint32_t sum = 0;
-    for (uint32_t role = 0; role < self->swarm->type_count; role++)
-        sum += sizes[role];
-    return sum;
-}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(verifier, clear_verifier)
 
 /* "3 agents (2 Priority, 1 Normal), at most 1 faulty" */
-static char *describe_instance(const inquiry *self, const uint32_t *sizes)
+static char *describe_instance(const verifier *self, const uint32_t *sizes)
 {
-    uint32_t total = sum_of(self, sizes), type_count = self->swarm->type_count;
+    uint32_t total = lw_sizes_total(self->swarm, sizes), type_count = self->swarm->type_count;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%u agent%s", total, lw_plural(total));
     for (uint32_t role = 0; type_count > 1 && role < type_count; role++)
@@ -64,13 +60,14 @@ static char *describe_instance(const inquiry *self, const uint32_t *sizes)
     return g_string_free(text, FALSE);
 }
 
-static void conclude(const inquiry *self, const lw_system *system, lw_verdict verdict)
+static void conclude(const verifier *self, const lw_system *system, lw_verdict verdict)
 {
-    *self->finding = (lw_fault_result){verdict, lw_set_count(system->kept, system->size),
-                                       system->space->mdp.entry_count, self->finding->effort};
+    *self->result = (lw_fault_result){verdict, lw_set_count(system->kept, system->size),
+                                      system->space->mdp.entry_count, self->result->effort};
 }
 
-static bool write_counterexample(const inquiry *self, const lw_labelling *labelling, uint32_t start)
+static bool write_counterexample(const verifier *self, const lw_labelling *labelling,
+                                 uint32_t start)
 {
     lw_counterexample found;
     bool ok = lw_counterexample_find(labelling, start, &found, self->err) &&
@@ -79,7 +76,7 @@ static bool write_counterexample(const inquiry *self, const lw_labelling *labell
     return ok;
 }
 
-static bool report_instance(const inquiry *self, const lw_labelling *labelling, bool whole)
+static bool report_instance(const verifier *self, const lw_labelling *labelling, bool whole)
 {
     const lw_system *system = labelling->system;
     uint32_t start = lw_labelling_failing_start(labelling);
@@ -96,18 +93,18 @@ static bool report_instance(const inquiry *self, const lw_labelling *labelling, 
 }
 
 /* An instance that holds is a verdict only if the question is about its size. One that outgrows the
- * budget may still fail in the part that is built, so that is labelled on a loan. */
-static bool check_instance(const inquiry *self, const uint32_t *sizes, lw_effort *effort)
+ * budget may still fail in the part that is built, so that part is labelled on a second budget. */
+static bool check_instance(const verifier *self, const uint32_t *sizes, lw_effort *effort)
 {
     const lw_fault_question *question = self->question;
-    lw_effort loan = effort ? *effort : (lw_effort){0};
+    lw_effort labelling_effort = effort ? *effort : (lw_effort){0};
     g_autoptr(lw_system) system =
-        lw_system_build((lw_system_plan){self->templates, question->claim, question->quota, sizes,
+        lw_system_build((lw_system_plan){self->templates, question->formula, question->quota, sizes,
                                          LW_EXACT_COUNTS, .effort = effort},
                         self->err);
     bool whole = !effort || !effort->exhausted;
     if (system && !whole)
-        system->plan.effort = &loan;
+        system->plan.effort = &labelling_effort;
     g_autoptr(lw_labelling) labelling =
         system ? lw_labelling_new(system, question->constants, self->err) : NULL;
     if (!labelling) {
@@ -120,35 +117,35 @@ static bool check_instance(const inquiry *self, const uint32_t *sizes, lw_effort
 }
 
 /* Fewer rules leave a subgraph, so a failure with them is one with all. Running out is no error. */
-static bool try_rules(const inquiry *self, const lw_fault_rules *part, const uint32_t *sizes,
+static bool try_rules(const verifier *self, const lw_fault_rules *part, const uint32_t *sizes,
                       lw_effort *effort)
 {
     lw_fault_question question = *self->question;
     question.rules = part;
     g_autoptr(lw_templates) templates =
         lw_templates_new(self->swarm, part, question.constants, self->err);
-    inquiry partial = {&question,
-                       self->swarm,
-                       templates,
-                       .finding = self->finding,
-                       .details = self->details,
-                       .partial = true,
-                       .err = self->err};
+    verifier partial = {&question,
+                        self->swarm,
+                        templates,
+                        .result = self->result,
+                        .details = self->details,
+                        .partial = true,
+                        .err = self->err};
     return templates && (check_instance(&partial, sizes, effort) || lw_effort_ran_out(self->err));
 }
 
 /* For an instance that is too large with all the rules. Each has the usual budget, while twice that
  * lasts. */
-static bool try_single_rules(const inquiry *self, const uint32_t *sizes)
+static bool try_single_rules(const verifier *self, const uint32_t *sizes)
 {
     const lw_fault_rules *rules = self->question->rules;
-    bool any_faulty = lw_quota_among(self->question->quota, sum_of(self, sizes)) > 0;
+    bool any_faulty = lw_quota_among(self->question->quota, lw_sizes_total(self->swarm, sizes)) > 0;
     uint64_t left = 2 * self->question->effort;
-    for (uint32_t r = 0; r < rules->count && left && self->finding->verdict == LW_UNDECIDED; r++) {
+    for (uint32_t r = 0; r < rules->count && left && self->result->verdict == LW_UNDECIDED; r++) {
         g_autoptr(GArray) items = lw_fault_rule_narrow(self->swarm, rules->items[r]);
         lw_fault_rules part = {items->len, .items = (const lw_fault_rule *)items->data};
-        bool strikes = any_faulty || rules->items[r].role == self->swarm->type_count;
-        if (!strikes || part.count == 0 || lw_fault_rules_include(&part, rules))
+        bool applies = any_faulty || rules->items[r].role == self->swarm->type_count;
+        if (!applies || part.count == 0 || lw_fault_rules_include(&part, rules))
             continue;
         lw_effort effort = {.left = MIN(left, self->question->effort)};
         left -= effort.left;
@@ -159,23 +156,23 @@ static bool try_single_rules(const inquiry *self, const uint32_t *sizes)
     return true;
 }
 
-static bool check_given_size(const inquiry *self)
+static bool check_given_size(const verifier *self)
 {
-    const lw_actlk *claim = self->question->claim;
+    const lw_actlk *formula = self->question->formula;
     for (uint32_t role = 0; role < self->swarm->type_count; role++) {
         uint32_t size = self->question->sizes[role];
         const char *name = self->swarm->roles[role].syntax->name.text;
-        if (size >= claim->least[role])
+        if (size >= formula->least[role])
             continue;
-        if (!claim->indexed)
-            return lw_fail(self->err, claim->where,
+        if (!formula->indexed)
+            return lw_fail(self->err, formula->where,
                            "the property names agent %u of %s, and the swarm has only %u",
-                           claim->least[role], name, size);
-        self->finding->verdict = LW_HOLDS;
+                           formula->least[role], name, size);
+        self->result->verdict = LW_HOLDS;
         if (self->details)
             g_string_append_printf(self->details,
                                    "It holds vacuously: the indices need %u agents of %s.\n",
-                                   claim->least[role], name);
+                                   formula->least[role], name);
         return true;
     }
     if (check_instance(self, self->question->sizes, NULL))
@@ -184,33 +181,31 @@ static bool check_given_size(const inquiry *self)
     if (too_large.status != LW_UNSUPPORTED)
         return false;
     bool tried = try_single_rules(self, self->question->sizes);
-    if (tried && self->finding->verdict == LW_FAILS)
+    if (tried && self->result->verdict == LW_FAILS)
         return true;
     if (tried || self->err->status == LW_UNSUPPORTED)
         *self->err = too_large;
     return false;
 }
 
-static bool try_instance(inquiry *self, track *own)
+static bool try_instance(verifier *self, method *own)
 {
-    uint32_t type_count = self->swarm->type_count;
-    for (uint32_t role = 0; role < type_count; role++)
-        self->sizes[role] = self->question->claim->least[role] + self->extras[role];
+    for (uint32_t role = 0; role < self->swarm->type_count; role++)
+        self->sizes[role] = self->question->formula->least[role] + self->extras[role];
     if (!check_instance(self, self->sizes, &own->effort))
         return false;
-    if (!lw_split_next(self->extras, type_count, self->extra, LW_EXACT_COUNTS))
-        lw_split_first(self->extras, type_count, ++self->extra);
+    lw_sizes_next(self->swarm, self->extras);
     return true;
 }
 
-/* A mistake of the model may be out of reach in every instance, so here it only spoils a proof. */
-static bool try_abstraction(inquiry *self, track *own)
+/* An error of the model may be unreachable in every instance, so here it only prevents a proof. */
+static bool try_abstraction(verifier *self, method *own)
 {
     const lw_fault_question *question = self->question;
     lw_state_equation *equation = own == &self->refined ? self->equation : NULL;
     lw_templates *templates = own == &self->coarse ? self->coarse_templates : self->templates;
     g_autoptr(lw_system) system =
-        lw_system_build((lw_system_plan){templates, question->claim, question->quota, NULL,
+        lw_system_build((lw_system_plan){templates, question->formula, question->quota, NULL,
                                          own->many, equation, &own->effort},
                         self->err);
     g_autoptr(lw_labelling) labelling =
@@ -218,7 +213,7 @@ static bool try_abstraction(inquiry *self, track *own)
     if (!labelling && self->err->status != LW_BAD_INPUT)
         return false;
     if (!labelling || lw_labelling_failing_start(labelling) != LW_NONE) {
-        own->closed = own->many++ > GREATEST_THRESHOLD;
+        own->finished = own->many++ > GREATEST_THRESHOLD;
         return true;
     }
     conclude(self, system, LW_HOLDS);
@@ -226,64 +221,66 @@ static bool try_abstraction(inquiry *self, track *own)
         g_string_append_printf(
             self->details,
             "It is proved for every size, by counting up to %u%s: %" PRIu64 " abstract states.\n",
-            own->many - 1, equation ? " with the state equation" : "", self->finding->states);
+            own->many - 1, equation ? " with the state equation" : "", self->result->states);
     return true;
 }
 
-static bool try_refined(inquiry *self, track *own)
+static bool try_refined(verifier *self, method *own)
 {
     if (self->equation)
         return try_abstraction(self, own);
     bool fits;
     if (!lw_state_equation_fits(self->templates, &fits, self->err))
         return false;
-    own->closed = !fits;
+    own->finished = !fits;
     return !fits ||
-           (self->equation = lw_state_equation_new(self->templates, self->question->claim,
+           (self->equation = lw_state_equation_new(self->templates, self->question->formula,
                                                    self->question->quota, &own->effort, self->err));
 }
 
-/* Runs a track until it has been granted `total` and spent it, or there is a verdict. */
-static bool run(inquiry *self, track *own, bool (*try_next)(inquiry *, track *), uint64_t total)
+/* Runs a method until it has been granted `total` and spent it, or there is a verdict. */
+static bool run(verifier *self, method *own, bool (*try_next)(verifier *, method *), uint64_t total)
 {
     own->effort = (lw_effort){.left = own->effort.left + total - own->granted};
     own->granted = total;
-    while (self->finding->verdict == LW_UNDECIDED && !own->closed)
+    while (self->result->verdict == LW_UNDECIDED && !own->finished)
         if (!try_next(self, own))
             return lw_effort_ran_out(self->err);
     return true;
 }
 
-static void tell_thresholds(const inquiry *self, const track *own, const char *how)
+static void describe_thresholds(const verifier *self, const method *own, const char *how)
 {
     if (own->many > 1)
         g_string_append_printf(self->details, "Counting up to %u %s gives no proof.\n",
                                own->many - 2, how);
-    else if (own->closed)
+    else if (own->finished)
         g_string_append(self->details, "The modules are too large for the state equation.\n");
     else
         g_string_append_printf(self->details, "The abstraction %s is too large.\n", how);
 }
 
-static void tell_attempts(const inquiry *self)
+static void describe_attempts(const verifier *self)
 {
-    if (self->extra)
+    uint32_t extra = lw_sizes_total(self->swarm, self->extras);
+    if (extra)
         g_string_append_printf(self->details, "It holds for every swarm of up to %u agents.\n",
-                               sum_of(self, self->question->claim->least) + self->extra - 1);
+                               lw_sizes_total(self->swarm, self->question->formula->least) + extra -
+                                   1);
     else
         g_string_append(self->details, "Even the smallest swarm is too large for this search; "
                                        "give its size to check it without a budget.\n");
-    tell_thresholds(self, &self->plain, "without the state equation");
-    tell_thresholds(self, &self->refined, "with the state equation");
+    describe_thresholds(self, &self->plain, "without the state equation");
+    describe_thresholds(self, &self->refined, "with the state equation");
 }
 
-static bool check_every_size(inquiry *self)
+static bool check_every_size(verifier *self)
 {
     uint64_t least = 0;
     for (uint32_t role = 0; role < self->swarm->type_count; role++)
-        least += self->question->claim->least[role];
+        least += self->question->formula->least[role];
     if (least > LW_MAX_SWARM)
-        return lw_unsupported(self->err, self->question->claim->where,
+        return lw_unsupported(self->err, self->question->formula->where,
                               "the property names an agent past the limit of %d", LW_MAX_SWARM);
     self->extras = g_new0(uint32_t, self->swarm->type_count);
     self->sizes = g_new(uint32_t, self->swarm->type_count);
@@ -292,41 +289,41 @@ static bool check_every_size(inquiry *self)
         lw_templates_new(self->swarm, self->question->rules, self->question->constants, self->err);
     if (!self->coarse_templates)
         return false;
-    self->coarse.closed = !lw_actlk_coarsen(self->question->claim, self->coarse_templates);
+    self->coarse.finished = !lw_actlk_coarsen(self->question->formula, self->coarse_templates);
     /* Loading Z3 costs about as much as the first rounds, so they go without it. */
     uint64_t refine_from = MIN(self->question->effort, 1 << 18);
-    for (uint64_t total = FIRST_ALLOWANCE;; total *= ROUND_GROWTH) {
+    for (uint64_t total = FIRST_BUDGET;; total *= ROUND_GROWTH) {
         total = MIN(total, self->question->effort);
         uint64_t refining = MIN(2 * total, self->question->effort);
-        self->finding->effort = total + (total >= refine_from ? refining : 0);
+        self->result->effort = total + (total >= refine_from ? refining : 0);
         if (!run(self, &self->instances, try_instance, total) ||
             !run(self, &self->plain, try_abstraction, total / 4) ||
             !run(self, &self->coarse, try_abstraction, total / 8) ||
             (total >= refine_from && !run(self, &self->refined, try_refined, refining)))
             return false;
-        if (self->finding->verdict != LW_UNDECIDED)
+        if (self->result->verdict != LW_UNDECIDED)
             return true;
         if (total == self->question->effort)
             break;
     }
     if (!try_single_rules(self, self->sizes))
         return false;
-    if (self->details && self->finding->verdict == LW_UNDECIDED)
-        tell_attempts(self);
+    if (self->details && self->result->verdict == LW_UNDECIDED)
+        describe_attempts(self);
     return true;
 }
 
-bool lw_faults_decide(const lw_fault_question *question, lw_fault_result *finding, GString *details,
+bool lw_faults_decide(const lw_fault_question *question, lw_fault_result *result, GString *details,
                       lw_error *err)
 {
-    const lw_swarm *swarm = question->claim->vocabulary->swarm;
-    *finding = (lw_fault_result){0};
-    g_auto(inquiry) self = {question,
-                            swarm,
-                            lw_templates_new(swarm, question->rules, question->constants, err),
-                            .finding = finding,
-                            .details = details,
-                            .err = err};
+    const lw_swarm *swarm = question->formula->vocabulary->swarm;
+    *result = (lw_fault_result){0};
+    g_auto(verifier) self = {question,
+                             swarm,
+                             lw_templates_new(swarm, question->rules, question->constants, err),
+                             .result = result,
+                             .details = details,
+                             .err = err};
     return self.templates && (question->sizes ? check_given_size(&self) : check_every_size(&self));
 }
 

@@ -1,4 +1,4 @@
-/* Whether a claim holds for a swarm of a given size, or of every size. Safe from any thread. */
+/* Whether a formula holds for a swarm of a given size, or of every size. Safe from any thread. */
 #ifndef LW_ORACLES_FAULTS_DECIDE_H
 #define LW_ORACLES_FAULTS_DECIDE_H
 
@@ -14,7 +14,7 @@
 #define LW_MAX_SWARM 1000000000
 
 typedef struct {
-    const lw_actlk *claim;
+    const lw_actlk *formula;
     const lw_fault_rules *rules;
     const lw_constants *constants;
     lw_quota quota;
@@ -28,9 +28,9 @@ typedef struct {
     uint64_t effort;              /* granted to the search for a proof or a failing size */
 } lw_fault_result;
 
-/* Appends the grounds to `details` unless that is NULL: the proof, the failing instance and its
+/* Appends the evidence to `details` unless that is NULL: the proof, the failing instance and its
  * counterexample, or what was tried. */
-bool lw_faults_decide(const lw_fault_question *question, lw_fault_result *finding, GString *details,
+bool lw_faults_decide(const lw_fault_question *question, lw_fault_result *result, GString *details,
                       lw_error *err);
 
 /* Refuses `abstract`, which is for probabilistic swarms. */

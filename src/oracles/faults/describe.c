@@ -12,46 +12,46 @@ static void append_individual(GString *out, const lw_system *system, uint32_t in
                               uint32_t local)
 {
     if (individual)
-        g_string_append_printf(out, "%s: ", system->plan.claim->tracked[individual - 1].name);
+        g_string_append_printf(out, "%s: ", system->plan.formula->tracked[individual - 1].name);
     append_local(out, system->packing.locals, local);
 }
 
-char *lw_counter_state_text(const lw_system *system, const lw_counter_state *census)
+char *lw_counter_state_text(const lw_system *system, const lw_counter_state *unpacked)
 {
     GString *out = g_string_new(NULL);
     for (uint32_t i = 0; i < system->packing.capacity.individuals; i++) {
         g_string_append(out, i ? "; " : "");
-        append_individual(out, system, i, census->individuals[i]);
+        append_individual(out, system, i, unpacked->individuals[i]);
     }
-    for (uint32_t g = 0; g < census->group_count; g++) {
-        g_string_append_printf(out, "; %u x ", census->groups[g].count);
-        append_local(out, system->packing.locals, census->groups[g].local);
+    for (uint32_t g = 0; g < unpacked->group_count; g++) {
+        g_string_append_printf(out, "; %u x ", unpacked->groups[g].count);
+        append_local(out, system->packing.locals, unpacked->groups[g].local);
     }
     return g_string_free(out, FALSE);
 }
 
 typedef struct {
     const lw_system *system;
-    lw_edges *edges;         /* of the state before */
-    lw_counter_state census; /* of the state after */
+    lw_edges *edges;           /* of the state before */
+    lw_counter_state unpacked; /* of the state after */
     GString *out;
 } writer;
 
-static uint32_t count_in(const lw_counter_state *census, uint32_t local)
+static uint32_t count_in(const lw_counter_state *unpacked, uint32_t local)
 {
-    for (uint32_t g = 0; g < census->group_count; g++)
-        if (census->groups[g].local == local)
-            return census->groups[g].count;
+    for (uint32_t g = 0; g < unpacked->group_count; g++)
+        if (unpacked->groups[g].local == local)
+            return unpacked->groups[g].count;
     return 0;
 }
 
 static void write_crowd_move(const writer *self, uint32_t from)
 {
     uint32_t to = from;
-    for (uint32_t g = 0; g < self->census.group_count; g++)
-        if (self->census.groups[g].count >
-            count_in(&self->edges->census, self->census.groups[g].local))
-            to = self->census.groups[g].local;
+    for (uint32_t g = 0; g < self->unpacked.group_count; g++)
+        if (self->unpacked.groups[g].count >
+            count_in(&self->edges->unpacked, self->unpacked.groups[g].local))
+            to = self->unpacked.groups[g].local;
     append_local(self->out, self->system->packing.locals, from);
     g_string_append(self->out, " -> ");
     append_local(self->out, self->system->packing.locals, to);
@@ -59,7 +59,7 @@ static void write_crowd_move(const writer *self, uint32_t from)
 
 static void write_state(const writer *self, const char *action)
 {
-    g_autofree char *text = lw_counter_state_text(self->system, &self->census);
+    g_autofree char *text = lw_counter_state_text(self->system, &self->unpacked);
     g_string_append_printf(self->out, "[%s] %s", action, text);
 }
 
@@ -78,13 +78,13 @@ static void write_step(const writer *self, uint32_t edge)
     }
     g_string_append_printf(self->out, "[%s] ", action);
     if (step->mover == LW_MOVER_CROWD)
-        write_crowd_move(self, self->edges->census.groups[step->index].local);
+        write_crowd_move(self, self->edges->unpacked.groups[step->index].local);
     else
         append_individual(self->out, self->system, step->index,
-                          self->census.individuals[step->index]);
+                          self->unpacked.individuals[step->index]);
     if (step->partner) {
         g_string_append(self->out, "; ");
-        append_individual(self->out, self->system, 0, self->census.individuals[0]);
+        append_individual(self->out, self->system, 0, self->unpacked.individuals[0]);
     }
 }
 
@@ -97,7 +97,7 @@ static void write_falsehood(const writer *self, const lw_expr *syntax)
 
 static void write_remark(const writer *self, const lw_event *event, const uint32_t *numbers)
 {
-    const lw_actlk *claim = self->system->plan.claim;
+    const lw_actlk *formula = self->system->plan.formula;
     if (event->kind == LW_EVENT_REPEAT)
         g_string_append_printf(self->out,
                                "This is state %u again. The cycle is fair, and can go on for ever.",
@@ -106,9 +106,9 @@ static void write_remark(const writer *self, const lw_event *event, const uint32
         g_string_append_printf(self->out, "Back in state %u:", numbers[event->detail]);
     else if (event->kind == LW_EVENT_INDISTINGUISHABLE)
         g_string_append_printf(self->out, "%s cannot tell this state from the end of this path:",
-                               claim->tracked[event->detail - 1].name);
+                               formula->tracked[event->detail - 1].name);
     else
-        write_falsehood(self, claim->nodes[event->detail].syntax);
+        write_falsehood(self, formula->nodes[event->detail].syntax);
 }
 
 bool lw_counterexample_write(const lw_system *system, const lw_counterexample *counterexample,
@@ -126,7 +126,7 @@ bool lw_counterexample_write(const lw_system *system, const lw_counterexample *c
         } else if (shown < LW_MAX_SHOWN_STEPS) {
             g_string_append_printf(out, "%4u  ", shown);
             lw_counter_state_unpack(&system->packing, lw_system_state(system, event->state),
-                                    &self.census);
+                                    &self.unpacked);
             if (event->kind == LW_EVENT_START)
                 write_state(&self, "start");
             else if ((ok = lw_system_edges(system, event[-1].state, edges, err)))
@@ -139,6 +139,6 @@ bool lw_counterexample_write(const lw_system *system, const lw_counterexample *c
         if (out->str[out->len - 1] != '\n')
             g_string_append_c(out, '\n');
     }
-    lw_counter_state_clear(&self.census);
+    lw_counter_state_clear(&self.unpacked);
     return ok;
 }

@@ -5,7 +5,7 @@
 #include "oracles/faults/counterexample.h"
 
 /* "Gate(green=true); i: Train(pos=1) faulty; 2 x Train(pos=0)" */
-char *lw_counter_state_text(const lw_system *system, const lw_counter_state *census);
+char *lw_counter_state_text(const lw_system *system, const lw_counter_state *unpacked);
 
 #define LW_MAX_SHOWN_STEPS 10000
 

@@ -11,7 +11,7 @@ static lw_context *context_of(const lw_packing *packing)
 lw_edges *lw_edges_new(const lw_packing *packing, uint32_t many, lw_error *err)
 {
     g_autoptr(lw_edges) edges = g_new(lw_edges, 1);
-    *edges = (lw_edges){packing, many, .census = lw_counter_state_new(packing),
+    *edges = (lw_edges){packing, many, .unpacked = lw_counter_state_new(packing),
                         .width = packing->words * (many == LW_EXACT_COUNTS ? 1 : 3)};
     if (!LW_RESERVE(context_of(packing), edges->parts, packing->locals->agent_count, err))
         return NULL;
@@ -22,7 +22,7 @@ void lw_edges_free(lw_edges *edges)
 {
     if (!edges)
         return;
-    lw_counter_state_clear(&edges->census);
+    lw_counter_state_clear(&edges->unpacked);
     lw_free(edges->steps.items);
     lw_free(edges->step_of);
     lw_free(edges->keys);
@@ -90,7 +90,8 @@ static inline void arrive(const lw_edges *edges, uint32_t edge, uint32_t from, u
     lw_packed_recount(packing, lw_edge_key(edges, edge, LW_EDGE_ENTERED), to, 1, 1);
 }
 
-/* One that leaves `many` may leave `many` behind. Only the edge `first` is there so far. */
+/* A saturated count may stay saturated when one agent leaves. Only the edge `first` is there so
+ * far. */
 static inline bool move_one(lw_edges *edges, uint32_t first, lw_group group,
                             const lw_local_move *move, lw_error *err)
 {
@@ -162,15 +163,15 @@ static bool move_group(lw_edges *edges, uint32_t first, lw_group group, const lw
 static bool move_everyone(lw_edges *edges, uint32_t first, uint32_t action, lw_error *err)
 {
     const lw_locals *locals = edges->packing->locals;
-    const lw_counter_state *census = &edges->census;
+    const lw_counter_state *unpacked = &edges->unpacked;
     lw_packed_clear_crowd(edges->packing, lw_edge_key(edges, first, LW_EDGE_TARGET));
-    for (const lw_group *group = census->groups; group < census->groups + census->group_count;
+    for (const lw_group *group = unpacked->groups; group < unpacked->groups + unpacked->group_count;
          group++)
         if (!move_group(edges, first, *group, lw_locals_move(locals, group->local, action), err))
             return false;
     for (uint32_t i = 1; i < edges->packing->capacity.individuals; i++)
         if (!move_individual(edges, first, i,
-                             lw_locals_move(locals, census->individuals[i], action), err))
+                             lw_locals_move(locals, unpacked->individuals[i], action), err))
             return false;
     return true;
 }
@@ -181,7 +182,7 @@ static inline bool take_step(lw_edges *edges, uint32_t first, const lw_swarm_ste
     if (step->mover == LW_MOVER_INDIVIDUAL)
         return move_individual(edges, first, step->index, step->move, err);
     if (step->mover == LW_MOVER_CROWD)
-        return move_one(edges, first, edges->census.groups[step->index], step->move, err);
+        return move_one(edges, first, edges->unpacked.groups[step->index], step->move, err);
     return move_everyone(edges, first, step->action, err);
 }
 
@@ -189,7 +190,7 @@ bool lw_edges_list(lw_edges *edges, const uint64_t *state, lw_error *err)
 {
     uint32_t words = edges->packing->words;
     edges->count = 0;
-    if (!lw_steps_list(edges->packing, &edges->census, &edges->steps, err))
+    if (!lw_steps_list(edges->packing->locals, &edges->unpacked, &edges->steps, err))
         return false;
     for (uint32_t s = 0; s < edges->steps.count; s++) {
         const lw_swarm_step *step = &edges->steps.items[s];

@@ -10,8 +10,8 @@
 typedef struct {
     const lw_packing *packing;
     uint32_t many;
-    lw_effort *effort;       /* may be NULL */
-    lw_counter_state census; /* of the source */
+    lw_effort *effort;         /* may be NULL */
+    lw_counter_state unpacked; /* of the source */
     lw_steps steps;
     uint32_t count;
     uint32_t *step_of; /* each edge */
@@ -29,7 +29,7 @@ lw_edges *lw_edges_new(const lw_packing *packing, uint32_t many, lw_error *err);
 void lw_edges_free(lw_edges *edges);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_edges, lw_edges_free)
 
-/* Lists the edges of `state`, which must be unpacked in `census` and have only expanded local
+/* Lists the edges of `state`, which must be unpacked in `unpacked` and have only expanded local
  * states. A deadlock has none. */
 bool lw_edges_list(lw_edges *edges, const uint64_t *state, lw_error *err);
 

@@ -1,12 +1,13 @@
-/* Weak fairness on counted states. A *unit* is an individual, or a local state of the crowd. A
- * component has a fair cycle unless some unit is enabled in all its states and takes part in none
- * of its edges. That is exact, since the agents in a local state can take turns. */
+/* Weak fairness on counted states, by SCC decomposition (as in Emerson and Lei, 1987). A *unit* is
+ * an individual, or a local state of the crowd. An SCC has a fair cycle unless some unit is enabled
+ * in all its states and takes part in none of its edges. That is exact, since the agents in a local
+ * state can take turns. */
 #ifndef LW_ORACLES_FAULTS_FAIRNESS_H
 #define LW_ORACLES_FAULTS_FAIRNESS_H
 
 #include "oracles/faults/system.h"
 
-/* The states of the components of `within` in which a fair path can stay for ever. Returns NULL and
+/* The states of the SCCs of `within` in which a fair path can stay for ever. Returns NULL and
  * fills `err` on failure. Release with lw_free. */
 lw_set *lw_fair_sccs(const lw_system *system, const lw_set *within, lw_error *err);
 

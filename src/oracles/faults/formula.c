@@ -3,11 +3,12 @@
 #include "language/property.h"
 #include "language/scope.h"
 #include "oracles/faults/atom_syntax.h"
+#include "solvers/solve.h"
 
 static const char *const functions[] = {"K", "count", NULL};
 
 typedef struct {
-    lw_term_reader terms;
+    lw_atom_reader atoms;
     lw_arena *arena;
     GArray *nodes;
     lw_error *err;
@@ -36,7 +37,7 @@ static uint32_t latest(const compiler *self)
 static bool add_node(const compiler *self, lw_actlk_node node)
 {
     if (self->nodes->len == LW_MAX_ACTLK_NODES)
-        return lw_unsupported(self->err, self->terms.claim->where,
+        return lw_unsupported(self->err, self->atoms.formula->where,
                               "the property is past the limit of %d operators and conditions",
                               LW_MAX_ACTLK_NODES);
     g_array_append_val(self->nodes, node);
@@ -53,7 +54,7 @@ static bool join(const compiler *self, lw_actlk_op op, const lw_expr *right)
     return compile(self, right) && add_node(self, (lw_actlk_node){op, left, .right = latest(self)});
 }
 
-/* The plain operands make one atom, since an abstraction may settle it where it can't its parts. */
+/* The plain operands make one atom, since an abstraction may decide the whole but no part. */
 static bool compile_chain(const compiler *self, const lw_expr *syntax)
 {
     g_autoptr(GPtrArray) plain = g_ptr_array_new();
@@ -77,7 +78,7 @@ static bool compile_knowledge(const compiler *self, const lw_expr *call)
     const lw_expr *index = call->args[0];
     if (call->count != 2 || index->op != LW_OP_NAME || index->count)
         return lw_fail(self->err, call->where, "write K(INDEX, PROPERTY)");
-    uint32_t knower = lw_actlk_find_index(self->terms.claim, index->text);
+    uint32_t knower = lw_actlk_find_index(self->atoms.formula, index->text);
     if (!knower)
         return lw_fail(self->err, index->where,
                        "'%s' is no index; start the property with 'forall %s:MODULE .'",
@@ -122,7 +123,7 @@ static bool compile(const compiler *self, const lw_expr *syntax)
         return false;
     if (!is_modal(syntax)) {
         lw_actlk_node node = {LW_ACTLK_ATOM, .syntax = syntax};
-        return lw_atom_check(&self->terms, syntax, &node.atom) && add_node(self, node);
+        return lw_atom_check(&self->atoms, syntax, &node.atom) && add_node(self, node);
     }
     if (is_knowledge(syntax))
         return compile_knowledge(self, syntax);
@@ -137,115 +138,113 @@ static bool compile(const compiler *self, const lw_expr *syntax)
            join(self, LW_ACTLK_OR, syntax->args[1]);
 }
 
-static bool parse_index(lw_parser *parser, lw_actlk *claim)
+static bool parse_index(lw_parser *parser, lw_actlk *formula)
 {
     lw_name index, module;
     lw_tracked agent = {0};
     if (!lw_parse_placed_name(parser, "an index, such as i", &index) ||
         !lw_parser_expect(parser, ":") ||
         !lw_parse_placed_name(parser, "the name of an agent module", &module) ||
-        !lw_swarm_find_role(claim->vocabulary->swarm, module, false, &agent.role, parser->err))
+        !lw_swarm_find_role(formula->vocabulary->swarm, module, false, &agent.role, parser->err))
         return false;
     if (lw_is_reserved(index.text) || strchr(index.text, '_'))
         return lw_fail(parser->err, index.where,
                        "an index can't be a reserved word, or have a '_'");
-    if (lw_actlk_find_index(claim, index.text))
+    if (lw_actlk_find_index(formula, index.text))
         return lw_fail(parser->err, index.where, "'%s' is already an index", index.text);
     agent.name = index.text;
-    for (uint32_t t = 0; t < claim->tracked_count; t++)
-        agent.number += claim->tracked[t].role == agent.role;
-    return lw_actlk_track(claim, agent, index.where, parser->err);
+    for (uint32_t t = 0; t < formula->tracked_count; t++)
+        agent.number += formula->tracked[t].role == agent.role;
+    return lw_actlk_track(formula, agent, index.where, parser->err);
 }
 
-static bool parse_indices(lw_parser *parser, lw_actlk *claim)
+static bool parse_indices(lw_parser *parser, lw_actlk *formula)
 {
-    claim->indexed = lw_parser_accept(parser, "forall");
-    if (!claim->indexed)
+    formula->indexed = lw_parser_accept(parser, "forall");
+    if (!formula->indexed)
         return true;
     do {
-        if (!parse_index(parser, claim))
+        if (!parse_index(parser, formula))
             return false;
     } while (lw_parser_accept(parser, ","));
     return lw_parser_accept(parser, ".") || lw_parser_expected(parser, "',' or '.'");
 }
 
-static const uint32_t *find_least(lw_arena *arena, const lw_actlk *claim)
+static const uint32_t *find_least(lw_arena *arena, const lw_actlk *formula)
 {
-    uint32_t type_count = claim->vocabulary->swarm->type_count;
+    uint32_t type_count = formula->vocabulary->swarm->type_count;
     uint32_t *least = LW_ARENA_NEW(arena, uint32_t, type_count);
     for (uint32_t role = 0; role < type_count; role++)
         least[role] = 1;
-    for (const lw_tracked *agent = claim->tracked; agent < claim->tracked + claim->tracked_count;
-         agent++)
+    for (const lw_tracked *agent = formula->tracked;
+         agent < formula->tracked + formula->tracked_count; agent++)
         least[agent->role] = MAX(least[agent->role], agent->number + 1);
     return least;
 }
 
-static bool is_flag(const lw_actlk *claim, uint32_t role, uint32_t slot, lw_fault_flag flag)
+/* Whether an atom reads a flag. `role` is that of the agents being counted, or LW_NONE. */
+static bool reads_flag(const lw_actlk *formula, const lw_atom *atom, uint32_t role,
+                       lw_fault_flag flag)
 {
-    return slot == claim->vocabulary->swarm->roles[role].model->variable_count + flag;
-}
-
-static bool counts_flag(const lw_actlk *claim, lw_fault_flag flag)
-{
-    for (uint32_t c = 0; c < claim->count_count; c++)
-        for (uint32_t role = 0; role < claim->vocabulary->swarm->type_count; role++)
-            for (uint32_t r = 0; r < claim->counts[c][role].reading_count; r++)
-                if (is_flag(claim, role, claim->counts[c][role].readings[r].slot, flag))
-                    return true;
-    return false;
-}
-
-static bool names_flag(const lw_actlk *claim, lw_fault_flag flag)
-{
-    for (uint32_t n = 0; n < claim->node_count; n++) {
-        for (uint32_t r = 0; r < claim->nodes[n].atom.reading_count; r++) {
-            lw_variable_site at = claim->nodes[n].atom.readings[r];
-            uint32_t role = at.individual ? claim->tracked[at.individual - 1].role
-                                          : claim->vocabulary->swarm->type_count;
-            if (is_flag(claim, role, at.slot, flag))
-                return true;
-        }
+    const lw_swarm *swarm = formula->vocabulary->swarm;
+    for (uint32_t r = 0; r < atom->reading_count; r++) {
+        const lw_variable_site *at = &atom->readings[r];
+        uint32_t owner = role != LW_NONE  ? role
+                         : at->individual ? formula->tracked[at->individual - 1].role
+                                          : swarm->type_count;
+        if (at->slot == swarm->roles[owner].model->variable_count + flag)
+            return true;
     }
     return false;
 }
 
-bool lw_actlk_coarsen(const lw_actlk *claim, lw_templates *templates)
+static bool counts_flag(const lw_actlk *formula, lw_fault_flag flag)
 {
-    templates->faulty_crowd = !counts_flag(claim, LW_FLAG_FAULTY);
-    templates->hides_injected =
-        !counts_flag(claim, LW_FLAG_INJECTED) && !names_flag(claim, LW_FLAG_INJECTED);
+    for (uint32_t c = 0; c < formula->count_count; c++)
+        for (uint32_t role = 0; role < formula->vocabulary->swarm->type_count; role++)
+            if (reads_flag(formula, &formula->counts[c][role], role, flag))
+                return true;
+    return false;
+}
+
+bool lw_actlk_coarsen(const lw_actlk *formula, lw_templates *templates)
+{
+    templates->faulty_crowd = !counts_flag(formula, LW_FLAG_FAULTY);
+    templates->hides_injected = !counts_flag(formula, LW_FLAG_INJECTED);
+    for (uint32_t n = 0; n < formula->node_count; n++)
+        templates->hides_injected &=
+            !reads_flag(formula, &formula->nodes[n].atom, LW_NONE, LW_FLAG_INJECTED);
     return templates->rules->count && (templates->faulty_crowd || templates->hides_injected);
 }
 
 const lw_actlk *lw_actlk_parse(lw_vocabulary *vocabulary, lw_parser *parser)
 {
     lw_token first = parser->token;
-    lw_actlk *claim = LW_ARENA_NEW(parser->arena, lw_actlk, 1);
+    lw_actlk *formula = LW_ARENA_NEW(parser->arena, lw_actlk, 1);
     const lw_atom **counts = LW_ARENA_NEW(parser->arena, const lw_atom *, LW_MAX_COUNTS);
-    *claim = (lw_actlk){vocabulary, .where = first.where, .counts = counts};
+    *formula = (lw_actlk){vocabulary, .where = first.where, .counts = counts};
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(lw_actlk_node));
-    compiler self = {{vocabulary, claim, counts, parser->err}, parser->arena, nodes, parser->err};
+    compiler self = {{vocabulary, formula, counts, parser->err}, parser->arena, nodes, parser->err};
     parser->functions = functions;
-    bool ok = parse_indices(parser, claim) && compile(&self, lw_parse_expr(parser));
+    bool ok = parse_indices(parser, formula) && compile(&self, lw_parse_expr(parser));
     parser->functions = NULL;
     if (!ok)
         return NULL;
-    claim->text = lw_parser_text_since(parser, first);
-    claim->least = find_least(parser->arena, claim);
-    claim->node_count = nodes->len;
-    claim->nodes = lw_arena_array(parser->arena, nodes);
-    return claim;
+    formula->text = lw_parser_text_since(parser, first);
+    formula->least = find_least(parser->arena, formula);
+    formula->node_count = nodes->len;
+    formula->nodes = lw_arena_array(parser->arena, nodes);
+    return formula;
 }
 
 const lw_actlk *lw_actlk_read(lw_vocabulary *vocabulary, const char *text, lw_where start,
                               lw_error *err)
 {
     lw_parser parser = lw_parser_start(lw_model_arena(vocabulary->scope), text, start, err);
-    const lw_actlk *claim = lw_actlk_parse(vocabulary, &parser);
+    const lw_actlk *formula = lw_actlk_parse(vocabulary, &parser);
     lw_parser_accept(&parser, ";");
-    if (!claim || parser.token.kind == LW_TOKEN_END)
-        return claim;
+    if (!formula || parser.token.kind == LW_TOKEN_END)
+        return formula;
     lw_parser_expected(&parser, "the end of the property");
     return NULL;
 }

@@ -1,5 +1,6 @@
-/* A property in the universal temporal-epistemic logic. It lives in its vocabulary's scope, and is
- * read-only. No operator is negated, so all that is derived is written out:
+/* Formulas of indexed ACTLK\X: universal CTL with knowledge and without "next" (Kouvaros and
+ * Lomuscio, 2017). A formula lives in its vocabulary's scope, and is read-only. No operator is
+ * negated, and the derived ones are written out:
  *
  *   a => b  is  !a | b      A [ G b ]  is  A [ false R b ]      A [ F b ]  is  A [ true U b ] */
 #ifndef LW_ORACLES_FAULTS_FORMULA_H
@@ -24,7 +25,7 @@ typedef struct {
     const lw_expr *expr;
     uint32_t reading_count;
     const lw_variable_site *readings;
-    uint32_t first_count, count_count; /* its share of the claim's counts */
+    uint32_t first_count, count_count; /* its share of the formula's counts */
 } lw_atom;
 
 typedef enum {
@@ -66,9 +67,9 @@ typedef struct {
 } lw_actlk;
 
 /* A faulty agent can do all that a sound one can, and no move depends on `injected`. So fixing a
- * flag that the claim does not read only adds paths and look-alike states. This does that to new
- * templates, for abstractions, and returns whether it changed anything. */
-bool lw_actlk_coarsen(const lw_actlk *claim, lw_templates *templates);
+ * flag that the formula does not read only adds paths and indistinguishable states. This does that
+ * to new templates, for abstractions, and returns whether it changed anything. */
+bool lw_actlk_coarsen(const lw_actlk *formula, lw_templates *templates);
 
 /* Reads a property with a parser on the scope's arena. Returns NULL and fills its `err`. */
 const lw_actlk *lw_actlk_parse(lw_vocabulary *vocabulary, lw_parser *parser);

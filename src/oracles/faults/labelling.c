@@ -6,91 +6,93 @@
 /* The effort of working out an atom, for each of its terms. */
 enum { TERM_EFFORT = 4 };
 
-/* An atom is worked out once for each view: the local states that it reads, and its tallies. */
+/* An atom is worked out once for each key: the local states that it reads, and its tallies. */
 typedef struct {
     const lw_system *system;
     const lw_atom *atom;
     lw_atoms *atoms;
-    lw_counter_state census;
+    lw_counter_state unpacked;
     uint64_t read; /* individuals, as one bit each */
-    uint64_t *view;
-    lw_store views;
-    lw_verdict *verdicts; /* by view */
-} atom_pass;
+    uint64_t *key;
+    lw_store keys;
+    lw_verdict *verdicts; /* by key */
+} atom_cache;
 
-static void clear_pass(atom_pass *pass)
+static void clear_cache(atom_cache *cache)
 {
-    lw_counter_state_clear(&pass->census);
-    lw_free(pass->view);
-    lw_store_clear(&pass->views);
-    lw_free(pass->verdicts);
+    lw_counter_state_clear(&cache->unpacked);
+    lw_free(cache->key);
+    lw_store_clear(&cache->keys);
+    lw_free(cache->verdicts);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(atom_pass, clear_pass)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(atom_cache, clear_cache)
 
-static bool judge_view(atom_pass *pass, lw_verdict *verdict, lw_error *err)
+static bool evaluate_cached(atom_cache *cache, lw_verdict *verdict, lw_error *err)
 {
-    const lw_system *system = pass->system;
+    const lw_system *system = cache->system;
     uint32_t tallies[LW_MAX_COUNTS + 1];
-    if (!lw_atom_tally(pass->atoms, pass->atom, &pass->census, system->plan.many, tallies, err))
+    if (!lw_atom_tally(cache->atoms, cache->atom, &cache->unpacked, system->plan.many, tallies,
+                       err))
         return false;
     size_t length = 0;
-    for (uint64_t rest = pass->read; rest; rest &= rest - 1)
-        lw_bits_set(pass->view, 32 * length++, 32, pass->census.individuals[__builtin_ctzll(rest)]);
-    for (uint32_t c = 0; c < lw_atom_tally_count(pass->atom); c++)
-        lw_bits_set(pass->view, 32 * length++, 32, tallies[c]);
-    uint32_t known = pass->views.count, view;
-    lw_store_number(&pass->views, pass->view, 1, &view);
-    if (view == known &&
-        !(lw_effort_spend(system->plan.effort, (uint64_t)pass->atom->expr->size * TERM_EFFORT,
+    for (uint64_t rest = cache->read; rest; rest &= rest - 1)
+        lw_bits_set(cache->key, 32 * length++, 32,
+                    cache->unpacked.individuals[__builtin_ctzll(rest)]);
+    for (uint32_t c = 0; c < lw_atom_tally_count(cache->atom); c++)
+        lw_bits_set(cache->key, 32 * length++, 32, tallies[c]);
+    uint32_t known = cache->keys.count, key;
+    lw_store_number(&cache->keys, cache->key, 1, &key);
+    if (key == known &&
+        !(lw_effort_spend(system->plan.effort, (uint64_t)cache->atom->expr->size * TERM_EFFORT,
                           err) &&
-          lw_keep_going(system->context, err) && lw_store_reserve(&pass->views, 1, err) &&
-          LW_RESERVE(system->context, pass->verdicts, (size_t)known + 1, err) &&
-          lw_atom_decide(pass->atoms, pass->atom, pass->census.individuals, tallies,
-                         &pass->verdicts[view], err)))
+          lw_keep_going(system->context, err) && lw_store_reserve(&cache->keys, 1, err) &&
+          LW_RESERVE(system->context, cache->verdicts, (size_t)known + 1, err) &&
+          lw_atom_decide(cache->atoms, cache->atom, cache->unpacked.individuals, tallies,
+                         &cache->verdicts[key], err)))
         return false;
-    *verdict = pass->verdicts[view];
+    *verdict = cache->verdicts[key];
     return true;
 }
 
-static bool judge_state(atom_pass *pass, size_t state, bool *holds, lw_error *err)
+static bool evaluate_in_state(atom_cache *cache, size_t state, bool *holds, lw_error *err)
 {
-    const lw_system *system = pass->system;
+    const lw_system *system = cache->system;
     const uint64_t *packed = lw_system_state(system, state);
-    if (pass->atom->count_count)
-        lw_counter_state_unpack(&system->packing, packed, &pass->census);
-    for (uint64_t rest = pass->read; rest; rest &= rest - 1) {
+    if (cache->atom->count_count)
+        lw_counter_state_unpack(&system->packing, packed, &cache->unpacked);
+    for (uint64_t rest = cache->read; rest; rest &= rest - 1) {
         uint32_t individual = (uint32_t)__builtin_ctzll(rest);
-        pass->census.individuals[individual] =
+        cache->unpacked.individuals[individual] =
             lw_packed_local(&system->packing, packed, individual);
     }
     lw_verdict verdict;
-    if (!judge_view(pass, &verdict, err)) {
-        lw_counter_state_unpack(&system->packing, packed, &pass->census);
-        g_autofree char *text = lw_counter_state_text(system, &pass->census);
+    if (!evaluate_cached(cache, &verdict, err)) {
+        lw_counter_state_unpack(&system->packing, packed, &cache->unpacked);
+        g_autofree char *text = lw_counter_state_text(system, &cache->unpacked);
         return err->status == LW_BAD_INPUT && lw_error_append(err, ", in the state %s", text);
     }
     *holds = verdict == LW_HOLDS;
     return verdict != LW_UNDECIDED || !system->plan.equation ||
-           lw_state_equation_entails(system->plan.equation, &pass->census, system->plan.many,
-                                     pass->atoms, pass->atom, holds, err);
+           lw_state_equation_entails(system->plan.equation, &cache->unpacked, system->plan.many,
+                                     cache->atoms, cache->atom, holds, err);
 }
 
 static lw_set *atom_fails(const lw_system *system, lw_atoms *atoms, const lw_atom *atom,
                           lw_error *err)
 {
-    g_auto(atom_pass)
-        pass = {system, atom, atoms, .census = lw_counter_state_new(&system->packing)};
+    g_auto(atom_cache)
+        cache = {system, atom, atoms, .unpacked = lw_counter_state_new(&system->packing)};
     for (uint32_t r = 0; r < atom->reading_count; r++)
-        pass.read |= UINT64_C(1) << atom->readings[r].individual;
-    uint32_t length = (uint32_t)__builtin_popcountll(pass.read) + lw_atom_tally_count(atom);
-    pass.views = (lw_store){.context = system->context, .words = MAX((length + 1) / 2, 1)};
+        cache.read |= UINT64_C(1) << atom->readings[r].individual;
+    uint32_t length = (uint32_t)__builtin_popcountll(cache.read) + lw_atom_tally_count(atom);
+    cache.keys = (lw_store){.context = system->context, .words = MAX((length + 1) / 2, 1)};
     LW_AUTO lw_set *fails = lw_set_new(system->context, system->size, err);
-    if (!fails || !LW_RESERVE(system->context, pass.view, pass.views.words, err) ||
-        !lw_store_reserve(&pass.views, 1, err))
+    if (!fails || !LW_RESERVE(system->context, cache.key, cache.keys.words, err) ||
+        !lw_store_reserve(&cache.keys, 1, err))
         return NULL;
     LW_SET_FOREACH (state, system->kept, system->size) {
         bool holds = false;
-        if (!judge_state(&pass, state, &holds, err))
+        if (!evaluate_in_state(&cache, state, &holds, err))
             return NULL;
         if (length == 0)
             return holds ? g_steal_pointer(&fails)
@@ -105,21 +107,23 @@ static lw_set *knowledge_fails(const lw_system *system, uint32_t knower, const l
                                lw_error *err)
 {
     const lw_packing *packing = &system->packing;
-    LW_AUTO lw_set *doubting = lw_set_new(system->context, packing->locals->count, err);
-    lw_set *fails = doubting ? lw_set_new(system->context, system->size, err) : NULL;
+    LW_AUTO lw_set *refuted_locals = lw_set_new(system->context, packing->locals->count, err);
+    lw_set *fails = refuted_locals ? lw_set_new(system->context, system->size, err) : NULL;
     if (!fails)
         return NULL;
     LW_SET_FOREACH (state, refuting, system->size)
-        lw_set_add(doubting, lw_packed_local(packing, lw_system_state(system, state), knower));
+        lw_set_add(refuted_locals,
+                   lw_packed_local(packing, lw_system_state(system, state), knower));
     LW_SET_FOREACH (state, system->kept, system->size)
-        if (lw_set_has(doubting, lw_packed_local(packing, lw_system_state(system, state), knower)))
+        if (lw_set_has(refuted_locals,
+                       lw_packed_local(packing, lw_system_state(system, state), knower)))
             lw_set_add(fails, state);
     return fails;
 }
 
-/* Every finite path has a fair continuation, so this is plain reachability. */
-static lw_set *leading_to(const lw_system *system, const lw_set *through, const lw_set *goal,
-                          lw_error *err)
+/* E [ through U goal ]. Every finite path has a fair continuation, so fairness plays no part. */
+static lw_set *exists_until(const lw_system *system, const lw_set *through, const lw_set *goal,
+                            lw_error *err)
 {
     if (lw_set_is_empty(goal, system->size) || lw_set_is_subset(through, goal, system->size))
         return lw_set_copy(system->context, goal, system->size, err);
@@ -129,20 +133,20 @@ static lw_set *leading_to(const lw_system *system, const lw_set *through, const 
 static lw_set *until_fails(const lw_labelling *self, uint32_t index, lw_error *err)
 {
     const lw_system *system = self->system;
-    const lw_actlk_node *node = &system->plan.claim->nodes[index];
+    const lw_actlk_node *node = &system->plan.formula->nodes[index];
     const lw_set *unmet = self->fails[node->right];
     LW_AUTO lw_set *lost = lw_set_copy(system->context, unmet, system->size, err);
-    if (!lost || !(self->traps[index] = lw_fair_sccs(system, unmet, err)))
+    if (!lost || !(self->fair_sccs[index] = lw_fair_sccs(system, unmet, err)))
         return NULL;
     lw_set_intersect(lost, self->fails[node->left], system->size);
-    lw_set_unite(lost, self->traps[index], system->size);
-    return leading_to(system, unmet, lost, err);
+    lw_set_unite(lost, self->fair_sccs[index], system->size);
+    return exists_until(system, unmet, lost, err);
 }
 
 static lw_set *node_fails(const lw_labelling *self, lw_atoms *atoms, uint32_t index, lw_error *err)
 {
     const lw_system *system = self->system;
-    const lw_actlk_node *node = &system->plan.claim->nodes[index];
+    const lw_actlk_node *node = &system->plan.formula->nodes[index];
     switch (node->op) {
     case LW_ACTLK_ATOM:
         return atom_fails(system, atoms, &node->atom, err);
@@ -151,7 +155,7 @@ static lw_set *node_fails(const lw_labelling *self, lw_atoms *atoms, uint32_t in
     case LW_ACTLK_UNTIL:
         return until_fails(self, index, err);
     case LW_ACTLK_RELEASE:
-        return leading_to(system, self->fails[node->left], self->fails[node->right], err);
+        return exists_until(system, self->fails[node->left], self->fails[node->right], err);
     case LW_ACTLK_AND:
     case LW_ACTLK_OR:
         break;
@@ -166,13 +170,13 @@ static lw_set *node_fails(const lw_labelling *self, lw_atoms *atoms, uint32_t in
 lw_labelling *lw_labelling_new(const lw_system *system, const lw_constants *constants,
                                lw_error *err)
 {
-    const lw_actlk *claim = system->plan.claim;
+    const lw_actlk *formula = system->plan.formula;
     g_autoptr(lw_labelling) self = g_new(lw_labelling, 1);
-    *self = (lw_labelling){system, g_new0(lw_set *, claim->node_count),
-                           g_new0(lw_set *, claim->node_count)};
+    *self = (lw_labelling){system, g_new0(lw_set *, formula->node_count),
+                           g_new0(lw_set *, formula->node_count)};
     lw_atoms atoms;
-    bool ok = lw_atoms_init(&atoms, claim, system->packing.locals, constants, err);
-    for (uint32_t index = 0; ok && index < claim->node_count; index++)
+    bool ok = lw_atoms_init(&atoms, formula, system->packing.locals, constants, err);
+    for (uint32_t index = 0; ok && index < formula->node_count; index++)
         ok = lw_effort_spend(system->plan.effort, system->size / 4, err) &&
              lw_keep_going(system->context, err) &&
              (self->fails[index] = node_fails(self, &atoms, index, err));
@@ -184,12 +188,12 @@ void lw_labelling_free(lw_labelling *labelling)
 {
     if (!labelling)
         return;
-    for (uint32_t index = 0; index < labelling->system->plan.claim->node_count; index++) {
+    for (uint32_t index = 0; index < labelling->system->plan.formula->node_count; index++) {
         lw_free(labelling->fails[index]);
-        lw_free(labelling->traps[index]);
+        lw_free(labelling->fair_sccs[index]);
     }
     g_free(labelling->fails);
-    g_free(labelling->traps);
+    g_free(labelling->fair_sccs);
     g_free(labelling);
 }
 
@@ -197,6 +201,6 @@ uint32_t lw_labelling_failing_start(const lw_labelling *labelling)
 {
     const lw_system *system = labelling->system;
     size_t state =
-        lw_set_next(labelling->fails[system->plan.claim->node_count - 1], system->size, 0);
+        lw_set_next(labelling->fails[system->plan.formula->node_count - 1], system->size, 0);
     return state < system->space->initial_count ? (uint32_t)state : LW_NONE;
 }

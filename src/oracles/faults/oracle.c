@@ -1,4 +1,5 @@
-#include "oracles/faults/oracle.h"
+/* A swarm with faults as the oracle of a study. */
+#include "oracles/faults/commands.h"
 
 #include "base/jobs.h"
 #include "base/memory.h"
@@ -15,30 +16,31 @@ typedef struct {
     lw_rule_sets rules;
     lw_sizes sizes;
     lw_quota_form quota;
-    GPtrArray *claims;
+    GPtrArray *formulas;
 } oracle;
 
 static void free_oracle(void *opened)
 {
     oracle *self = opened;
-    g_ptr_array_unref(self->claims);
+    g_ptr_array_unref(self->formulas);
     g_free(self->binding);
     lw_vocabulary_free(self->vocabulary);
     g_free(self);
 }
 
-static bool decide_at(const oracle *self, const uint32_t *point, const lw_actlk *claim,
-                      lw_fault_result *finding, GString *details, lw_error *err)
+static bool decide_at(const oracle *self, const uint32_t *point, const lw_actlk *formula,
+                      lw_fault_result *result, GString *details, lw_error *err)
 {
     lw_constants *constants = lw_binding_constants(self->binding, point, err);
     g_autofree uint32_t *sizes = NULL;
-    lw_fault_question question = {claim, lw_rule_sets_at(&self->rules, self->study->lattice, point),
+    lw_fault_question question = {formula,
+                                  lw_rule_sets_at(&self->rules, self->study->lattice, point),
                                   constants, .effort = LW_FULL_EFFORT};
     bool ok = constants &&
               lw_fault_sizes_eval(self->vocabulary->swarm, &self->sizes, constants, &sizes, err) &&
               lw_quota_eval(self->quota, question.rules, constants, &question.quota, err);
     question.sizes = sizes;
-    ok = ok && lw_faults_decide(&question, finding, details, err);
+    ok = ok && lw_faults_decide(&question, result, details, err);
     lw_constants_free(constants);
     return ok;
 }
@@ -47,13 +49,13 @@ bool lw_faults_answer_node(const lw_open_study *study, const uint32_t *point, lw
                            void *user, lw_error *err)
 {
     const oracle *self = study->oracle.self;
-    for (guint i = 0; i < self->claims->len; i++) {
-        const lw_actlk *claim = self->claims->pdata[i];
+    for (guint i = 0; i < self->formulas->len; i++) {
+        const lw_actlk *formula = self->formulas->pdata[i];
         g_autoptr(GString) details = g_string_new(NULL);
-        lw_fault_result finding;
-        if (!decide_at(self, point, claim, &finding, details, err))
+        lw_fault_result result;
+        if (!decide_at(self, point, formula, &result, details, err))
             return false;
-        receive(user, &(lw_answer){NULL, claim->text, LW_ANSWER_TRUTH, finding.verdict,
+        receive(user, &(lw_answer){NULL, formula->text, LW_ANSWER_TRUTH, result.verdict,
                                    .details = details->str});
     }
     return true;
@@ -74,16 +76,16 @@ bool lw_faults_draw_node(const lw_open_study *study, const uint32_t *point, lw_d
 typedef struct {
     const oracle *oracle;
     const lw_batch *batch;
-    lw_fault_result *findings; /* by outcome */
-} round_of_jobs;
+    lw_fault_result *results; /* by outcome */
+} batch_jobs;
 
 static bool run_job(void *user, size_t outcome, lw_error *err)
 {
-    const round_of_jobs *jobs = user;
-    const GPtrArray *claims = jobs->oracle->claims;
+    const batch_jobs *jobs = user;
+    const GPtrArray *formulas = jobs->oracle->formulas;
     size_t axis_count = jobs->oracle->study->lattice->axis_count;
-    return decide_at(jobs->oracle, jobs->batch->points + outcome / claims->len * axis_count,
-                     claims->pdata[outcome % claims->len], &jobs->findings[outcome], NULL, err);
+    return decide_at(jobs->oracle, jobs->batch->points + outcome / formulas->len * axis_count,
+                     formulas->pdata[outcome % formulas->len], &jobs->results[outcome], NULL, err);
 }
 
 /* For an outcome's `work`, from the units of lw_effort. */
@@ -93,17 +95,17 @@ static bool evaluate(void *opened, const lw_batch *batch, lw_error *err)
 {
     oracle *self = opened;
     lw_context *context = self->study->context;
-    size_t count = batch->count * self->claims->len;
-    LW_AUTO lw_fault_result *findings = LW_NEW(context, lw_fault_result, count, err);
-    if (!findings ||
-        !lw_run_jobs(context, count, true, run_job, &(round_of_jobs){self, batch, findings}, err))
+    size_t count = batch->count * self->formulas->len;
+    LW_AUTO lw_fault_result *results = LW_NEW(context, lw_fault_result, count, err);
+    if (!results ||
+        !lw_run_jobs(context, count, true, run_job, &(batch_jobs){self, batch, results}, err))
         return false;
     for (size_t i = 0; i < count; i++) {
-        double effort = (double)(findings[i].transitions + findings[i].effort + SETUP_EFFORT);
+        double effort = (double)(results[i].transitions + results[i].effort + SETUP_EFFORT);
         batch->outcomes[i] =
-            (lw_outcome){findings[i].verdict, .precise = true, .work = effort * WORK_PER_EFFORT};
-        json_t *size = json_pack("{sI sI}", "states", (json_int_t)findings[i].states, "transitions",
-                                 (json_int_t)findings[i].transitions);
+            (lw_outcome){results[i].verdict, .precise = true, .work = effort * WORK_PER_EFFORT};
+        json_t *size = json_pack("{sI sI}", "states", (json_int_t)results[i].states, "transitions",
+                                 (json_int_t)results[i].transitions);
         lw_size_merge(self->study->size, size);
         json_decref(size);
     }
@@ -142,12 +144,12 @@ static GArray *list_uses(const oracle *self)
 {
     GArray *uses = g_array_new(false, false, sizeof(use));
     uint32_t type_count = self->vocabulary->swarm->type_count;
-    for (guint i = 0; i < self->claims->len; i++) {
-        const lw_actlk *claim = self->claims->pdata[i];
-        for (uint32_t n = 0; n < claim->node_count; n++)
-            add_use(uses, IN_ATOM, claim->nodes[n].atom.expr);
-        for (uint32_t c = 0; c < claim->count_count * type_count; c++)
-            add_use(uses, IN_COUNT, claim->counts[c / type_count][c % type_count].expr);
+    for (guint i = 0; i < self->formulas->len; i++) {
+        const lw_actlk *formula = self->formulas->pdata[i];
+        for (uint32_t n = 0; n < formula->node_count; n++)
+            add_use(uses, IN_ATOM, formula->nodes[n].atom.expr);
+        for (uint32_t c = 0; c < formula->count_count * type_count; c++)
+            add_use(uses, IN_COUNT, formula->counts[c / type_count][c % type_count].expr);
     }
     add_use(uses, IN_QUOTA, self->quota.amount);
     for (const lw_fault_rules *set = self->rules.sets; set < self->rules.sets + self->rules.count;
@@ -211,11 +213,11 @@ static bool read_statements(oracle *self, lw_error *err)
     lw_model *scope = self->vocabulary->scope;
     for (uint32_t i = 0; i < syntax->requirement_count; i++) {
         const lw_requirement_syntax *written = &syntax->requirements[i];
-        const lw_actlk *claim =
+        const lw_actlk *formula =
             lw_actlk_read(self->vocabulary, written->source, written->property.where, err);
-        if (!claim)
+        if (!formula)
             return false;
-        g_ptr_array_add(self->claims, (void *)claim);
+        g_ptr_array_add(self->formulas, (void *)formula);
     }
     if (syntax->faulty.text && !syntax->faults.text)
         return lw_fail(err, syntax->faulty.where,
@@ -228,7 +230,7 @@ static bool read_statements(oracle *self, lw_error *err)
 bool lw_faults_open_study(lw_open_study *study, lw_error *err)
 {
     oracle *self = g_new(oracle, 1);
-    *self = (oracle){study, .claims = g_ptr_array_new()};
+    *self = (oracle){study, .formulas = g_ptr_array_new()};
     study->oracle = (lw_oracle){self, evaluate, free_oracle};
     study->model_kind = "swarm";
     study->apart_axes[0] = UINT32_MAX;

@@ -1,4 +1,5 @@
-#include "oracles/faults/query.h"
+/* Properties in the logic of faults, outside any study. */
+#include "oracles/faults/commands.h"
 
 #include "base/file.h"
 #include "language/scope.h"
@@ -7,10 +8,11 @@
 #include "oracles/prism/loaded.h"
 #include "oracles/swarms/query.h"
 #include "oracles/swarms/starter.h"
+#include "oracles/swarms/statistics.h"
 
 typedef struct {
     const char *name; /* may be NULL */
-    const lw_actlk *claim;
+    const lw_actlk *formula;
 } entry;
 
 typedef struct {
@@ -21,9 +23,9 @@ typedef struct {
     lw_constants *constants;
     uint32_t *sizes;
     lw_quota quota;
-} request;
+} fault_query;
 
-static void clear_request(request *self)
+static void clear_query(fault_query *self)
 {
     g_free(self->sizes);
     lw_constants_free(self->constants);
@@ -31,20 +33,21 @@ static void clear_request(request *self)
         g_array_unref(self->entries);
     lw_vocabulary_free(self->vocabulary);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, clear_request)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fault_query, clear_query)
 
-static lw_parser start_parser(const request *self, const char *text, lw_where start, lw_error *err)
+static lw_parser start_parser(const fault_query *self, const char *text, lw_where start,
+                              lw_error *err)
 {
     return lw_parser_start(lw_model_arena(self->vocabulary->scope), text, start, err);
 }
 
-static bool parse_entry(const request *self, lw_parser *parser)
+static bool parse_entry(const fault_query *self, lw_parser *parser)
 {
     entry found = {0};
     if (!lw_parse_property_name(parser, &found.name))
         return false;
-    found.claim = lw_actlk_parse(self->vocabulary, parser);
-    if (!found.claim)
+    found.formula = lw_actlk_parse(self->vocabulary, parser);
+    if (!found.formula)
         return false;
     g_array_append_val(self->entries, found);
     return lw_parser_accept(parser, ";") || parser->token.kind == LW_TOKEN_END ||
@@ -53,7 +56,7 @@ static bool parse_entry(const request *self, lw_parser *parser)
 }
 
 /* As in PRISM's files, but a name must be defined before its use. */
-static bool read_file(const request *self, const char *path, lw_error *err)
+static bool read_file(const fault_query *self, const char *path, lw_error *err)
 {
     LW_AUTO char *text = lw_file_read(self->context, path, err);
     if (!text)
@@ -67,7 +70,7 @@ static bool read_file(const request *self, const char *path, lw_error *err)
     return lw_scope_resolve(self->vocabulary->scope, err);
 }
 
-static bool read_properties(const request *self, const lw_query *query, lw_error *err)
+static bool read_properties(const fault_query *self, const lw_query *query, lw_error *err)
 {
     if (query->property_file && !read_file(self, query->property_file, err))
         return false;
@@ -84,14 +87,15 @@ static bool read_properties(const request *self, const lw_query *query, lw_error
     return true;
 }
 
-static bool read_rules(request *self, const char *path, lw_error *err)
+static bool read_rules(fault_query *self, const char *path, lw_error *err)
 {
     LW_AUTO char *text = lw_file_read(self->context, path, err);
     return text && lw_fault_rules_parse(self->vocabulary->swarm, self->vocabulary->scope, path,
                                         text, &self->rules, err);
 }
 
-static bool read_quota(const request *self, const char *text, lw_quota_form *form, lw_error *err)
+static bool read_quota(const fault_query *self, const char *text, lw_quota_form *form,
+                       lw_error *err)
 {
     lw_parser parser = start_parser(self, text, (lw_where){"--faulty", 1, 1}, err);
     const lw_expr *syntax = lw_parse_expr(&parser);
@@ -100,8 +104,8 @@ static bool read_quota(const request *self, const char *text, lw_quota_form *for
            lw_quota_check(self->vocabulary->scope, syntax, form, err);
 }
 
-static bool read_request(lw_context *context, const lw_query *query, const char *text,
-                         request *self, lw_error *err)
+static bool read_query(lw_context *context, const lw_query *query, const char *text,
+                       fault_query *self, lw_error *err)
 {
     self->entries = g_array_new(false, false, sizeof(entry));
     self->context = context;
@@ -125,8 +129,8 @@ static bool read_request(lw_context *context, const lw_query *query, const char 
 bool lw_faults_check(lw_context *context, const lw_query *query, const char *text,
                      lw_answer_fn *receive, void *user, lw_error *err)
 {
-    g_auto(request) self = {0};
-    if (!read_request(context, query, text, &self, err))
+    g_auto(fault_query) self = {0};
+    if (!read_query(context, query, text, &self, err))
         return false;
     if (self.entries->len == 0)
         return lw_fail(err, (lw_where){.file = query->property_file},
@@ -136,38 +140,27 @@ bool lw_faults_check(lw_context *context, const lw_query *query, const char *tex
     lw_receiver to = {.receive = receive, .user = user};
     for (guint i = 0; i < self.entries->len; i++) {
         entry asked = g_array_index(self.entries, entry, i);
-        lw_fault_question question = {asked.claim, &self.rules, self.constants,
-                                      self.quota,  self.sizes,  LW_FULL_EFFORT};
+        lw_fault_question question = {asked.formula, &self.rules, self.constants,
+                                      self.quota,    self.sizes,  LW_FULL_EFFORT};
         g_autoptr(GString) details = g_string_new(NULL);
-        lw_fault_result finding;
-        if (lw_faults_decide(&question, &finding, details, err))
-            receive(user, &(lw_answer){asked.name, asked.claim->text, LW_ANSWER_TRUTH,
-                                       finding.verdict, .details = details->str});
-        else if (!lw_report_unsupported(&to, asked.name, asked.claim->text, LW_NOWHERE, err))
+        lw_fault_result result;
+        if (lw_faults_decide(&question, &result, details, err))
+            receive(user, &(lw_answer){asked.name, asked.formula->text, LW_ANSWER_TRUTH,
+                                       result.verdict, .details = details->str});
+        else if (!lw_report_unsupported(&to, asked.name, asked.formula->text, LW_NOWHERE, err))
             return false;
     }
     return lw_all_answered(&to, err);
 }
 
-/* A counted state stands for a multinomial number of states in each role. Past 63 bits it is 0. */
+/* The states of the plain product, or 0 if that takes more than 63 bits. */
 static uint64_t count_plain_states(const lw_system *system)
 {
-    const lw_locals *locals = system->packing.locals;
-    uint32_t type_count = locals->swarm->type_count;
-    g_auto(lw_counter_state) census = lw_counter_state_new(&system->packing);
-    g_autofree uint64_t *placed = g_new(uint64_t, type_count);
+    g_auto(lw_counter_state) unpacked = lw_counter_state_new(&system->packing);
     unsigned __int128 total = 0;
     for (uint32_t state = 0; state < system->size && total <= INT64_MAX; state++) {
-        lw_counter_state_unpack(&system->packing, lw_system_state(system, state), &census);
-        memset(placed, 0, type_count * sizeof *placed);
-        unsigned __int128 ways = 1;
-        for (const lw_group *at = census.groups; at < census.groups + census.group_count; at++) {
-            uint64_t *before = &placed[locals->items[at->local].role];
-            for (uint64_t k = 1; k <= MIN(*before, at->count) && ways <= INT64_MAX; k++)
-                ways = ways * (MAX(*before, at->count) + k) / k;
-            *before += at->count;
-        }
-        total += ways;
+        lw_counter_state_unpack(&system->packing, lw_system_state(system, state), &unpacked);
+        total += lw_count_arrangements(system->packing.locals, &unpacked);
     }
     return total <= INT64_MAX ? (uint64_t)total : 0;
 }
@@ -175,8 +168,8 @@ static uint64_t count_plain_states(const lw_system *system)
 bool lw_faults_inspect(lw_context *context, const lw_query *query, const char *text,
                        lw_model_info *info, lw_error *err)
 {
-    g_auto(request) self = {0};
-    if (!read_request(context, query, text, &self, err))
+    g_auto(fault_query) self = {0};
+    if (!read_query(context, query, text, &self, err))
         return false;
     const lw_swarm *swarm = self.vocabulary->swarm;
     info->kind = "swarm";
@@ -201,16 +194,16 @@ bool lw_faults_inspect(lw_context *context, const lw_query *query, const char *t
 
 bool lw_faults_draw(const lw_subject *subject, lw_diagram *diagram, lw_error *err)
 {
-    g_auto(request) self = {0};
-    return read_request(subject->context, subject->query, subject->text, &self, err) &&
+    g_auto(fault_query) self = {0};
+    return read_query(subject->context, subject->query, subject->text, &self, err) &&
            lw_templates_draw(self.vocabulary->swarm, &self.rules, self.constants, diagram, err);
 }
 
 bool lw_faults_starter(const lw_subject *subject, GString *study, lw_error *err)
 {
     const lw_query *query = subject->query;
-    g_auto(request) self = {0};
-    if (!read_request(subject->context, query, subject->text, &self, err))
+    g_auto(fault_query) self = {0};
+    if (!read_query(subject->context, query, subject->text, &self, err))
         return false;
     lw_swarm_start_study(subject, self.vocabulary->swarm, study);
     g_string_append_printf(study, "agents %s;\n", query->agents ? query->agents : "all");
@@ -222,7 +215,7 @@ bool lw_faults_starter(const lw_subject *subject, GString *study, lw_error *err)
     g_string_append_c(study, '\n');
     for (guint i = 0; i < self.entries->len; i++)
         g_string_append_printf(study, "require %s;\n",
-                               g_array_index(self.entries, entry, i).claim->text);
+                               g_array_index(self.entries, entry, i).formula->text);
     g_autofree char *goal = lw_swarm_guess_goal(self.vocabulary->swarm);
     if (!self.entries->len)
         g_string_append_printf(

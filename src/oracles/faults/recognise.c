@@ -1,10 +1,11 @@
-#include "oracles/faults/recognise.h"
+/* Telling the logic of faults from PCTL, before anything is parsed. */
+#include "oracles/faults/commands.h"
 
 #include "base/file.h"
 #include "language/parser/lexer.h"
 
 /* Whether it has `forall i`, K, count, or an A that is inside no other operator. */
-static bool speaks_logic(const char *text)
+static bool uses_fault_logic(const char *text)
 {
     lw_lexer lexer = {text, {NULL, 1, 1}};
     int64_t depth = 0;
@@ -31,7 +32,7 @@ bool lw_faults_take_query(lw_context *context, const lw_query *query)
     if (query->faulty || is_rule_file(query->faults))
         return true;
     for (const char *const *property = query->properties; property && *property; property++)
-        if (speaks_logic(*property))
+        if (uses_fault_logic(*property))
             return true;
     /* A pipe can be read only once. A failure is reported when the file is read in earnest. */
     if ((query->properties && *query->properties) || !query->property_file ||
@@ -39,13 +40,13 @@ bool lw_faults_take_query(lw_context *context, const lw_query *query)
         return false;
     lw_error ignored;
     LW_AUTO char *text = lw_file_read(context, query->property_file, &ignored);
-    return text && speaks_logic(text);
+    return text && uses_fault_logic(text);
 }
 
 bool lw_faults_take_study(const lw_study_syntax *study)
 {
     for (uint32_t i = 0; i < study->requirement_count; i++)
-        if (speaks_logic(study->requirements[i].source))
+        if (uses_fault_logic(study->requirements[i].source))
             return true;
     return study->faulty.text || study->faults.expr || is_rule_file(study->faults.text);
 }

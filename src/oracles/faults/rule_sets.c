@@ -74,8 +74,8 @@ const lw_fault_rules *lw_rule_sets_at(const lw_rule_sets *sets, const lw_lattice
 }
 
 /* Without a `faulty` statement, each set brings its own ratio. */
-static bool is_harsher(const lw_study_syntax *syntax, const lw_fault_rules *a,
-                       const lw_fault_rules *b)
+static bool allows_more_faults(const lw_study_syntax *syntax, const lw_fault_rules *a,
+                               const lw_fault_rules *b)
 {
     return lw_fault_rules_include(a, b) &&
            (syntax->faulty.text || b->count == 0 || a->ratio <= MAX(b->ratio, 1));
@@ -88,7 +88,7 @@ void lw_rule_sets_order(const lw_rule_sets *sets, lw_open_study *study)
     for (uint32_t a = 0; a < axis->size; a++)
         for (uint32_t b = 0; b < axis->size; b++)
             implies[a * axis->size + b] =
-                is_harsher(study->syntax, set_at(sets, axis, a), set_at(sets, axis, b));
+                allows_more_faults(study->syntax, set_at(sets, axis, a), set_at(sets, axis, b));
     lw_axis_order_by_relation(axis, implies);
     lw_axis_set_ground(axis, LW_GROUND_PROVED, "its sets of fault rules are ordered by inclusion");
 }

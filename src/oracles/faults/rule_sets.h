@@ -23,7 +23,7 @@ bool lw_rule_sets_read(lw_open_study *study, lw_vocabulary *vocabulary, lw_rule_
 const lw_fault_rules *lw_rule_sets_at(const lw_rule_sets *sets, const lw_lattice *lattice,
                                       const uint32_t *point);
 
-/* Orders their axis by inclusion: to tolerate more rules is stronger. */
+/* Orders their axis by inclusion: to tolerate more rules is more demanding. */
 void lw_rule_sets_order(const lw_rule_sets *sets, lw_open_study *study);
 
 #endif

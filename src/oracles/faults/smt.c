@@ -28,7 +28,7 @@ struct lw_smt {
     Z3_context context;
     Z3_solver solver;
     Z3_sort integers, truths;
-    GHashTable *switches; /* by condition, which Z3 keeps unique */
+    GHashTable *assumptions; /* by condition, which Z3 keeps unique */
     bool failed;
 };
 
@@ -106,7 +106,7 @@ static void start(lw_smt *smt)
 lw_smt *lw_smt_new(lw_error *err)
 {
     lw_smt *smt = g_new0(lw_smt, 1);
-    smt->switches = g_hash_table_new(NULL, NULL);
+    smt->assumptions = g_hash_table_new(NULL, NULL);
     if (load(smt, err)) {
         start(smt);
         if (lw_smt_intact(smt, err))
@@ -126,7 +126,7 @@ void lw_smt_free(lw_smt *smt)
         smt->del_context(smt->context);
     if (smt->library)
         dlclose(smt->library);
-    g_hash_table_unref(smt->switches);
+    g_hash_table_unref(smt->assumptions);
     g_free(smt);
 }
 
@@ -205,21 +205,21 @@ void lw_smt_assert(lw_smt *smt, lw_term condition)
 
 lw_term lw_smt_assumption(lw_smt *smt, lw_term condition)
 {
-    Z3_ast found = g_hash_table_lookup(smt->switches, condition);
+    Z3_ast found = g_hash_table_lookup(smt->assumptions, condition);
     if (found)
         return found;
     found = MAKE(smt, mk_fresh_const, "s", smt->truths);
     lw_smt_assert(smt, MAKE(smt, mk_implies, found, (Z3_ast)condition));
-    g_hash_table_insert(smt->switches, (void *)condition, found);
+    g_hash_table_insert(smt->assumptions, (void *)condition, found);
     return found;
 }
 
-bool lw_smt_check(lw_smt *smt, const GPtrArray *switches, lw_verdict *satisfiable, lw_error *err)
+bool lw_smt_check(lw_smt *smt, const GPtrArray *assumptions, lw_verdict *satisfiable, lw_error *err)
 {
     if (!lw_smt_intact(smt, err))
         return false;
-    Z3_lbool answer = smt->solver_check_assumptions(smt->context, smt->solver, switches->len,
-                                                    (const Z3_ast *)switches->pdata);
+    Z3_lbool answer = smt->solver_check_assumptions(smt->context, smt->solver, assumptions->len,
+                                                    (const Z3_ast *)assumptions->pdata);
     *satisfiable = answer == Z3_L_TRUE ? LW_HOLDS : answer == Z3_L_FALSE ? LW_FAILS : LW_UNDECIDED;
     /* Reaching the limit may count as an error. */
     smt->failed = smt->get_error_code(smt->context) == Z3_MEMOUT_FAIL;

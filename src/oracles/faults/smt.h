@@ -40,14 +40,15 @@ lw_term lw_smt_and(lw_smt *smt, lw_term left, lw_term right);
 
 void lw_smt_assert(lw_smt *smt, lw_term condition);
 
-/* A switch that asserts `condition` in the checks that assume it. Equal conditions share one. */
+/* A literal that asserts `condition` in the checks that assume it. Equal conditions share one. */
 lw_term lw_smt_assumption(lw_smt *smt, lw_term condition);
 
-/* Whether the assertions can hold with these switches on. It gives up after a fixed amount of
+/* Whether the assertions can hold under these assumptions. It gives up after a fixed amount of
  * work, with LW_UNDECIDED. */
-bool lw_smt_check(lw_smt *smt, const GPtrArray *switches, lw_verdict *satisfiable, lw_error *err);
+bool lw_smt_check(lw_smt *smt, const GPtrArray *assumptions, lw_verdict *satisfiable,
+                  lw_error *err);
 
-/* After LW_FAILS, adds some of the switches that suffice for it to `core`. */
+/* After LW_FAILS, adds an unsatisfiable core of the assumptions to `core`. */
 bool lw_smt_core(lw_smt *smt, GPtrArray *core, lw_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* Z3 is asked only about a state that is new, and that no earlier refutation covers. */
+/* Z3 is asked only about a state that is new, and that no earlier unsatisfiable core covers. */
 #include "oracles/faults/state_equation.h"
 
 #include "oracles/faults/smt.h"
@@ -7,7 +7,7 @@
 /* Z3 allocates for itself, so the memory budget is charged an estimate. */
 enum { SOLVER_BYTES = 24 << 20, BYTES_PER_UNKNOWN = 8 << 10, BYTES_PER_CHECK = 1 << 10 };
 /* The effort of a check, and of one that Z3 gives up. */
-enum { CHECK_EFFORT = 512, EFFORT_PER_UNKNOWN = 8, VAIN_EFFORT = 1 << 20 };
+enum { CHECK_EFFORT = 512, EFFORT_PER_UNKNOWN = 8, GIVING_UP_EFFORT = 1 << 20 };
 
 /* The processes in a local state are at least `amount`, or at most. */
 typedef struct {
@@ -19,27 +19,26 @@ typedef struct {
 typedef struct {
     lw_term extra; /* may be NULL */
     GArray *limits;
-} refutation;
+} unsat_core;
 
 /* What a state says of a local state. */
 typedef struct {
     uint32_t least, most;
-} span;
+} count_range;
 
 struct lw_state_equation {
     const lw_locals *locals;
-    const lw_actlk *claim;
+    const lw_actlk *formula;
     lw_effort *effort;
     size_t charged;
     lw_smt *smt;
     lw_term *amounts;   /* by local state */
-    GHashTable *limits; /* by switch */
-    lw_term *empty;     /* the switch for an empty local state */
-    GArray *refutations;
-    GHashTable *solved; /* descriptions of what could not be refuted */
+    GHashTable *limits; /* by assumption */
+    GArray *cores;
+    GHashTable *solved; /* the keys of the states that have a solution */
     /* The state in hand. */
-    span *spans;
-    GPtrArray *switches;
+    count_range *ranges;
+    GPtrArray *assumptions;
 };
 
 static uint64_t size_of(const lw_locals *locals)
@@ -117,7 +116,7 @@ static void count_starts(const lw_state_equation *self, const lw_templates *temp
             if (flag)
                 g_ptr_array_add(faulty, (void *)number);
         }
-        lw_smt_assert(smt, lw_smt_at_most(smt, lw_smt_small(smt, self->claim->least[role]),
+        lw_smt_assert(smt, lw_smt_at_most(smt, lw_smt_small(smt, self->formula->least[role]),
                                           lw_smt_sum(smt, own)));
         g_ptr_array_extend(all, own, NULL, NULL);
     }
@@ -128,7 +127,7 @@ static void count_starts(const lw_state_equation *self, const lw_templates *temp
                                    : lw_smt_at_most(smt, total, amount));
 }
 
-static lw_term switch_for(const lw_state_equation *self, limit bound)
+static lw_term assumption_for(const lw_state_equation *self, limit bound)
 {
     lw_term amount = self->amounts[bound.local], number = lw_smt_small(self->smt, bound.amount);
     lw_term found =
@@ -151,7 +150,8 @@ static void state_equation(lw_state_equation *self, const lw_templates *template
         lw_term balance = lw_smt_difference(smt, lw_smt_sum(smt, gains->pdata[local]),
                                             lw_smt_sum(smt, losses->pdata[local]));
         lw_smt_assert(smt, lw_smt_equal(smt, self->amounts[local], balance));
-        self->empty[local] = switch_for(self, (limit){local, 0, true});
+        /* Made here so that Z3 sees them in a fixed order. */
+        assumption_for(self, (limit){local, 0, true});
     }
 }
 
@@ -163,23 +163,22 @@ static bool charge(lw_state_equation *self, size_t bytes, lw_error *err)
     return true;
 }
 
-lw_state_equation *lw_state_equation_new(const lw_templates *templates, const lw_actlk *claim,
+lw_state_equation *lw_state_equation_new(const lw_templates *templates, const lw_actlk *formula,
                                          lw_quota quota, lw_effort *effort, lw_error *err)
 {
     const lw_locals *locals = templates->locals;
     lw_state_equation *self = g_new(lw_state_equation, 1);
     *self = (lw_state_equation){
         .locals = locals,
-        .claim = claim,
+        .formula = formula,
         .effort = effort,
         .amounts = g_new(lw_term, locals->count),
         .limits = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .empty = g_new(lw_term, locals->count),
-        .refutations = g_array_new(false, false, sizeof(refutation)),
+        .cores = g_array_new(false, false, sizeof(unsat_core)),
         .solved =
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
-        .spans = g_new(span, locals->count),
-        .switches = g_ptr_array_new(),
+        .ranges = g_new(count_range, locals->count),
+        .assumptions = g_ptr_array_new(),
     };
     if (!charge(self, SOLVER_BYTES + size_of(locals) * BYTES_PER_UNKNOWN, err) ||
         !(self->smt = lw_smt_new(err))) {
@@ -198,39 +197,37 @@ void lw_state_equation_free(lw_state_equation *equation)
     lw_smt_free(equation->smt);
     g_free(equation->amounts);
     g_hash_table_unref(equation->limits);
-    g_free(equation->empty);
-    for (guint r = 0; r < equation->refutations->len; r++)
-        g_array_unref(g_array_index(equation->refutations, refutation, r).limits);
-    g_array_unref(equation->refutations);
+    for (guint r = 0; r < equation->cores->len; r++)
+        g_array_unref(g_array_index(equation->cores, unsat_core, r).limits);
+    g_array_unref(equation->cores);
     g_hash_table_unref(equation->solved);
-    g_free(equation->spans);
-    g_ptr_array_unref(equation->switches);
+    g_free(equation->ranges);
+    g_ptr_array_unref(equation->assumptions);
     g_free(equation);
 }
 
-static void take_state(lw_state_equation *self, const lw_counter_state *census, uint32_t many)
+static void set_ranges(lw_state_equation *self, const lw_counter_state *unpacked, uint32_t many)
 {
-    memset(self->spans, 0, self->locals->count * sizeof *self->spans);
-    for (uint32_t i = 0; i <= self->claim->tracked_count; i++)
-        self->spans[census->individuals[i]].most = ++self->spans[census->individuals[i]].least;
-    for (uint32_t g = 0; g < census->group_count; g++) {
-        span *at = &self->spans[census->groups[g].local];
-        at->least += census->groups[g].count;
-        at->most = census->groups[g].count == many ? UINT32_MAX : at->least;
+    memset(self->ranges, 0, self->locals->count * sizeof *self->ranges);
+    for (uint32_t i = 0; i < lw_counter_state_length(unpacked); i++) {
+        lw_group group = lw_counter_state_at(unpacked, i);
+        count_range *at = &self->ranges[group.local];
+        at->least += group.count;
+        at->most = i >= unpacked->individual_count && group.count == many ? UINT32_MAX : at->least;
     }
 }
 
 static bool is_refuted(const lw_state_equation *self, lw_term extra)
 {
-    for (guint r = 0; r < self->refutations->len; r++) {
-        refutation earlier = g_array_index(self->refutations, refutation, r);
+    for (guint r = 0; r < self->cores->len; r++) {
+        unsat_core earlier = g_array_index(self->cores, unsat_core, r);
         if (earlier.extra && earlier.extra != extra)
             continue;
         const GArray *core = earlier.limits;
         guint met = 0;
         for (; met < core->len; met++) {
             limit bound = g_array_index(core, limit, met);
-            span at = self->spans[bound.local];
+            count_range at = self->ranges[bound.local];
             if (bound.at_most ? at.most > bound.amount : at.least < bound.amount)
                 break;
         }
@@ -240,12 +237,12 @@ static bool is_refuted(const lw_state_equation *self, lw_term extra)
     return false;
 }
 
-static GBytes *describe(const lw_state_equation *self, lw_term extra)
+static GBytes *cache_key(const lw_state_equation *self, lw_term extra)
 {
     GByteArray *bytes = g_byte_array_append(g_byte_array_new(), (guint8 *)&extra, sizeof extra);
     for (uint32_t local = 0; local < self->locals->count; local++) {
-        uint32_t item[] = {local, self->spans[local].least, self->spans[local].most};
-        if (self->spans[local].least)
+        uint32_t item[] = {local, self->ranges[local].least, self->ranges[local].most};
+        if (self->ranges[local].least)
             g_byte_array_append(bytes, (guint8 *)item, sizeof item);
     }
     return g_byte_array_free_to_bytes(bytes);
@@ -254,65 +251,65 @@ static GBytes *describe(const lw_state_equation *self, lw_term extra)
 /* Asks whether the state in hand has a solution, in which `extra` is on unless it is NULL. */
 static bool ask(lw_state_equation *self, lw_term extra, lw_verdict *satisfiable, lw_error *err)
 {
-    g_ptr_array_set_size(self->switches, 0);
+    g_ptr_array_set_size(self->assumptions, 0);
     for (uint32_t local = 0; local < self->locals->count; local++) {
-        span at = self->spans[local];
+        count_range at = self->ranges[local];
         if (at.least)
-            g_ptr_array_add(self->switches, (void *)switch_for(self, (limit){local, at.least, 0}));
+            g_ptr_array_add(self->assumptions,
+                            (void *)assumption_for(self, (limit){local, at.least, 0}));
         if (at.most != UINT32_MAX && is_agent(self->locals, local))
-            g_ptr_array_add(self->switches,
-                            (void *)(at.most ? switch_for(self, (limit){local, at.most, true})
-                                             : self->empty[local]));
+            g_ptr_array_add(self->assumptions,
+                            (void *)assumption_for(self, (limit){local, at.most, true}));
     }
     if (extra)
-        g_ptr_array_add(self->switches, (void *)extra);
+        g_ptr_array_add(self->assumptions, (void *)extra);
     return lw_effort_spend(self->effort, CHECK_EFFORT + size_of(self->locals) * EFFORT_PER_UNKNOWN,
                            err) &&
            charge(self, BYTES_PER_CHECK, err) && lw_keep_going(self->locals->swarm->context, err) &&
-           lw_smt_check(self->smt, self->switches, satisfiable, err) &&
-           (*satisfiable != LW_UNDECIDED || lw_effort_spend(self->effort, VAIN_EFFORT, err));
+           lw_smt_check(self->smt, self->assumptions, satisfiable, err) &&
+           (*satisfiable != LW_UNDECIDED || lw_effort_spend(self->effort, GIVING_UP_EFFORT, err));
 }
 
-static bool remember_refutation(const lw_state_equation *self, lw_term extra, lw_error *err)
+static bool remember_core(const lw_state_equation *self, lw_term extra, lw_error *err)
 {
     g_autoptr(GPtrArray) core = g_ptr_array_new();
     if (!lw_smt_core(self->smt, core, err))
         return false;
-    refutation found = {NULL, g_array_new(false, false, sizeof(limit))};
+    unsat_core found = {NULL, g_array_new(false, false, sizeof(limit))};
     for (guint i = 0; i < core->len; i++) {
         if (core->pdata[i] == extra)
             found.extra = extra;
         else
             g_array_append_vals(found.limits, g_hash_table_lookup(self->limits, core->pdata[i]), 1);
     }
-    g_array_append_val(self->refutations, found);
+    g_array_append_val(self->cores, found);
     return true;
 }
 
 /* `*possible` is false only if no solution matches the state while `extra` is on. */
-static bool find_solution(lw_state_equation *self, const lw_counter_state *census, uint32_t many,
+static bool find_solution(lw_state_equation *self, const lw_counter_state *unpacked, uint32_t many,
                           lw_term extra, bool *possible, lw_error *err)
 {
-    if (!lw_effort_spend(self->effort, (self->locals->count + self->refutations->len) / 8, err))
+    if (!lw_effort_spend(self->effort, (self->locals->count + self->cores->len) / 8, err))
         return false;
-    take_state(self, census, many);
+    set_ranges(self, unpacked, many);
     *possible = !is_refuted(self, extra);
-    g_autoptr(GBytes) description = *possible ? describe(self, extra) : NULL;
-    if (!description || g_hash_table_contains(self->solved, description))
+    g_autoptr(GBytes) key = *possible ? cache_key(self, extra) : NULL;
+    if (!key || g_hash_table_contains(self->solved, key))
         return true;
     lw_verdict satisfiable;
     if (!ask(self, extra, &satisfiable, err))
         return false;
     *possible = satisfiable != LW_FAILS;
     if (*possible)
-        g_hash_table_add(self->solved, g_steal_pointer(&description));
-    return *possible || remember_refutation(self, extra, err);
+        g_hash_table_add(self->solved, g_steal_pointer(&key));
+    return *possible || remember_core(self, extra, err);
 }
 
-bool lw_state_equation_admits(lw_state_equation *equation, const lw_counter_state *census,
+bool lw_state_equation_admits(lw_state_equation *equation, const lw_counter_state *unpacked,
                               uint32_t many, bool *possible, lw_error *err)
 {
-    return find_solution(equation, census, many, NULL, possible, err);
+    return find_solution(equation, unpacked, many, NULL, possible, err);
 }
 
 typedef struct {
@@ -355,7 +352,7 @@ static const void *inequality(void *self, const lw_atom *atom, const lw_number *
     return lw_smt_at_most(smt, lw_smt_small(smt, 0), lw_smt_sum(smt, terms));
 }
 
-bool lw_state_equation_entails(lw_state_equation *equation, const lw_counter_state *census,
+bool lw_state_equation_entails(lw_state_equation *equation, const lw_counter_state *unpacked,
                                uint32_t many, lw_atoms *atoms, const lw_atom *atom, bool *certain,
                                lw_error *err)
 {
@@ -366,12 +363,12 @@ bool lw_state_equation_entails(lw_state_equation *equation, const lw_counter_sta
                         negate,
                         conjoin,
                         inequality};
-    lw_term condition = lw_atom_interpret(atoms, atom, census->individuals, &terms, err);
+    lw_term condition = lw_atom_interpret(atoms, atom, unpacked->individuals, &terms, err);
     bool refutable = true;
     if (!lw_smt_intact(smt, err) || !condition ||
         !lw_effort_spend(equation->effort, (uint64_t)atom->expr->size * equation->locals->count,
                          err) ||
-        !find_solution(equation, census, many, lw_smt_assumption(smt, lw_smt_not(smt, condition)),
+        !find_solution(equation, unpacked, many, lw_smt_assumption(smt, lw_smt_not(smt, condition)),
                        &refutable, err))
         return false;
     *certain = !refutable;

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "oracles/swarms/sizes.h"
 #include "space/explore/explore.h"
 
 /* The templates are expanded this far at first, and then so many times further for each new try. */
@@ -12,8 +13,8 @@ enum { STATE_EFFORT = 2, LOCAL_EFFORT = 64, BUILD_EFFORT = 1024 };
 
 typedef struct {
     lw_system *system;
-    atomic_bool outgrown; /* a state has a local state that is not expanded */
-    uint32_t seen;        /* the states so far, in a serial build */
+    atomic_bool needs_expansion; /* a state has a local state that is not expanded */
+    uint32_t seen;               /* the states so far, in a serial build */
 } builder;
 
 typedef struct {
@@ -23,15 +24,12 @@ typedef struct {
 
 static uint32_t total_of(const lw_system_plan *plan)
 {
-    uint32_t total = 0;
-    for (uint32_t role = 0; role < plan->templates->locals->swarm->type_count; role++)
-        total += plan->sizes[role];
-    return total;
+    return lw_sizes_total(plan->templates->locals->swarm, plan->sizes);
 }
 
 /* --- The initial states --- */
 
-/* One of the numbers that tell the initial states apart. */
+/* The initial states differ in who is faulty, and are enumerated as a mixed-radix number. */
 typedef struct {
     uint32_t value, most;
     bool faulty; /* it counts faulty agents */
@@ -41,19 +39,20 @@ typedef struct {
  * instance the sound ones are the rest. */
 static void lay_out_digits(const lw_system_plan *plan, digit *digits)
 {
-    const lw_actlk *claim = plan->claim;
-    digit *crowds = digits + claim->tracked_count;
-    for (size_t role = 0; role < claim->vocabulary->swarm->type_count; role++) {
+    const lw_actlk *formula = plan->formula;
+    digit *crowds = digits + formula->tracked_count;
+    for (size_t role = 0; role < formula->vocabulary->swarm->type_count; role++) {
         uint32_t most = plan->sizes ? plan->sizes[role] : plan->many;
-        for (uint32_t t = 0; plan->sizes && t < claim->tracked_count; t++)
-            most -= claim->tracked[t].role == role;
-        bool fallible = plan->templates->starts[role][true] != LW_NONE;
-        crowds[2 * role] = (digit){0, fallible ? most : 0, true};
-        bool any_sound = !(fallible && plan->templates->faulty_crowd);
+        for (uint32_t t = 0; plan->sizes && t < formula->tracked_count; t++)
+            most -= formula->tracked[t].role == role;
+        bool may_be_faulty = plan->templates->starts[role][true] != LW_NONE;
+        crowds[2 * role] = (digit){0, may_be_faulty ? most : 0, true};
+        bool any_sound = !(may_be_faulty && plan->templates->faulty_crowd);
         crowds[2 * role + 1] = (digit){0, any_sound && !plan->sizes ? most : 0, false};
     }
-    for (uint32_t t = 0; t < claim->tracked_count; t++)
-        digits[t] = (digit){0, plan->templates->starts[claim->tracked[t].role][1] != LW_NONE, true};
+    for (uint32_t t = 0; t < formula->tracked_count; t++)
+        digits[t] =
+            (digit){0, plan->templates->starts[formula->tracked[t].role][1] != LW_NONE, true};
 }
 
 /* `*spare` is how many more agents may be faulty. */
@@ -75,24 +74,24 @@ static bool next_digits(digit *digits, size_t count, uint32_t *spare)
 static bool pack_start(const lw_system *system, const digit *digits, uint64_t *state)
 {
     const lw_system_plan *plan = &system->plan;
-    const lw_actlk *claim = plan->claim;
+    const lw_actlk *formula = plan->formula;
     uint32_t(*starts)[2] = plan->templates->starts;
-    uint32_t type_count = claim->vocabulary->swarm->type_count;
+    uint32_t type_count = formula->vocabulary->swarm->type_count;
     memset(state, 0, system->packing.words * sizeof *state);
     lw_packed_move(&system->packing, state, 0, starts[type_count][false]);
     for (size_t role = 0; role < type_count; role++) {
-        uint32_t faulty = digits[claim->tracked_count + 2 * role].value;
-        uint32_t sound = digits[claim->tracked_count + 2 * role + 1].value;
+        uint32_t faulty = digits[formula->tracked_count + 2 * role].value;
+        uint32_t sound = digits[formula->tracked_count + 2 * role + 1].value;
         uint32_t tracked = 0;
-        for (uint32_t t = 0; t < claim->tracked_count; t++) {
-            if (claim->tracked[t].role != role)
+        for (uint32_t t = 0; t < formula->tracked_count; t++) {
+            if (formula->tracked[t].role != role)
                 continue;
             lw_packed_move(&system->packing, state, t + 1, starts[role][digits[t].value]);
             tracked++;
         }
         if (plan->sizes)
             sound = plan->sizes[role] - tracked - faulty;
-        if (MAX(sound, faulty) != plan->many && tracked + sound + faulty < claim->least[role])
+        if (MAX(sound, faulty) != plan->many && tracked + sound + faulty < formula->least[role])
             return false;
         lw_packed_recount(&system->packing, state, starts[role][false], sound, plan->many);
         if (faulty)
@@ -106,7 +105,7 @@ static uint64_t *list_starts(const lw_system *system, size_t *count, lw_error *e
     const lw_system_plan *plan = &system->plan;
     size_t words = system->packing.words;
     size_t digit_count =
-        plan->claim->tracked_count + 2 * (size_t)plan->claim->vocabulary->swarm->type_count;
+        plan->formula->tracked_count + 2 * (size_t)plan->formula->vocabulary->swarm->type_count;
     g_autofree digit *digits = g_new0(digit, digit_count);
     lay_out_digits(plan, digits);
     uint32_t spare = plan->sizes         ? lw_quota_among(plan->quota, total_of(plan))
@@ -127,42 +126,42 @@ static uint64_t *list_starts(const lw_system *system, size_t *count, lw_error *e
 /* --- Exploring --- */
 
 /* What can be said of the quota without the equation. */
-static bool may_meet_quota(const lw_system *system, const lw_counter_state *census)
+static bool may_meet_quota(const lw_system *system, const lw_counter_state *unpacked)
 {
     const lw_system_plan *plan = &system->plan;
     const lw_locals *locals = system->packing.locals;
     uint64_t agents[2] = {0, 0};
-    bool endless = false;
-    for (uint32_t i = 1; i < system->packing.capacity.individuals; i++)
-        agents[lw_local_flag(locals, census->individuals[i], LW_FLAG_FAULTY)]++;
-    for (uint32_t g = 0; g < census->group_count; g++) {
-        bool faulty = lw_local_flag(locals, census->groups[g].local, LW_FLAG_FAULTY);
-        agents[faulty] += census->groups[g].count;
-        endless |= !faulty && census->groups[g].count == plan->many;
+    bool unbounded = false;
+    for (uint32_t i = 1; i < lw_counter_state_length(unpacked); i++) {
+        lw_group group = lw_counter_state_at(unpacked, i);
+        bool faulty = lw_local_flag(locals, group.local, LW_FLAG_FAULTY);
+        agents[faulty] += group.count;
+        unbounded |= !faulty && i >= unpacked->individual_count && group.count == plan->many;
     }
     if (!plan->quota.ratio)
         return agents[true] <= plan->quota.amount;
-    return endless || agents[true] * plan->quota.amount <= agents[true] + agents[false];
+    return unbounded || agents[true] * plan->quota.amount <= agents[true] + agents[false];
 }
 
-static bool sift(const lw_system *system, const lw_counter_state *census, bool *possible,
-                 lw_error *err)
+static bool may_be_concrete(const lw_system *system, const lw_counter_state *unpacked,
+                            bool *possible, lw_error *err)
 {
     const lw_system_plan *plan = &system->plan;
-    *possible = plan->sizes || may_meet_quota(system, census);
+    *possible = plan->sizes || may_meet_quota(system, unpacked);
     return !*possible || !plan->equation ||
-           lw_state_equation_admits(plan->equation, census, plan->many, possible, err);
+           lw_state_equation_admits(plan->equation, unpacked, plan->many, possible, err);
 }
 
-static bool is_expanded(const lw_packing *packing, const lw_counter_state *census)
+static bool is_expanded(const lw_packing *packing, const lw_counter_state *unpacked)
 {
-    uint32_t greatest = census->group_count ? census->groups[census->group_count - 1].local : 0;
+    uint32_t greatest =
+        unpacked->group_count ? unpacked->groups[unpacked->group_count - 1].local : 0;
     for (uint32_t i = 0; i < packing->capacity.individuals; i++)
-        greatest = MAX(greatest, census->individuals[i]);
+        greatest = MAX(greatest, unpacked->individuals[i]);
     return greatest < packing->locals->expanded_count;
 }
 
-/* Only such a build drops states, and it must see them in order. */
+/* Only a build with a budget or an abstraction drops states, and it must see them in order. */
 static bool is_serial(const lw_system_plan *plan)
 {
     return plan->effort || !plan->sizes;
@@ -176,13 +175,13 @@ static bool is_cut_short(const lw_system_plan *plan)
 static bool list_edges(const worker *self, const uint64_t *state, bool *kept, lw_error *err)
 {
     lw_edges *edges = self->edges;
-    lw_counter_state_unpack(edges->packing, state, &edges->census);
-    if (!is_expanded(edges->packing, &edges->census)) {
-        atomic_store(&self->shared->outgrown, true);
+    lw_counter_state_unpack(edges->packing, state, &edges->unpacked);
+    if (!is_expanded(edges->packing, &edges->unpacked)) {
+        atomic_store(&self->shared->needs_expansion, true);
         return lw_unsupported(err, LW_NOWHERE, "a local state is not expanded");
     }
     return lw_effort_spend(edges->effort, STATE_EFFORT, err) &&
-           sift(self->shared->system, &edges->census, kept, err) &&
+           may_be_concrete(self->shared->system, &edges->unpacked, kept, err) &&
            (!*kept || lw_edges_list(edges, state, err));
 }
 
@@ -228,9 +227,8 @@ static bool expand(void *opened, const uint64_t *states, uint32_t count, lw_rows
     return true;
 }
 
-static void *open_worker(void *shared, lw_weights *weights, lw_error *err)
+static void *open_worker(void *shared, G_GNUC_UNUSED lw_weights *weights, lw_error *err)
 {
-    (void)weights;
     const lw_system *system = ((builder *)shared)->system;
     worker opened = {shared, lw_edges_new(&system->packing, system->plan.many, err)};
     if (!opened.edges)
@@ -248,10 +246,10 @@ static void close_worker(void *opened)
 static lw_packing choose_packing(const lw_system_plan *plan)
 {
     const lw_locals *locals = plan->templates->locals;
-    lw_capacity capacity = {plan->claim->tracked_count + 1, locals->count, locals->agent_count,
+    lw_capacity capacity = {plan->formula->tracked_count + 1, locals->count, locals->agent_count,
                             plan->many, locals->agent_count};
     if (plan->sizes) {
-        capacity.most = MAX(total_of(plan) - plan->claim->tracked_count, 1);
+        capacity.most = MAX(total_of(plan) - plan->formula->tracked_count, 1);
         capacity.slots = MIN(capacity.slots, capacity.most);
     }
     return lw_packing_for(locals, capacity);
@@ -266,7 +264,7 @@ static bool explore(builder *self, lw_error *err)
     if (!starts)
         return false;
     lw_layout *layout = g_new(lw_layout, 1);
-    *layout = (lw_layout){system->plan.claim->vocabulary->scope, system->packing.words,
+    *layout = (lw_layout){system->plan.formula->vocabulary->scope, system->packing.words,
                           .bits = system->packing.bits};
     lw_generator generator = {self, open_worker, expand, close_worker,
                               .serial = is_serial(&system->plan)};
@@ -286,7 +284,7 @@ static bool explore_growing(lw_system *system, lw_error *err)
             return false;
         if (explore(&self, err))
             return true;
-        if (!atomic_load(&self.outgrown))
+        if (!atomic_load(&self.needs_expansion))
             return false;
         lw_free(g_steal_pointer(&system->kept));
     }
@@ -301,6 +299,7 @@ lw_system *lw_system_build(lw_system_plan plan, lw_error *err)
     if (!explore_growing(system, err))
         return NULL;
     system->size = system->space->mdp.state_count;
+    assert(plan.sizes || system->space->mdp.choice_count == system->space->mdp.entry_count);
     system->graph = lw_graph_new(system->context, &system->space->mdp);
     if (!is_serial(&plan)) {
         system->kept = lw_set_new(system->context, system->size, err);
@@ -323,6 +322,6 @@ void lw_system_free(lw_system *system)
 
 bool lw_system_edges(const lw_system *system, uint32_t state, lw_edges *edges, lw_error *err)
 {
-    lw_counter_state_unpack(&system->packing, lw_system_state(system, state), &edges->census);
+    lw_counter_state_unpack(&system->packing, lw_system_state(system, state), &edges->unpacked);
     return lw_edges_list(edges, lw_system_state(system, state), err);
 }

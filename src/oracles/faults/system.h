@@ -13,9 +13,9 @@
 /* All that it points to must outlive the system. */
 typedef struct {
     lw_templates *templates; /* they are expanded as far as needed */
-    const lw_actlk *claim;   /* says who is tracked */
+    const lw_actlk *formula; /* says who is tracked */
     lw_quota quota;
-    const uint32_t *sizes; /* per role, at least the claim's `least`; NULL for an abstraction */
+    const uint32_t *sizes; /* per role, at least the formula's `least`; NULL for an abstraction */
     uint32_t many;         /* LW_EXACT_COUNTS for an instance */
     lw_state_equation *equation; /* NULL, or it drops states from an abstraction */
     lw_effort *effort;           /* NULL, or a budget, which takes the build to one thread */
@@ -49,6 +49,11 @@ static inline uint32_t lw_system_first_edge(const lw_system *system, size_t stat
 {
     const lw_mdp *rows = &system->space->mdp;
     return rows->first_entry[rows->first_choice[state]];
+}
+
+static inline uint32_t lw_system_edge_count(const lw_system *system, size_t state)
+{
+    return lw_system_first_edge(system, state + 1) - lw_system_first_edge(system, state);
 }
 
 /* Unpacks a state and lists its edges. A deadlock lists none, though the graph has its loop. */

@@ -2,54 +2,58 @@
 
 #include "solvers/solve.h"
 
-/* The values that a rule may put in place of `fresh`, from `first` to `last`. */
+const char *const lw_fault_flag_names[] = {"faulty", "injected"};
+
+/* The values that a rule may put in place of `correct`, from `first` to `last`. */
 typedef struct {
     int64_t first, last;
-} outcomes;
+} value_range;
 
-static outcomes only(int64_t value)
+static value_range only(int64_t value)
 {
-    return (outcomes){value, value};
+    return (value_range){value, value};
 }
 
-static outcomes outcomes_of(lw_fault_mode mode, const int32_t *values, int32_t old, int32_t fresh)
+static value_range faulty_values(lw_fault_mode mode, const int32_t *values, int32_t old,
+                                 int32_t correct)
 {
     switch (mode) {
     case LW_FAULT_STUCK:
         return only(old);
     case LW_FAULT_STUCK_AT:
-        return only(old == values[0] ? old : fresh);
+        return only(old == values[0] ? old : correct);
     case LW_FAULT_UP:
-        return only((int64_t)fresh + 1);
+        return only((int64_t)correct + 1);
     case LW_FAULT_DOWN:
-        return only((int64_t)fresh - 1);
+        return only((int64_t)correct - 1);
     case LW_FAULT_UPDATE:
         return only(values[0]);
     case LW_FAULT_REPLACE:
-        return only(fresh == values[0] ? values[1] : fresh);
+        return only(correct == values[0] ? values[1] : correct);
     case LW_FAULT_INVERT:
     case LW_FAULT_RANDOM:
         break;
     }
-    return (outcomes){INT32_MIN, INT32_MAX};
+    return (value_range){INT32_MIN, INT32_MAX};
 }
 
-static bool strike(const lw_templates *templates, uint32_t index, const int32_t *from, int32_t *to,
-                   lw_error *err)
+static bool apply_rule(const lw_templates *templates, uint32_t index, const int32_t *from,
+                       int32_t *to, lw_error *err)
 {
     const lw_fault_rule *rule = &templates->rules->items[index];
     const lw_swarm *swarm = templates->locals->swarm;
     const lw_field *range = &swarm->roles[rule->role].ranges->fields[rule->variable];
-    int32_t fresh = to[rule->variable];
-    outcomes all = outcomes_of(rule->mode, templates->values[index], from[rule->variable], fresh);
+    int32_t correct = to[rule->variable];
+    value_range all =
+        faulty_values(rule->mode, templates->values[index], from[rule->variable], correct);
     for (int64_t value = MAX(all.first, range->low); value <= MIN(all.last, range->high); value++) {
         to[rule->variable] = (int32_t)value;
-        if (value != fresh &&
+        if (value != correct &&
             !(lw_keep_going(swarm->context, err) &&
-              lw_locals_offer(templates->locals, rule->role, to, LW_WEIGHT_ONE, err)))
+              lw_locals_add_result(templates->locals, rule->role, to, LW_WEIGHT_ONE, err)))
             return false;
     }
-    to[rule->variable] = fresh;
+    to[rule->variable] = correct;
     return true;
 }
 
@@ -59,7 +63,7 @@ static bool inject(void *user, lw_locals *locals, uint32_t role, uint32_t action
     const lw_templates *templates = user;
     int32_t *flags = to + locals->swarm->roles[role].model->variable_count;
     flags[LW_FLAG_INJECTED] = false;
-    if (!lw_locals_offer(locals, role, to, LW_WEIGHT_ONE, err))
+    if (!lw_locals_add_result(locals, role, to, LW_WEIGHT_ONE, err))
         return false;
     if (!flags[LW_FLAG_FAULTY] && role != locals->swarm->type_count)
         return true;
@@ -67,7 +71,7 @@ static bool inject(void *user, lw_locals *locals, uint32_t role, uint32_t action
     for (uint32_t r = 0; r < templates->rules->count; r++) {
         const lw_fault_rule *rule = &templates->rules->items[r];
         if (rule->role == role && (rule->action == action || rule->action == LW_NO_ACTION) &&
-            !strike(templates, r, from, to, err))
+            !apply_rule(templates, r, from, to, err))
             return false;
     }
     return true;
@@ -138,8 +142,6 @@ bool lw_templates_expand(lw_templates *templates, uint64_t count, lw_error *err)
 bool lw_templates_draw(const lw_swarm *swarm, const lw_fault_rules *rules,
                        const lw_constants *constants, lw_diagram *diagram, lw_error *err)
 {
-    static const char *const flags[] = {
-        [LW_FLAG_FAULTY] = "faulty", [LW_FLAG_INJECTED] = "injected"};
     g_autoptr(lw_templates) templates = lw_templates_new(swarm, rules, constants, err);
-    return templates && lw_draw_locals(templates->locals, flags, diagram, err);
+    return templates && lw_draw_locals(templates->locals, lw_fault_flag_names, diagram, err);
 }

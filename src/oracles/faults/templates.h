@@ -1,6 +1,7 @@
-/* A swarm's modules with faults injected: one table of local states for sound agents, faulty agents
- * and the environment. It is expanded breadth first and in instalments, so that threads can read it
- * between them. */
+/* Fault injection (Kouvaros and Lomuscio, 2017): each move of a faulty agent may also have the
+ * results that the fault rules give. One table has the local states of sound agents, faulty agents
+ * and the environment. It is expanded breadth first and a part at a time, so that threads can read
+ * it in between. */
 #ifndef LW_ORACLES_FAULTS_TEMPLATES_H
 #define LW_ORACLES_FAULTS_TEMPLATES_H
 
@@ -9,6 +10,7 @@
 
 /* The values that follow the variables of a local state. */
 typedef enum { LW_FLAG_FAULTY, LW_FLAG_INJECTED, LW_FAULT_FLAG_COUNT } lw_fault_flag;
+extern const char *const lw_fault_flag_names[LW_FAULT_FLAG_COUNT];
 
 typedef struct {
     lw_locals *locals; /* those below its `expanded_count` are expanded */
@@ -37,7 +39,7 @@ bool lw_templates_draw(const lw_swarm *swarm, const lw_fault_rules *rules,
 
 static inline bool lw_local_flag(const lw_locals *locals, uint32_t local, lw_fault_flag flag)
 {
-    const lw_role *role = &locals->swarm->roles[locals->items[local].role];
+    const lw_role *role = lw_locals_role(locals, local);
     return lw_locals_values(locals, local)[role->model->variable_count + flag];
 }
 

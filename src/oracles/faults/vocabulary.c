@@ -3,9 +3,6 @@
 #include "oracles/faults/templates.h"
 #include "oracles/swarms/names.h"
 
-/* By lw_fault_flag. */
-static const char *const flag_names[] = {"faulty", "injected"};
-
 bool lw_role_find_slot(const lw_role *role, const char *name, uint32_t *slot)
 {
     const lw_symbol *symbol = lw_scope_find(role->model, name);
@@ -15,7 +12,7 @@ bool lw_role_find_slot(const lw_role *role, const char *name, uint32_t *slot)
     }
     for (uint32_t flag = 0; flag < LW_FAULT_FLAG_COUNT; flag++) {
         *slot = role->model->variable_count + flag;
-        if (strcmp(name, flag_names[flag]) == 0)
+        if (strcmp(name, lw_fault_flag_names[flag]) == 0)
             return true;
     }
     return false;
@@ -50,7 +47,7 @@ bool lw_vocabulary_unambiguous(const lw_vocabulary *vocabulary, const lw_expr *l
     lw_meaning meaning = lw_meaning_of(vocabulary, leaf->index);
     const lw_variable *variable = variable_of(swarm, meaning);
     for (lw_fault_flag flag = 0; variable && flag < LW_FAULT_FLAG_COUNT; flag++)
-        if (strcmp(variable->name, flag_names[flag]) == 0 &&
+        if (strcmp(variable->name, lw_fault_flag_names[flag]) == 0 &&
             !is_meaningless(swarm, meaning.role, flag))
             return lw_fail(err, variable->where,
                            "in a property, '%s' could be this variable or the flag of that name; "

@@ -1,6 +1,6 @@
-/* States are explored as local states and counts, whose fields widen, with a fresh start, when they
- * prove too narrow. Only then are the ranges of the variables known, and the states rewritten as
- * the variables that the view has. */
+/* States are explored in the packed form of counters.h. If a field proves too narrow, it is widened
+ * and the exploration starts again. Only at the end are the ranges of the variables known, so the
+ * states are then repacked as the variables that the view has. */
 #include "oracles/swarms/build.h"
 
 #include "oracles/swarms/statistics.h"
@@ -18,7 +18,6 @@ typedef struct {
     GArray *roles;           /* of the individuals */
     uint32_t *individual_of; /* each variable that is seen */
     uint32_t *crowds;        /* per type, their sizes */
-    uint32_t *initial;       /* per role, its first local state */
 } builder;
 
 /* With given sizes, agents that are not named are interchangeable whatever their numbers. */
@@ -38,23 +37,6 @@ static void track_agents(builder *in, uint32_t type)
         if (view->seen[v] && view->variables[v].role == type)
             in->individual_of[v] = individuals[view->variables[v].agent];
     in->crowds[type] = counts ? counts[type] - (in->roles->len - before) : 1;
-}
-
-static bool start_locals(builder *in, lw_error *err)
-{
-    const lw_swarm *swarm = in->view->swarm;
-    lw_locals *locals = in->source.locals;
-    for (uint32_t r = 0; r <= swarm->type_count; r++)
-        if (!lw_locals_add(locals, r, swarm->roles[r].initial, &in->initial[r], err))
-            return false;
-    for (uint32_t local = 0; local < locals->count && locals->count < LOOK_AHEAD; local++) {
-        uint32_t stray;
-        if (lw_role_in_range(&swarm->roles[locals->items[local].role],
-                             lw_locals_values(locals, local), &stray) &&
-            !lw_locals_expand(locals, local, err))
-            return false;
-    }
-    return true;
 }
 
 static lw_capacity first_capacity(const builder *in)
@@ -86,7 +68,8 @@ static bool may_be_empty(const builder *in, uint32_t type)
     return in->population->cover != LW_COVER_LARGE && in->view->highest[type] > 0;
 }
 
-/* Bit i of a state's index says that the i-th crowd that may be empty is. */
+/* There is one for each subset of the crowds that may be empty: the bits of its index. The initial
+ * local state of a role has the role's number. */
 static uint64_t *initial_states(const builder *in, size_t *count, lw_error *err)
 {
     const lw_swarm *swarm = in->view->swarm;
@@ -105,11 +88,10 @@ static uint64_t *initial_states(const builder *in, size_t *count, lw_error *err)
     for (size_t s = 0; states && s < *count; s++) {
         uint64_t *state = states + s * packing->words;
         for (uint32_t i = 0; i < in->roles->len; i++)
-            lw_packed_move(packing, state, i, in->initial[g_array_index(in->roles, uint32_t, i)]);
+            lw_packed_move(packing, state, i, g_array_index(in->roles, uint32_t, i));
         for (uint32_t type = 0, bit = 0; type < swarm->type_count; type++)
             if (!may_be_empty(in, type) || !(s >> bit++ & 1))
-                lw_packed_recount(packing, state, in->initial[type], in->crowds[type],
-                                  in->source.many);
+                lw_packed_recount(packing, state, type, in->crowds[type], in->source.many);
     }
     return states;
 }
@@ -136,11 +118,11 @@ static lw_space *explore(builder *in, lw_error *err)
     for (lw_capacity capacity = first_capacity(in);;) {
         source->packing = lw_packing_for(source->locals, capacity);
         lw_space *space = explore_once(in, err);
-        if (space || !(source->outgrown || source->crowded))
+        if (space || !(source->locals_overflow || source->slots_overflow))
             return space;
         capacity.locals = widen(capacity.locals, source->locals->count);
         capacity.agent_locals = widen(capacity.agent_locals, source->locals->agent_count);
-        if (source->crowded)
+        if (source->slots_overflow)
             capacity.slots *= 2;
     }
 }
@@ -166,7 +148,7 @@ static lw_layout *visible_layout(const builder *in)
     return layout;
 }
 
-static bool reveal_variables(const builder *in, lw_space *space, lw_error *err)
+static bool repack_as_variables(const builder *in, lw_space *space, lw_error *err)
 {
     const lw_packing *packing = &in->source.packing;
     g_autofree lw_layout *layout = visible_layout(in);
@@ -191,29 +173,29 @@ static bool reveal_variables(const builder *in, lw_space *space, lw_error *err)
     return true;
 }
 
-static lw_space *build(builder *in, lw_swarm_build_stats *notes, lw_error *err)
+static lw_space *build(builder *in, lw_swarm_build_stats *stats, lw_error *err)
 {
     uint32_t types = in->view->swarm->type_count;
     g_array_append_val(in->roles, types);
     for (uint32_t type = 0; type < types; type++)
         track_agents(in, type);
-    lw_space *space = start_locals(in, err) ? explore(in, err) : NULL;
+    lw_space *space = lw_locals_start(in->source.locals, LOOK_AHEAD, err) ? explore(in, err) : NULL;
     if (!space)
         return NULL;
-    *notes = (lw_swarm_build_stats){.work = lw_swarm_work(in->source.locals, &space->mdp),
-                                    .scattering = in->source.scattering};
+    *stats = (lw_swarm_build_stats){.work = lw_swarm_work(in->source.locals, &space->mdp),
+                                    .random_global = in->source.random_global};
     if (lw_swarm_within_budget(&in->source, &space->mdp, err) &&
         lw_warn_out_of_range(&in->source.packing, space, err) &&
-        (!in->population->tally ||
-         lw_measure_product(&in->source.packing, space, &notes->product, err)) &&
-        reveal_variables(in, space, err))
+        (!in->population->measure_product ||
+         lw_measure_product(&in->source.packing, space, &stats->product, err)) &&
+        repack_as_variables(in, space, err))
         return space;
     lw_space_free(space);
     return NULL;
 }
 
 lw_space *lw_swarm_build(const lw_swarm_view *view, const lw_population *population,
-                         lw_swarm_build_stats *notes, lw_error *err)
+                         lw_swarm_build_stats *stats, lw_error *err)
 {
     if (population->counts && !lw_swarm_view_fits(view, population->counts, err))
         return NULL;
@@ -221,7 +203,6 @@ lw_space *lw_swarm_build(const lw_swarm_view *view, const lw_population *populat
     g_autoptr(GArray) roles = g_array_new(false, false, sizeof(uint32_t));
     g_autofree uint32_t *individual_of = g_new0(uint32_t, view->model->variable_count + 1);
     g_autofree uint32_t *crowds = g_new(uint32_t, view->swarm->type_count);
-    g_autofree uint32_t *initial = g_new(uint32_t, view->swarm->type_count + 1);
     builder in = {.view = view,
                   .population = population,
                   .source = {.locals = locals,
@@ -230,16 +211,15 @@ lw_space *lw_swarm_build(const lw_swarm_view *view, const lw_population *populat
                              .budget = population->budget ? population->budget : UINT64_MAX},
                   .roles = roles,
                   .individual_of = individual_of,
-                  .crowds = crowds,
-                  .initial = initial};
-    lw_space *space = build(&in, notes, err);
+                  .crowds = crowds};
+    lw_space *space = build(&in, stats, err);
     lw_free(in.source.weights);
     return space;
 }
 
 lw_space *lw_swarm_build_for(const lw_swarm_view *view, const lw_sizes *sizes,
                              const lw_constants *constants, lw_population population,
-                             lw_swarm_build_stats *notes, lw_error *err)
+                             lw_swarm_build_stats *stats, lw_error *err)
 {
     g_autofree uint32_t *counts = g_new(uint32_t, view->swarm->type_count);
     if (sizes->kind == LW_SIZES_GIVEN) {
@@ -247,5 +227,5 @@ lw_space *lw_swarm_build_for(const lw_swarm_view *view, const lw_sizes *sizes,
             return NULL;
         population.counts = counts;
     }
-    return lw_swarm_build(view, &population, notes, err);
+    return lw_swarm_build(view, &population, stats, err);
 }

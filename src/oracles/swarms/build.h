@@ -17,10 +17,10 @@ typedef enum {
 typedef struct {
     const uint32_t *counts; /* the agents of each type, or NULL for the abstract model */
     lw_cover cover;
-    bool grow_only;   /* see lw_monotone_in_agents */
-    uint32_t horizon; /* see lw_horizon */
-    uint64_t budget;  /* 0, or the `work` past which to fail as unsupported */
-    bool tally;       /* find the size of the plain product */
+    bool grow_only;       /* see lw_monotone_in_agents */
+    uint32_t horizon;     /* see lw_horizon */
+    uint64_t budget;      /* 0, or the `work` past which to fail as unsupported */
+    bool measure_product; /* find the size of the plain product */
 } lw_population;
 
 /* The size of a model in which every agent is tracked. Each number saturates at UINT64_MAX. */
@@ -29,19 +29,19 @@ typedef struct {
 } lw_product_size;
 
 typedef struct {
-    uint64_t work;   /* in transitions, or what takes as long */
-    bool scattering; /* a global step had several results for an agent of the crowd */
+    uint64_t work;      /* in transitions, or what takes as long */
+    bool random_global; /* a global step had several results for an agent of the crowd */
     lw_product_size product;
 } lw_swarm_build_stats;
 
 /* Expressions can be evaluated on the result if the view has all that they mention. The view and
  * its model must outlive it. Returns NULL and fills `err` on failure. Safe from any thread. */
 lw_space *lw_swarm_build(const lw_swarm_view *view, const lw_population *population,
-                         lw_swarm_build_stats *notes, lw_error *err);
+                         lw_swarm_build_stats *stats, lw_error *err);
 
 /* The same with the counts that `sizes` has at `constants`, if it has any. */
 lw_space *lw_swarm_build_for(const lw_swarm_view *view, const lw_sizes *sizes,
                              const lw_constants *constants, lw_population population,
-                             lw_swarm_build_stats *notes, lw_error *err);
+                             lw_swarm_build_stats *stats, lw_error *err);
 
 #endif

@@ -52,16 +52,18 @@ static uint32_t count_of(const lw_packing *packing, uint64_t pair)
 lw_counter_state lw_counter_state_new(const lw_packing *packing)
 {
     return (lw_counter_state){.individuals = g_new(uint32_t, packing->capacity.individuals),
+                              .individual_count = packing->capacity.individuals,
                               .groups = g_new(lw_group, packing->capacity.slots + 1)};
 }
 
-void lw_counter_state_clear(lw_counter_state *census)
+void lw_counter_state_clear(lw_counter_state *unpacked)
 {
-    g_free(census->individuals);
-    g_free(census->groups);
+    g_free(unpacked->individuals);
+    g_free(unpacked->groups);
 }
 
-static void unpack_dense(const lw_packing *packing, const uint64_t *state, lw_counter_state *census)
+static void unpack_dense(const lw_packing *packing, const uint64_t *state,
+                         lw_counter_state *unpacked)
 {
     uint32_t width = packing->count_bits;
     for (uint32_t at = packing->crowd_start; at < packing->bits;) {
@@ -72,24 +74,24 @@ static void unpack_dense(const lw_packing *packing, const uint64_t *state, lw_co
         }
         uint32_t place = (at + (uint32_t)__builtin_ctzll(rest) - packing->crowd_start) / width;
         at = packing->crowd_start + place * width;
-        census->groups[census->group_count++] = (lw_group){packing->locals->agent_locals[place],
-                                                           (uint32_t)lw_bits_get(state, at, width)};
+        unpacked->groups[unpacked->group_count++] = (lw_group){
+            packing->locals->agent_locals[place], (uint32_t)lw_bits_get(state, at, width)};
         at += width;
     }
 }
 
 void lw_counter_state_unpack(const lw_packing *packing, const uint64_t *state,
-                             lw_counter_state *census)
+                             lw_counter_state *unpacked)
 {
     for (uint32_t i = 0; i < packing->capacity.individuals; i++)
-        census->individuals[i] = lw_packed_local(packing, state, i);
-    census->group_count = 0;
+        unpacked->individuals[i] = lw_packed_local(packing, state, i);
+    unpacked->group_count = 0;
     if (packing->dense) {
-        unpack_dense(packing, state, census);
+        unpack_dense(packing, state, unpacked);
         return;
     }
-    for (uint64_t pair; (pair = slot_of(packing, state, census->group_count));)
-        census->groups[census->group_count++] = (lw_group){
+    for (uint64_t pair; (pair = slot_of(packing, state, unpacked->group_count));)
+        unpacked->groups[unpacked->group_count++] = (lw_group){
             packing->locals->agent_locals[pair >> packing->count_bits], count_of(packing, pair)};
 }
 
@@ -104,6 +106,7 @@ bool lw_sparse_recount(const lw_packing *packing, uint64_t *state, uint32_t plac
         slot++;
     bool occupied = found && found >> packing->count_bits == place;
     uint64_t count = (occupied ? count_of(packing, found) : 0) + (uint64_t)change;
+    assert(MIN(count, many) <= packing->capacity.most);
     uint64_t pair = (uint64_t)place << packing->count_bits | MIN(count, many);
     if (count == 0) {
         do {

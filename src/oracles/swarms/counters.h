@@ -1,15 +1,17 @@
-/* A state of a swarm, with interchangeable agents counted.
+/* Counter abstraction (Pnueli, Xu and Zuck, 2002): a state of a swarm keeps only the number of
+ * interchangeable agents in each local state.
  *
  * The *individuals* are the environment, which is number 0, and the tracked agents. All other
- * agents are the *crowd*, of which only the number in each local state is kept. Counts may
- * saturate: `many` then stands for itself and all greater numbers. With `many` = 1 a crowd is a set
- * of local states.
+ * agents are the *crowd*, and are counted. Counts may saturate: `many` then stands for itself and
+ * all greater numbers. With `many` = 1 a crowd is a set of local states.
  *
  * Packed, a state is the local state of each individual, and then whichever is shorter:
  *   dense    a count for each local state of an agent, by its `place`
  *   sparse   `slots` pairs (place, count) in order of place, the unused ones zero */
 #ifndef LW_ORACLES_SWARMS_COUNTERS_H
 #define LW_ORACLES_SWARMS_COUNTERS_H
+
+#include <assert.h>
 
 #include "oracles/swarms/locals.h"
 
@@ -40,9 +42,21 @@ typedef struct {
 /* A state unpacked. */
 typedef struct {
     uint32_t *individuals;
-    uint32_t group_count;
-    lw_group *groups; /* none is empty */
+    uint32_t individual_count, group_count;
+    lw_group *groups; /* of the crowd; none is empty */
 } lw_counter_state;
+
+/* For going over everybody: each individual as a group of one, and then the crowd's groups. */
+static inline uint32_t lw_counter_state_length(const lw_counter_state *state)
+{
+    return state->individual_count + state->group_count;
+}
+
+static inline lw_group lw_counter_state_at(const lw_counter_state *state, uint32_t index)
+{
+    return index < state->individual_count ? (lw_group){state->individuals[index], 1}
+                                           : state->groups[index - state->individual_count];
+}
 
 lw_packing lw_packing_for(const lw_locals *locals, lw_capacity capacity);
 
@@ -50,13 +64,13 @@ lw_packing lw_packing_for(const lw_locals *locals, lw_capacity capacity);
  * no slot, start again with a greater capacity. */
 bool lw_packing_fits(const lw_packing *packing);
 
-/* A census with room for any state of the packing. */
+/* With room for any state of the packing. */
 lw_counter_state lw_counter_state_new(const lw_packing *packing);
-void lw_counter_state_clear(lw_counter_state *census);
+void lw_counter_state_clear(lw_counter_state *unpacked);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_counter_state, lw_counter_state_clear)
 
 void lw_counter_state_unpack(const lw_packing *packing, const uint64_t *state,
-                             lw_counter_state *census);
+                             lw_counter_state *unpacked);
 
 /* Fields have up to 63 bits, and may straddle two words. */
 static inline uint64_t lw_bits_get(const uint64_t *words, size_t at, uint32_t width)
@@ -102,6 +116,7 @@ static inline bool lw_packed_recount(const lw_packing *packing, uint64_t *state,
         return lw_sparse_recount(packing, state, place, change, many);
     size_t at = packing->crowd_start + (size_t)place * packing->count_bits;
     uint64_t count = lw_bits_get(state, at, packing->count_bits) + (uint64_t)change;
+    assert(MIN(count, many) <= packing->capacity.most);
     lw_bits_set(state, at, packing->count_bits, MIN(count, many));
     return true;
 }
@@ -109,9 +124,9 @@ static inline bool lw_packed_recount(const lw_packing *packing, uint64_t *state,
 /* Leaves only the individuals. */
 void lw_packed_clear_crowd(const lw_packing *packing, uint64_t *state);
 
-/* The ways in which `count` agents can split among `length` results, as `parts`. If `count` is
- * `many`, they are all the parts up to `many` that can total as much or more. There is always a
- * first; `next` returns false after the last. */
+/* Enumerates compositions: the ways in which `count` agents can split into `length` `parts`. If
+ * `count` is `many`, they are all the parts up to `many` that can total as much or more. There is
+ * always a first; `next` returns false after the last. */
 void lw_split_first(uint32_t *parts, uint32_t length, uint32_t count);
 bool lw_split_next(uint32_t *parts, uint32_t length, uint32_t count, uint32_t many);
 

@@ -8,32 +8,11 @@ typedef struct {
     uint32_t start_count;
     uint32_t *node_of; /* each local state */
     lw_diagram *diagram;
-} sketch;
+} drawing;
 
-static const lw_role *role_of(const lw_locals *locals, uint32_t local)
+static bool draw_local(const drawing *in, uint32_t local, lw_error *err)
 {
-    return &locals->swarm->roles[locals->items[local].role];
-}
-
-/* Taken alone, a module may leave its ranges for ever, so it is not followed there. */
-static bool expand(lw_locals *locals, lw_error *err)
-{
-    for (uint32_t local = 0; local < locals->count; local++) {
-        uint32_t stray;
-        if (locals->count > LW_MAX_DRAWN_NODES)
-            return lw_unsupported(err, (lw_where){.file = locals->swarm->file},
-                                  "the modules have more local states than the %d of a drawing",
-                                  LW_MAX_DRAWN_NODES);
-        if (lw_role_in_range(role_of(locals, local), lw_locals_values(locals, local), &stray) &&
-            !lw_locals_expand(locals, local, err))
-            return false;
-    }
-    return true;
-}
-
-static bool draw_local(const sketch *in, uint32_t local, lw_error *err)
-{
-    const lw_role *role = role_of(in->locals, local);
+    const lw_role *role = lw_locals_role(in->locals, local);
     const int32_t *values = lw_locals_values(in->locals, local);
     g_autofree char *tuple = lw_layout_describe(role->ranges, values);
     g_autoptr(GString) label = g_string_new_len(tuple + 1, (gssize)strlen(tuple) - 2);
@@ -44,19 +23,19 @@ static bool draw_local(const sketch *in, uint32_t local, lw_error *err)
         if (marked)
             g_string_append_printf(label, "\n(%s)", in->flag_names[flag]);
     }
-    bool stray = !in->locals->items[local].expanded;
-    if (stray)
+    bool outside = !in->locals->items[local].expanded;
+    if (outside)
         g_string_append(label, "\n(out of range)");
     in->node_of[local] = in->diagram->nodes->len;
     return lw_diagram_add_node(in->diagram, label->str,
-                               marked || stray ? LW_STYLE_BAD : LW_STYLE_PLAIN,
+                               marked || outside ? LW_STYLE_BAD : LW_STYLE_PLAIN,
                                local < in->start_count, err);
 }
 
-static bool draw_move(const sketch *in, uint32_t local, const lw_local_move *move, lw_error *err)
+static bool draw_move(const drawing *in, uint32_t local, const lw_local_move *move, lw_error *err)
 {
     const lw_locals *locals = in->locals;
-    if (move->flaw) {
+    if (move->error_number) {
         g_autofree char *label =
             g_strdup_printf("[%s] (error)", locals->swarm->actions[move->action]);
         return lw_diagram_add_arrow(in->diagram, in->node_of[local], in->node_of[local], label,
@@ -80,10 +59,14 @@ static bool draw_move(const sketch *in, uint32_t local, const lw_local_move *mov
 bool lw_draw_locals(lw_locals *locals, const char *const *flag_names, lw_diagram *diagram,
                     lw_error *err)
 {
-    uint32_t node_of[LW_MAX_DRAWN_NODES];
-    sketch in = {locals, flag_names, locals->count, node_of, diagram};
     const lw_swarm *swarm = locals->swarm;
-    bool ok = expand(locals, err);
+    uint32_t node_of[LW_MAX_DRAWN_NODES];
+    drawing in = {locals, flag_names, MAX(locals->count, swarm->type_count + 1), node_of, diagram};
+    bool ok = lw_locals_start(locals, LW_MAX_DRAWN_NODES + 1, err);
+    if (ok && locals->count > LW_MAX_DRAWN_NODES)
+        return lw_unsupported(err, (lw_where){.file = swarm->file},
+                              "the modules have more local states than the %d of a drawing",
+                              LW_MAX_DRAWN_NODES);
     for (uint32_t role = 0; ok && role <= swarm->type_count; role++) {
         g_autofree char *title = g_strconcat(role < swarm->type_count ? "agent " : "environment ",
                                              swarm->roles[role].syntax->name.text, NULL);
@@ -102,9 +85,5 @@ bool lw_draw_locals(lw_locals *locals, const char *const *flag_names, lw_diagram
 bool lw_draw_modules(const lw_swarm *swarm, lw_diagram *diagram, lw_error *err)
 {
     g_autoptr(lw_locals) locals = lw_locals_new(swarm, (lw_locals_options){0});
-    uint32_t start;
-    for (uint32_t role = 0; role <= swarm->type_count; role++)
-        if (!lw_locals_add(locals, role, swarm->roles[role].initial, &start, err))
-            return false;
     return lw_draw_locals(locals, NULL, diagram, err);
 }

@@ -5,8 +5,8 @@
 #include "oracles/swarms/locals.h"
 #include "study/presentation.h"
 
-/* `locals` must hold just the initial local states, and is expanded. `flag_names` has a word for
- * each of its flags; a local state whose last flag is set is marked. */
+/* `locals` must be empty or hold just the initial local states, and is expanded. `flag_names` has a
+ * word for each of its flags; a local state whose last flag is set is marked. */
 bool lw_draw_locals(lw_locals *locals, const char *const *flag_names, lw_diagram *diagram,
                     lw_error *err);
 

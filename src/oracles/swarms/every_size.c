@@ -1,12 +1,17 @@
-/* Sizes are checked in order of their totals, and bound the worst value from one side. The abstract
- * model bounds it from the other, and so does the cutoff: within k steps at most k agents leave a
- * crowd, so unless a global step scatters it, larger crowds behave as one of k. Any of these may be
- * too large to build, so they take turns, with growing budgets. */
+/* Parameterised verification of a probabilistic swarm, from three sources of evidence:
+ *
+ *   sizes        are checked in order of their totals. Each bounds the worst value from one side.
+ *   abstraction  counts 0 or many (Lomuscio and Pirovano, 2019), and bounds it from the other side.
+ *   cutoff       within k steps at most k agents leave a crowd, so larger crowds behave as one of
+ * k. That fails if a global step has a random outcome for an agent of the crowd.
+ *
+ * Any of these may be too large to build, so they take turns, with growing budgets. */
 #include "oracles/swarms/every_size.h"
+
+#include <assert.h>
 
 #include "checker/value.h"
 #include "oracles/swarms/build.h"
-#include "oracles/swarms/counters.h"
 #include "oracles/swarms/requests.h"
 #include "oracles/swarms/sizes.h"
 
@@ -17,7 +22,7 @@ static const struct {
 } rounds[] = {
     {1 << 18, 1 << 18, 1 << 18}, {1 << 23, 1 << 21, 1 << 23}, {1 << 28, 1 << 23, 1 << 26}};
 
-/* The work of setting up one size, and of passing one over. */
+/* The work of setting up one size, and of skipping one. */
 enum { SIZE_WORK = 1 << 13, SKIP_WORK = 1 << 4 };
 
 /* A unit of the work above, as an outcome's `work`. */
@@ -27,49 +32,49 @@ enum { OUTCOME_WORK = 30 };
 typedef struct {
     lw_outcome worst; /* of the sizes so far, with bounds on the worst of their values */
     lw_outcome bound; /* of the abstract model */
-    bool failed, doubted;
+    bool failed, undecided;
 } evidence;
 
 typedef struct {
-    const lw_every_size_batch *claims;
+    const lw_every_size_batch *batch;
     const lw_swarm *swarm;
     evidence *known;
     lw_outcome *outcomes; /* of the latest model */
     uint64_t all_spent;   /* on every model, in the units of `spent` */
     uint32_t *extra;      /* the next size, as the agents beyond the least of each type */
-    uint32_t extra_total;
     uint32_t *counts;
     uint32_t *witness; /* the size that decided or was worst for the first request */
     uint64_t spent;
     size_t checked;
     bool has_cutoff, reached_cutoff, bounded;
     lw_error *err;
-} trial;
+} verifier;
 
-static uint32_t least_of(const trial *in, uint32_t type)
+static uint32_t least_of(const verifier *in, uint32_t type)
 {
-    return MAX(in->claims->view->highest[type], 1);
+    return MAX(in->batch->view->highest[type], 1);
 }
 
-static uint32_t cutoff_of(const trial *in, uint32_t type)
+static uint32_t cutoff_of(const verifier *in, uint32_t type)
 {
-    return in->claims->view->highest[type] + in->claims->horizon;
+    return in->batch->view->highest[type] + in->batch->horizon;
 }
 
-static lw_verdict verdict_of(const trial *in, const evidence *known)
+static lw_verdict verdict_of(const verifier *in, const evidence *known)
 {
     if (known->failed)
         return LW_FAILS;
     bool proved = in->reached_cutoff || (in->bounded && known->bound.verdict == LW_HOLDS);
-    return proved && !known->doubted ? LW_HOLDS : LW_UNDECIDED;
+    return proved && !known->undecided ? LW_HOLDS : LW_UNDECIDED;
 }
 
-static lw_outcome conclude(const trial *in, const evidence *known)
+static lw_outcome conclude(const verifier *in, const evidence *known)
 {
     lw_outcome outcome = known->worst;
     outcome.verdict = verdict_of(in, known);
     if (!outcome.numeric || in->reached_cutoff)
         return outcome;
+    assert(known->worst.lower <= known->worst.upper);
     const lw_outcome *bound = &known->bound;
     if (outcome.at_most)
         outcome.upper = fmax(outcome.upper, in->bounded ? bound->upper : 1);
@@ -79,33 +84,33 @@ static lw_outcome conclude(const trial *in, const evidence *known)
     return outcome;
 }
 
-/* Bounds that overlap are as near as the solvers tell. */
-static bool bounds_touch(const trial *in, const evidence *known)
+/* Then no further size can narrow them beyond the solvers' precision. */
+static bool bounds_overlap(const verifier *in, const evidence *known)
 {
     return in->bounded && known->bound.lower <= known->worst.upper &&
            known->worst.lower <= known->bound.upper;
 }
 
-static bool is_settled(const trial *in)
+static bool is_settled(const verifier *in)
 {
-    for (size_t i = 0; !in->reached_cutoff && i < in->claims->count; i++) {
+    for (size_t i = 0; !in->reached_cutoff && i < in->batch->count; i++) {
         lw_outcome outcome = conclude(in, &in->known[i]);
         if (outcome.verdict == LW_UNDECIDED ||
-            !(in->claims->verdict_only || outcome.precise || bounds_touch(in, &in->known[i])))
+            !(in->batch->verdict_only || outcome.precise || bounds_overlap(in, &in->known[i])))
             return false;
     }
     return true;
 }
 
 /* Fills `outcomes`. Sets `*fits` to false, and succeeds, if the model is past a limit. */
-static bool solve(trial *in, const lw_population *population, const lw_request *requests,
-                  lw_swarm_build_stats *notes, bool *fits)
+static bool solve(verifier *in, const lw_population *population, const lw_request *requests,
+                  lw_swarm_build_stats *stats, bool *fits)
 {
-    lw_space *space = lw_swarm_build(in->claims->view, population, notes, in->err);
+    lw_space *space = lw_swarm_build(in->batch->view, population, stats, in->err);
     lw_checker *checker = space ? lw_checker_new(space, in->err) : NULL;
-    *fits = checker && lw_check_requests(checker, requests, in->claims->count, false, in->outcomes,
+    *fits = checker && lw_check_requests(checker, requests, in->batch->count, false, in->outcomes,
                                          NULL, in->err);
-    in->all_spent += SIZE_WORK + (space ? notes->work : population->budget);
+    in->all_spent += SIZE_WORK + (space ? stats->work : population->budget);
     lw_checker_free(checker);
     lw_space_free(space);
     if (*fits || (population->budget && in->err->status == LW_UNSUPPORTED))
@@ -128,31 +133,31 @@ static bool add_outcome(evidence *known, const lw_outcome *outcome, bool first)
     known->worst.upper = pick(before.upper, outcome->upper);
     known->worst.value = CLAMP(known->worst.value, known->worst.lower, known->worst.upper);
     known->failed |= outcome->verdict == LW_FAILS;
-    known->doubted |= outcome->verdict == LW_UNDECIDED;
+    known->undecided |= outcome->verdict == LW_UNDECIDED;
     return worse;
 }
 
 /* Checks the size in `counts`. */
-static bool check_size(trial *in, uint64_t budget, bool *fits)
+static bool check_size(verifier *in, uint64_t budget, bool *fits)
 {
     lw_population population = {
-        .counts = in->counts, .horizon = in->claims->horizon, .budget = budget};
-    lw_swarm_build_stats notes;
-    if (!solve(in, &population, in->claims->requests, &notes, fits))
+        .counts = in->counts, .horizon = in->batch->horizon, .budget = budget};
+    lw_swarm_build_stats stats;
+    if (!solve(in, &population, in->batch->requests, &stats, fits))
         return false;
     if (!*fits)
         return true;
-    for (size_t i = 0; i < in->claims->count; i++)
+    for (size_t i = 0; i < in->batch->count; i++)
         if (add_outcome(&in->known[i], &in->outcomes[i], in->checked == 0) && i == 0)
             memcpy(in->witness, in->counts, in->swarm->type_count * sizeof *in->counts);
     in->checked++;
-    in->spent += notes.work + SIZE_WORK;
-    in->has_cutoff &= !notes.scattering;
+    in->spent += stats.work + SIZE_WORK;
+    in->has_cutoff &= !stats.random_global;
     return true;
 }
 
 /* A budget of 0 is none. */
-static bool check_next_size(trial *in, uint64_t budget, bool *fits)
+static bool check_next_size(verifier *in, uint64_t budget, bool *fits)
 {
     uint32_t types = in->swarm->type_count;
     bool beyond = false, last = true;
@@ -168,12 +173,11 @@ static bool check_next_size(trial *in, uint64_t budget, bool *fits)
     if (!*fits)
         return true;
     in->reached_cutoff = last && in->has_cutoff;
-    if (!lw_split_next(in->extra, types, in->extra_total, LW_EXACT_COUNTS))
-        lw_split_first(in->extra, types, ++in->extra_total);
+    lw_sizes_next(in->swarm, in->extra);
     return true;
 }
 
-static bool check_sizes(trial *in, uint64_t budget)
+static bool check_sizes(verifier *in, uint64_t budget)
 {
     for (bool fits = true; fits && in->spent < budget && !is_settled(in);)
         if (!check_next_size(in, budget - in->spent, &fits))
@@ -181,11 +185,12 @@ static bool check_sizes(trial *in, uint64_t budget)
     return true;
 }
 
-/* If more agents can only raise a value that has a ceiling, the cutoff itself is the worst size. */
-static bool check_cutoff_alone(trial *in, uint64_t budget)
+/* If more agents can only raise a value with an upper threshold, the cutoff itself is the worst
+ * size. */
+static bool check_cutoff_alone(verifier *in, uint64_t budget)
 {
     if (!in->has_cutoff || is_settled(in) || !in->known->worst.at_most ||
-        !lw_monotone_in_agents(in->swarm, in->claims->requests))
+        !lw_monotone_in_agents(in->swarm, in->batch->requests))
         return true;
     for (uint32_t type = 0; type < in->swarm->type_count; type++)
         in->counts[type] = cutoff_of(in, type);
@@ -195,31 +200,31 @@ static bool check_cutoff_alone(trial *in, uint64_t budget)
     return ok;
 }
 
-static bool check_abstraction(trial *in, uint64_t budget)
+static bool check_abstraction(verifier *in, uint64_t budget)
 {
-    const lw_every_size_batch *claims = in->claims;
-    if (in->bounded || !claims->pessimistic || is_settled(in))
+    const lw_every_size_batch *batch = in->batch;
+    if (in->bounded || !batch->worst_case || is_settled(in))
         return true;
-    LW_AUTO lw_request *requests = LW_NEW(in->swarm->context, lw_request, claims->count, in->err);
+    LW_AUTO lw_request *requests = LW_NEW(in->swarm->context, lw_request, batch->count, in->err);
     if (!requests)
         return false;
-    for (size_t i = 0; i < claims->count; i++) {
-        requests[i] = claims->requests[i];
-        requests[i].requirement = claims->pessimistic;
+    for (size_t i = 0; i < batch->count; i++) {
+        requests[i] = batch->requests[i];
+        requests[i].requirement = batch->worst_case;
     }
     lw_population population = {.cover = LW_COVER_ALL_BUT_EXACT,
                                 .grow_only = lw_monotone_in_agents(in->swarm, requests),
-                                .horizon = claims->horizon,
+                                .horizon = batch->horizon,
                                 .budget = budget};
-    lw_swarm_build_stats notes;
-    if (!solve(in, &population, requests, &notes, &in->bounded))
+    lw_swarm_build_stats stats;
+    if (!solve(in, &population, requests, &stats, &in->bounded))
         return false;
-    for (size_t i = 0; in->bounded && i < claims->count; i++)
+    for (size_t i = 0; in->bounded && i < batch->count; i++)
         in->known[i].bound = in->outcomes[i];
     return true;
 }
 
-static bool investigate(trial *in)
+static bool run_rounds(verifier *in)
 {
     bool fits = true;
     if (!check_next_size(in, 0, &fits))
@@ -232,65 +237,65 @@ static bool investigate(trial *in)
     return true;
 }
 
-static void tell(trial *in, const lw_outcome *outcome, GString *story)
+static void describe_evidence(verifier *in, const lw_outcome *outcome, GString *details)
 {
     const evidence *known = in->known;
     g_autofree char *size = lw_sizes_text(in->swarm, in->witness);
     if (known->failed)
-        g_string_append_printf(story, "fails with --agents %s", size);
+        g_string_append_printf(details, "fails with --agents %s", size);
     else if (outcome->numeric)
-        g_string_append_printf(story, "the %s value found is with --agents %s",
+        g_string_append_printf(details, "the %s value found is with --agents %s",
                                outcome->at_most ? "greatest" : "least", size);
     else
-        g_string_append(story, "no size that was checked fails");
+        g_string_append(details, "no size that was checked fails");
     if (outcome->numeric)
-        g_string_append_printf(story, ": %s", lw_format(known->worst.value).text);
-    g_string_append_printf(story, " (%zu %s checked)\n", in->checked,
+        g_string_append_printf(details, ": %s", lw_format(known->worst.value).text);
+    g_string_append_printf(details, " (%zu %s checked)\n", in->checked,
                            in->checked == 1 ? "size" : "sizes");
     if (known->failed)
         return;
     if (in->bounded && outcome->numeric)
-        g_string_append_printf(story, "the abstract model bounds the sizes with a crowd by %s\n",
+        g_string_append_printf(details, "the abstract model bounds the sizes with a crowd by %s\n",
                                lw_format(known->bound.value).text);
     else if (in->bounded)
-        g_string_append_printf(story, "the abstract model %s it\n",
+        g_string_append_printf(details, "the abstract model %s it\n",
                                known->bound.verdict == LW_HOLDS ? "proves" : "does not prove");
     else if (!in->reached_cutoff && !(outcome->numeric && outcome->precise))
-        g_string_append(story, in->claims->pessimistic
-                                   ? "the abstract model is past the limit of effort or memory\n"
-                                   : "the abstract model can't prove a property of this form\n");
+        g_string_append(details, in->batch->worst_case
+                                     ? "the abstract model is past the limit of effort or memory\n"
+                                     : "the abstract model can't prove a property of this form\n");
     if (in->reached_cutoff) {
         g_autofree char *cutoff = lw_sizes_text(in->swarm, in->counts);
-        g_string_append_printf(story, "within %u %s, more agents than %s change nothing\n",
-                               in->claims->horizon, in->claims->horizon == 1 ? "step" : "steps",
+        g_string_append_printf(details, "within %u %s, more agents than %s change nothing\n",
+                               in->batch->horizon, in->batch->horizon == 1 ? "step" : "steps",
                                cutoff);
     }
     if (outcome->numeric && outcome->precise)
-        g_string_append(story, "the bounds meet, to within 1e-6\n");
+        g_string_append(details, "the bounds meet, to within 1e-6\n");
 }
 
-bool lw_check_every_size(const lw_every_size_batch *claims, lw_outcome *outcomes, GString *story,
+bool lw_check_every_size(const lw_every_size_batch *batch, lw_outcome *outcomes, GString *details,
                          lw_error *err)
 {
-    const lw_swarm *swarm = claims->view->swarm;
-    LW_AUTO evidence *known = LW_NEW(swarm->context, evidence, claims->count, err);
+    const lw_swarm *swarm = batch->view->swarm;
+    LW_AUTO evidence *known = LW_NEW(swarm->context, evidence, batch->count, err);
     g_autofree uint32_t *sizes = g_new0(uint32_t, 3 * (size_t)swarm->type_count);
-    trial in = {.claims = claims,
-                .swarm = swarm,
-                .known = known,
-                .outcomes = outcomes,
-                .extra = sizes,
-                .counts = sizes + swarm->type_count,
-                .witness = sizes + 2 * (size_t)swarm->type_count,
-                .has_cutoff = claims->horizon > 0,
-                .err = err};
-    if (!known || !investigate(&in))
+    verifier in = {.batch = batch,
+                   .swarm = swarm,
+                   .known = known,
+                   .outcomes = outcomes,
+                   .extra = sizes,
+                   .counts = sizes + swarm->type_count,
+                   .witness = sizes + 2 * (size_t)swarm->type_count,
+                   .has_cutoff = batch->horizon > 0,
+                   .err = err};
+    if (!known || !run_rounds(&in))
         return false;
-    for (size_t i = 0; i < claims->count; i++) {
+    for (size_t i = 0; i < batch->count; i++) {
         outcomes[i] = conclude(&in, &known[i]);
         outcomes[i].work = (double)in.all_spent * OUTCOME_WORK;
     }
-    if (story)
-        tell(&in, outcomes, story);
+    if (details)
+        describe_evidence(&in, outcomes, details);
     return true;
 }

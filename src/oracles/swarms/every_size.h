@@ -1,5 +1,5 @@
-/* Judging a claim for swarms of every size. A size has at least one agent of each type, and all
- * that the claim names. */
+/* Checking a requirement for swarms of every size. A size has at least one agent of each type, and
+ * all the agents that the requirement names. */
 #ifndef LW_ORACLES_SWARMS_EVERY_SIZE_H
 #define LW_ORACLES_SWARMS_EVERY_SIZE_H
 
@@ -10,15 +10,15 @@ typedef struct {
     const lw_swarm_view *view;
     const lw_request *requests;
     size_t count;
-    const lw_expr *pessimistic; /* as from lw_worst_case_formula */
-    uint32_t horizon;           /* as from lw_horizon */
-    bool verdict_only;          /* stop before the bounds on the value meet */
+    const lw_expr *worst_case; /* as from lw_worst_case_formula */
+    uint32_t horizon;          /* as from lw_horizon */
+    bool verdict_only;         /* stop before the bounds on the value meet */
 } lw_every_size_batch;
 
 /* Fills an outcome per request. It holds only with a proof, and fails only at a size that was
  * checked. Its bounds are on the worst value of any size, and it is `precise` if they meet. Unless
- * `story` is NULL, it gets lines that give the grounds of the first. Safe from any thread. */
-bool lw_check_every_size(const lw_every_size_batch *claims, lw_outcome *outcomes, GString *story,
+ * `details` is NULL, it gets lines that explain the first outcome. Safe from any thread. */
+bool lw_check_every_size(const lw_every_size_batch *batch, lw_outcome *outcomes, GString *details,
                          lw_error *err);
 
 #endif

@@ -1,5 +1,6 @@
-/* The individuals' outcomes and the crowd's are listed apart, each in its own bits of a key, and
- * then multiplied out. The crowd's grow group by group, and equal ones are merged on the way. */
+/* A global step is a product of independent moves. The outcomes of the individuals and those of the
+ * crowd are listed apart, each in its own bits of a key, and then multiplied out. The crowd's are
+ * built group by group, and equal ones are merged after each group. */
 #include "oracles/swarms/global.h"
 
 #include <float.h>
@@ -89,9 +90,10 @@ static double count_splits(uint32_t count, uint32_t results, uint32_t many)
     return splits;
 }
 
-/* count! / (parts[0]! parts[1]! ...) * p0^parts[0] * p1^parts[1] * ... */
-static void weigh_split(const lw_locals *locals, const lw_local_move *move, const uint32_t *parts,
-                        lw_number *weight)
+/* The multinomial distribution: count! / (parts[0]! parts[1]! ...) * p0^parts[0] * p1^parts[1] *
+ * ... */
+static void multinomial_probability(const lw_locals *locals, const lw_local_move *move,
+                                    const uint32_t *parts, lw_number *weight)
 {
     mpq_t factor;
     mpq_init(factor);
@@ -100,22 +102,22 @@ static void weigh_split(const lw_locals *locals, const lw_local_move *move, cons
     for (uint32_t r = 0, placed = 0; r < move->result_count; r++) {
         if (parts[r] == 0)
             continue;
-        const lw_number *chance =
+        const lw_number *probability =
             lw_weights_exact(locals->weights, locals->results[move->first_result + r].weight);
-        mpz_pow_ui(mpq_numref(factor), mpq_numref(chance->value), parts[r]);
-        mpz_pow_ui(mpq_denref(factor), mpq_denref(chance->value), parts[r]);
+        mpz_pow_ui(mpq_numref(factor), mpq_numref(probability->value), parts[r]);
+        mpz_pow_ui(mpq_denref(factor), mpq_denref(probability->value), parts[r]);
         mpq_mul(weight->value, weight->value, factor);
         placed += parts[r];
         mpq_set_ui(factor, 1, 1);
         mpz_bin_uiui(mpq_numref(factor), placed, parts[r]);
         mpq_mul(weight->value, weight->value, factor);
-        weight->irrational |= chance->irrational;
+        weight->irrational |= probability->irrational;
     }
     mpq_clear(factor);
 }
 
-static const uint32_t *weigh_splits(lw_global *global, const lw_local_move *move, uint32_t count,
-                                    size_t split_count, lw_error *err)
+static const uint32_t *split_probabilities(lw_global *global, const lw_local_move *move,
+                                           uint32_t count, size_t split_count, lw_error *err)
 {
     const lw_locals *locals = global->source->locals;
     uint64_t key = (uint64_t)(move - locals->moves) << 32 | count;
@@ -132,7 +134,7 @@ static const uint32_t *weigh_splits(lw_global *global, const lw_local_move *move
     lw_split_first(parts, move->result_count, count);
     bool ok = true;
     for (size_t s = 0; ok && s < split_count; s++) {
-        weigh_split(locals, move, parts, &weight);
+        multinomial_probability(locals, move, parts, &weight);
         weights[s] = lw_weights_add(table, &weight);
         lw_split_next(parts, move->result_count, count, LW_EXACT_COUNTS);
         ok = lw_keep_going(locals->swarm->context, err);
@@ -176,11 +178,11 @@ static bool move_group(lw_global *global, lw_group group, const lw_local_move *m
         return refuse_split(source->locals, group, move, "2^22 ways", err);
     const uint32_t *weights = NULL;
     if (move->result_count > 1 && source->many == LW_EXACT_COUNTS) {
-        if (!source->scattering)
-            source->scattering = true;
+        if (!source->random_global)
+            source->random_global = true;
         if (group.count > -DBL_MIN_EXP)
             return refuse_split(source->locals, group, move, "1e-308 on a probability", err);
-        weights = weigh_splits(global, move, group.count, (size_t)split_count, err);
+        weights = split_probabilities(global, move, group.count, (size_t)split_count, err);
         if (!weights)
             return false;
     }
@@ -216,7 +218,7 @@ static bool multiply_out(const lw_global *global, uint32_t action, lw_rows *rows
     return true;
 }
 
-bool lw_global_add(lw_global *global, const lw_counter_state *census, uint32_t action,
+bool lw_global_add(lw_global *global, const lw_counter_state *unpacked, uint32_t action,
                    lw_rows *rows, lw_error *err)
 {
     const lw_swarm_source *source = global->source;
@@ -228,9 +230,9 @@ bool lw_global_add(lw_global *global, const lw_counter_state *census, uint32_t a
         return false;
     for (uint32_t i = 0; i < source->packing.capacity.individuals; i++)
         if (!move_individual(global, i,
-                             lw_locals_move(source->locals, census->individuals[i], action), err))
+                             lw_locals_move(source->locals, unpacked->individuals[i], action), err))
             return false;
-    for (const lw_group *group = census->groups; group < census->groups + census->group_count;
+    for (const lw_group *group = unpacked->groups; group < unpacked->groups + unpacked->group_count;
          group++)
         if (!move_group(global, *group, lw_locals_move(source->locals, group->local, action), err))
             return false;

@@ -12,7 +12,7 @@ void lw_global_free(lw_global *global);
 
 /* Everybody must have a move on the action. Counts spread multinomially, in one choice. A set gives
  * one choice for each set that its members can become. */
-bool lw_global_add(lw_global *global, const lw_counter_state *census, uint32_t action,
+bool lw_global_add(lw_global *global, const lw_counter_state *unpacked, uint32_t action,
                    lw_rows *rows, lw_error *err);
 
 #endif

@@ -3,21 +3,21 @@
 
 #include "space/distribution.h"
 
-/* The ways in which a command and the rules that strike it can turn out together. */
+/* The ways in which a command and the fault rules that apply to it can turn out together. */
 #define MAX_COMBINATIONS (1 << 20)
 
 /* An lw_error without its unused room, since many moves may have one. */
 typedef struct {
     char *file, *message;
     int line, column;
-} flaw;
+} move_error;
 
 /* A command or rule whose guard holds. */
 typedef struct {
     const lw_command *command;
     uint32_t *weights; /* of its branches */
-    uint32_t drawn;
-} draw;
+    uint32_t branch;   /* the one in the present combination */
+} enabled_command;
 
 /* The local state whose moves are being worked out. */
 typedef struct {
@@ -27,19 +27,19 @@ typedef struct {
     size_t size; /* of the values */
     lw_valuation at;
     int32_t *to;
-    GArray *draws;
+    GArray *enabled;
     lw_error *err;
-} origin;
+} expansion;
 
-static void clear_flaw(void *item)
+static void clear_move_error(void *item)
 {
-    g_free(((flaw *)item)->file);
-    g_free(((flaw *)item)->message);
+    g_free(((move_error *)item)->file);
+    g_free(((move_error *)item)->message);
 }
 
-static void clear_draw(void *item)
+static void clear_enabled(void *item)
 {
-    g_free(((draw *)item)->weights);
+    g_free(((enabled_command *)item)->weights);
 }
 
 lw_locals *lw_locals_new(const lw_swarm *swarm, lw_locals_options options)
@@ -54,8 +54,8 @@ lw_locals *lw_locals_new(const lw_swarm *swarm, lw_locals_options options)
                           .weights = lw_weights_new(swarm->context),
                           .store = {.context = swarm->context, .words = words},
                           .key = g_new(uint64_t, words),
-                          .flaws = g_array_new(false, false, sizeof(flaw))};
-    g_array_set_clear_func(locals->flaws, clear_flaw);
+                          .errors = g_array_new(false, false, sizeof(move_error))};
+    g_array_set_clear_func(locals->errors, clear_move_error);
     return locals;
 }
 
@@ -71,7 +71,7 @@ void lw_locals_free(lw_locals *locals)
     lw_weights_free(locals->weights);
     lw_store_clear(&locals->store);
     g_free(locals->key);
-    g_array_unref(locals->flaws);
+    g_array_unref(locals->errors);
     g_free(locals);
 }
 
@@ -85,7 +85,7 @@ bool lw_role_in_range(const lw_role *role, const int32_t *values, uint32_t *vari
     return true;
 }
 
-/* `where` is the place to blame, or nowhere for the declaration. */
+/* `where` is the place to report, or nowhere for the declaration. */
 static bool enforce_ranges(const lw_role *role, const int32_t *values, lw_where where,
                            lw_error *err)
 {
@@ -132,8 +132,8 @@ bool lw_locals_add(lw_locals *locals, uint32_t role, const int32_t *values, uint
     return true;
 }
 
-bool lw_locals_offer(lw_locals *locals, uint32_t role, const int32_t *values, uint32_t weight,
-                     lw_error *err)
+bool lw_locals_add_result(lw_locals *locals, uint32_t role, const int32_t *values, uint32_t weight,
+                          lw_error *err)
 {
     uint32_t target;
     if (!lw_locals_add(locals, role, values, &target, err))
@@ -159,127 +159,131 @@ bool lw_locals_offer(lw_locals *locals, uint32_t role, const int32_t *values, ui
     return true;
 }
 
-/* Adds a command or rule to the draws if its guard holds. */
-static bool consider(origin *from, const lw_command *command)
+/* Adds a command or rule to `enabled` if its guard holds. */
+static bool add_if_enabled(expansion *self, const lw_command *command)
 {
     double holds;
-    if (!lw_eval(command->guard, &from->at, &holds, from->err))
+    if (!lw_eval(command->guard, &self->at, &holds, self->err))
         return false;
     if (holds == 0)
         return true;
-    lw_locals *locals = from->locals;
-    draw added = {command, g_new(uint32_t, command->branch_count), 0};
-    g_array_append_val(from->draws, added);
+    lw_locals *locals = self->locals;
+    enabled_command added = {command, g_new(uint32_t, command->branch_count), 0};
+    g_array_append_val(self->enabled, added);
     /* Read as rates, the weights need not sum to 1. */
     lw_model_kind kind = locals->options.possibilities ? LW_MODEL_CTMC : LW_MODEL_MDP;
-    return lw_distribution_add(locals->swarm->context, kind, command, &from->at, locals->weights,
-                               NULL, added.weights, from->err);
+    return lw_distribution_add(locals->swarm->context, kind, command, &self->at, locals->weights,
+                               NULL, added.weights, self->err);
 }
 
-static bool assign(origin *from, const lw_branch *branch)
+static bool assign(expansion *self, const lw_branch *branch)
 {
     for (uint32_t a = 0; a < branch->assignment_count; a++) {
         double value;
-        if (!lw_eval(branch->assignments[a].value, &from->at, &value, from->err))
+        if (!lw_eval(branch->assignments[a].value, &self->at, &value, self->err))
             return false;
-        from->to[branch->assignments[a].variable] = (int32_t)value;
+        self->to[branch->assignments[a].variable] = (int32_t)value;
     }
     return true;
 }
 
-/* Offers what the drawn branches give together. Later ones override earlier ones. */
-static bool offer_drawn(origin *from, uint32_t action, const draw *draws, uint32_t count)
+/* Adds the result of taking one branch of each command. Later ones override earlier ones. */
+static bool add_combination(expansion *self, uint32_t action, const enabled_command *enabled,
+                            uint32_t count)
 {
-    lw_locals *locals = from->locals;
+    lw_locals *locals = self->locals;
     uint32_t weight = LW_WEIGHT_ONE;
     for (uint32_t d = 0; d < count; d++) {
-        uint32_t own = draws[d].weights[draws[d].drawn];
+        uint32_t own = enabled[d].weights[enabled[d].branch];
         if (own == LW_WEIGHT_ZERO)
             return true;
         weight = d ? lw_weights_combine(locals->weights, LW_WEIGHT_PRODUCT, weight, own) : own;
     }
-    memcpy(from->to, from->at.variables, from->size);
+    memcpy(self->to, self->at.variables, self->size);
     for (uint32_t d = 0; d < count; d++)
-        if (!assign(from, &draws[d].command->branches[draws[d].drawn]))
+        if (!assign(self, &enabled[d].command->branches[enabled[d].branch]))
             return false;
     const lw_locals_options *options = &locals->options;
     if (options->possibilities &&
-        !enforce_ranges(from->role, from->to, draws->command->branches[draws->drawn].where,
-                        from->err))
+        !enforce_ranges(self->role, self->to, enabled->command->branches[enabled->branch].where,
+                        self->err))
         return false;
     if (options->vary)
-        return options->vary(options->user, locals, from->role_index, action, from->at.variables,
-                             from->to, from->err);
-    return lw_locals_offer(locals, from->role_index, from->to, weight, from->err);
+        return options->vary(options->user, locals, self->role_index, action, self->at.variables,
+                             self->to, self->err);
+    return lw_locals_add_result(locals, self->role_index, self->to, weight, self->err);
 }
 
-static bool offer_combinations(origin *from, uint32_t action, draw *draws, uint32_t count)
+static bool add_combinations(expansion *self, uint32_t action, enabled_command *enabled,
+                             uint32_t count)
 {
-    uint64_t combinations = draws->command->branch_count;
+    uint64_t combinations = enabled->command->branch_count;
     for (uint32_t d = 1; d < count; d++) {
-        combinations *= draws[d].command->branch_count;
+        combinations *= enabled[d].command->branch_count;
         if (combinations > MAX_COMBINATIONS)
-            return lw_unsupported(from->err, draws[d].command->where,
+            return lw_unsupported(self->err, enabled[d].command->where,
                                   "a command and its faults have more than the limit of %d "
                                   "combinations of branches",
                                   MAX_COMBINATIONS);
     }
     while (combinations--) {
-        if (!offer_drawn(from, action, draws, count))
+        if (!add_combination(self, action, enabled, count))
             return false;
-        for (uint32_t d = count; d-- && ++draws[d].drawn == draws[d].command->branch_count;)
-            draws[d].drawn = 0;
+        for (uint32_t d = count; d-- && ++enabled[d].branch == enabled[d].command->branch_count;)
+            enabled[d].branch = 0;
     }
     return true;
 }
 
-static bool offer_distribution(origin *from, uint32_t action)
+static bool add_distribution(expansion *self, uint32_t action)
 {
-    if (from->draws->len > 1)
-        return lw_fail(from->err, g_array_index(from->draws, draw, 1).command->where,
+    if (self->enabled->len > 1)
+        return lw_fail(self->err, g_array_index(self->enabled, enabled_command, 1).command->where,
                        "this command and the one at line %d are both enabled for the action '%s'",
-                       g_array_index(from->draws, draw, 0).command->where.line,
-                       from->locals->swarm->actions[action]);
-    const lw_model *rules = from->role->rules;
+                       g_array_index(self->enabled, enabled_command, 0).command->where.line,
+                       self->locals->swarm->actions[action]);
+    const lw_model *rules = self->role->rules;
     for (uint32_t r = 0; rules && r < rules->command_count; r++) {
-        uint32_t struck = from->role->rule_actions[rules->commands[r].action];
-        if ((struck == action || struck == LW_NO_ACTION) && !consider(from, &rules->commands[r]))
+        uint32_t rule_action = self->role->rule_actions[rules->commands[r].action];
+        if ((rule_action == action || rule_action == LW_NO_ACTION) &&
+            !add_if_enabled(self, &rules->commands[r]))
             return false;
     }
-    return offer_combinations(from, action, &g_array_index(from->draws, draw, 0), from->draws->len);
+    return add_combinations(self, action, &g_array_index(self->enabled, enabled_command, 0),
+                            self->enabled->len);
 }
 
-static bool offer_results(origin *from, uint32_t action, const lw_party *commands)
+static bool add_results(expansion *self, uint32_t action, const lw_party *commands)
 {
-    g_array_set_size(from->draws, 0);
+    g_array_set_size(self->enabled, 0);
     for (uint32_t c = 0; c < commands->count; c++)
-        if (!consider(from, &from->role->model->commands[commands->commands[c]]))
+        if (!add_if_enabled(self, &self->role->model->commands[commands->commands[c]]))
             return false;
-    if (!from->locals->options.possibilities)
-        return from->draws->len == 0 || offer_distribution(from, action);
-    for (guint d = 0; d < from->draws->len; d++)
-        if (!offer_combinations(from, action, &g_array_index(from->draws, draw, d), 1))
+    if (!self->locals->options.possibilities)
+        return self->enabled->len == 0 || add_distribution(self, action);
+    for (guint d = 0; d < self->enabled->len; d++)
+        if (!add_combinations(self, action, &g_array_index(self->enabled, enabled_command, d), 1))
             return false;
     return true;
 }
 
-static bool add_move(origin *from, uint32_t action, const lw_party *commands)
+static bool add_move(expansion *self, uint32_t action, const lw_party *commands)
 {
-    lw_locals *locals = from->locals;
-    lw_error *err = from->err;
+    lw_locals *locals = self->locals;
+    lw_error *err = self->err;
     if (!LW_RESERVE(locals->swarm->context, locals->moves, (size_t)locals->move_count + 1, err))
         return false;
     lw_local_move *move = &locals->moves[locals->move_count];
     *move = (lw_local_move){.action = action, .first_result = locals->result_count};
-    if (!offer_results(from, action, commands)) {
+    if (!add_results(self, action, commands)) {
         if (err->status != LW_BAD_INPUT)
             return false;
-        g_autofree char *state = lw_locals_describe(locals, from->local);
+        g_autofree char *state = lw_locals_describe(locals, self->local);
         lw_error_append(err, ", in the local state %s", state);
-        flaw found = {g_strdup(err->file), g_strdup(err->message), err->line, err->column};
-        move->flaw = g_array_append_val(locals->flaws, found)->len;
+        move_error found = {g_strdup(err->file), g_strdup(err->message), err->line, err->column};
+        move->error_number = g_array_append_val(locals->errors, found)->len;
     }
-    locals->move_count += move->result_count > 0 || move->flaw;
+    locals->move_count += move->result_count > 0 || move->error_number;
     return true;
 }
 
@@ -291,22 +295,23 @@ bool lw_locals_expand(lw_locals *locals, uint32_t local, lw_error *err)
     size_t size = size_of_values(locals, role);
     g_autofree int32_t *values = g_malloc(2 * size + 1);
     memcpy(values, lw_locals_values(locals, local), size);
-    g_autoptr(GArray) draws = g_array_new(false, false, sizeof(draw));
-    g_array_set_clear_func(draws, clear_draw);
-    origin from = {.locals = locals,
-                   .local = local,
-                   .role_index = role,
-                   .role = &locals->swarm->roles[role],
-                   .size = size,
-                   .at = {.constants = locals->swarm->roles[role].constants, .variables = values},
-                   .to = values + size / sizeof *values,
-                   .draws = draws,
-                   .err = err};
+    g_autoptr(GArray) enabled = g_array_new(false, false, sizeof(enabled_command));
+    g_array_set_clear_func(enabled, clear_enabled);
+    expansion self = {
+        .locals = locals,
+        .local = local,
+        .role_index = role,
+        .role = &locals->swarm->roles[role],
+        .size = size,
+        .at = {.constants = locals->swarm->roles[role].constants, .variables = values},
+        .to = values + size / sizeof *values,
+        .enabled = enabled,
+        .err = err};
     uint32_t first = locals->move_count;
     /* A lone module has one way to step for each of its actions. */
-    const lw_model *model = from.role->model;
+    const lw_model *model = self.role->model;
     for (const lw_sync *sync = model->syncs; sync < model->syncs + model->sync_count; sync++)
-        if (!add_move(&from, from.role->actions[sync->action], sync->parties))
+        if (!add_move(&self, self.role->actions[sync->action], sync->parties))
             return false;
     lw_local *item = &locals->items[local];
     item->expanded = true;
@@ -316,16 +321,31 @@ bool lw_locals_expand(lw_locals *locals, uint32_t local, lw_error *err)
     return lw_weights_intact(locals->weights, err) && lw_keep_going(locals->swarm->context, err);
 }
 
+bool lw_locals_start(lw_locals *locals, uint32_t limit, lw_error *err)
+{
+    const lw_swarm *swarm = locals->swarm;
+    uint32_t local, outside;
+    for (uint32_t role = 0; locals->count <= swarm->type_count; role++)
+        if (!lw_locals_add(locals, role, swarm->roles[role].initial, &local, err))
+            return false;
+    for (local = 0; local < locals->count && locals->count < limit; local++)
+        if (lw_role_in_range(lw_locals_role(locals, local), lw_locals_values(locals, local),
+                             &outside) &&
+            !lw_locals_expand(locals, local, err))
+            return false;
+    return true;
+}
+
 bool lw_locals_report_error(const lw_locals *locals, const lw_local_move *move, lw_error *err)
 {
-    const flaw *found = &g_array_index(locals->flaws, flaw, move->flaw - 1);
+    const move_error *found = &g_array_index(locals->errors, move_error, move->error_number - 1);
     lw_where where = {*found->file ? found->file : NULL, found->line, found->column};
     return lw_fail(err, where, "%s", found->message);
 }
 
 char *lw_locals_describe(const lw_locals *locals, uint32_t local)
 {
-    const lw_role *role = &locals->swarm->roles[locals->items[local].role];
+    const lw_role *role = lw_locals_role(locals, local);
     g_autofree char *values = lw_layout_describe(role->ranges, lw_locals_values(locals, local));
     return g_strconcat(role->syntax->name.text, values, NULL);
 }

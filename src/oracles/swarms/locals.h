@@ -17,9 +17,9 @@ typedef struct {
 typedef struct {
     uint32_t action;
     uint32_t first_result, result_count;
-    /* Unless it is 0 the move is a mistake, once the whole system takes it: see
+    /* Unless it is 0, it is an error for the whole swarm to take the move: see
      * lw_locals_report_error. */
-    uint32_t flaw;
+    uint32_t error_number;
 } lw_local_move;
 
 typedef struct {
@@ -33,12 +33,12 @@ typedef struct lw_locals lw_locals;
 
 typedef struct {
     /* If set, probabilities only say what is possible, commands may overlap, and leaving a range is
-     * a flaw. If not, the rules of a `.ff` file apply. */
+     * an error. If not, the rules of a `.ff` file apply. */
     bool possibilities;
     /* Values that every local state has after its variables. A branch leaves them as they are. */
     uint32_t flag_count;
     /* NULL, or called with `possibilities` for each branch in place of adding its result: it calls
-     * lw_locals_offer for each that it wants. It may change `to`. */
+     * lw_locals_add_result for each that it wants. It may change `to`. */
     bool (*vary)(void *user, lw_locals *locals, uint32_t role, uint32_t action, const int32_t *from,
                  int32_t *to, lw_error *err);
     void *user;
@@ -59,7 +59,7 @@ struct lw_locals {
     lw_store store;
     uint64_t *key;
     uint32_t *latest_result; /* of each local state as a target */
-    GArray *flaws;
+    GArray *errors;
 };
 
 /* An empty table. `swarm` must outlive it. */
@@ -73,13 +73,23 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_locals, lw_locals_free)
 bool lw_locals_add(lw_locals *locals, uint32_t role, const int32_t *values, uint32_t *local,
                    lw_error *err);
 
-/* Works out the moves of a local state, unless that is done. Mistakes become flaws, so it fails
- * only at a limit. */
+/* Works out the moves of a local state, unless that is done. Errors are kept with their moves, so
+ * it fails only at a limit. */
 bool lw_locals_expand(lw_locals *locals, uint32_t local, lw_error *err);
 
+/* Fills an empty table with each role's initial local state, numbered as the role; one that is not
+ * empty must have its initial ones. Then expands breadth first until it has `limit` local states.
+ * Taken alone, a module may leave its ranges for ever, so it is not followed there. */
+bool lw_locals_start(lw_locals *locals, uint32_t limit, lw_error *err);
+
 /* Adds a result to the move that is being worked out. */
-bool lw_locals_offer(lw_locals *locals, uint32_t role, const int32_t *values, uint32_t weight,
-                     lw_error *err);
+bool lw_locals_add_result(lw_locals *locals, uint32_t role, const int32_t *values, uint32_t weight,
+                          lw_error *err);
+
+static inline const lw_role *lw_locals_role(const lw_locals *locals, uint32_t local)
+{
+    return &locals->swarm->roles[locals->items[local].role];
+}
 
 /* Its variables, then its flags. */
 static inline const int32_t *lw_locals_values(const lw_locals *locals, uint32_t local)
@@ -98,7 +108,7 @@ static inline const lw_local_move *lw_locals_move(const lw_locals *locals, uint3
     return NULL;
 }
 
-/* Fills `err` with the flaw of a move. Returns false. */
+/* Fills `err` with the error of a move. Returns false. */
 bool lw_locals_report_error(const lw_locals *locals, const lw_local_move *move, lw_error *err);
 
 /* Whether the variables are in their declared ranges. If not, `*variable` is the first outside. */

@@ -61,7 +61,7 @@ static bool is_query(const lw_expr *property)
     return property->op == LW_OP_PROBABILITY && property->type != LW_TYPE_BOOL;
 }
 
-static bool admit(const lw_swarm_query *in, lw_request request, lw_error *err)
+static bool check_supported(const lw_swarm_query *in, lw_request request, lw_error *err)
 {
     const lw_expr *property = request.requirement;
     if (in->sizes.kind == LW_SIZES_ALL && property->type != LW_TYPE_BOOL && !is_query(property))
@@ -81,16 +81,16 @@ static bool answer_every_size(const lw_swarm_query *in, size_t index, lw_answer_
     if (numeric)
         request.requirement = lw_query_as_requirement(arena, property->expr);
     g_autoptr(lw_swarm_view) view = lw_swarm_view_new(in->swarm, in->loaded.model);
-    lw_every_size_batch claims = {.view = view,
-                                  .requests = &request,
-                                  .count = 1,
-                                  .pessimistic = lw_worst_case_formula(arena, &request),
-                                  .horizon = lw_horizon(&request, lw_bound_at, request.constants),
-                                  .verdict_only = !numeric};
-    g_autoptr(GString) story = g_string_new(NULL);
+    lw_every_size_batch batch = {.view = view,
+                                 .requests = &request,
+                                 .count = 1,
+                                 .worst_case = lw_worst_case_formula(arena, &request),
+                                 .horizon = lw_horizon(&request, lw_bound_at, request.constants),
+                                 .verdict_only = !numeric};
+    g_autoptr(GString) details = g_string_new(NULL);
     lw_outcome outcome;
     if (!lw_swarm_view_add_request(view, &request, err) ||
-        !lw_check_every_size(&claims, &outcome, story, err))
+        !lw_check_every_size(&batch, &outcome, details, err))
         return false;
     lw_answer_kind number = outcome.precise ? LW_ANSWER_NUMBER : LW_ANSWER_RANGE;
     receive(user, &(lw_answer){.name = property->name,
@@ -102,7 +102,7 @@ static bool answer_every_size(const lw_swarm_query *in, size_t index, lw_answer_
                                .upper = outcome.upper,
                                .least = outcome.at_most ? outcome.value : outcome.lower,
                                .greatest = outcome.at_most ? outcome.upper : outcome.value,
-                               .details = story->str});
+                               .details = details->str});
     return true;
 }
 
@@ -133,22 +133,23 @@ static bool provide_states(lw_swarm_query *in, size_t index, lw_error *err)
     drop_states(in);
     in->view = g_steal_pointer(&view);
     in->population = needed;
-    lw_swarm_build_stats notes;
-    in->space = lw_swarm_build_for(in->view, &in->sizes, in->loaded.constants, needed, &notes, err);
+    lw_swarm_build_stats stats;
+    in->space = lw_swarm_build_for(in->view, &in->sizes, in->loaded.constants, needed, &stats, err);
     in->checker = in->space ? lw_checker_new(in->space, err) : NULL;
     return in->checker;
 }
 
 lw_checker *lw_swarm_query_checker(lw_swarm_query *in, size_t index, lw_error *err)
 {
-    return admit(in, request_for(in, index), err) && provide_states(in, index, err) ? in->checker
-                                                                                    : NULL;
+    return check_supported(in, request_for(in, index), err) && provide_states(in, index, err)
+               ? in->checker
+               : NULL;
 }
 
 static bool answer_one(void *self, size_t index, lw_answer_fn *receive, void *user, lw_error *err)
 {
     lw_swarm_query *in = self;
-    if (!admit(in, request_for(in, index), err))
+    if (!check_supported(in, request_for(in, index), err))
         return false;
     if (in->sizes.kind == LW_SIZES_ALL)
         return answer_every_size(in, index, receive, user, err);
@@ -219,14 +220,14 @@ bool lw_swarm_inspect(lw_context *context, const lw_query *query, const char *te
     for (size_t i = 0; i < in->loaded.properties->len; i++)
         if (!lw_swarm_view_add(in->view, request_for(in, i).requirement, err))
             return false;
-    lw_population population = {.tally = in->sizes.kind == LW_SIZES_GIVEN};
-    lw_swarm_build_stats notes;
+    lw_population population = {.measure_product = in->sizes.kind == LW_SIZES_GIVEN};
+    lw_swarm_build_stats stats;
     in->space =
-        lw_swarm_build_for(in->view, &in->sizes, in->loaded.constants, population, &notes, err);
+        lw_swarm_build_for(in->view, &in->sizes, in->loaded.constants, population, &stats, err);
     if (!in->space)
         return false;
     info->kind = "swarm";
-    list_counts(in->space, population.tally ? &notes.product : NULL, info);
+    list_counts(in->space, population.measure_product ? &stats.product : NULL, info);
     lw_swarm_list_parts(in->swarm, info);
     return true;
 }

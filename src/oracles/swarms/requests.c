@@ -26,13 +26,13 @@ static bool sees_crowd(const lw_expr *expr)
     return expr->op == LW_OP_INITIAL || expr->op == LW_OP_DEADLOCK;
 }
 
-static double steps_seen(const lw_expr *expr, lw_bound_fn *greatest, const void *user)
+static double steps_needed(const lw_expr *expr, lw_bound_fn *greatest, const void *user)
 {
     if (!(expr->reads & LW_READS_OPERATOR))
         return sees_crowd(expr);
     double steps = 0;
     for (uint32_t i = 0; i < expr->count; i++)
-        steps = fmax(steps, steps_seen(expr->args[i], greatest, user));
+        steps = fmax(steps, steps_needed(expr->args[i], greatest, user));
     if (!expr->details || expr->op == LW_OP_PROBABILITY || expr->op == LW_OP_EXISTS ||
         expr->op == LW_OP_FORALL)
         return steps;
@@ -50,12 +50,12 @@ uint32_t lw_horizon(const lw_request *request, lw_bound_fn *greatest, const void
         return 0;
     double kept = 0;
     for (uint32_t i = 0; i < request->keep_count; i++)
-        kept = fmax(kept, steps_seen(request->keeps[i], greatest, user));
-    double steps = steps_seen(request->requirement, greatest, user) + kept;
+        kept = fmax(kept, steps_needed(request->keeps[i], greatest, user));
+    double steps = steps_needed(request->requirement, greatest, user) + kept;
     return steps <= MAX_HORIZON ? (uint32_t)fmax(steps, 1) : 0;
 }
 
-static bool is_ceiling(const lw_details *details)
+static bool is_upper_threshold(const lw_details *details)
 {
     return details->comparison == LW_COMPARE_LESS || details->comparison == LW_COMPARE_AT_MOST;
 }
@@ -77,7 +77,7 @@ bool lw_monotone_in_agents(const lw_swarm *swarm, const lw_request *request)
         return false;
     const lw_details *details = property->details;
     const lw_expr *path = property->args[0];
-    if ((details->extremum == LW_EXTREMUM_NONE ? !is_ceiling(details)
+    if ((details->extremum == LW_EXTREMUM_NONE ? !is_upper_threshold(details)
                                                : details->extremum != LW_EXTREMUM_MAX) ||
         (path->op != LW_OP_EVENTUALLY && path->op != LW_OP_UNTIL) || path->details->interval.low)
         return false;
@@ -105,7 +105,7 @@ static lw_expr *with_details(lw_arena *arena, const lw_expr *expr, lw_details de
     return copy;
 }
 
-static const lw_expr *pessimistic(lw_arena *arena, const lw_expr *expr, bool negated)
+static const lw_expr *worst_case(lw_arena *arena, const lw_expr *expr, bool negated)
 {
     if (!(expr->reads & LW_READS_OPERATOR))
         return expr;
@@ -113,7 +113,8 @@ static const lw_expr *pessimistic(lw_arena *arena, const lw_expr *expr, bool neg
         return is_plain_path(expr->args[0]) ? expr : NULL;
     if (expr->op == LW_OP_PROBABILITY) {
         lw_details details = *expr->details;
-        details.extremum = is_ceiling(&details) != negated ? LW_EXTREMUM_MAX : LW_EXTREMUM_MIN;
+        details.extremum =
+            is_upper_threshold(&details) != negated ? LW_EXTREMUM_MAX : LW_EXTREMUM_MIN;
         return is_plain_path(expr->args[0]) ? with_details(arena, expr, details) : NULL;
     }
     if (expr->op != LW_OP_NOT && expr->op != LW_OP_AND && expr->op != LW_OP_OR &&
@@ -122,7 +123,7 @@ static const lw_expr *pessimistic(lw_arena *arena, const lw_expr *expr, bool neg
     lw_expr *copy = lw_arena_copy(arena, expr, 1, sizeof *expr);
     copy->args = LW_ARENA_NEW(arena, const lw_expr *, expr->count);
     for (uint32_t i = 0; i < expr->count; i++) {
-        copy->args[i] = pessimistic(arena, expr->args[i], negated != lw_negates_operand(expr, i));
+        copy->args[i] = worst_case(arena, expr->args[i], negated != lw_negates_operand(expr, i));
         if (!copy->args[i])
             return NULL;
     }
@@ -136,7 +137,7 @@ const lw_expr *lw_worst_case_formula(lw_arena *arena, const lw_request *request)
         reads |= request->keeps[i]->reads;
     if (reads & LW_READS_OPERATOR || request->enforce_count)
         return NULL;
-    return pessimistic(arena, request->requirement, false);
+    return worst_case(arena, request->requirement, false);
 }
 
 const lw_expr *lw_query_as_requirement(lw_arena *arena, const lw_expr *query)
@@ -145,12 +146,12 @@ const lw_expr *lw_query_as_requirement(lw_arena *arena, const lw_expr *query)
     bool greatest = details.extremum == LW_EXTREMUM_MAX;
     details.comparison = greatest ? LW_COMPARE_AT_MOST : LW_COMPARE_AT_LEAST;
     details.threshold = lw_literal_new(arena, LW_TYPE_DOUBLE, greatest, query->where);
-    lw_expr *claim = with_details(arena, query, details);
-    claim->type = LW_TYPE_BOOL;
-    return claim;
+    lw_expr *requirement = with_details(arena, query, details);
+    requirement->type = LW_TYPE_BOOL;
+    return requirement;
 }
 
-static bool admit_filters(const lw_expr *property, lw_error *err)
+static bool check_filters(const lw_expr *property, lw_error *err)
 {
     if (!property || !(property->reads & LW_READS_OPERATOR))
         return true;
@@ -160,17 +161,17 @@ static bool admit_filters(const lw_expr *property, lw_error *err)
                               "this filter needs every state on its own, but a swarm's agents are "
                               "counted; min, max, range, forall and exists are supported");
     for (uint32_t i = 0; i < property->count; i++)
-        if (!admit_filters(property->args[i], err))
+        if (!check_filters(property->args[i], err))
             return false;
     return true;
 }
 
 bool lw_check_countable(const lw_request *request, lw_error *err)
 {
-    bool ok = admit_filters(request->requirement, err) && admit_filters(request->start, err);
+    bool ok = check_filters(request->requirement, err) && check_filters(request->start, err);
     for (uint32_t i = 0; ok && i < request->keep_count; i++)
-        ok = admit_filters(request->keeps[i], err);
+        ok = check_filters(request->keeps[i], err);
     for (uint32_t i = 0; ok && i < request->enforce_count; i++)
-        ok = admit_filters(request->enforces[i], err);
+        ok = check_filters(request->enforces[i], err);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "oracles/swarms/sizes.h"
 
 #include "language/scope.h"
+#include "oracles/swarms/counters.h"
 
 static bool is_word(lw_phrases agents, const char *word)
 {
@@ -63,6 +64,21 @@ bool lw_sizes_eval(const lw_swarm *swarm, const lw_sizes *sizes, const lw_consta
         counts[type] = (uint32_t)count;
     }
     return true;
+}
+
+uint32_t lw_sizes_total(const lw_swarm *swarm, const uint32_t *counts)
+{
+    uint32_t total = 0;
+    for (uint32_t type = 0; type < swarm->type_count; type++)
+        total += counts[type];
+    return total;
+}
+
+void lw_sizes_next(const lw_swarm *swarm, uint32_t *counts)
+{
+    uint32_t total = lw_sizes_total(swarm, counts);
+    if (!lw_split_next(counts, swarm->type_count, total, LW_EXACT_COUNTS))
+        lw_split_first(counts, swarm->type_count, total + 1);
 }
 
 char *lw_sizes_text(const lw_swarm *swarm, const uint32_t *counts)

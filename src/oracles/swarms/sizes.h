@@ -24,6 +24,11 @@ bool lw_sizes_of_study(const lw_swarm *swarm, lw_model *model, lw_phrases agents
 bool lw_sizes_eval(const lw_swarm *swarm, const lw_sizes *sizes, const lw_constants *constants,
                    uint32_t *counts, lw_error *err);
 
+uint32_t lw_sizes_total(const lw_swarm *swarm, const uint32_t *counts);
+
+/* Steps through all counts in order of their totals, starting from zeros. */
+void lw_sizes_next(const lw_swarm *swarm, uint32_t *counts);
+
 /* Counts as "3,2". Release with g_free. */
 char *lw_sizes_text(const lw_swarm *swarm, const uint32_t *counts);
 

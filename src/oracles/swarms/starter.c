@@ -4,7 +4,8 @@
 
 enum { FIRST_SIZES = 4 };
 
-#define CHANCES "attribute chance \"Chance promised\" in {0.99, 0.9, 0.75, 0.5, 0.25, 0.1};\n"
+#define THRESHOLD_AXIS                                                                             \
+    "attribute chance \"Chance promised\" in {0.99, 0.9, 0.75, 0.5, 0.25, 0.1};\n"
 
 void lw_swarm_start_study(const lw_subject *subject, const lw_swarm *swarm, GString *study)
 {
@@ -55,7 +56,7 @@ static bool write_given(const lw_property *property, GString *study, lw_error *e
         return lw_unsupported(err, property->where,
                               "a first study of a swarm needs a threshold, Pmax=? or Pmin=?");
     const char *equals = strchr(property->text, '=');
-    g_string_append_printf(study, CHANCES "require %.*s>=chance%s;\n",
+    g_string_append_printf(study, THRESHOLD_AXIS "require %.*s>=chance%s;\n",
                            (int)(equals - property->text), property->text, strchr(equals, '?') + 1);
     return true;
 }
@@ -84,7 +85,7 @@ bool lw_swarm_starter(const lw_subject *subject, GString *study, lw_error *err)
     if (given->len)
         return write_given(first, study, err);
     g_string_append_printf(study,
-                           "attribute deadline \"Steps allowed\" in 1..10;\n" CHANCES
+                           "attribute deadline \"Steps allowed\" in 1..10;\n" THRESHOLD_AXIS
                            "\n// The goal is a guess: put your own in its place.\n"
                            "require Pmax>=chance [ F<=deadline %s ];\n",
                            goal);

@@ -4,9 +4,9 @@
 
 /* Warns of each variable of a local state that is outside its range, unless it is `quiet`. Returns
  * whether there is any. */
-static bool find_strays(const lw_locals *locals, uint32_t local, bool quiet)
+static bool is_out_of_range(const lw_locals *locals, uint32_t local, bool quiet)
 {
-    const lw_role *role = &locals->swarm->roles[locals->items[local].role];
+    const lw_role *role = lw_locals_role(locals, local);
     const int32_t *values = lw_locals_values(locals, local);
     uint32_t first;
     if (lw_role_in_range(role, values, &first))
@@ -26,22 +26,20 @@ bool lw_warn_out_of_range(const lw_packing *packing, const lw_space *space, lw_e
     const lw_locals *locals = packing->locals;
     bool some = false;
     for (uint32_t local = 0; !some && local < locals->count; local++)
-        some = find_strays(locals, local, true);
+        some = is_out_of_range(locals, local, true);
     if (!some)
         return true;
     LW_AUTO lw_set *reached = lw_set_new(space->context, locals->count, err);
     if (!reached)
         return false;
-    g_auto(lw_counter_state) census = lw_counter_state_new(packing);
+    g_auto(lw_counter_state) unpacked = lw_counter_state_new(packing);
     for (size_t s = 0; s < space->mdp.state_count; s++) {
-        lw_counter_state_unpack(packing, space->states + s * packing->words, &census);
-        for (uint32_t i = 0; i < packing->capacity.individuals; i++)
-            lw_set_add(reached, census.individuals[i]);
-        for (uint32_t g = 0; g < census.group_count; g++)
-            lw_set_add(reached, census.groups[g].local);
+        lw_counter_state_unpack(packing, space->states + s * packing->words, &unpacked);
+        for (uint32_t i = 0; i < lw_counter_state_length(&unpacked); i++)
+            lw_set_add(reached, lw_counter_state_at(&unpacked, i).local);
     }
     LW_SET_FOREACH (local, reached, locals->count)
-        find_strays(locals, (uint32_t)local, false);
+        is_out_of_range(locals, (uint32_t)local, false);
     return true;
 }
 
@@ -64,48 +62,44 @@ static uint64_t binomial(uint64_t n, uint64_t k)
     return (uint64_t)MIN(result, UINT64_MAX);
 }
 
-/* The ways to tell the crowd's agents apart. `placed` has room for a count per type. */
-static uint64_t count_arrangements(const lw_locals *locals, const lw_counter_state *census,
-                                   uint32_t *placed)
+uint64_t lw_count_arrangements(const lw_locals *locals, const lw_counter_state *state)
 {
-    memset(placed, 0, locals->swarm->type_count * sizeof *placed);
     uint64_t ways = 1;
-    for (uint32_t g = 0; g < census->group_count; g++) {
-        uint32_t *total = &placed[locals->items[census->groups[g].local].role];
-        *total += census->groups[g].count;
-        ways = times(ways, binomial(*total, census->groups[g].count));
+    for (uint32_t type = 0; type < locals->swarm->type_count; type++) {
+        uint64_t placed = 0;
+        for (const lw_group *at = state->groups; at < state->groups + state->group_count; at++)
+            if (locals->items[at->local].role == type)
+                ways = times(ways, binomial(placed += at->count, at->count));
     }
     return ways;
 }
 
-static uint64_t count_targets(const lw_packing *packing, const lw_counter_state *census,
+static uint64_t count_targets(const lw_locals *locals, const lw_counter_state *state,
                               const lw_swarm_step *step)
 {
-    const lw_locals *locals = packing->locals;
     if (step->move)
         return (uint64_t)step->move->result_count *
                (step->partner ? step->partner->result_count : 1);
     uint64_t targets = 1;
-    for (uint32_t i = 0; i < packing->capacity.individuals; i++)
-        targets = times(targets,
-                        lw_locals_move(locals, census->individuals[i], step->action)->result_count);
-    for (uint32_t g = 0; g < census->group_count; g++) {
-        uint32_t each = lw_locals_move(locals, census->groups[g].local, step->action)->result_count;
-        for (uint32_t i = 0; each > 1 && i < census->groups[g].count; i++)
+    for (uint32_t i = 0; i < lw_counter_state_length(state); i++) {
+        lw_group group = lw_counter_state_at(state, i);
+        uint32_t each = lw_locals_move(locals, group.local, step->action)->result_count;
+        for (uint32_t agent = 0; each > 1 && agent < group.count; agent++)
             targets = times(targets, each);
     }
     return targets;
 }
 
-static void add_state(const lw_packing *packing, const lw_counter_state *census,
-                      const lw_steps *steps, uint64_t ways, lw_product_size *size)
+static void add_state(const lw_locals *locals, const lw_counter_state *state, const lw_steps *steps,
+                      lw_product_size *size)
 {
+    uint64_t ways = lw_count_arrangements(locals, state);
     uint64_t choices = steps->count == 0, transitions = choices;
-    for (const lw_swarm_step *step = steps->items; step && step < steps->items + steps->count;
-         step++) {
-        uint64_t movers = step->mover == LW_MOVER_CROWD ? census->groups[step->index].count : 1;
+    for (uint32_t s = 0; s < steps->count; s++) {
+        const lw_swarm_step *step = &steps->items[s];
+        uint64_t movers = step->mover == LW_MOVER_CROWD ? state->groups[step->index].count : 1;
         choices += movers;
-        transitions = plus(transitions, times(movers, count_targets(packing, census, step)));
+        transitions = plus(transitions, times(movers, count_targets(locals, state, step)));
     }
     size->states = plus(size->states, ways);
     size->choices = plus(size->choices, times(ways, choices));
@@ -116,16 +110,15 @@ static void add_state(const lw_packing *packing, const lw_counter_state *census,
 bool lw_measure_product(const lw_packing *packing, const lw_space *space, lw_product_size *size,
                         lw_error *err)
 {
-    g_auto(lw_counter_state) census = lw_counter_state_new(packing);
-    g_autofree uint32_t *placed = g_new(uint32_t, packing->locals->swarm->type_count);
+    g_auto(lw_counter_state) state = lw_counter_state_new(packing);
     lw_steps steps = {0};
     bool ok = true;
     for (size_t s = 0; ok && s < space->mdp.state_count; s++) {
-        lw_counter_state_unpack(packing, space->states + s * packing->words, &census);
-        ok = lw_steps_list(packing, &census, &steps, err) && lw_keep_going(space->context, err);
+        lw_counter_state_unpack(packing, space->states + s * packing->words, &state);
+        ok = lw_steps_list(packing->locals, &state, &steps, err) &&
+             lw_keep_going(space->context, err);
         if (ok)
-            add_state(packing, &census, &steps,
-                      count_arrangements(packing->locals, &census, placed), size);
+            add_state(packing->locals, &state, &steps, size);
     }
     lw_free(steps.items);
     return ok;

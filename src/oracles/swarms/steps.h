@@ -26,11 +26,10 @@ typedef struct {
 } lw_steps;
 
 /* Expands the local states that occur in a state, as lw_steps_list needs. */
-bool lw_counter_state_expand(lw_locals *locals, const lw_packing *packing,
-                             const lw_counter_state *census, lw_error *err);
+bool lw_counter_state_expand(lw_locals *locals, const lw_counter_state *state, lw_error *err);
 
-/* Lists the steps, of which a deadlock has none. Fails if one of them takes a flawed move. */
-bool lw_steps_list(const lw_packing *packing, const lw_counter_state *census, lw_steps *steps,
+/* Lists the steps, of which a deadlock has none. Fails if one takes a move that is an error. */
+bool lw_steps_list(const lw_locals *locals, const lw_counter_state *state, lw_steps *steps,
                    lw_error *err);
 
 #endif

@@ -19,16 +19,16 @@ typedef struct {
     const swarm_study *study;
     lw_swarm_view *view;
     lw_population population; /* without its counts */
-    const lw_expr *pessimistic;
-} part;
+    const lw_expr *worst_case;
+} requirement_study;
 
 struct swarm_study {
     lw_swarm *swarm;
     lw_sizes sizes;
     const lw_expr *abstract_if; /* the condition of `agents (c ? abstract : 3), 2`, or NULL */
-    part whole;                 /* it owns the model, and has every state and every named agent */
+    requirement_study whole;    /* it owns the model, and has every state and every named agent */
     uint32_t part_count;
-    part *parts;
+    requirement_study *parts;
 };
 
 static void free_study(void *self)
@@ -47,26 +47,26 @@ static void free_study(void *self)
 
 static lw_space *build(const void *self, const lw_constants *constants, lw_error *err)
 {
-    const part *asked = self;
+    const requirement_study *asked = self;
     const lw_expr *condition = asked->study->abstract_if;
     double abstract = false;
     if (condition && !lw_eval(condition, &(lw_valuation){.constants = constants}, &abstract, err))
         return NULL;
     lw_sizes sizes = abstract != 0 ? (lw_sizes){.kind = LW_SIZES_ABSTRACT} : asked->study->sizes;
-    lw_swarm_build_stats notes;
-    return lw_swarm_build_for(asked->view, &sizes, constants, asked->population, &notes, err);
+    lw_swarm_build_stats stats;
+    return lw_swarm_build_for(asked->view, &sizes, constants, asked->population, &stats, err);
 }
 
 /* A batch of one requirement for every size, sorted so that equal horizons are together. */
 typedef struct {
-    const part *asked;
+    const requirement_study *asked;
     const lw_batch *batch;
     struct row {
         uint32_t horizon;
         size_t index;
         lw_constants *constants;
     } * rows;
-    GArray *starts; /* of the runs of equal horizons, and then the end */
+    GArray *starts; /* of the groups of equal horizons, and then the end */
 } sorted_batch;
 
 static int compare_rows(const void *a, const void *b)
@@ -77,11 +77,11 @@ static int compare_rows(const void *a, const void *b)
     return LW_COMPARE(first->index, second->index);
 }
 
-static bool judge_run(void *user, size_t run, lw_error *err)
+static bool check_group(void *user, size_t group, lw_error *err)
 {
     const sorted_batch *sorted = user;
     const lw_prism_study *prism = &sorted->asked->prism;
-    const size_t *start = &g_array_index(sorted->starts, size_t, run);
+    const size_t *start = &g_array_index(sorted->starts, size_t, group);
     const struct row *rows = sorted->rows + start[0];
     size_t count = start[1] - start[0];
     LW_AUTO lw_request *requests = LW_NEW(prism->study->context, lw_request, count, err);
@@ -90,13 +90,13 @@ static bool judge_run(void *user, size_t run, lw_error *err)
         return false;
     for (size_t i = 0; i < count; i++)
         requests[i] = lw_prism_request(prism, rows[i].constants, prism->first_asked);
-    lw_every_size_batch claims = {.view = sorted->asked->view,
-                                  .requests = requests,
-                                  .count = count,
-                                  .pessimistic = sorted->asked->pessimistic,
-                                  .horizon = rows->horizon,
-                                  .verdict_only = sorted->batch->verdict_only};
-    if (!lw_check_every_size(&claims, outcomes, NULL, err))
+    lw_every_size_batch same_horizon = {.view = sorted->asked->view,
+                                        .requests = requests,
+                                        .count = count,
+                                        .worst_case = sorted->asked->worst_case,
+                                        .horizon = rows->horizon,
+                                        .verdict_only = sorted->batch->verdict_only};
+    if (!lw_check_every_size(&same_horizon, outcomes, NULL, err))
         return false;
     size_t width = prism->study->lattice->requirement_count;
     for (size_t i = 0; i < count; i++)
@@ -123,7 +123,8 @@ static bool sort_batch(sorted_batch *sorted, lw_error *err)
     return true;
 }
 
-static bool evaluate_every_size(const part *asked, const lw_batch *batch, lw_error *err)
+static bool evaluate_every_size(const requirement_study *asked, const lw_batch *batch,
+                                lw_error *err)
 {
     lw_context *context = asked->prism.study->context;
     LW_AUTO struct row *rows = LW_NEW(context, struct row, batch->count, err);
@@ -131,7 +132,7 @@ static bool evaluate_every_size(const part *asked, const lw_batch *batch, lw_err
     sorted_batch sorted = {asked, batch, rows, starts};
     /* One at a time, since a model that lacks memory changes the answer instead of failing. */
     bool ok = rows && sort_batch(&sorted, err) &&
-              lw_run_jobs(context, starts->len - 1, false, judge_run, &sorted, err);
+              lw_run_jobs(context, starts->len - 1, false, check_group, &sorted, err);
     for (size_t i = 0; rows && i < batch->count; i++)
         lw_constants_free(rows[i].constants);
     return ok;
@@ -140,7 +141,7 @@ static bool evaluate_every_size(const part *asked, const lw_batch *batch, lw_err
 static bool optimise(void *self, const lw_batch *batch, lw_error *err)
 {
     swarm_study *study = self;
-    for (part *asked = study->parts; asked < study->parts + study->part_count; asked++)
+    for (requirement_study *asked = study->parts; asked < study->parts + study->part_count; asked++)
         if (!(study->sizes.kind == LW_SIZES_ALL ? evaluate_every_size(asked, batch, err)
                                                 : lw_prism_optimise(&asked->prism, batch, err)))
             return false;
@@ -161,9 +162,9 @@ static double greatest_bound(const void *binding, const lw_expr *bound)
 static bool add_part(swarm_study *study, lw_error *err)
 {
     uint32_t index = study->part_count++;
-    part *added = &study->parts[index];
+    requirement_study *added = &study->parts[index];
     lw_prism_study *prism = &added->prism;
-    *added = (part){.prism = study->whole.prism, .study = study};
+    *added = (requirement_study){.prism = study->whole.prism, .study = study};
     prism->first_asked = index;
     prism->asked_count = 1;
     prism->source.self = added;
@@ -173,7 +174,7 @@ static bool add_part(swarm_study *study, lw_error *err)
     added->population =
         (lw_population){.grow_only = lw_monotone_in_agents(study->swarm, &request),
                         .horizon = lw_horizon(&request, greatest_bound, prism->binding)};
-    added->pessimistic = lw_worst_case_formula(prism->study->arena, &request);
+    added->worst_case = lw_worst_case_formula(prism->study->arena, &request);
     return lw_swarm_view_add_request(added->view, &request, err);
 }
 
@@ -226,7 +227,7 @@ static bool read_sizes(swarm_study *study, lw_error *err)
 
 static bool read_whole(swarm_study *study, lw_error *err)
 {
-    part *whole = &study->whole;
+    requirement_study *whole = &study->whole;
     lw_prism_study *prism = &whole->prism;
     const lw_study_syntax *syntax = prism->study->syntax;
     prism->model = lw_swarm_names(study->swarm, err);
@@ -248,13 +249,13 @@ static bool read_whole(swarm_study *study, lw_error *err)
 bool lw_swarm_open_study(lw_open_study *study, lw_error *err)
 {
     swarm_study *self = g_new0(swarm_study, 1);
-    self->whole = (part){.prism.study = study, .study = self};
-    self->parts = g_new0(part, study->syntax->requirement_count);
+    self->whole = (requirement_study){.prism.study = study, .study = self};
+    self->parts = g_new0(requirement_study, study->syntax->requirement_count);
     study->oracle = (lw_oracle){self, evaluate, free_study};
     study->model_kind = "swarm";
     if (!read_swarm(self, study, err) || !read_whole(self, err))
         return false;
-    /* For every size, the nodes of one horizon are judged together. */
+    /* For every size, the nodes of one horizon are checked together. */
     if (self->sizes.kind == LW_SIZES_ALL)
         study->apart_axes[0] = study->apart_axes[1] = 0;
     while (self->part_count < study->syntax->requirement_count)
@@ -286,19 +287,19 @@ bool lw_swarm_answer_node(const lw_open_study *study, const uint32_t *point, lw_
     bool ok = constants != NULL;
     for (uint32_t i = 0; ok && i < self->part_count; i++) {
         lw_request request = lw_prism_request(&self->parts[i].prism, constants, i);
-        lw_every_size_batch claims = {.view = self->parts[i].view,
-                                      .requests = &request,
-                                      .count = 1,
-                                      .pessimistic = self->parts[i].pessimistic,
-                                      .horizon = lw_horizon(&request, lw_bound_at, constants)};
-        g_autoptr(GString) grounds = g_string_new(NULL);
+        lw_every_size_batch batch = {.view = self->parts[i].view,
+                                     .requests = &request,
+                                     .count = 1,
+                                     .worst_case = self->parts[i].worst_case,
+                                     .horizon = lw_horizon(&request, lw_bound_at, constants)};
+        g_autoptr(GString) details = g_string_new(NULL);
         lw_outcome outcome;
-        ok = lw_check_every_size(&claims, &outcome, grounds, err);
+        ok = lw_check_every_size(&batch, &outcome, details, err);
         if (ok)
             receive(user, &(lw_answer){.property = study->syntax->requirements[i].property.text,
                                        .kind = LW_ANSWER_TRUTH,
                                        .truth = outcome.verdict,
-                                       .details = grounds->str});
+                                       .details = details->str});
     }
     lw_constants_free(constants);
     return ok;

@@ -1,6 +1,5 @@
 #include "oracles/swarms/successors.h"
 
-#include "base/simd.h"
 #include "oracles/swarms/global.h"
 #include "oracles/swarms/steps.h"
 
@@ -9,9 +8,9 @@ enum { LOCAL_WORK = 128, NUMBER_WORK = 256 };
 
 typedef struct {
     lw_swarm_source *source;
-    lw_counter_state census;
+    lw_counter_state unpacked;
     lw_steps steps;
-    uint64_t *vacated; /* the state without the mover */
+    uint64_t *without_mover;
     lw_global *global;
 } worker;
 
@@ -20,8 +19,8 @@ static void *open_worker(void *self, G_GNUC_UNUSED lw_weights *weights, G_GNUC_U
     lw_swarm_source *source = self;
     worker *own = g_new(worker, 1);
     *own = (worker){.source = source,
-                    .census = lw_counter_state_new(&source->packing),
-                    .vacated = g_new(uint64_t, source->packing.words),
+                    .unpacked = lw_counter_state_new(&source->packing),
+                    .without_mover = g_new(uint64_t, source->packing.words),
                     .global = lw_global_new(source)};
     return own;
 }
@@ -29,24 +28,24 @@ static void *open_worker(void *self, G_GNUC_UNUSED lw_weights *weights, G_GNUC_U
 static void close_worker(void *self)
 {
     worker *own = self;
-    lw_counter_state_clear(&own->census);
+    lw_counter_state_clear(&own->unpacked);
     lw_free(own->steps.items);
-    g_free(own->vacated);
+    g_free(own->without_mover);
     lw_global_free(own->global);
     g_free(own);
 }
 
 bool lw_swarm_lacks_slots(lw_swarm_source *source, lw_error *err)
 {
-    source->crowded = true;
+    source->slots_overflow = true;
     return lw_unsupported(err, LW_NOWHERE, "the agents are spread over too many local states");
 }
 
-/* The choice in which the mover, whom `from` no longer counts, arrives somewhere. */
-LW_INLINE bool add_choice(lw_swarm_source *source, const lw_packing *packing,
-                          const lw_swarm_step *step, const uint64_t *from, lw_rows *rows,
-                          lw_error *err)
+/* Adds the choice of one step. If the mover is of the crowd, `from` no longer counts it. */
+static bool add_choice(lw_swarm_source *source, const lw_swarm_step *step, const uint64_t *from,
+                       lw_rows *rows, lw_error *err)
 {
+    const lw_packing *packing = &source->packing;
     const lw_result *results = source->locals->results;
     const lw_result *own = results + step->move->first_result;
     const lw_result *others = step->partner ? results + step->partner->first_result : NULL;
@@ -77,54 +76,43 @@ LW_INLINE bool add_choice(lw_swarm_source *source, const lw_packing *packing,
     return true;
 }
 
-LW_INLINE bool add_step(worker *own, const lw_packing *packing, const lw_swarm_step *step,
-                        const uint64_t *state, lw_rows *rows, lw_error *err)
+/* An agent that leaves a saturated count gives two choices: others stay behind, or none does. */
+static bool add_step(worker *own, const lw_swarm_step *step, const uint64_t *state, lw_rows *rows,
+                     lw_error *err)
 {
     lw_swarm_source *source = own->source;
     if (step->mover == LW_MOVER_EVERYONE)
-        return lw_global_add(own->global, &own->census, step->action, rows, err);
+        return lw_global_add(own->global, &own->unpacked, step->action, rows, err);
     if (step->mover == LW_MOVER_INDIVIDUAL)
-        return add_choice(source, packing, step, state, rows, err);
-    lw_group group = own->census.groups[step->index];
+        return add_choice(source, step, state, rows, err);
+    lw_group group = own->unpacked.groups[step->index];
     if (group.count == source->many) {
-        if (!add_choice(source, packing, step, state, rows, err))
+        if (!add_choice(source, step, state, rows, err))
             return false;
         if (source->grow_only)
             return true;
     }
-    lw_key_copy(own->vacated, state, packing->words);
-    lw_packed_recount(packing, own->vacated, group.local, -1, source->many);
-    return add_choice(source, packing, step, own->vacated, rows, err);
+    lw_key_copy(own->without_mover, state, source->packing.words);
+    lw_packed_recount(&source->packing, own->without_mover, group.local, -1, source->many);
+    return add_choice(source, step, own->without_mover, rows, err);
 }
 
-LW_INLINE bool expand_as(worker *own, const lw_packing *packing, const uint64_t *states,
-                         uint32_t count, lw_rows *rows, lw_error *err)
+static bool expand(void *self, const uint64_t *states, uint32_t count, lw_rows *rows, lw_error *err)
 {
-    const lw_packing *shared = &own->source->packing;
+    worker *own = self;
+    const lw_packing *packing = &own->source->packing;
     for (size_t i = 0; i < count; i++) {
         const uint64_t *state = states + i * packing->words;
-        lw_counter_state_unpack(shared, state, &own->census);
-        if (!lw_steps_list(shared, &own->census, &own->steps, err))
+        lw_counter_state_unpack(packing, state, &own->unpacked);
+        if (!lw_steps_list(packing->locals, &own->unpacked, &own->steps, err))
             return false;
         for (uint32_t s = 0; s < own->steps.count; s++)
-            if (!add_step(own, packing, &own->steps.items[s], state, rows, err))
+            if (!add_step(own, &own->steps.items[s], state, rows, err))
                 return false;
         if (!lw_rows_end_state(rows, state, err))
             return false;
     }
     return true;
-}
-
-/* Most swarms fit one dense word, for which the compiler makes a much shorter loop. */
-static bool expand(void *self, const uint64_t *states, uint32_t count, lw_rows *rows, lw_error *err)
-{
-    worker *own = self;
-    lw_packing word = own->source->packing;
-    if (!word.dense || word.words > 1)
-        return expand_as(own, &own->source->packing, states, count, rows, err);
-    word.dense = true;
-    word.words = 1;
-    return expand_as(own, &word, states, count, rows, err);
 }
 
 uint64_t lw_swarm_work(const lw_locals *locals, const lw_mdp *built)
@@ -145,15 +133,15 @@ static bool expand_locals(lw_swarm_source *source, const uint64_t *states, uint3
 {
     const lw_packing *packing = &source->packing;
     lw_locals *locals = source->locals;
-    g_auto(lw_counter_state) census = lw_counter_state_new(packing);
+    g_auto(lw_counter_state) unpacked = lw_counter_state_new(packing);
     bool ok = true;
     for (size_t i = 0; ok && i < count && locals->expanded_count < locals->count; i++) {
-        lw_counter_state_unpack(packing, states + i * packing->words, &census);
-        ok = lw_counter_state_expand(locals, packing, &census, err);
+        lw_counter_state_unpack(packing, states + i * packing->words, &unpacked);
+        ok = lw_counter_state_expand(locals, &unpacked, err);
     }
     if (!ok || lw_packing_fits(packing))
         return ok;
-    source->outgrown = true;
+    source->locals_overflow = true;
     return lw_unsupported(err, LW_NOWHERE, "the modules have too many local states");
 }
 
@@ -176,7 +164,7 @@ static bool prepare(void *self, const lw_mdp *built, const uint64_t *states, uin
 lw_generator lw_swarm_generator(lw_swarm_source *source)
 {
     source->mapped_count = 0;
-    source->outgrown = source->crowded = false;
+    source->locals_overflow = source->slots_overflow = false;
     return (lw_generator){.self = source,
                           .open = open_worker,
                           .expand = expand,
