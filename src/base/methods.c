@@ -16,6 +16,18 @@ static const struct {
     [LW_METHOD_ITERATIVE_REFINEMENT] = {"iterative refinement", 1},
     [LW_METHOD_AGGREGATION] = {"aggregation", 1},
     [LW_METHOD_RATIONAL_POLICY_ITERATION] = {"policy iteration in rationals", 0},
+    [LW_METHOD_STEP_ITERATION] = {"step-bounded value iteration", 0},
+    [LW_METHOD_STEP_ITERATION_IN_LANES] = {"step-bounded iteration in lanes", 0},
+    [LW_METHOD_UNIFORMISATION] = {"uniformisation", 0},
+    [LW_METHOD_SQUARING] = {"matrix squaring", 1},
+    [LW_METHOD_STEADY_STATE_DETECTION] = {"steady-state detection", 0},
+    [LW_METHOD_EMBEDDED_CHAIN] = {"step of the embedded chain", 0},
+    [LW_METHOD_EPOCH_ITERATION] = {"iteration by reward epochs", 0},
+    [LW_METHOD_INTERVAL_ITERATION] = {"interval iteration", 1},
+    [LW_METHOD_UNFOLDING] = {"unfolding", 0},
+    [LW_METHOD_EXACT_LIMIT] = {"limit in rationals", 0},
+    [LW_METHOD_INTEGER_ITERATION] = {"value iteration in integers", 0},
+    [LW_METHOD_EXACT_UNFOLDING] = {"unfolding in rationals", 0},
 };
 
 lw_method_run lw_method_begin(const lw_context *context, lw_method method)
