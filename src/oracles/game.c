@@ -1,10 +1,7 @@
 /* The family of games, in either of their two formats. */
 #include "oracles/families.h"
-#include "oracles/games/answers.h"
-#include "oracles/games/explain.h"
+#include "oracles/games/commands.h"
 #include "oracles/games/formats/formats.h"
-#include "oracles/games/oracle.h"
-#include "oracles/games/starter.h"
 
 static bool recognise(const char *text)
 {

@@ -123,7 +123,7 @@ static char *as_text(const sample *game)
 /* --- Brute force --- */
 
 typedef struct {
-    unsigned team;
+    unsigned coalition;
     char op; /* X, G or U */
     states left, right;
     bool priced;
@@ -144,7 +144,7 @@ static int pay(const sample *game, const contest *c, const edge *move, int budge
     for (int r = game->resources; c->priced && r-- > 0;) {
         int amount = digit(game, budget, r);
         for (int payer = 0; payer < payers(game); payer++)
-            if (!game->split || c->team >> payer & 1)
+            if (!game->split || c->coalition >> payer & 1)
                 amount -= move->cost[payer][r];
         if (amount < 0)
             return -1;
@@ -159,9 +159,9 @@ static states step(const sample *game, const contest *c, int budget)
     unsigned refuted[MOST_STATES] = {0};
     for (const edge *move = game->edges; move < game->edges + game->edge_count; move++) {
         int left = pay(game, c, move, budget);
-        offered[move->source] |= 1U << (move->joint & c->team);
+        offered[move->source] |= 1U << (move->joint & c->coalition);
         if (left < 0 || !((c->op == 'X' ? c->right : c->wins[left]) >> move->target & 1))
-            refuted[move->source] |= 1U << (move->joint & c->team);
+            refuted[move->source] |= 1U << (move->joint & c->coalition);
     }
     states result = 0;
     for (int state = 0; state < game->state_count; state++)
@@ -189,7 +189,7 @@ static contest write_team(GString *out, const sample *game)
                  "XGGUU"[below(game->random, 5)], .priced = true};
     char separator = '<';
     for (int agent = 0; agent < game->agents; agent++) {
-        if (c.team >> agent & 1) {
+        if (c.coalition >> agent & 1) {
             g_string_append_printf(out, "%c%d", separator, agent + 1);
             separator = ',';
         }
@@ -251,24 +251,23 @@ static lw_game_query *read_question(const char *text, const char *formula)
 {
     lw_error err;
     lw_query query = {"random", .properties = (const char *[]){formula, NULL}};
-    lw_game_query *questions = lw_game_query_open(test_context, &query, text, &err);
-    ck_assert_msg(questions, "%s: %s", formula, err.message);
-    return questions;
+    lw_game_query *asked = lw_game_query_open(test_context, &query, text, &err);
+    ck_assert_msg(asked, "%s: %s", formula, err.message);
+    return asked;
 }
 
-static lw_atl_checker *judge_first(lw_game_query *questions, uint32_t focus)
+static lw_atl_checker *check_first(lw_game_query *asked, uint32_t focus)
 {
     lw_error err;
-    lw_atl_checker *judge =
-        lw_atl_checker_new(&questions->teams, questions->formulas->pdata[0], focus);
-    assert_ok(lw_atl_checker_evaluate(judge, questions->items[0].amounts, &err), &err);
-    return judge;
+    lw_atl_checker *checker =
+        lw_atl_checker_new(&asked->coalitions, asked->formulas->pdata[0], focus);
+    assert_ok(lw_atl_checker_evaluate(checker, asked->items[0].amounts, &err), &err);
+    return checker;
 }
 
-static states root_states(const lw_game_query *questions, const lw_atl_checker *judge)
+static states root_states(const lw_game_query *asked, const lw_atl_checker *checker)
 {
-    return (states)*lw_atl_checker_states(judge,
-                                          questions->items[0].bounds->formula->node_count - 1);
+    return (states)*lw_atl_checker_states(checker, asked->items[0].bounds->formula->node_count - 1);
 }
 
 START_TEST(nested_formulas_hold_where_brute_force_says)
@@ -279,11 +278,11 @@ START_TEST(nested_formulas_hold_where_brute_force_says)
         g_autofree char *text = as_text(&game);
         g_autoptr(GString) formula = g_string_new(NULL);
         states expected = write_formula(formula, &game, 1 + round % 3);
-        g_autoptr(lw_game_query) questions = read_question(text, formula->str);
-        g_autoptr(lw_atl_checker) everywhere = judge_first(questions, LW_NONE);
-        g_autoptr(lw_atl_checker) focused = judge_first(questions, 0);
-        ck_assert_msg(root_states(questions, everywhere) == expected &&
-                          (root_states(questions, focused) & 1) == (expected & 1),
+        g_autoptr(lw_game_query) asked = read_question(text, formula->str);
+        g_autoptr(lw_atl_checker) everywhere = check_first(asked, LW_NONE);
+        g_autoptr(lw_atl_checker) focused = check_first(asked, 0);
+        ck_assert_msg(root_states(asked, everywhere) == expected &&
+                          (root_states(asked, focused) & 1) == (expected & 1),
                       "round %d: %s", round, formula->str);
     }
 }
@@ -325,11 +324,11 @@ START_TEST(the_least_budgets_cover_just_those_that_win)
             g_string_append(formula, round % 2 ? " && " : " || ");
             second = write_open_contest(formula, &game);
         }
-        g_autoptr(lw_game_query) questions = read_question(text, formula->str);
+        g_autoptr(lw_game_query) asked = read_question(text, formula->str);
         lw_error err;
         size_t count;
-        LW_AUTO uint64_t *rows = lw_atl_minimal(&questions->teams, questions->items[0].bounds,
-                                                questions->items[0].amounts, &count, &err);
+        LW_AUTO uint64_t *rows = lw_atl_minimal(&asked->coalitions, asked->items[0].bounds,
+                                                asked->items[0].amounts, &count, &err);
         assert_ok(rows, &err);
         bool right = true;
         for (int b = 0; b < game.budget_count; b++) {
@@ -361,10 +360,9 @@ START_TEST(a_judge_that_is_asked_again_forgets_what_has_changed)
         g_string_truncate(formula, formula->len - 1);
         g_string_append(formula, inner_text->str);
         lw_error err;
-        g_autoptr(lw_game_query) questions = read_question(text, "true");
-        g_autoptr(lw_atl) parsed =
-            lw_atl_parse_one(questions->game, formula->str, LW_NOWHERE, &err);
-        g_autoptr(lw_atl_checker) judge = lw_atl_checker_new(&questions->teams, parsed, LW_NONE);
+        g_autoptr(lw_game_query) asked = read_question(text, "true");
+        g_autoptr(lw_atl) parsed = lw_atl_parse_one(asked->game, formula->str, LW_NOWHERE, &err);
+        g_autoptr(lw_atl_checker) checker = lw_atl_checker_new(&asked->coalitions, parsed, LW_NONE);
         int budgets[2] = {0, 0};
         for (int again = 0; again < 10; again++) {
             budgets[below(game.random, 2)] = below(game.random, game.budget_count);
@@ -374,8 +372,8 @@ START_TEST(a_judge_that_is_asked_again_forgets_what_has_changed)
                     (uint64_t)digit(&game, budgets[i / game.resources], i % game.resources);
             outer.right = inner.wins[budgets[1]];
             brute_force(&game, &outer, budgets[0]);
-            assert_ok(lw_atl_checker_evaluate(judge, amounts, &err), &err);
-            ck_assert_uint_eq(*lw_atl_checker_states(judge, parsed->node_count - 1),
+            assert_ok(lw_atl_checker_evaluate(checker, amounts, &err), &err);
+            ck_assert_uint_eq(*lw_atl_checker_states(checker, parsed->node_count - 1),
                               outer.wins[budgets[0]]);
         }
     }
@@ -393,63 +391,64 @@ static unsigned joint_of(const lw_game *game, const lw_edge *move)
     return joint;
 }
 
-static int budget_at(const sample *game, const lw_game_witness *play, uint32_t position)
+static int budget_at(const sample *game, const lw_game_witness *witness, uint32_t position)
 {
     int budget = 0;
-    for (uint32_t r = play->team->resource_count; r-- > 0;)
-        budget = budget * game->radix + (int)lw_game_witness_position(play, position)->left[r];
+    for (uint32_t r = witness->coalition->resource_count; r-- > 0;)
+        budget = budget * game->radix + (int)lw_game_witness_position(witness, position)->left[r];
     return budget;
 }
 
-static bool takes(const sample *game, const contest *c, const lw_game_witness *play, uint32_t from,
-                  const edge *move)
+static bool takes(const sample *game, const contest *c, const lw_game_witness *witness,
+                  uint32_t from, const edge *move)
 {
-    for (guint i = 0; i < play->steps->len; i++) {
-        lw_game_witness_step taken = g_array_index(play->steps, lw_game_witness_step, i);
-        const lw_edge *real = &play->team->game->edges[play->team->edge[taken.outcome]];
+    for (guint i = 0; i < witness->steps->len; i++) {
+        lw_game_witness_step taken = g_array_index(witness->steps, lw_game_witness_step, i);
+        const lw_edge *real =
+            &witness->coalition->game->edges[witness->coalition->edge[taken.outcome]];
         if (taken.from != from || (int)real->target != move->target ||
-            joint_of(play->team->game, real) != move->joint)
+            joint_of(witness->coalition->game, real) != move->joint)
             continue;
-        int left = pay(game, c, move, budget_at(game, play, from));
+        int left = pay(game, c, move, budget_at(game, witness, from));
         return taken.to == LW_NONE
-                   ? left < 0 && !play->won
-                   : budget_at(game, play, taken.to) == left &&
-                         lw_game_witness_position(play, taken.to)->state == real->target;
+                   ? left < 0 && !witness->won
+                   : budget_at(game, witness, taken.to) == left &&
+                         lw_game_witness_position(witness, taken.to)->state == real->target;
     }
     return false;
 }
 
 /* A winner has a move all of whose outcomes are there; a loser has a reply to every move. */
-static bool is_sound_at(const sample *game, const contest *c, const lw_game_witness *play,
+static bool is_sound_at(const sample *game, const contest *c, const lw_game_witness *witness,
                         uint32_t from)
 {
-    const lw_position *position = lw_game_witness_position(play, from);
+    const lw_position *position = lw_game_witness_position(witness, from);
     bool in_right = c->right >> position->state & 1;
     bool in_left = c->left >> position->state & 1;
     if (position->over)
-        return in_right == play->won && (c->op != 'U' || in_right || !in_left);
+        return in_right == witness->won && (c->op != 'U' || in_right || !in_left);
     unsigned taken = 0;
     unsigned left_out = 0;
     for (const edge *move = game->edges; move < game->edges + game->edge_count; move++)
         if (move->source == (int)position->state)
-            *(takes(game, c, play, from, move) ? &taken : &left_out) |= 1U
-                                                                        << (move->joint & c->team);
+            *(takes(game, c, witness, from, move) ? &taken : &left_out) |=
+                1U << (move->joint & c->coalition);
     return (c->op != 'G' || in_right) && (c->op != 'U' || (in_left && !in_right)) &&
-           (play->won ? taken & ~left_out : !(left_out & ~taken));
+           (witness->won ? taken & ~left_out : !(left_out & ~taken));
 }
 
-static bool circles(const lw_game_witness *play)
+static bool circles(const lw_game_witness *witness)
 {
-    g_autofree uint32_t *depth = g_new0(uint32_t, play->positions.count);
+    g_autofree uint32_t *depth = g_new0(uint32_t, witness->positions.count);
     for (bool deeper = true; deeper;) {
         deeper = false;
-        for (guint i = 0; i < play->steps->len; i++) {
-            lw_game_witness_step taken = g_array_index(play->steps, lw_game_witness_step, i);
+        for (guint i = 0; i < witness->steps->len; i++) {
+            lw_game_witness_step taken = g_array_index(witness->steps, lw_game_witness_step, i);
             if (taken.to == LW_NONE || depth[taken.to] > depth[taken.from])
                 continue;
             depth[taken.to] = depth[taken.from] + 1;
             deeper = true;
-            if (depth[taken.to] > play->positions.count)
+            if (depth[taken.to] > witness->positions.count)
                 return true;
         }
     }
@@ -466,20 +465,20 @@ START_TEST(strategies_win_and_replies_defeat)
         contest c = write_team(formula, &game);
         write_budget(formula, &game, below(game.random, game.budget_count));
         write_plain_goal(formula, &game, &c);
-        g_autoptr(lw_game_query) questions = read_question(text, formula->str);
-        g_autoptr(lw_atl_checker) judge = judge_first(questions, LW_NONE);
-        lw_atl_objective aim =
-            lw_atl_checker_objective(judge, questions->items[0].bounds->formula->node_count - 1);
-        bool won = root_states(questions, judge) & 1;
+        g_autoptr(lw_game_query) asked = read_question(text, formula->str);
+        g_autoptr(lw_atl_checker) checker = check_first(asked, LW_NONE);
+        lw_atl_objective objective =
+            lw_atl_checker_objective(checker, asked->items[0].bounds->formula->node_count - 1);
+        bool won = root_states(asked, checker) & 1;
         lw_error err;
-        g_autoptr(lw_game_witness) play = lw_game_witness_new(
-            questions->game, c.team, aim, questions->items[0].amounts, &(lw_set){1}, won, &err);
-        assert_ok(play, &err);
-        c.priced = play->team->resource_count;
+        g_autoptr(lw_game_witness) witness = lw_game_witness_new(
+            asked->game, c.coalition, objective, asked->items[0].amounts, &(lw_set){1}, won, &err);
+        assert_ok(witness, &err);
+        c.priced = witness->coalition->resource_count;
         bool may_circle = c.op == (won ? 'G' : 'U');
-        bool sound = may_circle || !circles(play);
-        for (uint32_t i = 0; !play->cut && i < play->positions.count; i++)
-            sound &= is_sound_at(&game, &c, play, i);
+        bool sound = may_circle || !circles(witness);
+        for (uint32_t i = 0; !witness->cut && i < witness->positions.count; i++)
+            sound &= is_sound_at(&game, &c, witness, i);
         ck_assert_msg(sound, "round %d: %s", round, formula->str);
     }
 }

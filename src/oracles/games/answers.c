@@ -1,35 +1,36 @@
-#include "oracles/games/answers.h"
+/* `check` and `info` for a game. */
+#include "oracles/games/commands.h"
 
 #include "oracles/games/describe.h"
 #include "oracles/games/query.h"
 #include "oracles/games/solve/checker.h"
 #include "oracles/games/solve/minimal.h"
 
-static bool find_truth(lw_coalition_cache *teams, lw_game_property question, lw_answer *answer,
+static bool find_truth(lw_coalition_cache *coalitions, lw_game_property property, lw_answer *answer,
                        lw_error *err)
 {
-    const lw_atl *formula = question.bounds->formula;
-    uint32_t start = teams->game->start;
-    g_autoptr(lw_atl_checker) judge = lw_atl_checker_new(teams, formula, start);
-    if (!lw_atl_checker_evaluate(judge, question.amounts, err))
+    const lw_atl *formula = property.bounds->formula;
+    uint32_t start = coalitions->game->start;
+    g_autoptr(lw_atl_checker) checker = lw_atl_checker_new(coalitions, formula, start);
+    if (!lw_atl_checker_evaluate(checker, property.amounts, err))
         return false;
-    bool holds = lw_set_has(lw_atl_checker_states(judge, formula->node_count - 1), start);
+    bool holds = lw_set_has(lw_atl_checker_states(checker, formula->node_count - 1), start);
     answer->kind = LW_ANSWER_TRUTH;
     answer->truth = holds ? LW_HOLDS : LW_FAILS;
     return true;
 }
 
-static bool answer_one(lw_coalition_cache *teams, lw_game_property question, const char *text,
+static bool answer_one(lw_coalition_cache *coalitions, lw_game_property property, const char *text,
                        lw_answer_fn *receive, void *user, lw_error *err)
 {
-    const lw_atl_bounds *bounds = question.bounds;
+    const lw_atl_bounds *bounds = property.bounds;
     lw_answer answer = {bounds->formula->label, text, LW_ANSWER_MINIMAL,
                         .resource_count = bounds->unknown_count, .resources = bounds->unknowns};
     LW_AUTO uint64_t *rows = NULL;
     if (bounds->unknown_count)
         answer.budgets = rows =
-            lw_atl_minimal(teams, bounds, question.amounts, &answer.budget_count, err);
-    if (bounds->unknown_count ? !rows : !find_truth(teams, question, &answer, err))
+            lw_atl_minimal(coalitions, bounds, property.amounts, &answer.budget_count, err);
+    if (bounds->unknown_count ? !rows : !find_truth(coalitions, property, &answer, err))
         return false;
     receive(user, &answer);
     return true;
@@ -38,14 +39,14 @@ static bool answer_one(lw_coalition_cache *teams, lw_game_property question, con
 bool lw_game_check(lw_context *context, const lw_query *query, const char *text,
                    lw_answer_fn *receive, void *user, lw_error *err)
 {
-    g_autoptr(lw_game_query) questions = lw_game_query_open(context, query, text, err);
-    if (!questions || !lw_game_query_has_formulas(questions, err))
+    g_autoptr(lw_game_query) asked = lw_game_query_open(context, query, text, err);
+    if (!asked || !lw_game_query_has_formulas(asked, err))
         return false;
     lw_receiver to = {.receive = receive, .user = user};
-    for (guint i = 0; i < questions->formulas->len; i++) {
-        const lw_atl *formula = questions->formulas->pdata[i];
+    for (guint i = 0; i < asked->formulas->len; i++) {
+        const lw_atl *formula = asked->formulas->pdata[i];
         g_autofree char *line = lw_slice_on_one_line(lw_slice_of(formula->text));
-        if (!answer_one(&questions->teams, questions->items[i], line, receive, user, err) &&
+        if (!answer_one(&asked->coalitions, asked->items[i], line, receive, user, err) &&
             !lw_report_unsupported(&to, formula->label, line, LW_NOWHERE, err))
             return false;
     }
@@ -79,10 +80,10 @@ static bool count_reachable(const lw_game *game, lw_model_info *info, lw_error *
 bool lw_game_inspect(lw_context *context, const lw_query *query, const char *text,
                      lw_model_info *info, lw_error *err)
 {
-    g_autoptr(lw_game_query) questions = lw_game_query_open(context, query, text, err);
-    if (!questions || !count_reachable(questions->game, info, err))
+    g_autoptr(lw_game_query) asked = lw_game_query_open(context, query, text, err);
+    if (!asked || !count_reachable(asked->game, info, err))
         return false;
-    const lw_game *game = questions->game;
+    const lw_game *game = asked->game;
     info->kind = "game";
     for (uint32_t i = 0; i < game->agent_count; i++) {
         g_autofree char *number = g_strdup_printf("%u", i + 1);

@@ -33,7 +33,7 @@ void lw_game_free(lw_game *game)
     for (size_t i = 0; i < G_N_ELEMENTS(catalogs); i++)
         lw_catalog_clear(catalogs[i]);
     lw_spellings_clear(&game->spellings);
-    lw_free(game->takers);
+    lw_free(game->agents_with);
     lw_free(game->edges);
     lw_free(game->first_edge);
     lw_free(game->labellings);
@@ -127,17 +127,23 @@ static uint32_t add_action(lw_game *game, uint8_t agent, lw_source_text *source,
     lw_slice name = lw_slice_is(written, "IDLE") ? lw_slice_of("I") : written;
     uint32_t action =
         lw_catalog_add(game->context, &game->actions, name.at, lw_slice_length(name), err);
-    if (action == LW_NONE || !LW_RESERVE(game->context, game->takers, (size_t)action + 1, err))
+    if (action == LW_NONE || !LW_RESERVE(game->context, game->agents_with, (size_t)action + 1, err))
         return LW_NONE;
-    if (!(game->takers[action] >> agent & 1) && !check_action(game, agent, source, written, err))
+    if (!(game->agents_with[action] >> agent & 1) &&
+        !check_action(game, agent, source, written, err))
         return LW_NONE;
-    game->takers[action] |= (uint64_t)1 << agent;
+    game->agents_with[action] |= (uint64_t)1 << agent;
     return action;
 }
 
 uint32_t lw_game_add_joint(lw_game *game, lw_source_text *source, const lw_slice *names,
                            lw_error *err)
 {
+    uint32_t stars = 0;
+    while (stars < game->agent_count && lw_slice_is(names[stars], "*"))
+        stars++;
+    if (stars == game->agent_count)
+        return LW_ANY_JOINT;
     uint32_t actions[LW_MAX_AGENTS];
     for (uint32_t i = 0; i < game->agent_count; i++) {
         actions[i] = add_action(game, (uint8_t)i, source, names[i], err);

@@ -1,5 +1,5 @@
-/* A concurrent game with costs: in each state all agents act at once, and their joint action leads
- * to a next state at a cost in each resource. */
+/* A concurrent game structure (Alur, Henzinger and Kupferman, 2002) with costs: in each state all
+ * agents act at once, and their joint action leads to a next state at a cost in each resource. */
 #ifndef LW_ORACLES_GAMES_GAME_H
 #define LW_ORACLES_GAMES_GAME_H
 
@@ -41,7 +41,7 @@ typedef struct {
     lw_catalog states, actions, propositions;
     uint32_t start;
     lw_spellings spellings; /* of each agent's actions, and of labels */
-    uint64_t *takers;       /* of each action: the agents that have it */
+    uint64_t *agents_with;  /* of each action: the agents that have it */
 
     lw_catalog joints; /* each an action per agent, as uint32_t */
     lw_catalog costs;  /* each a row of resources per payer, as uint64_t */
@@ -86,7 +86,7 @@ uint32_t lw_game_look_up(const lw_catalog *names, const char *what, lw_source_te
 uint32_t lw_game_add_proposition(lw_game *game, lw_source_text *source, lw_slice name,
                                  lw_error *err);
 
-/* The number of the joint action with one of `names` for each agent. */
+/* The number of the joint action with one of `names` for each agent. All `*` is LW_ANY_JOINT. */
 uint32_t lw_game_add_joint(lw_game *game, lw_source_text *source, const lw_slice *names,
                            lw_error *err);
 

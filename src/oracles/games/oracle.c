@@ -1,30 +1,24 @@
 #include "oracles/games/oracle.h"
 
 #include "base/compare.h"
-#include "language/scope.h"
-#include "oracles/games/formats/formats.h"
+#include "oracles/games/commands.h"
 
 static void free_oracle(void *oracle)
 {
     lw_game_oracle *self = oracle;
-    for (guint i = 0; i < self->formulas->len; i++)
-        lw_atl_checker_free(self->requirements[i].judge);
-    g_ptr_array_unref(self->formulas);
-    g_free(self->requirements);
+    for (guint i = 0; self->checkers && i < self->asked->formulas->len; i++)
+        lw_atl_checker_free(self->checkers[i]);
+    g_free(self->checkers);
     lw_free(self->starts);
     g_free(self->binding);
-    lw_model_free(self->scope);
-    lw_coalition_cache_clear(&self->teams);
-    lw_game_free(self->game);
+    lw_game_query_free(self->asked);
     g_free(self);
 }
 
-bool lw_game_oracle_amounts(const lw_game_oracle *oracle, uint32_t requirement,
-                            const uint32_t *point, uint64_t *amounts, lw_error *err)
+bool lw_game_oracle_move_to(lw_game_oracle *oracle, const uint32_t *point, lw_error *err)
 {
     lw_constants *constants = lw_binding_constants(oracle->binding, point, err);
-    bool ok = constants && lw_atl_bounds_amounts(oracle->requirements[requirement].bounds,
-                                                 constants, amounts, err);
+    bool ok = constants && lw_game_query_set_amounts(oracle->asked, constants, err);
     lw_constants_free(constants);
     return ok;
 }
@@ -46,31 +40,33 @@ static int compare_rows(const void *a, const void *b, void *bound_count)
 static bool evaluate_requirement(lw_game_oracle *self, uint32_t requirement, const lw_batch *batch,
                                  lw_error *err)
 {
-    const lw_atl *formula = self->formulas->pdata[requirement];
-    lw_atl_checker *judge = self->requirements[requirement].judge;
+    const lw_atl *formula = self->asked->formulas->pdata[requirement];
+    lw_atl_checker *checker = self->checkers[requirement];
     uint32_t axis_count = self->binding->study->lattice->axis_count;
     uint32_t width = formula->bound_count;
     size_t row_size = (width + 1) * sizeof(uint64_t);
-    LW_AUTO uint64_t *rows = lw_alloc(self->game->context, batch->count, row_size, err);
+    LW_AUTO uint64_t *rows = lw_alloc(self->asked->game->context, batch->count, row_size, err);
     if (!rows)
         return false;
     for (size_t i = 0; i < batch->count; i++) {
         uint64_t *row = &rows[i * (width + 1)];
-        if (!lw_game_oracle_amounts(self, requirement, &batch->points[i * axis_count], row, err))
+        if (!lw_game_oracle_move_to(self, &batch->points[i * axis_count], err))
             return false;
+        for (uint32_t b = 0; b < width; b++)
+            row[b] = self->asked->items[requirement].amounts[b];
         row[width] = i;
-        lw_atl_checker_expect(judge, row);
+        lw_atl_checker_expect(checker, row);
     }
-    double work = (double)WORK_PER_EDGE * self->game->edge_count * formula->node_count;
+    double work = (double)WORK_PER_EDGE * self->asked->game->edge_count * formula->node_count;
     qsort_r(rows, batch->count, row_size, compare_rows, &width);
     for (size_t i = 0; i < batch->count; i++) {
         const uint64_t *row = &rows[i * (width + 1)];
-        if (!lw_atl_checker_evaluate(judge, row, err))
+        if (!lw_atl_checker_evaluate(checker, row, err))
             return false;
         bool holds =
-            lw_set_is_subset(self->starts, lw_atl_checker_states(judge, formula->node_count - 1),
-                             self->game->states.count);
-        batch->outcomes[row[width] * self->formulas->len + requirement] =
+            lw_set_is_subset(self->starts, lw_atl_checker_states(checker, formula->node_count - 1),
+                             self->asked->game->states.count);
+        batch->outcomes[row[width] * self->asked->formulas->len + requirement] =
             (lw_outcome){holds ? LW_HOLDS : LW_FAILS, .precise = true, .work = work};
     }
     return true;
@@ -79,7 +75,7 @@ static bool evaluate_requirement(lw_game_oracle *self, uint32_t requirement, con
 static bool evaluate(void *oracle, const lw_batch *batch, lw_error *err)
 {
     lw_game_oracle *self = oracle;
-    for (guint i = 0; i < self->formulas->len; i++)
+    for (guint i = 0; i < self->asked->formulas->len; i++)
         if (!evaluate_requirement(self, i, batch, err))
             return false;
     return true;
@@ -100,24 +96,26 @@ static bool refuse_state_conditions(const lw_study_syntax *syntax, lw_error *err
 /* `start` is a formula of the game's own logic. */
 static lw_set *states_where(lw_game_oracle *self, lw_phrase phrase, lw_error *err)
 {
-    g_autoptr(lw_atl) formula = lw_atl_parse_one(self->game, phrase.text, phrase.where, err);
+    g_autoptr(lw_atl) formula = lw_atl_parse_one(self->asked->game, phrase.text, phrase.where, err);
     if (!formula)
         return NULL;
     if (formula->bound_count) {
         lw_unsupported(err, phrase.where, "the start of a game cannot depend on a budget");
         return NULL;
     }
-    g_autoptr(lw_atl_checker) judge = lw_atl_checker_new(&self->teams, formula, LW_NONE);
-    if (!lw_atl_checker_evaluate(judge, NULL, err))
+    g_autoptr(lw_atl_checker) checker =
+        lw_atl_checker_new(&self->asked->coalitions, formula, LW_NONE);
+    if (!lw_atl_checker_evaluate(checker, NULL, err))
         return NULL;
-    return lw_set_copy(self->game->context, lw_atl_checker_states(judge, formula->node_count - 1),
-                       self->game->states.count, err);
+    return lw_set_copy(self->asked->game->context,
+                       lw_atl_checker_states(checker, formula->node_count - 1),
+                       self->asked->game->states.count, err);
 }
 
 /* `*only` becomes the one start, or LW_NONE if there are several. */
 static bool find_starts(lw_game_oracle *self, lw_phrase start, uint32_t *only, lw_error *err)
 {
-    const lw_game *game = self->game;
+    const lw_game *game = self->asked->game;
     uint32_t size = game->states.count;
     if (!start.text || strcmp(start.text, "\"init\"") == 0) {
         *only = game->start;
@@ -138,30 +136,27 @@ static bool find_starts(lw_game_oracle *self, lw_phrase start, uint32_t *only, l
 static bool read_requirements(lw_game_oracle *self, const lw_study_syntax *syntax, uint32_t focus,
                               lw_error *err)
 {
-    g_autofree bool *used = g_new0(bool, self->scope->constant_count);
+    lw_game_query *asked = self->asked;
+    self->checkers = g_new0(lw_atl_checker *, syntax->requirement_count);
     for (uint32_t i = 0; i < syntax->requirement_count; i++) {
         const lw_requirement_syntax *written = &syntax->requirements[i];
         lw_atl *formula =
-            lw_atl_parse_one(self->game, written->source, written->property.where, err);
+            lw_atl_parse_one(asked->game, written->source, written->property.where, err);
         if (!formula)
             return false;
-        g_ptr_array_add(self->formulas, formula);
-        self->requirements[i] = (lw_game_requirement){
-            lw_atl_bounds_check(self->scope, formula, false, err),
-            lw_atl_checker_new(&self->teams, formula, focus),
-        };
-        if (!self->requirements[i].bounds)
-            return false;
-        lw_atl_bounds_mention(self->requirements[i].bounds, used);
+        g_ptr_array_add(asked->formulas, formula);
+        self->checkers[i] = lw_atl_checker_new(&asked->coalitions, formula, focus);
     }
-    return lw_binding_check_used(self->binding, used, err);
+    g_autofree bool *used = g_new0(bool, asked->scope->constant_count);
+    return lw_game_query_check_bounds(asked, false, used, err) &&
+           lw_binding_check_used(self->binding, used, err);
 }
 
 /* More budget never hurts a coalition, and every operator is monotone in its operands. So an axis
  * moves a requirement as it moves the bounds, reversed under a negation. */
 static lw_trend ease_of(const lw_game_oracle *self, guint requirement, uint32_t axis, bool *outer)
 {
-    const lw_atl_bounds *bounds = self->requirements[requirement].bounds;
+    const lw_atl_bounds *bounds = self->asked->items[requirement].bounds;
     lw_trend ease = LW_TREND_FLAT;
     for (uint32_t b = 0; b < bounds->formula->bound_count; b++) {
         const lw_atl_node *node = &bounds->formula->nodes[bounds->formula->bounds[b].node];
@@ -179,7 +174,7 @@ static void order_axis(const lw_game_oracle *self, uint32_t axis)
 {
     lw_trend ease = LW_TREND_FLAT;
     bool outer = true;
-    for (guint i = 0; i < self->formulas->len; i++)
+    for (guint i = 0; i < self->asked->formulas->len; i++)
         ease |= ease_of(self, i, axis, &outer);
     self->binding->study->lattice->axes[axis].one_pass = outer;
     if (ease == LW_TREND_UNKNOWN)
@@ -209,8 +204,8 @@ static bool check_one_strategy(const lw_game_oracle *self, lw_error *err)
 {
     const lw_open_study *study = self->binding->study;
     uint32_t total = 0;
-    for (guint i = 0; i < self->formulas->len; i++) {
-        const lw_atl *formula = self->formulas->pdata[i];
+    for (guint i = 0; i < self->asked->formulas->len; i++) {
+        const lw_atl *formula = self->asked->formulas->pdata[i];
         uint32_t count = count_strategies(formula);
         total += count;
         if (total > 1)
@@ -232,23 +227,19 @@ bool lw_game_open_study(lw_open_study *study, lw_error *err)
 {
     const lw_study_syntax *syntax = study->syntax;
     lw_game_oracle *self = g_new0(lw_game_oracle, 1);
-    self->formulas = lw_atl_list_new();
-    self->requirements = g_new0(lw_game_requirement, syntax->requirement_count);
-    self->scope = lw_model_new(study->context, LW_MODEL_MDP, study->model_path);
     study->oracle = (lw_oracle){self, evaluate, free_oracle};
     study->model_kind = "game";
-    self->teams.game = self->game =
-        lw_game_read(study->context, study->model_path, study->model_text, err);
+    self->asked = lw_game_query_new(study->context, study->model_path, study->model_text, err);
     uint32_t focus = LW_NONE;
-    if (!self->game || !refuse_state_conditions(syntax, err) ||
-        !(self->binding = lw_binding_new(study, self->scope, err)) ||
+    if (!self->asked || !refuse_state_conditions(syntax, err) ||
+        !(self->binding = lw_binding_new(study, self->asked->scope, err)) ||
         !find_starts(self, syntax->start, &focus, err) ||
         !read_requirements(self, syntax, focus, err) || !check_one_strategy(self, err))
         return false;
     for (uint32_t axis = 0; axis < study->lattice->axis_count; axis++)
         if (study->lattice->axes[axis].role == LW_AXIS_ATTRIBUTE)
             order_axis(self, axis);
-    json_object_set_new(study->size, "states", json_integer(self->game->states.count));
-    json_object_set_new(study->size, "transitions", json_integer(self->game->edge_count));
+    json_object_set_new(study->size, "states", json_integer(self->asked->game->states.count));
+    json_object_set_new(study->size, "transitions", json_integer(self->asked->game->edge_count));
     return true;
 }

@@ -4,15 +4,15 @@
 #include "language/scope.h"
 #include "oracles/games/formats/formats.h"
 
-void lw_game_query_free(lw_game_query *questions)
+void lw_game_query_free(lw_game_query *asked)
 {
-    if (!questions)
+    if (!asked)
         return;
-    g_ptr_array_unref(questions->formulas);
-    lw_model_free(questions->scope);
-    lw_coalition_cache_clear(&questions->teams);
-    lw_game_free(questions->game);
-    g_free(questions);
+    g_ptr_array_unref(asked->formulas);
+    lw_model_free(asked->scope);
+    lw_coalition_cache_clear(&asked->coalitions);
+    lw_game_free(asked->game);
+    g_free(asked);
 }
 
 static bool read_formulas(lw_game_query *self, const lw_query *query, lw_error *err)
@@ -47,59 +47,72 @@ static bool declare_settings(lw_model *scope, const lw_setting *settings, size_t
     return lw_scope_resolve(scope, err);
 }
 
-static bool check_bounds(lw_game_query *self, lw_error *err)
+bool lw_game_query_check_bounds(lw_game_query *asked, bool seeking, bool *used, lw_error *err)
 {
-    lw_arena *arena = lw_model_arena(self->scope);
-    g_autofree bool *used = g_new0(bool, self->scope->constant_count);
-    self->items = LW_ARENA_NEW(arena, lw_game_property, self->formulas->len);
-    for (guint i = 0; i < self->formulas->len; i++) {
-        const lw_atl *formula = self->formulas->pdata[i];
-        const lw_atl_bounds *bounds = lw_atl_bounds_check(self->scope, formula, true, err);
+    lw_arena *arena = lw_model_arena(asked->scope);
+    asked->items = LW_ARENA_NEW(arena, lw_game_property, asked->formulas->len);
+    for (guint i = 0; i < asked->formulas->len; i++) {
+        const lw_atl *formula = asked->formulas->pdata[i];
+        const lw_atl_bounds *bounds = lw_atl_bounds_check(asked->scope, formula, seeking, err);
         if (!bounds)
             return false;
         lw_atl_bounds_mention(bounds, used);
-        self->items[i] =
+        asked->items[i] =
             (lw_game_property){bounds, LW_ARENA_NEW(arena, uint64_t, formula->bound_count)};
     }
+    return true;
+}
+
+bool lw_game_query_set_amounts(lw_game_query *asked, const lw_constants *constants, lw_error *err)
+{
+    for (guint i = 0; i < asked->formulas->len; i++)
+        if (!lw_atl_bounds_amounts(asked->items[i].bounds, constants, asked->items[i].amounts, err))
+            return false;
+    return true;
+}
+
+static bool apply_settings(lw_game_query *self, const char *text, lw_error *err)
+{
+    const lw_setting *settings = NULL;
+    size_t count = 0;
+    if ((text && !lw_settings_parse(lw_model_arena(self->scope), text, &settings, &count, err)) ||
+        !declare_settings(self->scope, settings, count, err))
+        return false;
+    g_autofree bool *used = g_new0(bool, self->scope->constant_count);
+    if (!lw_game_query_check_bounds(self, true, used, err))
+        return false;
     for (uint32_t i = 0; i < self->scope->constant_count; i++)
         if (!used[i])
             return lw_fail(err, LW_NOWHERE, "--const sets '%s', which no bound uses",
                            self->scope->constants[i].name);
-    return true;
-}
-
-static bool find_amounts(lw_game_query *self, const char *setting_text, lw_error *err)
-{
-    const lw_setting *settings = NULL;
-    size_t count = 0;
-    if ((setting_text &&
-         !lw_settings_parse(lw_model_arena(self->scope), setting_text, &settings, &count, err)) ||
-        !declare_settings(self->scope, settings, count, err) || !check_bounds(self, err))
-        return false;
     lw_constants *constants = lw_constants_new(self->scope, settings, count, err);
-    bool ok = constants;
-    for (guint i = 0; ok && i < self->formulas->len; i++)
-        ok = lw_atl_bounds_amounts(self->items[i].bounds, constants, self->items[i].amounts, err);
+    bool ok = constants && lw_game_query_set_amounts(self, constants, err);
     lw_constants_free(constants);
     return ok;
+}
+
+lw_game_query *lw_game_query_new(lw_context *context, const char *file, const char *text,
+                                 lw_error *err)
+{
+    g_autoptr(lw_game_query) self = g_new0(lw_game_query, 1);
+    self->formulas = lw_atl_list_new();
+    self->scope = lw_model_new(context, LW_MODEL_MDP, file);
+    self->coalitions.game = self->game = lw_game_read(context, file, text, err);
+    return self->game ? g_steal_pointer(&self) : NULL;
 }
 
 lw_game_query *lw_game_query_open(lw_context *context, const lw_query *query, const char *text,
                                   lw_error *err)
 {
-    g_autoptr(lw_game_query) self = g_new0(lw_game_query, 1);
-    self->formulas = lw_atl_list_new();
-    self->scope = lw_model_new(context, LW_MODEL_MDP, query->model);
-    self->teams.game = self->game = lw_game_read(context, query->model, text, err);
-    if (!self->game || !read_formulas(self, query, err) ||
-        !find_amounts(self, query->constants, err))
-        return NULL;
-    return g_steal_pointer(&self);
+    g_autoptr(lw_game_query) self = lw_game_query_new(context, query->model, text, err);
+    bool ok =
+        self && read_formulas(self, query, err) && apply_settings(self, query->constants, err);
+    return ok ? g_steal_pointer(&self) : NULL;
 }
 
-bool lw_game_query_has_formulas(const lw_game_query *questions, lw_error *err)
+bool lw_game_query_has_formulas(const lw_game_query *asked, lw_error *err)
 {
-    return questions->formulas->len ||
-           lw_fail(err, (lw_where){.file = questions->game->file},
+    return asked->formulas->len ||
+           lw_fail(err, (lw_where){.file = asked->game->file},
                    "the game has no goal; give a formula with -p, or a file of formulas");
 }

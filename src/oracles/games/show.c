@@ -4,116 +4,115 @@
 
 static const char *const over_budget = "over budget";
 
-static const char *state_name(const lw_game_witness *play, uint32_t state)
+static const char *state_name(const lw_game_witness *witness, uint32_t state)
 {
-    return lw_catalog_name(&play->team->game->states, state);
+    return lw_catalog_name(&witness->coalition->game->states, state);
 }
 
-static const lw_edge *edge_of(const lw_game_witness *play, lw_game_witness_step step)
+static const lw_edge *edge_of(const lw_game_witness *witness, lw_game_witness_step step)
 {
-    return &play->team->game->edges[play->team->edge[step.outcome]];
+    return &witness->coalition->game->edges[witness->coalition->edge[step.outcome]];
 }
 
-static bool has_opponents(const lw_coalition *team)
+static bool has_opponents(const lw_coalition *coalition)
 {
-    return (uint32_t)__builtin_popcountll(team->coalition) < team->game->agent_count;
+    return (uint32_t)__builtin_popcountll(coalition->members) < coalition->game->agent_count;
 }
 
-static const char *ending(const lw_game_witness *play)
+static const char *ending(const lw_game_witness *witness)
 {
-    if (play->op == LW_ATL_ALWAYS)
+    if (witness->op == LW_ATL_ALWAYS)
         return "not safe";
-    return play->won ? "goal met" : "goal missed";
+    return witness->won ? "goal met" : "goal missed";
 }
 
-static char *name_cost(const lw_game_witness *play, lw_game_witness_step step)
+static char *name_cost(const lw_game_witness *witness, lw_game_witness_step step)
 {
-    const lw_coalition *team = play->team;
-    return lw_game_name_amounts(lw_coalition_cost(team, team->outcomes[step.outcome].cost),
-                                team->resource_count);
+    const lw_coalition *coalition = witness->coalition;
+    return lw_game_name_amounts(
+        lw_coalition_cost(coalition, coalition->outcomes[step.outcome].cost),
+        coalition->resource_count);
 }
 
-static char *headline(const lw_game_witness *play)
+static char *headline(const lw_game_witness *witness)
 {
-    const lw_coalition *team = play->team;
-    g_autofree char *names = lw_game_name_agents(team->game, team->coalition);
-    if (play->won)
+    const lw_coalition *coalition = witness->coalition;
+    g_autofree char *names = lw_game_name_agents(coalition->game, coalition->members);
+    if (witness->won)
         return g_strdup_printf("A winning strategy for %s", names);
     return g_strdup_printf("How every move of %s fails%s", names,
-                           play->hopeless ? ", whatever the budget" : "");
+                           witness->lost_at_any_budget ? ", whatever the budget" : "");
 }
 
 /* The columns are state, left, move, reply, cost and then. */
-static void add_row(const lw_game_witness *play, const char *const cells[6], lw_story *story)
+static void add_row(const lw_game_witness *witness, const char *const cells[6], lw_story *story)
 {
-    bool priced = play->team->resource_count;
-    const bool shown[6] = {true, priced, true, has_opponents(play->team), priced, true};
-    const char *row[7] = {0};
-    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(shown); i++)
-        if (shown[i])
-            row[count++] = cells[i];
-    lw_story_add_row(story, row);
+    bool priced = witness->coalition->resource_count;
+    const bool shown[6] = {true, priced, true, has_opponents(witness->coalition), priced, true};
+    lw_story_add_cells(story, cells, shown, G_N_ELEMENTS(shown));
 }
 
-static void tell_step(const lw_game_witness *play, lw_game_witness_step step, bool first,
+static void tell_step(const lw_game_witness *witness, lw_game_witness_step step, bool first,
                       lw_story *story)
 {
-    const lw_coalition *team = play->team;
-    const lw_edge *edge = edge_of(play, step);
-    g_autofree char *left =
-        lw_game_name_amounts(lw_game_witness_position(play, step.from)->left, team->resource_count);
-    g_autofree char *move = lw_game_name_actions(team->game, edge->joint, team->coalition);
-    g_autofree char *reply = lw_game_name_actions(team->game, edge->joint, ~team->coalition);
-    g_autofree char *cost = name_cost(play, step);
-    const char *end = step.to == LW_NONE                              ? over_budget
-                      : lw_game_witness_position(play, step.to)->over ? ending(play)
-                                                                      : NULL;
-    g_autofree char *then = g_strjoin(": ", state_name(play, edge->target), end, NULL);
-    add_row(play,
-            (const char *[]){first ? state_name(play, edge->source) : "", first ? left : "", move,
-                             reply, cost, then},
+    const lw_coalition *coalition = witness->coalition;
+    const lw_edge *edge = edge_of(witness, step);
+    g_autofree char *left = lw_game_name_amounts(lw_game_witness_position(witness, step.from)->left,
+                                                 coalition->resource_count);
+    g_autofree char *move = lw_game_name_actions(coalition->game, edge->joint, coalition->members);
+    g_autofree char *reply =
+        lw_game_name_actions(coalition->game, edge->joint, ~coalition->members);
+    g_autofree char *cost = name_cost(witness, step);
+    const char *end = step.to == LW_NONE                                 ? over_budget
+                      : lw_game_witness_position(witness, step.to)->over ? ending(witness)
+                                                                         : NULL;
+    g_autofree char *then = g_strjoin(": ", state_name(witness, edge->target), end, NULL);
+    add_row(witness,
+            (const char *[]){first ? state_name(witness, edge->source) : "", first ? left : "",
+                             move, reply, cost, then},
             story);
 }
 
-void lw_game_witness_tell(const lw_game_witness *play, const char *subject, lw_story *story)
+void lw_game_witness_tell(const lw_game_witness *witness, const char *subject, lw_story *story)
 {
-    const lw_coalition *team = play->team;
-    g_autofree char *title = headline(play);
-    g_autofree char *ours = lw_game_name_agents(team->game, team->coalition);
-    g_autofree char *theirs = lw_game_name_agents(team->game, ~team->coalition);
+    const lw_coalition *coalition = witness->coalition;
+    g_autofree char *title = headline(witness);
+    g_autofree char *ours = lw_game_name_agents(coalition->game, coalition->members);
+    g_autofree char *theirs = lw_game_name_agents(coalition->game, ~coalition->members);
     lw_story_say(story, "%s\n%s:", subject, title);
-    add_row(play, (const char *[]){"state", "left", ours, theirs, "cost", "then"}, story);
-    for (uint32_t i = 0; i < play->start_count; i++) {
-        const lw_position *start = lw_game_witness_position(play, i);
-        g_autofree char *left = lw_game_name_amounts(start->left, team->resource_count);
+    add_row(witness, (const char *[]){"state", "left", ours, theirs, "cost", "then"}, story);
+    for (uint32_t i = 0; i < witness->start_count; i++) {
+        const lw_position *start = lw_game_witness_position(witness, i);
+        g_autofree char *left = lw_game_name_amounts(start->left, coalition->resource_count);
         if (start->over)
-            add_row(
-                play,
-                (const char *[]){state_name(play, start->state), left, "", "", "", ending(play)},
-                story);
+            add_row(witness,
+                    (const char *[]){state_name(witness, start->state), left, "", "", "",
+                                     ending(witness)},
+                    story);
     }
-    const lw_game_witness_step *steps = (const lw_game_witness_step *)play->steps->data;
-    for (guint i = 0; i < play->steps->len; i++)
-        tell_step(play, steps[i], i == 0 || steps[i].from != steps[i - 1].from, story);
-    if (play->cut)
+    const lw_game_witness_step *steps = (const lw_game_witness_step *)witness->steps->data;
+    for (guint i = 0; i < witness->steps->len; i++)
+        tell_step(witness, steps[i], i == 0 || steps[i].from != steps[i - 1].from, story);
+    if (witness->cut)
         lw_story_say(story, "The table goes on; only its first %d steps are listed.",
                      LW_MAX_WITNESS_STEPS);
 }
 
-static bool draw_position(const lw_game_witness *play, uint32_t number, lw_diagram *diagram,
+static bool draw_position(const lw_game_witness *witness, uint32_t number, lw_diagram *diagram,
                           lw_error *err)
 {
-    const lw_position *position = lw_game_witness_position(play, number);
-    g_autoptr(GString) label = g_string_new(state_name(play, position->state));
-    g_autofree char *left = lw_game_name_amounts(position->left, play->team->resource_count);
-    if (play->team->resource_count)
+    const lw_position *position = lw_game_witness_position(witness, number);
+    g_autoptr(GString) label = g_string_new(state_name(witness, position->state));
+    g_autofree char *left =
+        lw_game_name_amounts(position->left, witness->coalition->resource_count);
+    if (witness->coalition->resource_count)
         g_string_append_printf(label, "\n%s left", left);
     if (position->over)
-        g_string_append_printf(label, "\n%s", ending(play));
+        g_string_append_printf(label, "\n%s", ending(witness));
     lw_diagram_style look = !position->over ? LW_STYLE_PLAIN
-                            : play->won     ? LW_STYLE_GOOD
+                            : witness->won  ? LW_STYLE_GOOD
                                             : LW_STYLE_BAD;
-    return lw_diagram_add_node(diagram, label->str, look, number < play->start_count, err);
+    return lw_diagram_add_node(diagram, label->str, look, number < witness->start_count, err);
 }
 
 /* Each line of the label is one joint action; those with the same two ends share an arrow. */
@@ -137,43 +136,43 @@ static bool add_line(lw_diagram *diagram, uint32_t from, uint32_t to, const char
     return lw_diagram_add_arrow(diagram, from, to, line, err);
 }
 
-static char *label_step(const lw_game_witness *play, lw_game_witness_step step)
+static char *label_step(const lw_game_witness *witness, lw_game_witness_step step)
 {
-    const lw_coalition *team = play->team;
-    uint32_t joint = edge_of(play, step)->joint;
+    const lw_coalition *coalition = witness->coalition;
+    uint32_t joint = edge_of(witness, step)->joint;
     GString *label = g_string_new(NULL);
-    g_autofree char *move = lw_game_name_actions(team->game, joint, team->coalition);
-    g_autofree char *reply = lw_game_name_actions(team->game, joint, ~team->coalition);
-    g_autofree char *cost = name_cost(play, step);
+    g_autofree char *move = lw_game_name_actions(coalition->game, joint, coalition->members);
+    g_autofree char *reply = lw_game_name_actions(coalition->game, joint, ~coalition->members);
+    g_autofree char *cost = name_cost(witness, step);
     g_string_append(label, move);
-    if (has_opponents(team) && joint != LW_ANY_JOINT)
+    if (has_opponents(coalition) && joint != LW_ANY_JOINT)
         g_string_append_printf(label, " / %s", reply);
-    if (team->outcomes[step.outcome].cost != LW_ZERO_COST)
+    if (coalition->outcomes[step.outcome].cost != LW_ZERO_COST)
         g_string_append_printf(label, " %s", cost);
     return g_string_free(label, FALSE);
 }
 
-bool lw_game_witness_draw(const lw_game_witness *play, const char *subject, lw_diagram *diagram,
+bool lw_game_witness_draw(const lw_game_witness *witness, const char *subject, lw_diagram *diagram,
                           lw_error *err)
 {
-    if (play->cut)
+    if (witness->cut)
         return lw_unsupported(err, LW_NOWHERE,
                               "the strategy for %s has more than the limit of %d steps to draw",
                               subject, LW_MAX_WITNESS_STEPS);
-    g_autofree char *what = headline(play);
+    g_autofree char *what = headline(witness);
     g_autofree char *title = g_strjoin("\n", subject, what, NULL);
     uint32_t first = lw_diagram_add_panel(diagram, title);
-    uint32_t broke = first + play->positions.count;
+    uint32_t over_budget_node = first + witness->positions.count;
     bool ok = true;
-    for (uint32_t i = 0; ok && i < play->positions.count; i++)
-        ok = draw_position(play, i, diagram, err);
-    for (guint i = 0; ok && i < play->steps->len; i++) {
-        lw_game_witness_step step = g_array_index(play->steps, lw_game_witness_step, i);
-        g_autofree char *label = label_step(play, step);
-        if (step.to == LW_NONE && diagram->nodes->len == broke)
+    for (uint32_t i = 0; ok && i < witness->positions.count; i++)
+        ok = draw_position(witness, i, diagram, err);
+    for (guint i = 0; ok && i < witness->steps->len; i++) {
+        lw_game_witness_step step = g_array_index(witness->steps, lw_game_witness_step, i);
+        g_autofree char *label = label_step(witness, step);
+        if (step.to == LW_NONE && diagram->nodes->len == over_budget_node)
             ok = lw_diagram_add_node(diagram, over_budget, LW_STYLE_BAD, false, err);
         ok = ok && add_line(diagram, first + step.from,
-                            step.to == LW_NONE ? broke : first + step.to, label, err);
+                            step.to == LW_NONE ? over_budget_node : first + step.to, label, err);
     }
     return ok;
 }

@@ -1,13 +1,13 @@
-/* Games and their plays as stories and diagrams. */
+/* Games and their witnesses as stories and diagrams. */
 #ifndef LW_ORACLES_GAMES_SHOW_H
 #define LW_ORACLES_GAMES_SHOW_H
 
 #include "oracles/games/solve/witness.h"
 #include "study/presentation.h"
 
-/* `subject` is the text of the operator that is played. */
-void lw_game_witness_tell(const lw_game_witness *play, const char *subject, lw_story *story);
-bool lw_game_witness_draw(const lw_game_witness *play, const char *subject, lw_diagram *diagram,
+/* `subject` is the text of the coalition operator. */
+void lw_game_witness_tell(const lw_game_witness *witness, const char *subject, lw_story *story);
+bool lw_game_witness_draw(const lw_game_witness *witness, const char *subject, lw_diagram *diagram,
                           lw_error *err);
 
 /* All states with their propositions, and all joint actions with their costs. */

@@ -1,4 +1,5 @@
-#include "oracles/games/starter.h"
+/* A first study for a game. */
+#include "oracles/games/commands.h"
 
 #include <inttypes.h>
 
@@ -27,12 +28,12 @@ static char *guess_formula(const lw_game *game)
 }
 
 /* Raises each name's entry in `most` to its largest least value; `names` lists them in order. */
-static bool survey(lw_coalition_cache *teams, lw_game_property question, GPtrArray *names,
-                   GArray *most, lw_error *err)
+static bool find_largest_values(lw_coalition_cache *coalitions, lw_game_property property,
+                                GPtrArray *names, GArray *most, lw_error *err)
 {
-    const lw_atl_bounds *bounds = question.bounds;
+    const lw_atl_bounds *bounds = property.bounds;
     size_t count;
-    LW_AUTO uint64_t *rows = lw_atl_minimal(teams, bounds, question.amounts, &count, err);
+    LW_AUTO uint64_t *rows = lw_atl_minimal(coalitions, bounds, property.amounts, &count, err);
     for (uint32_t i = 0; rows && i < bounds->unknown_count; i++) {
         guint place = names->len;
         if (!g_ptr_array_find_with_equal_func(names, bounds->unknowns[i], g_str_equal, &place)) {
@@ -58,16 +59,16 @@ static void write_attribute(GString *study, const char *name, uint64_t most)
     g_string_append(study, ";\n");
 }
 
-static bool write_study(lw_game_query *questions, GString *study, lw_error *err)
+static bool write_study(lw_game_query *asked, GString *study, lw_error *err)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GArray) most = g_array_new(FALSE, TRUE, sizeof(uint64_t));
-    for (guint i = 0; i < questions->formulas->len; i++)
-        if (questions->items[i].bounds->unknown_count &&
-            !survey(&questions->teams, questions->items[i], names, most, err))
+    for (guint i = 0; i < asked->formulas->len; i++)
+        if (asked->items[i].bounds->unknown_count &&
+            !find_largest_values(&asked->coalitions, asked->items[i], names, most, err))
             return false;
     if (!names->len)
-        return lw_fail(err, (lw_where){.file = questions->game->file},
+        return lw_fail(err, (lw_where){.file = asked->game->file},
                        "a study of a game varies its budgets, so it needs a game with costs and a "
                        "goal with names for bounds, such as <1><time,energy>F done");
     g_string_append(study, "// The budgets to try. Each range covers the least ones that win.\n");
@@ -75,8 +76,8 @@ static bool write_study(lw_game_query *questions, GString *study, lw_error *err)
         write_attribute(study, names->pdata[i], g_array_index(most, uint64_t, i));
     g_string_append(study,
                     "\n// <team><budget>, then F p to reach p, G p to stay in p, or p U q.\n");
-    for (guint i = 0; i < questions->formulas->len; i++) {
-        const lw_atl *formula = questions->formulas->pdata[i];
+    for (guint i = 0; i < asked->formulas->len; i++) {
+        const lw_atl *formula = asked->formulas->pdata[i];
         g_autofree char *text = lw_slice_on_one_line(lw_slice_of(formula->text));
         g_string_append_printf(study, "require %s;\n", text);
     }
@@ -88,13 +89,13 @@ bool lw_game_starter(const lw_subject *subject, GString *study, lw_error *err)
     if (subject->query->constants)
         return lw_fail(err, LW_NOWHERE,
                        "a game's study varies every name in a bound; leave out --const");
-    g_autoptr(lw_game_query) questions =
+    g_autoptr(lw_game_query) asked =
         lw_game_query_open(subject->context, subject->query, subject->text, err);
-    if (!questions || questions->formulas->len)
-        return questions && write_study(questions, study, err);
-    g_autofree char *formula = guess_formula(questions->game);
+    if (!asked || asked->formulas->len)
+        return asked && write_study(asked, study, err);
+    g_autofree char *formula = guess_formula(asked->game);
     lw_query query = {subject->query->model, .properties = (const char *[]){formula, NULL}};
-    lw_game_query_free(questions);
-    questions = lw_game_query_open(subject->context, &query, subject->text, err);
-    return questions && write_study(questions, study, err);
+    lw_game_query_free(asked);
+    asked = lw_game_query_open(subject->context, &query, subject->text, err);
+    return asked && write_study(asked, study, err);
 }

@@ -20,9 +20,7 @@ typedef struct {
     lw_slice line;         /* what is left of it */
     uint32_t *declared_at; /* of each state, as an offset into the text */
     uint8_t *moves;        /* of each state: which kind it has */
-    lw_slice last_source;  /* the moves of a state tend to stand together */
-    uint32_t last_state;
-    bool priced; /* a cost has been read, which has settled `per_agent` */
+    bool priced;           /* a cost has been read, which has settled `per_agent` */
     uint64_t *amounts;
     lw_error *err;
 } reader;
@@ -193,21 +191,19 @@ static bool read_joint(reader *in, uint32_t *joint)
     uint32_t agent_count = in->game->agent_count;
     lw_slice names[LW_MAX_AGENTS];
     uint32_t count = 0;
-    uint32_t stars = 0;
     lw_slice_skip_blanks(&in->line);
     const char *start = in->line.at;
     do {
         lw_slice name;
         if (!take_name(in, "an action", &name))
             return false;
-        stars += lw_slice_is(name, "*");
         if (count < agent_count)
             names[count] = name;
         count++;
     } while (lw_slice_take(&in->line, ","));
 
     *joint = LW_ANY_JOINT;
-    if (stars == count && (count == 1 || count == agent_count))
+    if (count == 1 && lw_slice_is(names[0], "*"))
         return true;
     if (count != agent_count)
         return lw_fail(in->err, place(in, start),
@@ -282,22 +278,12 @@ static bool read_cost(reader *in, uint32_t *cost)
     return *cost != LW_NONE;
 }
 
-static uint32_t source_named(reader *in, lw_slice name)
-{
-    size_t length = lw_slice_length(name);
-    if (!in->last_source.at || length != lw_slice_length(in->last_source) ||
-        memcmp(name.at, in->last_source.at, length) != 0) {
-        in->last_source = name;
-        in->last_state = lw_game_look_up(&in->game->states, "state", &in->source, name, in->err);
-    }
-    return in->last_state;
-}
-
 static bool read_move(reader *in, lw_slice source)
 {
     if (!in->game->agent_count)
         return lw_fail(in->err, place(in, source.at), "a move needs an 'agents' line before it");
-    lw_edge edge = {.source = source_named(in, source)};
+    lw_edge edge = {.source =
+                        lw_game_look_up(&in->game->states, "state", &in->source, source, in->err)};
     if (edge.source == LW_NONE)
         return false;
     if (!take_state(in, &edge.target) ||

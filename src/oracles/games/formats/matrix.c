@@ -222,20 +222,14 @@ static uint32_t parse_joint(reader *in, lw_slice text)
     uint32_t agent_count = in->game->agent_count;
     lw_slice names[LW_MAX_AGENTS];
     size_t count = split_joint(text, agent_count, names);
-    size_t stars = 0;
     size_t named = 0;
-    for (size_t i = 0; i < MIN(count, agent_count); i++) {
-        stars += lw_slice_is(names[i], "*");
+    for (size_t i = 0; i < MIN(count, agent_count); i++)
         named += !lw_slice_is_empty(names[i]);
-    }
-    if (count != agent_count || named != count)
-        lw_fail(in->err, place(in, text.at),
-                "the joint action '%.*s' must have one action for each of %u agents",
-                LW_SLICE_ARGS(text), agent_count);
-    else if (stars == agent_count)
-        return LW_ANY_JOINT;
-    else
+    if (count == agent_count && named == count)
         return lw_game_add_joint(in->game, &in->source, names, in->err);
+    lw_fail(in->err, place(in, text.at),
+            "the joint action '%.*s' must have one action for each of %u agents",
+            LW_SLICE_ARGS(text), agent_count);
     return LW_NONE;
 }
 

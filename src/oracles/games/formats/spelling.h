@@ -1,4 +1,4 @@
-/* Keeping a slip of spelling from making a new name. Actions and labels are not declared, and a
+/* Keeps a typing mistake from making a new name. Actions and labels are not declared, and a
  * stray action takes a reply away from the opponent, so that a budget comes out too small. */
 #ifndef LW_ORACLES_GAMES_FORMATS_SPELLING_H
 #define LW_ORACLES_GAMES_FORMATS_SPELLING_H

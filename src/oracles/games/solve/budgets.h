@@ -1,5 +1,11 @@
-/* The least budgets with which a team wins from each state, all from one fixpoint. Its work follows
- * the number of least budgets, and never the size of a cost or of a bound. */
+/* RB-ATL model checking for all budgets at once. The least budgets with which a coalition wins from
+ * state s are a Pareto front W(s), and for p U q they are the least fixed point of
+ *
+ *   W(s) = min over moves m of  max over outcomes o of m of  (cost(o) + W(target(o)))
+ *
+ * with W = {0} in q, and W empty outside p and q. On fronts, min is the union and max takes
+ * componentwise maxima of pairs. For G see free_sccs.h. The work follows the number of least
+ * budgets, and never the size of a cost or of a bound. */
 #ifndef LW_ORACLES_GAMES_SOLVE_BUDGETS_H
 #define LW_ORACLES_GAMES_SOLVE_BUDGETS_H
 
@@ -19,8 +25,8 @@ typedef struct {
 } lw_budgets;
 
 /* The result borrows nothing. Returns NULL and fills `err` on failure. */
-lw_budgets *lw_budgets_solve(const lw_coalition *team, lw_atl_objective aim, lw_budget_query query,
-                             lw_error *err);
+lw_budgets *lw_budgets_solve(const lw_coalition *coalition, lw_atl_objective objective,
+                             lw_budget_query query, lw_error *err);
 void lw_budgets_free(lw_budgets *budgets);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_budgets, lw_budgets_free)
 

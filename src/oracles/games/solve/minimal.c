@@ -9,13 +9,13 @@
 typedef struct {
     const lw_game *game;
     const lw_atl_bounds *bounds;
-    const lw_atl_checker *judge;
+    const lw_atl_checker *checker;
     lw_front_pool pool;
     lw_front *fronts; /* of each node: the values that make it true; or false, if it is negated */
     uint64_t *zeros, *unlimited;
-} seeker;
+} minimiser;
 
-static bool has_unknown(const seeker *self, const lw_atl_node *node)
+static bool has_unknown(const minimiser *self, const lw_atl_node *node)
 {
     for (uint32_t i = 0; node->first_bound != LW_NONE && i < self->game->resource_count; i++)
         if (self->bounds->unknown[node->first_bound + i] != LW_NONE)
@@ -24,11 +24,11 @@ static bool has_unknown(const seeker *self, const lw_atl_node *node)
 }
 
 /* The other bounds were the ceiling of the fixpoint, so all of these budgets keep to them. */
-static void project(seeker *self, uint32_t index)
+static void project(minimiser *self, uint32_t index)
 {
     const uint32_t *unknown =
         &self->bounds->unknown[self->bounds->formula->nodes[index].first_bound];
-    const lw_budgets *budgets = lw_atl_checker_budgets(self->judge, index);
+    const lw_budgets *budgets = lw_atl_checker_budgets(self->checker, index);
     const lw_front *least = &budgets->fronts[self->game->start];
     uint64_t values[LW_MAX_RESOURCES];
     for (uint32_t i = 0; i < least->count; i++) {
@@ -41,7 +41,7 @@ static void project(seeker *self, uint32_t index)
     }
 }
 
-static void find_front(seeker *self, uint32_t index)
+static void find_front(minimiser *self, uint32_t index)
 {
     const lw_atl_node *node = &self->bounds->formula->nodes[index];
     lw_front_pool *pool = &self->pool;
@@ -49,7 +49,7 @@ static void find_front(seeker *self, uint32_t index)
     if (has_unknown(self, node)) {
         project(self, index);
     } else if (lw_atl_is_strategic(node) || node->right == LW_NONE) {
-        if (lw_set_has(lw_atl_checker_states(self->judge, index), self->game->start) !=
+        if (lw_set_has(lw_atl_checker_states(self->checker, index), self->game->start) !=
             node->negated)
             lw_front_add(pool, front, self->zeros, LW_NONE);
     } else if (node->op == LW_ATL_NOT) {
@@ -65,7 +65,7 @@ static void find_front(seeker *self, uint32_t index)
     }
 }
 
-static uint64_t *list_rows(const seeker *self, const lw_front *front, lw_error *err)
+static uint64_t *list_rows(const minimiser *self, const lw_front *front, lw_error *err)
 {
     uint32_t width = self->pool.width;
     LW_AUTO uint64_t *rows =
@@ -82,25 +82,26 @@ static uint64_t *list_rows(const seeker *self, const lw_front *front, lw_error *
     return g_steal_pointer(&rows);
 }
 
-uint64_t *lw_atl_minimal(lw_coalition_cache *teams, const lw_atl_bounds *bounds,
+uint64_t *lw_atl_minimal(lw_coalition_cache *coalitions, const lw_atl_bounds *bounds,
                          const uint64_t *amounts, size_t *count, lw_error *err)
 {
     const lw_atl *formula = bounds->formula;
-    g_autoptr(lw_atl_checker) judge = lw_atl_checker_new(teams, formula, teams->game->start);
-    if (!lw_atl_checker_evaluate(judge, amounts, err))
+    g_autoptr(lw_atl_checker) checker =
+        lw_atl_checker_new(coalitions, formula, coalitions->game->start);
+    if (!lw_atl_checker_evaluate(checker, amounts, err))
         return NULL;
     g_autofree lw_front *fronts = g_new0(lw_front, formula->node_count);
     g_autofree uint64_t *zeros = g_new0(uint64_t, bounds->unknown_count);
     g_autofree uint64_t *unlimited = g_new(uint64_t, bounds->unknown_count);
     for (uint32_t i = 0; i < bounds->unknown_count; i++)
         unlimited[i] = LW_INFINITE_AMOUNT;
-    seeker self = {teams->game, bounds, judge, .fronts = fronts, zeros, unlimited};
-    lw_front_pool_init(&self.pool, teams->game->context, bounds->unknown_count);
+    minimiser self = {coalitions->game, bounds, checker, .fronts = fronts, zeros, unlimited};
+    lw_front_pool_init(&self.pool, coalitions->game->context, bounds->unknown_count);
     bool ok = true;
     for (uint32_t i = 0; ok && i < formula->node_count; i++) {
         if (formula->nodes[i].outer)
             find_front(&self, i);
-        ok = lw_front_pool_may_go_on(&self.pool, err);
+        ok = lw_front_pool_keep_going(&self.pool, err);
     }
     const lw_front *whole = &fronts[formula->node_count - 1];
     uint64_t *rows = ok ? list_rows(&self, whole, err) : NULL;

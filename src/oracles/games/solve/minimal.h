@@ -7,7 +7,7 @@
 
 /* Returns `*count` rows of a value per unknown, in lexicographic order, or NULL and `err`.
  * `amounts` is from lw_atl_bounds_amounts. Release with lw_free. */
-uint64_t *lw_atl_minimal(lw_coalition_cache *teams, const lw_atl_bounds *bounds,
+uint64_t *lw_atl_minimal(lw_coalition_cache *coalitions, const lw_atl_bounds *bounds,
                          const uint64_t *amounts, size_t *count, lw_error *err);
 
 #endif

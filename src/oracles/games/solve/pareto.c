@@ -14,7 +14,7 @@ void lw_front_pool_clear(lw_front_pool *pool)
     g_ptr_array_unref(pool->chunks);
 }
 
-bool lw_front_pool_may_go_on(const lw_front_pool *pool, lw_error *err)
+bool lw_front_pool_keep_going(const lw_front_pool *pool, lw_error *err)
 {
     if (pool->failed)
         *err = pool->failure;
@@ -105,22 +105,22 @@ const uint64_t *lw_front_cover(const lw_front_pool *pool, const lw_front *front,
     return cover_before(pool, front, rank(pool, front, budget), budget);
 }
 
-bool lw_front_rivals(const lw_front_pool *pool, const lw_front *front, const uint64_t *budget,
-                     uint64_t *rivals)
+bool lw_front_caps(const lw_front_pool *pool, const lw_front *front, const uint64_t *budget,
+                   uint64_t *caps)
 {
     uint32_t width = pool->width;
     uint32_t end = rank(pool, front, budget);
     if (!end || !lw_budget_at_most(budget, lw_front_entry(pool, front, --end), width))
         return false;
     for (uint32_t r = 0; r < width; r++)
-        rivals[r] = LW_NO_RIVAL;
+        caps[r] = LW_NO_CAP;
     while (end-- > 0) {
         const uint64_t *entry = lw_front_entry(pool, front, end);
         uint32_t r = 1;
         while (entry[r] <= budget[r])
             r++;
-        if (entry[r] < rivals[r] && lw_budget_at_most(entry + r + 1, budget + r + 1, width - r - 1))
-            rivals[r] = entry[r];
+        if (entry[r] < caps[r] && lw_budget_at_most(entry + r + 1, budget + r + 1, width - r - 1))
+            caps[r] = entry[r];
         if (width <= STAIRCASE_WIDTH)
             break;
     }

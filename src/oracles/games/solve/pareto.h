@@ -27,7 +27,7 @@ void lw_front_pool_init(lw_front_pool *pool, lw_context *context, uint32_t width
 void lw_front_pool_clear(lw_front_pool *pool);
 
 /* Returns false and fills `err` if memory has run out or the job is cancelled. */
-bool lw_front_pool_may_go_on(const lw_front_pool *pool, lw_error *err);
+bool lw_front_pool_keep_going(const lw_front_pool *pool, lw_error *err);
 
 static inline uint64_t *lw_front_entry(const lw_front_pool *pool, const lw_front *front,
                                        size_t index)
@@ -43,16 +43,16 @@ static inline bool lw_budget_at_most(const uint64_t *a, const uint64_t *b, uint3
     return true;
 }
 
-/* An entry that is at most `budget`, or NULL. */
+/* An entry that covers `budget`, which is to be at most it in every resource; or NULL. */
 const uint64_t *lw_front_cover(const lw_front_pool *pool, const lw_front *front,
                                const uint64_t *budget);
 
-#define LW_NO_RIVAL UINT64_MAX
+#define LW_NO_CAP UINT64_MAX
 
-/* Whether `budget` is an entry. If so, `rivals` gets for each resource the least amount to which
- * that one alone must rise for an earlier entry to cover the budget, or LW_NO_RIVAL. */
-bool lw_front_rivals(const lw_front_pool *pool, const lw_front *front, const uint64_t *budget,
-                     uint64_t *rivals);
+/* Whether `budget` is an entry. If so, `caps` gets for each resource the least amount to which
+ * that one alone must rise for an earlier entry to cover the budget, or LW_NO_CAP. */
+bool lw_front_caps(const lw_front_pool *pool, const lw_front *front, const uint64_t *budget,
+                   uint64_t *caps);
 
 /* Whether they have the same budgets, whatever the moves. */
 bool lw_front_equal(const lw_front_pool *pool, const lw_front *a, const lw_front *b);
