@@ -1,6 +1,7 @@
 /* On random tiny models, the solvers agree with trying every policy in rationals. */
 #include <glib.h>
 
+#include "base/methods.h"
 #include "chance.h"
 #include "naive_values.h"
 #include "sketch.h"
@@ -168,7 +169,7 @@ static void check_exact(const trial *t, const lw_bounds *hint)
     lw_exact_free(exact);
 }
 
-START_TEST(bounds_strategies_and_exact_values_are_right)
+START_TEST(bounds_policies_and_exact_values_are_right)
 {
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
         trial t;
@@ -189,7 +190,43 @@ START_TEST(bounds_strategies_and_exact_values_are_right)
 }
 END_TEST
 
+enum { ITERATING = 1 << LW_METHOD_VALUE_ITERATION | 1 << LW_METHOD_RELATIVE_VALUE_ITERATION };
+
+/* Each row forbids the methods that would get there first. */
+static const struct {
+    lw_method forced;
+    uint32_t forbidden; /* a bit per method */
+} FORCED[] = {
+    {LW_METHOD_VALUE_ITERATION, 1 << LW_METHOD_POLICY_ITERATION},
+    {LW_METHOD_RELATIVE_VALUE_ITERATION, 1 << LW_METHOD_POLICY_ITERATION},
+    {LW_METHOD_SPARSE_ELIMINATION, ITERATING | 1 << LW_METHOD_MULTIFRONTAL_ELIMINATION},
+    {LW_METHOD_MULTIFRONTAL_ELIMINATION, ITERATING | 1 << LW_METHOD_SPARSE_ELIMINATION},
+    {LW_METHOD_ITERATIVE_REFINEMENT, ITERATING | 1 << LW_METHOD_AGGREGATION},
+    {LW_METHOD_RATIONAL_POLICY_ITERATION, ITERATING | 1 << LW_METHOD_POLICY_ITERATION},
+};
+
+START_TEST(each_method_agrees_with_the_naive_solver)
+{
+    lw_methods *methods = lw_context_methods(test_context);
+    lw_context_keep_statistics(test_context);
+    for (int method = 0; method < LW_METHOD_COUNT; method++)
+        methods->forbidden[method] = (uint64_t)FORCED[_i].forbidden >> method & 1;
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        trial t;
+        start_trial(&t, seed, (lw_measure)(seed % MEASURES));
+        lw_bounds values[NAIVE_STATES];
+        uint32_t policy[NAIVE_STATES];
+        check_bounds(&t, &(lw_solve_options){.policy = policy}, values);
+        check_policy(&t, policy, values);
+        end_trial(&t);
+    }
+    ck_assert_uint_gt(methods->totals[FORCED[_i].forced].runs, 0);
+    memset(methods->forbidden, 0, sizeof methods->forbidden);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, bounds_strategies_and_exact_values_are_right, 0, MEASURES);
+    tcase_add_loop_test(tests, bounds_policies_and_exact_values_are_right, 0, MEASURES);
+    tcase_add_loop_test(tests, each_method_agrees_with_the_naive_solver, 0, G_N_ELEMENTS(FORCED));
 }

@@ -13,15 +13,15 @@ LW_INLINE bool is_attracted(const lw_mdp *rows, uint32_t state, const lw_attract
     LW_FOREACH_CHOICE (choice, rows, state) {
         if (!lw_set_admits(how->allowed, choice))
             continue;
-        attracted = how->pull == LW_EACH_CHOICE_MUST_ENTER ? lw_choice_stays_in(rows, choice, set)
+        attracted = how->rule == LW_EACH_CHOICE_MUST_ENTER ? lw_choice_stays_in(rows, choice, set)
                                                            : lw_choice_may_enter(rows, choice, set);
-        if (attracted == (how->pull == LW_SOME_CHOICE_MAY_ENTER))
+        if (attracted == (how->rule == LW_SOME_CHOICE_MAY_ENTER))
             break;
     }
     return attracted;
 }
 
-/* Returns how many states one scan downwards draws in. */
+/* Returns how many states one scan downwards adds. */
 static size_t scan_once(const lw_mdp *rows, const lw_attractor *how, lw_set *outside, lw_set *set)
 {
     size_t attracted = 0;
@@ -51,8 +51,8 @@ static bool scan(const lw_mdp *rows, const lw_attractor *how, lw_set *outside, l
         left -= attracted;
         if (!attracted || !left)
             return true;
-        bool crawling = attracted > before / 2 && left / attracted * left > size * SCANS_PER_STATE;
-        if (crawling)
+        bool too_slow = attracted > before / 2 && left / attracted * left > size * SCANS_PER_STATE;
+        if (too_slow)
             return false;
         before = attracted;
     }
@@ -63,8 +63,8 @@ typedef struct {
     const lw_mdp *rows;
     const lw_attractor *how;
     lw_set *set, *outside;
-    lw_set *entered;   /* the choices that no longer hold their state back */
-    uint32_t *missing; /* per leader: how many pulls it lacks, or 0 before the first */
+    lw_set *entered;   /* the choices that are known to enter the set */
+    uint32_t *missing; /* per group: how many more must enter, or 0 before the first */
     uint32_t *queue;
     size_t queued;
 } search;
@@ -76,20 +76,20 @@ static uint32_t count_entries_needed(const search *s, const uint32_t *members, s
     for (size_t i = 0; i < count; i++)
         LW_FOREACH_CHOICE (choice, rows, members[i])
             if (lw_set_admits(s->how->allowed, choice))
-                needed += s->how->pull == LW_EACH_CHOICE_MAY_ENTER
+                needed += s->how->rule == LW_EACH_CHOICE_MAY_ENTER
                               ? 1
                               : rows->first_entry[choice + 1] - rows->first_entry[choice];
     return needed;
 }
 
 /* The first member of a group keeps the count for it. */
-LW_INLINE void pull(search *s, uint32_t state)
+LW_INLINE void count_entry(search *s, uint32_t state)
 {
     const lw_components *groups = s->how->groups;
     uint32_t group = groups ? groups->of_state[state] : LW_NONE;
     const uint32_t *members = group == LW_NONE ? &state : &groups->states[groups->first[group]];
     size_t count = group == LW_NONE ? 1 : groups->first[group + 1] - groups->first[group];
-    if (s->how->pull != LW_SOME_CHOICE_MAY_ENTER) {
+    if (s->how->rule != LW_SOME_CHOICE_MAY_ENTER) {
         uint32_t *missing = &s->missing[members[0]];
         *missing = (*missing ? *missing : count_entries_needed(s, members, count)) - 1;
         if (*missing)
@@ -128,9 +128,9 @@ static void follow_transpose(search s, lw_transpose back)
             if (!lw_set_has(s.outside, state) || !lw_set_admits(s.how->allowed, choice) ||
                 lw_set_has(s.entered, choice))
                 continue;
-            if (s.how->pull == LW_EACH_CHOICE_MAY_ENTER)
+            if (s.how->rule == LW_EACH_CHOICE_MAY_ENTER)
                 lw_set_add(s.entered, choice);
-            pull(&s, state);
+            count_entry(&s, state);
         }
     }
 }

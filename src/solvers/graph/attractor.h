@@ -1,10 +1,11 @@
-/* Growing a set of states backwards, the step that every qualitative analysis is made of. */
+/* Attractors: least fixed points  X = set + {s | the rule holds for s and X}.  Every qualitative
+ * analysis is made of them. */
 #ifndef LW_SOLVERS_GRAPH_ATTRACTOR_H
 #define LW_SOLVERS_GRAPH_ATTRACTOR_H
 
 #include "solvers/graph/graph.h"
 
-/* What draws a state into the set. A state without an allowed choice is never drawn in. */
+/* When a state joins the set. A state without an allowed choice never does. */
 typedef enum {
     LW_SOME_CHOICE_MAY_ENTER,  /* some allowed choice may lead into it */
     LW_EACH_CHOICE_MAY_ENTER,  /* each allowed choice may lead into it */
@@ -12,13 +13,13 @@ typedef enum {
 } lw_attractor_rule;
 
 typedef struct {
-    lw_attractor_rule pull;
-    const lw_set *within;        /* the states that may be drawn in, or NULL for all */
+    lw_attractor_rule rule;
+    const lw_set *within;        /* the states that may join, or NULL for all */
     const lw_set *allowed;       /* NULL for all choices */
     const lw_components *groups; /* NULL, or parts of `within` that each act as one state */
 } lw_attractor;
 
-/* Adds states to `set` until no more are drawn in. It takes linear time. */
+/* Adds states to `set` until no more join. It takes linear time. */
 bool lw_attract(lw_graph *graph, lw_attractor how, lw_set *set, lw_error *err);
 
 #endif

@@ -51,14 +51,14 @@ lw_set *lw_graph_next(lw_graph *graph, lw_runs runs, const lw_set *goal, const l
 lw_set *lw_graph_until(lw_graph *graph, lw_runs runs, const lw_set *stay, const lw_set *goal,
                        const lw_set *allowed, lw_error *err);
 
-/* The states where the least or greatest probability of `stay` until `goal` is above 0, and those
- * where it is 1. */
+/* The states where the least or greatest probability of `stay` until `goal` is above 0 (the
+ * complement of Prob0), and those where it is 1 (Prob1). */
 lw_set *lw_prob_greater0(lw_graph *graph, lw_direction direction, const lw_set *stay,
                          const lw_set *goal, const lw_set *allowed, lw_error *err);
 lw_set *lw_prob1(lw_graph *graph, lw_direction direction, const lw_set *stay, const lw_set *goal,
                  const lw_set *allowed, lw_error *err);
 
-/* lw_prob1 for a caller who has `possible` from lw_prob_greater0. */
+/* Prob1 for a caller who has `possible` from lw_prob_greater0. */
 lw_set *lw_prob1_within(lw_graph *graph, lw_direction direction, const lw_set *possible,
                         const lw_set *goal, const lw_set *allowed, lw_error *err);
 
@@ -79,12 +79,12 @@ typedef struct {
 
 void lw_components_clear(lw_components *components);
 
-/* The strongly connected components of the states in `within` that `from` reaches inside it (either
+/* The SCCs of the states in `within` that `from` reaches inside it (either
  * may be NULL for all). A component comes after all that it leads to. */
 bool lw_graph_sccs(lw_graph *graph, const lw_set *from, const lw_set *within, const lw_set *allowed,
                    lw_components *components, lw_error *err);
 
-/* The maximal end components inside `within` (NULL for all); in a chain, the bottom components. A
+/* The MECs (maximal end components) inside `within` (NULL for all); in a chain, the BSCCs. A
  * state without an allowed choice is in none. `*inner`, unless `inner` is NULL, gets the allowed
  * choices that remain inside their component. */
 bool lw_graph_mecs(lw_graph *graph, const lw_set *within, const lw_set *allowed,

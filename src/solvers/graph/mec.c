@@ -1,4 +1,4 @@
-/* Maximal end components: cut the choices that leave a strongly connected component, and repeat.
+/* MEC decomposition (de Alfaro, 1997): cut the choices that leave their SCC, and repeat.
  *
  * That alone can take a round for each small part that comes off. So after each cut, short searches
  * from the states that lost a choice look for closed parts, and cut the choices that enter them
@@ -13,41 +13,41 @@ enum { SEARCH_LIMIT = 1024 };
 typedef struct {
     lw_graph *graph;
     const lw_mdp *rows;
-    lw_set *inner;    /* the choices that are not cut yet */
-    lw_set *active;   /* the states whose component is not settled */
-    lw_set *members;  /* the states of settled end components */
-    lw_set *listed;   /* the states in `losers` */
-    lw_set *in_part;  /* the states in `part` */
-    uint32_t *losers; /* states that lost a choice */
-    size_t loser_count;
+    lw_set *inner;     /* the choices that are not cut yet */
+    lw_set *active;    /* the states whose component is not settled */
+    lw_set *members;   /* the states of the MECs found so far */
+    lw_set *listed;    /* the states in `changed` */
+    lw_set *in_part;   /* the states in `part` */
+    uint32_t *changed; /* states that lost a choice */
+    size_t changed_count;
     uint32_t part[SEARCH_LIMIT + 1];
     size_t part_size;
 } refinement;
 
-static void list_loser(refinement *r, uint32_t state)
+static void list_changed(refinement *r, uint32_t state)
 {
     if (lw_set_has(r->listed, state))
         return;
     lw_set_add(r->listed, state);
-    r->losers[r->loser_count++] = state;
+    r->changed[r->changed_count++] = state;
 }
 
-static void cut_component(refinement *r, const lw_components *parts, uint32_t part)
+static void cut_scc(refinement *r, const lw_components *sccs, uint32_t part)
 {
-    const uint32_t *states = &parts->states[parts->first[part]];
-    size_t size = parts->first[part + 1] - parts->first[part];
-    size_t losers_before = r->loser_count;
+    const uint32_t *states = &sccs->states[sccs->first[part]];
+    size_t size = sccs->first[part + 1] - sccs->first[part];
+    size_t changed_before = r->changed_count;
     for (size_t i = 0; i < size; i++) {
         LW_FOREACH_CHOICE (choice, r->rows, states[i]) {
             if (!lw_set_has(r->inner, choice) ||
-                !lw_choice_leaves_component(r->rows, choice, parts->of_state, part))
+                !lw_choice_leaves_component(r->rows, choice, sccs->of_state, part))
                 continue;
             lw_set_remove(r->inner, choice);
             if (size > 1)
-                list_loser(r, states[i]);
+                list_changed(r, states[i]);
         }
     }
-    if (r->loser_count > losers_before)
+    if (r->changed_count > changed_before)
         return;
     for (size_t i = 0; i < size; i++) {
         lw_set_remove(r->active, states[i]);
@@ -82,7 +82,7 @@ static bool find_closed_part(refinement *r, uint32_t start, size_t limit)
     return true;
 }
 
-/* No run comes back from a closed part, so a choice that may enter it is in no end component. */
+/* No run comes back from a closed part, so a choice that may enter it is in no MEC. */
 static void cut_off_part(refinement *r, const lw_transpose *back, lw_set *cut_off)
 {
     for (size_t i = 0; i < r->part_size; i++) {
@@ -92,13 +92,13 @@ static void cut_off_part(refinement *r, const lw_transpose *back, lw_set *cut_of
             uint32_t choice = back->choice[k];
             if (lw_set_has(r->inner, choice) && !lw_set_has(r->in_part, back->owner[choice])) {
                 lw_set_remove(r->inner, choice);
-                list_loser(r, back->owner[choice]);
+                list_changed(r, back->owner[choice]);
             }
         }
     }
 }
 
-static bool peel(refinement *r, lw_error *err)
+static bool cut_closed_parts(refinement *r, lw_error *err)
 {
     size_t size = r->rows->state_count;
     LW_AUTO lw_set *cut_off = lw_set_new(lw_graph_context(r->graph), size, err);
@@ -107,8 +107,8 @@ static bool peel(refinement *r, lw_error *err)
         return false;
     /* Searches that fail may cost about as much as a round; those that succeed earn more tries. */
     size_t tries = 2 + lw_set_count(r->active, size) * 2 / SEARCH_LIMIT;
-    while (r->loser_count) {
-        uint32_t state = r->losers[--r->loser_count];
+    while (r->changed_count) {
+        uint32_t state = r->changed[--r->changed_count];
         lw_set_remove(r->listed, state);
         bool stuck = !lw_state_count_choices(r->rows, state, r->inner);
         if (stuck)
@@ -137,19 +137,19 @@ static bool start(refinement *r, const lw_set *within, const lw_set *allowed, lw
     return r->active && LW_RESERVE(context, r->members, lw_set_words(size), err) &&
            LW_RESERVE(context, r->listed, lw_set_words(size), err) &&
            LW_RESERVE(context, r->in_part, lw_set_words(size), err) &&
-           LW_RESERVE(context, r->losers, lw_set_count(r->active, size), err);
+           LW_RESERVE(context, r->changed, lw_set_count(r->active, size), err);
 }
 
 static bool refine(refinement *r, lw_error *err)
 {
     while (!lw_set_is_empty(r->active, r->rows->state_count)) {
-        lw_components parts;
-        if (!lw_graph_sccs(r->graph, NULL, r->active, r->inner, &parts, err))
+        lw_components sccs;
+        if (!lw_graph_sccs(r->graph, NULL, r->active, r->inner, &sccs, err))
             return false;
-        for (uint32_t part = 0; part < parts.count; part++)
-            cut_component(r, &parts, part);
-        lw_components_clear(&parts);
-        if (r->loser_count && !peel(r, err))
+        for (uint32_t part = 0; part < sccs.count; part++)
+            cut_scc(r, &sccs, part);
+        lw_components_clear(&sccs);
+        if (r->changed_count && !cut_closed_parts(r, err))
             return false;
     }
     return true;
@@ -169,6 +169,6 @@ bool lw_graph_mecs(lw_graph *graph, const lw_set *within, const lw_set *allowed,
     lw_free(r.members);
     lw_free(r.listed);
     lw_free(r.in_part);
-    lw_free(r.losers);
+    lw_free(r.changed);
     return ok;
 }

@@ -1,17 +1,25 @@
-/* The fixed points of graph.h: CTL, probabilities 0 and 1, and sure safety. */
+/* Qualitative analysis: where the least or greatest probability of `stay U goal` is 0 or 1 (Baier
+ * and Katoen, 2008, section 10.6). Each set is made of attractors (attractor.h):
+ *
+ *   Pmax > 0  (not Prob0A)  the goal's attractor, by some choice that may enter
+ *   Pmin > 0  (not Prob0E)  the goal's attractor, where each choice may enter
+ *   Pmin = 1  (Prob1A)      the states with no path, before the goal, to one where Pmin = 0
+ *   Pmax = 1  (Prob1E)      drop the choices that risk a state where Pmax = 0, and repeat
+ *
+ * CTL's until and sure safety are attractors too. */
 #include "solvers/graph/attractor.h"
 #include "solvers/rows.h"
 
-/* Plain rounds that usually settle a greatest probability of 1. Each takes linear time, but there
- * can be as many as states, so end components take over after these. */
+/* The rounds of the usual Prob1E algorithm. Each takes linear time, but there
+ * can be as many as states, so MECs take over after these. */
 enum { PLAIN_ROUNDS = 3 };
 
-static lw_set *attracted(lw_graph *graph, lw_attractor_rule pull, const lw_set *within,
+static lw_set *attracted(lw_graph *graph, lw_attractor_rule rule, const lw_set *within,
                          const lw_set *seeds, const lw_set *allowed, lw_error *err)
 {
     size_t size = lw_graph_rows(graph)->state_count;
     LW_AUTO lw_set *set = lw_set_copy(lw_graph_context(graph), seeds, size, err);
-    if (!set || !lw_attract(graph, (lw_attractor){pull, within, allowed, NULL}, set, err))
+    if (!set || !lw_attract(graph, (lw_attractor){rule, within, allowed, NULL}, set, err))
         return NULL;
     return lw_set_take(&set);
 }
@@ -29,17 +37,17 @@ static lw_set *before_goal(lw_graph *graph, const lw_set *stay, const lw_set *go
 lw_set *lw_graph_until(lw_graph *graph, lw_runs runs, const lw_set *stay, const lw_set *goal,
                        const lw_set *allowed, lw_error *err)
 {
-    lw_attractor_rule pull =
+    lw_attractor_rule rule =
         runs == LW_SOME_RUN ? LW_SOME_CHOICE_MAY_ENTER : LW_EACH_CHOICE_MUST_ENTER;
-    return attracted(graph, pull, stay, goal, allowed, err);
+    return attracted(graph, rule, stay, goal, allowed, err);
 }
 
 lw_set *lw_prob_greater0(lw_graph *graph, lw_direction direction, const lw_set *stay,
                          const lw_set *goal, const lw_set *allowed, lw_error *err)
 {
-    lw_attractor_rule pull =
+    lw_attractor_rule rule =
         direction == LW_MAXIMIZE ? LW_SOME_CHOICE_MAY_ENTER : LW_EACH_CHOICE_MAY_ENTER;
-    return attracted(graph, pull, stay, goal, allowed, err);
+    return attracted(graph, rule, stay, goal, allowed, err);
 }
 
 /* Takes from `choices` those of `states` that may lead into `lost`. */
@@ -52,26 +60,27 @@ static void drop_risky_choices(const lw_mdp *rows, const lw_set *states, const l
                 lw_set_remove(choices, choice);
 }
 
-/* With each end component as one state, no run can idle. So a state is lost exactly if each way
- * out risks a lost state. Each state of `hopeful` must have a path to the goal by `choices`. */
-static bool lose_by_components(lw_graph *graph, const lw_set *maybe, lw_set *choices, lw_set *lost,
-                               lw_error *err)
+/* With each MEC collapsed, no run can stay among the `maybe` states for ever. So a state is lost
+ * exactly if each way out risks a lost state. Each state of `maybe` must have a path to the goal by
+ * `choices`. */
+static bool prob1e_by_mecs(lw_graph *graph, const lw_set *maybe, lw_set *choices, lw_set *lost,
+                           lw_error *err)
 {
-    lw_components groups;
+    lw_components mecs;
     LW_AUTO lw_set *inner = NULL;
-    if (!lw_graph_mecs(graph, maybe, choices, &groups, &inner, err))
+    if (!lw_graph_mecs(graph, maybe, choices, &mecs, &inner, err))
         return false;
     lw_set_subtract(choices, inner, lw_graph_rows(graph)->choice_count);
-    lw_attractor how = {LW_EACH_CHOICE_MAY_ENTER, maybe, choices, &groups};
+    lw_attractor how = {LW_EACH_CHOICE_MAY_ENTER, maybe, choices, &mecs};
     bool ok = lw_attract(graph, how, lost, err);
-    lw_components_clear(&groups);
+    lw_components_clear(&mecs);
     return ok;
 }
 
 /* Grows `lost`, the states without a path to `goal`, to all where it may be missed whatever the
  * controller does. */
-static bool lose_despite_control(lw_graph *graph, const lw_set *goal, const lw_set *allowed,
-                                 lw_set *lost, lw_error *err)
+static bool prob1e(lw_graph *graph, const lw_set *goal, const lw_set *allowed, lw_set *lost,
+                   lw_error *err)
 {
     const lw_mdp *rows = lw_graph_rows(graph);
     size_t size = rows->state_count;
@@ -97,7 +106,7 @@ static bool lose_despite_control(lw_graph *graph, const lw_set *goal, const lw_s
         lw_set_unite(lost, cut_off, size);
     }
     lw_set_subtract(maybe, lost, size);
-    return lose_by_components(graph, maybe, choices, lost, err);
+    return prob1e_by_mecs(graph, maybe, choices, lost, err);
 }
 
 lw_set *lw_prob1_within(lw_graph *graph, lw_direction direction, const lw_set *possible,
@@ -113,7 +122,7 @@ lw_set *lw_prob1_within(lw_graph *graph, lw_direction direction, const lw_set *p
         ok = lw_attract(graph, (lw_attractor){LW_SOME_CHOICE_MAY_ENTER, maybe, allowed, NULL}, lost,
                         err);
     else if (!lw_set_is_empty(lost, rows->state_count))
-        ok = lose_despite_control(graph, goal, allowed, lost, err);
+        ok = prob1e(graph, goal, allowed, lost, err);
     lw_set_invert(lost, rows->state_count);
     return ok ? lw_set_take(&lost) : NULL;
 }

@@ -1,4 +1,4 @@
-/* Strongly connected components, by Tarjan's search with one number per state (Pearce, "A
+/* SCC decomposition, by Tarjan's algorithm with one number per state (Pearce, "A
  * space-efficient algorithm for finding strongly connected components", 2016). */
 #include "solvers/graph/graph.h"
 #include "solvers/rows.h"

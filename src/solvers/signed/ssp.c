@@ -10,6 +10,7 @@
 #include <glib.h>
 
 #include "solvers/graph/attractor_policy.h"
+#include "solvers/unbounded/policy_iteration/howard.h"
 
 #define ROUND_PRECISION 1e-11
 #define ROUGH_PRECISION 1e-2
@@ -26,8 +27,8 @@ typedef struct {
     lw_set *choices;   /* those of the solve at hand */
     lw_bounds *excess; /* the policy's cost beyond the potential */
     lw_bounds *part;
-    bool
-        bounded; /* the present potential has given a lower bound, which rules out gaining cycles */
+    /* The present potential has given a lower bound, which rules out cycles of negative cost. */
+    bool bounded;
 } solver;
 
 static lw_objective total_over(const solver *s, const lw_set *choices)
@@ -121,43 +122,45 @@ static bool start(solver *s, lw_error *err)
     return s->bounded || !only_gains || solve_gains(s, err);
 }
 
-/* Choices are replaced only by strictly better ones, so a policy that misses the sink is caught in
+/* Choices are replaced only by strictly better ones, so a policy that misses the sink is trapped in
  * an end component of negative mean cost. Any run that can get there can gain without limit. */
 static bool drop_unbounded_states(const solver *s, lw_error *err)
 {
     lw_ssp *ssp = s->ssp;
     choose_policy(s);
-    LW_AUTO lw_set *caught =
+    LW_AUTO lw_set *trapped =
         lw_graph_until(ssp->graph, LW_SOME_RUN, NULL, ssp->sink, s->choices, err);
-    if (!caught)
+    if (!trapped)
         return false;
-    lw_set_invert(caught, s->size);
-    lw_set_intersect(caught, ssp->finite, s->size);
-    LW_AUTO lw_set *unbounded = lw_graph_until(ssp->graph, LW_SOME_RUN, NULL, caught, NULL, err);
+    lw_set_invert(trapped, s->size);
+    lw_set_intersect(trapped, ssp->finite, s->size);
+    LW_AUTO lw_set *unbounded = lw_graph_until(ssp->graph, LW_SOME_RUN, NULL, trapped, NULL, err);
     if (unbounded)
         lw_set_subtract(ssp->finite, unbounded, s->size);
     return unbounded != NULL;
 }
 
-static bool evaluate(const solver *s, lw_error *err)
+static lw_attempt evaluate(void *user, lw_error *err)
 {
+    const solver *s = user;
     lw_objective chain = total_over(s, s->choices);
     lw_solve_options options = {.accuracy.precision = ROUND_PRECISION};
     if (!drop_unbounded_states(s, err) ||
         !solve_part(s, chain, &s->ssp->positive, options, s->excess, err) ||
         !solve_part(s, chain, &s->ssp->negative, options, s->part, err))
-        return false;
+        return LW_ATTEMPT_FAILED;
     LW_SET_FOREACH (state, s->ssp->finite, s->size)
         s->excess[state] =
             (lw_bounds){nextafter(s->excess[state].lower - s->part[state].upper, -INFINITY),
                         nextafter(s->excess[state].upper - s->part[state].lower, INFINITY)};
     s->excess[s->size - 1] = (lw_bounds){0, 0};
-    return true;
+    return LW_ATTEMPT_SOLVED;
 }
 
 /* Bounds on the reduced cost of a choice plus the `values` after it, with self-loops divided out.
  * A choice that never leaves is infinitely good or bad. */
-static lw_bounds weigh(const solver *s, uint32_t state, uint32_t choice, const lw_bounds *values)
+static lw_bounds choice_value(const solver *s, uint32_t state, uint32_t choice,
+                              const lw_bounds *values)
 {
     const lw_ssp *ssp = s->ssp;
     const double *weights = lw_weights_values(ssp->query->weights);
@@ -185,26 +188,48 @@ static lw_bounds weigh(const solver *s, uint32_t state, uint32_t choice, const l
     return (lw_bounds){(sum.lower - error) / total, (sum.upper + error) / total};
 }
 
+typedef struct {
+    const solver *solver;
+    lw_bounds candidate, best;
+} comparison;
+
+static bool evaluate_choice(void *user, uint32_t state, uint32_t choice)
+{
+    comparison *c = user;
+    c->candidate = choice_value(c->solver, state, choice, c->solver->excess);
+    return true;
+}
+
+static int compare_surely(void *user)
+{
+    const comparison *c = user;
+    return -(c->candidate.upper < c->best.lower);
+}
+
+static void keep_best(void *user)
+{
+    comparison *c = user;
+    c->best = c->candidate;
+}
+
 /* Gauss-Seidel sweeps from the policy's costs, which switch only to choices that are surely better.
  * Returns whether there was one. */
-static bool improve(const solver *s)
+static bool improve(void *user)
 {
+    const solver *s = user;
     uint32_t *policy = s->ssp->policy;
+    lw_bellman bellman = {.first_choice = s->rows->first_choice, .maximize = false};
+    lw_bellman_numbers intervals = {evaluate_choice, compare_surely, keep_best};
     for (int sweep = 0; sweep < IMPROVING_SWEEPS; sweep++) {
         bool switched = false;
-        for (uint32_t i = 0; i < s->size; i++) {
-            uint32_t state = sweep % 2 ? i : s->size - 1 - i;
+        for (uint32_t i = 0; i < s->size && s->rows->choice_count > s->size; i++) {
+            uint32_t state = sweep % 2 ? i : s->size - 1 - i, present = policy[state];
             if (!lw_set_has(s->ssp->finite, state))
                 continue;
-            lw_bounds best = weigh(s, state, policy[state], s->excess);
-            LW_FOREACH_CHOICE (choice, s->rows, state) {
-                lw_bounds worth = weigh(s, state, choice, s->excess);
-                if (worth.upper < best.lower) {
-                    best = worth;
-                    policy[state] = choice;
-                    switched = true;
-                }
-            }
+            comparison c = {.solver = s};
+            policy[state] = lw_bellman_choose(bellman, state, present, intervals, &c);
+            switched |= policy[state] != present;
+            lw_bounds best = c.best;
             if (!isfinite(best.lower))
                 return true;
             s->excess[state] = (lw_bounds){best.lower, MIN(best.upper, s->excess[state].upper)};
@@ -221,8 +246,8 @@ static bool move_potential(solver *s, lw_error *err)
 {
     lw_ssp *ssp = s->ssp;
     mpq_t *h = ssp->potential.at, step;
-    lw_components idle;
-    if (!lw_graph_mecs(ssp->graph, ssp->finite, ssp->zero_reward, &idle, NULL, err))
+    lw_components mecs;
+    if (!lw_graph_mecs(ssp->graph, ssp->finite, ssp->zero_reward, &mecs, NULL, err))
         return false;
     mpq_init(step);
     LW_SET_FOREACH (state, ssp->finite, s->size) {
@@ -231,10 +256,10 @@ static bool move_potential(solver *s, lw_error *err)
         mpq_add(h[state], h[state], step);
     }
     LW_SET_FOREACH (state, ssp->finite, s->size)
-        if (idle.count && idle.of_state[state] != LW_NONE)
-            mpq_set(h[state], h[idle.states[idle.first[idle.of_state[state]]]]);
+        if (mecs.count && mecs.of_state[state] != LW_NONE)
+            mpq_set(h[state], h[mecs.states[mecs.first[mecs.of_state[state]]]]);
     mpq_clear(step);
-    lw_components_clear(&idle);
+    lw_components_clear(&mecs);
     s->bounded = false;
     return lw_ssp_reduce(ssp, err);
 }
@@ -264,9 +289,9 @@ static bool bound_from_below(solver *s, lw_error *err)
             LW_FOREACH_CHOICE (choice, s->rows, state) {
                 if (lw_set_has(s->choices, choice))
                     continue;
-                lw_bounds worth = weigh(s, state, choice, s->part);
-                holds &= worth.lower > 0;
-                if (worth.lower <= 0.9 * fabs(worth.upper) && isfinite(worth.lower))
+                lw_bounds value = choice_value(s, state, choice, s->part);
+                holds &= value.lower > 0;
+                if (value.lower <= 0.9 * fabs(value.upper) && isfinite(value.lower))
                     lw_set_add(s->choices, choice); /* with room to spare, which saves rounds */
             }
     }
@@ -275,7 +300,7 @@ static bool bound_from_below(solver *s, lw_error *err)
     return s->bounded = true;
 }
 
-/* `weigh` divides by the probability of leaving, which must then be a normal double. */
+/* `choice_value` divides by the probability of leaving, which must then be a normal double. */
 static bool check_exits(const solver *s, lw_error *err)
 {
     const double *weights = lw_weights_values(s->ssp->query->weights);
@@ -301,10 +326,8 @@ static bool refine(solver *s, lw_error *err)
     double last_error = INFINITY;
     for (int round = 0; round < 2 || lw_set_count(ssp->finite, s->size) > LW_SIGNED_FEW_STATES;
          round++) {
-        do {
-            if (!evaluate(s, err))
-                return false;
-        } while (!chain && improve(s));
+        if (lw_howard((lw_policy_steps){evaluate, improve}, s, err) != LW_ATTEMPT_SOLVED)
+            return false;
         double error = 0;
         bool promising = true;
         LW_SET_FOREACH (state, ssp->finite, s->size) {
@@ -328,8 +351,9 @@ static bool refine(solver *s, lw_error *err)
 }
 
 /* Given the policy's exact costs as the potential, a negative reduced cost is an improvement. */
-static bool improve_exactly(const solver *s)
+static bool improve_exactly(void *user)
 {
+    const solver *s = user;
     lw_ssp *ssp = s->ssp;
     const double *parts = lw_weights_values(ssp->negative.values);
     const uint32_t *gain = ssp->negative.choice;
@@ -343,26 +367,33 @@ static bool improve_exactly(const solver *s)
     return switched;
 }
 
+/* Adds the policy's exact excess to the potential. */
+static lw_attempt evaluate_exactly(void *user, lw_error *err)
+{
+    const solver *s = user;
+    lw_ssp *ssp = s->ssp;
+    lw_objective chain = total_over(s, s->choices);
+    if (!drop_unbounded_states(s, err))
+        return LW_ATTEMPT_FAILED;
+    for (int sign = 1; sign >= -1 && ssp->exact; sign -= 2)
+        if (!lw_add_exact_values(ssp->graph, &chain, ssp->query->weights,
+                                 sign > 0 ? &ssp->positive : &ssp->negative, sign,
+                                 ssp->potential.at, &ssp->exact, err))
+            return LW_ATTEMPT_FAILED;
+    if (!ssp->exact)
+        return LW_ATTEMPT_TOO_COSTLY;
+    return lw_ssp_reduce(ssp, err) ? LW_ATTEMPT_SOLVED : LW_ATTEMPT_FAILED;
+}
+
 static bool solve_exactly(solver *s, lw_error *err)
 {
     lw_ssp *ssp = s->ssp;
-    const lw_weights *weights = ssp->query->weights;
-    mpq_t *h = ssp->potential.at;
-    lw_objective chain = total_over(s, s->choices);
     LW_SET_FOREACH (state, ssp->finite, s->size)
-        mpq_set_ui(h[state], 0, 1);
-    if (!lw_ssp_reduce(ssp, err))
-        return false;
+        mpq_set_ui(ssp->potential.at[state], 0, 1);
     ssp->exact = true;
-    do {
-        if (!drop_unbounded_states(s, err) ||
-            !lw_add_exact_values(ssp->graph, &chain, weights, &ssp->positive, 1, h, &ssp->exact,
-                                 err) ||
-            (ssp->exact && !lw_add_exact_values(ssp->graph, &chain, weights, &ssp->negative, -1, h,
-                                                &ssp->exact, err)) ||
-            (ssp->exact && !lw_ssp_reduce(ssp, err)))
-            return false;
-    } while (ssp->exact && improve_exactly(s));
+    if (!lw_ssp_reduce(ssp, err) || lw_howard((lw_policy_steps){evaluate_exactly, improve_exactly},
+                                              s, err) == LW_ATTEMPT_FAILED)
+        return false;
     LW_SET_FOREACH (state, ssp->finite, ssp->exact ? s->size : 0)
         narrow(s, state, (lw_bounds){0, 0});
     s->bounded |= ssp->exact;
@@ -394,11 +425,11 @@ static bool check_values_exist(const solver *s, lw_error *err)
     for (uint32_t choice = 0; choice < s->rows->choice_count; choice++)
         if (!ssp->sign[choice])
             lw_set_add(s->choices, choice);
-    lw_components ends;
+    lw_components mecs;
     LW_AUTO lw_set *inner = NULL;
-    if (!lw_graph_mecs(ssp->graph, ssp->finite, s->choices, &ends, &inner, err))
+    if (!lw_graph_mecs(ssp->graph, ssp->finite, s->choices, &mecs, &inner, err))
         return false;
-    lw_components_clear(&ends);
+    lw_components_clear(&mecs);
     LW_SET_FOREACH (choice, inner, s->rows->choice_count)
         if (fluctuates(s, choice)) {
             *ssp->query->example = lw_choice_owner(s->rows, choice);
@@ -411,7 +442,7 @@ static bool check_values_exist(const solver *s, lw_error *err)
 
 /* Choices that only nearly tie can lose much over a long run, so the change is tested as a whole.
  */
-static bool favour_preferred(const solver *s, lw_error *err)
+static bool favour_preferred(solver *s, lw_error *err)
 {
     lw_ssp *ssp = s->ssp;
     LW_AUTO lw_set *attracted = lw_set_copy(ssp->context, ssp->sink, s->size, err);
@@ -430,10 +461,10 @@ static bool favour_preferred(const solver *s, lw_error *err)
     LW_SET_FOREACH (state, ssp->finite, s->size)
         LW_FOREACH_CHOICE (choice, s->rows, state)
             if (lw_set_has(ssp->preferred, choice) && !lw_set_has(ssp->preferred, former[state]) &&
-                weigh(s, state, choice, s->excess).lower <= s->excess[state].upper)
+                choice_value(s, state, choice, s->excess).lower <= s->excess[state].upper)
                 lw_set_add(s->choices, choice);
     if (!lw_attractor_policy(ssp->graph, s->choices, ssp->preferred, attracted, ssp->policy, err) ||
-        !evaluate(s, err))
+        evaluate(s, err) != LW_ATTEMPT_SOLVED)
         return false;
     LW_SET_FOREACH (state, ssp->finite, s->size) {
         lw_bounds both = lw_signed_add(ssp->potential.at[state], s->excess[state]);

@@ -1,11 +1,12 @@
 #include "solvers/unbounded/equations.h"
 
+#include <assert.h>
 #include <glib.h>
 
 /* Narrower bounds may owe their gap to underflow, so it does not count as a relative one. */
 #define ABSOLUTE_GAP 1e-296
 
-enum { LONG_WAY = 8 }; /* steps out of a system, in sides of a square with as many vertices */
+enum { LONG_WAY = 8 }; /* steps out of an SCC, in sides of a square with as many vertices */
 
 void lw_equations_clear(lw_equations *eq)
 {
@@ -47,8 +48,8 @@ static bool make_room(lw_equations *eq, const lw_plan *plan, lw_error *err)
     return lw_equations_reserve(eq, choices, entries, err);
 }
 
-/* What leaving with `probability` for a state of `value` adds to a gain. A system that is out of
- * range is solved in rationals, which lose no gain to underflow. */
+/* What leaving with `probability` for a state of `value` adds to a reward. Equations that are out
+ * of range are solved in rationals, which lose no reward to underflow. */
 static double exit_reward(lw_equations *eq, double probability, lw_bounds value)
 {
     double reward = probability * value.lower;
@@ -136,7 +137,7 @@ static void append_choices(lw_equations *eq, const lw_weighted_plan *instance,
     eq->rounding = lw_row_rounding(1);
     eq->slack = 0;
     eq->spread = 1;
-    uint32_t settled = LW_NONE;
+    uint32_t staying = LW_NONE; /* the last vertex that got the choice to stay for ever */
     for (uint32_t place = eq->scc.begin; place < eq->scc.end; place++) {
         uint32_t state = plan->order[place];
         uint32_t vertex = lw_equations_vertex(eq, plan, state);
@@ -145,9 +146,9 @@ static void append_choices(lw_equations *eq, const lw_weighted_plan *instance,
                 continue;
             if (!lw_choice_stays_forever(eq, plan, choice)) {
                 append_choice(eq, instance, vertex, state, choice, values);
-            } else if (settled != vertex) {
+            } else if (staying != vertex) {
                 close_choice(eq, choice, 1, values ? exit_reward(eq, 1, values[state]) : 0);
-                settled = vertex;
+                staying = vertex;
             }
         }
         eq->first_choice[vertex + 1] = eq->choice_count;
@@ -165,6 +166,8 @@ static bool load(lw_equations *eq, const lw_weighted_plan *instance, const lw_bo
     if (!make_room(eq, plan, err))
         return false;
     append_choices(eq, instance, values);
+    for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++)
+        assert(eq->first_choice[vertex] < eq->first_choice[vertex + 1]);
     if (!eq->in_range) /* which changes the slack of the earlier choices too */
         append_choices(eq, instance, values);
     return true;
@@ -184,6 +187,7 @@ bool lw_equations_load_mec(lw_equations *eq, const lw_weighted_plan *instance, l
                            lw_error *err)
 {
     eq->scc = vertex;
+    assert(lw_plan_is_recurrent(instance->plan, vertex));
     eq->long_run = true;
     eq->underflow = LW_UNDERFLOW_KEEP;
     eq->vertex_count = vertex.end - vertex.begin;

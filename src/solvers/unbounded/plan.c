@@ -101,14 +101,14 @@ static bool prepare(lw_plan *plan, const lw_objective *objective, const lw_rewar
     if (!reached)
         return false;
     lw_set_intersect(plan->pending, reached, size);
-    LW_AUTO lw_set *idle = NULL;
+    LW_AUTO lw_set *collapsible = NULL;
     if ((has_rewards(plan->measure) && !find_earning(plan, rewards, err)) ||
-        !lw_plan_precompute(plan, &idle, err))
+        !lw_plan_precompute(plan, &collapsible, err))
         return false;
     lw_set_intersect(plan->zero, reached, size);
     lw_set_intersect(plan->top, reached, size);
     lw_graph_drop_transpose(plan->graph);
-    return lw_plan_order(plan, idle, err);
+    return lw_plan_order(plan, collapsible, err);
 }
 
 lw_plan *lw_plan_new(lw_graph *graph, const lw_objective *objective, const lw_rewards *rewards,

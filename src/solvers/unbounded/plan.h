@@ -1,26 +1,28 @@
-/* The inside of a plan. Each measure comes down to the same equations for the open states:
+/* The inside of a plan. Each measure comes down to the same Bellman equations for the open states:
  *
  *   value(s) = best over the usable choices of  (reward + sum of weight * value(target))
  *                                               / sum of weight
  *
- * where both sums leave out the entries that return to s. That removes self-loops, and it is also
- * the embedded chain of a ctmc. An end component in which a controller could idle for nothing acts
- * as one state, a "vertex", so the equations have one solution. For the long run every end
- * component is a vertex, with one more choice: to settle there, for the component's own long-run
- * value. */
+ * Both sums leave out self-loops, which also turns a ctmc into its embedded chain.
+ *
+ * The equations have one solution once each MEC without rewards is collapsed (de Alfaro, 1997).
+ * A VERTEX is a state, or such a MEC. For the long run every MEC is a vertex, with one more choice:
+ * to stay there for ever, for the MEC's own long-run value.
+ *
+ * A plan is made in two steps: precomputation.c, and then topological_order.c. */
 #ifndef LW_SOLVERS_UNBOUNDED_PLAN_H
 #define LW_SOLVERS_UNBOUNDED_PLAN_H
 
-#include "solvers/rows.h"
+#include "solvers/bellman.h"
 #include "solvers/unbounded.h"
 
-/* The places in `order` of a component that must be solved as a whole. */
+/* Places in `order`: those of an SCC, of a vertex, or of some states on no cycle. */
 typedef struct {
     uint32_t begin, end;
 } lw_segment;
 
-/* The SCCs of a level depend only on earlier levels. Its single states come after them, and each
- * depends only on what is before it. */
+/* The SCCs of a level depend only on earlier levels. Its `singles`, the states on no cycle, come
+ * after them, and each depends only on what is before it. */
 typedef struct {
     uint32_t first_scc, scc_count;
     lw_segment singles;
@@ -40,7 +42,7 @@ struct lw_plan {
     lw_set *zero, *top; /* states known to have the value 0, and `ceiling` */
     lw_set *open;       /* the other states that the wanted ones depend on */
 
-    /* For the long run, the states and the choices of end components; else NULL. */
+    /* For the long run, the states and the choices of MECs; else NULL. */
     lw_set *recurrent, *inner;
 
     lw_set *allowed; /* choices; NULL for all */
@@ -60,16 +62,22 @@ struct lw_plan {
     uint32_t level_count; /* the first level has no SCCs, and each other has some */
 };
 
+static inline lw_bellman lw_plan_bellman(const lw_plan *plan)
+{
+    return (lw_bellman){plan->rows->first_choice, plan->direction == LW_MAXIMIZE, NULL,
+                        plan->usable};
+}
+
 static inline bool lw_plan_is_long_run(const lw_plan *plan)
 {
     return plan->measure == LW_MEASURE_LONG_RUN_SHARE ||
            plan->measure == LW_MEASURE_LONG_RUN_REWARD;
 }
 
-/* In the long run, only what is earned inside an end component counts. */
-static inline bool lw_plan_counts_rewards(const lw_plan *plan, bool settled)
+/* In the long run, only what is earned inside a MEC counts. */
+static inline bool lw_plan_counts_rewards(const lw_plan *plan, bool in_mec)
 {
-    return settled || !plan->inner;
+    return in_mec || !plan->inner;
 }
 
 /* The places of the vertex whose first state is at `begin`, in an SCC that ends at `end`. */
@@ -93,11 +101,11 @@ static inline bool lw_plan_is_recurrent(const lw_plan *plan, lw_segment vertex)
     return plan->recurrent && lw_set_has(plan->recurrent, plan->order[vertex.begin]);
 }
 
-/* Fills the plan's sets from `pending` on. `*idle` gets the choices whose end components must
- * become vertices, or NULL if there is no need. */
-bool lw_plan_precompute(lw_plan *plan, lw_set **idle, lw_error *err);
+/* Fills the plan's sets from `pending` on. `*collapsible` gets the choices whose MECs must become
+ * vertices, or NULL if there is no need. */
+bool lw_plan_precompute(lw_plan *plan, lw_set **collapsible, lw_error *err);
 
 /* Fills the plan from `open_count` on. */
-bool lw_plan_order(lw_plan *plan, const lw_set *idle, lw_error *err);
+bool lw_plan_order(lw_plan *plan, const lw_set *collapsible, lw_error *err);
 
 #endif

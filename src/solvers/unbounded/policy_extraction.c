@@ -1,3 +1,5 @@
+/* Completes an optimal policy. The solvers give a choice to one state of each vertex. The other
+ * states of a MEC get an attractor policy towards it, and so do those of Prob1 towards the goal. */
 #include "solvers/unbounded/policy_extraction.h"
 
 #include <glib.h>
@@ -22,10 +24,10 @@ static void choose_among(const builder *b, const lw_set *states, const lw_set *c
         LW_FOREACH_CHOICE (choice, b->rows, state) {
             if (!lw_set_admits(choices, choice))
                 continue;
-            bool liked = lw_set_admits(b->preferred, choice);
-            if (liked || b->policy[state] == LW_NONE)
+            bool preferred = lw_set_admits(b->preferred, choice);
+            if (preferred || b->policy[state] == LW_NONE)
                 b->policy[state] = choice;
-            if (liked)
+            if (preferred)
                 break;
         }
     }
@@ -62,25 +64,27 @@ static bool attract_within_vertices(const builder *b, lw_error *err)
     return !needed || lw_attractor_policy(plan->graph, inner, b->preferred, exits, b->policy, err);
 }
 
-/* A controller that shuns the goal loses nothing by staying away from all ends, so it never needs a
- * choice that is not preferred just to make progress. */
+/* A controller that avoids the goal loses nothing by staying away from all ends, so it never needs
+ * a choice that is not preferred just to make progress. */
 static bool attract_best_states(const builder *b, const lw_set *keeping, lw_set *attracted,
                                 lw_error *err)
 {
     const lw_plan *plan = b->plan;
-    bool shuns =
+    bool avoids =
         plan->measure == (plan->direction == LW_MINIMIZE ? LW_MEASURE_UNTIL : LW_MEASURE_NOT_UNTIL);
-    if (!shuns || !b->preferred)
+    if (!avoids || !b->preferred)
         return lw_attractor_policy(plan->graph, keeping, b->preferred, attracted, b->policy, err);
-    LW_AUTO lw_set *liked = lw_set_copy(plan->context, keeping, b->rows->choice_count, err);
-    if (liked)
-        lw_set_intersect(liked, b->preferred, b->rows->choice_count);
-    return liked && lw_attractor_policy(plan->graph, liked, NULL, attracted, b->policy, err);
+    LW_AUTO lw_set *preferred_ones =
+        lw_set_copy(plan->context, keeping, b->rows->choice_count, err);
+    if (preferred_ones)
+        lw_set_intersect(preferred_ones, b->preferred, b->rows->choice_count);
+    return preferred_ones &&
+           lw_attractor_policy(plan->graph, preferred_ones, NULL, attracted, b->policy, err);
 }
 
-/* Where the graph alone gives the controller the best value there is, it must stay on course. For
- * an infinite reward, any probability of a trap is enough. */
-static bool secure_best_states(const builder *b, lw_error *err)
+/* Where the graph alone gives the controller the best value there is, its choices must keep that
+ * value. For an infinite reward, any probability of a trap is enough. */
+static bool choose_in_known_states(const builder *b, lw_error *err)
 {
     const lw_plan *plan = b->plan;
     size_t size = b->rows->state_count;
@@ -113,10 +117,10 @@ static bool secure_best_states(const builder *b, lw_error *err)
 
 static bool may_tie(const builder *b, uint32_t state, uint32_t choice)
 {
-    lw_bounds worth;
+    lw_bounds value;
     return lw_set_admits(b->plan->usable, choice) &&
-           lw_choice_value(b->instance, state, choice, b->values, &worth) &&
-           lw_plan_may_tie(b->plan, worth, b->values[state]);
+           lw_choice_value(b->instance, state, choice, b->values, &value) &&
+           lw_plan_may_tie(b->plan, value, b->values[state]);
 }
 
 /* Changes `proposal` to the preferred choices that may tie, as far as runs still make progress. */
@@ -127,8 +131,9 @@ static bool propose(const builder *b, uint32_t *proposal, lw_error *err)
     LW_AUTO lw_set *attracted = lw_set_copy(plan->context, plan->open, size, err);
     LW_AUTO lw_set *choices =
         attracted ? lw_set_new(plan->context, b->rows->choice_count, err) : NULL;
-    LW_AUTO lw_set *liked = choices ? lw_set_new(plan->context, b->rows->choice_count, err) : NULL;
-    if (!liked)
+    LW_AUTO lw_set *preferred_ones =
+        choices ? lw_set_new(plan->context, b->rows->choice_count, err) : NULL;
+    if (!preferred_ones)
         return false;
     if (plan->recurrent)
         lw_set_subtract(attracted, plan->recurrent, size);
@@ -137,14 +142,14 @@ static bool propose(const builder *b, uint32_t *proposal, lw_error *err)
         bool keeps = lw_set_has(b->preferred, present);
         LW_FOREACH_CHOICE (choice, b->rows, state)
             if (!keeps && lw_set_has(b->preferred, choice) && may_tie(b, state, choice))
-                lw_set_add(liked, choice);
-        if (!lw_state_count_choices(b->rows, state, liked))
-            lw_set_add(liked, present);
+                lw_set_add(preferred_ones, choice);
+        if (!lw_state_count_choices(b->rows, state, preferred_ones))
+            lw_set_add(preferred_ones, present);
         lw_set_add(choices, present);
     }
-    lw_set_unite(choices, liked, b->rows->choice_count);
+    lw_set_unite(choices, preferred_ones, b->rows->choice_count);
     lw_set_invert(attracted, size);
-    return lw_attractor_policy(plan->graph, choices, liked, attracted, proposal, err);
+    return lw_attractor_policy(plan->graph, choices, preferred_ones, attracted, proposal, err);
 }
 
 /* Solves the chain that `proposal` leaves of the mdp. */
@@ -170,7 +175,7 @@ static bool evaluate(const builder *b, const uint32_t *proposal, double precisio
 
 /* Choices that only nearly tie can lose much over a long run, so the change is tested as a whole.
  */
-static bool favour_preferred(const builder *b, double precision, lw_error *err)
+static bool prefer_among_ties(const builder *b, double precision, lw_error *err)
 {
     const lw_plan *plan = b->plan;
     size_t size = b->rows->state_count;
@@ -197,9 +202,9 @@ bool lw_complete_policy(const lw_weighted_plan *instance, const lw_solve_options
 {
     const lw_plan *plan = instance->plan;
     builder b = {instance, plan, plan->rows, options->preferred, values, options->policy};
-    if (!plan->chain && (!attract_within_vertices(&b, err) || !secure_best_states(&b, err)))
+    if (!plan->chain && (!attract_within_vertices(&b, err) || !choose_in_known_states(&b, err)))
         return false;
     choose_among(&b, NULL, plan->allowed);
     return plan->chain || !options->preferred ||
-           favour_preferred(&b, lw_accuracy_precision(&options->accuracy), err);
+           prefer_among_ties(&b, lw_accuracy_precision(&options->accuracy), err);
 }

@@ -1,4 +1,4 @@
-/* Choosing a policy for a system. */
+/* First policies for policy iteration: greedy, and then proper or unichain by an attractor. */
 #include <glib.h>
 
 #include "solvers/graph/attractor_policy.h"
@@ -6,27 +6,23 @@
 
 enum { WALK_STEPS_PER_VERTEX = 8 };
 
+LW_INLINE lw_pair choice_value(const void *user, uint32_t vertex, uint32_t choice)
+{
+    (void)vertex;
+    const lw_equations *eq = user;
+    return lw_expectation(eq->reward[choice], eq->first_entry[choice], eq->first_entry[choice + 1],
+                          eq->probability, eq->target, (const lw_pair *)eq->x);
+}
+
 void lw_make_policy_greedy(lw_equations *eq)
 {
     for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++) {
-        double best = -INFINITY;
         eq->policy[vertex] = eq->first_choice[vertex];
-        LW_FOREACH_CHOICE (choice, eq, vertex) {
-            double value = eq->reward[choice];
-            LW_FOREACH_ENTRY (entry, eq, choice) {
-                lw_bounds x = eq->x[eq->target[entry]];
-                value += eq->probability[entry] * (eq->maximize ? x.lower : x.upper);
-            }
-            double merit = eq->maximize ? value : -value;
-            if (merit > best) {
-                best = merit;
-                eq->policy[vertex] = choice;
-            }
-        }
+        lw_bellman_backup(lw_equations_bellman(eq), vertex, choice_value, eq, &eq->policy[vertex]);
     }
 }
 
-/* Copies the system's graph, with one more state that stands for all that is outside. */
+/* Copies the graph, with one more state that stands for all that is outside. */
 static bool copy_graph(const lw_equations *eq, lw_mdp *rows, lw_error *err)
 {
     uint32_t outside = eq->vertex_count;
@@ -48,21 +44,21 @@ static bool copy_graph(const lw_equations *eq, lw_mdp *rows, lw_error *err)
     return true;
 }
 
-/* Moves `*reference` into a bottom component of the choices in `current`. */
+/* Moves `*reference` into a BSCC of the choices in `current`. */
 static bool move_reference(lw_graph *graph, const lw_set *current, uint32_t *reference,
                            lw_error *err)
 {
-    lw_components bottoms;
-    if (!lw_graph_mecs(graph, NULL, current, &bottoms, NULL, err))
+    lw_components bsccs;
+    if (!lw_graph_mecs(graph, NULL, current, &bsccs, NULL, err))
         return false;
-    uint32_t present = bottoms.of_state[*reference];
-    if (present == LW_NONE || bottoms.count > 1)
-        *reference = bottoms.states[bottoms.first[present == 0]];
-    lw_components_clear(&bottoms);
+    uint32_t present = bsccs.of_state[*reference];
+    if (present == LW_NONE || bsccs.count > 1)
+        *reference = bsccs.states[bsccs.first[present == 0]];
+    lw_components_clear(&bsccs);
     return true;
 }
 
-/* Steers to `*aim`, which a MEC first moves. */
+/* Keeps each choice from which runs come to `*aim`. In a MEC, that is first moved into a BSCC. */
 static bool attract_policy(lw_equations *eq, uint32_t *aim, lw_error *err)
 {
     lw_context *context = eq->context;

@@ -16,7 +16,7 @@ enum {
     FIRST_SWEEPS = 32,
     NARROW_BAND = 4,       /* if no entry skips more vertices, elimination is sure to be cheap */
     GOOD_PROGRESS = 8,     /* value iteration goes on alone while each turn gains this factor */
-    LEAST_EFFORT = 20000,  /* of a turn; it settles small systems at once */
+    LEAST_EFFORT = 20000,  /* of a turn; it settles small SCCs at once */
     SWEEP_LIMIT = 1 << 17, /* it gives up past both limits */
 };
 #define EFFORT_LIMIT ((uint64_t)1 << 37)
@@ -240,7 +240,7 @@ static void write_values(const lw_equations *eq, const lw_solve_job *job)
     }
 }
 
-/* A vertex that settles keeps the choices that its MEC has written. */
+/* A MEC in which runs stay for ever keeps the choices of its own solution. */
 static void write_policy(const lw_equations *eq, const lw_solve_job *job)
 {
     const lw_plan *plan = job->instance.plan;

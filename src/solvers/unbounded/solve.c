@@ -1,4 +1,5 @@
-/* Goes through the levels of a plan. */
+/* Topological solving (Dai, Mausam, Weld and Goldsmith, 2011): each SCC is solved after all that it
+ * leads to. A state on no cycle takes one Bellman backup, and scc_solver.c has the others. */
 #include <glib.h>
 #include <omp.h>
 
@@ -38,21 +39,21 @@ static void fill_known_values(const lw_plan *plan, lw_bounds *values)
         fill_known_range(plan, begin, MIN(begin + CANCEL_PERIOD, size), values);
 }
 
-/* The choice is the best by the bound that it is sure to attain. */
+LW_INLINE lw_pair choice_value(const void *user, uint32_t state, uint32_t choice)
+{
+    const lw_solve_job *job = user;
+    lw_bounds value;
+    bool leaves = lw_choice_value(&job->instance, state, choice, job->values, &value);
+    return leaves ? (lw_pair){value.lower, value.upper} : (lw_pair){NAN, NAN};
+}
+
 LW_INLINE void solve_single(const lw_solve_job *job, uint32_t state, bool maximize)
 {
-    const lw_plan *plan = job->instance.plan;
-    lw_bounds best = maximize ? (lw_bounds){-1, -1} : (lw_bounds){INFINITY, INFINITY}, worth;
-    LW_FOREACH_CHOICE (choice, plan->rows, state) {
-        if (!lw_set_admits(plan->usable, choice) ||
-            !lw_choice_value(&job->instance, state, choice, job->values, &worth))
-            continue;
-        if (job->policy && (maximize ? worth.lower > best.lower : worth.upper < best.upper))
-            job->policy[state] = choice;
-        best.lower = maximize ? MAX(best.lower, worth.lower) : MIN(best.lower, worth.lower);
-        best.upper = maximize ? MAX(best.upper, worth.upper) : MIN(best.upper, worth.upper);
-    }
-    job->values[state] = best;
+    lw_bellman bellman = lw_plan_bellman(job->instance.plan);
+    bellman.maximize = maximize; /* a constant in each copy of this function */
+    lw_pair value = lw_bellman_backup(bellman, state, choice_value, job,
+                                      job->policy ? &job->policy[state] : NULL);
+    job->values[state] = (lw_bounds){value[0], value[1]};
 }
 
 static bool solve_singles(const lw_solve_job *job, lw_segment singles, lw_error *err)

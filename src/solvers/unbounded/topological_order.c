@@ -1,33 +1,36 @@
-/* Puts the open states in the order in which they are solved. */
+/* Puts the open states in the order in which they are solved: an SCC comes after all that it leads
+ * to. An SCC's level is the greatest number of cyclic SCCs on a path from it, so those of one level
+ * can be solved side by side. The states of a vertex are next to each other. */
 #include <glib.h>
 
 #include "solvers/unbounded/plan.h"
 
-enum { LARGE_PARTS = 16 }; /* a part is large if fewer than so many would make the model */
+enum { LARGE_SCCS = 16 }; /* an SCC is large if fewer than so many would make the model */
 
 typedef struct {
     lw_plan *plan;
-    lw_components parts; /* strongly connected */
-    lw_components idle;  /* the end components that become vertices */
-    uint32_t scc_count;
-    /* Per part: first its level, then its SCC's number, or its place if it is a single state. */
+    lw_components sccs;
+    lw_components mecs; /* those that become vertices */
+    uint32_t cyclic_count;
+    /* Per SCC: first its level, then its number among the cyclic ones, or its place if it is a
+     * single state. */
     uint32_t *slot;
 } layout;
 
-static uint32_t size_of(const lw_components *parts, uint32_t part)
+static uint32_t size_of(const lw_components *sccs, uint32_t scc)
 {
-    return parts->first[part + 1] - parts->first[part];
+    return sccs->first[scc + 1] - sccs->first[scc];
 }
 
-static bool is_scc(const layout *l, uint32_t part)
+static bool is_cyclic(const layout *l, uint32_t scc)
 {
     const lw_set *recurrent = l->plan->recurrent;
-    return size_of(&l->parts, part) > 1 ||
-           (recurrent && lw_set_has(recurrent, l->parts.states[l->parts.first[part]]));
+    return size_of(&l->sccs, scc) > 1 ||
+           (recurrent && lw_set_has(recurrent, l->sccs.states[l->sccs.first[scc]]));
 }
 
-/* The latest among `latest` and the levels of the other parts that `state`, of `part`, leads to. */
-static inline uint32_t latest_level_after(const layout *l, uint32_t part, uint32_t state,
+/* The latest among `latest` and the levels of the other SCCs that `state`, of `scc`, leads to. */
+static inline uint32_t latest_level_after(const layout *l, uint32_t scc, uint32_t state,
                                           uint32_t latest)
 {
     const lw_mdp *rows = l->plan->rows;
@@ -35,28 +38,28 @@ static inline uint32_t latest_level_after(const layout *l, uint32_t part, uint32
         if (!lw_set_admits(l->plan->usable, choice))
             continue;
         LW_FOREACH_ENTRY (entry, rows, choice) {
-            uint32_t below = l->parts.of_state[rows->target[entry]];
-            if (below < part && l->slot[below] > latest)
+            uint32_t below = l->sccs.of_state[rows->target[entry]];
+            if (below < scc && l->slot[below] > latest)
                 latest = l->slot[below];
         }
     }
     return latest;
 }
 
-/* The same for all its states. Those of a large part are read faster in the model's order. */
-static uint32_t latest_level_below(const layout *l, uint32_t part)
+/* The same for all its states. Those of a large SCC are read faster in the model's order. */
+static uint32_t latest_level_below(const layout *l, uint32_t scc)
 {
     const lw_plan *plan = l->plan;
     uint32_t size = plan->rows->state_count, latest = 0;
-    if (size_of(&l->parts, part) > size / LARGE_PARTS) {
+    if (size_of(&l->sccs, scc) > size / LARGE_SCCS) {
         for (uint32_t state = 0; state < size; state++)
-            if (l->parts.of_state[state] == part)
-                latest = latest_level_after(l, part, state, latest);
+            if (l->sccs.of_state[state] == scc)
+                latest = latest_level_after(l, scc, state, latest);
         return latest;
     }
-    for (uint32_t i = l->parts.first[part]; i < l->parts.first[part + 1]; i++) {
-        lw_rows_prefetch(plan->rows, l->parts.states, i, plan->open_count);
-        latest = latest_level_after(l, part, l->parts.states[i], latest);
+    for (uint32_t i = l->sccs.first[scc]; i < l->sccs.first[scc + 1]; i++) {
+        lw_rows_prefetch(plan->rows, l->sccs.states, i, plan->open_count);
+        latest = latest_level_after(l, scc, l->sccs.states[i], latest);
     }
     return latest;
 }
@@ -64,9 +67,9 @@ static uint32_t latest_level_below(const layout *l, uint32_t part)
 static void assign_levels(layout *l)
 {
     lw_plan *plan = l->plan;
-    for (uint32_t part = 0; part < l->parts.count; part++) {
-        l->slot[part] = (plan->level_count > 1 ? latest_level_below(l, part) : 0) + is_scc(l, part);
-        plan->level_count = MAX(plan->level_count, l->slot[part] + 1);
+    for (uint32_t scc = 0; scc < l->sccs.count; scc++) {
+        l->slot[scc] = (plan->level_count > 1 ? latest_level_below(l, scc) : 0) + is_cyclic(l, scc);
+        plan->level_count = MAX(plan->level_count, l->slot[scc] + 1);
     }
 }
 
@@ -77,48 +80,49 @@ static bool reserve_places(layout *l, lw_error *err)
     LW_AUTO uint32_t *scc_place = LW_NEW(plan->context, uint32_t, plan->level_count, err);
     if (!scc_place)
         return false;
-    for (uint32_t part = 0; part < l->parts.count; part++) {
-        lw_topological_level *level = &plan->levels[l->slot[part]];
-        level->scc_count += is_scc(l, part);
-        level->singles.end += !is_scc(l, part);
-        scc_place[l->slot[part]] += is_scc(l, part) ? size_of(&l->parts, part) : 0;
+    for (uint32_t scc = 0; scc < l->sccs.count; scc++) {
+        lw_topological_level *level = &plan->levels[l->slot[scc]];
+        level->scc_count += is_cyclic(l, scc);
+        level->singles.end += !is_cyclic(l, scc);
+        scc_place[l->slot[scc]] += is_cyclic(l, scc) ? size_of(&l->sccs, scc) : 0;
     }
-    for (uint32_t i = 0, place = 0, scc = 0; i < plan->level_count; i++) {
+    for (uint32_t i = 0, place = 0, cyclic = 0; i < plan->level_count; i++) {
         lw_topological_level counts = plan->levels[i];
         uint32_t singles = place + scc_place[i];
         scc_place[i] = place;
-        plan->levels[i] = (lw_topological_level){.first_scc = scc, .singles = {singles, singles}};
+        plan->levels[i] =
+            (lw_topological_level){.first_scc = cyclic, .singles = {singles, singles}};
         place = singles + counts.singles.end;
-        scc += counts.scc_count;
+        cyclic += counts.scc_count;
     }
-    for (uint32_t part = 0; part < l->parts.count; part++) {
-        uint32_t number = l->slot[part];
+    for (uint32_t scc = 0; scc < l->sccs.count; scc++) {
+        uint32_t number = l->slot[scc];
         lw_topological_level *level = &plan->levels[number];
-        if (is_scc(l, part)) {
-            l->slot[part] = level->first_scc + level->scc_count++;
-            plan->sccs[l->slot[part]] = (lw_segment){scc_place[number], scc_place[number]};
-            scc_place[number] += size_of(&l->parts, part);
+        if (is_cyclic(l, scc)) {
+            l->slot[scc] = level->first_scc + level->scc_count++;
+            plan->sccs[l->slot[scc]] = (lw_segment){scc_place[number], scc_place[number]};
+            scc_place[number] += size_of(&l->sccs, scc);
         } else {
-            l->slot[part] = level->singles.end++;
+            l->slot[scc] = level->singles.end++;
         }
     }
     return true;
 }
 
-/* Appends `state` to `SCC` as a new vertex, along with the rest of its end component. */
-static void append_vertex(layout *l, lw_segment *scc, uint32_t state)
+/* Appends `state` to `SCC` as a new vertex, along with the rest of its MEC. */
+static void append_vertex(layout *l, lw_segment *places, uint32_t state)
 {
     lw_plan *plan = l->plan;
-    uint32_t vertex =
-        scc->end > scc->begin ? plan->vertex[plan->order[scc->end - 1]] + 1 : scc->begin;
-    uint32_t idle = l->idle.count ? l->idle.of_state[state] : LW_NONE;
-    const uint32_t *members = idle == LW_NONE ? &state : &l->idle.states[l->idle.first[idle]];
-    uint32_t count = idle == LW_NONE ? 1 : size_of(&l->idle, idle);
+    uint32_t vertex = places->end > places->begin ? plan->vertex[plan->order[places->end - 1]] + 1
+                                                  : places->begin;
+    uint32_t mec = l->mecs.count ? l->mecs.of_state[state] : LW_NONE;
+    const uint32_t *members = mec == LW_NONE ? &state : &l->mecs.states[l->mecs.first[mec]];
+    uint32_t count = mec == LW_NONE ? 1 : size_of(&l->mecs, mec);
     for (uint32_t i = 0; i < count; i++) {
         plan->vertex[members[i]] = vertex;
         if (plan->place)
-            plan->place[members[i]] = scc->end;
-        plan->order[scc->end++] = members[i];
+            plan->place[members[i]] = places->end;
+        plan->order[places->end++] = members[i];
     }
 }
 
@@ -129,38 +133,37 @@ static void place_states(layout *l)
     lw_plan *plan = l->plan;
     memset(plan->vertex, 0xff, plan->rows->state_count * sizeof *plan->vertex);
     for (uint32_t state = plan->rows->state_count; state-- > 0;) {
-        uint32_t part = l->parts.of_state[state];
-        if (part == LW_NONE || plan->vertex[state] != LW_NONE)
+        uint32_t scc = l->sccs.of_state[state];
+        if (scc == LW_NONE || plan->vertex[state] != LW_NONE)
             continue;
-        if (is_scc(l, part))
-            append_vertex(l, &plan->sccs[l->slot[part]], state);
+        if (is_cyclic(l, scc))
+            append_vertex(l, &plan->sccs[l->slot[scc]], state);
         else
-            plan->order[l->slot[part]] = state;
+            plan->order[l->slot[scc]] = state;
     }
 }
 
-static bool find_idle_components(layout *l, const lw_set *idle, lw_error *err)
+static bool find_collapsible_mecs(layout *l, const lw_set *collapsible, lw_error *err)
 {
     lw_plan *plan = l->plan;
     LW_AUTO lw_set *cyclic = lw_set_new(plan->context, plan->rows->state_count, err);
     if (!cyclic)
         return false;
-    for (uint32_t part = 0; part < l->parts.count; part++)
-        for (uint32_t i = l->parts.first[part]; is_scc(l, part) && i < l->parts.first[part + 1];
-             i++)
-            lw_set_add(cyclic, l->parts.states[i]);
-    return lw_graph_mecs(plan->graph, cyclic, idle, &l->idle, NULL, err);
+    for (uint32_t scc = 0; scc < l->sccs.count; scc++)
+        for (uint32_t i = l->sccs.first[scc]; is_cyclic(l, scc) && i < l->sccs.first[scc + 1]; i++)
+            lw_set_add(cyclic, l->sccs.states[i]);
+    return lw_graph_mecs(plan->graph, cyclic, collapsible, &l->mecs, NULL, err);
 }
 
 /* A MEC has a vertex for each state, so these must go downwards too. */
 static bool sort_members(layout *l, lw_error *err)
 {
-    lw_components *ends = &l->idle;
-    LW_AUTO uint32_t *placed = LW_NEW(l->plan->context, uint32_t, ends->count, err);
+    lw_components *mecs = &l->mecs;
+    LW_AUTO uint32_t *placed = LW_NEW(l->plan->context, uint32_t, mecs->count, err);
     for (uint32_t state = l->plan->rows->state_count; placed && state-- > 0;) {
-        uint32_t end = ends->of_state[state];
-        if (end != LW_NONE)
-            ends->states[ends->first[end] + placed[end]++] = state;
+        uint32_t mec = mecs->of_state[state];
+        if (mec != LW_NONE)
+            mecs->states[mecs->first[mec] + placed[mec]++] = state;
     }
     return placed;
 }
@@ -169,20 +172,20 @@ static bool find_recurrent_components(layout *l, lw_error *err)
 {
     lw_plan *plan = l->plan;
     return LW_RESERVE(plan->context, plan->place, plan->rows->state_count, err) &&
-           lw_graph_sccs(plan->graph, NULL, plan->recurrent, plan->inner, &l->idle, err) &&
+           lw_graph_sccs(plan->graph, NULL, plan->recurrent, plan->inner, &l->mecs, err) &&
            sort_members(l, err);
 }
 
-static bool lay_out_levels(layout *l, const lw_set *idle, lw_error *err)
+static bool lay_out_levels(layout *l, const lw_set *collapsible, lw_error *err)
 {
     lw_plan *plan = l->plan;
-    if ((idle && !find_idle_components(l, idle, err)) ||
+    if ((collapsible && !find_collapsible_mecs(l, collapsible, err)) ||
         (plan->recurrent && !find_recurrent_components(l, err)) ||
-        !LW_RESERVE(plan->context, l->slot, l->parts.count, err))
+        !LW_RESERVE(plan->context, l->slot, l->sccs.count, err))
         return false;
     assign_levels(l);
     if (!LW_RESERVE(plan->context, plan->levels, plan->level_count, err) ||
-        !LW_RESERVE(plan->context, plan->sccs, l->scc_count, err) ||
+        !LW_RESERVE(plan->context, plan->sccs, l->cyclic_count, err) ||
         !LW_RESERVE(plan->context, plan->order, plan->open_count, err) ||
         !LW_RESERVE(plan->context, plan->vertex, plan->rows->state_count, err) ||
         !reserve_places(l, err))
@@ -198,8 +201,8 @@ static bool lay_out_acyclic(layout *l, lw_error *err)
         return false;
     plan->level_count = 1;
     plan->levels[0].singles.end = plan->open_count;
-    plan->order = l->parts.states;
-    l->parts.states = NULL;
+    plan->order = l->sccs.states;
+    l->sccs.states = NULL;
     return true;
 }
 
@@ -211,23 +214,23 @@ static bool needs_all_open(const lw_plan *plan)
            (!plan->usable && lw_set_equal(plan->open, plan->pending, size));
 }
 
-bool lw_plan_order(lw_plan *plan, const lw_set *idle, lw_error *err)
+bool lw_plan_order(lw_plan *plan, const lw_set *collapsible, lw_error *err)
 {
     if (lw_set_is_empty(plan->open, plan->rows->state_count))
         return true;
     layout l = {.plan = plan};
     const lw_set *from = needs_all_open(plan) ? NULL : plan->wanted;
-    if (!lw_graph_sccs(plan->graph, from, plan->open, plan->usable, &l.parts, err))
+    if (!lw_graph_sccs(plan->graph, from, plan->open, plan->usable, &l.sccs, err))
         return false;
-    plan->open_count = l.parts.first[l.parts.count];
+    plan->open_count = l.sccs.first[l.sccs.count];
     LW_SET_FOREACH (state, plan->open, plan->rows->state_count)
-        if (l.parts.of_state[state] == LW_NONE)
+        if (l.sccs.of_state[state] == LW_NONE)
             lw_set_remove(plan->open, state);
-    for (uint32_t part = 0; part < l.parts.count; part++)
-        l.scc_count += is_scc(&l, part);
-    bool ok = l.scc_count ? lay_out_levels(&l, idle, err) : lay_out_acyclic(&l, err);
-    lw_components_clear(&l.parts);
-    lw_components_clear(&l.idle);
+    for (uint32_t scc = 0; scc < l.sccs.count; scc++)
+        l.cyclic_count += is_cyclic(&l, scc);
+    bool ok = l.cyclic_count ? lay_out_levels(&l, collapsible, err) : lay_out_acyclic(&l, err);
+    lw_components_clear(&l.sccs);
+    lw_components_clear(&l.mecs);
     lw_free(l.slot);
     lw_graph_drop_transpose(plan->graph);
     return ok;

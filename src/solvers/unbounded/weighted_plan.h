@@ -36,15 +36,15 @@ static inline double lw_row_rounding(uint32_t length)
     return (2.0 * length + 6) * DBL_EPSILON;
 }
 
-/* The reward in the plan's equation or, if `settled`, in that of a MEC. */
-LW_INLINE double lw_weighted_plan_reward(const lw_weighted_plan *instance, bool settled,
+/* The reward in the plan's equation or, if `in_mec`, in that of a MEC. */
+LW_INLINE double lw_weighted_plan_reward(const lw_weighted_plan *instance, bool in_mec,
                                          uint32_t state, uint32_t choice)
 {
     const lw_plan *plan = instance->plan;
     const lw_rewards *rewards = instance->rewards;
-    if (settled && plan->measure == LW_MEASURE_LONG_RUN_SHARE)
+    if (in_mec && plan->measure == LW_MEASURE_LONG_RUN_SHARE)
         return lw_set_has(plan->goal, state);
-    if (!rewards || !lw_plan_counts_rewards(plan, settled))
+    if (!rewards || !lw_plan_counts_rewards(plan, in_mec))
         return 0;
     const double *values = instance->reward_values;
     double reward = rewards->state ? values[rewards->state[state]] : 0;

@@ -19,10 +19,9 @@ typedef struct {
 
 /* Start it as all zero. */
 typedef struct {
-    uint32_t *order, *place; /* the vertex at each place, and the place of each vertex */
-    uint32_t *front_at;      /* per place: the front that has it as a pivot */
-    lw_frontal_matrix
-        *fronts; /* the whole system is the first, and children follow their parents */
+    uint32_t *order, *place;   /* the vertex at each place, and the place of each vertex */
+    uint32_t *front_at;        /* per place: the front that has it as a pivot */
+    lw_frontal_matrix *fronts; /* the whole graph is the first, and children follow their parents */
     uint32_t front_count;
     uint32_t *borders;
     size_t factor_count;

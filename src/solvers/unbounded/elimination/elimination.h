@@ -1,4 +1,4 @@
-/* Solves the linear equations x = b + P x of one policy of a system, by sparse elimination. */
+/* Solves the linear equations x = b + P x of one policy, by sparse elimination. */
 #ifndef LW_SOLVERS_UNBOUNDED_ELIMINATION_ELIMINATION_H
 #define LW_SOLVERS_UNBOUNDED_ELIMINATION_ELIMINATION_H
 
@@ -15,7 +15,7 @@ typedef struct {
  * those of a run. */
 typedef struct {
     const lw_equations *eq;
-    uint32_t reference; /* coming to this vertex counts as leaving; LW_NONE unless system->closed */
+    uint32_t reference; /* coming to this vertex counts as leaving; LW_NONE except in a MEC */
     lw_totals *totals;  /* per vertex */
     /* NULL, or gets each vertex's reward - mean * time. The differences between vertices are
      * precise even where they are far smaller than the values. */
@@ -25,7 +25,7 @@ typedef struct {
     double error;      /* bounds the relative error of the totals, if no reward is negative */
 } lw_linear_system;
 
-/* `pattern` must be that of the system's policy. It is imprecise if the policy never leaves. */
+/* `pattern` must be that of the policy. It is imprecise if the policy never leaves. */
 lw_attempt lw_eliminate(lw_linear_system *system, const lw_fill_pattern *pattern, lw_error *err);
 
 /* Sets `mean` from the `totals`. */

@@ -122,23 +122,34 @@ static lw_attempt keep(solver *s, lw_segment places, mpq_srcptr value, lw_error 
     return LW_ATTEMPT_SOLVED;
 }
 
+static bool evaluate_choice(void *user, uint32_t state, uint32_t choice)
+{
+    solver *s = user;
+    lw_rational_row row = {s->reward, s->duration, NULL};
+    return is_candidate(s, state, choice) &&
+           lw_rationals_load_row(&s->rationals, NULL, state, choice, row);
+}
+
+static int compare_with_best(void *user)
+{
+    const solver *s = user;
+    return mpq_cmp(s->reward, s->best);
+}
+
+static void keep_best(void *user)
+{
+    solver *s = user;
+    mpq_swap(s->reward, s->best);
+}
+
 static lw_attempt solve_single(solver *s, uint32_t place, lw_error *err)
 {
-    uint32_t state = s->plan->order[place];
-    lw_rational_row row = {s->reward, s->duration, NULL};
-    bool first = true;
-    LW_FOREACH_CHOICE (choice, s->plan->rows, state) {
-        if (!is_candidate(s, state, choice) ||
-            !lw_rationals_load_row(&s->rationals, NULL, state, choice, row))
-            continue;
-        if (first || (mpq_cmp(s->reward, s->best) > 0) == (s->plan->direction == LW_MAXIMIZE))
-            mpq_swap(s->reward, s->best);
-        first = false;
-    }
+    lw_bellman_choose(lw_plan_bellman(s->plan), s->plan->order[place], LW_NONE,
+                      (lw_bellman_numbers){evaluate_choice, compare_with_best, keep_best}, s);
     return keep(s, (lw_segment){place, place + 1}, s->best, err);
 }
 
-static lw_attempt solve_settling(solver *s, lw_segment vertex, lw_error *err)
+static lw_attempt solve_mec(solver *s, lw_segment vertex, lw_error *err)
 {
     if (!lw_equations_load_mec(&s->eq, &s->instance, vertex, err))
         return LW_ATTEMPT_FAILED;
@@ -152,7 +163,7 @@ static lw_attempt solve_scc(solver *s, lw_segment scc, lw_error *err)
     lw_attempt attempt = LW_ATTEMPT_SOLVED;
     LW_FOREACH_VERTEX(vertex, plan, scc)
     if (attempt == LW_ATTEMPT_SOLVED && lw_plan_is_recurrent(plan, vertex))
-        attempt = solve_settling(s, vertex, err);
+        attempt = solve_mec(s, vertex, err);
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
     if (!lw_equations_load_scc(&s->eq, &s->instance, scc, s->hint, err))

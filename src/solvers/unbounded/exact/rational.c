@@ -10,6 +10,7 @@
 #include <mpfr.h>
 
 #include "solvers/unbounded/elimination/markowitz.h"
+#include "solvers/unbounded/policy_iteration/howard.h"
 
 enum {
     FRACTION_COST = 100,
@@ -23,7 +24,7 @@ typedef struct {
     lw_equations *eq;
     uint32_t reference;
     lw_fill_pattern pattern;
-    lw_rational_vector probability, reward, duration;     /* as in the system, by choice */
+    lw_rational_vector probability, reward, duration;     /* as in lw_equations */
     lw_rational_vector later_probability, reduced_reward; /* after elimination */
     lw_rational_vector row, time;                         /* by vertex */
     lw_rational_vector exit_probability; /* by vertex, after elimination; only if it rounds */
@@ -174,7 +175,7 @@ static void reduce(solver *s, uint32_t vertex, const lw_rational_vector *rewards
     divide(s, reward, reward);
 }
 
-/* What the policy collects of `gains` until it leaves, or comes to the reference. */
+/* What the policy collects of `rewards` until it leaves, or comes to the reference. */
 static lw_attempt eliminate(solver *s, const lw_rational_vector *rewards, mpq_t *values,
                             lw_error *err)
 {
@@ -197,7 +198,8 @@ static lw_attempt eliminate(solver *s, const lw_rational_vector *rewards, mpq_t 
     return attempt;
 }
 
-/* Finds the mean of a round trip, and turns `x` into the bias: the reward beyond that mean. */
+/* Finds the mean of a regenerative cycle, and turns `x` into the bias: the reward beyond that mean.
+ */
 static lw_attempt subtract_mean(solver *s, lw_error *err)
 {
     lw_attempt attempt = eliminate(s, &s->duration, s->time.at, err);
@@ -210,8 +212,9 @@ static lw_attempt subtract_mean(solver *s, lw_error *err)
     return progress(s, err);
 }
 
-static lw_attempt evaluate(solver *s, lw_error *err)
+static lw_attempt evaluate(void *user, lw_error *err)
 {
+    solver *s = user;
     lw_equations *eq = s->eq;
     if (eq->long_run && !lw_make_policy_unichain(eq, &s->reference, err))
         return LW_ATTEMPT_FAILED;
@@ -222,8 +225,9 @@ static lw_attempt evaluate(solver *s, lw_error *err)
 }
 
 /* As mpq_cmp, but 0 where rounding may have decided. */
-static int compare_with_best(solver *s)
+static int compare_with_best(void *user)
 {
+    solver *s = user;
     if (s->rounds) {
         mpq_sub(s->scratch, s->total, s->best);
         mpq_abs(s->scratch, s->scratch);
@@ -236,39 +240,43 @@ static int compare_with_best(solver *s)
     return mpq_cmp(s->total, s->best);
 }
 
-/* Only a strictly better choice replaces one, so the policy never comes to idle. */
-static bool improve(solver *s, uint32_t vertex)
+static bool evaluate_choice(void *user, uint32_t vertex, uint32_t choice)
 {
-    lw_equations *eq = s->eq;
-    uint32_t present = eq->policy[vertex];
-    mpq_add(s->best, s->x[vertex], s->mean);
-    LW_FOREACH_CHOICE (choice, eq, vertex) {
-        if (choice == present)
-            continue;
-        mpq_set(s->total, s->reward.at[choice]);
-        LW_FOREACH_ENTRY (entry, eq, choice)
-            add_product(s, s->total, s->probability.at[entry], s->x[eq->target[entry]]);
-        int order = compare_with_best(s);
-        if (s->rationals->effort >= 0 && (eq->maximize ? order > 0 : order < 0)) {
-            mpq_swap(s->total, s->best);
-            eq->policy[vertex] = choice;
-        }
+    solver *s = user;
+    if (choice == s->eq->policy[vertex]) {
+        mpq_add(s->total, s->x[vertex], s->mean);
+        return true;
     }
-    return eq->policy[vertex] != present;
+    mpq_set(s->total, s->reward.at[choice]);
+    LW_FOREACH_ENTRY (entry, s->eq, choice)
+        add_product(s, s->total, s->probability.at[entry], s->x[s->eq->target[entry]]);
+    return s->rationals->effort >= 0;
+}
+
+static void keep_best(void *user)
+{
+    solver *s = user;
+    mpq_swap(s->total, s->best);
+}
+
+/* Only a strictly better choice replaces one, so the policy stays proper. Without effort left it
+ * asks for another round, which fails. */
+static bool improve(void *user)
+{
+    solver *s = user;
+    lw_bellman_numbers rationals = {evaluate_choice, compare_with_best, keep_best};
+    bool changed = s->undecided = false;
+    for (uint32_t vertex = 0; vertex < s->eq->vertex_count; vertex++) {
+        uint32_t *choice = &s->eq->policy[vertex], present = *choice;
+        *choice = lw_bellman_choose(lw_equations_bellman(s->eq), vertex, present, rationals, s);
+        changed |= *choice != present;
+    }
+    return changed || s->rationals->effort < 0;
 }
 
 static lw_attempt optimize(solver *s, lw_error *err)
 {
-    lw_attempt attempt = LW_ATTEMPT_SOLVED;
-    for (bool changed = true; changed && attempt == LW_ATTEMPT_SOLVED;) {
-        attempt = evaluate(s, err);
-        changed = s->undecided = false;
-        for (uint32_t vertex = 0; vertex < s->eq->vertex_count && attempt == LW_ATTEMPT_SOLVED;
-             vertex++) {
-            changed |= improve(s, vertex);
-            attempt = progress(s, err);
-        }
-    }
+    lw_attempt attempt = lw_howard((lw_policy_steps){evaluate, improve}, s, err);
     if (attempt == LW_ATTEMPT_SOLVED && s->eq->long_run)
         for (uint32_t vertex = 0; vertex < s->eq->vertex_count; vertex++)
             mpq_set(s->x[vertex], s->mean);

@@ -41,10 +41,10 @@ void lw_rationals_charge(lw_rationals *rationals, mpq_srcptr result);
 void lw_rationals_add_product(lw_rationals *rationals, mpq_ptr sum, mpq_srcptr a, mpq_srcptr b,
                               mpq_ptr scratch);
 
-/* Where the numbers of one equation go; system.h names them. */
+/* Where the numbers of one equation go; equations.h names them. */
 typedef struct {
     mpq_ptr reward, duration;
-    mpq_t *probabilities; /* one for each entry that the system keeps */
+    mpq_t *probabilities; /* one for each entry that the equations keep */
 } lw_rational_row;
 
 /* The equation for a choice of `state`, which is in `system` or, if that is NULL, a single state.

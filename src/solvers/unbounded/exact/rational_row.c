@@ -52,14 +52,14 @@ static mpq_srcptr read_weight(lw_rationals *rationals, uint32_t entry)
 }
 
 /* As lw_weighted_plan_reward. */
-static void load_reward(lw_rationals *rationals, bool settled, uint32_t state, uint32_t choice,
+static void load_reward(lw_rationals *rationals, bool in_mec, uint32_t state, uint32_t choice,
                         mpq_ptr reward, mpq_ptr scratch)
 {
     const lw_plan *plan = rationals->instance->plan;
     const lw_rewards *rewards = rationals->instance->rewards;
-    bool share = settled && plan->measure == LW_MEASURE_LONG_RUN_SHARE;
+    bool share = in_mec && plan->measure == LW_MEASURE_LONG_RUN_SHARE;
     mpq_set_ui(reward, share && lw_set_has(plan->goal, state), 1);
-    if (!rewards || !lw_plan_counts_rewards(plan, settled))
+    if (!rewards || !lw_plan_counts_rewards(plan, in_mec))
         return;
     if (rewards->state)
         mpq_set(reward, read_number(rationals, rewards->values, rewards->state[state]));

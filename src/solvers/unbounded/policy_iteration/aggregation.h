@@ -11,7 +11,7 @@
 uint32_t lw_find_level_sets(const lw_equations *eq, const lw_precise_vector *values,
                             long double tolerance, uint32_t *class_of);
 
-/* `system` must be open, and `quotient` all zero. Its `x` is left at 0. */
+/* `eq` must not be of the long run. The quotient's `x` is left at 0. */
 bool lw_equations_aggregate(lw_equations *quotient, const lw_equations *eq,
                             const uint32_t *class_of, uint32_t class_count, lw_error *err);
 

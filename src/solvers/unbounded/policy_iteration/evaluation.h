@@ -5,7 +5,7 @@
 
 #include "solvers/unbounded/elimination/multifrontal.h"
 
-/* Start it as all zero. It keeps its memory from one system to the next. */
+/* Start it as all zero. It keeps its memory from one SCC to the next. */
 typedef struct {
     lw_equations *eq;
     double precision; /* that the values need */
@@ -24,7 +24,7 @@ typedef struct {
 void lw_policy_evaluator_start(lw_policy_evaluator *evaluator, lw_equations *eq, double precision);
 void lw_policy_evaluator_clear(lw_policy_evaluator *evaluator);
 
-/* Solves for the system's `policy`, which a MEC first makes unichain. */
+/* Solves for the equations' `policy`. In a MEC it first makes that unichain. */
 lw_attempt lw_evaluate_policy(lw_policy_evaluator *evaluator, lw_error *err);
 
 /* The same with a reward of any sign per vertex. It also sets `net` and `system.size`. In an open

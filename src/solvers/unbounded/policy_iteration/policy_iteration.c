@@ -1,36 +1,34 @@
-/* Modified policy iteration (Howard, 1960; Puterman and Shin, 1978), with iterative refinement
- * (Wilkinson, 1963). It serves total and long-run values alike.
+/* Policy iteration in floating point, with sound bounds. It serves total and long-run values alike.
  *
- * A policy's value bounds the optimum from one side, and the residuals bound it from the other
- * (residuals.h). Where runs can linger for 1e30 steps, a choice may matter that is better by 1e-30.
- * So once doubles show no better choice, each round adds to x the correction that the residuals ask
- * for, and x gets as many digits as its differences need.
+ * A policy's value bounds the optimum from one side, and the Bellman residuals bound it from the
+ * other (residuals.h). Where runs can linger for 1e30 steps, a choice may matter that is better by
+ * 1e-30. So once doubles show no better choice, evaluation turns to iterative refinement
+ * (estimate.h).
  *
  * Mostly such differences do not matter. Then the quotient that merges vertices of nearly equal
  * value gives the second bound at once (aggregation.h). */
 #include "solvers/unbounded/policy_iteration/policy_iteration.h"
 
+#include <assert.h>
 #include <glib.h>
 
 #include "base/methods.h"
 #include "solvers/unbounded/policy_iteration/aggregation.h"
-#include "solvers/unbounded/policy_iteration/residuals.h"
+#include "solvers/unbounded/policy_iteration/estimate.h"
+#include "solvers/unbounded/policy_iteration/howard.h"
+#include "solvers/unbounded/policy_iteration/improvement.h"
 
 enum {
-    NOISE = 16,      /* roundings, by which an evaluation may miss the differences of values */
     SWEEP_SHARE = 4, /* an improvement may cost an evaluation divided by this */
     LEAST_SWEEPS = 4,
     MOST_SWEEPS = 64,
-    MOST_BITS = 16000,     /* past this, differences leave the range of long doubles */
     MOST_IDLE_ROUNDS = 64, /* in a row, that neither change the policy nor shrink the residuals */
     MOST_NESTING = 2,      /* of quotients */
+    AGGREGATION_PAYOFF = 32,
 };
 
-#define FADING 1e-3
+#define FADING 1e-3 /* per round, of `recent_move` */
 #define FINISHING_EFFORT ((int64_t)1 << 37)
-
-/* Multifrontal elimination loses precision on runs that are longer. */
-#define LONGEST_FRONTAL_RUN 1e130
 
 typedef struct {
     lw_policy_iteration *run;
@@ -38,17 +36,20 @@ typedef struct {
     lw_equations *eq;
     lw_residuals residuals;
     lw_precise_vector correction;
+
+    uint32_t round, idle_rounds;
     bool refining;
-    bool finishing;   /* value iteration is of no more use, so the effort is not shared with it */
-    long double move; /* the greatest relative change of a value in the last round */
-    long double recent_move; /* the same, fading over a few rounds */
-    uint32_t round, next_aggregation;
+    bool finishing; /* value iteration is of no more use, so the effort is not shared with it */
+    bool changed;   /* the policy, in the last round */
+    bool done;
+    long double move;        /* the greatest relative change of a value in the last round */
+    long double recent_move; /* the same over the last few */
+    uint32_t next_aggregation;
     long double merge_tolerance;
 
     /* Per vertex. */
-    long double *reward; /* what the improved policy is sure to add to the value */
-    uint32_t *policy;    /* the last one that was evaluated on its own */
-    lw_bounds *bounds;   /* one end is from that policy, and the other is the best bound so far */
+    uint32_t *policy;  /* the last one that was evaluated with an error bound */
+    lw_bounds *bounds; /* one end is from that policy, and the other is the best bound so far */
 } solver;
 
 static lw_bounds enclose(long double value, double error)
@@ -128,132 +129,6 @@ static lw_attempt evaluate_with_bound(const solver *s, lw_error *err)
     return attempt;
 }
 
-static void note_move(solver *s, long double change, long double value)
-{
-    if (fabsl(change) > s->move * value && fabsl(change) > LW_NEGLIGIBLE_GAP)
-        s->move = fabsl(change / value);
-}
-
-/* Sets x to the values of the policy. */
-static lw_attempt evaluate(solver *s, lw_error *err)
-{
-    lw_residuals *r = &s->residuals;
-    const lw_linear_system *system = &s->evaluator->system;
-    lw_attempt attempt = lw_evaluate_policy(s->evaluator, err);
-    if (attempt != LW_ATTEMPT_SOLVED)
-        return attempt;
-    keep_policy(s);
-    s->move = s->round ? 0 : INFINITY;
-    r->mean = system->mean;
-    for (uint32_t vertex = 0; vertex < s->eq->vertex_count; vertex++) {
-        long double reward = lw_wide_value(system->totals[vertex].reward);
-        long double loss = r->mean * lw_wide_value(system->totals[vertex].time);
-        note_move(s, reward - loss - r->x.rounded[vertex], reward + loss);
-        r->x.rounded[vertex] = reward - loss;
-        r->noise[vertex] = NOISE * s->eq->rounding * (reward + loss);
-    }
-    return LW_ATTEMPT_SOLVED;
-}
-
-static bool lingers_too_long(const solver *s)
-{
-    for (uint32_t vertex = 0; vertex < s->eq->vertex_count; vertex++)
-        if (lw_wide_value(s->evaluator->system.totals[vertex].time) > LONGEST_FRONTAL_RUN)
-            return true;
-    return false;
-}
-
-/* Moves x towards the values of the policy: x += (I - P)^-1 residuals. */
-static lw_attempt refine(solver *s, lw_error *err)
-{
-    lw_residuals *r = &s->residuals;
-    const lw_linear_system *system = &s->evaluator->system;
-    uint32_t size = s->eq->vertex_count;
-    if (!r->x.bits && !lw_precise_vector_start(&s->correction, s->eq->context, size, err))
-        return LW_ATTEMPT_FAILED;
-    if ((!r->x.bits || r->lacks_digits) &&
-        (!lw_precise_vector_extend(&r->x, err) || !lw_precise_vector_extend(&s->correction, err)))
-        return LW_ATTEMPT_FAILED;
-    if (r->greatest == 0) {
-        memset(r->noise, 0, size * sizeof *r->noise);
-        return LW_ATTEMPT_SOLVED;
-    }
-    int exponent = ilogbl(r->greatest);
-    long double scale = ldexpl(1, exponent);
-    for (uint32_t vertex = 0; vertex < size; vertex++)
-        r->of_policy[vertex] /= scale;
-    lw_method_run run = lw_method_begin(s->eq->context, LW_METHOD_ITERATIVE_REFINEMENT);
-    lw_attempt attempt;
-    do
-        attempt = lw_evaluate_policy_precisely(s->evaluator, r->of_policy, &s->correction, err);
-    while (attempt == LW_ATTEMPT_SOLVED && lingers_too_long(s) &&
-           lw_policy_evaluator_widen(s->evaluator));
-    lw_method_end(run, s->evaluator->cost);
-    if (attempt != LW_ATTEMPT_SOLVED)
-        return attempt;
-    lw_precise_vector_add(&r->x, &s->correction, exponent);
-    r->mean += scale * system->mean;
-    s->move = 0;
-    for (uint32_t vertex = 0; vertex < size; vertex++) {
-        r->noise[vertex] = NOISE * s->eq->rounding * scale * system->size[vertex];
-        long double change = scale * s->correction.rounded[vertex];
-        /* Corrections alone would never get a value to exactly 0. */
-        if (!s->eq->long_run && r->x.rounded[vertex] < NOISE * s->eq->rounding * fabsl(change))
-            lw_precise_vector_set(&r->x, vertex, vertex, 0);
-        note_move(s, change, r->x.rounded[vertex]);
-    }
-    return LW_ATTEMPT_SOLVED;
-}
-
-static long double reward_of(const solver *s, uint32_t choice)
-{
-    const lw_equations *eq = s->eq;
-    long double sum = s->residuals.advantage[choice];
-    LW_FOREACH_ENTRY (entry, eq, choice)
-        sum += eq->probability[entry] * s->reward[eq->target[entry]];
-    return sum;
-}
-
-static bool improve_vertex(const solver *s, uint32_t vertex)
-{
-    lw_equations *eq = s->eq;
-    uint32_t present = eq->policy[vertex];
-    long double best = reward_of(s, present);
-    LW_FOREACH_CHOICE (choice, eq, vertex) {
-        long double reward = choice == present ? 0 : reward_of(s, choice);
-        if (reward > best * (1 + eq->rounding)) {
-            best = reward;
-            eq->policy[vertex] = choice;
-        }
-    }
-    s->reward[vertex] = best;
-    return eq->policy[vertex] != present;
-}
-
-/* Policy improvement, by Gauss-Seidel sweeps with the advantages as rewards. They
- * start from 0, so even the least advantage shows. Returns whether the policy has changed. */
-static bool improve(solver *s)
-{
-    lw_equations *eq = s->eq;
-    lw_residuals *r = &s->residuals;
-    uint32_t size = eq->vertex_count;
-    for (uint32_t vertex = 0; vertex < size; vertex++) {
-        LW_FOREACH_CHOICE (choice, eq, vertex)
-            r->advantage[choice] -= fabsl(r->of_policy[vertex]);
-        r->advantage[eq->policy[vertex]] = s->reward[vertex] = 0;
-    }
-    int64_t cost = (int64_t)lw_sweep_cost(eq);
-    int64_t sweeps = CLAMP(s->evaluator->cost / cost / SWEEP_SHARE, LEAST_SWEEPS, MOST_SWEEPS);
-    bool changed = false;
-    for (int sweep = 0; sweep < sweeps && (changed || !sweep); sweep++) {
-        for (uint32_t i = 0; i < size; i++)
-            changed |= improve_vertex(s, sweep % 2 ? size - 1 - i : i);
-        s->evaluator->effort -= cost / 4;
-        s->evaluator->spent += cost;
-    }
-    return changed;
-}
-
 static lw_attempt solve_quotient(const solver *s, lw_equations *quotient, lw_error *err)
 {
     lw_make_policy_greedy(quotient);
@@ -286,7 +161,8 @@ static bool aggregate(solver *s, lw_error *err)
     uint32_t count = lw_find_level_sets(eq, &s->residuals.x, tolerance, class_of);
     s->next_aggregation = s->round + s->round / 2 + 4;
     /* The more rounds have passed, the more are to be expected, and the less it needs to merge. */
-    if ((uint64_t)(eq->vertex_count - count) * s->round * s->round < 32 * (uint64_t)count)
+    if ((uint64_t)(eq->vertex_count - count) * s->round * s->round <
+        AGGREGATION_PAYOFF * (uint64_t)count)
         return true;
     s->merge_tolerance = MIN(tolerance / 1e3, MAX(tolerance * tolerance, 1e4 * s->move));
     lw_equations quotient;
@@ -305,12 +181,17 @@ static bool aggregate(solver *s, lw_error *err)
     return attempt != LW_ATTEMPT_FAILED;
 }
 
+static void spend_sweeps(const solver *s, int sweeps)
+{
+    s->evaluator->effort -= sweeps * (int64_t)lw_sweep_cost(s->eq) / 2;
+    s->evaluator->spent += sweeps * lw_sweep_cost(s->eq);
+}
+
 static bool bound_optimum(solver *s, lw_error *err)
 {
     const lw_equations *eq = s->eq;
     lw_residuals_find(&s->residuals);
-    s->evaluator->effort -= 2 * (int64_t)lw_sweep_cost(eq);
-    s->evaluator->spent += 2 * lw_sweep_cost(eq);
+    spend_sweeps(s, 2);
     double error = lw_perturbation_bound(eq, s->residuals.backward_error);
     for (uint32_t vertex = 0; error < s->run->tolerable && vertex < eq->vertex_count; vertex++)
         limit_optimum(s, vertex, enclose(estimate(s, vertex), error));
@@ -326,7 +207,7 @@ static bool bound_optimum(solver *s, lw_error *err)
            aggregate(s, err);
 }
 
-/* Moves the system's guess to the values, and keeps its relative gap. */
+/* Gives value iteration the estimate to go on from. The relative gap of its guess stays. */
 static void pass_guess_on(const solver *s)
 {
     lw_equations *eq = s->eq;
@@ -344,38 +225,61 @@ static void pass_guess_on(const solver *s)
     s->run->guessed = true;
 }
 
-/* Goes on until x is within the precision of a bound on the optimum, or as near as it can get. */
-static lw_attempt optimize(solver *s, lw_error *err)
+static lw_attempt update_estimate(solver *s, lw_error *err)
 {
-    lw_equations *eq = s->eq;
-    lw_residuals *r = &s->residuals;
-    double attainable = (1.5 * r->tolerance + eq->rounding) * eq->vertex_count;
-    for (int idle = 0; idle < MOST_IDLE_ROUNDS && r->x.bits < MOST_BITS; s->round++) {
-        long double before = r->greatest;
-        lw_attempt attempt = s->refining ? refine(s, err) : evaluate(s, err);
+    lw_policy_evaluator *evaluator = s->evaluator;
+    if (!s->refining) {
+        lw_attempt attempt = lw_evaluate_policy(evaluator, err);
         if (attempt != LW_ATTEMPT_SOLVED)
             return attempt;
-        if (!bound_optimum(s, err))
-            return LW_ATTEMPT_FAILED;
-        bool optimal = r->backward_error <= attainable;
-        if (optimal || estimate_meets_bound(s)) {
-            if (!bounds_meet(s, s->run->precision))
-                attempt = evaluate_with_bound(s, err);
-            if (attempt != LW_ATTEMPT_SOLVED ||
-                bounds_meet(s, optimal ? s->run->tolerable : s->run->precision))
-                return attempt;
-            s->refining = true;
-        }
-        bool changed = improve(s);
-        idle = changed || r->greatest < before / 2 ? 0 : idle + 1;
-        s->refining |= !changed || s->move < r->tolerance;
-        if (!changed || !s->refining)
-            continue;
-        if (eq->long_run && !lw_make_policy_unichain(eq, &s->evaluator->system.reference, err))
-            return LW_ATTEMPT_FAILED;
-        lw_residuals_find(r);
+        keep_policy(s);
+        lw_estimate_set(&s->residuals, evaluator, &s->move);
+        s->move = s->round ? s->move : INFINITY;
+        return LW_ATTEMPT_SOLVED;
     }
-    return LW_ATTEMPT_IMPRECISE;
+    if (s->changed) {
+        if (s->eq->long_run && !lw_make_policy_unichain(s->eq, &evaluator->system.reference, err))
+            return LW_ATTEMPT_FAILED;
+        lw_residuals_find(&s->residuals);
+    }
+    return lw_estimate_refine(&s->residuals, evaluator, &s->correction, &s->move, err);
+}
+
+/* It is done once the bounds meet: to the precision, or as closely as the residuals can show. */
+static lw_attempt evaluate(void *user, lw_error *err)
+{
+    solver *s = user;
+    const lw_residuals *r = &s->residuals;
+    long double before = r->greatest;
+    lw_attempt attempt = update_estimate(s, err);
+    if (attempt != LW_ATTEMPT_SOLVED)
+        return attempt;
+    if (!bound_optimum(s, err))
+        return LW_ATTEMPT_FAILED;
+    s->round++;
+    s->idle_rounds = s->changed || r->greatest < before / 2 ? 0 : s->idle_rounds + 1;
+    bool optimal =
+        r->backward_error <= (1.5 * r->tolerance + s->eq->rounding) * s->eq->vertex_count;
+    if (optimal || estimate_meets_bound(s)) {
+        if (!bounds_meet(s, s->run->precision))
+            attempt = evaluate_with_bound(s, err);
+        s->done = bounds_meet(s, optimal ? s->run->tolerable : s->run->precision);
+        s->refining = true;
+    }
+    return s->idle_rounds < MOST_IDLE_ROUNDS ? attempt : LW_ATTEMPT_IMPRECISE;
+}
+
+static bool improve(void *user)
+{
+    solver *s = user;
+    if (s->done)
+        return false;
+    int64_t affordable = s->evaluator->cost / (int64_t)lw_sweep_cost(s->eq) / SWEEP_SHARE;
+    int sweeps = (int)CLAMP(affordable, LEAST_SWEEPS, MOST_SWEEPS);
+    s->changed = lw_improve_policy(s->eq, &s->residuals, &sweeps);
+    spend_sweeps(s, sweeps);
+    s->refining |= !s->changed || s->move < s->residuals.tolerance;
+    return true;
 }
 
 static lw_attempt solve(solver *s, lw_error *err)
@@ -383,14 +287,17 @@ static lw_attempt solve(solver *s, lw_error *err)
     lw_equations *eq = s->eq;
     for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++)
         s->bounds[vertex] = (lw_bounds){0, INFINITY};
-    lw_attempt attempt =
-        lw_equations_are_linear(eq) ? evaluate_with_bound(s, err) : optimize(s, err);
+    lw_attempt attempt = lw_equations_are_linear(eq)
+                             ? evaluate_with_bound(s, err)
+                             : lw_howard((lw_policy_steps){evaluate, improve}, s, err);
     if (attempt == LW_ATTEMPT_TOO_COSTLY && s->round)
         pass_guess_on(s);
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
     if (!bounds_meet(s, s->run->tolerable))
         return LW_ATTEMPT_IMPRECISE;
+    for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++)
+        assert(s->bounds[vertex].lower <= s->bounds[vertex].upper);
     memcpy(eq->x, s->bounds, eq->vertex_count * sizeof *eq->x);
     memcpy(eq->policy, s->policy, eq->vertex_count * sizeof *eq->policy);
     return LW_ATTEMPT_SOLVED;
@@ -400,18 +307,17 @@ lw_attempt lw_iterate_policies(lw_policy_iteration *run, lw_error *err)
 {
     lw_equations *eq = run->evaluator->eq;
     lw_context *context = eq->context;
+    assert(eq->in_range);
     size_t size = eq->vertex_count;
     solver s = {
         .run = run, .evaluator = run->evaluator, .eq = eq, .merge_tolerance = run->precision / 1e3};
     double tolerance = MAX(run->precision / 16 / (double)size, 16 * DBL_EPSILON);
     bool ready =
         LW_RESERVE(context, s.policy, size, err) && LW_RESERVE(context, s.bounds, size, err) &&
-        (lw_equations_are_linear(eq) || (LW_RESERVE(context, s.reward, size, err) &&
-                                         lw_residuals_start(&s.residuals, eq, tolerance, err)));
+        (lw_equations_are_linear(eq) || lw_residuals_start(&s.residuals, eq, tolerance, err));
     lw_attempt attempt = ready ? solve(&s, err) : LW_ATTEMPT_FAILED;
     lw_residuals_clear(&s.residuals);
     lw_precise_vector_clear(&s.correction);
-    lw_free(s.reward);
     lw_free(s.policy);
     lw_free(s.bounds);
     return attempt;

@@ -17,6 +17,7 @@ bool lw_residuals_start(lw_residuals *residuals, const lw_equations *eq, double 
            LW_RESERVE(context, residuals->noise, eq->vertex_count, err) &&
            LW_RESERVE(context, residuals->advantage, eq->choice_count, err) &&
            LW_RESERVE(context, residuals->of_policy, eq->vertex_count, err) &&
+           LW_RESERVE(context, residuals->gain, eq->vertex_count, err) &&
            LW_RESERVE(context, residuals->differences, eq->vertex_count, err);
 }
 
@@ -26,6 +27,7 @@ void lw_residuals_clear(lw_residuals *residuals)
     lw_free(residuals->noise);
     lw_free(residuals->advantage);
     lw_free(residuals->of_policy);
+    lw_free(residuals->gain);
     lw_free(residuals->differences);
 }
 

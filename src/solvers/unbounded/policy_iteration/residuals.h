@@ -1,7 +1,6 @@
 /* The Bellman residuals of a vector x, and the bound on the optimum that follows from them.
  *
- *   residual(choice of s) = gain + sum of probability * (x[t] - x[s]) - exit probability * x[s] -
- * duration * mean
+ *   residual(c of s) = reward + sum of P[t] * (x[t] - x[s]) - exit * x[s] - duration * mean
  *
  * If no choice's residual favours the controller, no policy does better than x, or in a closed
  * system than `mean`. A residual that is e times the sum of its terms' sizes vanishes if the
@@ -31,7 +30,9 @@ typedef struct {
         backward_error; /* the sum over the vertices of the greatest that favours the controller */
     bool lacks_digits;  /* some residual is too large only because x is rounded */
 
+    /* Working memory, per vertex. */
     struct lw_difference *differences;
+    long double *gain; /* for improvement.h */
 } lw_residuals;
 
 /* Returns false and fills `err` on failure. Clear it in either case. */

@@ -1,3 +1,12 @@
+/* Optimistic value iteration (after Hartmanns and Kaminski, 2020) on one SCC, by Gauss-Seidel.
+ *
+ * If l <= T(l) and T(u) <= u, the fixed point of the Bellman operator T lies between l and u,
+ * however they were found. So any first guess and any extrapolation is sound. To find such a pair
+ * it iterates
+ *
+ *   l = (1 - margin) T(l)    and    u = (1 + margin) T(u),
+ *
+ * and both inequalities hold once a sweep moves no value by as much as the margin. */
 #include "solvers/unbounded/value_iteration/value_iteration.h"
 
 #include <glib.h>
@@ -5,13 +14,13 @@
 #include "base/simd.h"
 
 enum {
-    PLAIN_SWEEPS = 16,      /* before extrapolation may start */
-    LARGE_SYSTEM = 1 << 14, /* from so many vertices on they are twice as many */
+    PLAIN_SWEEPS = 16,   /* before extrapolation may start */
+    LARGE_SCC = 1 << 14, /* from so many vertices on they are twice as many */
     SWEEPS_PER_LOOK = 8,
     QUICK_DECAY = 8,      /* of the moves from one look to the next */
     SWEEPS_PER_STEP = 4,  /* between extrapolations, at first */
     STEPS_PER_PACE = 128, /* then they double, so that slow changes stand out from rounding */
-    UNSPLIT_SWEEPS = 128, /* a value takes a sweep to pass each part, so quick systems stay whole */
+    UNSPLIT_SWEEPS = 128, /* a value takes a sweep to pass each part, so quick SCCs stay whole */
     PART_COST = 1 << 18,  /* the least work that is worth a thread */
     MOST_PARTS = 16,
     FIRST_MARGIN_SHARE = 128, /* of the precision; right for runs of some tens of steps */
@@ -34,32 +43,44 @@ void lw_iteration_restart(lw_value_iteration *iteration)
     lw_anderson_forget(&iteration->anderson);
 }
 
-/* Updates the vertices from `begin` to `end`, and reads any others from `before`. Returns how many
- * moves were small enough for a certificate. */
+/* A sweep of the vertices from `begin` to `end`. If it is `split`, it reads others from `before`.
+ */
+typedef struct {
+    lw_equations eq; /* a copy, which the stores of values cannot alias */
+    const lw_pair *before;
+    uint32_t begin, end;
+    bool split;
+} sweep;
+
+LW_INLINE lw_pair choice_value(const void *user, uint32_t vertex, uint32_t choice)
+{
+    (void)vertex;
+    const sweep *s = user;
+    lw_pair sum = {s->eq.reward[choice], s->eq.reward[choice]};
+    LW_FOREACH_ENTRY (entry, &s->eq, choice) {
+        uint32_t target = s->eq.target[entry];
+        bool own = !s->split || target - s->begin < s->end - s->begin;
+        sum += s->eq.probability[entry] * (own ? (const lw_pair *)s->eq.x : s->before)[target];
+    }
+    return sum;
+}
+
+/* Returns how many vertices moved by less than the margin. */
 LW_INLINE uint32_t sweep_vertices(const lw_value_iteration *iteration, uint32_t begin, uint32_t end,
                                   bool split, bool maximize)
 {
-    const lw_equations eq = *iteration->eq;
-    lw_pair *x = (lw_pair *)eq.x;
-    const lw_pair *before = (const lw_pair *)iteration->before;
-    double margin = iteration->margin, allowance = margin - 2 * eq.rounding;
-    const lw_pair swell = {1 - margin, 1 + margin}, underflow = {-DBL_MIN, DBL_MIN};
+    const sweep s = {*iteration->eq, (const lw_pair *)iteration->before, begin, end, split};
+    const lw_bellman bellman = {.first_choice = s.eq.first_choice, .maximize = maximize};
+    lw_pair *x = (lw_pair *)s.eq.x;
+    double margin = iteration->margin, allowance = margin - 2 * s.eq.rounding;
+    const lw_pair outward = {1 - margin, 1 + margin}, underflow = {-DBL_MIN, DBL_MIN};
     const lw_pair limit = {1 - allowance, 1 + allowance};
     uint32_t small = 0;
     uint32_t turn = CLAMP(iteration->turn, begin, end);
     for (uint32_t i = begin; i < end; i++) {
         uint32_t vertex = i < turn ? turn - 1 - (i - begin) : i;
-        lw_pair best = maximize ? (lw_pair){0, 0} : (lw_pair){INFINITY, INFINITY};
-        LW_FOREACH_CHOICE (choice, &eq, vertex) {
-            lw_pair sum = {eq.reward[choice], eq.reward[choice]};
-            LW_FOREACH_ENTRY (entry, &eq, choice) {
-                uint32_t target = eq.target[entry];
-                const lw_pair *from = !split || target - begin < end - begin ? x : before;
-                sum += eq.probability[entry] * from[target];
-            }
-            best = maximize ? lw_pair_max(best, sum) : lw_pair_min(best, sum);
-        }
-        best = lw_pair_min(lw_pair_max(best * swell + underflow, (lw_pair){0, 0}),
+        lw_pair best = lw_bellman_backup(bellman, vertex, choice_value, &s, NULL);
+        best = lw_pair_min(lw_pair_max(best * outward + underflow, (lw_pair){0, 0}),
                            (lw_pair){DBL_MAX, DBL_MAX});
         /* A value that was cut off at DBL_MAX proves nothing. */
         lw_pair most = lw_pair_min(x[vertex] * limit, (lw_pair){DBL_MAX / 2, DBL_MAX / 2});
@@ -82,7 +103,7 @@ static uint32_t sweep_part(const lw_value_iteration *iteration, uint32_t begin, 
                                    : sweep_vertices(iteration, begin, end, true, false);
 }
 
-/* The parts depend on the system alone, so the result does not depend on the threads. */
+/* The parts depend on the equations alone, so the result does not depend on the threads. */
 static int count_parts(const lw_equations *eq)
 {
     int parts = 1;
@@ -135,7 +156,7 @@ static double least_margin(const lw_equations *eq)
     return 3 * eq->rounding;
 }
 
-/* The gap between the two systems is about proportional to the margin. */
+/* The gap between l and u is about proportional to the margin. */
 static void reduce_margin(lw_value_iteration *iteration, double gap)
 {
     lw_equations *eq = iteration->eq;
@@ -150,7 +171,7 @@ static void reduce_margin(lw_value_iteration *iteration, double gap)
     lw_anderson_forget(&iteration->anderson);
 }
 
-static void judge_certificate(lw_value_iteration *iteration)
+static void check_precision(lw_value_iteration *iteration)
 {
     double gap = lw_equations_widest_gap(iteration->eq);
     if (gap <= iteration->precision)
@@ -193,7 +214,7 @@ static bool moves_die_down(lw_value_iteration *iteration)
 static void look_at_progress(lw_value_iteration *iteration)
 {
     bool wave = wave_goes_on(iteration), quick = moves_die_down(iteration);
-    uint64_t least = iteration->eq->vertex_count < LARGE_SYSTEM ? PLAIN_SWEEPS : 2 * PLAIN_SWEEPS;
+    uint64_t least = iteration->eq->vertex_count < LARGE_SCC ? PLAIN_SWEEPS : 2 * PLAIN_SWEEPS;
     iteration->extrapolates = iteration->sweeps >= least && !wave && !quick;
 }
 
@@ -253,7 +274,7 @@ bool lw_optimistic_value_iteration(lw_value_iteration *iteration, uint64_t sweep
         iteration->sweeps++;
         iteration->settled = iteration->before ? sweep_in_parts(iteration) : sweep_whole(iteration);
         if (iteration->settled == eq->vertex_count)
-            judge_certificate(iteration);
+            check_precision(iteration);
     }
     iteration->error_estimate = sqrt(iteration->anderson.least_change) / (double)iteration->pace;
     return true;

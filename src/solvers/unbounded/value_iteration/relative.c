@@ -1,184 +1,59 @@
-/* Iteration for a MEC.
+/* Relative value iteration (White, 1963) for the long-run value of a MEC.
  *
- * A Gauss-Seidel sweep is itself one step of a Markov chain, whose steps are runs of the original
- * one. The first sweep finds the reward and the time of such a step. Each later sweep averages
- * both, which changes neither's long-run mean. So the long-run value, the quotient of the means,
- * lies between the least and the greatest quotient of a vertex. Nothing is subtracted, which keeps
- * tiny values precise.
+ * For any bias h, let residual[s] = T(h)[s] - h[s]. Then (Odoni, 1969)
  *
- * If that is slow, sweeps add up reward and time instead. These sums may be extrapolated, and give
- * a bias from which bounds follow. That takes differences, so it yields where rounding is in the
- * way.
- */
+ *   min of residual[s]  <=  mean  <=  max of residual[s],
+ *
+ * and the iteration h += residual - residual[0] brings the two together. */
 #include <glib.h>
 
 #include "solvers/unbounded/value_iteration/value_iteration.h"
 
-/* The probability that a step stays where it is. It makes a periodic chain converge. */
-#define SELF_LOOP 0.0625
-#define BIAS_SELF_LOOP 0.25
+/* The probability that a step stays where it is. It makes a periodic MEC converge. */
+#define SELF_LOOP 0.25
 
-enum {
-    SWEEPS_PER_LOOK = 4,
-    BIAS_SWEEPS_PER_LOOK = 16,
-    PLAIN_SWEEPS = 32, /* of a chain, before it tries extrapolation */
-    SWEEPS_PER_STEP = 4,
-    PARALLEL_VERTICES = 1 << 16,
-};
+enum { SWEEPS_PER_LOOK = 16 };
 
-/* Sweeps that have narrowed the bounds this far will soon be done. */
-#define NEARLY_DONE 1e-3
-
-typedef struct lw_sweep_totals {
-    lw_pair reward, time;
-} step_totals;
-
-static void sweep(const lw_equations *eq, step_totals *totals, bool first)
-{
-    const lw_pair outward = {1 - 2 * eq->rounding, 1 + 2 * eq->rounding};
-    const lw_pair underflow = {-DBL_MIN, DBL_MIN}, zero = {0, 0};
-    for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++) {
-        step_totals sum = {zero, zero};
-        LW_FOREACH_ENTRY (entry, eq, vertex) {
-            sum.reward += eq->probability[entry] * totals[eq->target[entry]].reward;
-            sum.time += eq->probability[entry] * totals[eq->target[entry]].time;
-        }
-        if (first) {
-            sum.reward += eq->reward[vertex];
-            sum.time += eq->duration[vertex];
-        }
-        sum.reward = (1 - SELF_LOOP) * sum.reward + SELF_LOOP * totals[vertex].reward;
-        sum.time = (1 - SELF_LOOP) * sum.time + SELF_LOOP * totals[vertex].time;
-        totals[vertex].reward = lw_pair_max(sum.reward * outward + underflow, zero);
-        totals[vertex].time = lw_pair_max(sum.time * outward + underflow, zero);
-    }
-}
-
-/* Ends the iteration if `value` has the precision, or is no wider than rounding's `blur` makes it.
- */
-static void judge(lw_value_iteration *iteration, lw_bounds value, double rounding_error)
+void lw_iteration_offer_mean(lw_value_iteration *iteration, lw_bounds mean, double rounding_error)
 {
     /* A lower bound that grows fast from next to nothing is no sign of an early end. */
-    iteration->error_estimate = (value.upper - value.lower) / value.upper;
-    if (lw_bounds_within(value, iteration->precision) ||
-        value.upper - value.lower <= LW_NEGLIGIBLE_GAP)
+    iteration->error_estimate = (mean.upper - mean.lower) / mean.upper;
+    if (lw_bounds_within(mean, iteration->precision) ||
+        mean.upper - mean.lower <= LW_NEGLIGIBLE_GAP)
         iteration->state = LW_ITERATION_DONE;
-    else if (value.upper - value.lower <= 3 * rounding_error)
+    else if (mean.upper - mean.lower <= 3 * rounding_error)
         iteration->state = LW_ITERATION_AT_ROUNDING;
     else
         return;
     for (uint32_t vertex = 0; vertex < iteration->eq->vertex_count; vertex++)
-        iteration->eq->x[vertex] = value;
+        iteration->eq->x[vertex] = mean;
 }
 
-static void judge_chain(lw_value_iteration *iteration)
+typedef struct {
+    const lw_equations *eq;
+    double *residuals;    /* per choice */
+    const double *change; /* per vertex, of the bias */
+} sweep;
+
+LW_INLINE lw_pair find_residual(const void *user, uint32_t vertex, uint32_t choice)
 {
-    const lw_equations *eq = iteration->eq;
-    lw_bounds value = {INFINITY, 0};
-    double rounding_error = 0; /* what rounding has added up to */
-    for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++) {
-        step_totals at = iteration->totals[vertex];
-        if (!isfinite(at.reward[1]) || !isfinite(at.time[1]) || at.time[0] == 0)
-            return;
-        value.lower = MIN(value.lower, at.reward[0] / at.time[1]);
-        value.upper = MAX(value.upper, at.reward[1] / at.time[0]);
-        rounding_error = MAX(rounding_error, at.time[1] / at.time[0] - 1);
-    }
-    value.lower = MAX(value.lower * (1 - 2 * DBL_EPSILON) - DBL_MIN, 0);
-    value.upper = value.upper * (1 + 2 * DBL_EPSILON) + DBL_MIN;
-    judge(iteration, value, rounding_error * value.lower);
+    const sweep *s = user;
+    const long double *bias = s->eq->bias;
+    long double sum = s->eq->reward[choice];
+    LW_FOREACH_ENTRY (entry, s->eq, choice)
+        sum += s->eq->probability[entry] * (bias[s->eq->target[entry]] - bias[vertex]);
+    double residual = s->residuals[choice] = (double)sum;
+    return (lw_pair){residual, residual};
 }
 
-/* Returns what a few sweeps have added to the last vertex, and takes that from all. */
-static lw_pair earn(lw_equations eq, lw_pair *earned, double unit)
+LW_INLINE lw_pair value_after_change(const void *user, uint32_t vertex, uint32_t choice)
 {
-    const lw_pair scale = {1 / unit, 1};
-    for (int i = 0; i < SWEEPS_PER_STEP; i++) {
-        for (uint32_t vertex = 0; vertex < eq.vertex_count; vertex++) {
-            lw_pair sum = (lw_pair){eq.reward[vertex], eq.duration[vertex]} * scale;
-            LW_FOREACH_ENTRY (entry, &eq, vertex)
-                sum += eq.probability[entry] * earned[eq.target[entry]];
-            earned[vertex] = (1 - SELF_LOOP) * sum + SELF_LOOP * earned[vertex];
-        }
-    }
-    lw_pair drift = earned[eq.vertex_count - 1];
-    for (uint32_t vertex = 0; vertex < eq.vertex_count; vertex++)
-        earned[vertex] -= drift;
-    return drift;
-}
-
-/* Whatever the bias, the long-run value lies between the least and the greatest residual per unit
- * of time. Returns false if rounding is in the way. */
-static bool judge_earned(lw_value_iteration *iteration, lw_pair drift)
-{
-    const lw_equations *eq = iteration->eq;
-    const lw_pair *earned = iteration->earned;
-    double unit = iteration->unit, mean = unit * drift[0] / drift[1], rounding_error = 0;
-    lw_bounds value = {INFINITY, -INFINITY};
-    for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++) {
-        double bias = unit * earned[vertex][0] - mean * earned[vertex][1],
-               residual = eq->reward[vertex];
-        double terms = residual + fabs(unit * earned[vertex][0]) + fabs(mean * earned[vertex][1]);
-        LW_FOREACH_ENTRY (entry, eq, vertex) {
-            lw_pair there = earned[eq->target[entry]];
-            double term = eq->probability[entry] * (unit * there[0] - mean * there[1] - bias);
-            residual += term;
-            terms += fabs(term);
-        }
-        double error = (2 * eq->rounding * terms + DBL_MIN) / eq->duration[vertex];
-        if (!isfinite(error))
-            return false;
-        value.lower = MIN(value.lower, residual / eq->duration[vertex] - error);
-        value.upper = MAX(value.upper, residual / eq->duration[vertex] + error);
-        rounding_error = MAX(rounding_error, error);
-    }
-    if (8 * rounding_error > iteration->precision * fabs(mean))
-        return false;
-    judge(iteration, (lw_bounds){MAX(value.lower, 0), value.upper}, 0);
-    return true;
-}
-
-static bool step_earning(lw_value_iteration *iteration, lw_error *err)
-{
-    const lw_equations *eq = iteration->eq;
-    lw_pair drift = earn(*eq, iteration->earned, iteration->unit);
-    iteration->sweeps += SWEEPS_PER_STEP;
-    if (iteration->sweeps % BIAS_SWEEPS_PER_LOOK == 0 && !judge_earned(iteration, drift)) {
-        g_clear_pointer(&iteration->earned, lw_free);
-        g_clear_pointer(&iteration->anderson.history, lw_free);
-        return true;
-    }
-    return lw_anderson_step(&iteration->anderson, eq->context, iteration->earned, eq->vertex_count,
-                            eq->vertex_count < PARALLEL_VERTICES ? 1 : iteration->threads, err);
-}
-
-static bool step_chain(lw_value_iteration *iteration, lw_error *err)
-{
-    const lw_equations *eq = iteration->eq;
-    if (iteration->earned)
-        return step_earning(iteration, err);
-    sweep(eq, iteration->totals, iteration->sweeps == 0);
-    if (iteration->sweeps++ % SWEEPS_PER_LOOK == 0)
-        judge_chain(iteration);
-    if (iteration->sweeps != PLAIN_SWEEPS || iteration->error_estimate < NEARLY_DONE)
-        return true;
-    step_totals last = iteration->totals[eq->vertex_count - 1];
-    iteration->unit = last.reward[1] / last.time[1];
-    iteration->anderson.absolute = true;
-    return LW_RESERVE(eq->context, iteration->earned, eq->vertex_count, err);
-}
-
-static double choose_step(lw_equations *eq, uint32_t vertex, double *residuals)
-{
-    double best = eq->maximize ? -INFINITY : INFINITY;
-    LW_FOREACH_CHOICE (choice, eq, vertex) {
-        double residual = residuals[choice] = (double)lw_bias_residual(eq, vertex, choice);
-        if (eq->maximize ? residual > best : residual < best) {
-            best = residual;
-            eq->policy[vertex] = choice;
-        }
-    }
-    return best;
+    (void)vertex;
+    const sweep *s = user;
+    double sum = s->residuals[choice];
+    LW_FOREACH_ENTRY (entry, s->eq, choice)
+        sum += s->eq->probability[entry] * s->change[s->eq->target[entry]];
+    return (lw_pair){sum, sum};
 }
 
 /* The greatest difference in bias over one step. */
@@ -192,52 +67,47 @@ static double steepest_step(const lw_equations *eq)
     return (double)steepest;
 }
 
-/* A sweep of the changes to the bias, which are small enough for doubles. */
-static void change_bias(lw_equations eq, const double *residuals, const double *before,
-                        double *after)
+/* Sweeps work on the changes to the bias, which are small enough for doubles. */
+static void change_bias(lw_equations eq, sweep s, double *after)
 {
-    double sign = eq.maximize ? 1 : -1, drift = 0;
+    s.eq = &eq; /* a copy, which the stores cannot alias */
+    double drift = 0;
     for (uint32_t vertex = 0; vertex < eq.vertex_count; vertex++) {
-        double best = -INFINITY;
-        LW_FOREACH_CHOICE (choice, &eq, vertex) {
-            double sum = residuals[choice];
-            LW_FOREACH_ENTRY (entry, &eq, choice)
-                sum += eq.probability[entry] * before[eq.target[entry]];
-            best = MAX(best, sign * sum);
-        }
-        double residual = sign * best - before[vertex];
+        lw_pair best =
+            lw_bellman_backup(lw_equations_bellman(&eq), vertex, value_after_change, &s, NULL);
+        double residual = best[0] - s.change[vertex];
         drift = vertex ? drift : residual;
-        after[vertex] = before[vertex] + (1 - BIAS_SELF_LOOP) * (residual - drift);
+        after[vertex] = s.change[vertex] + (1 - SELF_LOOP) * (residual - drift);
     }
 }
 
-/* With choices it is relative value iteration. Whatever the bias, the long-run value lies between
- * the least and the greatest residual (Odoni, 1969). */
 static void step_with_choices(lw_value_iteration *iteration)
 {
     lw_equations *eq = iteration->eq;
+    sweep s = {.eq = eq, .residuals = iteration->residuals};
     lw_bounds value = {INFINITY, -INFINITY};
     for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++) {
-        double residual = choose_step(eq, vertex, iteration->residuals);
+        double residual = lw_bellman_backup(lw_equations_bellman(eq), vertex, find_residual, &s,
+                                            &eq->policy[vertex])[0];
         value.lower = MIN(value.lower, residual);
         value.upper = MAX(value.upper, residual);
     }
-    iteration->sweeps += BIAS_SWEEPS_PER_LOOK;
+    iteration->sweeps += SWEEPS_PER_LOOK;
     if (!isfinite(value.upper - value.lower))
         return;
-    /* A gain that matters is at most its residual plus the steepest step. */
+    /* A reward that matters is at most its residual plus the steepest step. */
     double rounding_error =
         2 * eq->rounding * (fabs(value.upper) + 2 * steepest_step(eq)) + DBL_MIN;
-    judge(iteration,
-          (lw_bounds){MAX(value.lower - rounding_error, 0), value.upper + rounding_error},
-          rounding_error);
+    lw_iteration_offer_mean(
+        iteration, (lw_bounds){MAX(value.lower - rounding_error, 0), value.upper + rounding_error},
+        rounding_error);
     if (iteration->state != LW_ITERATION_RUNNING)
         return;
     double *change = iteration->residuals + eq->choice_count, *next = change + eq->vertex_count;
     memset(change, 0, eq->vertex_count * sizeof *change);
-    for (int i = 0; i < BIAS_SWEEPS_PER_LOOK; i += 2) {
-        change_bias(*eq, iteration->residuals, change, next);
-        change_bias(*eq, iteration->residuals, next, change);
+    for (int i = 0; i < SWEEPS_PER_LOOK; i += 2) {
+        change_bias(*eq, (sweep){eq, s.residuals, change}, next);
+        change_bias(*eq, (sweep){eq, s.residuals, next}, change);
     }
     for (uint32_t vertex = 0; vertex < eq->vertex_count; vertex++)
         eq->bias[vertex] += change[vertex];
@@ -247,16 +117,15 @@ bool lw_relative_value_iteration(lw_value_iteration *iteration, uint64_t sweep_l
 {
     lw_equations *eq = iteration->eq;
     bool chain = lw_equations_are_linear(eq);
-    if (chain ? !LW_RESERVE(eq->context, iteration->totals, eq->vertex_count, err)
-              : !LW_RESERVE(eq->context, iteration->residuals,
-                            eq->choice_count + 2 * (size_t)eq->vertex_count, err))
+    if (!chain && !LW_RESERVE(eq->context, iteration->residuals,
+                              eq->choice_count + 2 * (size_t)eq->vertex_count, err))
         return false;
     while (iteration->state == LW_ITERATION_RUNNING && iteration->sweeps < sweep_limit) {
         if (!lw_keep_going(eq->context, err))
             return false;
         if (!chain)
             step_with_choices(iteration);
-        else if (!step_chain(iteration, err))
+        else if (!lw_long_run_chain_step(iteration, err))
             return false;
     }
     return true;

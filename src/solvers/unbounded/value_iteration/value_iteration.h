@@ -1,9 +1,4 @@
-/* Gauss-Seidel iteration that certifies its own bounds.
- *
- * It solves two systems at once: the system's equations x = T(x), shrunk to l = (1 - margin) T(l)
- * and swollen to u = (1 + margin) T(u). Once a sweep moves neither by as much as the margin,
- * l <= T(l) and T(u) <= u, and that puts the solution between them. How l and u were found does not
- * matter, so any start and any extrapolation is sound. */
+/* Value iteration with sound bounds, which can be paused and resumed. */
 #ifndef LW_SOLVERS_UNBOUNDED_VALUE_ITERATION_VALUE_ITERATION_H
 #define LW_SOLVERS_UNBOUNDED_VALUE_ITERATION_VALUE_ITERATION_H
 
@@ -12,11 +7,11 @@
 
 typedef enum {
     LW_ITERATION_RUNNING,
-    LW_ITERATION_DONE,        /* the system's `x` is certified and has the precision */
-    LW_ITERATION_AT_ROUNDING, /* it is certified, but rounding keeps it from the precision */
+    LW_ITERATION_DONE,        /* `x` holds the solution, and has the precision */
+    LW_ITERATION_AT_ROUNDING, /* it holds the solution, but rounding keeps it from the precision */
 } lw_iteration_state;
 
-/* Start it with the first three members; the system's `x` is the first guess. */
+/* Start it with the first three members. The equations' `x` is the first guess. */
 typedef struct {
     lw_equations *eq;
     double precision;
@@ -24,20 +19,26 @@ typedef struct {
 
     lw_iteration_state state;
     uint64_t sweeps;
-    uint64_t pace;         /* sweeps between extrapolations */
-    double error_estimate; /* some measure of what is left to do, which falls as it converges */
+    double error_estimate; /* falls as it converges */
+    lw_anderson anderson;
+
+    /* optimistic.c */
     double margin;
     uint32_t turn;                    /* the vertices before this one are swept backwards */
     uint32_t settled, settled_before; /* vertices that hardly moved: lately, and at the last look */
     double sum, sum_moved; /* of the upper bounds at the last look, and since the one before */
     bool extrapolates;     /* plain sweeps have proved too slow */
+    uint64_t pace;         /* sweeps between extrapolations */
     lw_bounds *before;     /* `x` before a sweep that is split into parts */
     uint32_t calm_parts;   /* a bit for each of those in which all vertices have settled */
-    lw_anderson anderson;
-    struct lw_sweep_totals *totals; /* for a closed chain */
-    lw_pair *earned;                /* ... while it extrapolates: reward and time, per vertex */
-    double unit;                    /* of that reward */
-    double *residuals;              /* for a MEC with choices: per choice, then twice per vertex */
+
+    /* long_run_chain.c, per vertex */
+    struct lw_sweep_totals *totals;
+    lw_pair *earned; /* reward and time, while it extrapolates */
+    double unit;     /* of that reward */
+
+    /* relative.c: per choice, then twice per vertex */
+    double *residuals;
 } lw_value_iteration;
 
 /* Sweeps until it is no longer running, or has made `sweep_limit` sweeps in all. */
@@ -48,10 +49,17 @@ bool lw_optimistic_value_iteration(lw_value_iteration *iteration, uint64_t sweep
 bool lw_relative_value_iteration(lw_value_iteration *iteration, uint64_t sweep_limit,
                                  lw_error *err);
 
+/* Its parts. A step of a chain makes one or a few sweeps. */
+bool lw_long_run_chain_step(lw_value_iteration *iteration, lw_error *err);
+
+/* Ends the iteration if these bounds on the long-run value have the precision, or are hardly wider
+ * than the `rounding_error` makes them. */
+void lw_iteration_offer_mean(lw_value_iteration *iteration, lw_bounds mean, double rounding_error);
+
 /* Whether plain sweeps are settling the vertices so fast that no other method is worth a try. */
 bool lw_iteration_ends_soon(const lw_value_iteration *iteration);
 
-/* Goes on from a new guess in the system. */
+/* Goes on from a new guess in `x` or `bias`. */
 void lw_iteration_restart(lw_value_iteration *iteration);
 
 void lw_iteration_clear(lw_value_iteration *iteration);

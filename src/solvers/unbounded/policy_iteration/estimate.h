@@ -1,0 +1,20 @@
+/* The vector x of policy iteration: an estimate of the policy's values, which can be refined to any
+ * number of digits. */
+#ifndef LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_ESTIMATE_H
+#define LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_ESTIMATE_H
+
+#include "solvers/unbounded/policy_iteration/evaluation.h"
+#include "solvers/unbounded/policy_iteration/residuals.h"
+
+/* Both set the residuals' `x`, `mean` and `noise`, and `*move` to the greatest relative change. */
+
+/* Takes the values that the evaluator has just found. */
+void lw_estimate_set(lw_residuals *residuals, const lw_policy_evaluator *evaluator,
+                     long double *move);
+
+/* One step of iterative refinement. The residuals must be those of the present policy, and are used
+ * up. `correction` is working memory, which starts as all zero. */
+lw_attempt lw_estimate_refine(lw_residuals *residuals, lw_policy_evaluator *evaluator,
+                              lw_precise_vector *correction, long double *move, lw_error *err);
+
+#endif
