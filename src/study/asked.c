@@ -7,7 +7,7 @@
 #include "study/layout.h"
 
 /* A longer definition is recorded by its digest. */
-#define MOST_RECORDED_BYTES 500
+#define MAX_RECORDED_BYTES 500
 
 /* It goes by words, since each family has its own language of requirements. */
 static void add_symbols(const lw_model *model, const char *text, GPtrArray *symbols)
@@ -97,7 +97,7 @@ static void record_definition(const lw_open_study *study, const lw_symbol *symbo
     if (json_object_get(study->asked_definitions, name))
         return;
     g_autofree char *text = lw_expr_text(symbol->value);
-    g_autofree char *digest = strlen(text) > MOST_RECORDED_BYTES
+    g_autofree char *digest = strlen(text) > MAX_RECORDED_BYTES
                                   ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1)
                                   : NULL;
     json_object_set_new(study->asked_definitions, name,

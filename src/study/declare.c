@@ -185,17 +185,17 @@ static lw_constants *early_constants(const lw_binding *binding, lw_error *err)
 static bool lay_out_axes(const lw_binding *binding, GHashTable *late, lw_error *err)
 {
     const lw_model *model = binding->model;
-    g_autofree bool *moving = g_new(bool, model->constant_count);
+    g_autofree bool *varying = g_new(bool, model->constant_count);
     for (uint32_t i = 0; i < model->constant_count; i++)
-        moving[i] = g_hash_table_contains(late, model->constants[i].name);
-    lw_constants_add_derived(model, moving);
+        varying[i] = g_hash_table_contains(late, model->constants[i].name);
+    lw_constants_add_derived(model, varying);
     lw_constants *constants = early_constants(binding, err);
     bool ok = constants != NULL;
     for (uint32_t i = 0; ok && i < binding->study->syntax->axis_count; i++) {
         const lw_axis_syntax *axis = &binding->study->syntax->axes[i];
         for (uint32_t j = 0; ok && j < axis->numbers.count; j++)
             ok = check_early(axis->numbers.items[j].expr, late, err);
-        ok = ok && lw_lay_out_axis(binding, axis, constants, moving, err);
+        ok = ok && lw_lay_out_axis(binding, axis, constants, varying, err);
     }
     lw_constants_free(constants);
     return ok;

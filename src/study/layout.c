@@ -5,13 +5,13 @@
 typedef struct {
     lw_model *model;
     const lw_constants *constants;
-    const bool *moving;
+    const bool *varying;
     lw_error *err;
 } evaluator;
 
 static bool check_fixed(const evaluator *in, const lw_expr *expr)
 {
-    if (expr->op == LW_OP_CONSTANT && in->moving[expr->index])
+    if (expr->op == LW_OP_CONSTANT && in->varying[expr->index])
         return lw_fail(in->err, expr->where,
                        "the values of an axis must be fixed, but '%s' changes with an axis",
                        expr->text);
@@ -86,7 +86,7 @@ static bool lay_out_names(const lw_axis_syntax *syntax, lw_axis *axis, lw_error 
 }
 
 bool lw_lay_out_axis(const lw_binding *binding, const lw_axis_syntax *syntax,
-                     const lw_constants *constants, const bool *moving, lw_error *err)
+                     const lw_constants *constants, const bool *varying, lw_error *err)
 {
     static const lw_axis_role roles[] = {[LW_STUDY_ATTRIBUTE] = LW_AXIS_ATTRIBUTE,
                                          [LW_STUDY_SCENARIO] = LW_AXIS_SCENARIO,
@@ -99,7 +99,7 @@ bool lw_lay_out_axis(const lw_binding *binding, const lw_axis_syntax *syntax,
     axis->ground = syntax->monotone ? LW_GROUND_MARKED : LW_GROUND_NONE;
     return syntax->form == LW_FORM_NAMED
                ? lay_out_names(syntax, axis, err)
-               : lay_out_numbers(&(evaluator){binding->model, constants, moving, err}, syntax,
+               : lay_out_numbers(&(evaluator){binding->model, constants, varying, err}, syntax,
                                  axis);
 }
 

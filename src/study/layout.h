@@ -16,9 +16,9 @@ static inline lw_type lw_axis_type(const lw_axis *axis)
 }
 
 /* Appends an axis to the study's lattice. Its values may use `constants`, except for those that
- * `moving` flags. */
+ * `varying` flags. */
 bool lw_lay_out_axis(const lw_binding *binding, const lw_axis_syntax *syntax,
-                     const lw_constants *constants, const bool *moving, lw_error *err);
+                     const lw_constants *constants, const bool *varying, lw_error *err);
 
 /* Adds the requirements' names, the priority and the designs, and applies --only. */
 bool lw_lay_out_nodes(const lw_open_study *study, lw_error *err);

@@ -7,11 +7,11 @@ static GArray *new_array(guint item_size, GDestroyNotify clear)
     return array;
 }
 
-static void clear_passage(void *item)
+static void clear_paragraph(void *item)
 {
-    lw_paragraph *passage = item;
-    g_free(passage->text);
-    g_ptr_array_unref(passage->rows);
+    lw_paragraph *paragraph = item;
+    g_free(paragraph->text);
+    g_ptr_array_unref(paragraph->rows);
 }
 
 static void free_row(void *row)
@@ -21,7 +21,7 @@ static void free_row(void *row)
 
 void lw_story_init(lw_story *story)
 {
-    story->passages = new_array(sizeof(lw_paragraph), clear_passage);
+    story->passages = new_array(sizeof(lw_paragraph), clear_paragraph);
 }
 
 void lw_story_clear(lw_story *story)
@@ -33,10 +33,10 @@ void lw_story_say(lw_story *story, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    lw_paragraph passage = {g_strdup_vprintf(format, args),
-                            g_ptr_array_new_with_free_func(free_row)};
+    lw_paragraph paragraph = {g_strdup_vprintf(format, args),
+                              g_ptr_array_new_with_free_func(free_row)};
     va_end(args);
-    g_array_append_val(story->passages, passage);
+    g_array_append_val(story->passages, paragraph);
 }
 
 void lw_story_add_row(lw_story *story, const char *const *cells)

@@ -21,10 +21,10 @@ void lw_story_init(lw_story *story);
 void lw_story_clear(lw_story *story);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_story, lw_story_clear)
 
-/* Starts a passage. */
+/* Starts a paragraph. */
 void lw_story_say(lw_story *story, const char *format, ...) LW_PRINTF(2);
 
-/* Adds a row to the latest passage. `cells` ends with NULL. */
+/* Adds a row to the latest paragraph. `cells` ends with NULL. */
 void lw_story_add_row(lw_story *story, const char *const *cells);
 
 /* The same with those of `count` cells that are `shown`. */
@@ -38,7 +38,7 @@ typedef enum {
     LW_STYLE_PLAIN,
     LW_STYLE_GOOD,
     LW_STYLE_BAD,
-    LW_STYLE_BRANCH /* a dot, where chance decides */
+    LW_STYLE_BRANCH /* a dot, where a choice branches at random */
 } lw_diagram_style;
 
 /* Labels may have several lines. */

@@ -239,13 +239,12 @@ START_TEST(the_strongest_node_is_that_of_the_closed_form)
 }
 END_TEST
 
-START_TEST(the_study_is_its_own_again_afterwards)
+START_TEST(the_study_keeps_its_own_constants)
 {
     rig in;
     lw_error err;
     start(&in, "require P<=0.5 [ F k=2 ]; estimate q weight 1 harmful;");
     assert_ok(lw_monitor_count(in.monitor, "q", 10, 9, &err), &err);
-    lw_monitor_free(g_steal_pointer(&in.monitor));
     g_autofree lw_outcome *outcome = evaluate_all(in.study.file, &err);
     ck_assert_double_eq_tol(outcome->value, 0.04, 1e-9);
     stop(&in);
@@ -291,6 +290,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_unmarked_estimate_is_not_judged_by_its_bounds);
     tcase_add_loop_test(tests, a_wrong_mark_is_dropped, 0, 2);
     tcase_add_test(tests, the_strongest_node_is_that_of_the_closed_form);
-    tcase_add_test(tests, the_study_is_its_own_again_afterwards);
+    tcase_add_test(tests, the_study_keeps_its_own_constants);
     tcase_add_test(tests, a_stream_may_be_cut_anywhere);
 }

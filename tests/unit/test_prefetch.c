@@ -1,6 +1,6 @@
 /* When a pass also answers the points that later batches of a search may ask for. */
-#include "oracles/prism/study.h"
-#include "search/search.h"
+#include "checker/eval_context.h"
+#include "oracles/prism/batch/visit.h"
 #include "suite.h"
 #include "written_study.h"
 
@@ -9,52 +9,48 @@ static const char WALK[] = "dtmc const double p; const n;\n"
                            "[] x<n -> p : (x'=x+1) + 1-p : true;\n"
                            "[] x=n -> true; endmodule\n";
 
-typedef struct {
-    lw_neighbours real;
-    size_t count;
-} counter;
+/* The summary of one point takes less, and those of all 50 bounds take more. */
+#define FEW_BYTES 2048
 
-static lw_constants *count_neighbour(const void *self, const uint32_t *point,
-                                     lw_dimension dimension, uint64_t index, lw_error *err)
+static bool find_many_summaries(void *found, const lw_visited_model *model,
+                                lw_error *err G_GNUC_UNUSED)
 {
-    counter *calls = (counter *)self;
-    calls->count++;
-    return calls->real.constants(calls->real.self, point, dimension, index, err);
+    *(bool *)found =
+        !lw_cache_has_room(model->checker->summaries, model->checker->budget - FEW_BYTES);
+    return true;
 }
 
-/* The points that are prefetched while a search finds and verifies the frontier. */
-static size_t prefetched_points(int length)
+/* Whether asking for one point leaves the summaries of others in its model's cache. */
+static bool prefetches(int length)
 {
-    lw_context_set_threads(test_context, 1);
     g_autofree char *text =
         g_strdup_printf("const n = %d; attribute p in 0.3..0.9 step 0.02 monotone;"
                         "attribute t in 6..55; require P>=0.85 [ F<=t x=6 ];",
                         length);
     lw_open_study *study = open_study(WALK, text);
-    lw_neighbours *neighbours = &((lw_prism_study *)study->oracle.self)->neighbours;
-    counter calls = {*neighbours, 0};
-    neighbours->constants = count_neighbour;
-    neighbours->self = &calls;
+    const uint32_t point[] = {3, 10};
+    lw_outcome outcome;
     lw_error err;
-    lw_findings *found = lw_search_and_verify(test_context, study->lattice, &study->oracle,
-                                              &(lw_search_options){0}, LW_VERIFICATION_WORK, &err);
-    assert_ok(found, &err);
-    ck_assert_uint_eq(found->assumed, 0);
-    lw_findings_free(found);
+    bool found = false;
+    assert_ok(
+        study->oracle.evaluate(study->oracle.self, &(lw_batch){1, point, false, &outcome}, &err),
+        &err);
+    assert_ok(lw_prism_visit(study->oracle.self, point, 1, find_many_summaries, &found, &err),
+              &err);
     lw_study_file_close(study);
-    return calls.count;
+    return found;
 }
 
 /* Otherwise verifying two points of each model takes longer than a sweep of all. */
 START_TEST(tiny_models_answer_only_what_is_asked)
 {
-    ck_assert_uint_eq(prefetched_points(6), 0);
+    ck_assert(!prefetches(6));
 }
 END_TEST
 
 START_TEST(larger_models_answer_their_whole_pass)
 {
-    ck_assert_uint_gt(prefetched_points(5000), 0);
+    ck_assert(prefetches(5000));
 }
 END_TEST
 

@@ -154,9 +154,9 @@ typedef struct {
 /* The atoms under an expression: the first, and one with another objective. Each may be LW_NONE. */
 typedef struct {
     uint32_t first, other;
-} sample;
+} atom_pair;
 
-static const sample NO_ATOMS = {LW_NONE, LW_NONE};
+static const atom_pair NO_ATOMS = {LW_NONE, LW_NONE};
 
 static uint32_t objective_at(const classifier *in, uint32_t atom)
 {
@@ -191,8 +191,8 @@ static uint32_t number_objective(const classifier *in, const lw_expr *query)
 }
 
 /* `whole` is the operator, or its comparison with a constant. */
-static sample add_atom(const classifier *in, const lw_expr *whole, const lw_expr *query,
-                       position at)
+static atom_pair add_atom(const classifier *in, const lw_expr *whole, const lw_expr *query,
+                          position at)
 {
     lw_existential atom = {.requirement = in->requirement,
                            .query = query,
@@ -207,18 +207,18 @@ static sample add_atom(const classifier *in, const lw_expr *whole, const lw_expr
     if (at.filtered)
         atom.claim = NULL;
     g_array_append_val(in->atoms, atom);
-    return (sample){in->atoms->len - 1, LW_NONE};
+    return (atom_pair){in->atoms->len - 1, LW_NONE};
 }
 
 /* With `jointly`, atoms of the two may have to be met together. */
-static sample merge(classifier *in, sample a, sample b, bool jointly)
+static atom_pair merge(classifier *in, atom_pair a, atom_pair b, bool jointly)
 {
     if (a.first == LW_NONE || b.first == LW_NONE)
         return a.first == LW_NONE ? b : a;
-    sample both = {a.first,
-                   objective_at(in, a.first) != objective_at(in, b.first) ? b.first : b.other};
+    atom_pair both = {a.first,
+                      objective_at(in, a.first) != objective_at(in, b.first) ? b.first : b.other};
     if (both.other == LW_NONE && a.other != LW_NONE)
-        both = (sample){a.other, b.first};
+        both = (atom_pair){a.other, b.first};
     if (jointly && both.other != LW_NONE && in->joint[0] == LW_NONE) {
         in->joint[0] = both.first;
         in->joint[1] = both.other;
@@ -234,7 +234,7 @@ static bool is_disjunction(const lw_expr *expr, lw_polarity polarity)
     return (expr->op == LW_OP_AND || expr->op == LW_OP_MIN) && polarity == LW_OPPOSITE_WAY;
 }
 
-static sample classify(classifier *in, const lw_expr *expr, position at)
+static atom_pair classify(classifier *in, const lw_expr *expr, position at)
 {
     if (!(expr->reads & LW_READS_OPERATOR))
         return NO_ATOMS;
@@ -253,12 +253,12 @@ static sample classify(classifier *in, const lw_expr *expr, position at)
         .sufficient = at.sufficient && (expr->op == LW_OP_NOT || (connective && disjunction)),
         .filtered = at.filtered || expr->op == LW_OP_FILTER};
     /* A conditional needs its condition, and one branch. */
-    sample condition = NO_ATOMS, found = NO_ATOMS;
+    atom_pair condition = NO_ATOMS, found = NO_ATOMS;
     for (uint32_t i = 0; i < expr->count; i++) {
         if (!(expr->args[i]->reads & LW_READS_OPERATOR))
             continue;
         inner.polarity = operand_polarity(in, expr, i, at.polarity);
-        sample next = classify(in, expr->args[i], inner);
+        atom_pair next = classify(in, expr->args[i], inner);
         if (expr->op == LW_OP_IF && i == 0)
             condition = next;
         else
@@ -282,7 +282,7 @@ lw_existentials lw_find_existentials(const lw_binding *binding, const lw_expr *c
                      .joint = {LW_NONE, LW_NONE},
                      .abilities = LW_ARENA_NEW(arena, const lw_expr *, count)};
     const position outermost = {LW_SAME_WAY, .necessary = true, .sufficient = true};
-    for (sample all = NO_ATOMS; in.requirement < count; in.requirement++)
+    for (atom_pair all = NO_ATOMS; in.requirement < count; in.requirement++)
         all = merge(&in, all, classify(&in, requirements[in.requirement], outermost), true);
     lw_existentials result = {atoms->len, lw_arena_array(arena, atoms), .abilities = in.abilities};
     for (int i = 0; i < 2 && in.joint[i] != LW_NONE; i++)

@@ -6,7 +6,7 @@
 #include "space/distribution.h"
 
 /* One expression with more axes than this is left to the search. */
-#define MOST_AXES 12
+#define MAX_CORNER_AXES 12
 
 static void move_to_corner(const lw_lattice *lattice, uint32_t axes, uint32_t weakest,
                            uint32_t *point)
@@ -40,7 +40,7 @@ static bool check_corners(const lw_prism_study *prism, const lw_expr *requiremen
     uint32_t axes = interval ? lw_binding_axes_of(prism->binding, interval->low) |
                                    lw_binding_axes_of(prism->binding, interval->high)
                              : lw_binding_axes_of(prism->binding, requirement->details->threshold);
-    if (!axes || __builtin_popcount(axes) > MOST_AXES)
+    if (!axes || __builtin_popcount(axes) > MAX_CORNER_AXES)
         return true;
     uint32_t weakest = 0;
     do {
@@ -74,7 +74,8 @@ bool lw_prism_check_extremes(const lw_prism_study *prism, lw_error *err)
     return true;
 }
 
-/* A weight that has become zero may put a bad distribution out of reach, so a build has the say. */
+/* A weight that has become zero may put a bad distribution out of reach, so only a build can tell.
+ */
 static bool check_weights_at(const lw_prism_study *prism, const lw_space *space,
                              const uint32_t *point, lw_error *err)
 {
@@ -95,7 +96,7 @@ bool lw_prism_check_weights(const lw_prism_study *prism, const lw_space *space,
                             const uint32_t *point, lw_error *err)
 {
     uint32_t axes = prism->weight_axes, weakest = 0, corner[LW_MAX_AXES];
-    if (!axes || __builtin_popcount(axes) > MOST_AXES)
+    if (!axes || __builtin_popcount(axes) > MAX_CORNER_AXES)
         return true;
     memcpy(corner, point, prism->study->lattice->axis_count * sizeof *point);
     do {

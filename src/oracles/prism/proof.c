@@ -138,7 +138,7 @@ static bool moves_end(const prover *in, const lw_expr *requirement)
 #define MOVES_END "it changes how long 'enforce' applies"
 
 /* Why the places of an axis in one requirement allow no proof, or NULL. */
-static const char *object_to_places(const prover *in, const lw_expr *requirement, places found)
+static const char *obstacle_in_places(const prover *in, const lw_expr *requirement, places found)
 {
     if (found.others > 0)
         return "it occurs in a condition on states in a requirement";
@@ -162,9 +162,9 @@ static bool prove_by_requirements(const prover *in)
         const lw_expr *requirement = in->prism->requirements[i];
         places found = {0};
         count_places(in, requirement, &found);
-        const char *objection = object_to_places(in, requirement, found);
-        if (objection)
-            return refuse(in, objection);
+        const char *obstacle = obstacle_in_places(in, requirement, found);
+        if (obstacle)
+            return refuse(in, obstacle);
         if (found.thresholds + found.bounds == 0)
             continue;
         lw_trend trend = lw_binding_trend(in->binding, requirement, in->index);

@@ -38,7 +38,7 @@ typedef struct {
     const lw_prism_study *prism;
     const lw_expr *condition;
     uint32_t axis, size;
-    atomic_bool *escapes; /* some state is admitted at a and not at b */
+    atomic_bool *not_subset; /* some state is admitted at a and not at b */
 } inclusion;
 
 static lw_set *admitted(const inclusion *in, lw_checker *checker, const uint32_t *point,
@@ -55,21 +55,21 @@ static lw_set *admitted(const inclusion *in, lw_checker *checker, const uint32_t
     return set;
 }
 
-static bool compare_sets(void *user, const lw_visited_model *instance, lw_error *err)
+static bool compare_sets(void *user, const lw_visited_model *model, lw_error *err)
 {
     const inclusion *in = user;
     bool ok = true;
-    for (size_t i = 0; ok && i < instance->count; i++) {
+    for (size_t i = 0; ok && i < model->count; i++) {
         lw_set *sets[LW_MAX_NAMED_VALUES] = {0};
         for (uint32_t a = 0; ok && a < in->size; a++) {
-            sets[a] = admitted(in, instance->checker, instance->points[i], a, err);
+            sets[a] = admitted(in, model->checker, model->points[i], a, err);
             ok = sets[a] != NULL;
         }
         for (uint32_t pair = 0; ok && pair < in->size * in->size; pair++)
-            if (!in->escapes[pair] &&
+            if (!in->not_subset[pair] &&
                 !lw_set_is_subset(sets[pair / in->size], sets[pair % in->size],
-                                  instance->space->mdp.state_count))
-                in->escapes[pair] = true;
+                                  model->space->mdp.state_count))
+                in->not_subset[pair] = true;
         for (uint32_t a = 0; a < in->size; a++)
             lw_free(sets[a]);
     }
@@ -89,13 +89,13 @@ bool lw_reachable_inclusion(const lw_prism_study *prism, const lw_expr *conditio
     if (size > LW_MAX_NAMED_VALUES ||
         lw_lattice_points_along(lattice, axes) > LW_MAX_INSPECTED_POINTS)
         return true;
-    g_autofree atomic_bool *escapes = g_new0(atomic_bool, (size_t)size * size);
-    if (!visit_along(prism, axes, compare_sets, &(inclusion){prism, condition, axis, size, escapes},
-                     err))
+    g_autofree atomic_bool *not_subset = g_new0(atomic_bool, (size_t)size * size);
+    if (!visit_along(prism, axes, compare_sets,
+                     &(inclusion){prism, condition, axis, size, not_subset}, err))
         return false;
     *implies = g_new(bool, (size_t)size *size);
     for (uint32_t pair = 0; pair < size * size; pair++)
-        (*implies)[pair] = !escapes[pair];
+        (*implies)[pair] = !not_subset[pair];
     return true;
 }
 
@@ -103,17 +103,17 @@ typedef struct {
     const lw_prism_study *prism;
     const lw_reward_structure *structure;
     atomic_bool negative;
-} signs;
+} sign_search;
 
-static bool find_negative(void *user, const lw_visited_model *instance, lw_error *err)
+static bool find_negative(void *user, const lw_visited_model *model, lw_error *err)
 {
-    signs *in = user;
-    for (size_t i = 0; i < instance->count; i++) {
-        const uint32_t *point = instance->points[i];
+    sign_search *in = user;
+    for (size_t i = 0; i < model->count; i++) {
+        const uint32_t *point = model->points[i];
         lw_constants *constants = lw_binding_constants(in->prism->binding, point, err);
         lw_rewards rewards;
         bool ok =
-            constants && lw_space_rewards(instance->space, constants, in->structure, &rewards, err);
+            constants && lw_space_rewards(model->space, constants, in->structure, &rewards, err);
         lw_constants_free(constants);
         if (!ok)
             return lw_prism_blame(in->prism, point, UINT32_MAX, err);
@@ -140,7 +140,7 @@ bool lw_reachable_negative_reward(const lw_prism_study *prism, const lw_reward_s
     axes |= lw_reach_axes(prism);
     if (lw_lattice_points_along(prism->study->lattice, axes) > LW_MAX_INSPECTED_POINTS)
         return true;
-    signs in = {prism, structure, false};
+    sign_search in = {prism, structure, false};
     bool ok = visit_along(prism, axes, find_negative, &in, err);
     *negative = in.negative;
     return ok;

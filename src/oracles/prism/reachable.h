@@ -4,7 +4,7 @@
 
 #include "oracles/prism/study.h"
 
-/* The most points that one survey looks at. */
+/* The most points that one call looks at. */
 #define LW_MAX_INSPECTED_POINTS 100000
 
 /* Sets `(*implies)[a * size + b]` if the states in which `condition` is true at position a of the

@@ -6,7 +6,7 @@
 
 void lw_prism_clear(lw_prism_study *prism)
 {
-    lw_model_cache_free(prism->shelf);
+    lw_model_cache_free(prism->models);
     g_free(prism->binding);
     lw_model_free(prism->model);
 }
@@ -184,11 +184,9 @@ static bool check_names(lw_prism_study *prism, lw_error *err)
     }
     for (uint32_t i = 0; i < prism->study->syntax->requirement_count; i++)
         note(prism, prism->requirements[i], asked);
-    prism->asks_alike = prism->weight_axes != 0;
+
     for (uint32_t i = 0; i < prism->model->constant_count; i++) {
         prism->elsewhere[i] |= asked[i];
-        if (prism->elsewhere[i] && prism->binding->constant_axes[i] & prism->weight_axes)
-            prism->asks_alike = false;
         used[i] = prism->elsewhere[i] || prism->in_weights[i];
     }
     if (!lw_binding_check_used(prism->binding, used, err))
@@ -213,19 +211,52 @@ bool lw_prism_plan(lw_prism_study *prism, lw_error *err)
 {
     if (!check_names(prism, err))
         return false;
-    prism->shelf = lw_model_cache_new(prism);
-    lw_prism_find_passes(prism);
+    prism->models = lw_model_cache_new(prism);
+    lw_sharing_init(prism);
     if (!lw_prism_prove(prism, err))
         return false;
     lw_untold_plan(prism);
     return lw_prism_check_extremes(prism, err);
 }
 
+void lw_prism_copy_varying(lw_prism_study *copy, const lw_prism_study *prism, lw_binding *binding,
+                           const bool *varying)
+{
+    *copy = *prism;
+    copy->varying = varying;
+    copy->sharing.binding = copy->binding = binding;
+    /* What a pass could answer for later batches would have expired by then. */
+    memset(copy->sharing.neighbour_axes, 0, sizeof copy->sharing.neighbour_axes);
+    /* The copy builds its own graphs, so those of the study would only take up memory. */
+    lw_model_cache_clear(prism->models);
+    copy->models = lw_model_cache_new(copy);
+}
+
+lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *constants,
+                            uint32_t requirement)
+{
+    const lw_study_syntax *syntax = prism->study->syntax;
+    return (lw_request){.constants = constants,
+                        .requirement = prism->requirements[requirement],
+                        .start = prism->start,
+                        .mean = syntax->mean,
+                        .allow_deadlocks = prism->allow_deadlocks,
+                        .keep_count = prism->keep_count,
+                        .enforce_count = prism->enforce_count,
+                        .keeps = prism->keeps,
+                        .enforces = prism->enforces};
+}
+
+static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
+{
+    return lw_untold_evaluate(self, (lw_oracle){self, lw_prism_optimise, NULL}, batch, err);
+}
+
 bool lw_prism_open(lw_open_study *study, lw_error *err)
 {
     lw_prism_study *prism = g_new0(lw_prism_study, 1);
     prism->study = study;
-    study->oracle = (lw_oracle){prism, lw_prism_evaluate, free_prism};
+    study->oracle = (lw_oracle){prism, evaluate, free_prism};
     prism->model = lw_model_parse(study->context, study->model_path, study->model_text, err);
     if (!prism->model)
         return false;

@@ -2,7 +2,8 @@
 #ifndef LW_ORACLES_PRISM_STUDY_H
 #define LW_ORACLES_PRISM_STUDY_H
 
-#include "checker/request.h"
+#include "oracles/prism/batch/batch.h"
+#include "oracles/prism/batch/sharing.h"
 #include "oracles/prism/existentials.h"
 #include "study/family.h"
 
@@ -15,7 +16,7 @@ typedef struct {
 } lw_state_source;
 
 /* An open study of a PRISM model. Sets of axes have one bit per axis. */
-typedef struct {
+typedef struct lw_prism_study {
     lw_open_study *study;
     lw_model *model;
     lw_binding *binding;
@@ -30,18 +31,14 @@ typedef struct {
     uint32_t reward_axes;
     /* Per constant: a probability or rate mentions it; another part of the model or study does. */
     bool *in_weights, *elsewhere;
-    bool asks_alike; /* there are weight axes, and they occur in nothing but weights */
-    /* Those in the requirements' outermost thresholds, and those of them that are nowhere else. */
-    uint32_t threshold_axes, echo_axes;
-    uint32_t pass_axes;                 /* `one_pass`, with the same starts */
-    uint32_t varied_axes[LW_DIM_COUNT]; /* those along which nodes are `neighbours` */
-    lw_neighbours neighbours;
+    const bool *varying; /* NULL, or see lw_prism_copy_varying */
+    lw_sharing sharing;
     /* See oracles/prism/untold.h. Along a dominated axis, a controller that serves the hardest
      * value is proved to serve all. */
     uint32_t untold_axes, dominated_axes, hardest[LW_MAX_AXES];
     bool needs_witness;
-    struct lw_model_cache *shelf;
-    uint32_t first_asked, asked_count; /* the requirements that lw_prism_evaluate answers */
+    struct lw_model_cache *models;
+    uint32_t first_asked, asked_count; /* the requirements that lw_prism_optimise answers */
     bool allow_deadlocks;
     bool only_asked; /* a batch does not fail for a model that is wrong at other points */
     lw_state_source source;
@@ -57,16 +54,22 @@ bool lw_prism_read(lw_prism_study *prism, lw_error *err);
 bool lw_prism_plan(lw_prism_study *prism, lw_error *err);
 void lw_prism_clear(lw_prism_study *prism);
 
+/* A copy of an open study for a caller that has its own `binding`, and that changes some of its
+ * settings between batches. `varying` flags those constants and all that derive from them, which
+ * may occur only in weights. Follow each change with lw_model_cache_expire. The copy borrows all
+ * but its `models`, which the caller frees. */
+void lw_prism_copy_varying(lw_prism_study *copy, const lw_prism_study *prism, lw_binding *binding,
+                           const bool *varying);
+
 /* What one requirement asks at the point that has `constants`. */
 lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *constants,
                             uint32_t requirement);
 
-/* Answers a batch with the optimal controller of each point; and the oracle's `evaluate`, with one
- * controller for each node. */
+/* Answers a batch with the optimal controller of each point. The study's oracle goes on from there
+ * to one controller for each node (untold.h). */
 bool lw_prism_optimise(void *self, const lw_batch *batch, lw_error *err);
-bool lw_prism_evaluate(void *self, const lw_batch *batch, lw_error *err);
 
-/* Orders every attribute and gives it its ground. Sets `dominated_axes` and `hardest`. */
+/* Tries to prove each attribute monotone, and orders it. Sets `dominated_axes` and `hardest`. */
 bool lw_prism_prove(lw_prism_study *prism, lw_error *err);
 
 /* Fails if the threshold or a bound of a requirement's outermost operator is out of range at an end
@@ -77,10 +80,6 @@ bool lw_prism_check_extremes(const lw_prism_study *prism, lw_error *err);
  * gives the values of the other axes. */
 bool lw_prism_check_weights(const lw_prism_study *prism, const lw_space *space,
                             const uint32_t *point, lw_error *err);
-
-/* Sets `threshold_axes`, `echo_axes`, `pass_axes`, `varied_axes`, `neighbours` and each axis's
- * `one_pass`, `in_lanes` and `in_runs`. */
-void lw_prism_find_passes(lw_prism_study *prism);
 
 static inline bool lw_has_choices(const lw_model *model)
 {

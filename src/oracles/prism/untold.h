@@ -4,10 +4,7 @@
 #define LW_ORACLES_PRISM_UNTOLD_H
 
 #include "controllers/decisions.h"
-#include "oracles/prism/study.h"
-
-/* Sets `untold_axes` and `needs_witness`. It comes after lw_prism_prove. */
-void lw_untold_plan(lw_prism_study *prism);
+#include "oracles/prism/untold_axes.h"
 
 /* Evaluates a batch for one controller per node, given `optimal`, which answers with the optimum at
  * each point. A point holds if that controller meets the requirement there, and has its value. If
@@ -16,8 +13,18 @@ void lw_untold_plan(lw_prism_study *prism);
 bool lw_untold_evaluate(const lw_prism_study *prism, lw_oracle optimal, const lw_batch *batch,
                         lw_error *err);
 
-/* Whether a requirement can hold only by a controller that is evaluated at every value. */
-bool lw_needs_witness(const lw_prism_study *prism, uint32_t requirement);
+/* Several values of the `varying` constants of a study (lw_prism_copy_varying), which the
+ * controller is not told either. `select` puts one of them in force. */
+typedef struct {
+    size_t count;
+    void (*select)(void *self, size_t index);
+    void *self;
+} lw_untold_cases;
+
+/* As lw_untold_evaluate, with one controller for all the cases too. The batch's `outcomes` must
+ * have room for those of every case, which come one case after another. */
+bool lw_untold_evaluate_cases(lw_prism_study *prism, const lw_untold_cases *cases,
+                              const lw_batch *batch, lw_error *err);
 
 /* Finds again the controller whose values a requirement has at the node of `point`. `*found` is
  * false if there is none, or if each value's optimal one will do. */

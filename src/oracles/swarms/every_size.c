@@ -11,6 +11,7 @@
 #include <assert.h>
 
 #include "checker/value.h"
+#include "oracles/prism/batch/batch.h"
 #include "oracles/swarms/build.h"
 #include "oracles/swarms/requests.h"
 #include "oracles/swarms/sizes.h"

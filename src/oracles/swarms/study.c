@@ -35,7 +35,7 @@ static void free_study(void *self)
 {
     swarm_study *study = self;
     for (uint32_t i = 0; i < study->part_count; i++) {
-        lw_model_cache_free(study->parts[i].prism.shelf);
+        lw_model_cache_free(study->parts[i].prism.models);
         lw_swarm_view_free(study->parts[i].view);
     }
     g_free(study->parts);
@@ -168,7 +168,7 @@ static bool add_part(swarm_study *study, lw_error *err)
     prism->first_asked = index;
     prism->asked_count = 1;
     prism->source.self = added;
-    prism->shelf = lw_model_cache_new(prism);
+    prism->models = lw_model_cache_new(prism);
     lw_request request = lw_prism_request(prism, NULL, index);
     added->view = lw_swarm_view_new(study->swarm, prism->model);
     added->population =

@@ -293,23 +293,23 @@ static int compare_spans(const void *a, const void *b)
     return LW_COMPARE(first, second);
 }
 
-/* Gives the positions of `span` new ones, from `start` on. */
-static void append_stretches(const lw_axis *axis, lw_position_range span, uint32_t start,
+/* Gives the positions of `range` new ones, from `start` on. */
+static void append_stretches(const lw_axis *axis, lw_position_range range, uint32_t start,
                              GArray *kept)
 {
-    const stretch *last = stretch_of(axis, span.last);
-    for (const stretch *old = stretch_of(axis, span.first); old <= last; old++) {
-        uint32_t first = MAX(old->position, span.first);
-        g_array_append_vals(kept, &(stretch){start + (first - span.first), index_of(axis, first)},
+    const stretch *last = stretch_of(axis, range.last);
+    for (const stretch *old = stretch_of(axis, range.first); old <= last; old++) {
+        uint32_t first = MAX(old->position, range.first);
+        g_array_append_vals(kept, &(stretch){start + (first - range.first), index_of(axis, first)},
                             1);
     }
 }
 
-bool lw_axis_restrict(lw_axis *axis, const lw_position_range *spans, size_t count, lw_error *err)
+bool lw_axis_restrict(lw_axis *axis, const lw_position_range *ranges, size_t count, lw_error *err)
 {
     if (count == 0)
         return lw_fail(err, LW_NOWHERE, "no value of '%s' is left", axis->name);
-    g_autofree lw_position_range *sorted = g_memdup2(spans, count * sizeof *spans);
+    g_autofree lw_position_range *sorted = g_memdup2(ranges, count * sizeof *ranges);
     qsort(sorted, count, sizeof *sorted, compare_spans);
     GArray *kept = g_array_new(false, false, sizeof(stretch));
     uint32_t next = 0;

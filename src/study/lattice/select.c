@@ -34,7 +34,7 @@ static uint32_t count_before(const lw_axis *axis, double direction, double numbe
     return low;
 }
 
-static void add_between(const lw_axis *axis, double least, double greatest, GArray *spans)
+static void add_between(const lw_axis *axis, double least, double greatest, GArray *ranges)
 {
     bool ascends = lw_axis_ascends(axis);
     if (ascends || lw_axis_descends(axis)) {
@@ -43,12 +43,12 @@ static void add_between(const lw_axis *axis, double least, double greatest, GArr
         uint32_t end = count_before(axis, direction,
                                     nextafter(ascends ? greatest : least, direction * INFINITY));
         if (first < end)
-            g_array_append_vals(spans, &(lw_position_range){first, end - 1}, 1);
+            g_array_append_vals(ranges, &(lw_position_range){first, end - 1}, 1);
         return;
     }
     for (uint32_t i = 0; i < axis->size; i++)
         if (lw_axis_number(axis, i) >= least && lw_axis_number(axis, i) <= greatest)
-            g_array_append_vals(spans, &(lw_position_range){i, i}, 1);
+            g_array_append_vals(ranges, &(lw_position_range){i, i}, 1);
 }
 
 static bool is_numeric(const lw_axis *axis)
@@ -66,11 +66,11 @@ bool lw_axis_find(const lw_axis *axis, const char *text, uint32_t *position)
         return false;
     }
     double number;
-    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(lw_position_range));
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(lw_position_range));
     if (parse_number(text, &number))
-        add_between(axis, number, number, spans);
-    *position = spans->len ? g_array_index(spans, lw_position_range, 0).first : 0;
-    return spans->len > 0;
+        add_between(axis, number, number, ranges);
+    *position = ranges->len ? g_array_index(ranges, lw_position_range, 0).first : 0;
+    return ranges->len > 0;
 }
 
 static bool reject_value(const lw_axis *axis, const char *text, lw_where where, lw_error *err)
@@ -204,17 +204,17 @@ static bool parse_end(const lw_axis *axis, const char *text, double *number)
     return found;
 }
 
-static bool add_part(const lw_axis *axis, const char *text, GArray *spans)
+static bool add_part(const lw_axis *axis, const char *text, GArray *ranges)
 {
-    uint32_t position, before = spans->len;
+    uint32_t position, before = ranges->len;
     g_auto(GStrv) ends = g_strsplit(text, "..", 2);
     double from, to;
     if (lw_axis_find(axis, text, &position))
-        g_array_append_vals(spans, &(lw_position_range){position, position}, 1);
+        g_array_append_vals(ranges, &(lw_position_range){position, position}, 1);
     else if (ends[1] && parse_end(axis, g_strstrip(ends[0]), &from) &&
              parse_end(axis, g_strstrip(ends[1]), &to))
-        add_between(axis, fmin(from, to), fmax(from, to), spans);
-    return spans->len > before;
+        add_between(axis, fmin(from, to), fmax(from, to), ranges);
+    return ranges->len > before;
 }
 
 static bool parse_parts(const lw_lattice *lattice, const char *text, GPtrArray *parts,
@@ -233,7 +233,7 @@ static bool parse_parts(const lw_lattice *lattice, const char *text, GPtrArray *
     return true;
 }
 
-static bool restrict_axis(lw_lattice *lattice, uint32_t index, const GArray *spans, lw_error *err)
+static bool restrict_axis(lw_lattice *lattice, uint32_t index, const GArray *ranges, lw_error *err)
 {
     lw_axis *axis = &lattice->axes[index];
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
@@ -244,7 +244,7 @@ static bool restrict_axis(lw_lattice *lattice, uint32_t index, const GArray *spa
                                     ? NULL
                                     : g_strdup(lw_axis_text(axis, position, &buffer)));
     }
-    if (!lw_axis_restrict(axis, (const lw_position_range *)spans->data, spans->len, err))
+    if (!lw_axis_restrict(axis, (const lw_position_range *)ranges->data, ranges->len, err))
         return false;
     lattice->design_count = 0;
     for (uint32_t i = 0; i < values->len; i++) {
@@ -265,8 +265,8 @@ bool lw_lattice_restrict(lw_lattice *lattice, const char *text, lw_error *err)
     if (!parse_parts(lattice, text, parts, err))
         return false;
     for (uint32_t i = 0; i < lattice->axis_count; i++) {
-        const GArray *spans = parts->pdata[i];
-        if (spans->len > 0 && !restrict_axis(lattice, i, spans, err))
+        const GArray *ranges = parts->pdata[i];
+        if (ranges->len > 0 && !restrict_axis(lattice, i, ranges, err))
             return false;
     }
     return true;

@@ -1,32 +1,32 @@
-/* Answering for a study's nodes under other values of its estimates. The graphs are built once,
- * and only their weights change. */
+/* An oracle for a study's nodes under other values of its estimates. The graphs are built once, and
+ * only their weights change. */
 #ifndef LW_WORKFLOWS_MONITOR_CASE_ORACLE_H
 #define LW_WORKFLOWS_MONITOR_CASE_ORACLE_H
 
 #include "workflows/monitor/config.h"
 
+/* It may not be moved. */
 typedef struct {
-    const lw_monitor_config *watch;
-    lw_setting *settings; /* the estimates', and then those of --const */
+    const lw_monitor_config *config;
+    /* Copies of the study's, whose settings are the estimates and then those of --const. */
+    lw_prism_study prism;
+    lw_binding binding;
+    lw_setting *settings;
     lw_number *exact;
-    /* Whether a model that the values make invalid only fails its nodes, with a warning. */
-    bool lenient;
-    lw_binding own_binding; /* the study's, to be put back */
-    lw_neighbours own_neighbours;
-} lw_bench;
-
-/* The study's oracle answers for the bench until that is cleared. Clearing accepts a zeroed one. */
-void lw_bench_init(lw_bench *bench, const lw_monitor_config *watch);
-void lw_bench_clear(lw_bench *bench);
-
-/* Each node takes its worst over `count` CASES, which are rows of a value per estimate. */
-typedef struct {
-    lw_bench *bench;
+    bool needs_witness; /* the best controller may change with the estimates */
     const double *cases;
-    size_t count;
-} lw_trial;
+    size_t case_count;
+} lw_case_oracle;
 
-/* It borrows the trial. */
-lw_oracle lw_trial_oracle(lw_trial *trial);
+/* Clearing accepts a zeroed one. */
+void lw_case_oracle_init(lw_case_oracle *oracle, const lw_monitor_config *config);
+void lw_case_oracle_clear(lw_case_oracle *oracle);
+
+/* From now on, a model that the estimates make invalid only fails its nodes, with a warning. */
+void lw_case_oracle_allow_invalid(lw_case_oracle *oracle);
+
+/* Until the next call, each node takes its worst over `count` CASES, with one controller for all of
+ * them. A case is a row of a value per estimate. The rows are borrowed. */
+lw_oracle lw_case_oracle_at(lw_case_oracle *oracle, const double *cases, size_t count);
 
 #endif

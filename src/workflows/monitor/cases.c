@@ -11,96 +11,95 @@ static bool assign(double *place, double value)
     return changed;
 }
 
-static bool fill_column(lw_cases *outlook, size_t index)
+static bool fill_column(lw_cases *cases, size_t index)
 {
-    const lw_monitor_config *watch = outlook->watch;
-    const lw_tracker *tracker = &outlook->trackers[index];
-    lw_estimate *estimate = &outlook->estimates[index];
+    const lw_monitor_config *config = cases->config;
+    const lw_tracker *tracker = &cases->trackers[index];
+    lw_estimate *estimate = &cases->estimates[index];
     estimate->value = lw_evidence_mean(lw_tracker_evidence(tracker));
-    estimate->low = fmin(lw_tracker_quantile(tracker, 1 - watch->confidence), estimate->value);
-    estimate->high = fmax(lw_tracker_quantile(tracker, watch->confidence), estimate->value);
+    estimate->low = fmin(lw_tracker_quantile(tracker, 1 - config->confidence), estimate->value);
+    estimate->high = fmax(lw_tracker_quantile(tracker, config->confidence), estimate->value);
     const double worst[] = {[LW_EFFECT_UNKNOWN] = estimate->value,
                             [LW_EFFECT_HARMFUL] = estimate->high,
                             [LW_EFFECT_HELPFUL] = estimate->low};
-    lw_effect effect = outlook->effects[index];
-    bool changed = assign(&outlook->expected[index], estimate->value);
-    for (size_t row = 0, width = watch->estimate_count; row <= outlook->draws; row++) {
-        double value =
-            row && effect == LW_EFFECT_UNKNOWN
-                ? lw_tracker_quantile(tracker, outlook->levels[(row - 1) * width + index])
-                : worst[effect];
-        changed |= assign(&outlook->cautious[row * width + index], value);
+    lw_effect effect = cases->effects[index];
+    bool changed = assign(&cases->expected[index], estimate->value);
+    for (size_t row = 0, width = config->estimate_count; row <= cases->draws; row++) {
+        double value = row && effect == LW_EFFECT_UNKNOWN
+                           ? lw_tracker_quantile(tracker, cases->levels[(row - 1) * width + index])
+                           : worst[effect];
+        changed |= assign(&cases->cautious[row * width + index], value);
     }
     return changed;
 }
 
-bool lw_cases_init(lw_cases *outlook, const lw_monitor_config *watch, lw_error *err)
+bool lw_cases_init(lw_cases *cases, const lw_monitor_config *config, lw_error *err)
 {
-    lw_context *context = watch->prism->study->context;
-    size_t width = watch->estimate_count;
-    size_t draws = (size_t)ceil(log(1 - watch->confidence) / log(watch->confidence));
-    *outlook = (lw_cases){.watch = watch,
-                          .trackers = g_new(lw_tracker, width),
-                          .estimates = g_new(lw_estimate, width),
-                          .effects = g_new(lw_effect, width),
-                          .expected = g_new0(double, width),
-                          .cautious = LW_NEW(context, double, (draws + 1) * width, err),
-                          .levels = LW_NEW(context, double, draws *width, err),
-                          .draws = draws};
-    if (!outlook->cautious || !outlook->levels)
+    lw_context *context = config->prism->study->context;
+    size_t width = config->estimate_count;
+    size_t draws = (size_t)ceil(log(1 - config->confidence) / log(config->confidence));
+    *cases = (lw_cases){.config = config,
+                        .trackers = g_new(lw_tracker, width),
+                        .estimates = g_new(lw_estimate, width),
+                        .effects = g_new(lw_effect, width),
+                        .expected = g_new0(double, width),
+                        .cautious = LW_NEW(context, double, (draws + 1) * width, err),
+                        .levels = LW_NEW(context, double, draws *width, err),
+                        .draws = draws};
+    if (!cases->cautious || !cases->levels)
         return false;
     gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
     gsl_rng_set(random, 1);
     for (size_t i = 0; i < draws * width; i++)
-        outlook->levels[i] = gsl_rng_uniform_pos(random);
+        cases->levels[i] = gsl_rng_uniform_pos(random);
     gsl_rng_free(random);
     for (size_t i = 0; i < width; i++) {
-        outlook->trackers[i] = lw_tracker_start(watch->estimates[i].prior);
-        outlook->estimates[i].name = watch->estimates[i].name.text;
-        outlook->effects[i] = watch->estimates[i].effect;
-        fill_column(outlook, i);
+        cases->trackers[i] = lw_tracker_start(config->estimates[i].prior);
+        cases->estimates[i].name = config->estimates[i].name.text;
+        cases->effects[i] = config->estimates[i].effect;
+        fill_column(cases, i);
     }
     return true;
 }
 
-void lw_cases_clear(lw_cases *outlook)
+void lw_cases_clear(lw_cases *cases)
 {
-    g_free(outlook->trackers);
-    g_free(outlook->estimates);
-    g_free(outlook->effects);
-    g_free(outlook->expected);
-    lw_free(outlook->cautious);
-    lw_free(outlook->levels);
+    g_free(cases->trackers);
+    g_free(cases->estimates);
+    g_free(cases->effects);
+    g_free(cases->expected);
+    lw_free(cases->cautious);
+    lw_free(cases->levels);
 }
 
-bool lw_cases_update(lw_cases *outlook, const lw_tracker *trackers)
+bool lw_cases_update(lw_cases *cases, const lw_tracker *trackers)
 {
     bool changed = false;
-    for (size_t i = 0; i < outlook->watch->estimate_count; i++) {
-        if (lw_tracker_equal(&outlook->trackers[i], &trackers[i]))
+    for (size_t i = 0; i < cases->config->estimate_count; i++) {
+        if (lw_tracker_equal(&cases->trackers[i], &trackers[i]))
             continue;
-        outlook->trackers[i] = trackers[i];
-        changed |= fill_column(outlook, i);
+        cases->trackers[i] = trackers[i];
+        changed |= fill_column(cases, i);
     }
     return changed;
 }
 
-void lw_cases_unmark(lw_cases *outlook, size_t estimate)
+void lw_cases_unmark(lw_cases *cases, size_t estimate)
 {
-    outlook->effects[estimate] = LW_EFFECT_UNKNOWN;
-    fill_column(outlook, estimate);
+    cases->effects[estimate] = LW_EFFECT_UNKNOWN;
+    fill_column(cases, estimate);
 }
 
-size_t lw_cases_mark_count(const lw_cases *outlook)
+size_t lw_cases_mark_count(const lw_cases *cases)
 {
     size_t count = 0;
-    for (size_t i = 0; i < outlook->watch->estimate_count; i++)
-        count += outlook->effects[i] != LW_EFFECT_UNKNOWN;
+    for (size_t i = 0; i < cases->config->estimate_count; i++)
+        count += cases->effects[i] != LW_EFFECT_UNKNOWN;
     return count;
 }
 
-size_t lw_cases_cautious_count(const lw_cases *outlook)
+size_t lw_cases_cautious_count(const lw_cases *cases)
 {
-    bool all_marked = lw_cases_mark_count(outlook) == outlook->watch->estimate_count;
-    return all_marked ? 1 : 1 + outlook->draws;
+    bool all_marked = lw_cases_mark_count(cases) == cases->config->estimate_count;
+    return all_marked ? 1 : 1 + cases->draws;
 }

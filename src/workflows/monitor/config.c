@@ -3,7 +3,7 @@
 #include "language/scope.h"
 #include "oracles/families.h"
 
-#define USUAL_CONFIDENCE 0.95
+#define DEFAULT_CONFIDENCE 0.95
 
 typedef struct {
     double least, most;
@@ -13,7 +13,7 @@ static const range weights = {1e-3, 1e15}, half_lives = {1, 1e15}, confidences =
                    probabilities = {0, 1}, scales = {1e-9, 1e9};
 
 typedef struct {
-    lw_monitor_config *watch;
+    lw_monitor_config *config;
     lw_model *model;
     const lw_constants *constants; /* at the first point */
     lw_error *err;
@@ -34,7 +34,7 @@ static bool read_number(const reader *in, lw_phrase phrase, const char *what, ra
     if (!phrase.expr)
         return true;
     const lw_expr *expr = lw_scope_check(in->model, phrase.expr, LW_WANT_NUMBER, what, in->err);
-    if (expr && lw_binding_axes_of(in->watch->prism->binding, expr))
+    if (expr && lw_binding_axes_of(in->config->prism->binding, expr))
         return lw_fail(in->err, phrase.where, "%s can't change with an axis", what);
     return expr && lw_eval(expr, &(lw_valuation){.constants = in->constants}, value, in->err) &&
            check_range(*value, allowed, what, phrase.where, in->err);
@@ -50,7 +50,8 @@ static bool read_prior(const reader *in, lw_estimate_config *estimate, double *m
     }
     estimate->constant = symbol->index;
     const lw_constant *constant = &in->model->constants[symbol->index];
-    if (constant->type != LW_TYPE_DOUBLE || in->watch->prism->binding->constant_axes[symbol->index])
+    if (constant->type != LW_TYPE_DOUBLE ||
+        in->config->prism->binding->constant_axes[symbol->index])
         return lw_fail(in->err, name.where,
                        "only a double that no axis sets can be estimated, and '%s' is none",
                        name.text);
@@ -72,56 +73,57 @@ static bool read_estimate(const reader *in, const lw_estimate_syntax *syntax,
         !read_number(in, syntax->weight, "a weight", weights, &weight))
         return false;
     estimate->prior = lw_evidence_prior(mean, weight);
-    in->watch->varying[estimate->constant] = true;
+    in->config->varying[estimate->constant] = true;
     if (syntax->scale.expr)
         estimate->scale =
             lw_scope_check(in->model, syntax->scale.expr, LW_WANT_NUMBER, "a scale", in->err);
     if (estimate->scale)
-        in->watch->scale_axes |= lw_binding_axes_of(in->watch->prism->binding, estimate->scale);
+        in->config->scale_axes |= lw_binding_axes_of(in->config->prism->binding, estimate->scale);
     return estimate->scale || !syntax->scale.expr;
 }
 
-static bool read_sign(const reader *in, const lw_symptom_syntax *syntax, lw_symptom_config *sign)
+static bool read_symptom(const reader *in, const lw_symptom_syntax *syntax,
+                         lw_symptom_config *symptom)
 {
-    const lw_monitor_config *watch = in->watch;
-    *sign = (lw_symptom_config){
+    const lw_monitor_config *config = in->config;
+    *symptom = (lw_symptom_config){
         syntax->name.text, syntax->network.text,
-        .given = LW_ARENA_NEW(watch->prism->study->arena, double, watch->estimate_count)};
-    for (size_t i = 0; i < watch->estimate_count; i++)
-        sign->given[i] = NAN;
+        .given = LW_ARENA_NEW(config->prism->study->arena, double, config->estimate_count)};
+    for (size_t i = 0; i < config->estimate_count; i++)
+        symptom->given[i] = NAN;
     for (uint32_t i = 0; i < syntax->causes.count; i++) {
         lw_phrase name = syntax->causes.items[i].name;
         size_t index;
-        if (!lw_monitor_config_find(watch, name.text, name.where, &index, in->err))
+        if (!lw_monitor_config_find(config, name.text, name.where, &index, in->err))
             return false;
-        if (!isnan(sign->given[index]))
+        if (!isnan(symptom->given[index]))
             return lw_fail(in->err, name.where, "'%s' is given twice", name.text);
         if (!read_number(in, syntax->causes.items[i].value, "a probability", probabilities,
-                         &sign->given[index]))
+                         &symptom->given[index]))
             return false;
     }
-    return read_number(in, syntax->otherwise, "a probability", probabilities, &sign->otherwise);
+    return read_number(in, syntax->otherwise, "a probability", probabilities, &symptom->otherwise);
 }
 
 /* The graphs, and the proofs of the lattice's order, must hold whatever the estimates are. */
 static bool check_uses(const reader *in)
 {
-    const lw_monitor_config *watch = in->watch;
-    const lw_prism_study *prism = watch->prism;
+    const lw_monitor_config *config = in->config;
+    const lw_prism_study *prism = config->prism;
     g_autofree bool *in_weights = g_memdup2(prism->in_weights, in->model->constant_count);
     g_autofree bool *elsewhere = g_memdup2(prism->elsewhere, in->model->constant_count);
-    for (size_t i = 0; i < watch->estimate_count; i++)
-        lw_expr_mentions(watch->estimates[i].scale, NULL, elsewhere);
+    for (size_t i = 0; i < config->estimate_count; i++)
+        lw_expr_mentions(config->estimates[i].scale, NULL, elsewhere);
     lw_constants_add_sources(in->model, in_weights);
     lw_constants_add_sources(in->model, elsewhere);
-    for (size_t i = 0; i < watch->estimate_count; i++) {
-        lw_phrase name = watch->estimates[i].name;
-        if (elsewhere[watch->estimates[i].constant])
+    for (size_t i = 0; i < config->estimate_count; i++) {
+        lw_phrase name = config->estimates[i].name;
+        if (elsewhere[config->estimates[i].constant])
             return lw_unsupported(in->err, name.where,
                                   "an estimate may only change the probabilities and rates of "
                                   "commands, but '%s' is used elsewhere too",
                                   name.text);
-        if (!in_weights[watch->estimates[i].constant])
+        if (!in_weights[config->estimates[i].constant])
             return lw_fail(in->err, name.where,
                            "no probability uses '%s', so its estimate would have no effect",
                            name.text);
@@ -139,20 +141,21 @@ static bool check_uses(const reader *in)
 
 static bool read_statements(const reader *in, const lw_monitor_syntax *syntax)
 {
-    lw_monitor_config *watch = in->watch;
-    for (size_t i = 0; i < watch->estimate_count; i++)
-        if (!read_estimate(in, &syntax->estimates[i], &watch->estimates[i]))
+    lw_monitor_config *config = in->config;
+    for (size_t i = 0; i < config->estimate_count; i++)
+        if (!read_estimate(in, &syntax->estimates[i], &config->estimates[i]))
             return false;
-    for (size_t i = 0; i < watch->sign_count; i++)
-        if (!read_sign(in, &syntax->symptoms[i], &watch->signs[i]))
+    for (size_t i = 0; i < config->symptom_count; i++)
+        if (!read_symptom(in, &syntax->symptoms[i], &config->symptoms[i]))
             return false;
-    lw_constants_add_derived(in->model, watch->varying);
-    return read_number(in, syntax->fade, "the half-life", half_lives, &watch->half_life) &&
-           read_number(in, syntax->confidence, "the confidence", confidences, &watch->confidence) &&
+    lw_constants_add_derived(in->model, config->varying);
+    return read_number(in, syntax->fade, "the half-life", half_lives, &config->half_life) &&
+           read_number(in, syntax->confidence, "the confidence", confidences,
+                       &config->confidence) &&
            check_uses(in);
 }
 
-bool lw_monitor_config_read(lw_monitor_config *watch, lw_open_study *study, lw_error *err)
+bool lw_monitor_config_read(lw_monitor_config *config, lw_open_study *study, lw_error *err)
 {
     const lw_monitor_syntax *syntax = &study->syntax->monitor;
     lw_where whole = {.file = study->syntax->file};
@@ -166,39 +169,39 @@ bool lw_monitor_config_read(lw_monitor_config *watch, lw_open_study *study, lw_e
         return lw_unsupported(err, whole, "the monitor takes at most %d estimates and %d symptoms",
                               LW_MAX_ESTIMATES, LW_MAX_SYMPTOMS);
     lw_prism_study *prism = study->oracle.self;
-    *watch = (lw_monitor_config){
+    *config = (lw_monitor_config){
         .prism = prism,
         .estimate_count = syntax->estimate_count,
-        .sign_count = syntax->symptom_count,
+        .symptom_count = syntax->symptom_count,
         .estimates = LW_ARENA_NEW(study->arena, lw_estimate_config, syntax->estimate_count),
-        .signs = LW_ARENA_NEW(study->arena, lw_symptom_config, syntax->symptom_count),
+        .symptoms = LW_ARENA_NEW(study->arena, lw_symptom_config, syntax->symptom_count),
         .half_life = INFINITY,
-        .confidence = USUAL_CONFIDENCE,
+        .confidence = DEFAULT_CONFIDENCE,
         .varying = LW_ARENA_NEW(study->arena, bool, prism->model->constant_count)};
     lw_constants *first = lw_binding_constants(prism->binding, (uint32_t[LW_MAX_AXES]){0}, err);
-    bool ok = first && read_statements(&(reader){watch, prism->model, first, err}, syntax);
+    bool ok = first && read_statements(&(reader){config, prism->model, first, err}, syntax);
     lw_constants_free(first);
     return ok;
 }
 
-bool lw_monitor_config_find(const lw_monitor_config *watch, const char *name, lw_where where,
+bool lw_monitor_config_find(const lw_monitor_config *config, const char *name, lw_where where,
                             size_t *index, lw_error *err)
 {
     const char *names[LW_MAX_ESTIMATES];
-    for (*index = 0; *index < watch->estimate_count; ++*index) {
-        names[*index] = watch->estimates[*index].name.text;
+    for (*index = 0; *index < config->estimate_count; ++*index) {
+        names[*index] = config->estimates[*index].name.text;
         if (g_str_equal(names[*index], name))
             return true;
     }
     lw_fail(err, where, "the study does not estimate '%s'", name);
-    return lw_suggest(err, name, names, watch->estimate_count);
+    return lw_suggest(err, name, names, config->estimate_count);
 }
 
-bool lw_monitor_config_scale(const lw_monitor_config *watch, size_t index, const uint32_t *point,
+bool lw_monitor_config_scale(const lw_monitor_config *config, size_t index, const uint32_t *point,
                              double *scale, lw_error *err)
 {
-    const lw_estimate_config *estimate = &watch->estimates[index];
-    const lw_binding *binding = watch->prism->binding;
+    const lw_estimate_config *estimate = &config->estimates[index];
+    const lw_binding *binding = config->prism->binding;
     const lw_lattice *lattice = binding->study->lattice;
     *scale = 1;
     if (!estimate->scale)

@@ -1,4 +1,4 @@
-/* What a study asks the monitor to watch: its statements, checked against the model. */
+/* What a study says to the monitor: its statements, checked against the model. */
 #ifndef LW_WORKFLOWS_MONITOR_CONFIG_H
 #define LW_WORKFLOWS_MONITOR_CONFIG_H
 
@@ -25,22 +25,22 @@ typedef struct {
 /* It lives in the study's arena. */
 typedef struct {
     lw_prism_study *prism;
-    size_t estimate_count, sign_count;
+    size_t estimate_count, symptom_count;
     lw_estimate_config *estimates;
-    lw_symptom_config *signs;
+    lw_symptom_config *symptoms;
     double half_life, confidence;
     uint32_t scale_axes; /* a bit for each axis that some scale reads */
     bool *varying;       /* per constant: it is an estimate, or is derived from one */
 } lw_monitor_config;
 
-bool lw_monitor_config_read(lw_monitor_config *watch, lw_open_study *study, lw_error *err);
+bool lw_monitor_config_read(lw_monitor_config *config, lw_open_study *study, lw_error *err);
 
 /* The index of the estimate with that name. Failures blame `where`. */
-bool lw_monitor_config_find(const lw_monitor_config *watch, const char *name, lw_where where,
+bool lw_monitor_config_find(const lw_monitor_config *config, const char *name, lw_where where,
                             size_t *index, lw_error *err);
 
 /* The scale of an estimate at a point, in which axes may be open. */
-bool lw_monitor_config_scale(const lw_monitor_config *watch, size_t index, const uint32_t *point,
+bool lw_monitor_config_scale(const lw_monitor_config *config, size_t index, const uint32_t *point,
                              double *scale, lw_error *err);
 
 #endif

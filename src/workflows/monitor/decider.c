@@ -19,12 +19,12 @@ static bool is_same_node(const lw_lattice *lattice, const uint32_t *a, const uin
     return lw_compare_along(lw_lattice_node_axes(lattice), a, b) == 0;
 }
 
-static bool add_hint(lw_decider *judge, const uint32_t *point, lw_error *err)
+static bool add_hint(lw_decider *decider, const uint32_t *point, lw_error *err)
 {
-    size_t width = judge->lattice.axis_count;
-    if (!LW_RESERVE(judge->context, judge->hints, (judge->hint_count + 1) * width + 1, err))
+    size_t width = decider->lattice.axis_count;
+    if (!LW_RESERVE(decider->context, decider->hints, (decider->hint_count + 1) * width + 1, err))
         return false;
-    copy_node(&judge->lattice, judge->hints + judge->hint_count++ * width, point, 0);
+    copy_node(&decider->lattice, decider->hints + decider->hint_count++ * width, point, 0);
     return true;
 }
 
@@ -50,36 +50,35 @@ static bool is_in_certificate(const lw_findings *findings, const lw_node *node)
 }
 
 /* While the frontier stays, its certificate is all that is computed, and in one batch. */
-static lw_findings *search(lw_decider *judge, lw_trial trial, lw_error *err)
+static lw_findings *search(lw_decider *decider, const double *rows, size_t count, lw_error *err)
 {
-    if (judge->in_force && !add_hint(judge, judge->node, err))
+    if (decider->in_force && !add_hint(decider, decider->node, err))
         return NULL;
-    lw_oracle oracle = lw_trial_oracle(&trial);
+    lw_oracle oracle = lw_case_oracle_at(&decider->oracle, rows, count);
     lw_search_options options = {
-        .bisect_only = true, .hints = judge->hints, .hint_count = judge->hint_count};
+        .bisect_only = true, .hints = decider->hints, .hint_count = decider->hint_count};
     g_autoptr(lw_findings) found =
-        lw_search_frontier(judge->context, &judge->lattice, &oracle, &options, err);
-    judge->hint_count = 0;
+        lw_search_frontier(decider->context, &decider->lattice, &oracle, &options, err);
+    decider->hint_count = 0;
     for (size_t i = 0; found && i < found->node_count; i++)
         if (is_in_certificate(found, &found->nodes[i]) &&
-            !add_hint(judge, found->nodes[i].point, err))
+            !add_hint(decider, found->nodes[i].point, err))
             return NULL;
     return g_steal_pointer(&found);
 }
 
-/* Computes up to two nodes, with one row of values. Either may be NULL. */
-static lw_findings *compute(lw_decider *judge, const double *values, const uint32_t *first,
-                            const uint32_t *second, lw_error *err)
+/* Computes up to two nodes, in `case_count` cases. Either may be NULL. */
+static lw_findings *compute(lw_decider *decider, const double *rows, size_t case_count,
+                            const uint32_t *first, const uint32_t *second, lw_error *err)
 {
     uint32_t points[2 * LW_MAX_AXES];
     size_t count = 0;
     if (first)
-        copy_node(&judge->lattice, points + count++ * judge->lattice.axis_count, first, 0);
+        copy_node(&decider->lattice, points + count++ * decider->lattice.axis_count, first, 0);
     if (second)
-        copy_node(&judge->lattice, points + count++ * judge->lattice.axis_count, second, 0);
-    lw_trial trial = {&judge->bench, values, 1};
-    lw_oracle oracle = lw_trial_oracle(&trial);
-    return lw_search_nodes(judge->context, &judge->lattice, &oracle, points, count, err);
+        copy_node(&decider->lattice, points + count++ * decider->lattice.axis_count, second, 0);
+    lw_oracle oracle = lw_case_oracle_at(&decider->oracle, rows, case_count);
+    return lw_search_nodes(decider->context, &decider->lattice, &oracle, points, count, err);
 }
 
 static lw_outcome outcome_at(const lw_findings *findings, const uint32_t *point)
@@ -105,92 +104,110 @@ static bool has_more_room(const lw_node *a, const lw_node *b)
 }
 
 /* Among scenarios that tie, the one in force goes first, and then the one with most room. */
-static bool is_preferred(const lw_decider *judge, const lw_node *a, const lw_node *b)
+static bool is_preferred(const lw_decider *decider, const lw_node *a, const lw_node *b)
 {
-    int order = lw_compare_by_priority(&judge->lattice, a->point, b->point);
+    int order = lw_compare_by_priority(&decider->lattice, a->point, b->point);
     if (order)
         return order < 0;
-    if (judge->in_force && is_same_node(&judge->lattice, b->point, judge->node))
+    if (decider->in_force && is_same_node(&decider->lattice, b->point, decider->node))
         return false;
-    return (judge->in_force && is_same_node(&judge->lattice, a->point, judge->node)) ||
+    return (decider->in_force && is_same_node(&decider->lattice, a->point, decider->node)) ||
            has_more_room(a, b);
 }
 
-static const uint32_t *find_strongest(lw_decider *judge, const lw_findings *assured)
+static const uint32_t *find_strongest(lw_decider *decider, const lw_findings *assured)
 {
     const lw_node *best = NULL;
     for (size_t i = 0; i < assured->scenario_count; i++) {
         const lw_frontier_node *offer = assured->scenarios[i].recommended;
-        if (offer && (!best || is_preferred(judge, offer->node, best)))
+        if (offer && (!best || is_preferred(decider, offer->node, best)))
             best = offer->node;
-        judge->decision.assumed |= offer && offer->basis == LW_BASIS_ASSUMED;
+        decider->decision.assumed |= offer && offer->basis == LW_BASIS_ASSUMED;
     }
     if (!best)
         return NULL;
-    copy_node(&judge->lattice, judge->strongest, best->point, 0);
-    return judge->strongest;
+    copy_node(&decider->lattice, decider->strongest, best->point, 0);
+    return decider->strongest;
 }
 
-static lw_decision_kind choose_action(const lw_decider *judge)
+static lw_decision_kind choose_action(const lw_decider *decider)
 {
-    const lw_standing *checked = &judge->decision.checked, *strongest = &judge->decision.strongest;
+    const lw_standing *checked = &decider->decision.checked,
+                      *strongest = &decider->decision.strongest;
     bool stands = checked->point && checked->expected.verdict == LW_HOLDS;
     if (!strongest->point)
         return stands ? LW_DECISION_KEEP : LW_DECISION_STOP;
-    return stands && lw_compare_by_priority(&judge->lattice, strongest->point, checked->point) >= 0
+    return stands &&
+                   lw_compare_by_priority(&decider->lattice, strongest->point, checked->point) >= 0
                ? LW_DECISION_KEEP
                : LW_DECISION_SWITCH;
 }
 
-static void drop_mark(lw_decider *judge, size_t estimate, const uint32_t *point, const char *cause)
+static void drop_mark(lw_decider *decider, size_t estimate, const uint32_t *point,
+                      const char *cause)
 {
     uint32_t shown[LW_MAX_AXES];
-    copy_node(&judge->lattice, shown, point, LW_ANY_POSITION);
-    g_autofree char *node = lw_lattice_describe(&judge->lattice, shown);
-    lw_phrase name = judge->bench.watch->estimates[estimate].name;
-    lw_warn(judge->context, name.where,
+    copy_node(&decider->lattice, shown, point, LW_ANY_POSITION);
+    g_autofree char *node = lw_lattice_describe(&decider->lattice, shown);
+    lw_phrase name = decider->oracle.config->estimates[estimate].name;
+    lw_warn(decider->context, name.where,
             "the mark of '%s' is dropped: the node (%s) fares better %s", name.text, node, cause);
-    lw_cases_unmark(&judge->outlook, estimate);
+    lw_cases_unmark(&decider->cases, estimate);
 }
 
-/* Moves each marked estimate in turn from its worse bound to the other. */
-static bool probe_marks(lw_decider *judge, const uint32_t *point, lw_error *err)
+/* Whether a requirement holds in `a`, while the controller that was found for `b` misses it. */
+static bool controller_fails(const lw_findings *a, const lw_findings *b, const uint32_t *point)
 {
-    const lw_cases *outlook = &judge->outlook;
-    size_t width = outlook->watch->estimate_count;
-    g_autofree double *values = g_memdup2(outlook->cautious, width * sizeof *values);
-    g_autoptr(lw_findings) at_worst = compute(judge, values, point, NULL, err);
+    for (uint32_t i = 0; i < a->lattice->requirement_count; i++) {
+        const lw_outcome *fixed = &lw_findings_node(b, point)->outcomes[i];
+        if (lw_findings_node(a, point)->outcomes[i].verdict == LW_HOLDS &&
+            fixed->verdict != LW_HOLDS && fixed->numeric &&
+            (fixed->at_most ? fixed->value > fixed->threshold : fixed->value < fixed->threshold))
+            return true;
+    }
+    return false;
+}
+
+/* Moves each marked estimate in turn from its worse bound to the other. A mark speaks of the node's
+ * controller, so where that may change with the estimates, one must serve both bounds. */
+static bool probe_marks(lw_decider *decider, const uint32_t *point, lw_error *err)
+{
+    const lw_cases *cases = &decider->cases;
+    size_t width = cases->config->estimate_count;
+    g_autofree double *rows = g_new(double, 2 * width);
+    memcpy(rows + width, cases->cautious, width * sizeof *rows);
+    g_autoptr(lw_findings) at_worst = compute(decider, cases->cautious, 1, point, NULL, err);
     for (size_t i = 0; at_worst && i < width; i++) {
-        if (outlook->effects[i] == LW_EFFECT_UNKNOWN)
+        if (cases->effects[i] == LW_EFFECT_UNKNOWN)
             continue;
-        double worst = values[i];
-        values[i] = outlook->effects[i] == LW_EFFECT_HARMFUL ? outlook->estimates[i].low
-                                                             : outlook->estimates[i].high;
-        g_autoptr(lw_findings) moved = compute(judge, values, point, NULL, err);
-        values[i] = worst;
+        memcpy(rows, rows + width, width * sizeof *rows);
+        rows[i] = cases->effects[i] == LW_EFFECT_HARMFUL ? cases->estimates[i].low
+                                                         : cases->estimates[i].high;
+        g_autoptr(lw_findings) moved =
+            compute(decider, rows, decider->oracle.needs_witness ? 2 : 1, point, NULL, err);
         if (!moved)
             return false;
-        if (fares_better(at_worst, moved, point))
-            drop_mark(judge, i, point, "at the bound that should be the worse one");
+        if (fares_better(at_worst, moved, point) || controller_fails(at_worst, moved, point))
+            drop_mark(decider, i, point, "at the bound that should be the worse one");
     }
     return at_worst != NULL;
 }
 
-/* The marks are probed at a node that comes into force, or at which caution turns out to pay. If
- * that finds no culprit, none of them can be trusted. */
-static bool test_marks(lw_decider *judge, const lw_findings *assured, const lw_findings *expected,
+/* The marks are probed at a node that comes into force, or that fares better in the cautious cases
+ * than at the expected values. If no single mark explains that, none of them can be trusted. */
+static bool test_marks(lw_decider *decider, const lw_findings *assured, const lw_findings *expected,
                        const uint32_t *point, bool is_new, lw_error *err)
 {
-    size_t marks = lw_cases_mark_count(&judge->outlook);
+    size_t marks = lw_cases_mark_count(&decider->cases);
     bool refuted = fares_better(assured, expected, point);
     if (!point || !marks || !(refuted || is_new))
         return true;
-    if (!probe_marks(judge, point, err))
+    if (!probe_marks(decider, point, err))
         return false;
-    if (refuted && marks == lw_cases_mark_count(&judge->outlook))
-        for (size_t i = 0; i < judge->decision.estimate_count; i++)
-            if (judge->outlook.effects[i] != LW_EFFECT_UNKNOWN)
-                drop_mark(judge, i, point, "with all marked estimates at their worse bounds");
+    if (refuted && marks == lw_cases_mark_count(&decider->cases))
+        for (size_t i = 0; i < decider->decision.estimate_count; i++)
+            if (decider->cases.effects[i] != LW_EFFECT_UNKNOWN)
+                drop_mark(decider, i, point, "with all marked estimates at their worse bounds");
     return true;
 }
 
@@ -202,55 +219,70 @@ static lw_standing standing_of(const lw_findings *assured, const lw_findings *ex
     return (lw_standing){point, outcome_at(expected, point), outcome_at(assured, point)};
 }
 
-static bool deliberate(lw_decider *judge, bool first, lw_error *err)
+/* The verdicts at the expected values would not explain why the monitor stops. */
+static void warn_if_no_witness(const lw_decider *decider, const lw_findings *assured)
 {
-    const lw_cases *outlook = &judge->outlook;
-    lw_decision *decision = &judge->decision;
-    lw_trial cautious = {&judge->bench, outlook->cautious, lw_cases_cautious_count(outlook)};
-    g_autoptr(lw_findings) assured = search(judge, cautious, err);
+    if (!decider->oracle.needs_witness || lw_cases_cautious_count(&decider->cases) == 1)
+        return;
+    for (size_t i = 0; i < assured->node_count; i++)
+        if (assured->nodes[i].verdict == LW_UNDECIDED)
+            lw_warn(decider->context, (lw_where){.file = decider->oracle.prism.study->syntax->file},
+                    "no node is assured, because no one controller was found that serves all "
+                    "likely values of the unmarked estimates");
+}
+
+static bool decide_once(lw_decider *decider, bool first, lw_error *err)
+{
+    const lw_cases *cases = &decider->cases;
+    lw_decision *decision = &decider->decision;
+
+    g_autoptr(lw_findings) assured =
+        search(decider, cases->cautious, lw_cases_cautious_count(cases), err);
     if (!assured)
         return false;
-    decision->assumed = lw_cases_mark_count(outlook) > 0;
-    copy_node(&judge->lattice, judge->checked, judge->node, 0);
-    const uint32_t *checked = judge->in_force ? judge->checked : NULL;
-    const uint32_t *strongest = find_strongest(judge, assured);
-    g_autoptr(lw_findings) expected = compute(judge, outlook->expected, checked, strongest, err);
+    decision->assumed = lw_cases_mark_count(cases) > 0;
+    copy_node(&decider->lattice, decider->checked, decider->node, 0);
+    const uint32_t *checked = decider->in_force ? decider->checked : NULL;
+    const uint32_t *strongest = find_strongest(decider, assured);
+    if (!strongest)
+        warn_if_no_witness(decider, assured);
+    g_autoptr(lw_findings) expected = compute(decider, cases->expected, 1, checked, strongest, err);
     if (!expected)
         return false;
     decision->checked = standing_of(assured, expected, checked);
     decision->strongest = standing_of(assured, expected, strongest);
-    decision->action = choose_action(judge);
-    return test_marks(judge, assured, expected, checked, first, err) &&
-           test_marks(judge, assured, expected, strongest, decision->action == LW_DECISION_SWITCH,
+    decision->action = choose_action(decider);
+    return test_marks(decider, assured, expected, checked, first, err) &&
+           test_marks(decider, assured, expected, strongest, decision->action == LW_DECISION_SWITCH,
                       err);
 }
 
-bool lw_decider_decide(lw_decider *judge, const lw_tracker *trackers, lw_error *err)
+bool lw_decider_decide(lw_decider *decider, const lw_tracker *trackers, lw_error *err)
 {
-    lw_decision *decision = &judge->decision;
-    bool first = !decision->estimates, changed = lw_cases_update(&judge->outlook, trackers);
+    lw_decision *decision = &decider->decision;
+    bool first = !decision->estimates, changed = lw_cases_update(&decider->cases, trackers);
     if (!first && !changed && decision->action == LW_DECISION_KEEP)
         return true;
-    decision->estimates = judge->outlook.estimates;
+    decision->estimates = decider->cases.estimates;
     size_t marks;
     do {
-        marks = lw_cases_mark_count(&judge->outlook);
-        if (!deliberate(judge, first, err))
+        marks = lw_cases_mark_count(&decider->cases);
+        if (!decide_once(decider, first, err))
             return false;
-    } while (marks != lw_cases_mark_count(&judge->outlook));
-    judge->in_force = decision->action != LW_DECISION_STOP;
+    } while (marks != lw_cases_mark_count(&decider->cases));
+    decider->in_force = decision->action != LW_DECISION_STOP;
     if (decision->action == LW_DECISION_SWITCH) {
-        copy_node(&judge->lattice, judge->node, judge->strongest, LW_ANY_POSITION);
-        decision->in_force = judge->strongest;
+        copy_node(&decider->lattice, decider->node, decider->strongest, LW_ANY_POSITION);
+        decision->in_force = decider->strongest;
     } else {
-        decision->in_force = judge->in_force ? judge->checked : NULL;
+        decision->in_force = decider->in_force ? decider->checked : NULL;
     }
     return true;
 }
 
-bool lw_decider_set_node(lw_decider *judge, const uint32_t *point, lw_error *err)
+bool lw_decider_set_node(lw_decider *decider, const uint32_t *point, lw_error *err)
 {
-    const lw_lattice *lattice = &judge->lattice;
+    const lw_lattice *lattice = &decider->lattice;
     uint32_t tried[LW_MAX_AXES], open = 0;
     copy_node(lattice, tried, point, 0);
     for (uint32_t i = 0; i < lattice->axis_count; i++) {
@@ -259,39 +291,38 @@ bool lw_decider_set_node(lw_decider *judge, const uint32_t *point, lw_error *err
     }
     g_autoptr(lw_findings) best = NULL;
     do {
-        lw_findings *found = compute(judge, judge->outlook.expected, tried, NULL, err);
+        lw_findings *found = compute(decider, decider->cases.expected, 1, tried, NULL, err);
         if (!found)
             return false;
         bool better = !best || has_more_room(found->nodes, best->nodes);
         lw_findings_free(better ? best : found);
         best = better ? found : best;
     } while (lw_lattice_advance(lattice, open, tried));
-    copy_node(lattice, judge->node, best->nodes->point, LW_ANY_POSITION);
-    judge->in_force = true;
+    copy_node(lattice, decider->node, best->nodes->point, LW_ANY_POSITION);
+    decider->in_force = true;
     return true;
 }
 
-bool lw_decider_init(lw_decider *judge, const lw_monitor_config *watch, lw_error *err)
+bool lw_decider_init(lw_decider *decider, const lw_monitor_config *config, lw_error *err)
 {
-    const lw_open_study *study = watch->prism->study;
-    *judge = (lw_decider){.context = study->context,
-                          .lattice = *study->lattice,
-                          .decision.estimate_count = watch->estimate_count};
-    judge->lattice.design_count = 0;
+    const lw_open_study *study = config->prism->study;
+    *decider = (lw_decider){.context = study->context,
+                            .lattice = *study->lattice,
+                            .decision.estimate_count = config->estimate_count};
+    decider->lattice.design_count = 0;
     for (uint32_t i = 0; i < LW_MAX_AXES; i++)
-        judge->node[i] = LW_ANY_POSITION;
-    lw_bench_init(&judge->bench, watch);
-    if (!lw_cases_init(&judge->outlook, watch, err))
+        decider->node[i] = LW_ANY_POSITION;
+    lw_case_oracle_init(&decider->oracle, config);
+    if (!lw_cases_init(&decider->cases, config, err))
         return false;
-    g_autoptr(lw_findings) found =
-        search(judge, (lw_trial){&judge->bench, judge->outlook.expected, 1}, err);
-    judge->bench.lenient = true;
+    g_autoptr(lw_findings) found = search(decider, decider->cases.expected, 1, err);
+    lw_case_oracle_allow_invalid(&decider->oracle);
     return found != NULL;
 }
 
-void lw_decider_clear(lw_decider *judge)
+void lw_decider_clear(lw_decider *decider)
 {
-    lw_free(judge->hints);
-    lw_cases_clear(&judge->outlook);
-    lw_bench_clear(&judge->bench);
+    lw_free(decider->hints);
+    lw_cases_clear(&decider->cases);
+    lw_case_oracle_clear(&decider->oracle);
 }

@@ -3,7 +3,7 @@
 #include "workflows/monitor/json.h"
 
 /* Beyond this, a double no longer has every whole number. */
-#define MOST_ATTEMPTS 0x1p53
+#define MAX_ATTEMPTS 0x1p53
 
 static const char *const count_keys[] = {"estimate", "attempts", "faults", NULL};
 static const char *const symptom_keys[] = {"network", "symptoms", NULL};
@@ -44,7 +44,7 @@ static bool check_keys(json_t *event, const char *const *own, const char *const 
 }
 
 /* "at" may be left out, so a slip in it would pass for a key of the user's, and change a scale. */
-static bool check_stray_node(const lw_monitor_config *watch, json_t *event, lw_error *err)
+static bool check_stray_node(const lw_monitor_config *config, json_t *event, lw_error *err)
 {
     const json_t *at = json_object_get(event, "at");
     const char *key;
@@ -52,8 +52,8 @@ static bool check_stray_node(const lw_monitor_config *watch, json_t *event, lw_e
     json_object_foreach (event, key, value) {
         if (!at && json_is_object(value) && resembles(key, "at"))
             return lw_fail(err, LW_NOWHERE, "the event has '%s': did you mean 'at'?", key);
-        int axis = lw_lattice_find(watch->prism->study->lattice, key);
-        if (axis >= 0 && watch->scale_axes >> axis & 1 && !json_object_get(at, key) &&
+        int axis = lw_lattice_find(config->prism->study->lattice, key);
+        if (axis >= 0 && config->scale_axes >> axis & 1 && !json_object_get(at, key) &&
             !g_strv_contains(count_keys, key) && !g_strv_contains(symptom_keys, key))
             return lw_fail(err, LW_NOWHERE, "a scale depends on '%s', so give it in \"at\"", key);
     }
@@ -70,13 +70,13 @@ static bool read_count(const json_t *event, const char *key, uint64_t *count, lw
 {
     const json_t *value = json_object_get(event, key);
     double number = json_number_value(value);
-    if (!json_is_number(value) || number < 0 || number > MOST_ATTEMPTS || number != floor(number))
+    if (!json_is_number(value) || number < 0 || number > MAX_ATTEMPTS || number != floor(number))
         return lw_fail(err, LW_NOWHERE, "\"%s\" must be a whole number from 0 to 2^53", key);
     *count = (uint64_t)number;
     return true;
 }
 
-static bool learn_count(const lw_learner *lesson, json_t *event, lw_error *err)
+static bool learn_count(const lw_learner *learner, json_t *event, lw_error *err)
 {
     const char *name;
     uint64_t attempts = 0, faults = 0;
@@ -84,10 +84,10 @@ static bool learn_count(const lw_learner *lesson, json_t *event, lw_error *err)
            read_name(event, "estimate", &name, err) &&
            read_count(event, "attempts", &attempts, err) &&
            read_count(event, "faults", &faults, err) &&
-           lw_learn_count(lesson, name, attempts, faults, err);
+           lw_learn_count(learner, name, attempts, faults, err);
 }
 
-static bool learn_symptoms(const lw_learner *lesson, json_t *event, lw_error *err)
+static bool learn_symptoms(const lw_learner *learner, json_t *event, lw_error *err)
 {
     const char *network, *name;
     if (!check_keys(event, symptom_keys, count_keys, err) ||
@@ -103,19 +103,20 @@ static bool learn_symptoms(const lw_learner *lesson, json_t *event, lw_error *er
             return lw_fail(err, LW_NOWHERE, "the symptom '%s' must be true or false", name);
         symptoms[count++] = (lw_symptom){name, json_is_true(value)};
     }
-    return lw_learn_symptoms(lesson, network, symptoms, count, err);
+    return lw_learn_symptoms(learner, network, symptoms, count, err);
 }
 
-static bool learn_event(const lw_learner *lesson, json_t *event, lw_error *err)
+static bool learn_event(const lw_learner *learner, json_t *event, lw_error *err)
 {
-    const lw_lattice *lattice = lesson->watch->prism->study->lattice;
+    const lw_lattice *lattice = learner->config->prism->study->lattice;
     uint32_t point[LW_MAX_AXES];
-    memcpy(point, lesson->point, lattice->axis_count * sizeof *point);
-    lw_learner here = {lesson->watch, point, lesson->trackers};
+    memcpy(point, learner->point, lattice->axis_count * sizeof *point);
+    lw_learner here = {learner->config, point, learner->trackers};
     json_t *at = json_object_get(event, "at");
     if (at && !json_is_object(at))
         return lw_fail(err, LW_NOWHERE, "\"at\" must be an object such as {\"mode\": 1}");
-    if (!check_stray_node(lesson->watch, event, err) || !lw_node_from_json(lattice, at, point, err))
+    if (!check_stray_node(learner->config, event, err) ||
+        !lw_node_from_json(lattice, at, point, err))
         return false;
     if (json_object_get(event, "estimate"))
         return learn_count(&here, event, err);
@@ -128,12 +129,12 @@ static bool learn_event(const lw_learner *lesson, json_t *event, lw_error *err)
     return name_misspelling(event, "network", err);
 }
 
-bool lw_learn_json(const lw_learner *lesson, json_t *events, lw_error *err)
+bool lw_learn_json(const lw_learner *learner, json_t *events, lw_error *err)
 {
     if (!json_is_array(events))
-        return learn_event(lesson, events, err);
+        return learn_event(learner, events, err);
     for (size_t i = 0; i < json_array_size(events); i++)
-        if (!learn_event(lesson, json_array_get(events, i), err))
+        if (!learn_event(learner, json_array_get(events, i), err))
             return lw_error_append(err, " (in event %zu of the line)", i + 1);
     return true;
 }

@@ -4,19 +4,19 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-#define LEAST_VALUE 1e-15
-#define GREATEST_VALUE (1 - 1e-9)
+#define MIN_VALUE 1e-15
+#define MAX_VALUE (1 - 1e-9)
 #define DIGITS 4
 
 /* Faults that have faded away are still possible, so a shape is at least that of Jeffreys' prior.
  */
-#define LEAST_SHAPE 0.5
+#define MIN_SHAPE 0.5
 
 /* GSL's continued fraction gives up on large shapes. Beyond this one, the normal distribution has
  * the same quantiles to about DIGITS digits. */
 #define NORMAL_SHAPE 2e4
 
-#define LOGIT_REACH 40.0
+#define MAX_LOGIT 40.0
 #define LOGIT_PRECISION 1e-6
 
 lw_evidence lw_evidence_prior(double mean, double weight)
@@ -53,24 +53,24 @@ void lw_evidence_count(lw_evidence *evidence, double attempts, double faults, do
 
 double lw_evidence_rate(lw_evidence evidence, double scale)
 {
-    return CLAMP(scale * evidence.faults / evidence.exposure, LEAST_VALUE, GREATEST_VALUE);
+    return CLAMP(scale * evidence.faults / evidence.exposure, MIN_VALUE, MAX_VALUE);
 }
 
 /* The posterior is a mixture of those after a fault and after none. This keeps its mean and its
  * variance, so a symptom that says nothing adds no certainty. */
-void lw_evidence_count_uncertain(lw_evidence *evidence, double chance, double scale,
+void lw_evidence_count_uncertain(lw_evidence *evidence, double probability, double scale,
                                  double half_life)
 {
-    lw_evidence_count(evidence, 1, chance, scale, half_life);
+    lw_evidence_count(evidence, 1, probability, scale, half_life);
     double attempts = evidence->attempts, rate = lw_evidence_rate(*evidence, scale);
-    double doubt = chance * (1 - chance) / (attempts * rate * (1 - rate));
+    double doubt = probability * (1 - probability) / (attempts * rate * (1 - rate));
     double matched = (attempts + 1) / (1 + doubt) - 1;
     lw_evidence_discount(evidence, fmax(matched, 1) / attempts);
 }
 
 static double rounded(double value, double (*to_integer)(double))
 {
-    value = CLAMP(value, LEAST_VALUE, GREATEST_VALUE);
+    value = CLAMP(value, MIN_VALUE, MAX_VALUE);
     double unit = pow(10, DIGITS - 1 - floor(log10(fmin(value, 1 - value))));
     return to_integer(value * unit) / unit;
 }
@@ -93,7 +93,7 @@ static double beta_quantile(double a, double b, double level)
     double most = NORMAL_SHAPE * a * 1e3;
     if (b > most)
         return beta_quantile(a, most, level) * most / b;
-    double low = -LOGIT_REACH, high = LOGIT_REACH;
+    double low = -MAX_LOGIT, high = MAX_LOGIT;
     while (high - low > LOGIT_PRECISION) {
         double middle = (low + high) / 2;
         *(gsl_cdf_beta_P(1 / (1 + exp(-middle)), a, b) < level ? &low : &high) = middle;
@@ -103,8 +103,8 @@ static double beta_quantile(double a, double b, double level)
 
 double lw_evidence_quantile(lw_evidence evidence, double level)
 {
-    double rate = beta_quantile(fmax(evidence.faults, LEAST_SHAPE),
-                                fmax(evidence.attempts - evidence.faults, LEAST_SHAPE), level);
+    double rate = beta_quantile(fmax(evidence.faults, MIN_SHAPE),
+                                fmax(evidence.attempts - evidence.faults, MIN_SHAPE), level);
     return rounded(rate * evidence.attempts / evidence.exposure, level < 0.5 ? floor : ceil);
 }
 

@@ -29,12 +29,12 @@ void lw_evidence_discount(lw_evidence *evidence, double factor);
 void lw_evidence_count(lw_evidence *evidence, double attempts, double faults, double scale,
                        double half_life);
 
-/* One attempt, which was a fault with the posterior probability `chance`. It counts for less the
+/* One attempt, which was a fault with this posterior `probability`. It counts for less the
  * less it tells. */
-void lw_evidence_count_uncertain(lw_evidence *evidence, double chance, double scale,
+void lw_evidence_count_uncertain(lw_evidence *evidence, double probability, double scale,
                                  double half_life);
 
-/* The chance that the next attempt fails. */
+/* The probability that the next attempt fails. */
 double lw_evidence_rate(lw_evidence evidence, double scale);
 
 /* These lie strictly between 0 and 1, which keeps the model's graph, and have four significant

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "base/verdict.h"
+#include "search/outcome.h"
 
 static json_t *value_to_json(const lw_axis *axis, uint32_t position)
 {
@@ -50,6 +51,13 @@ bool lw_node_from_json(const lw_lattice *lattice, json_t *object, uint32_t *poin
     return true;
 }
 
+/* Where a better controller may exist than the one that was found, the margin that is certain. */
+static double cautious_margin(const lw_outcome *outcome)
+{
+    return outcome->numeric && !outcome->precise ? lw_outcome_bounds(outcome).least
+                                                 : lw_margin(outcome);
+}
+
 static json_t *standing_to_json(const lw_lattice *lattice, const lw_standing *standing)
 {
     if (!standing->point)
@@ -60,7 +68,7 @@ static json_t *standing_to_json(const lw_lattice *lattice, const lw_standing *st
                      lw_json_number(expected->numeric ? expected->value : NAN), "margin",
                      lw_json_number(lw_margin(expected)), "assured",
                      standing->cautious.verdict == LW_HOLDS, "cautious_margin",
-                     lw_json_number(lw_margin(&standing->cautious)));
+                     lw_json_number(cautious_margin(&standing->cautious)));
 }
 
 void lw_decision_to_json(json_t *object, const lw_lattice *lattice, const lw_decision *decision)

@@ -6,9 +6,9 @@
 #include "workflows/monitor/learn.h"
 
 /* events.c: one event, or an array of them. */
-bool lw_learn_json(const lw_learner *lesson, json_t *events, lw_error *err);
+bool lw_learn_json(const lw_learner *learner, json_t *events, lw_error *err);
 
-/* wire.c: an object with a value per axis, without open and `forall` axes; null for no point. */
+/* json.c: an object with a value per axis, without open and `forall` axes; null for no point. */
 json_t *lw_node_to_json(const lw_lattice *lattice, const uint32_t *point);
 
 /* Changes the coordinates that the object names. */

@@ -56,12 +56,12 @@ static bool filters_from_json(json_t *saved, lw_tracker *tracker)
 }
 
 /* An estimate without events is left out, so that it follows a change of its prior. */
-static void record_draft(lw_monitor *monitor)
+static void record_pending(lw_monitor *monitor)
 {
-    for (size_t i = 0; i < monitor->watch.estimate_count; i++) {
-        const char *name = monitor->watch.estimates[i].name.text;
-        const lw_tracker *tracker = &monitor->draft[i];
-        if (lw_tracker_equal(tracker, &monitor->judge.outlook.trackers[i]))
+    for (size_t i = 0; i < monitor->config.estimate_count; i++) {
+        const char *name = monitor->config.estimates[i].name.text;
+        const lw_tracker *tracker = &monitor->pending[i];
+        if (lw_tracker_equal(tracker, &monitor->decider.cases.trackers[i]))
             continue;
         lw_evidence now = lw_tracker_evidence(tracker);
         json_object_set_new(monitor->saved, name,
@@ -72,10 +72,10 @@ static void record_draft(lw_monitor *monitor)
 
 static bool save(lw_monitor *monitor, lw_error *err)
 {
-    const lw_decider *judge = &monitor->judge;
+    const lw_decider *decider = &monitor->decider;
     g_autoptr(json_t) record = json_pack(
         "{sO sO so sb}", "evidence", monitor->saved, "filters", monitor->saved_filters, "node",
-        lw_node_to_json(&judge->lattice, judge->node), "in_force", judge->in_force);
+        lw_node_to_json(&decider->lattice, decider->node), "in_force", decider->in_force);
     return lw_state_file_save(monitor->state, record, err);
 }
 
@@ -94,11 +94,11 @@ static bool restore_evidence(lw_monitor *monitor, json_t *record, const char *pa
 {
     json_object_update(monitor->saved, json_object_get(record, "evidence"));
     json_object_update(monitor->saved_filters, json_object_get(record, "filters"));
-    for (size_t i = 0; i < monitor->watch.estimate_count; i++) {
-        const char *name = monitor->watch.estimates[i].name.text;
+    for (size_t i = 0; i < monitor->config.estimate_count; i++) {
+        const char *name = monitor->config.estimates[i].name.text;
         json_t *saved = json_object_get(monitor->saved, name);
         if (saved && !restore_tracker(saved, json_object_get(monitor->saved_filters, name),
-                                      &monitor->draft[i]))
+                                      &monitor->pending[i]))
             return lw_fail(err, (lw_where){.file = path}, "the evidence of '%s' is impossible",
                            name);
     }
@@ -106,46 +106,48 @@ static bool restore_evidence(lw_monitor *monitor, json_t *record, const char *pa
 }
 
 /* Returns whether the record has a node of the lattice. */
-static bool restore_node(lw_decider *judge, json_t *record, const char *path)
+static bool restore_node(lw_decider *decider, json_t *record, const char *path)
 {
     json_t *node = json_object_get(record, "node");
     bool in_force = json_is_true(json_object_get(record, "in_force"));
     if (json_object_size(node) == 0 && !in_force)
         return record != NULL;
     uint32_t point[LW_MAX_AXES];
-    memcpy(point, judge->node, sizeof point);
+    memcpy(point, decider->node, sizeof point);
     lw_error cause;
-    if (!lw_node_from_json(&judge->lattice, node, point, &cause) ||
-        !lw_lattice_complete_point(&judge->lattice, LW_AXIS_ATTRIBUTE, point, LW_NOWHERE, &cause) ||
-        !lw_lattice_complete_point(&judge->lattice, LW_AXIS_SCENARIO, point, LW_NOWHERE, &cause)) {
-        lw_warn(judge->context, (lw_where){.file = path},
+    if (!lw_node_from_json(&decider->lattice, node, point, &cause) ||
+        !lw_lattice_complete_point(&decider->lattice, LW_AXIS_ATTRIBUTE, point, LW_NOWHERE,
+                                   &cause) ||
+        !lw_lattice_complete_point(&decider->lattice, LW_AXIS_SCENARIO, point, LW_NOWHERE,
+                                   &cause)) {
+        lw_warn(decider->context, (lw_where){.file = path},
                 "the node that was in force is no longer in the study: %s", cause.message);
         return false;
     }
-    memcpy(judge->node, point, sizeof point);
-    judge->in_force = in_force;
+    memcpy(decider->node, point, sizeof point);
+    decider->in_force = in_force;
     return true;
 }
 
 static bool find_first_node(lw_monitor *monitor, lw_monitor_options options, json_t *record,
                             lw_error *err)
 {
-    const lw_lattice *lattice = monitor->watch.prism->study->lattice;
+    const lw_lattice *lattice = monitor->config.prism->study->lattice;
     uint32_t point[LW_MAX_AXES];
     if (options.at)
         return lw_lattice_parse_point(lattice, options.at, point, err) &&
-               lw_decider_set_node(&monitor->judge, point, err);
-    return restore_node(&monitor->judge, record, options.state) || !lattice->design_count ||
-           lw_decider_set_node(&monitor->judge, lattice->designs[0].point, err);
+               lw_decider_set_node(&monitor->decider, point, err);
+    return restore_node(&monitor->decider, record, options.state) || !lattice->design_count ||
+           lw_decider_set_node(&monitor->decider, lattice->designs[0].point, err);
 }
 
 static bool start(lw_monitor *monitor, lw_open_study *study, lw_monitor_options options,
                   lw_error *err)
 {
-    if (!lw_monitor_config_read(&monitor->watch, study, err) ||
-        !lw_decider_init(&monitor->judge, &monitor->watch, err))
+    if (!lw_monitor_config_read(&monitor->config, study, err) ||
+        !lw_decider_init(&monitor->decider, &monitor->config, err))
         return false;
-    monitor->draft = g_new(lw_tracker, monitor->watch.estimate_count);
+    monitor->pending = g_new(lw_tracker, monitor->config.estimate_count);
     lw_monitor_begin(monitor);
     g_autoptr(json_t) record = NULL;
     if (options.state &&
@@ -175,46 +177,46 @@ void lw_monitor_free(lw_monitor *monitor)
     json_decref(monitor->saved);
     json_decref(monitor->saved_filters);
     lw_state_file_close(monitor->state);
-    g_free(monitor->draft);
-    lw_decider_clear(&monitor->judge);
+    g_free(monitor->pending);
+    lw_decider_clear(&monitor->decider);
     g_free(monitor);
 }
 
 const lw_decision *lw_monitor_decision(const lw_monitor *monitor)
 {
-    return &monitor->judge.decision;
+    return &monitor->decider.decision;
 }
 
 lw_learner lw_monitor_begin(lw_monitor *monitor)
 {
-    memcpy(monitor->draft, monitor->judge.outlook.trackers,
-           monitor->watch.estimate_count * sizeof *monitor->draft);
-    return (lw_learner){&monitor->watch, monitor->judge.node, monitor->draft};
+    memcpy(monitor->pending, monitor->decider.cases.trackers,
+           monitor->config.estimate_count * sizeof *monitor->pending);
+    return (lw_learner){&monitor->config, monitor->decider.node, monitor->pending};
 }
 
 /* The evidence is saved even if the decision is interrupted. */
 bool lw_monitor_commit(lw_monitor *monitor, lw_error *err)
 {
     if (monitor->state)
-        record_draft(monitor);
-    bool decided = lw_decider_decide(&monitor->judge, monitor->draft, err);
+        record_pending(monitor);
+    bool decided = lw_decider_decide(&monitor->decider, monitor->pending, err);
     return (!monitor->state || save(monitor, err)) && decided;
 }
 
 bool lw_monitor_count(lw_monitor *monitor, const char *estimate, uint64_t attempts, uint64_t faults,
                       lw_error *err)
 {
-    LW_DEFAULT_FLOATS(monitor->judge.context);
-    lw_learner lesson = lw_monitor_begin(monitor);
-    return lw_learn_count(&lesson, estimate, attempts, faults, err) &&
+    LW_DEFAULT_FLOATS(monitor->decider.context);
+    lw_learner learner = lw_monitor_begin(monitor);
+    return lw_learn_count(&learner, estimate, attempts, faults, err) &&
            lw_monitor_commit(monitor, err);
 }
 
 bool lw_monitor_observe(lw_monitor *monitor, const char *network, const lw_symptom *symptoms,
                         size_t count, lw_error *err)
 {
-    LW_DEFAULT_FLOATS(monitor->judge.context);
-    lw_learner lesson = lw_monitor_begin(monitor);
-    return lw_learn_symptoms(&lesson, network, symptoms, count, err) &&
+    LW_DEFAULT_FLOATS(monitor->decider.context);
+    lw_learner learner = lw_monitor_begin(monitor);
+    return lw_learn_symptoms(&learner, network, symptoms, count, err) &&
            lw_monitor_commit(monitor, err);
 }

@@ -15,9 +15,9 @@ typedef struct {
 } lw_stream;
 
 struct lw_monitor {
-    lw_monitor_config watch;
-    lw_decider judge;
-    lw_tracker *draft;    /* the evidence with the events that are not decided on yet */
+    lw_monitor_config config;
+    lw_decider decider;
+    lw_tracker *pending;  /* the evidence with the events that are not decided on yet */
     lw_state_file *state; /* may be NULL */
     /* By name, even of estimates that the study no longer has: the evidence in use, and all
      * filters. */
@@ -28,10 +28,10 @@ struct lw_monitor {
 /* lw_monitor_new, for a study that is read from a file. */
 lw_monitor *lw_monitor_start(lw_open_study *study, lw_monitor_options options, lw_error *err);
 
-/* Starts a draft from the evidence so far. Dropping it undoes nothing. */
+/* Copies the evidence so far to `pending`, for events to change. It counts only once committed. */
 lw_learner lw_monitor_begin(lw_monitor *monitor);
 
-/* Takes over the draft, decides and saves. */
+/* Takes over the pending evidence, decides and saves. */
 bool lw_monitor_commit(lw_monitor *monitor, lw_error *err);
 
 #endif

@@ -12,7 +12,7 @@
 
 #define FORMAT 1
 #define BYTES_BEFORE_REPLACING ((size_t)1 << 20)
-#define MOST_BYTES (64 * BYTES_BEFORE_REPLACING)
+#define MAX_BYTES (64 * BYTES_BEFORE_REPLACING)
 
 struct lw_state_file {
     char *path;
@@ -101,7 +101,7 @@ static bool lock(lw_state_file *state, lw_error *err)
     lw_where where = {.file = state->path};
     GStatBuf status;
     if (g_stat(state->path, &status) == 0 &&
-        (!S_ISREG(status.st_mode) || (size_t)status.st_size > MOST_BYTES))
+        (!S_ISREG(status.st_mode) || (size_t)status.st_size > MAX_BYTES))
         return lw_fail(err, where, "this is not a monitor's state, which is a small, plain file");
     g_autofree char *folder = g_path_get_dirname(state->path);
     g_autofree char *name = g_strconcat(state->path, ".lock", NULL);

@@ -14,7 +14,7 @@ typedef struct {
 /* A monitor may never end, so its warnings go out whenever there is a new one. */
 static void add_warnings(json_t *answer, lw_monitor *monitor)
 {
-    const lw_context *context = monitor->judge.context;
+    const lw_context *context = monitor->decider.context;
     size_t count = lw_context_warning_count(context);
     if (count == monitor->stream.warnings)
         return;
@@ -28,7 +28,7 @@ static void add_warnings(json_t *answer, lw_monitor *monitor)
 /* `id` and `rejected` may be NULL. */
 static void send_reply(const listener *to, uint64_t line, json_t *id, lw_error *rejected)
 {
-    const lw_decider *judge = &to->monitor->judge;
+    const lw_decider *decider = &to->monitor->decider;
     g_autoptr(json_t) answer = json_pack("{sI sO*}", "line", (json_int_t)line, "id", id);
     if (rejected) {
         json_object_set_new(answer, "error", lw_json_text(rejected->message));
@@ -36,7 +36,7 @@ static void send_reply(const listener *to, uint64_t line, json_t *id, lw_error *
         rejected->line = (int)MIN(line, INT_MAX);
         rejected->column = 0;
     } else {
-        lw_decision_to_json(answer, &judge->lattice, &judge->decision);
+        lw_decision_to_json(answer, &decider->lattice, &decider->decision);
         add_warnings(answer, to->monitor);
     }
     g_autofree char *text = lw_monitor_json_text(answer);
@@ -63,9 +63,9 @@ static bool take_line(const listener *to, GString *text, lw_error *err)
     if (strspn(text->str, " \t\r") == text->len)
         return true;
     lw_error rejected;
-    lw_learner lesson = lw_monitor_begin(monitor);
+    lw_learner learner = lw_monitor_begin(monitor);
     g_autoptr(json_t) events = parse(text->str, text->len, &rejected);
-    bool sound = events && lw_learn_json(&lesson, events, &rejected);
+    bool sound = events && lw_learn_json(&learner, events, &rejected);
     if (sound && !lw_monitor_commit(monitor, err))
         return false;
     json_t *last =
@@ -93,13 +93,13 @@ static void take_bytes(const listener *to, const char *bytes, size_t length)
 bool lw_monitor_feed(lw_monitor *monitor, const char *bytes, size_t length, lw_reply_fn *reply,
                      void *user, lw_error *err)
 {
-    LW_DEFAULT_FLOATS(monitor->judge.context);
+    LW_DEFAULT_FLOATS(monitor->decider.context);
     listener to = {monitor, reply, user};
     lw_stream *stream = &monitor->stream;
     if (!stream->greeted)
         send_reply(&to, 0, NULL, NULL);
     stream->greeted = true;
-    while (lw_keep_going(monitor->judge.context, err)) {
+    while (lw_keep_going(monitor->decider.context, err)) {
         const char *newline = length ? memchr(bytes, '\n', length) : NULL;
         take_bytes(&to, bytes, newline ? (size_t)(newline - bytes) : length);
         if (!newline)

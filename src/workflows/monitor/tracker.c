@@ -76,7 +76,7 @@ static double log_prediction(lw_evidence evidence, double attempts, double fault
            log_rising_factorial(a + b, attempts);
 }
 
-/* A memory that is too short for the rate gains much by a chance fault or two. This takes the gain
+/* A memory that is too short for the rate gains much by a stray fault or two. This takes the gain
  * off, so that false alarms are as rare per fault at any rate. */
 static double corrected_cusum(const lw_tracker *tracker, size_t index)
 {
@@ -134,11 +134,12 @@ void lw_tracker_count(lw_tracker *tracker, double attempts, double faults, doubl
     test_for_change(tracker, log_predictions);
 }
 
-void lw_tracker_count_uncertain(lw_tracker *tracker, double chance, double scale, double half_life)
+void lw_tracker_count_uncertain(lw_tracker *tracker, double probability, double scale,
+                                double half_life)
 {
     /* The likelihoods of the symptoms, up to a common factor, by Bayes' rule in reverse. */
     double assumed = lw_evidence_rate(lw_tracker_evidence(tracker), scale);
-    double if_fault = chance / assumed, if_none = (1 - chance) / (1 - assumed);
+    double if_fault = probability / assumed, if_none = (1 - probability) / (1 - assumed);
     allow_drift(tracker, 1);
     double log_predictions[LW_FILTERS];
     for (size_t i = 0; i < LW_FILTERS; i++) {

@@ -34,10 +34,12 @@ static inline lw_evidence lw_tracker_evidence(const lw_tracker *tracker)
     return tracker->filters[tracker->in_use].evidence;
 }
 
-/* As lw_evidence_count and lw_evidence_count_uncertain. `chance` is under the evidence in use. */
+/* As lw_evidence_count and lw_evidence_count_uncertain. `probability` is under the evidence in use.
+ */
 void lw_tracker_count(lw_tracker *tracker, double attempts, double faults, double scale,
                       double half_life);
-void lw_tracker_count_uncertain(lw_tracker *tracker, double chance, double scale, double half_life);
+void lw_tracker_count_uncertain(lw_tracker *tracker, double probability, double scale,
+                                double half_life);
 
 /* That of the evidence in use. While a change is suspected, it may be further from the median. */
 double lw_tracker_quantile(const lw_tracker *tracker, double level);

@@ -1,7 +1,14 @@
-/* A batch goes in rounds: resolve its requests, group those that can share a pass, run the groups.
- * An agenda is a round whose passes are planned ahead, and which is run on many spaces. */
-#include "checker/request.h"
+/* A batch is checked in rounds that fit in memory. Each round has four steps:
+ *
+ *   1. gather_round evaluates each request's sets of states, which makes it a task;
+ *   2. group_tasks groups the tasks by lw_pass_key;
+ *   3. solve_group plans and solves the passes of each group;
+ *   4. finish_round judges the duplicates, and settles ties.
+ *
+ * A batch plan is a round that stops before solving, and is then solved on many models. */
+#include "oracles/prism/batch/batch.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 
 #include "base/jobs.h"
@@ -13,8 +20,6 @@
 #define ROUND_BYTES ((size_t)256 << 20)
 /* Larger spaces are solved one group at a time, which takes less memory. */
 #define MAX_PARALLEL_ENTRIES 20000000
-/* Beside the solve of a larger space, planning costs nothing. */
-#define MAX_PLANNED_ENTRIES 100000
 /* What a task takes with its request, constants and keys, roughly. */
 #define TASK_BYTES 2048
 
@@ -23,27 +28,27 @@ typedef struct {
     GPtrArray *passes; /* NULL unless they are planned ahead */
 } group;
 
-/* A request that is an earlier one's task with another threshold. */
+/* A request that differs from an earlier task only in its threshold. */
 typedef struct {
     const lw_task *task;
     size_t index;
     lw_value threshold;
     double shown_threshold;
-} echo;
+} duplicate;
 
 typedef struct {
     bool verdict_only;
     size_t first, end; /* of its requests */
     lw_task *tasks;
-    echo *echoes;
-    size_t count, echo_count, bytes;
+    duplicate *duplicates;
+    size_t count, duplicate_count, bytes;
     GArray *groups;
-} round_of_tasks;
+} batch_round;
 
 struct lw_batch_plan {
     const lw_request *requests;
     size_t count;
-    round_of_tasks round;
+    batch_round round;
     lw_checker *planner; /* holds the round's sets; NULL if each space must plan for itself */
     void *owner;
     GDestroyNotify release;
@@ -51,12 +56,12 @@ struct lw_batch_plan {
 
 /* A round on one space. The arrays have an item per request of the call. */
 typedef struct {
-    const round_of_tasks *round;
+    const batch_round *round;
     lw_checker *checker;
     lw_summary *summaries;
     lw_outcome *outcomes;
     atomic_size_t failed;
-} performance;
+} solving;
 
 static void group_clear(void *pointer)
 {
@@ -65,18 +70,18 @@ static void group_clear(void *pointer)
     g_clear_pointer(&own->passes, g_ptr_array_unref);
 }
 
-static void round_clear(round_of_tasks *round)
+static void round_clear(batch_round *round)
 {
     g_clear_pointer(&round->groups, g_array_unref);
     for (size_t i = 0; i < round->count; i++)
         lw_task_clear(&round->tasks[i]);
-    for (size_t i = 0; i < round->echo_count; i++)
-        lw_value_clear(&round->echoes[i].threshold);
+    for (size_t i = 0; i < round->duplicate_count; i++)
+        lw_value_clear(&round->duplicates[i].threshold);
     lw_free(round->tasks);
-    lw_free(round->echoes);
-    *round = (round_of_tasks){.verdict_only = round->verdict_only};
+    lw_free(round->duplicates);
+    *round = (batch_round){.verdict_only = round->verdict_only};
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(round_of_tasks, round_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(batch_round, round_clear)
 
 /* What the checker must hold for this task and for none before it, roughly. */
 static size_t bytes_added(GHashTable *seen, lw_task *task)
@@ -96,15 +101,14 @@ static size_t bytes_added(GHashTable *seen, lw_task *task)
     return bytes;
 }
 
-static void group_tasks(round_of_tasks *round)
+static void group_tasks(batch_round *round)
 {
     g_autoptr(GHashTable) by_key = lw_key_table_new(NULL, NULL);
     round->groups = g_array_new(false, false, sizeof(group));
     g_array_set_clear_func(round->groups, group_clear);
     for (size_t i = 0; i < round->count; i++) {
         lw_task *task = &round->tasks[i];
-        const lw_key *key =
-            lw_is_quantitative(task->request->requirement) ? lw_pass_key(task) : NULL;
+        const lw_key *key = lw_pass_key(task);
         GPtrArray *tasks = key ? g_hash_table_lookup(by_key, key) : NULL;
         if (!tasks) {
             tasks = g_ptr_array_new();
@@ -116,20 +120,22 @@ static void group_tasks(round_of_tasks *round)
     }
 }
 
-static bool add_echo(round_of_tasks *round, lw_task *task, const lw_request *request, lw_error *err)
+static bool add_duplicate(batch_round *round, lw_task *task, const lw_request *request,
+                          lw_error *err)
 {
-    if (!LW_RESERVE(task->eval.context, round->echoes, round->echo_count + 1, err))
+    assert(task && task->request->requirement == request->requirement);
+    if (!LW_RESERVE(task->eval.context, round->duplicates, round->duplicate_count + 1, err))
         return false;
-    echo *added = &round->echoes[round->echo_count];
-    *added = (echo){.task = task, .index = round->end};
+    duplicate *added = &round->duplicates[round->duplicate_count];
+    *added = (duplicate){.task = task, .index = round->end};
     task->echoed = true;
     bool ok =
         lw_request_threshold(request, task->eval, &added->threshold, &added->shown_threshold, err);
-    round->echo_count += ok;
+    round->duplicate_count += ok;
     return ok;
 }
 
-static lw_task *add_task(round_of_tasks *round, lw_checker *checker, const lw_request *request,
+static lw_task *add_task(batch_round *round, lw_checker *checker, const lw_request *request,
                          GHashTable *seen, lw_error *err)
 {
     lw_task *task = &round->tasks[round->count];
@@ -145,21 +151,21 @@ static lw_task *add_task(round_of_tasks *round, lw_checker *checker, const lw_re
 
 /* Takes the requests from `first` on, as far as they fit. If one fails, the round has those before
  * it. */
-static bool gather_round(round_of_tasks *round, lw_checker *checker, const lw_request *requests,
+static bool gather_round(batch_round *round, lw_checker *checker, const lw_request *requests,
                          size_t first, size_t end, lw_error *err)
 {
     g_autoptr(GHashTable) seen = lw_key_table_new(NULL, NULL);
     size_t most = MIN(end - first, ROUND_REQUESTS), task_count = 0;
     for (size_t i = 0; i < most; i++)
-        task_count += !requests[first + i].echoes || requests[first + i].echoes > i;
+        task_count += !requests[first + i].duplicate_of || requests[first + i].duplicate_of > i;
     round->first = round->end = first;
     round->tasks = LW_NEW(checker->space->context, lw_task, task_count, err);
     LW_AUTO lw_task **task_of = LW_NEW(checker->space->context, lw_task *, most, err);
     bool ok = round->tasks && task_of;
     for (size_t i = 0; ok && i < most && round->bytes < ROUND_BYTES; i++) {
         const lw_request *request = &requests[first + i];
-        if (request->echoes && request->echoes <= i)
-            ok = add_echo(round, task_of[i - request->echoes], request, err);
+        if (request->duplicate_of && request->duplicate_of <= i)
+            ok = add_duplicate(round, task_of[i - request->duplicate_of], request, err);
         else
             ok = (task_of[i] = add_task(round, checker, request, seen, err)) != NULL;
         round->end += ok;
@@ -168,7 +174,7 @@ static bool gather_round(round_of_tasks *round, lw_checker *checker, const lw_re
     return ok;
 }
 
-static bool plan_group(const round_of_tasks *round, const group *own, lw_summary *summaries,
+static bool plan_group(const batch_round *round, const group *own, lw_summary *summaries,
                        lw_pass_taker *take, void *user, lw_error *err)
 {
     lw_task *const *tasks = (lw_task *const *)own->tasks->pdata;
@@ -178,31 +184,31 @@ static bool plan_group(const round_of_tasks *round, const group *own, lw_summary
 
 static bool solve_at_once(void *user, lw_pass *pass, lw_error *err)
 {
-    const performance *run = user;
-    bool ok = lw_pass_solve(pass, run->checker, run->summaries, err);
+    const solving *job = user;
+    bool ok = lw_pass_solve(pass, job->checker, job->summaries, err);
     lw_pass_free(pass);
     return ok;
 }
 
-static bool run_group(void *user, size_t index, lw_error *err)
+static bool solve_group(void *user, size_t index, lw_error *err)
 {
-    performance *run = user;
-    const group *own = &g_array_index(run->round->groups, group, index);
+    solving *job = user;
+    const group *own = &g_array_index(job->round->groups, group, index);
     const lw_task *task = own->tasks->pdata[0];
-    bool ok = own->passes || plan_group(run->round, own, run->summaries, solve_at_once, run, err);
+    bool ok = own->passes || plan_group(job->round, own, job->summaries, solve_at_once, job, err);
     for (size_t i = 0; ok && own->passes && i < own->passes->len; i++)
-        ok = lw_pass_solve(own->passes->pdata[i], run->checker, run->summaries, err);
+        ok = lw_pass_solve(own->passes->pdata[i], job->checker, job->summaries, err);
     for (size_t i = 0; ok && i < own->tasks->len; i++) {
         task = own->tasks->pdata[i];
-        ok = lw_task_outcome(task, run->checker, &run->summaries[task->index],
-                             &run->outcomes[task->index], err);
+        ok = lw_task_outcome(task, job->checker, &job->summaries[task->index],
+                             &job->outcomes[task->index], err);
     }
     if (!ok)
-        run->failed = task->index;
+        job->failed = task->index;
     return ok;
 }
 
-static lw_task task_of_echo(const echo *each)
+static lw_task task_of_duplicate(const duplicate *each)
 {
     lw_task task = *each->task;
     task.threshold = each->threshold;
@@ -210,50 +216,50 @@ static lw_task task_of_echo(const echo *each)
     return task;
 }
 
-static void note_tie(GArray *ties, const performance *run, const lw_task *task, size_t index)
+static void note_tie(GArray *ties, const solving *job, const lw_task *task, size_t index)
 {
-    lw_outcome *outcome = &run->outcomes[index];
+    lw_outcome *outcome = &job->outcomes[index];
     if (outcome->numeric && outcome->verdict == LW_UNDECIDED)
-        g_array_append_vals(ties, &(lw_tie){*task, &run->summaries[task->index], outcome, index},
+        g_array_append_vals(ties, &(lw_tie){*task, &job->summaries[task->index], outcome, index},
                             1);
 }
 
-/* Concludes the echoes, and settles their ties together with those of the tasks. */
-static bool finish(performance *run, bool may_spread, lw_error *err)
+/* Judges the duplicates, and settles their ties together with those of the tasks. */
+static bool finish_round(solving *job, bool may_be_parallel, lw_error *err)
 {
-    const round_of_tasks *round = run->round;
+    const batch_round *round = job->round;
     g_autoptr(GArray) ties = g_array_new(false, false, sizeof(lw_tie));
     for (size_t i = 0; i < round->count; i++)
-        note_tie(ties, run, &round->tasks[i], round->tasks[i].index);
-    for (size_t i = 0; i < round->echo_count; i++) {
-        size_t index = round->echoes[i].index;
-        lw_task task = task_of_echo(&round->echoes[i]);
-        if (!lw_task_outcome(&task, run->checker, &run->summaries[task.index],
-                             &run->outcomes[index], err)) {
-            run->failed = index;
+        note_tie(ties, job, &round->tasks[i], round->tasks[i].index);
+    for (size_t i = 0; i < round->duplicate_count; i++) {
+        size_t index = round->duplicates[i].index;
+        lw_task task = task_of_duplicate(&round->duplicates[i]);
+        if (!lw_task_outcome(&task, job->checker, &job->summaries[task.index],
+                             &job->outcomes[index], err)) {
+            job->failed = index;
             return false;
         }
-        note_tie(ties, run, &task, index);
+        note_tie(ties, job, &task, index);
     }
-    return lw_settle_ties(run->checker, (const lw_tie *)ties->data, ties->len, may_spread,
-                          &run->failed, err);
+    return lw_settle_ties(job->checker, (const lw_tie *)ties->data, ties->len, may_be_parallel,
+                          &job->failed, err);
 }
 
-static bool perform(const round_of_tasks *round, lw_checker *checker, lw_outcome *outcomes,
-                    size_t *failed, lw_error *err)
+static bool solve_round(const batch_round *round, lw_checker *checker, lw_outcome *outcomes,
+                        size_t *failed, lw_error *err)
 {
     if (!round->count)
         return true;
     lw_context *context = checker->space->context;
     size_t count = round->groups->len;
     LW_AUTO lw_summary *summaries = LW_NEW(context, lw_summary, round->end, err);
-    performance run = {round, checker, summaries, outcomes, round->first};
+    solving job = {round, checker, summaries, outcomes, round->first};
     bool small = checker->space->mdp.entry_count <= MAX_PARALLEL_ENTRIES;
-    bool spread = small && count >= (size_t)lw_threads(context);
-    bool ok = summaries && lw_run_jobs(context, count, spread, run_group, &run, err) &&
-              finish(&run, small, err);
+    bool parallel = small && count >= (size_t)lw_threads(context);
+    bool ok = summaries && lw_run_jobs(context, count, parallel, solve_group, &job, err) &&
+              finish_round(&job, small, err);
     if (!ok && failed)
-        *failed = run.failed;
+        *failed = job.failed;
     return ok;
 }
 
@@ -261,15 +267,15 @@ bool lw_check_requests(lw_checker *checker, const lw_request *requests, size_t c
                        bool verdict_only, lw_outcome *outcomes, size_t *failed, lw_error *err)
 {
     for (size_t done = 0; done < count;) {
-        g_auto(round_of_tasks) round = {.verdict_only = verdict_only};
+        g_auto(batch_round) round = {.verdict_only = verdict_only};
         lw_checker_trim(checker);
-        lw_error refusal;
-        bool whole = gather_round(&round, checker, requests, done, count, &refusal);
-        if (!perform(&round, checker, outcomes, failed, err))
+        lw_error cause;
+        bool complete = gather_round(&round, checker, requests, done, count, &cause);
+        if (!solve_round(&round, checker, outcomes, failed, err))
             return false;
         done = round.end;
-        if (!whole) {
-            *err = refusal;
+        if (!complete) {
+            *err = cause;
             if (failed)
                 *failed = done;
             return false;
@@ -278,25 +284,7 @@ bool lw_check_requests(lw_checker *checker, const lw_request *requests, size_t c
     return true;
 }
 
-/* Agendas */
-
-static bool any_reads_weights(const lw_expr *const *exprs, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        if (lw_reads_weights(exprs[i]))
-            return true;
-    return false;
-}
-
-/* Whether all its sets of states follow from the graph. */
-static bool can_plan_ahead(const lw_request *request)
-{
-    const lw_expr *expr = request->requirement;
-    return !lw_reads_weights(lw_is_quantitative(expr) ? expr->args[0] : expr) &&
-           !any_reads_weights(&request->start, request->start != NULL) &&
-           !any_reads_weights(request->keeps, request->keep_count) &&
-           !any_reads_weights(request->enforces, request->enforce_count);
-}
+/* --- Batch plans --- */
 
 static bool keep_pass(void *user, lw_pass *pass, lw_error *err G_GNUC_UNUSED)
 {
@@ -304,40 +292,37 @@ static bool keep_pass(void *user, lw_pass *pass, lw_error *err G_GNUC_UNUSED)
     return true;
 }
 
-static void drop_plans(lw_batch_plan *agenda)
+static void drop_passes(lw_batch_plan *plan)
 {
-    round_clear(&agenda->round);
-    g_clear_pointer(&agenda->planner, lw_checker_free);
+    round_clear(&plan->round);
+    g_clear_pointer(&plan->planner, lw_checker_free);
 }
 
-static void free_agenda(void *pointer)
+static void free_plan(void *pointer)
 {
-    lw_batch_plan *agenda = pointer;
-    drop_plans(agenda);
-    agenda->release(agenda->owner);
-    g_free(agenda);
+    lw_batch_plan *plan = pointer;
+    drop_passes(plan);
+    plan->release(plan->owner);
+    g_free(plan);
 }
 
 /* A failure is passed over: each space meets it again, and reports it in its turn. */
-static bool plan_ahead(lw_batch_plan *agenda, lw_checker *checker)
+static bool plan_ahead(lw_batch_plan *plan, lw_checker *checker)
 {
     const lw_space *space = checker->space;
-    round_of_tasks *round = &agenda->round;
-    bool ok = space->mdp.entry_count <= MAX_PLANNED_ENTRIES;
-    for (size_t i = 0; ok && i < agenda->count; i++)
-        ok = can_plan_ahead(&agenda->requests[i]);
+    batch_round *round = &plan->round;
     lw_error ignored;
-    if (ok)
-        agenda->planner =
+    if (lw_shares_plan(space, plan->requests, plan->count))
+        plan->planner =
             lw_checker_new_sharing(checker, space->lender ? space->lender : space, &ignored);
-    if (!agenda->planner ||
-        !gather_round(round, agenda->planner, agenda->requests, 0, agenda->count, &ignored) ||
-        round->end < agenda->count)
+    if (!plan->planner ||
+        !gather_round(round, plan->planner, plan->requests, 0, plan->count, &ignored) ||
+        round->end < plan->count)
         return false;
     for (size_t i = 0; i < round->groups->len; i++) {
         group *own = &g_array_index(round->groups, group, i);
         own->passes = g_ptr_array_new_with_free_func((GDestroyNotify)lw_pass_free);
-        /* The planner has solved nothing, so it recalls no summary. */
+        /* The planner has solved nothing, so it finds no cached summary. */
         plan_group(round, own, NULL, keep_pass, own->passes, &ignored);
         for (size_t j = 0; j < own->passes->len; j++)
             round->bytes += lw_pass_neighbour_count(own->passes->pdata[j]) * TASK_BYTES;
@@ -358,23 +343,22 @@ const lw_batch_plan *lw_batch_plan_add(lw_checker *checker, const lw_key *name,
 {
     if (!lw_cache_has_room(checker->shared, count * TASK_BYTES))
         return NULL;
-    lw_batch_plan *agenda = g_new(lw_batch_plan, 1);
-    *agenda =
-        (lw_batch_plan){requests, count, {.verdict_only = verdict_only}, NULL, owner, release};
-    if (!plan_ahead(agenda, checker))
-        drop_plans(agenda);
-    return lw_cache_add(checker->shared, name, agenda, free_agenda,
-                        count * TASK_BYTES + agenda->round.bytes);
+    lw_batch_plan *plan = g_new(lw_batch_plan, 1);
+    *plan = (lw_batch_plan){requests, count, {.verdict_only = verdict_only}, NULL, owner, release};
+    if (!plan_ahead(plan, checker))
+        drop_passes(plan);
+    return lw_cache_add(checker->shared, name, plan, free_plan,
+                        count * TASK_BYTES + plan->round.bytes);
 }
 
-bool lw_batch_plan_check(const lw_batch_plan *agenda, lw_checker *checker, lw_outcome *outcomes,
+bool lw_batch_plan_check(const lw_batch_plan *plan, lw_checker *checker, lw_outcome *outcomes,
                          size_t *failed, lw_error *err)
 {
-    if (!agenda->planner)
-        return lw_check_requests(checker, agenda->requests, agenda->count,
-                                 agenda->round.verdict_only, outcomes, failed, err);
+    if (!plan->planner)
+        return lw_check_requests(checker, plan->requests, plan->count, plan->round.verdict_only,
+                                 outcomes, failed, err);
     lw_checker_trim(checker);
-    return perform(&agenda->round, checker, outcomes, failed, err);
+    return solve_round(&plan->round, checker, outcomes, failed, err);
 }
 
 lw_set *lw_check_states(lw_checker *checker, const lw_constants *constants, const lw_expr *expr,

@@ -1,60 +1,58 @@
-/* What one pass is asked: the distinct limits, bounds and starts of its tasks and their neighbours.
- */
+/* The table that one pass fills. Its three dimensions list the distinct bounds, starts and limits
+ * of the pass's tasks and of their neighbours. */
 #ifndef LW_ORACLES_PRISM_BATCH_DIMENSIONS_H
 #define LW_ORACLES_PRISM_BATCH_DIMENSIONS_H
 
-#include "checker/task.h"
+#include "oracles/prism/batch/sharing.h"
 
 typedef struct {
-    /* For each variation, a task for each distinct bound, start or limits; and from their keys
-     * to their places. */
+    /* Per dimension: a task for each distinct entry, and a map from their keys to their places. */
     GPtrArray *tasks[LW_DIM_COUNT];
     GHashTable *keys[LW_DIM_COUNT];
-    GPtrArray *neighbours; /* those of the tasks that the roster owns */
+    GPtrArray *neighbours; /* the tasks that it has made, and owns */
 } lw_dimensions;
 
 lw_dimensions lw_dimensions_new(void);
-void lw_dimensions_clear(lw_dimensions *roster);
+void lw_dimensions_clear(lw_dimensions *dims);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_dimensions, lw_dimensions_clear)
 
-static inline size_t lw_dimensions_count(const lw_dimensions *roster, lw_dimension variation)
+static inline size_t lw_dimensions_count(const lw_dimensions *dims, lw_dimension dimension)
 {
-    return roster->tasks[variation]->len;
+    return dims->tasks[dimension]->len;
 }
 
-static inline const lw_task *lw_dimensions_task(const lw_dimensions *roster, lw_dimension variation,
+static inline const lw_task *lw_dimensions_task(const lw_dimensions *dims, lw_dimension dimension,
                                                 size_t index)
 {
-    return roster->tasks[variation]->pdata[index];
+    return dims->tasks[dimension]->pdata[index];
 }
 
 /* The combinations of a bound, a start and limits. */
-size_t lw_dimensions_cells(const lw_dimensions *roster);
+size_t lw_dimensions_cells(const lw_dimensions *dims);
 
-/* Lists the task, which must outlive the roster, unless an equal bound, start or limits is there.
+/* Lists the task, which must outlive the table, unless an equal bound, start or limits is there.
  * Returns the place of either in the list. */
-uint32_t lw_dimensions_add(lw_dimensions *roster, lw_dimension variation, const lw_task *task);
+uint32_t lw_dimensions_add(lw_dimensions *dims, lw_dimension dimension, const lw_task *task);
 
 /* Empties one list. */
-void lw_dimensions_reset(lw_dimensions *roster, lw_dimension variation);
+void lw_dimensions_reset(lw_dimensions *dims, lw_dimension dimension);
 
-/* The `index`-th neighbour of `task`, which the roster owns but does not list. It is NULL if it is
- * not of the task's family. */
-uint64_t lw_dimensions_neighbour_count(const lw_task *task, lw_dimension variation);
-const lw_task *lw_dimensions_resolve_neighbour(lw_dimensions *roster, lw_dimension variation,
+/* Makes the `index`-th neighbour of `task`, without listing it. It is NULL if it has another
+ * `family_key`. */
+const lw_task *lw_dimensions_resolve_neighbour(lw_dimensions *dims, lw_dimension dimension,
                                                const lw_task *task, uint64_t index);
 
 typedef bool lw_neighbour_test(const lw_task *neighbour);
 
-/* Lists the neighbours of `task` that are of its family and pass `test` (NULL for all), until the
+/* Lists the neighbours of `task` that pass `test` (NULL for all), until the
  * list has `most` entries. */
-void lw_dimensions_add_neighbours(lw_dimensions *roster, lw_dimension variation,
-                                  const lw_task *task, size_t most, lw_neighbour_test *test);
+void lw_dimensions_add_neighbours(lw_dimensions *dims, lw_dimension dimension, const lw_task *task,
+                                  size_t most, lw_neighbour_test *test);
 
 /* Adds one list to the key, in an order that does not depend on how it was made. */
-void lw_dimensions_key(const lw_dimensions *roster, lw_dimension variation, lw_key *key);
+void lw_dimensions_key(const lw_dimensions *dims, lw_dimension dimension, lw_key *key);
 
 /* Adds the task's bound, start or limits to the key. */
-void lw_task_key(const lw_task *task, lw_dimension variation, lw_key *key);
+void lw_task_key(const lw_task *task, lw_dimension dimension, lw_key *key);
 
 #endif

@@ -2,16 +2,16 @@
 
 #include "base/lock.h"
 
-/* The shelf keeps at most so many graphs. They may take so many bytes, or what a few of the
+/* The cache keeps at most so many graphs. They may take so many bytes, or what a few of the
  * largest need, but never more than a third of the memory. */
-#define MOST_GRAPHS 256
+#define MAX_GRAPHS 256
 #define USUAL_BYTES ((uint64_t)128 << 20)
 #define BYTES_PER_TRANSITION_OF_LARGEST 128
 
 struct lw_model_cache {
     const lw_prism_study *prism;
     lw_context *context;
-    bool *varying;        /* NULL if no axis changes a weight */
+    bool *varying;        /* the constants that change weights, or NULL */
     size_t memory;        /* that was left at first */
     pthread_mutex_t lock; /* guards the rest */
     GQueue graphs;        /* the latest first */
@@ -20,27 +20,28 @@ struct lw_model_cache {
 
 lw_model_cache *lw_model_cache_new(const lw_prism_study *prism)
 {
-    lw_model_cache *shelf = g_new0(lw_model_cache, 1);
-    shelf->prism = prism;
-    shelf->context = prism->study->context;
-    shelf->memory = lw_memory_left(shelf->context);
-    if (prism->weight_axes) {
-        shelf->varying = g_new(bool, prism->model->constant_count);
+    lw_model_cache *cache = g_new0(lw_model_cache, 1);
+    cache->prism = prism;
+    cache->context = prism->study->context;
+    cache->memory = lw_memory_left(cache->context);
+    if (prism->weight_axes || prism->varying) {
+        cache->varying = g_new(bool, prism->model->constant_count);
         for (uint32_t i = 0; i < prism->model->constant_count; i++)
-            shelf->varying[i] = prism->binding->constant_axes[i] & prism->weight_axes;
+            cache->varying[i] = prism->binding->constant_axes[i] & prism->weight_axes ||
+                                (prism->varying && prism->varying[i]);
     }
-    pthread_mutex_init(&shelf->lock, NULL);
-    return shelf;
+    pthread_mutex_init(&cache->lock, NULL);
+    return cache;
 }
 
-void lw_model_cache_free(lw_model_cache *shelf)
+void lw_model_cache_free(lw_model_cache *cache)
 {
-    if (!shelf)
+    if (!cache)
         return;
-    lw_model_cache_clear(shelf);
-    pthread_mutex_destroy(&shelf->lock);
-    g_free(shelf->varying);
-    g_free(shelf);
+    lw_model_cache_clear(cache);
+    pthread_mutex_destroy(&cache->lock);
+    g_free(cache->varying);
+    g_free(cache);
 }
 
 void lw_built_model_free(lw_built_model *built)
@@ -49,61 +50,50 @@ void lw_built_model_free(lw_built_model *built)
         return;
     g_queue_clear_full(&built->reweighed, (GDestroyNotify)lw_built_model_free);
     lw_checker_free(built->checker);
-    if (built->space)
-        lw_space_free(built->space);
+    lw_space_free(built->space);
     g_free(built);
 }
 
-static bool is_crowded(const lw_model_cache *shelf, const GQueue *queue)
+static bool is_full(const lw_model_cache *cache, const GQueue *queue)
 {
-    uint64_t allowed = MAX(USUAL_BYTES, shelf->largest * BYTES_PER_TRANSITION_OF_LARGEST);
-    return queue->length >= MOST_GRAPHS ||
-           lw_memory_left(shelf->context) + MIN(allowed, shelf->memory / 3) < shelf->memory;
+    uint64_t allowed = MAX(USUAL_BYTES, cache->largest * BYTES_PER_TRANSITION_OF_LARGEST);
+    return queue->length >= MAX_GRAPHS ||
+           lw_memory_left(cache->context) + MIN(allowed, cache->memory / 3) < cache->memory;
 }
 
-static void make_room(lw_model_cache *shelf, GQueue *queue)
+static void make_room(lw_model_cache *cache, GQueue *queue)
 {
-    LW_HOLD(&shelf->lock);
-    while (queue->length > 0 && is_crowded(shelf, queue))
+    LW_HOLD(&cache->lock);
+    while (queue->length > 0 && is_full(cache, queue))
         lw_built_model_free(g_queue_pop_tail(queue));
 }
 
-bool lw_model_cache_clear(lw_model_cache *shelf)
+bool lw_model_cache_clear(lw_model_cache *cache)
 {
-    LW_HOLD(&shelf->lock);
-    bool had_some = shelf->graphs.length > 0;
-    g_queue_clear_full(&shelf->graphs, (GDestroyNotify)lw_built_model_free);
+    LW_HOLD(&cache->lock);
+    bool had_some = cache->graphs.length > 0;
+    g_queue_clear_full(&cache->graphs, (GDestroyNotify)lw_built_model_free);
     return had_some;
 }
 
-void lw_model_cache_let_vary(lw_model_cache *shelf, const bool *constants)
+void lw_model_cache_expire(lw_model_cache *cache)
 {
-    uint32_t count = shelf->prism->model->constant_count;
-    lw_model_cache_clear(shelf);
-    if (!shelf->varying)
-        shelf->varying = g_new0(bool, count);
-    for (uint32_t i = 0; i < count; i++)
-        shelf->varying[i] |= constants[i];
-}
-
-void lw_model_cache_expire(lw_model_cache *shelf)
-{
-    for (GList *link = shelf->graphs.head; link; link = link->next) {
+    for (GList *link = cache->graphs.head; link; link = link->next) {
         lw_built_model *built = link->data;
         built->expired = true;
         g_queue_clear_full(&built->reweighed, (GDestroyNotify)lw_built_model_free);
     }
 }
 
-static void record_size(lw_model_cache *shelf, const lw_space *space)
+static void record_size(lw_model_cache *cache, const lw_space *space)
 {
     uint64_t transitions = lw_space_transition_count(space);
     json_t *size =
         json_pack("{sI sI sI}", "states", (json_int_t)space->mdp.state_count, "choices",
                   (json_int_t)space->mdp.choice_count, "transitions", (json_int_t)transitions);
-    LW_HOLD(&shelf->lock);
-    shelf->largest = MAX(shelf->largest, transitions);
-    lw_size_merge(shelf->prism->study->size, size);
+    LW_HOLD(&cache->lock);
+    cache->largest = MAX(cache->largest, transitions);
+    lw_size_merge(cache->prism->study->size, size);
     json_decref(size);
 }
 
@@ -115,30 +105,30 @@ static lw_built_model *built_new(const lw_prism_study *prism, const uint32_t *po
     return built;
 }
 
-lw_built_model *lw_model_cache_build(lw_model_cache *shelf, const uint32_t *point, lw_error *err)
+lw_built_model *lw_model_cache_build(lw_model_cache *cache, const uint32_t *point, lw_error *err)
 {
-    const lw_prism_study *prism = shelf->prism;
-    make_room(shelf, &shelf->graphs);
+    const lw_prism_study *prism = cache->prism;
+    make_room(cache, &cache->graphs);
     lw_built_model *built = built_new(prism, point);
     lw_constants *constants = lw_binding_constants(prism->binding, point, err);
     if (constants && prism->source.build)
         built->space = prism->source.build(prism->source.self, constants, err);
     else if (constants)
-        built->space = lw_space_build(shelf->context, prism->model, constants, shelf->varying, err);
+        built->space = lw_space_build(cache->context, prism->model, constants, cache->varying, err);
     lw_constants_free(constants);
     built->checker = built->space ? lw_checker_new(built->space, err) : NULL;
     if (!built->checker) {
         lw_built_model_free(built);
         return NULL;
     }
-    record_size(shelf, built->space);
+    record_size(cache, built->space);
     return built;
 }
 
-static lw_built_model *take_from(lw_model_cache *shelf, GQueue *queue, uint32_t axes,
+static lw_built_model *take_from(lw_model_cache *cache, GQueue *queue, uint32_t axes,
                                  const uint32_t *point)
 {
-    LW_HOLD(&shelf->lock);
+    LW_HOLD(&cache->lock);
     for (GList *link = queue->head; link; link = link->next) {
         lw_built_model *built = link->data;
         if (lw_compare_along(axes, built->point, point) == 0) {
@@ -149,23 +139,23 @@ static lw_built_model *take_from(lw_model_cache *shelf, GQueue *queue, uint32_t 
     return NULL;
 }
 
-lw_built_model *lw_model_cache_take(lw_model_cache *shelf, const uint32_t *point)
+lw_built_model *lw_model_cache_take(lw_model_cache *cache, const uint32_t *point)
 {
-    return take_from(shelf, &shelf->graphs, shelf->prism->graph_axes, point);
+    return take_from(cache, &cache->graphs, cache->prism->graph_axes, point);
 }
 
-void lw_model_cache_put(lw_model_cache *shelf, lw_built_model *built)
+void lw_model_cache_put(lw_model_cache *cache, lw_built_model *built)
 {
-    LW_HOLD(&shelf->lock);
-    g_queue_push_head(&shelf->graphs, built);
+    LW_HOLD(&cache->lock);
+    g_queue_push_head(&cache->graphs, built);
 }
 
-lw_built_model *lw_model_cache_take_reweighed(lw_model_cache *shelf, lw_built_model *base,
+lw_built_model *lw_model_cache_take_reweighed(lw_model_cache *cache, lw_built_model *base,
                                               const uint32_t *point)
 {
-    lw_built_model *kept = take_from(shelf, &base->reweighed, shelf->prism->weight_axes, point);
+    lw_built_model *kept = take_from(cache, &base->reweighed, cache->prism->weight_axes, point);
     if (!kept)
-        make_room(shelf, &base->reweighed);
+        make_room(cache, &base->reweighed);
     return kept;
 }
 
@@ -188,15 +178,15 @@ bool lw_built_model_reweigh(const lw_prism_study *prism, lw_built_model *base,
     return ok;
 }
 
-void lw_model_cache_put_reweighed(lw_model_cache *shelf, lw_built_model *base,
+void lw_model_cache_put_reweighed(lw_model_cache *cache, lw_built_model *base,
                                   lw_built_model *reweighed)
 {
-    LW_HOLD(&shelf->lock);
+    LW_HOLD(&cache->lock);
     g_queue_push_head(&base->reweighed, reweighed);
 }
 
-uint64_t lw_model_cache_largest(lw_model_cache *shelf)
+uint64_t lw_model_cache_largest(lw_model_cache *cache)
 {
-    LW_HOLD(&shelf->lock);
-    return shelf->largest;
+    LW_HOLD(&cache->lock);
+    return cache->largest;
 }

@@ -5,7 +5,7 @@
 #include "oracles/prism/batch/dimensions.h"
 
 /* Fewer steps than this are quicker to take exactly than their limit is to find. */
-#define LEAST_LONG_BOUND 256
+#define MIN_LONG_BOUND 256
 
 typedef struct {
     lw_checker *checker;
@@ -35,11 +35,6 @@ static void shared_solve_clear(shared_solve *solve)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(shared_solve, shared_solve_clear)
 
-static bool shares_windows(const lw_question *question)
-{
-    return question->kind == LW_QUESTION_BOUNDED && !question->undecided_atoms;
-}
-
 static const lw_tie *first_tie(const GPtrArray *lists, size_t list)
 {
     return ((const GPtrArray *)lists->pdata[list])->pdata[0];
@@ -55,7 +50,7 @@ static GPtrArray *partition(const GPtrArray *ties, bool by_window)
         if (tie->outcome->verdict != LW_UNDECIDED)
             continue;
         g_auto(lw_key) key = lw_key_extend(&tie->task.variant_key, 'T');
-        if (by_window || !shares_windows(&tie->task.question))
+        if (by_window || !lw_shares_bounds(&tie->task.question))
             lw_task_key(&tie->task, LW_DIM_BOUND, &key);
         GPtrArray *list = g_hash_table_lookup(by_key, &key);
         if (!list) {
@@ -189,8 +184,8 @@ static bool is_long(const lw_question *question)
 {
     lw_bounded_query query = lw_question_query(question);
     lw_window window = lw_question_window(question);
-    return shares_windows(question) && lw_bounded_has_limit(&query, &window) &&
-           (question->eval.space->mdp.rates || mpq_cmp_ui(window.to, LEAST_LONG_BOUND, 1) >= 0);
+    return lw_shares_bounds(question) && lw_bounded_has_limit(&query, &window) &&
+           (question->eval.space->mdp.rates || mpq_cmp_ui(window.to, MIN_LONG_BOUND, 1) >= 0);
 }
 
 static bool solve_windows(shared_solve *solve, stage how, lw_error *err)
@@ -225,7 +220,7 @@ static bool solve_for_ties(shared_solve *solve, const GPtrArray *ties, stage how
     solve->by_window = partition(chosen, true);
     if (!solve->by_window->len)
         return true;
-    if (shares_windows(&solve->question))
+    if (lw_shares_bounds(&solve->question))
         return solve_windows(solve, how, err);
     lw_effort_level effort = how == EXACTLY ? LW_EFFORT_EXACT : LW_EFFORT_FINE;
     return lw_question_solve(&solve->question, solve->wanted,
@@ -260,7 +255,7 @@ static bool settle_group(void *user, size_t index, lw_error *err)
     return false;
 }
 
-bool lw_settle_ties(lw_checker *checker, const lw_tie *ties, size_t count, bool may_spread,
+bool lw_settle_ties(lw_checker *checker, const lw_tie *ties, size_t count, bool may_be_parallel,
                     atomic_size_t *failed, lw_error *err)
 {
     if (!count)
@@ -271,6 +266,6 @@ bool lw_settle_ties(lw_checker *checker, const lw_tie *ties, size_t count, bool 
     g_autoptr(GPtrArray) groups = partition(all, false);
     lw_context *context = checker->space->context;
     return lw_run_jobs(context, groups->len,
-                       may_spread && groups->len >= (size_t)lw_threads(context), settle_group,
+                       may_be_parallel && groups->len >= (size_t)lw_threads(context), settle_group,
                        &(tie_groups){checker, groups, failed}, err);
 }

@@ -16,7 +16,7 @@ typedef struct {
 /* Improves the outcomes by a finer solve, by the limit of a long bound, and then by an exact solve.
  * Ties that differ only in bound, start and threshold share each. On failure, `*failed` gets the
  * index of a tie that failed. */
-bool lw_settle_ties(lw_checker *checker, const lw_tie *ties, size_t count, bool may_spread,
+bool lw_settle_ties(lw_checker *checker, const lw_tie *ties, size_t count, bool may_be_parallel,
                     atomic_size_t *failed, lw_error *err);
 
 #endif

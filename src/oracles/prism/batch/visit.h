@@ -1,6 +1,6 @@
-/* Giving each point of a study its model, with as few builds as can be: one per distinct graph,
- * which is reweighed where only probabilities or rates differ. Neighbours along an axis that is
- * `in_runs` are visited in order, by one thread. */
+/* Gives each point of a study its model, with as few builds as can be: one per distinct graph,
+ * which is reweighed where only probabilities or rates differ. A RUN is a row of consecutive models
+ * along the run axis (sharing.h). One thread visits them in order, so that each can start warm. */
 #ifndef LW_ORACLES_PRISM_BATCH_VISIT_H
 #define LW_ORACLES_PRISM_BATCH_VISIT_H
 
@@ -12,11 +12,10 @@ typedef struct {
     lw_checker *checker;
     size_t count;
     const uint32_t *const *points; /* into the rows given, in their order */
-    bool lasting;                  /* later batches may ask for other points of its passes */
 } lw_visited_model;
 
 /* May run in several threads at once, and again for the same points after any call has failed. */
-typedef bool lw_visitor(void *user, const lw_visited_model *instance, lw_error *err);
+typedef bool lw_visitor(void *user, const lw_visited_model *model, lw_error *err);
 
 /* `points` has `count` rows of a coordinate per axis. Calls on one study may not overlap. */
 bool lw_prism_visit(const lw_prism_study *prism, const uint32_t *points, size_t count,
