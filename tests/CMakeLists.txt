@@ -36,3 +36,13 @@ add_executable(embed ${PROJECT_SOURCE_DIR}/examples/embed/main.c)
 target_link_libraries(embed PRIVATE leeway::leeway)
 add_test(NAME example.embed COMMAND embed ${PROJECT_SOURCE_DIR}/lattices/cruise.lattice)
 set_tests_properties(example.embed PROPERTIES PASS_REGULAR_EXPRESSION "^speed=[0-9]+ deadline=")
+add_executable(arrays ${PROJECT_SOURCE_DIR}/examples/embed/arrays.c)
+target_link_libraries(arrays PRIVATE leeway::leeway)
+add_test(NAME example.arrays COMMAND arrays)
+set_tests_properties(example.arrays PROPERTIES
+                     PASS_REGULAR_EXPRESSION "^x=1 has the value 0.8901\n  walk: to x=2 with 0.9")
+
+# The same checks, with worker threads whose stacks are too small for deep input.
+add_test(NAME unit.test_embedding.small_workers COMMAND test_embedding)
+set_tests_properties(unit.test_embedding.small_workers PROPERTIES
+                     ENVIRONMENT "CK_DEFAULT_TIMEOUT=300;OMP_WAIT_POLICY=passive;OMP_STACKSIZE=320K")

@@ -17,7 +17,8 @@ typedef struct {
     void *(*receive)(void *self, size_t *from, size_t *length);
 } lw_cluster;
 
-/* In the leader: shares the later sweeps and searches of a loaded study. `cluster` is copied. */
+/* In the leader: shares the later sweeps and searches of a study that was read from a file.
+ * `cluster` is copied. */
 void lw_study_share(lw_study *study, const lw_cluster *cluster);
 
 /* In the leader, last of all: makes each helper return. */

@@ -2,14 +2,17 @@
  * the others, which are best read in this order:
  *
  *   context.h   errors; threads, memory, progress, warnings and cancellation
- *   answer.h    checking properties of one model
+ *   source.h    where a model or a study comes from, and its constants
+ *   instance.h  loading a model once, and checking, explaining or simulating it; its controllers
+ *   answer.h    what a check gives
+ *   arrays.h    a model's states, transitions, rewards and values per state
  *   study.h     loading a study or making one, and sweeping or searching it
  *   axis.h      its axes
  *   oracle.h    answering for its nodes yourself
  *   results.h   reading, printing, writing and drawing what was found
  *   node.h      what is known of each node and scenario
  *   regress.h   comparing it with a baseline; JUnit and the HTML page
- *   explain.h   why a property or a node holds or fails, in words and as a drawing
+ *   explain.h   explaining or drawing in one call, and saving a drawing
  *   monitor.h   keeping a study verified while its fault rates drift
  *   cluster.h   sharing a sweep or a search among processes
  *   simulate.h  exporting a controller, and estimating a value from random runs
@@ -37,8 +40,10 @@ extern "C" {
 #endif
 
 #include "leeway/answer.h"
+#include "leeway/arrays.h"
 #include "leeway/cluster.h"
 #include "leeway/explain.h"
+#include "leeway/instance.h"
 #include "leeway/monitor.h"
 #include "leeway/regress.h"
 #include "leeway/results.h"

@@ -7,8 +7,14 @@
 
 #include "leeway/axis.h"
 #include "leeway/results.h"
+#include "leeway/source.h"
 
 typedef struct lw_study lw_study;
+
+/* Reads a study, from a `.lattice` file or a text, and the model that it names. `only` narrows its
+ * axes, as in "v=2..4,charge=25", and may be NULL. */
+lw_study *lw_study_open(lw_context *context, const lw_source *source, const char *only,
+                        lw_error *err);
 
 /* The texts of command-line flags. Each may be NULL. */
 typedef struct {
@@ -16,7 +22,7 @@ typedef struct {
     const char *only;      /* --only v=2..4,charge=25 */
 } lw_study_flags;
 
-/* Reads a `.lattice` file and its model. `flags` may be NULL, and is copied. */
+/* Short for lw_study_open on a file. `flags` may be NULL, and is copied. */
 lw_study *lw_study_load(lw_context *context, const char *path, const lw_study_flags *flags,
                         lw_error *err);
 

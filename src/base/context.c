@@ -8,6 +8,7 @@
 
 #include "base/machine.h"
 #include "base/methods.h"
+#include "base/stack.h"
 
 typedef struct {
     char *kind; /* the place and the format */
@@ -28,6 +29,8 @@ struct lw_context {
     size_t memory_limit;
     _Atomic int64_t memory_used; /* without the tabs */
     atomic_bool cancelled;
+    _Atomic uint32_t depth;      /* of the deepest input so far */
+    _Atomic size_t worker_stack; /* in bytes; SIZE_MAX until it is measured */
     lw_methods *methods;
     tab tabs[TAB_COUNT];
     pthread_mutex_t lock; /* guards the rest */
@@ -50,6 +53,7 @@ lw_context *lw_context_new(void)
     lw_context *context = g_new0(lw_context, 1);
     context->threads = lw_machine_cores();
     context->memory_limit = lw_machine_memory();
+    context->worker_stack = SIZE_MAX;
     context->methods = g_new0(lw_methods, 1);
     pthread_mutex_init(&context->lock, NULL);
     context->warnings = g_sequence_new(free_warning);
@@ -79,9 +83,20 @@ void lw_context_set_threads(lw_context *context, int threads)
     context->threads = CLAMP(threads, 1, most);
 }
 
+void lw_note_depth(lw_context *context, uint32_t depth)
+{
+    uint32_t known = atomic_load(&context->depth);
+    while (known < depth && !atomic_compare_exchange_weak(&context->depth, &known, depth))
+        continue;
+}
+
 int lw_threads(const lw_context *context)
 {
-    return omp_in_parallel() ? 1 : context->threads;
+    if (context->threads == 1 || omp_in_parallel())
+        return 1;
+    if (context->worker_stack == SIZE_MAX)
+        ((lw_context *)context)->worker_stack = lw_stack_of_workers();
+    return context->worker_stack >= lw_stack_needed(context->depth) ? context->threads : 1;
 }
 
 void lw_context_cancel(lw_context *context)

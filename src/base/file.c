@@ -55,8 +55,13 @@ size_t lw_bom_length(const char *text)
 
 char *lw_file_read(lw_context *context, const char *path, lw_error *err)
 {
+    return lw_text_read(context, path, NULL, err);
+}
+
+char *lw_text_read(lw_context *context, const char *path, const char *text, lw_error *err)
+{
     lw_where where = {.file = path};
-    FILE *file = fopen(path, "rbe");
+    FILE *file = text ? fmemopen((void *)text, strlen(text), "r") : fopen(path, "rbe");
     if (!file) {
         lw_fail(err, where, "cannot open the file: %s", g_strerror(errno));
         return NULL;
@@ -66,10 +71,10 @@ char *lw_file_read(lw_context *context, const char *path, lw_error *err)
     bool ok = read_bytes(context, file, where, &bytes, &length, err);
     fclose(file);
     if (ok && !is_ascii(bytes, length)) {
-        g_autofree char *text = g_utf8_make_valid(bytes + lw_bom_length(bytes), -1);
-        ok = LW_RESERVE(context, bytes, strlen(text) + 1, err);
+        g_autofree char *valid = g_utf8_make_valid(bytes + lw_bom_length(bytes), -1);
+        ok = LW_RESERVE(context, bytes, strlen(valid) + 1, err);
         if (ok)
-            g_strlcpy(bytes, text, LW_ARRAY_CAPACITY(bytes));
+            g_strlcpy(bytes, valid, LW_ARRAY_CAPACITY(bytes));
     }
     return ok ? g_steal_pointer(&bytes) : NULL;
 }

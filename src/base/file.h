@@ -13,6 +13,9 @@ size_t lw_bom_length(const char *text);
  * Bytes that are not UTF-8 become U+FFFD. Release with lw_free. */
 char *lw_file_read(lw_context *context, const char *path, lw_error *err);
 
+/* The same, but if `text` is not NULL, it stands for the content of the file. */
+char *lw_text_read(lw_context *context, const char *path, const char *text, lw_error *err);
+
 /* Whether some text has a U+FFFD. That is harmless in a comment, but could make two names one, so
  * readers refuse it elsewhere. lw_refuse_encoding returns false. */
 bool lw_has_replacement_char(const char *text, size_t length);

@@ -1,6 +1,7 @@
 /* Making and walking trees. */
 #include "language/expr.h"
 
+#include "base/stack.h"
 #include "language/parser/grammar.h"
 
 /* The threshold, the number of the reward structure and the two ends of the interval. */
@@ -80,7 +81,10 @@ lw_expr *lw_expr_new(lw_arena *arena, lw_op op, lw_where where, uint32_t count,
     *expr = (lw_expr){.op = op, .where = where, .count = count, .details = details};
     if (count)
         expr->args = lw_arena_copy(arena, args, count, sizeof *args);
-    return measure(expr, err) && lw_arena_keep_going(arena, err) ? expr : NULL;
+    if (!measure(expr, err))
+        return NULL;
+    lw_note_depth(lw_arena_context(arena), expr->depth);
+    return lw_arena_keep_going(arena, err) ? expr : NULL;
 }
 
 lw_expr *lw_syntax_new(lw_arena *arena, lw_op op, lw_where where, uint32_t count,

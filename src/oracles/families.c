@@ -27,10 +27,10 @@ static bool check_swarm_statements(const lw_open_study *study, lw_error *err)
                    study->family->name);
 }
 
-lw_open_study *lw_study_file_open(lw_context *context, const char *path, lw_study_flags flags,
-                                  lw_error *err)
+lw_open_study *lw_study_text_open(lw_context *context, const char *path, const char *text,
+                                  lw_study_flags flags, lw_error *err)
 {
-    lw_open_study *study = lw_study_file_load(context, path, flags, err);
+    lw_open_study *study = lw_study_file_load(context, path, text, flags, err);
     if (!study)
         return NULL;
     study->family = lw_family_of(study->model_text);

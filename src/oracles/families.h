@@ -10,8 +10,15 @@ extern const lw_family lw_prism_family, lw_game_family, lw_swarm_family;
 const lw_family *lw_family_of(const char *text);
 
 /* Reads a study, and has the family of its model open it. Returns NULL and fills `err` on failure.
- * It builds states only if an order depends on them. Release with lw_study_file_close. */
-lw_open_study *lw_study_file_open(lw_context *context, const char *path, lw_study_flags flags,
-                                  lw_error *err);
+ * It builds states only if an order depends on them. `text` is NULL, or stands for the
+ * content of the file. Release with lw_study_file_close. */
+lw_open_study *lw_study_text_open(lw_context *context, const char *path, const char *text,
+                                  lw_study_flags flags, lw_error *err);
+
+static inline lw_open_study *lw_study_file_open(lw_context *context, const char *path,
+                                                lw_study_flags flags, lw_error *err)
+{
+    return lw_study_text_open(context, path, NULL, flags, err);
+}
 
 #endif

@@ -1,14 +1,11 @@
 /* The family of PRISM models, which takes whatever no other family recognises. */
 #include "oracles/explain/commands.h"
 #include "oracles/families.h"
-#include "oracles/prism/check.h"
 #include "oracles/prism/study.h"
 
 const lw_family lw_prism_family = {
     .name = "PRISM model",
     .open = lw_prism_open,
-    .check = lw_prism_check,
-    .info = lw_prism_inspect,
     .takes_open_points = true,
     .explain = lw_prism_explain,
     .draw = lw_prism_draw,

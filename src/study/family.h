@@ -11,12 +11,13 @@
 typedef struct {
     lw_context *context;
     const lw_query *query;
-    const char *text;      /* the content of `query->model` */
-    lw_open_study *study;  /* NULL unless `query->model` is a study */
-    const uint32_t *point; /* of the study; see `takes_open_points` */
-    const char *import;    /* for a starter: the property file, as the study must name it */
-    const char *faults;    /* likewise, the file of fault rules */
-    bool model_only;       /* draw the model, and no strategy */
+    const char *text;         /* the content of `query->model` */
+    struct lw_loaded *loaded; /* of a PRISM model outside a study: `text`, as read for `query` */
+    lw_open_study *study;     /* NULL unless `query->model` is a study */
+    const uint32_t *point;    /* of the study; see `takes_open_points` */
+    const char *import;       /* for a starter: the property file, as the study must name it */
+    const char *faults;       /* likewise, the file of fault rules */
+    bool model_only;          /* draw the model, and no strategy */
 } lw_subject;
 
 typedef struct lw_family {
@@ -40,17 +41,19 @@ typedef struct lw_family {
      * caller still releases the oracle, if that is set. */
     bool (*open)(lw_open_study *study, lw_error *err);
 
-    /* `text` is the content of `query->model`. */
+    /* `text` is the content of `query->model`. PRISM's are NULL: its states outlast a call, so
+     * oracles/prism/check.h takes a subject that holds them. */
     bool (*check)(lw_context *context, const lw_query *query, const char *text,
                   lw_answer_fn *receive, void *user, lw_error *err);
     bool (*info)(lw_context *context, const lw_query *query, const char *text, lw_model_info *info,
                  lw_error *err);
 
-    /* Each of these is NULL if the family has nothing to offer. */
     bool (*explain)(const lw_subject *subject, lw_story *story, lw_error *err);
     bool (*draw)(const lw_subject *subject, lw_diagram *diagram, lw_error *err);
     /* Appends the statements of a starter study, after its `model` line. */
     bool (*starter)(const lw_subject *subject, GString *study, lw_error *err);
+
+    /* Each of these is NULL if the family has nothing to offer. */
     bool (*export_controller)(const lw_subject *subject, const lw_export *to, lw_error *err);
     bool (*simulate)(const lw_subject *subject, const lw_simulation *simulation,
                      lw_simulated_fn *receive, void *user, lw_error *err);

@@ -64,9 +64,9 @@ void lw_study_list_files(lw_context *context, const char *path, lw_file_fn *rece
     }
 }
 
-static bool read_texts(lw_open_study *study, const char *path, lw_error *err)
+static bool read_texts(lw_open_study *study, const char *path, const char *given, lw_error *err)
 {
-    LW_AUTO char *text = lw_file_read(study->context, path, err);
+    LW_AUTO char *text = lw_text_read(study->context, path, given, err);
     study->syntax = text ? lw_study_parse(study->arena, path, text, err) : NULL;
     if (!study->syntax)
         return false;
@@ -79,8 +79,8 @@ static bool read_texts(lw_open_study *study, const char *path, lw_error *err)
 }
 
 /* Leading dots start no extension, so the name is never "" or "..". */
-lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_study_flags flags,
-                                  lw_error *err)
+lw_open_study *lw_study_file_load(lw_context *context, const char *path, const char *text,
+                                  lw_study_flags flags, lw_error *err)
 {
     lw_open_study *study = g_new(lw_open_study, 1);
     *study = (lw_open_study){.context = context,
@@ -94,7 +94,7 @@ lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_stud
                              .digest = g_checksum_new(G_CHECKSUM_SHA256)};
     study->flags.constants = keep_text(study->arena, flags.constants);
     study->flags.only = keep_text(study->arena, flags.only);
-    if (read_texts(study, path, err))
+    if (read_texts(study, path, text, err))
         return study;
     lw_study_file_close(study);
     return NULL;

@@ -39,10 +39,10 @@ static inline bool lw_axis_is_untold(const lw_open_study *study, uint32_t axis)
            study->lattice->axes[axis].size > 1 && !study->syntax->axes[axis].known;
 }
 
-/* Parses a study and reads the text of its model, for a family to open. Returns NULL and fills
- * `err` on failure. */
-lw_open_study *lw_study_file_load(lw_context *context, const char *path, lw_study_flags flags,
-                                  lw_error *err);
+/* Parses a study and reads the text of its model, for a family to open. `text` is NULL, or
+ * stands for the file's content. Returns NULL and fills `err` on failure. */
+lw_open_study *lw_study_file_load(lw_context *context, const char *path, const char *text,
+                                  lw_study_flags flags, lw_error *err);
 /* Accepts NULL. */
 void lw_study_file_close(lw_open_study *study);
 

@@ -1,7 +1,7 @@
 /* Random small swarms against their plain product: a PRISM model with one module per agent. */
 #include <glib/gstdio.h>
 
-#include "oracles/families.h"
+#include "leeway/leeway.h"
 #include "oracles/prism/study.h"
 #include "suite.h"
 
@@ -151,25 +151,29 @@ static void keep_answer(void *kept, const lw_answer *answer)
     *(lw_answer *)kept = *answer;
 }
 
-static lw_query query_for(const swarm *asked, const char *agents)
+static lw_instance *load(const char *text, const char *agents, const char *faults)
 {
-    return (lw_query){.model = "random", .agents = agents, .faults = asked->fault_file};
+    lw_error err;
+    lw_instance *model = lw_instance_load(
+        test_context, &(lw_source){.text = text, .agents = agents, .faults = faults}, &err);
+    assert_ok(model, &err);
+    return model;
 }
 
-static lw_answer ask(const lw_family *family, const char *text, lw_query query, const char *head,
-                     const char *path)
+/* Releases the model. */
+static lw_answer ask(lw_instance *model, const char *head, const char *path)
 {
     g_autofree char *property = g_strdup_printf("%s [ %s ]", head, path);
-    query.properties = (const char *[]){property, NULL};
     lw_answer answer;
     lw_error err;
-    assert_ok(family->check(test_context, &query, text, keep_answer, &answer, &err), &err);
+    assert_ok(lw_instance_check(model, property, keep_answer, &answer, &err), &err);
+    lw_instance_free(model);
     return answer;
 }
 
 static double value_of(const swarm *asked, const char *agents, const char *head, const char *path)
 {
-    return ask(&lw_swarm_family, asked->text, query_for(asked, agents), head, path).value;
+    return ask(load(asked->text, agents, asked->fault_file), head, path).value;
 }
 
 static char *sizes_text(const swarm *from, const int *counts)
@@ -189,9 +193,11 @@ static void compare_sizes(const swarm *made, const char *agents, const char *pro
 {
     lw_model_info counted = {0}, plain = {0};
     lw_error err;
-    lw_query query = query_for(made, agents);
-    assert_ok(lw_swarm_family.info(test_context, &query, made->text, &counted, &err), &err);
-    assert_ok(lw_prism_family.info(test_context, &query, product, &plain, &err), &err);
+    lw_instance *models[] = {load(made->text, agents, made->fault_file), load(product, NULL, NULL)};
+    assert_ok(lw_instance_inspect(models[0], &counted, &err), &err);
+    assert_ok(lw_instance_inspect(models[1], &plain, &err), &err);
+    lw_instance_free(models[0]);
+    lw_instance_free(models[1]);
     for (int i = 0; i < 3; i++)
         ck_assert_uint_eq(counted.counts[i].count, plain.counts[i].count);
     lw_model_info_clear(&counted);
@@ -207,7 +213,7 @@ START_TEST(counting_equals_the_plain_product)
     compare_sizes(&made, agents, product);
     for (size_t p = 0; p < G_N_ELEMENTS(paths); p++) {
         const char *head = heads[(p + (size_t)_i / 2) % 2];
-        lw_answer plain = ask(&lw_prism_family, product, query_for(&made, NULL), head, paths[p]);
+        lw_answer plain = ask(load(product, NULL, NULL), head, paths[p]);
         ck_assert_double_eq_tol(value_of(&made, agents, head, paths[p]), plain.value, SLACK);
     }
 }
@@ -251,8 +257,7 @@ START_TEST(the_value_for_all_sizes_is_the_extreme_of_each)
             extreme = greatest ? MAX(extreme, value) : MIN(extreme, value);
         }
     }
-    lw_answer all =
-        ask(&lw_swarm_family, made.text, query_for(&made, "all"), heads[greatest], path);
+    lw_answer all = ask(load(made.text, "all", made.fault_file), heads[greatest], path);
     ck_assert_int_eq(all.kind, LW_ANSWER_NUMBER);
     ck_assert_double_eq_tol(all.value, extreme, SLACK);
 }

@@ -6,81 +6,77 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/floats.h"
-#include "interfaces/api/study.h"
-#include "interfaces/api/subject.h"
+#include "interfaces/api/instance.h"
 #include "reports/pictures/render.h"
 #include "reports/terminal/exhibit.h"
 
-typedef char *present_fn(const lw_family *family, const lw_subject *subject, lw_error *err);
+typedef struct {
+    lw_explanation view; /* first, so that the public pointer is one to the whole */
+    lw_story story;      /* owns the texts */
+} whole_explanation;
 
-static char *tell(const lw_family *family, const lw_subject *subject, lw_error *err)
+static bool explain(const lw_family *family, lw_subject *subject, void *story, lw_error *err)
 {
-    if (!family->explain) {
-        lw_unsupported(err, LW_NOWHERE, "explaining a %s is not supported", family->name);
-        return NULL;
-    }
-    g_auto(lw_story) story;
-    lw_story_init(&story);
     if (subject->study && subject->study->lattice->axis_count) {
         g_autofree char *node = lw_lattice_describe(subject->study->lattice, subject->point);
         if (*node)
-            lw_story_say(&story, "At %s:", node);
+            lw_story_say(story, "At %s:", node);
     }
-    return family->explain(subject, &story, err) ? lw_story_text(&story) : NULL;
+    return family->explain(subject, story, err);
 }
 
-static char *draw(const lw_family *family, const lw_subject *subject, lw_error *err)
+lw_explanation *lw_instance_explain(lw_instance *instance, const char *property, lw_error *err)
 {
-    if (!family->draw) {
-        lw_unsupported(err, LW_NOWHERE, "drawing a %s is not supported", family->name);
+    whole_explanation *whole = g_new0(whole_explanation, 1);
+    lw_story_init(&whole->story);
+    if (!lw_instance_run(instance, property, explain, &whole->story, err)) {
+        lw_explanation_free(&whole->view);
         return NULL;
     }
+    const GArray *paragraphs = whole->story.passages;
+    whole->view = (lw_explanation){paragraphs->len, g_new(lw_explanation_part, paragraphs->len)};
+    for (guint i = 0; i < paragraphs->len; i++) {
+        const lw_paragraph *each = &g_array_index(paragraphs, lw_paragraph, i);
+        whole->view.parts[i] =
+            (lw_explanation_part){each->text, each->rows->len, (char ***)each->rows->pdata};
+    }
+    return &whole->view;
+}
+
+void lw_explanation_free(lw_explanation *explanation)
+{
+    if (!explanation)
+        return;
+    lw_story_clear(&((whole_explanation *)explanation)->story);
+    g_free(explanation->parts);
+    g_free(explanation);
+}
+
+char *lw_explanation_text(const lw_explanation *explanation)
+{
+    return lw_story_text(&((const whole_explanation *)explanation)->story);
+}
+
+typedef struct {
+    bool model_only;
+    char *source;
+} drawing;
+
+static bool draw(const lw_family *family, lw_subject *subject, void *arguments, lw_error *err)
+{
+    drawing *result = arguments;
+    subject->model_only = result->model_only;
     g_auto(lw_diagram) diagram;
     lw_diagram_init(&diagram);
-    return family->draw(subject, &diagram, err) ? lw_diagram_dot(&diagram) : NULL;
+    result->source = family->draw(subject, &diagram, err) ? lw_diagram_dot(&diagram) : NULL;
+    return result->source != NULL;
 }
 
-static char *present_model(present_fn *present, lw_context *context, const lw_query *query,
-                           bool model_only, lw_error *err)
+char *lw_instance_draw(lw_instance *instance, const char *property, bool model_only, lw_error *err)
 {
-    LW_DEFAULT_FLOATS(context);
-    g_auto(lw_held_subject) held;
-    if (!lw_hold_model(&held, context, query, err))
-        return NULL;
-    held.subject.model_only = model_only;
-    return present(held.family, &held.subject, err);
-}
-
-static char *present_node(present_fn *present, lw_study *study, const char *at, bool model_only,
-                          lw_error *err)
-{
-    LW_DEFAULT_FLOATS(study->context);
-    g_auto(lw_held_subject) held;
-    if (!lw_hold_node(&held, study, at, err))
-        return NULL;
-    held.subject.model_only = model_only;
-    return present(held.family, &held.subject, err);
-}
-
-char *lw_model_explain(lw_context *context, const lw_query *query, lw_error *err)
-{
-    return present_model(tell, context, query, false, err);
-}
-
-char *lw_study_explain(lw_study *study, const char *at, lw_error *err)
-{
-    return present_node(tell, study, at, false, err);
-}
-
-char *lw_model_draw(lw_context *context, const lw_query *query, bool model_only, lw_error *err)
-{
-    return present_model(draw, context, query, model_only, err);
-}
-
-char *lw_study_draw(lw_study *study, const char *at, bool model_only, lw_error *err)
-{
-    return present_node(draw, study, at, model_only, err);
+    drawing result = {model_only, NULL};
+    lw_instance_run(instance, property, draw, &result, err);
+    return result.source;
 }
 
 bool lw_drawing_check_path(const char *path, lw_error *err)

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/floats.h"
+#include "base/stack.h"
 #include "interfaces/api/study.h"
 #include "search/search.h"
 #include "workflows/regress/comparison.h"
@@ -58,31 +58,46 @@ static bool check_options(const lw_regress_options *options, lw_error *err)
            lw_fail(err, LW_NOWHERE, "the tolerance must be a finite number, and not negative");
 }
 
-static bool check_whole_update(const lw_study *study, const lw_comparison *comparison,
-                               lw_error *err)
+static bool check_whole_update(const lw_comparison *comparison, lw_error *err)
 {
-    return !comparison->options.update || !study->only || !comparison->baseline.dropped ||
+    return !comparison->options.update || !comparison->partial || !comparison->baseline.dropped ||
            lw_fail(err, LW_NOWHERE,
                    "with --only, an update would drop the rest of the baseline in %s; leave out "
                    "--only, or give another --baseline",
                    comparison->folder);
 }
 
-lw_comparison *lw_study_compare(lw_study *study, const lw_regress_options *options, lw_error *err)
+typedef struct {
+    lw_study *study;
+    const lw_regress_options *options;
+    lw_comparison *result;
+} comparing;
+
+static bool compare(void *arguments, lw_error *err)
 {
-    LW_DEFAULT_FLOATS(study->context);
-    if (!check_options(options, err))
-        return NULL;
+    comparing *call = arguments;
+    lw_study *study = call->study;
     json_t *described = study->file ? lw_study_file_describe(study->file) : json_object();
-    g_autoptr(lw_comparison) comparison =
-        lw_comparison_open(study->context, study->name, study->lattice, described, options, err);
-    if (!comparison || !check_whole_update(study, comparison, err))
-        return NULL;
-    comparison->partial = study->only != NULL;
+    lw_comparison *comparison = call->result = lw_comparison_open(
+        study->context, study->name, study->lattice, described, call->options, err);
+    if (!comparison)
+        return false;
+    comparison->partial = study->file && study->file->flags.only;
+    if (!check_whole_update(comparison, err))
+        return false;
     comparison->results =
         wants_sweep(comparison) ? lw_study_sweep(study, err) : lw_study_frontier(study, NULL, err);
     if (!comparison->results || !recompute_old_frontier(study, comparison, err))
-        return NULL;
+        return false;
     lw_compare_studies(comparison);
-    return lw_comparison_find_changes(comparison, err) ? g_steal_pointer(&comparison) : NULL;
+    return lw_comparison_find_changes(comparison, err);
+}
+
+lw_comparison *lw_study_compare(lw_study *study, const lw_regress_options *options, lw_error *err)
+{
+    comparing call = {study, options, NULL};
+    if (check_options(options, err) && lw_guarded_call(study->context, compare, &call, err))
+        return call.result;
+    lw_comparison_free(call.result);
+    return NULL;
 }

@@ -1,7 +1,7 @@
 /* Sweeping and searching a study, with or without a journal. */
 #include <inttypes.h>
 
-#include "base/floats.h"
+#include "base/stack.h"
 #include "interfaces/api/study.h"
 #include "reports/results.h"
 #include "search/search.h"
@@ -14,7 +14,8 @@ void lw_study_keep_journal(lw_study *study)
 
 void lw_study_share(lw_study *study, const lw_cluster *cluster)
 {
-    if (study->file && cluster->size > 1 && study->oracle.self == study->file->oracle.self)
+    if (study->file && !study->from_text && cluster->size > 1 &&
+        study->oracle.self == study->file->oracle.self)
         study->oracle = lw_leader_new(study->file, cluster);
 }
 
@@ -59,24 +60,42 @@ static lw_results *present(const lw_study *study, const lw_search_options *searc
     return lw_results_new(found, err);
 }
 
+typedef struct {
+    lw_study *study;
+    const lw_search_options *search; /* NULL for a sweep */
+    lw_results *results;
+} study_run;
+
+static lw_findings *search_frontier(lw_study *study, const lw_search_options *search, lw_error *err)
+{
+    g_autofree char *run = g_strdup_printf("frontier %" PRIu64 "%s", search->budget,
+                                           search->bisect_only ? " by bisection" : "");
+    const lw_oracle *oracle = start_run(study, run);
+    /* Nothing is known of what a caller's own oracle costs, so its marks are exempt. */
+    return study->file ? lw_search_and_verify(study->context, study->lattice, oracle, search,
+                                              LW_VERIFICATION_WORK, err)
+                       : lw_search_frontier(study->context, study->lattice, oracle, search, err);
+}
+
+static bool compute(void *arguments, lw_error *err)
+{
+    study_run *run = arguments;
+    lw_study *study = run->study;
+    lw_findings *findings = run->search ? search_frontier(study, run->search, err)
+                                        : lw_search_sweep(study->context, study->lattice,
+                                                          start_run(study, "sweep"), err);
+    run->results = present(study, run->search, findings, err);
+    return run->results != NULL;
+}
+
 lw_results *lw_study_sweep(lw_study *study, lw_error *err)
 {
-    LW_DEFAULT_FLOATS(study->context);
-    const lw_oracle *oracle = start_run(study, "sweep");
-    return present(study, NULL, lw_search_sweep(study->context, study->lattice, oracle, err), err);
+    study_run run = {study, NULL, NULL};
+    return lw_guarded_call(study->context, compute, &run, err) ? run.results : NULL;
 }
 
 lw_results *lw_study_frontier(lw_study *study, const lw_search_options *options, lw_error *err)
 {
-    LW_DEFAULT_FLOATS(study->context);
-    lw_search_options search = options ? *options : (lw_search_options){0};
-    g_autofree char *run = g_strdup_printf("frontier %" PRIu64 "%s", search.budget,
-                                           search.bisect_only ? " by bisection" : "");
-    const lw_oracle *oracle = start_run(study, run);
-    /* Nothing is known of what a caller's own oracle costs, so its marks are exempt. */
-    lw_findings *findings =
-        study->file ? lw_search_and_verify(study->context, study->lattice, oracle, &search,
-                                           LW_VERIFICATION_WORK, err)
-                    : lw_search_frontier(study->context, study->lattice, oracle, &search, err);
-    return present(study, &search, findings, err);
+    study_run run = {study, options ? options : &(lw_search_options){0}, NULL};
+    return lw_guarded_call(study->context, compute, &run, err) ? run.results : NULL;
 }

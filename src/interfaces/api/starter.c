@@ -5,7 +5,8 @@
 
 #include "base/file.h"
 #include "base/floats.h"
-#include "interfaces/api/model.h"
+#include "base/stack.h"
+#include "interfaces/api/instance.h"
 #include "oracles/games/formats/formats.h"
 #include "oracles/games/interview.h"
 
@@ -52,17 +53,21 @@ static bool can_quote(const char *path)
     return !path || !strpbrk(path, "\"\r\n");
 }
 
-bool lw_starter_write_study(lw_context *context, const lw_query *query, const char *path,
-                            lw_error *err)
+typedef struct {
+    lw_context *context;
+    const lw_query *query;
+    const char *path;
+} new_file;
+
+static bool write_study(void *arguments, lw_error *err)
 {
-    LW_DEFAULT_FLOATS(context);
-    LW_AUTO char *text = NULL;
-    const lw_family *family = lw_model_read(context, query, &text, err);
+    const new_file *call = arguments;
+    const lw_query *query = call->query;
+    const char *path = call->path;
+    LW_AUTO char *text = lw_file_read(call->context, query->model, err);
+    const lw_family *family = text ? lw_family_for(query, text, err) : NULL;
     if (!family || !check_absent(path, err))
         return false;
-    if (!family->starter)
-        return lw_unsupported(err, LW_NOWHERE, "a starter study of a %s is not supported",
-                              family->name);
     g_autofree char *model = relative_path(query->model, path);
     g_autofree char *import =
         query->property_file ? relative_path(query->property_file, path) : NULL;
@@ -75,26 +80,41 @@ bool lw_starter_write_study(lw_context *context, const lw_query *query, const ch
                     "// A study to start from. Edit it, then run 'leeway frontier' on it.\n"
                     "model \"%s\";\n\n",
                     model);
-    return family->starter(
-               &(lw_subject){context, query, .text = text, .import = import, .faults = faults},
-               study, err) &&
+    return family->starter(&(lw_subject){call->context, query, .text = text, .import = import,
+                                         .faults = faults},
+                           study, err) &&
            write_new(path, study->str, err);
+}
+
+bool lw_starter_write_study(lw_context *context, const lw_query *query, const char *path,
+                            lw_error *err)
+{
+    return lw_guarded_call(context, write_study, &(new_file){context, query, path}, err);
 }
 
 bool lw_starter_ask_game(lw_context *context, lw_ask_fn *ask, void *user, const char *path,
                          lw_error *err)
 {
+    LW_DEFAULT_FLOATS(context);
     if (!check_absent(path, err))
         return false;
     g_autofree char *text = lw_game_interview(context, ask, user, err);
     return write_new(path, text, err);
 }
 
+static bool convert_game(void *arguments, lw_error *err)
+{
+    const new_file *call = arguments;
+    const char *model = call->query->model;
+    LW_AUTO char *source = lw_file_read(call->context, model, err);
+    g_autoptr(lw_game) game = source ? lw_game_read(call->context, model, source, err) : NULL;
+    g_autofree char *text = game ? lw_game_write_lines(game, err) : NULL;
+    return write_new(call->path, text, err);
+}
+
 bool lw_starter_convert_game(lw_context *context, const char *model, const char *path,
                              lw_error *err)
 {
-    LW_AUTO char *source = lw_file_read(context, model, err);
-    g_autoptr(lw_game) game = source ? lw_game_read(context, model, source, err) : NULL;
-    g_autofree char *text = game ? lw_game_write_lines(game, err) : NULL;
-    return write_new(path, text, err);
+    return lw_guarded_call(context, convert_game,
+                           &(new_file){context, &(lw_query){.model = model}, path}, err);
 }

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/floats.h"
+#include "base/stack.h"
+#include "interfaces/api/instance.h"
 #include "oracles/families.h"
 
 static char *folder_name(const char *name)
@@ -21,24 +23,56 @@ char *lw_study_name_of(const char *path)
     return folder_name(name);
 }
 
-lw_study *lw_study_load(lw_context *context, const char *path, const lw_study_flags *flags,
-                        lw_error *err)
+typedef struct {
+    lw_study *study;
+    const char *path, *text;
+    lw_study_flags flags;
+} opening;
+
+static bool open_file(void *arguments, lw_error *err)
 {
-    LW_DEFAULT_FLOATS(context);
-    g_autoptr(lw_study) study = g_new0(lw_study, 1);
-    study->context = context;
-    study->path = g_strdup(path);
-    study->constants = flags ? g_strdup(flags->constants) : NULL;
-    study->only = flags ? g_strdup(flags->only) : NULL;
-    lw_study_flags kept = {.constants = study->constants, .only = study->only};
-    study->file = lw_study_file_open(context, study->path, kept, err);
+    const opening *call = arguments;
+    lw_study *study = call->study;
+    study->file = lw_study_text_open(study->context, call->path, call->text, call->flags, err);
     if (!study->file)
-        return NULL;
-    study->name = lw_study_name_of(path);
+        return false;
     study->lattice = study->file->lattice;
     study->oracle = study->file->oracle;
     study->oracle.free = NULL;
-    return g_steal_pointer(&study);
+    return true;
+}
+
+static bool suits_study(const lw_source *source, lw_error *err)
+{
+    if (source->property_file || source->properties)
+        return lw_fail(err, LW_NOWHERE, "a study has its own properties, and takes no others");
+    return !(source->agents || source->faults || source->faulty) ||
+           lw_fail(err, LW_NOWHERE,
+                   "--agents, --faults and --faulty are for a model; a study has statements of "
+                   "those names");
+}
+
+lw_study *lw_study_open(lw_context *context, const lw_source *source, const char *only,
+                        lw_error *err)
+{
+    LW_DEFAULT_FLOATS(context);
+    g_autofree char *constants = NULL;
+    if (!suits_study(source, err) || !lw_source_constants(source, &constants, err))
+        return NULL;
+    g_autofree char *name = lw_study_name_of(source->path ? source->path : "study");
+    g_autoptr(lw_study) study = lw_study_blank(context, name);
+    study->from_text = source->text != NULL;
+    study->path = g_strdup(source->path ? source->path : name);
+    opening call = {study, study->path, source->text, {constants, only}};
+    return lw_guarded_call(context, open_file, &call, err) ? g_steal_pointer(&study) : NULL;
+}
+
+lw_study *lw_study_load(lw_context *context, const char *path, const lw_study_flags *flags,
+                        lw_error *err)
+{
+    lw_study_flags given = flags ? *flags : (lw_study_flags){0};
+    return lw_study_open(context, &(lw_source){.path = path, .constants = given.constants},
+                         given.only, err);
 }
 
 lw_study *lw_study_blank(lw_context *context, const char *name)
@@ -63,8 +97,6 @@ void lw_study_free(lw_study *study)
     }
     g_free(study->name);
     g_free(study->path);
-    g_free(study->constants);
-    g_free(study->only);
     g_free(study);
 }
 
@@ -86,11 +118,13 @@ lw_axis_info lw_study_axis(const lw_study *study, size_t axis)
 
 double lw_study_value(const lw_study *study, size_t axis, uint32_t position)
 {
+    LW_DEFAULT_FLOATS(NULL);
     return lw_axis_number(&study->lattice->axes[axis], position);
 }
 
 char *lw_study_value_text(const lw_study *study, size_t axis, uint32_t position)
 {
+    LW_DEFAULT_FLOATS(NULL);
     lw_formatted buffer;
     return g_strdup(lw_axis_text(&study->lattice->axes[axis], position, &buffer));
 }

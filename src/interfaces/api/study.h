@@ -13,7 +13,8 @@ struct lw_study {
     lw_oracle oracle; /* the caller's, a cluster's, or the file's without its `free` */
     /* NULL if the oracle is the caller's. Otherwise it owns the lattice. */
     lw_open_study *file;
-    char *path, *constants, *only; /* what `file` was opened with */
+    char *path;     /* what `file` was opened with */
+    bool from_text; /* so no other process can read it */
     bool keeps_journal;
     lw_journal *journal; /* of the last run; may be NULL */
 };

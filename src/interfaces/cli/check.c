@@ -9,8 +9,7 @@ static void print_answer(void *user, const lw_answer *answer)
 
 static bool check(cli_run *run, lw_error *err)
 {
-    lw_query query = cli_query(run);
-    bool ok = lw_model_check(run->context, &query, print_answer, run, err);
+    bool ok = cli_load(run, err) && lw_instance_check(run->instance, NULL, print_answer, run, err);
     cli_end_results(run, ok);
     return ok;
 }

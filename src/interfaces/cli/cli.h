@@ -66,6 +66,8 @@ typedef struct {
 typedef struct {
     lw_context *context;
     const lw_cluster *cluster; /* that computes for it; may be NULL */
+    lw_study *study;           /* what cli_load has made */
+    lw_instance *instance;
     char **arguments; /* what is left of the command line without options; ends with NULL */
     gboolean flags[CLI_OPTION_COUNT];
     char **values[CLI_OPTION_COUNT];
@@ -137,7 +139,7 @@ void cli_progress_erase(cli_progress *progress);
 
 /* inputs.c: a model or a study, read as the command line asks. The model is the first argument,
  * and its properties are the second, or those of -p. */
-lw_query cli_query(const cli_run *run);
+lw_source cli_source(const cli_run *run);
 lw_study *cli_load_study(const cli_run *run, const char *path, lw_error *err);
 
 bool cli_is_study(const char *path);
@@ -151,8 +153,9 @@ bool cli_spare_inputs(const cli_run *run, lw_error *err);
 /* The ending of a path's last name, from its dot, or "" if it has none. */
 const char *cli_ending(const char *path);
 
-/* For commands that take either: loads the first argument into `*study` if it is one. */
-bool cli_load_if_study(const cli_run *run, lw_study **study, lw_error *err);
+/* The model that is the first argument, or the node of that study that --at names. `run` owns it.
+ */
+lw_instance *cli_load(cli_run *run, lw_error *err);
 
 /* sweep.c: what `sweep` and `frontier` share. With no `search`, it sweeps. */
 bool cli_run_study(cli_run *run, const lw_search_options *search, lw_error *err);

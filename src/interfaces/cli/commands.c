@@ -95,6 +95,8 @@ static bool run_in_context(const cli_command *command, cli_run *run, lw_error *e
     bool ok = apply_limits(run, err) && (command == &cli_new || cli_spare_inputs(run, err)) &&
               command->run(run, err);
 
+    lw_instance_free(run->instance);
+    lw_study_free(run->study);
     cli_flush(run);
     cli_print_warnings(run->context);
     if (run->flags[CLI_STATS])

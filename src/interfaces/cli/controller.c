@@ -25,17 +25,12 @@ static bool export_controller(cli_run *run, lw_error *err)
     bool json;
     if (!choose_format(run, path, &json, err))
         return false;
-    lw_query query = cli_query(run);
-    g_autoptr(lw_study) study = NULL;
-    if (!cli_load_if_study(run, &study, err))
-        return false;
     lw_export to = {.requirement = cli_text(run, CLI_REQUIRE),
                     .json = json,
                     .path = path,
                     .write = print_text,
                     .user = run};
-    return study ? lw_study_export_controller(study, cli_text(run, CLI_AT), &to, err)
-                 : lw_model_export_controller(run->context, &query, &to, err);
+    return cli_load(run, err) && lw_instance_export_controller(run->instance, NULL, &to, err);
 }
 
 const cli_command cli_controller = {

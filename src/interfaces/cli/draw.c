@@ -4,16 +4,9 @@
 static bool draw(cli_run *run, lw_error *err)
 {
     const char *path = cli_text(run, CLI_OUTPUT_FILE);
-    if (path && !lw_drawing_check_path(path, err))
+    if ((path && !lw_drawing_check_path(path, err)) || !cli_load(run, err))
         return false;
-    lw_query query = cli_query(run);
-    lw_study *study;
-    if (!cli_load_if_study(run, &study, err))
-        return false;
-    bool model_only = run->flags[CLI_MODEL_ONLY];
-    char *source = study ? lw_study_draw(study, cli_text(run, CLI_AT), model_only, err)
-                         : lw_model_draw(run->context, &query, model_only, err);
-    lw_study_free(study);
+    char *source = lw_instance_draw(run->instance, NULL, run->flags[CLI_MODEL_ONLY], err);
     if (!source)
         return false;
     if (!path)

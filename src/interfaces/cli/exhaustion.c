@@ -2,27 +2,20 @@
  * and GMP with a signal, and OpenMP with 1, which means a regression. The program gives its own
  * exit codes instead. As after a kill, the files of earlier runs stay whole. */
 #include <gmp.h>
-#include <gsl/gsl_errno.h>
 #include <jansson.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli.h"
 
-/* Twice what the deepest expression takes. Under `ulimit -s unlimited`, threads would get 2 MiB. */
+/* With less, as under `ulimit -s unlimited`, the library would give deep input only one thread. */
 #define STACK_BYTES ((size_t)8 << 20)
 
 static bool guarding;
 
 static void secure_stacks(void)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur < STACK_BYTES) {
-        limit.rlim_cur = MIN(limit.rlim_max, STACK_BYTES);
-        setrlimit(RLIMIT_STACK, &limit);
-    }
     pthread_attr_t defaults;
     pthread_attr_init(&defaults);
     pthread_attr_setstacksize(&defaults, STACK_BYTES);
@@ -56,7 +49,6 @@ static void *reallocate(void *block, size_t old_size G_GNUC_UNUSED, size_t size)
 void cli_guard_start(void)
 {
     secure_stacks();
-    gsl_set_error_handler_off();
     guarding = atexit(report_exit) == 0;
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, report_fatal, NULL);
     mp_set_memory_functions(g_malloc, reallocate, NULL);

@@ -3,16 +3,12 @@
 
 static bool explain(cli_run *run, lw_error *err)
 {
-    lw_query query = cli_query(run);
-    lw_study *study;
-    if (!cli_load_if_study(run, &study, err))
+    lw_explanation *explanation =
+        cli_load(run, err) ? lw_instance_explain(run->instance, NULL, err) : NULL;
+    if (!explanation)
         return false;
-    char *text = study ? lw_study_explain(study, cli_text(run, CLI_AT), err)
-                       : lw_model_explain(run->context, &query, err);
-    lw_study_free(study);
-    if (!text)
-        return false;
-    cli_put(run, text);
+    cli_put(run, lw_explanation_text(explanation));
+    lw_explanation_free(explanation);
     return true;
 }
 

@@ -3,9 +3,8 @@
 
 static bool info(cli_run *run, lw_error *err)
 {
-    lw_query query = cli_query(run);
-    lw_model_info model;
-    bool ok = lw_model_inspect(run->context, &query, &model, err);
+    lw_model_info model = {0};
+    bool ok = cli_load(run, err) && lw_instance_inspect(run->instance, &model, err);
     if (ok)
         cli_put(run,
                 run->flags[CLI_JSON] ? lw_model_info_json(&model) : lw_model_info_text(&model));

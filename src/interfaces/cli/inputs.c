@@ -4,10 +4,10 @@
 
 #include "cli.h"
 
-lw_query cli_query(const cli_run *run)
+lw_source cli_source(const cli_run *run)
 {
-    return (lw_query){
-        .model = run->arguments[0],
+    return (lw_source){
+        .path = run->arguments[0],
         .property_file = run->arguments[1],
         .properties = (const char *const *)run->values[CLI_PROPERTY],
         .constants = cli_text(run, CLI_CONST),
@@ -19,8 +19,8 @@ lw_query cli_query(const cli_run *run)
 
 lw_study *cli_load_study(const cli_run *run, const char *path, lw_error *err)
 {
-    lw_study_flags flags = {.constants = cli_text(run, CLI_CONST), .only = cli_text(run, CLI_ONLY)};
-    return lw_study_load(run->context, path, &flags, err);
+    lw_source source = {.path = path, .constants = cli_text(run, CLI_CONST)};
+    return lw_study_open(run->context, &source, cli_text(run, CLI_ONLY), err);
 }
 
 bool cli_is_study(const char *path)
@@ -56,21 +56,19 @@ bool cli_check_arguments(const cli_run *run, const cli_command *command, lw_erro
     return true;
 }
 
-bool cli_load_if_study(const cli_run *run, lw_study **study, lw_error *err)
+lw_instance *cli_load(cli_run *run, lw_error *err)
 {
-    lw_query query = cli_query(run);
-    *study = NULL;
-    if (!cli_is_study(query.model))
-        return !cli_text(run, CLI_AT) ||
-               cli_fail(err, LW_BAD_INPUT, "--at is for a study, whose name ends in .lattice");
-    if (query.property_file || query.properties)
-        return cli_fail(err, LW_BAD_INPUT, "a study has its own properties, and takes no others");
-    if (query.agents || query.faults || query.faulty)
-        return cli_fail(err, LW_BAD_INPUT,
-                        "--agents, --faults and --faulty are for a model; a study has statements "
-                        "of those names");
-    *study = cli_load_study(run, query.model, err);
-    return *study;
+    lw_source source = cli_source(run);
+    const char *at = cli_text(run, CLI_AT);
+    if (cli_is_study(source.path)) {
+        run->study = lw_study_open(run->context, &source, NULL, err);
+        run->instance = run->study ? lw_study_instance(run->study, at, err) : NULL;
+    } else if (at) {
+        cli_fail(err, LW_BAD_INPUT, "--at is for a study, whose name ends in .lattice");
+    } else {
+        run->instance = lw_instance_load(run->context, &source, err);
+    }
+    return run->instance;
 }
 
 typedef struct {

@@ -58,7 +58,9 @@ static bool new_file(cli_run *run, lw_error *err)
         return new_game(run, err);
     if (!run->arguments[0] || cli_text(run, CLI_FROM))
         return cli_fail(err, LW_BAD_INPUT, "give either a MODEL, or --game");
-    lw_query query = cli_query(run);
+    lw_source from = cli_source(run);
+    lw_query query = {from.path,   from.property_file, from.properties, from.constants,
+                      from.agents, from.faults,        from.faulty};
     const char *given = cli_text(run, CLI_OUTPUT_FILE);
     g_autofree char *path = given ? g_strdup(given) : name_after(query.model, ".lattice");
     if (!lw_starter_write_study(run->context, &query, path, err))

@@ -47,15 +47,9 @@ static bool read_options(const cli_run *run, lw_simulation *simulation, lw_error
 
 static bool simulate(cli_run *run, lw_error *err)
 {
-    lw_query query = cli_query(run);
     lw_simulation simulation;
-    g_autoptr(lw_study) study = NULL;
-    if (!read_options(run, &simulation, err) || !cli_load_if_study(run, &study, err))
-        return false;
-    bool ok =
-        study
-            ? lw_study_simulate(study, cli_text(run, CLI_AT), &simulation, print_estimate, run, err)
-            : lw_model_simulate(run->context, &query, &simulation, print_estimate, run, err);
+    bool ok = read_options(run, &simulation, err) && cli_load(run, err) &&
+              lw_instance_simulate(run->instance, NULL, &simulation, print_estimate, run, err);
     cli_end_results(run, ok);
     return ok;
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/stack.h"
 #include "language/suggest.h"
 
 /* The most of a token that a message quotes. */
@@ -93,6 +94,7 @@ bool lw_parser_lacks(const lw_parser *parser, const char *feature)
 
 bool lw_parser_descend(lw_parser *parser)
 {
+    lw_note_depth(lw_arena_context(parser->arena), (uint32_t)parser->nesting);
     return ++parser->nesting <= LW_MAX_NESTING ||
            lw_unsupported(parser->err, parser->token.where,
                           "this is nested more than %d deep, which is the limit", LW_MAX_NESTING);

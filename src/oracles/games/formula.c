@@ -1,4 +1,5 @@
 #include "oracles/games/formula.h"
+#include "base/stack.h"
 
 typedef struct {
     const lw_game *game;
@@ -86,6 +87,7 @@ static bool expected(parser *in, const char *what)
 
 static bool descend(parser *in)
 {
+    lw_note_depth(in->game->context, (uint32_t)in->depth);
     return ++in->depth <= LW_MAX_ATL_DEPTH ||
            lw_unsupported(in->err, here(in), "the formula is nested deeper than the limit of %d",
                           LW_MAX_ATL_DEPTH);

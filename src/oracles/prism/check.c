@@ -3,45 +3,21 @@
 #include "language/scope.h"
 #include "oracles/prism/loaded.h"
 
-typedef struct {
-    lw_loaded in;
-    lw_checker *checker;
-} checking;
-
 static bool answer_one(void *self, size_t index, lw_answer_fn *receive, void *user, lw_error *err)
 {
-    const checking *job = self;
-    return lw_loaded_answer(&job->in, index, job->checker, receive, user, err);
+    const lw_loaded *in = self;
+    return lw_loaded_answer(in, index, in->checker, receive, user, err);
 }
 
-static bool load(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
-                 lw_error *err)
+bool lw_prism_check(const lw_subject *subject, lw_answer_fn *receive, void *user, lw_error *err)
 {
-    *in = (lw_loaded){0};
-    lw_model *model = lw_model_parse(context, query->model, text, err);
-    return model && lw_loaded_adopt(context, query, model, in, err);
-}
-
-/* Builds no states unless some property needs them. */
-static bool prepare(lw_context *context, checking *job, lw_error *err)
-{
-    for (size_t i = 0; i < job->in.properties->len; i++)
-        if (!g_array_index(job->in.properties, lw_property, i).unsupported)
-            return lw_loaded_build(context, &job->in, err) &&
-                   (job->checker = lw_checker_new(job->in.space, err));
-    return true;
-}
-
-bool lw_prism_check(lw_context *context, const lw_query *query, const char *text,
-                    lw_answer_fn *receive, void *user, lw_error *err)
-{
-    checking job = {0};
-    bool ok = load(context, query, text, &job.in, err) &&
-              lw_loaded_has_properties(&job.in, query, err) && prepare(context, &job, err) &&
-              lw_loaded_answer_all(&job.in, answer_one, &job, receive, user, err);
-    lw_checker_free(job.checker);
-    lw_loaded_clear(&job.in);
-    return ok;
+    lw_loaded *in = subject->loaded;
+    bool needs_states = false;
+    for (size_t i = 0; i < in->properties->len; i++)
+        needs_states |= !g_array_index(in->properties, lw_property, i).unsupported;
+    return lw_loaded_has_properties(in, subject->query, err) &&
+           (!needs_states || lw_loaded_build(subject->context, in, err)) &&
+           lw_loaded_answer_all(in, answer_one, in, receive, user, err);
 }
 
 /* The value of a constant expression, or "" if it has none. */
@@ -83,21 +59,18 @@ static void list_names(const lw_loaded *in, lw_model_info *info)
     }
 }
 
-bool lw_prism_inspect(lw_context *context, const lw_query *query, const char *text,
-                      lw_model_info *info, lw_error *err)
+bool lw_prism_inspect(const lw_subject *subject, lw_model_info *info, lw_error *err)
 {
-    lw_loaded in;
-    bool ok = load(context, query, text, &in, err) && lw_loaded_build(context, &in, err);
-    if (ok) {
-        info->kind = lw_model_kind_name(in.model->kind);
-        lw_model_info_add_count(info, "states", in.space->mdp.state_count);
-        lw_model_info_add_count(info, "choices", in.space->mdp.choice_count);
-        lw_model_info_add_count(info, "transitions", lw_space_transition_count(in.space));
-        lw_model_info_add_count(info, "initial", in.space->initial_count);
-        lw_model_info_add_count(info, "deadlocks", in.space->deadlock_count);
-        list_variables(&in, info);
-        list_names(&in, info);
-    }
-    lw_loaded_clear(&in);
-    return ok;
+    lw_loaded *in = subject->loaded;
+    if (!lw_loaded_build(subject->context, in, err))
+        return false;
+    info->kind = lw_model_kind_name(in->model->kind);
+    lw_model_info_add_count(info, "states", in->space->mdp.state_count);
+    lw_model_info_add_count(info, "choices", in->space->mdp.choice_count);
+    lw_model_info_add_count(info, "transitions", lw_space_transition_count(in->space));
+    lw_model_info_add_count(info, "initial", in->space->initial_count);
+    lw_model_info_add_count(info, "deadlocks", in->space->deadlock_count);
+    list_variables(in, info);
+    list_names(in, info);
+    return true;
 }

@@ -111,10 +111,19 @@ bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text
 bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
                     lw_error *err)
 {
+    return lw_loaded_parse(context, query, text, NULL, in, err) && lw_loaded_all_supported(in, err);
+}
+
+bool lw_loaded_parse(lw_context *context, const lw_query *query, const char *text, lw_loaded *base,
+                     lw_loaded *in, lw_error *err)
+{
     *in = (lw_loaded){0};
     lw_model *model = lw_model_parse(context, query->model, text, err);
-    return model && lw_loaded_adopt(context, query, model, in, err) &&
-           lw_loaded_all_supported(in, err);
+    if (!model || !lw_loaded_adopt(context, query, model, in, err))
+        return false;
+    /* A property that reads a clock has shaped the states. */
+    in->base = model->observations ? NULL : base;
+    return true;
 }
 
 bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model, lw_loaded *in,
@@ -175,20 +184,53 @@ bool lw_loaded_answer_all(const lw_loaded *in, lw_answer_one_fn *answer, void *s
     return lw_all_answered(&to, err);
 }
 
+/* The same states under another reading of their model, which differs only in the constants and
+ * other names that properties have declared after the model's own. */
+static lw_space *view_of(const lw_space *space, const lw_model *model)
+{
+    lw_space *view = g_memdup2(space, sizeof *space);
+    view->model = model;
+    if (space->timed) {
+        view->timed = g_memdup2(space->timed, sizeof *space->timed);
+        view->timed->source = model;
+        view->timed->digital.constant_count = model->constant_count;
+        view->timed->digital.constants = model->constants;
+        view->timed->digital.scope = model->scope;
+        view->model = &view->timed->digital;
+    }
+    return view;
+}
+
 bool lw_loaded_build(lw_context *context, lw_loaded *in, lw_error *err)
 {
-    in->space = lw_space_build(context, in->model, in->constants, NULL, err);
-    if (in->space)
+    if (!in->space && in->base && lw_loaded_build(context, in->base, err))
+        in->space = view_of(in->base->space, in->model);
+    if (!in->space && !in->base &&
+        (in->space = lw_space_build(context, in->model, in->constants, NULL, err)))
         lw_warn_of_deadlocks(in->space);
-    return in->space != NULL;
+    if (in->space && !in->checker)
+        in->checker = lw_checker_new(in->space, err);
+    return in->checker != NULL;
+}
+
+uint32_t lw_choice_action(const lw_space *space, uint32_t choice)
+{
+    bool named = lw_has_choices(space->model) && space->action[choice] != LW_DEADLOCK_ACTION;
+    return named ? space->action[choice] : LW_NO_ACTION;
 }
 
 void lw_loaded_clear(lw_loaded *in)
 {
-    if (in->space)
+    lw_checker_free(in->checker);
+    if (in->base && in->space)
+        g_free(in->space->timed);
+    if (in->base)
+        g_free(in->space);
+    else
         lw_space_free(in->space);
     lw_constants_free(in->constants);
     if (in->properties)
         g_array_unref(in->properties);
     lw_model_free(in->model);
+    *in = (lw_loaded){0};
 }

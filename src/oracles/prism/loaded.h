@@ -5,11 +5,13 @@
 #include "language/property.h"
 #include "oracles/prism/study.h"
 
-typedef struct {
+typedef struct lw_loaded {
     lw_model *model;
     GArray *properties; /* of lw_property */
     lw_constants *constants;
-    lw_space *space;
+    lw_space *space; /* this and the checker are NULL until lw_loaded_build */
+    lw_checker *checker;
+    struct lw_loaded *base; /* NULL, or it owns the states */
 } lw_loaded;
 
 /* The first reads the model in `text` and the properties; the second also sets the constants. Both
@@ -18,6 +20,11 @@ bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text
                     lw_error *err);
 bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
                     lw_error *err);
+
+/* As lw_loaded_open, but keeps the properties that are unsupported. `base` is NULL, or was read
+ * from the same text with the same constants, and outlives `in`; it then lends its states. */
+bool lw_loaded_parse(lw_context *context, const lw_query *query, const char *text, lw_loaded *base,
+                     lw_loaded *in, lw_error *err);
 
 /* As lw_loaded_open, but takes over a model, and keeps the properties that are unsupported. */
 bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model, lw_loaded *in,
@@ -43,9 +50,13 @@ typedef bool lw_answer_one_fn(void *self, size_t index, lw_answer_fn *receive, v
 bool lw_loaded_answer_all(const lw_loaded *in, lw_answer_one_fn *answer, void *self,
                           lw_answer_fn *receive, void *user, lw_error *err);
 
-/* Sets `space`, and warns of its deadlocks. */
+/* Sets `space` and `checker` unless that is done, and warns of deadlocks. */
 bool lw_loaded_build(lw_context *context, lw_loaded *in, lw_error *err);
 
+/* The action of a choice; LW_NO_ACTION in a chain or a deadlock. */
+uint32_t lw_choice_action(const lw_space *space, uint32_t choice);
+
+/* Leaves `in` all zero. */
 void lw_loaded_clear(lw_loaded *in);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_loaded, lw_loaded_clear)
 
