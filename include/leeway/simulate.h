@@ -52,7 +52,11 @@ typedef struct {
     double confidence;
     double computed; /* what the solver gives; NaN if the states were not built */
     bool has_threshold;
-    lw_verdict verdict; /* undecided if the interval has the threshold */
+    lw_verdict
+        verdict; /* undecided if the interval has the threshold, or with `lacks_controller` */
+    /* The node is undecided, as no one controller was found that serves all values of a `forall`.
+     */
+    bool lacks_controller;
 } lw_simulated;
 
 /* Given each estimate as soon as it is known. It is valid only during the call. */

@@ -211,75 +211,75 @@ void lw_key_add_rewards(lw_key *key, const lw_model *model, const lw_constants *
 typedef struct {
     void *result;
     GDestroyNotify release;
-} memo_entry;
+} cache_entry;
 
 struct lw_cache {
     pthread_mutex_t lock;
-    GHashTable *entries; /* from lw_key to memo_entry; NULL for none, as most memos stay empty */
+    GHashTable *entries; /* from lw_key to cache_entry; NULL for none, as most caches stay empty */
     size_t bytes, budget;
 };
 
 static void free_entry(void *pointer)
 {
-    memo_entry *entry = pointer;
+    cache_entry *entry = pointer;
     entry->release(entry->result);
     g_free(entry);
 }
 
 lw_cache *lw_cache_new(size_t budget)
 {
-    lw_cache *memo = g_new0(lw_cache, 1);
-    pthread_mutex_init(&memo->lock, NULL);
-    memo->budget = budget;
-    return memo;
+    lw_cache *cache = g_new0(lw_cache, 1);
+    pthread_mutex_init(&cache->lock, NULL);
+    cache->budget = budget;
+    return cache;
 }
 
-void lw_cache_free(lw_cache *memo)
+void lw_cache_free(lw_cache *cache)
 {
-    g_clear_pointer(&memo->entries, g_hash_table_unref);
-    pthread_mutex_destroy(&memo->lock);
-    g_free(memo);
+    g_clear_pointer(&cache->entries, g_hash_table_unref);
+    pthread_mutex_destroy(&cache->lock);
+    g_free(cache);
 }
 
-const void *lw_cache_find(lw_cache *memo, const lw_key *key)
+const void *lw_cache_find(lw_cache *cache, const lw_key *key)
 {
-    pthread_mutex_lock(&memo->lock);
-    const memo_entry *entry = memo->entries ? g_hash_table_lookup(memo->entries, key) : NULL;
-    pthread_mutex_unlock(&memo->lock);
+    pthread_mutex_lock(&cache->lock);
+    const cache_entry *entry = cache->entries ? g_hash_table_lookup(cache->entries, key) : NULL;
+    pthread_mutex_unlock(&cache->lock);
     return entry ? entry->result : NULL;
 }
 
-const void *lw_cache_add(lw_cache *memo, const lw_key *key, void *result, GDestroyNotify release,
+const void *lw_cache_add(lw_cache *cache, const lw_key *key, void *result, GDestroyNotify release,
                          size_t bytes)
 {
-    pthread_mutex_lock(&memo->lock);
-    if (!memo->entries)
-        memo->entries = lw_key_table_new(lw_key_free, free_entry);
-    memo_entry *entry = g_hash_table_lookup(memo->entries, key);
+    pthread_mutex_lock(&cache->lock);
+    if (!cache->entries)
+        cache->entries = lw_key_table_new(lw_key_free, free_entry);
+    cache_entry *entry = g_hash_table_lookup(cache->entries, key);
     if (entry) {
         release(result);
     } else {
-        entry = g_new(memo_entry, 1);
-        *entry = (memo_entry){result, release};
-        g_hash_table_insert(memo->entries, lw_key_clone(key), entry);
-        memo->bytes += bytes + key->length + ENTRY_OVERHEAD;
+        entry = g_new(cache_entry, 1);
+        *entry = (cache_entry){result, release};
+        g_hash_table_insert(cache->entries, lw_key_clone(key), entry);
+        cache->bytes += bytes + key->length + ENTRY_OVERHEAD;
     }
-    pthread_mutex_unlock(&memo->lock);
+    pthread_mutex_unlock(&cache->lock);
     return entry->result;
 }
 
-bool lw_cache_has_room(lw_cache *memo, size_t bytes)
+bool lw_cache_has_room(lw_cache *cache, size_t bytes)
 {
-    pthread_mutex_lock(&memo->lock);
-    bool room = memo->bytes + bytes <= memo->budget;
-    pthread_mutex_unlock(&memo->lock);
+    pthread_mutex_lock(&cache->lock);
+    bool room = cache->bytes + bytes <= cache->budget;
+    pthread_mutex_unlock(&cache->lock);
     return room;
 }
 
-void lw_cache_trim(lw_cache *memo)
+void lw_cache_trim(lw_cache *cache)
 {
-    if (lw_cache_has_room(memo, 0))
+    if (lw_cache_has_room(cache, 0))
         return;
-    g_clear_pointer(&memo->entries, g_hash_table_unref);
-    memo->bytes = 0;
+    g_clear_pointer(&cache->entries, g_hash_table_unref);
+    cache->bytes = 0;
 }

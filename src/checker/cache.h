@@ -56,20 +56,20 @@ void lw_key_add_measure(lw_key *key, const lw_model *model, const lw_constants *
 typedef struct lw_cache lw_cache;
 
 lw_cache *lw_cache_new(size_t budget);
-void lw_cache_free(lw_cache *memo);
+void lw_cache_free(lw_cache *cache);
 
 /* NULL if there is none. */
-const void *lw_cache_find(lw_cache *memo, const lw_key *key);
+const void *lw_cache_find(lw_cache *cache, const lw_key *key);
 
 /* Takes `result`, which occupies about `bytes`, and returns it. If another thread was first, it
  * releases `result` and returns that thread's. */
-const void *lw_cache_add(lw_cache *memo, const lw_key *key, void *result, GDestroyNotify release,
+const void *lw_cache_add(lw_cache *cache, const lw_key *key, void *result, GDestroyNotify release,
                          size_t bytes);
 
 /* Whether `bytes` more would stay within the budget. Adding does not check. */
-bool lw_cache_has_room(lw_cache *memo, size_t bytes);
+bool lw_cache_has_room(lw_cache *cache, size_t bytes);
 
 /* Forgets everything if the budget is exceeded. No result may be in use. */
-void lw_cache_trim(lw_cache *memo);
+void lw_cache_trim(lw_cache *cache);
 
 #endif

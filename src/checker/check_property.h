@@ -22,6 +22,6 @@ typedef struct {
 
 /* Evaluates a checked property in the initial states. */
 bool lw_check_property(lw_checker *checker, const lw_constants *constants, const lw_expr *property,
-                       lw_property_result *finding, lw_error *err);
+                       lw_property_result *result, lw_error *err);
 
 #endif

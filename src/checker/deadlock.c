@@ -1,30 +1,18 @@
 #include "checker/deadlock.h"
 
-#include "checker/dispatch.h"
+#include "checker/evaluate.h"
 #include "checker/problem.h"
 #include "solvers/rows.h"
-
-void lw_warn_of_deadlocks(const lw_space *space)
-{
-    if (!space->deadlock_count)
-        return;
-    g_autofree char *example =
-        lw_space_describe(space, lw_set_next(space->deadlocks, space->mdp.state_count, 0));
-    lw_warn(space->context, (lw_where){.file = space->model->file},
-            "%u %s no enabled command, and %s a self-loop; for example %s", space->deadlock_count,
-            space->deadlock_count == 1 ? "deadlock state has" : "deadlock states have",
-            space->deadlock_count == 1 ? "gets" : "each gets", example);
-}
 
 /* The nearest deadlock that counts. */
 typedef struct {
     uint32_t state; /* LW_NONE if there is none */
     uint32_t steps;
-} sighting;
+} nearest_deadlock;
 
 /* Breadth first from `from`, never leaving a state outside `open`. */
 static bool find_nearest(const lw_graph *graph, const lw_set *from, const lw_set *open,
-                         const lw_set *allowed, const lw_set *sought, sighting *found,
+                         const lw_set *allowed, const lw_set *sought, nearest_deadlock *found,
                          lw_error *err)
 {
     const lw_mdp *rows = lw_graph_rows(graph);
@@ -44,7 +32,7 @@ static bool find_nearest(const lw_graph *graph, const lw_set *from, const lw_set
             layer_end = count;
         }
         if (lw_set_has(sought, queue[at])) {
-            *found = (sighting){queue[at], steps};
+            *found = (nearest_deadlock){queue[at], steps};
             break;
         }
         if (!lw_set_admits(open, queue[at]))
@@ -70,8 +58,8 @@ static bool raises_value(const lw_question *question, size_t state)
     return lw_set_has(question->sets.goal, state) != (question->measure == LW_MEASURE_NOT_UNTIL);
 }
 
-static bool sight_on_space(const lw_question *question, const lw_set *from, bool high_helps,
-                           sighting *found, lw_error *err)
+static bool search_on_space(const lw_question *question, const lw_set *from, bool high_helps,
+                            nearest_deadlock *found, lw_error *err)
 {
     const lw_eval_context *eval = &question->eval;
     LW_AUTO lw_set *open = lw_question_terminal_states(question, err);
@@ -88,16 +76,16 @@ static bool sight_on_space(const lw_question *question, const lw_set *from, bool
                         err);
 }
 
-static bool sight_on_product(const lw_question *question, const lw_set *from, bool high_helps,
-                             sighting *found, lw_error *err)
+static bool search_on_product(const lw_question *question, const lw_set *from, bool high_helps,
+                              nearest_deadlock *found, lw_error *err)
 {
     g_auto(lw_problem) problem = {0};
     if (!lw_problem_init(&problem, question, from, err))
-        return lw_locate_error(question->expr, err);
-    const lw_objective *objective = &problem.objective;
+        return false;
+    const lw_objective *objective = &problem.posed.objective;
     const lw_product *product = &problem.product;
     LW_AUTO lw_set *helpful =
-        lw_graph_until(problem.graph, LW_SOME_RUN, NULL, objective->goal, NULL, err);
+        lw_graph_until(problem.posed.graph, LW_SOME_RUN, NULL, objective->goal, NULL, err);
     if (!helpful)
         return false;
     if ((objective->measure == LW_MEASURE_UNTIL) != high_helps)
@@ -106,8 +94,8 @@ static bool sight_on_product(const lw_question *question, const lw_set *from, bo
         if (product->state[state] == LW_NONE ||
             !lw_set_has(question->eval.space->deadlocks, product->state[state]))
             lw_set_remove(helpful, state);
-    if (!find_nearest(problem.graph, objective->wanted, NULL, objective->allowed, helpful, found,
-                      err))
+    if (!find_nearest(problem.posed.graph, objective->wanted, NULL, objective->allowed, helpful,
+                      found, err))
         return false;
     if (found->state != LW_NONE)
         found->state = product->state[found->state];
@@ -120,21 +108,21 @@ typedef struct {
     const lw_key *key;
 } origin;
 
-static const sighting *sight(const lw_question *question, origin from, bool high_helps,
-                             lw_error *err)
+static const nearest_deadlock *search(const lw_question *question, origin from, bool high_helps,
+                                      lw_error *err)
 {
     g_auto(lw_key) key = lw_key_extend(from.key, 'd');
     lw_question_key_path(question, &key);
     lw_question_key_rewards(question, &key);
     lw_question_key_limits(question, &key);
     lw_key_add(&key, high_helps);
-    const sighting *known = lw_lookup_result(&question->eval, &key);
+    const nearest_deadlock *known = lw_lookup_result(&question->eval, &key);
     if (known)
         return known;
-    sighting found = {.state = LW_NONE};
+    nearest_deadlock found = {.state = LW_NONE};
     if (!(question->kind == LW_QUESTION_PRODUCT
-              ? sight_on_product(question, from.states, high_helps, &found, err)
-              : sight_on_space(question, from.states, high_helps, &found, err)))
+              ? search_on_product(question, from.states, high_helps, &found, err)
+              : search_on_space(question, from.states, high_helps, &found, err)))
         return NULL;
     return lw_store_result(&question->eval, &key, g_memdup2(&found, sizeof found), g_free,
                            sizeof found);
@@ -152,16 +140,16 @@ static bool is_in_time(const lw_question *question, uint32_t steps)
 }
 
 /* A deadlock that is in reach at all may still lie beyond a reward bound. */
-static const sighting *sight_within_budget(const lw_question *question, origin from,
-                                           bool high_helps, lw_error *err)
+static const nearest_deadlock *search_within_budget(const lw_question *question, origin from,
+                                                    bool high_helps, lw_error *err)
 {
-    const sighting *found = sight(question, from, high_helps, err);
+    const nearest_deadlock *found = search(question, from, high_helps, err);
     if (!found || found->state == LW_NONE || !question->clock || question->enforced)
         return found;
     lw_question counted = *question;
     counted.kind = LW_QUESTION_PRODUCT;
     counted.counts_rewards = true;
-    return sight(&counted, from, high_helps, err);
+    return search(&counted, from, high_helps, err);
 }
 
 static bool refuse_in_operator(const lw_eval_context *eval, const lw_expr *expr,
@@ -169,13 +157,13 @@ static bool refuse_in_operator(const lw_eval_context *eval, const lw_expr *expr,
                                lw_error *err)
 {
     g_auto(lw_question) question = {0};
-    if (!lw_question_init(&question, eval, expr, limits, LW_SIDE_LOWER, err))
+    if (!lw_question_of(&question, eval, expr, limits, err))
         return false;
     for (lw_polarity way = LW_SAME_WAY; way <= LW_OPPOSITE_WAY; way++) {
         if (!(helps & way))
             continue;
-        const sighting *found =
-            sight_within_budget(&question, from, (way == LW_SAME_WAY) != lw_is_ceiling(expr), err);
+        const nearest_deadlock *found =
+            search_within_budget(&question, from, (way == LW_SAME_WAY) != lw_is_ceiling(expr), err);
         if (!found)
             return false;
         if (found->state == LW_NONE || !is_in_time(&question, found->steps))
@@ -196,8 +184,7 @@ static bool refuse_in(const lw_eval_context *eval, const lw_expr *expr, const lw
 {
     if (!(expr->reads & LW_READS_OPERATOR))
         return true;
-    if (expr->op >= LW_OP_PROBABILITY && expr->op <= LW_OP_FORALL &&
-        !refuse_in_operator(eval, expr, limits, from, helps, err))
+    if (lw_has_runs(expr) && !refuse_in_operator(eval, expr, limits, from, helps, err))
         return false;
     for (uint32_t i = 0; i < expr->count; i++)
         if (!refuse_in(eval, expr->args[i], NULL, expr->details ? anywhere : from, anywhere,

@@ -1,12 +1,33 @@
-/* Runs the solvers on one operator. Results are started and cleared as in evaluate.h. */
+/* Which solver answers which operator.
+ *
+ *   operator                            kind       answered by
+ *   ----------------------------------  ---------  -----------------------------------------------
+ *   P of one F, G, U, W or R            unbounded  solvers/unbounded.h
+ *   R [ F ], R [ C ], R [ S ], S        unbounded  the same
+ *   P of X; of F, G, U, W or R with a   bounded    solvers/bounded.h
+ *     bound on steps, time or a reward
+ *   R [ C<=t ], R [ I=t ]               bounded    the same, with rewards of either sign
+ *   P with several reward bounds        product    with counters, then solvers/unbounded.h
+ *   P or R of any other path (LTL)      product    with an automaton (ltl/ltl.h), then the same
+ *   E and A                             as for P   reachability in the graph or the product
+ *
+ * Three things change that for an unbounded question or a product:
+ *   - A threshold of 0 or 1 on a probability needs only Prob0 and Prob1.
+ *   - Negative rewards go to solvers/signed.h.
+ *   - On a pta time must diverge. timed.h removes choices and problem.h restates the objective, so
+ *     the solver is the same. The bounded solvers get the ticks and see to it themselves.
+ *
+ * A caller starts each result as all zero, and clears it whatever happens. */
 #ifndef LW_CHECKER_DISPATCH_H
 #define LW_CHECKER_DISPATCH_H
 
+#include "checker/column.h"
 #include "checker/question.h"
-#include "checker/warm_start.h"
-#include "solvers/graph/product.h"
-#include "solvers/signed.h"
 
+/* A step of lw_question_of: finds its row in the table. */
+void lw_question_classify(lw_question *question);
+
+/* All zero is a plain solve. */
 typedef struct {
     lw_effort_level effort;
     lw_early_stop stop;
@@ -17,35 +38,12 @@ typedef struct {
     size_t slot;
 } lw_dispatch_options;
 
-/* The relative precision to ask of a solver. */
-double lw_effort_precision(lw_effort_level effort);
-
-/* The values of a P, R or S, whatever its threshold. `limits` may be NULL. */
-bool lw_solve_operator(const lw_eval_context *eval, const lw_expr *expr, const lw_limits *limits,
-                       const lw_set *among, const lw_dispatch_options *demand, lw_column *column,
-                       lw_error *err);
-
-/* The same for the lower side of a question that is set up already. */
+/* The values of a P, R or S in the states of `among`, whatever its threshold. */
 bool lw_question_solve(const lw_question *question, const lw_set *among,
-                       const lw_dispatch_options *demand, lw_column *column, lw_error *err);
+                       const lw_dispatch_options *options, lw_column *column, lw_error *err);
 
-/* lw_signed_solve with the question's weights, and the example state of a failure in its message.
- * `product` is NULL or all zero if the query's graph is the space's. */
-bool lw_measure_signed(const lw_question *question, const lw_product *product,
-                       lw_signed_query query, const lw_solve_options *options, lw_bounds *values,
-                       lw_error *err);
-
-/* The same for the values of `starts`, one for each item of the column. */
-bool lw_measure_signed_starts(const lw_question *question, const lw_product *product,
-                              lw_signed_query query, const uint32_t *starts, lw_effort_level effort,
-                              lw_column *column, lw_error *err);
-
-/* The truth of an E or an A. `limits` may be NULL. */
-bool lw_decide_quantifier(const lw_eval_context *eval, const lw_expr *expr, const lw_limits *limits,
-                          const lw_set *among, lw_truth *truth, lw_error *err);
-
-/* Gives the failure of a solver, which knows no source, the place of the operator. Returns false.
- */
-bool lw_locate_error(const lw_expr *expr, lw_error *err);
+/* The truth of an E or an A. */
+bool lw_question_decide(const lw_question *question, const lw_set *among, lw_truth *truth,
+                        lw_error *err);
 
 #endif

@@ -1,23 +1,10 @@
-/* The inside of a checker, for the files of this layer. */
+/* The evaluation context: a checker with values for the constants, and its cached results. */
 #ifndef LW_CHECKER_EVAL_CONTEXT_H
 #define LW_CHECKER_EVAL_CONTEXT_H
 
-#include "checker/cache.h"
 #include "checker/checker.h"
-#include "solvers/graph/graph.h"
 
-struct lw_checker {
-    const lw_space *space;
-    bool shares_graph; /* `graph` and `shared` are another checker's */
-    size_t budget;     /* of each memo */
-    lw_graph *graph;
-    lw_cache *shared; /* what rests on the graph alone; never trimmed, as borrowers may read it */
-    lw_cache *own;    /* the rest, and all that `shared` has no room for */
-    lw_cache *summaries;  /* of solved requests */
-    lw_warm_start *trail; /* may be NULL */
-};
-
-/* Where expressions are evaluated. All that takes a scene is safe from any thread. */
+/* Every call that takes one is safe from any thread. */
 typedef struct {
     lw_checker *checker;
     const lw_space *space;
@@ -38,10 +25,7 @@ static inline lw_eval_context lw_eval_context_on(const lw_eval_context *eval, lw
     return moved;
 }
 
-/* Makes room. Whatever was recalled or remembered before may be gone. */
-void lw_checker_trim(lw_checker *checker);
-
-/* lw_cache_find and lw_cache_add, on the memo that suits the key. */
+/* lw_cache_find and lw_cache_add, on the cache that suits the key. */
 const void *lw_lookup_result(const lw_eval_context *eval, const lw_key *key);
 const void *lw_store_result(const lw_eval_context *eval, const lw_key *key, void *result,
                             GDestroyNotify release, size_t bytes);
@@ -49,6 +33,14 @@ const void *lw_store_result(const lw_eval_context *eval, const lw_key *key, void
 static inline void lw_expr_key(const lw_eval_context *eval, lw_key *key, const lw_expr *expr)
 {
     lw_key_add_expr(key, eval->space->model, eval->constants, expr);
+}
+
+static inline void lw_exprs_key(const lw_eval_context *eval, lw_key *key,
+                                const lw_expr *const *exprs, uint32_t count)
+{
+    lw_key_add(key, count);
+    for (uint32_t i = 0; i < count; i++)
+        lw_expr_key(eval, key, exprs[i]);
 }
 
 static inline size_t lw_set_bytes(size_t size)

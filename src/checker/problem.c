@@ -1,5 +1,7 @@
 #include "checker/problem.h"
 
+#include <assert.h>
+
 #include "checker/ltl/ltl.h"
 #include "checker/timed.h"
 #include "solvers/rows.h"
@@ -8,7 +10,10 @@ void lw_problem_clear(lw_problem *problem)
 {
     lw_product_rewards_clear(&problem->lifted);
     lw_product_clear(&problem->product);
-    lw_divergence_clear(&problem->divergence);
+    lw_divergence_clear(&problem->own_divergence);
+    if (problem->unfolding)
+        lw_unfolding_clear(problem->unfolding);
+    g_free(problem->unfolding);
     lw_free(problem->starts);
     lw_free(problem->stranded);
     lw_free(problem->stay);
@@ -17,6 +22,13 @@ void lw_problem_clear(lw_problem *problem)
     *problem = (lw_problem){0};
 }
 
+/* Whether a breach acts as the goal of this measure does. If not, it acts as a miss. */
+static bool breach_is_goal(lw_measure measure, lw_breach breach)
+{
+    return (measure == LW_MEASURE_UNTIL) == (breach == LW_BREACH_MOST);
+}
+
+/* On the space, the states that break a `keep` become goals, or states that miss the goal. */
 static bool fold_keep(lw_problem *problem, const lw_question *question, lw_error *err)
 {
     const lw_eval_context *eval = &question->eval;
@@ -25,7 +37,7 @@ static bool fold_keep(lw_problem *problem, const lw_question *question, lw_error
     problem->goal = problem->stay ? lw_set_copy(eval->context, sets->keep, eval->size, err) : NULL;
     if (!problem->goal)
         return false;
-    if (lw_breach_is_goal(question->measure, question->breach)) {
+    if (breach_is_goal(question->measure, question->breach)) {
         lw_set_invert(problem->goal, eval->size);
         if (sets->goal)
             lw_set_unite(problem->goal, sets->goal, eval->size);
@@ -34,8 +46,8 @@ static bool fold_keep(lw_problem *problem, const lw_question *question, lw_error
         if (sets->goal)
             lw_set_intersect(problem->goal, sets->goal, eval->size);
     }
-    problem->objective.stay = problem->stay;
-    problem->objective.goal =
+    problem->posed.objective.stay = problem->stay;
+    problem->posed.objective.goal =
         sets->goal || question->breach == LW_BREACH_LEAST ? problem->goal : NULL;
     return true;
 }
@@ -44,10 +56,10 @@ static bool pose_on_space(lw_problem *problem, const lw_question *question, cons
                           lw_error *err)
 {
     const lw_variant *sets = &question->sets;
-    problem->graph = question->eval.checker->graph;
-    problem->rewards = question->rewards;
-    problem->objective = (lw_objective){question->measure, question->direction, sets->stay,
-                                        sets->goal,        sets->allowed,       wanted};
+    problem->posed.graph = question->eval.checker->graph;
+    problem->posed.rewards = question->rewards;
+    problem->posed.objective = (lw_objective){question->measure, question->direction, sets->stay,
+                                              sets->goal,        sets->allowed,       wanted};
     size_t at = 0;
     LW_SET_FOREACH (state, wanted, question->eval.size)
         problem->starts[at++] = state;
@@ -57,8 +69,8 @@ static bool pose_on_space(lw_problem *problem, const lw_question *question, cons
 static lw_set *states_of_atom(void *user, const lw_expr *atom, lw_error *err)
 {
     const lw_question *question = user;
-    const lw_set *states = lw_question_atom(question, atom, err);
-    return states ? lw_set_copy(question->eval.context, states, question->eval.size, err) : NULL;
+    return lw_set_copy(question->eval.context, lw_question_atom(question, atom),
+                       question->eval.size, err);
 }
 
 static bool steps_of_operator(void *user, const lw_expr *temporal, lw_step_range *range,
@@ -130,7 +142,7 @@ static bool apply_limits(lw_problem *problem, const lw_question *question, const
     if (!problem->stranded)
         return false;
     uint32_t breached =
-        lw_breach_is_goal(measure, question->breach) ? LW_PRODUCT_ACCEPTED : LW_PRODUCT_REJECTED;
+        breach_is_goal(measure, question->breach) ? LW_PRODUCT_ACCEPTED : LW_PRODUCT_REJECTED;
     if (question->kept)
         divert_breaches(product, question, breached);
     memset(product->starts, 0, lw_set_bytes(product->mdp.state_count));
@@ -145,8 +157,8 @@ static bool apply_limits(lw_problem *problem, const lw_question *question, const
     return true;
 }
 
-static bool build_tally(lw_product *product, const lw_question *question, const lw_set *wanted,
-                        lw_error *err)
+static bool build_with_counters(lw_product *product, const lw_question *question,
+                                const lw_set *wanted, lw_error *err)
 {
     const lw_details *details = question->path->details;
     uint32_t count = details->reward_bound_count;
@@ -204,36 +216,65 @@ static bool pose_on_product(lw_problem *problem, const lw_question *question, co
     lw_product *product = &problem->product;
     lw_measure measure = question->measure;
     if (!(question->counts_rewards
-              ? build_tally(product, question, wanted, err)
+              ? build_with_counters(product, question, wanted, err)
               : build_with_automaton(product, question, wanted, &measure, err)) ||
         !lw_require_divergence_on(question, product, &problem->allowed, err) ||
         (question->enforced && !apply_limits(problem, question, wanted, measure, err)) ||
         (question->rewards &&
          !lw_product_rewards(product, question->rewards, &problem->lifted, err)))
         return false;
-    problem->graph = product->graph;
-    problem->rewards = question->rewards ? &problem->lifted : NULL;
-    problem->objective = (lw_objective){.measure = measure,
-                                        .direction = question->direction,
-                                        .goal = product->accepted,
-                                        .allowed = problem->allowed,
-                                        .wanted = product->starts};
-    memcpy(problem->starts, product->start, problem->start_count * sizeof *problem->starts);
+    problem->posed.graph = product->graph;
+    problem->posed.product = product;
+    problem->posed.rewards = question->rewards ? &problem->lifted : NULL;
+    problem->posed.objective = (lw_objective){.measure = measure,
+                                              .direction = question->direction,
+                                              .goal = product->accepted,
+                                              .allowed = problem->allowed,
+                                              .wanted = product->starts};
+    memcpy(problem->starts, product->start, problem->posed.start_count * sizeof *problem->starts);
     return true;
 }
 
 bool lw_problem_init(lw_problem *problem, const lw_question *question, const lw_set *wanted,
                      lw_error *err)
 {
-    const lw_eval_context *eval = &question->eval;
-    *problem = (lw_problem){.start_count = lw_set_count(wanted, eval->size)};
-    problem->starts = LW_NEW(eval->context, uint32_t, problem->start_count, err);
+    lw_graph_objective *posed = &problem->posed;
+    *problem = (lw_problem){.posed.start_count = lw_set_count(wanted, question->eval.size),
+                            .divergence = &problem->own_divergence};
+    posed->starts = problem->starts =
+        LW_NEW(question->eval.context, uint32_t, posed->start_count, err);
     if (!problem->starts)
         return false;
     bool on_product = question->kind == LW_QUESTION_PRODUCT;
-    return (on_product ? pose_on_product : pose_on_space)(problem, question, wanted, err) &&
-           lw_divergence_init(&problem->divergence, problem->graph,
-                              on_product ? &problem->product : NULL, question->sets.ticks,
-                              problem->rewards, !lw_is_quantitative(question->expr),
-                              &problem->objective, err);
+    return ((on_product ? pose_on_product : pose_on_space)(problem, question, wanted, err) &&
+            lw_divergence_init(&problem->own_divergence, posed->graph, posed->product,
+                               question->sets.ticks, posed->rewards,
+                               lw_is_quantifier(question->expr), &posed->objective, err)) ||
+           lw_locate_error(question->expr, err);
+}
+
+bool lw_problem_init_unfolded(lw_problem *problem, const lw_question *question,
+                              const lw_set *wanted, uint32_t limit, lw_error *err)
+{
+    assert(question->kind == LW_QUESTION_BOUNDED);
+    lw_bounded_query query = lw_question_query(question);
+    lw_window window = lw_question_window(question);
+    query.windows = &window;
+    query.window_count = 1;
+    query.wanted = wanted;
+    lw_unfolding *unfolding = g_new0(lw_unfolding, 1);
+    *problem = (lw_problem){.unfolding = unfolding, .divergence = &unfolding->divergence};
+    if (!lw_bounded_unfold(&query, 0, 0, limit, unfolding, err))
+        return false;
+    if (unfolding->product.too_large)
+        return lw_unsupported(err, LW_NOWHERE,
+                              "a controller that counts up to this bound has more than %u states",
+                              limit);
+    problem->posed = (lw_graph_objective){.graph = unfolding->product.graph,
+                                          .product = &unfolding->product,
+                                          .objective = unfolding->objective,
+                                          .rewards = query.rewards ? &unfolding->rewards : NULL,
+                                          .starts = unfolding->product.start,
+                                          .start_count = lw_set_count(wanted, question->eval.size)};
+    return true;
 }

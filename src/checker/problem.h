@@ -1,34 +1,49 @@
-/* A question without a bound, or one that takes a product, as an objective on a graph. Solving it
- * with lw_plan_solve gives the values, and an optimal controller if that is asked for. */
+/* A question as an objective on a graph: the space itself, or its product with an automaton or with
+ * counters. A memoryless policy on that graph is a controller for the question. */
 #ifndef LW_CHECKER_PROBLEM_H
 #define LW_CHECKER_PROBLEM_H
 
+#include "checker/objective.h"
 #include "checker/question.h"
+#include "solvers/rows.h"
 
+/* It may not be moved. */
 typedef struct {
-    lw_graph *graph;           /* the space's, or the product's */
-    lw_objective objective;    /* with `keep`, `enforce` and divergence worked in */
-    const lw_rewards *rewards; /* on `graph`; NULL for a probability */
-    size_t start_count;
-    uint32_t *starts; /* the state of `graph` for each wanted state, in increasing order of those */
+    /* With `keep`, `enforce` and time divergence worked in. It has a start for each wanted state of
+     * the space, in increasing order of those. */
+    lw_graph_objective posed;
+    const lw_divergence *divergence; /* has the objective as it was before that was worked in */
     lw_set *stranded; /* of a product: the wanted states that `enforce` leaves without a choice */
-    lw_product product; /* all zero unless the method is LW_QUESTION_PRODUCT */
-    lw_divergence divergence;
+    lw_unfolding *unfolding; /* NULL, unless it counts up to a bound */
+
+    /* What `posed` points to. */
+    lw_product product;
+    lw_divergence own_divergence;
     lw_rewards lifted;
+    uint32_t *starts;
     lw_set *stay, *goal, *allowed;
 } lw_problem;
 
-/* Not for LW_QUESTION_BOUNDED. `wanted` must outlive the problem, which must not be moved. Clear it
- * whatever happens. */
+/* It leaves out the bound of an LW_QUESTION_BOUNDED. `wanted` must outlive the problem. Clear the
+ * problem whatever happens. */
 bool lw_problem_init(lw_problem *problem, const lw_question *question, const lw_set *wanted,
                      lw_error *err);
+
+/* The same for an LW_QUESTION_BOUNDED, on the product with a counter of steps or of a reward. It is
+ * LW_UNSUPPORTED if that has more than `limit` states. */
+bool lw_problem_init_unfolded(lw_problem *problem, const lw_question *question,
+                              const lw_set *wanted, uint32_t limit, lw_error *err);
+
 void lw_problem_clear(lw_problem *problem);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_problem, lw_problem_clear)
 
-/* Whether a breach acts as the goal of this measure does. If not, it acts as a miss. */
-static inline bool lw_breach_is_goal(lw_measure measure, lw_breach breach)
+/* Whether `enforce` leaves a wanted state of the space without a choice. Only a product needs its
+ * problem for this; for other questions that may be all zero. */
+static inline bool lw_problem_strands(const lw_problem *problem, const lw_question *question,
+                                      size_t state)
 {
-    return (measure == LW_MEASURE_UNTIL) == (breach == LW_BREACH_MOST);
+    return problem->stranded ? lw_set_has(problem->stranded, state)
+                             : !lw_set_admits(question->viable, state);
 }
 
 #endif

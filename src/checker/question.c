@@ -1,22 +1,9 @@
 #include "checker/question.h"
 
+#include <assert.h>
+
+#include "solvers/rows.h"
 #include "space/timed/timed.h"
-
-bool lw_is_quantitative(const lw_expr *expr)
-{
-    return expr->op >= LW_OP_PROBABILITY && expr->op <= LW_OP_STEADY;
-}
-
-bool lw_is_ceiling(const lw_expr *expr)
-{
-    lw_comparator comparison = expr->details->comparison;
-    return comparison == LW_COMPARE_LESS || comparison == LW_COMPARE_AT_MOST;
-}
-
-static bool is_quantifier(const lw_expr *expr)
-{
-    return expr->op == LW_OP_EXISTS || expr->op == LW_OP_FORALL;
-}
 
 bool lw_limits_check(const lw_limits *limits, const lw_expr *requirement, lw_error *err)
 {
@@ -25,7 +12,7 @@ bool lw_limits_check(const lw_limits *limits, const lw_expr *requirement, lw_err
     const char *outermost = NULL;
     if (requirement->op == LW_OP_FILTER)
         outermost = "a filter";
-    else if (!lw_is_quantitative(requirement) && !is_quantifier(requirement))
+    else if (!lw_is_quantitative(requirement) && !lw_is_quantifier(requirement))
         outermost = "a Boolean expression";
     else if (requirement->op == LW_OP_STEADY || requirement->args[0]->op == LW_OP_LONG_RUN)
         outermost = "a long-run value (S)";
@@ -38,90 +25,52 @@ bool lw_limits_check(const lw_limits *limits, const lw_expr *requirement, lw_err
                           limits->keep_count ? "keep" : "enforce", outermost);
 }
 
-/* The method */
-
 static lw_direction direction_of(const lw_expr *expr)
 {
-    if (is_quantifier(expr))
+    if (lw_is_quantifier(expr))
         return expr->op == LW_OP_EXISTS ? LW_MAXIMIZE : LW_MINIMIZE;
     if (expr->details->extremum)
         return expr->details->extremum == LW_EXTREMUM_MAX ? LW_MAXIMIZE : LW_MINIMIZE;
     return lw_is_ceiling(expr) ? LW_MAXIMIZE : LW_MINIMIZE;
 }
 
-static bool has_bound(const lw_expr *path)
+void lw_question_init(lw_question *question, const lw_eval_context *eval, const lw_expr *expr,
+                      const lw_limits *limits)
 {
-    const lw_details *details = path->details;
-    return path->type == LW_TYPE_PATH && details &&
-           (details->interval.low || details->interval.high || details->reward_bound_count);
+    assert(lw_has_runs(expr));
+    *question = (lw_question){.eval = *eval,
+                              .expr = expr,
+                              .path = expr->args[0],
+                              .limits = limits ? *limits : (lw_limits){0},
+                              .direction = direction_of(expr),
+                              .breach = lw_is_ceiling(expr) ? LW_BREACH_MOST : LW_BREACH_LEAST};
+    lw_number_init(&question->from);
+    lw_number_init(&question->to);
 }
 
-/* A state formula, or one temporal operator on state formulas. */
-static bool is_simple(const lw_expr *path)
+void lw_question_clear(lw_question *question)
 {
-    bool simple = path->type != LW_TYPE_PATH || path->details;
-    for (uint32_t i = 0; simple && i < path->count; i++)
-        simple = path->type != LW_TYPE_PATH || path->args[i]->type != LW_TYPE_PATH;
-    return simple;
-}
-
-static void choose_reward_method(lw_question *question)
-{
-    const lw_expr *path = question->path;
-    bool reaches = path->op == LW_OP_EVENTUALLY && is_simple(path) && !has_bound(path);
-    if (path->op == LW_OP_LONG_RUN) {
-        question->measure = LW_MEASURE_LONG_RUN_REWARD;
-    } else if (path->op == LW_OP_INSTANT) {
-        question->kind = LW_QUESTION_BOUNDED;
-        question->bounded = LW_BOUNDED_INSTANT;
-    } else if (path->op == LW_OP_CUMULATIVE) {
-        question->kind = has_bound(path) ? LW_QUESTION_BOUNDED : LW_QUESTION_UNBOUNDED;
-        question->measure = LW_MEASURE_TOTAL_REWARD;
-        question->bounded = LW_BOUNDED_CUMULATIVE;
-    } else {
-        question->kind = reaches ? LW_QUESTION_UNBOUNDED : LW_QUESTION_PRODUCT;
-        question->measure = LW_MEASURE_REWARD_UNTIL;
-    }
-}
-
-/* E and A go by the probabilities 0 and 1 where a deadline settles every run. */
-static bool needs_counter(const lw_question *question, const lw_expr *path)
-{
-    const lw_space *space = question->eval.space;
-    return has_bound(path) && !space->timed &&
-           (space->mdp.rates || !path->details->interval.high || path->details->reward_bound_count);
-}
-
-static void choose_path_method(lw_question *question)
-{
-    const lw_expr *path = question->path;
-    bool negated = false;
-    for (; path->op == LW_OP_NOT && path->type == LW_TYPE_PATH; path = path->args[0])
-        negated = !negated;
-    bool counts = is_quantifier(question->expr) && needs_counter(question, path);
-    uint32_t budgets = has_bound(path) ? path->details->reward_bound_count : 0;
-    if (!is_simple(path) || (counts && !budgets)) {
-        question->kind = LW_QUESTION_PRODUCT;
+    if (!question->expr)
         return;
-    }
-    question->path = path;
-    question->negated = negated;
-    if (path->op == LW_OP_NEXT) {
-        question->kind = LW_QUESTION_BOUNDED;
-        question->bounded = LW_BOUNDED_NEXT;
-        return;
-    }
-    bool dual =
-        path->op == LW_OP_ALWAYS || path->op == LW_OP_WEAK_UNTIL || path->op == LW_OP_RELEASE;
-    question->kind = has_bound(path) ? LW_QUESTION_BOUNDED : LW_QUESTION_UNBOUNDED;
-    question->counts_rewards = budgets > 1 || counts;
-    if (question->counts_rewards)
-        question->kind = LW_QUESTION_PRODUCT;
-    question->measure = dual == negated ? LW_MEASURE_UNTIL : LW_MEASURE_NOT_UNTIL;
-    question->bounded = dual == negated ? LW_BOUNDED_UNTIL : LW_BOUNDED_NOT_UNTIL;
+    lw_number_clear(&question->from);
+    lw_number_clear(&question->to);
+    g_free(question->atoms);
+    question->expr = NULL;
 }
 
-/* The window */
+bool lw_threshold_of(const lw_eval_context *eval, const lw_expr *expr, lw_value *threshold,
+                     lw_error *err)
+{
+    lw_number number;
+    lw_number_init(&number);
+    bool ok = lw_threshold_eval(expr, eval->constants, &number, err);
+    if (ok)
+        lw_value_set_exact(threshold, number.value, number.irrational);
+    lw_number_clear(&number);
+    return ok;
+}
+
+/* Rewards and bounds */
 
 static const lw_interval *interval_of(const lw_question *question)
 {
@@ -177,6 +126,25 @@ static bool resolve_window(lw_question *question, lw_error *err)
     return true;
 }
 
+static bool resolve_rewards(lw_question *question, lw_error *err)
+{
+    if (lw_reward_eval(question->expr->details, question->eval.constants, &question->structure,
+                       err))
+        question->rewards = lw_reward_structure_values(&question->eval, question->structure, err);
+    if (question->limits.keep_count && lw_question_may_gain_by_stopping(question))
+        return lw_unsupported(err, question->expr->where,
+                              "a run that breaks a 'keep' stops earning here, and would gain by "
+                              "that because some rewards are negative; use 'enforce', or change "
+                              "their signs and ask for a cost with R<=");
+    return question->rewards != NULL;
+}
+
+bool lw_question_find_numbers(lw_question *question, lw_error *err)
+{
+    return (question->expr->op != LW_OP_REWARD || resolve_rewards(question, err)) &&
+           (question->kind != LW_QUESTION_BOUNDED || resolve_window(question, err));
+}
+
 lw_window lw_question_window(const lw_question *question)
 {
     return (lw_window){lw_question_has_lower_bound(question) ? question->from.value : NULL,
@@ -219,75 +187,98 @@ static lw_polarity atom_polarity(const lw_question *question, const lw_expr *ato
                        expr->op == LW_OP_REWARD ? LW_OPPOSITE_WAY : LW_SAME_WAY);
 }
 
-const lw_set *lw_question_atom(const lw_question *question, const lw_expr *atom, lw_error *err)
+void lw_question_add_atom(lw_question *question, const lw_expr *formula, const lw_truth *truth)
 {
-    const lw_truth *truth = lw_truth_everywhere(&question->eval, atom, err);
-    if (!truth || truth->sure == truth->possible)
-        return truth ? truth->sure : NULL;
-    bool raises = atom_polarity(question, atom) == LW_SAME_WAY;
-    return raises == (question->side == LW_SIDE_UPPER) ? truth->possible : truth->sure;
-}
-
-static bool find_undecided_atoms(lw_question *question, const lw_expr *formula, lw_error *err)
-{
-    if (formula->type == LW_TYPE_PATH) {
-        for (uint32_t i = 0; i < formula->count; i++)
-            if (!find_undecided_atoms(question, formula->args[i], err))
-                return false;
-        return true;
-    }
-    if (!(formula->reads & LW_READS_OPERATOR))
-        return true;
-    const lw_truth *truth = lw_truth_everywhere(&question->eval, formula, err);
-    if (truth && truth->sure != truth->possible) {
-        question->undecided_atoms = true;
-        /* What `enforce` removes depends on the goal, in no fixed direction. */
-        question->unknowable |=
-            question->limits.enforce_count || atom_polarity(question, formula) == LW_BOTH_WAYS;
-    }
-    return truth != NULL;
-}
-
-bool lw_question_init(lw_question *question, const lw_eval_context *eval, const lw_expr *expr,
-                      const lw_limits *limits, lw_value_side side, lw_error *err)
-{
-    *question = (lw_question){.eval = *eval,
-                              .expr = expr,
-                              .path = expr->args[0],
-                              .limits = limits ? *limits : (lw_limits){0},
-                              .side = side,
-                              .direction = direction_of(expr),
-                              .breach = lw_is_ceiling(expr) ? LW_BREACH_MOST : LW_BREACH_LEAST};
-    lw_number_init(&question->from);
-    lw_number_init(&question->to);
-    if (expr->op == LW_OP_REWARD) {
-        choose_reward_method(question);
-        if (lw_reward_eval(expr->details, eval->constants, &question->structure, err))
-            question->rewards = lw_reward_structure_values(eval, question->structure, err);
-        if (!question->rewards)
-            return false;
-        if (question->rewards->negative && question->limits.keep_count &&
-            question->breach == LW_BREACH_LEAST && question->kind != LW_QUESTION_BOUNDED)
-            return lw_unsupported(
-                err, expr->where,
-                "a run that breaks a 'keep' stops earning here, and would gain by "
-                "that because some rewards are negative; use 'enforce', or change "
-                "their signs and ask for a cost with R<=");
-    } else if (expr->op == LW_OP_STEADY) {
-        question->measure = LW_MEASURE_LONG_RUN_SHARE;
-    } else {
-        choose_path_method(question);
-    }
-    return (question->kind != LW_QUESTION_BOUNDED || resolve_window(question, err)) &&
-           find_undecided_atoms(question, question->path, err) &&
-           lw_question_find_sets(question, err);
-}
-
-void lw_question_clear(lw_question *question)
-{
-    if (!question->expr)
+    question->atoms = g_renew(lw_path_atom, question->atoms, question->atom_count + 1);
+    question->atoms[question->atom_count++] = (lw_path_atom){formula, truth};
+    if (truth->sure == truth->possible)
         return;
-    lw_number_clear(&question->from);
-    lw_number_clear(&question->to);
-    question->expr = NULL;
+    question->undecided_atoms = true;
+    /* What `enforce` removes depends on the goal, in no fixed direction. */
+    question->unknowable |=
+        question->limits.enforce_count || atom_polarity(question, formula) == LW_BOTH_WAYS;
+}
+
+const lw_set *lw_question_atom(const lw_question *question, const lw_expr *atom)
+{
+    const lw_path_atom *found = question->atoms;
+    for (; found->formula != atom; found++)
+        assert(found + 1 < question->atoms + question->atom_count);
+    const lw_truth *truth = found->truth;
+    if (truth->sure == truth->possible)
+        return truth->sure;
+    bool raises = atom_polarity(question, atom) == LW_SAME_WAY;
+    return raises == question->upper_side ? truth->possible : truth->sure;
+}
+
+void lw_question_atoms(const lw_question *question, const lw_expr **first, const lw_expr **last)
+{
+    const lw_expr *path = question->path;
+    bool temporal = path->type == LW_TYPE_PATH;
+    *first = temporal && path->count == 2 ? path->args[0] : NULL;
+    *last = !temporal ? path : path->count ? path->args[path->count - 1] : NULL;
+}
+
+/* G a is !(F !a); a R b is !(!a U !b); a W b is !(a & !b U !a & !b); and a alone is false U a. */
+void lw_question_read_atoms(const lw_question *question, uint64_t *stay, uint64_t *goal)
+{
+    const lw_expr *path = question->path;
+    if (path->type != LW_TYPE_PATH) {
+        *stay = 0;
+        return;
+    }
+    if (path->op == LW_OP_NEXT ? question->negated
+                               : path->op != LW_OP_EVENTUALLY && path->op != LW_OP_UNTIL)
+        *goal = ~*goal;
+    if (path->op == LW_OP_RELEASE)
+        *stay = ~*stay;
+    if (path->op == LW_OP_WEAK_UNTIL) {
+        *stay &= *goal;
+        *goal &= ~*stay;
+    }
+}
+
+lw_set *lw_question_terminal_states(const lw_question *question, lw_error *err)
+{
+    const lw_eval_context *eval = &question->eval;
+    lw_set *settling = lw_set_copy_or_all(eval->context, question->sets.stay, eval->size, err);
+    if (!settling)
+        return NULL;
+    lw_set_invert(settling, eval->size);
+    if (question->sets.goal && question->path->op != LW_OP_NEXT &&
+        question->expr->op != LW_OP_STEADY && !lw_question_has_lower_bound(question))
+        lw_set_unite(settling, question->sets.goal, eval->size);
+    return settling;
+}
+
+/* Keys */
+
+void lw_question_key_path(const lw_question *question, lw_key *key)
+{
+    const lw_expr *path = question->path;
+    lw_key_add(key, (uintptr_t)question->expr);
+    lw_key_add(key, question->upper_side);
+    if (question->kind == LW_QUESTION_PRODUCT || path->type != LW_TYPE_PATH)
+        lw_expr_key(&question->eval, key, path);
+    else
+        for (uint32_t i = 0; i < path->count; i++)
+            lw_expr_key(&question->eval, key, path->args[i]);
+}
+
+void lw_question_key_rewards(const lw_question *question, lw_key *key)
+{
+    const lw_eval_context *eval = &question->eval;
+    if (question->rewards)
+        lw_key_add_rewards(key, eval->space->model, eval->constants, question->structure);
+    if (question->clock)
+        lw_key_add_rewards(key, eval->space->model, eval->constants,
+                           lw_question_clock_structure(question));
+}
+
+void lw_question_key_limits(const lw_question *question, lw_key *key)
+{
+    const lw_limits *limits = &question->limits;
+    lw_exprs_key(&question->eval, key, limits->keeps, limits->keep_count);
+    lw_exprs_key(&question->eval, key, limits->enforces, limits->enforce_count);
+    lw_key_add(key, lw_question_has_lower_bound(question));
 }

@@ -1,45 +1,7 @@
-/* The sets of states and choices of a question, and the keys under which they are remembered. */
-#include "checker/question.h"
+#include "checker/question_sets.h"
+
 #include "checker/timed.h"
 #include "solvers/rows.h"
-
-void lw_question_key_path(const lw_question *question, lw_key *key)
-{
-    const lw_expr *path = question->path;
-    lw_key_add(key, (uintptr_t)question->expr);
-    lw_key_add(key, question->side);
-    if (question->kind == LW_QUESTION_PRODUCT || path->type != LW_TYPE_PATH)
-        lw_expr_key(&question->eval, key, path);
-    else
-        for (uint32_t i = 0; i < path->count; i++)
-            lw_expr_key(&question->eval, key, path->args[i]);
-}
-
-void lw_question_key_rewards(const lw_question *question, lw_key *key)
-{
-    const lw_eval_context *eval = &question->eval;
-    if (question->rewards)
-        lw_key_add_rewards(key, eval->space->model, eval->constants, question->structure);
-    if (question->clock)
-        lw_key_add_rewards(key, eval->space->model, eval->constants,
-                           lw_question_clock_structure(question));
-}
-
-static void key_conditions(const lw_eval_context *eval, const lw_expr *const *conditions,
-                           uint32_t count, lw_key *key)
-{
-    lw_key_add(key, count);
-    for (uint32_t i = 0; i < count; i++)
-        lw_expr_key(eval, key, conditions[i]);
-}
-
-void lw_question_key_limits(const lw_question *question, lw_key *key)
-{
-    const lw_limits *limits = &question->limits;
-    key_conditions(&question->eval, limits->keeps, limits->keep_count, key);
-    key_conditions(&question->eval, limits->enforces, limits->enforce_count, key);
-    lw_key_add(key, lw_question_has_lower_bound(question));
-}
 
 /* What a question needs beyond the sets of its atoms. Each may be NULL. */
 typedef struct {
@@ -75,38 +37,11 @@ static const derived_sets *derive(const lw_question *question, const lw_key *key
     return lw_store_result(eval, key, sets, free_derived, lw_set_bytes(bits));
 }
 
-void lw_question_atoms(const lw_question *question, const lw_expr **first, const lw_expr **last)
-{
-    const lw_expr *path = question->path;
-    bool temporal = path->type == LW_TYPE_PATH;
-    *first = temporal && path->count == 2 ? path->args[0] : NULL;
-    *last = !temporal ? path : path->count ? path->args[path->count - 1] : NULL;
-}
-
-/* G a is !(F !a); a R b is !(!a U !b); a W b is !(a & !b U !a & !b); and a alone is false U a. */
-void lw_question_read_atoms(const lw_question *question, uint64_t *stay, uint64_t *goal)
-{
-    const lw_expr *path = question->path;
-    if (path->type != LW_TYPE_PATH) {
-        *stay = 0;
-        return;
-    }
-    if (path->op == LW_OP_NEXT ? question->negated
-                               : path->op != LW_OP_EVENTUALLY && path->op != LW_OP_UNTIL)
-        *goal = ~*goal;
-    if (path->op == LW_OP_RELEASE)
-        *stay = ~*stay;
-    if (path->op == LW_OP_WEAK_UNTIL) {
-        *stay &= *goal;
-        *goal &= ~*stay;
-    }
-}
-
 static lw_set *copy_atom(const lw_question *question, const lw_expr *atom, lw_error *err)
 {
-    const lw_eval_context *eval = &question->eval;
-    const lw_set *states = atom ? lw_question_atom(question, atom, err) : NULL;
-    return states || !atom ? lw_set_copy_or_all(eval->context, states, eval->size, err) : NULL;
+    return lw_set_copy_or_all(question->eval.context,
+                              atom ? lw_question_atom(question, atom) : NULL, question->eval.size,
+                              err);
 }
 
 static bool make_until(const lw_question *question, derived_sets *sets, lw_error *err)
@@ -145,42 +80,6 @@ static bool resolve_path(lw_question *question, lw_error *err)
     return true;
 }
 
-/* `*states` stays NULL if there are no conditions. */
-static bool resolve_conditions(const lw_eval_context *eval, const lw_expr *const *conditions,
-                               uint32_t count, const lw_set **states, lw_error *err)
-{
-    if (count <= 1)
-        return count == 0 || (*states = lw_states_where(eval, conditions[0], err)) != NULL;
-    g_auto(lw_key) key = lw_key_new('c');
-    key_conditions(eval, conditions, count, &key);
-    *states = lw_lookup_result(eval, &key);
-    if (*states)
-        return true;
-    LW_AUTO lw_set *all = lw_set_copy_or_all(eval->context, NULL, eval->size, err);
-    for (uint32_t i = 0; all && i < count; i++) {
-        const lw_set *one = lw_states_where(eval, conditions[i], err);
-        if (!one)
-            return false;
-        lw_set_intersect(all, one, eval->size);
-    }
-    if (all)
-        *states = lw_store_result(eval, &key, lw_set_take(&all), lw_free, lw_set_bytes(eval->size));
-    return *states != NULL;
-}
-
-lw_set *lw_question_terminal_states(const lw_question *question, lw_error *err)
-{
-    const lw_eval_context *eval = &question->eval;
-    lw_set *settling = lw_set_copy_or_all(eval->context, question->sets.stay, eval->size, err);
-    if (!settling)
-        return NULL;
-    lw_set_invert(settling, eval->size);
-    if (question->sets.goal && question->path->op != LW_OP_NEXT &&
-        question->expr->op != LW_OP_STEADY && !lw_question_has_lower_bound(question))
-        lw_set_unite(settling, question->sets.goal, eval->size);
-    return settling;
-}
-
 static bool make_enforcement(const lw_question *question, derived_sets *sets, lw_error *err)
 {
     const lw_eval_context *eval = &question->eval;
@@ -203,12 +102,6 @@ static bool make_enforcement(const lw_question *question, derived_sets *sets, lw
 
 static bool resolve_limits(lw_question *question, lw_error *err)
 {
-    const lw_limits *limits = &question->limits;
-    const lw_eval_context *eval = &question->eval;
-    if (!resolve_conditions(eval, limits->keeps, limits->keep_count, &question->kept, err) ||
-        !resolve_conditions(eval, limits->enforces, limits->enforce_count, &question->enforced,
-                            err))
-        return false;
     question->sets.keep = question->kept;
     if (!question->enforced || question->kind == LW_QUESTION_PRODUCT)
         return true;
@@ -228,4 +121,13 @@ bool lw_question_find_sets(lw_question *question, lw_error *err)
 {
     return resolve_path(question, err) && lw_require_divergence(question, err) &&
            resolve_limits(question, err);
+}
+
+bool lw_question_upper_side(const lw_question *question, lw_question *upper, lw_error *err)
+{
+    *upper = *question;
+    upper->upper_side = true;
+    upper->sets = (lw_variant){0};
+    upper->viable = NULL;
+    return lw_question_find_sets(upper, err);
 }

@@ -9,7 +9,7 @@ void lw_reduction_clear(lw_reduction *reduction)
     lw_value_clear(&reduction->result);
 }
 
-static void drop_outsiders(lw_reduction *reduction)
+static void drop_beaten_states(lw_reduction *reduction)
 {
     unsigned beaten = reduction->how == LW_FILTER_MIN ? LW_MAY_BE_GREATER : LW_MAY_BE_LESS;
     lw_value *items = reduction->column.items;
@@ -26,41 +26,14 @@ static void drop_outsiders(lw_reduction *reduction)
     reduction->column.count = kept;
 }
 
-static bool divide_by_count(lw_reduction *reduction, lw_error *err)
-{
-    const lw_column *column = &reduction->column;
-    lw_value *mean = &reduction->result;
-    LW_AUTO_VALUE lw_value count = {.bounds = {(double)column->count, (double)column->count}};
-    lw_value_make_exact(&count);
-    if (!lw_value_apply(LW_OP_DIVIDE, false, reduction->expr->where, mean, &count, err))
-        return false;
-    mean->exact_at_ends = true;
-    for (size_t i = 0; i < column->count; i++)
-        mean->exact_at_ends &= column->items[i].exact_at_ends;
-    return true;
-}
-
-bool lw_reduce(lw_reduction *reduction, lw_effort_level effort, lw_error *err)
-{
-    lw_column_clear(&reduction->column);
-    return lw_values_of(reduction->eval, reduction->expr, reduction->states, effort,
-                        &reduction->column, err) &&
-           lw_reduce_column(reduction, err);
-}
-
 bool lw_reduce_column(lw_reduction *reduction, lw_error *err)
 {
-    const lw_column *column = &reduction->column;
-    const lw_expr *expr = reduction->expr;
-    lw_filter how = reduction->how;
-    lw_op op = how == LW_FILTER_MIN ? LW_OP_MIN : how == LW_FILTER_MAX ? LW_OP_MAX : LW_OP_ADD;
-    lw_value_copy(&reduction->result, column->items);
-    for (size_t i = 1; i < column->count; i++)
-        if (!lw_value_apply(op, false, expr->where, &reduction->result, &column->items[i], err))
-            return false;
-    if (op != LW_OP_ADD)
-        drop_outsiders(reduction);
-    return how != LW_FILTER_AVERAGE || divide_by_count(reduction, err);
+    if (!lw_column_fold(&reduction->column, reduction->how, reduction->expr->where,
+                        &reduction->result, err))
+        return false;
+    if (reduction->how == LW_FILTER_MIN || reduction->how == LW_FILTER_MAX)
+        drop_beaten_states(reduction);
+    return true;
 }
 
 lw_summary lw_summarise(const lw_bounds *values, const uint32_t *places, size_t count)

@@ -2,7 +2,7 @@
 #ifndef LW_CHECKER_REDUCE_H
 #define LW_CHECKER_REDUCE_H
 
-#include "checker/question.h"
+#include "checker/column.h"
 
 typedef struct {
     const lw_eval_context *eval;
@@ -15,10 +15,8 @@ typedef struct {
     lw_value result;
 } lw_reduction;
 
-/* Sets `column` and `result`. It may be repeated with more effort. */
-bool lw_reduce(lw_reduction *reduction, lw_effort_level effort, lw_error *err);
-
-/* The same from a `column` that the caller has filled. */
+/* Sets `result` from a `column` that the caller has filled. It may be repeated with finer values.
+ */
 bool lw_reduce_column(lw_reduction *reduction, lw_error *err);
 
 /* Releases `states` too. */

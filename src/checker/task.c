@@ -49,7 +49,7 @@ static bool find_stranded(const lw_task *task, bool *stranded, lw_error *err)
     }
     g_auto(lw_problem) problem = {0};
     if (!lw_problem_init(&problem, question, task->starts, err))
-        return lw_locate_error(question->expr, err);
+        return false;
     *stranded = !lw_set_is_empty(problem.stranded, task->eval.size);
     return true;
 }
@@ -91,11 +91,11 @@ bool lw_request_threshold(const lw_request *request, lw_eval_context eval, lw_va
 static bool resolve_operator(lw_task *task, lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
-    if (expr->op < LW_OP_PROBABILITY || expr->op > LW_OP_FORALL)
+    if (!lw_has_runs(expr))
         return true;
     if (!lw_request_threshold(task->request, task->eval, &task->threshold, &task->shown_threshold,
                               err) ||
-        !lw_question_init(&task->question, &task->eval, expr, &task->limits, LW_SIDE_LOWER, err))
+        !lw_question_of(&task->question, &task->eval, expr, &task->limits, err))
         return false;
     if (!lw_check_divergence_from(&task->question, task->starts, err))
         return false;
@@ -206,6 +206,16 @@ void lw_task_outcome_of_value(const lw_task *task, const lw_summary *summary, co
                             .mean = mean ? estimate : other};
 }
 
+bool lw_task_truth(const lw_task *task, const lw_eval_context *eval, lw_truth *truth, lw_error *err)
+{
+    const lw_expr *expr = task->request->requirement;
+    if (!lw_is_quantifier(expr))
+        return lw_truth_of(eval, expr, task->starts, truth, err);
+    g_auto(lw_question) question = {0};
+    return lw_question_of(&question, eval, expr, &task->limits, err) &&
+           lw_question_decide(&question, task->starts, truth, err);
+}
+
 static bool decide(const lw_task *task, const lw_eval_context *eval, lw_outcome *outcome,
                    lw_error *err)
 {
@@ -217,9 +227,7 @@ static bool decide(const lw_task *task, const lw_eval_context *eval, lw_outcome 
     const lw_verdict *verdict = lw_lookup_result(eval, &key);
     if (!verdict) {
         LW_AUTO_TRUTH lw_truth truth = {0};
-        if (!(task->question.expr
-                  ? lw_decide_quantifier(eval, expr, &task->limits, task->starts, &truth, err)
-                  : lw_truth_of(eval, expr, task->starts, &truth, err)))
+        if (!lw_task_truth(task, eval, &truth, err))
             return false;
         lw_verdict found = lw_truth_in_all(&truth, task->starts, eval->size);
         verdict =
@@ -235,7 +243,10 @@ bool lw_task_outcome(const lw_task *task, lw_checker *checker, const lw_summary 
     lw_eval_context eval = lw_eval_context_on(&task->eval, checker);
     if (!lw_is_quantitative(task->request->requirement))
         return decide(task, &eval, outcome, err);
-    lw_value value = value_of(task, summary);
-    lw_task_outcome_of_value(task, summary, &value, LW_ANY_ORDER, outcome);
+    lw_summary counted = *summary;
+    if (task->stranded && lw_question_may_gain_by_stopping(&task->question))
+        counted.least = counted.mean = (lw_bounds){-INFINITY, -INFINITY};
+    lw_value value = value_of(task, &counted);
+    lw_task_outcome_of_value(task, &counted, &value, LW_ANY_ORDER, outcome);
     return true;
 }

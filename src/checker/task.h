@@ -1,7 +1,8 @@
-/* One request while its batch is worked on. */
+/* One request, with its starts, its question and its threshold evaluated. */
 #ifndef LW_CHECKER_TASK_H
 #define LW_CHECKER_TASK_H
 
+#include "checker/evaluate.h"
 #include "checker/reduce.h"
 #include "checker/request.h"
 
@@ -13,8 +14,7 @@ typedef struct {
     lw_limits limits;
     const lw_set *starts;
     lw_key start_key;
-    /* The rest is for a P, R or S. With lw_problem_init or lw_bounded_unfold, the question gives
-     * the values of all starts and an optimal controller. */
+    /* The rest is for a P, R, S, E or A. */
     lw_question question;
     lw_value threshold;
     double shown_threshold;
@@ -34,6 +34,11 @@ bool lw_request_threshold(const lw_request *request, lw_eval_context eval, lw_va
 
 /* Applies the rule on deadlocks, warns of starts that break a `keep`, and sets `stranded`. */
 bool lw_task_check_starts(lw_task *task, lw_error *err);
+
+/* The truth in its starts of a task that is no P, R or S. `eval` is its own, or on the same graph.
+ */
+bool lw_task_truth(const lw_task *task, const lw_eval_context *eval, lw_truth *truth,
+                   lw_error *err);
 
 /* The outcome on the space of `checker`, which is the task's own or has the same graph. A P, R or S
  * needs the summary of its starts. Where that leaves the verdict open, see ties.h. */

@@ -1,4 +1,5 @@
-/* What checking adds on the space of a pta. On any other space these do nothing. */
+/* Time divergence on the space of a pta: which controllers count, and timelocks. The method is in
+ * solvers/divergence.h. On any other space these do nothing. */
 #ifndef LW_CHECKER_TIMED_H
 #define LW_CHECKER_TIMED_H
 
@@ -15,9 +16,5 @@ bool lw_check_divergence_from(const lw_question *question, const lw_set *starts,
 /* Both for the question's product. `*allowed` is NULL, and may get a set. */
 bool lw_require_divergence_on(const lw_question *question, const lw_product *product,
                               lw_set **allowed, lw_error *err);
-
-/* Appends a timed trace for each `A [ G ... ]` that fails, and each `E [ F ... ]` that holds. */
-bool lw_print_traces(const lw_eval_context *eval, const lw_expr *property, GString *out,
-                     lw_error *err);
 
 #endif

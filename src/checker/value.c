@@ -9,12 +9,26 @@
 #define NEGLIGIBLE 1e-250
 /* The greatest power of ten that is a double. */
 #define MAX_EXACT_DECIMALS 22
+/* A little finer than is promised, which leaves room for the rounding of a mean. */
+#define NORMAL_PRECISION (0.99 * LW_DEFAULT_PRECISION)
+#define FINE_PRECISION 1e-12
+
+double lw_effort_precision(lw_effort_level effort)
+{
+    return effort == LW_EFFORT_NORMAL ? NORMAL_PRECISION : FINE_PRECISION;
+}
 
 void lw_value_clear(lw_value *value)
 {
     if (value->exact)
         lw_number_clear(value->exact);
     g_clear_pointer(&value->exact, g_free);
+}
+
+void lw_value_free(void *value)
+{
+    lw_value_clear(value);
+    g_free(value);
 }
 
 void lw_value_set_bounds(lw_value *value, lw_bounds bounds)
@@ -162,19 +176,4 @@ double lw_value_estimate(const lw_value *value)
             return rounded;
     }
     return middle;
-}
-
-bool lw_column_init(lw_column *column, lw_context *context, size_t count, lw_error *err)
-{
-    column->items = LW_NEW(context, lw_value, count, err);
-    column->count = column->items ? count : 0;
-    return column->items != NULL;
-}
-
-void lw_column_clear(lw_column *column)
-{
-    for (size_t i = 0; i < column->count; i++)
-        lw_value_clear(&column->items[i]);
-    lw_free(column->items);
-    *column = (lw_column){0};
 }

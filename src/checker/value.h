@@ -13,9 +13,17 @@ typedef struct {
     bool exact_at_ends; /* a probability that has equal bounds if it is 0 or 1 */
 } lw_value;
 
+/* How hard a number is worked on. Only ties and cancellation need more than the first. */
+typedef enum { LW_EFFORT_NORMAL, LW_EFFORT_FINE, LW_EFFORT_EXACT } lw_effort_level;
+
+/* The relative precision to ask of a solver. */
+double lw_effort_precision(lw_effort_level effort);
+
 #define LW_ANY_NUMBER ((lw_bounds){-INFINITY, INFINITY})
 
 void lw_value_clear(lw_value *value);
+void lw_value_free(void *value); /* for one from g_new */
+#define LW_AUTO_VALUE __attribute__((cleanup(lw_value_clear)))
 
 /* These replace what `value` held. */
 void lw_value_copy(lw_value *value, const lw_value *from);
@@ -50,16 +58,5 @@ bool lw_bounds_precise(lw_bounds bounds);
 
 /* The double to show: the nearest to the rational, or a short decimal amid the bounds. */
 double lw_value_estimate(const lw_value *value);
-
-/* A value for each member of a set of states, in increasing order of state. */
-typedef struct {
-    size_t count;
-    lw_value *items;
-} lw_column;
-
-bool lw_column_init(lw_column *column, lw_context *context, size_t count, lw_error *err);
-void lw_column_clear(lw_column *column);
-#define LW_AUTO_COLUMN __attribute__((cleanup(lw_column_clear)))
-#define LW_AUTO_VALUE __attribute__((cleanup(lw_value_clear)))
 
 #endif

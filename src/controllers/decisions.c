@@ -24,10 +24,10 @@ static int compare_decisions(const void *a, const void *b)
 
 /* No memory, or a count of steps, means the same in every model. Any other is known only as a state
  * of the product, so the models must have the same product. */
-static bool has_own_memory(const lw_synthesis *control)
+static bool has_own_memory(const lw_synthesis *synthesis)
 {
-    const lw_question *question = control->question;
-    return control->product &&
+    const lw_question *question = synthesis->question;
+    return synthesis->posed.product &&
            (question->kind != LW_QUESTION_BOUNDED || question->clock || question->no_deadline);
 }
 
@@ -55,39 +55,39 @@ static uint64_t hash_rows(uint64_t hash, const lw_mdp *rows)
     return lw_hash_bytes(hash, rows->target, rows->entry_count * sizeof(uint32_t));
 }
 
-static uint64_t hash_observer(const lw_synthesis *control, const uint64_t *seen)
+static uint64_t hash_observer(const lw_synthesis *synthesis, const uint64_t *seen)
 {
-    if (!has_own_memory(control))
+    if (!has_own_memory(synthesis))
         return 0;
-    const lw_eval_context *eval = &control->question->eval;
-    const lw_product *product = control->product;
+    const lw_eval_context *eval = &synthesis->question->eval;
+    const lw_product *product = synthesis->posed.product;
     uint64_t hash = lw_hash_bytes(0, seen, eval->size * sizeof *seen);
     hash = lw_hash_bytes(hash, product->state, product->mdp.state_count * sizeof(uint32_t));
     hash = lw_hash_bytes(hash, product->start, product->start_count * sizeof(uint32_t));
     return hash_rows(hash_rows(hash, &eval->space->mdp), &product->mdp);
 }
 
-static uint64_t situation_of(const lw_synthesis *control, const uint64_t *seen, uint32_t state)
+static uint64_t situation_of(const lw_synthesis *synthesis, const uint64_t *seen, uint32_t state)
 {
-    const lw_product *product = control->product;
-    if (has_own_memory(control))
+    const lw_product *product = synthesis->posed.product;
+    if (has_own_memory(synthesis))
         return state;
     return product ? lw_hash_mix(seen[product->state[state]], product->memory[state]) : seen[state];
 }
 
-static uint32_t number_of(const lw_synthesis *control, uint32_t state, uint32_t choice)
+static uint32_t number_of(const lw_synthesis *synthesis, uint32_t state, uint32_t choice)
 {
-    const lw_product *product = control->product;
-    if (!product || has_own_memory(control))
-        return choice - control->rows->first_choice[state];
+    const lw_product *product = synthesis->posed.product;
+    if (!product || has_own_memory(synthesis))
+        return choice - synthesis->rows->first_choice[state];
     return product->choice[choice] -
-           control->question->eval.space->mdp.first_choice[product->state[state]];
+           synthesis->question->eval.space->mdp.first_choice[product->state[state]];
 }
 
-static bool has_decision_to_make(const lw_synthesis *control, uint32_t state)
+static bool has_decision_to_make(const lw_synthesis *synthesis, uint32_t state)
 {
-    return !lw_synthesis_is_terminal(control, state) &&
-           control->rows->first_choice[state + 1] - control->rows->first_choice[state] > 1;
+    return !lw_synthesis_is_terminal(synthesis, state) &&
+           synthesis->rows->first_choice[state + 1] - synthesis->rows->first_choice[state] > 1;
 }
 
 static const decision *find(const lw_decisions *decisions, uint64_t situation)
@@ -98,62 +98,75 @@ static const decision *find(const lw_decisions *decisions, uint64_t situation)
 }
 
 /* Returns whether a choice is left. */
-static bool restrict_to(const lw_synthesis *control, uint32_t state, uint32_t number,
+static bool restrict_to(const lw_synthesis *synthesis, uint32_t state, uint32_t number,
                         lw_set *allowed)
 {
     bool left = false;
-    LW_FOREACH_CHOICE (choice, control->rows, state) {
-        if (number_of(control, state, choice) != number)
+    LW_FOREACH_CHOICE (choice, synthesis->rows, state) {
+        if (number_of(synthesis, state, choice) != number)
             lw_set_remove(allowed, choice);
         left |= lw_set_has(allowed, choice);
     }
     return left;
 }
 
-lw_set *lw_decisions_allow(const lw_decisions *decisions, const lw_synthesis *control,
-                           lw_error *err)
+/* The allowed choices, without those that the controller has decided against. */
+static lw_set *find_allowed(const lw_decisions *decisions, const lw_synthesis *synthesis,
+                            lw_error *err)
 {
-    const lw_eval_context *eval = &control->question->eval;
-    const lw_mdp *rows = control->rows;
+    const lw_eval_context *eval = &synthesis->question->eval;
+    const lw_mdp *rows = synthesis->rows;
     LW_AUTO uint64_t *seen = observe(eval, err);
-    LW_AUTO lw_set *allowed = seen ? lw_set_copy_or_all(eval->context, control->objective.allowed,
-                                                        rows->choice_count, err)
-                                   : NULL;
+    LW_AUTO lw_set *allowed =
+        seen ? lw_set_copy_or_all(eval->context, synthesis->posed.objective.allowed,
+                                  rows->choice_count, err)
+             : NULL;
     if (!allowed)
         return NULL;
-    bool fits = !decisions->count || decisions->observer == hash_observer(control, seen);
+    bool fits = !decisions->count || decisions->observer == hash_observer(synthesis, seen);
     for (uint32_t state = 0; fits && state < rows->state_count; state++) {
-        const decision *made = has_decision_to_make(control, state)
-                                   ? find(decisions, situation_of(control, seen, state))
+        const decision *made = has_decision_to_make(synthesis, state)
+                                   ? find(decisions, situation_of(synthesis, seen, state))
                                    : NULL;
-        fits = !made || restrict_to(control, state, made->choice, allowed);
+        fits = !made || restrict_to(synthesis, state, made->choice, allowed);
     }
     if (fits)
         return lw_set_take(&allowed);
-    lw_unsupported(err, LW_NOWHERE, "the controller of one model does not fit another");
+    lw_unsupported(err, synthesis->question->expr->where,
+                   "the controller of one model does not fit another");
     return NULL;
 }
 
-static lw_set *find_visited(const lw_synthesis *control, lw_error *err)
+bool lw_synthesise(lw_synthesis *synthesis, const lw_question *question, const lw_set *starts,
+                   const lw_decisions *decisions, uint32_t limit, lw_error *err)
 {
-    LW_AUTO lw_set *starts = lw_synthesis_starts(control, err);
-    LW_AUTO lw_set *taken = starts ? lw_synthesis_policy_choices(control, err) : NULL;
-    return taken ? lw_graph_reachable(control->graph, starts, NULL, taken, err) : NULL;
+    if (!lw_synthesis_pose(synthesis, question, starts, limit, err))
+        return false;
+    lw_set *allowed = decisions ? find_allowed(decisions, synthesis, err) : NULL;
+    return (!decisions || (allowed && lw_synthesis_restrict(synthesis, allowed, err))) &&
+           lw_synthesis_solve(synthesis, err);
 }
 
-bool lw_decisions_extend(lw_decisions *decisions, const lw_synthesis *control, lw_error *err)
+static lw_set *find_visited(const lw_synthesis *synthesis, lw_error *err)
 {
-    const lw_eval_context *eval = &control->question->eval;
+    LW_AUTO lw_set *starts = lw_synthesis_starts(synthesis, err);
+    LW_AUTO lw_set *taken = starts ? lw_synthesis_policy_choices(synthesis, err) : NULL;
+    return taken ? lw_graph_reachable(synthesis->posed.graph, starts, NULL, taken, err) : NULL;
+}
+
+bool lw_decisions_extend(lw_decisions *decisions, const lw_synthesis *synthesis, lw_error *err)
+{
+    const lw_eval_context *eval = &synthesis->question->eval;
     LW_AUTO uint64_t *seen = observe(eval, err);
-    LW_AUTO lw_set *visited = seen ? find_visited(control, err) : NULL;
+    LW_AUTO lw_set *visited = seen ? find_visited(synthesis, err) : NULL;
     if (!visited)
         return false;
     size_t count = decisions->count;
-    LW_SET_FOREACH (state, visited, control->rows->state_count) {
-        if (!has_decision_to_make(control, state) || control->strategy[state] == LW_NONE)
+    LW_SET_FOREACH (state, visited, synthesis->rows->state_count) {
+        if (!has_decision_to_make(synthesis, state) || synthesis->policy[state] == LW_NONE)
             continue;
-        decision made = {situation_of(control, seen, state),
-                         number_of(control, state, control->strategy[state])};
+        decision made = {situation_of(synthesis, seen, state),
+                         number_of(synthesis, state, synthesis->policy[state])};
         if (find(decisions, made.situation))
             continue;
         if (!LW_RESERVE(eval->context, decisions->items, count + 1, err))
@@ -163,6 +176,6 @@ bool lw_decisions_extend(lw_decisions *decisions, const lw_synthesis *control, l
     if (count > decisions->count)
         qsort(decisions->items, count, sizeof(decision), compare_decisions);
     decisions->count = count;
-    decisions->observer = hash_observer(control, seen);
+    decisions->observer = hash_observer(synthesis, seen);
     return true;
 }

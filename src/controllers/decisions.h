@@ -7,7 +7,7 @@
 #include "controllers/synthesis.h"
 
 /* All zero is a controller without decisions. */
-typedef struct lw_decisions {
+typedef struct {
     size_t count;
     struct lw_decision *items;
     uint64_t observer; /* a digest of how the memory is updated */
@@ -16,13 +16,20 @@ typedef struct lw_decisions {
 void lw_decisions_clear(lw_decisions *decisions);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_decisions, lw_decisions_clear)
 
-/* The control's allowed choices, without those that the controller has decided against. Release
- * with lw_free. It is LW_UNSUPPORTED if the controller does not fit this model. */
-lw_set *lw_decisions_allow(const lw_decisions *decisions, const lw_synthesis *control,
-                           lw_error *err);
+/* Synthesises an optimal controller among those that agree with `decisions`, which is NULL for
+ * none. It is LW_UNSUPPORTED if they do not fit this model. The rest is as for lw_synthesis_pose.
+ */
+bool lw_synthesise(lw_synthesis *synthesis, const lw_question *question, const lw_set *starts,
+                   const lw_decisions *decisions, uint32_t limit, lw_error *err);
 
-/* Adds the choices of the control's strategy, wherever its runs meet a new situation. The control
- * must have been solved under these decisions. */
-bool lw_decisions_extend(lw_decisions *decisions, const lw_synthesis *control, lw_error *err);
+static inline bool lw_synthesis_init(lw_synthesis *synthesis, const lw_question *question,
+                                     const lw_set *starts, uint32_t limit, lw_error *err)
+{
+    return lw_synthesise(synthesis, question, starts, question->decisions, limit, err);
+}
+
+/* Adds the choices of the synthesis's policy, wherever its runs meet a new situation. It must have
+ * been solved under these decisions. */
+bool lw_decisions_extend(lw_decisions *decisions, const lw_synthesis *synthesis, lw_error *err);
 
 #endif

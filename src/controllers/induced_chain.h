@@ -1,18 +1,18 @@
-/* The chain that is left of a model when an optimal controller makes its choices, as far as runs
+/* The induced chain: what is left of a model when a controller makes its choices, as far as runs
  * from the starts go before they are settled. It is read-only, so threads may share it. */
 #ifndef LW_CONTROLLERS_INDUCED_CHAIN_H
 #define LW_CONTROLLERS_INDUCED_CHAIN_H
 
-#include "controllers/payoff.h"
+#include "controllers/decisions.h"
 
-/* A state of the course. One that is settled loops. */
+/* A state of the chain. One that is settled loops. */
 typedef struct {
     uint32_t state;  /* of the space */
     uint32_t choice; /* of the space; LW_NONE if it is settled, or has no allowed choice */
     uint64_t memory; /* of the counter or the automaton, once that has seen the state */
-    double value;    /* to be expected from here on; NaN if the rule is timed */
+    double value;    /* to be expected from here on; NaN if the payoff is bounded */
     double reward;   /* of the state and its choice */
-    bool goal, stay; /* as the rule reads them */
+    bool goal, stay; /* as the payoff reads them */
     bool settled;
     bool assured;  /* settled by what can be done for ever after, not by what has happened */
     bool breach;   /* it breaks a `keep` */
@@ -23,29 +23,35 @@ typedef enum { LW_MEMORY_NONE, LW_MEMORY_COUNTER, LW_MEMORY_AUTOMATON } lw_memor
 
 typedef struct {
     const lw_question *question;
-    lw_payoff rule;
+    lw_payoff payoff;
     lw_memory_kind memory;
     mpq_t unit;  /* of a counter */
     lw_mdp rows; /* its weights index the space's table */
     const double *weights;
     lw_graph *graph;
-    lw_chain_state *places; /* breadth first */
-    double *bonus;          /* the reward of each entry, or NULL */
+    lw_chain_state *states; /* breadth first */
+    double *entry_rewards;  /* the reward of each entry, or NULL */
     uint32_t start_count;   /* the starts are the first places, in increasing order of state */
+    bool may_breach;        /* some step breaks a `keep` */
 } lw_induced_chain;
 
-/* `limit` is that of lw_synthesis_init. The question must outlive the result. Returns NULL and
- * fills `err` on failure. */
-lw_induced_chain *lw_induced_chain_new(const lw_question *question, const lw_set *starts,
-                                       uint32_t limit, lw_error *err);
-void lw_induced_chain_free(lw_induced_chain *course);
+/* The chain that the policy of `synthesis` induces, which need not be optimal. `starts` are those
+ * of the synthesis. Only the question must outlive the result. Returns NULL and fills `err` on
+ * failure. */
+lw_induced_chain *lw_induced_chain_of(const lw_synthesis *synthesis, const lw_set *starts,
+                                      lw_error *err);
+
+/* The same for the controller of lw_synthesise, with its ties broken in favour of `keep`. */
+lw_induced_chain *lw_optimal_chain(const lw_question *question, const lw_set *starts,
+                                   const lw_decisions *decisions, uint32_t limit, lw_error *err);
+void lw_induced_chain_free(lw_induced_chain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_induced_chain, lw_induced_chain_free)
 
 /* The sum of a place's weights: its exit rate in a ctmc, and otherwise 1. */
-double lw_chain_exit_rate(const lw_induced_chain *course, uint32_t place);
+double lw_chain_exit_rate(const lw_induced_chain *chain, uint32_t place);
 
-/* Bounds on the chance of breaking a `keep`, for each start. Release with lw_free. */
-lw_bounds *lw_chain_breach_probabilities(const lw_induced_chain *course, const lw_set *starts,
+/* Bounds on the probability of breaking a `keep`, for each start. Release with lw_free. */
+lw_bounds *lw_chain_breach_probabilities(const lw_induced_chain *chain, const lw_set *starts,
                                          lw_error *err);
 
 #endif

@@ -5,62 +5,62 @@
 #include "base/priority_queue.h"
 #include "solvers/rows.h"
 
-/* Beyond one for each entry of the course. */
+/* Beyond one for each entry of the chain. */
 enum { SPARE_LABELS = 2000000 };
 
 typedef struct {
-    lw_chain_step leg;
-    double surprise;
+    lw_chain_step step;
+    double distance;
     uint32_t parent;
 } label;
 
 typedef struct {
-    const lw_induced_chain *course;
-    const lw_payoff *rule;
+    const lw_induced_chain *chain;
+    const lw_payoff *payoff;
     lw_context *context;
-    lw_run_filter sought;
-    lw_components bottoms;
+    lw_run_filter filter;
+    lw_components bsccs;
     double *furthest; /* by place; NaN before its first visit */
     label *labels;
     uint32_t count;
     lw_priority_queue queue;
 } search;
 
-static bool is_sought(const lw_run_filter *sought, double value)
+static bool passes(const lw_run_filter *filter, double value)
 {
-    if (sought->any || value == sought->threshold)
-        return sought->any || sought->inclusive;
-    return sought->above == (value > sought->threshold);
+    if (filter->any || value == filter->threshold)
+        return filter->any || filter->inclusive;
+    return filter->above == (value > filter->threshold);
 }
 
 /* Whether the runs that are sought are those that reach the goal of an until. */
 static bool seeks_hit(const search *in)
 {
-    return in->rule->kind == LW_PAYOFF_UNTIL && !in->sought.any &&
-           in->sought.above != in->rule->negated;
+    return in->payoff->kind == LW_PAYOFF_UNTIL && !in->filter.any &&
+           in->filter.above != in->payoff->negated;
 }
 
 /* How far a run has come towards being sought, apart from its place. */
-static double advance(const search *in, const lw_chain_step *leg)
+static double advance(const search *in, const lw_chain_step *step)
 {
-    if (lw_payoff_is_bounded(in->rule))
-        return !seeks_hit(in) ? leg->time : in->rule->continuous ? 0 : -leg->time;
-    if (in->sought.any || isinf(in->sought.threshold) || in->rule->kind == LW_PAYOFF_LONG_RUN)
+    if (lw_payoff_is_bounded(in->payoff))
+        return !seeks_hit(in) ? step->time : in->payoff->continuous ? 0 : -step->time;
+    if (in->filter.any || isinf(in->filter.threshold) || in->payoff->kind == LW_PAYOFF_LONG_RUN)
         return 0;
-    const lw_rewards *rewards = in->course->question->rewards;
+    const lw_rewards *rewards = in->chain->question->rewards;
     bool may_fall = rewards && rewards->negative;
-    if (in->sought.above)
-        return !may_fall && is_sought(&in->sought, leg->earned) ? INFINITY : leg->earned;
-    return -leg->earned;
+    if (in->filter.above)
+        return !may_fall && passes(&in->filter, step->earned) ? INFINITY : step->earned;
+    return -step->earned;
 }
 
 static bool offer(search *in, label next, lw_error *err)
 {
-    if (advance(in, &next.leg) <= in->furthest[next.leg.place])
+    if (advance(in, &next.step) <= in->furthest[next.step.place])
         return true;
     /* Doubles that are not negative are ordered as their bits are. */
     uint64_t key;
-    memcpy(&key, &next.surprise, sizeof key);
+    memcpy(&key, &next.distance, sizeof key);
     if (!LW_RESERVE(in->context, in->labels, in->count + 1, err))
         return false;
     in->labels[in->count] = next;
@@ -69,42 +69,42 @@ static bool offer(search *in, label next, lw_error *err)
 
 static bool expand(search *in, uint32_t index, lw_error *err)
 {
-    const lw_induced_chain *course = in->course;
+    const lw_induced_chain *chain = in->chain;
     label from = in->labels[index];
-    double rate = lw_chain_exit_rate(course, from.leg.place);
-    bool earns = in->rule->kind != LW_PAYOFF_INSTANT;
-    LW_FOREACH_ENTRY (entry, &course->rows, from.leg.place) {
-        double chance = course->weights[course->rows.weight[entry]] / rate;
-        double gain = course->places[from.leg.place].reward / rate +
-                      (course->bonus ? course->bonus[entry] : 0);
-        lw_chain_step leg = {course->rows.target[entry], chance, from.leg.time + 1 / rate,
-                             from.leg.earned + (earns ? gain : 0)};
-        if (!offer(in, (label){leg, from.surprise + fabs(log(chance)), index}, err))
+    double rate = lw_chain_exit_rate(chain, from.step.place);
+    bool earns = in->payoff->kind != LW_PAYOFF_INSTANT;
+    LW_FOREACH_ENTRY (entry, &chain->rows, from.step.place) {
+        double probability = chain->weights[chain->rows.weight[entry]] / rate;
+        double gain = chain->states[from.step.place].reward / rate +
+                      (chain->entry_rewards ? chain->entry_rewards[entry] : 0);
+        lw_chain_step step = {chain->rows.target[entry], probability, from.step.time + 1 / rate,
+                              from.step.earned + (earns ? gain : 0)};
+        if (!offer(in, (label){step, from.distance + fabs(log(probability)), index}, err))
             return false;
     }
     return true;
 }
 
-/* Whether a run ends with this leg. If so, it sets the run's ending and value. */
-static bool ends(const search *in, const lw_chain_step *leg, lw_likeliest_run *run)
+/* Whether a run ends with this step. If so, it sets the run's ending and value. */
+static bool ends(const search *in, const lw_chain_step *step, lw_likeliest_run *run)
 {
-    const lw_payoff *rule = in->rule;
-    const lw_chain_state *place = &in->course->places[leg->place];
-    bool bottom = in->bottoms.of_state[leg->place] != LW_NONE;
+    const lw_payoff *payoff = in->payoff;
+    const lw_chain_state *place = &in->chain->states[step->place];
+    bool bottom = in->bsccs.of_state[step->place] != LW_NONE;
     run->ending = place->settled ? LW_RUN_END_TERMINAL : LW_RUN_END_BSCC;
-    if (!lw_payoff_is_bounded(rule)) {
-        run->value = place->value + (rule->kind == LW_PAYOFF_LONG_RUN ? 0 : leg->earned);
+    if (!lw_payoff_is_bounded(payoff)) {
+        run->value = place->value + (payoff->kind == LW_PAYOFF_LONG_RUN ? 0 : step->earned);
         return bottom;
     }
     lw_state_facts sight = {place->goal, place->stay, !place->breach && !place->stranded,
-                            bottom && rule->kind == LW_PAYOFF_UNTIL, place->reward};
+                            bottom && payoff->kind == LW_PAYOFF_UNTIL, place->reward};
     if (!place->settled && !sight.still)
         run->ending = LW_RUN_END_TIME_BOUND;
     /* A ctmc may take any of its runs within any time. */
-    bool hurried = rule->continuous && seeks_hit(in);
-    lw_run_prefix trip = {.time = hurried ? 0 : leg->time, .earned = leg->earned};
-    return lw_payoff_step(rule, &sight,
-                          hurried ? 0 : 1 / lw_chain_exit_rate(in->course, leg->place), &trip,
+    bool takes_no_time = payoff->continuous && seeks_hit(in);
+    lw_run_prefix trip = {.time = takes_no_time ? 0 : step->time, .earned = step->earned};
+    return lw_payoff_step(payoff, &sight,
+                          takes_no_time ? 0 : 1 / lw_chain_exit_rate(in->chain, step->place), &trip,
                           &run->value);
 }
 
@@ -113,12 +113,12 @@ static bool retrace(const search *in, uint32_t last, lw_likeliest_run *run, lw_e
     size_t count = 0;
     for (uint32_t at = last; at != LW_NONE; at = in->labels[at].parent)
         count++;
-    if (!LW_RESERVE(in->context, run->legs, count, err))
+    if (!LW_RESERVE(in->context, run->steps, count, err))
         return false;
     run->count = count;
-    run->chance = exp(-in->labels[last].surprise);
+    run->probability = exp(-in->labels[last].distance);
     for (uint32_t at = last; at != LW_NONE; at = in->labels[at].parent)
-        run->legs[--count] = in->labels[at].leg;
+        run->steps[--count] = in->labels[at].step;
     return true;
 }
 
@@ -126,33 +126,33 @@ static bool explore(search *in, lw_likeliest_run *run, lw_error *err)
 {
     while (in->queue.count && !run->gave_up) {
         uint32_t index = lw_priority_queue_pop(&in->queue);
-        lw_chain_step leg = in->labels[index].leg;
-        if (advance(in, &leg) <= in->furthest[leg.place])
+        lw_chain_step step = in->labels[index].step;
+        if (advance(in, &step) <= in->furthest[step.place])
             continue;
-        in->furthest[leg.place] = advance(in, &leg);
-        bool ended = ends(in, &leg, run);
-        if (ended && is_sought(&in->sought, run->value))
+        in->furthest[step.place] = advance(in, &step);
+        bool ended = ends(in, &step, run);
+        if (ended && passes(&in->filter, run->value))
             return retrace(in, index, run, err);
         if (!lw_keep_going(in->context, err) || (!ended && !expand(in, index, err)))
             return false;
-        run->gave_up = in->count > (size_t)in->course->rows.entry_count + SPARE_LABELS;
+        run->gave_up = in->count > (size_t)in->chain->rows.entry_count + SPARE_LABELS;
     }
     return true;
 }
 
-bool lw_chain_likeliest_run(const lw_induced_chain *course, uint32_t start, lw_run_filter sought,
+bool lw_chain_likeliest_run(const lw_induced_chain *chain, uint32_t start, lw_run_filter filter,
                             lw_likeliest_run *run, lw_error *err)
 {
-    lw_context *context = course->question->eval.context;
-    search in = {course, &course->rule, context, sought, .queue = {.context = context, .width = 1}};
+    lw_context *context = chain->question->eval.context;
+    search in = {chain, &chain->payoff, context, filter, .queue = {.context = context, .width = 1}};
     *run = (lw_likeliest_run){0};
-    bool ok = LW_RESERVE(context, in.furthest, course->rows.state_count, err);
-    for (uint32_t place = 0; ok && place < course->rows.state_count; place++)
+    bool ok = LW_RESERVE(context, in.furthest, chain->rows.state_count, err);
+    for (uint32_t place = 0; ok && place < chain->rows.state_count; place++)
         in.furthest[place] = NAN;
-    ok = ok && lw_graph_mecs(course->graph, NULL, NULL, &in.bottoms, NULL, err) &&
-         offer(&in, (label){.leg = {.place = start, .chance = 1}, .parent = LW_NONE}, err) &&
+    ok = ok && lw_graph_mecs(chain->graph, NULL, NULL, &in.bsccs, NULL, err) &&
+         offer(&in, (label){.step = {.place = start, .probability = 1}, .parent = LW_NONE}, err) &&
          explore(&in, run, err);
-    lw_components_clear(&in.bottoms);
+    lw_components_clear(&in.bsccs);
     lw_priority_queue_clear(&in.queue);
     lw_free(in.furthest);
     lw_free(in.labels);

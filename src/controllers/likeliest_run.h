@@ -1,4 +1,4 @@
-/* The likeliest run of a course that ends in a certain way. */
+/* The likeliest run of a chain that ends in a certain way. */
 #ifndef LW_CONTROLLERS_LIKELIEST_RUN_H
 #define LW_CONTROLLERS_LIKELIEST_RUN_H
 
@@ -13,26 +13,26 @@ typedef struct {
 
 typedef struct {
     uint32_t place;
-    double chance;       /* of the step that led here */
+    double probability;  /* of the step that led here */
     double time, earned; /* on arrival; a ctmc stays in each state for its mean time */
 } lw_chain_step;
 
 typedef enum {
     LW_RUN_END_TERMINAL,
     LW_RUN_END_BSCC,       /* it has come to a bottom component */
-    LW_RUN_END_TIME_BOUND, /* the bound of a timed rule has passed */
+    LW_RUN_END_TIME_BOUND, /* the bound of a bounded payoff has passed */
 } lw_run_end;
 
 typedef struct {
-    size_t count;        /* 0 if there is no such run */
-    bool gave_up;        /* or if the search for one passed its limit */
-    lw_chain_step *legs; /* release with lw_free */
-    double chance, value;
+    size_t count;         /* 0 if there is no such run */
+    bool gave_up;         /* or if the search for one passed its limit */
+    lw_chain_step *steps; /* release with lw_free */
+    double probability, value;
     lw_run_end ending;
 } lw_likeliest_run;
 
-/* Not for a rule that is late. */
-bool lw_chain_likeliest_run(const lw_induced_chain *course, uint32_t start, lw_run_filter sought,
+/* Not for a payoff that is late. */
+bool lw_chain_likeliest_run(const lw_induced_chain *chain, uint32_t start, lw_run_filter filter,
                             lw_likeliest_run *run, lw_error *err);
 
 #endif

@@ -26,19 +26,19 @@ typedef struct {
 lw_payoff lw_payoff_of_question(const lw_question *question);
 lw_payoff lw_payoff_of_objective(const lw_question *question, lw_measure measure);
 
-static inline bool lw_payoff_is_reward(const lw_payoff *rule)
+static inline bool lw_payoff_is_reward(const lw_payoff *payoff)
 {
-    return rule->kind != LW_PAYOFF_UNTIL && rule->kind != LW_PAYOFF_NEXT;
+    return payoff->kind != LW_PAYOFF_UNTIL && payoff->kind != LW_PAYOFF_NEXT;
 }
 
-static inline bool lw_payoff_has_lower_bound(const lw_payoff *rule)
+static inline bool lw_payoff_has_lower_bound(const lw_payoff *payoff)
 {
-    return rule->from > 0 || rule->from_strict;
+    return payoff->from > 0 || payoff->from_strict;
 }
 
-static inline bool lw_payoff_is_bounded(const lw_payoff *rule)
+static inline bool lw_payoff_is_bounded(const lw_payoff *payoff)
 {
-    return lw_payoff_has_lower_bound(rule) || isfinite(rule->to);
+    return lw_payoff_has_lower_bound(payoff) || isfinite(payoff->to);
 }
 
 /* The state that a run is in. */
@@ -55,7 +55,7 @@ typedef struct {
 } lw_run_prefix;
 
 /* Lets a run spend `dwell` in a state. Returns true, and sets `*value`, if that settles it. */
-bool lw_payoff_step(const lw_payoff *rule, const lw_state_facts *sight, double dwell,
+bool lw_payoff_step(const lw_payoff *payoff, const lw_state_facts *sight, double dwell,
                     lw_run_prefix *run, double *value);
 
 #endif

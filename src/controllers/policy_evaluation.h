@@ -1,4 +1,5 @@
-/* Policy evaluation: what the strategy of a control attains. */
+/* Policy evaluation: the value that a policy attains, found by solving its objective again with
+ * only the policy's choices allowed. The policy need not be optimal. */
 #ifndef LW_CONTROLLERS_POLICY_EVALUATION_H
 #define LW_CONTROLLERS_POLICY_EVALUATION_H
 
@@ -6,12 +7,12 @@
 #include "controllers/synthesis.h"
 
 /* The value of each start. Clear the column whatever happens. */
-bool lw_policy_values(const lw_synthesis *control, lw_effort_level effort, lw_column *column,
+bool lw_policy_values(const lw_synthesis *synthesis, lw_effort_level effort, lw_column *column,
                       lw_error *err);
 
-/* The outcome of a task's P, R or S, whose question and starts `control` has. Ties are settled in
+/* The outcome of a task's P, R or S, whose question and starts `synthesis` has. Ties are settled in
  * rationals. */
-bool lw_policy_outcome(const lw_synthesis *control, const lw_task *task, lw_outcome *outcome,
+bool lw_policy_outcome(const lw_synthesis *synthesis, const lw_task *task, lw_outcome *outcome,
                        lw_error *err);
 
 #endif

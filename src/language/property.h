@@ -75,6 +75,7 @@ typedef struct lw_details {
     uint32_t reward, reward_end;
     const lw_expr *reward_number;
     bool counts_time;     /* Storm's T, an R on the structure after the model's own */
+    bool spelled_lra;     /* Storm's name for S */
     lw_interval interval; /* of steps, or of time in a ctmc or a pta */
     uint32_t reward_bound_count;
     const lw_reward_bound *reward_bounds;

@@ -109,7 +109,9 @@ static bool check_question(lw_type_checker *typer, const lw_expr *syntax, lw_det
                            lw_type *type)
 {
     lw_model_kind kind = typer->model->kind;
-    const char *letter = details->counts_time ? "T" : lw_operators[syntax->op].spelling;
+    const char *letter = details->counts_time   ? "T"
+                         : details->spelled_lra ? "LRA"
+                                                : lw_operators[syntax->op].spelling;
     bool query = details->comparison == LW_COMPARE_QUERY;
     *type = query ? LW_TYPE_DOUBLE : LW_TYPE_BOOL;
     if (syntax->op == LW_OP_REWARD && !find_reward(typer, syntax->where, details))

@@ -1,5 +1,6 @@
 """The folders of src/ depend one way, as docs/internals/architecture.md draws them."""
 
+import graphlib
 import re
 import unittest
 from collections import defaultdict
@@ -38,6 +39,9 @@ ONLY = {
     "interfaces/mpi": {"interfaces/cli"},
 }
 
+# Inside these, the modules depend one way too.
+ACYCLIC = ["checker", "controllers", "oracles/explain"]
+
 LONGEST_FILE = 500
 SOURCES = {
     path.relative_to(ROOT / "src"): path.read_text(encoding="utf-8")
@@ -61,6 +65,25 @@ def includes(path):
     return {header for header in found if header in SOURCES}
 
 
+def module_graph(folder):
+    """What each module (x.c with x.h) of a folder includes or calls there."""
+    paths = [path for path in SOURCES if path.is_relative_to(folder)]
+    definers = {
+        name: path
+        for path in paths
+        if path.suffix == ".c"
+        for name in re.findall(r"^(?!static)\w[^(\n]*\b(lw_\w+)\(", SOURCES[path], re.M)
+    }
+    graph = defaultdict(set)
+    for path in paths:
+        code = re.sub(r"/\*.*?\*/", "", SOURCES[path], flags=re.S) if path.suffix == ".c" else ""
+        called = {definers[name] for name in re.findall(r"\blw_\w+", code) if name in definers}
+        used = {str(other.with_suffix("")) for other in called | includes(path)}
+        module = str(path.with_suffix(""))
+        graph[module] |= used - {module}
+    return graph
+
+
 class Layers(unittest.TestCase):
     def test_every_folder_has_a_layer_and_a_description(self):
         page = (ROOT / "docs" / "internals" / "architecture.md").read_text(encoding="utf-8")
@@ -75,6 +98,11 @@ class Layers(unittest.TestCase):
             if not may_include(folder_of(path), folder_of(header))
         ]
         self.assertEqual(wrong, [])
+
+    def test_modules_form_no_cycle(self):
+        for folder in ACYCLIC:
+            with self.subTest(folder):
+                graphlib.TopologicalSorter(module_graph(folder)).prepare()
 
     def test_any_two_headers_can_be_included_together(self):
         homes = defaultdict(list)

@@ -153,6 +153,15 @@ class NegativeRewards(CliTest):
         verdicts = {row["k"]: row["verdict"] for row in self.table("out/nodes.csv")}
         self.assertEqual(verdicts, {"0": "fails", "1": "fails", "2": "holds"})
 
+    def test_being_cut_short_never_pays_within_a_bound(self):
+        text = "const p = 0.5; const prize = 0;\nattribute k in 0..2 keep s<=k;\n"
+        study = self.study(text + "require Rmax>=-1.2 [ C<=9 ];")
+        self.assertIn("enforce", self.leeway("sweep", study, "-o", "out", exit=3).stderr)
+        self.study(text.replace("keep", "enforce") + "start mean s=0;\nrequire Rmax>=-3 [ C<=9 ];")
+        self.leeway("sweep", study, "-o", "out")
+        verdicts = {row["k"]: row["verdict"] for row in self.table("out/nodes.csv")}
+        self.assertEqual(verdicts, {"0": "fails", "1": "fails", "2": "holds"})
+
     def test_the_controller_is_exported_explained_and_simulated(self):
         text = "const prize = 1;\nattribute p in {0.1, 0.5};\n"
         study = self.study(text + "require Rmax>=-2 [ F s=2 ];")

@@ -231,6 +231,18 @@ class Untold(Study):
             self.assertIn("Its value is 0.65,", self.leeway("explain", study, *at).stdout)
             self.assertNotIn("0.7", self.leeway("simulate", study, *at).stdout)
 
+    def test_simulation_does_not_decide_an_undecided_node(self):
+        for path, rho, verdict in [
+            ("F s=1", 0.9, "undecided"),  # the best controller found fails
+            ("X F s=1 & w>0", 0.9, "undecided"),  # none is found, and one that is told holds
+            ("F s=1", 0.99, "fails"),
+            ("F s=1", 0.01, "holds"),
+        ]:
+            text = f"forall w in {{0.05, 0.95}}; require Pmax>={rho} [ {path} ];"
+            self.assertEqual(self.verdict(DOOR, text), verdict)
+            shown = self.leeway("simulate", "s.lattice").stdout
+            self.assertIn(f"verdict    {verdict}", shown)
+
     def test_the_controller_is_that_for_the_hardest_value(self):
         model = WAYS.replace("0.9 : (s'=1) + 0.1 : (s'=2)", "(s'=1)")
         study = self.study(model, "forall k in {5, 1}; require Pmax>=1 [ F<=k s=1 ];")

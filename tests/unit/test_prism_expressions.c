@@ -169,6 +169,7 @@ static const struct {
     {"b && b", LW_BAD_INPUT, 4, "write a single '&'"},
     {"x ≤ 2", LW_BAD_INPUT, 3, "type a plain <="},
     {"P=? [ F b ]", LW_BAD_INPUT, 1, "Pmin=? or Pmax=?"},
+    {"LRA=? [ b ]", LW_BAD_INPUT, 1, "LRAmin=? or LRAmax=?"},
     {"Pmax=? [ F<=h b ]", LW_BAD_INPUT, 13, "must be an int"},
     {"Pmax=? [ F<=x b ]", LW_BAD_INPUT, 13, "must be constant"},
     {"R{3}max=? [ C ]", LW_BAD_INPUT, 3, "from 1 to 2"},

@@ -92,7 +92,7 @@ START_TEST(allowed_deadlocks_are_neither_error_nor_warning)
 END_TEST
 
 static const char *const unbindable[] = {"Smax>=0.5 [ x=9 ]", "Rmax>=1 [ S ]", "Rmax>=1 [ I=2 ]",
-                                         "filter(forall, P>0 [ F x=9 ])", "!P>0 [ F x=9 ]"};
+                                         "filter(forall, P>0 [ F x=9 ])", "!(P>0 [ F x=9 ] & x=4)"};
 
 START_TEST(keep_is_refused_where_it_has_no_meaning)
 {
@@ -101,6 +101,17 @@ START_TEST(keep_is_refused_where_it_has_no_meaning)
         g_strdup_printf("attribute k in 1..2 keep x>=k; require %s;", unbindable[_i]);
     ck_assert_ptr_null(try_sweep(WALK, text, &err));
     assert_error(&err, LW_UNSUPPORTED, "keep");
+}
+END_TEST
+
+/* The study reads it as Pmin<=0.9, so a run that breaks the `keep` counts as a hit. */
+START_TEST(keep_binds_a_negated_operator_as_its_plain_form)
+{
+    lw_error err;
+    g_autofree lw_outcome *negated =
+        try_sweep(WALK, "attribute k in {3} keep x>=k; require !P>0.9 [ F x=9 ];", &err);
+    assert_ok(negated, &err);
+    ck_assert(negated->at_most && negated->value == 1 && negated->verdict == LW_FAILS);
 }
 END_TEST
 
@@ -213,6 +224,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, allowed_deadlocks_are_neither_error_nor_warning);
     tcase_add_loop_test(tests, keep_is_refused_where_it_has_no_meaning, 0,
                         G_N_ELEMENTS(unbindable));
+    tcase_add_test(tests, keep_binds_a_negated_operator_as_its_plain_form);
     tcase_add_test(tests, starts_that_break_a_keep_are_counted);
     tcase_add_test(tests, the_error_is_that_of_the_first_node_that_fails);
     tcase_add_test(tests, a_total_reward_stops_or_is_infinite_at_a_breach);

@@ -2,29 +2,29 @@
 
 #include "solvers/rows.h"
 
-/* The parts of a graph that a run can stay in. */
+/* The parts of a graph that a run can stay in: its MECs or, for E and A, its SCCs. */
 typedef struct {
     lw_components parts;
     lw_set *choices; /* that it may take there; NULL for all */
-} havens;
+} components;
 
-static void havens_clear(havens *found)
+static void components_clear(components *found)
 {
     lw_components_clear(&found->parts);
     lw_free(found->choices);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(havens, havens_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(components, components_clear)
 
-static bool find_havens(const lw_ltl_translation *task, lw_graph *graph, havens *found,
-                        lw_error *err)
+static bool find_components(const lw_ltl_translation *translation, lw_graph *graph,
+                            components *found, lw_error *err)
 {
-    return task->query->for_runs
+    return translation->query->for_runs
                ? lw_graph_sccs(graph, NULL, NULL, NULL, &found->parts, err)
                : lw_graph_mecs(graph, NULL, NULL, &found->parts, &found->choices, err);
 }
 
-/* Whether an open state of a product is on a cycle inside a haven. */
-static bool recurs(const lw_product *product, const havens *found, uint32_t state)
+/* Whether an open state of a product is on a cycle inside a component. */
+static bool recurs(const lw_product *product, const components *found, uint32_t state)
 {
     const uint32_t *part = found->parts.of_state;
     if (part[state] == LW_NONE || product->state[state] == LW_NONE)
@@ -39,8 +39,8 @@ static bool recurs(const lw_product *product, const havens *found, uint32_t stat
 typedef struct {
     const lw_automaton *automaton;
     lw_product *product;
-    havens havens;
-    lw_set *open; /* the states in havens that no guess has won yet */
+    components components;
+    lw_set *open; /* the states in components that no guess has won yet */
 } search;
 
 /* The observer of one guess, on the product. */
@@ -51,9 +51,9 @@ typedef struct {
     uint64_t
         *entered;   /* the memory of `safety` for each of the product's automaton, plus 3; or 0 */
     uint64_t fresh; /* that of `rounds` when a round begins */
-} trial;
+} guess_observer;
 
-/* A trial's memory has those of `safety` and `rounds`, each plus 1, so that LW_ACCEPTED is 0. */
+/* A guess's memory has those of `safety` and `rounds`, each plus 1, so that LW_ACCEPTED is 0. */
 static uint64_t pack(uint64_t safety, uint64_t round)
 {
     return safety == LW_REJECTED ? LW_REJECTED : (safety + 1) << 32 | (round + 1);
@@ -64,15 +64,15 @@ static bool ends_round(uint64_t memory)
     return (uint32_t)memory == 0;
 }
 
-static bool begin(trial *t, uint32_t state, uint64_t *memory, lw_error *err)
+static bool begin(guess_observer *t, uint32_t state, uint64_t *memory, lw_error *err)
 {
-    lw_ltl_translation *task = t->safety.task;
+    lw_ltl_translation *translation = t->safety.translation;
     uint64_t outer = t->search->product->memory[state], safety = t->entered[outer] - 3;
     if (!t->entered[outer] &&
         !lw_automaton_enter(&t->safety,
-                            lw_remainder_with(&task->formula,
+                            lw_remainder_with(&translation->formula,
                                               t->search->automaton->remainders->pdata[outer],
-                                              t->releases, &task->effort),
+                                              t->releases, &translation->effort),
                             &safety, err))
         return false;
     t->entered[outer] = safety + 3;
@@ -82,10 +82,10 @@ static bool begin(trial *t, uint32_t state, uint64_t *memory, lw_error *err)
 
 static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *err)
 {
-    trial *t = user;
+    guess_observer *t = user;
     if (move.from == LW_NONE)
         return begin(t, move.to, memory, err);
-    const uint32_t *part = t->search->havens.parts.of_state;
+    const uint32_t *part = t->search->components.parts.of_state;
     if (part[move.to] != part[move.from]) {
         *memory = LW_REJECTED;
         return true;
@@ -100,9 +100,9 @@ static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *er
     return true;
 }
 
-static void accept_haven(search *s, uint32_t state)
+static void accept_component(search *s, uint32_t state)
 {
-    const lw_components *parts = &s->havens.parts;
+    const lw_components *parts = &s->components.parts;
     uint32_t part = parts->of_state[state];
     for (uint32_t at = parts->first[part]; at < parts->first[part + 1]; at++) {
         lw_set_add(s->product->accepted, parts->states[at]);
@@ -110,36 +110,39 @@ static void accept_haven(search *s, uint32_t state)
     }
 }
 
-static bool accept_winners(search *s, const lw_product *tried, lw_error *err)
+static bool accept_where_guess_holds(search *s, const lw_product *guessed, lw_error *err)
 {
-    g_auto(havens) found = {0};
-    if (!find_havens(s->automaton->task, tried->graph, &found, err))
+    g_auto(components) found = {0};
+    if (!find_components(s->automaton->translation, guessed->graph, &found, err))
         return false;
-    for (uint32_t state = 0; state < tried->mdp.state_count; state++)
-        if (ends_round(tried->memory[state]) && recurs(tried, &found, state) &&
-            lw_set_has(s->open, tried->state[state]))
-            accept_haven(s, tried->state[state]);
+    for (uint32_t state = 0; state < guessed->mdp.state_count; state++)
+        if (ends_round(guessed->memory[state]) && recurs(guessed, &found, state) &&
+            lw_set_has(s->open, guessed->state[state]))
+            accept_component(s, guessed->state[state]);
     return true;
 }
 
 static bool try_guess(search *s, lw_ltl_operators guess, lw_error *err)
 {
-    lw_ltl_translation *task = s->automaton->task;
-    lw_ltl_operators untils = task->formula.untils, releases = guess & ~untils;
-    trial t = {.search = s,
-               .releases = releases,
-               .safety = lw_automaton_new(task, untils & ~guess),
-               .rounds = lw_automaton_new(task, releases),
-               .entered = LW_NEW(task->context, uint64_t, s->automaton->remainders->len, err)};
-    lw_product tried = {0};
+    lw_ltl_translation *translation = s->automaton->translation;
+    lw_ltl_operators untils = translation->formula.untils, releases = guess & ~untils;
+    guess_observer t = {
+        .search = s,
+        .releases = releases,
+        .safety = lw_automaton_new(translation, untils & ~guess),
+        .rounds = lw_automaton_new(translation, releases),
+        .entered = LW_NEW(translation->context, uint64_t, s->automaton->remainders->len, err)};
+    lw_product guessed = {0};
     bool ok = t.entered &&
-              lw_automaton_enter(
-                  &t.rounds, lw_remainder_with(&task->formula, NULL, guess & untils, &task->effort),
-                  &t.fresh, err) &&
-              lw_product_build(s->product->graph, s->open, s->havens.choices, observe, &t, LW_NONE,
-                               &tried, err) &&
-              lw_ltl_product_fits(task, &tried, err) && accept_winners(s, &tried, err);
-    lw_product_clear(&tried);
+              lw_automaton_enter(&t.rounds,
+                                 lw_remainder_with(&translation->formula, NULL, guess & untils,
+                                                   &translation->effort),
+                                 &t.fresh, err) &&
+              lw_product_build(s->product->graph, s->open, s->components.choices, observe, &t,
+                               LW_NONE, &guessed, err) &&
+              lw_ltl_product_fits(translation, &guessed, err) &&
+              accept_where_guess_holds(s, &guessed, err);
+    lw_product_clear(&guessed);
     lw_free(t.entered);
     lw_automaton_clear(&t.rounds);
     lw_automaton_clear(&t.safety);
@@ -147,10 +150,10 @@ static bool try_guess(search *s, lw_ltl_operators guess, lw_error *err)
 }
 
 /* To guess a release helps only if a guessed until waits for it. */
-static bool is_frugal(const lw_ltl_formula *formula, lw_ltl_operators guess)
+static bool is_minimal(const lw_ltl_formula *formula, lw_ltl_operators guess)
 {
     lw_ltl_operators useful = formula->untils;
-    for (uint32_t i = 0; i < formula->endless_count; i++)
+    for (uint32_t i = 0; i < formula->unbounded_count; i++)
         if ((guess & formula->untils) >> i & 1)
             useful |= lw_ltl_subformula_at(formula, formula->first_limit + i)->inside;
     return (guess & ~useful) == 0;
@@ -159,18 +162,18 @@ static bool is_frugal(const lw_ltl_formula *formula, lw_ltl_operators guess)
 bool lw_ltl_add_accepting_components(const lw_automaton *automaton, lw_product *product,
                                      lw_error *err)
 {
-    const lw_ltl_translation *task = automaton->task;
+    const lw_ltl_translation *translation = automaton->translation;
     uint32_t count = product->mdp.state_count;
-    search s = {automaton, product, .open = lw_set_new(task->context, count, err)};
-    bool ok = s.open && find_havens(task, product->graph, &s.havens, err);
+    search s = {automaton, product, .open = lw_set_new(translation->context, count, err)};
+    bool ok = s.open && find_components(translation, product->graph, &s.components, err);
     for (uint32_t state = 0; ok && state < count; state++)
-        if (recurs(product, &s.havens, state))
+        if (recurs(product, &s.components, state))
             lw_set_add(s.open, state);
-    for (lw_ltl_operators guess = 0;
-         ok && guess >> task->formula.endless_count == 0 && !lw_set_is_empty(s.open, count);
+    for (lw_ltl_operators guess = 0; ok && guess >> translation->formula.unbounded_count == 0 &&
+                                     !lw_set_is_empty(s.open, count);
          guess++)
-        ok = !is_frugal(&task->formula, guess) || try_guess(&s, guess, err);
-    havens_clear(&s.havens);
+        ok = !is_minimal(&translation->formula, guess) || try_guess(&s, guess, err);
+    components_clear(&s.components);
     lw_free(s.open);
     return ok;
 }

@@ -20,53 +20,56 @@ static unsigned hash_transition(const void *item)
 }
 
 /* Splits the letters by one atom after another. */
-static bool assign_letters(lw_ltl_translation *task, lw_error *err)
+static bool assign_letters(lw_ltl_translation *translation, lw_error *err)
 {
-    uint32_t states = lw_graph_rows(task->query->graph)->state_count, letters = 1;
+    uint32_t states = lw_graph_rows(translation->query->graph)->state_count, letters = 1;
     LW_AUTO uint32_t *renamed = NULL;
-    if (!LW_RESERVE(task->context, task->letter, states, err))
+    if (!LW_RESERVE(translation->context, translation->letter, states, err))
         return false;
     GHashTableIter atoms;
-    g_hash_table_iter_init(&atoms, task->formula.atoms);
+    g_hash_table_iter_init(&atoms, translation->formula.atoms);
     for (void *atom; g_hash_table_iter_next(&atoms, NULL, &atom);) {
-        if (!LW_RESERVE(task->context, renamed, 2 * (size_t)letters, err))
+        if (!LW_RESERVE(translation->context, renamed, 2 * (size_t)letters, err))
             return false;
         memset(renamed, 0xFF, 2 * (size_t)letters * sizeof *renamed);
         letters = 0;
         for (uint32_t s = 0; s < states; s++) {
-            uint32_t *name = &renamed[2 * (size_t)task->letter[s] + lw_set_has(atom, s)];
+            uint32_t *name = &renamed[2 * (size_t)translation->letter[s] + lw_set_has(atom, s)];
             if (*name == LW_NONE)
                 *name = letters++;
-            task->letter[s] = *name;
+            translation->letter[s] = *name;
         }
     }
     return true;
 }
 
-bool lw_ltl_translation_init(lw_ltl_translation *task, const lw_ltl_query *query, lw_error *err)
+bool lw_ltl_translation_init(lw_ltl_translation *translation, const lw_ltl_query *query,
+                             lw_error *err)
 {
-    *task = (lw_ltl_translation){
+    *translation = (lw_ltl_translation){
         .query = query, .context = lw_graph_context(query->graph), .effort = MOST_EFFORT};
-    return lw_ltl_formula_init(&task->formula, query, err) && assign_letters(task, err);
+    return lw_ltl_formula_init(&translation->formula, query, err) &&
+           assign_letters(translation, err);
 }
 
-void lw_ltl_translation_clear(lw_ltl_translation *task)
+void lw_ltl_translation_clear(lw_ltl_translation *translation)
 {
-    lw_ltl_formula_clear(&task->formula);
-    lw_free(task->letter);
+    lw_ltl_formula_clear(&translation->formula);
+    lw_free(translation->letter);
 }
 
-bool lw_ltl_product_fits(const lw_ltl_translation *task, const lw_product *product, lw_error *err)
+bool lw_ltl_product_fits(const lw_ltl_translation *translation, const lw_product *product,
+                         lw_error *err)
 {
     return !product->too_large ||
-           lw_unsupported(err, task->query->formula->where,
+           lw_unsupported(err, translation->query->formula->where,
                           "the product with this path formula has too many states");
 }
 
-lw_automaton lw_automaton_new(lw_ltl_translation *task, lw_ltl_operators waived)
+lw_automaton lw_automaton_new(lw_ltl_translation *translation, lw_ltl_operators waived)
 {
     return (lw_automaton){
-        .task = task,
+        .translation = translation,
         .waived = waived,
         .remainders = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
         .memories = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, g_free),
@@ -78,12 +81,12 @@ void lw_automaton_clear(lw_automaton *automaton)
     g_hash_table_unref(automaton->transitions);
     g_hash_table_unref(automaton->memories);
     g_ptr_array_unref(automaton->remainders);
-    lw_memory_refund(automaton->task->context, automaton->charged);
+    lw_memory_refund(automaton->translation->context, automaton->charged);
 }
 
 static bool charge(lw_automaton *automaton, size_t bytes, lw_error *err)
 {
-    if (!lw_memory_charge(automaton->task->context, bytes, err))
+    if (!lw_memory_charge(automaton->translation->context, bytes, err))
         return false;
     automaton->charged += bytes;
     return true;
@@ -92,7 +95,7 @@ static bool charge(lw_automaton *automaton, size_t bytes, lw_error *err)
 bool lw_automaton_enter(lw_automaton *automaton, GBytes *remainder, uint64_t *memory, lw_error *err)
 {
     if (!remainder)
-        return lw_unsupported(err, automaton->task->query->formula->where,
+        return lw_unsupported(err, automaton->translation->query->formula->where,
                               "the automaton of this path formula is too large");
     const uint64_t *known = g_hash_table_lookup(automaton->memories, remainder);
     if (known || lw_remainder_is_true(remainder) || lw_remainder_is_false(remainder)) {
@@ -110,8 +113,8 @@ bool lw_automaton_read(lw_automaton *automaton, uint32_t state, uint64_t *memory
 {
     if (*memory >= LW_REJECTED)
         return true;
-    lw_ltl_translation *task = automaton->task;
-    transition step = {.key = *memory << 32 | task->letter[state]};
+    lw_ltl_translation *translation = automaton->translation;
+    transition step = {.key = *memory << 32 | translation->letter[state]};
     const transition *known = automaton->latest;
     if (!known || known->key != step.key)
         known = automaton->latest = g_hash_table_lookup(automaton->transitions, &step);
@@ -120,8 +123,8 @@ bool lw_automaton_read(lw_automaton *automaton, uint32_t state, uint64_t *memory
         return true;
     }
     GBytes *after =
-        lw_remainder_progress(&task->formula, automaton->waived,
-                              automaton->remainders->pdata[*memory], state, &task->effort);
+        lw_remainder_progress(&translation->formula, automaton->waived,
+                              automaton->remainders->pdata[*memory], state, &translation->effort);
     if (!lw_automaton_enter(automaton, after, memory, err))
         return false;
     step.after = *memory;

@@ -14,15 +14,17 @@ typedef struct {
     int64_t effort;   /* that is left */
 } lw_ltl_translation;
 
-/* Clear the task whatever happens. */
-bool lw_ltl_translation_init(lw_ltl_translation *task, const lw_ltl_query *query, lw_error *err);
-void lw_ltl_translation_clear(lw_ltl_translation *task);
+/* Clear the translation whatever happens. */
+bool lw_ltl_translation_init(lw_ltl_translation *translation, const lw_ltl_query *query,
+                             lw_error *err);
+void lw_ltl_translation_clear(lw_ltl_translation *translation);
 
 /* Fails if the product is too large. */
-bool lw_ltl_product_fits(const lw_ltl_translation *task, const lw_product *product, lw_error *err);
+bool lw_ltl_product_fits(const lw_ltl_translation *translation, const lw_product *product,
+                         lw_error *err);
 
 typedef struct {
-    lw_ltl_translation *task;
+    lw_ltl_translation *translation;
     lw_ltl_operators waived; /* see lw_remainder_progress */
     GPtrArray *remainders;   /* by memory; there are fewer than 2^31 */
     GHashTable *memories;    /* by remainder */
@@ -31,7 +33,7 @@ typedef struct {
     size_t charged;
 } lw_automaton;
 
-lw_automaton lw_automaton_new(lw_ltl_translation *task, lw_ltl_operators waived);
+lw_automaton lw_automaton_new(lw_ltl_translation *translation, lw_ltl_operators waived);
 void lw_automaton_clear(lw_automaton *automaton);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_automaton, lw_automaton_clear)
 

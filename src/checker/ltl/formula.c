@@ -4,23 +4,23 @@ typedef struct {
     const lw_ltl_query *query;
     lw_ltl_formula *formula;
     bool co_safe; /* so far */
-    bool failed;  /* then nothing more is done, and every result is node 0 */
+    bool failed;  /* then nothing more is done, and every result is subformula 0 */
     lw_error *err;
 } translator;
 
 static uint32_t translate(translator *t, const lw_expr *expr, bool negated);
 
-static uint32_t add(translator *t, lw_ltl_subformula node)
+static uint32_t add(translator *t, lw_ltl_subformula subformula)
 {
-    GArray *nodes = t->formula->nodes;
-    if (!t->failed && nodes->len >> LW_LTL_INDEX_BITS)
+    GArray *subformulas = t->formula->subformulas;
+    if (!t->failed && subformulas->len >> LW_LTL_INDEX_BITS)
         t->failed =
             !lw_unsupported(t->err, t->query->formula->where,
                             "the path formula has more than %d operators", 1 << LW_LTL_INDEX_BITS);
     if (t->failed)
         return 0;
-    g_array_append_val(nodes, node);
-    return nodes->len - 1;
+    g_array_append_val(subformulas, subformula);
+    return subformulas->len - 1;
 }
 
 static uint32_t join(translator *t, bool conjunction, uint32_t left, uint32_t right)
@@ -62,27 +62,27 @@ static uint32_t translate_either(translator *t, const lw_expr *expr, bool not_a,
 
 static uint32_t translate_temporal(translator *t, const lw_expr *expr, bool negated)
 {
-    lw_ltl_subformula node = {.range = {0, LW_NO_STEP_BOUND}};
-    if (!t->query->range(t->query->user, expr, &node.range, t->err)) {
+    lw_ltl_subformula subformula = {.range = {0, LW_NO_STEP_BOUND}};
+    if (!t->query->range(t->query->user, expr, &subformula.range, t->err)) {
         t->failed = true;
         return 0;
     }
     bool until = (expr->op == LW_OP_EVENTUALLY || expr->op == LW_OP_UNTIL) != negated;
-    node.op = until ? LW_LTL_UNTIL : LW_LTL_RELEASE;
-    t->co_safe &= until || node.range.to != LW_NO_STEP_BOUND;
+    subformula.op = until ? LW_LTL_UNTIL : LW_LTL_RELEASE;
+    t->co_safe &= until || subformula.range.to != LW_NO_STEP_BOUND;
     if (expr->op == LW_OP_WEAK_UNTIL) {
         /* As in PRISM, a W b is (!a | b) R (a | b). From step 0, b R (a | b) is the same. */
         uint32_t b = translate(t, expr->args[1], negated);
-        node.left =
-            node.range.from ? join(t, negated, translate(t, expr->args[0], !negated), b) : b;
-        node.right = join(t, negated, translate(t, expr->args[0], negated), b);
+        subformula.left =
+            subformula.range.from ? join(t, negated, translate(t, expr->args[0], !negated), b) : b;
+        subformula.right = join(t, negated, translate(t, expr->args[0], negated), b);
     } else {
-        node.left = expr->count == 1
-                        ? add(t, (lw_ltl_subformula){.op = LW_LTL_ATOM, .negated = !until})
-                        : translate(t, expr->args[0], negated);
-        node.right = translate(t, expr->args[expr->count - 1], negated);
+        subformula.left = expr->count == 1
+                              ? add(t, (lw_ltl_subformula){.op = LW_LTL_ATOM, .negated = !until})
+                              : translate(t, expr->args[0], negated);
+        subformula.right = translate(t, expr->args[expr->count - 1], negated);
     }
-    return add(t, node);
+    return add(t, subformula);
 }
 
 static uint32_t translate(translator *t, const lw_expr *expr, bool negated)
@@ -125,38 +125,40 @@ static bool translate_root(lw_ltl_formula *formula, const lw_ltl_query *query, b
                            bool *co_safe, lw_error *err)
 {
     translator t = {.query = query, .formula = formula, .co_safe = true, .err = err};
-    g_array_set_size(formula->nodes, 0);
+    g_array_set_size(formula->subformulas, 0);
     formula->negated = negated;
     formula->root = translate(&t, query->formula, negated);
     *co_safe = t.co_safe;
     return !t.failed;
 }
 
-/* Operands come before their operators, and the first node is an atom. */
-static bool number_endless(lw_ltl_formula *formula, const lw_ltl_query *query, lw_error *err)
+/* Operands come before their operators, and the first subformula is an atom. */
+static bool number_unbounded(lw_ltl_formula *formula, const lw_ltl_query *query, lw_error *err)
 {
     lw_ltl_subformula limits[LW_LTL_MAX_UNBOUNDED];
-    for (uint32_t i = 0; i < formula->nodes->len; i++) {
-        lw_ltl_subformula *node = &g_array_index(formula->nodes, lw_ltl_subformula, i);
-        lw_ltl_operators on_right = lw_ltl_subformula_at(formula, node->right)->inside;
-        if (node->op >= LW_LTL_UNTIL && node->range.to == LW_NO_STEP_BOUND) {
-            if (formula->endless_count == LW_LTL_MAX_UNBOUNDED)
+    for (uint32_t i = 0; i < formula->subformulas->len; i++) {
+        lw_ltl_subformula *subformula = &g_array_index(formula->subformulas, lw_ltl_subformula, i);
+        lw_ltl_operators on_right = lw_ltl_subformula_at(formula, subformula->right)->inside;
+        if (subformula->op >= LW_LTL_UNTIL && subformula->range.to == LW_NO_STEP_BOUND) {
+            if (formula->unbounded_count == LW_LTL_MAX_UNBOUNDED)
                 return lw_unsupported(err, query->formula->where,
                                       "a formula that is neither safe nor co-safe may have at most "
                                       "%d temporal operators without a bound",
                                       LW_LTL_MAX_UNBOUNDED);
-            node->self = 1U << formula->endless_count;
-            formula->untils |= node->op == LW_LTL_UNTIL ? node->self : 0;
-            limits[formula->endless_count++] = (lw_ltl_subformula){
-                node->op, .right = node->right, .range = {0, LW_NO_STEP_BOUND}, .inside = on_right};
+            subformula->self = 1U << formula->unbounded_count;
+            formula->untils |= subformula->op == LW_LTL_UNTIL ? subformula->self : 0;
+            limits[formula->unbounded_count++] =
+                (lw_ltl_subformula){subformula->op, .right = subformula->right,
+                                    .range = {0, LW_NO_STEP_BOUND}, .inside = on_right};
         }
-        node->inside = node->self | on_right | lw_ltl_subformula_at(formula, node->left)->inside;
+        subformula->inside =
+            subformula->self | on_right | lw_ltl_subformula_at(formula, subformula->left)->inside;
     }
     translator t = {.query = query, .formula = formula, .err = err};
     uint32_t truth = add(&t, (lw_ltl_subformula){.op = LW_LTL_ATOM});
     uint32_t falsity = add(&t, (lw_ltl_subformula){.op = LW_LTL_ATOM, .negated = true});
-    formula->first_limit = formula->nodes->len;
-    for (uint32_t i = 0; i < formula->endless_count; i++) {
+    formula->first_limit = formula->subformulas->len;
+    for (uint32_t i = 0; i < formula->unbounded_count; i++) {
         limits[i].left = limits[i].op == LW_LTL_UNTIL ? truth : falsity;
         add(&t, limits[i]);
     }
@@ -165,7 +167,7 @@ static bool number_endless(lw_ltl_formula *formula, const lw_ltl_query *query, l
 
 bool lw_ltl_formula_init(lw_ltl_formula *formula, const lw_ltl_query *query, lw_error *err)
 {
-    *formula = (lw_ltl_formula){.nodes = g_array_new(false, false, sizeof(lw_ltl_subformula)),
+    *formula = (lw_ltl_formula){.subformulas = g_array_new(false, false, sizeof(lw_ltl_subformula)),
                                 .atoms = g_hash_table_new_full(NULL, NULL, NULL, lw_free)};
     bool co_safe;
     for (int negated = 0; negated < 2; negated++) {
@@ -184,11 +186,11 @@ bool lw_ltl_formula_init(lw_ltl_formula *formula, const lw_ltl_query *query, lw_
                               "formula mixes an unbounded F or U with an unbounded G, W or R",
                               query->must_settle);
     return translate_root(formula, query, query->direction == LW_MINIMIZE, &co_safe, err) &&
-           number_endless(formula, query, err);
+           number_unbounded(formula, query, err);
 }
 
 void lw_ltl_formula_clear(lw_ltl_formula *formula)
 {
-    g_array_unref(formula->nodes);
+    g_array_unref(formula->subformulas);
     g_hash_table_unref(formula->atoms);
 }

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-#include "checker/ltl/ltl.h"
+#include "checker/ltl/query.h"
 
 enum { LW_LTL_INDEX_BITS = 16, LW_LTL_MAX_UNBOUNDED = 12 };
 
@@ -23,7 +23,7 @@ typedef enum {
 
 typedef struct {
     lw_ltl_op op;
-    uint32_t left, right; /* nodes; X has only `right` */
+    uint32_t left, right; /* subformulas; X has only `right` */
     const lw_set *states; /* of an atom; NULL for all */
     bool negated;         /* an atom */
     lw_step_range range;
@@ -31,12 +31,12 @@ typedef struct {
 } lw_ltl_subformula;
 
 typedef struct {
-    GArray *nodes;     /* of lw_ltl_subformula */
-    GHashTable *atoms; /* from lw_expr to its lw_set */
+    GArray *subformulas; /* of lw_ltl_subformula */
+    GHashTable *atoms;   /* from lw_expr to its lw_set */
     uint32_t root;
     bool negated; /* `root` is the negation of the query's formula */
-    /* Node `first_limit + i` is F b if bit i is a U b, and G b if it is a R b. */
-    uint32_t endless_count, first_limit;
+    /* Subformula `first_limit + i` is F b if bit i is a U b, and G b if it is a R b. */
+    uint32_t unbounded_count, first_limit;
     lw_ltl_operators untils;
 } lw_ltl_formula;
 
@@ -46,9 +46,9 @@ bool lw_ltl_formula_init(lw_ltl_formula *formula, const lw_ltl_query *query, lw_
 void lw_ltl_formula_clear(lw_ltl_formula *formula);
 
 static inline const lw_ltl_subformula *lw_ltl_subformula_at(const lw_ltl_formula *formula,
-                                                            uint32_t node)
+                                                            uint32_t subformula)
 {
-    return &g_array_index(formula->nodes, lw_ltl_subformula, node);
+    return &g_array_index(formula->subformulas, lw_ltl_subformula, subformula);
 }
 
 #endif

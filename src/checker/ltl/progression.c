@@ -2,7 +2,7 @@
 
 #include "solvers/rows.h"
 
-/* The node in the high bits, and its age in the others. */
+/* The subformula in the high bits, and its age in the others. */
 typedef uint64_t obligation;
 
 enum {
@@ -21,14 +21,14 @@ typedef struct {
     int64_t effort; /* once it has run out, results mean nothing */
 } reader;
 
-static uint32_t node_of(obligation duty)
+static uint32_t subformula_of(obligation owed)
 {
-    return (uint32_t)(duty >> AGE_BITS);
+    return (uint32_t)(owed >> AGE_BITS);
 }
 
-static uint64_t age_of(obligation duty)
+static uint64_t age_of(obligation owed)
 {
-    return duty & (((uint64_t)1 << AGE_BITS) - 1);
+    return owed & (((uint64_t)1 << AGE_BITS) - 1);
 }
 
 static obligation *begin_of(const clauses *set)
@@ -55,25 +55,27 @@ static clauses *constant(bool truth)
     return truth ? g_array_append_vals(set, &(obligation){END_OF_CLAUSE}, 1) : set;
 }
 
-static clauses *owing(uint32_t node, uint64_t age)
+static clauses *single(uint32_t subformula, uint64_t age)
 {
-    obligation clause[] = {(obligation)node << AGE_BITS | age, END_OF_CLAUSE};
+    obligation clause[] = {(obligation)subformula << AGE_BITS | age, END_OF_CLAUSE};
     return g_array_append_vals(constant(false), clause, 2);
 }
 
 /* Inside its window, an until gets harder with age, and a release easier. */
 static bool implies(const reader *r, obligation a, obligation b)
 {
-    if (a == b || node_of(a) != node_of(b))
+    if (a == b || subformula_of(a) != subformula_of(b))
         return a == b;
-    const lw_ltl_subformula *node = lw_ltl_subformula_at(r->formula, node_of(a));
-    return age_of(a < b ? a : b) >= node->range.from && (node->op == LW_LTL_UNTIL) == (a > b);
+    const lw_ltl_subformula *subformula = lw_ltl_subformula_at(r->formula, subformula_of(a));
+    return age_of(a < b ? a : b) >= subformula->range.from &&
+           (subformula->op == LW_LTL_UNTIL) == (a > b);
 }
 
-static bool clause_meets(reader *r, const obligation *clause, obligation duty)
+static bool clause_meets(reader *r, const obligation *clause, obligation owed)
 {
-    for (; *clause != END_OF_CLAUSE && node_of(*clause) <= node_of(duty); clause++, r->effort--)
-        if (implies(r, *clause, duty))
+    for (; *clause != END_OF_CLAUSE && subformula_of(*clause) <= subformula_of(owed);
+         clause++, r->effort--)
+        if (implies(r, *clause, owed))
             return true;
     return false;
 }
@@ -81,7 +83,7 @@ static bool clause_meets(reader *r, const obligation *clause, obligation duty)
 static bool clause_implies(reader *r, const obligation *a, const obligation *b)
 {
     for (r->effort--; *b != END_OF_CLAUSE; b++) {
-        for (; *a != END_OF_CLAUSE && node_of(*a) < node_of(*b); a++)
+        for (; *a != END_OF_CLAUSE && subformula_of(*a) < subformula_of(*b); a++)
             r->effort--;
         if (!clause_meets(r, a, *b))
             return false;
@@ -117,7 +119,7 @@ static void include_clause(reader *r, clauses *set, const obligation *clause)
 }
 
 /* These two consume their operands. */
-static clauses *either(reader *r, clauses *a, clauses *b)
+static clauses *disjoin(reader *r, clauses *a, clauses *b)
 {
     FOREACH_CLAUSE (at, b)
         if (r->effort > 0)
@@ -129,18 +131,18 @@ static clauses *either(reader *r, clauses *a, clauses *b)
 static void merge(reader *r, const obligation *a, const obligation *b, clauses *merged)
 {
     g_array_set_size(merged, 0);
-    for (obligation duty = 0; duty != END_OF_CLAUSE; r->effort--) {
-        duty = *a < *b ? *a++ : *b++;
-        /* Of one node, the obligations inside its window come last, and only one is kept. */
+    for (obligation owed = 0; owed != END_OF_CLAUSE; r->effort--) {
+        owed = *a < *b ? *a++ : *b++;
+        /* Of one subformula, the obligations inside its window come last, and only one is kept. */
         obligation *last = merged->len ? begin_of(merged) + merged->len - 1 : NULL;
-        if (last && duty != END_OF_CLAUSE && implies(r, duty, *last))
-            *last = duty;
-        else if (!last || duty == END_OF_CLAUSE || !implies(r, *last, duty))
-            g_array_append_val(merged, duty);
+        if (last && owed != END_OF_CLAUSE && implies(r, owed, *last))
+            *last = owed;
+        else if (!last || owed == END_OF_CLAUSE || !implies(r, *last, owed))
+            g_array_append_val(merged, owed);
     }
 }
 
-static clauses *both(reader *r, clauses *a, clauses *b)
+static clauses *conjoin(reader *r, clauses *a, clauses *b)
 {
     clauses *set = constant(false), *merged = constant(false);
     r->effort -= ALLOCATION_EFFORT;
@@ -162,35 +164,37 @@ static clauses *progress(reader *r, uint32_t index, uint64_t age);
 /* a U b is b | (a & X (a U b)), where b counts only inside the window; R is its dual. */
 static clauses *progress_temporal(reader *r, uint32_t index, uint64_t age)
 {
-    const lw_ltl_subformula *node = lw_ltl_subformula_at(r->formula, index);
-    bool until = node->op == LW_LTL_UNTIL, open = age >= node->range.from;
-    if (node->range.from > node->range.to || node->self & r->waived)
+    const lw_ltl_subformula *subformula = lw_ltl_subformula_at(r->formula, index);
+    bool until = subformula->op == LW_LTL_UNTIL, open = age >= subformula->range.from;
+    if (subformula->range.from > subformula->range.to || subformula->self & r->waived)
         return constant(!until);
-    clauses *now = open ? progress(r, node->right, 0) : constant(!until);
-    if (age == node->range.to)
+    clauses *now = open ? progress(r, subformula->right, 0) : constant(!until);
+    if (age == subformula->range.to)
         return now;
-    clauses *later = owing(index, open && node->range.to == LW_NO_STEP_BOUND ? age : age + 1);
-    clauses *left = progress(r, node->left, 0);
-    return until ? either(r, now, both(r, left, later)) : both(r, now, either(r, left, later));
+    clauses *later =
+        single(index, open && subformula->range.to == LW_NO_STEP_BOUND ? age : age + 1);
+    clauses *left = progress(r, subformula->left, 0);
+    return until ? disjoin(r, now, conjoin(r, left, later))
+                 : conjoin(r, now, disjoin(r, left, later));
 }
 
 static clauses *progress(reader *r, uint32_t index, uint64_t age)
 {
-    const lw_ltl_subformula *node = lw_ltl_subformula_at(r->formula, index);
+    const lw_ltl_subformula *subformula = lw_ltl_subformula_at(r->formula, index);
     r->effort -= ALLOCATION_EFFORT;
     if (r->effort <= 0)
         return constant(false);
-    if (node->op == LW_LTL_ATOM)
-        return constant(lw_set_admits(node->states, r->state) != node->negated);
-    if (node->op == LW_LTL_NEXT)
-        return owing(node->right, 0);
-    if (node->op == LW_LTL_UNTIL || node->op == LW_LTL_RELEASE)
+    if (subformula->op == LW_LTL_ATOM)
+        return constant(lw_set_admits(subformula->states, r->state) != subformula->negated);
+    if (subformula->op == LW_LTL_NEXT)
+        return single(subformula->right, 0);
+    if (subformula->op == LW_LTL_UNTIL || subformula->op == LW_LTL_RELEASE)
         return progress_temporal(r, index, age);
-    clauses *left = progress(r, node->left, 0), *right = progress(r, node->right, 0);
-    return node->op == LW_LTL_AND ? both(r, left, right) : either(r, left, right);
+    clauses *left = progress(r, subformula->left, 0), *right = progress(r, subformula->right, 0);
+    return subformula->op == LW_LTL_AND ? conjoin(r, left, right) : disjoin(r, left, right);
 }
 
-static GBytes *freeze(clauses *set)
+static GBytes *to_bytes(clauses *set)
 {
     GBytes *bytes = g_bytes_new(set->data, set->len * sizeof(obligation));
     g_array_unref(set);
@@ -199,14 +203,14 @@ static GBytes *freeze(clauses *set)
 
 GBytes *lw_remainder_new(const lw_ltl_formula *formula)
 {
-    return freeze(owing(formula->root, 0));
+    return to_bytes(single(formula->root, 0));
 }
 
 static GBytes *conclude(const reader *r, clauses *set, int64_t *effort)
 {
     *effort = r->effort;
     if (r->effort > 0)
-        return freeze(set);
+        return to_bytes(set);
     g_array_unref(set);
     return NULL;
 }
@@ -219,9 +223,9 @@ GBytes *lw_remainder_with(const lw_ltl_formula *formula, GBytes *before, lw_ltl_
     if (before)
         g_array_append_vals(set, g_bytes_get_data(before, NULL),
                             g_bytes_get_size(before) / sizeof(obligation));
-    for (uint32_t i = 0; i < formula->endless_count; i++)
+    for (uint32_t i = 0; i < formula->unbounded_count; i++)
         if (operators >> i & 1)
-            set = both(&r, set, owing(formula->first_limit + i, 0));
+            set = conjoin(&r, set, single(formula->first_limit + i, 0));
     return conclude(&r, set, effort);
 }
 
@@ -230,13 +234,14 @@ GBytes *lw_remainder_progress(const lw_ltl_formula *formula, lw_ltl_operators wa
 {
     reader r = {formula, waived, state, *effort};
     size_t bytes;
-    const obligation *duties = g_bytes_get_data(before, &bytes);
+    const obligation *obligations = g_bytes_get_data(before, &bytes);
     clauses *after = constant(false);
-    for (size_t i = 0; i < bytes / sizeof *duties; i++) {
+    for (size_t i = 0; i < bytes / sizeof *obligations; i++) {
         clauses *clause = constant(true);
-        for (; duties[i] != END_OF_CLAUSE; i++)
-            clause = both(&r, clause, progress(&r, node_of(duties[i]), age_of(duties[i])));
-        after = either(&r, after, clause);
+        for (; obligations[i] != END_OF_CLAUSE; i++)
+            clause = conjoin(&r, clause,
+                             progress(&r, subformula_of(obligations[i]), age_of(obligations[i])));
+        after = disjoin(&r, after, clause);
     }
     return conclude(&r, after, effort);
 }

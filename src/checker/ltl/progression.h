@@ -1,7 +1,8 @@
-/* What remains of a formula after a state has been seen (Bacchus and Kabanza 2000).
+/* Formula progression: what remains of a formula after a state has been seen (Bacchus and Kabanza
+ * 2000).
  *
- * A remainder is a disjunction of conjunctions of obligations, each of which is a node that must
- * hold from the next state on, with the steps that it has aged. Nothing in it implies anything
+ * A remainder is a disjunction of conjunctions of obligations, each of which is a subformula that
+ * must hold from the next state on, with the steps that it has aged. Nothing in it implies anything
  * else in it, and it is sorted, so equal remainders have equal bytes. */
 #ifndef LW_CHECKER_LTL_PROGRESSION_H
 #define LW_CHECKER_LTL_PROGRESSION_H

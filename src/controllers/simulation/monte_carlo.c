@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     lw_context *context;
     const lw_simulator *world;
-    const lw_payoff *rule;
+    const lw_payoff *payoff;
     const lw_monte_carlo_options *trials;
     uint64_t block_size;
     tally *tallies;
@@ -69,10 +69,10 @@ static void launch(block *in)
 /* Without a deadline, the mean time in a state gives the same expectation with less variance. */
 static double dwell(const block *in, double rate)
 {
-    const lw_payoff *rule = in->all->rule;
-    if (!rule->continuous)
+    const lw_payoff *payoff = in->all->payoff;
+    if (!payoff->continuous)
         return 1;
-    return lw_payoff_is_bounded(rule) ? gsl_ran_exponential(in->random, 1 / rate) : 1 / rate;
+    return lw_payoff_is_bounded(payoff) ? gsl_ran_exponential(in->random, 1 / rate) : 1 / rate;
 }
 
 static bool take_step(block *in, lw_error *err)
@@ -87,7 +87,7 @@ static bool take_step(block *in, lw_error *err)
         const lw_state_facts *sight = &seen[lane].sight;
         uint64_t *state = in->states + (size_t)lane * world->words;
         double value;
-        if (lw_payoff_step(all->rule, sight, dwell(in, seen[lane].rate), trip, &value)) {
+        if (lw_payoff_step(all->payoff, sight, dwell(in, seen[lane].rate), trip, &value)) {
             bool stuck = seen[lane].deadlock && sight->stay && sight->keep && !sight->goal;
             if (stuck && !world->stuck(in->worker, state, value, err))
                 return false;
@@ -132,14 +132,14 @@ static bool run_block(void *user, size_t index, lw_error *err)
     return ok;
 }
 
-static lw_monte_carlo_result conclude(const lw_payoff *rule, bool signed_rewards, const tally *sum,
-                                      double confidence)
+static lw_monte_carlo_result conclude(const lw_payoff *payoff, bool signed_rewards,
+                                      const tally *sum, double confidence)
 {
     if (sum->infinite)
         return (lw_monte_carlo_result){sum->cut_off, INFINITY, INFINITY, INFINITY};
     lw_bounds interval;
     double estimate = sum->mean;
-    if (lw_payoff_is_reward(rule)) {
+    if (lw_payoff_is_reward(payoff)) {
         interval = lw_student_interval(sum->mean, sum->squares, sum->count, confidence);
         if (sum->cut_off)
             interval = (lw_bounds){signed_rewards ? -INFINITY : interval.lower, INFINITY};
@@ -154,19 +154,19 @@ static lw_monte_carlo_result conclude(const lw_payoff *rule, bool signed_rewards
                                    interval.upper};
 }
 
-bool lw_monte_carlo(lw_context *context, const lw_simulator *world, const lw_payoff *rule,
+bool lw_monte_carlo(lw_context *context, const lw_simulator *world, const lw_payoff *payoff,
                     bool signed_rewards, const lw_monte_carlo_options *trials,
                     lw_monte_carlo_result *sample, lw_error *err)
 {
     uint64_t size = CLAMP(trials->runs / FEWEST_BLOCKS, SMALLEST_BLOCK, LARGEST_BLOCK);
     size_t count = (trials->runs + size - 1) / size;
     LW_AUTO tally *tallies = LW_NEW(context, tally, count, err);
-    experiment all = {context, world, rule, trials, size, tallies, 0};
+    experiment all = {context, world, payoff, trials, size, tallies, 0};
     if (!tallies || !lw_run_jobs(context, count, true, run_block, &all, err))
         return false;
     tally sum = {0};
     for (size_t i = 0; i < count; i++)
         merge(&sum, tallies[i]);
-    *sample = conclude(rule, signed_rewards, &sum, trials->confidence);
+    *sample = conclude(payoff, signed_rewards, &sum, trials->confidence);
     return true;
 }

@@ -52,12 +52,12 @@ typedef struct {
 /* The interval allows for any value that the runs that were cut off could have had.
  * `signed_rewards` says that a reward may be negative. The result does not depend on the number of
  * threads. */
-bool lw_monte_carlo(lw_context *context, const lw_simulator *world, const lw_payoff *rule,
+bool lw_monte_carlo(lw_context *context, const lw_simulator *world, const lw_payoff *payoff,
                     bool signed_rewards, const lw_monte_carlo_options *trials,
                     lw_monte_carlo_result *sample, lw_error *err);
 
-/* Runs on a course, from one start or, with LW_NONE, from all. */
-bool lw_simulate_chain(const lw_induced_chain *course, uint32_t start,
+/* Runs on a chain, from one start or, with LW_NONE, from all. */
+bool lw_simulate_chain(const lw_induced_chain *chain, uint32_t start,
                        const lw_monte_carlo_options *trials, lw_monte_carlo_result *sample,
                        lw_error *err);
 

@@ -244,6 +244,7 @@ static const lw_expr *parse_quantified(lw_parser *parser, lw_op op, lw_extremum 
     lw_details *details = new_details(parser), *filter = NULL;
     details->extremum = extremum;
     details->counts_time = *parser->token.start == 'T';
+    details->spelled_lra = *parser->token.start == 'L';
     lw_where where = lw_parser_take(parser).where;
     bool numeric = op <= LW_OP_STEADY;
     if ((numeric && !parse_question(parser, op, details)) || !lw_parser_expect(parser, "["))

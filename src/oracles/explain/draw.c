@@ -10,16 +10,17 @@
 enum { MOST_UNFOLDED = 5000000 };
 
 typedef struct {
-    const lw_property_set *inquiry;
+    const lw_property_set *properties;
     size_t index;
     lw_diagram *diagram;
     const lw_space *space;
     lw_choices *choices; /* NULL in a chain */
     uint32_t first;      /* the panel's first node */
-} sketch;
+    const lw_decisions *controller;
+} drawing;
 
 /* Draws one row: an arrow, or an arrow to a fork and one from there for each entry. */
-static bool draw_row(const sketch *in, const lw_mdp *rows, uint32_t from, uint32_t row,
+static bool draw_row(const drawing *in, const lw_mdp *rows, uint32_t from, uint32_t row,
                      uint32_t state, uint32_t choice, lw_error *err)
 {
     const double *weights = lw_weights_values(in->space->mdp.weights);
@@ -69,7 +70,7 @@ static GString *label_state(const lw_space *space, uint32_t state)
     return g_string_new(text);
 }
 
-static bool draw_model(sketch *in, lw_error *err)
+static bool draw_model(drawing *in, lw_error *err)
 {
     const lw_space *space = in->space;
     const lw_mdp *rows = &space->mdp;
@@ -90,44 +91,44 @@ static bool draw_model(sketch *in, lw_error *err)
     return ok;
 }
 
-static lw_diagram_style look_of(const lw_induced_chain *course, const lw_chain_state *place)
+static lw_diagram_style look_of(const lw_induced_chain *chain, const lw_chain_state *place)
 {
     if (place->breach || place->stranded)
         return LW_STYLE_BAD;
     if (!place->settled)
         return LW_STYLE_PLAIN;
-    if (lw_payoff_is_reward(&course->rule))
+    if (lw_payoff_is_reward(&chain->payoff))
         return place->goal ? LW_STYLE_GOOD : LW_STYLE_BAD;
-    bool met = place->goal != course->rule.negated;
-    return met != lw_less_is_better(course->question->expr) ? LW_STYLE_GOOD : LW_STYLE_BAD;
+    bool met = place->goal != chain->payoff.negated;
+    return met != lw_less_is_better(chain->question->expr) ? LW_STYLE_GOOD : LW_STYLE_BAD;
 }
 
-static bool draw_place(const sketch *in, const lw_induced_chain *course, uint32_t index,
-                       lw_error *err)
+static bool draw_chain_state(const drawing *in, const lw_induced_chain *chain, uint32_t index,
+                             lw_error *err)
 {
-    const lw_chain_state *place = &course->places[index];
+    const lw_chain_state *place = &chain->states[index];
     g_autoptr(GString) label = label_state(in->space, place->state);
     if (place->breach || place->stranded)
         g_string_append(label, place->breach ? "\n(breaks a keep)" : "\n(no safe choice)");
     if (place->assured)
         g_string_append(label, "\n(decided in the limit)");
-    if (!place->settled && course->memory == LW_MEMORY_COUNTER)
-        g_string_append_printf(label, "\n%s: %s", lw_counter_name(course),
-                               lw_format(lw_counter_value(course, place)).text);
+    if (!place->settled && chain->memory == LW_MEMORY_COUNTER)
+        g_string_append_printf(label, "\n%s: %s", lw_counter_name(chain),
+                               lw_format(lw_counter_value(chain, place)).text);
     if (!place->settled && !isnan(place->value))
         g_string_append_printf(label, "\nvalue: %s", lw_format_rounded(place->value, 4).text);
-    return lw_diagram_add_node(in->diagram, label->str, look_of(course, place),
-                               index < course->start_count, err);
+    return lw_diagram_add_node(in->diagram, label->str, look_of(chain, place),
+                               index < chain->start_count, err);
 }
 
-static bool draw_course(sketch *in, const lw_task *task, lw_error *err)
+static bool draw_chain(drawing *in, const lw_task *task, lw_error *err)
 {
-    g_autoptr(lw_induced_chain) course =
-        lw_induced_chain_new(&task->question, task->starts, MOST_UNFOLDED, err);
-    if (!course || !check_size("chain of this property", course->rows.state_count, err))
+    g_autoptr(lw_induced_chain) chain =
+        lw_optimal_chain(&task->question, task->starts, in->controller, MOST_UNFOLDED, err);
+    if (!chain || !check_size("chain of this property", chain->rows.state_count, err))
         return false;
-    g_autoptr(GString) title = g_string_new(in->inquiry->topics[in->index].text);
-    g_autofree char *place = lw_property_set_worst_point(in->inquiry, in->index);
+    g_autoptr(GString) title = g_string_new(in->properties->items[in->index].text);
+    g_autofree char *place = lw_property_set_worst_point(in->properties, in->index);
     const char *controller = lw_controller_title(&task->question);
     if (place)
         g_string_append_printf(title, "\nat %s", place);
@@ -135,44 +136,47 @@ static bool draw_course(sketch *in, const lw_task *task, lw_error *err)
         g_string_append_printf(title, "\nunder %s", controller);
     in->first = lw_diagram_add_panel(in->diagram, title->str);
     bool ok = true;
-    for (uint32_t i = 0; ok && i < course->rows.state_count; i++)
-        ok = draw_place(in, course, i, err);
-    for (uint32_t i = 0; ok && i < course->rows.state_count; i++)
-        ok = course->places[i].choice == LW_NONE ||
-             draw_row(in, &course->rows, i, i, course->places[i].state, course->places[i].choice,
-                      err);
+    for (uint32_t i = 0; ok && i < chain->rows.state_count; i++)
+        ok = draw_chain_state(in, chain, i, err);
+    for (uint32_t i = 0; ok && i < chain->rows.state_count; i++)
+        ok = chain->states[i].choice == LW_NONE ||
+             draw_row(in, &chain->rows, i, i, chain->states[i].state, chain->states[i].choice, err);
     return ok;
 }
 
 /* `task` is NULL to draw the model. */
-static bool draw_panel(sketch in, const lw_constants *constants, const lw_task *task, lw_error *err)
+static bool draw_panel(drawing in, const lw_constants *constants, const lw_task *task,
+                       lw_error *err)
 {
     bool chooses = lw_has_choices(in.space->model);
     g_autoptr(lw_choices) choices = in.choices =
         chooses ? lw_choices_new(in.space, constants, err) : NULL;
-    return (choices || !chooses) && (task ? draw_course(&in, task, err) : draw_model(&in, err));
+    return (choices || !chooses) && (task ? draw_chain(&in, task, err) : draw_model(&in, err));
 }
 
-static bool draw_task(void *user, const lw_task *task, lw_error *err)
+static bool draw_task(void *user, const lw_task *task, const lw_decisions *controller,
+                      lw_error *err)
 {
-    sketch in = *(const sketch *)user;
+    drawing in = *(const drawing *)user;
     in.space = task->eval.space;
-    bool whole = in.inquiry->subject->model_only || !task->question.expr;
+    in.controller = controller;
+    bool whole = in.properties->subject->model_only || !task->question.expr;
     return draw_panel(in, task->eval.constants, whole ? NULL : task, err);
 }
 
 bool lw_prism_draw(const lw_subject *subject, lw_diagram *diagram, lw_error *err)
 {
-    g_auto(lw_property_set) inquiry;
-    if (!lw_property_set_open(&inquiry, subject, err) || !lw_property_set_prepare(&inquiry, err))
+    g_auto(lw_property_set) properties;
+    if (!lw_property_set_open(&properties, subject, err) ||
+        !lw_property_set_prepare(&properties, err))
         return false;
-    sketch in = {&inquiry, .diagram = diagram, .space = inquiry.in.space};
-    for (in.index = 0; !subject->model_only && in.index < inquiry.count; in.index++)
-        if (lw_has_runs(inquiry.topics[in.index].expr) &&
-            !lw_property_set_visit(&inquiry, in.index, draw_task, &in, err))
+    drawing in = {&properties, .diagram = diagram, .space = properties.in.space};
+    for (in.index = 0; !subject->model_only && in.index < properties.count; in.index++)
+        if (lw_has_runs(properties.items[in.index].expr) &&
+            !lw_property_set_visit(&properties, in.index, draw_task, &in, err))
             return false;
     if (diagram->panels->len)
         return true;
-    return subject->study ? lw_property_set_visit(&inquiry, 0, draw_task, &in, err)
-                          : draw_panel(in, inquiry.in.constants, NULL, err);
+    return subject->study ? lw_property_set_visit(&properties, 0, draw_task, &in, err)
+                          : draw_panel(in, properties.in.constants, NULL, err);
 }

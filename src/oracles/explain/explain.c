@@ -8,10 +8,10 @@
 enum { LISTED_PARTS = 12 };
 
 typedef struct {
-    const lw_property_set *inquiry;
+    const lw_property_set *properties;
     size_t index;
     lw_story *story;
-} chapter;
+} explanation;
 
 static bool is_connective(const lw_expr *expr)
 {
@@ -39,7 +39,7 @@ static bool tell_part(const lw_task *whole, const lw_expr *part, const lw_set *o
     g_auto(lw_starts) starts = {0};
     bool ok = lw_task_init(&task, whole->eval.checker, &request, err);
     task.starts = only;
-    ok = ok && lw_starts_evaluate(&starts, &task, err);
+    ok = ok && lw_starts_evaluate(&starts, &task, NULL, err);
     g_autofree char *text = lw_expr_text(part);
     if (ok && runs) {
         lw_story_say(story, "As for %s:", text);
@@ -83,11 +83,12 @@ static bool tell_parts(const lw_task *task, const lw_start *start, lw_story *sto
            tell_part(task, failing, only, true, NULL, story, err);
 }
 
-static void append_outcome(GString *out, const chapter *in, const lw_task *task)
+static void append_outcome(GString *out, const explanation *in, const lw_task *task,
+                           const lw_decisions *controller)
 {
-    const lw_lattice *lattice = in->inquiry->subject->study->lattice;
-    const lw_worst_case *standing = &in->inquiry->cases[in->index];
-    const lw_outcome *outcome = &standing->outcome;
+    const lw_lattice *lattice = in->properties->subject->study->lattice;
+    const lw_worst_case *worst_case = &in->properties->cases[in->index];
+    const lw_outcome *outcome = &worst_case->outcome;
     if (outcome->numeric && outcome->precise)
         g_string_append_printf(out, "\nIts value%s is %s, a margin of %s.",
                                task->request->mean ? ", the mean of the starts," : "",
@@ -95,44 +96,45 @@ static void append_outcome(GString *out, const chapter *in, const lw_task *task)
     else if (outcome->numeric)
         g_string_append_printf(out, "\nIts value lies between %s and %s.",
                                lw_format(outcome->lower).text, lw_format(outcome->upper).text);
-    if (lw_needs_witness(in->inquiry->prism, (uint32_t)in->index))
-        g_string_append_printf(
-            out, "\nThe controller is not told the value of a 'forall'. %s",
-            task->question.decisions       ? "This is the best one found for all values."
-            : outcome->verdict == LW_HOLDS ? "One serves all values."
-                                           : "None was found for all values, so what follows "
-                                             "takes one that is told.");
-    if (memcmp(standing->point, in->inquiry->subject->point,
+    if (lw_needs_witness(in->properties->prism, (uint32_t)in->index))
+        g_string_append_printf(out, "\nThe controller is not told the value of a 'forall'. %s",
+                               controller ? "This is the best one found for all values."
+                               : outcome->verdict == LW_HOLDS
+                                   ? "One serves all values."
+                                   : "None was found for all values, so what follows "
+                                     "takes one that is told.");
+    if (memcmp(worst_case->point, in->properties->subject->point,
                lattice->axis_count * sizeof(uint32_t)) == 0)
         return;
-    g_autofree char *worst = lw_describe_part(lattice, standing->point, LW_AXIS_FORALL);
+    g_autofree char *worst = lw_describe_part(lattice, worst_case->point, LW_AXIS_FORALL);
     g_string_append_printf(out, "\nIt fares worst at %s, and what follows is about that.", worst);
 }
 
-static void tell_verdict(const chapter *in, const lw_task *task, const lw_starts *starts)
+static void tell_verdict(const explanation *in, const lw_task *task, const lw_starts *starts)
 {
     static const char *const verbs[] = {
         [LW_UNDECIDED] = "is undecided", [LW_FAILS] = "fails", [LW_HOLDS] = "holds"};
-    const lw_property *topic = &in->inquiry->topics[in->index];
-    const lw_worst_case *cases = in->inquiry->cases;
-    g_autoptr(GString) text = g_string_new(topic->name ? topic->name : "The property");
-    if (topic->expr->type == LW_TYPE_BOOL)
+    const lw_property *property = &in->properties->items[in->index];
+    const lw_worst_case *cases = in->properties->cases;
+    g_autoptr(GString) text = g_string_new(property->name ? property->name : "The property");
+    if (property->expr->type == LW_TYPE_BOOL)
         g_string_append_printf(
             text, " %s", verbs[cases ? cases[in->index].outcome.verdict : starts->items->verdict]);
-    g_string_append_printf(text, ": %s", topic->text);
+    g_string_append_printf(text, ": %s", property->text);
     if (cases)
-        append_outcome(text, in, task);
+        append_outcome(text, in, task, starts->controller);
     else if (starts->numeric && starts->count == 1)
         g_string_append_printf(text, "\nIts value is %s.",
                                lw_format_for(task, starts->items->value).text);
     lw_story_say(in->story, "%s", text->str);
 }
 
-static bool tell_topic(void *user, const lw_task *task, lw_error *err)
+static bool explain_property(void *user, const lw_task *task, const lw_decisions *controller,
+                             lw_error *err)
 {
-    const chapter *in = user;
+    const explanation *in = user;
     g_auto(lw_starts) starts = {0};
-    if (!lw_starts_evaluate(&starts, task, err))
+    if (!lw_starts_evaluate(&starts, task, controller, err))
         return false;
     tell_verdict(in, task, &starts);
     lw_explain_starts(&starts, task, in->story);
@@ -142,21 +144,23 @@ static bool tell_topic(void *user, const lw_task *task, lw_error *err)
 
 bool lw_prism_explain(const lw_subject *subject, lw_story *story, lw_error *err)
 {
-    g_auto(lw_property_set) inquiry;
-    if (!lw_property_set_open(&inquiry, subject, err) ||
-        !lw_property_set_require_any(&inquiry, err) || !lw_property_set_prepare(&inquiry, err))
+    g_auto(lw_property_set) properties;
+    if (!lw_property_set_open(&properties, subject, err) ||
+        !lw_property_set_require_any(&properties, err) ||
+        !lw_property_set_prepare(&properties, err))
         return false;
-    if (subject->study && inquiry.count > 1) {
-        size_t binding = lw_worst_cases_binding(subject->study, inquiry.cases);
-        lw_verdict verdict = inquiry.cases[binding].outcome.verdict;
+    if (subject->study && properties.count > 1) {
+        size_t binding = lw_worst_cases_binding(subject->study, properties.cases);
+        lw_verdict verdict = properties.cases[binding].outcome.verdict;
         lw_story_say(story,
                      "The node %s%s. Of its %zu requirements, %s has the least relative margin.",
-                     verdict == LW_UNDECIDED ? "is " : "", lw_verdict_word(verdict), inquiry.count,
-                     inquiry.topics[binding].name);
+                     verdict == LW_UNDECIDED ? "is " : "", lw_verdict_word(verdict),
+                     properties.count, properties.items[binding].name);
     }
-    for (size_t i = 0; i < inquiry.count; i++)
-        if (!lw_property_set_visit(&inquiry, i, tell_topic, &(chapter){&inquiry, i, story}, err))
+    for (size_t i = 0; i < properties.count; i++)
+        if (!lw_property_set_visit(&properties, i, explain_property,
+                                   &(explanation){&properties, i, story}, err))
             return false;
     return !subject->study ||
-           lw_explain_neighbours(subject->study, subject->point, inquiry.cases, story, err);
+           lw_explain_neighbours(subject->study, subject->point, properties.cases, story, err);
 }

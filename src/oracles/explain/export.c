@@ -13,14 +13,14 @@
 enum { FLUSH_BYTES = 1 << 20 };
 
 typedef struct {
-    const lw_property_set *inquiry;
+    const lw_property_set *properties;
     size_t index;
     const lw_export *to;
     lw_folder *folder; /* NULL unless it goes to a file */
     const char *file;
     GString *out;
     const lw_space *space;
-    const lw_induced_chain *course;
+    const lw_induced_chain *chain;
     lw_choices *choices;
     int32_t *variables;
     size_t written; /* rows */
@@ -46,13 +46,13 @@ static void add_column(GPtrArray *columns, const lw_model *model, const char *na
 
 static GPtrArray *list_columns(const exporter *in)
 {
-    const lw_model *model = in->inquiry->model;
+    const lw_model *model = in->properties->model;
     GPtrArray *columns = g_ptr_array_new_with_free_func(g_free);
     for (uint32_t i = 0; i < model->variable_count; i++)
         g_ptr_array_add(columns, g_strdup(model->variables[i].name));
-    if (in->course->memory == LW_MEMORY_COUNTER)
-        add_column(columns, model, lw_counter_name(in->course));
-    if (in->course->memory == LW_MEMORY_AUTOMATON) {
+    if (in->chain->memory == LW_MEMORY_COUNTER)
+        add_column(columns, model, lw_counter_name(in->chain));
+    if (in->chain->memory == LW_MEMORY_AUTOMATON) {
         add_column(columns, model, "stage");
         add_column(columns, model, "next_stage");
     }
@@ -79,18 +79,18 @@ static void write_heading(const exporter *in)
                                    i + 1 < columns->len ? ',' : '\n');
         return;
     }
-    const lw_property *topic = &in->inquiry->topics[in->index];
-    g_autofree char *place = lw_property_set_worst_point(in->inquiry, in->index);
+    const lw_property *property = &in->properties->items[in->index];
+    g_autofree char *place = lw_property_set_worst_point(in->properties, in->index);
     json_t *names = json_array();
     for (guint i = 0; i < columns->len; i++)
         json_array_append_new(names, lw_json_text(columns->pdata[i]));
     g_string_append(in->out, "{\n");
     append_member(in->out, "format", json_integer(1));
-    append_member(in->out, "name", lw_json_text(topic->name));
-    append_member(in->out, "property", lw_json_text(topic->text));
+    append_member(in->out, "name", lw_json_text(property->name));
+    append_member(in->out, "property", lw_json_text(property->text));
     append_member(in->out, "at", lw_json_text(place));
     append_member(in->out, "direction",
-                  json_string(in->course->question->direction == LW_MAXIMIZE ? "max" : "min"));
+                  json_string(in->chain->question->direction == LW_MAXIMIZE ? "max" : "min"));
     append_member(in->out, "columns", names);
     g_string_append(in->out, "  \"rows\": [");
 }
@@ -103,7 +103,7 @@ static void append_cell(GString *out, const char *text)
 /* Actions and modules are identifiers, so no cell needs escaping in either format. */
 static void write_row(exporter *in, const lw_staged_decision *row, uint32_t lane)
 {
-    const lw_chain_state *place = &in->course->places[row->place];
+    const lw_chain_state *place = &in->chain->states[row->place];
     const lw_model *model = in->space->model;
     const char *quote = in->to->json ? "\"" : "";
     GString *out = in->out;
@@ -113,9 +113,9 @@ static void write_row(exporter *in, const lw_staged_decision *row, uint32_t lane
     lw_space_valuation(in->space, NULL, place->state, in->variables);
     for (uint32_t i = 0; i < model->variable_count; i++)
         append_cell(out, lw_format_variable(&model->variables[i], in->variables[i]).text);
-    if (in->course->memory == LW_MEMORY_COUNTER)
-        append_cell(out, lw_format(lw_counter_value(in->course, place)).text);
-    if (in->course->memory == LW_MEMORY_AUTOMATON) {
+    if (in->chain->memory == LW_MEMORY_COUNTER)
+        append_cell(out, lw_format(lw_counter_value(in->chain, place)).text);
+    if (in->chain->memory == LW_MEMORY_AUTOMATON) {
         append_cell(out, lw_format(row->before).text);
         append_cell(out, lw_format(row->after).text);
     }
@@ -134,7 +134,7 @@ static bool write_rows(exporter *in, const lw_staged_decision *rows, size_t coun
     for (size_t first = 0; first < count; first += LW_CHOICES_BLOCK) {
         uint32_t states[LW_CHOICES_BLOCK], lanes = (uint32_t)MIN(count - first, LW_CHOICES_BLOCK);
         for (uint32_t lane = 0; lane < lanes; lane++)
-            states[lane] = in->course->places[rows[first + lane].place].state;
+            states[lane] = in->chain->states[rows[first + lane].place].state;
         if (!lw_choices_load(in->choices, states, lanes, err))
             return false;
         for (uint32_t lane = 0; lane < lanes; lane++)
@@ -145,19 +145,20 @@ static bool write_rows(exporter *in, const lw_staged_decision *rows, size_t coun
     return true;
 }
 
-static bool export_task(void *user, const lw_task *task, lw_error *err)
+static bool export_task(void *user, const lw_task *task, const lw_decisions *controller,
+                        lw_error *err)
 {
     exporter in = *(const exporter *)user;
-    const lw_prism_study *prism = in.inquiry->prism;
-    if (prism && lw_needs_witness(prism, (uint32_t)in.index) && !task->question.decisions)
-        return lw_unsupported(err, in.inquiry->topics[in.index].where,
+    const lw_prism_study *prism = in.properties->prism;
+    if (prism && lw_needs_witness(prism, (uint32_t)in.index) && !controller)
+        return lw_unsupported(err, in.properties->items[in.index].where,
                               "no one controller was found for all values of the 'forall'; for "
                               "that of one value, use --only or mark the axis 'known'");
     in.space = task->eval.space;
-    g_autoptr(lw_induced_chain) course =
-        lw_induced_chain_new(&task->question, task->starts, LW_NONE, err);
+    g_autoptr(lw_induced_chain) chain =
+        lw_optimal_chain(&task->question, task->starts, controller, LW_NONE, err);
     size_t count;
-    LW_AUTO lw_staged_decision *rows = course ? lw_list_decisions(course, &count, err) : NULL;
+    LW_AUTO lw_staged_decision *rows = chain ? lw_list_decisions(chain, &count, err) : NULL;
     g_autoptr(lw_choices) choices = in.choices =
         rows ? lw_choices_new(in.space, task->eval.constants, err) : NULL;
     if (!choices)
@@ -172,7 +173,7 @@ static bool export_task(void *user, const lw_task *task, lw_error *err)
     g_autoptr(GString) out = in.out = g_string_new(NULL);
     g_autofree int32_t *variables = g_new(int32_t, in.space->model->variable_count + 1);
     in.variables = variables;
-    in.course = course;
+    in.chain = chain;
     in.file = file;
     write_heading(&in);
     if (!write_rows(&in, rows, count, err))
@@ -181,12 +182,12 @@ static bool export_task(void *user, const lw_task *task, lw_error *err)
     return flush(&in, err) && (!folder || lw_folder_commit(folder, err));
 }
 
-static size_t pick_topic(const lw_property_set *inquiry)
+static size_t pick_property(const lw_property_set *properties)
 {
     size_t picked = 0;
     int best = 0;
-    for (size_t i = 0; i < inquiry->count; i++) {
-        const lw_expr *expr = inquiry->topics[i].expr;
+    for (size_t i = 0; i < properties->count; i++) {
+        const lw_expr *expr = properties->items[i].expr;
         int merit = lw_has_runs(expr) ? 1 + lw_asks_for_best(expr) : 0;
         if (merit > best) {
             best = merit;
@@ -198,19 +199,19 @@ static size_t pick_topic(const lw_property_set *inquiry)
 
 bool lw_prism_export(const lw_subject *subject, const lw_export *to, lw_error *err)
 {
-    g_auto(lw_property_set) inquiry;
-    if (!lw_property_set_open(&inquiry, subject, err) ||
-        !lw_property_set_require_any(&inquiry, err))
+    g_auto(lw_property_set) properties;
+    if (!lw_property_set_open(&properties, subject, err) ||
+        !lw_property_set_require_any(&properties, err))
         return false;
-    if (!lw_has_choices(inquiry.model))
-        return lw_fail(err, (lw_where){.file = inquiry.model->file},
+    if (!lw_has_choices(properties.model))
+        return lw_fail(err, (lw_where){.file = properties.model->file},
                        "a %s has no choices, so it has no controller",
-                       lw_model_kind_name(inquiry.model->kind));
-    exporter in = {&inquiry, pick_topic(&inquiry), .to = to};
-    if (to->requirement && !lw_property_set_find(&inquiry, to->requirement, &in.index, err))
+                       lw_model_kind_name(properties.model->kind));
+    exporter in = {&properties, pick_property(&properties), .to = to};
+    if (to->requirement && !lw_property_set_find(&properties, to->requirement, &in.index, err))
         return false;
-    if (!lw_has_runs(inquiry.topics[in.index].expr))
-        return lw_unsupported(err, inquiry.topics[in.index].where,
+    if (!lw_has_runs(properties.items[in.index].expr))
+        return lw_unsupported(err, properties.items[in.index].where,
                               "only a property with P, R, S, E or A outermost has a controller");
-    return lw_property_set_visit(&inquiry, in.index, export_task, &in, err);
+    return lw_property_set_visit(&properties, in.index, export_task, &in, err);
 }

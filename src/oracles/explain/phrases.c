@@ -39,9 +39,9 @@ static bool counts_up(const lw_question *question)
     return question->no_deadline && question->bounded != LW_BOUNDED_NEXT;
 }
 
-const char *lw_counter_name(const lw_induced_chain *course)
+const char *lw_counter_name(const lw_induced_chain *chain)
 {
-    const lw_question *question = course->question;
+    const lw_question *question = chain->question;
     if (!question->clock)
         return counts_up(question) ? "steps_taken" : "steps_left";
     if (question->path->details->reward_bound_count)
@@ -49,9 +49,9 @@ const char *lw_counter_name(const lw_induced_chain *course)
     return counts_up(question) ? "time_passed" : "time_left";
 }
 
-double lw_counter_value(const lw_induced_chain *course, const lw_chain_state *place)
+double lw_counter_value(const lw_induced_chain *chain, const lw_chain_state *place)
 {
-    const lw_question *question = course->question;
+    const lw_question *question = chain->question;
     if (question->bounded == LW_BOUNDED_NEXT)
         return 1;
     if (!question->clock)
@@ -60,7 +60,7 @@ double lw_counter_value(const lw_induced_chain *course, const lw_chain_state *pl
     mpq_t amount;
     mpq_init(amount);
     mpq_set_ui(amount, place->memory, 1);
-    mpq_mul(amount, amount, course->unit);
+    mpq_mul(amount, amount, chain->unit);
     if (!counts_up(question))
         mpq_sub(amount, question->to.value, amount);
     double value = lw_rational_nearest(amount);

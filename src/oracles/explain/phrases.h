@@ -1,4 +1,4 @@
-/* The parts of a course in the modeller's terms. */
+/* The parts of a chain in the modeller's terms. */
 #ifndef LW_ORACLES_EXPLAIN_PHRASES_H
 #define LW_ORACLES_EXPLAIN_PHRASES_H
 
@@ -15,9 +15,9 @@ lw_formatted lw_format_for(const lw_task *task, double value);
  * differ from the state `before`, unless that is LW_NONE. Release with g_free. */
 char *lw_describe_changes(const lw_space *space, uint32_t before, uint32_t state, const char *gap);
 
-/* What a course's counter is called, such as "steps_left", and where it stands at a place. */
-const char *lw_counter_name(const lw_induced_chain *course);
-double lw_counter_value(const lw_induced_chain *course, const lw_chain_state *place);
+/* What a chain's counter is called, such as "steps_left", and where it stands at a place. */
+const char *lw_counter_name(const lw_induced_chain *chain);
+double lw_counter_value(const lw_induced_chain *chain, const lw_chain_state *place);
 
 /* Who picks the choices, as in "the best controller"; NULL in a chain. */
 const char *lw_controller_title(const lw_question *question);

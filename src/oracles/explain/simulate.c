@@ -3,20 +3,22 @@
 #include "oracles/explain/commands.h"
 #include "oracles/explain/property_set.h"
 #include "oracles/explain/starts.h"
+#include "oracles/prism/untold.h"
 
 enum { DEFAULT_RUNS = 100000, DEFAULT_STEPS = 10000 };
 #define DEFAULT_CONFIDENCE 0.99
 
 typedef struct {
-    lw_property_set *inquiry;
+    lw_property_set *properties;
     size_t index;
     const lw_simulation *options;
     lw_simulated_fn *receive;
     void *user;
     bool probed, large;
-} session;
+} simulator;
 
-static lw_monte_carlo_options plan_trials(const lw_simulation *options, const lw_question *question)
+static lw_monte_carlo_options monte_carlo_options(const lw_simulation *options,
+                                                  const lw_question *question)
 {
     lw_monte_carlo_options trials = {
         options->runs ? options->runs : DEFAULT_RUNS, options->steps, options->seed,
@@ -29,17 +31,26 @@ static lw_monte_carlo_options plan_trials(const lw_simulation *options, const lw
     return trials;
 }
 
+/* Where one controller must serve all values of a `forall` and the node is undecided, the runs are
+ * those of a controller that may not be the best, or of one that is told the value. They decide
+ * nothing. */
+static bool lacks_witness(const lw_property_set *properties, size_t index)
+{
+    return properties->cases && lw_needs_witness(properties->prism, (uint32_t)index) &&
+           properties->cases[index].outcome.verdict == LW_UNDECIDED;
+}
+
 /* `start` is LW_NONE if runs start anywhere. One that is `stranded` fails whatever its value. */
-static void report(const session *in, const lw_task *task, const lw_monte_carlo_options *trials,
+static void report(const simulator *in, const lw_task *task, const lw_monte_carlo_options *trials,
                    const lw_monte_carlo_result *sample, uint32_t start, double computed,
                    bool stranded)
 {
-    const lw_property *topic = &in->inquiry->topics[in->index];
-    const lw_details *details = topic->expr->details;
-    g_autofree char *place = lw_property_set_worst_point(in->inquiry, in->index);
+    const lw_property *property = &in->properties->items[in->index];
+    const lw_details *details = property->expr->details;
+    g_autofree char *place = lw_property_set_worst_point(in->properties, in->index);
     g_autofree char *state = start == LW_NONE ? NULL : lw_space_describe(task->eval.space, start);
-    lw_simulated estimate = {.name = topic->name,
-                             .property = topic->text,
+    lw_simulated estimate = {.name = property->name,
+                             .property = property->text,
                              .at = place,
                              .start = state,
                              .runs = trials->runs,
@@ -58,30 +69,34 @@ static void report(const session *in, const lw_task *task, const lw_monte_carlo_
             lw_comparator_orders(details->comparison));
     if (stranded)
         estimate.verdict = LW_FAILS;
+    estimate.lacks_controller = lacks_witness(in->properties, in->index);
+    if (estimate.lacks_controller)
+        estimate.verdict = LW_UNDECIDED;
     in->receive(in->user, &estimate);
 }
 
-static bool simulate_built(void *user, const lw_task *task, lw_error *err)
+static bool simulate_built(void *user, const lw_task *task, const lw_decisions *controller,
+                           lw_error *err)
 {
-    const session *in = user;
+    const simulator *in = user;
     g_auto(lw_starts) starts = {0};
-    if (!lw_starts_evaluate(&starts, task, err))
+    if (!lw_starts_evaluate(&starts, task, controller, err))
         return false;
-    g_autoptr(lw_induced_chain) course =
-        lw_induced_chain_new(&task->question, task->starts, LW_NONE, err);
-    lw_monte_carlo_options trials = plan_trials(in->options, &task->question);
+    g_autoptr(lw_induced_chain) chain =
+        lw_optimal_chain(&task->question, task->starts, controller, LW_NONE, err);
+    lw_monte_carlo_options trials = monte_carlo_options(in->options, &task->question);
     lw_start from = starts.items[0];
     if (task->request->mean && starts.count > 1)
         from = (lw_start){.state = LW_NONE, .index = LW_NONE, .value = starts.mean};
     lw_monte_carlo_result sample;
-    if (!course || !lw_simulate_chain(course, from.index, &trials, &sample, err))
+    if (!chain || !lw_simulate_chain(chain, from.index, &trials, &sample, err))
         return false;
     report(in, task, &trials, &sample, from.state, from.value,
-           !task->request->mean && course->places[from.index].stranded);
+           !task->request->mean && chain->states[from.index].stranded);
     return true;
 }
 
-static bool walk_if_large(session *in, const lw_task *task, bool *done, lw_error *err)
+static bool simulate_if_large(simulator *in, const lw_task *task, bool *done, lw_error *err)
 {
     const lw_eval_context *eval = &task->eval;
     if (!in->probed &&
@@ -90,7 +105,7 @@ static bool walk_if_large(session *in, const lw_task *task, bool *done, lw_error
     in->probed = true;
     if (!in->large)
         return true;
-    lw_monte_carlo_options trials = plan_trials(in->options, &task->question);
+    lw_monte_carlo_options trials = monte_carlo_options(in->options, &task->question);
     lw_monte_carlo_result sample;
     *done = lw_simulate_on_the_fly(task, &trials, &sample, err);
     if (*done)
@@ -98,26 +113,27 @@ static bool walk_if_large(session *in, const lw_task *task, bool *done, lw_error
     return *done;
 }
 
-static bool give_way(const session *in, const char *obstacle, lw_error *err)
+static bool fall_back_to_building(const simulator *in, const char *obstacle, lw_error *err)
 {
     return in->options->building != LW_BUILD_NEVER ||
-           lw_unsupported(err, in->inquiry->topics[in->index].where,
+           lw_unsupported(err, in->properties->items[in->index].where,
                           "%s needs the model's states to be built", obstacle);
 }
 
-static bool try_request(session *in, const lw_request *request, bool *done, lw_error *err)
+static bool try_request(simulator *in, const lw_request *request, bool *done, lw_error *err)
 {
-    const lw_model *model = in->inquiry->model;
+    const lw_model *model = in->properties->model;
     const char *obstacle = lw_request_needs_states(model, request);
     if (obstacle)
-        return give_way(in, obstacle, err);
+        return fall_back_to_building(in, obstacle, err);
     lw_space *stub =
-        lw_initial_states_space(in->inquiry->subject->context, model, request->constants, err);
+        lw_initial_states_space(in->properties->subject->context, model, request->constants, err);
     lw_checker *checker = stub ? lw_checker_new(stub, err) : NULL;
     lw_task task = {0};
     bool ok = checker && lw_task_init(&task, checker, request, err);
     obstacle = ok ? lw_task_needs_states(&task) : NULL;
-    ok = ok && (obstacle ? give_way(in, obstacle, err) : walk_if_large(in, &task, done, err));
+    ok = ok && (obstacle ? fall_back_to_building(in, obstacle, err)
+                         : simulate_if_large(in, &task, done, err));
     lw_task_clear(&task);
     lw_checker_free(checker);
     lw_space_free(stub);
@@ -125,31 +141,32 @@ static bool try_request(session *in, const lw_request *request, bool *done, lw_e
 }
 
 /* Sets `*done` unless the states are to be built. */
-static bool try_unbuilt(session *in, bool *done, lw_error *err)
+static bool try_on_the_fly(simulator *in, bool *done, lw_error *err)
 {
-    const lw_property_set *inquiry = in->inquiry;
-    const lw_subject *subject = inquiry->subject;
-    if (in->options->building == LW_BUILD_ALWAYS || inquiry->cases || inquiry->checker)
+    const lw_property_set *properties = in->properties;
+    const lw_subject *subject = properties->subject;
+    if (in->options->building == LW_BUILD_ALWAYS || properties->cases || properties->checker)
         return true;
     for (uint32_t i = 0; subject->study && i < subject->study->lattice->axis_count; i++)
         if (subject->point[i] == LW_ANY_POSITION)
-            return give_way(in, "the worst of a 'forall' that --at leaves open", err);
-    lw_constants *own =
-        inquiry->prism ? lw_binding_constants(inquiry->prism->binding, subject->point, err) : NULL;
-    if (inquiry->prism && !own)
+            return fall_back_to_building(in, "the worst of a 'forall' that --at leaves open", err);
+    lw_constants *own = properties->prism
+                            ? lw_binding_constants(properties->prism->binding, subject->point, err)
+                            : NULL;
+    if (properties->prism && !own)
         return false;
     lw_request request =
-        lw_property_set_request(inquiry, in->index, own ? own : inquiry->in.constants);
+        lw_property_set_request(properties, in->index, own ? own : properties->in.constants);
     bool ok = try_request(in, &request, done, err);
     lw_constants_free(own);
     return ok;
 }
 
-static bool simulate_topic(session *in, lw_error *err)
+static bool simulate_property(simulator *in, lw_error *err)
 {
     bool done = false;
-    return try_unbuilt(in, &done, err) &&
-           (done || lw_property_set_visit(in->inquiry, in->index, simulate_built, in, err));
+    return try_on_the_fly(in, &done, err) &&
+           (done || lw_property_set_visit(in->properties, in->index, simulate_built, in, err));
 }
 
 static bool can_simulate(const lw_expr *expr)
@@ -164,26 +181,26 @@ static bool can_simulate(const lw_expr *expr)
 bool lw_prism_simulate(const lw_subject *subject, const lw_simulation *simulation,
                        lw_simulated_fn *receive, void *user, lw_error *err)
 {
-    g_auto(lw_property_set) inquiry;
-    if (!lw_property_set_open(&inquiry, subject, err) ||
-        !lw_property_set_require_any(&inquiry, err))
+    g_auto(lw_property_set) properties;
+    if (!lw_property_set_open(&properties, subject, err) ||
+        !lw_property_set_require_any(&properties, err))
         return false;
     bool never = simulation->building == LW_BUILD_NEVER;
-    session in = {&inquiry, 0, simulation, receive, user, never, never};
+    simulator in = {&properties, 0, simulation, receive, user, never, never};
     if (simulation->requirement &&
-        !lw_property_set_find(&inquiry, simulation->requirement, &in.index, err))
+        !lw_property_set_find(&properties, simulation->requirement, &in.index, err))
         return false;
-    size_t end = simulation->requirement ? in.index + 1 : inquiry.count;
+    size_t end = simulation->requirement ? in.index + 1 : properties.count;
     bool any = false;
     for (size_t i = in.index; i < end; i++)
-        any |= can_simulate(inquiry.topics[i].expr);
+        any |= can_simulate(properties.items[i].expr);
     if (!any)
-        return lw_unsupported(err, inquiry.topics[in.index].where, ONLY_SOME);
+        return lw_unsupported(err, properties.items[in.index].where, ONLY_SOME);
     for (; in.index < end; in.index++) {
-        if (!can_simulate(inquiry.topics[in.index].expr))
-            lw_warn(subject->context, inquiry.topics[in.index].where,
+        if (!can_simulate(properties.items[in.index].expr))
+            lw_warn(subject->context, properties.items[in.index].where,
                     "this is left out: " ONLY_SOME);
-        else if (!simulate_topic(&in, err))
+        else if (!simulate_property(&in, err))
             return false;
     }
     return true;

@@ -13,14 +13,14 @@ static bool number(lw_store *store, uint64_t key, uint32_t *found, lw_error *err
 }
 
 typedef struct {
-    const lw_induced_chain *course;
+    const lw_induced_chain *chain;
     lw_store stages, seen;
     lw_staged_decision *rows;
 } lister;
 
 static bool enter(lister *in, uint32_t index, uint32_t before, lw_error *err)
 {
-    const lw_chain_state *place = &in->course->places[index];
+    const lw_chain_state *place = &in->chain->states[index];
     uint32_t row, stage, count = in->seen.count;
     if (place->choice == LW_NONE)
         return true;
@@ -29,7 +29,7 @@ static bool enter(lister *in, uint32_t index, uint32_t before, lw_error *err)
     if (row < count)
         return true;
     /* Counters go by what was done in the last state, so their stage must tell that too. */
-    uint64_t memory = in->course->question->counts_rewards ? index : place->memory;
+    uint64_t memory = in->chain->question->counts_rewards ? index : place->memory;
     if (!number(&in->stages, memory, &stage, err) ||
         !LW_RESERVE(in->seen.context, in->rows, count + 1, err))
         return false;
@@ -39,37 +39,37 @@ static bool enter(lister *in, uint32_t index, uint32_t before, lw_error *err)
 
 static bool list_by_stage(lister *in, lw_error *err)
 {
-    const lw_induced_chain *course = in->course;
+    const lw_induced_chain *chain = in->chain;
     bool ok = true;
-    for (uint32_t start = 0; ok && start < course->start_count; start++)
+    for (uint32_t start = 0; ok && start < chain->start_count; start++)
         ok = enter(in, start, 0, err);
     for (uint32_t row = 0; ok && row < in->seen.count; row++)
-        LW_FOREACH_ENTRY (entry, &course->rows, in->rows[row].place)
-            ok = ok && enter(in, course->rows.target[entry], in->rows[row].after, err);
+        LW_FOREACH_ENTRY (entry, &chain->rows, in->rows[row].place)
+            ok = ok && enter(in, chain->rows.target[entry], in->rows[row].after, err);
     return ok;
 }
 
-static bool check_complete(const lw_induced_chain *course, lw_error *err)
+static bool check_complete(const lw_induced_chain *chain, lw_error *err)
 {
-    for (uint32_t place = 0; place < course->rows.state_count; place++)
-        if (course->places[place].assured)
-            return lw_unsupported(err, course->question->path->where,
+    for (uint32_t place = 0; place < chain->rows.state_count; place++)
+        if (chain->states[place].assured)
+            return lw_unsupported(err, chain->question->path->where,
                                   "no finite run settles this path formula, and exporting a "
                                   "controller that must meet it for ever is not supported");
     return true;
 }
 
-lw_staged_decision *lw_list_decisions(const lw_induced_chain *course, size_t *count, lw_error *err)
+lw_staged_decision *lw_list_decisions(const lw_induced_chain *chain, size_t *count, lw_error *err)
 {
-    if (!check_complete(course, err))
+    if (!check_complete(chain, err))
         return NULL;
-    lw_store empty = {.context = course->question->eval.context, .words = 1};
-    lister in = {course, empty, empty,
-                 LW_NEW(empty.context, lw_staged_decision, course->rows.state_count, err)};
+    lw_store empty = {.context = chain->question->eval.context, .words = 1};
+    lister in = {chain, empty, empty,
+                 LW_NEW(empty.context, lw_staged_decision, chain->rows.state_count, err)};
     *count = 0;
-    if (course->memory != LW_MEMORY_AUTOMATON) {
-        for (uint32_t place = 0; in.rows && place < course->rows.state_count; place++)
-            if (course->places[place].choice != LW_NONE)
+    if (chain->memory != LW_MEMORY_AUTOMATON) {
+        for (uint32_t place = 0; in.rows && place < chain->rows.state_count; place++)
+            if (chain->states[place].choice != LW_NONE)
                 in.rows[(*count)++].place = place;
         return in.rows;
     }

@@ -13,6 +13,6 @@ typedef struct {
 
 /* Every place that has a choice, once for each stage that it is entered from. Returns NULL and
  * fills `err` on failure. Release with lw_free. */
-lw_staged_decision *lw_list_decisions(const lw_induced_chain *course, size_t *count, lw_error *err);
+lw_staged_decision *lw_list_decisions(const lw_induced_chain *chain, size_t *count, lw_error *err);
 
 #endif

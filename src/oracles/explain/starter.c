@@ -3,7 +3,7 @@
 
 #include "language/scope.h"
 #include "oracles/explain/commands.h"
-#include "oracles/explain/starter.h"
+#include "oracles/explain/starter_goal.h"
 #include "space/layout.h"
 
 enum { LONGEST_COMMENT = 90 };
@@ -12,16 +12,6 @@ enum { LONGEST_COMMENT = 90 };
 static const struct {
     double whole, real;
 } guesses[] = {{3, 0.1}, {2, 0.5}, {10, 0.01}, {1, 1}};
-
-char *lw_draft_name(const lw_draft *draft, const char *wish)
-{
-    char *name = g_strdup(wish);
-    for (unsigned i = 2; lw_scope_find(draft->in.model, name); i++) {
-        g_free(name);
-        name = g_strdup_printf("%s%u", wish, i);
-    }
-    return name;
-}
 
 /* Flags the constants that the study may set, because something in it uses them. */
 static bool *find_used(const lw_loaded *in)

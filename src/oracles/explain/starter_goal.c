@@ -1,8 +1,8 @@
 /* The attributes and the requirement of a starter study. */
+#include "oracles/explain/starter_goal.h"
 #include "checker/check_property.h"
 #include "checker/question.h"
 #include "language/scope.h"
-#include "oracles/explain/starter.h"
 #include "space/layout.h"
 
 enum { DEADLINES = 10, MOST_DOUBLINGS = 10 };
@@ -108,7 +108,7 @@ static bool guess_requirement(const lw_draft *draft, lw_error *err)
     if (!find_spacing(draft, best, goal, &spacing, err))
         return false;
     g_autofree char *deadline = lw_draft_name(draft, "deadline");
-    g_autofree char *chance = lw_draft_name(draft, "chance");
+    g_autofree char *probability = lw_draft_name(draft, "chance");
     bool timed = model->kind == LW_MODEL_CTMC || model->kind == LW_MODEL_PTA;
     lw_formatted step = lw_format_rounded(spacing, 9);
     g_string_append_printf(
@@ -118,11 +118,11 @@ static bool guess_requirement(const lw_draft *draft, lw_error *err)
         "// The goal is a guess: put your own in its place.\n%srequire %s>=%s [ F<=%s %s ];\n",
         deadline, timed ? "Time" : "Steps", step.text,
         lw_format_rounded(spacing * DEADLINES, 9).text, spacing == 1 ? "" : " step ",
-        spacing == 1 ? "" : step.text, chance, chances,
+        spacing == 1 ? "" : step.text, probability, chances,
         lw_has_choices(model)
             ? "// Pmax asks whether the best controller succeeds, and P whether all do.\n"
             : "",
-        best, chance, deadline, goal);
+        best, probability, deadline, goal);
     return true;
 }
 
@@ -194,4 +194,14 @@ bool lw_draft_requirement(const lw_draft *draft, lw_error *err)
                    : "",
             g_array_index(properties, lw_property, i).text);
     return true;
+}
+
+char *lw_draft_name(const lw_draft *draft, const char *wish)
+{
+    char *name = g_strdup(wish);
+    for (unsigned i = 2; lw_scope_find(draft->in.model, name); i++) {
+        g_free(name);
+        name = g_strdup_printf("%s%u", wish, i);
+    }
+    return name;
 }

@@ -25,19 +25,19 @@ void lw_starts_clear(lw_starts *starts)
     lw_free(starts->items);
 }
 
-static bool find_values(const lw_task *task, lw_effort_level effort, const lw_set *among,
-                        lw_column *column, lw_error *err)
+static bool find_values(const lw_task *task, const lw_decisions *controller, lw_effort_level effort,
+                        const lw_set *among, lw_column *column, lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
     if (!lw_is_quantitative(expr))
         return lw_values_of(&task->eval, expr, among, effort, column, err);
-    if (!task->question.decisions)
-        return lw_solve_operator(&task->eval, expr, &task->limits, among,
-                                 &(lw_dispatch_options){.effort = effort}, column, err);
-    g_auto(lw_synthesis) control = {0};
+    if (!controller)
+        return lw_question_solve(&task->question, among, &(lw_dispatch_options){.effort = effort},
+                                 column, err);
+    g_auto(lw_synthesis) synthesis = {0};
     LW_AUTO_COLUMN lw_column all = {0};
-    if (!lw_synthesis_init(&control, &task->question, task->starts, LW_NONE, err) ||
-        !lw_policy_values(&control, effort, &all, err) ||
+    if (!lw_synthesise(&synthesis, &task->question, task->starts, controller, LW_NONE, err) ||
+        !lw_policy_values(&synthesis, effort, &all, err) ||
         !lw_column_init(column, task->eval.context, lw_set_count(among, task->eval.size), err))
         return false;
     lw_value *from = all.items, *to = column->items;
@@ -55,7 +55,7 @@ static bool measure(lw_starts *starts, const lw_task *task, lw_effort_level effo
 {
     const lw_expr *expr = task->request->requirement;
     LW_AUTO_COLUMN lw_column column = {0};
-    if (!find_values(task, effort, open, &column, err))
+    if (!find_values(task, starts->controller, effort, open, &column, err))
         return false;
     const lw_value *value = column.items;
     for (lw_start *start = starts->items; start < starts->items + starts->count; start++) {
@@ -82,13 +82,12 @@ static bool fail_stranded(lw_starts *starts, const lw_task *task, lw_error *err)
         !lw_problem_init(&problem, question, task->starts, err))
         return false;
     for (lw_start *start = starts->items; start < starts->items + starts->count; start++)
-        if (problem.stranded ? lw_set_has(problem.stranded, start->state)
-                             : !lw_set_admits(question->viable, start->state))
+        if (lw_problem_strands(&problem, question, start->state))
             start->verdict = LW_FAILS;
     return true;
 }
 
-static bool survey_numbers(lw_starts *starts, const lw_task *task, lw_error *err)
+static bool evaluate_numbers(lw_starts *starts, const lw_task *task, lw_error *err)
 {
     const lw_eval_context *eval = &task->eval;
     LW_AUTO lw_set *open = lw_set_copy(eval->context, task->starts, eval->size, err);
@@ -101,13 +100,10 @@ static bool survey_numbers(lw_starts *starts, const lw_task *task, lw_error *err
     return fail_stranded(starts, task, err);
 }
 
-static bool survey_truths(lw_starts *starts, const lw_task *task, lw_error *err)
+static bool evaluate_truths(lw_starts *starts, const lw_task *task, lw_error *err)
 {
-    const lw_expr *expr = task->request->requirement;
     LW_AUTO_TRUTH lw_truth truth = {0};
-    if (!(task->question.expr
-              ? lw_decide_quantifier(&task->eval, expr, &task->limits, task->starts, &truth, err)
-              : lw_truth_of(&task->eval, expr, task->starts, &truth, err)))
+    if (!lw_task_truth(task, &task->eval, &truth, err))
         return false;
     for (lw_start *start = starts->items; start < starts->items + starts->count; start++)
         start->verdict = lw_truth_at(&truth, start->state);
@@ -126,10 +122,12 @@ static int compare_starts(const void *left, const void *right, void *less_is_bet
     return LW_COMPARE(a->state, b->state);
 }
 
-bool lw_starts_evaluate(lw_starts *starts, const lw_task *task, lw_error *err)
+bool lw_starts_evaluate(lw_starts *starts, const lw_task *task, const lw_decisions *controller,
+                        lw_error *err)
 {
     const lw_expr *expr = task->request->requirement;
-    *starts = (lw_starts){.count = lw_set_count(task->starts, task->eval.size),
+    *starts = (lw_starts){.controller = controller,
+                          .count = lw_set_count(task->starts, task->eval.size),
                           .numeric = lw_is_quantitative(expr) || expr->type != LW_TYPE_BOOL};
     if (!LW_RESERVE(task->eval.context, starts->items, starts->count, err))
         return false;
@@ -138,7 +136,7 @@ bool lw_starts_evaluate(lw_starts *starts, const lw_task *task, lw_error *err)
         starts->items[index] = (lw_start){state, index, LW_UNDECIDED, NAN};
         index++;
     }
-    if (!(starts->numeric ? survey_numbers : survey_truths)(starts, task, err))
+    if (!(starts->numeric ? evaluate_numbers : evaluate_truths)(starts, task, err))
         return false;
     for (size_t i = 0; i < starts->count; i++) {
         starts->holding += starts->items[i].verdict == LW_HOLDS;

@@ -3,6 +3,7 @@
 #define LW_ORACLES_EXPLAIN_STARTS_H
 
 #include "checker/task.h"
+#include "controllers/decisions.h"
 #include "study/presentation.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
 } lw_start;
 
 typedef struct {
+    const lw_decisions *controller; /* NULL for the optimal one */
     size_t count, holding, undecided;
     bool numeric;
     double mean;
@@ -20,7 +22,8 @@ typedef struct {
 } lw_starts;
 
 /* Clear the starts whatever happens. */
-bool lw_starts_evaluate(lw_starts *starts, const lw_task *task, lw_error *err);
+bool lw_starts_evaluate(lw_starts *starts, const lw_task *task, const lw_decisions *controller,
+                        lw_error *err);
 void lw_starts_clear(lw_starts *starts);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_starts, lw_starts_clear)
 

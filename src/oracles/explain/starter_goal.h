@@ -1,6 +1,6 @@
 /* A starter study while it is being written. */
-#ifndef LW_ORACLES_EXPLAIN_STARTER_H
-#define LW_ORACLES_EXPLAIN_STARTER_H
+#ifndef LW_ORACLES_EXPLAIN_STARTER_GOAL_H
+#define LW_ORACLES_EXPLAIN_STARTER_GOAL_H
 
 #include "oracles/prism/loaded.h"
 

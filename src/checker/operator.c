@@ -1,5 +1,17 @@
-/* Which way a formula moves with each of its operands. */
-#include "checker/question.h"
+#include "checker/operator.h"
+
+#include <glib.h>
+
+bool lw_locate_error(const lw_expr *expr, lw_error *err)
+{
+    if (err->line || !expr->where.file ||
+        (err->status != LW_BAD_INPUT && err->status != LW_UNSUPPORTED))
+        return false;
+    g_strlcpy(err->file, expr->where.file, sizeof err->file);
+    err->line = expr->where.line;
+    err->column = expr->where.column;
+    return false;
+}
 
 static lw_polarity filter_polarity(lw_filter filter, uint32_t operand, lw_polarity outer)
 {
