@@ -12,22 +12,23 @@ static int64_t processor_time(void)
     return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
 }
 
-bool lw_contention_allows_threads(lw_contention *pace)
+bool lw_contention_allows_threads(lw_contention *contention)
 {
     int64_t now = g_get_monotonic_time();
-    if (now < pace->alone_until)
+    if (now < contention->alone_until)
         return false;
-    if (pace->began && now - pace->began < TRIAL)
+    if (contention->began && now - contention->began < TRIAL)
         return true;
     int64_t processor = processor_time();
     /* Threads pay only if they get clearly more than one core between them. */
-    bool starved = pace->began && 4 * (processor - pace->processor_then) < 5 * (now - pace->began);
+    bool starved = contention->began &&
+                   4 * (processor - contention->processor_then) < 5 * (now - contention->began);
     if (starved)
-        pace->pause = CLAMP(4 * pace->pause, TRIAL, LONGEST_PAUSE);
-    else if (pace->began)
-        pace->pause = 0;
-    pace->alone_until = starved ? now + pace->pause : 0;
-    pace->began = starved ? 0 : now;
-    pace->processor_then = processor;
+        contention->pause = CLAMP(4 * contention->pause, TRIAL, LONGEST_PAUSE);
+    else if (contention->began)
+        contention->pause = 0;
+    contention->alone_until = starved ? now + contention->pause : 0;
+    contention->began = starved ? 0 : now;
+    contention->processor_then = processor;
     return !starved;
 }

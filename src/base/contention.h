@@ -1,6 +1,7 @@
-/* Threads that take turns are slower than one thread when other programs hold the cores. A pace
- * notices that, and advises to work alone for a while. It reads the clock, so it may choose only
- * between ways that give the same result. */
+/* Detects contention for the cores. Threads that wait for each other are slower than one thread
+ * when other programs hold the cores, so this compares processor time with wall time, and then
+ * backs off exponentially. It reads the clock, so it may choose only between ways that give the
+ * same result. */
 #ifndef LW_BASE_CONTENTION_H
 #define LW_BASE_CONTENTION_H
 
@@ -14,12 +15,12 @@ typedef struct {
 } lw_contention;
 
 /* Whether to share the next piece of work among threads. */
-bool lw_contention_allows_threads(lw_contention *pace);
+bool lw_contention_allows_threads(lw_contention *contention);
 
 /* Tells of work that is too small to share, so that it is not held against the threads. */
-static inline void lw_contention_skip(lw_contention *pace)
+static inline void lw_contention_skip(lw_contention *contention)
 {
-    pace->began = 0;
+    contention->began = 0;
 }
 
 #endif

@@ -6,6 +6,7 @@ static const struct {
     const char *name;
     int depth;
 } METHODS[LW_METHOD_COUNT] = {
+    [LW_METHOD_EXPLORATION] = {"state-space exploration", 0},
     [LW_METHOD_GRAPH_ANALYSIS] = {"graph analysis", 0},
     [LW_METHOD_BACKWARD_INDUCTION] = {"backward induction", 0},
     [LW_METHOD_VALUE_ITERATION] = {"optimistic value iteration", 0},

@@ -8,6 +8,7 @@
 
 /* In the order in which they are listed. methods.c has their names. */
 typedef enum {
+    LW_METHOD_EXPLORATION,
     LW_METHOD_GRAPH_ANALYSIS,
     LW_METHOD_BACKWARD_INDUCTION,
     LW_METHOD_VALUE_ITERATION,

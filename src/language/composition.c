@@ -141,34 +141,34 @@ static bool compose_relabelled(composer *in, const lw_system_syntax *system, GAr
 /* The steps of one operand on one action, and the one that is picked. */
 typedef struct {
     const step *begin, *end, *pick;
-} dial;
+} operand_steps;
 
-static bool add_picked(composer *in, const GArray *dials, lw_where where, GArray *steps)
+static bool add_picked(composer *in, const GArray *operands, lw_where where, GArray *steps)
 {
     g_autoptr(GArray) parties = g_array_new(false, false, sizeof(lw_party));
     bool blocked = false;
-    for (size_t i = 0; i < dials->len; i++) {
-        const lw_sync *sync = &g_array_index(dials, dial, i).pick->sync;
+    for (size_t i = 0; i < operands->len; i++) {
+        const lw_sync *sync = &g_array_index(operands, operand_steps, i).pick->sync;
         blocked |= sync->party_count == 0;
         g_array_append_vals(parties, sync->parties, sync->party_count);
     }
-    in->party_total += MAX(parties->len, dials->len);
+    in->party_total += MAX(parties->len, operands->len);
     if (in->party_total > LW_MAX_PARTIES)
         return lw_unsupported(in->err, where,
                               "the ways for modules to step together have more than %d members, "
                               "which is the limit",
                               LW_MAX_PARTIES);
-    step joint = {.sync = {g_array_index(dials, dial, 0).pick->sync.action,
+    step joint = {.sync = {g_array_index(operands, operand_steps, 0).pick->sync.action,
                            blocked ? 0 : parties->len, lw_arena_array(in->arena, parties)}};
     g_array_append_val(steps, joint);
     return lw_arena_keep_going(in->arena, in->err);
 }
 
 /* Moves to the next combination of picks, if there is one. */
-static bool turn(GArray *dials)
+static bool next_combination(GArray *operands)
 {
-    for (size_t i = dials->len; i-- > 0;) {
-        dial *one = &g_array_index(dials, dial, i);
+    for (size_t i = operands->len; i-- > 0;) {
+        operand_steps *one = &g_array_index(operands, operand_steps, i);
         if (++one->pick < one->end)
             return true;
         one->pick = one->begin;
@@ -180,21 +180,22 @@ static bool turn(GArray *dials)
 static bool synchronise(composer *in, const lw_system_syntax *system, const step *group,
                         size_t count, GArray *steps)
 {
-    g_autoptr(GArray) dials = g_array_new(false, false, sizeof(dial));
+    g_autoptr(GArray) operands = g_array_new(false, false, sizeof(operand_steps));
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
         while (end < count && group[end].operand == group[begin].operand)
             end++;
-        g_array_append_vals(dials, &(dial){group + begin, group + end, group + begin}, 1);
+        g_array_append_vals(operands, &(operand_steps){group + begin, group + end, group + begin},
+                            1);
     }
-    if (system->op == LW_SYSTEM_RESTRICTED && dials->len < system->operand_count) {
+    if (system->op == LW_SYSTEM_RESTRICTED && operands->len < system->operand_count) {
         g_array_append_vals(steps, &(step){.sync.action = group->sync.action}, 1);
-    } else if (dials->len == 1) {
+    } else if (operands->len == 1) {
         g_array_append_vals(steps, group, count);
     } else {
         do {
-            if (!add_picked(in, dials, system->name.where, steps))
+            if (!add_picked(in, operands, system->name.where, steps))
                 return false;
-        } while (turn(dials));
+        } while (next_combination(operands));
     }
     return true;
 }
@@ -268,7 +269,7 @@ static const lw_system_syntax *default_system(const lw_model *model, lw_arena *a
     return nodes;
 }
 
-/* Files the named systems, and returns the one that describes the model; NULL on failure. */
+/* Indexes the named systems, and returns the one that describes the model; NULL on failure. */
 static const lw_system_syntax *find_main_system(composer *in, const lw_model_syntax *syntax)
 {
     const lw_system_block *unnamed = NULL;

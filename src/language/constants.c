@@ -4,7 +4,7 @@
 
 #include "language/symbols.h"
 
-/* An lw_error without its bulk. */
+/* An lw_error without its large buffers. */
 typedef struct {
     lw_status status;
     lw_where where;
@@ -25,7 +25,7 @@ struct lw_constants {
     slot slots[];
 };
 
-static failure remember(lw_constants *constants, const lw_error *err)
+static failure save_failure(lw_constants *constants, const lw_error *err)
 {
     if (!constants->texts)
         constants->texts = g_string_chunk_new(256);
@@ -35,7 +35,7 @@ static failure remember(lw_constants *constants, const lw_error *err)
                      g_string_chunk_insert_const(constants->texts, err->message)};
 }
 
-static bool recall(const failure *cause, lw_error *err)
+static bool report_failure(const failure *cause, lw_error *err)
 {
     lw_fail(err, cause->where, "%s", cause->message);
     err->status = cause->status;
@@ -67,11 +67,9 @@ static bool check_setting(const lw_constant *constant, const lw_setting *setting
                     : isfinite(setting->value);
     if (fits && (constant->type == setting->type || widens))
         return lw_constant_replaceable(constant, setting->where, err);
-    lw_formatted number = lw_format(setting->value);
-    const char *truth = setting->value != 0 ? "true" : "false";
     return lw_fail(err, setting->where, "the %s constant '%s' can't be set to the %s %s",
                    lw_type_name(constant->type), constant->name, lw_type_name(setting->type),
-                   setting->type == LW_TYPE_BOOL ? truth : number.text);
+                   lw_format_typed(setting->type, setting->value).text);
 }
 
 static bool apply_setting(lw_constants *constants, const lw_setting *setting, lw_error *err)
@@ -104,10 +102,10 @@ static void evaluate(lw_constants *constants, uint32_t index)
     lw_valuation at = {.constants = constants};
     lw_error err;
     if (!lw_eval(constant->definition, &at, &target->value, &err))
-        target->no_value = remember(constants, &err);
+        target->no_value = save_failure(constants, &err);
     else if (constant->type == LW_TYPE_DOUBLE &&
              !lw_eval_exact(constant->definition, &at, &target->exact, &err))
-        target->no_exact = remember(constants, &err);
+        target->no_exact = save_failure(constants, &err);
 }
 
 lw_constants *lw_constants_new(const lw_model *model, const lw_setting *settings, size_t count,
@@ -158,7 +156,7 @@ bool lw_constants_value(const lw_constants *constants, uint32_t index, lw_where 
         return true;
     }
     if (source->given)
-        return recall(&source->no_value, err);
+        return report_failure(&source->no_value, err);
     const char *name = constants->model->constants[index].name;
     return lw_fail(err, use, "the constant '%s' has no value; set it with --const %s=...", name,
                    name);
@@ -172,7 +170,7 @@ bool lw_constants_exact(const lw_constants *constants, uint32_t index, lw_where 
         return false;
     const slot *source = &constants->slots[index];
     if (source->no_exact.status)
-        return recall(&source->no_exact, err);
+        return report_failure(&source->no_exact, err);
     if (constants->model->constants[index].type == LW_TYPE_DOUBLE) {
         lw_number_set(value, &source->exact);
     } else {
@@ -243,14 +241,14 @@ void lw_constants_add_sources(const lw_model *model, bool *flags)
     }
 }
 
-static bool mentions_flagged(const lw_expr *expr, const bool *flags)
+bool lw_mentions_flagged(const lw_expr *expr, const bool *flags)
 {
-    if (expr->op == LW_OP_CONSTANT)
-        return flags[expr->index];
+    if (!flags || !(expr->reads & LW_READS_CONSTANT))
+        return false;
     for (uint32_t i = 0; i < expr->count; i++)
-        if (mentions_flagged(expr->args[i], flags))
+        if (lw_mentions_flagged(expr->args[i], flags))
             return true;
-    return false;
+    return expr->op == LW_OP_CONSTANT && flags[expr->index];
 }
 
 void lw_constants_add_derived(const lw_model *model, bool *flags)
@@ -259,6 +257,6 @@ void lw_constants_add_derived(const lw_model *model, bool *flags)
     for (size_t i = 0; i < order->len; i++) {
         uint32_t index = g_array_index(order, uint32_t, i);
         const lw_expr *definition = model->constants[index].definition;
-        flags[index] |= definition && mentions_flagged(definition, flags);
+        flags[index] |= definition && lw_mentions_flagged(definition, flags);
     }
 }

@@ -43,6 +43,9 @@ bool lw_constants_exact(const lw_constants *constants, uint32_t index, lw_where 
  * commands, invariants and `init` block mention. Call it before building states. */
 bool lw_constants_check_defined(const lw_constants *constants, lw_error *err);
 
+/* Whether `expr` mentions a constant that `flags`, which may be NULL, marks. */
+bool lw_mentions_flagged(const lw_expr *expr, const bool *flags);
+
 /* These extend `flags`, which has one per constant: by the constants that the flagged ones are
  * defined from, or by those that are defined from flagged ones, however indirectly. */
 void lw_constants_add_sources(const lw_model *model, bool *flags);

@@ -26,7 +26,7 @@ static double logarithm(double x, double base)
     return base > 0 && base != 1 && isfinite(base) ? log(x) / log(base) : NAN;
 }
 
-static double apply_unary(lw_op op, double x)
+double lw_apply_unary(lw_op op, double x)
 {
     switch (op) {
     case LW_OP_NOT:
@@ -44,7 +44,7 @@ static double apply_unary(lw_op op, double x)
     }
 }
 
-static double apply_binary(lw_op op, double a, double b)
+double lw_apply_binary(lw_op op, double a, double b)
 {
     switch (op) {
     case LW_OP_ADD:
@@ -101,7 +101,7 @@ static bool eval_operation(const lw_expr *expr, const lw_valuation *at, double *
     if (!lw_eval(expr->args[0], at, value, err))
         return false;
     if (expr->count == 1) {
-        *value = apply_unary(expr->op, *value);
+        *value = lw_apply_unary(expr->op, *value);
         return expr->type != LW_TYPE_INT || fit_int(expr, value, err);
     }
     /* In `i + j + 0.5` the first sum is still one of ints. */
@@ -111,7 +111,7 @@ static bool eval_operation(const lw_expr *expr, const lw_valuation *at, double *
         double right;
         if (!lw_eval(expr->args[i], at, &right, err) || !check_right_operand(expr, right, err))
             return false;
-        *value = apply_binary(expr->op, *value, right);
+        *value = lw_apply_binary(expr->op, *value, right);
         whole &= expr->args[i]->type == LW_TYPE_INT;
         if (whole && !fit_int(expr, value, err))
             return false;

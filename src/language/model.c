@@ -17,7 +17,7 @@ typedef struct {
     const lw_model_syntax *syntax;
     lw_arena *arena;
     lw_error *err;
-    lw_type_checker typer;
+    lw_type_checker checker;
     lw_numbering modules, actions;
     instance *instances;
     lw_renaming renaming;  /* of the module in hand, from the names of its source */
@@ -105,7 +105,7 @@ static bool enter_module(builder *in, const instance *module)
     g_hash_table_remove_all(in->renaming.names);
     g_hash_table_remove_all(in->renaming.trees);
     g_hash_table_remove_all(in->own_names);
-    in->typer.renaming = module->base ? &in->renaming : NULL;
+    in->checker.renaming = module->base ? &in->renaming : NULL;
     for (uint32_t i = 0; i < module->syntax->pair_count; i++)
         g_hash_table_add(in->own_names, (void *)module->syntax->pairs[i].to.text);
     for (; module->base; module = module->base)
@@ -136,7 +136,7 @@ static bool declare_locals(builder *in, instance *module)
     module->first_variable = in->model->variable_count;
     for (uint32_t i = 0; i < module->source->variable_count; i++) {
         const lw_variable *source = &module->source->variables[i];
-        const char *name = lw_renamed(in->typer.renaming, source->name);
+        const char *name = lw_renamed(in->checker.renaming, source->name);
         if (module->base && !g_hash_table_contains(in->own_names, name))
             return lw_fail(in->err, syntax->name.where,
                            "'%s' must rename the variable '%s' of '%s'", syntax->name.text, name,
@@ -158,7 +158,7 @@ static bool declare_variables(builder *in)
     for (uint32_t i = 0; i < in->syntax->module_count; i++)
         if (!enter_module(in, &in->instances[i]) || !declare_locals(in, &in->instances[i]))
             return false;
-    in->typer.renaming = NULL;
+    in->checker.renaming = NULL;
     in->assigned_in = LW_ARENA_NEW(in->arena, const lw_branch *, in->model->variable_count);
     return true;
 }
@@ -170,7 +170,7 @@ static bool check_variables(builder *in, const lw_variable *sources, uint32_t co
         variable->low = sources[i].low;
         variable->high = sources[i].high;
         variable->initial = sources[i].initial;
-        if (!lw_check_variable(&in->typer, variable))
+        if (!lw_check_variable(&in->checker, variable))
             return false;
     }
     return true;
@@ -179,7 +179,7 @@ static bool check_variables(builder *in, const lw_variable *sources, uint32_t co
 static bool find_target(const builder *in, const lw_command *command, lw_name target,
                         uint32_t *variable)
 {
-    const char *name = lw_renamed(in->typer.renaming, target.text);
+    const char *name = lw_renamed(in->checker.renaming, target.text);
     const lw_symbol *symbol = lw_scope_find(in->model, name);
     if (!symbol) {
         lw_fail(in->err, target.where, "unknown variable '%s'", name);
@@ -209,7 +209,7 @@ static bool check_assignment(builder *in, const lw_command *command, const lw_br
         return lw_fail(in->err, assignment->where, "'%s' is updated twice", variable->name);
     in->assigned_in[assignment->variable] = branch;
     g_autofree char *what = g_strconcat("the new value of '", variable->name, "'", NULL);
-    return lw_check_optional(&in->typer, syntax->value, IN_STATE(lw_want_type(variable->type)),
+    return lw_check_optional(&in->checker, syntax->value, IN_STATE(lw_want_type(variable->type)),
                              what, &assignment->value);
 }
 
@@ -219,7 +219,7 @@ static bool check_branch(builder *in, const lw_command *command, const lw_branch
     lw_assignment *assignments = LW_ARENA_NEW(in->arena, lw_assignment, syntax->assignment_count);
     *branch = (lw_branch){syntax->where, NULL, syntax->assignment_count, assignments};
     const char *what = in->model->kind == LW_MODEL_CTMC ? "a rate" : "a probability";
-    if (!lw_check_optional(&in->typer, syntax->weight, IN_STATE(LW_WANT_NUMBER), what,
+    if (!lw_check_optional(&in->checker, syntax->weight, IN_STATE(LW_WANT_NUMBER), what,
                            &branch->weight))
         return false;
     for (uint32_t i = 0; i < syntax->assignment_count; i++)
@@ -232,9 +232,9 @@ static bool check_command(builder *in, uint32_t module, const lw_command_syntax 
 {
     lw_branch *branches = LW_ARENA_NEW(in->arena, lw_branch, syntax->branch_count);
     lw_command command = {syntax->where, module, 0, NULL, syntax->branch_count, branches};
-    lw_name action = {lw_renamed(in->typer.renaming, syntax->action.text), syntax->action.where};
+    lw_name action = {lw_renamed(in->checker.renaming, syntax->action.text), syntax->action.where};
     if (!lw_action_add(&in->actions, action, &command.action, in->err) ||
-        !lw_check_optional(&in->typer, syntax->guard, IN_STATE(LW_WANT_BOOL), "a guard",
+        !lw_check_optional(&in->checker, syntax->guard, IN_STATE(LW_WANT_BOOL), "a guard",
                            &command.guard))
         return false;
     for (uint32_t i = 0; i < syntax->branch_count; i++)
@@ -254,7 +254,7 @@ static bool check_module(builder *in, uint32_t index, lw_module *module)
                        "only a model of type pta can have an invariant");
     if (!enter_module(in, copy) ||
         !check_variables(in, source->variables, source->variable_count, copy->first_variable) ||
-        !lw_check_optional(&in->typer, source->invariant, IN_STATE(LW_WANT_BOOL), "an invariant",
+        !lw_check_optional(&in->checker, source->invariant, IN_STATE(LW_WANT_BOOL), "an invariant",
                            &module->invariant))
         return false;
     for (uint32_t i = 0; i < source->command_count; i++)
@@ -274,7 +274,7 @@ static bool check_modules(builder *in)
                    lw_error_append(in->err, " (in '%s', the copy of '%s' at line %d)",
                                    syntax->name.text, syntax->base.text, syntax->name.where.line);
     }
-    in->typer.renaming = NULL;
+    in->checker.renaming = NULL;
     model->modules = modules;
     model->module_count = in->syntax->module_count;
     model->commands = lw_arena_array(in->arena, in->commands);
@@ -318,9 +318,9 @@ static bool check_reward_item(builder *in, const lw_reward_item_syntax *syntax,
     *item = (lw_reward_item){.where = syntax->where, .on_transition = syntax->action.text != NULL};
     return (!item->on_transition || lw_numbering_find(&in->actions, "command with the action",
                                                       syntax->action, &item->action, in->err)) &&
-           lw_check_optional(&in->typer, syntax->guard, IN_STATE(LW_WANT_BOOL),
+           lw_check_optional(&in->checker, syntax->guard, IN_STATE(LW_WANT_BOOL),
                              "the guard of a reward", &item->guard) &&
-           lw_check_optional(&in->typer, syntax->value, IN_STATE(LW_WANT_NUMBER), "a reward",
+           lw_check_optional(&in->checker, syntax->value, IN_STATE(LW_WANT_NUMBER), "a reward",
                              &item->value);
 }
 
@@ -353,7 +353,7 @@ static bool build(builder *in)
     const GPtrArray *actions = in->actions.names;
     model->actions = lw_arena_copy(in->arena, actions->pdata, actions->len, sizeof(char *));
     model->action_count = actions->len;
-    return lw_check_optional(&in->typer, syntax->initial, IN_STATE(LW_WANT_BOOL),
+    return lw_check_optional(&in->checker, syntax->initial, IN_STATE(LW_WANT_BOOL),
                              "init ... endinit", &model->initial);
 }
 
@@ -369,7 +369,7 @@ bool lw_model_build(lw_model *model, const lw_model_syntax *syntax, lw_error *er
                   .syntax = syntax,
                   .arena = arena,
                   .err = err,
-                  .typer = {.model = model, .err = err},
+                  .checker = {.model = model, .err = err},
                   .modules = lw_numbering_new(),
                   .actions = lw_numbering_new(),
                   .instances = LW_ARENA_NEW(arena, instance, syntax->module_count),

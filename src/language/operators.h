@@ -1,4 +1,4 @@
-/* How each operator is written, for the parser, the printer and messages. */
+/* How each operator is written, and what it computes. */
 #ifndef LW_LANGUAGE_OPERATORS_H
 #define LW_LANGUAGE_OPERATORS_H
 
@@ -45,6 +45,10 @@ extern const lw_operator lw_operators[LW_OP_COUNT];
 /* By lw_comparator and by lw_filter. Both end with NULL. */
 extern const char *const lw_comparator_names[];
 extern const char *const lw_filter_names[];
+
+/* eval.c: an operator in doubles, without the checks of lw_eval. Not for `&`, `|` and `=>`. */
+double lw_apply_unary(lw_op op, double x);
+double lw_apply_binary(lw_op op, double a, double b);
 
 /* Whether an operand of a connective stands under a negation: that of `!`, or the left of `=>`. */
 static inline bool lw_negates_operand(const lw_expr *expr, uint32_t operand)

@@ -12,13 +12,13 @@ typedef struct {
     bool leaving; /* all that it uses is above it on the stack */
 } visit;
 
-static bool check_constant(lw_type_checker *typer, lw_symbol_entry *entry)
+static bool check_constant(lw_type_checker *checker, lw_symbol_entry *entry)
 {
-    struct lw_scope *scope = typer->model->scope;
+    struct lw_scope *scope = checker->model->scope;
     lw_constant *constant = &g_array_index(scope->constants, lw_constant, entry->symbol.index);
     g_autofree char *what = g_strdup_printf("the value of '%s'", constant->name);
     unsigned wanted = entry->untyped ? LW_WANT_ANY : lw_want_type(constant->type);
-    if (!lw_check_optional(typer, entry->syntax, wanted, what, &constant->definition))
+    if (!lw_check_optional(checker, entry->syntax, wanted, what, &constant->definition))
         return false;
     if (entry->untyped) {
         lw_expr *leaf = lw_arena_copy(scope->arena, entry->symbol.value, 1, sizeof *leaf);
@@ -31,17 +31,17 @@ static bool check_constant(lw_type_checker *typer, lw_symbol_entry *entry)
 
 static bool check_entry(lw_model *model, lw_symbol_entry *entry, lw_error *err)
 {
-    lw_type_checker typer = {.model = model, .err = err};
+    lw_type_checker checker = {.model = model, .err = err};
     lw_symbol *symbol = &entry->symbol;
     entry->pending = false;
     if (symbol->kind == LW_SYMBOL_CONSTANT)
-        return check_constant(&typer, entry);
+        return check_constant(&checker, entry);
     if (symbol->kind == LW_SYMBOL_VARIABLE)
         return lw_check_variable(
-            &typer, &g_array_index(model->scope->variables, lw_variable, symbol->index));
+            &checker, &g_array_index(model->scope->variables, lw_variable, symbol->index));
     bool is_label = symbol->kind == LW_SYMBOL_LABEL;
     unsigned rules = is_label ? LW_STATE_PREDICATE | LW_ALLOW_OPERATORS : LW_ANY_PROPERTY;
-    if (!lw_check_optional(&typer, entry->syntax, rules, is_label ? "a label" : "a definition",
+    if (!lw_check_optional(&checker, entry->syntax, rules, is_label ? "a label" : "a definition",
                            &symbol->value)) {
         if (!entry->optional || err->status != LW_UNSUPPORTED)
             return false;
@@ -49,7 +49,7 @@ static bool check_entry(lw_model *model, lw_symbol_entry *entry, lw_error *err)
         symbol->value = lw_literal_new(model->scope->arena, LW_TYPE_BOOL, 0, symbol->where);
         return true;
     }
-    entry->has_label = typer.saw_label;
+    entry->has_label = checker.saw_label;
     if (symbol->value->reads & LW_READS_OPERATOR) {
         lw_expr *named = lw_arena_copy(model->scope->arena, symbol->value, 1, sizeof *named);
         named->named = true;

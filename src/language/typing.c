@@ -6,7 +6,7 @@
 #include "language/parser/grammar.h"
 #include "language/symbols.h"
 
-static const lw_expr *check_tree(lw_type_checker *typer, const lw_expr *syntax);
+static const lw_expr *check_tree(lw_type_checker *checker, const lw_expr *syntax);
 
 const char *lw_renamed(const lw_renaming *renaming, const char *name)
 {
@@ -42,35 +42,37 @@ static const char *describe_wanted(unsigned wanted)
     }
 }
 
-bool lw_check_type(const lw_type_checker *typer, const lw_expr *syntax, const lw_expr *checked,
+bool lw_check_type(const lw_type_checker *checker, const lw_expr *syntax, const lw_expr *checked,
                    unsigned wanted, const char *what)
 {
     if (has_type(checked, wanted))
         return true;
     g_autofree char *text = lw_expr_text(syntax);
-    lw_fail(typer->err, syntax->where, "%s must be %s, but %s is %s %s", what,
+    lw_fail(checker->err, syntax->where, "%s must be %s, but %s is %s %s", what,
             describe_wanted(wanted), strlen(text) <= 80 ? text : "this",
             checked->type == LW_TYPE_INT ? "an" : "a", lw_type_name(checked->type));
     if (checked->type != LW_TYPE_DOUBLE || !(wanted & LW_WANT_INT))
         return false;
     if (checked->op == LW_OP_DIVIDE)
-        lw_error_append(typer->err, " ('/' always gives one; floor makes it an int)");
+        lw_error_append(checker->err, " ('/' always gives one; floor makes it an int)");
     if (checked->op == LW_OP_LITERAL && checked->value > INT32_MAX)
-        lw_error_append(typer->err, " (an int is at most %d)", INT32_MAX);
+        lw_error_append(checker->err, " (an int is at most %d)", INT32_MAX);
     return false;
 }
 
 /* Lets a checked tree stand at the place of `use`, if the rules allow what it has. */
-static const lw_expr *admit(lw_type_checker *typer, const lw_expr *use, const lw_expr *tree)
+static const lw_expr *check_allowed(lw_type_checker *checker, const lw_expr *use,
+                                    const lw_expr *tree)
 {
     if (!tree)
         return NULL;
-    if (tree->reads & LW_READS_OPERATOR && !(typer->rules & LW_ALLOW_OPERATORS)) {
-        lw_fail(typer->err, use->where, "%s can't contain P, R, S, E, A or a filter", typer->what);
+    if (tree->reads & LW_READS_OPERATOR && !(checker->rules & LW_ALLOW_OPERATORS)) {
+        lw_fail(checker->err, use->where, "%s can't contain P, R, S, E, A or a filter",
+                checker->what);
         return NULL;
     }
-    if (tree->reads & LW_READS_STATE && !(typer->rules & LW_ALLOW_VARIABLES)) {
-        lw_fail(typer->err, use->where, "%s must be constant, but '%s' %s", typer->what,
+    if (tree->reads & LW_READS_STATE && !(checker->rules & LW_ALLOW_VARIABLES)) {
+        lw_fail(checker->err, use->where, "%s must be constant, but '%s' %s", checker->what,
                 use->text ? use->text : "this",
                 tree->op == LW_OP_VARIABLE ? "is a variable" : "depends on the state");
         return NULL;
@@ -78,87 +80,89 @@ static const lw_expr *admit(lw_type_checker *typer, const lw_expr *use, const lw
     return tree;
 }
 
-static bool admit_label(lw_type_checker *typer, const lw_expr *use)
+static bool check_label_allowed(lw_type_checker *checker, const lw_expr *use)
 {
-    typer->saw_label = true;
-    if (typer->rules & LW_ALLOW_LABELS)
+    checker->saw_label = true;
+    if (checker->rules & LW_ALLOW_LABELS)
         return true;
     if (use->op == LW_OP_LABEL)
-        return lw_fail(typer->err, use->where, "%s can't use the label \"%s\"; use a formula",
-                       typer->what, use->text);
-    return lw_fail(typer->err, use->where, "%s can't use '%s', which contains a label", typer->what,
-                   use->text);
+        return lw_fail(checker->err, use->where, "%s can't use the label \"%s\"; use a formula",
+                       checker->what, use->text);
+    return lw_fail(checker->err, use->where, "%s can't use '%s', which contains a label",
+                   checker->what, use->text);
 }
 
-static lw_expr *copy_leaf(const lw_type_checker *typer, const lw_expr *leaf, lw_where where)
+static lw_expr *copy_leaf(const lw_type_checker *checker, const lw_expr *leaf, lw_where where)
 {
-    lw_expr *copy = lw_arena_copy(lw_model_arena(typer->model), leaf, 1, sizeof *leaf);
+    lw_expr *copy = lw_arena_copy(lw_model_arena(checker->model), leaf, 1, sizeof *leaf);
     copy->where = where;
     return copy;
 }
 
-static void reject_name(const lw_type_checker *typer, const lw_expr *syntax, const char *name)
+static void reject_name(const lw_type_checker *checker, const lw_expr *syntax, const char *name)
 {
-    lw_fail(typer->err, syntax->where, "unknown name '%s'", name);
-    if (typer->rules & LW_ALLOW_LABELS && lw_scope_find_label(typer->model, name))
-        lw_error_append(typer->err, "; a label needs its quotes: \"%s\"", name);
+    lw_fail(checker->err, syntax->where, "unknown name '%s'", name);
+    if (checker->rules & LW_ALLOW_LABELS && lw_scope_find_label(checker->model, name))
+        lw_error_append(checker->err, "; a label needs its quotes: \"%s\"", name);
     else if (g_ascii_strcasecmp(name, "true") == 0 || g_ascii_strcasecmp(name, "false") == 0)
-        lw_error_append(typer->err, "; true and false are written in lower case");
+        lw_error_append(checker->err, "; true and false are written in lower case");
     else
-        lw_scope_suggest(typer->model, name, typer->err);
+        lw_scope_suggest(checker->model, name, checker->err);
 }
 
-static bool is_supported(const lw_type_checker *typer, const lw_symbol_entry *entry)
+static bool is_supported(const lw_type_checker *checker, const lw_symbol_entry *entry)
 {
     if (entry->unsupported)
-        *typer->err = *entry->unsupported;
+        *checker->err = *entry->unsupported;
     return !entry->unsupported;
 }
 
-static const lw_expr *check_name(lw_type_checker *typer, const lw_expr *syntax)
+static const lw_expr *check_name(lw_type_checker *checker, const lw_expr *syntax)
 {
-    const char *name = lw_renamed(typer->renaming, syntax->text);
-    const lw_symbol_entry *entry = lw_symbol_entry_named(typer->model, name, syntax->where);
+    const char *name = lw_renamed(checker->renaming, syntax->text);
+    const lw_symbol_entry *entry = lw_symbol_entry_named(checker->model, name, syntax->where);
     if (!entry) {
-        reject_name(typer, syntax, name);
+        reject_name(checker, syntax, name);
         return NULL;
     }
-    if (!is_supported(typer, entry))
+    if (!is_supported(checker, entry))
         return NULL;
     const lw_expr *value = entry->symbol.value;
     if (entry->symbol.kind != LW_SYMBOL_FORMULA)
-        return admit(typer, syntax, copy_leaf(typer, value, syntax->where));
-    if ((entry->has_label && !admit_label(typer, syntax)) || !admit(typer, syntax, value))
+        return check_allowed(checker, syntax, copy_leaf(checker, value, syntax->where));
+    if ((entry->has_label && !check_label_allowed(checker, syntax)) ||
+        !check_allowed(checker, syntax, value))
         return NULL;
-    return check_tree(typer, value);
+    return check_tree(checker, value);
 }
 
-static const lw_expr *check_label(lw_type_checker *typer, const lw_expr *syntax)
+static const lw_expr *check_label(lw_type_checker *checker, const lw_expr *syntax)
 {
-    if (!admit_label(typer, syntax))
+    if (!check_label_allowed(checker, syntax))
         return NULL;
-    const lw_symbol_entry *label = lw_symbol_entry_of(typer->model, syntax);
+    const lw_symbol_entry *label = lw_symbol_entry_of(checker->model, syntax);
     if (label)
-        return is_supported(typer, label) ? admit(typer, syntax, label->symbol.value) : NULL;
+        return is_supported(checker, label) ? check_allowed(checker, syntax, label->symbol.value)
+                                            : NULL;
     bool initial = strcmp(syntax->text, "init") == 0;
     if (initial || strcmp(syntax->text, "deadlock") == 0) {
-        lw_expr *leaf = copy_leaf(typer, syntax, syntax->where);
+        lw_expr *leaf = copy_leaf(checker, syntax, syntax->where);
         leaf->op = initial ? LW_OP_INITIAL : LW_OP_DEADLOCK;
         leaf->type = LW_TYPE_BOOL;
         leaf->reads = LW_READS_STATE;
         leaf->checked = true;
-        return admit(typer, syntax, leaf);
+        return check_allowed(checker, syntax, leaf);
     }
-    lw_fail(typer->err, syntax->where, "unknown label \"%s\"", syntax->text);
-    if (lw_scope_find(typer->model, syntax->text))
-        lw_error_append(typer->err, "; did you mean %s, without quotes?", syntax->text);
+    lw_fail(checker->err, syntax->where, "unknown label \"%s\"", syntax->text);
+    if (lw_scope_find(checker->model, syntax->text))
+        lw_error_append(checker->err, "; did you mean %s, without quotes?", syntax->text);
     else
-        lw_suggest_key(typer->model->scope->labels, syntax->text, typer->err);
+        lw_suggest_key(checker->model->scope->labels, syntax->text, checker->err);
     return NULL;
 }
 
 /* Requires the operands from `first` on to be as `wanted`, and gives their widest type. */
-static bool check_operands(const lw_type_checker *typer, const lw_expr *syntax,
+static bool check_operands(const lw_type_checker *checker, const lw_expr *syntax,
                            const lw_expr *const *args, uint32_t first, unsigned wanted,
                            lw_type *widest)
 {
@@ -170,20 +174,20 @@ static bool check_operands(const lw_type_checker *typer, const lw_expr *syntax,
         g_autofree char *what =
             g_strdup_printf("%s operand of '%s'", syntax->count == 1 ? "the" : "this",
                             lw_operators[syntax->op].spelling);
-        return lw_check_type(typer, syntax->args[i], args[i], wanted, what);
+        return lw_check_type(checker, syntax->args[i], args[i], wanted, what);
     }
     return true;
 }
 
 /* Requires the operands from `first` on to be all Boolean or all numbers. */
-static bool check_alike(const lw_type_checker *typer, const lw_expr *syntax,
+static bool check_alike(const lw_type_checker *checker, const lw_expr *syntax,
                         const lw_expr *const *args, uint32_t first, lw_type *widest)
 {
     unsigned wanted = has_type(args[first], LW_WANT_NUMBER) ? LW_WANT_NUMBER : LW_WANT_BOOL;
-    return check_operands(typer, syntax, args, first, wanted, widest);
+    return check_operands(checker, syntax, args, first, wanted, widest);
 }
 
-static bool find_type(const lw_type_checker *typer, const lw_expr *syntax,
+static bool find_type(const lw_type_checker *checker, const lw_expr *syntax,
                       const lw_expr *const *args, lw_type *type)
 {
     lw_type ignored;
@@ -193,34 +197,34 @@ static bool find_type(const lw_type_checker *typer, const lw_expr *syntax,
     case LW_OP_OR:
     case LW_OP_IMPLIES:
     case LW_OP_IFF:
-        return check_operands(typer, syntax, args, 0, LW_WANT_BOOL | LW_WANT_PATH, type);
+        return check_operands(checker, syntax, args, 0, LW_WANT_BOOL | LW_WANT_PATH, type);
     case LW_OP_EQUAL:
     case LW_OP_UNEQUAL:
         *type = LW_TYPE_BOOL;
-        return check_alike(typer, syntax, args, 0, &ignored);
+        return check_alike(checker, syntax, args, 0, &ignored);
     case LW_OP_LESS:
     case LW_OP_AT_MOST:
     case LW_OP_GREATER:
     case LW_OP_AT_LEAST:
         *type = LW_TYPE_BOOL;
-        return check_operands(typer, syntax, args, 0, LW_WANT_NUMBER, &ignored);
+        return check_operands(checker, syntax, args, 0, LW_WANT_NUMBER, &ignored);
     case LW_OP_FLOOR:
     case LW_OP_CEIL:
     case LW_OP_ROUND:
         *type = LW_TYPE_INT;
-        return check_operands(typer, syntax, args, 0, LW_WANT_NUMBER, &ignored);
+        return check_operands(checker, syntax, args, 0, LW_WANT_NUMBER, &ignored);
     case LW_OP_DIVIDE:
     case LW_OP_LOG:
         *type = LW_TYPE_DOUBLE;
-        return check_operands(typer, syntax, args, 0, LW_WANT_NUMBER, &ignored);
+        return check_operands(checker, syntax, args, 0, LW_WANT_NUMBER, &ignored);
     case LW_OP_MOD:
-        return check_operands(typer, syntax, args, 0, LW_WANT_INT, type);
+        return check_operands(checker, syntax, args, 0, LW_WANT_INT, type);
     case LW_OP_IF:
-        return lw_check_type(typer, syntax->args[0], args[0], LW_WANT_BOOL,
+        return lw_check_type(checker, syntax->args[0], args[0], LW_WANT_BOOL,
                              "the condition before '?'") &&
-               check_alike(typer, syntax, args, 1, type);
+               check_alike(checker, syntax, args, 1, type);
     default:
-        return check_operands(typer, syntax, args, 0, LW_WANT_NUMBER, type);
+        return check_operands(checker, syntax, args, 0, LW_WANT_NUMBER, type);
     }
 }
 
@@ -229,13 +233,13 @@ static bool is_range(const lw_expr *expr)
     return expr->op == LW_OP_FILTER && expr->details->filter == LW_FILTER_RANGE;
 }
 
-static const lw_expr *build(lw_type_checker *typer, const lw_expr *syntax,
+static const lw_expr *build(lw_type_checker *checker, const lw_expr *syntax,
                             const lw_expr *const *args)
 {
-    lw_arena *arena = lw_model_arena(typer->model);
+    lw_arena *arena = lw_model_arena(checker->model);
     for (uint32_t i = 0; i < syntax->count; i++) {
         if (is_range(args[i])) {
-            lw_fail(typer->err, syntax->args[i]->where,
+            lw_fail(checker->err, syntax->args[i]->where,
                     "a range is two numbers, so it can't be part of another expression");
             return NULL;
         }
@@ -243,11 +247,11 @@ static const lw_expr *build(lw_type_checker *typer, const lw_expr *syntax,
     lw_type type;
     lw_details *details =
         syntax->details ? lw_arena_copy(arena, syntax->details, 1, sizeof *details) : NULL;
-    if (details ? !lw_check_operator(typer, syntax, args, details, &type)
-                : !find_type(typer, syntax, args, &type))
+    if (details ? !lw_check_operator(checker, syntax, args, details, &type)
+                : !find_type(checker, syntax, args, &type))
         return NULL;
     lw_expr *expr =
-        lw_expr_new(arena, syntax->op, syntax->where, syntax->count, args, details, typer->err);
+        lw_expr_new(arena, syntax->op, syntax->where, syntax->count, args, details, checker->err);
     if (expr) {
         expr->type = type;
         expr->checked = true;
@@ -255,72 +259,73 @@ static const lw_expr *build(lw_type_checker *typer, const lw_expr *syntax,
     return expr;
 }
 
-static const lw_expr *check_operation(lw_type_checker *typer, const lw_expr *syntax)
+static const lw_expr *check_operation(lw_type_checker *checker, const lw_expr *syntax)
 {
-    if (syntax->details && !admit(typer, syntax, syntax))
+    if (syntax->details && !check_allowed(checker, syntax, syntax))
         return NULL;
     g_autofree const lw_expr **args = g_new(const lw_expr *, syntax->count);
     bool changed = !syntax->checked;
     for (uint32_t i = 0; i < syntax->count; i++) {
-        args[i] = check_tree(typer, syntax->args[i]);
+        args[i] = check_tree(checker, syntax->args[i]);
         if (!args[i])
             return NULL;
         changed |= args[i] != syntax->args[i];
     }
-    return changed ? build(typer, syntax, args) : syntax;
+    return changed ? build(checker, syntax, args) : syntax;
 }
 
 /* A part of a formula, as a renamed module sees it. */
-static const lw_expr *rename_tree(lw_type_checker *typer, const lw_expr *tree)
+static const lw_expr *rename_tree(lw_type_checker *checker, const lw_expr *tree)
 {
     if (tree->count == 0) {
-        bool renamed = lw_renamed(typer->renaming, tree->text) != tree->text;
-        return renamed ? check_name(typer, tree) : tree;
+        bool renamed = lw_renamed(checker->renaming, tree->text) != tree->text;
+        return renamed ? check_name(checker, tree) : tree;
     }
-    const lw_expr *copy = g_hash_table_lookup(typer->renaming->trees, tree);
+    const lw_expr *copy = g_hash_table_lookup(checker->renaming->trees, tree);
     if (copy)
-        return admit(typer, tree, copy);
-    copy = check_operation(typer, tree);
-    g_hash_table_insert(typer->renaming->trees, (void *)tree, (void *)copy);
+        return check_allowed(checker, tree, copy);
+    copy = check_operation(checker, tree);
+    g_hash_table_insert(checker->renaming->trees, (void *)tree, (void *)copy);
     return copy;
 }
 
-static const lw_expr *check_tree(lw_type_checker *typer, const lw_expr *syntax)
+static const lw_expr *check_tree(lw_type_checker *checker, const lw_expr *syntax)
 {
     if (syntax->checked)
-        return typer->renaming && syntax->reads ? rename_tree(typer, syntax)
-                                                : admit(typer, syntax, syntax);
+        return checker->renaming && syntax->reads ? rename_tree(checker, syntax)
+                                                  : check_allowed(checker, syntax, syntax);
     if (syntax->op == LW_OP_NAME)
-        return check_name(typer, syntax);
+        return check_name(checker, syntax);
     if (syntax->op == LW_OP_LABEL)
-        return check_label(typer, syntax);
-    return check_operation(typer, syntax);
+        return check_label(checker, syntax);
+    return check_operation(checker, syntax);
 }
 
-static bool count_terms(const lw_type_checker *typer, const lw_expr *syntax, const lw_expr *checked)
+static bool count_terms(const lw_type_checker *checker, const lw_expr *syntax,
+                        const lw_expr *checked)
 {
-    struct lw_scope *scope = typer->model->scope;
+    struct lw_scope *scope = checker->model->scope;
     scope->expanded += checked->size;
     if (scope->expanded <= LW_MAX_TOTAL_EXPANDED)
-        return lw_arena_keep_going(scope->arena, typer->err);
-    return lw_unsupported(typer->err, syntax->where,
+        return lw_arena_keep_going(scope->arena, checker->err);
+    return lw_unsupported(checker->err, syntax->where,
                           "with its formulas written out, the model has more than %d terms, which "
                           "is the limit",
                           LW_MAX_TOTAL_EXPANDED);
 }
 
-bool lw_check_optional(lw_type_checker *typer, const lw_expr *syntax, unsigned rules,
+bool lw_check_optional(lw_type_checker *checker, const lw_expr *syntax, unsigned rules,
                        const char *what, const lw_expr **result)
 {
     *result = NULL;
     if (!syntax)
         return true;
-    lw_type_checker inner = {typer->model, typer->err, typer->renaming, rules, what, false};
+    lw_type_checker inner = {checker->model, checker->err, checker->renaming, rules, what, false};
     const lw_expr *checked = check_tree(&inner, syntax);
-    if (!checked || !lw_check_type(typer, syntax, checked, rules, what) ||
-        !count_terms(typer, syntax, checked))
+    if (!checked || !lw_check_type(checker, syntax, checked, rules, what) ||
+        !count_terms(checker, syntax, checked))
         return false;
-    typer->saw_label |= inner.saw_label;
+    checker->saw_label |= inner.saw_label;
     *result = checked;
     return true;
 }
@@ -328,10 +333,10 @@ bool lw_check_optional(lw_type_checker *typer, const lw_expr *syntax, unsigned r
 const lw_expr *lw_scope_check(lw_model *model, const lw_expr *syntax, unsigned rules,
                               const char *what, lw_error *err)
 {
-    lw_type_checker typer = {.model = model, .err = err};
+    lw_type_checker checker = {.model = model, .err = err};
     const lw_expr *checked = NULL;
     if (lw_scope_resolve(model, err))
-        lw_check_optional(&typer, syntax, rules, what, &checked);
+        lw_check_optional(&checker, syntax, rules, what, &checked);
     if (checked && checked->reads & LW_READS_CLOCK)
         model->observations =
             lw_arena_copy(lw_model_arena(model), &(lw_clock_property){checked, model->observations},
@@ -339,12 +344,12 @@ const lw_expr *lw_scope_check(lw_model *model, const lw_expr *syntax, unsigned r
     return checked;
 }
 
-bool lw_check_variable(lw_type_checker *typer, lw_variable *variable)
+bool lw_check_variable(lw_type_checker *checker, lw_variable *variable)
 {
     g_autofree char *end = g_strdup_printf("a bound of '%s'", variable->name);
     g_autofree char *start = g_strdup_printf("the initial value of '%s'", variable->name);
-    return lw_check_optional(typer, variable->low, LW_WANT_INT, end, &variable->low) &&
-           lw_check_optional(typer, variable->high, LW_WANT_INT, end, &variable->high) &&
-           lw_check_optional(typer, variable->initial, lw_want_type(variable->type), start,
+    return lw_check_optional(checker, variable->low, LW_WANT_INT, end, &variable->low) &&
+           lw_check_optional(checker, variable->high, LW_WANT_INT, end, &variable->high) &&
+           lw_check_optional(checker, variable->initial, lw_want_type(variable->type), start,
                              &variable->initial);
 }

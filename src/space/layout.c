@@ -1,5 +1,6 @@
 #include "space/layout.h"
 
+#include <assert.h>
 #include <glib.h>
 #include <string.h>
 
@@ -24,8 +25,8 @@ static bool evaluate_range(const lw_variable *variable, const lw_constants *cons
 
 static uint32_t bits_needed(const lw_field *field)
 {
-    uint32_t span = (uint32_t)field->high - (uint32_t)field->low;
-    return span ? 32 - (uint32_t)__builtin_clz(span) : 0;
+    uint32_t width = (uint32_t)field->high - (uint32_t)field->low;
+    return width ? 32 - (uint32_t)__builtin_clz(width) : 0;
 }
 
 lw_layout *lw_layout_of_ranges(const lw_model *model, const lw_field *ranges)
@@ -75,6 +76,7 @@ void lw_layout_pack(const lw_layout *layout, const int32_t *variables, uint64_t 
     memset(state, 0, layout->words * sizeof *state);
     for (uint32_t v = 0; v < layout->model->variable_count; v++) {
         const lw_field *field = &layout->fields[v];
+        assert(field->low <= variables[v] && variables[v] <= field->high);
         state[field->word] |= lw_field_pack(field, variables[v]);
     }
 }

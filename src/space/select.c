@@ -3,17 +3,17 @@
 #include "space/bytecode/guards.h"
 #include "space/bytecode/scan.h"
 
-enum { LISTED_FROM = 256 };
+enum { INDEXED_FROM = 256 };
 
-/* A long disjunction, which tools write to list states. Its terms are filed like guards. */
+/* A long disjunction, which tools write to list states. Its terms are indexed like guards. */
 typedef struct {
     lw_guards *terms;
     lw_register input;
-} listing;
+} disjunction;
 
 typedef struct {
     const lw_expr *expr;
-    GArray *listings;
+    GArray *disjunctions;
     uint32_t most_terms;
     lw_enabled *enabled; /* that many for each part of the scan */
     lw_compiled test;
@@ -21,51 +21,51 @@ typedef struct {
     lw_set *result;
 } selection;
 
-static void clear_listing(void *item)
+static void clear_disjunction(void *item)
 {
-    lw_guards_free(((listing *)item)->terms);
+    lw_guards_free(((disjunction *)item)->terms);
 }
 
-static void find_listings(lw_program *program, const lw_expr *expr, selection *wanted)
+static void find_disjunctions(lw_program *program, const lw_expr *expr, selection *wanted)
 {
-    if (expr->size < LISTED_FROM || g_hash_table_contains(program->compiled, expr))
+    if (expr->size < INDEXED_FROM || g_hash_table_contains(program->compiled, expr))
         return;
-    if (expr->op != LW_OP_OR || expr->count < LISTED_FROM) {
+    if (expr->op != LW_OP_OR || expr->count < INDEXED_FROM) {
         for (uint32_t i = 0; i < expr->count; i++)
-            find_listings(program, expr->args[i], wanted);
+            find_disjunctions(program, expr->args[i], wanted);
         return;
     }
-    listing found = {lw_guards_of(program, expr->args, expr->count), lw_emit_input(program)};
+    disjunction found = {lw_guards_of(program, expr->args, expr->count), lw_emit_input(program)};
     /* Whether a term's failure counts depends on the terms before it. */
     if (lw_guards_may_fail(found.terms)) {
-        clear_listing(&found);
+        clear_disjunction(&found);
         return;
     }
     lw_compile_as(program, expr, found.input);
-    g_array_append_val(wanted->listings, found);
+    g_array_append_val(wanted->disjunctions, found);
     wanted->most_terms = MAX(wanted->most_terms, expr->count);
 }
 
-static bool select_block(void *user, uint32_t part, lw_interpreter *machine, size_t block,
+static bool select_block(void *user, uint32_t part, lw_interpreter *interpreter, size_t block,
                          lw_error *err)
 {
     const selection *wanted = user;
     lw_enabled *enabled = wanted->enabled + (size_t)part * wanted->most_terms;
-    for (guint i = 0; i < wanted->listings->len; i++) {
-        const listing *each = &g_array_index(wanted->listings, listing, i);
+    for (guint i = 0; i < wanted->disjunctions->len; i++) {
+        const disjunction *each = &g_array_index(wanted->disjunctions, disjunction, i);
         uint32_t count;
-        if (!lw_guards_test(each->terms, machine, enabled, &count, err))
+        if (!lw_guards_test(each->terms, interpreter, enabled, &count, err))
             return false;
         uint64_t lanes = 0;
         while (count > 0)
             lanes |= enabled[--count].lanes;
-        lw_interpreter_set_input(machine, each->input, lanes);
+        lw_interpreter_set_input(interpreter, each->input, lanes);
     }
-    lw_interpreter_run(machine, wanted->routine);
-    uint64_t troubled = lw_interpreter_mask(machine, wanted->test.trouble);
-    wanted->result[block] = lw_interpreter_mask(machine, wanted->test.value);
-    return !troubled ||
-           lw_interpreter_diagnose(machine, lw_take_lane(&troubled), wanted->expr, err);
+    lw_interpreter_run(interpreter, wanted->routine);
+    uint64_t failing = lw_interpreter_mask(interpreter, wanted->test.fails);
+    wanted->result[block] = lw_interpreter_mask(interpreter, wanted->test.value);
+    return !failing ||
+           lw_interpreter_diagnose(interpreter, lw_take_lane(&failing), wanted->expr, err);
 }
 
 lw_set *lw_space_select(const lw_space *space, const lw_constants *constants, const lw_expr *expr,
@@ -75,12 +75,12 @@ lw_set *lw_space_select(const lw_space *space, const lw_constants *constants, co
     if (!result)
         return NULL;
     g_autoptr(lw_program) program = lw_program_new(space->context, space->layout, constants);
-    g_autoptr(GArray) listings = g_array_new(FALSE, FALSE, sizeof(listing));
-    g_array_set_clear_func(listings, clear_listing);
-    selection wanted = {.expr = expr, .listings = listings, .result = result};
-    find_listings(program, expr, &wanted);
+    g_autoptr(GArray) disjunctions = g_array_new(FALSE, FALSE, sizeof(disjunction));
+    g_array_set_clear_func(disjunctions, clear_disjunction);
+    selection wanted = {.expr = expr, .disjunctions = disjunctions, .result = result};
+    find_disjunctions(program, expr, &wanted);
     wanted.test = lw_compile(program, expr);
-    lw_register results[] = {wanted.test.value, wanted.test.trouble};
+    lw_register results[] = {wanted.test.value, wanted.test.fails};
     wanted.routine = lw_program_routine(program, results, 2, false);
     LW_AUTO lw_enabled *enabled = wanted.enabled = LW_NEW(
         space->context, lw_enabled, (size_t)lw_scan_part_count(space) * wanted.most_terms, err);

@@ -24,7 +24,7 @@ typedef struct lw_space {
     uint64_t *states;                 /* packed as `layout` says */
     struct lw_parameters *parameters; /* what lw_space_reweight must evaluate again */
     struct lw_timed *timed;           /* of a pta (space/timed/timed.h), or NULL */
-    const struct lw_space *lender;    /* owns all but the weights, if this is a reweighed space */
+    const struct lw_space *lender;    /* owns all but the weights, if this is a reweighted space */
 } lw_space;
 
 /* Builds the states of a model, with every check of the model. `model` must outlive

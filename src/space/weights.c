@@ -12,11 +12,11 @@ typedef struct {
     enum { FIXED, PARAMETER, COMBINED } kind;
     lw_weight_op op;
     uint32_t a, b;
-} recipe;
+} derivation;
 
 typedef struct {
     lw_number number;
-    recipe recipe;
+    derivation derivation;
 } entry;
 
 struct lw_weights {
@@ -39,8 +39,8 @@ static uint64_t hash_integer(uint64_t hash, mpz_srcptr integer)
     return lw_hash_mix(hash, (uint64_t)mpz_sgn(integer));
 }
 
-/* A fixed weight is known by its value, any other by its recipe. */
-static uint64_t hash_weight(const lw_number *number, recipe how)
+/* A fixed weight is known by its value, any other by its derivation. */
+static uint64_t hash_weight(const lw_number *number, derivation how)
 {
     if (how.kind != FIXED)
         return lw_hash_mix(lw_hash_mix(how.kind * 4 + how.op, (uint64_t)how.a << 8), how.b);
@@ -50,18 +50,19 @@ static uint64_t hash_weight(const lw_number *number, recipe how)
 typedef struct {
     const lw_weights *weights;
     const lw_number *number;
-    recipe how;
+    derivation how;
 } weight_key;
 
 static bool is_weight(const void *key, uint32_t index)
 {
     const weight_key *wanted = key;
     const entry *known = &wanted->weights->entries[index];
-    recipe how = wanted->how;
-    if (known->recipe.kind != how.kind)
+    derivation how = wanted->how;
+    if (known->derivation.kind != how.kind)
         return false;
     if (how.kind != FIXED)
-        return known->recipe.op == how.op && known->recipe.a == how.a && known->recipe.b == how.b;
+        return known->derivation.op == how.op && known->derivation.a == how.a &&
+               known->derivation.b == how.b;
     return known->number.irrational == wanted->number->irrational &&
            mpq_equal(known->number.value, wanted->number->value);
 }
@@ -96,7 +97,7 @@ static bool reserve(lw_weights *weights, size_t count, lw_error *err)
            LW_RESERVE(weights->context, weights->values, count, err);
 }
 
-static bool append(lw_weights *weights, const lw_number *number, recipe how, lw_error *err)
+static bool append(lw_weights *weights, const lw_number *number, derivation how, lw_error *err)
 {
     if (!reserve(weights, (size_t)weights->count + 1, err) ||
         !round_weight(weights, number, &weights->values[weights->count], err) ||
@@ -105,12 +106,12 @@ static bool append(lw_weights *weights, const lw_number *number, recipe how, lw_
     entry *fresh = &weights->entries[weights->count++];
     lw_number_init(&fresh->number);
     lw_number_set(&fresh->number, number);
-    fresh->recipe = how;
+    fresh->derivation = how;
     return true;
 }
 
 /* The caller holds the lock. */
-static uint32_t intern(lw_weights *weights, const lw_number *number, recipe how)
+static uint32_t intern(lw_weights *weights, const lw_number *number, derivation how)
 {
     if (weights->failure)
         return LW_WEIGHT_ONE;
@@ -151,7 +152,7 @@ void lw_weights_free(lw_weights *weights)
     if (!weights)
         return;
     for (uint32_t i = 0; i < weights->count; i++)
-        if (!weights->borrows || weights->entries[i].recipe.kind != FIXED)
+        if (!weights->borrows || weights->entries[i].derivation.kind != FIXED)
             lw_number_clear(&weights->entries[i].number);
     lw_memory_refund(weights->context, weights->charged);
     lw_free(weights->entries);
@@ -165,7 +166,7 @@ void lw_weights_free(lw_weights *weights)
 uint32_t lw_weights_add(lw_weights *weights, const lw_number *number)
 {
     LW_HOLD(&weights->lock);
-    return intern(weights, number, (recipe){.kind = FIXED});
+    return intern(weights, number, (derivation){.kind = FIXED});
 }
 
 uint32_t lw_weights_add_fraction(lw_weights *weights, long numerator, unsigned long denominator)
@@ -182,11 +183,11 @@ uint32_t lw_weights_add_fraction(lw_weights *weights, long numerator, unsigned l
 uint32_t lw_weights_add_parameter(lw_weights *weights, const lw_number *number)
 {
     LW_HOLD(&weights->lock);
-    recipe how = {.kind = PARAMETER, .a = weights->parameter_count++};
+    derivation how = {.kind = PARAMETER, .a = weights->parameter_count++};
     return intern(weights, number, how);
 }
 
-static void compute(const lw_weights *weights, recipe how, lw_number *result)
+static void compute(const lw_weights *weights, derivation how, lw_number *result)
 {
     const lw_number *a = &weights->entries[how.a].number;
     const lw_number *b = &weights->entries[how.b].number;
@@ -202,15 +203,17 @@ static void compute(const lw_weights *weights, recipe how, lw_number *result)
 uint32_t lw_weights_combine(lw_weights *weights, lw_weight_op op, uint32_t a, uint32_t b)
 {
     bool swap = op != LW_WEIGHT_QUOTIENT && a > b;
-    recipe how = {COMBINED, op, swap ? b : a, swap ? a : b};
+    derivation how = {COMBINED, op, swap ? b : a, swap ? a : b};
     uint32_t index = LW_WEIGHT_ONE;
     lw_number result;
     lw_number_init(&result);
     pthread_mutex_lock(&weights->lock);
     if (!weights->failure) {
+        assert(a < weights->count && b < weights->count);
         compute(weights, how, &result);
-        if (weights->entries[a].recipe.kind == FIXED && weights->entries[b].recipe.kind == FIXED)
-            how = (recipe){.kind = FIXED};
+        if (weights->entries[a].derivation.kind == FIXED &&
+            weights->entries[b].derivation.kind == FIXED)
+            how = (derivation){.kind = FIXED};
         index = intern(weights, &result, how);
     }
     pthread_mutex_unlock(&weights->lock);
@@ -237,16 +240,16 @@ lw_weights *lw_weights_rebind(const lw_weights *weights, lw_number *parameters, 
         entry *own = &copy->entries[copy->count++];
         *own = weights->entries[i];
         copy->values[i] = weights->values[i];
-        if (own->recipe.kind == FIXED) {
+        if (own->derivation.kind == FIXED) {
             copy->underflows |= fpclassify(copy->values[i]) == FP_SUBNORMAL;
             continue;
         }
         lw_number_init(&own->number);
-        if (own->recipe.kind == PARAMETER) {
-            mpq_swap(own->number.value, parameters[own->recipe.a].value);
-            own->number.irrational = parameters[own->recipe.a].irrational;
+        if (own->derivation.kind == PARAMETER) {
+            mpq_swap(own->number.value, parameters[own->derivation.a].value);
+            own->number.irrational = parameters[own->derivation.a].irrational;
         } else {
-            compute(copy, own->recipe, &own->number);
+            compute(copy, own->derivation, &own->number);
         }
         bytes += digit_bytes(&own->number);
         ok = round_weight(copy, &own->number, &copy->values[i], err);

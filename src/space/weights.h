@@ -30,7 +30,7 @@ bool lw_weights_intact(lw_weights *weights, lw_error *err);
 uint32_t lw_weights_add_parameter(lw_weights *weights, const lw_number *number);
 
 /* A copy in which the k-th parameter that was added is `parameters[k]`, which is left as 0.
- * `weights` must outlive it. */
+ * `weights` must outlive it, and nothing may be added to it. */
 lw_weights *lw_weights_rebind(const lw_weights *weights, lw_number *parameters, lw_error *err);
 
 /* Reading is safe only while nothing is being added. */

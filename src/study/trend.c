@@ -1,5 +1,6 @@
-/* How an expression moves along an axis, and the range of its values over the whole lattice. Both
- * are read off its tree. Where that tells nothing about a constant part, the part is tabulated. */
+/* Monotonicity analysis: how an expression moves along an axis, and the range of its values over
+ * the whole lattice. Both are read off its tree, by the rules of signs and by interval arithmetic.
+ * Where that tells nothing about a constant part, the part is tabulated. */
 #include "checker/question.h"
 #include "language/property.h"
 #include "study/binding.h"
@@ -10,17 +11,16 @@
 typedef struct {
     lw_trend trend;
     lw_enclosure range;
-} shape;
+} behaviour;
 
-#define UNKNOWN_SHAPE ((shape){LW_TREND_UNKNOWN, LW_UNENCLOSED})
-#define ZERO_TO_ONE ((lw_enclosure){0, 1})
+#define UNKNOWN_BEHAVIOUR ((behaviour){LW_TREND_UNKNOWN, LW_UNENCLOSED})
 
 typedef struct {
     const lw_binding *binding;
     const lw_lattice *lattice;
     uint32_t axis;       /* LW_MAX_AXES for none */
     lw_constants *first; /* at the first point, for the constants that no axis changes */
-    GHashTable *known;   /* from the index of a constant to its shape */
+    GHashTable *known;   /* from the index of a constant to its behaviour */
     uint32_t depth;
     uint64_t tabulated;
     /* Here, they stay out of the frames of a deep recursion. */
@@ -28,7 +28,7 @@ typedef struct {
     uint32_t point[LW_MAX_AXES]; /* all 0 outside a tabulation */
 } analysis;
 
-static shape shape_of(analysis *in, const lw_expr *expr);
+static behaviour behaviour_of(analysis *in, const lw_expr *expr);
 
 typedef struct {
     double value;
@@ -97,12 +97,12 @@ static bool is_constant(const lw_expr *expr)
     return !(expr->reads & (LW_READS_STATE | LW_READS_OPERATOR));
 }
 
-/* The shape of a part of `whole`. Only the largest constant parts are tabulated. */
-static shape shape_in(analysis *in, const lw_expr *whole, const lw_expr *part)
+/* The behaviour of a part of `whole`. Only the largest constant parts are tabulated. */
+static behaviour behaviour_in(analysis *in, const lw_expr *whole, const lw_expr *part)
 {
     if (!part)
-        return (shape){LW_TREND_FLAT, LW_UNENCLOSED};
-    shape result = shape_of(in, part);
+        return (behaviour){LW_TREND_FLAT, LW_UNENCLOSED};
+    behaviour result = behaviour_of(in, part);
     if (result.trend == LW_TREND_UNKNOWN && is_constant(part) && !(whole && is_constant(whole)))
         result.trend = tabulate(in, part);
     return result;
@@ -118,40 +118,40 @@ static lw_enclosure range_at(const lw_axis *axis, uint32_t position)
     return range;
 }
 
-static shape shape_of_axis(const analysis *in, uint32_t index)
+static behaviour behaviour_of_axis(const analysis *in, uint32_t index)
 {
     lw_axis by_value = lw_axis_by_value(&in->lattice->axes[index]);
-    shape result = {index == in->axis && by_value.size > 1 ? LW_TREND_UP : LW_TREND_FLAT,
-                    {range_at(&by_value, lw_axis_position(&by_value, 0)).low,
-                     range_at(&by_value, lw_axis_position(&by_value, by_value.size - 1)).high}};
+    behaviour result = {index == in->axis && by_value.size > 1 ? LW_TREND_UP : LW_TREND_FLAT,
+                        {range_at(&by_value, lw_axis_position(&by_value, 0)).low,
+                         range_at(&by_value, lw_axis_position(&by_value, by_value.size - 1)).high}};
     g_free(by_value.order);
     return result;
 }
 
-static shape find_shape_of_constant(analysis *in, const lw_expr *leaf)
+static behaviour find_behaviour_of_constant(analysis *in, const lw_expr *leaf)
 {
     for (uint32_t i = 0; i < in->lattice->axis_count; i++)
         if (in->binding->axis_constant[i] == leaf->index)
-            return shape_of_axis(in, i);
+            return behaviour_of_axis(in, i);
     if (in->binding->constant_axes[leaf->index])
-        return shape_of(in, in->binding->model->constants[leaf->index].definition);
+        return behaviour_of(in, in->binding->model->constants[leaf->index].definition);
     if (!in->first)
         in->first = lw_binding_constants(in->binding, in->point, &in->ignored);
     sample fixed;
     lw_number_init(&fixed.exact);
-    shape result = {LW_TREND_FLAT, take_sample(in, leaf, in->first, &fixed)
-                                       ? lw_enclosure_of(fixed.value, &fixed.exact)
-                                       : LW_UNENCLOSED};
+    behaviour result = {LW_TREND_FLAT, take_sample(in, leaf, in->first, &fixed)
+                                           ? lw_enclosure_of(fixed.value, &fixed.exact)
+                                           : LW_UNENCLOSED};
     lw_number_clear(&fixed.exact);
     return result;
 }
 
-static shape shape_of_constant(analysis *in, const lw_expr *leaf)
+static behaviour behaviour_of_constant(analysis *in, const lw_expr *leaf)
 {
-    const shape *known = g_hash_table_lookup(in->known, &leaf->index);
+    const behaviour *known = g_hash_table_lookup(in->known, &leaf->index);
     if (known)
         return *known;
-    shape result = find_shape_of_constant(in, leaf);
+    behaviour result = find_behaviour_of_constant(in, leaf);
     g_hash_table_insert(in->known, (void *)&leaf->index, g_memdup2(&result, sizeof result));
     return result;
 }
@@ -159,11 +159,11 @@ static shape shape_of_constant(analysis *in, const lw_expr *leaf)
 static lw_enclosure range_of_variable(analysis *in, const lw_variable *variable)
 {
     if (variable->type == LW_TYPE_BOOL)
-        return ZERO_TO_ONE;
+        return LW_ZERO_TO_ONE;
     if (!variable->low)
         return (lw_enclosure){variable->clock ? 0 : INT32_MIN, INT32_MAX};
-    return (lw_enclosure){shape_of(in, variable->low).range.low,
-                          shape_of(in, variable->high).range.high};
+    return (lw_enclosure){behaviour_of(in, variable->low).range.low,
+                          behaviour_of(in, variable->high).range.high};
 }
 
 static lw_trend unless_flat(lw_trend trend)
@@ -188,25 +188,25 @@ static lw_trend passed_on(const lw_expr *expr, uint32_t operand, lw_trend trend)
 }
 
 /* Of a product or a quotient, which goes by the signs. */
-static lw_trend trend_of_scaling(lw_op op, shape a, shape b)
+static lw_trend trend_of_scaling(lw_op op, behaviour a, behaviour b)
 {
-    if (op == LW_OP_MULTIPLY && isfinite(a.range.high - a.range.low + (b.range.high - b.range.low)))
+    if (op == LW_OP_MULTIPLY && lw_enclosure_is_finite(a.range) && lw_enclosure_is_finite(b.range))
         return scaled(a.trend, b.range) | scaled(b.trend, a.range);
-    if (op == LW_OP_DIVIDE && (b.range.low > 0 || b.range.high < 0))
+    if (op == LW_OP_DIVIDE && !lw_enclosure_has(b.range, 0))
         return scaled(a.trend, b.range) | lw_trend_flip(scaled(b.trend, a.range));
     return unless_flat(a.trend | b.trend);
 }
 
-static shape shape_of_operation(analysis *in, const lw_expr *expr)
+static behaviour behaviour_of_operation(analysis *in, const lw_expr *expr)
 {
     bool scales = expr->op == LW_OP_MULTIPLY || expr->op == LW_OP_DIVIDE;
-    shape result = shape_in(in, expr, expr->args[0]);
+    behaviour result = behaviour_in(in, expr, expr->args[0]);
     if (!scales)
         result.trend = passed_on(expr, 0, result.trend);
     if (expr->count == 1)
         result.range = lw_enclosure_map(expr->op, result.range);
     for (uint32_t i = 1; i < expr->count; i++) {
-        shape next = shape_in(in, expr, expr->args[i]);
+        behaviour next = behaviour_in(in, expr, expr->args[i]);
         result.trend = scales ? trend_of_scaling(expr->op, result, next)
                               : result.trend | passed_on(expr, i, next.trend);
         if (expr->op == LW_OP_IF)
@@ -220,12 +220,12 @@ static shape shape_of_operation(analysis *in, const lw_expr *expr)
 /* UP if the interval widens. */
 static lw_trend trend_of_interval(analysis *in, const lw_expr *expr, const lw_interval *interval)
 {
-    return lw_trend_flip(shape_in(in, expr, interval->low).trend) |
-           shape_in(in, expr, interval->high).trend;
+    return lw_trend_flip(behaviour_in(in, expr, interval->low).trend) |
+           behaviour_in(in, expr, interval->high).trend;
 }
 
-/* A wider interval gives more chances to F and U. It gives more duties to their duals, and makes
- * a reward's C end later. */
+/* A wider interval makes F and U easier to satisfy and their duals harder, and makes a reward's C
+ * end later. */
 static lw_trend trend_of_property(analysis *in, const lw_expr *expr)
 {
     const lw_details *details = expr->details;
@@ -235,55 +235,55 @@ static lw_trend trend_of_property(analysis *in, const lw_expr *expr)
     if (expr->op != LW_OP_EVENTUALLY && expr->op != LW_OP_UNTIL)
         trend = lw_trend_flip(trend);
     if (details->threshold) {
-        lw_trend threshold = shape_in(in, expr, details->threshold).trend;
+        lw_trend threshold = behaviour_in(in, expr, details->threshold).trend;
         trend |= lw_is_ceiling(expr) ? threshold : lw_trend_flip(threshold);
     }
     for (uint32_t i = 0; i < expr->count; i++)
-        trend |= passed_on(expr, i, shape_in(in, expr, expr->args[i]).trend);
+        trend |= passed_on(expr, i, behaviour_in(in, expr, expr->args[i]).trend);
     return trend;
 }
 
-static shape find_shape(analysis *in, const lw_expr *expr)
+static behaviour find_behaviour(analysis *in, const lw_expr *expr)
 {
     switch (expr->op) {
     case LW_OP_LITERAL:
-        return (shape){LW_TREND_FLAT, lw_enclosure_of(expr->value, expr->exact)};
+        return (behaviour){LW_TREND_FLAT, lw_enclosure_of(expr->value, expr->exact)};
     case LW_OP_CONSTANT:
-        return shape_of_constant(in, expr);
+        return behaviour_of_constant(in, expr);
     case LW_OP_VARIABLE:
-        return (shape){LW_TREND_FLAT,
-                       range_of_variable(in, &in->binding->model->variables[expr->index])};
+        return (behaviour){LW_TREND_FLAT,
+                           range_of_variable(in, &in->binding->model->variables[expr->index])};
     case LW_OP_INITIAL:
     case LW_OP_DEADLOCK:
-        return (shape){LW_TREND_FLAT, ZERO_TO_ONE};
+        return (behaviour){LW_TREND_FLAT, LW_ZERO_TO_ONE};
     case LW_OP_PROBABILITY:
     case LW_OP_STEADY:
-        return (shape){trend_of_property(in, expr), ZERO_TO_ONE};
+        return (behaviour){trend_of_property(in, expr), LW_ZERO_TO_ONE};
     default:
-        return expr->details ? (shape){trend_of_property(in, expr), LW_UNENCLOSED}
-                             : shape_of_operation(in, expr);
+        return expr->details ? (behaviour){trend_of_property(in, expr), LW_UNENCLOSED}
+                             : behaviour_of_operation(in, expr);
     }
 }
 
-static shape shape_of(analysis *in, const lw_expr *expr)
+static behaviour behaviour_of(analysis *in, const lw_expr *expr)
 {
     /* A chain of constants may be longer than any one tree is deep. */
     if (in->depth == LW_MAX_DEPTH)
-        return UNKNOWN_SHAPE;
+        return UNKNOWN_BEHAVIOUR;
     in->depth++;
-    shape result = find_shape(in, expr);
+    behaviour result = find_behaviour(in, expr);
     in->depth--;
     if (expr->type == LW_TYPE_BOOL || expr->type == LW_TYPE_PATH)
-        result.range = ZERO_TO_ONE;
+        result.range = LW_ZERO_TO_ONE;
     return result;
 }
 
-static shape analyse(const lw_binding *binding, const lw_expr *expr, uint32_t axis)
+static behaviour analyse(const lw_binding *binding, const lw_expr *expr, uint32_t axis)
 {
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, g_free);
     analysis in = {
         .binding = binding, .lattice = binding->study->lattice, .axis = axis, .known = known};
-    shape result = shape_in(&in, NULL, expr);
+    behaviour result = behaviour_in(&in, NULL, expr);
     lw_constants_free(in.first);
     return result;
 }

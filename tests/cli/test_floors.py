@@ -144,6 +144,7 @@ class Floors(CliTest):
             prop, restarts, _, _ = QUESTIONS[seed % len(QUESTIONS)]
             with self.subTest(floor=floor, prop=prop, restarts=restarts):
                 _, efforts = self.solve(floor, prop, restarts)
+                self.assertIn("state-space exploration", efforts)
                 self.assertIn("graph analysis", efforts)
                 self.assertNotIn("policy iteration in rationals", efforts)
                 self.assertLess(sum(efforts.values()), 150_000 * floor["N"] ** 2)

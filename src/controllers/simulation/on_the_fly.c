@@ -73,9 +73,9 @@ static const reading *reading_at(const rover *worker, size_t index)
 /* Fails if an expression has no value in one of `lanes`. */
 static bool check(const rover *worker, const reading *read, uint64_t lanes, lw_error *err)
 {
-    uint64_t troubled = lanes & lw_interpreter_mask(&worker->machine, read->code.trouble);
-    return !troubled ||
-           lw_interpreter_diagnose(&worker->machine, lw_take_lane(&troubled), read->source, err);
+    uint64_t failing = lanes & lw_interpreter_mask(&worker->machine, read->code.fails);
+    return !failing ||
+           lw_interpreter_diagnose(&worker->machine, lw_take_lane(&failing), read->source, err);
 }
 
 static bool test(const rover *worker, size_t index, uint64_t *lanes, lw_error *err)
@@ -262,7 +262,7 @@ static void compile_readings(terrain *all)
     g_autofree lw_register *results = g_new(lw_register, 2 * count);
     for (size_t i = 0; i < count; i++) {
         results[2 * i] = g_array_index(all->readings, reading, i).code.value;
-        results[2 * i + 1] = g_array_index(all->readings, reading, i).code.trouble;
+        results[2 * i + 1] = g_array_index(all->readings, reading, i).code.fails;
     }
     all->routine = lw_program_routine(all->program, results, 2 * count, true);
 }

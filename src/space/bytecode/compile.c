@@ -3,11 +3,11 @@
 #include <float.h>
 
 /* An expression with fewer terms is compiled again sooner than it is looked up. */
-enum { REMEMBERED_FROM = 12 };
+enum { CACHED_FROM = 12 };
 
-static lw_lane_type type_of(const lw_program *program, lw_register node)
+static lw_lane_type type_of(const lw_program *program, lw_register reg)
 {
-    return lw_program_at(program, node)->type;
+    return lw_program_at(program, reg)->type;
 }
 
 static lw_register real(lw_program *program, double value)
@@ -15,7 +15,7 @@ static lw_register real(lw_program *program, double value)
     return lw_emit_number(program, LW_LANE_real, value);
 }
 
-static lw_register whole(lw_program *program, double value)
+static lw_register integer(lw_program *program, double value)
 {
     return lw_emit_number(program, LW_LANE_int, value);
 }
@@ -30,11 +30,11 @@ static lw_register both(lw_program *program, lw_register a, lw_register b)
     return lw_emit(program, LW_DO_AND, a, b);
 }
 
-static lw_register as_real(lw_program *program, lw_register node)
+static lw_register as_real(lw_program *program, lw_register reg)
 {
-    if (type_of(program, node) == LW_LANE_real)
-        return node;
-    return lw_emit(program, LW_DO_TO_REAL, node, LW_FALSE);
+    if (type_of(program, reg) == LW_LANE_real)
+        return reg;
+    return lw_emit(program, LW_DO_TO_REAL, reg, LW_FALSE);
 }
 
 static lw_register choose(lw_program *program, lw_register condition, lw_register yes,
@@ -49,11 +49,11 @@ static lw_register choose(lw_program *program, lw_register condition, lw_registe
     return lw_emit3(program, LW_DO_REAL_SELECT, condition, real_yes, as_real(program, no));
 }
 
-lw_register lw_emit_as_int(lw_program *program, lw_register node)
+lw_register lw_emit_as_int(lw_program *program, lw_register reg)
 {
-    if (type_of(program, node) != LW_LANE_bool)
-        return node;
-    return choose(program, node, whole(program, 1), whole(program, 0));
+    if (type_of(program, reg) != LW_LANE_bool)
+        return reg;
+    return choose(program, reg, integer(program, 1), integer(program, 0));
 }
 
 static lw_register on_reals(lw_program *program, lw_opcode opcode, lw_register a, lw_register b)
@@ -92,34 +92,34 @@ static lw_register equal(lw_program *program, lw_register a, lw_register b)
     return compare(program, LW_DO_INT_EQUAL, LW_DO_REAL_EQUAL, a, b);
 }
 
-lw_register lw_emit_outside(lw_program *program, lw_register node, double low, double high)
+lw_register lw_emit_outside(lw_program *program, lw_register reg, double low, double high)
 {
-    lw_lane_type type = type_of(program, node);
+    lw_lane_type type = type_of(program, reg);
     lw_register least = lw_emit_number(program, type, low);
     lw_register most = lw_emit_number(program, type, high);
     if (type == LW_LANE_int)
-        return either(program, less(program, node, least), less(program, most, node));
+        return either(program, less(program, reg, least), less(program, most, reg));
     return lw_emit_not(program,
-                       both(program, at_most(program, least, node), at_most(program, node, most)));
+                       both(program, at_most(program, least, reg), at_most(program, reg, most)));
 }
 
 /* Makes an int of a real that is a whole number. */
-static lw_register narrow(lw_program *program, lw_register node, lw_register *trouble)
+static lw_register narrow(lw_program *program, lw_register reg, lw_register *fails)
 {
-    *trouble = either(program, *trouble, lw_emit_outside(program, node, INT32_MIN, INT32_MAX));
-    return lw_emit(program, LW_DO_TO_INT, node, LW_FALSE);
+    *fails = either(program, *fails, lw_emit_outside(program, reg, INT32_MIN, INT32_MAX));
+    return lw_emit(program, LW_DO_TO_INT, reg, LW_FALSE);
 }
 
 static lw_register arithmetic(lw_program *program, lw_opcode of_ints, lw_opcode of_reals,
-                              lw_register a, lw_register b, lw_register *trouble)
+                              lw_register a, lw_register b, lw_register *fails)
 {
     if (!are_ints(program, a, b))
         return on_reals(program, of_reals, a, b);
-    lw_range operands[3] = {lw_program_at(program, a)->range, lw_program_at(program, b)->range};
-    lw_range range = lw_range_of(of_ints, operands);
+    lw_enclosure operands[3] = {lw_program_at(program, a)->range, lw_program_at(program, b)->range};
+    lw_enclosure range = lw_range_of(of_ints, operands);
     if (range.low >= INT32_MIN && range.high <= INT32_MAX)
         return lw_emit(program, of_ints, a, b);
-    return narrow(program, on_reals(program, of_reals, a, b), trouble);
+    return narrow(program, on_reals(program, of_reals, a, b), fails);
 }
 
 static lw_register extremum(lw_program *program, bool least, lw_register a, lw_register b)
@@ -131,20 +131,20 @@ static lw_register extremum(lw_program *program, bool least, lw_register a, lw_r
     return choose(program, either(program, wins, is_nan), a, b);
 }
 
-static lw_register power(lw_program *program, lw_register a, lw_register b, lw_register *trouble)
+static lw_register power(lw_program *program, lw_register a, lw_register b, lw_register *fails)
 {
     lw_register result = on_reals(program, LW_DO_REAL_POWER, a, b);
     if (!are_ints(program, a, b))
         return result;
-    *trouble = either(program, *trouble, less(program, b, whole(program, 0)));
-    return narrow(program, result, trouble);
+    *fails = either(program, *fails, less(program, b, integer(program, 0)));
+    return narrow(program, result, fails);
 }
 
 static lw_register logarithm(lw_program *program, lw_register x, lw_register base)
 {
     lw_register bad_base =
         either(program, lw_emit_outside(program, as_real(program, base), DBL_TRUE_MIN, DBL_MAX),
-               equal(program, base, whole(program, 1)));
+               equal(program, base, integer(program, 1)));
     lw_register quotient =
         lw_emit(program, LW_DO_REAL_DIVIDE, on_reals(program, LW_DO_REAL_LOG, x, x),
                 on_reals(program, LW_DO_REAL_LOG, base, base));
@@ -152,15 +152,15 @@ static lw_register logarithm(lw_program *program, lw_register x, lw_register bas
 }
 
 static lw_register binary(lw_program *program, lw_op op, lw_register a, lw_register b,
-                          lw_register *trouble)
+                          lw_register *fails)
 {
     switch (op) {
     case LW_OP_ADD:
-        return arithmetic(program, LW_DO_INT_ADD, LW_DO_REAL_ADD, a, b, trouble);
+        return arithmetic(program, LW_DO_INT_ADD, LW_DO_REAL_ADD, a, b, fails);
     case LW_OP_SUBTRACT:
-        return arithmetic(program, LW_DO_INT_SUBTRACT, LW_DO_REAL_SUBTRACT, a, b, trouble);
+        return arithmetic(program, LW_DO_INT_SUBTRACT, LW_DO_REAL_SUBTRACT, a, b, fails);
     case LW_OP_MULTIPLY:
-        return arithmetic(program, LW_DO_INT_MULTIPLY, LW_DO_REAL_MULTIPLY, a, b, trouble);
+        return arithmetic(program, LW_DO_INT_MULTIPLY, LW_DO_REAL_MULTIPLY, a, b, fails);
     case LW_OP_DIVIDE:
         return on_reals(program, LW_DO_REAL_DIVIDE, a, b);
     case LW_OP_MIN:
@@ -180,10 +180,10 @@ static lw_register binary(lw_program *program, lw_op op, lw_register a, lw_regis
     case LW_OP_AT_LEAST:
         return at_most(program, b, a);
     case LW_OP_POWER:
-        return power(program, a, b, trouble);
+        return power(program, a, b, fails);
     case LW_OP_MOD:
-        *trouble = either(program, *trouble, less(program, b, whole(program, 1)));
-        return lw_emit(program, LW_DO_INT_MOD, a, extremum(program, false, b, whole(program, 1)));
+        *fails = either(program, *fails, less(program, b, integer(program, 1)));
+        return lw_emit(program, LW_DO_INT_MOD, a, extremum(program, false, b, integer(program, 1)));
     case LW_OP_LOG:
         return logarithm(program, a, b);
     default:
@@ -191,38 +191,38 @@ static lw_register binary(lw_program *program, lw_op op, lw_register a, lw_regis
     }
 }
 
-/* All three roundings add 1 to the floor once the fraction reaches `turn`. The doubles that round
- * to an int are those from `low` to `high`. */
-static lw_register to_int(lw_program *program, lw_op op, lw_register x, lw_register *trouble)
+/* All three roundings add 1 to the floor once the fraction reaches `threshold`. The doubles that
+ * round to an int are those from `low` to `high`. */
+static lw_register to_int(lw_program *program, lw_op op, lw_register x, lw_register *fails)
 {
-    double turn = op == LW_OP_FLOOR ? 1 : op == LW_OP_ROUND ? 0.5 : 0;
-    double low = INT32_MIN + turn - 1;
-    double high = INT32_MAX + turn;
+    double threshold = op == LW_OP_FLOOR ? 1 : op == LW_OP_ROUND ? 0.5 : 0;
+    double low = INT32_MIN + threshold - 1;
+    double high = INT32_MAX + threshold;
     if (op == LW_OP_CEIL)
         low = nextafter(low, 0);
     else
         high = nextafter(high, 0);
-    *trouble = either(program, *trouble, lw_emit_outside(program, x, low, high));
+    *fails = either(program, *fails, lw_emit_outside(program, x, low, high));
     lw_register below = lw_emit(program, LW_DO_TO_INT, x, LW_FALSE);
     if (op == LW_OP_FLOOR)
         return below;
-    lw_register point = on_reals(program, LW_DO_REAL_ADD, below, real(program, turn));
+    lw_register point = on_reals(program, LW_DO_REAL_ADD, below, real(program, threshold));
     lw_register up = op == LW_OP_CEIL ? less(program, point, x) : at_most(program, point, x);
     return arithmetic(program, LW_DO_INT_ADD, LW_DO_REAL_ADD, below, lw_emit_as_int(program, up),
-                      trouble);
+                      fails);
 }
 
-static lw_register unary(lw_program *program, lw_op op, lw_register x, lw_register *trouble)
+static lw_register unary(lw_program *program, lw_op op, lw_register x, lw_register *fails)
 {
     switch (op) {
     case LW_OP_NOT:
         return lw_emit_not(program, x);
     case LW_OP_NEGATE:
-        return binary(program, LW_OP_MULTIPLY, x, whole(program, -1), trouble);
+        return binary(program, LW_OP_MULTIPLY, x, integer(program, -1), fails);
     case LW_OP_FLOOR:
     case LW_OP_CEIL:
     case LW_OP_ROUND:
-        return type_of(program, x) == LW_LANE_int ? x : to_int(program, op, x, trouble);
+        return type_of(program, x) == LW_LANE_int ? x : to_int(program, op, x, fails);
     default: /* min or max of one */
         return x;
     }
@@ -232,11 +232,11 @@ static lw_compiled compile_operation(lw_program *program, const lw_expr *expr)
 {
     lw_compiled result = lw_compile(program, expr->args[0]);
     if (expr->count == 1)
-        result.value = unary(program, expr->op, result.value, &result.trouble);
+        result.value = unary(program, expr->op, result.value, &result.fails);
     for (uint32_t i = 1; i < expr->count; i++) {
         lw_compiled right = lw_compile(program, expr->args[i]);
-        result.trouble = either(program, result.trouble, right.trouble);
-        result.value = binary(program, expr->op, result.value, right.value, &result.trouble);
+        result.fails = either(program, result.fails, right.fails);
+        result.value = binary(program, expr->op, result.value, right.value, &result.fails);
     }
     return result;
 }
@@ -249,9 +249,9 @@ static lw_compiled compile_connective(lw_program *program, const lw_expr *expr)
         result.value = lw_emit_not(program, result.value);
     for (uint32_t i = 1; i < expr->count; i++) {
         lw_compiled next = lw_compile(program, expr->args[i]);
-        if (next.trouble != LW_FALSE) {
+        if (next.fails != LW_FALSE) {
             lw_register reached = conjunction ? result.value : lw_emit_not(program, result.value);
-            result.trouble = either(program, result.trouble, both(program, reached, next.trouble));
+            result.fails = either(program, result.fails, both(program, reached, next.fails));
         }
         result.value =
             lw_emit(program, conjunction ? LW_DO_AND : LW_DO_OR, result.value, next.value);
@@ -264,9 +264,9 @@ static lw_compiled compile_if(lw_program *program, const lw_expr *expr)
     lw_compiled condition = lw_compile(program, expr->args[0]);
     lw_compiled yes = lw_compile(program, expr->args[1]);
     lw_compiled no = lw_compile(program, expr->args[2]);
-    lw_register trouble = choose(program, condition.value, yes.trouble, no.trouble);
+    lw_register fails = choose(program, condition.value, yes.fails, no.fails);
     return (lw_compiled){choose(program, condition.value, yes.value, no.value),
-                         either(program, condition.trouble, trouble)};
+                         either(program, condition.fails, fails)};
 }
 
 /* Not inlined, so that the recursion does not carry an error in each frame. */
@@ -290,7 +290,7 @@ static lw_compiled compile_anew(lw_program *program, const lw_expr *expr)
     case LW_OP_VARIABLE: {
         lw_register value = lw_emit_variable(program, expr->index);
         if (expr->type == LW_TYPE_BOOL)
-            value = equal(program, value, whole(program, 1));
+            value = equal(program, value, integer(program, 1));
         return (lw_compiled){value, LW_FALSE};
     }
     case LW_OP_INITIAL:
@@ -310,7 +310,7 @@ static lw_compiled compile_anew(lw_program *program, const lw_expr *expr)
 
 lw_compiled lw_compile(lw_program *program, const lw_expr *expr)
 {
-    if (expr->size < REMEMBERED_FROM)
+    if (expr->size < CACHED_FROM)
         return compile_anew(program, expr);
     const lw_compiled *known = g_hash_table_lookup(program->compiled, expr);
     if (known)

@@ -5,9 +5,9 @@
 #include "space/bytecode/program.h"
 
 /* Lanes compute everything, even what `&` or `? :` would skip, so no instruction can fail.
- * Instead `trouble` is true exactly where lw_eval fails, and there `value` means nothing. */
+ * Instead `fails` is true exactly where lw_eval fails, and there `value` means nothing. */
 typedef struct {
-    lw_register value, trouble;
+    lw_register value, fails;
 } lw_compiled;
 
 /* `expr` has no property operator. */
@@ -17,9 +17,9 @@ lw_compiled lw_compile(lw_program *program, const lw_expr *expr);
 void lw_compile_as(lw_program *program, const lw_expr *expr, lw_register value);
 
 /* A Boolean as 0 or 1; an int as it is. */
-lw_register lw_emit_as_int(lw_program *program, lw_register node);
+lw_register lw_emit_as_int(lw_program *program, lw_register reg);
 
 /* Whether an int or a real lies outside [low, high], or is NaN. */
-lw_register lw_emit_outside(lw_program *program, lw_register node, double low, double high);
+lw_register lw_emit_outside(lw_program *program, lw_register reg, double low, double high);
 
 #endif

@@ -1,22 +1,19 @@
-/* Exact arithmetic is slow, but a probability or a reward takes few distinct values. It depends on
- * the state only through its int and Boolean parts, so lanes compute those, and the exact value is
- * remembered under them. */
+/* A cache of exact values. Exact arithmetic is slow, but a probability or a reward takes few
+ * distinct values. It depends on the state only through its int and Boolean parts, so lanes compute
+ * those, and the exact value is cached under them. */
 #ifndef LW_SPACE_BYTECODE_EXACT_CACHE_H
 #define LW_SPACE_BYTECODE_EXACT_CACHE_H
 
 #include "space/bytecode/interpreter.h"
 #include "space/explore/store.h"
 
-/* `varying` flags constants, or is NULL. */
-bool lw_mentions_varying(const lw_expr *expr, const bool *varying);
-
 /* Int results that together decide the values of some expressions. */
 typedef struct {
     uint32_t count;
-    const lw_register *nodes; /* the program's */
+    const lw_register *registers; /* the program's */
 } lw_exact_cache_key;
 
-/* The key also decides the values for other settings of the constants that vary. */
+/* The key also decides the values for other settings of the constants that `varying` flags. */
 lw_exact_cache_key lw_exact_cache_key_of(lw_program *program, const lw_expr *const *exprs,
                                          uint32_t count, const bool *varying);
 
@@ -30,7 +27,7 @@ typedef struct {
     } * table; /* NULL for an empty key */
 } lw_exact_cache;
 
-void lw_exact_cache_clear(lw_exact_cache *memo);
+void lw_exact_cache_clear(lw_exact_cache *cache);
 
 typedef struct {
     lw_context *context;
@@ -38,16 +35,16 @@ typedef struct {
     bool (*compute)(void *user, const lw_valuation *at, uint32_t *answer, lw_error *err);
 } lw_exact_cache_source;
 
-/* Finds the answers of some lanes, at least one, of a machine that has computed the key. A failure
- * names the state. */
-bool lw_exact_cache_look_up(lw_exact_cache *memo, lw_exact_cache_key key,
-                            const lw_interpreter *machine, uint64_t lanes,
+/* Finds the answers of some lanes, at least one, of an interpreter that has computed the key. A
+ * failure names the state. */
+bool lw_exact_cache_look_up(lw_exact_cache *cache, lw_exact_cache_key key,
+                            const lw_interpreter *interpreter, uint64_t lanes,
                             const lw_exact_cache_source *source, lw_error *err);
 
 /* Valid until the next look-up. */
-static inline const uint32_t *lw_exact_cache_answer(const lw_exact_cache *memo, uint32_t lane)
+static inline const uint32_t *lw_exact_cache_answer(const lw_exact_cache *cache, uint32_t lane)
 {
-    return memo->answers + 1 + (memo->table ? memo->table->places[lane] : 0);
+    return cache->answers + 1 + (cache->table ? cache->table->places[lane] : 0);
 }
 
 #endif

@@ -1,5 +1,6 @@
-/* Which of many conditions hold in a block of states. Those that go like `x=3 & !b & ...` are filed
- * under the values that they ask for, so that a block tests only those that it may need. */
+/* Guard indexing: which of many conditions hold in a block of states. Those that go like
+ * `x=3 & !b & ...` are indexed by the values that they require, so that a block tests only those
+ * that it may satisfy. */
 #ifndef LW_SPACE_BYTECODE_GUARDS_H
 #define LW_SPACE_BYTECODE_GUARDS_H
 
@@ -22,9 +23,9 @@ typedef struct {
     uint64_t lanes;
 } lw_enabled;
 
-/* Lists, in their order, the conditions that hold in some of the machine's lanes. `enabled` needs
- * room for all. */
-bool lw_guards_test(const lw_guards *guards, lw_interpreter *machine, lw_enabled *enabled,
+/* Lists, in their order, the conditions that hold in some of the interpreter's lanes. `enabled`
+ * needs room for all. */
+bool lw_guards_test(const lw_guards *guards, lw_interpreter *interpreter, lw_enabled *enabled,
                     uint32_t *count, lw_error *err);
 
 #endif

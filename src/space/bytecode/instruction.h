@@ -3,10 +3,7 @@
 #ifndef LW_SPACE_BYTECODE_INSTRUCTION_H
 #define LW_SPACE_BYTECODE_INSTRUCTION_H
 
-#include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "language/enclosure.h"
 
 enum { LW_LANES = 64 };
 
@@ -78,13 +75,7 @@ enum { LW_FLAG_INITIAL, LW_FLAG_DEADLOCK, LW_FLAG_COUNT };
 
 typedef enum { LW_LANE_bool, LW_LANE_int, LW_LANE_real, LW_LANE_word } lw_lane_type;
 
-/* The values that an instruction may take. A real one that may be infinite or NaN has the range
- * [-inf, inf], unless it is constant. */
-typedef struct {
-    double low, high;
-} lw_range;
-
-/* An instruction's number in its program, which also names its result. */
+/* Each instruction writes one register, which has its number (static single assignment). */
 typedef uint32_t lw_register;
 
 typedef struct {
@@ -94,17 +85,14 @@ typedef struct {
     lw_register args[3]; /* earlier in the program */
     uint32_t index;
     uint64_t bits; /* of a constant: the word, or else the double */
-    lw_range range;
-    size_t place; /* of its lanes in a machine's memory */
+    /* Of its values. A real that may be infinite or NaN has LW_UNENCLOSED, unless it is constant.
+     */
+    lw_enclosure range;
+    size_t place; /* of its lanes in an interpreter's memory */
 } lw_instruction;
 
 /* The range of a pure instruction from those of its operands. It is exact if they are single
  * values, so it also folds constants. For int arithmetic it may exceed what an int holds. */
-lw_range lw_range_of(lw_opcode opcode, const lw_range operands[3]);
-
-static inline bool lw_range_is_point(lw_range range)
-{
-    return range.low == range.high;
-}
+lw_enclosure lw_range_of(lw_opcode opcode, const lw_enclosure operands[3]);
 
 #endif

@@ -17,51 +17,52 @@ static void fill_constant(void *lanes, const lw_instruction *constant)
     }
 }
 
-bool lw_interpreter_open(lw_interpreter *machine, lw_context *context, const lw_program *program,
-                         lw_error *err)
+bool lw_interpreter_open(lw_interpreter *interpreter, lw_context *context,
+                         const lw_program *program, lw_error *err)
 {
-    *machine = (lw_interpreter){.program = program};
-    machine->variables = g_new(int32_t, program->layout->model->variable_count + 1);
-    machine->memory = lw_alloc(context, program->memory, 1, err);
-    if (!machine->memory)
+    *interpreter = (lw_interpreter){.program = program};
+    interpreter->variables = g_new(int32_t, program->layout->model->variable_count + 1);
+    interpreter->memory = lw_alloc(context, program->memory, 1, err);
+    if (!interpreter->memory)
         return false;
-    for (lw_register node = 0; node < program->instructions->len; node++)
-        if (lw_program_at(program, node)->opcode == LW_DO_CONSTANT)
-            fill_constant(lw_interpreter_lanes(machine, node), lw_program_at(program, node));
+    for (lw_register reg = 0; reg < program->instructions->len; reg++)
+        if (lw_program_at(program, reg)->opcode == LW_DO_CONSTANT)
+            fill_constant(lw_interpreter_lanes(interpreter, reg), lw_program_at(program, reg));
     return true;
 }
 
-void lw_interpreter_close(lw_interpreter *machine)
+void lw_interpreter_close(lw_interpreter *interpreter)
 {
-    lw_free(machine->memory);
-    g_free(machine->variables);
+    lw_free(interpreter->memory);
+    g_free(interpreter->variables);
 }
 
 /* Lanes past `count` keep earlier states, so their variables are in range too. */
-void lw_interpreter_load(lw_interpreter *machine, const uint64_t *states, uint32_t count)
+void lw_interpreter_load(lw_interpreter *interpreter, const uint64_t *states, uint32_t count)
 {
-    uint32_t words = machine->program->layout->words;
-    machine->states = states;
-    machine->lanes = count == LW_LANES ? UINT64_MAX : ((uint64_t)1 << count) - 1;
+    assert(count <= LW_LANES);
+    uint32_t words = interpreter->program->layout->words;
+    interpreter->states = states;
+    interpreter->lanes = count == LW_LANES ? UINT64_MAX : ((uint64_t)1 << count) - 1;
     for (uint32_t word = 0; word < words; word++) {
-        lw_lane_word *lanes = lw_interpreter_lanes(machine, machine->program->words[word]);
+        lw_lane_word *lanes = lw_interpreter_lanes(interpreter, interpreter->program->words[word]);
         for (size_t i = 0; i < count; i++)
             lanes[i] = states[i * words + word];
     }
 }
 
-void lw_interpreter_set_input(lw_interpreter *machine, lw_register node, uint64_t lanes)
+void lw_interpreter_set_input(lw_interpreter *interpreter, lw_register reg, uint64_t lanes)
 {
-    lw_lane_bool *values = lw_interpreter_lanes(machine, node);
+    lw_lane_bool *values = lw_interpreter_lanes(interpreter, reg);
     for (int i = 0; i < LW_LANES; i++)
         values[i] = lanes >> i & 1;
 }
 
-void lw_interpreter_set_flag(lw_interpreter *machine, int flag, uint64_t lanes)
+void lw_interpreter_set_flag(lw_interpreter *interpreter, int flag, uint64_t lanes)
 {
-    if (machine->flags[flag] != lanes)
-        lw_interpreter_set_input(machine, machine->program->flags[flag], lanes);
-    machine->flags[flag] = lanes;
+    if (interpreter->flags[flag] != lanes)
+        lw_interpreter_set_input(interpreter, interpreter->program->flags[flag], lanes);
+    interpreter->flags[flag] = lanes;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
@@ -98,7 +99,7 @@ LW_SIMD static void run(const lw_program *program, unsigned char *memory, lw_rou
 {
     const lw_instruction *instructions = lw_program_at(program, 0);
     for (uint32_t i = 0; i < routine.count; i++) {
-        const lw_instruction *step = &instructions[routine.nodes[i]];
+        const lw_instruction *step = &instructions[routine.registers[i]];
         void *out = memory + step->place;
         const void *a = memory + instructions[step->args[0]].place;
         const void *b = memory + instructions[step->args[1]].place;
@@ -118,10 +119,10 @@ LW_SIMD static void run(const lw_program *program, unsigned char *memory, lw_rou
     }
 }
 
-void lw_interpreter_run(lw_interpreter *machine, lw_routine routine)
+void lw_interpreter_run(lw_interpreter *interpreter, lw_routine routine)
 {
     if (routine.count)
-        run(machine->program, machine->memory, routine);
+        run(interpreter->program, interpreter->memory, routine);
 }
 
 /* A product gathers the low bits of eight bytes in its top byte. */
@@ -135,11 +136,11 @@ LW_INLINE uint64_t gather_bits(const lw_lane_bool *values)
     return mask;
 }
 
-uint64_t lw_interpreter_mask(const lw_interpreter *machine, lw_register node)
+uint64_t lw_interpreter_mask(const lw_interpreter *interpreter, lw_register reg)
 {
-    if (node <= LW_TRUE)
-        return node == LW_TRUE ? machine->lanes : 0;
-    return gather_bits(lw_interpreter_lanes(machine, node)) & machine->lanes;
+    if (reg <= LW_TRUE)
+        return reg == LW_TRUE ? interpreter->lanes : 0;
+    return gather_bits(lw_interpreter_lanes(interpreter, reg)) & interpreter->lanes;
 }
 
 LW_SIMD static uint64_t find_pattern(const lw_lane_word *words, lw_word_test pattern)
@@ -150,28 +151,29 @@ LW_SIMD static uint64_t find_pattern(const lw_lane_word *words, lw_word_test pat
     return gather_bits(fits);
 }
 
-uint64_t lw_interpreter_lanes_with(const lw_interpreter *machine, lw_word_test pattern)
+uint64_t lw_interpreter_lanes_with(const lw_interpreter *interpreter, lw_word_test pattern)
 {
-    return find_pattern(lw_interpreter_lanes(machine, machine->program->words[pattern.word]),
-                        pattern);
+    return find_pattern(
+        lw_interpreter_lanes(interpreter, interpreter->program->words[pattern.word]), pattern);
 }
 
-lw_valuation lw_interpreter_valuation(const lw_interpreter *machine, uint32_t lane)
+lw_valuation lw_interpreter_valuation(const lw_interpreter *interpreter, uint32_t lane)
 {
-    const lw_layout *layout = machine->program->layout;
-    lw_layout_unpack(layout, machine->states + (size_t)lane * layout->words, machine->variables);
-    return (lw_valuation){.constants = machine->program->constants,
-                          .variables = machine->variables,
-                          .initial = machine->flags[LW_FLAG_INITIAL] >> lane & 1,
-                          .deadlock = machine->flags[LW_FLAG_DEADLOCK] >> lane & 1};
+    const lw_layout *layout = interpreter->program->layout;
+    lw_layout_unpack(layout, interpreter->states + (size_t)lane * layout->words,
+                     interpreter->variables);
+    return (lw_valuation){.constants = interpreter->program->constants,
+                          .variables = interpreter->variables,
+                          .initial = interpreter->flags[LW_FLAG_INITIAL] >> lane & 1,
+                          .deadlock = interpreter->flags[LW_FLAG_DEADLOCK] >> lane & 1};
 }
 
-bool lw_interpreter_diagnose(const lw_interpreter *machine, uint32_t lane, const lw_expr *expr,
+bool lw_interpreter_diagnose(const lw_interpreter *interpreter, uint32_t lane, const lw_expr *expr,
                              lw_error *err)
 {
-    lw_valuation at = lw_interpreter_valuation(machine, lane);
+    lw_valuation at = lw_interpreter_valuation(interpreter, lane);
     double value;
     if (lw_eval(expr, &at, &value, err))
         lw_fail(err, expr->where, "the expression has no value");
-    return lw_layout_append_state(machine->program->layout, at.variables, err);
+    return lw_layout_append_state(interpreter->program->layout, at.variables, err);
 }

@@ -103,7 +103,7 @@ lw_register lw_emit_number(lw_program *program, lw_lane_type type, double value)
         value = (int32_t)value;
     lw_instruction constant = {.opcode = LW_DO_CONSTANT, .type = type, .range = {value, value}};
     if (isnan(value))
-        constant.range = (lw_range){-INFINITY, INFINITY};
+        constant.range = (lw_enclosure){-INFINITY, INFINITY};
     memcpy(&constant.bits, &value, sizeof value);
     return share(program, constant);
 }
@@ -139,8 +139,8 @@ lw_register lw_emit_pack(lw_program *program, lw_register word, uint32_t variabl
 {
     const lw_field *field = &program->layout->fields[variable];
     const lw_instruction *base = lw_program_at(program, word);
-    lw_range range = lw_program_at(program, value)->range;
-    if (base->opcode == LW_DO_CONSTANT && lw_range_is_point(range))
+    lw_enclosure range = lw_program_at(program, value)->range;
+    if (base->opcode == LW_DO_CONSTANT && lw_enclosure_is_point(range))
         return lw_emit_word(program, base->bits | lw_field_pack(field, (int32_t)range.low));
     return share(program, (lw_instruction){.opcode = LW_DO_PACK,
                                            .type = LW_LANE_word,
@@ -149,7 +149,7 @@ lw_register lw_emit_pack(lw_program *program, lw_register word, uint32_t variabl
                                            .index = variable});
 }
 
-/* Finds an earlier node that equals the instruction, by the laws of logic. */
+/* Finds an earlier register that equals the instruction, by the laws of logic. */
 static bool simplify(const lw_program *program, const lw_instruction *fresh, lw_register *same)
 {
     lw_register a = fresh->args[0];
@@ -181,27 +181,28 @@ lw_register lw_emit3(lw_program *program, lw_opcode opcode, lw_register a, lw_re
                             .type = signatures[opcode].type,
                             .arity = arity,
                             .args = {a, arity > 1 ? b : LW_FALSE, arity > 2 ? c : LW_FALSE}};
+    assert(opcode < LW_DO_CONSTANT && MAX(a, MAX(b, c)) < program->instructions->len);
     lw_register same;
     if (simplify(program, &fresh, &same))
         return same;
-    lw_range operands[3];
+    lw_enclosure operands[3];
     for (int i = 0; i < 3; i++)
         operands[i] = lw_program_at(program, fresh.args[i])->range;
     fresh.range = lw_range_of(opcode, operands);
     /* A real zero is not folded, because its sign may vary. */
     bool signed_zero = fresh.type == LW_LANE_real && fresh.range.low == 0;
-    if (lw_range_is_point(fresh.range) && !signed_zero)
+    if (lw_enclosure_is_point(fresh.range) && !signed_zero)
         return lw_emit_number(program, fresh.type, fresh.range.low);
     return share(program, fresh);
 }
 
-static void take(lw_program *program, lw_register node, uint32_t routine, GArray *taken)
+static void take(lw_program *program, lw_register reg, uint32_t routine, GArray *taken)
 {
-    uint32_t *visit = &g_array_index(program->visits, uint32_t, node);
-    if (*visit == routine || *visit == IN_FIRST_ROUTINE || lw_program_at(program, node)->arity == 0)
+    uint32_t *visit = &g_array_index(program->visits, uint32_t, reg);
+    if (*visit == routine || *visit == IN_FIRST_ROUTINE || lw_program_at(program, reg)->arity == 0)
         return;
     *visit = routine;
-    g_array_append_val(taken, node);
+    g_array_append_val(taken, reg);
 }
 
 lw_routine lw_program_routine(lw_program *program, const lw_register *results, size_t count,
@@ -219,6 +220,6 @@ lw_routine lw_program_routine(lw_program *program, const lw_register *results, s
     }
     g_array_sort(taken, lw_compare_uint32);
     lw_routine routine = {.count = taken->len};
-    routine.nodes = lw_program_own(program, g_array_free(taken, FALSE));
+    routine.registers = lw_program_own(program, g_array_free(taken, FALSE));
     return routine;
 }

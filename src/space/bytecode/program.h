@@ -14,7 +14,7 @@ enum { LW_FALSE, LW_TRUE };
 /* The instructions that must run, in order, to give some results. */
 typedef struct {
     uint32_t count;
-    lw_register *nodes;
+    lw_register *registers;
 } lw_routine;
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     const lw_layout *layout;
     const lw_constants *constants;
     GArray *instructions;
-    size_t memory; /* that a machine needs */
+    size_t memory; /* that an interpreter needs */
     lw_register *words;
     lw_register flags[LW_FLAG_COUNT];
     lw_intern_table index; /* of the instructions */
@@ -39,9 +39,9 @@ void lw_program_free(lw_program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_program, lw_program_free)
 
 /* Valid until the program grows. */
-static inline const lw_instruction *lw_program_at(const lw_program *program, lw_register node)
+static inline const lw_instruction *lw_program_at(const lw_program *program, lw_register reg)
 {
-    return &g_array_index(program->instructions, lw_instruction, node);
+    return &g_array_index(program->instructions, lw_instruction, reg);
 }
 
 /* Makes the program release `memory`, which came from GLib. Returns it. */

@@ -1,130 +1,79 @@
-/* Interval analysis of instructions. */
+/* The ranges of instructions, by the interval arithmetic of the language. What this adds is that
+ * single values fold to the very double that the interpreter computes, and that NaN is allowed for.
+ */
+#include "language/operators.h"
 #include "space/bytecode/instruction.h"
 
-static const lw_range ANY_REAL = {-INFINITY, INFINITY};
+static const lw_op binary_operators[] = {
+    [LW_DO_AND] = LW_OP_AND,
+    [LW_DO_OR] = LW_OP_OR,
+    [LW_DO_XOR] = LW_OP_UNEQUAL,
+    [LW_DO_INT_EQUAL] = LW_OP_EQUAL,
+    [LW_DO_INT_LESS] = LW_OP_LESS,
+    [LW_DO_INT_AT_MOST] = LW_OP_AT_MOST,
+    [LW_DO_INT_ADD] = LW_OP_ADD,
+    [LW_DO_INT_SUBTRACT] = LW_OP_SUBTRACT,
+    [LW_DO_INT_MULTIPLY] = LW_OP_MULTIPLY,
+    [LW_DO_INT_MIN] = LW_OP_MIN,
+    [LW_DO_INT_MAX] = LW_OP_MAX,
+    [LW_DO_INT_MOD] = LW_OP_MOD,
+    [LW_DO_REAL_EQUAL] = LW_OP_EQUAL,
+    [LW_DO_REAL_LESS] = LW_OP_LESS,
+    [LW_DO_REAL_AT_MOST] = LW_OP_AT_MOST,
+    [LW_DO_REAL_ADD] = LW_OP_ADD,
+    [LW_DO_REAL_SUBTRACT] = LW_OP_SUBTRACT,
+    [LW_DO_REAL_MULTIPLY] = LW_OP_MULTIPLY,
+    [LW_DO_REAL_DIVIDE] = LW_OP_DIVIDE,
+};
 
-static lw_range truth(bool surely, bool surely_not)
+static bool may_be_nan(lw_enclosure range)
 {
-    return (lw_range){surely, !surely_not};
+    return !lw_enclosure_is_finite(range) && !lw_enclosure_is_point(range);
 }
 
-static lw_range hull(lw_range a, lw_range b)
+static lw_enclosure finite_or_any(lw_enclosure range)
 {
-    return (lw_range){fmin(a.low, b.low), fmax(a.high, b.high)};
+    return lw_enclosure_is_finite(range) ? range : LW_UNENCLOSED;
 }
 
-static bool is_finite(lw_range range)
+static lw_enclosure single(double value)
 {
-    return isfinite(range.low) && isfinite(range.high);
+    return finite_or_any((lw_enclosure){value, value});
 }
 
-static bool may_be_nan(lw_range range)
+lw_enclosure lw_range_of(lw_opcode opcode, const lw_enclosure operands[3])
 {
-    return !is_finite(range) && !lw_range_is_point(range);
-}
-
-static double apply(lw_opcode opcode, double a, double b)
-{
-    switch (opcode) {
-    case LW_DO_INT_ADD:
-    case LW_DO_REAL_ADD:
-        return a + b;
-    case LW_DO_INT_SUBTRACT:
-    case LW_DO_REAL_SUBTRACT:
-        return a - b;
-    case LW_DO_INT_MULTIPLY:
-    case LW_DO_REAL_MULTIPLY:
-        return a * b;
-    case LW_DO_REAL_DIVIDE:
-        return a / b;
-    case LW_DO_INT_MIN:
-        return fmin(a, b);
-    default:
-        return fmax(a, b);
-    }
-}
-
-/* These operations, rounding included, take their extremes at the corners. */
-static lw_range corners(lw_opcode opcode, lw_range a, lw_range b)
-{
-    if (!is_finite(a) || !is_finite(b) || (opcode == LW_DO_REAL_DIVIDE && b.low * b.high <= 0))
-        return ANY_REAL;
-    double values[] = {apply(opcode, a.low, b.low), apply(opcode, a.low, b.high),
-                       apply(opcode, a.high, b.low), apply(opcode, a.high, b.high)};
-    lw_range range = {values[0], values[0]};
-    for (int i = 1; i < 4; i++)
-        range = hull(range, (lw_range){values[i], values[i]});
-    return is_finite(range) ? range : ANY_REAL;
-}
-
-static lw_range comparison(lw_opcode opcode, lw_range a, lw_range b)
-{
-    if (may_be_nan(a) || may_be_nan(b))
-        return truth(false, false);
-    if (opcode == LW_DO_INT_LESS || opcode == LW_DO_REAL_LESS)
-        return truth(a.high < b.low, a.low >= b.high);
-    if (opcode == LW_DO_INT_AT_MOST || opcode == LW_DO_REAL_AT_MOST)
-        return truth(a.high <= b.low, a.low > b.high);
-    return truth(a.high <= b.low && b.high <= a.low, a.high < b.low || b.high < a.low);
-}
-
-static lw_range remainder_range(lw_range a, lw_range b)
-{
-    if (lw_range_is_point(b) && b.low >= 1 && floor(a.low / b.low) == floor(a.high / b.low))
-        return (lw_range){lw_lane_mod((int32_t)a.low, (int32_t)b.low),
-                          lw_lane_mod((int32_t)a.high, (int32_t)b.low)};
-    return (lw_range){0, b.high - 1};
-}
-
-/* Zero is left out, because a range does not tell its sign. */
-static lw_range transcendental(lw_opcode opcode, lw_range a, lw_range b)
-{
-    if (!lw_range_is_point(a) || a.low == 0 || !lw_range_is_point(b))
-        return ANY_REAL;
-    double value = opcode == LW_DO_REAL_LOG ? log(a.low) : pow(a.low, b.low);
-    return isfinite(value) ? (lw_range){value, value} : ANY_REAL;
-}
-
-lw_range lw_range_of(lw_opcode opcode, const lw_range operands[3])
-{
-    lw_range a = operands[0];
-    lw_range b = operands[1];
+    lw_enclosure a = operands[0], b = operands[1];
+    bool points = lw_enclosure_is_point(a) && lw_enclosure_is_point(b);
     switch (opcode) {
     case LW_DO_NOT:
-        return (lw_range){1 - a.high, 1 - a.low};
-    case LW_DO_AND:
-        return (lw_range){a.low * b.low, a.high * b.high};
-    case LW_DO_OR:
-        return (lw_range){fmax(a.low, b.low), fmax(a.high, b.high)};
-    case LW_DO_XOR: {
-        lw_range same = comparison(LW_DO_INT_EQUAL, a, b);
-        return (lw_range){1 - same.high, 1 - same.low};
-    }
-    case LW_DO_INT_EQUAL:
-    case LW_DO_INT_LESS:
-    case LW_DO_INT_AT_MOST:
+        return lw_enclosure_map(LW_OP_NOT, a);
+    case LW_DO_INT_SELECT:
+    case LW_DO_REAL_SELECT:
+        return finite_or_any(lw_enclosure_select(a, b, operands[2]));
+    case LW_DO_TO_INT:
+        return (lw_enclosure){lw_lane_floor(a.low), lw_lane_floor(a.high)};
+    case LW_DO_TO_REAL:
+        return a;
+    case LW_DO_REAL_POWER: /* a range does not tell the sign of 0 */
+        return points && a.low != 0 ? single(pow(a.low, b.low)) : LW_UNENCLOSED;
+    case LW_DO_REAL_LOG:
+        return lw_enclosure_is_point(a) ? single(log(a.low)) : LW_UNENCLOSED;
     case LW_DO_REAL_EQUAL:
     case LW_DO_REAL_LESS:
     case LW_DO_REAL_AT_MOST:
-        return comparison(opcode, a, b);
-    case LW_DO_INT_MOD:
-        return remainder_range(a, b);
-    case LW_DO_INT_SELECT:
-    case LW_DO_REAL_SELECT: {
-        if (lw_range_is_point(a))
-            return a.low != 0 ? b : operands[2];
-        lw_range either = hull(b, operands[2]);
-        return is_finite(either) ? either : ANY_REAL;
-    }
-    case LW_DO_TO_INT:
-        return (lw_range){lw_lane_floor(a.low), lw_lane_floor(a.high)};
-    case LW_DO_TO_REAL:
-        return a;
-    case LW_DO_REAL_POWER:
-        return transcendental(opcode, a, b);
-    case LW_DO_REAL_LOG:
-        return transcendental(opcode, a, a);
+        if (may_be_nan(a) || may_be_nan(b))
+            return LW_ZERO_TO_ONE;
+        return lw_enclosure_combine(binary_operators[opcode], a, b);
+    case LW_DO_REAL_ADD:
+    case LW_DO_REAL_SUBTRACT:
+    case LW_DO_REAL_MULTIPLY:
+    case LW_DO_REAL_DIVIDE:
+        if (!lw_enclosure_is_finite(a) || !lw_enclosure_is_finite(b))
+            return LW_UNENCLOSED;
+        return points ? single(lw_apply_binary(binary_operators[opcode], a.low, b.low))
+                      : finite_or_any(lw_enclosure_combine(binary_operators[opcode], a, b));
     default:
-        return corners(opcode, a, b);
+        return lw_enclosure_combine(binary_operators[opcode], a, b);
     }
 }

@@ -19,22 +19,22 @@ static bool scan_part(const lw_scan *scan, uint32_t part, uint32_t part_count, l
     const lw_space *space = scan->space;
     size_t blocks = lw_set_words(space->mdp.state_count);
     size_t end = blocks * (part + 1) / part_count;
-    lw_interpreter machine;
-    bool ok = lw_interpreter_open(&machine, space->context, scan->program, err);
+    lw_interpreter interpreter;
+    bool ok = lw_interpreter_open(&interpreter, space->context, scan->program, err);
     for (size_t block = blocks * part / part_count; ok && block < end; block++) {
         if (scan->among && !scan->among[block])
             continue;
         size_t first = block * LW_LANES;
-        lw_interpreter_load(&machine, space->states + first * space->layout->words,
+        lw_interpreter_load(&interpreter, space->states + first * space->layout->words,
                             (uint32_t)MIN(LW_LANES, space->mdp.state_count - first));
         if (scan->among)
-            machine.lanes = scan->among[block];
-        lw_interpreter_set_flag(&machine, LW_FLAG_INITIAL,
+            interpreter.lanes = scan->among[block];
+        lw_interpreter_set_flag(&interpreter, LW_FLAG_INITIAL,
                                 lanes_below(space->initial_count, first));
-        lw_interpreter_set_flag(&machine, LW_FLAG_DEADLOCK, space->deadlocks[block]);
-        ok = scan->visit(scan->user, part, &machine, block, err);
+        lw_interpreter_set_flag(&interpreter, LW_FLAG_DEADLOCK, space->deadlocks[block]);
+        ok = scan->visit(scan->user, part, &interpreter, block, err);
     }
-    lw_interpreter_close(&machine);
+    lw_interpreter_close(&interpreter);
     return ok;
 }
 

@@ -8,10 +8,11 @@
 typedef struct {
     const lw_space *space;
     const lw_program *program;
-    const lw_set *among; /* NULL for all; it sets the machine's lanes */
+    const lw_set *among; /* NULL for all; it sets the interpreter's lanes */
     void *user;
-    /* Called for each block, once the machine has it. Calls with one `part` never overlap. */
-    bool (*visit)(void *user, uint32_t part, lw_interpreter *machine, size_t block, lw_error *err);
+    /* Called for each block, once the interpreter has it. Calls with one `part` never overlap. */
+    bool (*visit)(void *user, uint32_t part, lw_interpreter *interpreter, size_t block,
+                  lw_error *err);
 } lw_scan;
 
 uint32_t lw_scan_part_count(const lw_space *space);

@@ -1,5 +1,6 @@
 #include "space/bytecode/updates.h"
 
+#include "language/constants.h"
 #include "space/bytecode/compile.h"
 #include "space/weights.h"
 
@@ -14,7 +15,7 @@ static lw_write compile_write(lw_program *program, const lw_branch *branch,
             uint32_t variable = branch->assignments[i].variable;
             const lw_field *field = &program->layout->fields[variable];
             if (field->word != word || !field->mask ||
-                lw_range_is_point(lw_program_at(program, values[i])->range) != constant)
+                lw_enclosure_is_point(lw_program_at(program, values[i])->range) != constant)
                 continue;
             write.keep &= ~field->mask;
             bits = lw_emit_pack(program, bits, variable, values[i]);
@@ -28,7 +29,7 @@ static lw_write compile_write(lw_program *program, const lw_branch *branch,
 static lw_branch_writes compile_branch(lw_program *program, const lw_branch *branch,
                                        GArray *results)
 {
-    lw_branch_writes outcome = {.trouble = LW_FALSE};
+    lw_branch_writes outcome = {.fails = LW_FALSE};
     g_autofree lw_register *values = g_new(lw_register, branch->assignment_count);
     g_autoptr(GArray) words = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t i = 0; i < branch->assignment_count; i++) {
@@ -36,8 +37,8 @@ static lw_branch_writes compile_branch(lw_program *program, const lw_branch *bra
         lw_compiled value = lw_compile(program, branch->assignments[i].value);
         values[i] = lw_emit_as_int(program, value.value);
         lw_register outside = lw_emit_outside(program, values[i], field->low, field->high);
-        outcome.trouble = lw_emit(program, LW_DO_OR, outcome.trouble,
-                                  lw_emit(program, LW_DO_OR, value.trouble, outside));
+        outcome.fails = lw_emit(program, LW_DO_OR, outcome.fails,
+                                lw_emit(program, LW_DO_OR, value.fails, outside));
         guint known = 0;
         while (known < words->len && g_array_index(words, uint32_t, known) != field->word)
             known++;
@@ -72,23 +73,23 @@ lw_update lw_update_compile(lw_program *program, const lw_command *command, cons
     g_autofree const lw_expr **weights = g_new(const lw_expr *, count);
     for (uint32_t b = 0; b < count; b++) {
         outcomes[b] = compile_branch(program, &command->branches[b], results);
-        g_array_append_val(results, outcomes[b].trouble);
-        update.trouble = lw_emit(program, LW_DO_OR, update.trouble, outcomes[b].trouble);
+        g_array_append_val(results, outcomes[b].fails);
+        update.fails = lw_emit(program, LW_DO_OR, update.fails, outcomes[b].fails);
         weights[b] = command->branches[b].weight;
-        update.varies |= lw_mentions_varying(weights[b], varying);
+        update.varies |= lw_mentions_flagged(weights[b], varying);
     }
     update.key = lw_exact_cache_key_of(program, weights, count, varying);
-    g_array_append_vals(results, update.key.nodes, update.key.count);
-    g_array_append_val(results, update.trouble);
+    g_array_append_vals(results, update.key.registers, update.key.count);
+    g_array_append_val(results, update.fails);
     update.routine = lw_program_routine(program, (lw_register *)results->data, results->len, false);
     return update;
 }
 
-static bool diagnose(const lw_branch *branch, const lw_interpreter *machine, uint32_t lane,
+static bool diagnose(const lw_branch *branch, const lw_interpreter *interpreter, uint32_t lane,
                      lw_error *err)
 {
-    const lw_layout *layout = machine->program->layout;
-    lw_valuation at = lw_interpreter_valuation(machine, lane);
+    const lw_layout *layout = interpreter->program->layout;
+    lw_valuation at = lw_interpreter_valuation(interpreter, lane);
     for (const lw_assignment *assignment = branch->assignments;; assignment++) {
         g_assert(assignment < branch->assignments + branch->assignment_count);
         const lw_field *field = &layout->fields[assignment->variable];
@@ -105,16 +106,16 @@ static bool diagnose(const lw_branch *branch, const lw_interpreter *machine, uin
     return lw_layout_append_state(layout, at.variables, err);
 }
 
-bool lw_update_check(const lw_update *update, const lw_interpreter *machine, uint64_t lanes,
+bool lw_update_check(const lw_update *update, const lw_interpreter *interpreter, uint64_t lanes,
                      const lw_exact_cache *weights, lw_error *err)
 {
-    lanes &= lw_interpreter_mask(machine, update->trouble);
+    lanes &= lw_interpreter_mask(interpreter, update->fails);
     for (uint32_t b = 0; lanes && b < update->count; b++) {
-        for (uint64_t rest = lanes & lw_interpreter_mask(machine, update->outcomes[b].trouble);
+        for (uint64_t rest = lanes & lw_interpreter_mask(interpreter, update->outcomes[b].fails);
              rest;) {
             uint32_t lane = lw_take_lane(&rest);
             if (update->certain || lw_exact_cache_answer(weights, lane)[b] != LW_WEIGHT_ZERO)
-                return diagnose(&update->command->branches[b], machine, lane, err);
+                return diagnose(&update->command->branches[b], interpreter, lane, err);
         }
     }
     return true;

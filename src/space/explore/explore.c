@@ -3,20 +3,21 @@
 #include <glib.h>
 
 #include "base/contention.h"
+#include "base/methods.h"
 #include "space/explore/chunk.h"
 
 enum {
-    LEAST_ENTRIES = 1 << 8,    /* that are worth a thread */
-    PREPARED_PARCELS = 1 << 5, /* per thread, at a time */
-    SHARE_FROM = 1 << 16,      /* a model with fewer entries is built before threads have started */
+    LEAST_ENTRIES = 1 << 8,   /* that are worth a thread */
+    PREPARED_CHUNKS = 1 << 5, /* per thread, at a time */
+    PARALLEL_FROM = 1 << 16,  /* a model with fewer entries is built before threads have started */
 };
 
-/* What decides the next wave. */
+/* What decides the next round. */
 typedef struct {
-    lw_contention pace;
+    lw_contention contention;
     uint32_t prepared;  /* the states that the generator has seen */
     uint32_t depth_end; /* the first state that is deeper than the next */
-} outlook;
+} schedule;
 
 /* The entries of a chain keep their action only if a reward asks for it. */
 static uint16_t *find_kept_actions(const lw_model *model)
@@ -38,95 +39,96 @@ static uint16_t *find_kept_actions(const lw_model *model)
     return kept;
 }
 
-/* Shows the generator the next `*count` states. If a wave was cut short, those that it has left
+/* Shows the generator the next `*count` states. If a round was cut short, those that it has left
  * come first, and `*count` shrinks to them. */
-static bool prepare_wave(const lw_explorer *search, outlook *ahead, uint32_t *count, lw_error *err)
+static bool prepare_round(const lw_explorer *explorer, schedule *ahead, uint32_t *count,
+                          lw_error *err)
 {
-    const lw_generator *generator = search->generator;
-    uint32_t first = search->space->mdp.state_count;
+    const lw_generator *generator = explorer->generator;
+    uint32_t first = explorer->space->mdp.state_count;
     if (first < ahead->prepared) {
         *count = MIN(*count, ahead->prepared - first);
         return true;
     }
     ahead->prepared = first + *count;
-    return generator->prepare(generator->self, &search->space->mdp,
-                              search->store.states + (size_t)first * search->store.words, *count,
-                              err);
+    return generator->prepare(generator->self, &explorer->space->mdp,
+                              explorer->store.states + (size_t)first * explorer->store.words,
+                              *count, err);
 }
 
-static bool run_lone_wave(lw_explorer *search, uint32_t states, lw_error *err)
+static bool run_serial_round(lw_explorer *explorer, uint32_t states, lw_error *err)
 {
-    lw_chunk *part = search->desks->parcels;
-    part->first_state = search->space->mdp.state_count;
-    part->state_count = states;
-    lw_chunk_open(search, search->desks, part);
-    while (lw_chunk_expand_block(search, search->desks, part))
+    lw_chunk *chunk = explorer->threads->chunks;
+    chunk->first_state = explorer->space->mdp.state_count;
+    chunk->state_count = states;
+    lw_chunk_open(explorer, explorer->threads, chunk);
+    while (lw_chunk_expand_block(explorer, explorer->threads, chunk))
         continue;
-    return lw_chunk_commit(search, part, err);
+    return lw_chunk_commit(explorer, chunk, err);
 }
 
-static bool run_wave(lw_explorer *search, outlook *ahead, lw_error *err)
+static bool run_round(lw_explorer *explorer, schedule *ahead, lw_error *err)
 {
-    const lw_generator *generator = search->generator;
-    const lw_mdp *mdp = &search->space->mdp;
+    const lw_generator *generator = explorer->generator;
+    const lw_mdp *mdp = &explorer->space->mdp;
     uint32_t first = mdp->state_count;
     if (first == ahead->depth_end) {
-        search->depth += first > 0;
-        ahead->depth_end = search->store.count;
+        explorer->depth += first > 0;
+        ahead->depth_end = explorer->store.count;
     }
-    uint32_t waiting = (generator->horizon ? ahead->depth_end : search->store.count) - first;
-    bool narrow = search->thread_count == 1 || mdp->entry_count < SHARE_FROM || waiting == 1 ||
-                  waiting * search->desks->fanout < 2 * LEAST_ENTRIES;
+    uint32_t waiting = (generator->horizon ? ahead->depth_end : explorer->store.count) - first;
+    bool narrow = explorer->thread_count == 1 || mdp->entry_count < PARALLEL_FROM || waiting == 1 ||
+                  waiting * explorer->threads->fanout < 2 * LEAST_ENTRIES;
     if (narrow)
-        lw_contention_skip(&ahead->pace);
-    bool alone = narrow || !lw_contention_allows_threads(&ahead->pace);
-    uint32_t count = lw_chunk_size(search->desks, waiting);
+        lw_contention_skip(&ahead->contention);
+    bool alone = narrow || !lw_contention_allows_threads(&ahead->contention);
+    uint32_t count = lw_chunk_size(explorer->threads, waiting);
     if (!alone)
-        count = MIN(waiting, (uint64_t)count * PREPARED_PARCELS * search->thread_count);
-    if (generator->prepare && !prepare_wave(search, ahead, &count, err))
+        count = MIN(waiting, (uint64_t)count * PREPARED_CHUNKS * explorer->thread_count);
+    if (generator->prepare && !prepare_round(explorer, ahead, &count, err))
         return false;
     if (alone)
-        return run_lone_wave(search, count, err);
+        return run_serial_round(explorer, count, err);
     bool open_ended = !generator->prepare && !generator->horizon;
-    return lw_explore_in_parallel(search, open_ended ? UINT32_MAX : first + count, err);
+    return lw_explore_in_parallel(explorer, open_ended ? UINT32_MAX : first + count, err);
 }
 
-static bool add_initial_states(lw_explorer *search, const uint64_t *initial, size_t count,
+static bool add_initial_states(lw_explorer *explorer, const uint64_t *initial, size_t count,
                                lw_error *err)
 {
-    LW_AUTO uint32_t *numbers = LW_NEW(search->space->context, uint32_t, count, err);
-    if (!numbers || !lw_store_reserve(&search->store, count, err))
+    LW_AUTO uint32_t *numbers = LW_NEW(explorer->space->context, uint32_t, count, err);
+    if (!numbers || !lw_store_reserve(&explorer->store, count, err))
         return false;
-    lw_store_number(&search->store, initial, (uint32_t)count, numbers);
-    search->space->initial_count = search->store.count;
+    lw_store_number(&explorer->store, initial, (uint32_t)count, numbers);
+    explorer->space->initial_count = explorer->store.count;
     return true;
 }
 
-static bool run_waves(lw_explorer *search, lw_error *err)
+static bool run_rounds(lw_explorer *explorer, lw_error *err)
 {
-    lw_context *context = search->space->context;
-    const lw_mdp *mdp = &search->space->mdp;
-    outlook ahead = {0};
-    while (mdp->state_count < search->store.count) {
+    lw_context *context = explorer->space->context;
+    const lw_mdp *mdp = &explorer->space->mdp;
+    schedule ahead = {0};
+    while (mdp->state_count < explorer->store.count) {
         uint32_t before = mdp->entry_count;
-        if (!lw_keep_going(context, err) || !run_wave(search, &ahead, err))
+        if (!lw_keep_going(context, err) || !run_round(explorer, &ahead, err))
             return false;
-        if (mdp->entry_count / SHARE_FROM == before / SHARE_FROM)
+        if (mdp->entry_count / PARALLEL_FROM == before / PARALLEL_FROM)
             continue;
-        lw_progress(context, "building states", search->store.count, 0);
+        lw_progress(context, "building states", explorer->store.count, 0);
         if (!lw_weights_intact(mdp->weights, err))
             return false;
     }
     return lw_weights_intact(mdp->weights, err);
 }
 
-static void close_explorer(lw_explorer *search)
+static void close_explorer(lw_explorer *explorer)
 {
-    for (uint32_t i = 0; search->desks && i < search->thread_count; i++)
-        lw_explore_thread_clear(search, &search->desks[i]);
-    lw_free(search->desks);
-    g_free(search->kept_actions);
-    lw_store_clear(&search->store);
+    for (uint32_t i = 0; explorer->threads && i < explorer->thread_count; i++)
+        lw_explore_thread_clear(explorer, &explorer->threads[i]);
+    lw_free(explorer->threads);
+    g_free(explorer->kept_actions);
+    lw_store_clear(&explorer->store);
 }
 
 static void trim_space(lw_space *space)
@@ -145,13 +147,14 @@ static void trim_space(lw_space *space)
 lw_space *lw_space_explore(lw_context *context, lw_layout *layout, const lw_generator *generator,
                            const uint64_t *initial, size_t initial_count, lw_error *err)
 {
+    lw_method_run run = lw_method_begin(context, LW_METHOD_EXPLORATION);
     lw_space *space = g_new0(lw_space, 1);
     space->context = context;
     space->model = layout->model;
     space->layout = layout;
     space->mdp.rates = layout->model->kind == LW_MODEL_CTMC;
     space->mdp.weights = lw_weights_new(context);
-    lw_explorer search = {
+    lw_explorer explorer = {
         .space = space,
         .generator = generator,
         .store = {.context = context,
@@ -161,15 +164,17 @@ lw_space *lw_space_explore(lw_context *context, lw_layout *layout, const lw_gene
         .kept_actions = find_kept_actions(layout->model),
         .thread_count = generator->serial ? 1 : (uint32_t)lw_threads(context),
     };
-    bool ok = LW_RESERVE(context, search.desks, search.thread_count, err) &&
-              add_initial_states(&search, initial, initial_count, err) && run_waves(&search, err);
+    bool ok = LW_RESERVE(context, explorer.threads, explorer.thread_count, err) &&
+              add_initial_states(&explorer, initial, initial_count, err) &&
+              run_rounds(&explorer, err);
     /* The counts depend on the threads, and say nothing about a limit that one line has passed. */
     if (!ok && err->status == LW_UNSUPPORTED && !err->line)
         lw_error_append(err, "; so far the model has %u states and %u transitions",
-                        search.store.count, space->mdp.entry_count);
-    space->states = g_steal_pointer(&search.store.states);
-    close_explorer(&search);
+                        explorer.store.count, space->mdp.entry_count);
+    space->states = g_steal_pointer(&explorer.store.states);
+    close_explorer(&explorer);
     trim_space(space);
+    lw_method_end(run, ok ? space->mdp.entry_count : 0);
     if (ok)
         return space;
     lw_space_free(space);

@@ -1,5 +1,6 @@
-/* `init ... endinit` is solved by halving boxes of valuations. Interval analysis takes or drops
- * most boxes whole, so the time follows the initial states, not the valuations. */
+/* `init ... endinit` is solved by branch and prune: boxes of valuations are halved. Interval
+ * analysis takes or drops most boxes whole, so the time follows the initial states, not the
+ * valuations. */
 #include "space/explore/initial.h"
 
 #include "space/bytecode/compile.h"
@@ -9,15 +10,15 @@
 
 /* What is known of an instruction within the box. */
 typedef struct {
-    lw_range range;
-    uint32_t culprit; /* a variable that keeps it from being one value */
-} finding;
+    lw_enclosure range;
+    uint32_t depends_on; /* a variable that keeps it from being one value */
+} register_range;
 
 /* The box before it was halved. */
 typedef struct {
     uint32_t variable;
     int32_t low, high;
-} cut;
+} split;
 
 typedef struct {
     lw_context *context;
@@ -25,7 +26,7 @@ typedef struct {
     const lw_program *program;
     lw_compiled condition;
     lw_routine routine;
-    finding *findings;
+    register_range *ranges;
     int32_t *low, *high;
     uint64_t *states;
     size_t count;
@@ -55,29 +56,29 @@ static uint32_t analyse_box(solver *box)
 {
     uint32_t open = NO_VARIABLE;
     for (uint32_t i = 0; i < box->routine.count; i++) {
-        const lw_instruction *step = lw_program_at(box->program, box->routine.nodes[i]);
-        finding found = {.culprit = NO_VARIABLE};
+        const lw_instruction *step = lw_program_at(box->program, box->routine.registers[i]);
+        register_range found = {.depends_on = NO_VARIABLE};
         if (step->opcode == LW_DO_UNPACK) {
-            found = (finding){{box->low[step->index], box->high[step->index]}, step->index};
-            open = lw_range_is_point(found.range) ? open : step->index;
+            found = (register_range){{box->low[step->index], box->high[step->index]}, step->index};
+            open = lw_enclosure_is_point(found.range) ? open : step->index;
         } else {
-            lw_range operands[3];
+            lw_enclosure operands[3];
             for (int k = 2; k >= 0; k--) {
-                const finding *operand = &box->findings[step->args[k]];
+                const register_range *operand = &box->ranges[step->args[k]];
                 operands[k] = operand->range;
-                if (operand->culprit != NO_VARIABLE)
-                    found.culprit = operand->culprit;
+                if (operand->depends_on != NO_VARIABLE)
+                    found.depends_on = operand->depends_on;
             }
             found.range = lw_range_of(step->opcode, operands);
         }
-        if (lw_range_is_point(found.range))
-            found.culprit = NO_VARIABLE;
-        box->findings[box->routine.nodes[i]] = found;
+        if (lw_enclosure_is_point(found.range))
+            found.depends_on = NO_VARIABLE;
+        box->ranges[box->routine.registers[i]] = found;
     }
-    uint32_t culprit = box->findings[box->condition.trouble].culprit;
-    if (culprit == NO_VARIABLE)
-        culprit = box->findings[box->condition.value].culprit;
-    return culprit == NO_VARIABLE ? open : culprit;
+    uint32_t depends_on = box->ranges[box->condition.fails].depends_on;
+    if (depends_on == NO_VARIABLE)
+        depends_on = box->ranges[box->condition.value].depends_on;
+    return depends_on == NO_VARIABLE ? open : depends_on;
 }
 
 static bool take_box(solver *box, lw_error *err)
@@ -110,15 +111,15 @@ static bool take_box(solver *box, lw_error *err)
 }
 
 /* Takes or drops the box if it can. Otherwise `*variable` is the one to halve. */
-static bool settle_box(solver *box, uint32_t *variable, lw_error *err)
+static bool decide_box(solver *box, uint32_t *variable, lw_error *err)
 {
     uint32_t open = analyse_box(box);
-    lw_range value = box->findings[box->condition.value].range;
-    lw_range trouble = box->findings[box->condition.trouble].range;
+    lw_enclosure value = box->ranges[box->condition.value].range;
+    lw_enclosure fails = box->ranges[box->condition.fails].range;
     *variable = NO_VARIABLE;
-    if (trouble.high == 0 && lw_range_is_point(value))
+    if (fails.high == 0 && lw_enclosure_is_point(value))
         return value.low == 0 || take_box(box, err);
-    if (trouble.low == 0 && open != NO_VARIABLE) {
+    if (fails.low == 0 && open != NO_VARIABLE) {
         *variable = open;
         return true;
     }
@@ -131,19 +132,19 @@ static bool settle_box(solver *box, uint32_t *variable, lw_error *err)
 
 static bool search_boxes(solver *box, lw_error *err)
 {
-    g_autoptr(GArray) cuts = g_array_new(FALSE, FALSE, sizeof(cut));
+    g_autoptr(GArray) splits = g_array_new(FALSE, FALSE, sizeof(split));
     uint32_t v;
-    while (lw_keep_going(box->context, err) && settle_box(box, &v, err)) {
+    while (lw_keep_going(box->context, err) && decide_box(box, &v, err)) {
         if (v != NO_VARIABLE) {
-            cut before = {v, box->low[v], box->high[v]};
-            g_array_append_val(cuts, before);
+            split before = {v, box->low[v], box->high[v]};
+            g_array_append_val(splits, before);
             box->high[v] = (int32_t)(before.low + ((int64_t)before.high - before.low) / 2);
             continue;
         }
-        for (;; g_array_set_size(cuts, cuts->len - 1)) {
-            if (cuts->len == 0)
+        for (;; g_array_set_size(splits, splits->len - 1)) {
+            if (splits->len == 0)
                 return true;
-            cut last = g_array_index(cuts, cut, cuts->len - 1);
+            split last = g_array_index(splits, split, splits->len - 1);
             bool in_lower_half = box->high[last.variable] < last.high;
             box->low[last.variable] = in_lower_half ? box->high[last.variable] + 1 : last.low;
             box->high[last.variable] = last.high;
@@ -160,12 +161,12 @@ static bool solve_init_block(solver *box, const lw_constants *constants, lw_erro
     g_autoptr(lw_program) program = lw_program_new(box->context, box->layout, constants);
     box->program = program;
     box->condition = lw_compile(program, model->initial);
-    lw_register results[] = {box->condition.value, box->condition.trouble};
+    lw_register results[] = {box->condition.value, box->condition.fails};
     box->routine = lw_program_routine(program, results, 2, true);
-    g_autofree finding *findings = g_new(finding, program->instructions->len);
-    for (lw_register node = 0; node < program->instructions->len; node++)
-        findings[node] = (finding){lw_program_at(program, node)->range, NO_VARIABLE};
-    box->findings = findings;
+    g_autofree register_range *ranges = g_new(register_range, program->instructions->len);
+    for (lw_register reg = 0; reg < program->instructions->len; reg++)
+        ranges[reg] = (register_range){lw_program_at(program, reg)->range, NO_VARIABLE};
+    box->ranges = ranges;
     g_autofree int32_t *corners = g_new(int32_t, 2 * (size_t)model->variable_count + 1);
     box->low = corners;
     box->high = box->low + model->variable_count;

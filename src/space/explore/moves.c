@@ -1,52 +1,56 @@
 #include "space/explore/moves.h"
 
+#include <assert.h>
+
 #include "base/set.h"
 
 #define MAX_PICKS (UINT32_C(1) << 28)
-#define NO_OFFER UINT32_MAX
+#define NO_MEMBER UINT32_MAX
 
-/* Parties are numbered through all syncs. A seat is a command's place in one party. */
+/* Parties are numbered through all syncs. A member is a command in one party. */
 typedef struct {
     uint32_t party, sync;
     uint32_t enabled; /* in this block, the command's place among the enabled ones */
-    uint32_t next;    /* and the party's next seat that is enabled */
-} seat;
+    uint32_t next;    /* and the party's next member that is enabled */
+} member;
 
 typedef struct {
     uint64_t lanes;
-    uint32_t first_offer;
+    uint32_t first_enabled;
 } party;
 
 /* A party's pick while the moves of a sync are listed. */
 typedef struct {
-    uint32_t offer;
+    uint32_t at;
     uint64_t lanes; /* that the earlier picks leave */
 } pick;
 
 typedef struct lw_matcher {
     lw_context *context;
     const lw_model *model;
-    uint32_t *first_party; /* by sync */
-    uint32_t *first_seat;  /* by command */
-    seat *seats;
+    uint32_t *first_party;  /* by sync */
+    uint32_t *first_member; /* by command */
+    member *members;
     party *parties;
-    lw_set *offered; /* the syncs with an enabled command */
-    uint64_t *used;  /* by enabled command */
+    lw_set *active; /* the syncs with an enabled command */
+    uint64_t *used; /* by enabled command */
     pick *picks;
     uint32_t pick_count;
 } matcher;
 
-/* Counts each command's seats in `first_seat`, or, if there are `seats`, fills them backwards. */
-static void visit_seats(matcher *match)
+/* Counts each command's members in `first_member`, or, if there are `members`, fills them
+ * backwards. */
+static void index_members(matcher *match)
 {
     for (uint32_t s = 0; s < match->model->sync_count; s++) {
         const lw_sync *sync = &match->model->syncs[s];
         match->first_party[s + 1] = match->first_party[s] + sync->party_count;
         for (uint32_t p = 0; p < sync->party_count; p++) {
             for (uint32_t i = 0; i < sync->parties[p].count; i++) {
-                uint32_t *first = &match->first_seat[sync->parties[p].commands[i]];
-                if (match->seats)
-                    match->seats[--*first] = (seat){.party = match->first_party[s] + p, .sync = s};
+                uint32_t *first = &match->first_member[sync->parties[p].commands[i]];
+                if (match->members)
+                    match->members[--*first] =
+                        (member){.party = match->first_party[s] + p, .sync = s};
                 else
                     ++*first;
             }
@@ -61,18 +65,18 @@ void lw_moves_open(lw_moves *moves, lw_context *context, const lw_model *model)
     match->context = context;
     match->model = model;
     match->first_party = g_new0(uint32_t, model->sync_count + 1);
-    match->first_seat = g_new0(uint32_t, model->command_count + 1);
-    visit_seats(match);
+    match->first_member = g_new0(uint32_t, model->command_count + 1);
+    index_members(match);
     for (uint32_t c = 0; c < model->command_count; c++)
-        match->first_seat[c + 1] += match->first_seat[c];
-    match->seats = g_new(seat, match->first_seat[model->command_count] + 1);
-    visit_seats(match);
+        match->first_member[c + 1] += match->first_member[c];
+    match->members = g_new(member, match->first_member[model->command_count] + 1);
+    index_members(match);
     uint32_t party_count = match->first_party[model->sync_count];
     match->parties = g_new(party, party_count);
     for (uint32_t p = 0; p < party_count; p++)
-        match->parties[p] = (party){0, NO_OFFER};
+        match->parties[p] = (party){0, NO_MEMBER};
     match->picks = g_new(pick, party_count);
-    match->offered = g_new0(lw_set, lw_set_words(model->sync_count));
+    match->active = g_new0(lw_set, lw_set_words(model->sync_count));
     match->used = g_new(uint64_t, model->command_count);
 }
 
@@ -80,10 +84,10 @@ void lw_moves_close(lw_moves *moves)
 {
     matcher *match = moves->matcher;
     g_free(match->first_party);
-    g_free(match->first_seat);
-    g_free(match->seats);
+    g_free(match->first_member);
+    g_free(match->members);
     g_free(match->parties);
-    g_free(match->offered);
+    g_free(match->active);
     g_free(match->used);
     g_free(match->picks);
     g_free(match);
@@ -92,18 +96,18 @@ void lw_moves_close(lw_moves *moves)
 }
 
 /* Goes backwards, so that each party's list is in the commands' order. */
-static void make_offers(matcher *match, const lw_enabled *enabled, uint32_t count)
+static void link_enabled(matcher *match, const lw_enabled *enabled, uint32_t count)
 {
     for (uint32_t i = count; i-- > 0;) {
         match->used[i] = 0;
-        const uint32_t *seats = &match->first_seat[enabled[i].index];
-        for (uint32_t s = seats[0]; s < seats[1]; s++) {
-            seat *offer = &match->seats[s];
-            party *side = &match->parties[offer->party];
-            offer->enabled = i;
-            offer->next = side->first_offer;
+        const uint32_t *members = &match->first_member[enabled[i].index];
+        for (uint32_t s = members[0]; s < members[1]; s++) {
+            member *at = &match->members[s];
+            party *side = &match->parties[at->party];
+            at->enabled = i;
+            at->next = side->first_enabled;
             *side = (party){side->lanes | enabled[i].lanes, s};
-            lw_set_add(match->offered, offer->sync);
+            lw_set_add(match->active, at->sync);
         }
     }
 }
@@ -112,6 +116,7 @@ static bool add_move(lw_moves *moves, const lw_sync *sync, const lw_enabled *ena
                      uint64_t lanes, lw_error *err)
 {
     matcher *match = moves->matcher;
+    assert(lanes && sync->party_count > 0);
     uint32_t first = match->pick_count;
     match->pick_count += sync->party_count;
     if (match->pick_count > MAX_PICKS)
@@ -123,29 +128,30 @@ static bool add_move(lw_moves *moves, const lw_sync *sync, const lw_enabled *ena
     moves->moves[moves->count++] =
         (lw_move){lanes, first, sync->party_count, (uint16_t)sync->action};
     for (uint32_t p = 0; p < sync->party_count; p++) {
-        uint32_t i = match->seats[match->picks[p].offer].enabled;
+        uint32_t i = match->members[match->picks[p].at].enabled;
         moves->commands[first + p] = enabled[i].index;
         match->used[i] |= lanes;
     }
     return true;
 }
 
-/* Every party has a command in each of `lanes`, so no pick is a dead end. */
+/* Enumerates the picks by backtracking. Every party has a command in each of `lanes`, so no pick is
+ * a dead end. */
 static bool add_moves(lw_moves *moves, const lw_sync *sync, const party *parties,
                       const lw_enabled *enabled, uint64_t lanes, lw_error *err)
 {
-    const seat *seats = moves->matcher->seats;
+    const member *members = moves->matcher->members;
     pick *picks = moves->matcher->picks;
-    picks[0] = (pick){parties[0].first_offer, lanes};
-    for (uint32_t p = 0;; picks[p].offer = seats[picks[p].offer].next) {
+    picks[0] = (pick){parties[0].first_enabled, lanes};
+    for (uint32_t p = 0;; picks[p].at = members[picks[p].at].next) {
         uint64_t left = 0;
-        while (picks[p].offer != NO_OFFER &&
-               (left = picks[p].lanes & enabled[seats[picks[p].offer].enabled].lanes) &&
+        while (picks[p].at != NO_MEMBER &&
+               (left = picks[p].lanes & enabled[members[picks[p].at].enabled].lanes) &&
                p + 1 < sync->party_count) {
             p++;
-            picks[p] = (pick){parties[p].first_offer, left};
+            picks[p] = (pick){parties[p].first_enabled, left};
         }
-        if (picks[p].offer == NO_OFFER) {
+        if (picks[p].at == NO_MEMBER) {
             if (p-- == 0)
                 return true;
         } else if (left && !add_move(moves, sync, enabled, left, err)) {
@@ -158,9 +164,9 @@ bool lw_moves_find(lw_moves *moves, lw_enabled *enabled, uint32_t count, lw_erro
 {
     matcher *match = moves->matcher;
     moves->count = match->pick_count = 0;
-    make_offers(match, enabled, count);
+    link_enabled(match, enabled, count);
     bool ok = true;
-    LW_SET_FOREACH (s, match->offered, match->model->sync_count) {
+    LW_SET_FOREACH (s, match->active, match->model->sync_count) {
         const lw_sync *sync = &match->model->syncs[s];
         party *parties = &match->parties[match->first_party[s]];
         uint64_t lanes = UINT64_MAX;
@@ -168,8 +174,8 @@ bool lw_moves_find(lw_moves *moves, lw_enabled *enabled, uint32_t count, lw_erro
             lanes &= parties[p].lanes;
         ok = ok && (!lanes || add_moves(moves, sync, parties, enabled, lanes, err));
         for (uint32_t p = 0; p < sync->party_count; p++)
-            parties[p] = (party){0, NO_OFFER};
-        lw_set_remove(match->offered, s);
+            parties[p] = (party){0, NO_MEMBER};
+        lw_set_remove(match->active, s);
     }
     for (uint32_t i = 0; i < count; i++)
         enabled[i].lanes = match->used[i];

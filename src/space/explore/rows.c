@@ -75,7 +75,7 @@ LW_INLINE bool same_entry(const lw_rows *rows, size_t a, size_t b, uint32_t word
 }
 
 /* Adds entry `from` to entry `to`, or moves it there if `to` is the next free place. */
-LW_INLINE void settle_entry(lw_rows *rows, size_t from, size_t to, uint32_t *kept, uint32_t words)
+LW_INLINE void place_entry(lw_rows *rows, size_t from, size_t to, uint32_t *kept, uint32_t words)
 {
     if (to < *kept) {
         rows->weight[to] =
@@ -101,7 +101,7 @@ LW_INLINE void merge_short(lw_rows *rows, uint32_t first, uint32_t words)
             to++;
         if (repeats)
             rows->repeated_entries++;
-        settle_entry(rows, e, to, &kept, words);
+        place_entry(rows, e, to, &kept, words);
     }
     rows->entry_count = kept;
 }
@@ -122,7 +122,7 @@ static void merge_long(lw_rows *rows, uint32_t first)
         rows->repeated_entries += repeats;
         if (rows->merging[at] == UINT32_MAX)
             rows->merging[at] = kept;
-        settle_entry(rows, e, rows->merging[at], &kept, words);
+        place_entry(rows, e, rows->merging[at], &kept, words);
     }
     rows->entry_count = kept;
 }
@@ -137,15 +137,15 @@ void lw_rows_merge(lw_rows *rows, uint32_t first)
         merge_short(rows, first, rows->words);
 }
 
-static uint32_t share_of(lw_rows *rows, uint32_t alternatives)
+static uint32_t uniform_weight(lw_rows *rows, uint32_t alternatives)
 {
-    bool remembered = alternatives < G_N_ELEMENTS(rows->shares);
-    if (remembered && rows->shares[alternatives])
+    bool cached = alternatives < G_N_ELEMENTS(rows->shares);
+    if (cached && rows->shares[alternatives])
         return rows->shares[alternatives];
-    uint32_t share = lw_weights_add_fraction(rows->cache.weights, 1, alternatives);
-    if (remembered)
-        rows->shares[alternatives] = share;
-    return share;
+    uint32_t uniform = lw_weights_add_fraction(rows->cache.weights, 1, alternatives);
+    if (cached)
+        rows->shares[alternatives] = uniform;
+    return uniform;
 }
 
 /* A dtmc picks uniformly among its choices, and in a ctmc their rates add up. */
@@ -154,10 +154,10 @@ static void fold_choices(lw_rows *rows)
     if (rows->entry_count - rows->state_start > 1)
         lw_rows_merge(rows, rows->state_start);
     if (rows->kind == LW_MODEL_DTMC && rows->alternatives > 1) {
-        uint32_t share = share_of(rows, rows->alternatives);
+        uint32_t uniform = uniform_weight(rows, rows->alternatives);
         for (uint32_t e = rows->state_start; e < rows->entry_count; e++)
             rows->weight[e] =
-                lw_weight_combine(&rows->cache, LW_WEIGHT_PRODUCT, rows->weight[e], share);
+                lw_weight_combine(&rows->cache, LW_WEIGHT_PRODUCT, rows->weight[e], uniform);
     }
     rows->choice_end[rows->choice_count++] = rows->entry_count;
 }

@@ -1,5 +1,6 @@
 #include "space/explore/store.h"
 
+#include <assert.h>
 #include <glib.h>
 #include <math.h>
 
@@ -14,12 +15,12 @@ enum { RANKED_BYTES = 4 };
 typedef struct {
     uint32_t words;
     bool narrow;
-} shape;
+} key_format;
 
-#define FOR_SHAPE(store, function, ...)                                                            \
-    ((store)->narrow       ? function((shape){1, true}, store, __VA_ARGS__)                        \
-     : (store)->words == 1 ? function((shape){1, false}, store, __VA_ARGS__)                       \
-                           : function((shape){(store)->words, false}, store, __VA_ARGS__))
+#define FOR_FORMAT(store, function, ...)                                                           \
+    ((store)->narrow       ? function((key_format){1, true}, store, __VA_ARGS__)                   \
+     : (store)->words == 1 ? function((key_format){1, false}, store, __VA_ARGS__)                  \
+                           : function((key_format){(store)->words, false}, store, __VA_ARGS__))
 
 void lw_store_clear(lw_store *store)
 {
@@ -96,20 +97,20 @@ LW_INLINE uint32_t rank_of(const lw_store *store, uint64_t key)
 
 /* A rank has the fields as its digits, so each bit of a state adds a fixed amount. The last is the
  * lowest, as in the order of the initial states. */
-static void weigh_bytes(lw_store *store)
+static void tabulate_ranks(lw_store *store)
 {
-    uint32_t worth[8 * RANKED_BYTES] = {0};
+    uint32_t bit_ranks[8 * RANKED_BYTES] = {0};
     uint32_t unit = 1;
     for (uint32_t v = store->layout->model->variable_count; v-- > 0;) {
         const lw_field *field = &store->layout->fields[v];
         for (uint32_t bit = field->shift; field->mask >> bit; bit++)
-            worth[bit] = unit << (bit - field->shift);
+            bit_ranks[bit] = unit << (bit - field->shift);
         unit *= (uint32_t)field->high - (uint32_t)field->low + 1;
     }
     for (uint32_t byte = 0; byte < RANKED_BYTES; byte++)
         for (uint32_t bits = 1; bits < 256; bits++)
-            store->byte_ranks[byte][bits] =
-                store->byte_ranks[byte][bits & (bits - 1)] + worth[8 * byte + __builtin_ctz(bits)];
+            store->byte_ranks[byte][bits] = store->byte_ranks[byte][bits & (bits - 1)] +
+                                            bit_ranks[8 * byte + __builtin_ctz(bits)];
 }
 
 /* The states are all that this needs, so the table goes first. */
@@ -119,7 +120,7 @@ static bool switch_to_ranks(lw_store *store, size_t valuations, lw_error *err)
     if (!LW_RESERVE(store->context, store->byte_ranks, RANKED_BYTES, err) ||
         !(store->by_rank = new_table(store, valuations, sizeof *store->by_rank, err)))
         return false;
-    weigh_bytes(store);
+    tabulate_ranks(store);
 #pragma omp parallel for num_threads(threads_for(store))
     for (uint32_t number = 0; number < store->count; number++)
         store->by_rank[rank_of(store, store->states[number])] = number + 1;
@@ -167,10 +168,10 @@ bool lw_store_reserve(lw_store *store, uint64_t more, lw_error *err)
     return true;
 }
 
-LW_INLINE uint32_t hash_of(shape form, const uint64_t *key)
+LW_INLINE uint32_t hash_of(key_format format, const uint64_t *key)
 {
-    if (!form.narrow)
-        return lw_key_hash(key, form.words);
+    if (!format.narrow)
+        return lw_key_hash(key, format.words);
     uint32_t hash = (uint32_t)*key * 0x9E3779B1U;
     return (hash ^ hash >> 15) * 0x85EBCA6BU;
 }
@@ -189,24 +190,25 @@ LW_INLINE table table_of(const lw_store *store)
 }
 
 /* Returns the key's slot, or 0 with `*place` at the free slot where it belongs. */
-LW_INLINE uint64_t probe(shape form, table in, const uint64_t *key, uint64_t hash, size_t *place)
+LW_INLINE uint64_t probe(key_format format, table in, const uint64_t *key, uint64_t hash,
+                         size_t *place)
 {
     for (size_t at = hash >> in.shift;; at = (at + 1) & in.mask) {
         uint64_t slot = __atomic_load_n(&in.slots[at], __ATOMIC_ACQUIRE);
         *place = at;
         if (!slot ||
             (slot >> 32 == hash &&
-             (form.narrow || lw_key_equal(in.states + ((uint32_t)slot - 1) * (size_t)form.words,
-                                          key, form.words))))
+             (format.narrow || lw_key_equal(in.states + ((uint32_t)slot - 1) * (size_t)format.words,
+                                            key, format.words))))
             return slot;
     }
 }
 
-LW_INLINE void hash_keys(shape form, const uint64_t *restrict keys, uint32_t count,
+LW_INLINE void hash_keys(key_format format, const uint64_t *restrict keys, uint32_t count,
                          uint32_t *restrict hashes)
 {
     for (size_t i = 0; i < count; i++)
-        hashes[i] = hash_of(form, keys + i * form.words);
+        hashes[i] = hash_of(format, keys + i * format.words);
 }
 
 /* A run of slots often goes on into the next cache line. */
@@ -216,17 +218,17 @@ LW_INLINE void fetch(table in, uint32_t hash)
     __builtin_prefetch(&in.slots[hash >> in.shift] + 3);
 }
 
-LW_INLINE uint32_t find(shape form, const lw_store *store, const uint64_t *keys, uint32_t count,
-                        uint32_t *numbers, uint32_t *missing)
+LW_INLINE uint32_t find(key_format format, const lw_store *store, const uint64_t *keys,
+                        uint32_t count, uint32_t *numbers, uint32_t *missing)
 {
     table in = table_of(store);
     uint32_t missing_count = 0;
-    hash_keys(form, keys, count, numbers);
+    hash_keys(format, keys, count, numbers);
     for (size_t i = 0; i < count; i++) {
         if (i + AHEAD < count)
             fetch(in, numbers[i + AHEAD]);
         size_t place;
-        uint64_t slot = probe(form, in, keys + i * form.words, numbers[i], &place);
+        uint64_t slot = probe(format, in, keys + i * format.words, numbers[i], &place);
         if (slot)
             numbers[i] = (uint32_t)slot - 1;
         else
@@ -236,21 +238,21 @@ LW_INLINE uint32_t find(shape form, const lw_store *store, const uint64_t *keys,
 }
 
 /* Takes the keys that `missing` lists, or else all. */
-LW_INLINE void add(shape form, lw_store *store, const uint64_t *keys, const uint32_t *missing,
-                   uint32_t count, uint32_t *numbers)
+LW_INLINE void add(key_format format, lw_store *store, const uint64_t *keys,
+                   const uint32_t *missing, uint32_t count, uint32_t *numbers)
 {
     table in = table_of(store);
     size_t known = store->count;
     if (!missing)
-        hash_keys(form, keys, count, numbers);
+        hash_keys(format, keys, count, numbers);
     for (size_t k = 0; k < count; k++) {
         if (k + AHEAD < count)
             fetch(in, numbers[missing ? missing[k + AHEAD] : k + AHEAD]);
         size_t i = missing ? missing[k] : k;
         size_t place;
-        uint64_t slot = probe(form, in, keys + i * form.words, numbers[i], &place);
+        uint64_t slot = probe(format, in, keys + i * format.words, numbers[i], &place);
         if (!slot) {
-            lw_key_copy(in.states + known * form.words, keys + i * form.words, form.words);
+            lw_key_copy(in.states + known * format.words, keys + i * format.words, format.words);
             slot = (uint64_t)numbers[i] << 32 | ++known;
             __atomic_store_n(&in.slots[place], slot, __ATOMIC_RELEASE);
         }
@@ -309,11 +311,12 @@ LW_INLINE void add_ranked(lw_store *store, const uint64_t *keys, const uint32_t 
 LW_SIMD static void number_all(lw_store *store, const uint64_t *keys, uint32_t count,
                                uint32_t *numbers)
 {
-    FOR_SHAPE(store, add, keys, NULL, count, numbers);
+    FOR_FORMAT(store, add, keys, NULL, count, numbers);
 }
 
 void lw_store_number(lw_store *store, const uint64_t *keys, uint32_t count, uint32_t *numbers)
 {
+    assert(count == 0 || lw_store_has_room(store, count));
     if (store->by_rank)
         add_ranked(store, keys, NULL, count, numbers);
     else
@@ -323,7 +326,7 @@ void lw_store_number(lw_store *store, const uint64_t *keys, uint32_t count, uint
 LW_SIMD static uint32_t find_all(const lw_store *store, const uint64_t *keys, uint32_t count,
                                  uint32_t *numbers, uint32_t *missing)
 {
-    return FOR_SHAPE(store, find, keys, count, numbers, missing);
+    return FOR_FORMAT(store, find, keys, count, numbers, missing);
 }
 
 uint32_t lw_store_find(const lw_store *store, const uint64_t *keys, uint32_t count,
@@ -339,5 +342,5 @@ __attribute__((nonnull)) void lw_store_add(lw_store *store, const uint64_t *keys
     if (store->by_rank)
         add_ranked(store, keys, missing, missing_count, numbers);
     else
-        FOR_SHAPE(store, add, keys, missing, missing_count, numbers);
+        FOR_FORMAT(store, add, keys, missing, missing_count, numbers);
 }

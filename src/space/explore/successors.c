@@ -24,11 +24,11 @@ enum { INSTRUCTION_BYTES = 96, COMMAND_BYTES = 448 };
 typedef struct {
     const compiled_model *code;
     lw_weights *weights;
-    lw_interpreter machine;
+    lw_interpreter interpreter;
     lw_enabled *enabled;
     lw_moves moves;
-    lw_exact_cache *memos;   /* by command */
-    const lw_update *asking; /* whose weights are being looked up */
+    lw_exact_cache *caches;   /* by command */
+    const lw_update *current; /* whose weights are being looked up */
     lw_set *moves_by_lane;
 } worker;
 
@@ -36,11 +36,11 @@ static void close_worker(void *self)
 {
     worker *work = self;
     for (uint32_t c = 0; c < work->code->model->command_count; c++)
-        lw_exact_cache_clear(&work->memos[c]);
-    lw_interpreter_close(&work->machine);
+        lw_exact_cache_clear(&work->caches[c]);
+    lw_interpreter_close(&work->interpreter);
     lw_moves_close(&work->moves);
     lw_free(work->moves_by_lane);
-    g_free(work->memos);
+    g_free(work->caches);
     g_free(work->enabled);
     g_free(work);
 }
@@ -57,11 +57,11 @@ static void *open_worker(void *self, lw_weights *weights, lw_error *err)
     work->code = code;
     work->weights = weights;
     work->enabled = g_new(lw_enabled, command_count + 1);
-    work->memos = g_new(lw_exact_cache, command_count);
+    work->caches = g_new(lw_exact_cache, command_count);
     for (uint32_t c = 0; c < command_count; c++)
-        work->memos[c] = (lw_exact_cache){.width = code->updates[c].count};
+        work->caches[c] = (lw_exact_cache){.width = code->updates[c].count};
     lw_moves_open(&work->moves, code->context, code->model);
-    if (lw_interpreter_open(&work->machine, code->context, code->program, err))
+    if (lw_interpreter_open(&work->interpreter, code->context, code->program, err))
         return work;
     close_worker(work);
     return NULL;
@@ -71,20 +71,20 @@ static bool compute_weights(void *user, const lw_valuation *at, uint32_t *answer
 {
     const worker *work = user;
     const compiled_model *code = work->code;
-    return lw_distribution_add(code->context, code->model->kind, work->asking->command, at,
-                               work->weights, work->asking->varies ? code->parameters : NULL,
+    return lw_distribution_add(code->context, code->model->kind, work->current->command, at,
+                               work->weights, work->current->varies ? code->parameters : NULL,
                                answer, err);
 }
 
 static bool run_update(worker *work, lw_enabled used, lw_error *err)
 {
     const lw_update *update = &work->code->updates[used.index];
-    lw_exact_cache *memo = &work->memos[used.index];
+    lw_exact_cache *cache = &work->caches[used.index];
     lw_exact_cache_source source = {work->code->context, work, compute_weights};
-    work->asking = update;
-    lw_interpreter_run(&work->machine, update->routine);
+    work->current = update;
+    lw_interpreter_run(&work->interpreter, update->routine);
     return update->certain ||
-           lw_exact_cache_look_up(memo, update->key, &work->machine, used.lanes, &source, err);
+           lw_exact_cache_look_up(cache, update->key, &work->interpreter, used.lanes, &source, err);
 }
 
 /* Those of `lanes` in which the command has a branch that can be taken. */
@@ -95,7 +95,7 @@ static uint64_t lanes_with_weight(const worker *work, uint32_t command, uint64_t
     for (uint64_t rest = lanes & ~found; rest;) {
         uint32_t lane = lw_take_lane(&rest);
         for (uint32_t b = 0; b < update->count; b++)
-            if (lw_exact_cache_answer(&work->memos[command], lane)[b] != LW_WEIGHT_ZERO)
+            if (lw_exact_cache_answer(&work->caches[command], lane)[b] != LW_WEIGHT_ZERO)
                 found |= (uint64_t)1 << lane;
     }
     return found;
@@ -107,11 +107,11 @@ static bool check_move(const worker *work, const lw_move *move, lw_error *err)
     const uint32_t *commands = work->moves.commands + move->first;
     for (uint32_t p = 0; p < move->count; p++) {
         const lw_update *update = &work->code->updates[commands[p]];
-        uint64_t lanes = move->lanes & lw_interpreter_mask(&work->machine, update->trouble);
+        uint64_t lanes = move->lanes & lw_interpreter_mask(&work->interpreter, update->fails);
         for (uint32_t other = 0; lanes && other < move->count; other++)
             lanes = lanes_with_weight(work, commands[other], lanes);
         if (lanes &&
-            !lw_update_check(update, &work->machine, lanes, &work->memos[commands[p]], err))
+            !lw_update_check(update, &work->interpreter, lanes, &work->caches[commands[p]], err))
             return false;
     }
     return true;
@@ -119,16 +119,16 @@ static bool check_move(const worker *work, const lw_move *move, lw_error *err)
 
 static bool run_updates(worker *work, uint32_t enabled_count, lw_error *err)
 {
-    uint64_t troubled = 0;
+    uint64_t failing = 0;
     for (const lw_enabled *used = work->enabled; used < work->enabled + enabled_count; used++) {
         if (!used->lanes)
             continue;
         if (!run_update(work, *used, err))
             return false;
-        troubled |= used->lanes &
-                    lw_interpreter_mask(&work->machine, work->code->updates[used->index].trouble);
+        failing |= used->lanes &
+                   lw_interpreter_mask(&work->interpreter, work->code->updates[used->index].fails);
     }
-    for (uint32_t m = 0; troubled && m < work->moves.count; m++)
+    for (uint32_t m = 0; failing && m < work->moves.count; m++)
         if (!check_move(work, &work->moves.moves[m], err))
             return false;
     return true;
@@ -149,32 +149,18 @@ LW_INLINE void apply(const lw_branch_writes *outcome, const unsigned char *memor
 }
 
 /* Replaces each of the `*count` entries past the end of the rows by one per branch. */
-LW_INLINE bool branch_out(const worker *work, uint32_t command, uint32_t lane, lw_rows *rows,
-                          size_t *count, uint32_t words, lw_error *err)
+LW_INLINE bool multiply_out(const worker *work, uint32_t command, uint32_t lane, lw_rows *rows,
+                            size_t *count, uint32_t words, lw_error *err)
 {
     const lw_update *update = &work->code->updates[command];
     size_t before = *count;
     if (!lw_rows_reserve(rows, before * (update->count + 1), err))
         return false;
-    const unsigned char *memory = work->machine.memory;
-    const uint32_t *chances = lw_exact_cache_answer(&work->memos[command], lane);
+    const unsigned char *memory = work->interpreter.memory;
+    const uint32_t *branch_weights = lw_exact_cache_answer(&work->caches[command], lane);
     uint64_t *keys = rows->keys + (size_t)rows->entry_count * words;
     uint32_t *weights = rows->weight + rows->entry_count;
     size_t made = 0;
-    if (before == 1 && words == 1) {
-        uint64_t lone_key = keys[0];
-        uint32_t weight = weights[0];
-        for (uint32_t b = 0; b < update->count; b++) {
-            if (chances[b] == LW_WEIGHT_ZERO)
-                continue;
-            keys[made] = lone_key;
-            apply(&update->outcomes[b], memory, lane, &keys[made], 1);
-            weights[made++] =
-                lw_weight_combine(&rows->cache, LW_WEIGHT_PRODUCT, chances[b], weight);
-        }
-        *count = made;
-        return true;
-    }
     /* The old entries move out of the way of the new ones. */
     size_t first = before * update->count;
     for (size_t e = 0; e < before; e++) {
@@ -183,12 +169,12 @@ LW_INLINE bool branch_out(const worker *work, uint32_t command, uint32_t lane, l
     }
     for (size_t e = first; e < first + before; e++) {
         for (uint32_t b = 0; b < update->count; b++) {
-            if (chances[b] == LW_WEIGHT_ZERO)
+            if (branch_weights[b] == LW_WEIGHT_ZERO)
                 continue;
             lw_key_copy(keys + made * words, keys + e * words, words);
             apply(&update->outcomes[b], memory, lane, keys + made * words, words);
             weights[made++] =
-                lw_weight_combine(&rows->cache, LW_WEIGHT_PRODUCT, chances[b], weights[e]);
+                lw_weight_combine(&rows->cache, LW_WEIGHT_PRODUCT, branch_weights[b], weights[e]);
         }
     }
     *count = made;
@@ -203,19 +189,19 @@ LW_INLINE bool write_choice(const worker *work, const lw_move *move, uint32_t la
     const uint32_t *commands = work->moves.commands + move->first;
     const lw_update *updates = work->code->updates;
     uint64_t *key = rows->keys + (size_t)rows->entry_count * words;
-    lw_key_copy(key, work->machine.states + (size_t)lane * words, words);
+    lw_key_copy(key, work->interpreter.states + (size_t)lane * words, words);
     rows->weight[rows->entry_count] = LW_WEIGHT_ONE;
     bool certain = true;
     for (uint32_t p = 0; p < move->count; p++) {
         if (updates[commands[p]].certain)
-            apply(updates[commands[p]].outcomes, work->machine.memory, lane, key, words);
+            apply(updates[commands[p]].outcomes, work->interpreter.memory, lane, key, words);
         else
             certain = false;
     }
     size_t count = 1;
     for (uint32_t p = 0; !certain && p < move->count; p++)
         if (!updates[commands[p]].certain &&
-            !branch_out(work, commands[p], lane, rows, &count, words, err))
+            !multiply_out(work, commands[p], lane, rows, &count, words, err))
             return false;
     rows->entry_count += (uint32_t)count;
     lw_rows_end_choice(rows, move->action);
@@ -233,7 +219,7 @@ LW_INLINE bool write_rows(const worker *work, uint32_t count, lw_rows *rows, uin
                 if (!write_choice(work, &moves[lw_take_lane(&rest)], lane, rows, words, err))
                     return false;
         }
-        if (!lw_rows_end_state(rows, work->machine.states + (size_t)lane * words, err))
+        if (!lw_rows_end_state(rows, work->interpreter.states + (size_t)lane * words, err))
             return false;
     }
     return true;
@@ -257,8 +243,9 @@ static bool transpose_moves(worker *work, lw_error *err)
 static bool find_moves(worker *work, const uint64_t *states, uint32_t count, lw_error *err)
 {
     uint32_t enabled_count;
-    lw_interpreter_load(&work->machine, states, count);
-    return lw_guards_test(work->code->guards, &work->machine, work->enabled, &enabled_count, err) &&
+    lw_interpreter_load(&work->interpreter, states, count);
+    return lw_guards_test(work->code->guards, &work->interpreter, work->enabled, &enabled_count,
+                          err) &&
            lw_moves_find(&work->moves, work->enabled, enabled_count, err) &&
            run_updates(work, enabled_count, err);
 }
@@ -282,14 +269,14 @@ LW_INLINE double rate_of(const worker *work, const lw_move *move, uint32_t lane,
         const lw_update *update = &work->code->updates[command];
         double sum = update->certain;
         for (uint32_t b = 0; !update->certain && b < update->count; b++)
-            sum += values[lw_exact_cache_answer(&work->memos[command], lane)[b]];
+            sum += values[lw_exact_cache_answer(&work->caches[command], lane)[b]];
         rate *= sum;
     }
     return rate;
 }
 
 /* `picked` stays NULL in a lane without a move. */
-static void pick_moves(const worker *work, lw_successor_sample *draws, const lw_move **picked)
+static void pick_moves(const worker *work, lw_successor_sample *samples, const lw_move **picked)
 {
     const double *values = lw_weights_values(work->weights);
     const lw_move *end = work->moves.moves + work->moves.count;
@@ -297,7 +284,7 @@ static void pick_moves(const worker *work, lw_successor_sample *draws, const lw_
     for (const lw_move *move = work->moves.moves; move < end; move++)
         for (uint64_t rest = move->lanes; rest;) {
             uint32_t lane = lw_take_lane(&rest);
-            draws[lane].total += rate_of(work, move, lane, values);
+            samples[lane].total += rate_of(work, move, lane, values);
         }
     uint64_t open = UINT64_MAX;
     for (const lw_move *move = work->moves.moves; move < end; move++)
@@ -307,7 +294,7 @@ static void pick_moves(const worker *work, lw_successor_sample *draws, const lw_
             if (rate > 0)
                 picked[lane] = move;
             passed[lane] += rate;
-            open ^= (uint64_t)(passed[lane] > draws[lane].uniform * draws[lane].total) << lane;
+            open ^= (uint64_t)(passed[lane] > samples[lane].uniform * samples[lane].total) << lane;
         }
 }
 
@@ -323,7 +310,7 @@ static bool only_loops(const lw_rows *rows, uint32_t first, const uint64_t *stat
 static bool write_picked(const worker *work, const lw_move *picked, uint32_t lane, lw_rows *rows,
                          bool *absorbing, lw_error *err)
 {
-    const uint64_t *state = work->machine.states + (size_t)lane * rows->words;
+    const uint64_t *state = work->interpreter.states + (size_t)lane * rows->words;
     if (picked && !write_choice(work, picked, lane, rows, rows->words, err))
         return false;
     uint32_t entries = rows->entry_count, alternatives = rows->alternatives;
@@ -344,18 +331,18 @@ static bool write_picked(const worker *work, const lw_move *picked, uint32_t lan
 }
 
 bool lw_successors_sample(void *self, const uint64_t *states, uint32_t count,
-                          lw_successor_sample *draws, lw_rows *rows, lw_error *err)
+                          lw_successor_sample *samples, lw_rows *rows, lw_error *err)
 {
     worker *work = self;
     const lw_move *picked[LW_LANES] = {0};
     if (!find_moves(work, states, count, err))
         return false;
-    pick_moves(work, draws, picked);
+    pick_moves(work, samples, picked);
     for (uint32_t lane = 0; lane < count; lane++) {
-        if (!write_picked(work, picked[lane], lane, rows, &draws[lane].absorbing, err))
+        if (!write_picked(work, picked[lane], lane, rows, &samples[lane].absorbing, err))
             return false;
         if (!picked[lane] || rows->kind != LW_MODEL_CTMC)
-            draws[lane].total = 1;
+            samples[lane].total = 1;
     }
     return true;
 }

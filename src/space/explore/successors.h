@@ -23,6 +23,6 @@ typedef struct {
  * combination of commands, or all of them if the state is absorbing. No other thread may add to
  * the worker's weights. */
 bool lw_successors_sample(void *self, const uint64_t *states, uint32_t count,
-                          lw_successor_sample *draws, lw_rows *rows, lw_error *err);
+                          lw_successor_sample *samples, lw_rows *rows, lw_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "language/operators.h"
 #include "space/timed/clocks.h"
 
 #define NO_MODULE UINT32_MAX
@@ -128,52 +129,52 @@ static double value_here(const analysis *in, const lw_expr *expr)
 typedef struct {
     double truth;
     int32_t ceiling;
-} reading;
+} local_value;
 
-static reading read_condition(const analysis *in, const lw_expr *expr);
+static local_value read_condition(const analysis *in, const lw_expr *expr);
 
-static reading read_connective(const analysis *in, const lw_expr *expr)
+static local_value read_connective(const analysis *in, const lw_expr *expr)
 {
     double decisive = expr->op != LW_OP_AND;
-    reading all = {1 - decisive, 0};
+    local_value all = {1 - decisive, 0};
     for (uint32_t i = 0; i < expr->count; i++) {
-        reading one = read_condition(in, expr->args[i]);
-        if ((expr->op == LW_OP_IMPLIES && i == 0 ? 1 - one.truth : one.truth) == decisive)
-            return (reading){decisive, 0};
+        local_value one = read_condition(in, expr->args[i]);
+        if ((lw_negates_operand(expr, i) ? 1 - one.truth : one.truth) == decisive)
+            return (local_value){decisive, 0};
         if (isnan(one.truth))
-            all = (reading){NAN, MAX(all.ceiling, one.ceiling)};
+            all = (local_value){NAN, MAX(all.ceiling, one.ceiling)};
     }
     return all;
 }
 
-static reading read_choice(const analysis *in, const lw_expr *expr)
+static local_value read_conditional(const analysis *in, const lw_expr *expr)
 {
     double condition = value_here(in, expr->args[0]);
     if (!isnan(condition))
         return read_condition(in, expr->args[condition != 0 ? 1 : 2]);
-    reading a = read_condition(in, expr->args[1]), b = read_condition(in, expr->args[2]);
-    return (reading){NAN, MAX(a.ceiling, b.ceiling)};
+    local_value a = read_condition(in, expr->args[1]), b = read_condition(in, expr->args[2]);
+    return (local_value){NAN, MAX(a.ceiling, b.ceiling)};
 }
 
-static reading read_condition(const analysis *in, const lw_expr *expr)
+static local_value read_condition(const analysis *in, const lw_expr *expr)
 {
     if (expr->op == LW_OP_AND || expr->op == LW_OP_OR || expr->op == LW_OP_IMPLIES)
         return read_connective(in, expr);
     if (expr->op == LW_OP_IF)
-        return read_choice(in, expr);
+        return read_conditional(in, expr);
     if (expr->op == LW_OP_NOT) {
-        reading operand = read_condition(in, expr->args[0]);
-        return (reading){1 - operand.truth, operand.ceiling};
+        local_value operand = read_condition(in, expr->args[0]);
+        return (local_value){1 - operand.truth, operand.ceiling};
     }
     lw_clock_constraint constraint;
     if (!lw_clock_constraint_of(expr, &constraint) || constraint.clock->index != in->clock)
-        return (reading){value_here(in, expr), 0};
+        return (local_value){value_here(in, expr), 0};
     double bound = value_here(in, constraint.bound);
     if (isnan(bound))
         bound = lw_clocks_greatest(in->clocks, constraint.bound);
     /* `x>=5` is settled at 5, and `x<=5` only one tick later. */
     bool settled = constraint.op == LW_OP_AT_LEAST || constraint.op == LW_OP_LESS;
-    return (reading){NAN, bound < 0 ? 0 : (int32_t)bound + (settled ? 0 : in->clocks->unit)};
+    return (local_value){NAN, bound < 0 ? 0 : (int32_t)bound + (settled ? 0 : in->clocks->unit)};
 }
 
 static uint32_t location_after(const analysis *in, const lw_branch *branch)
@@ -194,7 +195,7 @@ static uint32_t location_after(const analysis *in, const lw_branch *branch)
 static void follow_command(analysis *in, const lw_command *command, uint32_t location)
 {
     lw_ceilings *ceilings = in->ceilings;
-    reading guard = read_condition(in, command->guard);
+    local_value guard = read_condition(in, command->guard);
     ceilings->at[location] = MAX(ceilings->at[location], guard.ceiling);
     if (guard.truth == 0 || command->module != ceilings->module)
         return;
@@ -222,7 +223,7 @@ static void read_everywhere(analysis *in, const lw_expr *expr)
     lw_ceilings *ceilings = in->ceilings;
     for (uint32_t location = 0; location < ceilings->location_count; location++) {
         enter_location(in, location);
-        reading condition = read_condition(in, expr);
+        local_value condition = read_condition(in, expr);
         ceilings->at[location] = MAX(ceilings->at[location], condition.ceiling);
     }
 }

@@ -1,6 +1,8 @@
 /* Checks that digital clocks suit a model, and finds its unit of time. */
 #include "space/timed/clocks.h"
 
+#include "language/operators.h"
+
 #include <math.h>
 
 static bool has_clock(const lw_expr *expr)
@@ -113,12 +115,12 @@ static bool try_all_cases(lw_clocks *clocks, const lw_expr *number, int32_t *gre
     return true;
 }
 
-static bool measure(lw_clocks *clocks, uint32_t clock, const lw_expr *number, lw_error *err)
+static bool note_bound(lw_clocks *clocks, uint32_t clock, const lw_expr *number, lw_error *err)
 {
-    int32_t *greatest = g_hash_table_lookup(clocks->measured, number);
+    int32_t *greatest = g_hash_table_lookup(clocks->maxima, number);
     if (!greatest) {
         greatest = g_new0(int32_t, 1);
-        g_hash_table_insert(clocks->measured, (void *)number, greatest);
+        g_hash_table_insert(clocks->maxima, (void *)number, greatest);
         if (!try_all_cases(clocks, number, greatest, err))
             return false;
     }
@@ -128,7 +130,7 @@ static bool measure(lw_clocks *clocks, uint32_t clock, const lw_expr *number, lw
 
 int32_t lw_clocks_greatest(const lw_clocks *clocks, const lw_expr *bound)
 {
-    return *(const int32_t *)g_hash_table_lookup(clocks->measured, bound);
+    return *(const int32_t *)g_hash_table_lookup(clocks->maxima, bound);
 }
 
 static bool reject_comparison(const lw_model *model, const lw_expr *expr, lw_error *err)
@@ -153,54 +155,55 @@ bool lw_is_strict(lw_op comparison)
     return comparison == LW_OP_LESS || comparison == LW_OP_GREATER || comparison == LW_OP_UNEQUAL;
 }
 
-static bool survey_comparison(lw_clocks *clocks, const lw_expr *expr, lw_clock_polarity sign,
-                              lw_error *err)
+static bool analyse_comparison(lw_clocks *clocks, const lw_expr *expr, lw_clock_polarity polarity,
+                               lw_error *err)
 {
     lw_clock_constraint constraint;
     if (!lw_clock_constraint_of(expr, &constraint))
         return reject_comparison(clocks->model, expr, err);
-    bool open = lw_is_strict(expr->op);
-    if (!(sign & (open ? LW_POLARITY_POSITIVE : LW_POLARITY_NEGATIVE)))
-        return measure(clocks, constraint.clock->index, constraint.bound, err);
+    bool strict = lw_is_strict(expr->op);
+    if (!(polarity & (strict ? LW_POLARITY_POSITIVE : LW_POLARITY_NEGATIVE)))
+        return note_bound(clocks, constraint.clock->index, constraint.bound, err);
     g_autofree char *text = lw_expr_text(expr);
     return lw_unsupported(err, expr->where,
                           "%.200s is %sa strict clock constraint, on which digital clocks are "
                           "unsound; use <=, >= or =%s",
-                          text, open ? "" : "negated here, which makes it ",
-                          open ? "" : " without negation");
+                          text, strict ? "" : "negated here, which makes it ",
+                          strict ? "" : " without negation");
 }
 
 lw_clock_polarity lw_clock_operand_polarity(const lw_expr *expr, uint32_t operand,
-                                            lw_clock_polarity sign)
+                                            lw_clock_polarity polarity)
 {
-    if (expr->op == LW_OP_NOT || (expr->op == LW_OP_IMPLIES && operand == 0))
-        return sign == LW_POLARITY_BOTH ? LW_POLARITY_BOTH : LW_POLARITY_BOTH ^ sign;
+    if (lw_negates_operand(expr, operand))
+        return polarity == LW_POLARITY_BOTH ? LW_POLARITY_BOTH : LW_POLARITY_BOTH ^ polarity;
     bool passes = expr->op == LW_OP_AND || expr->op == LW_OP_OR || expr->op == LW_OP_IMPLIES ||
                   (expr->op == LW_OP_IF && operand > 0);
-    return passes ? sign : LW_POLARITY_BOTH;
+    return passes ? polarity : LW_POLARITY_BOTH;
 }
 
-static bool survey_condition(lw_clocks *clocks, const lw_expr *expr, lw_clock_polarity sign,
-                             lw_error *err)
+static bool analyse_condition(lw_clocks *clocks, const lw_expr *expr, lw_clock_polarity polarity,
+                              lw_error *err)
 {
     if (!expr || !has_clock(expr))
         return true;
     if (compares_numbers(expr))
-        return survey_comparison(clocks, expr, sign, err);
+        return analyse_comparison(clocks, expr, polarity, err);
     for (uint32_t i = 0; i < expr->count; i++)
-        if (!survey_condition(clocks, expr->args[i], lw_clock_operand_polarity(expr, i, sign), err))
+        if (!analyse_condition(clocks, expr->args[i], lw_clock_operand_polarity(expr, i, polarity),
+                               err))
             return false;
     return true;
 }
 
 /* Whether its constraints are sound is left to lw_timed_check_property. */
-static bool survey_property(lw_clocks *clocks, const lw_expr *expr, lw_error *err)
+static bool analyse_property(lw_clocks *clocks, const lw_expr *expr, lw_error *err)
 {
     lw_clock_constraint constraint;
     if (lw_clock_constraint_of(expr, &constraint))
-        return measure(clocks, constraint.clock->index, constraint.bound, err);
+        return note_bound(clocks, constraint.clock->index, constraint.bound, err);
     for (uint32_t i = 0; has_clock(expr) && i < expr->count; i++)
-        if (!survey_property(clocks, expr->args[i], err))
+        if (!analyse_property(clocks, expr->args[i], err))
             return false;
     return true;
 }
@@ -211,7 +214,7 @@ static bool check_no_clock(const lw_expr *expr, const char *what, lw_error *err)
            lw_unsupported(err, expr->where, "%s that reads a clock is not supported", what);
 }
 
-static bool survey_branch(lw_clocks *clocks, const lw_branch *branch, lw_error *err)
+static bool analyse_branch(lw_clocks *clocks, const lw_branch *branch, lw_error *err)
 {
     if (!check_no_clock(branch->weight, "a probability", err))
         return false;
@@ -219,17 +222,17 @@ static bool survey_branch(lw_clocks *clocks, const lw_branch *branch, lw_error *
         const lw_assignment *update = &branch->assignments[i];
         if (!check_no_clock(update->value, "an update", err) ||
             (clocks->model->variables[update->variable].clock &&
-             !measure(clocks, update->variable, update->value, err)))
+             !note_bound(clocks, update->variable, update->value, err)))
             return false;
     }
     return true;
 }
 
-static bool survey_command(lw_clocks *clocks, const lw_command *command, lw_error *err)
+static bool analyse_command(lw_clocks *clocks, const lw_command *command, lw_error *err)
 {
-    bool ok = survey_condition(clocks, command->guard, LW_POLARITY_POSITIVE, err);
+    bool ok = analyse_condition(clocks, command->guard, LW_POLARITY_POSITIVE, err);
     for (uint32_t i = 0; ok && i < command->branch_count; i++)
-        ok = survey_branch(clocks, &command->branches[i], err);
+        ok = analyse_branch(clocks, &command->branches[i], err);
     return ok;
 }
 
@@ -240,20 +243,20 @@ bool lw_clocks_analyse(const lw_model *model, const lw_constants *constants, lw_
                           .constants = constants,
                           .ranges = lw_layout_new(model, constants, err),
                           .greatest = g_new0(int32_t, model->variable_count),
-                          .measured = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                          .maxima = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     if (model->initial)
         return lw_unsupported(err, model->initial->where,
                               "init ... endinit is not supported in a pta");
     bool ok = clocks->ranges;
     for (uint32_t v = 0; ok && v < model->variable_count; v++)
         if (model->variables[v].clock && model->variables[v].initial)
-            ok = measure(clocks, v, model->variables[v].initial, err);
+            ok = note_bound(clocks, v, model->variables[v].initial, err);
     for (uint32_t i = 0; ok && i < model->module_count; i++)
-        ok = survey_condition(clocks, model->modules[i].invariant, LW_POLARITY_POSITIVE, err);
+        ok = analyse_condition(clocks, model->modules[i].invariant, LW_POLARITY_POSITIVE, err);
     for (uint32_t i = 0; ok && i < model->command_count; i++)
-        ok = survey_command(clocks, &model->commands[i], err);
+        ok = analyse_command(clocks, &model->commands[i], err);
     for (const lw_clock_property *each = model->observations; ok && each; each = each->next)
-        ok = survey_property(clocks, each->property, err);
+        ok = analyse_property(clocks, each->property, err);
     clocks->unit = MAX(clocks->unit, 1);
     return ok;
 }
@@ -262,5 +265,5 @@ void lw_clocks_clear(lw_clocks *clocks)
 {
     g_free(clocks->ranges);
     g_free(clocks->greatest);
-    g_hash_table_unref(clocks->measured);
+    g_hash_table_unref(clocks->maxima);
 }

@@ -23,19 +23,20 @@ bool lw_clock_constraint_of(const lw_expr *expr, lw_clock_constraint *constraint
 /* Whether a comparison is <, > or !=. */
 bool lw_is_strict(lw_op comparison);
 
-/* How a condition stands in a larger one. Negation turns a closed constraint into a strict one. */
+/* Whether a condition stands under an even or an odd number of negations. Negation turns a closed
+ * constraint into a strict one. */
 typedef enum { LW_POLARITY_POSITIVE = 1, LW_POLARITY_NEGATIVE, LW_POLARITY_BOTH } lw_clock_polarity;
 
 lw_clock_polarity lw_clock_operand_polarity(const lw_expr *expr, uint32_t operand,
-                                            lw_clock_polarity sign);
+                                            lw_clock_polarity polarity);
 
 typedef struct {
     const lw_model *model;
     const lw_constants *constants;
     lw_layout *ranges;
-    int32_t unit;         /* divides all that clocks are compared with or set to */
-    int32_t *greatest;    /* of those numbers, by variable */
-    GHashTable *measured; /* from each of those expressions to its greatest value */
+    int32_t unit;       /* divides all that clocks are compared with or set to */
+    int32_t *greatest;  /* of those numbers, by variable */
+    GHashTable *maxima; /* from each of those expressions to its greatest value */
 } lw_clocks;
 
 /* Fails as unsupported unless every use of a clock is closed and diagonal-free. Clear `clocks`

@@ -35,8 +35,8 @@ static const lw_expr *variable(const rewriter *in, uint32_t index)
 }
 
 /* A checked tree. An operand that is NULL has failed, and so does the result. */
-static const lw_expr *node(const rewriter *in, lw_op op, lw_type type, uint32_t count,
-                           const lw_expr *const *args)
+static const lw_expr *operation(const rewriter *in, lw_op op, lw_type type, uint32_t count,
+                                const lw_expr *const *args)
 {
     for (uint32_t i = 0; i < count; i++)
         if (!args[i])
@@ -52,7 +52,7 @@ static const lw_expr *node(const rewriter *in, lw_op op, lw_type type, uint32_t 
 static const lw_expr *pair(const rewriter *in, lw_op op, lw_type type, const lw_expr *a,
                            const lw_expr *b)
 {
-    return node(in, op, type, 2, (const lw_expr *[]){a, b});
+    return operation(in, op, type, 2, (const lw_expr *[]){a, b});
 }
 
 /* A condition as it is between this tick and the next. A closed one that holds then also holds at
@@ -71,7 +71,7 @@ static const lw_expr *between_ticks(const rewriter *in, const lw_expr *expr)
     g_autofree const lw_expr **args = g_new(const lw_expr *, expr->count);
     for (uint32_t i = 0; i < expr->count; i++)
         args[i] = between_ticks(in, expr->args[i]);
-    return node(in, expr->op, expr->type, expr->count, args);
+    return operation(in, expr->op, expr->type, expr->count, args);
 }
 
 /* The ceilings of the locations in which one variable runs from `low` to `high`. */
@@ -113,7 +113,7 @@ static const lw_expr *look_up(const rewriter *in, const lw_ceilings *ceilings,
                                                                 value, number(in, middle)),
                              look_up(in, ceilings, branch, upper),
                              look_up(in, ceilings, branch, lower)};
-    return node(in, LW_OP_IF, LW_TYPE_INT, 3, args);
+    return operation(in, LW_OP_IF, LW_TYPE_INT, 3, args);
 }
 
 static const lw_expr *capped(const rewriter *in, const lw_ceilings *ceilings,
@@ -202,7 +202,7 @@ static bool add_tick(rewriter *in)
         in->where = invariant ? invariant->where : in->where;
         waits[i] = invariant ? between_ticks(in, invariant) : truth(in, true);
     }
-    const lw_expr *guard = node(in, LW_OP_AND, LW_TYPE_BOOL, source->module_count + 1, waits);
+    const lw_expr *guard = operation(in, LW_OP_AND, LW_TYPE_BOOL, source->module_count + 1, waits);
     lw_branch branch = {in->where, number(in, 1), in->advances->len,
                         lw_arena_array(in->arena, in->advances)};
     lw_party party = {1, lw_arena_copy(in->arena, &source->command_count, 1, sizeof(uint32_t))};

@@ -9,7 +9,7 @@ static bool refuse(const lw_expr *expr, const char *what, const char *advice, lw
                           advice ? "; " : "", advice ? advice : "");
 }
 
-static bool admit_rewards(const lw_reward_structure *structure, lw_error *err)
+static bool check_rewards(const lw_reward_structure *structure, lw_error *err)
 {
     for (uint32_t i = 0; i < structure->item_count; i++) {
         const lw_reward_item *item = &structure->items[i];
@@ -20,7 +20,7 @@ static bool admit_rewards(const lw_reward_structure *structure, lw_error *err)
 }
 
 /* A budget could run out between ticks, unless it only counts actions or only measures time. */
-static bool admit_reward_bound(const lw_model *model, const lw_reward_bound *bound, lw_error *err)
+static bool check_reward_bound(const lw_model *model, const lw_reward_bound *bound, lw_error *err)
 {
     const lw_reward_structure *structure = &model->rewards[bound->reward];
     bool counts = true, measures_time = !bound->interval.low;
@@ -31,13 +31,13 @@ static bool admit_reward_bound(const lw_model *model, const lw_reward_bound *bou
             !item->on_transition && !((item->guard->reads | item->value->reads) & LW_READS_STATE);
     }
     if (counts || measures_time)
-        return admit_rewards(structure, err);
+        return check_rewards(structure, err);
     return lw_unsupported(err, bound->where,
                           "on a pta, a reward bound is supported only on rewards for actions, or "
                           "as an upper bound on one that grows at a constant rate");
 }
 
-static bool admit_bounds(const lw_model *model, const lw_expr *expr, bool outermost, lw_error *err)
+static bool check_bounds(const lw_model *model, const lw_expr *expr, bool outermost, lw_error *err)
 {
     const lw_details *details = expr->details;
     if (details->interval.low)
@@ -45,12 +45,12 @@ static bool admit_bounds(const lw_model *model, const lw_expr *expr, bool outerm
     if (details->interval.high && !outermost)
         return refuse(expr, "a time bound inside a longer path formula is", NULL, err);
     for (uint32_t i = 0; i < details->reward_bound_count; i++)
-        if (!admit_reward_bound(model, &details->reward_bounds[i], err))
+        if (!check_reward_bound(model, &details->reward_bounds[i], err))
             return false;
     return true;
 }
 
-static bool admit_operator(const lw_model *model, const lw_expr *expr, const lw_expr *parent,
+static bool check_operator(const lw_model *model, const lw_expr *expr, const lw_expr *parent,
                            lw_error *err)
 {
     const lw_details *details = expr->details;
@@ -80,56 +80,59 @@ static bool admit_operator(const lw_model *model, const lw_expr *expr, const lw_
             return refuse(expr, "a nested P, R, E or A is",
                           "its value between two ticks of a digital clock is unknown", err);
         for (uint32_t i = details->reward; i < details->reward_end; i++)
-            if (!admit_rewards(&model->rewards[i], err))
+            if (!check_rewards(&model->rewards[i], err))
                 return false;
         return true;
     default:
-        return admit_bounds(model, expr, parent->type != LW_TYPE_PATH, err);
+        return check_bounds(model, expr, parent->type != LW_TYPE_PATH, err);
     }
 }
 
 /* `parent` is the nearest P, R, E, A or path formula around `expr`, negations aside. */
-static bool admit(const lw_model *model, const lw_expr *expr, const lw_expr *parent, lw_error *err)
+static bool check_operators(const lw_model *model, const lw_expr *expr, const lw_expr *parent,
+                            lw_error *err)
 {
     if (!(expr->reads & LW_READS_OPERATOR))
         return true;
-    if (expr->details && !admit_operator(model, expr, parent, err))
+    if (expr->details && !check_operator(model, expr, parent, err))
         return false;
     bool encloses =
         expr->details ? expr->op != LW_OP_FILTER : expr->type == LW_TYPE_PATH && expr->count > 1;
     for (uint32_t i = 0; i < expr->count; i++)
-        if (!admit(model, expr->args[i], encloses ? expr : parent, err))
+        if (!check_operators(model, expr->args[i], encloses ? expr : parent, err))
             return false;
     return true;
 }
 
 /* A set of states that real time reaches is also reached at a tick if it is CLOSED. That holds too
- * if each of its disjuncts is closed or has a LONE constraint, but perhaps with less probability.
- */
-typedef enum { CLOSED, LONE, ELUSIVE } shape;
+ * if each of its disjuncts is closed or has a single clock constraint, which is strict, but perhaps
+ * with less probability. */
+typedef enum { CLOSED, SINGLE_STRICT, OTHER } goal_kind;
 
-static shape shape_of(const lw_expr *expr, lw_clock_polarity sign)
+static goal_kind classify_goal(const lw_expr *expr, lw_clock_polarity polarity)
 {
     if (!(expr->reads & LW_READS_CLOCK))
         return CLOSED;
-    if (sign == LW_POLARITY_BOTH)
-        return ELUSIVE;
+    if (polarity == LW_POLARITY_BOTH)
+        return OTHER;
     lw_clock_constraint constraint;
     if (lw_clock_constraint_of(expr, &constraint))
-        return lw_is_strict(expr->op) == (sign == LW_POLARITY_NEGATIVE) ? CLOSED : LONE;
-    shape worst = CLOSED;
+        return lw_is_strict(expr->op) == (polarity == LW_POLARITY_NEGATIVE) ? CLOSED
+                                                                            : SINGLE_STRICT;
+    goal_kind worst = CLOSED;
     uint32_t timed_operands = 0;
     for (uint32_t i = 0; i < expr->count; i++) {
-        shape operand = shape_of(expr->args[i], lw_clock_operand_polarity(expr, i, sign));
+        goal_kind operand =
+            classify_goal(expr->args[i], lw_clock_operand_polarity(expr, i, polarity));
         worst = MAX(worst, operand);
         timed_operands += (expr->args[i]->reads & LW_READS_CLOCK) != 0;
     }
     bool conjoins =
-        expr->op != LW_OP_IF && (expr->op == LW_OP_AND) == (sign == LW_POLARITY_POSITIVE);
-    return worst == LONE && conjoins && timed_operands > 1 ? ELUSIVE : worst;
+        expr->op != LW_OP_IF && (expr->op == LW_OP_AND) == (polarity == LW_POLARITY_POSITIVE);
+    return worst == SINGLE_STRICT && conjoins && timed_operands > 1 ? OTHER : worst;
 }
 
-static bool takes_the_best(const lw_expr *expr)
+static bool maximises(const lw_expr *expr)
 {
     const lw_details *details = expr->details;
     if (expr->op != LW_OP_PROBABILITY)
@@ -139,39 +142,39 @@ static bool takes_the_best(const lw_expr *expr)
 }
 
 /* Whether a P, E or A asks for the best way to a goal that ticks can't miss. */
-static bool seeks_visible_goal(const lw_expr *expr)
+static bool maximises_exact_goal(const lw_expr *expr)
 {
     const lw_expr *path = expr->args[0];
     bool reaches = path->op == LW_OP_EVENTUALLY ||
                    (path->op == LW_OP_UNTIL && !(path->args[0]->reads & LW_READS_CLOCK));
-    if (takes_the_best(expr) ? !reaches : path->op != LW_OP_ALWAYS)
+    if (maximises(expr) ? !reaches : path->op != LW_OP_ALWAYS)
         return false;
     bool plain = expr->op != LW_OP_PROBABILITY && !path->details->interval.high &&
                  path->details->reward_bound_count == 0;
-    return shape_of(path->args[path->count - 1],
-                    reaches ? LW_POLARITY_POSITIVE : LW_POLARITY_NEGATIVE) <=
-           (plain ? LONE : CLOSED);
+    return classify_goal(path->args[path->count - 1],
+                         reaches ? LW_POLARITY_POSITIVE : LW_POLARITY_NEGATIVE) <=
+           (plain ? SINGLE_STRICT : CLOSED);
 }
 
-static bool admit_clocks(const lw_expr *expr, lw_error *err)
+static bool check_clocks(const lw_expr *expr, lw_error *err)
 {
     if (!(expr->reads & LW_READS_CLOCK))
         return true;
     bool quantifies =
         expr->op == LW_OP_PROBABILITY || expr->op == LW_OP_EXISTS || expr->op == LW_OP_FORALL;
     if (quantifies || expr->op == LW_OP_VARIABLE)
-        return (quantifies && seeks_visible_goal(expr)) ||
+        return (quantifies && maximises_exact_goal(expr)) ||
                refuse(expr, "this use of a clock in a property is",
                       "digital clocks are exact for forms such as Pmax=? [ F s=1 & x>=5 ] and "
                       "A [ G s=1 => x<=5 ]",
                       err);
     for (uint32_t i = 0; i < expr->count; i++)
-        if (!admit_clocks(expr->args[i], err))
+        if (!check_clocks(expr->args[i], err))
             return false;
     return true;
 }
 
-static bool is_observed(const lw_model *model, const lw_expr *property)
+static bool is_registered(const lw_model *model, const lw_expr *property)
 {
     const lw_clock_property *each = model->observations;
     while (each && each->property != property)
@@ -183,9 +186,9 @@ bool lw_timed_check_property(const lw_space *space, const lw_expr *property, lw_
 {
     if (!space->timed)
         return true;
-    if (!admit(space->timed->source, property, NULL, err) || !admit_clocks(property, err))
+    if (!check_operators(space->timed->source, property, NULL, err) || !check_clocks(property, err))
         return false;
-    return !(property->reads & LW_READS_CLOCK) || is_observed(space->model, property) ||
+    return !(property->reads & LW_READS_CLOCK) || is_registered(space->model, property) ||
            lw_unsupported(err, property->where,
                           "a property with a clock must be given before the states are built");
 }
