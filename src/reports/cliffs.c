@@ -20,7 +20,7 @@ typedef struct {
     const lw_scenario *scenario;
     uint32_t axis;
     size_t stride; /* between the scenario's nodes along the axis; 0 unless all were computed */
-} slope;
+} axis_scan;
 
 static bool has_value(const lw_outcome *outcome)
 {
@@ -44,14 +44,14 @@ static double scale_of(const lw_findings *findings, uint32_t requirement)
 }
 
 /* The node that differs from `node` only by being at `position`, or NULL. */
-static const lw_node *moved(const slope *on, const lw_node *node, uint32_t position)
+static const lw_node *moved(const axis_scan *scan, const lw_node *node, uint32_t position)
 {
-    if (on->stride)
-        return node + ((ptrdiff_t)position - node->point[on->axis]) * (ptrdiff_t)on->stride;
+    if (scan->stride)
+        return node + ((ptrdiff_t)position - node->point[scan->axis]) * (ptrdiff_t)scan->stride;
     uint32_t point[LW_MAX_AXES];
-    memcpy(point, node->point, on->findings->lattice->axis_count * sizeof *point);
-    point[on->axis] = position;
-    return lw_findings_node(on->findings, point);
+    memcpy(point, node->point, scan->findings->lattice->axis_count * sizeof *point);
+    point[scan->axis] = position;
+    return lw_findings_node(scan->findings, point);
 }
 
 /* How far apart two numbers of one requirement are, as a share of its scale. */
@@ -62,75 +62,77 @@ static double gap(double a, double b, double size, double scale)
     return fabs(a - b) / scale;
 }
 
-static void consider_step(const slope *on, const lw_node *from, const lw_node *to, lw_cliff *best)
+static void consider_step(const axis_scan *scan, const lw_node *from, const lw_node *to,
+                          lw_cliff *best)
 {
-    for (uint32_t r = 0; to && r < on->findings->lattice->requirement_count; r++) {
+    for (uint32_t r = 0; to && r < scan->findings->lattice->requirement_count; r++) {
         const lw_outcome *a = &from->outcomes[r], *b = &to->outcomes[r];
         if (!has_value(a) || !has_value(b))
             continue;
-        double height = gap(a->value, b->value, a->value, on->scales[r]);
+        double height = gap(a->value, b->value, a->value, scan->scales[r]);
         if (height > best->height * (1 + NOISE))
-            *best = (lw_cliff){on->axis, r, from, to, height};
+            *best = (lw_cliff){scan->axis, r, from, to, height};
     }
 }
 
-static lw_cliff highest_step(const slope *on)
+static lw_cliff highest_step(const axis_scan *scan)
 {
-    const lw_axis *axis = &on->findings->lattice->axes[on->axis];
+    const lw_axis *axis = &scan->findings->lattice->axes[scan->axis];
     lw_cliff best = {0};
     uint32_t weaker[LW_MAX_NAMED_VALUES];
-    for (size_t i = 0; i < on->scenario->node_count; i++) {
-        const lw_node *node = &on->scenario->nodes[i];
-        uint32_t count = lw_axis_next_weaker(axis, node->point[on->axis], weaker);
+    for (size_t i = 0; i < scan->scenario->node_count; i++) {
+        const lw_node *node = &scan->scenario->nodes[i];
+        uint32_t count = lw_axis_next_weaker(axis, node->point[scan->axis], weaker);
         for (uint32_t k = 0; k < count; k++)
-            consider_step(on, node, moved(on, node, weaker[k]), &best);
+            consider_step(scan, node, moved(scan, node, weaker[k]), &best);
     }
     return best;
 }
 
-static bool fare_alike(const slope *on, const lw_node *a, const lw_node *b)
+static bool have_equal_margins(const axis_scan *scan, const lw_node *a, const lw_node *b)
 {
-    for (uint32_t r = 0; r < on->findings->lattice->requirement_count; r++) {
+    for (uint32_t r = 0; r < scan->findings->lattice->requirement_count; r++) {
         const lw_outcome *x = &a->outcomes[r], *y = &b->outcomes[r];
         if (x->verdict != y->verdict || x->verdict == LW_UNDECIDED)
             return false;
         if (x->numeric &&
-            !(gap(lw_margin(x), lw_margin(y), x->value, on->scales[r]) <= PLATEAU_SHARE))
+            !(gap(lw_margin(x), lw_margin(y), x->value, scan->scales[r]) <= PLATEAU_SHARE))
             return false;
     }
     return true;
 }
 
 /* The rank from which every line along the axis is level. */
-static uint32_t level_rank(const slope *on)
+static uint32_t plateau_start(const axis_scan *scan)
 {
-    const lw_axis *axis = &on->findings->lattice->axes[on->axis];
+    const lw_axis *axis = &scan->findings->lattice->axes[scan->axis];
     uint32_t last = axis->size - 1, weakest = lw_axis_position(axis, last), level = 0;
-    for (size_t i = 0; i < on->scenario->node_count && level < last; i++) {
-        const lw_node *node = &on->scenario->nodes[i];
-        uint32_t rank = lw_axis_rank(axis, node->point[on->axis]);
-        if (rank >= level && rank < last && !fare_alike(on, node, moved(on, node, weakest)))
+    for (size_t i = 0; i < scan->scenario->node_count && level < last; i++) {
+        const lw_node *node = &scan->scenario->nodes[i];
+        uint32_t rank = lw_axis_rank(axis, node->point[scan->axis]);
+        if (rank >= level && rank < last &&
+            !have_equal_margins(scan, node, moved(scan, node, weakest)))
             level = rank + 1;
     }
     return level;
 }
 
-static bool survey_slope(lw_context *context, const slope *on, lw_cliffs_and_plateaus *terrain,
-                         lw_error *err)
+static bool scan_axis(lw_context *context, const axis_scan *scan, lw_cliffs_and_plateaus *features,
+                      lw_error *err)
 {
-    const lw_axis *axis = &on->findings->lattice->axes[on->axis];
-    lw_cliff cliff = highest_step(on);
+    const lw_axis *axis = &scan->findings->lattice->axes[scan->axis];
+    lw_cliff cliff = highest_step(scan);
     if (cliff.height >= CLIFF_SHARE) {
-        if (!LW_RESERVE(context, terrain->cliffs, terrain->cliff_count + 1, err))
+        if (!LW_RESERVE(context, features->cliffs, features->cliff_count + 1, err))
             return false;
-        terrain->cliffs[terrain->cliff_count++] = cliff;
+        features->cliffs[features->cliff_count++] = cliff;
     }
-    uint32_t level = on->stride && !axis->partial ? level_rank(on) : axis->size - 1;
+    uint32_t level = scan->stride && !axis->partial ? plateau_start(scan) : axis->size - 1;
     if (level < axis->size - 1) {
-        if (!LW_RESERVE(context, terrain->plateaus, terrain->plateau_count + 1, err))
+        if (!LW_RESERVE(context, features->plateaus, features->plateau_count + 1, err))
             return false;
-        terrain->plateaus[terrain->plateau_count++] =
-            (lw_plateau){on->axis, lw_axis_position(axis, level), on->scenario};
+        features->plateaus[features->plateau_count++] =
+            (lw_plateau){scan->axis, lw_axis_position(axis, level), scan->scenario};
     }
     return lw_keep_going(context, err);
 }
@@ -154,7 +156,7 @@ static int compare_plateaus(const void *left, const void *right)
 }
 
 bool lw_find_cliffs_and_plateaus(lw_context *context, const lw_findings *findings,
-                                 lw_cliffs_and_plateaus *terrain, lw_error *err)
+                                 lw_cliffs_and_plateaus *features, lw_error *err)
 {
     const lw_lattice *lattice = findings->lattice;
     g_autofree double *scales = g_new(double, lattice->requirement_count);
@@ -167,21 +169,21 @@ bool lw_find_cliffs_and_plateaus(lw_context *context, const lw_findings *finding
         stride /= lattice->axes[axis].size;
         for (size_t s = 0; s < findings->scenario_count; s++) {
             const lw_scenario *scenario = &findings->scenarios[s];
-            slope on = {findings, scales, scenario, axis,
-                        scenario->node_count == designs ? stride : 0};
-            if (!survey_slope(context, &on, terrain, err))
+            axis_scan scan = {findings, scales, scenario, axis,
+                              scenario->node_count == designs ? stride : 0};
+            if (!scan_axis(context, &scan, features, err))
                 return false;
         }
     }
-    if (terrain->cliffs)
-        qsort(terrain->cliffs, terrain->cliff_count, sizeof(lw_cliff), compare_cliffs);
-    if (terrain->plateaus)
-        qsort(terrain->plateaus, terrain->plateau_count, sizeof(lw_plateau), compare_plateaus);
+    if (features->cliffs)
+        qsort(features->cliffs, features->cliff_count, sizeof(lw_cliff), compare_cliffs);
+    if (features->plateaus)
+        qsort(features->plateaus, features->plateau_count, sizeof(lw_plateau), compare_plateaus);
     return true;
 }
 
-void lw_cliffs_and_plateaus_clear(lw_cliffs_and_plateaus *terrain)
+void lw_cliffs_and_plateaus_clear(lw_cliffs_and_plateaus *features)
 {
-    lw_free(terrain->cliffs);
-    lw_free(terrain->plateaus);
+    lw_free(features->cliffs);
+    lw_free(features->plateaus);
 }

@@ -28,9 +28,9 @@ typedef struct {
     size_t plateau_count;
 } lw_cliffs_and_plateaus;
 
-/* `terrain` must be zero. It borrows the findings. Clear it even on failure. */
+/* `features` must be zero. It borrows the findings. Clear it even on failure. */
 bool lw_find_cliffs_and_plateaus(lw_context *context, const lw_findings *findings,
-                                 lw_cliffs_and_plateaus *terrain, lw_error *err);
-void lw_cliffs_and_plateaus_clear(lw_cliffs_and_plateaus *terrain);
+                                 lw_cliffs_and_plateaus *features, lw_error *err);
+void lw_cliffs_and_plateaus_clear(lw_cliffs_and_plateaus *features);
 
 #endif

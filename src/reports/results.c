@@ -52,7 +52,7 @@ lw_results *lw_results_new(lw_results found, lw_error *err)
     results->lattice = found.findings->lattice;
     results->warnings = list_warnings(found.context);
     if (count_certificates(results, err) &&
-        lw_find_cliffs_and_plateaus(found.context, found.findings, &results->terrain, err))
+        lw_find_cliffs_and_plateaus(found.context, found.findings, &results->features, err))
         return results;
     lw_results_free(results);
     return NULL;
@@ -62,7 +62,7 @@ void lw_results_free(lw_results *results)
 {
     if (!results)
         return;
-    lw_cliffs_and_plateaus_clear(&results->terrain);
+    lw_cliffs_and_plateaus_clear(&results->features);
     json_decref(results->warnings);
     json_decref(results->study);
     lw_findings_free(results->findings);

@@ -19,7 +19,7 @@ struct lw_results {
     /* lw_results_new adds the rest. */
     const lw_lattice *lattice;
     json_t *warnings;
-    lw_cliffs_and_plateaus terrain;
+    lw_cliffs_and_plateaus features;
     /* The nodes that any proof needs, and how many it would if an attribute without a ground were
      * marked `monotone`. They are 0 where that is unknown or refuted. */
     size_t certificate, certificate_if_marked[LW_MAX_AXES];

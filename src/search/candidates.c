@@ -4,7 +4,7 @@
 
 typedef bool node_test(const void *user, const lw_ranks *node);
 
-/* In a partial order a walk keeps to one chain, which always takes the first weaker value. Returns
+/* In a partial order a path keeps to one chain, which always takes the first weaker value. Returns
  * the steps that could be taken. */
 static uint32_t weaken(const lw_order *order, uint32_t axis, uint32_t *rank, uint32_t steps)
 {
@@ -23,7 +23,7 @@ static uint32_t weaken(const lw_order *order, uint32_t axis, uint32_t *rank, uin
     return taken;
 }
 
-static lw_monotone_path walk_along(const lw_order *order, const lw_ranks *from, uint32_t axis)
+static lw_monotone_path path_along(const lw_order *order, const lw_ranks *from, uint32_t axis)
 {
     lw_monotone_path along = {.order = order, .from = *from};
     uint32_t end = from->at[axis];
@@ -31,7 +31,8 @@ static lw_monotone_path walk_along(const lw_order *order, const lw_ranks *from, 
     return along;
 }
 
-/* The axes are out of phase, so that short ones do not all move at the very end. */
+/* The steps on one axis within `distance`. The axes are out of phase, so that short ones do not all
+ * move at the very end. */
 static uint32_t steps_on(const lw_monotone_path *path, uint32_t axis, uint64_t distance)
 {
     uint64_t phase = path->length * (2 * axis + 1) / (2 * (uint64_t)path->order->width);
@@ -46,8 +47,8 @@ static lw_ranks node_at(const lw_monotone_path *path, uint64_t distance)
     return node;
 }
 
-/* How far a walk goes before `stops` is true, which it is not at the start. The strides double at
- * first, because most walks are short. */
+/* How far a path goes before `stops` is true, which it is not at the start. This is a galloping
+ * search, because most paths are short. */
 static uint64_t distance_before(const lw_monotone_path *path, node_test *stops, const void *user)
 {
     uint64_t passed = 0, stopped = path->length + 1;
@@ -77,23 +78,23 @@ static uint32_t first_where(const lw_monotone_path *path, node_test *test, const
 lw_open_ranks lw_open_part_of_line(const lw_region *region, lw_ranks node, uint32_t axis)
 {
     node.at[axis] = 0;
-    lw_monotone_path line = walk_along(&region->corners.order, &node, axis);
+    lw_monotone_path line = path_along(&region->corners.order, &node, axis);
     uint32_t first = first_where(&line, is_not_excluded, region);
     uint32_t end = first_where(&line, is_known_to_hold, region);
     return (lw_open_ranks){first, MAX(first, end)};
 }
 
-/* The walk from `from` to a weakest node at which `stops` is false. It goes diagonally at first, so
+/* The path from `from` to a weakest node at which `stops` is false. It goes diagonally at first, so
  * that it ends in the middle of the gap between known nodes, where a verdict settles the most. */
-static lw_monotone_path ascend(const lw_region *region, const lw_ranks *from, node_test *stops,
-                               const void *user)
+static lw_monotone_path maximal_path(const lw_region *region, const lw_ranks *from,
+                                     node_test *stops, const void *user)
 {
     const lw_order *order = &region->corners.order;
     lw_monotone_path diagonal = {.order = order, .from = *from}, whole = diagonal;
     for (uint32_t i = 0; i < order->width; i++) {
         if (!lw_axes_have(order->linked, i))
             continue;
-        lw_monotone_path along = walk_along(order, from, i);
+        lw_monotone_path along = path_along(order, from, i);
         diagonal.extent[i] = distance_before(&along, is_known_to_hold, region);
         diagonal.length += diagonal.extent[i];
     }
@@ -102,7 +103,7 @@ static lw_monotone_path ascend(const lw_region *region, const lw_ranks *from, no
     for (uint32_t i = 0; i < order->width; i++) {
         whole.extent[i] = steps_on(&diagonal, i, distance);
         if (whole.extent[i] < diagonal.extent[i]) {
-            lw_monotone_path along = walk_along(order, &node, i);
+            lw_monotone_path along = path_along(order, &node, i);
             whole.extent[i] += weaken(order, i, &node.at[i], distance_before(&along, stops, user));
         }
         whole.length += whole.extent[i];
@@ -112,50 +113,53 @@ static lw_monotone_path ascend(const lw_region *region, const lw_ranks *from, no
 
 lw_path_bisection lw_path_bisection_from(const lw_region *region, const lw_ranks *from)
 {
-    lw_monotone_path across = ascend(region, from, is_known_to_hold, region);
+    lw_monotone_path across = maximal_path(region, from, is_known_to_hold, region);
     return (lw_path_bisection){.path = across, .end = across.length + 1};
 }
 
-bool lw_path_bisection_next(lw_path_bisection *chase, const lw_region *region,
-                            const lw_node_table *ledger, lw_ranks *node)
+bool lw_path_bisection_next(lw_path_bisection *bisection, const lw_region *region,
+                            const lw_node_table *table, lw_ranks *node)
 {
     for (;;) {
-        while (chase->first < chase->end) {
-            uint64_t middle = (chase->first + chase->end - !chase->first) / 2;
-            *node = node_at(&chase->path, middle);
+        while (bisection->first < bisection->end) {
+            uint64_t middle = (bisection->first + bisection->end - !bisection->first) / 2;
+            *node = node_at(&bisection->path, middle);
             if (lw_region_holds(region, node))
-                chase->end = middle;
+                bisection->end = middle;
             else if (lw_region_excludes(region, node) ||
-                     lw_node_table_find(ledger, node) != LW_NO_ITEM)
-                chase->first = middle + 1;
+                     lw_node_table_find(table, node) != LW_NO_ITEM)
+                bisection->first = middle + 1;
             else
                 return true;
         }
-        if (!chase->first)
+        if (!bisection->first)
             return false;
-        lw_ranks failing = node_at(&chase->path, chase->first - 1);
-        *chase = lw_path_bisection_from(region, &failing);
-        chase->first = 1;
-        if (!chase->path.length)
+        lw_ranks failing = node_at(&bisection->path, bisection->first - 1);
+        *bisection = lw_path_bisection_from(region, &failing);
+        bisection->first = 1;
+        if (!bisection->path.length)
             return false;
     }
 }
 
 typedef struct {
     const lw_region *region;
-    lw_surrogate *guide;
-} outlook;
+    lw_surrogate *surrogate;
+} predictor;
 
 static bool is_expected_to_hold(const void *user, const lw_ranks *node)
 {
-    const outlook *view = user;
-    return lw_region_holds(view->region, node) || lw_surrogate_expects_to_hold(view->guide, node);
+    const predictor *known = user;
+    return lw_region_holds(known->region, node) ||
+           lw_surrogate_expects_to_hold(known->surrogate, node);
 }
 
-lw_ranks lw_predicted_candidate(const lw_region *region, lw_surrogate *guide, const lw_ranks *from)
+lw_ranks lw_predicted_candidate(const lw_region *region, lw_surrogate *surrogate,
+                                const lw_ranks *from)
 {
-    if (lw_surrogate_expects_to_hold(guide, from))
+    if (lw_surrogate_expects_to_hold(surrogate, from))
         return *from;
-    lw_monotone_path up = ascend(region, from, is_expected_to_hold, &(outlook){region, guide});
+    lw_monotone_path up =
+        maximal_path(region, from, is_expected_to_hold, &(predictor){region, surrogate});
     return node_at(&up, up.length);
 }

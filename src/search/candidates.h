@@ -1,11 +1,11 @@
-/* Choosing the node to compute next, among the open ones that are weaker than an open one. */
+/* Two ways to choose the next node, starting from an open corner: bisection and prediction. */
 #ifndef LW_SEARCH_CANDIDATES_H
 #define LW_SEARCH_CANDIDATES_H
 
 #include "search/region.h"
 #include "search/surrogate/surrogate.h"
 
-/* A straight walk towards weaker nodes, one rank on one axis at a time. */
+/* A straight line towards weaker nodes, one rank on one axis at a time. */
 typedef struct {
     const lw_order *order;
     lw_ranks from;
@@ -13,7 +13,7 @@ typedef struct {
     uint64_t length;              /* their sum */
 } lw_monotone_path;
 
-/* Bisection. It bisects a walk across a box of open nodes, and then new walks from the last failing
+/* Bisects a path across a box of open nodes, and then new paths from the last failing
  * node, until it has a minimal holding node or a maximal failing one. So each node that a proof
  * needs costs at most about one bisection per axis. */
 typedef struct {
@@ -23,13 +23,14 @@ typedef struct {
 
 lw_path_bisection lw_path_bisection_from(const lw_region *region, const lw_ranks *from);
 
-/* Writes an open node that is not computed, or returns false if the chase is over. */
-bool lw_path_bisection_next(lw_path_bisection *chase, const lw_region *region,
-                            const lw_node_table *ledger, lw_ranks *node);
+/* Writes an open node that is not computed, or returns false once there is none. */
+bool lw_path_bisection_next(lw_path_bisection *bisection, const lw_region *region,
+                            const lw_node_table *table, lw_ranks *node);
 
-/* A node that a proof needs if the guide is right: `from`, if that is expected to hold, and
+/* A node that a proof needs if the surrogate is right: `from`, if that is expected to hold, and
  * otherwise a weakest node that is expected to fail. */
-lw_ranks lw_predicted_candidate(const lw_region *region, lw_surrogate *guide, const lw_ranks *from);
+lw_ranks lw_predicted_candidate(const lw_region *region, lw_surrogate *surrogate,
+                                const lw_ranks *from);
 
 typedef struct {
     uint32_t first, end;

@@ -5,44 +5,43 @@
 #include <stdlib.h>
 
 #include "base/compare.h"
-#include "search/order/antichain.h"
 #include "search/state.h"
 
 lw_search_state *lw_search_state_new(lw_context *context, const lw_lattice *lattice,
                                      const lw_oracle *oracle)
 {
-    lw_search_state *conclusion = g_new0(lw_search_state, 1);
-    conclusion->findings.lattice = lattice;
-    conclusion->ledger = lw_node_table_empty(context, lattice, oracle);
-    conclusion->marks = lw_marks_of(lattice);
+    lw_search_state *state = g_new0(lw_search_state, 1);
+    state->findings.lattice = lattice;
+    state->table = lw_node_table_empty(context, lattice, oracle);
+    state->marks = lw_marks_of(lattice);
     lw_order product = lw_order_linking(lattice, lw_attributes(lattice));
-    conclusion->open = conclusion->predicted = lw_kdtree_empty(context, &product);
-    return conclusion;
+    state->open = state->predicted = lw_kdtree_empty(context, &product);
+    return state;
 }
 
 void lw_findings_free(lw_findings *findings)
 {
-    lw_search_state *conclusion = (lw_search_state *)findings;
-    if (!conclusion)
+    lw_search_state *state = (lw_search_state *)findings;
+    if (!state)
         return;
-    lw_node_table_release(&conclusion->ledger);
-    lw_kdtree_clear(&conclusion->holding);
-    lw_kdtree_clear(&conclusion->failing);
-    lw_surrogate_free(conclusion->guide);
-    lw_kdtree_clear(&conclusion->open);
-    lw_kdtree_clear(&conclusion->predicted);
-    lw_free(conclusion->nodes);
-    lw_free(conclusion->scenarios);
-    lw_free(conclusion->frontier);
-    lw_free(conclusion->points);
-    g_free(conclusion);
+    lw_node_table_release(&state->table);
+    lw_certificate_clear(&state->certificate);
+    lw_surrogate_free(state->surrogate);
+    lw_kdtree_clear(&state->open);
+    lw_kdtree_clear(&state->predicted);
+    lw_free(state->nodes);
+    lw_free(state->scenarios);
+    lw_free(state->frontier);
+    lw_free(state->scenario_points);
+    lw_free(state->frontier_points);
+    g_free(state);
 }
 
-lw_findings *lw_search_finish(lw_search_state *conclusion, bool ok)
+lw_findings *lw_search_finish(lw_search_state *state, bool ok)
 {
     if (ok)
-        return &conclusion->findings;
-    lw_findings_free(&conclusion->findings);
+        return &state->findings;
+    lw_findings_free(&state->findings);
     return NULL;
 }
 
@@ -72,20 +71,17 @@ lw_verdict lw_findings_verdict(const lw_findings *findings, const uint32_t *poin
     const lw_node *node = lw_findings_node(findings, point);
     if (node && node->verdict != LW_UNDECIDED)
         return node->verdict;
-    const lw_search_state *conclusion = (const lw_search_state *)findings;
     lw_ranks ranks = lw_ranks_of(findings->lattice, point);
-    if (lw_kdtree_has(&conclusion->holding, &ranks, LW_STRONGER))
-        return LW_HOLDS;
-    return lw_kdtree_has(&conclusion->failing, &ranks, LW_WEAKER) ? LW_FAILS : LW_UNDECIDED;
+    return lw_certificate_verdict(&((const lw_search_state *)findings)->certificate, &ranks);
 }
 
 lw_belief lw_findings_belief(const lw_findings *findings, const uint32_t *point)
 {
-    const lw_surrogate *guide = ((const lw_search_state *)findings)->guide;
+    const lw_surrogate *surrogate = ((const lw_search_state *)findings)->surrogate;
     const lw_node *node = lw_findings_node(findings, point);
     lw_ranks ranks = lw_ranks_of(findings->lattice, point);
     lw_belief belief =
-        guide ? lw_surrogate_belief(guide, &ranks) : (lw_belief){0.5, NAN, NAN, NAN, 0};
+        surrogate ? lw_surrogate_belief(surrogate, &ranks) : (lw_belief){0.5, NAN, NAN, NAN, 0};
     if (node && node->outcomes[node->binding].numeric) {
         const lw_outcome *outcome = &node->outcomes[node->binding];
         belief = (lw_belief){belief.probability, outcome->value, outcome->lower, outcome->upper,
@@ -100,23 +96,20 @@ lw_belief lw_findings_belief(const lw_findings *findings, const uint32_t *point)
 bool lw_findings_certificate(lw_context *context, const lw_findings *findings, size_t marked,
                              size_t *count, lw_error *err)
 {
-    const lw_search_state *conclusion = (const lw_search_state *)findings;
-    const lw_node_table *ledger = &conclusion->ledger;
+    const lw_search_state *state = (const lw_search_state *)findings;
+    const lw_node_table *table = &state->table;
     *count = 0;
     if (findings->out_of_budget)
         return true;
     lw_axes supposed = marked == SIZE_MAX ? 0 : lw_axes_of(marked);
-    lw_order order = lw_order_inferring(findings->lattice, conclusion->marks.standing | supposed);
+    lw_order order = lw_order_inferring(findings->lattice, state->marks.standing | supposed);
     lw_refutation refutation;
-    if (!lw_find_refutation(context, ledger, &order, supposed, &refutation, err))
+    if (!lw_find_refutation(context, table, &order, supposed, &refutation, err))
         return false;
     if (refutation.stronger != LW_NO_ITEM)
         return true;
-    lw_kdtree holding = lw_kdtree_empty(context, &order), failing = holding;
-    bool ok = lw_antichain_of_table(&holding, ledger, LW_HOLDS, LW_STRONGER, err) &&
-              lw_antichain_of_table(&failing, ledger, LW_FAILS, LW_WEAKER, err);
-    *count = (size_t)holding.count + failing.count;
-    lw_kdtree_clear(&holding);
-    lw_kdtree_clear(&failing);
+    g_auto(lw_certificate) certificate = lw_certificate_empty(context, &order);
+    bool ok = lw_certificate_of_table(&certificate, table, err);
+    *count = (size_t)certificate.holding.count + certificate.failing.count;
     return ok;
 }

@@ -11,7 +11,7 @@
 
 typedef struct lw_findings lw_findings;
 
-/* Two computed nodes that refute a `monotone` mark: the stronger one fares better. */
+/* Two computed nodes that refute a `monotone` mark: the stronger one has the greater margin. */
 typedef struct {
     size_t axis, requirement;
     const lw_node *stronger, *weaker;
@@ -46,7 +46,7 @@ const lw_node *lw_findings_node(const lw_findings *findings, const uint32_t *poi
 /* A node's verdict, computed or implied by the order. LW_UNDECIDED if it is neither. */
 lw_verdict lw_findings_verdict(const lw_findings *findings, const uint32_t *point);
 
-/* What is believed of any node. A computed node gives its own value and bounds. */
+/* The posterior at any node. A computed node gives its own value and bounds. */
 typedef struct {
     double probability; /* that it holds: 0 or 1 where the verdict is computed or implied */
     double mean;        /* of the value of `requirement`; NaN if there are no numbers to go by */

@@ -29,8 +29,8 @@ typedef struct {
 struct lw_journal {
     lw_oracle oracle;
     lw_open_study *study;
-    const lw_oracle *behind;
-    char *path, *trouble;
+    const lw_oracle *inner;
+    char *path, *problem;
     FILE *file;        /* locked; NULL if the run goes without */
     off_t length, end; /* of the file as it was found, and of the records used or written */
     bool replaying;
@@ -64,7 +64,7 @@ static void delete_abandoned(const char *folder)
 
 static void give_up(lw_journal *journal, const char *cause)
 {
-    journal->trouble = g_strdup_printf("its journal %s: %s", journal->path, cause);
+    journal->problem = g_strdup_printf("its journal %s: %s", journal->path, cause);
     if (journal->file)
         fclose(journal->file);
     journal->file = NULL;
@@ -162,7 +162,7 @@ static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
             return true;
         stop_replaying(journal);
     }
-    if (!journal->behind->evaluate(journal->behind->self, batch, err))
+    if (!journal->inner->evaluate(journal->inner->self, batch, err))
         return false;
     lw_size_merge(journal->study->size, journal->earlier_size);
     if (journal->file)
@@ -170,14 +170,14 @@ static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
     return true;
 }
 
-lw_journal *lw_journal_open(lw_open_study *study, const lw_oracle *behind, const char *run)
+lw_journal *lw_journal_open(lw_open_study *study, const lw_oracle *inner, const char *run)
 {
     g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "leeway", "journals", NULL);
     g_autofree char *name = file_name(study, run);
     lw_journal *journal = g_new(lw_journal, 1);
     *journal = (lw_journal){.oracle = {.self = journal, .evaluate = evaluate},
                             .study = study,
-                            .behind = behind,
+                            .inner = inner,
                             .earlier_size = json_object(),
                             .path = g_build_filename(folder, name, NULL),
                             .notes = g_string_new(NULL)};
@@ -198,7 +198,7 @@ uint64_t lw_journal_resumed(const lw_journal *journal)
 
 const char *lw_journal_problem(const lw_journal *journal)
 {
-    return journal->trouble;
+    return journal->problem;
 }
 
 void lw_journal_close(lw_journal *journal, bool finished)
@@ -213,6 +213,6 @@ void lw_journal_close(lw_journal *journal, bool finished)
     json_decref(journal->earlier_size);
     g_string_free(journal->notes, TRUE);
     g_free(journal->path);
-    g_free(journal->trouble);
+    g_free(journal->problem);
     g_free(journal);
 }

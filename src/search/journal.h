@@ -1,4 +1,4 @@
-/* Resuming a run that was interrupted or killed. A journal is an oracle that stands before another
+/* Resuming a run that was interrupted or killed. A journal is an oracle that wraps another
  * and writes down each finished batch. A search asks for the same batches on every run, so the next
  * run is answered from the journal as far as that goes, and its findings are the same.
  *
@@ -15,7 +15,7 @@ typedef struct lw_journal lw_journal;
 /* `run` tells different searches of one study apart: "sweep", or "frontier 200". The study, and the
  * oracle that answers for it, must outlive the journal. Its size and its context's warnings are
  * restored along with the outcomes. */
-lw_journal *lw_journal_open(lw_open_study *study, const lw_oracle *behind, const char *run);
+lw_journal *lw_journal_open(lw_open_study *study, const lw_oracle *inner, const char *run);
 
 /* The oracle to search with, in place of the study's. It belongs to the journal. */
 const lw_oracle *lw_journal_oracle(const lw_journal *journal);

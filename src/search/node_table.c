@@ -1,5 +1,6 @@
 #include "search/node_table.h"
 
+#include <assert.h>
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@ typedef struct lw_node_table_entry {
     uint32_t binding;
     bool computed; /* or on its way */
     bool in_full;  /* asking again would bring no more precision */
-} stored;
+} table_entry;
 
 lw_node_table lw_node_table_empty(lw_context *context, const lw_lattice *lattice,
                                   const lw_oracle *oracle)
@@ -27,44 +28,45 @@ lw_node_table lw_node_table_empty(lw_context *context, const lw_lattice *lattice
                            .node_count = lw_lattice_node_count(lattice)};
 }
 
-void lw_node_table_release(lw_node_table *ledger)
+void lw_node_table_release(lw_node_table *table)
 {
-    lw_free(ledger->entries);
-    lw_free(ledger->points);
-    lw_free(ledger->outcomes);
-    lw_intern_clear(&ledger->index);
-    *ledger = lw_node_table_empty(ledger->context, ledger->lattice, ledger->oracle);
+    lw_free(table->entries);
+    lw_free(table->points);
+    lw_free(table->outcomes);
+    lw_intern_clear(&table->index);
+    *table = lw_node_table_empty(table->context, table->lattice, table->oracle);
 }
 
-static uint32_t *point_at(const lw_node_table *ledger, size_t number)
+static uint32_t *point_at(const lw_node_table *table, size_t number)
 {
-    return ledger->points + number * ledger->lattice->axis_count;
+    return table->points + number * table->lattice->axis_count;
 }
 
-static lw_outcome *outcomes_at(const lw_node_table *ledger, size_t number)
+static lw_outcome *outcomes_at(const lw_node_table *table, size_t number)
 {
-    return ledger->outcomes + number * ledger->lattice->requirement_count;
+    return table->outcomes + number * table->lattice->requirement_count;
 }
 
-lw_node lw_node_table_node(const lw_node_table *ledger, uint32_t number)
+lw_node lw_node_table_node(const lw_node_table *table, uint32_t number)
 {
-    const lw_outcome *outcomes = outcomes_at(ledger, number);
-    size_t binding = ledger->entries[number].binding;
-    return (lw_node){point_at(ledger, number), outcomes, binding, outcomes[binding].verdict};
+    assert(number < table->count && table->entries[number].computed);
+    const lw_outcome *outcomes = outcomes_at(table, number);
+    size_t binding = table->entries[number].binding;
+    return (lw_node){point_at(table, number), outcomes, binding, outcomes[binding].verdict};
 }
 
-lw_ranks lw_node_table_ranks(const lw_node_table *ledger, uint32_t number)
+lw_ranks lw_node_table_ranks(const lw_node_table *table, uint32_t number)
 {
-    return lw_ranks_of(ledger->lattice, point_at(ledger, number));
+    return lw_ranks_of(table->lattice, point_at(table, number));
 }
 
-uint64_t lw_node_table_index(const lw_node_table *ledger, uint32_t number)
+uint64_t lw_node_table_index(const lw_node_table *table, uint32_t number)
 {
-    return ledger->entries[number].key;
+    return table->entries[number].key;
 }
 
 typedef struct {
-    const stored *entries;
+    const table_entry *entries;
     uint64_t key;
 } node_key;
 
@@ -74,46 +76,46 @@ static bool is_node(const void *key, uint32_t number)
     return wanted->entries[number].key == wanted->key;
 }
 
-static uint32_t find_key(const lw_node_table *ledger, uint64_t key)
+static uint32_t find_key(const lw_node_table *table, uint64_t key)
 {
-    return lw_intern_find(&ledger->index, lw_intern_hash_index(0, key), is_node,
-                          &(node_key){ledger->entries, key});
+    return lw_intern_find(&table->index, lw_intern_hash_index(0, key), is_node,
+                          &(node_key){table->entries, key});
 }
 
-uint32_t lw_node_table_find(const lw_node_table *ledger, const lw_ranks *node)
+uint32_t lw_node_table_find(const lw_node_table *table, const lw_ranks *node)
 {
-    uint32_t number = find_key(ledger, lw_order_index(&ledger->order, node));
+    uint32_t number = find_key(table, lw_order_index(&table->order, node));
     return number == LW_NOT_INTERNED ? LW_NO_ITEM : number;
 }
 
-bool lw_node_table_reserve(lw_node_table *ledger, size_t count, lw_error *err)
+bool lw_node_table_reserve(lw_node_table *table, size_t count, lw_error *err)
 {
-    const lw_lattice *lattice = ledger->lattice;
+    const lw_lattice *lattice = table->lattice;
     if (count >= LW_NO_ITEM)
         return lw_unsupported(err, LW_NOWHERE, "the search has too many nodes to keep track of");
-    return LW_RESERVE(ledger->context, ledger->entries, count, err) &&
-           LW_RESERVE(ledger->context, ledger->points, count * lattice->axis_count, err) &&
-           LW_RESERVE(ledger->context, ledger->outcomes, count * lattice->requirement_count, err) &&
-           lw_intern_reserve(ledger->context, &ledger->index, count, err);
+    return LW_RESERVE(table->context, table->entries, count, err) &&
+           LW_RESERVE(table->context, table->points, count * lattice->axis_count, err) &&
+           LW_RESERVE(table->context, table->outcomes, count * lattice->requirement_count, err) &&
+           lw_intern_reserve(table->context, &table->index, count, err);
 }
 
-void lw_node_table_truncate(lw_node_table *ledger, uint32_t count)
+void lw_node_table_truncate(lw_node_table *table, uint32_t count)
 {
-    lw_intern_truncate(&ledger->index, count);
-    while (ledger->count > count)
-        ledger->entries[--ledger->count] = (stored){0};
+    lw_intern_truncate(&table->index, count);
+    while (table->count > count)
+        table->entries[--table->count] = (table_entry){0};
 }
 
-uint32_t lw_node_table_enter(lw_node_table *ledger, const lw_ranks *node)
+uint32_t lw_node_table_enter(lw_node_table *table, const lw_ranks *node)
 {
-    uint64_t key = lw_order_index(&ledger->order, node);
-    uint32_t known = find_key(ledger, key);
+    uint64_t key = lw_order_index(&table->order, node);
+    uint32_t known = find_key(table, key);
     if (known != LW_NOT_INTERNED)
         return known;
-    lw_point_of(ledger->lattice, node, point_at(ledger, ledger->count));
-    ledger->entries[ledger->count].key = key;
-    lw_intern_add(&ledger->index, lw_intern_hash_index(0, key), ledger->count);
-    return ledger->count++;
+    lw_point_of(table->lattice, node, point_at(table, table->count));
+    table->entries[table->count].key = key;
+    lw_intern_add(&table->index, lw_intern_hash_index(0, key), table->count);
+    return table->count++;
 }
 
 /* A node stands for a point per CASE, which is a combination of the `forall` values. */
@@ -132,102 +134,103 @@ typedef struct {
     const uint32_t *numbers;
     uint64_t cases;
     uint64_t *worst_case; /* per requirement, for the node whose outcomes are coming in */
-} job;
+} evaluation;
 
-static void finish_node(const lw_node_table *ledger, uint32_t number, const uint64_t *worst_case)
+static void finish_node(const lw_node_table *table, uint32_t number, const uint64_t *worst_case)
 {
-    const lw_outcome *outcomes = outcomes_at(ledger, number);
-    stored *entry = &ledger->entries[number];
-    entry->binding = lw_outcome_binding(outcomes, ledger->lattice->requirement_count);
-    set_case(ledger->lattice, worst_case[entry->binding], point_at(ledger, number));
+    const lw_outcome *outcomes = outcomes_at(table, number);
+    table_entry *entry = &table->entries[number];
+    entry->binding = lw_outcome_binding(outcomes, table->lattice->requirement_count);
+    set_case(table->lattice, worst_case[entry->binding], point_at(table, number));
     bool precise = true;
-    for (uint32_t r = 0; r < ledger->lattice->requirement_count; r++)
+    for (uint32_t r = 0; r < table->lattice->requirement_count; r++)
         precise &= outcomes[r].precise || !outcomes[r].numeric;
     entry->in_full |= precise;
 }
 
-static void take_outcomes(const lw_node_table *ledger, const job *work, uint64_t index,
+/* Folds one point's outcomes into its node's, which keeps the worst case of each requirement. */
+static void take_outcomes(const lw_node_table *table, const evaluation *run, uint64_t index,
                           const lw_outcome *outcomes)
 {
-    uint32_t number = work->numbers[index / work->cases];
-    uint64_t its_case = index % work->cases;
-    lw_outcome *worst = outcomes_at(ledger, number);
-    for (uint32_t r = 0; r < ledger->lattice->requirement_count; r++) {
-        double work_so_far = its_case ? worst[r].work : 0;
-        if (its_case == 0)
+    uint32_t number = run->numbers[index / run->cases];
+    uint64_t case_index = index % run->cases;
+    lw_outcome *worst = outcomes_at(table, number);
+    for (uint32_t r = 0; r < table->lattice->requirement_count; r++) {
+        double earlier_work = case_index ? worst[r].work : 0;
+        if (case_index == 0)
             worst[r] = outcomes[r];
-        if (its_case == 0 || lw_outcome_worsen(&worst[r], &outcomes[r]))
-            work->worst_case[r] = its_case;
-        worst[r].work = work_so_far + outcomes[r].work;
+        if (case_index == 0 || lw_outcome_worsen(&worst[r], &outcomes[r]))
+            run->worst_case[r] = case_index;
+        worst[r].work = earlier_work + outcomes[r].work;
     }
-    if (its_case + 1 == work->cases)
-        finish_node(ledger, number, work->worst_case);
+    if (case_index + 1 == run->cases)
+        finish_node(table, number, run->worst_case);
 }
 
-static bool evaluate_points(const lw_node_table *ledger, const job *work, uint64_t first,
+static bool evaluate_points(const lw_node_table *table, const evaluation *run, uint64_t first,
                             size_t count, bool verdict_only, lw_error *err)
 {
-    size_t width = ledger->lattice->axis_count, requirements = ledger->lattice->requirement_count;
-    LW_AUTO uint32_t *points = LW_NEW(ledger->context, uint32_t, count * width, err);
-    LW_AUTO lw_outcome *outcomes = LW_NEW(ledger->context, lw_outcome, count * requirements, err);
-    if (!points || !outcomes || !lw_keep_going(ledger->context, err))
+    size_t width = table->lattice->axis_count, requirements = table->lattice->requirement_count;
+    LW_AUTO uint32_t *points = LW_NEW(table->context, uint32_t, count * width, err);
+    LW_AUTO lw_outcome *outcomes = LW_NEW(table->context, lw_outcome, count * requirements, err);
+    if (!points || !outcomes || !lw_keep_going(table->context, err))
         return false;
     for (size_t i = 0; i < count; i++) {
-        uint32_t number = work->numbers[(first + i) / work->cases];
-        memcpy(points + i * width, point_at(ledger, number), width * sizeof *points);
-        set_case(ledger->lattice, (first + i) % work->cases, points + i * width);
+        uint32_t number = run->numbers[(first + i) / run->cases];
+        memcpy(points + i * width, point_at(table, number), width * sizeof *points);
+        set_case(table->lattice, (first + i) % run->cases, points + i * width);
     }
     lw_batch batch = {count, points, verdict_only, outcomes};
-    if (!ledger->oracle->evaluate(ledger->oracle->self, &batch, err))
+    if (!table->oracle->evaluate(table->oracle->self, &batch, err))
         return false;
     for (size_t i = 0; i < count; i++)
-        take_outcomes(ledger, work, first + i, outcomes + i * requirements);
+        take_outcomes(table, run, first + i, outcomes + i * requirements);
     return true;
 }
 
-bool lw_node_table_evaluate(lw_node_table *ledger, uint32_t *numbers, size_t count,
+bool lw_node_table_evaluate(lw_node_table *table, uint32_t *numbers, size_t count,
                             bool verdict_only, lw_error *err)
 {
     size_t wanted = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t number = numbers[i];
-        stored *entry = &ledger->entries[number];
+        table_entry *entry = &table->entries[number];
         if (verdict_only ? entry->computed : entry->in_full)
             continue;
         entry->computed = true;
         entry->in_full = !verdict_only;
         numbers[wanted++] = number;
     }
-    g_autofree uint64_t *worst_case = g_new(uint64_t, ledger->lattice->requirement_count);
-    job work = {numbers, lw_lattice_combinations(ledger->lattice, LW_AXIS_FORALL), worst_case};
-    uint64_t total = wanted * work.cases;
+    g_autofree uint64_t *worst_case = g_new(uint64_t, table->lattice->requirement_count);
+    evaluation run = {numbers, lw_lattice_combinations(table->lattice, LW_AXIS_FORALL), worst_case};
+    uint64_t total = wanted * run.cases;
     for (uint64_t first = 0; first < total; first += BATCH_POINTS)
-        if (!evaluate_points(ledger, &work, first, MIN(total - first, BATCH_POINTS), verdict_only,
+        if (!evaluate_points(table, &run, first, MIN(total - first, BATCH_POINTS), verdict_only,
                              err))
             return false;
     return true;
 }
 
-bool lw_node_table_compute(lw_node_table *ledger, const lw_ranks *nodes, size_t count,
+bool lw_node_table_compute(lw_node_table *table, const lw_ranks *nodes, size_t count,
                            bool verdict_only, lw_error *err)
 {
-    LW_AUTO uint32_t *numbers = LW_NEW(ledger->context, uint32_t, count, err);
-    if (!numbers || !lw_node_table_reserve(ledger, ledger->count + count, err))
+    LW_AUTO uint32_t *numbers = LW_NEW(table->context, uint32_t, count, err);
+    if (!numbers || !lw_node_table_reserve(table, table->count + count, err))
         return false;
     for (size_t i = 0; i < count; i++)
-        numbers[i] = lw_node_table_enter(ledger, &nodes[i]);
-    return lw_node_table_evaluate(ledger, numbers, count, verdict_only, err);
+        numbers[i] = lw_node_table_enter(table, &nodes[i]);
+    return lw_node_table_evaluate(table, numbers, count, verdict_only, err);
 }
 
-bool lw_node_table_compute_points(lw_node_table *ledger, const uint32_t *points, size_t count,
+bool lw_node_table_compute_points(lw_node_table *table, const uint32_t *points, size_t count,
                                   lw_error *err)
 {
-    LW_AUTO lw_ranks *nodes = LW_NEW(ledger->context, lw_ranks, count, err);
+    LW_AUTO lw_ranks *nodes = LW_NEW(table->context, lw_ranks, count, err);
     if (!nodes)
         return false;
     for (size_t i = 0; i < count; i++)
-        nodes[i] = lw_ranks_of(ledger->lattice, points + i * ledger->lattice->axis_count);
-    return lw_node_table_compute(ledger, nodes, count, false, err);
+        nodes[i] = lw_ranks_of(table->lattice, points + i * table->lattice->axis_count);
+    return lw_node_table_compute(table, nodes, count, false, err);
 }
 
 static int compare_keyed(const void *left, const void *right)

@@ -11,7 +11,7 @@ typedef struct {
     lw_context *context;
     const lw_lattice *lattice;
     const lw_oracle *oracle;
-    lw_order order;      /* links no axes */
+    lw_order order;      /* links no axes; it only gives each node its index */
     uint64_t node_count; /* of the lattice */
     uint32_t count;
     struct lw_node_table_entry *entries;
@@ -22,40 +22,40 @@ typedef struct {
 
 lw_node_table lw_node_table_empty(lw_context *context, const lw_lattice *lattice,
                                   const lw_oracle *oracle);
-void lw_node_table_release(lw_node_table *ledger);
+void lw_node_table_release(lw_node_table *table);
 
 /* Computes, as one batch, those of `nodes` that are new or not yet as precise as asked. They may
  * repeat. After a failure the new nodes are not valid. */
-bool lw_node_table_compute(lw_node_table *ledger, const lw_ranks *nodes, size_t count,
+bool lw_node_table_compute(lw_node_table *table, const lw_ranks *nodes, size_t count,
                            bool verdict_only, lw_error *err);
 
-/* The same in steps: making room for so many nodes in all, numbering each node, and computing. The
- * last overwrites `numbers`. */
-bool lw_node_table_reserve(lw_node_table *ledger, size_t count, lw_error *err);
-uint32_t lw_node_table_enter(lw_node_table *ledger, const lw_ranks *node);
-bool lw_node_table_evaluate(lw_node_table *ledger, uint32_t *numbers, size_t count,
+/* The same in three steps, which spares a sweep its list of nodes: reserve room for `count` nodes
+ * in all, enter each node to get its number, and evaluate the numbers, which are overwritten. */
+bool lw_node_table_reserve(lw_node_table *table, size_t count, lw_error *err);
+uint32_t lw_node_table_enter(lw_node_table *table, const lw_ranks *node);
+bool lw_node_table_evaluate(lw_node_table *table, uint32_t *numbers, size_t count,
                             bool verdict_only, lw_error *err);
 
 /* Forgets all nodes but the first `count`. */
-void lw_node_table_truncate(lw_node_table *ledger, uint32_t count);
+void lw_node_table_truncate(lw_node_table *table, uint32_t count);
 
 /* As lw_node_table_compute for points, in full. */
-bool lw_node_table_compute_points(lw_node_table *ledger, const uint32_t *points, size_t count,
+bool lw_node_table_compute_points(lw_node_table *table, const uint32_t *points, size_t count,
                                   lw_error *err);
 
-static inline bool lw_node_table_is_complete(const lw_node_table *ledger)
+static inline bool lw_node_table_is_complete(const lw_node_table *table)
 {
-    return ledger->count == ledger->node_count;
+    return table->count == table->node_count;
 }
 
 /* A node's number, or LW_NO_ITEM. */
-uint32_t lw_node_table_find(const lw_node_table *ledger, const lw_ranks *node);
+uint32_t lw_node_table_find(const lw_node_table *table, const lw_ranks *node);
 
-/* The result points into the ledger, and is valid until more is computed. */
-lw_node lw_node_table_node(const lw_node_table *ledger, uint32_t number);
-lw_ranks lw_node_table_ranks(const lw_node_table *ledger, uint32_t number);
+/* The result points into the table, and is valid until more is computed. */
+lw_node lw_node_table_node(const lw_node_table *table, uint32_t number);
+lw_ranks lw_node_table_ranks(const lw_node_table *table, uint32_t number);
 /* Its lw_order_index. */
-uint64_t lw_node_table_index(const lw_node_table *ledger, uint32_t number);
+uint64_t lw_node_table_index(const lw_node_table *table, uint32_t number);
 
 /* Something numbered, to be sorted by a key. */
 typedef struct {

@@ -37,7 +37,7 @@ bool lw_outcome_has_greater_margin(const lw_outcome *a, const lw_outcome *b)
     return lw_outcome_bounds(a).least > lw_outcome_bounds(b).most;
 }
 
-static int standing(lw_verdict verdict)
+static int verdict_rank(lw_verdict verdict)
 {
     return (verdict == LW_HOLDS) - (verdict == LW_FAILS);
 }
@@ -46,12 +46,12 @@ static int standing(lw_verdict verdict)
 static bool is_worse(const lw_outcome *a, double a_margin, const lw_outcome *b, double b_margin)
 {
     if (a->verdict != b->verdict)
-        return standing(a->verdict) < standing(b->verdict);
+        return verdict_rank(a->verdict) < verdict_rank(b->verdict);
     return a_margin < b_margin;
 }
 
 /* The outcome that was passed over may in truth be the worse one. */
-static void allow_for(lw_outcome *worst, const lw_outcome *other)
+static void widen_bounds(lw_outcome *worst, const lw_outcome *other)
 {
     double shift = worst->threshold == other->threshold ? 0 : worst->threshold - other->threshold;
     if (worst->at_most)
@@ -66,11 +66,11 @@ bool lw_outcome_worsen(lw_outcome *worst, const lw_outcome *other)
     bool numeric = worst->numeric && other->numeric;
     bool replaced = is_worse(other, numeric ? margin_at(other, other->value) : 0, worst,
                              numeric ? margin_at(worst, worst->value) : 0);
-    lw_outcome passed_over = replaced ? *worst : *other;
+    lw_outcome better = replaced ? *worst : *other;
     if (replaced)
         *worst = *other;
     if (numeric)
-        allow_for(worst, &passed_over);
+        widen_bounds(worst, &better);
     return replaced;
 }
 

@@ -32,14 +32,14 @@ bool lw_region_init(lw_region *region, lw_context *context, const lw_order *orde
                               "%d; mark an attribute `monotone` if it is, or search a part with "
                               "--only",
                               count, LW_MAX_SWEEP_NODES);
-    lw_axes cheap = lw_one_pass_axes(order->lattice);
-    for (uint64_t i = 0; i < count; i++) {
-        lw_ranks node = {{0}};
-        lw_order_combination_by_pass(order, listed, cheap, i, node.at);
+    lw_axes one_pass = lw_one_pass_axes(order->lattice) & listed;
+    lw_ranks node = {{0}};
+    do { /* the slices of one pass follow each other */
         if (!lw_keep_going(context, err) ||
             (is_strongest(order, &node) && !lw_kdtree_add(&region->corners, &node, err)))
             return false;
-    }
+    } while (lw_order_advance(order, one_pass, node.at) ||
+             lw_order_advance(order, listed & ~one_pass, node.at));
     region->initial = region->corners.count;
     region->stride = breadth_first ? lw_spreading_stride(region->initial) : 1;
     return true;
@@ -98,14 +98,9 @@ bool lw_region_put_back(lw_region *region, uint32_t corner, lw_error *err)
     return true;
 }
 
-typedef struct {
-    lw_ranks *nodes;
-    size_t count;
-} successors;
-
 /* Adds the ways to weaken `corner`, on one axis, just enough to get past `failing`. */
 static bool add_successors(const lw_kdtree *corners, const lw_ranks *corner,
-                           const lw_ranks *failing, successors *found, lw_error *err)
+                           const lw_ranks *failing, lw_node_list *found, lw_error *err)
 {
     const lw_order *order = &corners->order;
     for (uint32_t i = 0; i < order->width; i++) {
@@ -115,10 +110,10 @@ static bool add_successors(const lw_kdtree *corners, const lw_ranks *corner,
             if (!lw_order_rank_implies(order, i, corner->at[i], rank) ||
                 lw_order_rank_implies(order, i, rank, failing->at[i]))
                 continue;
-            if (!LW_RESERVE(corners->context, found->nodes, found->count + 1, err))
+            lw_ranks weaker = *corner;
+            weaker.at[i] = rank;
+            if (!lw_node_list_add(corners->context, found, &weaker, err))
                 return false;
-            found->nodes[found->count] = *corner;
-            found->nodes[found->count++].at[i] = rank;
             if (!partial)
                 break;
         }
@@ -126,10 +121,12 @@ static bool add_successors(const lw_kdtree *corners, const lw_ranks *corner,
     return true;
 }
 
+/* Replaces each corner that `failing` excludes by its successors, and keeps the strongest of those.
+ * This is one step of Berge's algorithm for minimal transversals. */
 static bool exclude(lw_region *region, const lw_ranks *failing, lw_error *err)
 {
     lw_kdtree *corners = &region->corners;
-    successors found = {0};
+    g_auto(lw_node_list) found = {0};
     bool ok = true;
     for (uint32_t item;
          ok && (item = lw_kdtree_take(corners, failing, LW_STRONGER)) != LW_NO_ITEM;) {
@@ -137,10 +134,9 @@ static bool exclude(lw_region *region, const lw_ranks *failing, lw_error *err)
         ok = add_successors(corners, &corner, failing, &found, err);
     }
     uint32_t first_new = corners->count;
-    ok = ok && lw_antichain_add_strongest(corners, found.nodes, found.count, err);
+    ok = ok && lw_antichain_add_strongest(corners, &found, err);
     for (uint32_t item = first_new; ok && item < corners->count; item++)
         ok = lw_region_put_back(region, item, err);
-    lw_free(found.nodes);
     return ok;
 }
 

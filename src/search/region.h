@@ -1,8 +1,11 @@
-/* The part of a lattice that is still open, without listing it.
+/* The nodes whose verdicts are not yet known, kept by their boundary, as in "dualize and advance"
+ * (Gunopulos, Khardon, Mannila and Toivonen, 1997).
  *
  * A failing node EXCLUDES itself and all stronger ones. The CORNERS are the strongest nodes that
  * are not excluded, and a node is OPEN if it is neither excluded nor known to hold. Once no corner
- * is open, the corners are the minimal holding nodes. */
+ * is open, the corners are the minimal holding nodes.
+ *
+ * The region also queues the open corners, so that a search visits them in turn. */
 #ifndef LW_SEARCH_REGION_H
 #define LW_SEARCH_REGION_H
 
@@ -11,11 +14,11 @@
 
 typedef struct {
     lw_kdtree corners, holding;
-    uint32_t initial;  /* the corners that there were at first: one or more per slice */
-    uint32_t admitted; /* those of them that have had a turn */
-    uint32_t stride;   /* from one of them to the next in turn */
+    uint32_t initial;  /* the number of corners at first: one or more per slice */
+    uint32_t admitted; /* how many of those have been taken */
+    uint32_t stride;   /* they are taken in steps of this, modulo `initial` */
     bool breadth_first;
-    uint32_t *queue; /* of the other corners that await a turn */
+    uint32_t *queue; /* the new corners, and those that were put back */
     size_t head, tail;
 } lw_region;
 
@@ -25,7 +28,7 @@ bool lw_region_init(lw_region *region, lw_context *context, const lw_order *orde
                     bool breadth_first, lw_error *err);
 void lw_region_clear(lw_region *region);
 
-/* Settles what a verdict implies: nothing, if it is LW_UNDECIDED. */
+/* Closes the nodes that a verdict implies: none, if it is LW_UNDECIDED. */
 bool lw_region_add_verdict(lw_region *region, const lw_ranks *node, lw_verdict verdict,
                            lw_error *err);
 

@@ -1,100 +1,89 @@
 #include "search/state.h"
 
-#include "search/order/antichain.h"
-
-static void list_contradictions(lw_search_state *conclusion)
+static void list_contradictions(lw_search_state *state)
 {
-    lw_findings *findings = &conclusion->findings;
-    findings->contradictions = conclusion->contradictions;
+    lw_findings *findings = &state->findings;
+    findings->contradictions = state->contradictions;
     for (uint32_t axis = 0; axis < findings->lattice->axis_count; axis++) {
-        if (!lw_axes_have(conclusion->marks.dropped, axis))
+        if (!lw_axes_have(state->marks.dropped, axis))
             continue;
-        lw_refutation pair = conclusion->marks.refutations[axis];
-        conclusion->contradictions[findings->contradiction_count++] = (lw_contradiction){
+        lw_refutation pair = state->marks.refutations[axis];
+        state->contradictions[findings->contradiction_count++] = (lw_contradiction){
             axis,
             pair.requirement,
-            lw_findings_node(findings,
-                             lw_node_table_node(&conclusion->ledger, pair.stronger).point),
-            lw_findings_node(findings, lw_node_table_node(&conclusion->ledger, pair.weaker).point),
+            lw_findings_node(findings, lw_node_table_node(&state->table, pair.stronger).point),
+            lw_findings_node(findings, lw_node_table_node(&state->table, pair.weaker).point),
         };
     }
-    lw_marks_warn(&conclusion->marks, &conclusion->ledger);
+    lw_marks_warn(&state->marks, &state->table);
 }
 
-bool lw_search_list_nodes(lw_search_state *conclusion, lw_error *err)
+bool lw_search_list_nodes(lw_search_state *state, lw_error *err)
 {
-    const lw_node_table *ledger = &conclusion->ledger;
-    LW_AUTO lw_keyed *sorted = LW_NEW(ledger->context, lw_keyed, ledger->count, err);
-    conclusion->nodes = LW_NEW(ledger->context, lw_node, ledger->count, err);
-    if (!sorted || !conclusion->nodes)
+    const lw_node_table *table = &state->table;
+    LW_AUTO lw_keyed *sorted = LW_NEW(table->context, lw_keyed, table->count, err);
+    state->nodes = LW_NEW(table->context, lw_node, table->count, err);
+    if (!sorted || !state->nodes)
         return false;
-    bool complete = lw_node_table_is_complete(ledger);
-    for (uint32_t i = 0; i < ledger->count; i++) {
-        uint64_t key = lw_listed_index(ledger->lattice, lw_node_table_node(ledger, i).point);
+    bool complete = lw_node_table_is_complete(table);
+    for (uint32_t i = 0; i < table->count; i++) {
+        uint64_t key = lw_listed_index(table->lattice, lw_node_table_node(table, i).point);
         sorted[complete ? key : i] = (lw_keyed){key, i};
     }
-    lw_keyed_sort(sorted, ledger->count);
-    for (uint32_t i = 0; i < ledger->count; i++)
-        conclusion->nodes[i] = lw_node_table_node(ledger, sorted[i].number);
-    conclusion->findings.nodes = conclusion->nodes;
-    conclusion->findings.node_count = ledger->count;
-    list_contradictions(conclusion);
+    lw_keyed_sort(sorted, table->count);
+    for (uint32_t i = 0; i < table->count; i++)
+        state->nodes[i] = lw_node_table_node(table, sorted[i].number);
+    state->findings.nodes = state->nodes;
+    state->findings.node_count = table->count;
+    list_contradictions(state);
     return true;
 }
 
-static bool find_antichains(lw_search_state *conclusion, lw_error *err)
+static bool find_certificate(lw_search_state *state, lw_error *err)
 {
-    const lw_findings *findings = &conclusion->findings;
-    const lw_node_table *ledger = &conclusion->ledger;
-    bool needed = !lw_node_table_is_complete(ledger);
+    const lw_findings *findings = &state->findings;
+    const lw_node_table *table = &state->table;
+    bool needed = !lw_node_table_is_complete(table);
     for (size_t i = 0; i < findings->node_count; i++)
         needed |= findings->nodes[i].verdict == LW_UNDECIDED;
     /* A sweep rests on no mark. */
-    lw_axes marks = lw_node_table_is_complete(ledger) ? 0 : conclusion->marks.standing;
-    lw_order order = lw_order_inferring(ledger->lattice, marks);
-    conclusion->holding = conclusion->failing = lw_kdtree_empty(ledger->context, &order);
-    return !needed ||
-           (lw_antichain_of_table(&conclusion->holding, ledger, LW_HOLDS, LW_STRONGER, err) &&
-            lw_antichain_of_table(&conclusion->failing, ledger, LW_FAILS, LW_WEAKER, err));
+    lw_axes marks = lw_node_table_is_complete(table) ? 0 : state->marks.standing;
+    lw_order order = lw_order_inferring(table->lattice, marks);
+    state->certificate = lw_certificate_empty(table->context, &order);
+    return !needed || lw_certificate_of_table(&state->certificate, table, err);
 }
-
-/* Sets of nodes, in the order of all the attributes. */
-typedef struct {
-    lw_kdtree frontier;
-    lw_kdtree undecided; /* computed, and with no verdict that follows from others */
-} outline;
 
 /* The strongest of the nodes that hold or are predicted to. */
-static bool find_frontier(const lw_search_state *conclusion, lw_kdtree *frontier, lw_error *err)
+static bool find_frontier(const lw_search_state *state, lw_kdtree *frontier, lw_error *err)
 {
-    const lw_node_table *ledger = &conclusion->ledger;
-    size_t count = conclusion->predicted.count;
-    if (!count)
-        return lw_antichain_of_table(frontier, ledger, LW_HOLDS, LW_STRONGER, err);
-    LW_AUTO lw_ranks *nodes = LW_NEW(ledger->context, lw_ranks, count + ledger->count, err);
-    if (!nodes)
+    const lw_node_table *table = &state->table;
+    if (!state->predicted.count)
+        return lw_antichain_of_table(frontier, table, LW_HOLDS, err);
+    size_t most = (size_t)state->predicted.count + table->count;
+    g_auto(lw_node_list) list = {LW_NEW(table->context, lw_ranks, most, err), 0};
+    if (!list.nodes)
         return false;
-    for (uint32_t i = 0; i < count; i++)
-        nodes[i] = lw_kdtree_item(&conclusion->predicted, i);
-    for (uint32_t i = 0; i < ledger->count; i++)
-        if (lw_node_table_node(ledger, i).verdict == LW_HOLDS)
-            nodes[count++] = lw_node_table_ranks(ledger, i);
-    return lw_antichain_add_strongest(frontier, nodes, count, err);
+    for (uint32_t i = 0; i < state->predicted.count; i++)
+        list.nodes[list.count++] = lw_kdtree_item(&state->predicted, i);
+    for (uint32_t i = 0; i < table->count; i++)
+        if (lw_node_table_node(table, i).verdict == LW_HOLDS)
+            list.nodes[list.count++] = lw_node_table_ranks(table, i);
+    return lw_antichain_add_strongest(frontier, &list, err);
 }
 
-static bool find_outline(const lw_search_state *conclusion, outline *shape, lw_error *err)
+/* The computed nodes that have no verdict, not even an implied one. */
+static bool find_undecided(const lw_findings *findings, lw_kdtree *undecided, lw_error *err)
 {
-    const lw_findings *findings = &conclusion->findings;
     for (size_t i = 0; i < findings->node_count; i++) {
         const lw_node *node = &findings->nodes[i];
         if (node->verdict != LW_UNDECIDED ||
             lw_findings_verdict(findings, node->point) != LW_UNDECIDED)
             continue;
         lw_ranks ranks = lw_ranks_of(findings->lattice, node->point);
-        if (!lw_kdtree_add(&shape->undecided, &ranks, err))
+        if (!lw_kdtree_add(undecided, &ranks, err))
             return false;
     }
-    return find_frontier(conclusion, &shape->frontier, err);
+    return true;
 }
 
 static bool has_stronger_node(const lw_lattice *lattice, const uint32_t *point)
@@ -107,44 +96,23 @@ static bool has_stronger_node(const lw_lattice *lattice, const uint32_t *point)
     return false;
 }
 
-static lw_frontier_node describe_frontier_node(const lw_search_state *conclusion,
-                                               const outline *shape, uint32_t item,
-                                               const uint32_t *point)
+/* Its basis says how sure it is that no stronger node holds. */
+static lw_frontier_node describe_frontier_node(const lw_search_state *state,
+                                               const lw_kdtree *undecided, const uint32_t *point)
 {
-    const lw_findings *findings = &conclusion->findings;
-    lw_ranks ranks = lw_kdtree_item(&shape->frontier, item);
+    const lw_findings *findings = &state->findings;
+    lw_ranks ranks = lw_ranks_of(findings->lattice, point);
     const lw_node *node = lw_findings_node(findings, point);
     lw_frontier_node described = {node ? node->point : point, node, LW_BASIS_PROVED, 1};
     if (!node)
         described.probability = lw_findings_belief(findings, point).probability;
-    if (lw_kdtree_has(&conclusion->open, &ranks, LW_STRONGER))
+    if (lw_kdtree_has(&state->open, &ranks, LW_STRONGER))
         described.basis = LW_BASIS_PREDICTED;
-    else if (lw_kdtree_has(&shape->undecided, &ranks, LW_STRONGER))
+    else if (lw_kdtree_has(undecided, &ranks, LW_STRONGER))
         described.basis = LW_BASIS_OPEN;
-    else if (conclusion->rests_on_marks && has_stronger_node(findings->lattice, point))
+    else if (state->rests_on_marks && has_stronger_node(findings->lattice, point))
         described.basis = LW_BASIS_ASSUMED;
     return described;
-}
-
-static bool list_frontier(lw_search_state *conclusion, const outline *shape, uint32_t *points,
-                          lw_error *err)
-{
-    const lw_lattice *lattice = conclusion->findings.lattice;
-    size_t count = shape->frontier.count, width = lattice->axis_count;
-    LW_AUTO lw_keyed *sorted = LW_NEW(conclusion->ledger.context, lw_keyed, count, err);
-    conclusion->frontier = LW_NEW(conclusion->ledger.context, lw_frontier_node, count, err);
-    if (!sorted || !conclusion->frontier)
-        return false;
-    for (uint32_t i = 0; i < count; i++) {
-        lw_ranks ranks = lw_kdtree_item(&shape->frontier, i);
-        lw_point_of(lattice, &ranks, points + i * width);
-        sorted[i] = (lw_keyed){lw_listed_index(lattice, points + i * width), i};
-    }
-    lw_keyed_sort(sorted, count);
-    for (size_t i = 0; i < count; i++)
-        conclusion->frontier[i] = describe_frontier_node(conclusion, shape, sorted[i].number,
-                                                         points + sorted[i].number * width);
-    return true;
 }
 
 /* A node that is known to hold goes before one that is only predicted to. */
@@ -169,18 +137,18 @@ static lw_extent extent_of(const lw_findings *findings, const lw_scenario *scena
     return seen[LW_UNDECIDED] ? LW_EXTENT_UNKNOWN : LW_NONE_HOLD;
 }
 
-static void list_scenarios(lw_search_state *conclusion, const outline *shape)
+static void list_scenarios(lw_search_state *state, size_t frontier_count)
 {
-    lw_findings *findings = &conclusion->findings;
+    lw_findings *findings = &state->findings;
     const lw_lattice *lattice = findings->lattice;
-    const lw_order *order = &shape->frontier.order;
+    const lw_order *order = &state->open.order;
     uint64_t each = lw_lattice_combinations(lattice, LW_AXIS_ATTRIBUTE);
     const lw_node *node = findings->nodes, *nodes_end = node + findings->node_count;
-    const lw_frontier_node *best = conclusion->frontier, *best_end = best + shape->frontier.count;
+    const lw_frontier_node *best = state->frontier, *best_end = best + frontier_count;
     for (size_t i = 0; i < findings->scenario_count; i++) {
-        uint32_t *point = conclusion->points + i * order->width;
+        uint32_t *point = state->scenario_points + i * order->width;
         lw_order_combination(order, ~order->linked, i, point);
-        lw_scenario *scenario = &conclusion->scenarios[i];
+        lw_scenario *scenario = &state->scenarios[i];
         *scenario = (lw_scenario){.point = point, .nodes = node, .frontier = best};
         for (; node < nodes_end && lw_listed_index(lattice, node->point) / each == i; node++)
             scenario->node_count++;
@@ -192,46 +160,42 @@ static void list_scenarios(lw_search_state *conclusion, const outline *shape)
 }
 
 /* A scenario with open nodes is not known to be all of one kind. */
-static void allow_for_open_nodes(const lw_search_state *conclusion)
+static void allow_for_open_nodes(const lw_search_state *state)
 {
-    const lw_lattice *lattice = conclusion->findings.lattice;
+    const lw_lattice *lattice = state->findings.lattice;
     uint64_t each = lw_lattice_combinations(lattice, LW_AXIS_ATTRIBUTE);
-    for (uint32_t i = 0; i < conclusion->open.count; i++) {
+    for (uint32_t i = 0; i < state->open.count; i++) {
         uint32_t point[LW_MAX_AXES];
-        lw_ranks corner = lw_kdtree_item(&conclusion->open, i);
+        lw_ranks corner = lw_kdtree_item(&state->open, i);
         lw_point_of(lattice, &corner, point);
-        lw_extent *extent = &conclusion->scenarios[lw_listed_index(lattice, point) / each].extent;
+        lw_extent *extent = &state->scenarios[lw_listed_index(lattice, point) / each].extent;
         *extent =
             *extent == LW_ALL_HOLD || *extent == LW_SOME_HOLD ? LW_SOME_HOLD : LW_EXTENT_UNKNOWN;
     }
 }
 
-static bool list_outline(lw_search_state *conclusion, const outline *shape, lw_error *err)
+bool lw_search_list_frontier(lw_search_state *state, lw_error *err)
 {
-    lw_context *context = conclusion->ledger.context;
-    lw_findings *findings = &conclusion->findings;
-    size_t width = findings->lattice->axis_count;
-    size_t scenarios = lw_lattice_combinations(findings->lattice, LW_AXIS_SCENARIO);
-    conclusion->scenarios = LW_NEW(context, lw_scenario, scenarios, err);
-    conclusion->points =
-        LW_NEW(context, uint32_t, (scenarios + shape->frontier.count) * width, err);
-    if (!conclusion->scenarios || !conclusion->points ||
-        !list_frontier(conclusion, shape, conclusion->points + scenarios * width, err))
+    lw_context *context = state->table.context;
+    lw_findings *findings = &state->findings;
+    g_auto(lw_kdtree) frontier = lw_kdtree_empty(context, &state->open.order);
+    g_auto(lw_kdtree) undecided = frontier;
+    if (!find_certificate(state, err) || !find_undecided(findings, &undecided, err) ||
+        !find_frontier(state, &frontier, err))
         return false;
-    findings->scenarios = conclusion->scenarios;
-    findings->scenario_count = scenarios;
-    list_scenarios(conclusion, shape);
-    allow_for_open_nodes(conclusion);
+    size_t width = findings->lattice->axis_count;
+    findings->scenario_count = lw_lattice_combinations(findings->lattice, LW_AXIS_SCENARIO);
+    findings->scenarios = state->scenarios =
+        LW_NEW(context, lw_scenario, findings->scenario_count, err);
+    state->scenario_points = LW_NEW(context, uint32_t, findings->scenario_count * width, err);
+    state->frontier = LW_NEW(context, lw_frontier_node, frontier.count, err);
+    state->frontier_points = lw_antichain_points(&frontier, err);
+    if (!state->scenarios || !state->scenario_points || !state->frontier || !state->frontier_points)
+        return false;
+    for (size_t i = 0; i < frontier.count; i++)
+        state->frontier[i] =
+            describe_frontier_node(state, &undecided, state->frontier_points + i * width);
+    list_scenarios(state, frontier.count);
+    allow_for_open_nodes(state);
     return true;
-}
-
-bool lw_search_list_frontier(lw_search_state *conclusion, lw_error *err)
-{
-    lw_kdtree empty = lw_kdtree_empty(conclusion->ledger.context, &conclusion->open.order);
-    outline shape = {empty, empty};
-    bool ok = find_antichains(conclusion, err) && find_outline(conclusion, &shape, err) &&
-              list_outline(conclusion, &shape, err);
-    lw_kdtree_clear(&shape.frontier);
-    lw_kdtree_clear(&shape.undecided);
-    return ok;
 }

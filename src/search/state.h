@@ -1,23 +1,23 @@
-/* Turning the computed nodes into findings. */
+/* The state of a search or a sweep, and its last step, which lists it as findings. */
 #ifndef LW_SEARCH_STATE_H
 #define LW_SEARCH_STATE_H
 
 #include "search/marks/marks.h"
+#include "search/order/antichain.h"
 #include "search/surrogate/surrogate.h"
 
-/* Findings, with what they own. */
 typedef struct {
     lw_findings findings; /* first, so that a pointer to it is a pointer to the whole */
-    lw_node_table ledger;
+    lw_node_table table;
     lw_marks marks;
-    bool rests_on_marks;        /* some node may, which is certain unless the budget ran out */
-    lw_kdtree holding, failing; /* the two antichains, unless every node has a computed verdict */
-    lw_surrogate *guide;        /* NULL unless there was a budget */
+    bool rests_on_marks;        /* some verdicts may be assumed from a mark */
+    lw_certificate certificate; /* empty if every node has a computed verdict */
+    lw_surrogate *surrogate;    /* NULL unless there was a budget */
     lw_kdtree open, predicted;  /* if it ran out: the open corners, and nodes expected to hold */
     lw_node *nodes;
     lw_scenario *scenarios;
     lw_frontier_node *frontier;
-    uint32_t *points; /* of the scenarios, then of the frontier */
+    uint32_t *scenario_points, *frontier_points;
     lw_contradiction contradictions[LW_MAX_AXES];
 } lw_search_state;
 
@@ -26,12 +26,12 @@ lw_search_state *lw_search_state_new(lw_context *context, const lw_lattice *latt
                                      const lw_oracle *oracle);
 
 /* Lists the computed nodes and the contradictions. Nothing may be computed after it. */
-bool lw_search_list_nodes(lw_search_state *conclusion, lw_error *err);
+bool lw_search_list_nodes(lw_search_state *state, lw_error *err);
 
 /* Then lists the scenarios and their frontiers. */
-bool lw_search_list_frontier(lw_search_state *conclusion, lw_error *err);
+bool lw_search_list_frontier(lw_search_state *state, lw_error *err);
 
 /* The findings if `ok`. Otherwise it releases them and returns NULL. */
-lw_findings *lw_search_finish(lw_search_state *conclusion, bool ok);
+lw_findings *lw_search_finish(lw_search_state *state, bool ok);
 
 #endif

@@ -12,33 +12,33 @@
 #define MOST_PASSES 4096
 #define MOST_NODES 65536
 
-static bool compute_all(lw_node_table *ledger, lw_error *err)
+static bool compute_all(lw_node_table *table, lw_error *err)
 {
-    const lw_lattice *lattice = ledger->lattice;
-    const lw_order *order = &ledger->order;
-    lw_axes cheap = lw_one_pass_axes(lattice);
-    uint64_t total = lw_lattice_node_count(lattice), pass = lw_order_combinations(order, cheap);
-    LW_AUTO uint32_t *batch = LW_NEW(ledger->context, uint32_t, MIN(total, MOST_NODES), err);
-    if (!batch || !lw_node_table_reserve(ledger, total, err))
+    const lw_lattice *lattice = table->lattice;
+    const lw_order *order = &table->order;
+    lw_axes one_pass = lw_one_pass_axes(lattice);
+    uint64_t total = lw_lattice_node_count(lattice), pass = lw_order_combinations(order, one_pass);
+    LW_AUTO uint32_t *batch = LW_NEW(table->context, uint32_t, MIN(total, MOST_NODES), err);
+    if (!batch || !lw_node_table_reserve(table, total, err))
         return false;
     lw_ranks next = {{0}};
     lw_axes in_runs = lw_lattice_run_axes(lattice);
     uint64_t run = in_runs || lw_lane_axes(lattice) ? LW_RUN_LENGTH : 1;
-    for (uint64_t done = 0; done < total; done = ledger->count) {
-        lw_progress(ledger->context, "nodes", done, total);
+    for (uint64_t done = 0; done < total; done = table->count) {
+        lw_progress(table->context, "nodes", done, total);
         uint64_t passes = CLAMP(done / pass / 4 / run, LEAST_PASSES, MOST_PASSES / run) * run;
         uint64_t most = pass < MOST_NODES ? MIN(passes, MOST_NODES / pass) * pass : MOST_NODES;
         size_t count = MIN(most, total - done);
         for (size_t i = 0; i < count; i++) {
-            batch[i] = lw_node_table_enter(ledger, &next);
-            if (!lw_order_advance(order, cheap, next.at) &&
+            batch[i] = lw_node_table_enter(table, &next);
+            if (!lw_order_advance(order, one_pass, next.at) &&
                 !lw_order_advance(order, in_runs, next.at))
-                lw_order_advance(order, ~(cheap | in_runs), next.at);
+                lw_order_advance(order, ~(one_pass | in_runs), next.at);
         }
-        if (!lw_node_table_evaluate(ledger, batch, count, false, err))
+        if (!lw_node_table_evaluate(table, batch, count, false, err))
             return false;
     }
-    lw_progress(ledger->context, "nodes", total, total);
+    lw_progress(table->context, "nodes", total, total);
     return true;
 }
 
@@ -53,19 +53,19 @@ lw_findings *lw_search_sweep(lw_context *context, const lw_lattice *lattice,
                        total, LW_MAX_SWEEP_NODES);
         return NULL;
     }
-    lw_search_state *conclusion = lw_search_state_new(context, lattice, oracle);
-    bool ok = compute_all(&conclusion->ledger, err) &&
-              lw_marks_test(&conclusion->marks, &conclusion->ledger, total, err) &&
-              lw_search_list_nodes(conclusion, err) && lw_search_list_frontier(conclusion, err);
-    return lw_search_finish(conclusion, ok);
+    lw_search_state *state = lw_search_state_new(context, lattice, oracle);
+    bool ok = compute_all(&state->table, err) &&
+              lw_marks_test(&state->marks, &state->table, total, err) &&
+              lw_search_list_nodes(state, err) && lw_search_list_frontier(state, err);
+    return lw_search_finish(state, ok);
 }
 
 lw_findings *lw_search_nodes(lw_context *context, const lw_lattice *lattice,
                              const lw_oracle *oracle, const uint32_t *points, size_t count,
                              lw_error *err)
 {
-    lw_search_state *conclusion = lw_search_state_new(context, lattice, oracle);
-    bool ok = lw_node_table_compute_points(&conclusion->ledger, points, count, err) &&
-              lw_search_list_nodes(conclusion, err);
-    return lw_search_finish(conclusion, ok);
+    lw_search_state *state = lw_search_state_new(context, lattice, oracle);
+    bool ok = lw_node_table_compute_points(&state->table, points, count, err) &&
+              lw_search_list_nodes(state, err);
+    return lw_search_finish(state, ok);
 }

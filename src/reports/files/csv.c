@@ -12,19 +12,19 @@
 /* The values of a longer axis seldom repeat, so their fields are not kept. */
 #define MOST_KEPT_FIELDS 65536
 #define MOST_POSTERIOR_ROWS 20000
-#define RECENT_NUMBERS 64
+#define CACHED_NUMBERS 64
 
 typedef struct {
     const lw_results *results;
     const lw_lattice *lattice;
     GPtrArray *fields[LW_MAX_AXES]; /* per position; may be NULL */
-} sheet;
+} csv_writer;
 
 /* All zero is none. */
 typedef struct {
-    uint64_t bits[RECENT_NUMBERS];
-    lw_formatted texts[RECENT_NUMBERS];
-} recent_numbers;
+    uint64_t bits[CACHED_NUMBERS];
+    lw_formatted texts[CACHED_NUMBERS];
+} number_cache;
 
 static void append_coordinate(GString *out, const lw_axis *axis, uint32_t position)
 {
@@ -109,83 +109,83 @@ static void put_belief_name(GString *out, const lw_lattice *lattice, const char 
 }
 
 /* A number often comes again: in its own row, or in the next ones if only the threshold differs. */
-static void put_number(GString *out, recent_numbers *recent, bool known, double number)
+static void put_number(GString *out, number_cache *cache, bool known, double number)
 {
     uint64_t bits;
     memcpy(&bits, &number, sizeof bits);
-    size_t slot = lw_hash_mix(0, bits) % RECENT_NUMBERS;
+    size_t slot = lw_hash_mix(0, bits) % CACHED_NUMBERS;
     known &= !isnan(number);
-    if (known && (recent->bits[slot] != bits || !recent->texts[slot].text[0])) {
-        recent->bits[slot] = bits;
-        recent->texts[slot] = lw_format(number);
+    if (known && (cache->bits[slot] != bits || !cache->texts[slot].text[0])) {
+        cache->bits[slot] = bits;
+        cache->texts[slot] = lw_format(number);
     }
-    put(out, known ? recent->texts[slot].text : "");
+    put(out, known ? cache->texts[slot].text : "");
 }
 
-static void put_outcome(GString *out, recent_numbers *recent, const lw_outcome *outcome,
+static void put_outcome(GString *out, number_cache *cache, const lw_outcome *outcome,
                         const char *verdict)
 {
     bool precise = outcome->numeric && outcome->precise;
-    put_number(out, recent, precise, outcome->value);
-    put_number(out, recent, outcome->numeric, outcome->lower);
-    put_number(out, recent, outcome->numeric, outcome->upper);
+    put_number(out, cache, precise, outcome->value);
+    put_number(out, cache, outcome->numeric, outcome->lower);
+    put_number(out, cache, outcome->numeric, outcome->upper);
     put(out, verdict);
-    put_number(out, recent, precise, lw_margin(outcome));
-    put_number(out, recent, precise, outcome->worst);
-    put_number(out, recent, precise, outcome->mean);
+    put_number(out, cache, precise, lw_margin(outcome));
+    put_number(out, cache, precise, outcome->worst);
+    put_number(out, cache, precise, outcome->mean);
 }
 
 /* Empty fields if there is no point. */
-static void put_coordinates(GString *out, const sheet *table, const uint32_t *point, bool forall)
+static void put_coordinates(GString *out, const csv_writer *csv, const uint32_t *point, bool forall)
 {
-    for (uint32_t i = 0; i < table->lattice->axis_count; i++) {
-        const lw_axis *axis = &table->lattice->axes[i];
+    for (uint32_t i = 0; i < csv->lattice->axis_count; i++) {
+        const lw_axis *axis = &csv->lattice->axes[i];
         if ((axis->role == LW_AXIS_FORALL) != forall)
             continue;
-        if (point && !table->fields[i])
+        if (point && !csv->fields[i])
             append_coordinate(out, axis, point[i]);
-        put(out, point && table->fields[i] ? table->fields[i]->pdata[point[i]] : "");
+        put(out, point && csv->fields[i] ? csv->fields[i]->pdata[point[i]] : "");
     }
 }
 
 /* A predicted node may not have been computed; `node` is then NULL. */
-static void put_node(GString *out, const sheet *table, recent_numbers *recent,
+static void put_node(GString *out, const csv_writer *csv, number_cache *cache,
                      const uint32_t *point, const lw_node *node)
 {
     static const lw_outcome unknown = {.verdict = LW_UNDECIDED};
-    const lw_lattice *lattice = table->lattice;
-    put_coordinates(out, table, point, false);
-    lw_verdict verdict = node ? node->verdict : lw_results_verdict(table->results, point);
-    put_outcome(out, recent, node ? &node->outcomes[node->binding] : &unknown,
+    const lw_lattice *lattice = csv->lattice;
+    put_coordinates(out, csv, point, false);
+    lw_verdict verdict = node ? node->verdict : lw_results_verdict(csv->results, point);
+    put_outcome(out, cache, node ? &node->outcomes[node->binding] : &unknown,
                 lw_verdict_word(verdict));
     if (lattice->requirement_count > 1) {
         put_name(out, NULL, node ? lattice->requirements[node->binding] : "");
         for (uint32_t i = 0; i < lattice->requirement_count; i++) {
             const lw_outcome *outcome = node ? &node->outcomes[i] : &unknown;
-            put_outcome(out, recent, outcome, node ? lw_verdict_word(outcome->verdict) : "");
+            put_outcome(out, cache, outcome, node ? lw_verdict_word(outcome->verdict) : "");
         }
     }
-    put_coordinates(out, table, node ? node->point : NULL, true);
+    put_coordinates(out, csv, node ? node->point : NULL, true);
 }
 
-static void put_block(GString *out, const sheet *table, size_t first)
+static void put_block(GString *out, const csv_writer *csv, size_t first)
 {
-    const lw_findings *findings = table->results->findings;
-    recent_numbers recent = {0};
+    const lw_findings *findings = csv->results->findings;
+    number_cache cache = {0};
     g_string_truncate(out, 0);
     for (size_t i = first; i < MIN(first + BLOCK_ROWS, findings->node_count); i++) {
-        put_node(out, table, &recent, findings->nodes[i].point, &findings->nodes[i]);
+        put_node(out, csv, &cache, findings->nodes[i].point, &findings->nodes[i]);
         end_row(out);
     }
 }
 
 /* Threads format a block of rows each, and write them in order. */
-static bool stage_nodes(const sheet *table, lw_folder *folder, lw_error *err)
+static bool stage_nodes(const csv_writer *csv, lw_folder *folder, lw_error *err)
 {
-    lw_context *context = table->results->context;
-    size_t rows = table->results->findings->node_count;
+    lw_context *context = csv->results->context;
+    size_t rows = csv->results->findings->node_count;
     g_autoptr(GString) header = g_string_new(NULL);
-    put_header(header, table->lattice);
+    put_header(header, csv->lattice);
     end_row(header);
     atomic_bool ok = lw_folder_append(folder, "nodes.csv", header, err);
 #pragma omp parallel num_threads((int)MIN((size_t)lw_threads(context), rows / BLOCK_ROWS + 1))
@@ -194,7 +194,7 @@ static bool stage_nodes(const sheet *table, lw_folder *folder, lw_error *err)
 #pragma omp for ordered schedule(dynamic)
         for (size_t first = 0; first < rows; first += BLOCK_ROWS) {
             if (ok)
-                put_block(block, table, first);
+                put_block(block, csv, first);
 #pragma omp ordered
             if (ok) {
                 lw_progress(context, "writing", first, rows);
@@ -206,23 +206,23 @@ static bool stage_nodes(const sheet *table, lw_folder *folder, lw_error *err)
     return ok;
 }
 
-static bool stage_frontier(const sheet *table, lw_folder *folder, lw_error *err)
+static bool stage_frontier(const csv_writer *csv, lw_folder *folder, lw_error *err)
 {
-    const lw_findings *findings = table->results->findings;
+    const lw_findings *findings = csv->results->findings;
     g_autoptr(GString) out = g_string_new(NULL);
-    put_header(out, table->lattice);
+    put_header(out, csv->lattice);
     put(out, "basis");
-    if (table->results->budget)
-        put_belief_name(out, table->lattice, "probability");
+    if (csv->results->budget)
+        put_belief_name(out, csv->lattice, "probability");
     end_row(out);
-    recent_numbers recent = {0};
+    number_cache cache = {0};
     size_t rows = 0;
     for (size_t s = 0; s < findings->scenario_count; s++) {
         for (size_t i = 0; i < findings->scenarios[s].frontier_count; i++) {
             const lw_frontier_node *member = &findings->scenarios[s].frontier[i];
-            put_node(out, table, &recent, member->point, member->node);
+            put_node(out, csv, &cache, member->point, member->node);
             put(out, lw_basis_word(member->basis));
-            if (table->results->budget)
+            if (csv->results->budget)
                 put(out, lw_format(member->probability).text);
             end_row(out);
             if (++rows % BLOCK_ROWS)
@@ -236,22 +236,22 @@ static bool stage_frontier(const sheet *table, lw_folder *folder, lw_error *err)
 }
 
 /* Only an earlier run under a budget shows that a posterior.csv is not the user's own. */
-static void retire_posterior(lw_folder *folder)
+static void remove_old_posterior(lw_folder *folder)
 {
-    g_autofree char *table = g_build_filename(lw_folder_path(folder), "posterior.csv", NULL);
+    g_autofree char *posterior = g_build_filename(lw_folder_path(folder), "posterior.csv", NULL);
     g_autofree char *path = g_build_filename(lw_folder_path(folder), "result.json", NULL);
-    if (!g_file_test(table, G_FILE_TEST_EXISTS) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    if (!g_file_test(posterior, G_FILE_TEST_EXISTS) || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return;
     g_autoptr(json_t) earlier = json_load_file(path, 0, NULL);
     if (json_object_get(earlier, "budget"))
         lw_folder_remove_on_commit(folder, "posterior.csv");
 }
 
-static bool stage_posterior(const sheet *table, lw_folder *folder, lw_error *err)
+static bool stage_posterior(const csv_writer *csv, lw_folder *folder, lw_error *err)
 {
-    const lw_lattice *lattice = table->lattice;
-    if (!table->results->budget) {
-        retire_posterior(folder);
+    const lw_lattice *lattice = csv->lattice;
+    if (!csv->results->budget) {
+        remove_old_posterior(folder);
         return true;
     }
     g_autoptr(GString) out = g_string_new(NULL);
@@ -263,17 +263,17 @@ static bool stage_posterior(const sheet *table, lw_folder *folder, lw_error *err
     uint32_t counts[LW_MAX_AXES], point[LW_MAX_AXES], axes = lw_lattice_node_axes(lattice);
     for (uint32_t i = 0; i < lattice->axis_count; i++)
         counts[i] = 1;
-    recent_numbers recent = {0};
+    number_cache cache = {0};
     uint32_t rows = lw_grow_sample(lattice, axes, MOST_POSTERIOR_ROWS, counts);
     for (uint32_t row = 0; row < rows; row++) {
         for (uint32_t i = lattice->axis_count, rest = row; i-- > 0; rest /= counts[i])
             point[i] = (uint32_t)lw_spread(rest % counts[i], counts[i], lattice->axes[i].size);
-        lw_belief belief = lw_findings_belief(table->results->findings, point);
-        put_coordinates(out, table, point, false);
-        put(out, lw_verdict_word(lw_results_verdict(table->results, point)));
+        lw_belief belief = lw_findings_belief(csv->results->findings, point);
+        put_coordinates(out, csv, point, false);
+        put(out, lw_verdict_word(lw_results_verdict(csv->results, point)));
         double numbers[] = {belief.probability, belief.mean, belief.low, belief.high};
         for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-            put_number(out, &recent, true, numbers[i]);
+            put_number(out, &cache, true, numbers[i]);
         end_row(out);
     }
     return lw_folder_append(folder, "posterior.csv", out, err);
@@ -281,14 +281,14 @@ static bool stage_posterior(const sheet *table, lw_folder *folder, lw_error *err
 
 bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err)
 {
-    sheet table = {.results = results, .lattice = results->lattice};
+    csv_writer csv = {.results = results, .lattice = results->lattice};
     size_t most_kept = MIN(MOST_KEPT_FIELDS, results->findings->node_count);
-    for (uint32_t i = 0; i < table.lattice->axis_count; i++)
-        if (table.lattice->axes[i].size <= most_kept)
-            table.fields[i] = keep_fields(&table.lattice->axes[i]);
-    bool ok = stage_nodes(&table, folder, err) && stage_frontier(&table, folder, err) &&
-              stage_posterior(&table, folder, err);
-    for (uint32_t i = 0; i < table.lattice->axis_count; i++)
-        g_clear_pointer(&table.fields[i], g_ptr_array_unref);
+    for (uint32_t i = 0; i < csv.lattice->axis_count; i++)
+        if (csv.lattice->axes[i].size <= most_kept)
+            csv.fields[i] = keep_fields(&csv.lattice->axes[i]);
+    bool ok = stage_nodes(&csv, folder, err) && stage_frontier(&csv, folder, err) &&
+              stage_posterior(&csv, folder, err);
+    for (uint32_t i = 0; i < csv.lattice->axis_count; i++)
+        g_clear_pointer(&csv.fields[i], g_ptr_array_unref);
     return ok;
 }

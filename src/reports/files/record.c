@@ -144,15 +144,15 @@ static json_t *plateau_record(const lw_lattice *lattice, const lw_plateau *plate
 static json_t *findings_record(const lw_results *results)
 {
     const lw_lattice *lattice = results->lattice;
-    const lw_cliffs_and_plateaus *terrain = &results->terrain;
+    const lw_cliffs_and_plateaus *features = &results->features;
     json_t *scenarios = json_array(), *cliffs = json_array(), *plateaus = json_array();
     for (size_t i = 0; i < results->findings->scenario_count; i++)
         json_array_append_new(scenarios,
                               scenario_record(lattice, &results->findings->scenarios[i]));
-    for (size_t i = 0; i < terrain->cliff_count; i++)
-        json_array_append_new(cliffs, cliff_record(lattice, &terrain->cliffs[i]));
-    for (size_t i = 0; i < terrain->plateau_count; i++)
-        json_array_append_new(plateaus, plateau_record(lattice, &terrain->plateaus[i]));
+    for (size_t i = 0; i < features->cliff_count; i++)
+        json_array_append_new(cliffs, cliff_record(lattice, &features->cliffs[i]));
+    for (size_t i = 0; i < features->plateau_count; i++)
+        json_array_append_new(plateaus, plateau_record(lattice, &features->plateaus[i]));
     return json_pack("{sososo}", "scenarios", scenarios, "cliffs", cliffs, "plateaus", plateaus);
 }
 

@@ -23,9 +23,9 @@ static double place(const curve *plot, const uint32_t *point)
                           : lw_view_place(&plot->view, LW_ACROSS, point);
 }
 
-static void mark(void *painter, const uint32_t *point, const lw_node *node)
+static void add_marker(void *picture, const uint32_t *point, const lw_node *node)
 {
-    const curve *plot = painter;
+    const curve *plot = picture;
     double value = node ? node->outcomes[plot->requirement].value
                         : lw_findings_belief(plot->results->findings, point).mean;
     if (isfinite(value) && (!node || node->outcomes[plot->requirement].precise))
@@ -129,8 +129,8 @@ static void add_threshold(curve *plot, const lw_scenario *scenario)
 static void add_panel(curve *plot, uint32_t panel)
 {
     const lw_scenario *scenario = lw_view_panel(&plot->view, panel, plot->point);
-    lw_marker_layers marks = {plot->figure, &plot->view, scenario,  plot->point,
-                              mark,         plot,        "x value", "1:2"};
+    lw_marker_layers markers = {plot->figure, &plot->view, scenario,  plot->point,
+                                add_marker,   plot,        "x value", "1:2"};
     if (plot->results->findings->out_of_budget) {
         add_belief(plot, true);
         add_belief(plot, false);
@@ -141,8 +141,8 @@ static void add_panel(curve *plot, uint32_t panel)
     add_bounds(plot, scenario);
     add_infinities(plot, scenario);
     if (!plot->results->swept || !lw_view_is_sampled(&plot->view))
-        lw_draw_computed_markers(&marks);
-    lw_draw_frontier_markers(&marks);
+        lw_draw_computed_markers(&markers);
+    lw_draw_frontier_markers(&markers);
     g_autofree char *title = lw_view_title(&plot->view, plot->point, true);
     lw_figure_end_panel(plot->figure, "plot", title);
 }

@@ -45,10 +45,10 @@ void lw_figure_line(lw_figure *figure, const char *format, ...)
     va_end(args);
 }
 
-/* Appends `text` as an expression of gnuplot. If fonts lack some of it, the PNG has `stand_in`, or
+/* Appends `text` as an expression of gnuplot. If fonts lack some of it, the PNG has `fallback`, or
  * boxes if that is NULL. The SVG keeps the text, since its viewer brings the fonts. */
 static void append_text(lw_figure *figure, GString *out, void (*quote)(GString *, const char *),
-                        const char *text, const char *stand_in)
+                        const char *text, const char *fallback)
 {
     g_autofree char *drawable = lw_fonts_substitute(&figure->fonts, text);
     if (g_str_equal(drawable, text)) {
@@ -58,18 +58,18 @@ static void append_text(lw_figure *figure, GString *out, void (*quote)(GString *
     bool boxes = strstr(drawable, LW_MISSING_GLYPH);
     figure->lacks_font |= boxes;
     g_string_append(out, "'' . (format eq 'png' ? ");
-    quote(out, boxes && stand_in ? stand_in : drawable);
+    quote(out, boxes && fallback ? fallback : drawable);
     g_string_append(out, " : ");
     quote(out, text);
     g_string_append_c(out, ')');
 }
 
-static void set_text(lw_figure *figure, const char *setting, const char *text, const char *stand_in,
+static void set_text(lw_figure *figure, const char *setting, const char *text, const char *fallback,
                      size_t most, const char *options)
 {
     g_autofree char *plain = lw_text_plain(text, most);
     g_autoptr(GString) quoted = g_string_new(NULL);
-    append_text(figure, quoted, lw_append_gnuplot, plain, stand_in);
+    append_text(figure, quoted, lw_append_gnuplot, plain, fallback);
     lw_figure_line(figure, "set %s %s%s%s", setting, quoted->str, options[0] ? " " : "", options);
 }
 
@@ -181,7 +181,7 @@ static uint64_t round_stride(uint64_t least)
 }
 
 /* The mean of the tics' significant digits, a last 5 counting as half. Less is rounder. */
-static double roughness(const lw_axis *axis, uint64_t first, uint64_t stride)
+static double mean_digits(const lw_axis *axis, uint64_t first, uint64_t stride)
 {
     double digits = 0, count = 0;
     for (uint64_t rank = first; rank < axis->size; rank += stride, count++) {
@@ -198,12 +198,12 @@ static double roughness(const lw_axis *axis, uint64_t first, uint64_t stride)
 static uint64_t roundest_start(const lw_axis *axis, uint64_t stride)
 {
     uint64_t best = 0;
-    double least = roughness(axis, 0, stride);
+    double least = mean_digits(axis, 0, stride);
     for (uint64_t i = 1; i < MIN(stride, OFFSETS_TRIED) && axis->kind != LW_VALUES_NAMED; i++) {
-        double rough = roughness(axis, stride - i, stride);
-        if (rough < least) {
+        double digits = mean_digits(axis, stride - i, stride);
+        if (digits < least) {
             best = stride - i;
-            least = rough;
+            least = digits;
         }
     }
     return best;
@@ -214,8 +214,8 @@ void lw_figure_tics(lw_figure *figure, const char *setting, const lw_axis *axis,
 {
     uint64_t stride = round_stride((axis->size - 1) / MAX(most, 2) + 1);
     uint64_t wider = round_stride(stride + 1);
-    if (stride > 1 && roughness(axis, roundest_start(axis, wider), wider) + MUCH_ROUNDER <
-                          roughness(axis, roundest_start(axis, stride), stride))
+    if (stride > 1 && mean_digits(axis, roundest_start(axis, wider), wider) + MUCH_ROUNDER <
+                          mean_digits(axis, roundest_start(axis, stride), stride))
         stride = wider;
     g_autoptr(GString) list = g_string_new(NULL);
     for (uint64_t rank = roundest_start(axis, stride); rank < axis->size; rank += stride) {

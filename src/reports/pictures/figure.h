@@ -9,7 +9,7 @@
 /* The first line of every script ends with this, which tells leeway's files from the user's. */
 #define LW_SCRIPT_SIGNATURE "Written by leeway."
 
-/* The marks that all figures share. They differ in shape as well as in colour. */
+/* The markers that all figures share. They differ in shape as well as in colour. */
 #define LW_STYLE_FRONTIER "points pt 7 ps 1.1 lc rgb '#b2182b'"
 #define LW_STYLE_PREDICTED "points pt 12 ps 1.35 lw 1.5 lc rgb '#b2182b'"
 #define LW_STYLE_HOLDS "points pt 7 ps 0.42 lc rgb 'black'"
@@ -17,7 +17,7 @@
 #define LW_STYLE_UNDECIDED "points pt 8 ps 0.6 lc rgb 'black'"
 #define LW_STYLE_INFINITE "points pt 9 ps 0.6 lc rgb '#707070'"
 #define LW_STYLE_THRESHOLD "lines dt (12,8) lw 1.4 lc rgb '#b2182b'"
-/* It darkens steadily, and stays light enough for black marks. */
+/* It darkens steadily, and stays light enough for black markers. */
 #define LW_PALETTE "(0 '#ffffd9', 1 '#c7e9b4', 2 '#7fcdbb', 3 '#41b6c4', 4 '#1d84bb')"
 
 /* In pixels of the SVG. */

@@ -1,5 +1,5 @@
-/* The Hasse diagram of each scenario, strongest at the top. Of a large lattice it shows a part
- * that is itself a lattice: some values of each attribute, chosen to keep frontier nodes. */
+/* The Hasse diagram of each scenario, strongest at the top. Of a large lattice it shows a
+ * sublattice: some values of each attribute, chosen to keep frontier nodes. */
 #include <math.h>
 #include <string.h>
 
@@ -19,9 +19,9 @@ typedef struct {
     uint32_t most_nodes;
     uint32_t counts[LW_MAX_AXES];             /* 1 for an axis that is no attribute */
     uint32_t ranks[LW_MAX_AXES][MOST_VALUES]; /* ascending */
-} part;
+} sublattice;
 
-static uint64_t node_count(const part *chosen)
+static uint64_t node_count(const sublattice *chosen)
 {
     uint64_t count = 1;
     for (uint32_t i = 0; i < chosen->lattice->axis_count; i++)
@@ -29,8 +29,8 @@ static uint64_t node_count(const part *chosen)
     return count;
 }
 
-/* Returns false if it makes the part too large. */
-static bool add_rank(part *chosen, uint32_t axis, uint32_t rank)
+/* Returns false if it makes the sublattice too large. */
+static bool add_rank(sublattice *chosen, uint32_t axis, uint32_t rank)
 {
     uint32_t *ranks = chosen->ranks[axis], count = chosen->counts[axis], at = 0;
     while (at < count && ranks[at] < rank)
@@ -47,9 +47,9 @@ static bool add_rank(part *chosen, uint32_t axis, uint32_t rank)
 }
 
 /* Adds all of a point's coordinates, or none. */
-static void add_point(part *chosen, const uint32_t *point)
+static void add_point(sublattice *chosen, const uint32_t *point)
 {
-    part larger = *chosen;
+    sublattice larger = *chosen;
     for (uint32_t i = 0; i < chosen->lattice->axis_count; i++)
         if (!add_rank(&larger, i, lw_axis_rank(&chosen->lattice->axes[i], point[i])))
             return;
@@ -57,7 +57,7 @@ static void add_point(part *chosen, const uint32_t *point)
 }
 
 /* Adds `count` evenly spread values of each attribute, as far as they fit. */
-static void add_spread(part *chosen, uint32_t count)
+static void add_spread(sublattice *chosen, uint32_t count)
 {
     for (uint32_t i = 0; i < chosen->lattice->axis_count; i++) {
         const lw_axis *axis = &chosen->lattice->axes[i];
@@ -66,9 +66,10 @@ static void add_spread(part *chosen, uint32_t count)
     }
 }
 
-static part choose(const lw_lattice *lattice, const lw_scenario *scenario, uint32_t most_nodes)
+static sublattice choose(const lw_lattice *lattice, const lw_scenario *scenario,
+                         uint32_t most_nodes)
 {
-    part chosen = {.lattice = lattice, .most_nodes = most_nodes};
+    sublattice chosen = {.lattice = lattice, .most_nodes = most_nodes};
     add_point(&chosen, scenario->recommended ? scenario->recommended->point : scenario->point);
     add_spread(&chosen, 2);
     /* The last, then the middle, then the quarters, so that those which fit are spread out. */
@@ -83,18 +84,18 @@ static part choose(const lw_lattice *lattice, const lw_scenario *scenario, uint3
     return chosen;
 }
 
-static uint32_t position_of(const part *chosen, uint32_t axis, uint32_t index)
+static uint32_t position_of(const sublattice *chosen, uint32_t axis, uint32_t index)
 {
     return lw_axis_position(&chosen->lattice->axes[axis], chosen->ranks[axis][index]);
 }
 
-static bool implies(const part *chosen, uint32_t axis, uint32_t a, uint32_t b)
+static bool implies(const sublattice *chosen, uint32_t axis, uint32_t a, uint32_t b)
 {
     return lw_axis_implies(&chosen->lattice->axes[axis], position_of(chosen, axis, a),
                            position_of(chosen, axis, b));
 }
 
-static bool covers(const part *chosen, uint32_t axis, uint32_t stronger, uint32_t weaker)
+static bool covers(const sublattice *chosen, uint32_t axis, uint32_t stronger, uint32_t weaker)
 {
     for (uint32_t between = stronger + 1; between < weaker; between++)
         if (implies(chosen, axis, stronger, between) && implies(chosen, axis, between, weaker))
@@ -124,7 +125,8 @@ static void append_node(GString *out, const lw_results *results, const lw_scenar
 }
 
 /* A node's number has a digit per axis, the first axis least. */
-static void append_nodes(GString *out, const lw_results *results, size_t index, const part *chosen)
+static void append_nodes(GString *out, const lw_results *results, size_t index,
+                         const sublattice *chosen)
 {
     const lw_lattice *lattice = results->lattice;
     for (uint32_t node = 0; node < node_count(chosen); node++) {
@@ -146,7 +148,7 @@ static void append_scenario(GString *out, const lw_results *results, size_t inde
                             uint32_t most_nodes)
 {
     const lw_scenario *scenario = &results->findings->scenarios[index];
-    part chosen = choose(results->lattice, scenario, most_nodes);
+    sublattice chosen = choose(results->lattice, scenario, most_nodes);
     uint64_t all = lw_lattice_combinations(results->lattice, LW_AXIS_ATTRIBUTE);
     g_autofree char *name = lw_describe_part(results->lattice, scenario->point, LW_AXIS_SCENARIO);
     g_autoptr(GString) label = g_string_new(name);

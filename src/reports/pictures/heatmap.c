@@ -1,12 +1,12 @@
-/* The heat map with the frontier's staircase, and the map of what a budgeted search believes. */
+/* The heat map with the frontier's staircase, and the posterior map of a search under a budget. */
 #include <math.h>
 
 #include "reports/pictures/pictures.h"
 
 #define MOST_CELLS 120
 #define MOST_CELLS_OF_MANY_PANELS 50
-/* Up to this many in each direction, cells have room for a mark. */
-#define MOST_ROOMY_CELLS 30
+/* Up to this many in each direction, cells have room for a marker. */
+#define MOST_CELLS_WITH_MARKERS 30
 #define MOST_BOXES 2500
 /* A verdict is uncertain unless it is this probable. */
 #define CONFIDENCE 0.975
@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     const lw_results *results;
-    const lw_baseline_view *past; /* may be NULL */
+    const lw_baseline_view *baseline; /* may be NULL */
     lw_view view;
     shading shading;
     lw_scale scale;
@@ -47,12 +47,12 @@ static cell *cell_at(const map *plot, uint32_t across, uint32_t up)
     return &plot->cells[((size_t)plot->panel * cells[LW_UP] + up) * cells[LW_ACROSS] + across];
 }
 
-static cell measure(const map *plot, const uint32_t *point)
+static cell cell_of(const map *plot, const uint32_t *point)
 {
     const lw_findings *findings = plot->results->findings;
     cell found = {.verdict = lw_findings_verdict(findings, point)};
-    if (plot->past)
-        found.before = plot->past->verdict(plot->past->self, point);
+    if (plot->baseline)
+        found.before = plot->baseline->verdict(plot->baseline->self, point);
     if (shows_belief(plot)) {
         lw_belief belief = lw_findings_belief(findings, point);
         found.probability = belief.probability;
@@ -68,7 +68,7 @@ static cell measure(const map *plot, const uint32_t *point)
     return found;
 }
 
-static void measure_all(map *plot)
+static void fill_cells(map *plot)
 {
     const uint32_t *cells = plot->view.cells;
     plot->cells = g_new(cell, (size_t)plot->view.panel_count * cells[LW_ACROSS] * cells[LW_UP]);
@@ -80,7 +80,7 @@ static void measure_all(map *plot)
         for (uint32_t up = 0; up < cells[LW_UP]; up++) {
             for (uint32_t across = 0; across < cells[LW_ACROSS]; across++) {
                 lw_view_move(&plot->view, across, up, point);
-                *cell_at(plot, across, up) = measure(plot, point);
+                *cell_at(plot, across, up) = cell_of(plot, point);
                 if (plot->shading == RELATIVE_MARGIN || plot->shading == MEAN)
                     lw_scale_add(&plot->scale, cell_at(plot, across, up)->shade);
             }
@@ -95,9 +95,9 @@ static void measure_all(map *plot)
     lw_scale_finish(&plot->scale);
 }
 
-static bool is_roomy(const map *plot)
+static bool has_room_for_markers(const map *plot)
 {
-    return MAX(plot->view.cells[LW_ACROSS], plot->view.cells[LW_UP]) <= MOST_ROOMY_CELLS;
+    return MAX(plot->view.cells[LW_ACROSS], plot->view.cells[LW_UP]) <= MOST_CELLS_WITH_MARKERS;
 }
 
 static double axis_value(const map *plot, int direction, const uint32_t *point)
@@ -173,7 +173,7 @@ static bool was_gained(const cell *at)
 }
 
 /* The baseline says nothing of where its own lattice ended. */
-static bool are_parted(region_fn *inside, const cell *a, const cell *b)
+static bool is_boundary_between(region_fn *inside, const cell *a, const cell *b)
 {
     return inside(a) != inside(b) &&
            (inside != held || (a->before != LW_UNDECIDED && b->before != LW_UNDECIDED));
@@ -186,9 +186,9 @@ static void add_outline(const map *plot, region_fn *inside, const char *style, c
     for (uint32_t up = 0; up < cells[LW_UP]; up++) {
         for (uint32_t across = 0; across < cells[LW_ACROSS]; across++) {
             const cell *here = cell_at(plot, across, up);
-            if (across && are_parted(inside, here, cell_at(plot, across - 1, up)))
+            if (across && is_boundary_between(inside, here, cell_at(plot, across - 1, up)))
                 LW_ROW(plot->figure, across - 0.5, up - 0.5, 0, 1);
-            if (up && are_parted(inside, here, cell_at(plot, across, up - 1)))
+            if (up && is_boundary_between(inside, here, cell_at(plot, across, up - 1)))
                 LW_ROW(plot->figure, across - 0.5, up - 0.5, 1, 0);
         }
     }
@@ -205,15 +205,15 @@ static void add_region(const map *plot, region_fn *inside, const char *using, co
     lw_figure_end_layer(plot->figure, "column row", using, style, key);
 }
 
-static void mark(void *painter, const uint32_t *point, const lw_node *node)
+static void add_marker(void *picture, const uint32_t *point, const lw_node *node)
 {
     (void)node;
-    const map *plot = painter;
+    const map *plot = picture;
     LW_ROW(plot->figure, lw_view_place(&plot->view, LW_ACROSS, point),
            lw_view_place(&plot->view, LW_UP, point));
 }
 
-static void add_past(map *plot, const uint32_t *point)
+static void add_baseline(map *plot, const uint32_t *point)
 {
     add_region(plot, was_lost, "1:2:(0.5):(0.5)",
                "boxxyerror fs transparent pattern 1 noborder fc rgb '#d95f02'", "lost");
@@ -221,12 +221,12 @@ static void add_past(map *plot, const uint32_t *point)
                "boxxyerror fs transparent pattern 4 noborder fc rgb '#08306b'", "gained");
     add_outline(plot, held, "vectors nohead lw 4 lc rgb '#909090'", "old boundary");
     size_t width = plot->results->lattice->axis_count;
-    for (size_t i = 0; i < plot->past->frontier_count; i++)
-        if (lw_view_same_panel(&plot->view, point, plot->past->frontier + i * width))
-            mark(plot, plot->past->frontier + i * width, NULL);
+    for (size_t i = 0; i < plot->baseline->frontier_count; i++)
+        if (lw_view_same_panel(&plot->view, point, plot->baseline->frontier + i * width))
+            add_marker(plot, plot->baseline->frontier + i * width, NULL);
     lw_figure_end_layer(plot->figure, "column row", "1:2",
-                        is_roomy(plot) ? "points pt 4 ps 1.5 lw 1.3 lc rgb 'black'"
-                                       : "points pt 4 ps 0.75 lc rgb 'black'",
+                        has_room_for_markers(plot) ? "points pt 4 ps 1.5 lw 1.3 lc rgb 'black'"
+                                                   : "points pt 4 ps 0.75 lc rgb 'black'",
                         "old frontier");
 }
 
@@ -234,26 +234,26 @@ static void add_panel(map *plot)
 {
     uint32_t point[LW_MAX_AXES];
     const lw_scenario *scenario = lw_view_panel(&plot->view, plot->panel, point);
-    lw_marker_layers marks = {plot->figure, &plot->view, scenario,     point,
-                              mark,         plot,        "column row", "1:2"};
+    lw_marker_layers markers = {plot->figure, &plot->view, scenario,     point,
+                                add_marker,   plot,        "column row", "1:2"};
     add_shades(plot);
-    if (plot->past)
-        add_past(plot, point);
+    if (plot->baseline)
+        add_baseline(plot, point);
     if (shows_belief(plot)) {
         add_region(plot, is_uncertain, "1:2:(0.5):(0.5)",
                    "boxxyerror fs transparent pattern 4 noborder fc rgb '#303030'", "uncertain");
         add_outline(plot, likely_holds, "vectors nohead lw 2 lc rgb 'black'", "predicted boundary");
     } else {
         add_outline(plot, holds, "vectors nohead lw 2.2 lc rgb 'black'",
-                    plot->past ? "boundary" : "boundary of what holds");
+                    plot->baseline ? "boundary" : "boundary of what holds");
     }
-    if (!plot->past && !plot->results->swept) {
-        lw_draw_computed_markers(&marks);
-    } else if (!plot->past && is_roomy(plot)) {
+    if (!plot->baseline && !plot->results->swept) {
+        lw_draw_computed_markers(&markers);
+    } else if (!plot->baseline && has_room_for_markers(plot)) {
         add_region(plot, fails, "1:2", LW_STYLE_FAILS, "fails");
         add_region(plot, is_unknown, "1:2", LW_STYLE_UNDECIDED, "undecided");
     }
-    lw_draw_frontier_markers(&marks);
+    lw_draw_frontier_markers(&markers);
 
     if (plot->shading != VERDICT && plot->panel == 0)
         lw_figure_colour_bar(plot->figure);
@@ -330,7 +330,7 @@ static bool stage(const char *name, map plot, lw_folder *folder, lw_error *err)
     if (plot.view.panel_count > 2)
         plot.view = lw_view_of(results->findings, MOST_CELLS_OF_MANY_PANELS,
                                MOST_CELLS_OF_MANY_PANELS, LW_MOST_PANELS);
-    measure_all(&plot);
+    fill_cells(&plot);
     lw_panel_size size = panel_size(&plot);
     g_autoptr(lw_figure) figure = lw_picture_start(name, results, &plot.view, 1, size);
     plot.figure = figure;
@@ -359,9 +359,9 @@ bool lw_stage_belief(const lw_results *results, lw_folder *folder, lw_error *err
     return stage("belief", plot, folder, err);
 }
 
-bool lw_stage_regress(const lw_results *results, const lw_baseline_view *past, lw_folder *folder,
-                      lw_error *err)
+bool lw_stage_regress(const lw_results *results, const lw_baseline_view *baseline,
+                      lw_folder *folder, lw_error *err)
 {
-    return stage("regress", (map){.results = results, .past = past, .shading = VERDICT}, folder,
-                 err);
+    return stage("regress", (map){.results = results, .baseline = baseline, .shading = VERDICT},
+                 folder, err);
 }

@@ -4,9 +4,9 @@
 #include "reports/pictures/outdated.h"
 #include "reports/pictures/render.h"
 
-/* More marks of one kind in a panel are thinned out. */
-#define MOST_MARKS 400
-#define MOST_LARGE_MARKS 25
+/* More markers of one kind in a panel are thinned out. */
+#define MOST_MARKERS 400
+#define MOST_LARGE_MARKERS 25
 
 bool lw_is_numeric(const lw_results *results, size_t requirement)
 {
@@ -59,12 +59,12 @@ lw_figure *lw_picture_start(const char *name, const lw_results *results, const l
                          size);
 }
 
-static bool in_panel(const lw_marker_layers *marks, const uint32_t *point)
+static bool in_panel(const lw_marker_layers *markers, const uint32_t *point)
 {
-    return lw_view_same_panel(marks->view, marks->point, point);
+    return lw_view_same_panel(markers->view, markers->point, point);
 }
 
-void lw_draw_computed_markers(const lw_marker_layers *marks)
+void lw_draw_computed_markers(const lw_marker_layers *markers)
 {
     static const char *const styles[] = {[LW_UNDECIDED] = LW_STYLE_UNDECIDED,
                                          [LW_FAILS] = LW_STYLE_FAILS,
@@ -72,38 +72,38 @@ void lw_draw_computed_markers(const lw_marker_layers *marks)
     static const char *const keys[] = {[LW_UNDECIDED] = "undecided",
                                        [LW_FAILS] = "computed, fails",
                                        [LW_HOLDS] = "computed, holds"};
-    const lw_node *nodes = marks->scenario->nodes;
+    const lw_node *nodes = markers->scenario->nodes;
     size_t counts[LW_HOLDS + 1] = {0};
-    for (size_t i = 0; i < marks->scenario->node_count; i++)
-        counts[nodes[i].verdict] += in_panel(marks, nodes[i].point);
+    for (size_t i = 0; i < markers->scenario->node_count; i++)
+        counts[nodes[i].verdict] += in_panel(markers, nodes[i].point);
     for (lw_verdict verdict = LW_UNDECIDED; verdict <= LW_HOLDS; verdict++) {
-        size_t stride = counts[verdict] / MOST_MARKS + 1, seen = 0;
-        for (size_t i = 0; i < marks->scenario->node_count; i++)
-            if (nodes[i].verdict == verdict && in_panel(marks, nodes[i].point) &&
+        size_t stride = counts[verdict] / MOST_MARKERS + 1, seen = 0;
+        for (size_t i = 0; i < markers->scenario->node_count; i++)
+            if (nodes[i].verdict == verdict && in_panel(markers, nodes[i].point) &&
                 seen++ % stride == 0)
-                marks->mark(marks->painter, nodes[i].point, &nodes[i]);
-        lw_figure_end_layer(marks->figure, marks->columns, marks->using, styles[verdict],
+                markers->add_marker(markers->picture, nodes[i].point, &nodes[i]);
+        lw_figure_end_layer(markers->figure, markers->columns, markers->using, styles[verdict],
                             keys[verdict]);
     }
 }
 
-void lw_draw_frontier_markers(const lw_marker_layers *marks)
+void lw_draw_frontier_markers(const lw_marker_layers *markers)
 {
     static const char *const styles[2][2] = {
         {LW_STYLE_FRONTIER, LW_STYLE_PREDICTED},
         {"points pt 7 ps 0.6 lc rgb '#b2182b'", "points pt 12 ps 0.75 lc rgb '#b2182b'"}};
-    const lw_frontier_node *frontier = marks->scenario->frontier;
+    const lw_frontier_node *frontier = markers->scenario->frontier;
     size_t count = 0;
-    for (size_t i = 0; i < marks->scenario->frontier_count; i++)
-        count += in_panel(marks, frontier[i].point);
+    for (size_t i = 0; i < markers->scenario->frontier_count; i++)
+        count += in_panel(markers, frontier[i].point);
     for (int predicted = 0; predicted <= 1; predicted++) {
-        size_t stride = count / MOST_MARKS + 1, seen = 0;
-        for (size_t i = 0; i < marks->scenario->frontier_count; i++)
+        size_t stride = count / MOST_MARKERS + 1, seen = 0;
+        for (size_t i = 0; i < markers->scenario->frontier_count; i++)
             if ((frontier[i].basis == LW_BASIS_PREDICTED) == predicted &&
-                in_panel(marks, frontier[i].point) && seen++ % stride == 0)
-                marks->mark(marks->painter, frontier[i].point, frontier[i].node);
-        lw_figure_end_layer(marks->figure, marks->columns, marks->using,
-                            styles[count > MOST_LARGE_MARKS][predicted],
+                in_panel(markers, frontier[i].point) && seen++ % stride == 0)
+                markers->add_marker(markers->picture, frontier[i].point, frontier[i].node);
+        lw_figure_end_layer(markers->figure, markers->columns, markers->using,
+                            styles[count > MOST_LARGE_MARKERS][predicted],
                             predicted ? "predicted frontier" : "frontier");
     }
 }

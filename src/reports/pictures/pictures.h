@@ -24,8 +24,8 @@ typedef struct {
 } lw_baseline_view;
 
 /* regress.gp: both frontiers, and what was lost and gained. */
-bool lw_stage_regress(const lw_results *results, const lw_baseline_view *past, lw_folder *folder,
-                      lw_error *err);
+bool lw_stage_regress(const lw_results *results, const lw_baseline_view *baseline,
+                      lw_folder *folder, lw_error *err);
 
 /* The span of some numbers, on the scale that shows them and their thresholds best. */
 typedef struct {
@@ -34,13 +34,13 @@ typedef struct {
     bool logarithmic;
 } lw_scale;
 
-/* Make an empty scale, add to it, and then settle it. Numbers that are not finite are ignored. */
+/* Make an empty scale, add to it, and then finish it. Numbers that are not finite are ignored. */
 lw_scale lw_scale_empty(void);
 void lw_scale_add(lw_scale *scale, double value);
 void lw_scale_add_threshold(lw_scale *scale, double threshold);
 void lw_scale_finish(lw_scale *scale);
 
-/* The settled scale of a requirement's computed values. */
+/* The finished scale of a requirement's computed values. */
 lw_scale lw_scale_of(const lw_results *results, size_t requirement);
 
 /* A round distance that parts `span` into three to six. */
@@ -66,20 +66,20 @@ lw_figure *lw_picture_start(const char *name, const lw_results *results, const l
                             uint32_t repeats, lw_panel_size size);
 
 /* Where a layer's rows come from: adds the row of the node at `point`, if it has one. */
-typedef void lw_marker_fn(void *painter, const uint32_t *point, const lw_node *node);
+typedef void lw_marker_fn(void *picture, const uint32_t *point, const lw_node *node);
 
-/* Layers of marks in the panel of `point`: the computed nodes by verdict, and the frontier. */
+/* Layers of markers in the panel of `point`: the computed nodes by verdict, and the frontier. */
 typedef struct {
     lw_figure *figure;
     const lw_view *view;
     const lw_scenario *scenario;
     const uint32_t *point;
-    lw_marker_fn *mark;
-    void *painter;
+    lw_marker_fn *add_marker;
+    void *picture;
     const char *columns, *using;
 } lw_marker_layers;
 
-void lw_draw_computed_markers(const lw_marker_layers *marks);
-void lw_draw_frontier_markers(const lw_marker_layers *marks);
+void lw_draw_computed_markers(const lw_marker_layers *markers);
+void lw_draw_frontier_markers(const lw_marker_layers *markers);
 
 #endif

@@ -116,7 +116,7 @@ static double common_threshold(const surface *plot, const lw_scenario *scenario)
 
 /* The threshold along the two sides of the panel that meet in the nearest or the furthest corner.
  */
-static void add_rim(surface *plot, const lw_scenario *scenario, bool nearest)
+static void add_threshold_edges(surface *plot, const lw_scenario *scenario, bool nearest)
 {
     double common = common_threshold(plot, scenario);
     if (isnan(common) && !plot->results->swept)
@@ -133,9 +133,9 @@ static void add_rim(surface *plot, const lw_scenario *scenario, bool nearest)
     }
 }
 
-static void mark(void *painter, const uint32_t *point, const lw_node *node)
+static void add_marker(void *picture, const uint32_t *point, const lw_node *node)
 {
-    const surface *plot = painter;
+    const surface *plot = picture;
     const lw_outcome *outcome = node ? &node->outcomes[plot->requirement] : NULL;
     if (outcome && outcome->precise && isfinite(outcome->value))
         LW_ROW(plot->figure, lw_view_place(&plot->view, LW_ACROSS, point),
@@ -162,18 +162,18 @@ static void set_viewpoint(surface *plot)
 static void add_panel(surface *plot, uint32_t panel)
 {
     const lw_scenario *scenario = lw_view_panel(&plot->view, panel, plot->point);
-    lw_marker_layers marks = {plot->figure, &plot->view, scenario,           plot->point,
-                              mark,         plot,        "column row value", "1:2:3"};
-    add_rim(plot, scenario, false);
+    lw_marker_layers markers = {plot->figure, &plot->view, scenario,           plot->point,
+                                add_marker,   plot,        "column row value", "1:2:3"};
+    add_threshold_edges(plot, scenario, false);
     if (plot->results->swept) {
         add_mesh(plot);
         add_infinities(plot);
         add_crossings(plot);
     } else {
-        lw_draw_computed_markers(&marks);
+        lw_draw_computed_markers(&markers);
     }
-    add_rim(plot, scenario, true);
-    lw_draw_frontier_markers(&marks);
+    add_threshold_edges(plot, scenario, true);
+    lw_draw_frontier_markers(&markers);
     g_autofree char *title = lw_view_title(&plot->view, plot->point, true);
     lw_figure_end_panel(plot->figure, "splot", title);
 }

@@ -283,16 +283,16 @@ static bool same_step(const lw_lattice *lattice, const lw_cliff *a, const lw_cli
 static void append_cliffs(GString *out, const lw_results *results)
 {
     const lw_lattice *lattice = results->lattice;
-    const lw_cliffs_and_plateaus *terrain = &results->terrain;
+    const lw_cliffs_and_plateaus *found = &results->features;
     g_autoptr(lw_table) table = lw_table_new(2);
     const lw_cliff *shown[MOST_CLIFFS];
     size_t count = 0;
-    for (size_t i = 0; i < terrain->cliff_count && count < MOST_CLIFFS; i++) {
-        const lw_cliff *cliff = &terrain->cliffs[i];
-        size_t twin = 0;
-        while (twin < count && !same_step(lattice, shown[twin], cliff))
-            twin++;
-        if (twin < count)
+    for (size_t i = 0; i < found->cliff_count && count < MOST_CLIFFS; i++) {
+        const lw_cliff *cliff = &found->cliffs[i];
+        size_t earlier = 0;
+        while (earlier < count && !same_step(lattice, shown[earlier], cliff))
+            earlier++;
+        if (earlier < count)
             continue;
         shown[count++] = cliff;
         const lw_axis *axis = &lattice->axes[cliff->axis];
@@ -308,11 +308,10 @@ static void append_cliffs(GString *out, const lw_results *results)
                       lw_format_value(&cliff->weaker->outcomes[cliff->requirement]).text);
         lw_table_end_row(table);
     }
-    g_string_append(out, terrain->cliff_count ? "\nCliff edges: one step changes much\n" : "");
+    g_string_append(out, found->cliff_count ? "\nCliff edges: one step changes much\n" : "");
     lw_table_append(table, 2, out);
-    if (terrain->cliff_count > count)
-        lw_append_line(out, "  result.json has all %s.",
-                       lw_format_count(terrain->cliff_count).text);
+    if (found->cliff_count > count)
+        lw_append_line(out, "  result.json has all %s.", lw_format_count(found->cliff_count).text);
 }
 
 /* One line for `count` plateaus that differ only in their scenario. */
@@ -343,8 +342,8 @@ static void append_plateau(GString *out, const lw_results *results, const lw_pla
 
 static void append_plateaus(GString *out, const lw_results *results)
 {
-    const lw_plateau *plateaus = results->terrain.plateaus;
-    size_t count = results->terrain.plateau_count, first = 0;
+    const lw_plateau *plateaus = results->features.plateaus;
+    size_t count = results->features.plateau_count, first = 0;
     g_string_append(out, count ? "\nPlateaus: more weakening buys nothing\n" : "");
     for (size_t lines = 0; first < count && lines < MOST_PLATEAUS; lines++) {
         size_t end = first;

@@ -4,11 +4,11 @@
  * imply a verdict for each of them, and the slice's certificate (its minimal holding and maximal
  * failing nodes) proves all those verdicts without a mark. A slice has one model, so its
  * certificate also shows whether that model is valid. Any other proof of a slice's verdicts, such
- * as bounds on a box, belongs in `is_verified` and `ask_slice`.
+ * as bounds on a box, belongs in `is_verified` and `request_slice`.
  *
- * While the effort looks enough for all slices, they are taken in order, as an oracle likes them,
- * and only for their verdicts. Otherwise they are computed in full, since a margin may refute a
- * mark where no verdict does, and are drawn from three sequences in turn:
+ * While the effort looks enough for all slices, they are taken in order, which lets the oracle
+ * reuse its models, and only for their verdicts. Otherwise they are computed in full, since a
+ * margin may refute a mark where no verdict does, and are drawn from three sequences in turn:
  *   - all slices, evenly spread, which makes the verification complete if the effort lasts;
  *   - on a line along a marked axis through a node of the search's certificate, near that node,
  *     where a false mark moves the frontier;
@@ -32,7 +32,7 @@
 /* For an oracle that does not count. */
 #define UNKNOWN_WORK 1e7
 
-/* Batches double in size. The marks are tested whenever the ledger has grown by this factor. */
+/* Batches double in size. The marks are tested whenever the table has grown by this factor. */
 #define LEAST_BATCH 16
 #define MOST_BATCH 16384
 #define GROWTH_PER_TEST 4
@@ -41,40 +41,38 @@
 #define MOST_SLICES_PER_PASS 1024
 
 typedef struct {
-    lw_ranks *nodes;
-    size_t count;
-} node_list;
+    lw_node_table *table;
+    lw_order proved, marked; /* without and with the marks */
+    lw_certificate found;    /* by the search, in the marked order */
+    lw_node_list batch, scratch;
 
-typedef struct {
-    lw_node_table *ledger;
-    lw_order proved, marked;
-    lw_kdtree holding, failing; /* the search's certificate, in the marked order */
-    lw_axes in_pass, drawn;     /* the axes that tell slices apart */
+    /* Slices differ on both. Those that differ only on `in_pass` are drawn together. */
+    lw_axes in_pass, drawn;
+    uint64_t draw_count, draws_done, next_draw, stride; /* of the sequence of all slices */
+
+    bool sampling;
+    uint64_t turn; /* chooses among the three sequences */
     uint32_t line_axis_count, line_axes[LW_MAX_AXES];
     uint64_t line_strides[LW_MAX_AXES];
-    uint64_t draw_count, stride;          /* of the sequence of all slices */
-    uint64_t turn, draws_done, next_draw; /* the latter two likewise */
-    bool sampling;
-    node_list batch, scratch;
+
     double spent;
     double allowance, sample_allowance; /* for `spent`; the second applies once it samples */
 } verifier;
 
 static void verifier_clear(verifier *self)
 {
-    lw_kdtree_clear(&self->holding);
-    lw_kdtree_clear(&self->failing);
-    lw_free(self->batch.nodes);
-    lw_free(self->scratch.nodes);
+    lw_certificate_clear(&self->found);
+    lw_node_list_clear(&self->batch);
+    lw_node_list_clear(&self->scratch);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(verifier, verifier_clear)
 
-static bool verifier_init(verifier *self, lw_node_table *ledger, lw_axes marks, lw_error *err)
+static bool verifier_init(verifier *self, lw_node_table *table, lw_axes marks, lw_error *err)
 {
-    self->ledger = ledger;
-    self->proved = lw_order_inferring(ledger->lattice, 0);
-    self->marked = lw_order_inferring(ledger->lattice, marks);
-    self->in_pass = lw_one_pass_axes(ledger->lattice) & ~self->proved.linked;
+    self->table = table;
+    self->proved = lw_order_inferring(table->lattice, 0);
+    self->marked = lw_order_inferring(table->lattice, marks);
+    self->in_pass = lw_one_pass_axes(table->lattice) & ~self->proved.linked;
     if (lw_order_combinations(&self->proved, self->in_pass) > MOST_SLICES_PER_PASS)
         self->in_pass = 0;
     self->drawn = ~(self->proved.linked | self->in_pass);
@@ -86,9 +84,8 @@ static bool verifier_init(verifier *self, lw_node_table *ledger, lw_axes marks, 
         self->line_axes[self->line_axis_count++] = axis;
         self->line_strides[axis] = lw_spreading_stride(self->marked.size[axis]);
     }
-    self->holding = self->failing = lw_kdtree_empty(ledger->context, &self->marked);
-    return lw_antichain_of_table(&self->holding, ledger, LW_HOLDS, LW_STRONGER, err) &&
-           lw_antichain_of_table(&self->failing, ledger, LW_FAILS, LW_WEAKER, err);
+    self->found = lw_certificate_empty(table->context, &self->marked);
+    return lw_certificate_of_table(&self->found, table, err);
 }
 
 /* `node`, with the ranks of `other` on `axes`. */
@@ -99,48 +96,40 @@ static lw_ranks with_ranks_of(lw_ranks node, const lw_ranks *other, lw_axes axes
     return node;
 }
 
-/* The ledger's nodes from `first` on, sorted so that those that differ only on `ignored` axes are
+/* The table's nodes from `first` on, sorted so that those that differ only on `ignored` axes are
  * together and have one key. */
-static lw_keyed *group_nodes(const lw_node_table *ledger, uint32_t first, lw_axes ignored,
+static lw_keyed *group_nodes(const lw_node_table *table, uint32_t first, lw_axes ignored,
                              lw_error *err)
 {
-    lw_keyed *nodes = LW_NEW(ledger->context, lw_keyed, ledger->count - first, err);
-    for (uint32_t i = first; nodes && i < ledger->count; i++) {
-        lw_ranks node = with_ranks_of(lw_node_table_ranks(ledger, i), &(lw_ranks){{0}}, ignored);
-        nodes[i - first] = (lw_keyed){lw_order_index(&ledger->order, &node), i};
+    lw_keyed *nodes = LW_NEW(table->context, lw_keyed, table->count - first, err);
+    for (uint32_t i = first; nodes && i < table->count; i++) {
+        lw_ranks node = with_ranks_of(lw_node_table_ranks(table, i), &(lw_ranks){{0}}, ignored);
+        nodes[i - first] = (lw_keyed){lw_order_index(&table->order, &node), i};
     }
     if (nodes)
-        lw_keyed_sort(nodes, ledger->count - first);
+        lw_keyed_sort(nodes, table->count - first);
     return nodes;
 }
 
-static double oracle_work(const lw_node_table *ledger, uint32_t number)
+static double oracle_work(const lw_node_table *table, uint32_t number)
 {
     double work = 0;
-    for (uint32_t r = 0; r < ledger->lattice->requirement_count; r++)
-        work += lw_node_table_node(ledger, number).outcomes[r].work;
+    for (uint32_t r = 0; r < table->lattice->requirement_count; r++)
+        work += lw_node_table_node(table, number).outcomes[r].work;
     return work > 0 ? work : UNKNOWN_WORK;
 }
 
-/* Adds the work of the ledger's nodes from `first` on. Those of one pass cost as much as one. */
-static bool add_work(const lw_node_table *ledger, uint32_t first, double *work, lw_error *err)
+/* Adds the work of the table's nodes from `first` on. Those of one pass cost as much as one. */
+static bool add_work(const lw_node_table *table, uint32_t first, double *work, lw_error *err)
 {
-    LW_AUTO lw_keyed *nodes = group_nodes(ledger, first, lw_one_pass_axes(ledger->lattice), err);
-    double cases = (double)lw_lattice_combinations(ledger->lattice, LW_AXIS_FORALL);
-    for (uint32_t i = 0; nodes && i < ledger->count - first; i++) {
+    LW_AUTO lw_keyed *nodes = group_nodes(table, first, lw_one_pass_axes(table->lattice), err);
+    double cases = (double)lw_lattice_combinations(table->lattice, LW_AXIS_FORALL);
+    for (uint32_t i = 0; nodes && i < table->count - first; i++) {
         *work += cases * NODE_WORK;
         if (i == 0 || nodes[i].key != nodes[i - 1].key)
-            *work += oracle_work(ledger, nodes[i].number);
+            *work += oracle_work(table, nodes[i].number);
     }
     return nodes != NULL;
-}
-
-static bool append(const verifier *self, node_list *list, const lw_ranks *node, lw_error *err)
-{
-    if (!LW_RESERVE(self->ledger->context, list->nodes, list->count + 1, err))
-        return false;
-    list->nodes[list->count++] = *node;
-    return true;
 }
 
 /* Whether a verdict at `a` carries over to `b`. */
@@ -154,7 +143,7 @@ static bool settles(const lw_order *order, lw_verdict verdict, const lw_ranks *a
 static bool add_to_certificate(verifier *self, lw_verdict verdict, const lw_ranks *node,
                                lw_error *err)
 {
-    node_list *found = &self->scratch;
+    lw_node_list *found = &self->scratch;
     self->spent += (double)found->count * COMPARISON_WORK;
     for (size_t i = found->count; i-- > 0;) {
         if (settles(&self->proved, verdict, &found->nodes[i], node))
@@ -162,7 +151,7 @@ static bool add_to_certificate(verifier *self, lw_verdict verdict, const lw_rank
         if (settles(&self->proved, verdict, node, &found->nodes[i]))
             found->nodes[i] = found->nodes[--found->count];
     }
-    return append(self, found, node, err);
+    return lw_node_list_add(self->table->context, found, node, err);
 }
 
 /* As find_certificate for a slice that is a chain or a single node, by bisection: the failing nodes
@@ -176,8 +165,8 @@ static bool find_certificate_in_chain(verifier *self, lw_ranks node, lw_verdict 
     while (low < high) {
         uint64_t middle = (low + high) / 2;
         lw_order_combination(order, order->linked, middle, node.at);
-        if (holds ? lw_kdtree_has(&self->holding, &node, LW_STRONGER)
-                  : !lw_kdtree_has(&self->failing, &node, LW_WEAKER))
+        if (holds ? lw_kdtree_has(&self->found.holding, &node, LW_STRONGER)
+                  : !lw_kdtree_has(&self->found.failing, &node, LW_WEAKER))
             high = middle;
         else
             low = middle + 1;
@@ -185,7 +174,7 @@ static bool find_certificate_in_chain(verifier *self, lw_ranks node, lw_verdict 
     if (low == (holds ? size : 0))
         return true;
     lw_order_combination(order, order->linked, holds ? low : low - 1, node.at);
-    return append(self, &self->scratch, &node, err);
+    return lw_node_list_add(self->table->context, &self->scratch, &node, err);
 }
 
 /* Sets `scratch` to the part of a slice's certificate that has one verdict: the nodes of the
@@ -193,7 +182,7 @@ static bool find_certificate_in_chain(verifier *self, lw_ranks node, lw_verdict 
 static bool find_certificate(verifier *self, const lw_ranks *slice, lw_verdict verdict,
                              lw_error *err)
 {
-    const lw_kdtree *known = verdict == LW_HOLDS ? &self->holding : &self->failing;
+    const lw_kdtree *known = verdict == LW_HOLDS ? &self->found.holding : &self->found.failing;
     self->scratch.count = 0;
     if (!self->proved.partial && __builtin_popcount(self->proved.linked) <= 1)
         return find_certificate_in_chain(self, *slice, verdict, err);
@@ -208,16 +197,16 @@ static bool find_certificate(verifier *self, const lw_ranks *slice, lw_verdict v
     return true;
 }
 
-/* Adds to the batch what the ledger lacks of a slice's certificate. */
-static bool ask_slice(verifier *self, const lw_ranks *slice, lw_error *err)
+/* Adds to the batch what the table lacks of a slice's certificate. */
+static bool request_slice(verifier *self, const lw_ranks *slice, lw_error *err)
 {
     self->spent += DRAW_WORK;
     for (lw_verdict verdict = LW_FAILS; verdict <= LW_HOLDS; verdict++) {
         if (!find_certificate(self, slice, verdict, err))
             return false;
         for (size_t i = 0; i < self->scratch.count; i++)
-            if (lw_node_table_find(self->ledger, &self->scratch.nodes[i]) == LW_NO_ITEM &&
-                !append(self, &self->batch, &self->scratch.nodes[i], err))
+            if (lw_node_table_find(self->table, &self->scratch.nodes[i]) == LW_NO_ITEM &&
+                !lw_node_list_add(self->table->context, &self->batch, &self->scratch.nodes[i], err))
                 return false;
     }
     return true;
@@ -230,12 +219,12 @@ static bool is_verified(verifier *self, const lw_ranks *slice, bool *verified, l
         if (!find_certificate(self, slice, verdict, err))
             return false;
         for (size_t i = 0; i < self->scratch.count; i++) {
-            uint32_t number = lw_node_table_find(self->ledger, &self->scratch.nodes[i]);
+            uint32_t number = lw_node_table_find(self->table, &self->scratch.nodes[i]);
             *verified &=
-                number != LW_NO_ITEM && lw_node_table_node(self->ledger, number).verdict == verdict;
+                number != LW_NO_ITEM && lw_node_table_node(self->table, number).verdict == verdict;
         }
     }
-    return lw_keep_going(self->ledger->context, err);
+    return lw_keep_going(self->table->context, err);
 }
 
 /* A rank whose distance from `rank` has a uniform logarithm. */
@@ -249,10 +238,10 @@ static uint32_t rank_near(uint32_t rank, uint32_t size, uint64_t random)
 static lw_ranks draw_on_line(const verifier *self, uint64_t index, bool near)
 {
     uint64_t random = lw_hash_mix(lw_hash_mix(1, index), near);
-    uint32_t item = random % ((uint64_t)self->holding.count + self->failing.count);
-    lw_ranks slice = item < self->holding.count
-                         ? lw_kdtree_item(&self->holding, item)
-                         : lw_kdtree_item(&self->failing, item - self->holding.count);
+    uint32_t item = random % ((uint64_t)self->found.holding.count + self->found.failing.count);
+    lw_ranks slice = item < self->found.holding.count
+                         ? lw_kdtree_item(&self->found.holding, item)
+                         : lw_kdtree_item(&self->found.failing, item - self->found.holding.count);
     uint32_t axis = self->line_axes[index % self->line_axis_count], size = self->marked.size[axis];
     uint64_t step = index / self->line_axis_count % size;
     slice.at[axis] = near ? rank_near(slice.at[axis], size, lw_hash_mix(random, index))
@@ -264,7 +253,7 @@ static lw_ranks draw(verifier *self)
 {
     uint64_t turn = self->turn++;
     if (self->sampling && turn % 3 && self->line_axis_count &&
-        self->holding.count + self->failing.count)
+        self->found.holding.count + self->found.failing.count)
         return draw_on_line(self, turn / 3, turn % 3 == 1);
     lw_ranks slice = {{0}};
     lw_order_combination(&self->proved, self->drawn, self->next_draw, slice.at);
@@ -296,105 +285,104 @@ static bool fill_batch(verifier *self, size_t wanted, double node_work, lw_error
            self->spent + (double)(self->batch.count + 1) * node_work <= self->allowance) {
         lw_ranks slice = with_ranks_of(draw(self), &(lw_ranks){{0}}, self->in_pass);
         do {
-            if (!lw_keep_going(self->ledger->context, err) || !ask_slice(self, &slice, err))
+            if (!lw_keep_going(self->table->context, err) || !request_slice(self, &slice, err))
                 return false;
         } while (lw_order_advance(&self->proved, self->in_pass, slice.at));
     }
     return true;
 }
 
-/* Evaluates batches until all slices have been drawn, a mark falls or the effort is spent. */
+/* Evaluates batches until all slices have been drawn, a mark is refuted or the effort is spent. */
 static bool evaluate_slices(verifier *self, lw_marks *marks, double least_work, uint64_t most_nodes,
                             lw_error *err)
 {
-    lw_node_table *ledger = self->ledger;
+    lw_node_table *table = self->table;
     lw_axes relied_on = marks->standing;
-    uint32_t searched = ledger->count, tested = searched;
+    uint32_t searched = table->count, tested = searched;
     double work = 0;
-    if (!add_work(ledger, 0, &work, err))
+    if (!add_work(table, 0, &work, err))
         return false;
     self->allowance = fmax(least_work, TIMES_THE_SEARCH * (work - self->spent));
-    while (marks->standing == relied_on && ledger->count < most_nodes) {
-        uint32_t first = ledger->count;
+    while (marks->standing == relied_on && table->count < most_nodes) {
+        uint32_t first = table->count;
         size_t wanted = CLAMP(first - searched, LEAST_BATCH, MOST_BATCH);
         if (!fill_batch(self, wanted, work / first, err))
             return false;
         size_t count = MIN(self->batch.count, most_nodes - first);
         if (!count)
             break;
-        lw_progress(ledger->context, "verifying marks", first - searched, 0);
-        if (!lw_node_table_compute(ledger, self->batch.nodes, count, !self->sampling, err)) {
-            lw_node_table_truncate(ledger, first);
+        lw_progress(table->context, "verifying marks", first - searched, 0);
+        if (!lw_node_table_compute(table, self->batch.nodes, count, !self->sampling, err)) {
+            lw_node_table_truncate(table, first);
             if (err->status != LW_UNSUPPORTED)
                 return false;
             break;
         }
         double added = 0;
-        if (!add_work(ledger, first, &added, err))
+        if (!add_work(table, first, &added, err))
             return false;
         work += added;
         self->spent += added;
-        if (ledger->count / GROWTH_PER_TEST < tested)
+        if (table->count / GROWTH_PER_TEST < tested)
             continue;
-        if (!lw_marks_test(marks, ledger, most_nodes, err))
+        if (!lw_marks_test(marks, table, most_nodes, err))
             return false;
-        tested = ledger->count;
+        tested = table->count;
     }
-    return tested == ledger->count || lw_marks_test(marks, ledger, most_nodes, err);
+    return tested == table->count || lw_marks_test(marks, table, most_nodes, err);
 }
 
 static bool count_assumed(verifier *self, uint64_t *assumed, lw_error *err)
 {
-    const lw_node_table *ledger = self->ledger;
-    LW_AUTO lw_keyed *nodes = group_nodes(ledger, 0, self->proved.linked, err);
+    const lw_node_table *table = self->table;
+    LW_AUTO lw_keyed *nodes = group_nodes(table, 0, self->proved.linked, err);
     if (!nodes)
         return false;
-    *assumed = ledger->node_count;
+    *assumed = table->node_count;
     bool verified = false;
-    for (uint32_t i = 0; i < ledger->count; i++) {
+    for (uint32_t i = 0; i < table->count; i++) {
         if (i == 0 || nodes[i].key != nodes[i - 1].key) {
-            lw_ranks slice = lw_node_table_ranks(ledger, nodes[i].number);
+            lw_ranks slice = lw_node_table_ranks(table, nodes[i].number);
             if (!is_verified(self, &slice, &verified, err))
                 return false;
             *assumed -= verified ? lw_order_combinations(&self->proved, self->proved.linked) : 0;
         }
-        *assumed -=
-            !verified && lw_node_table_node(ledger, nodes[i].number).verdict != LW_UNDECIDED;
+        *assumed -= !verified && lw_node_table_node(table, nodes[i].number).verdict != LW_UNDECIDED;
     }
     return true;
 }
 
-bool lw_verification_note_search(lw_verification *verification, const lw_node_table *ledger,
+bool lw_verification_note_search(lw_verification *verification, const lw_node_table *table,
                                  lw_error *err)
 {
     double work = 0;
     if (verification->sample_work > 0)
         return true;
-    if (!add_work(ledger, 0, &work, err))
+    if (!add_work(table, 0, &work, err))
         return false;
     verification->sample_work = fmax(verification->least_work, TIMES_THE_SEARCH * work);
     return true;
 }
 
-bool lw_verify_marks(lw_verification *verification, lw_marks *marks, lw_node_table *ledger,
+bool lw_verify_marks(lw_verification *verification, lw_marks *marks, lw_node_table *table,
                      uint64_t most_nodes, lw_error *err)
 {
     lw_axes relied_on = marks->standing;
-    uint32_t searched = ledger->count;
+    uint32_t searched = table->count;
     verification->verified = verification->assumed = 0;
-    if (!relied_on || lw_node_table_is_complete(ledger))
+    if (!relied_on || lw_node_table_is_complete(table))
         return true;
     g_auto(verifier) self = {.spent = verification->spent,
                              .sample_allowance = verification->spent + verification->sample_work};
-    if (!verifier_init(&self, ledger, relied_on, err) ||
+    if (!verifier_init(&self, table, relied_on, err) ||
         !evaluate_slices(&self, marks, verification->least_work, most_nodes, err))
         return false;
     verification->spent = self.spent;
     if (marks->standing != relied_on)
         return true;
-    verification->verified = ledger->count - searched;
+    verification->verified = table->count - searched;
     if (!count_assumed(&self, &verification->assumed, err))
         return false;
-    lw_node_table_truncate(ledger, searched);
+    lw_node_table_truncate(table, searched);
     return true;
 }

@@ -1,8 +1,10 @@
-/* A cell is halved at the middle of its span, not of its items, so the depth is at most the number
- * of bits in a node, whatever the order of insertion. Each cell knows its items' bounding box. */
+/* A bucket k-d tree (Bentley, 1975) with midpoint splits. A cell is halved at the middle of its
+ * span, not at the median of its items, so the depth is at most the number of bits in a node,
+ * whatever the order of insertion. Each cell keeps its items' bounding box, which prunes searches.
+ */
 #include "search/order/kdtree.h"
 
-#include <glib.h>
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -57,6 +59,7 @@ void lw_kdtree_clear(lw_kdtree *tree)
 
 lw_ranks lw_kdtree_item(const lw_kdtree *tree, uint32_t index)
 {
+    assert(index < tree->count);
     lw_ranks ranks = {{0}};
     memcpy(ranks.at, item_at(tree, index)->at, tree->order.width * sizeof *ranks.at);
     return ranks;
@@ -120,6 +123,7 @@ static bool split(lw_kdtree *tree, uint32_t index, const uint32_t *from, const u
     cell *parent = cell_at(tree, index);
     parent->children = tree->cell_count - 2;
     parent->axis = axis_to_halve(&tree->order, span);
+    assert(span[parent->axis] > 1); /* or a node was added twice */
     parent->middle = from[parent->axis] + span[parent->axis] / 2;
     for (uint32_t moved = parent->first, next; moved != LW_NO_ITEM; moved = next) {
         next = item_at(tree, moved)->next;
@@ -156,14 +160,14 @@ bool lw_kdtree_add(lw_kdtree *tree, const lw_ranks *node, lw_error *err)
     return true;
 }
 
-static bool may_have(const lw_kdtree *tree, const cell *within, const uint32_t *at, lw_side side)
+static bool may_contain(const lw_kdtree *tree, const cell *within, const uint32_t *at, lw_side side)
 {
     uint32_t width = tree->order.width;
     for (uint32_t i = 0; i < width; i++) {
-        bool pinned = !lw_axes_have(tree->order.linked, i);
-        if ((pinned || side == LW_STRONGER) && within->box[i] > at[i])
+        bool unlinked = !lw_axes_have(tree->order.linked, i);
+        if ((unlinked || side == LW_STRONGER) && within->box[i] > at[i])
             return false;
-        if ((pinned || side == LW_WEAKER) && within->box[width + i] < at[i])
+        if ((unlinked || side == LW_WEAKER) && within->box[width + i] < at[i])
             return false;
     }
     return within->count > 0;
@@ -172,7 +176,7 @@ static bool may_have(const lw_kdtree *tree, const cell *within, const uint32_t *
 static uint32_t find_in(const lw_kdtree *tree, uint32_t index, const uint32_t *at, lw_side side)
 {
     const cell *within = cell_at(tree, index);
-    if (!may_have(tree, within, at, side))
+    if (!may_contain(tree, within, at, side))
         return LW_NO_ITEM;
     if (within->children) {
         bool upper = at[within->axis] >= within->middle;
@@ -248,7 +252,7 @@ static double distance_to_beat(const neighbours *near)
     return near->count < near->wanted ? INFINITY : near->distances[near->count - 1];
 }
 
-static void consider(neighbours *near, uint32_t index, double distance)
+static void insert_neighbour(neighbours *near, uint32_t index, double distance)
 {
     if (distance >= distance_to_beat(near))
         return;
@@ -261,7 +265,7 @@ static void consider(neighbours *near, uint32_t index, double distance)
     near->found[place] = index;
 }
 
-static void gather(const lw_kdtree *tree, uint32_t index, neighbours *near)
+static void search_nearest(const lw_kdtree *tree, uint32_t index, neighbours *near)
 {
     const cell *within = cell_at(tree, index);
     const uint32_t *high = within->box + tree->order.width;
@@ -269,19 +273,21 @@ static void gather(const lw_kdtree *tree, uint32_t index, neighbours *near)
         return;
     if (within->children) {
         bool upper = near->at[within->axis] >= within->middle;
-        gather(tree, within->children + upper, near);
-        gather(tree, within->children + !upper, near);
+        search_nearest(tree, within->children + upper, near);
+        search_nearest(tree, within->children + !upper, near);
         return;
     }
     for (uint32_t i = within->first; i != LW_NO_ITEM; i = item_at(tree, i)->next)
-        consider(near, i, distance_to_box(tree, near, item_at(tree, i)->at, item_at(tree, i)->at));
+        insert_neighbour(near, i,
+                         distance_to_box(tree, near, item_at(tree, i)->at, item_at(tree, i)->at));
 }
 
 uint32_t lw_kdtree_nearest(const lw_kdtree *tree, const lw_ranks *node, const double *step,
                            uint32_t wanted, uint32_t *found)
 {
+    assert(wanted > 0 && wanted <= LW_MAX_NEAREST);
     neighbours near = {.at = node->at, .step = step, .wanted = wanted, .found = found};
     if (tree->cell_count)
-        gather(tree, 0, &near);
+        search_nearest(tree, 0, &near);
     return near.count;
 }

@@ -3,6 +3,8 @@
 #ifndef LW_SEARCH_ORDER_KDTREE_H
 #define LW_SEARCH_ORDER_KDTREE_H
 
+#include <glib.h>
+
 #include "base/memory.h"
 #include "search/order/order.h"
 
@@ -22,6 +24,7 @@ typedef struct {
 
 lw_kdtree lw_kdtree_empty(lw_context *context, const lw_order *order);
 void lw_kdtree_clear(lw_kdtree *tree);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_kdtree, lw_kdtree_clear)
 
 /* `node` must not be in the tree. */
 bool lw_kdtree_add(lw_kdtree *tree, const lw_ranks *node, lw_error *err);

@@ -1,5 +1,7 @@
 #include "search/order/order.h"
 
+#include <assert.h>
+
 lw_axes lw_attributes(const lw_lattice *lattice)
 {
     lw_axes found = 0;
@@ -97,8 +99,10 @@ lw_axes lw_order_difference(const lw_order *order, const lw_ranks *a, const lw_r
 uint64_t lw_order_index(const lw_order *order, const lw_ranks *ranks)
 {
     uint64_t index = 0;
-    for (uint32_t i = 0; i < order->width; i++)
+    for (uint32_t i = 0; i < order->width; i++) {
+        assert(ranks->at[i] < order->size[i]);
         index = index * order->size[i] + ranks->at[i];
+    }
     return index;
 }
 
@@ -119,14 +123,6 @@ void lw_order_combination(const lw_order *order, lw_axes axes, uint64_t index, u
         at[i] = index % order->size[i];
         index /= order->size[i];
     }
-}
-
-void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes cheap,
-                                  uint64_t index, uint32_t *at)
-{
-    uint64_t pass = lw_order_combinations(order, axes & cheap);
-    lw_order_combination(order, axes & cheap, index % pass, at);
-    lw_order_combination(order, axes & ~cheap, index / pass, at);
 }
 
 static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)

@@ -1,10 +1,12 @@
-/* The product order that a search walks: which axes link a node to others, and nodes as ranks. */
+/* The product order on nodes. A node is STRONGER than another if it demands at least as much on
+ * every axis, so that it implies the other: if it holds, the WEAKER one holds too. Text for users
+ * says "more demanding" and "easier". */
 #ifndef LW_SEARCH_ORDER_ORDER_H
 #define LW_SEARCH_ORDER_ORDER_H
 
 #include "study/lattice/lattice.h"
 
-/* A node as a rank per axis (study/lattice/axis.h); 0 on a `forall`. */
+/* A node as a rank per axis (study/lattice/axis.h), 0 being the strongest; 0 on a `forall`. */
 typedef struct {
     uint32_t at[LW_MAX_AXES];
 } lw_ranks;
@@ -24,8 +26,8 @@ static inline bool lw_axes_have(lw_axes axes, size_t axis)
     return axes >> axis & 1;
 }
 
-/* Nodes are comparable only if they agree on every axis that is not linked. The nodes that agree
- * so form a SLICE. */
+/* The order along some LINKED axes. Two nodes are comparable only if they agree on all the other
+ * axes. The nodes that agree on those form a SLICE. */
 typedef struct {
     const lw_lattice *lattice;
     uint32_t width;             /* the number of axes */
@@ -57,12 +59,13 @@ bool lw_order_implies(const lw_order *order, const uint32_t *a, const uint32_t *
 /* The axes on which two nodes differ. */
 lw_axes lw_order_difference(const lw_order *order, const lw_ranks *a, const lw_ranks *b);
 
-/* Numbers the nodes so that a stronger one comes before a weaker one. */
+/* A linear extension of the order: a stronger node has a smaller index than a weaker one. */
 uint64_t lw_order_index(const lw_order *order, const lw_ranks *ranks);
 
-/* The combinations of the values of some axes. The second sets those axes to one combination, the
- * last axis varying fastest, and leaves the others alone. */
+/* The number of combinations of the values of some axes. */
 uint64_t lw_order_combinations(const lw_order *order, lw_axes axes);
+
+/* Sets those axes to one combination, the last axis varying fastest. Leaves the others alone. */
 void lw_order_combination(const lw_order *order, lw_axes axes, uint64_t index, uint32_t *at);
 
 /* Goes on to the next combination, or returns false and goes back to the first. */
@@ -77,11 +80,6 @@ static inline bool lw_order_advance(const lw_order *order, lw_axes axes, uint32_
     }
     return false;
 }
-
-/* As lw_order_combination, but the axes in `cheap` vary fastest, so that the nodes of one pass are
- * together. */
-void lw_order_combination_by_pass(const lw_order *order, lw_axes axes, lw_axes cheap,
-                                  uint64_t index, uint32_t *at);
 
 /* A step of about the golden ratio of `count`. Such steps, modulo `count`, visit every index once,
  * and are evenly spread at any time. */

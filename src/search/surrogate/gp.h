@@ -1,5 +1,11 @@
-/* Gaussian-process regression on a few samples, with a Matérn 5/2 kernel. After Rasmussen and
- * Williams, "Gaussian Processes for Machine Learning" (2006), algorithm 2.1. */
+/* Gaussian-process regression on a few samples. After Rasmussen and Williams, "Gaussian Processes
+ * for Machine Learning" (2006), algorithm 2.1.
+ *
+ * With the Matérn 5/2 kernel k(r) = (1 + s + s^2/3) exp(-s), where s = sqrt(5) r, and K + noise = L
+ * L':
+ *
+ *     mean(x)     = prior_mean + k(x)' (L L')^-1 (y - prior_mean)
+ *     variance(x) = variance * (1 - |L^-1 k(x)|^2) */
 #ifndef LW_SEARCH_SURROGATE_GP_H
 #define LW_SEARCH_SURROGATE_GP_H
 
@@ -14,7 +20,7 @@ typedef struct {
     double y[LW_GP_SAMPLES];
     double noise[LW_GP_SAMPLES]; /* a variance, as a share of the process's */
 
-    double level, variance; /* the prior mean, and the likeliest prior variance */
+    double prior_mean, variance; /* the prior mean, and the likeliest prior variance */
     double weights[LW_GP_SAMPLES];
     double factor[LW_GP_SAMPLES][LW_GP_SAMPLES]; /* Cholesky's, in the lower triangle */
 } lw_gp;
@@ -23,7 +29,7 @@ typedef struct {
  * constant. */
 double lw_gp_fit(lw_gp *gp);
 
-/* Takes the values in `y` anew, at the same places. */
+/* Conditions on new values in `y`, at the same `x`. */
 void lw_gp_set_values(lw_gp *gp);
 
 /* The posterior at `x`. */

@@ -56,37 +56,37 @@ static bool list_open_corners(lw_kdtree *open, const lw_region *region, lw_error
     return true;
 }
 
-/* Goes on with the search, with the guide in the place of the oracle. */
-static bool predict_frontier(lw_search_state *conclusion, lw_region *region, lw_error *err)
+/* Goes on with the search, with the surrogate in the place of the oracle. */
+static bool predict_frontier(lw_search_state *state, lw_region *region, lw_error *err)
 {
     size_t steps = 0;
     for (uint32_t corner; (corner = lw_region_take(region)) != LW_NO_ITEM;) {
         if (steps++ == MOST_PREDICTED_NODES) {
-            lw_warn(conclusion->ledger.context, LW_NOWHERE,
+            lw_warn(state->table.context, LW_NOWHERE,
                     "the predicted frontier is incomplete: it would take more than %d predictions",
                     MOST_PREDICTED_NODES);
             break;
         }
         lw_ranks node = lw_kdtree_item(&region->corners, corner);
-        bool undecided = lw_node_table_find(&conclusion->ledger, &node) != LW_NO_ITEM;
-        bool holds = !undecided && lw_surrogate_expects_to_hold(conclusion->guide, &node);
+        bool undecided = lw_node_table_find(&state->table, &node) != LW_NO_ITEM;
+        bool holds = !undecided && lw_surrogate_expects_to_hold(state->surrogate, &node);
         if (!holds && !undecided)
-            node = lw_predicted_candidate(region, conclusion->guide, &node);
-        if (!lw_keep_going(conclusion->ledger.context, err) ||
+            node = lw_predicted_candidate(region, state->surrogate, &node);
+        if (!lw_keep_going(state->table.context, err) ||
             !lw_region_add_verdict(region, &node, holds ? LW_HOLDS : LW_FAILS, err) ||
-            (holds && !lw_kdtree_add(&conclusion->predicted, &node, err)))
+            (holds && !lw_kdtree_add(&state->predicted, &node, err)))
             return false;
     }
     return true;
 }
 
-bool lw_predict_open_region(lw_search_state *conclusion, lw_region *region, lw_error *err)
+bool lw_predict_open_region(lw_search_state *state, lw_region *region, lw_error *err)
 {
-    if (!list_open_corners(&conclusion->open, region, err))
+    if (!list_open_corners(&state->open, region, err))
         return false;
-    if (!conclusion->open.count)
+    if (!state->open.count)
         return true;
-    conclusion->findings.out_of_budget = true;
-    conclusion->findings.open_share = open_share(region);
-    return predict_frontier(conclusion, region, err);
+    state->findings.out_of_budget = true;
+    state->findings.open_share = open_share(region);
+    return predict_frontier(state, region, err);
 }

@@ -8,17 +8,18 @@
 #include "search/surrogate/score.h"
 
 /* Length scales, as shares of an axis: their bounds, and the spread of their logarithm's prior. */
-#define SHORTEST 0.01
-#define LONGEST 16
+#define SHORTEST_LENGTH 0.01
+#define LONGEST_LENGTH 16
 #define PRIOR_SPREAD 1.5
 
-/* They are fitted in steps of a factor, to a few patches, each time the samples have grown. */
-#define STRETCH 1.6
-#define FITTED_PATCHES 4
+/* They are fitted in steps of a factor, to a few local processes, each time the samples have grown.
+ */
+#define LENGTH_STEP 1.6
+#define FITTED_LOCALS 4
 #define REFIT_GROWTH 1.3
 
-/* A patch has so many samples, and as many again per axis. It serves within this share of the
- * squared distance to the furthest. */
+/* A local process has so many samples, and as many again per axis. It is reused within this share
+ * of the squared distance to its furthest sample. */
 #define SAMPLES_PER_AXIS 8
 #define REACH 0.1
 
@@ -32,22 +33,22 @@
 /* Scores that differ by less than this share are on one plateau. */
 #define PLATEAU 0.04
 
-/* If it is misled at more than this share of the samples, it is relied on nowhere. */
-#define MOST_MISLED 0.25
+/* If it mispredicted more than this share of the samples, it is relied on nowhere. */
+#define MOST_MISPREDICTED 0.25
 
 /* Errors have heavier tails than the process says, as no model is quite as smooth as its kernel,
- * and they are greater if it was misled at one of the nearest samples. */
+ * and they are greater if it mispredicted one of the nearest samples. */
 #define DEGREES_OF_FREEDOM 3
 #define CLIFF_NEIGHBOURS 4
 #define CLIFF_WIDENING 2
-#define LEAST_DOUBT 1e-4
+#define LEAST_PROBABILITY 1e-4
 
-/* What is known of one requirement. */
+/* Those of one requirement. */
 typedef struct {
     lw_value_scale scale;
     double length[LW_MAX_AXES];
     double variance; /* of the process, as last fitted */
-} model;
+} hyperparameters;
 
 /* A process that is conditioned on the samples nearest to a centre. */
 typedef struct {
@@ -57,78 +58,78 @@ typedef struct {
     double reach; /* the squared distance from the centre within which it serves */
     uint32_t samples[LW_GP_SAMPLES];
     lw_gp gp;
-} patch;
+} local_gp;
 
 struct lw_surrogate {
-    const lw_node_table *ledger;
-    lw_kdtree samples; /* numbered as in the ledger */
-    bool *misled;      /* per sample: the guide was wrong there, and learned little by it */
-    uint32_t inputs;   /* the axes with more than one value */
-    uint32_t next_refit, misled_count;
-    model *models;
-    patch *patches; /* the last one used, per requirement */
+    const lw_node_table *table;
+    lw_kdtree samples;  /* numbered as in the table */
+    bool *mispredicted; /* per sample: it lies on a plateau that was not predicted */
+    uint32_t inputs;    /* the axes with more than one value */
+    uint32_t next_refit, mispredicted_count;
+    hyperparameters *parameters;
+    local_gp *locals; /* the last one used, per requirement */
 };
 
-static uint32_t requirement_count(const lw_surrogate *guide)
+static uint32_t requirement_count(const lw_surrogate *surrogate)
 {
-    return guide->ledger->lattice->requirement_count;
+    return surrogate->table->lattice->requirement_count;
 }
 
 /* One more than a plane needs. */
-static uint32_t least_samples(const lw_surrogate *guide)
+static uint32_t least_samples(const lw_surrogate *surrogate)
 {
-    return guide->inputs + 2;
+    return surrogate->inputs + 2;
 }
 
-static const lw_outcome *outcome_of(const lw_surrogate *guide, uint32_t sample,
+static const lw_outcome *outcome_of(const lw_surrogate *surrogate, uint32_t sample,
                                     uint32_t requirement)
 {
-    return &lw_node_table_node(guide->ledger, sample).outcomes[requirement];
+    return &lw_node_table_node(surrogate->table, sample).outcomes[requirement];
 }
 
-lw_surrogate *lw_surrogate_new(const lw_node_table *ledger, lw_error *err)
+lw_surrogate *lw_surrogate_new(const lw_node_table *table, lw_error *err)
 {
-    lw_order order = lw_order_linking(ledger->lattice, 0);
+    lw_order order = lw_order_linking(table->lattice, 0);
     order.linked = LW_ALL_AXES; /* so that the tree splits no axis before the others */
-    lw_surrogate *guide = g_new(lw_surrogate, 1);
-    *guide = (lw_surrogate){.ledger = ledger, .samples = lw_kdtree_empty(ledger->context, &order)};
-    guide->models = g_new0(model, requirement_count(guide));
+    lw_surrogate *surrogate = g_new(lw_surrogate, 1);
+    *surrogate = (lw_surrogate){.table = table, .samples = lw_kdtree_empty(table->context, &order)};
+    surrogate->parameters = g_new0(hyperparameters, requirement_count(surrogate));
     for (uint32_t i = 0; i < order.width; i++) {
-        guide->inputs += order.size[i] > 1;
-        for (uint32_t r = 0; r < requirement_count(guide); r++)
-            guide->models[r].length[i] = 1;
+        surrogate->inputs += order.size[i] > 1;
+        for (uint32_t r = 0; r < requirement_count(surrogate); r++)
+            surrogate->parameters[r].length[i] = 1;
     }
-    guide->patches = LW_NEW(ledger->context, patch, requirement_count(guide), err);
-    if (!guide->patches)
-        g_clear_pointer(&guide, lw_surrogate_free);
-    return guide;
+    surrogate->locals = LW_NEW(table->context, local_gp, requirement_count(surrogate), err);
+    if (!surrogate->locals)
+        g_clear_pointer(&surrogate, lw_surrogate_free);
+    return surrogate;
 }
 
-void lw_surrogate_free(lw_surrogate *guide)
+void lw_surrogate_free(lw_surrogate *surrogate)
 {
-    if (!guide)
+    if (!surrogate)
         return;
-    lw_kdtree_clear(&guide->samples);
-    lw_free(guide->misled);
-    lw_free(guide->patches);
-    g_free(guide->models);
-    g_free(guide);
+    lw_kdtree_clear(&surrogate->samples);
+    lw_free(surrogate->mispredicted);
+    lw_free(surrogate->locals);
+    g_free(surrogate->parameters);
+    g_free(surrogate);
 }
 
-static void set_steps(const lw_surrogate *guide, uint32_t requirement, double *step)
+static void set_steps(const lw_surrogate *surrogate, uint32_t requirement, double *step)
 {
-    const lw_order *order = &guide->samples.order;
+    const lw_order *order = &surrogate->samples.order;
     for (uint32_t i = 0; i < order->width; i++)
-        step[i] = 1 / (guide->models[requirement].length[i] * MAX(order->size[i] - 1, 1));
+        step[i] = 1 / (surrogate->parameters[requirement].length[i] * MAX(order->size[i] - 1, 1));
 }
 
-static void locate(const patch *local, const lw_ranks *node, double *x)
+static void locate(const local_gp *local, const lw_ranks *node, double *x)
 {
     for (uint32_t i = 0; i < local->gp.width; i++)
         x[i] = node->at[i] * local->step[i];
 }
 
-static double distance_from_centre(const patch *local, const double *x)
+static double distance_from_centre(const local_gp *local, const double *x)
 {
     double squared = 0;
     for (uint32_t i = 0; i < local->gp.width; i++)
@@ -138,7 +139,7 @@ static double distance_from_centre(const patch *local, const double *x)
 
 /* A probability of 0 says only that the threshold is far. It would dominate the fit, so it counts
  * as no farther than the samples around it. */
-static void tame_extremes(lw_gp *gp, lw_value_scale scale)
+static void clamp_extremes(lw_gp *gp, lw_value_scale scale)
 {
     double farthest = FAR_SCORE;
     for (uint32_t i = 0; i < gp->count; i++)
@@ -148,89 +149,89 @@ static void tame_extremes(lw_gp *gp, lw_value_scale scale)
         gp->y[i] = CLAMP(gp->y[i], -farthest, farthest);
 }
 
-static void choose_samples(const lw_surrogate *guide, uint32_t requirement, const lw_ranks *centre,
-                           patch *local)
+static void choose_samples(const lw_surrogate *surrogate, uint32_t requirement,
+                           const lw_ranks *centre, local_gp *local)
 {
-    const model *known = &guide->models[requirement];
+    const hyperparameters *fitted = &surrogate->parameters[requirement];
     uint32_t per_axis =
-        guide->samples.count < DENSE_FROM ? SAMPLES_PER_AXIS : DENSE_SAMPLES_PER_AXIS;
-    uint32_t wanted = MIN(per_axis * (guide->inputs + 1), LW_GP_SAMPLES);
+        surrogate->samples.count < DENSE_FROM ? SAMPLES_PER_AXIS : DENSE_SAMPLES_PER_AXIS;
+    uint32_t wanted = MIN(per_axis * (surrogate->inputs + 1), LW_GP_SAMPLES);
     lw_gp *gp = &local->gp;
-    set_steps(guide, requirement, local->step);
-    gp->width = guide->samples.order.width;
-    gp->count = lw_kdtree_nearest(&guide->samples, centre, local->step, wanted, local->samples);
+    set_steps(surrogate, requirement, local->step);
+    gp->width = surrogate->samples.order.width;
+    gp->count = lw_kdtree_nearest(&surrogate->samples, centre, local->step, wanted, local->samples);
     for (uint32_t i = 0; i < gp->count; i++) {
-        const lw_outcome *outcome = outcome_of(guide, local->samples[i], requirement);
-        double error = lw_score_error(known->scale, outcome) / 2;
-        gp->y[i] = lw_score(known->scale, outcome);
-        gp->noise[i] = error * error / (known->variance > 0 ? known->variance : 1);
+        const lw_outcome *outcome = outcome_of(surrogate, local->samples[i], requirement);
+        double error = lw_score_error(fitted->scale, outcome) / 2;
+        gp->y[i] = lw_score(fitted->scale, outcome);
+        gp->noise[i] = error * error / (fitted->variance > 0 ? fitted->variance : 1);
     }
-    tame_extremes(gp, known->scale);
+    clamp_extremes(gp, fitted->scale);
 }
 
 /* Fits the chosen samples with the present length scales, and returns the log likelihood. */
-static double condition(const lw_surrogate *guide, uint32_t requirement, patch *local)
+static double condition(const lw_surrogate *surrogate, uint32_t requirement, local_gp *local)
 {
-    set_steps(guide, requirement, local->step);
+    set_steps(surrogate, requirement, local->step);
     for (uint32_t i = 0; i < local->gp.count; i++) {
-        lw_ranks sample = lw_kdtree_item(&guide->samples, local->samples[i]);
+        lw_ranks sample = lw_kdtree_item(&surrogate->samples, local->samples[i]);
         locate(local, &sample, local->gp.x[i]);
     }
     return lw_gp_fit(&local->gp);
 }
 
-static void fit_patch(const lw_surrogate *guide, uint32_t requirement, const lw_ranks *centre,
-                      patch *local)
+static void fit_local(const lw_surrogate *surrogate, uint32_t requirement, const lw_ranks *centre,
+                      local_gp *local)
 {
-    choose_samples(guide, requirement, centre, local);
-    condition(guide, requirement, local);
+    choose_samples(surrogate, requirement, centre, local);
+    condition(surrogate, requirement, local);
     locate(local, centre, local->centre);
-    local->reach = local->gp.count == guide->samples.count
+    local->reach = local->gp.count == surrogate->samples.count
                        ? INFINITY
                        : distance_from_centre(local, local->gp.x[local->gp.count - 1]) * REACH;
     local->fitted = true;
 }
 
 /* The process that serves at `node`. Writes the node's coordinates in it. */
-static const lw_gp *process_at(lw_surrogate *guide, uint32_t requirement, const lw_ranks *node,
+static const lw_gp *process_at(lw_surrogate *surrogate, uint32_t requirement, const lw_ranks *node,
                                double *x)
 {
-    patch *local = &guide->patches[requirement];
+    local_gp *local = &surrogate->locals[requirement];
     locate(local, node, x);
     if (!local->fitted || distance_from_centre(local, x) > local->reach) {
-        fit_patch(guide, requirement, node, local);
+        fit_local(surrogate, requirement, node, local);
         locate(local, node, x);
     }
     return &local->gp;
 }
 
-static double log_posterior(const lw_surrogate *guide, uint32_t requirement, patch *patches,
+static double log_posterior(const lw_surrogate *surrogate, uint32_t requirement, local_gp *locals,
                             size_t count)
 {
     double sum = 0;
     for (size_t i = 0; i < count; i++)
-        sum += condition(guide, requirement, &patches[i]);
-    for (uint32_t i = 0; i < guide->samples.order.width; i++)
-        sum -= pow(log(guide->models[requirement].length[i]) / PRIOR_SPREAD, 2) / 2;
+        sum += condition(surrogate, requirement, &locals[i]);
+    for (uint32_t i = 0; i < surrogate->samples.order.width; i++)
+        sum -= pow(log(surrogate->parameters[requirement].length[i]) / PRIOR_SPREAD, 2) / 2;
     return sum;
 }
 
 /* Stretches the length scales of some axes for as long as that makes the samples likelier. */
-static void stretch(lw_surrogate *guide, uint32_t requirement, patch *patches, size_t count,
-                    lw_axes axes, double factor, double *best)
+static void line_search(lw_surrogate *surrogate, uint32_t requirement, local_gp *locals,
+                        size_t count, lw_axes axes, double factor, double *best)
 {
-    model *known = &guide->models[requirement];
+    hyperparameters *fitted = &surrogate->parameters[requirement];
     for (;;) {
-        model before = *known;
+        hyperparameters before = *fitted;
         bool within = true;
-        for (uint32_t i = 0; i < guide->samples.order.width; i++) {
-            if (lw_axes_have(axes, i) && guide->samples.order.size[i] > 1)
-                known->length[i] *= factor;
-            within &= known->length[i] >= SHORTEST && known->length[i] <= LONGEST;
+        for (uint32_t i = 0; i < surrogate->samples.order.width; i++) {
+            if (lw_axes_have(axes, i) && surrogate->samples.order.size[i] > 1)
+                fitted->length[i] *= factor;
+            within &= fitted->length[i] >= SHORTEST_LENGTH && fitted->length[i] <= LONGEST_LENGTH;
         }
-        double reached = within ? log_posterior(guide, requirement, patches, count) : -INFINITY;
+        double reached = within ? log_posterior(surrogate, requirement, locals, count) : -INFINITY;
         if (!(reached > *best)) {
-            *known = before;
+            *fitted = before;
             return;
         }
         *best = reached;
@@ -238,147 +239,152 @@ static void stretch(lw_surrogate *guide, uint32_t requirement, patch *patches, s
 }
 
 /* One round of coordinate ascent. It starts from the last fit, so one is enough. */
-static void fit_lengths(lw_surrogate *guide, uint32_t requirement, patch *patches)
+static void fit_lengths(lw_surrogate *surrogate, uint32_t requirement, local_gp *locals)
 {
-    uint32_t total = guide->samples.count;
+    uint32_t total = surrogate->samples.count;
     size_t count = 0;
     do {
         /* The later samples are where the search now is. */
         lw_ranks centre =
-            lw_kdtree_item(&guide->samples, total - 1 - count * total / (2 * FITTED_PATCHES));
-        choose_samples(guide, requirement, &centre, &patches[count++]);
-    } while (count < MIN(total / patches->gp.count, FITTED_PATCHES));
+            lw_kdtree_item(&surrogate->samples, total - 1 - count * total / (2 * FITTED_LOCALS));
+        choose_samples(surrogate, requirement, &centre, &locals[count++]);
+    } while (count < MIN(total / locals->gp.count, FITTED_LOCALS));
 
-    double best = log_posterior(guide, requirement, patches, count);
-    for (uint32_t i = 0; i <= guide->samples.order.width; i++) {
+    double best = log_posterior(surrogate, requirement, locals, count);
+    for (uint32_t i = 0; i <= surrogate->samples.order.width; i++) {
         lw_axes axes = i ? lw_axes_of(i - 1) : LW_ALL_AXES;
-        if (i && guide->samples.order.size[i - 1] == 1)
+        if (i && surrogate->samples.order.size[i - 1] == 1)
             continue;
         double start = best;
-        stretch(guide, requirement, patches, count, axes, STRETCH, &best);
+        line_search(surrogate, requirement, locals, count, axes, LENGTH_STEP, &best);
         if (best == start)
-            stretch(guide, requirement, patches, count, axes, 1 / STRETCH, &best);
+            line_search(surrogate, requirement, locals, count, axes, 1 / LENGTH_STEP, &best);
     }
-    condition(guide, requirement, patches);
-    guide->models[requirement].variance = patches->gp.variance;
+    condition(surrogate, requirement, locals);
+    surrogate->parameters[requirement].variance = locals->gp.variance;
 }
 
-static bool refit(lw_surrogate *guide, lw_error *err)
+static bool refit(lw_surrogate *surrogate, lw_error *err)
 {
-    LW_AUTO patch *patches = LW_NEW(guide->ledger->context, patch, FITTED_PATCHES, err);
-    if (!patches)
+    LW_AUTO local_gp *locals = LW_NEW(surrogate->table->context, local_gp, FITTED_LOCALS, err);
+    if (!locals)
         return false;
-    for (uint32_t r = 0; r < requirement_count(guide); r++)
-        fit_lengths(guide, r, patches);
-    guide->next_refit = guide->samples.count * REFIT_GROWTH + 1;
+    for (uint32_t r = 0; r < requirement_count(surrogate); r++)
+        fit_lengths(surrogate, r, locals);
+    surrogate->next_refit = surrogate->samples.count * REFIT_GROWTH + 1;
     return true;
 }
 
 /* Whether a score is much like that of the nearest sample on its side of the threshold. */
-static bool is_on_plateau(const lw_surrogate *guide, uint32_t requirement, const lw_ranks *node,
+static bool is_on_plateau(const lw_surrogate *surrogate, uint32_t requirement, const lw_ranks *node,
                           double score)
 {
     double step[LW_MAX_AXES];
     uint32_t nearest[SAMPLES_PER_AXIS];
-    set_steps(guide, requirement, step);
-    uint32_t count = lw_kdtree_nearest(&guide->samples, node, step, G_N_ELEMENTS(nearest), nearest);
+    set_steps(surrogate, requirement, step);
+    uint32_t count =
+        lw_kdtree_nearest(&surrogate->samples, node, step, G_N_ELEMENTS(nearest), nearest);
     for (uint32_t i = 0; i < count; i++) {
-        double other =
-            lw_score(guide->models[requirement].scale, outcome_of(guide, nearest[i], requirement));
+        double other = lw_score(surrogate->parameters[requirement].scale,
+                                outcome_of(surrogate, nearest[i], requirement));
         if ((other < 0) == (score < 0))
             return fabs(score - other) <= fabs(score) * PLATEAU;
     }
     return false;
 }
 
-/* Whether a new sample is on a plateau that was not predicted. The guide would creep along it. */
-static bool was_misled(lw_surrogate *guide, uint32_t sample)
+/* Whether a new sample is on a plateau that was not predicted. The surrogate would creep along it.
+ */
+static bool was_mispredicted(lw_surrogate *surrogate, uint32_t sample)
 {
-    lw_node node = lw_node_table_node(guide->ledger, sample);
-    lw_ranks ranks = lw_node_table_ranks(guide->ledger, sample);
+    lw_node node = lw_node_table_node(surrogate->table, sample);
+    lw_ranks ranks = lw_node_table_ranks(surrogate->table, sample);
     double x[LW_MAX_AXES];
-    lw_value_scale scale = guide->models[node.binding].scale;
+    lw_value_scale scale = surrogate->parameters[node.binding].scale;
     double score = lw_score(scale, &node.outcomes[node.binding]);
-    if (!is_on_plateau(guide, node.binding, &ranks, score))
+    if (!is_on_plateau(surrogate, node.binding, &ranks, score))
         return false;
-    double mean = lw_gp_mean(process_at(guide, node.binding, &ranks, x), x);
+    double mean = lw_gp_mean(process_at(surrogate, node.binding, &ranks, x), x);
     if (lw_score_is_extreme(scale, score))
         return mean * copysign(1, score) <= FAR_SCORE / 2;
     return fabs(mean - score) >= fabs(score) / 2;
 }
 
-bool lw_surrogate_update(lw_surrogate *guide, lw_error *err)
+bool lw_surrogate_update(lw_surrogate *surrogate, lw_error *err)
 {
-    const lw_node_table *ledger = guide->ledger;
-    uint32_t first = guide->samples.count;
-    if (!LW_RESERVE(ledger->context, guide->misled, ledger->count, err))
+    const lw_node_table *table = surrogate->table;
+    uint32_t first = surrogate->samples.count;
+    if (!LW_RESERVE(table->context, surrogate->mispredicted, table->count, err))
         return false;
-    for (uint32_t i = first; i < ledger->count && lw_surrogate_is_ready(guide); i++) {
-        guide->misled[i] = was_misled(guide, i);
-        guide->misled_count += guide->misled[i];
+    for (uint32_t i = first; i < table->count && lw_surrogate_is_ready(surrogate); i++) {
+        surrogate->mispredicted[i] = was_mispredicted(surrogate, i);
+        surrogate->mispredicted_count += surrogate->mispredicted[i];
     }
-    for (uint32_t i = first; i < ledger->count; i++) {
-        lw_ranks node = lw_node_table_ranks(ledger, i);
-        if (!lw_kdtree_add(&guide->samples, &node, err))
+    for (uint32_t i = first; i < table->count; i++) {
+        lw_ranks node = lw_node_table_ranks(table, i);
+        if (!lw_kdtree_add(&surrogate->samples, &node, err))
             return false;
-        for (uint32_t r = 0; r < requirement_count(guide); r++) {
-            guide->models[r].scale =
-                MAX(guide->models[r].scale, lw_value_scale_for(outcome_of(guide, i, r)));
-            guide->patches[r].fitted = false;
+        for (uint32_t r = 0; r < requirement_count(surrogate); r++) {
+            surrogate->parameters[r].scale = MAX(surrogate->parameters[r].scale,
+                                                 lw_value_scale_for(outcome_of(surrogate, i, r)));
+            surrogate->locals[r].fitted = false;
         }
     }
-    return ledger->count < MAX(guide->next_refit, least_samples(guide)) || refit(guide, err);
+    return table->count < MAX(surrogate->next_refit, least_samples(surrogate)) ||
+           refit(surrogate, err);
 }
 
-bool lw_surrogate_is_ready(const lw_surrogate *guide)
+bool lw_surrogate_is_ready(const lw_surrogate *surrogate)
 {
     bool numeric = false;
-    for (uint32_t r = 0; r < requirement_count(guide); r++)
-        numeric |= guide->models[r].scale != LW_SCALE_VERDICT;
-    return numeric && guide->samples.count >= least_samples(guide);
+    for (uint32_t r = 0; r < requirement_count(surrogate); r++)
+        numeric |= surrogate->parameters[r].scale != LW_SCALE_VERDICT;
+    return numeric && surrogate->samples.count >= least_samples(surrogate);
 }
 
-bool lw_surrogate_is_reliable(const lw_surrogate *guide, const lw_ranks *node)
+bool lw_surrogate_is_reliable(const lw_surrogate *surrogate, const lw_ranks *node)
 {
-    if (!guide->misled_count)
+    if (!surrogate->mispredicted_count)
         return true;
     double step[LW_MAX_AXES];
     uint32_t nearest;
-    set_steps(guide, 0, step);
-    lw_kdtree_nearest(&guide->samples, node, step, 1, &nearest);
-    return !guide->misled[nearest] && guide->misled_count <= guide->samples.count * MOST_MISLED;
+    set_steps(surrogate, 0, step);
+    lw_kdtree_nearest(&surrogate->samples, node, step, 1, &nearest);
+    return !surrogate->mispredicted[nearest] &&
+           surrogate->mispredicted_count <= surrogate->samples.count * MOST_MISPREDICTED;
 }
 
-bool lw_surrogate_expects_to_hold(lw_surrogate *guide, const lw_ranks *node)
+bool lw_surrogate_expects_to_hold(lw_surrogate *surrogate, const lw_ranks *node)
 {
     double x[LW_MAX_AXES];
-    for (uint32_t r = 0; r < requirement_count(guide); r++)
-        if (lw_gp_mean(process_at(guide, r, node, x), x) < 0)
+    for (uint32_t r = 0; r < requirement_count(surrogate); r++)
+        if (lw_gp_mean(process_at(surrogate, r, node, x), x) < 0)
             return false;
     return true;
 }
 
 /* The "straddle" of Bryan and others, "Active Learning for Identifying Function Threshold
  * Boundaries" (2005), for the requirement that is nearest to failing. */
-double lw_surrogate_uncertainty(lw_surrogate *guide, const lw_ranks *node)
+double lw_surrogate_uncertainty(lw_surrogate *surrogate, const lw_ranks *node)
 {
-    double x[LW_MAX_AXES], least = INFINITY, doubt = 0;
-    for (uint32_t r = 0; r < requirement_count(guide); r++) {
-        const lw_gp *gp = process_at(guide, r, node, x);
+    double x[LW_MAX_AXES], least = INFINITY, straddle = 0;
+    for (uint32_t r = 0; r < requirement_count(surrogate); r++) {
+        const lw_gp *gp = process_at(surrogate, r, node, x);
         double mean = lw_gp_mean(gp, x);
         if (mean < least)
-            doubt = 2 * lw_gp_deviation(gp, x) - fabs(mean);
+            straddle = 2 * lw_gp_deviation(gp, x) - fabs(mean);
         least = fmin(least, mean);
     }
-    return doubt;
+    return straddle;
 }
 
-/* An axis may set the threshold, so that is interpolated too. It spoils the patch. */
-static double threshold_at_centre(const lw_surrogate *guide, uint32_t requirement, patch *local)
+/* An axis may set the threshold, so that is interpolated too. It overwrites the samples' values. */
+static double threshold_at_centre(const lw_surrogate *surrogate, uint32_t requirement,
+                                  local_gp *local)
 {
     double least = INFINITY, most = -INFINITY;
     for (uint32_t i = 0; i < local->gp.count; i++) {
-        local->gp.y[i] = outcome_of(guide, local->samples[i], requirement)->threshold;
+        local->gp.y[i] = outcome_of(surrogate, local->samples[i], requirement)->threshold;
         least = fmin(least, local->gp.y[i]);
         most = fmax(most, local->gp.y[i]);
     }
@@ -386,25 +392,25 @@ static double threshold_at_centre(const lw_surrogate *guide, uint32_t requiremen
     return fmax(fmin(lw_gp_mean(&local->gp, local->centre), most), least);
 }
 
-static bool is_near_cliff(const lw_surrogate *guide, const patch *local)
+static bool is_near_cliff(const lw_surrogate *surrogate, const local_gp *local)
 {
     for (uint32_t i = 0; i < MIN(local->gp.count, CLIFF_NEIGHBOURS); i++)
-        if (guide->misled[local->samples[i]])
+        if (surrogate->mispredicted[local->samples[i]])
             return true;
     return false;
 }
 
-static lw_belief believe(const lw_surrogate *guide, uint32_t requirement, const lw_ranks *node,
-                         patch *local)
+static lw_belief posterior_of(const lw_surrogate *surrogate, uint32_t requirement,
+                              const lw_ranks *node, local_gp *local)
 {
-    fit_patch(guide, requirement, node, local);
+    fit_local(surrogate, requirement, node, local);
     double mean = lw_gp_mean(&local->gp, local->centre);
     double deviation = lw_gp_deviation(&local->gp, local->centre);
-    if (is_near_cliff(guide, local))
+    if (is_near_cliff(surrogate, local))
         deviation *= CLIFF_WIDENING;
-    double threshold = threshold_at_centre(guide, requirement, local);
-    lw_value_scale scale = guide->models[requirement].scale;
-    bool at_most = outcome_of(guide, 0, requirement)->at_most;
+    double threshold = threshold_at_centre(surrogate, requirement, local);
+    lw_value_scale scale = surrogate->parameters[requirement].scale;
+    bool at_most = outcome_of(surrogate, 0, requirement)->at_most;
     double one_end = lw_score_value(scale, mean - 2 * deviation, threshold, at_most);
     double other_end = lw_score_value(scale, mean + 2 * deviation, threshold, at_most);
     return (lw_belief){
@@ -416,17 +422,17 @@ static lw_belief believe(const lw_surrogate *guide, uint32_t requirement, const 
     };
 }
 
-lw_belief lw_surrogate_belief(const lw_surrogate *guide, const lw_ranks *node)
+lw_belief lw_surrogate_belief(const lw_surrogate *surrogate, const lw_ranks *node)
 {
-    g_autofree patch *local = g_new(patch, 1);
-    lw_belief weakest = believe(guide, 0, node, local);
-    double probability = weakest.probability;
-    for (uint32_t r = 1; r < requirement_count(guide); r++) {
-        lw_belief belief = believe(guide, r, node, local);
+    g_autofree local_gp *local = g_new(local_gp, 1);
+    lw_belief least_likely = posterior_of(surrogate, 0, node, local);
+    double probability = least_likely.probability;
+    for (uint32_t r = 1; r < requirement_count(surrogate); r++) {
+        lw_belief belief = posterior_of(surrogate, r, node, local);
         probability *= belief.probability;
-        if (belief.probability < weakest.probability)
-            weakest = belief;
+        if (belief.probability < least_likely.probability)
+            least_likely = belief;
     }
-    weakest.probability = CLAMP(probability, LEAST_DOUBT, 1 - LEAST_DOUBT);
-    return weakest;
+    least_likely.probability = CLAMP(probability, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY);
+    return least_likely;
 }

@@ -1,8 +1,9 @@
-/* Predicts nodes from the computed ones, with a Gaussian process per requirement. It chooses what
- * to compute, and never decides a verdict.
+/* The surrogate model: a Gaussian process per requirement, which predicts its score (score.h) at
+ * any node. It chooses what to compute, and never decides a verdict.
  *
- * Each prediction rests on the few computed nodes that are nearest, so its cost does not grow with
- * their number. All axes are inputs, so one slice learns from another. */
+ * The processes are local: each prediction rests on the nearest computed nodes, so its cost does
+ * not grow with their number. Length scales maximise the marginal likelihood, with a log-normal
+ * prior. All axes are inputs, so one slice learns from another. */
 #ifndef LW_SEARCH_SURROGATE_SURROGATE_H
 #define LW_SEARCH_SURROGATE_SURROGATE_H
 
@@ -10,25 +11,26 @@
 
 typedef struct lw_surrogate lw_surrogate;
 
-/* The ledger must outlive the guide. Returns NULL and fills `err` on failure. */
-lw_surrogate *lw_surrogate_new(const lw_node_table *ledger, lw_error *err);
+/* The table must outlive the surrogate. Returns NULL and fills `err` on failure. */
+lw_surrogate *lw_surrogate_new(const lw_node_table *table, lw_error *err);
 /* Accepts NULL. */
-void lw_surrogate_free(lw_surrogate *guide);
+void lw_surrogate_free(lw_surrogate *surrogate);
 
 /* Takes in the nodes computed since the last call. The rest needs at least one. */
-bool lw_surrogate_update(lw_surrogate *guide, lw_error *err);
+bool lw_surrogate_update(lw_surrogate *surrogate, lw_error *err);
 
-/* Whether it has seen enough numbers to choose better than bisection, and whether it has done so
- * near a node. It has not at a cliff or on a plateau. */
-bool lw_surrogate_is_ready(const lw_surrogate *guide);
-bool lw_surrogate_is_reliable(const lw_surrogate *guide, const lw_ranks *node);
+/* Whether it has seen enough numbers to choose better than bisection. */
+bool lw_surrogate_is_ready(const lw_surrogate *surrogate);
 
-/* These two reuse the last fit for a node nearby, so their calls may not overlap. The doubt is the
- * greater, the less sure the verdict and the less known the value. */
-bool lw_surrogate_expects_to_hold(lw_surrogate *guide, const lw_ranks *node);
-double lw_surrogate_uncertainty(lw_surrogate *guide, const lw_ranks *node);
+/* False near a cliff or a plateau that it failed to predict. */
+bool lw_surrogate_is_reliable(const lw_surrogate *surrogate, const lw_ranks *node);
 
-/* Its probability is never 0 or 1. Safe from any thread while the guide does not learn. */
-lw_belief lw_surrogate_belief(const lw_surrogate *guide, const lw_ranks *node);
+/* These two reuse the last fit for a node nearby, so their calls may not overlap. The uncertainty
+ * is great where the score is near 0 and its deviation is large. */
+bool lw_surrogate_expects_to_hold(lw_surrogate *surrogate, const lw_ranks *node);
+double lw_surrogate_uncertainty(lw_surrogate *surrogate, const lw_ranks *node);
+
+/* Its probability is never 0 or 1. Safe from any thread while the surrogate is not updated. */
+lw_belief lw_surrogate_belief(const lw_surrogate *surrogate, const lw_ranks *node);
 
 #endif

@@ -20,10 +20,10 @@ static bool open_study(lw_context *context, GVariant *request, lw_open_study **s
                    "the study, its model or the version of leeway is not the same here");
 }
 
-static GVariant *reply_of(const char *trouble, bool ok, const void *outcomes, size_t length,
+static GVariant *reply_of(const char *problem, bool ok, const void *outcomes, size_t length,
                           const GString *notes)
 {
-    return g_variant_new("(^ayb@ay@ay)", trouble, ok,
+    return g_variant_new("(^ayb@ay@ay)", problem, ok,
                          g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, outcomes, length, 1),
                          g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, notes->str, notes->len, 1));
 }
@@ -45,10 +45,10 @@ static GVariant *answer(const lw_open_study *study, GVariant *request)
     return reply_of("", ok, outcomes, ok ? total * sizeof *outcomes : 0, notes);
 }
 
-static GVariant *excuse(const lw_error *err)
+static GVariant *refusal(const lw_error *err)
 {
-    g_autofree char *trouble = g_strconcat(err->file, *err->file ? ": " : "", err->message, NULL);
-    return reply_of(trouble, false, NULL, 0, &(GString){0});
+    g_autofree char *problem = g_strconcat(err->file, *err->file ? ": " : "", err->message, NULL);
+    return reply_of(problem, false, NULL, 0, &(GString){0});
 }
 
 void lw_cluster_serve(lw_context *context, const lw_cluster *cluster)
@@ -60,7 +60,7 @@ void lw_cluster_serve(lw_context *context, const lw_cluster *cluster)
          g_variant_unref(request)) {
         lw_error err;
         bool ready = open_study(context, request, &study, &err);
-        lw_cluster_send(cluster, leader, ready ? answer(study, request) : excuse(&err));
+        lw_cluster_send(cluster, leader, ready ? answer(study, request) : refusal(&err));
     }
     lw_study_file_close(study);
 }

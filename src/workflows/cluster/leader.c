@@ -1,8 +1,8 @@
-/* Spreading a batch over the cluster.
+/* Spreading a batch over the cluster, by guided self-scheduling (Polychronopoulos and Kuck, 1987).
  *
  * An outcome may depend on the rest of its batch, so a batch is cut only between PARTS, which
- * differ on the study's `apart_axes`. Each process that is free takes the next SHARE of parts, and
- * shares shrink towards the end, so that all finish together. The leader takes shares too, while a
+ * differ on the study's `apart_axes`. Each process that is free takes the next CHUNK of parts, and
+ * chunks shrink towards the end, so that all finish together. The leader takes chunks too, while a
  * second thread keeps the helpers supplied. */
 #include "base/compare.h"
 #include "base/lock.h"
@@ -20,7 +20,7 @@ typedef struct {
 /* Places in the sorted batch. */
 typedef struct {
     size_t first, count;
-} share;
+} chunk;
 
 typedef struct {
     leader *lead;
@@ -32,8 +32,8 @@ typedef struct {
     lw_outcome *outcomes;
     bool *answered;
     size_t *part_starts, part_count;
-    share *given; /* per process, what it is working on */
-    char *trouble;
+    chunk *given; /* per process, what it is working on */
+    char *problem;
 
     pthread_mutex_t lock; /* guards the rest */
     size_t next_part;
@@ -48,7 +48,7 @@ static void job_clear(job *work)
     lw_free(work->answered);
     lw_free(work->part_starts);
     g_free(work->given);
-    g_free(work->trouble);
+    g_free(work->problem);
     pthread_mutex_destroy(&work->lock);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(job, job_clear)
@@ -104,8 +104,8 @@ static bool find_parts(job *work, lw_error *err)
     return true;
 }
 
-/* A share has a part for each thread, as long as that leaves some for every process. */
-static share take_share(job *work)
+/* A chunk has a part for each thread, as long as that leaves some for every process. */
+static chunk take_chunk(job *work)
 {
     size_t processes = work->lead->cluster.size, threads = lw_threads(work->lead->study->context);
     LW_HOLD(&work->lock);
@@ -113,11 +113,11 @@ static share take_share(job *work)
     size_t least = CLAMP(work->part_count / processes, 1, threads);
     size_t first = work->part_starts[work->next_part];
     work->next_part += MIN(MAX(left / (2 * processes), least), left);
-    return (share){first, work->part_starts[work->next_part] - first};
+    return (chunk){first, work->part_starts[work->next_part] - first};
 }
 
-/* `outcomes` is NULL if the share failed. */
-static void finish_share(job *work, share done, const void *outcomes)
+/* `outcomes` is NULL if the chunk failed. */
+static void finish_chunk(job *work, chunk done, const void *outcomes)
 {
     for (size_t i = 0; outcomes && i < done.count; i++) {
         uint32_t row = work->rows[done.first + i];
@@ -129,21 +129,21 @@ static void finish_share(job *work, share done, const void *outcomes)
     work->failed |= !outcomes;
 }
 
-static bool compute_share(job *work, share own, lw_error *err)
+static bool compute_chunk(job *work, chunk own, lw_error *err)
 {
     const lw_oracle *oracle = &work->lead->study->oracle;
     lw_batch part = {own.count, work->points + own.first * work->width, work->batch->verdict_only,
                      work->outcomes};
     bool ok = oracle->evaluate(oracle->self, &part, err);
-    finish_share(work, own, ok ? work->outcomes : NULL);
+    finish_chunk(work, own, ok ? work->outcomes : NULL);
     return ok;
 }
 
 /* Returns whether there was anything left for the helper. */
-static bool supply(job *work, size_t helper)
+static bool send_chunk(job *work, size_t helper)
 {
     const lw_open_study *study = work->lead->study;
-    share next = work->given[helper] = take_share(work);
+    chunk next = work->given[helper] = take_chunk(work);
     if (!next.count)
         return false;
     GVariant *points =
@@ -158,33 +158,33 @@ static bool supply(job *work, size_t helper)
 }
 
 /* Returns the helper that has answered. */
-static size_t collect(job *work)
+static size_t receive_reply(job *work)
 {
     size_t helper;
     g_autoptr(GVariant) reply = lw_cluster_receive(&work->lead->cluster, LW_REPLY_TYPE, &helper);
     g_autoptr(GVariant) outcomes = NULL, notes = NULL;
-    const char *trouble;
+    const char *problem;
     gboolean ok;
-    g_variant_get(reply, "(^&ayb@ay@ay)", &trouble, &ok, &outcomes, &notes);
-    if (!*trouble)
+    g_variant_get(reply, "(^&ayb@ay@ay)", &problem, &ok, &outcomes, &notes);
+    if (!*problem)
         lw_notes_read(work->lead->study->context, g_variant_get_data(notes),
                       g_variant_get_size(notes), work->lead->size);
-    else if (!work->trouble)
-        work->trouble =
-            g_strdup_printf("process %zu of the cluster can't help: %s", helper, trouble);
+    else if (!work->problem)
+        work->problem =
+            g_strdup_printf("process %zu of the cluster can't help: %s", helper, problem);
     ok = ok && g_variant_get_size(outcomes) == work->given[helper].count * work->outcome_bytes;
-    finish_share(work, work->given[helper], ok ? g_variant_get_data(outcomes) : NULL);
+    finish_chunk(work, work->given[helper], ok ? g_variant_get_data(outcomes) : NULL);
     return helper;
 }
 
-static void *keep_supplied(void *user)
+static void *dispatch(void *user)
 {
     job *work = user;
     size_t busy = 0;
     for (size_t helper = 1; helper < work->lead->cluster.size; helper++)
         busy += work->given[helper].count > 0;
     while (busy)
-        busy -= !supply(work, collect(work));
+        busy -= !send_chunk(work, receive_reply(work));
     return NULL;
 }
 
@@ -197,7 +197,7 @@ static bool compute_rest(job *work, lw_error *err)
         if (!work->answered[row])
             work->rows[count++] = row;
     gather_points(work, count);
-    return compute_share(work, (share){0, count}, err);
+    return compute_chunk(work, (chunk){0, count}, err);
 }
 
 static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
@@ -209,18 +209,18 @@ static bool evaluate(void *self, const lw_batch *batch, lw_error *err)
                         .width = lattice->axis_count,
                         .outcome_bytes = lattice->requirement_count * sizeof(lw_outcome),
                         .run_axes = lw_lattice_run_axes(lattice),
-                        .given = g_new0(share, lead->cluster.size)};
+                        .given = g_new0(chunk, lead->cluster.size)};
     pthread_mutex_init(&work.lock, NULL);
     if (!find_parts(&work, err))
         return false;
-    share own = take_share(&work);
+    chunk own = take_chunk(&work);
     for (size_t helper = 1; helper < lead->cluster.size; helper++)
-        supply(&work, helper);
-    GThread *supplier = g_thread_new("supplier", keep_supplied, &work);
-    while (own.count && compute_share(&work, own, err))
-        own = take_share(&work);
-    g_thread_join(supplier);
-    bool ok = work.trouble ? lw_system_failure(err, "%s", work.trouble)
+        send_chunk(&work, helper);
+    GThread *dispatcher = g_thread_new("dispatcher", dispatch, &work);
+    while (own.count && compute_chunk(&work, own, err))
+        own = take_chunk(&work);
+    g_thread_join(dispatcher);
+    bool ok = work.problem ? lw_system_failure(err, "%s", work.problem)
                            : !work.failed || compute_rest(&work, err);
     lw_size_merge(lead->study->size, lead->size);
     return ok;

@@ -183,10 +183,10 @@ static json_t *panel_data(const page *out, uint32_t panel)
                      "was", was->str);
 }
 
-static json_t *scenario_data(const page *out, const lw_scenario *scenario, size_t sharers)
+static json_t *scenario_data(const page *out, const lw_scenario *scenario, size_t scenario_count)
 {
     json_t *frontier = json_array();
-    size_t count = MIN(scenario->frontier_count, MOST_FRONTIER_NODES / sharers), sampled = 0;
+    size_t count = MIN(scenario->frontier_count, MOST_FRONTIER_NODES / scenario_count), sampled = 0;
     for (size_t i = 0; i < scenario->frontier_count; i++) {
         bool due = i == lw_spread(sampled, count, scenario->frontier_count);
         sampled += due;
@@ -194,7 +194,8 @@ static json_t *scenario_data(const page *out, const lw_scenario *scenario, size_
             json_array_append_new(frontier,
                                   json_integer(list_node(out, scenario->frontier[i].point)));
     }
-    count = out->results->swept ? 0 : MIN(scenario->node_count, MOST_SEARCHED_NODES / sharers);
+    count =
+        out->results->swept ? 0 : MIN(scenario->node_count, MOST_SEARCHED_NODES / scenario_count);
     for (size_t i = 0; i < count; i++)
         list_node(out, scenario->nodes[lw_spread(i, count, scenario->node_count)].point);
     const lw_frontier_node *best = scenario->recommended;
@@ -204,12 +205,12 @@ static json_t *scenario_data(const page *out, const lw_scenario *scenario, size_
                      best ? json_integer(list_node(out, best->point)) : json_null());
 }
 
-static void add_terrain(const page *out, const lw_scenario *scenario, json_t *object)
+static void add_cliffs_and_plateaus(const page *out, const lw_scenario *scenario, json_t *object)
 {
-    const lw_cliffs_and_plateaus *terrain = &out->results->terrain;
+    const lw_cliffs_and_plateaus *features = &out->results->features;
     json_t *cliffs = json_array(), *plateaus = json_array();
-    for (const lw_cliff *cliff = terrain->cliffs;
-         cliff && cliff < terrain->cliffs + terrain->cliff_count; cliff++) {
+    for (const lw_cliff *cliff = features->cliffs;
+         cliff && cliff < features->cliffs + features->cliff_count; cliff++) {
         if (lw_scenario_at(out->results->findings, cliff->stronger->point) != scenario)
             continue;
         json_int_t from = list_node(out, cliff->stronger->point);
@@ -217,8 +218,8 @@ static void add_terrain(const page *out, const lw_scenario *scenario, json_t *ob
                                                 "requirement", (int)cliff->requirement, "from",
                                                 from, "to", list_node(out, cliff->weaker->point)));
     }
-    for (size_t i = 0; i < terrain->plateau_count; i++) {
-        const lw_plateau *plateau = &terrain->plateaus[i];
+    for (size_t i = 0; i < features->plateau_count; i++) {
+        const lw_plateau *plateau = &features->plateaus[i];
         if (plateau->scenario == scenario)
             json_array_append_new(plateaus,
                                   json_pack("{siso}", "axis", (int)plateau->axis, "from",
@@ -233,7 +234,7 @@ static void add_terrain(const page *out, const lw_scenario *scenario, json_t *ob
 static json_t *scenarios_data(const page *out)
 {
     json_t *list = json_array();
-    size_t sharers = MIN(out->results->findings->scenario_count, out->view.panel_count);
+    size_t scenario_count = MIN(out->results->findings->scenario_count, out->view.panel_count);
     const lw_scenario *last = NULL;
     for (uint32_t panel = 0; panel < out->view.panel_count; panel++) {
         uint32_t point[LW_MAX_AXES];
@@ -241,8 +242,8 @@ static json_t *scenarios_data(const page *out)
         if (scenario == last)
             continue;
         last = scenario;
-        json_t *object = scenario_data(out, scenario, sharers);
-        add_terrain(out, scenario, object);
+        json_t *object = scenario_data(out, scenario, scenario_count);
+        add_cliffs_and_plateaus(out, scenario, object);
         json_array_append_new(list, object);
     }
     return list;

@@ -11,8 +11,7 @@ lw_baseline lw_baseline_empty(lw_context *context, const lw_lattice *lattice)
     return (lw_baseline){.context = context,
                          .lattice = lattice,
                          .overlap.lattice = lattice,
-                         .holding = lw_kdtree_empty(context, &unordered),
-                         .failing = lw_kdtree_empty(context, &unordered)};
+                         .certificate = lw_certificate_empty(context, &unordered)};
 }
 
 void lw_baseline_clear(lw_baseline *baseline)
@@ -23,10 +22,9 @@ void lw_baseline_clear(lw_baseline *baseline)
     lw_free(baseline->points);
     lw_free(baseline->verdicts);
     lw_free(baseline->outcomes);
-    lw_free(baseline->stand_ins);
+    lw_free(baseline->implied_points);
     lw_free(baseline->frontier);
-    lw_kdtree_clear(&baseline->holding);
-    lw_kdtree_clear(&baseline->failing);
+    lw_certificate_clear(&baseline->certificate);
     *baseline = lw_baseline_empty(baseline->context, baseline->lattice);
 }
 
@@ -60,9 +58,7 @@ lw_verdict lw_baseline_verdict(const lw_baseline *baseline, const uint32_t *poin
     if (node.outcomes || !lw_overlap_has(&baseline->overlap, point))
         return node.verdict;
     lw_ranks ranks = lw_ranks_of(baseline->lattice, point);
-    if (lw_kdtree_has(&baseline->holding, &ranks, LW_STRONGER))
-        return LW_HOLDS;
-    return lw_kdtree_has(&baseline->failing, &ranks, LW_WEAKER) ? LW_FAILS : LW_UNDECIDED;
+    return lw_certificate_verdict(&baseline->certificate, &ranks);
 }
 
 bool lw_baseline_knows(const lw_baseline *baseline, const uint32_t *point)

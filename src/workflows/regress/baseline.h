@@ -1,11 +1,10 @@
-/* A baseline as it bears on the present lattice. On disk it is what a sweep or a search writes:
+/* A baseline, mapped onto the present lattice. On disk it is what a sweep or a search writes:
  * result.json, nodes.csv and frontier.csv. Threads may share one that has been read. */
 #ifndef LW_WORKFLOWS_REGRESS_BASELINE_H
 #define LW_WORKFLOWS_REGRESS_BASELINE_H
 
 #include "reports/files/folder.h"
-#include "search/node_table.h"
-#include "search/order/kdtree.h"
+#include "search/order/antichain.h"
 #include "workflows/regress/overlap.h"
 
 /* One requirement at one node. Numbers that the table leaves empty are NaN. */
@@ -33,10 +32,10 @@ typedef struct {
     uint32_t *points;
     lw_verdict *verdicts;
     lw_old_outcome *outcomes;
-    lw_kdtree holding, failing; /* for the verdicts that a search implied */
-    /* As points: the nodes of those trees that stand in for nodes outside the overlap. */
-    size_t stand_in_count;
-    uint32_t *stand_ins;
+    lw_certificate certificate; /* for the verdicts that a search implied */
+    /* As points: the nodes of `certificate` whose verdicts were computed outside the overlap. */
+    size_t implied_count;
+    uint32_t *implied_points;
 
     /* The strongest nodes of the overlap that held, as points in listed order. */
     size_t frontier_count;

@@ -27,7 +27,7 @@ static char *find_folder(lw_context *context, const lw_regress_options *options,
                                               : g_strdup(options->baselines);
 }
 
-static void pass_over_damage(lw_comparison *comparison, const lw_error *damage)
+static void plan_to_set_aside(lw_comparison *comparison, const lw_error *damage)
 {
     lw_baseline *baseline = &comparison->baseline;
     if (comparison->options.run == LW_RUN_AS_BASELINE && baseline->record && !baseline->swept)
@@ -63,7 +63,7 @@ static bool read_baseline(lw_comparison *comparison, lw_error *err)
     if (!comparison->options.update)
         return lw_error_append(err, "; the baseline is damaged: restore it, or make a new one with "
                                     "'leeway regress --update'");
-    pass_over_damage(comparison, err);
+    plan_to_set_aside(comparison, err);
     return true;
 }
 
@@ -186,9 +186,9 @@ bool lw_comparison_draw(const lw_comparison *comparison, const char *plots, lw_e
 {
     LW_DEFAULT_FLOATS(comparison->context);
     const lw_baseline *baseline = &comparison->baseline;
-    lw_baseline_view past = {baseline, old_verdict, baseline->frontier, baseline->frontier_count};
+    lw_baseline_view old = {baseline, old_verdict, baseline->frontier, baseline->frontier_count};
     g_autoptr(lw_folder) folder = lw_folder_open(comparison->context, plots, err);
-    return folder && lw_stage_regress(comparison->results, &past, folder, err) &&
+    return folder && lw_stage_regress(comparison->results, &old, folder, err) &&
            lw_render(comparison->context, folder, (const char *[]){"regress.gp"}, 1, err) &&
            lw_folder_commit(folder, err);
 }

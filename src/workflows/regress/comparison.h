@@ -55,16 +55,16 @@ bool lw_comparison_gates(const lw_comparison *comparison, lw_change_kind kind);
 /* The node as computed now, or NULL. */
 const lw_node *lw_comparison_node(const lw_comparison *comparison, const uint32_t *point);
 
-/* question.c: says what differs in the studies and their warnings. */
+/* study_changes.c: says what differs in the studies and their warnings. */
 void lw_compare_studies(lw_comparison *comparison);
 
 /* narrowing.c: says which `forall` values and designs the study `now` no longer asks about. */
 void lw_find_narrowings(lw_comparison *comparison, const json_t *now);
 
-/* changes.c: adds what differs at the nodes, and puts all changes in order. */
+/* node_changes.c: adds what differs at the nodes, and puts all changes in order. */
 bool lw_comparison_find_changes(lw_comparison *comparison, lw_error *err);
 
-/* wording.c: a heading for a kind; and what differs, in a clause, to release with g_free. */
+/* text.c: a heading for a kind; and what differs, in a clause, to release with g_free. */
 const char *lw_change_heading(lw_change_kind kind);
 char *lw_comparison_summary_clause(const lw_comparison *comparison);
 

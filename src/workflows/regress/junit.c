@@ -9,10 +9,10 @@
 typedef struct {
     GString *text;
     size_t tests, failures, errors;
-} tally;
+} test_group;
 
 struct lw_junit {
-    tally suites;
+    test_group suites;
 };
 
 lw_junit *lw_junit_new(void)
@@ -48,7 +48,7 @@ static void append_element(GString *out, int indent, const char *tag, const char
 }
 
 static void append_group(GString *out, int indent, const char *tag, const char *name,
-                         const tally *members)
+                         const test_group *members)
 {
     g_string_append_printf(out, "%*s<%s", indent, "", tag);
     append_attribute(out, "name", name);
@@ -58,7 +58,7 @@ static void append_group(GString *out, int indent, const char *tag, const char *
 }
 
 /* With no `text`, the case has passed and has nothing to say. */
-static void add_case(tally *cases, const char *study, const char *name, const char *tag,
+static void add_case(test_group *cases, const char *study, const char *name, const char *tag,
                      const char *message, const char *text)
 {
     g_autofree char *group = g_strconcat("leeway.", study, NULL);
@@ -75,7 +75,7 @@ static void add_case(tally *cases, const char *study, const char *name, const ch
     cases->errors += g_str_equal(tag, "error");
 }
 
-static void add_suite(lw_junit *junit, const char *study, tally *cases)
+static void add_suite(lw_junit *junit, const char *study, test_group *cases)
 {
     append_group(junit->suites.text, 2, "testsuite", study, cases);
     junit->suites.tests += cases->tests;
@@ -84,7 +84,7 @@ static void add_suite(lw_junit *junit, const char *study, tally *cases)
     g_string_free(cases->text, TRUE);
 }
 
-static void add_design(tally *cases, const lw_comparison *comparison, const lw_design *design)
+static void add_design(test_group *cases, const lw_comparison *comparison, const lw_design *design)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < lw_comparison_count(comparison, LW_CHANGE_DESIGN); i++) {
@@ -113,7 +113,7 @@ void lw_junit_add(lw_junit *junit, const lw_comparison *comparison)
                                         [LW_CHANGE_LOST] = "verdicts",
                                         [LW_CHANGE_SHRANK] = "margins"};
     const char *study = comparison->results->name;
-    tally cases = {.text = g_string_new(NULL)};
+    test_group cases = {.text = g_string_new(NULL)};
     for (uint32_t i = 0; i < comparison->lattice->design_count; i++)
         add_design(&cases, comparison, &comparison->lattice->designs[i]);
     for (lw_change_kind kind = LW_CHANGE_BASELINE; kind <= LW_CHANGE_SHRANK; kind++) {
@@ -134,7 +134,7 @@ void lw_junit_add_error(lw_junit *junit, const char *study, const lw_error *fail
     if (text->len && failure->line)
         g_string_append_printf(text, ":%d", failure->line);
     g_string_append_printf(text, "%s%s", text->len ? ": " : "", failure->message);
-    tally cases = {.text = g_string_new(NULL)};
+    test_group cases = {.text = g_string_new(NULL)};
     add_case(&cases, study, "run", "error", failure->message, text->str);
     add_suite(junit, study, &cases);
 }

@@ -112,10 +112,10 @@ static double certain_growth(const lw_old_outcome *old, const lw_outcome *now)
     if (!isfinite(growth))
         return isnan(growth) ? 0 : growth;
     bool value_rose = (growth > 0) != now->at_most;
-    double doubt = value_rose ? (old->upper - old->value) + (now->value - now->lower)
-                              : (old->value - old->lower) + (now->upper - now->value);
-    doubt = fmax(doubt, 0) + ROUNDING * (fabs(old->value) + fabs(old->margin));
-    return copysign(fmax(fabs(growth) - doubt, 0), growth);
+    double uncertainty = value_rose ? (old->upper - old->value) + (now->value - now->lower)
+                                    : (old->value - old->lower) + (now->upper - now->value);
+    uncertainty = fmax(uncertainty, 0) + ROUNDING * (fabs(old->value) + fabs(old->margin));
+    return copysign(fmax(fabs(growth) - uncertainty, 0), growth);
 }
 
 static bool compare_margins(lw_comparison *comparison, const pair *node, lw_error *err)
@@ -136,7 +136,7 @@ static bool compare_margins(lw_comparison *comparison, const pair *node, lw_erro
     return true;
 }
 
-/* Which other nodes a search computes in full is chance, so no result may depend on them. */
+/* Which other nodes a search computes in full is arbitrary, so no result may depend on them. */
 static bool guards_margins(const lw_comparison *comparison, const uint32_t *point)
 {
     return comparison->baseline.swept || lw_baseline_on_frontier(&comparison->baseline, point) ||
@@ -158,8 +158,8 @@ static bool compare_node(lw_comparison *comparison, const pair *node, lw_error *
 }
 
 /* Those of the nodes that neither the baseline nor `seen` has. */
-static bool compare_fresh(lw_comparison *comparison, const lw_findings *findings,
-                          const lw_findings *seen, lw_error *err)
+static bool compare_new_nodes(lw_comparison *comparison, const lw_findings *findings,
+                              const lw_findings *seen, lw_error *err)
 {
     for (size_t i = 0; findings && i < findings->node_count; i++) {
         pair node = pair_at(comparison, findings->nodes[i].point);
@@ -179,15 +179,15 @@ static bool compare_nodes(lw_comparison *comparison, lw_error *err)
         if (!lw_keep_going(comparison->context, err) || !compare_node(comparison, &node, err))
             return false;
     }
-    for (size_t i = 0; i < comparison->baseline.stand_in_count; i++) {
-        pair node = pair_at(comparison,
-                            comparison->baseline.stand_ins + i * comparison->lattice->axis_count);
+    for (size_t i = 0; i < comparison->baseline.implied_count; i++) {
+        pair node = pair_at(comparison, comparison->baseline.implied_points +
+                                            i * comparison->lattice->axis_count);
         if (!node.old.outcomes && !node.now && !compare_node(comparison, &node, err))
             return false;
     }
     const lw_findings *findings = comparison->results->findings;
-    return compare_fresh(comparison, findings, NULL, err) &&
-           compare_fresh(comparison, comparison->recomputed, findings, err);
+    return compare_new_nodes(comparison, findings, NULL, err) &&
+           compare_new_nodes(comparison, comparison->recomputed, findings, err);
 }
 
 static bool add_move(lw_comparison *comparison, lw_change_kind kind, const uint32_t *point,

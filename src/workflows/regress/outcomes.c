@@ -21,7 +21,7 @@ typedef struct {
 } requirement_columns;
 
 struct lw_outcome_reader {
-    const lw_csv_reader *sheet;
+    const lw_csv_reader *csv;
     requirement_columns node; /* with several requirements, a copy of the binding one */
     int binding;              /* a column; -1 with one requirement */
     size_t count;
@@ -29,11 +29,11 @@ struct lw_outcome_reader {
     int *old_index; /* per present requirement, or -1 */
 };
 
-static bool find_columns(const lw_csv_reader *sheet, requirement_columns *columns, lw_error *err)
+static bool find_columns(const lw_csv_reader *csv, requirement_columns *columns, lw_error *err)
 {
     static const char *const names[] = {"verdict", "value", "lower", "upper", "margin"};
     for (int i = 0; i < OUTCOME_COLUMNS; i++)
-        if (!lw_csv_reader_expect(sheet, columns->name, names[i], &columns->at[i], err))
+        if (!lw_csv_reader_expect(csv, columns->name, names[i], &columns->at[i], err))
             return false;
     return true;
 }
@@ -48,7 +48,7 @@ static double number_in(const char *text)
 
 /* The files keep a threshold only in the text of its requirement. This knows those that are one
  * number, constant or axis, as in "P>=0.9 [ ... ]" and "P=? [ ... ] >= 0.9". */
-static void find_threshold(const json_t *record, const lw_csv_reader *sheet, const char *text,
+static void find_threshold(const json_t *record, const lw_csv_reader *csv, const char *text,
                            requirement_columns *columns)
 {
     g_autoptr(GRegex) form =
@@ -65,7 +65,7 @@ static void find_threshold(const json_t *record, const lw_csv_reader *sheet, con
     const char *constant = lw_json_string_at(json_object_get(record, "asked_constants"), bound);
     columns->side = relation[0] == '>' ? 1 : -1;
     if (lw_json_named(json_object_get(record, "axes"), bound))
-        columns->threshold_column = lw_csv_reader_find(sheet, NULL, bound);
+        columns->threshold_column = lw_csv_reader_find(csv, NULL, bound);
     else
         columns->threshold = number_in(constant ? constant : bound);
 }
@@ -80,45 +80,44 @@ static int find_requirement(const lw_outcome_reader *reader, const char *name)
 
 static bool list_requirements(lw_outcome_reader *reader, json_t *record, lw_error *err)
 {
-    const lw_csv_reader *sheet = reader->sheet;
+    const lw_csv_reader *csv = reader->csv;
     json_t *texts = json_object_get(record, "require");
     if (reader->binding < 0) {
         reader->requirements[reader->count++] = reader->node;
-        find_threshold(record, sheet,
+        find_threshold(record, csv,
                        json_string_value(json_object_iter_value(json_object_iter(texts))),
                        reader->requirements);
         return true;
     }
-    for (guint i = 0; i < sheet->header->len; i++) {
-        const char *heading = sheet->header->pdata[i];
+    for (guint i = 0; i < csv->header->len; i++) {
+        const char *heading = csv->header->pdata[i];
         if (!g_str_has_suffix(heading, ".margin") || g_str_has_prefix(heading, "worst."))
             continue;
         requirement_columns *columns = &reader->requirements[reader->count++];
         columns->name = g_strndup(heading, strlen(heading) - strlen(".margin"));
-        find_threshold(record, sheet, lw_json_string_at(texts, columns->name), columns);
-        if (!find_columns(sheet, columns, err))
+        find_threshold(record, csv, lw_json_string_at(texts, columns->name), columns);
+        if (!find_columns(csv, columns, err))
             return false;
     }
     const char *name;
     json_t *text;
     int column;
     json_object_foreach (texts, name, text)
-        if (!lw_csv_reader_expect(sheet, name, "margin", &column, err))
+        if (!lw_csv_reader_expect(csv, name, "margin", &column, err))
             return false;
     return true;
 }
 
-lw_outcome_reader *lw_outcome_reader_new(const lw_baseline *baseline, const lw_csv_reader *sheet,
+lw_outcome_reader *lw_outcome_reader_new(const lw_baseline *baseline, const lw_csv_reader *csv,
                                          lw_error *err)
 {
     const lw_lattice *lattice = baseline->lattice;
     g_autoptr(lw_outcome_reader) reader = g_new(lw_outcome_reader, 1);
-    *reader = (lw_outcome_reader){.sheet = sheet,
-                                  .binding = lw_csv_reader_find(sheet, NULL, "binding"),
-                                  .requirements = g_new0(requirement_columns, sheet->header->len),
+    *reader = (lw_outcome_reader){.csv = csv,
+                                  .binding = lw_csv_reader_find(csv, NULL, "binding"),
+                                  .requirements = g_new0(requirement_columns, csv->header->len),
                                   .old_index = g_new(int, lattice->requirement_count)};
-    if (!find_columns(sheet, &reader->node, err) ||
-        !list_requirements(reader, baseline->record, err))
+    if (!find_columns(csv, &reader->node, err) || !list_requirements(reader, baseline->record, err))
         return NULL;
     for (uint32_t i = 0; i < lattice->requirement_count; i++) {
         const char *name = lattice->requirements[i];
@@ -140,13 +139,13 @@ void lw_outcome_reader_free(lw_outcome_reader *reader)
     g_free(reader);
 }
 
-static bool read_verdict(const lw_csv_reader *sheet, int column, lw_verdict *verdict, lw_error *err)
+static bool read_verdict(const lw_csv_reader *csv, int column, lw_verdict *verdict, lw_error *err)
 {
     for (*verdict = LW_UNDECIDED; *verdict <= LW_HOLDS; ++*verdict)
-        if (g_str_equal(lw_csv_reader_text(sheet, column), lw_verdict_word(*verdict)))
+        if (g_str_equal(lw_csv_reader_text(csv, column), lw_verdict_word(*verdict)))
             return true;
-    return lw_fail(err, lw_csv_reader_where(sheet), "'%.40s' is not a verdict",
-                   lw_csv_reader_text(sheet, column));
+    return lw_fail(err, lw_csv_reader_where(csv), "'%.40s' is not a verdict",
+                   lw_csv_reader_text(csv, column));
 }
 
 /* False if either is NaN. */
@@ -186,40 +185,40 @@ static const char *find_contradiction(const lw_old_outcome *row, int side, doubl
                : NULL;
 }
 
-static bool read_outcome(const lw_csv_reader *sheet, requirement_columns *columns, lw_error *err)
+static bool read_outcome(const lw_csv_reader *csv, requirement_columns *columns, lw_error *err)
 {
     lw_old_outcome *outcome = &columns->outcome;
-    if (!read_verdict(sheet, columns->at[VERDICT], &outcome->verdict, err) ||
-        !lw_csv_reader_number(sheet, columns->at[VALUE], &outcome->value, err) ||
-        !lw_csv_reader_number(sheet, columns->at[LOWER], &outcome->lower, err) ||
-        !lw_csv_reader_number(sheet, columns->at[UPPER], &outcome->upper, err) ||
-        !lw_csv_reader_number(sheet, columns->at[MARGIN], &outcome->margin, err))
+    if (!read_verdict(csv, columns->at[VERDICT], &outcome->verdict, err) ||
+        !lw_csv_reader_number(csv, columns->at[VALUE], &outcome->value, err) ||
+        !lw_csv_reader_number(csv, columns->at[LOWER], &outcome->lower, err) ||
+        !lw_csv_reader_number(csv, columns->at[UPPER], &outcome->upper, err) ||
+        !lw_csv_reader_number(csv, columns->at[MARGIN], &outcome->margin, err))
         return false;
     double threshold = columns->threshold_column < 0
                            ? columns->threshold
-                           : number_in(lw_csv_reader_text(sheet, columns->threshold_column));
+                           : number_in(lw_csv_reader_text(csv, columns->threshold_column));
     const char *fault = find_contradiction(outcome, columns->side, threshold);
-    return !fault || lw_fail(err, lw_csv_reader_where(sheet), "%s%s%s", fault,
+    return !fault || lw_fail(err, lw_csv_reader_where(csv), "%s%s%s", fault,
                              columns->name ? ", for " : "", columns->name ? columns->name : "");
 }
 
 /* The node's own columns repeat those of its binding requirement, and no other fares worse. */
 static bool check_binding(const lw_outcome_reader *reader, lw_verdict verdict, lw_error *err)
 {
-    const lw_csv_reader *sheet = reader->sheet;
-    const char *name = lw_csv_reader_text(sheet, reader->binding);
+    const lw_csv_reader *csv = reader->csv;
+    const char *name = lw_csv_reader_text(csv, reader->binding);
     int binding = find_requirement(reader, name);
     if (binding < 0)
-        return lw_fail(err, lw_csv_reader_where(sheet), "'%.40s' is not a requirement", name);
+        return lw_fail(err, lw_csv_reader_where(csv), "'%.40s' is not a requirement", name);
     for (int i = 0; i < OUTCOME_COLUMNS; i++)
-        if (!g_str_equal(lw_csv_reader_text(sheet, reader->node.at[i]),
-                         lw_csv_reader_text(sheet, reader->requirements[binding].at[i])))
-            return lw_fail(err, lw_csv_reader_where(sheet),
+        if (!g_str_equal(lw_csv_reader_text(csv, reader->node.at[i]),
+                         lw_csv_reader_text(csv, reader->requirements[binding].at[i])))
+            return lw_fail(err, lw_csv_reader_where(csv),
                            "the column %s differs from that of the binding %s",
-                           (const char *)sheet->header->pdata[reader->node.at[i]], name);
+                           (const char *)csv->header->pdata[reader->node.at[i]], name);
     for (size_t i = 0; verdict == LW_HOLDS && i < reader->count; i++)
         if (reader->requirements[i].outcome.verdict != LW_HOLDS)
-            return lw_fail(err, lw_csv_reader_where(sheet), "the node holds, but %s does not",
+            return lw_fail(err, lw_csv_reader_where(csv), "the node holds, but %s does not",
                            reader->requirements[i].name);
     return true;
 }
@@ -227,9 +226,9 @@ static bool check_binding(const lw_outcome_reader *reader, lw_verdict verdict, l
 bool lw_outcome_reader_read(lw_outcome_reader *reader, lw_verdict *verdict, lw_error *err)
 {
     for (size_t i = 0; i < reader->count; i++)
-        if (!read_outcome(reader->sheet, &reader->requirements[i], err))
+        if (!read_outcome(reader->csv, &reader->requirements[i], err))
             return false;
-    return read_verdict(reader->sheet, reader->node.at[VERDICT], verdict, err) &&
+    return read_verdict(reader->csv, reader->node.at[VERDICT], verdict, err) &&
            (reader->binding < 0 || check_binding(reader, *verdict, err));
 }
 

@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "reports/files/record.h"
 #include "reports/words.h"
-#include "search/order/antichain.h"
 #include "workflows/regress/baseline.h"
 #include "workflows/regress/outcomes.h"
 
@@ -81,24 +80,23 @@ static bool read_record(lw_baseline *baseline, const char *path, lw_error *err)
 
 typedef struct {
     lw_baseline *baseline;
-    lw_csv_reader sheet;
+    lw_csv_reader csv;
     int axes[LW_MAX_AXES];
     lw_outcome_reader *outcomes;
     lw_order product;
-    lw_ranks *held; /* the nodes that may be on the frontier */
-    size_t held_count;
+    lw_node_list held; /* the nodes that may be on the frontier */
 } reader;
 
 static bool open_table(reader *in, const lw_folder *folder, const char *name, lw_error *err)
 {
     const lw_overlap *overlap = &in->baseline->overlap;
     g_autofree char *path = lw_folder_file(folder, name);
-    lw_csv_reader_clear(&in->sheet);
+    lw_csv_reader_clear(&in->csv);
     g_clear_pointer(&in->outcomes, lw_outcome_reader_free);
-    bool ok = lw_csv_reader_open(in->baseline->context, &in->sheet, path, err) &&
-              (in->outcomes = lw_outcome_reader_new(in->baseline, &in->sheet, err));
+    bool ok = lw_csv_reader_open(in->baseline->context, &in->csv, path, err) &&
+              (in->outcomes = lw_outcome_reader_new(in->baseline, &in->csv, err));
     for (uint32_t i = 0; ok && i < overlap->old_count; i++)
-        ok = lw_csv_reader_expect(&in->sheet, NULL, overlap->old[i].name, &in->axes[i], err);
+        ok = lw_csv_reader_expect(&in->csv, NULL, overlap->old[i].name, &in->axes[i], err);
     return ok;
 }
 
@@ -106,16 +104,16 @@ static bool read_node(reader *in, uint32_t *point, lw_verdict *verdict, lw_placi
                       lw_error *err)
 {
     const lw_overlap *overlap = &in->baseline->overlap;
-    if (!lw_keep_going(in->baseline->context, err) || !lw_csv_reader_read_row(&in->sheet, err) ||
+    if (!lw_keep_going(in->baseline->context, err) || !lw_csv_reader_read_row(&in->csv, err) ||
         !lw_outcome_reader_read(in->outcomes, verdict, err))
         return false;
     lw_overlap_origin(overlap, point);
     *placing = LW_PLACED;
     for (uint32_t i = 0; i < overlap->old_count; i++) {
-        const char *text = lw_csv_reader_text(&in->sheet, in->axes[i]);
+        const char *text = lw_csv_reader_text(&in->csv, in->axes[i]);
         lw_placing here = lw_overlap_place(overlap, &overlap->old[i], text, *verdict, point);
         if (here == LW_FOREIGN)
-            return lw_fail(err, lw_csv_reader_where(&in->sheet),
+            return lw_fail(err, lw_csv_reader_where(&in->csv),
                            "by result.json, '%.40s' is not a value of %s", text,
                            overlap->old[i].name);
         *placing = MAX(*placing, here);
@@ -148,24 +146,20 @@ static bool keep_node(reader *in, const uint32_t *point, lw_verdict verdict, lw_
 /* Rows that follow each other are mostly comparable, so few of a sweep's are kept. */
 static bool keep_holding(reader *in, const lw_ranks *node, lw_error *err)
 {
-    lw_ranks *last = in->held_count ? &in->held[in->held_count - 1] : NULL;
+    const lw_ranks *last = in->held.count ? &in->held.nodes[in->held.count - 1] : NULL;
     if (last && lw_order_implies(&in->product, last->at, node->at))
         return true;
-    if (!last || !lw_order_implies(&in->product, node->at, last->at))
-        in->held_count++;
-    if (!LW_RESERVE(in->baseline->context, in->held, in->held_count, err))
-        return false;
-    in->held[in->held_count - 1] = *node;
-    return true;
+    in->held.count -= last && lw_order_implies(&in->product, node->at, last->at);
+    return lw_node_list_add(in->baseline->context, &in->held, node, err);
 }
 
-static bool keep_stand_in(lw_baseline *baseline, const uint32_t *point, lw_error *err)
+static bool keep_implied(lw_baseline *baseline, const uint32_t *point, lw_error *err)
 {
-    size_t width = baseline->lattice->axis_count, used = baseline->stand_in_count * width;
-    if (!LW_RESERVE(baseline->context, baseline->stand_ins, used + width + 1, err))
+    size_t width = baseline->lattice->axis_count, used = baseline->implied_count * width;
+    if (!LW_RESERVE(baseline->context, baseline->implied_points, used + width + 1, err))
         return false;
-    memcpy(baseline->stand_ins + used, point, width * sizeof *point);
-    baseline->stand_in_count++;
+    memcpy(baseline->implied_points + used, point, width * sizeof *point);
+    baseline->implied_count++;
     return true;
 }
 
@@ -175,20 +169,20 @@ static bool keep_verdict(reader *in, const uint32_t *point, lw_verdict verdict, 
     lw_baseline *baseline = in->baseline;
     lw_ranks node = lw_ranks_of(baseline->lattice, point);
     bool holds = verdict == LW_HOLDS;
-    lw_kdtree *tree = holds ? &baseline->holding : &baseline->failing;
+    lw_kdtree *tree = holds ? &baseline->certificate.holding : &baseline->certificate.failing;
     if (holds && !keep_holding(in, &node, err))
         return false;
     if (baseline->swept || verdict == LW_UNDECIDED ||
         lw_kdtree_has(tree, &node, holds ? LW_STRONGER : LW_WEAKER))
         return true;
     return lw_kdtree_add(tree, &node, err) &&
-           (placing == LW_PLACED || keep_stand_in(baseline, point, err));
+           (placing == LW_PLACED || keep_implied(baseline, point, err));
 }
 
 static bool check_rows(const reader *in, uint64_t rows, uint64_t expected, lw_error *err)
 {
     return rows == expected ||
-           lw_fail(err, (lw_where){.file = in->sheet.path},
+           lw_fail(err, (lw_where){.file = in->csv.path},
                    "the table has %s row%s, and result.json says %s", lw_format_count(rows).text,
                    lw_plural(rows), lw_format_count(expected).text);
 }
@@ -196,7 +190,7 @@ static bool check_rows(const reader *in, uint64_t rows, uint64_t expected, lw_er
 static bool read_nodes(reader *in, lw_error *err)
 {
     lw_baseline *baseline = in->baseline;
-    while (lw_csv_reader_has_row(&in->sheet)) {
+    while (lw_csv_reader_has_row(&in->csv)) {
         uint32_t point[LW_MAX_AXES];
         lw_verdict verdict;
         lw_placing placing;
@@ -212,7 +206,7 @@ static bool read_nodes(reader *in, lw_error *err)
             continue;
         g_autofree char *node =
             lw_describe_node(baseline->lattice, lw_baseline_node(baseline, i).point);
-        return lw_fail(err, (lw_where){.file = in->sheet.path}, "%s has two rows", node);
+        return lw_fail(err, (lw_where){.file = in->csv.path}, "%s has two rows", node);
     }
     return check_rows(in, baseline->node_count + baseline->dropped,
                       lw_json_count_at(baseline->record, "computed"), err);
@@ -222,14 +216,14 @@ static bool read_nodes(reader *in, lw_error *err)
 static bool check_frontier(reader *in, lw_error *err)
 {
     uint64_t rows = 0, expected = 0;
-    for (; lw_csv_reader_has_row(&in->sheet); rows++) {
+    for (; lw_csv_reader_has_row(&in->csv); rows++) {
         uint32_t point[LW_MAX_AXES];
         lw_verdict verdict;
         lw_placing placing;
         if (!read_node(in, point, &verdict, &placing, err))
             return false;
         if (placing == LW_PLACED && lw_baseline_find(in->baseline, point).verdict != LW_HOLDS)
-            return lw_fail(err, lw_csv_reader_where(&in->sheet),
+            return lw_fail(err, lw_csv_reader_where(&in->csv),
                            "by nodes.csv, this node did not hold");
     }
     const json_t *scenarios = json_object_get(in->baseline->record, "scenarios");
@@ -238,43 +232,21 @@ static bool check_frontier(reader *in, lw_error *err)
     return check_rows(in, rows, expected, err);
 }
 
-static bool list_frontier(lw_baseline *baseline, const lw_kdtree *strongest, lw_error *err)
-{
-    const lw_lattice *lattice = baseline->lattice;
-    size_t count = strongest->count, width = lattice->axis_count;
-    LW_AUTO lw_keyed *sorted = LW_NEW(baseline->context, lw_keyed, count, err);
-    baseline->frontier = LW_NEW(baseline->context, uint32_t, count * width, err);
-    if (!sorted || !baseline->frontier)
-        return false;
-    for (uint32_t i = 0; i < count; i++) {
-        lw_ranks ranks = lw_kdtree_item(strongest, i);
-        lw_point_of(lattice, &ranks, baseline->frontier);
-        sorted[i] = (lw_keyed){lw_listed_index(lattice, baseline->frontier), i};
-    }
-    lw_keyed_sort(sorted, count);
-    for (size_t i = 0; i < count; i++) {
-        lw_ranks ranks = lw_kdtree_item(strongest, sorted[i].number);
-        lw_point_of(lattice, &ranks, baseline->frontier + i * width);
-    }
-    baseline->frontier_count = count;
-    return true;
-}
-
 static bool read_tables(lw_baseline *baseline, const lw_folder *folder, lw_error *err)
 {
     const lw_lattice *lattice = baseline->lattice;
     lw_order inferring = lw_order_linking(lattice, baseline->overlap.linked);
-    baseline->holding = baseline->failing = lw_kdtree_empty(baseline->context, &inferring);
+    baseline->certificate = lw_certificate_empty(baseline->context, &inferring);
     reader in = {.baseline = baseline,
                  .product = lw_order_linking(lattice, lw_attributes(lattice))};
-    lw_kdtree strongest = lw_kdtree_empty(baseline->context, &in.product);
+    g_auto(lw_kdtree) strongest = lw_kdtree_empty(baseline->context, &in.product);
     bool ok = open_table(&in, folder, "nodes.csv", err) && read_nodes(&in, err) &&
               open_table(&in, folder, "frontier.csv", err) && check_frontier(&in, err) &&
-              lw_antichain_add_strongest(&strongest, in.held, in.held_count, err) &&
-              list_frontier(baseline, &strongest, err);
-    lw_kdtree_clear(&strongest);
-    lw_csv_reader_clear(&in.sheet);
-    lw_free(in.held);
+              lw_antichain_add_strongest(&strongest, &in.held, err) &&
+              (baseline->frontier = lw_antichain_points(&strongest, err));
+    baseline->frontier_count = ok ? strongest.count : 0;
+    lw_csv_reader_clear(&in.csv);
+    lw_node_list_clear(&in.held);
     g_clear_pointer(&in.outcomes, lw_outcome_reader_free);
     return ok;
 }

@@ -30,13 +30,20 @@ static void compare(lw_comparison *comparison, lw_change_kind kind, const char *
                                    after);
 }
 
+/* Either may be NULL. */
+static json_t *union_of(json_t *old, json_t *now)
+{
+    json_t *both = json_object();
+    json_object_update(both, old);
+    json_object_update(both, now);
+    return both;
+}
+
 /* With `all`, a member that only one side has is a change too. */
 static void compare_members(lw_comparison *comparison, const char *what, json_t *old, json_t *now,
                             bool all)
 {
-    g_autoptr(json_t) both = json_object();
-    json_object_update(both, old);
-    json_object_update(both, now);
+    g_autoptr(json_t) both = union_of(old, now);
     const char *name;
     json_t *unused;
     json_object_foreach (both, name, unused) {
@@ -84,9 +91,7 @@ static bool is_asked(const json_t *study, const char *constant)
 static void compare_constants(lw_comparison *comparison, const json_t *old, const json_t *now)
 {
     json_t *before = json_object_get(old, "constants"), *after = json_object_get(now, "constants");
-    g_autoptr(json_t) both = json_object();
-    json_object_update(both, before);
-    json_object_update(both, after);
+    g_autoptr(json_t) both = union_of(before, after);
     const char *name;
     json_t *either;
     json_object_foreach (both, name, either) {
@@ -127,7 +132,7 @@ static char *pattern_of(const lw_context *context, const char *text)
     return g_strdup(text);
 }
 
-/* Each old warning excuses one new one: first its own text, and then any of its kind. */
+/* Each old warning matches at most one new one: first its own text, and then any of its kind. */
 static void compare_warnings(lw_comparison *comparison, const json_t *old, const json_t *now)
 {
     g_autoptr(json_t) unused = json_deep_copy(old);

@@ -10,7 +10,7 @@
 
 static const struct {
     const char *heading;
-    const char *one, *many; /* for the gist; NULL to leave it out */
+    const char *one, *many; /* for the clause; NULL to leave it out */
 } kinds[LW_CHANGE_KINDS] = {
     [LW_CHANGE_DESIGN] = {"Designs that do not hold", "design node does not hold",
                           "design nodes do not hold"},
@@ -54,33 +54,33 @@ static uint64_t assumed_in_baseline(const lw_baseline *baseline)
     return json_integer_value(count);
 }
 
-static void append_assumed(GString *gist, const lw_comparison *comparison)
+static void append_assumed(GString *clause, const lw_comparison *comparison)
 {
     uint64_t now = comparison->results->findings->assumed;
     uint64_t before = assumed_in_baseline(&comparison->baseline);
     if (!now && !before)
         return;
     g_autofree char *assumed = lw_describe_assumed(now ? now : before);
-    g_string_append_printf(gist, "; %s%s", now ? "" : "in the baseline, ", assumed);
+    g_string_append_printf(clause, "; %s%s", now ? "" : "in the baseline, ", assumed);
 }
 
 char *lw_comparison_summary_clause(const lw_comparison *comparison)
 {
     /* Nodes that neither side computed are not counted. */
     bool swept = comparison->baseline.swept || comparison->results->swept;
-    GString *gist = g_string_new(comparison->overlaps ? "" : "no baseline to compare with");
+    GString *clause = g_string_new(comparison->overlaps ? "" : "no baseline to compare with");
     for (lw_change_kind kind = 0; kind < LW_CHANGE_KINDS; kind++) {
         size_t count = lw_comparison_count(comparison, kind);
         bool partial = !swept && (kind == LW_CHANGE_LOST || kind == LW_CHANGE_GAINED);
         if (count && kinds[kind].one)
-            g_string_append_printf(gist, "%s%s%s %s", gist->len ? ", " : "",
+            g_string_append_printf(clause, "%s%s%s %s", clause->len ? ", " : "",
                                    partial ? "at least " : "", lw_format_count(count).text,
                                    count == 1 ? kinds[kind].one : kinds[kind].many);
     }
-    if (!gist->len)
-        g_string_append(gist, "no verdict or margin has changed");
-    append_assumed(gist, comparison);
-    return g_string_free(gist, FALSE);
+    if (!clause->len)
+        g_string_append(clause, "no verdict or margin has changed");
+    append_assumed(clause, comparison);
+    return g_string_free(clause, FALSE);
 }
 
 void lw_format_change(double before, double after, int digits, lw_formatted texts[2])
@@ -203,8 +203,8 @@ char *lw_comparison_summary(const lw_comparison *comparison, size_t most)
 {
     LW_DEFAULT_FLOATS(comparison->context);
     GString *out = g_string_new(NULL);
-    g_autofree char *gist = lw_comparison_summary_clause(comparison);
-    lw_append_line(out, "%s: %s: %s", comparison->results->name, outcome_word(comparison), gist);
+    g_autofree char *clause = lw_comparison_summary_clause(comparison);
+    lw_append_line(out, "%s: %s: %s", comparison->results->name, outcome_word(comparison), clause);
     lw_append_changes(out, comparison, LW_CHANGE_DESIGN, most);
     if (comparison->change_count)
         lw_append_holding_designs(out, comparison, NULL, most);
