@@ -1,4 +1,5 @@
-/* Cliff edges, where one step changes much, and plateaus, where more weakening buys nothing. */
+/* Cliff edges, where one step changes much, and plateaus, where easing an attribute further gains
+ * nothing. */
 #ifndef LW_REPORTS_CLIFFS_H
 #define LW_REPORTS_CLIFFS_H
 

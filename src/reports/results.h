@@ -1,4 +1,4 @@
-/* What is behind the public lw_results, and the parts that its reports are made of. */
+/* The definition of the public lw_results, and what the reports need of it. */
 #ifndef LW_REPORTS_RESULTS_H
 #define LW_REPORTS_RESULTS_H
 
@@ -28,7 +28,7 @@ struct lw_results {
 /* Takes over the findings and the study's description, even on failure. */
 lw_results *lw_results_new(lw_results found, lw_error *err);
 
-/* The ground that the search went by in the end: a contradicted mark is none. */
+/* Why verdicts carry over along an axis, in the end: a refuted mark is LW_GROUND_NONE. */
 lw_ground lw_results_ground(const lw_results *results, uint32_t axis);
 
 /* A clause that says how many nodes rest on a mark. Release with g_free. */
@@ -46,13 +46,13 @@ const lw_node *lw_results_design(const lw_results *results, const lw_design *des
 bool lw_write_tables(const lw_results *results, lw_folder *folder, const char *plots,
                      lw_error *err);
 
-/* csv.c: stages nodes.csv and frontier.csv, and under a budget posterior.csv. */
+/* files/csv.c: stages nodes.csv and frontier.csv, and under a budget posterior.csv. */
 bool lw_stage_tables(const lw_results *results, lw_folder *folder, lw_error *err);
 
-/* grid.c: a small grid of verdicts per scenario, as text. */
+/* terminal/grid.c: a small grid of verdicts per scenario, as text. */
 void lw_append_grids(GString *out, const lw_results *results);
 
-/* pictures.c: draws all the pictures that suit the results, and moves them into place. */
+/* pictures/pictures.c: draws all the pictures that suit the results, and moves them into place. */
 bool lw_draw_pictures(const lw_results *results, lw_folder *folder, lw_error *err);
 
 #endif

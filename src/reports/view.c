@@ -179,6 +179,19 @@ const lw_scenario *lw_scenario_at(const lw_findings *findings, const uint32_t *p
     return &findings->scenarios[scenario];
 }
 
+GArray *lw_frontier_sample(const lw_scenario *scenario, size_t most)
+{
+    GArray *sample = g_array_new(false, false, sizeof(size_t));
+    size_t count = MIN(scenario->frontier_count, most), spread = 0;
+    for (size_t i = 0; i < scenario->frontier_count; i++) {
+        bool due = i == lw_spread(spread, count, scenario->frontier_count);
+        spread += due;
+        if (due || &scenario->frontier[i] == scenario->recommended)
+            g_array_append_val(sample, i);
+    }
+    return sample;
+}
+
 const lw_frontier_node *lw_frontier_find(const lw_lattice *lattice, const lw_scenario *scenario,
                                          const uint32_t *point)
 {

@@ -1,8 +1,11 @@
-/* A lattice laid flat, for the terminal and for pictures. The two longest attributes run across
- * and up, from strong to weak. The values of the other attributes and of the scenarios make the
- * panels. Where there are more values or panels than fit, an even sample is shown. */
+/* A lattice projected onto panels of two dimensions, for the terminal and for pictures. The two
+ * longest attributes run across and up, from strong to weak. The values of the other attributes and
+ * of the scenarios make the panels. Where there are more values or panels than fit, an even sample
+ * is shown. */
 #ifndef LW_REPORTS_VIEW_H
 #define LW_REPORTS_VIEW_H
+
+#include <glib.h>
 
 #include "search/findings.h"
 
@@ -53,6 +56,10 @@ uint32_t lw_grow_sample(const lw_lattice *lattice, uint32_t axes, uint32_t most,
 int lw_compare_attributes(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b);
 
 const lw_scenario *lw_scenario_at(const lw_findings *findings, const uint32_t *point);
+
+/* The indices of about `most` members of a scenario's frontier, evenly spread, and of the
+ * recommended one, in order. It is an array of size_t. */
+GArray *lw_frontier_sample(const lw_scenario *scenario, size_t most);
 
 /* The member of a scenario's frontier at `point`, or NULL. */
 const lw_frontier_node *lw_frontier_find(const lw_lattice *lattice, const lw_scenario *scenario,

@@ -45,8 +45,7 @@ typedef struct {
     proposal batch[MOST_BATCH * CORNERS_PER_NODE];
     uint32_t taken[MOST_BATCH * CORNERS_PER_NODE];
     lw_ranks nodes[MOST_BATCH];
-    size_t predictions,
-        wrong_predictions; /* of the surrogate, about the verdicts in earlier batches */
+    size_t predictions, wrong_predictions; /* of the verdicts in earlier batches */
     size_t bisection_count, bisections_ended;
     lw_path_bisection bisections[MOST_BATCH];
 } planner;

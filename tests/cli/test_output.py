@@ -77,7 +77,7 @@ class Output(CliTest):
         self.assertEqual([plateau["from"] for plateau in record["plateaus"]], ["3"] * 3)
         for expected in [
             r"p = 0\.8 replaces",
-            r"k +Steps +1 \(strongest\) to 6 +proved",
+            r"k +Steps +1 \(most demanding\) to 6 +proved",
             r"\. \. @ \+ \+ \+",
             r"from k=2, rho=0 +to k=3: +the value goes from 0 to 0\.8",
             r"beyond k=3\n",

@@ -62,8 +62,8 @@ const cli_command cli_monitor = {
     .summary = "keep a study verified while its fault rates drift",
     .description =
         "Reads events from standard input and writes a decision for each, as JSON Lines:\n"
-        "whether the node in force still holds, and the strongest node that does. The study\n"
-        "declares what is estimated, as in 'estimate q weight 100;'. An event is one of\n"
+        "whether the node in force still holds, and the most demanding node that does.\n"
+        "The study declares what is estimated, as in 'estimate q weight 100;'. An event is one of\n"
         "  {\"estimate\": \"q\", \"attempts\": 20, \"faults\": 3}\n"
         "  {\"network\": \"lift\", \"symptoms\": {\"slow\": true, \"hot\": false}}",
     .least_arguments = 1,

@@ -110,13 +110,11 @@ json_t *lw_study_record(const lw_results *results)
 
 static json_t *scenario_record(const lw_lattice *lattice, const lw_scenario *scenario)
 {
-    json_t *object = json_pack("{so}", "at", coordinates(lattice, scenario->point, SCENARIOS));
-    set_text(object, "hold", lw_extent_word(scenario->extent));
-    set_count(object, "frontier", scenario->frontier_count);
     const lw_frontier_node *best = scenario->recommended;
-    json_object_set_new(object, "recommended",
-                        best ? coordinates(lattice, best->point, ATTRIBUTES) : json_null());
-    return object;
+    return json_pack("{so ss sI so}", "at", coordinates(lattice, scenario->point, SCENARIOS),
+                     "hold", lw_extent_word(scenario->extent), "frontier",
+                     (json_int_t)scenario->frontier_count, "recommended",
+                     best ? coordinates(lattice, best->point, ATTRIBUTES) : json_null());
 }
 
 static json_t *cliff_record(const lw_lattice *lattice, const lw_cliff *cliff)

@@ -170,7 +170,7 @@ static void append_caption(GString *out, const lw_results *results, size_t shown
     g_autofree char *names = lw_describe_tuple(results->lattice, NULL, LW_AXIS_ATTRIBUTE);
     g_autoptr(GString) caption = g_string_new(plain);
     g_string_append_printf(caption,
-                           "\nNodes are (%s), strongest at the top.\n"
+                           "\nNodes are (%s), most demanding at the top.\n"
                            "Box: frontier. Shaded: holds. White: fails. Dashed: not known.",
                            names);
     if (shown < results->findings->scenario_count)

@@ -49,7 +49,7 @@ static void add_ends(lw_table *table, const lw_axis *axis)
     if (axis->role != LW_AXIS_ATTRIBUTE || axis->size == 1) {
         lw_table_left(table, "%s value%s", lw_format_count(axis->size).text, lw_plural(axis->size));
     } else if (!axis->partial) {
-        lw_table_left(table, "%s (strongest) to %s",
+        lw_table_left(table, "%s (most demanding) to %s",
                       lw_axis_text(axis, lw_axis_position(axis, 0), &first),
                       lw_axis_text(axis, lw_axis_position(axis, axis->size - 1), &last));
     } else {
@@ -59,7 +59,7 @@ static void add_ends(lw_table *table, const lw_axis *axis)
             if (!lw_axis_next_stronger(axis, position, stronger))
                 g_string_append_printf(strongest, "%s%s", strongest->len ? ", " : "",
                                        lw_axis_text(axis, position, &first));
-        lw_table_left(table, "%s (strongest), partly ordered", strongest->str);
+        lw_table_left(table, "%s (most demanding), partly ordered", strongest->str);
     }
 }
 
@@ -152,7 +152,7 @@ static void add_member(lw_table *table, const lw_results *results, const lw_scen
     lw_table_end_row(table);
 }
 
-/* A long frontier is sampled, and the recommended node is always shown. Returns the rows. */
+/* Returns the number of frontier nodes that it shows. */
 static size_t add_scenario(lw_table *table, const lw_results *results, const lw_scenario *scenario)
 {
     g_autofree char *name = lw_describe_tuple(results->lattice, scenario->point, LW_AXIS_SCENARIO);
@@ -161,16 +161,12 @@ static size_t add_scenario(lw_table *table, const lw_results *results, const lw_
         lw_table_left(table, scenario->extent == LW_NONE_HOLD ? "none holds" : "none known");
         lw_table_end_row(table);
     }
-    size_t count = MIN(scenario->frontier_count, MOST_FRONTIER_ROWS), sampled = 0, rows = 0;
-    for (size_t i = 0; i < scenario->frontier_count; i++) {
-        bool due = i == lw_spread(sampled, count, scenario->frontier_count);
-        sampled += due;
-        if (!due && &scenario->frontier[i] != scenario->recommended)
-            continue;
-        lw_table_left(table, "%s", rows++ ? "" : name);
-        add_member(table, results, scenario, &scenario->frontier[i]);
+    g_autoptr(GArray) sample = lw_frontier_sample(scenario, MOST_FRONTIER_ROWS);
+    for (guint i = 0; i < sample->len; i++) {
+        lw_table_left(table, "%s", i ? "" : name);
+        add_member(table, results, scenario, &scenario->frontier[g_array_index(sample, size_t, i)]);
     }
-    return rows;
+    return sample->len;
 }
 
 static void append_frontier(GString *out, const lw_results *results)
@@ -199,7 +195,7 @@ static void append_frontier(GString *out, const lw_results *results)
     for (size_t s = 0; s < shown; s++)
         rows += add_scenario(table, results, &findings->scenarios[s]);
 
-    g_string_append(out, "\nFrontier: the strongest nodes that hold\n");
+    g_string_append(out, "\nFrontier: the most demanding nodes that hold\n");
     lw_table_append(table, 2, out);
     if (shown < findings->scenario_count)
         lw_append_line(out, "  These are the first %zu of %s scenarios.", shown,
@@ -344,7 +340,7 @@ static void append_plateaus(GString *out, const lw_results *results)
 {
     const lw_plateau *plateaus = results->features.plateaus;
     size_t count = results->features.plateau_count, first = 0;
-    g_string_append(out, count ? "\nPlateaus: more weakening buys nothing\n" : "");
+    g_string_append(out, count ? "\nPlateaus: easier values gain nothing\n" : "");
     for (size_t lines = 0; first < count && lines < MOST_PLATEAUS; lines++) {
         size_t end = first;
         while (end < count && plateaus[end].axis == plateaus[first].axis &&

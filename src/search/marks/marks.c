@@ -223,7 +223,7 @@ void lw_marks_warn(const lw_marks *marks, const lw_node_table *table)
         g_autofree char *stronger = describe(table, marks->refutations[i].stronger);
         g_autofree char *weaker = describe(table, marks->refutations[i].weaker);
         g_string_append_printf(text,
-                               "%s'%s' is marked monotone, but (%s) fares better than the weaker "
+                               "%s'%s' is marked monotone, but (%s) fares better than the easier "
                                "(%s), so the mark is not used",
                                text->len ? "; " : "", table->lattice->axes[i].name, stronger,
                                weaker);

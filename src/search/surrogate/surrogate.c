@@ -12,8 +12,7 @@
 #define LONGEST_LENGTH 16
 #define PRIOR_SPREAD 1.5
 
-/* They are fitted in steps of a factor, to a few local processes, each time the samples have grown.
- */
+/* They are fitted in steps of a factor, on a few local processes, as the samples grow. */
 #define LENGTH_STEP 1.6
 #define FITTED_LOCALS 4
 #define REFIT_GROWTH 1.3
@@ -293,8 +292,7 @@ static bool is_on_plateau(const lw_surrogate *surrogate, uint32_t requirement, c
     return false;
 }
 
-/* Whether a new sample is on a plateau that was not predicted. The surrogate would creep along it.
- */
+/* Whether a new sample is on an unpredicted plateau, along which the search would only creep. */
 static bool was_mispredicted(lw_surrogate *surrogate, uint32_t sample)
 {
     lw_node node = lw_node_table_node(surrogate->table, sample);

@@ -186,15 +186,12 @@ static json_t *panel_data(const page *out, uint32_t panel)
 static json_t *scenario_data(const page *out, const lw_scenario *scenario, size_t scenario_count)
 {
     json_t *frontier = json_array();
-    size_t count = MIN(scenario->frontier_count, MOST_FRONTIER_NODES / scenario_count), sampled = 0;
-    for (size_t i = 0; i < scenario->frontier_count; i++) {
-        bool due = i == lw_spread(sampled, count, scenario->frontier_count);
-        sampled += due;
-        if (due || &scenario->frontier[i] == scenario->recommended)
-            json_array_append_new(frontier,
-                                  json_integer(list_node(out, scenario->frontier[i].point)));
+    g_autoptr(GArray) sample = lw_frontier_sample(scenario, MOST_FRONTIER_NODES / scenario_count);
+    for (guint i = 0; i < sample->len; i++) {
+        const uint32_t *point = scenario->frontier[g_array_index(sample, size_t, i)].point;
+        json_array_append_new(frontier, json_integer(list_node(out, point)));
     }
-    count =
+    size_t count =
         out->results->swept ? 0 : MIN(scenario->node_count, MOST_SEARCHED_NODES / scenario_count);
     for (size_t i = 0; i < count; i++)
         list_node(out, scenario->nodes[lw_spread(i, count, scenario->node_count)].point);

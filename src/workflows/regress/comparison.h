@@ -1,4 +1,5 @@
-/* What is behind the public lw_comparison, and the parts that its reports are made of. */
+/* The definition of the public lw_comparison: a baseline, the present results, and their changes.
+ */
 #ifndef LW_WORKFLOWS_REGRESS_COMPARISON_H
 #define LW_WORKFLOWS_REGRESS_COMPARISON_H
 

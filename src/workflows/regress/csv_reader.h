@@ -13,7 +13,7 @@ typedef struct {
     GPtrArray *header, *row;
 } lw_csv_reader;
 
-/* Reads the file and its header. Clear the csv even on failure. */
+/* Reads the file and its header. Clear the reader even on failure. */
 bool lw_csv_reader_open(lw_context *context, lw_csv_reader *csv, const char *path, lw_error *err);
 void lw_csv_reader_clear(lw_csv_reader *csv);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_csv_reader, lw_csv_reader_clear)

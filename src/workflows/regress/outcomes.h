@@ -7,13 +7,14 @@
 
 typedef struct lw_outcome_reader lw_outcome_reader;
 
-/* Finds the columns of each requirement of the baseline. It borrows the csv. */
+/* Finds the columns of each requirement of the baseline. It borrows `csv`. */
 lw_outcome_reader *lw_outcome_reader_new(const lw_baseline *baseline, const lw_csv_reader *csv,
                                          lw_error *err);
 void lw_outcome_reader_free(lw_outcome_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_outcome_reader, lw_outcome_reader_free)
 
-/* Reads the csv's present row. One that contradicts itself or its threshold is LW_BAD_INPUT. */
+/* Reads the row that `csv` has just read. One that contradicts itself or its threshold is
+ * LW_BAD_INPUT. */
 bool lw_outcome_reader_read(lw_outcome_reader *reader, lw_verdict *verdict, lw_error *err);
 
 /* Of the row last read, by the index of a present requirement. */

@@ -121,7 +121,7 @@ function ticks(direction, room) {
 
 function axisTitle(direction) {
   const axis = axes[direction.axis];
-  return `${cut(axis.label, 36)} (${axis.order ? "partly ordered" : "weaker →"})`;
+  return `${cut(axis.label, 36)} (${axis.order ? "partly ordered" : "easier →"})`;
 }
 
 function acrossAxis(direction, place, pitch, middle, bottom) {

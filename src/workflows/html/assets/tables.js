@@ -21,7 +21,7 @@ function heading() {
     html("h1", {}, study.study),
     requirements.map((each) => html("p", {}, requirements.length > 1 ? `${each.name}: ` : "Requires ", html("code", {}, each.text))),
     model && soft(`${model.file}, ${model.kind}${model.states ? `, ${count(model.states, "state")}` : ""}. `,
-      "A node is one choice of the attributes. The frontier is the set of strongest nodes that hold, and a margin is the distance from the threshold."),
+      "A node is one choice of the attributes. The frontier is the set of the most demanding nodes that hold, and a margin is the distance from the threshold."),
     study.assumed > 0 && html("p", {}, `The verdicts of ${count(study.assumed, "node")} are assumed from a monotone mark.`),
   ];
 }
@@ -31,7 +31,7 @@ function facts(scenario) {
   const best = nodes[scenario.recommended];
   const margin = best && binding(best).margin;
   const broken = new Set(data.designs.filter((design) => nodes[design.node].now !== "h").map((design) => design.name));
-  const extent = { all: "Every node holds", some: "The strongest that hold", none: "No node holds", unknown: "No node is known to hold" }[scenario.hold];
+  const extent = { all: "Every node holds", some: "The most demanding that hold", none: "No node holds", unknown: "No node is known to hold" }[scenario.hold];
   return [
     data.designs.length > 0 && fact(broken.size ? "loss" : "", "Designs", broken.size ? `✕ ${broken.size} ${broken.size > 1 ? "do" : "does"} not hold` : "✓ All hold", [...(broken.size ? broken : new Set(data.designs.map((design) => design.name)))].join(", ")),
     fact("", "Recommended", best ? labelled(best.at, attributeAxes) || "The only node" : "None",
@@ -106,7 +106,7 @@ function terrainSection(scenario) {
         ? table(scenario.cliffs, ["From", (cliff) => nodeButton(nodes[cliff.from], attributeAxes)], ["To", (cliff) => nodeButton(nodes[cliff.to], [cliff.axis])],
           requirements.length > 1 && ["Requirement", (cliff) => requirements[cliff.requirement].name], ["Value", (cliff) => fromTo(valueAt(cliff.from, cliff), valueAt(cliff.to, cliff))])
         : html("p", {}, swept ? "None." : "None among the computed nodes.")),
-    html("div", {}, html("h2", {}, "Plateaus"), soft(`Where more weakening buys nothing${inScenario(scenario)}.`),
+    html("div", {}, html("h2", {}, "Plateaus"), soft(`Where easier values gain nothing${inScenario(scenario)}.`),
       scenario.plateaus.length ? html("ul", {}, scenario.plateaus.map(plateau)) : html("p", {}, swept ? "None." : "It takes a sweep to find them.")));
 }
 
@@ -142,7 +142,7 @@ function studySection() {
   return [
     html("h2", {}, "The study"),
     axes.length > 0 && table(axes, ["Axis", (axis) => axis.name], ["Label", (axis) => axis.label !== axis.name && axis.label], ["Role", (axis) => axis.role],
-      ["Values", listed], ["Strongest", (axis) => axis.strongest], ["Order", (axis) => grounds[axis.ground]]),
+      ["Values", listed], ["Most demanding", (axis) => axis.strongest], ["Order", (axis) => grounds[axis.ground]]),
     pairs([[study.mean ? "start mean" : "start", code(study.start)], ...each("keep", study.keep), ...each("enforce", study.enforce), ...each("const", study.constants)]),
     study.warnings.length > 0 && [html("h3", {}, "Warnings"), html("ul", {}, study.warnings.map((text) => html("li", {}, text)))],
   ];
