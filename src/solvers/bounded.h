@@ -1,6 +1,8 @@
 /* Probabilities and rewards with a bound on steps (mdp, dtmc), time (ctmc) or a reward (mdp, dtmc).
- * One call answers many variants of a question at many bounds, and shares what work it can.
- * docs/internals/bounded-solvers.md has the methods. Every function is safe from any thread. */
+ *
+ * A query asks for many variants (sets of states) in many windows (bounds) at once, so that they
+ * can share work. bounded/dispatch.c chooses the method, and docs/internals/bounded-solvers.md
+ * explains them. Every function is safe from any thread. */
 #ifndef LW_SOLVERS_BOUNDED_H
 #define LW_SOLVERS_BOUNDED_H
 
@@ -19,7 +21,7 @@ typedef enum {
     LW_BOUNDED_INSTANT,
 } lw_bounded_measure;
 
-/* What a run is worth once it is outside `keep`, up to and including the state that settles it. */
+/* The value of a run that leaves `keep`, before or in the state that decides the property. */
 typedef enum {
     LW_BREACH_LEAST, /* the measure's probability is 0; a reward stops growing */
     LW_BREACH_MOST,  /* the measure's probability is 1; a reward is infinite */
@@ -62,15 +64,15 @@ typedef struct {
     size_t window_count;
     const lw_set *wanted; /* NULL for all states */
     double precision;     /* relative; 0 for the default */
-    /* Where lw_bounded_is_repeatable holds, a state's bounds are then the same to the last bit
-     * whatever other variants, windows and states are asked for. The price is that they are seldom
-     * equal. */
+    /* Makes a state's bounds the same to the last bit, whatever else is asked for, in the windows
+     * for which lw_bounded_is_repeatable holds. Lower and upper bound are then seldom equal. */
     bool repeatable;
 } lw_bounded_query;
 
-/* Whether the window is one of steps from 0 that is solved in lanes. So many variants then share a
- * pass: a cache line of doubles. */
+/* The variants that share a pass over steps, one in each SIMD lane: a cache line of doubles. */
 enum { LW_BOUNDED_LANES = 8 };
+
+/* Whether the window is a step bound from 0 that is solved in lanes. */
 bool lw_bounded_is_repeatable(const lw_bounded_query *query, const lw_window *window);
 
 /* Gets the bounds of the wanted states, packed in increasing order of state. They are valid during
@@ -98,8 +100,8 @@ typedef bool lw_exact_report(void *user, size_t window, const mpq_srcptr *values
 bool lw_bounded_solve_exactly(const lw_bounded_query *query, size_t variant,
                               lw_exact_report *report, void *user, lw_error *err);
 
-/* Whether the value is at most that without a bound; or at least, for LW_BOUNDED_NOT_UNTIL. A
- * window that starts late is met by no more runs than one from 0 to the same end. */
+/* Whether the value without a bound (the limit) is an upper bound on the value in this window. For
+ * LW_BOUNDED_NOT_UNTIL it is a lower bound. */
 bool lw_bounded_has_limit(const lw_bounded_query *query, const lw_window *window);
 
 /* Gets the exact values without a bound, as an lw_exact_report does, and which of them are proved
@@ -107,13 +109,15 @@ bool lw_bounded_has_limit(const lw_bounded_query *query, const lw_window *window
 typedef bool lw_limit_report(void *user, const mpq_srcptr *values, const bool *differs,
                              lw_error *err);
 
-/* For a query with wanted states and such windows. Its cost hardly depends on them. Nothing is
- * reported if the limit is too hard or irrational. */
+/* Computes the limit in rationals, at a cost that hardly depends on the windows. The query must
+ * list its wanted states, and each window must have a limit. Nothing is reported if the limit is
+ * too hard or irrational. */
 bool lw_bounded_solve_limit(const lw_bounded_query *query, size_t variant, lw_limit_report *report,
                             void *user, lw_error *err);
 
-/* One variant and window as an unbounded question, on the product with a counter. A memoryless
- * strategy for it (lw_plan_solve) is an optimal controller that depends on the steps left. */
+/* One variant and window as an unbounded question, on the product with a counter. An optimal
+ * memoryless policy for it (lw_plan_solve) is an optimal controller that depends on the steps left.
+ */
 typedef struct {
     /* Its `memory` is the steps taken, or the reward spent in multiples of `unit`. In a window
      * without an end it stops counting at the window's start. */
@@ -136,8 +140,8 @@ typedef struct {
     lw_window window;
 } lw_budget;
 
-/* The product that accepts the runs which meet the until of the query's first variant at a point
- * inside all the budgets. The query's own clock and windows are not read. Clear the product
+/* The product with a counter for each budget. It accepts the runs that meet the until of the first
+ * variant inside all the budgets. The query's own clock and windows are not read. Clear the product
  * whatever happens. */
 bool lw_bounded_unfold_budgets(const lw_bounded_query *query, const lw_budget *budgets,
                                size_t count, lw_product *product, lw_error *err);

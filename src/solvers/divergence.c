@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "solvers/graph/attractor_policy.h"
 #include "solvers/rows.h"
 
 /* The states of the components in which one of `inner` is a tick that may stay inside. */
@@ -23,27 +24,27 @@ static lw_set *components_with_ticks(lw_graph *graph, const lw_components *compo
     return states;
 }
 
-/* The maximal end components inside `within` that have a tick. */
+/* The states of the MECs inside `within` that have a tick. */
 static lw_set *recurrent_states(lw_graph *graph, const lw_set *ticks, const lw_set *within,
                                 const lw_set *allowed, lw_set **inner, lw_error *err)
 {
-    lw_components ends = {0};
-    lw_set *states = lw_graph_mecs(graph, within, allowed, &ends, inner, err)
-                         ? components_with_ticks(graph, &ends, *inner, ticks, err)
+    lw_components mecs = {0};
+    lw_set *states = lw_graph_mecs(graph, within, allowed, &mecs, inner, err)
+                         ? components_with_ticks(graph, &mecs, *inner, ticks, err)
                          : NULL;
-    lw_components_clear(&ends);
+    lw_components_clear(&mecs);
     return states;
 }
 
-/* A single run needs only a strongly connected component. */
+/* The same for SCCs, which is enough for a single run. */
 static lw_set *cyclic_states(lw_graph *graph, const lw_set *ticks, const lw_set *within,
                              const lw_set *allowed, lw_error *err)
 {
-    lw_components cycles = {0};
-    lw_set *states = lw_graph_sccs(graph, NULL, within, allowed, &cycles, err)
-                         ? components_with_ticks(graph, &cycles, allowed, ticks, err)
+    lw_components sccs = {0};
+    lw_set *states = lw_graph_sccs(graph, NULL, within, allowed, &sccs, err)
+                         ? components_with_ticks(graph, &sccs, allowed, ticks, err)
                          : NULL;
-    lw_components_clear(&cycles);
+    lw_components_clear(&sccs);
     return states;
 }
 
@@ -68,7 +69,7 @@ lw_set *lw_divergent_states(lw_graph *graph, const lw_set *ticks, const lw_set *
     const lw_mdp *rows = lw_graph_rows(graph);
     if (!*allowed)
         *allowed = lw_set_copy_or_all(lw_graph_context(graph), NULL, rows->choice_count, err);
-    /* If that is all of them, time diverges under a controller that chooses at random. */
+    /* If every state may tick, time diverges under a controller that chooses at random. */
     LW_AUTO lw_set *possible = *allowed ? may_tick(graph, ticks, goal, *allowed, err) : NULL;
     if (!possible || lw_set_count(possible, rows->state_count) == rows->state_count)
         return lw_set_take(&possible);
@@ -163,11 +164,11 @@ static bool refuse_stopping_time(lw_graph *graph, const lw_set *ticks,
     if (!instant)
         return false;
     lw_set_subtract(instant, ticks, count);
-    lw_components ends;
-    if (!lw_graph_mecs(graph, open, instant, &ends, NULL, err))
+    lw_components mecs;
+    if (!lw_graph_mecs(graph, open, instant, &mecs, NULL, err))
         return false;
-    bool diverges = ends.count == 0;
-    lw_components_clear(&ends);
+    bool diverges = mecs.count == 0;
+    lw_components_clear(&mecs);
     return diverges ||
            lw_unsupported(err, LW_NOWHERE,
                           "where commands can repeat for ever while no time passes, negative "
@@ -233,77 +234,35 @@ void lw_divergence_clear(lw_divergence *divergence)
     lw_restatement_clear(&divergence->restatement);
 }
 
-/* Strategies */
-
-typedef struct {
-    lw_graph *graph;
-    const lw_mdp *rows;
-    const lw_set *ticks;
-    uint32_t *strategy;
-    lw_set *usable;   /* the choices that may replace those of the strategy */
-    lw_set *diverges; /* the states from which the strategy may come to a tick, or settle */
-} repair;
-
-/* An attractor strategy: each other state takes a tick, or a step towards `diverges`. */
-static bool attract_to_ticks(const repair *in, lw_error *err)
+/* The states from which the policy may come to a tick or leave `open`. */
+static lw_set *find_diverging(lw_graph *graph, const lw_set *ticks, const uint32_t *policy,
+                              const lw_set *open, lw_error *err)
 {
-    const lw_mdp *rows = in->rows;
-    LW_AUTO uint32_t *queue = LW_NEW(lw_graph_context(in->graph), uint32_t, rows->state_count, err);
-    const lw_transpose *into = queue ? lw_graph_borrow_transpose(in->graph, err) : NULL;
-    if (!into)
-        return false;
-    uint32_t queued = 0;
-    for (uint32_t state = 0; state < rows->state_count; state++) {
-        LW_FOREACH_CHOICE (choice, rows, state)
-            if (!lw_set_has(in->diverges, state) && lw_set_has(in->usable, choice) &&
-                lw_set_has(in->ticks, choice)) {
-                in->strategy[state] = choice;
-                lw_set_add(in->diverges, state);
-            }
-        if (lw_set_has(in->diverges, state))
-            queue[queued++] = state;
-    }
-    for (uint32_t at = 0; at < queued; at++)
-        for (uint32_t i = into->first[queue[at]]; i < into->first[queue[at] + 1]; i++) {
-            uint32_t choice = into->choice[i], state = into->owner[choice];
-            if (lw_set_has(in->diverges, state) || !lw_set_has(in->usable, choice))
-                continue;
-            in->strategy[state] = choice;
-            lw_set_add(in->diverges, state);
-            queue[queued++] = state;
-        }
-    lw_graph_return_transpose(in->graph);
-    return true;
-}
-
-/* The states of `open` from which the strategy may come to a tick or leave `open`, and all others.
- */
-static lw_set *find_diverging(const repair *in, const lw_set *open, lw_error *err)
-{
-    lw_context *context = lw_graph_context(in->graph);
-    LW_AUTO lw_set *taken = lw_set_new(context, in->rows->choice_count, err);
-    LW_AUTO lw_set *target = taken ? lw_set_new(context, in->rows->state_count, err) : NULL;
-    for (uint32_t state = 0; target && state < in->rows->state_count; state++) {
-        uint32_t choice = lw_set_has(open, state) ? in->strategy[state] : LW_NONE;
-        if (choice == LW_NONE || lw_set_has(in->ticks, choice))
+    lw_context *context = lw_graph_context(graph);
+    const lw_mdp *rows = lw_graph_rows(graph);
+    LW_AUTO lw_set *taken = lw_set_new(context, rows->choice_count, err);
+    LW_AUTO lw_set *target = taken ? lw_set_new(context, rows->state_count, err) : NULL;
+    for (uint32_t state = 0; target && state < rows->state_count; state++) {
+        uint32_t choice = lw_set_has(open, state) ? policy[state] : LW_NONE;
+        if (choice == LW_NONE || lw_set_has(ticks, choice))
             lw_set_add(target, state);
         else
             lw_set_add(taken, choice);
     }
-    return target ? lw_graph_until(in->graph, LW_SOME_RUN, NULL, target, taken, err) : NULL;
+    return target ? lw_graph_until(graph, LW_SOME_RUN, NULL, target, taken, err) : NULL;
 }
 
-/* An optimal strategy stops time only in the recurrent states, where the restated objective is
- * settled; where all choices are equally bad; or to collect an infinite reward. */
+/* An optimal policy stops time only in the recurrent states, where the restated objective is
+ * settled; where all choices are equally bad; or to collect an infinite reward. In the first two
+ * cases it gets a tick, or an attractor policy towards one. */
 bool lw_make_divergent(lw_graph *graph, const lw_set *ticks, const lw_objective *objective,
-                       const lw_restatement *restatement, const lw_bounds *values,
-                       uint32_t *strategy, lw_error *err)
+                       const lw_restatement *restatement, const lw_bounds *values, uint32_t *policy,
+                       lw_error *err)
 {
     const lw_mdp *rows = lw_graph_rows(graph);
-    repair in = {graph, rows, ticks, .strategy = strategy};
     const lw_set *recurrent = restatement->recurrent;
     LW_AUTO lw_set *open = open_states(graph, objective, err);
-    LW_AUTO lw_set *usable = in.usable =
+    LW_AUTO lw_set *usable =
         lw_set_copy_or_all(lw_graph_context(graph), objective->allowed, rows->choice_count, err);
     if (!open || !usable)
         return false;
@@ -311,7 +270,7 @@ bool lw_make_divergent(lw_graph *graph, const lw_set *ticks, const lw_objective 
         lw_set_intersect(open, objective->wanted, rows->state_count);
     if (recurrent)
         lw_set_subtract(open, recurrent, rows->state_count);
-    LW_AUTO lw_set *diverges = in.diverges = find_diverging(&in, open, err);
+    LW_AUTO lw_set *diverges = find_diverging(graph, ticks, policy, open, err);
     if (!diverges)
         return false;
     LW_SET_FOREACH (state, open, rows->state_count)
@@ -327,5 +286,12 @@ bool lw_make_divergent(lw_graph *graph, const lw_set *ticks, const lw_objective 
             if (!lw_set_has(restatement->inner, choice))
                 lw_set_remove(usable, choice);
     }
-    return attract_to_ticks(&in, err);
+    for (uint32_t state = 0; state < rows->state_count; state++)
+        LW_FOREACH_CHOICE (choice, rows, state)
+            if (!lw_set_has(diverges, state) && lw_set_has(usable, choice) &&
+                lw_set_has(ticks, choice)) {
+                policy[state] = choice;
+                lw_set_add(diverges, state);
+            }
+    return lw_attractor_policy(graph, usable, NULL, diverges, policy, err);
 }

@@ -2,8 +2,8 @@
  * and Wang, 2007; Sproston, 2009). `ticks` are the choices that let time pass.
  *
  * Such a controller takes only choices after which time can still diverge, and may stay for ever
- * only in an end component that has a tick. So an objective that gains by staying is restated as
- * one that must reach such a component, and which the ordinary solvers answer. */
+ * only in a MEC that has a tick. So an objective that gains by staying is restated as
+ * one that must reach such a MEC, and which the ordinary solvers answer. */
 #ifndef LW_SOLVERS_DIVERGENCE_H
 #define LW_SOLVERS_DIVERGENCE_H
 
@@ -21,7 +21,7 @@ lw_set *lw_divergent_states(lw_graph *graph, const lw_set *ticks, const lw_set *
 /* The ticks of a product; its added loops count as such. Release with lw_free. */
 lw_set *lw_product_ticks(const lw_product *product, const lw_set *ticks, lw_error *err);
 
-/* What a restated objective rests on. All is NULL if it needed no change. */
+/* The sets that a restated objective borrows. All are NULL if it needed no change. */
 typedef struct {
     lw_set *stay, *goal;
     lw_set *recurrent; /* the states in which it is best to stay for ever while time passes */
@@ -37,7 +37,7 @@ bool lw_restate_for_divergence(lw_graph *graph, const lw_set *ticks, const lw_re
 void lw_restatement_clear(lw_restatement *restatement);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_restatement, lw_restatement_clear)
 
-/* For the owner of an objective on a graph or a product. */
+/* An objective's restatement, with the ticks of the graph or product that it is about. */
 typedef struct {
     lw_objective original; /* before it was restated */
     const lw_set *ticks;   /* of its graph; NULL if all controllers count */
@@ -52,11 +52,10 @@ bool lw_divergence_init(lw_divergence *divergence, lw_graph *graph, const lw_pro
                         lw_objective *objective, lw_error *err);
 void lw_divergence_clear(lw_divergence *divergence);
 
-/* Turns an optimal strategy for the restated objective, with its `values`, into one for the
- * original `objective` under which time diverges. It is LW_UNSUPPORTED if none attains the value.
- */
+/* Turns an optimal policy for the restated objective, with its `values`, into one for the original
+ * `objective` under which time diverges. It is LW_UNSUPPORTED if none attains the value. */
 bool lw_make_divergent(lw_graph *graph, const lw_set *ticks, const lw_objective *objective,
-                       const lw_restatement *restatement, const lw_bounds *values,
-                       uint32_t *strategy, lw_error *err);
+                       const lw_restatement *restatement, const lw_bounds *values, uint32_t *policy,
+                       lw_error *err);
 
 #endif

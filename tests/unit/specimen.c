@@ -32,9 +32,10 @@ uint32_t specimen_draw(specimen *s, uint32_t count)
     return (uint32_t)g_rand_int_range(s->random, 0, (int32_t)count);
 }
 
-static void copy_choices(specimen *s, uint32_t twin)
+static void copy_choices(specimen *s, uint32_t original)
 {
-    for (uint32_t c = s->rows.mdp.first_choice[twin]; c < s->rows.mdp.first_choice[twin + 1]; c++) {
+    for (uint32_t c = s->rows.mdp.first_choice[original];
+         c < s->rows.mdp.first_choice[original + 1]; c++) {
         sketch_choice(&s->rows, 0);
         for (uint32_t e = s->rows.mdp.first_entry[c]; e < s->rows.mdp.first_entry[c + 1]; e++) {
             sketch_entry(&s->rows, s->rows.mdp.target[e], 1, 1);
@@ -140,6 +141,17 @@ lw_bounds *specimen_solve(const lw_bounded_query *query, lw_error *err)
         if (reports[i] != 1)
             ck_abort_msg("answer %zu is reported %d times", i, reports[i]);
     return g_steal_pointer(&values);
+}
+
+void forbid_method(lw_method method)
+{
+    lw_context_methods(test_context)->forbidden[method] = true;
+    lw_context_keep_statistics(test_context);
+}
+
+uint64_t method_runs(lw_method method)
+{
+    return lw_context_methods(test_context)->totals[method].runs;
 }
 
 static void check_bounds(lw_bounds bounds, long double value, long double tolerance,

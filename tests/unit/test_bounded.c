@@ -1,4 +1,5 @@
 /* Step and reward bounds, against plain iteration over all pairs of a state and what it spent. */
+#include "solvers/bounded/pass.h"
 #include "solvers/rows.h"
 #include "specimen.h"
 #include "suite.h"
@@ -95,16 +96,16 @@ static long double *solve_naively(naive n)
     n.top = n.window.to == ENDLESS ? n.window.from : n.window.to;
     n.values = g_new(long double, (size_t)(n.top + 1) * states);
     for (int spent = n.top; spent >= 0; spent--) {
-        long double *layer = &n.values[(size_t)spent * states];
+        long double *epoch = &n.values[(size_t)spent * states];
         for (uint32_t s = 0; s < states; s++)
-            layer[s] = miss(&n);
+            epoch[s] = miss(&n);
         bool cyclic = n.query->clock || n.window.to == ENDLESS;
         for (bool changed = true; changed; changed &= cyclic) {
             changed = false;
             for (uint32_t s = 0; s < states; s++) {
                 long double value = update(&n, spent, s);
-                changed |= fabsl(value - layer[s]) > 1e-18L * value;
-                layer[s] = value > 1e-40L || is_reward(n.query) ? value : 0;
+                changed |= fabsl(value - epoch[s]) > 1e-18L * value;
+                epoch[s] = value > 1e-40L || is_reward(n.query) ? value : 0;
             }
         }
     }
@@ -197,8 +198,8 @@ static void compare_state(const trial *t, size_t window, lw_bounds bounds, long 
     }
     long double tolerance = isinf(value) ? 0 : iterated ? 1e-13L : 1e-17L * value;
     assert_encloses(bounds, value, tolerance, t->seed);
-    bool certain =
-        !is_reward(&t->query) && t->model.rows.mdp.state_count <= 10 && value > 1 - 1e-17L;
+    bool certain = !is_reward(&t->query) && t->ranges[window].to <= LW_LONG_PASS &&
+                   t->model.rows.mdp.state_count <= 10 && value > 1 - 1e-17L;
     if ((value == 0 || certain) && bounds.lower != bounds.upper)
         ck_abort_msg("seed %u: %Lg is not exact", t->seed, value);
 }
@@ -244,8 +245,58 @@ START_TEST(reward_bounds_enclose_the_value)
     run_trials(40, 60, 7, true);
 }
 
+/* Each row rules out the method that would run instead. */
+static const struct {
+    lw_method forced, forbidden;
+    bool clock;
+} FORCED[] = {
+    {LW_METHOD_STEP_ITERATION, LW_METHOD_STEP_ITERATION_IN_LANES, false},
+    {LW_METHOD_STEP_ITERATION_IN_LANES, LW_METHOD_UNFOLDING, false},
+    {LW_METHOD_UNFOLDING, LW_METHOD_STEP_ITERATION, false},
+    {LW_METHOD_EPOCH_ITERATION, LW_METHOD_STEADY_STATE_DETECTION, true},
+    {LW_METHOD_INTERVAL_ITERATION, LW_METHOD_STEADY_STATE_DETECTION, true},
+    {LW_METHOD_UNFOLDING, LW_METHOD_INTERVAL_ITERATION, true},
+    {LW_METHOD_UNFOLDING, LW_METHOD_EPOCH_ITERATION, true},
+};
+
+START_TEST(each_method_encloses_the_value)
+{
+    forbid_method(FORCED[_i].forbidden);
+    for (unsigned seed = 0; seed < 200; seed++) {
+        trial t;
+        draw_trial(&t, seed, 3 + seed % 7, 7, FORCED[_i].clock);
+        if (FORCED[_i].forced != LW_METHOD_UNFOLDING || !t.model.rows.rewards.negative)
+            compare(&t);
+        clear_trial(&t);
+    }
+    ck_assert_uint_ge(method_runs(FORCED[_i].forced), 30);
+    ck_assert_uint_eq(method_runs(FORCED[_i].forbidden), 0);
+}
+END_TEST
+
+/* Steady-state detection starts past LW_LONG_PASS steps. */
+START_TEST(long_passes_enclose_the_value)
+{
+    forbid_method(_i ? LW_METHOD_STEADY_STATE_DETECTION : LW_METHOD_UNFOLDING);
+    for (unsigned seed = 0; seed < 25; seed++) {
+        trial t;
+        draw_trial(&t, seed, 4, 1, false);
+        if (t.query.measure == LW_BOUNDED_CUMULATIVE || t.query.measure == LW_BOUNDED_UNTIL) {
+            t.ranges[0] = (range){.to = LW_LONG_PASS + 1};
+            mpq_set_ui(t.ends[0][1], t.ranges[0].to, 1);
+            t.windows[0] = (lw_window){.to = t.ends[0][1]};
+            t.query.variant_count = 1;
+            if (!t.model.rows.rewards.negative)
+                compare(&t);
+        }
+        clear_trial(&t);
+    }
+    ck_assert((method_runs(LW_METHOD_STEADY_STATE_DETECTION) > 0) == !_i);
+}
+END_TEST
+
 /* Runs drift down to state 0, and may fall back anywhere from the upper half. Most moves cost
- * something, and some pairs of states form a free cycle. */
+ * something, and some pairs of states form a zero-cost cycle. */
 static specimen slope(unsigned seed, uint32_t states)
 {
     specimen s = specimen_new(seed, false);
@@ -348,21 +399,65 @@ static bool check_exact(void *user, size_t window, const mpq_srcptr *values,
     return true;
 }
 
+/* The cases are the default choice, then each exact method alone. Integers leave out some windows.
+ */
 START_TEST(exact_values_agree)
 {
-    for (unsigned seed = 0; seed < 1500; seed++) {
+    const lw_method forbidden[] = {LW_METHOD_EXACT_LIMIT, LW_METHOD_INTEGER_ITERATION,
+                                   LW_METHOD_EXACT_UNFOLDING};
+    forbid_method(forbidden[_i]);
+    size_t reports = 0;
+    for (unsigned seed = 0; seed < (_i ? 400 : 1500); seed++) {
         trial t;
         draw_trial(&t, seed, 3 + seed % 5, 5, seed % 3 == 0);
         exact_check check = {&t, 0};
         lw_error err;
         assert_ok(lw_bounded_solve_exactly(&t.query, 0, check_exact, &check, &err), &err);
-        ck_assert_uint_eq(check.reports, t.query.window_count);
+        ck_assert(check.reports == t.query.window_count ||
+                  forbidden[_i] == LW_METHOD_EXACT_UNFOLDING);
+        reports += check.reports;
         clear_trial(&t);
     }
+    ck_assert_uint_ge(reports, 400);
+    ck_assert_uint_eq(method_runs(forbidden[_i]), 0);
+}
+END_TEST
+
+static bool check_limit(void *user, const mpq_srcptr *values, const bool *differs,
+                        lw_error *err G_GNUC_UNUSED)
+{
+    exact_check *check = user;
+    trial t = *check->trial;
+    g_autofree long double *bounded = expected_values(&t, 0, 0);
+    t.ranges[0].to = ENDLESS;
+    g_autofree long double *limit = expected_values(&t, 0, 0);
+    ck_assert_ldouble_eq_tol(lw_rational_nearest(*values), *limit, 1e-13);
+    ck_assert(!*differs || fabsl(*bounded - *limit) > 1e-13);
+    check->reports += *differs;
+    return true;
 }
 
-/* States 0 and 1 take turns, and each leaks to the sinks 2 and 3 alike. */
-static specimen leaky_cycle(unsigned long odds)
+START_TEST(a_limit_differs_only_from_smaller_values)
+{
+    size_t proofs = 0;
+    for (unsigned seed = 0; seed < 400; seed++) {
+        trial t;
+        draw_trial(&t, seed, 3 + seed % 5, 5, seed % 3 == 0);
+        t.query.wanted = specimen_singleton(&t.model, 0);
+        lw_bounded_query first = t.query;
+        first.window_count = 1;
+        exact_check check = {&t, 0};
+        lw_error err;
+        if (first.measure <= LW_BOUNDED_NOT_UNTIL && t.ranges[0].from == 0 && t.windows[0].to)
+            assert_ok(lw_bounded_solve_limit(&first, 0, check_limit, &check, &err), &err);
+        proofs += check.reports;
+        clear_trial(&t);
+    }
+    ck_assert_uint_ge(proofs, 10);
+}
+
+/* States 0 and 1 take turns, and each exits to the sinks 2 and 3 alike. */
+static specimen cycle_with_exits(unsigned long odds)
 {
     specimen s = specimen_new(0, false);
     for (uint32_t state = 0; state < 4; state++) {
@@ -378,7 +473,7 @@ static specimen leaky_cycle(unsigned long odds)
 }
 
 /* From state 0 to state 2. The bounds are NAN if the solver fails. */
-static lw_bounds solve_within(specimen *s, lw_bounded_query query, double bound, bool late,
+static lw_bounds solve_within(specimen *s, lw_bounded_query query, double bound, bool delayed,
                               lw_error *err)
 {
     mpq_t end;
@@ -388,7 +483,7 @@ static lw_bounds solve_within(specimen *s, lw_bounded_query query, double bound,
     query.weights = s->rows.mdp.weights;
     query.rewards = &s->rows.rewards;
     query.variants = &(lw_variant){.goal = specimen_singleton(s, 2)};
-    query.windows = &(lw_window){.from = late ? end : NULL, .to = late ? NULL : end};
+    query.windows = &(lw_window){.from = delayed ? end : NULL, .to = delayed ? NULL : end};
     query.variant_count = query.window_count = 1;
     query.wanted = specimen_singleton(s, 0);
     g_autofree lw_bounds *values = specimen_solve(&query, err);
@@ -404,7 +499,7 @@ static lw_bounds solve_up_to(specimen *s, lw_bounded_query query, double bound, 
 START_TEST(huge_bounds_need_few_steps)
 {
     lw_error err;
-    specimen s = leaky_cycle(10);
+    specimen s = cycle_with_exits(10);
     s.rows.rewards.state[0] = s.rows.rewards.state[2] = LW_WEIGHT_ONE;
     lw_bounded_query until = {.measure = LW_BOUNDED_UNTIL};
     assert_encloses(solve_up_to(&s, until, 1e15, &err), 0.5, 1e-30, 0);
@@ -419,17 +514,17 @@ START_TEST(huge_bounds_need_few_steps)
 START_TEST(a_reward_window_may_open_very_late)
 {
     lw_error err;
-    specimen s = leaky_cycle(10);
+    specimen s = cycle_with_exits(10);
     s.rows.rewards.state[0] = s.rows.rewards.state[2] = LW_WEIGHT_ONE;
     lw_bounded_query query = {.clock = &s.rows.rewards};
     assert_encloses(solve_within(&s, query, 1e15, true, &err), 0.5, 1e-30, 0);
     specimen_clear(&s);
 }
 
-START_TEST(a_slow_free_cycle_is_solved)
+START_TEST(a_slow_zero_cost_cycle_is_solved)
 {
     lw_error err;
-    specimen s = leaky_cycle(1000000000);
+    specimen s = cycle_with_exits(1000000000);
     assert_encloses(solve_up_to(&s, (lw_bounded_query){.clock = &s.rows.rewards}, 3, &err), 0.5, 0,
                     0);
     specimen_clear(&s);
@@ -438,7 +533,7 @@ START_TEST(a_slow_free_cycle_is_solved)
 START_TEST(costs_without_a_common_divisor_are_solved)
 {
     lw_error err;
-    specimen s = leaky_cycle(10);
+    specimen s = cycle_with_exits(10);
     s.rows.rewards.state[0] =
         lw_weights_add_fraction(s.rows.rewards.values, 1000000007, 1000000000);
     s.rows.rewards.state[1] = LW_WEIGHT_ONE;
@@ -450,7 +545,7 @@ START_TEST(costs_without_a_common_divisor_are_solved)
 START_TEST(a_negative_clock_is_refused)
 {
     lw_error err;
-    specimen s = leaky_cycle(10);
+    specimen s = cycle_with_exits(10);
     s.rows.rewards.state[1] = lw_weights_add_fraction(s.rows.rewards.values, -1, 1);
     ck_assert(isnan(solve_up_to(&s, (lw_bounded_query){.clock = &s.rows.rewards}, 3, &err).lower));
     ck_assert_int_eq(err.status, LW_UNSUPPORTED);
@@ -460,7 +555,7 @@ START_TEST(a_negative_clock_is_refused)
 START_TEST(underflow_is_not_taken_for_zero)
 {
     lw_error err;
-    specimen s = leaky_cycle(4);
+    specimen s = cycle_with_exits(4);
     s.rows.mdp.target[2] = s.rows.mdp.target[5] = 2;
     lw_bounds never =
         solve_up_to(&s, (lw_bounded_query){.measure = LW_BOUNDED_NOT_UNTIL}, 5000, &err);
@@ -477,10 +572,13 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, reward_bounds_enclose_the_value);
     tcase_add_loop_test(tests, values_spread_from_a_distant_goal, 0, 6);
     tcase_add_test(tests, threads_change_no_bit);
-    tcase_add_test(tests, exact_values_agree);
+    tcase_add_loop_test(tests, each_method_encloses_the_value, 0, G_N_ELEMENTS(FORCED));
+    tcase_add_loop_test(tests, long_passes_enclose_the_value, 0, 2);
+    tcase_add_loop_test(tests, exact_values_agree, 0, 3);
+    tcase_add_test(tests, a_limit_differs_only_from_smaller_values);
     tcase_add_test(tests, huge_bounds_need_few_steps);
     tcase_add_test(tests, a_reward_window_may_open_very_late);
-    tcase_add_test(tests, a_slow_free_cycle_is_solved);
+    tcase_add_test(tests, a_slow_zero_cost_cycle_is_solved);
     tcase_add_test(tests, costs_without_a_common_divisor_are_solved);
     tcase_add_test(tests, a_negative_clock_is_refused);
     tcase_add_test(tests, underflow_is_not_taken_for_zero);

@@ -140,12 +140,20 @@ START_TEST(time_bounds_enclose_the_value)
                   seed % 16 ? 6 : 200);
 }
 
-/* These are long enough to be squared. */
+/* These are long enough for both shortcuts. Bit i of the case rules out shortcut i. */
 START_TEST(long_times_enclose_the_value)
 {
-    for (unsigned seed = 0; seed < 80; seed++)
+    const lw_method shortcuts[] = {LW_METHOD_SQUARING, LW_METHOD_STEADY_STATE_DETECTION};
+    lw_context_keep_statistics(test_context);
+    for (int i = 0; i < 2; i++)
+        if (_i >> i & 1)
+            forbid_method(shortcuts[i]);
+    for (unsigned seed = 0; seed < (_i ? 30 : 80); seed++)
         run_trial(seed, 4 + seed % FEW_STATES, 800);
+    for (int i = 0; i < 2; i++)
+        ck_assert((method_runs(shortcuts[i]) == 0) == (_i >> i & 1));
 }
+END_TEST
 
 /* A part wears through stages at a rate of 1e-6, while a switch flips at 1e6. The first stage earns
  * 1, and the state after the last is the goal. So the stage is a Poisson number. */
@@ -247,7 +255,7 @@ START_TEST(extreme_times_keep_their_precision)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, time_bounds_enclose_the_value);
-    tcase_add_test(tests, long_times_enclose_the_value);
+    tcase_add_loop_test(tests, long_times_enclose_the_value, 0, 4);
     tcase_add_test(tests, stiff_chains_are_solved);
     tcase_add_test(tests, a_possible_breach_costs_infinity_after_any_time);
     tcase_add_test(tests, next_counts_loops);

@@ -1,181 +1,215 @@
-/* Sorts the windows of a query into groups that one pass can serve, and runs those passes. */
-#include <stdlib.h>
-
+/* Chooses the method for each window of a bounded query.
+ *
+ * Windows of one kind share a pass. A window [a, b] with a > 0 takes two (Baier, Haverkort,
+ * Hermanns and Katoen, 2003): one of length b - a inside the window, whose values are the terminal
+ * values of one of length a in which the goal does not count. */
 #include "base/compare.h"
+#include "base/methods.h"
 #include "solvers/bounded/terminal.h"
-#include "solvers/bounded/window.h"
 
-typedef struct {
-    lw_bounded_pass blank; /* with the group's stops, and no lanes */
-    lw_window_range span;  /* the first of the group */
-} group;
+static bool is_ctmc(const lw_bounded_query *query)
+{
+    return lw_graph_rows(query->graph)->rates;
+}
 
 static bool counts_steps(const lw_bounded_query *query)
 {
-    return !query->clock && !lw_graph_rows(query->graph)->rates;
+    return !query->clock && !is_ctmc(query);
 }
 
-static bool run_pass(lw_bounded_pass *phase, lw_error *err)
+static bool fits_lanes(const lw_bounded_query *query, lw_window_range range)
 {
-    if (phase->costs)
-        return lw_solve_reward_bounds(phase, err);
-    if (counts_steps(phase->query))
-        return lw_solve_step_bounds(phase, err);
-    return phase->query->measure == LW_BOUNDED_NEXT ? lw_solve_next_jump(phase, err)
-                                                    : lw_solve_time_bounds(phase, err);
+    return range.kind == LW_WINDOW_FROM_ZERO && range.length <= LW_LONG_PASS &&
+           counts_steps(query) && !lw_query_has_terminal(query) && !lw_query_is_signed(query);
 }
 
-static bool run_endless(const lw_bounded_pass *phase, lw_error *err)
+/* Whether only the unfolding can rule out the controllers that stop time. */
+static bool needs_mecs(const lw_bounded_pass *pass)
 {
-    LW_AUTO lw_bounds *values = lw_pass_limit(phase, lw_query_precision(phase->query), err);
-    for (size_t i = 0; values && i < phase->stop_count; i++)
-        phase->report(phase->user, phase->first_variant, phase->stops[i].window, values);
-    return values != NULL;
+    const lw_bounded_query *query = pass->query;
+    return query->variants[pass->first_variant].ticks && lw_query_minimizes_until(query) &&
+           (pass->range.kind != LW_WINDOW_FROM_ZERO ||
+            lw_needs_end_components(query, pass->first_variant, pass->costs));
 }
 
-typedef struct {
-    lw_bounded_pass *phase;
-    lw_error *err;
-} handover;
-
-static void hand_over(void *user, size_t variant, size_t window, const lw_bounds *values)
+/* An empty window is a pass of no steps in which the goal does not count. */
+static bool suits_steps(const lw_bounded_pass *pass)
 {
-    (void)variant;
-    (void)window;
-    handover *to = user;
-    lw_terminal_from_bounds(to->phase, values, to->err);
+    return !needs_mecs(pass) && (counts_steps(pass->query) || pass->range.kind == LW_WINDOW_EMPTY);
 }
 
-/* Gives a phase the probabilities inside its windows, which all have this length. */
-static bool solve_inside(lw_bounded_pass *phase, double length, lw_error *err)
+static bool suits_embedded_chain(const lw_bounded_pass *pass)
 {
-    lw_bounded_query query = *phase->query;
-    query.wanted = NULL;
-    query.precision = lw_query_precision(phase->query) / 4;
-    lw_bounded_pass inside = {.query = &query,
-                              .stops = &(lw_pass_horizon){.amount = length},
-                              .stop_count = 1,
-                              .report = hand_over,
-                              .user = &(handover){phase, err}};
-    bool ok = lw_pass_add_lanes(&inside, phase->first_variant, 1, true, err) &&
-              (isinf(length) ? run_endless(&inside, err) : run_pass(&inside, err));
-    lw_bounded_pass_clear(&inside);
-    return ok && phase->terminal;
+    return is_ctmc(pass->query) && pass->query->measure == LW_BOUNDED_NEXT;
 }
 
-static bool run_phase(lw_bounded_pass *phase, lw_window_range span, lw_error *err)
+static bool suits_uniformisation(const lw_bounded_pass *pass)
 {
-    const lw_bounded_query *query = phase->query;
-    if (query->variants[phase->first_variant].ticks && lw_query_minimizes_until(query) &&
-        (span.kind != LW_WINDOW_FROM_ZERO ||
-         lw_needs_end_components(query, phase->first_variant, phase->costs)))
-        return lw_solve_by_unfolding(phase, 0, err);
-    if (span.kind == LW_WINDOW_UNBOUNDED)
-        return run_endless(phase, err);
-    if (span.kind == LW_WINDOW_EMPTY) {
-        phase->costs = NULL;
-        return lw_solve_step_bounds(phase, err);
-    }
-    if (span.kind == LW_WINDOW_FROM_ZERO)
-        return (!lw_query_has_terminal(phase->query) || lw_terminal_from_query(phase, err)) &&
-               run_pass(phase, err);
-    if (phase->costs && isfinite(span.length))
-        return lw_solve_by_unfolding(phase, 0, err);
-    return solve_inside(phase, span.length, err) && run_pass(phase, err);
+    return is_ctmc(pass->query) && pass->query->measure != LW_BOUNDED_NEXT;
 }
 
-static bool has_lanes(const lw_bounded_query *query, lw_window_range span)
+/* One transition can jump past the start of a window, so what is left of its length would vary. */
+static bool suits_epochs(const lw_bounded_pass *pass)
 {
-    return span.kind == LW_WINDOW_FROM_ZERO && span.length <= LW_LONG_PASS && counts_steps(query) &&
-           !lw_query_has_terminal(query) && !lw_query_is_signed(query);
+    return pass->costs && !needs_mecs(pass) &&
+           (pass->range.kind == LW_WINDOW_FROM_ZERO || isinf(pass->range.length));
 }
 
-bool lw_bounded_is_repeatable(const lw_bounded_query *query, const lw_window *window)
+static bool suits_unfolding(const lw_bounded_pass *pass)
 {
-    return !window->from && !window->from_strict && window->to &&
-           has_lanes(query, (lw_window_range){.kind = LW_WINDOW_FROM_ZERO,
-                                              .length = mpq_get_d(window->to)});
+    return !is_ctmc(pass->query) && !lw_query_is_signed(pass->query);
 }
 
-static bool restricts_choices(const lw_bounded_query *query)
-{
-    for (size_t v = 0; v < query->variant_count; v++)
-        if (query->variants[v].allowed)
-            return true;
-    return false;
-}
+/* The first method that suits a pass solves it, and the next one takes any horizons that it gives
+ * up on. solve_group has the one other choice: step bounds for several variants go to lanes. */
+static const struct {
+    lw_method method;
+    bool (*suits)(const lw_bounded_pass *pass);
+    lw_bounded_method *solve;
+} METHODS[] = {
+    {LW_METHOD_STEP_ITERATION, suits_steps, lw_solve_step_bounds},
+    {LW_METHOD_EMBEDDED_CHAIN, suits_embedded_chain, lw_solve_next_jump},
+    {LW_METHOD_UNIFORMISATION, suits_uniformisation, lw_solve_time_bounds},
+    {LW_METHOD_EPOCH_ITERATION, suits_epochs, lw_solve_reward_bounds},
+    {LW_METHOD_UNFOLDING, suits_unfolding, lw_solve_by_unfolding},
+};
 
-static bool run_group(const group *windows, lw_error *err)
+static bool run_method(lw_method method, lw_bounded_method *solve, lw_bounded_pass *pass,
+                       lw_error *err)
 {
-    const lw_bounded_query *query = windows->blank.query;
-    size_t width = has_lanes(query, windows->span) ? LW_BOUNDED_LANES : 1;
-    if (width > 1 && query->variant_count > width && !restricts_choices(query))
-        return lw_solve_step_bounds_in_turns(windows->blank, err);
-    bool open =
-        windows->span.kind == LW_WINDOW_FROM_ZERO || windows->span.kind == LW_WINDOW_UNBOUNDED;
-    bool ok = true;
-    for (size_t first = 0; ok && first < query->variant_count; first += width) {
-        lw_bounded_pass phase = windows->blank;
-        ok = lw_pass_add_lanes(&phase, first, width, open, err) &&
-             run_phase(&phase, windows->span, err);
-        lw_bounded_pass_clear(&phase);
-    }
+    pass->effort = pass->unsolved = 0;
+    lw_method_run run = lw_method_begin(lw_graph_context(pass->query->graph), method);
+    bool ok = solve(pass, err);
+    lw_method_end(run, pass->effort);
     return ok;
 }
 
-static int compare_spans(const void *left, const void *right)
+static bool solve_without_bound(const lw_bounded_pass *pass, lw_error *err)
 {
-    const lw_window_range *a = left, *b = right;
-    if (a->kind != b->kind)
-        return LW_COMPARE(a->kind, b->kind);
-    if (a->length != b->length)
-        return LW_COMPARE(a->length, b->length);
-    return LW_COMPARE(a->from, b->from);
+    LW_AUTO lw_bounds *values = lw_pass_limit(pass, lw_query_precision(pass->query), err);
+    for (size_t i = 0; values && i < pass->horizon_count; i++)
+        pass->report(pass->user, pass->first_variant, pass->horizons[i].window, values);
+    return values != NULL;
 }
 
-static bool share_a_pass(const lw_bounded_query *query, lw_window_range a, lw_window_range b)
-{
-    return a.kind == b.kind && has_lanes(query, a) == has_lanes(query, b) &&
-           (a.kind != LW_WINDOW_DELAYED || a.length == b.length);
-}
+static bool set_terminal(lw_bounded_pass *pass, lw_error *err);
 
-static bool run_groups(lw_bounded_pass blank, const lw_bound_units *ruler, lw_error *err)
+static bool solve_pass(lw_bounded_pass *pass, lw_error *err)
 {
-    const lw_bounded_query *query = blank.query;
-    size_t count = query->window_count;
-    LW_AUTO lw_window_range *spans =
-        LW_NEW(lw_graph_context(query->graph), lw_window_range, count, err);
-    LW_AUTO lw_pass_horizon *stops =
-        LW_NEW(lw_graph_context(query->graph), lw_pass_horizon, count, err);
-    if (!spans || !stops)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (!lw_window_range_of(query, ruler, i, &spans[i], err))
+    if (pass->range.kind == LW_WINDOW_UNBOUNDED && !needs_mecs(pass))
+        return solve_without_bound(pass, err);
+    for (size_t i = 0; i < G_N_ELEMENTS(METHODS); i++) {
+        lw_method method = METHODS[i].method;
+        if (!lw_method_allowed(lw_graph_context(pass->query->graph), method) ||
+            !METHODS[i].suits(pass))
+            continue;
+        if ((method != LW_METHOD_UNFOLDING && !set_terminal(pass, err)) ||
+            !run_method(method, METHODS[i].solve, pass, err))
             return false;
-    qsort(spans, count, sizeof *spans, compare_spans);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        for (; end < count && share_a_pass(query, spans[first], spans[end]); end++) {
-            lw_window_range span = spans[end];
-            stops[end] = (lw_pass_horizon){span.kind == LW_WINDOW_DELAYED ? span.from : span.length,
-                                           span.window};
-        }
-        blank.stops = &stops[first];
-        blank.stop_count = end - first;
-        if (!run_group(&(group){blank, spans[first]}, err))
+        if (pass->unsolved == 0)
+            return true;
+        pass->horizons += pass->horizon_count - pass->unsolved;
+        pass->horizon_count = pass->unsolved;
+    }
+    return lw_unsupported(err, LW_NOWHERE, "no method that is allowed solves this bound");
+}
+
+typedef struct {
+    lw_bounded_pass *pass;
+    lw_error *err;
+} outer_pass;
+
+static void store_terminal(void *user, size_t variant G_GNUC_UNUSED, size_t window G_GNUC_UNUSED,
+                           const lw_bounds *values)
+{
+    const outer_pass *outer = user;
+    lw_terminal_from_bounds(outer->pass, values, outer->err);
+}
+
+static bool set_terminal(lw_bounded_pass *pass, lw_error *err)
+{
+    if (pass->range.kind != LW_WINDOW_DELAYED)
+        return !lw_query_has_terminal(pass->query) || lw_terminal_from_query(pass, err);
+    lw_bounded_query query = *pass->query;
+    query.wanted = NULL;
+    query.precision = lw_query_precision(pass->query) / 4;
+    double length = pass->range.length;
+    g_auto(lw_bounded_pass) inside = {
+        .query = &query,
+        .range = {isinf(length) ? LW_WINDOW_UNBOUNDED : LW_WINDOW_FROM_ZERO, .length = length},
+        .horizons = &(lw_pass_horizon){.amount = length},
+        .horizon_count = 1,
+        .report = store_terminal,
+        .user = &(outer_pass){pass, err}};
+    return lw_pass_add_lanes(&inside, pass->first_variant, 1, true, err) &&
+           solve_pass(&inside, err) && pass->terminal;
+}
+
+/* Solves a pass without lanes for each variant of the query. */
+static bool solve_group(lw_bounded_pass group, lw_error *err)
+{
+    const lw_bounded_query *query = group.query;
+    if (query->variant_count > 1 && fits_lanes(query, group.range) &&
+        lw_method_allowed(lw_graph_context(query->graph), LW_METHOD_STEP_ITERATION_IN_LANES))
+        return run_method(LW_METHOD_STEP_ITERATION_IN_LANES, lw_solve_step_bounds_in_lanes, &group,
+                          err);
+    bool open = group.range.kind == LW_WINDOW_FROM_ZERO || group.range.kind == LW_WINDOW_UNBOUNDED;
+    for (size_t variant = 0; variant < query->variant_count; variant++) {
+        g_auto(lw_bounded_pass) pass = group;
+        if (!lw_pass_add_lanes(&pass, variant, 1, open, err) || !solve_pass(&pass, err))
             return false;
     }
     return true;
 }
 
+static int compare_ranges(const void *left, const void *right)
+{
+    const lw_window_range *a = left, *b = right;
+    if (a->kind != b->kind)
+        return LW_COMPARE(a->kind, b->kind);
+    return a->length != b->length ? LW_COMPARE(a->length, b->length) : LW_COMPARE(a->from, b->from);
+}
+
+static bool share_a_pass(const lw_bounded_query *query, lw_window_range a, lw_window_range b)
+{
+    return a.kind == b.kind && fits_lanes(query, a) == fits_lanes(query, b) &&
+           (a.kind != LW_WINDOW_DELAYED || a.length == b.length);
+}
+
 bool lw_bounded_solve(const lw_bounded_query *query, lw_bounded_report *report, void *user,
                       lw_error *err)
 {
-    lw_bound_units ruler;
-    bool ok =
-        lw_bound_units_init(&ruler, query, err) &&
-        run_groups(
-            (lw_bounded_pass){.query = query, .report = report, .user = user, .costs = ruler.costs},
-            &ruler, err);
-    lw_bound_units_clear(&ruler);
-    return ok;
+    size_t count = query->window_count;
+    g_auto(lw_bound_units) units;
+    LW_AUTO lw_window_range *ranges = lw_bound_units_init(&units, query, err)
+                                          ? lw_window_ranges(query, &units, compare_ranges, err)
+                                          : NULL;
+    LW_AUTO lw_pass_horizon *horizons =
+        ranges ? LW_NEW(lw_graph_context(query->graph), lw_pass_horizon, count, err) : NULL;
+    if (!horizons)
+        return false;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        lw_window_kind kind = ranges[first].kind;
+        for (; end < count && share_a_pass(query, ranges[first], ranges[end]); end++)
+            horizons[end] =
+                (lw_pass_horizon){kind == LW_WINDOW_DELAYED ? ranges[end].from : ranges[end].length,
+                                  ranges[end].window};
+        lw_bounded_pass group = {.query = query,
+                                 .range = ranges[first],
+                                 .horizons = &horizons[first],
+                                 .horizon_count = end - first,
+                                 .report = report,
+                                 .user = user,
+                                 .costs = kind == LW_WINDOW_EMPTY ? NULL : units.costs};
+        if (!solve_group(group, err))
+            return false;
+    }
+    return true;
+}
+
+bool lw_bounded_is_repeatable(const lw_bounded_query *query, const lw_window *window)
+{
+    return !window->from && !window->from_strict && window->to &&
+           fits_lanes(query,
+                      (lw_window_range){LW_WINDOW_FROM_ZERO, .length = mpq_get_d(window->to)});
 }

@@ -1,9 +1,9 @@
 #include "solvers/bounded/pass.h"
 
-#include "solvers/bounded/window.h"
+#include <assert.h>
 
 /* The entries to compute, a second or two, before a bound that is out of reach is refused. */
-#define PATIENCE 1e9
+#define WORK_BEFORE_REFUSAL 1e9
 
 size_t lw_query_wanted_count(const lw_bounded_query *query)
 {
@@ -14,7 +14,8 @@ size_t lw_query_wanted_count(const lw_bounded_query *query)
 uint32_t lw_query_next_wanted(const lw_bounded_query *query, uint32_t state)
 {
     uint32_t states = lw_graph_rows(query->graph)->state_count;
-    return query->wanted ? (uint32_t)lw_set_next(query->wanted, states, state) : state;
+    size_t next = query->wanted ? lw_set_next(query->wanted, states, state) : state;
+    return next < states ? (uint32_t)next : LW_NONE;
 }
 
 static lw_set word_of(const lw_set *set, size_t word, lw_set otherwise)
@@ -22,13 +23,13 @@ static lw_set word_of(const lw_set *set, size_t word, lw_set otherwise)
     return set ? set[word] : otherwise;
 }
 
-static bool add_lane(lw_bounded_pass *phase, bool window_open, lw_error *err)
+static bool add_lane(lw_bounded_pass *pass, bool window_open, lw_error *err)
 {
-    const lw_bounded_query *query = phase->query;
-    const lw_variant *variant = &query->variants[phase->first_variant + phase->lane_count];
+    const lw_bounded_query *query = pass->query;
+    const lw_variant *variant = &query->variants[pass->first_variant + pass->lane_count];
     lw_context *context = lw_graph_context(query->graph);
     uint32_t states = lw_graph_rows(query->graph)->state_count;
-    lw_lane *lane = &phase->lanes[phase->lane_count++];
+    lw_lane *lane = &pass->lanes[pass->lane_count++];
     *lane = (lw_lane){lw_set_new(context, states, err), lw_set_new(context, states, err),
                       variant->allowed};
     if (!lane->live || !lane->full)
@@ -50,26 +51,27 @@ static bool add_lane(lw_bounded_pass *phase, bool window_open, lw_error *err)
     return true;
 }
 
-bool lw_pass_add_lanes(lw_bounded_pass *phase, size_t first, size_t most, bool window_open,
+bool lw_pass_add_lanes(lw_bounded_pass *pass, size_t first, size_t most, bool window_open,
                        lw_error *err)
 {
-    phase->first_variant = first;
-    for (size_t v = first; v < first + most && v < phase->query->variant_count; v++)
-        if (!add_lane(phase, window_open, err))
+    assert(pass->lane_count == 0 && most <= LW_BOUNDED_LANES);
+    pass->first_variant = first;
+    for (size_t v = first; v < first + most && v < pass->query->variant_count; v++)
+        if (!add_lane(pass, window_open, err))
             return false;
     return true;
 }
 
-void lw_bounded_pass_clear(lw_bounded_pass *phase)
+void lw_bounded_pass_clear(lw_bounded_pass *pass)
 {
-    for (int l = 0; l < phase->lane_count; l++) {
-        lw_free(phase->lanes[l].live);
-        lw_free(phase->lanes[l].full);
-        phase->lanes[l] = (lw_lane){0};
+    for (int l = 0; l < pass->lane_count; l++) {
+        lw_free(pass->lanes[l].live);
+        lw_free(pass->lanes[l].full);
+        pass->lanes[l] = (lw_lane){0};
     }
-    lw_free(phase->terminal);
-    phase->lane_count = 0;
-    phase->terminal = NULL;
+    lw_free(pass->terminal);
+    pass->lane_count = 0;
+    pass->terminal = NULL;
 }
 
 bool lw_needs_end_components(const lw_bounded_query *query, size_t variant, const uint64_t *costs)
@@ -83,64 +85,48 @@ bool lw_needs_end_components(const lw_bounded_query *query, size_t variant, cons
     return false;
 }
 
-lw_set *lw_pass_unbounded_objective(const lw_bounded_pass *phase, lw_objective *objective,
+lw_set *lw_pass_unbounded_objective(const lw_bounded_pass *pass, lw_objective *objective,
                                     lw_error *err)
 {
-    const lw_bounded_query *query = phase->query;
-    const lw_lane *lane = &phase->lanes[0];
+    const lw_bounded_query *query = pass->query;
+    const lw_lane *lane = &pass->lanes[0];
     uint32_t states = lw_graph_rows(query->graph)->state_count;
-    lw_set *worthless = lw_set_copy(lw_graph_context(query->graph), lane->live, states, err);
-    if (!worthless)
+    lw_set *zero_states = lw_set_copy(lw_graph_context(query->graph), lane->live, states, err);
+    if (!zero_states)
         return NULL;
-    lw_set_unite(worthless, lane->full, states);
-    lw_set_invert(worthless, states);
+    lw_set_unite(zero_states, lane->full, states);
+    lw_set_invert(zero_states, states);
     *objective = (lw_objective){LW_MEASURE_UNTIL, query->direction, lane->live,
                                 lane->full,       lane->allowed,    query->wanted};
     if (query->measure != LW_BOUNDED_UNTIL) {
         objective->measure = query->measure == LW_BOUNDED_CUMULATIVE ? LW_MEASURE_TOTAL_REWARD
                                                                      : LW_MEASURE_NOT_UNTIL;
-        objective->goal = worthless;
+        objective->goal = zero_states;
     }
-    return worthless;
+    return zero_states;
 }
 
-lw_bounds *lw_pass_limit(const lw_bounded_pass *phase, double precision, lw_error *err)
+lw_bounds *lw_pass_limit(const lw_bounded_pass *pass, double precision, lw_error *err)
 {
-    const lw_bounded_query *query = phase->query;
+    const lw_bounded_query *query = pass->query;
     lw_context *context = lw_graph_context(query->graph);
     uint32_t states = lw_graph_rows(query->graph)->state_count;
     lw_objective objective;
-    LW_AUTO lw_set *worthless = lw_pass_unbounded_objective(phase, &objective, err);
-    if (!worthless)
+    LW_AUTO lw_set *zero_states = lw_pass_unbounded_objective(pass, &objective, err);
+    if (!zero_states)
         return NULL;
     const lw_rewards *rewards = query->measure == LW_BOUNDED_CUMULATIVE ? query->rewards : NULL;
     lw_plan *plan = lw_plan_new(query->graph, &objective, rewards, err);
-    lw_bounds *values = plan ? LW_NEW(context, lw_bounds, states, err) : NULL;
+    LW_AUTO lw_bounds *values = plan ? LW_NEW(context, lw_bounds, states, err) : NULL;
     lw_solve_options options = {.accuracy.precision = precision};
     bool ok = values && lw_plan_solve(plan, query->weights, rewards, &options, values, err);
     lw_plan_free(plan);
-    if (!ok) {
-        lw_free(values);
+    if (!ok)
         return NULL;
-    }
     size_t count = 0;
-    for (uint32_t s = lw_query_next_wanted(query, 0); s < states;
-         s = lw_query_next_wanted(query, s + 1))
+    LW_FOREACH_WANTED (s, query)
         values[count++] = values[s];
-    return values;
-}
-
-void lw_pass_bound_by_limit(const lw_bounded_pass *phase, const lw_bounds *limit, size_t count,
-                            lw_bounds *values)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (values[i].lower == values[i].upper)
-            continue;
-        if (phase->query->measure == LW_BOUNDED_NOT_UNTIL)
-            values[i].lower = limit[i].lower;
-        else
-            values[i].upper = limit[i].upper;
-    }
+    return g_steal_pointer(&values);
 }
 
 static bool all_precise(const lw_bounds *values, size_t count, double precision)
@@ -151,37 +137,40 @@ static bool all_precise(const lw_bounds *values, size_t count, double precision)
     return precise;
 }
 
-bool lw_pass_is_precise(const lw_bounded_pass *phase, const lw_bounds *values, size_t count)
+bool lw_pass_is_precise(const lw_bounded_pass *pass, const lw_bounds *values, size_t count)
 {
-    return all_precise(values, count, lw_query_precision(phase->query));
+    return all_precise(values, count, lw_query_precision(pass->query));
 }
 
-bool lw_pass_is_acceptable(const lw_bounded_pass *phase, const lw_bounds *values, size_t count)
+bool lw_pass_is_acceptable(const lw_bounded_pass *pass, const lw_bounds *values, size_t count)
 {
-    return lw_query_is_signed(phase->query) ||
-           all_precise(values, count, fmax(phase->query->precision, LW_DEFAULT_PRECISION));
+    return lw_query_is_signed(pass->query) ||
+           all_precise(values, count, fmax(pass->query->precision, LW_DEFAULT_PRECISION));
 }
 
-bool lw_pass_should_give_up(const lw_bounded_pass *phase, double work, double relative_error)
+bool lw_pass_should_give_up(const lw_bounded_pass *pass, double work, double relative_error)
 {
-    return work > PATIENCE &&
-           2 * relative_error > fmax(phase->query->precision, LW_DEFAULT_PRECISION);
+    return work > WORK_BEFORE_REFUSAL &&
+           2 * relative_error > fmax(pass->query->precision, LW_DEFAULT_PRECISION);
 }
 
-bool lw_pass_refuse_bound(const lw_bounded_pass *phase, lw_error *err)
+bool lw_pass_refuse_bound(const lw_bounded_pass *pass, lw_error *err)
 {
-    const char *kind = lw_graph_rows(phase->query->graph)->rates ? "time" : "step";
+    const char *kind = lw_graph_rows(pass->query->graph)->rates ? "time" : "step";
     return lw_unsupported(err, LW_NOWHERE,
                           "the %s bound is too large for this model: the values do not settle, "
                           "and rounding over so many steps would spoil the precision",
-                          phase->query->clock ? "reward" : kind);
+                          pass->query->clock ? "reward" : kind);
 }
 
-bool lw_pass_report_horizon(const lw_bounded_pass *phase, int lane, size_t stop,
+bool lw_pass_report_horizon(const lw_bounded_pass *pass, int lane, size_t horizon,
                             const lw_bounds *values, size_t count, lw_error *err)
 {
-    if (!lw_pass_is_acceptable(phase, values, count))
-        return lw_pass_refuse_bound(phase, err);
-    phase->report(phase->user, phase->first_variant + lane, phase->stops[stop].window, values);
+    assert(lane < pass->lane_count && horizon < pass->horizon_count);
+    for (size_t i = 0; i < count; i++)
+        assert(values[i].lower <= values[i].upper);
+    if (!lw_pass_is_acceptable(pass, values, count))
+        return lw_pass_refuse_bound(pass, err);
+    pass->report(pass->user, pass->first_variant + lane, pass->horizons[horizon].window, values);
     return true;
 }

@@ -1,9 +1,11 @@
-/* A phase is one backward pass over steps, time or a budget. A window that starts at 0 takes one;
- * a later window takes two, of which the second starts from the values of the first. */
+/* A pass is one backward iteration over steps, time or a reward, which all methods work on.
+ *
+ * It starts from terminal values, and reports the values of each window as it reaches that
+ * window's horizon. So one pass answers all the windows that start at 0. */
 #ifndef LW_SOLVERS_BOUNDED_PASS_H
 #define LW_SOLVERS_BOUNDED_PASS_H
 
-#include "solvers/bounded.h"
+#include "solvers/bounded/window.h"
 
 /* Values below this need no relative precision. */
 #define LW_NEGLIGIBLE 1e-250
@@ -11,14 +13,15 @@
 /* The relative error of one operation on doubles. */
 #define LW_ROUNDOFF 0x1p-53
 
-/* What a variant makes of each state. */
+/* One variant as sets of states. "Full" is the greatest value: a probability of 1, or an infinite
+ * reward. A state that is neither live nor full is worth 0. */
 typedef struct {
-    lw_set *live; /* its value follows from its successors' */
-    lw_set *full; /* it is worth 1, or an infinite reward; a state in neither set is worth 0 */
+    lw_set *live; /* their values follow from those of their successors */
+    lw_set *full;
     const lw_set *allowed;
 } lw_lane;
 
-/* A number of steps, a time or a budget after which the values of a window are due. */
+/* The steps, time or units of reward after which a window's values are reported. */
 typedef struct {
     double amount;
     size_t window;
@@ -26,23 +29,27 @@ typedef struct {
 
 typedef struct {
     const lw_bounded_query *query;
+    lw_window_range range; /* of the first horizon; the others are of the same kind */
     lw_lane lanes[LW_BOUNDED_LANES];
     int lane_count;
     size_t first_variant;
-    /* NULL, or the states that are live in any variant of the query. All its variants then take
-     * turns in the lanes of one subproblem. */
+    /* NULL, or the states that are live in any variant, if all variants share one subproblem. */
     const lw_set *ever_live;
-    const lw_pass_horizon *stops; /* at least one, in increasing order */
-    size_t stop_count;
+    const lw_pass_horizon *horizons; /* at least one, in increasing order */
+    size_t horizon_count;
     lw_bounded_report *report;
     void *user;
 
-    /* NULL, or the value of each state when nothing is left; then there is one lane. A probability
-     * is 0 or 1 only where that is exact. Without it, a live state starts as a miss. */
+    /* NULL, or the value of each state at horizon 0; then there is one lane. A probability is 0 or
+     * 1 only where that is exact. With NULL, live states start as having missed the goal. */
     double *terminal;
     double terminal_relative, terminal_absolute; /* its error */
 
     const uint64_t *costs; /* each value of the query's clock, in whole units */
+
+    /* What a method leaves for the dispatcher. */
+    uint64_t effort;
+    size_t unsolved; /* the last horizons, if it gave up on them */
 } lw_bounded_pass;
 
 static inline bool lw_measure_is_reward(lw_bounded_measure measure)
@@ -66,26 +73,26 @@ static inline bool lw_bounds_settled(lw_bounds bounds, double precision)
     return lw_bounds_within(bounds, precision) || bounds.upper < LW_NEGLIGIBLE;
 }
 
-/* Whether a breach of `keep` counts as meeting the until that a probability is about. */
+/* Whether leaving `keep` counts as meeting the until. */
 static inline bool lw_query_breach_hits(const lw_bounded_query *query)
 {
     return (query->measure == LW_BOUNDED_NOT_UNTIL) != (query->breach == LW_BREACH_MOST);
 }
 
-/* Whether the controller is after missing the until that a probability is about. */
+/* Whether the controller minimises the probability of the until, before any negation. */
 static inline bool lw_query_minimizes_until(const lw_bounded_query *query)
 {
     return (query->measure == LW_BOUNDED_NOT_UNTIL) != (query->direction == LW_MINIMIZE);
 }
 
-/* Whether only the product with a counter can tell where a run may stay for ever, because time
- * must diverge, and may do so at no cost. */
+/* Whether time must diverge and some tick costs nothing. Only the MECs of the unfolding then tell
+ * where a run may stay for ever. */
 bool lw_needs_end_components(const lw_bounded_query *query, size_t variant, const uint64_t *costs);
 
-/* Whether a state counts only for its terminal value. */
-static inline bool lw_pass_is_terminal_only(const lw_bounded_pass *phase, uint32_t state)
+/* Whether a state keeps its terminal value only until the first step. */
+static inline bool lw_pass_is_terminal_only(const lw_bounded_pass *pass, uint32_t state)
 {
-    return phase->terminal && !lw_set_has(phase->lanes[0].live, state);
+    return pass->terminal && !lw_set_has(pass->lanes[0].live, state);
 }
 
 /* Whether a window bounds the time of a ctmc. */
@@ -93,60 +100,57 @@ bool lw_query_bounds_time(const lw_bounded_query *query, size_t window);
 
 size_t lw_query_wanted_count(const lw_bounded_query *query);
 
-/* The first wanted state from `state` on, or the number of states. */
+/* The first wanted state from `state` on, or LW_NONE. */
 uint32_t lw_query_next_wanted(const lw_bounded_query *query, uint32_t state);
 
-/* Adds as many of the variants from `first` on as there are, up to `most`, to a phase without
- * lanes. Before the window opens, the goal does not count. */
-bool lw_pass_add_lanes(lw_bounded_pass *phase, size_t first, size_t most, bool window_open,
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared here
+#define LW_FOREACH_WANTED(state, query)                                                            \
+    for (uint32_t state = 0; (state = lw_query_next_wanted(query, state)) != LW_NONE; state++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* Gives a pass without lanes one for each variant from `first` on, up to `most`. Before the window
+ * opens, the goal does not count. */
+bool lw_pass_add_lanes(lw_bounded_pass *pass, size_t first, size_t most, bool window_open,
                        lw_error *err);
 
 /* Releases the lanes and `terminal`. */
-void lw_bounded_pass_clear(lw_bounded_pass *phase);
+void lw_bounded_pass_clear(lw_bounded_pass *pass);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_bounded_pass, lw_bounded_pass_clear)
 
-/* The first lane without any bound. The objective borrows the set that is returned, which is NULL
- * on failure. Release with lw_free. */
-lw_set *lw_pass_unbounded_objective(const lw_bounded_pass *phase, lw_objective *objective,
+/* The first lane as an unbounded objective, which borrows the set that is returned. Returns NULL
+ * and fills `err` on failure. Release with lw_free. */
+lw_set *lw_pass_unbounded_objective(const lw_bounded_pass *pass, lw_objective *objective,
                                     lw_error *err);
 
-/* The values of the first lane without any bound, packed as for a report. The phase has no
- * `terminal`. Returns NULL and fills `err` on failure. Release with lw_free. */
-lw_bounds *lw_pass_limit(const lw_bounded_pass *phase, double precision, lw_error *err);
+/* Solves that objective, for a pass without `terminal`. The values are packed as for a report.
+ * Returns NULL and fills `err` on failure. Release with lw_free. */
+lw_bounds *lw_pass_limit(const lw_bounded_pass *pass, double precision, lw_error *err);
 
-/* Narrows `values`, which are sound for some amount, to what holds for all greater ones, given
- * their `limit`. Values that are exact must be known to remain so. */
-void lw_pass_bound_by_limit(const lw_bounded_pass *phase, const lw_bounds *limit, size_t count,
-                            lw_bounds *values);
+/* Whether the values have the precision that the query asks for. */
+bool lw_pass_is_precise(const lw_bounded_pass *pass, const lw_bounds *values, size_t count);
 
-bool lw_pass_is_precise(const lw_bounded_pass *phase, const lw_bounds *values, size_t count);
+/* Whether they have at least the default precision, where that is promised. */
+bool lw_pass_is_acceptable(const lw_bounded_pass *pass, const lw_bounds *values, size_t count);
 
-/* Whether rounding has left the default precision, where that is promised. */
-bool lw_pass_is_acceptable(const lw_bounded_pass *phase, const lw_bounds *values, size_t count);
-
-/* Reports a stop, or fails if its values are not acceptable. */
-bool lw_pass_report_horizon(const lw_bounded_pass *phase, int lane, size_t stop,
+/* Reports the values at a horizon, or fails if they are not acceptable. */
+bool lw_pass_report_horizon(const lw_bounded_pass *pass, int lane, size_t horizon,
                             const lw_bounds *values, size_t count, lw_error *err);
 
-/* Whether to give up, with `work` entries computed, on a stop that would have this error. */
-bool lw_pass_should_give_up(const lw_bounded_pass *phase, double work, double relative_error);
+/* Whether to refuse a horizon that would have this error, once `work` entries are computed. */
+bool lw_pass_should_give_up(const lw_bounded_pass *pass, double work, double relative_error);
 
 /* Fails with the message for a bound that is out of reach. */
-bool lw_pass_refuse_bound(const lw_bounded_pass *phase, lw_error *err);
+bool lw_pass_refuse_bound(const lw_bounded_pass *pass, lw_error *err);
 
-/* The three kinds of pass. Each reports every lane at every stop. More than one lane is for steps
- * only, up to LW_LONG_PASS of them. */
+/* Longer passes over steps have one lane, and use steady-state detection. */
 enum { LW_LONG_PASS = 1 << 16 };
-bool lw_solve_step_bounds(const lw_bounded_pass *phase, lw_error *err);
-bool lw_solve_time_bounds(lw_bounded_pass *phase, lw_error *err); /* it uses the phase up */
-bool lw_solve_reward_bounds(const lw_bounded_pass *phase, lw_error *err);
 
-/* For a phase without lanes: all the query's variants, none of which has `allowed`, in turns. */
-bool lw_solve_step_bounds_in_turns(lw_bounded_pass phase, lw_error *err);
-
-/* Solves each stop from `first_stop` on by itself, on the product with a counter. */
-bool lw_solve_by_unfolding(const lw_bounded_pass *phase, size_t first_stop, lw_error *err);
-
-/* X on a ctmc, whose phase has the goal as `terminal`. */
-bool lw_solve_next_jump(const lw_bounded_pass *phase, lw_error *err);
+/* The methods, among which dispatch.c chooses. Each may change the pass. All take one lane, except
+ * lw_solve_step_bounds_in_lanes, which takes none and adds all the query's variants itself. */
+typedef bool lw_bounded_method(lw_bounded_pass *pass, lw_error *err);
+lw_bounded_method lw_solve_step_bounds, lw_solve_step_bounds_in_lanes; /* steps/ */
+lw_bounded_method lw_solve_time_bounds, lw_solve_next_jump;            /* time/ */
+lw_bounded_method lw_solve_reward_bounds;                              /* rewards/ */
+lw_bounded_method lw_solve_by_unfolding;                               /* unfold.c */
 
 #endif

@@ -1,15 +1,15 @@
-/* The values that a phase starts from, where they are not simply a hit or a miss. Each function
- * sets `terminal` and its error, in a phase that has its one lane. */
+/* Terminal values: those of each state at horizon 0. Each function sets `terminal` and its error,
+ * in a pass that has one lane. */
 #ifndef LW_SOLVERS_BOUNDED_TERMINAL_H
 #define LW_SOLVERS_BOUNDED_TERMINAL_H
 
 #include "solvers/bounded/pass.h"
 
-/* X, I, and C on a ctmc. */
+/* X and I have them, and so has C on a ctmc, where they are the reward rates. */
 bool lw_query_has_terminal(const lw_bounded_query *query);
-bool lw_terminal_from_query(lw_bounded_pass *phase, lw_error *err);
+bool lw_terminal_from_query(lw_bounded_pass *pass, lw_error *err);
 
 /* From the probability in every state at the moment that the window opens. */
-bool lw_terminal_from_bounds(lw_bounded_pass *phase, const lw_bounds *values, lw_error *err);
+bool lw_terminal_from_bounds(lw_bounded_pass *pass, const lw_bounds *values, lw_error *err);
 
 #endif

@@ -1,13 +1,14 @@
-/* A bounded question as an unbounded one on the product with a counter, and what is solved so. */
+/* Unfolding: a bounded question as an unbounded one on the product with a counter of the steps or
+ * the reward spent (Andova, Hermanns and Katoen, 2003). It is the most general method, and takes
+ * the most memory. */
 #include "solvers/bounded/pass.h"
-#include "solvers/bounded/window.h"
 #include "solvers/rows.h"
 
 typedef struct {
     const lw_bounded_query *query;
     const lw_variant *variant;
-    lw_bound_units ruler;
-    lw_window_range span;
+    lw_bound_units units;
+    lw_window_range range;
 } counter;
 
 static uint64_t settled(bool accepted)
@@ -15,49 +16,49 @@ static uint64_t settled(bool accepted)
     return accepted ? LW_ACCEPTED : LW_REJECTED;
 }
 
-/* A run that is accepted earns no more, and one that is rejected earns infinity. */
-static uint64_t judge_reward(const counter *count, uint32_t state, uint64_t steps)
+/* The counter's memory in a state, for C and I. An accepted run earns no more, and a rejected one
+ * earns infinity. */
+static uint64_t reward_memory(const counter *count, uint32_t state, uint64_t steps)
 {
     if (!lw_set_admits(count->variant->keep, state))
         return settled(count->query->breach == LW_BREACH_LEAST);
-    if (count->query->measure == LW_BOUNDED_CUMULATIVE && (double)steps == count->span.length)
+    if (count->query->measure == LW_BOUNDED_CUMULATIVE && (double)steps == count->range.length)
         return LW_ACCEPTED;
-    return isinf(count->span.length) ? 0 : steps;
+    return isinf(count->range.length) ? 0 : steps;
 }
 
-static uint64_t judge_probability(const counter *count, uint32_t state, uint64_t spent)
+static uint64_t probability_memory(const counter *count, uint32_t state, uint64_t spent)
 {
     const lw_variant *variant = count->variant;
-    lw_window_range span = count->span;
+    lw_window_range range = count->range;
     bool goal = variant->goal && lw_set_has(variant->goal, state);
     if (!lw_set_admits(variant->keep, state))
         return settled(lw_query_breach_hits(count->query));
     if (count->query->measure == LW_BOUNDED_NEXT)
         return spent == 0 ? 0 : settled(goal);
-    if (span.kind == LW_WINDOW_EMPTY)
+    if (range.kind == LW_WINDOW_EMPTY)
         return LW_REJECTED;
-    if (goal && (double)spent >= span.from)
+    if (goal && (double)spent >= range.from)
         return LW_ACCEPTED;
     if (!lw_set_admits(variant->stay, state))
         return LW_REJECTED;
-    if (isinf(span.length))
-        return (uint64_t)fmin((double)spent, span.from);
-    return !count->ruler.costs && (double)spent == span.from + span.length ? LW_REJECTED : spent;
+    if (isinf(range.length))
+        return (uint64_t)fmin((double)spent, range.from);
+    return !count->units.costs && (double)spent == range.from + range.length ? LW_REJECTED : spent;
 }
 
-static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *err)
+static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *err G_GNUC_UNUSED)
 {
-    (void)err;
     const counter *count = user;
     bool reward = lw_measure_is_reward(count->query->measure);
-    if (!count->ruler.costs)
+    if (!count->units.costs)
         *memory += move.from != LW_NONE;
     else if (move.choice != LW_NONE)
-        *memory += lw_move_cost(count->query->clock, count->ruler.costs, move);
-    if ((double)*memory > count->span.from + count->span.length)
+        *memory += lw_move_cost(count->query->clock, count->units.costs, move);
+    if ((double)*memory > count->range.from + count->range.length)
         *memory = reward ? LW_ACCEPTED : LW_PAST_BOUND;
     else
-        *memory = (reward ? judge_reward : judge_probability)(count, move.to, *memory);
+        *memory = (reward ? reward_memory : probability_memory)(count, move.to, *memory);
     return true;
 }
 
@@ -72,7 +73,7 @@ static bool lift_rewards(const counter *count, lw_unfolding *unfolding, lw_error
     unfolding->rewards =
         (lw_rewards){.state = last, .values = rewards->values, .negative = rewards->negative};
     for (uint32_t s = 0; last && s < product->mdp.state_count; s++)
-        if (product->memory[s] == (uint64_t)count->span.length)
+        if (product->memory[s] == (uint64_t)count->range.length)
             last[s] = lw_reward_index(rewards->state, product->state[s]);
     return last != NULL;
 }
@@ -118,13 +119,13 @@ bool lw_bounded_unfold(const lw_bounded_query *query, size_t variant, size_t win
     if (lw_query_bounds_time(query, window))
         return lw_unsupported(err, LW_NOWHERE, "a time bound on a ctmc has no steps to count");
     counter count = {.query = query, .variant = &query->variants[variant]};
-    bool ok = lw_bound_units_init(&count.ruler, query, err) &&
-              lw_window_range_of(query, &count.ruler, window, &count.span, err) &&
+    bool ok = lw_bound_units_init(&count.units, query, err) &&
+              lw_window_range_of(query, &count.units, window, &count.range, err) &&
               lw_product_build(query->graph, query->wanted, count.variant->allowed, observe, &count,
                                limit, &unfolding->product, err) &&
               (unfolding->product.too_large || set_objective(&count, unfolding, err));
-    mpq_set(unfolding->unit, count.ruler.unit);
-    lw_bound_units_clear(&count.ruler);
+    mpq_set(unfolding->unit, count.units.unit);
+    lw_bound_units_clear(&count.units);
     return ok;
 }
 
@@ -138,34 +139,36 @@ void lw_unfolding_clear(lw_unfolding *unfolding)
     lw_free(unfolding->goal);
 }
 
-static bool report_unfolded(const lw_bounded_pass *phase, size_t stop,
-                            const lw_unfolding *unfolding, lw_error *err)
+static bool report_unfolded(lw_bounded_pass *pass, size_t horizon, const lw_unfolding *unfolding,
+                            lw_error *err)
 {
     const lw_product *product = &unfolding->product;
     if (product->too_large)
-        return lw_pass_refuse_bound(phase, err);
+        return lw_pass_refuse_bound(pass, err);
     lw_context *context = lw_graph_context(product->graph);
     LW_AUTO lw_bounds *all = LW_NEW(context, lw_bounds, product->mdp.state_count, err);
     LW_AUTO lw_bounds *values = LW_NEW(context, lw_bounds, product->start_count, err);
     if (!all || !values)
         return false;
-    lw_solve_options options = {.accuracy.precision = phase->query->precision};
-    lw_plan *plan = lw_plan_new(product->graph, &unfolding->objective, NULL, err);
-    bool ok = plan && lw_plan_solve(plan, phase->query->weights, NULL, &options, all, err);
+    lw_solve_options options = {.accuracy.precision = pass->query->precision};
+    const lw_rewards *rewards = unfolding->rewards.values ? &unfolding->rewards : NULL;
+    pass->effort += product->mdp.entry_count;
+    lw_plan *plan = lw_plan_new(product->graph, &unfolding->objective, rewards, err);
+    bool ok = plan && lw_plan_solve(plan, pass->query->weights, rewards, &options, all, err);
     lw_plan_free(plan);
     for (uint32_t i = 0; ok && i < product->start_count; i++)
         values[i] = all[product->start[i]];
-    return ok && lw_pass_report_horizon(phase, 0, stop, values, product->start_count, err);
+    return ok && lw_pass_report_horizon(pass, 0, horizon, values, product->start_count, err);
 }
 
-bool lw_solve_by_unfolding(const lw_bounded_pass *phase, size_t first_stop, lw_error *err)
+bool lw_solve_by_unfolding(lw_bounded_pass *pass, lw_error *err)
 {
     bool ok = true;
-    for (size_t stop = first_stop; ok && stop < phase->stop_count; stop++) {
+    for (size_t horizon = 0; ok && horizon < pass->horizon_count; horizon++) {
         lw_unfolding unfolding;
-        ok = lw_bounded_unfold(phase->query, phase->first_variant, phase->stops[stop].window,
+        ok = lw_bounded_unfold(pass->query, pass->first_variant, pass->horizons[horizon].window,
                                LW_NONE, &unfolding, err) &&
-             report_unfolded(phase, stop, &unfolding, err);
+             report_unfolded(pass, horizon, &unfolding, err);
         lw_unfolding_clear(&unfolding);
     }
     return ok;

@@ -1,18 +1,19 @@
-/* Windows as plain numbers: steps, time, or whole units of a clock. */
+/* A query's windows as plain numbers: steps, time, or whole units of a reward (the clock). */
 #ifndef LW_SOLVERS_BOUNDED_WINDOW_H
 #define LW_SOLVERS_BOUNDED_WINDOW_H
 
 #include "solvers/bounded.h"
 
-/* What the windows of a query count. */
+/* The unit in which bounds are counted. */
 typedef struct {
     mpq_t unit;      /* 1, or the greatest common divisor of the clock's rewards */
     uint64_t *costs; /* each value in the clock's table, in units; NULL without a clock */
 } lw_bound_units;
 
-/* Clear the ruler whatever happens. */
-bool lw_bound_units_init(lw_bound_units *ruler, const lw_bounded_query *query, lw_error *err);
-void lw_bound_units_clear(lw_bound_units *ruler);
+/* Clear the units whatever happens. */
+bool lw_bound_units_init(lw_bound_units *units, const lw_bounded_query *query, lw_error *err);
+void lw_bound_units_clear(lw_bound_units *units);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_bound_units, lw_bound_units_clear)
 
 /* The index of an item's reward, in an array of lw_rewards. */
 static inline uint32_t lw_reward_index(const uint32_t *array, uint32_t item)
@@ -20,6 +21,7 @@ static inline uint32_t lw_reward_index(const uint32_t *array, uint32_t item)
     return array ? array[item] : LW_WEIGHT_ZERO;
 }
 
+/* The units that one transition spends. */
 static inline uint64_t lw_move_cost(const lw_rewards *clock, const uint64_t *costs,
                                     lw_run_step move)
 {
@@ -30,9 +32,9 @@ static inline uint64_t lw_move_cost(const lw_rewards *clock, const uint64_t *cos
 
 typedef enum {
     LW_WINDOW_EMPTY,
-    LW_WINDOW_FROM_ZERO, /* from 0 to an end */
-    LW_WINDOW_UNBOUNDED, /* from 0 on */
-    LW_WINDOW_DELAYED,   /* it does not hold 0 */
+    LW_WINDOW_FROM_ZERO, /* [0, b] */
+    LW_WINDOW_UNBOUNDED, /* [0, infinity) */
+    LW_WINDOW_DELAYED,   /* it starts after 0 */
 } lw_window_kind;
 
 /* Both ends are included. The window of X is the one step that it takes. */
@@ -42,7 +44,11 @@ typedef struct {
     size_t window;
 } lw_window_range;
 
-bool lw_window_range_of(const lw_bounded_query *query, const lw_bound_units *ruler, size_t window,
-                        lw_window_range *span, lw_error *err);
+bool lw_window_range_of(const lw_bounded_query *query, const lw_bound_units *units, size_t window,
+                        lw_window_range *range, lw_error *err);
+
+/* All of the query's, sorted. Returns NULL and fills `err` on failure. Release with lw_free. */
+lw_window_range *lw_window_ranges(const lw_bounded_query *query, const lw_bound_units *units,
+                                  GCompareFunc compare, lw_error *err);
 
 #endif

@@ -1,17 +1,15 @@
-/* Layer k holds the values with k steps, or k units of budget, left:
+/* Epoch k holds the values with k steps, or k units of budget, left:
  *
- *   v[k][s] = best over choices c of (reward[c] + sum over entries e of p[e] * v[k -
- * cost[e]][t[e]])
+ *   v[k][s] = best over choices c of (reward[c] + sum of P[c][t] * v[k - cost(s, c, t)][t])
  *
- * Within a layer, states are in topological order of the entries that cost nothing. The common
+ * Within an epoch, the SCCs of zero-cost entries are solved in topological order. The common
  * denominator grows only when a sum is not divisible. A probability is that of the until, and is
  * negated when it is reported. */
 #include "solvers/bounded/exact/integers.h"
 
-#include <glib.h>
-
+#include "base/methods.h"
+#include "solvers/bellman.h"
 #include "solvers/bounded/pass.h"
-#include "solvers/rows.h"
 
 /* Effort is counted in operations on words. This much takes some seconds. */
 #define MOST_EFFORT 4e9
@@ -20,16 +18,16 @@ enum { CALL_EFFORT = 16, MOST_SWEEPS = 64, CHEAP_REDUCTIONS = 4 };
 typedef struct {
     mpz_t numerator;
     bool infinite;
-} scaled;
+} integer_value;
 
-/* The latest `depth` layers, in a ring. */
+/* The latest `depth` epochs, in a ring. */
 typedef struct {
-    scaled *values;
+    integer_value *values;
     mpz_t denominator;
-    uint64_t count;       /* of the layers so far */
-    uint64_t last_change; /* the count when a layer last differed from the one before */
+    uint64_t count;       /* of the epochs so far */
+    uint64_t last_change; /* the count when an epoch last differed from the one before */
     bool window_open;
-} layers;
+} epoch_ring;
 
 /* The value of a choice is sum / (divisor * the common denominator). */
 typedef struct {
@@ -45,10 +43,11 @@ typedef struct {
     const uint64_t *costs;
     bool reward, maximize, irrational;
     uint64_t depth;
-    lw_components order;
+    lw_components sccs;
     mpz_t scale;              /* makes integers of all weights, rewards and their products */
     mpz_t *weights, *rewards; /* the tables, times `scale` */
-    choice_value next, best;
+    const epoch_ring *ring;   /* that the Bellman operator reads */
+    choice_value candidate, best;
     mpz_t left, right;
     mpq_t *results;
     double effort;
@@ -62,9 +61,10 @@ static size_t ring_size(const iteration *it)
     return it->depth * it->rows->state_count;
 }
 
-static scaled *value_at(const iteration *it, const layers *ring, uint64_t layer, uint32_t state)
+static integer_value *value_at(const iteration *it, const epoch_ring *ring, uint64_t epoch,
+                               uint32_t state)
 {
-    return &ring->values[layer % it->depth * it->rows->state_count + state];
+    return &ring->values[epoch % it->depth * it->rows->state_count + state];
 }
 
 static uint64_t cost_of(const iteration *it, uint32_t state, uint32_t choice, uint32_t entry)
@@ -80,7 +80,8 @@ static void count_effort(iteration *it, mpz_srcptr a, mpz_srcptr b)
 }
 
 /* Sets a value that does not depend on others, or returns false. */
-static bool set_if_settled(const iteration *it, const layers *ring, uint32_t state, scaled *value)
+static bool set_if_fixed(const iteration *it, const epoch_ring *ring, uint32_t state,
+                         integer_value *value)
 {
     const lw_variant *variant = it->variant;
     bool full = false;
@@ -103,7 +104,7 @@ static mpz_srcptr reward_at(const iteration *it, const uint32_t *array, uint32_t
     return it->rewards[lw_reward_index(array, item)];
 }
 
-static void add_reward(iteration *it, const layers *ring, uint32_t state, uint32_t choice)
+static void add_reward(iteration *it, const epoch_ring *ring, uint32_t state, uint32_t choice)
 {
     const lw_rewards *rewards = it->query->rewards;
     mpz_set_ui(it->left, 0);
@@ -115,50 +116,63 @@ static void add_reward(iteration *it, const layers *ring, uint32_t state, uint32
     }
     mpz_add(it->left, it->left, reward_at(it, rewards->state, state));
     mpz_add(it->left, it->left, reward_at(it, rewards->choice, choice));
-    mpz_addmul(it->next.sum, it->left, ring->denominator);
+    mpz_addmul(it->candidate.sum, it->left, ring->denominator);
     count_effort(it, it->left, ring->denominator);
 }
 
 /* A self-loop that costs nothing is solved for: v = rest / (1 - p). */
-static void evaluate_choice(iteration *it, const layers *ring, uint32_t state, uint32_t choice)
+static bool evaluate_choice(void *user, uint32_t state, uint32_t choice)
 {
-    choice_value *next = &it->next;
-    next->infinite = false;
-    mpz_set_ui(next->sum, 0);
-    mpz_set(next->divisor, it->scale);
+    iteration *it = user;
+    const epoch_ring *ring = it->ring;
+    choice_value *candidate = &it->candidate;
+    candidate->infinite = false;
+    mpz_set_ui(candidate->sum, 0);
+    mpz_set(candidate->divisor, it->scale);
     LW_FOREACH_ENTRY (entry, it->rows, choice) {
         uint64_t cost = cost_of(it, state, choice, entry);
         uint32_t target = it->rows->target[entry];
         mpz_srcptr weight = it->weights[lw_entry_weight(it->rows, entry)];
         if (cost == 0 && target == state) {
-            mpz_sub(next->divisor, next->divisor, weight);
+            mpz_sub(candidate->divisor, candidate->divisor, weight);
         } else if (cost <= ring->count) {
-            const scaled *value = value_at(it, ring, ring->count - cost, target);
-            next->infinite |= value->infinite;
-            mpz_addmul(next->sum, weight, value->numerator);
+            const integer_value *value = value_at(it, ring, ring->count - cost, target);
+            candidate->infinite |= value->infinite;
+            mpz_addmul(candidate->sum, weight, value->numerator);
             count_effort(it, weight, value->numerator);
         }
     }
     if (it->query->measure == LW_BOUNDED_CUMULATIVE)
         add_reward(it, ring, state, choice);
-    if (mpz_sgn(next->divisor) <= 0) {
-        mpz_set(next->sum, value_at(it, ring, ring->count, state)->numerator);
-        mpz_set_ui(next->divisor, 1);
+    if (mpz_sgn(candidate->divisor) <= 0) {
+        mpz_set(candidate->sum, value_at(it, ring, ring->count, state)->numerator);
+        mpz_set_ui(candidate->divisor, 1);
     }
+    return true;
 }
 
-static bool exceeds(iteration *it, const choice_value *a, const choice_value *b)
+static int compare_with_best(void *user)
 {
+    iteration *it = user;
+    const choice_value *a = &it->candidate, *b = &it->best;
     if (a->infinite || b->infinite)
-        return !b->infinite;
+        return a->infinite - b->infinite;
     if (mpz_cmp(a->divisor, b->divisor) == 0)
-        return mpz_cmp(a->sum, b->sum) > 0;
+        return mpz_cmp(a->sum, b->sum);
     mpz_mul(it->left, a->sum, b->divisor);
     mpz_mul(it->right, b->sum, a->divisor);
-    return mpz_cmp(it->left, it->right) > 0;
+    return mpz_cmp(it->left, it->right);
 }
 
-static void rescale(iteration *it, layers *ring, mpz_srcptr factor)
+static void keep_candidate(void *user)
+{
+    iteration *it = user;
+    mpz_swap(it->best.sum, it->candidate.sum);
+    mpz_swap(it->best.divisor, it->candidate.divisor);
+    it->best.infinite = it->candidate.infinite;
+}
+
+static void rescale(iteration *it, epoch_ring *ring, mpz_srcptr factor)
 {
     for (size_t i = 0; i < ring_size(it); i++) {
         mpz_mul(ring->values[i].numerator, ring->values[i].numerator, factor);
@@ -168,7 +182,7 @@ static void rescale(iteration *it, layers *ring, mpz_srcptr factor)
 }
 
 /* Stores the best choice's value, and returns whether that changed it. */
-static bool store_best(iteration *it, layers *ring, scaled *value)
+static bool store_best(iteration *it, epoch_ring *ring, integer_value *value)
 {
     choice_value *best = &it->best;
     if (best->infinite)
@@ -184,13 +198,13 @@ static bool store_best(iteration *it, layers *ring, scaled *value)
     return mpz_cmp(value->numerator, best->sum) != 0;
 }
 
-static bool update_state(iteration *it, layers *ring, uint32_t state)
+static bool update_state(iteration *it, epoch_ring *ring, uint32_t state)
 {
-    scaled *value = value_at(it, ring, ring->count, state);
+    integer_value *value = value_at(it, ring, ring->count, state);
     it->effort += CALL_EFFORT;
-    if (set_if_settled(it, ring, state, value))
+    if (set_if_fixed(it, ring, state, value))
         return false;
-    choice_value *best = &it->best, *next = &it->next;
+    choice_value *best = &it->best;
     best->infinite = false;
     mpz_set_ui(best->sum, 0);
     mpz_set_ui(best->divisor, 1);
@@ -201,29 +215,20 @@ static bool update_state(iteration *it, layers *ring, uint32_t state)
         }
         return store_best(it, ring, value);
     }
-    bool first = true;
-    LW_FOREACH_CHOICE (choice, it->rows, state) {
-        if (!lw_set_admits(it->variant->allowed, choice))
-            continue;
-        evaluate_choice(it, ring, state, choice);
-        if (first || (it->maximize ? exceeds(it, next, best) : exceeds(it, best, next))) {
-            mpz_swap(best->sum, next->sum);
-            mpz_swap(best->divisor, next->divisor);
-            best->infinite = next->infinite;
-        }
-        first = false;
-    }
-    if (first && !it->costs)
+    it->ring = ring;
+    lw_bellman bellman = {it->rows->first_choice, it->maximize, .allowed = it->variant->allowed};
+    lw_bellman_numbers integers = {evaluate_choice, compare_with_best, keep_candidate};
+    if (lw_bellman_choose(bellman, state, LW_NONE, integers, it) == LW_NONE && !it->costs)
         mpz_set(best->sum, value_at(it, ring, ring->count - 1, state)->numerator);
     return store_best(it, ring, value);
 }
 
-/* Gauss-Seidel iteration from 0 gives the least fixed point, if it comes to rest. Where time must
- * diverge, a run has to leave each cycle, and a minimum is the greatest fixed point. */
-static void solve_component(iteration *it, layers *ring, uint32_t component)
+/* Gauss-Seidel iteration from 0 gives the least fixed point, if it converges. Where time must
+ * diverge, a run has to leave each SCC, and a minimum is the greatest fixed point. */
+static void solve_scc(iteration *it, epoch_ring *ring, uint32_t scc)
 {
-    const uint32_t *begin = &it->order.states[it->order.first[component]],
-                   *end = &it->order.states[it->order.first[component + 1]];
+    const uint32_t *begin = &it->sccs.states[it->sccs.first[scc]],
+                   *end = &it->sccs.states[it->sccs.first[scc + 1]];
     for (const uint32_t *state = begin; state < end; state++)
         mpz_mul_ui(value_at(it, ring, ring->count, *state)->numerator, ring->denominator,
                    it->variant->ticks && !it->maximize);
@@ -237,26 +242,26 @@ static void solve_component(iteration *it, layers *ring, uint32_t component)
     it->gave_up = true;
 }
 
-static bool differs_from_last(const iteration *it, const layers *ring)
+static bool differs_from_last(const iteration *it, const epoch_ring *ring)
 {
     for (uint32_t state = 0; ring->count > 0 && state < it->rows->state_count; state++) {
-        const scaled *now = value_at(it, ring, ring->count, state),
-                     *last = value_at(it, ring, ring->count - 1, state);
+        const integer_value *now = value_at(it, ring, ring->count, state),
+                            *last = value_at(it, ring, ring->count - 1, state);
         if (now->infinite != last->infinite || mpz_cmp(now->numerator, last->numerator) != 0)
             return true;
     }
     return ring->count == 0;
 }
 
-/* Adds layers until there are `count`, all later ones would be the same, or it gives up. */
-static bool advance(iteration *it, layers *ring, uint64_t count, lw_error *err)
+/* Adds epochs until there are `count`, all later ones would be the same, or it gives up. */
+static bool advance(iteration *it, epoch_ring *ring, uint64_t count, lw_error *err)
 {
     double most_words = (double)lw_memory_left(it->context) / sizeof(mp_limb_t) / 4;
     while (!it->gave_up && ring->count < count && ring->count - ring->last_change < it->depth) {
         if (!lw_keep_going(it->context, err))
             return false;
-        for (uint32_t i = 0; !it->gave_up && i < it->order.count; i++)
-            solve_component(it, ring, i);
+        for (uint32_t i = 0; !it->gave_up && i < it->sccs.count; i++)
+            solve_scc(it, ring, i);
         if (differs_from_last(it, ring))
             ring->last_change = ring->count;
         ring->count++;
@@ -280,7 +285,7 @@ static void reduce(iteration *it, mpq_t number)
     mpq_canonicalize(number);
 }
 
-static bool report_window(iteration *it, const layers *ring, size_t window, bool *done,
+static bool report_window(iteration *it, const epoch_ring *ring, size_t window, bool *done,
                           lw_error *err)
 {
     if (it->gave_up)
@@ -289,28 +294,28 @@ static bool report_window(iteration *it, const layers *ring, size_t window, bool
     LW_AUTO mpq_srcptr *values = LW_NEW(it->context, mpq_srcptr, count, err);
     if (!values)
         return false;
-    uint32_t state = lw_query_next_wanted(it->query, 0);
-    for (size_t i = 0; i < count; i++, state = lw_query_next_wanted(it->query, state + 1)) {
-        const scaled *value = value_at(it, ring, ring->count - 1, state);
+    size_t i = 0;
+    LW_FOREACH_WANTED (state, it->query) {
+        const integer_value *value = value_at(it, ring, ring->count - 1, state);
         mpq_ptr result = it->results[i];
         mpq_set_num(result, value->numerator);
         mpq_set_den(result, ring->denominator);
         if (it->query->measure == LW_BOUNDED_NOT_UNTIL)
             mpz_sub(mpq_numref(result), ring->denominator, value->numerator);
         reduce(it, result);
-        values[i] = value->infinite ? NULL : result;
+        values[i++] = value->infinite ? NULL : result;
     }
     done[window] = true;
     return it->report(it->user, window, values, false, err);
 }
 
-/* `from` is NULL, or layers to go on from. Clear the ring whatever happens. */
-static bool layers_init(const iteration *it, layers *ring, const layers *from, lw_error *err)
+/* `from` is NULL, or epochs to go on from. Clear the ring whatever happens. */
+static bool ring_init(const iteration *it, epoch_ring *ring, const epoch_ring *from, lw_error *err)
 {
-    *ring = (layers){.values = LW_NEW(it->context, scaled, ring_size(it), err),
-                     .count = from ? from->count : 0,
-                     .last_change = from ? from->count : 0,
-                     .window_open = !from};
+    *ring = (epoch_ring){.values = LW_NEW(it->context, integer_value, ring_size(it), err),
+                         .count = from ? from->count : 0,
+                         .last_change = from ? from->count : 0,
+                         .window_open = !from};
     mpz_init_set_ui(ring->denominator, 1);
     if (from)
         mpz_set(ring->denominator, from->denominator);
@@ -322,7 +327,7 @@ static bool layers_init(const iteration *it, layers *ring, const layers *from, l
     return ring->values != NULL;
 }
 
-static void layers_clear(const iteration *it, layers *ring)
+static void ring_clear(const iteration *it, epoch_ring *ring)
 {
     for (size_t i = 0; ring->values && i < ring_size(it); i++)
         mpz_clear(ring->values[i].numerator);
@@ -330,26 +335,26 @@ static void layers_clear(const iteration *it, layers *ring)
     mpz_clear(ring->denominator);
 }
 
-/* Windows of one length. Late ones go on from the values inside them, without the goal. */
-static bool solve_length(iteration *it, layers *inside, const lw_window_range *span,
+/* Windows of one length. Delayed ones go on from the values inside them, without the goal. */
+static bool solve_length(iteration *it, epoch_ring *inside, const lw_window_range *range,
                          const lw_window_range *end, bool *done, lw_error *err)
 {
-    bool ok = advance(it, inside, (uint64_t)span->length + 1, err);
-    for (; ok && span < end && span->kind != LW_WINDOW_DELAYED; span++)
-        ok =
-            span->kind != LW_WINDOW_FROM_ZERO || report_window(it, inside, span->window, done, err);
-    if (!ok || span == end || it->costs || it->gave_up)
+    bool ok = advance(it, inside, (uint64_t)range->length + 1, err);
+    for (; ok && range < end && range->kind != LW_WINDOW_DELAYED; range++)
+        ok = range->kind != LW_WINDOW_FROM_ZERO ||
+             report_window(it, inside, range->window, done, err);
+    if (!ok || range == end || it->costs || it->gave_up)
         return ok;
-    layers before;
-    ok = layers_init(it, &before, inside, err);
-    for (; ok && span < end; span++)
-        ok = advance(it, &before, inside->count + (uint64_t)span->from, err) &&
-             report_window(it, &before, span->window, done, err);
-    layers_clear(it, &before);
+    epoch_ring before;
+    ok = ring_init(it, &before, inside, err);
+    for (; ok && range < end; range++)
+        ok = advance(it, &before, inside->count + (uint64_t)range->from, err) &&
+             report_window(it, &before, range->window, done, err);
+    ring_clear(it, &before);
     return ok;
 }
 
-/* Sets `depth` and `order`. An entry that costs something is no edge within a layer. */
+/* Sets `depth` and `order`. An entry that costs something is no edge within an epoch. */
 static bool order_states(iteration *it, double longest, lw_error *err)
 {
     lw_mdp rows = *it->rows;
@@ -365,7 +370,7 @@ static bool order_states(iteration *it, double longest, lw_error *err)
                     it->depth = MAX(it->depth, cost + 1);
             }
     lw_graph *graph = lw_graph_new(it->context, &rows);
-    bool ok = lw_graph_sccs(graph, NULL, NULL, it->variant->allowed, &it->order, err);
+    bool ok = lw_graph_sccs(graph, NULL, NULL, it->variant->allowed, &it->sccs, err);
     lw_graph_free(graph);
     return ok;
 }
@@ -402,39 +407,39 @@ static void free_table(mpz_t *integers, const lw_weights *table)
     lw_free(integers);
 }
 
-static bool solve_spans(iteration *it, const lw_window_range *spans, bool *done, lw_error *err)
+static bool solve_windows(iteration *it, const lw_window_range *ranges, bool *done, lw_error *err)
 {
     const lw_bounded_query *query = it->query;
-    const lw_window_range *end = spans + query->window_count;
-    while (spans < end && spans->length < 0)
-        spans++;
-    while (spans < end && isinf(end[-1].length))
+    const lw_window_range *end = ranges + query->window_count;
+    while (ranges < end && ranges->length < 0)
+        ranges++;
+    while (ranges < end && isinf(end[-1].length))
         end--;
     include_denominators(it, query->weights);
     if (it->reward)
         include_denominators(it, query->rewards->values);
-    if (spans == end || it->irrational || it->effort > MOST_EFFORT)
+    if (ranges == end || it->irrational || it->effort > MOST_EFFORT)
         return true;
     if (!order_states(it, end[-1].length, err) ||
         !(it->weights = scale_table(it, query->weights, err)) ||
         (it->reward && !(it->rewards = scale_table(it, query->rewards->values, err))))
         return false;
-    if ((double)it->depth * it->rows->state_count * sizeof(scaled) >
+    if ((double)it->depth * it->rows->state_count * sizeof(integer_value) >
         (double)lw_memory_left(it->context) / 8)
         return true;
-    layers ring;
-    bool ok = layers_init(it, &ring, NULL, err);
-    for (const lw_window_range *next = spans; ok && spans < end; spans = next) {
-        while (next < end && next->length == spans->length)
+    epoch_ring ring;
+    bool ok = ring_init(it, &ring, NULL, err);
+    for (const lw_window_range *next = ranges; ok && ranges < end; ranges = next) {
+        while (next < end && next->length == ranges->length)
             next++;
-        ok = solve_length(it, &ring, spans, next, done, err);
+        ok = solve_length(it, &ring, ranges, next, done, err);
     }
-    layers_clear(it, &ring);
+    ring_clear(it, &ring);
     return ok;
 }
 
 bool lw_iterate_in_integers(const lw_bounded_query *query, size_t variant,
-                            const lw_bound_units *ruler, const lw_window_range *spans, bool *done,
+                            const lw_bound_units *units, const lw_window_range *ranges, bool *done,
                             lw_exact_report *report, void *user, lw_error *err)
 {
     size_t count = lw_query_wanted_count(query);
@@ -442,7 +447,7 @@ bool lw_iterate_in_integers(const lw_bounded_query *query, size_t variant,
                     .variant = &query->variants[variant],
                     .rows = lw_graph_rows(query->graph),
                     .context = lw_graph_context(query->graph),
-                    .costs = ruler->costs,
+                    .costs = units->costs,
                     .reward = lw_measure_is_reward(query->measure),
                     .maximize = !lw_query_minimizes_until(query),
                     .depth = 2,
@@ -454,15 +459,18 @@ bool lw_iterate_in_integers(const lw_bounded_query *query, size_t variant,
     for (size_t i = 0; i < count; i++)
         mpq_init(it.results[i]);
     mpz_init_set_ui(it.scale, 1);
-    mpz_inits(it.next.sum, it.next.divisor, it.best.sum, it.best.divisor, it.left, it.right, NULL);
-    bool ok = solve_spans(&it, spans, done, err);
-    mpz_clears(it.scale, it.next.sum, it.next.divisor, it.best.sum, it.best.divisor, it.left,
-               it.right, NULL);
+    mpz_inits(it.candidate.sum, it.candidate.divisor, it.best.sum, it.best.divisor, it.left,
+              it.right, NULL);
+    lw_method_run run = lw_method_begin(it.context, LW_METHOD_INTEGER_ITERATION);
+    bool ok = solve_windows(&it, ranges, done, err);
+    lw_method_end(run, (uint64_t)it.effort);
+    mpz_clears(it.scale, it.candidate.sum, it.candidate.divisor, it.best.sum, it.best.divisor,
+               it.left, it.right, NULL);
     for (size_t i = 0; i < count; i++)
         mpq_clear(it.results[i]);
     lw_free(it.results);
     free_table(it.weights, query->weights);
     free_table(it.rewards, it.reward ? query->rewards->values : NULL);
-    lw_components_clear(&it.order);
+    lw_components_clear(&it.sccs);
     return ok;
 }

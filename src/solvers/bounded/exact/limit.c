@@ -1,12 +1,16 @@
-/* The exact limit of a bounded value, and a proof that a bound falls short of it.
+/* The limit of a bounded value in rationals, and a proof that the value differs from it.
  *
- * Let L be the value without a bound, and call a state open if something is still to be gained from
- * it. Under a controller that takes only choices which are optimal for L, the bounded value is L
- * less what the open states at the bound are worth. No other controller of a maximum attains L, and
- * these suffice for a minimum. So the value differs from L if they may be in an open state then. */
+ * Let L be the value without a bound, and call a state open if something can still be gained from
+ * it. Under a policy whose choices are all optimal for L,
+ *
+ *   the bounded value = L - the expected L of the open states at the bound.
+ *
+ * Only such policies can attain a maximum of L, and they suffice for a minimum. So the value
+ * differs from L if they may be in an open state at the bound, which is a question of
+ * probability 1. */
+#include "base/methods.h"
+#include "solvers/bounded/exact/rationals.h"
 #include "solvers/bounded/pass.h"
-#include "solvers/bounded/window.h"
-#include "solvers/divergence.h"
 #include "solvers/rows.h"
 
 typedef struct {
@@ -16,7 +20,7 @@ typedef struct {
     const lw_rewards *rewards;
     const lw_set *ticks;
     lw_objective objective; /* it wants all that the query's states reach */
-    const lw_exact *exact;
+    mpq_srcptr *values;     /* L, of those states */
 } limit;
 
 bool lw_bounded_has_limit(const lw_bounded_query *query, const lw_window *window)
@@ -25,60 +29,40 @@ bool lw_bounded_has_limit(const lw_bounded_query *query, const lw_window *window
            !lw_query_is_signed(query) && window->to;
 }
 
-static void add_reward(const limit *in, const uint32_t *array, uint32_t item, mpq_t sum)
-{
-    if (array)
-        mpq_add(sum, sum, lw_weights_exact(in->rewards->values, array[item])->value);
-}
-
-static bool is_optimal(const limit *in, uint32_t state, uint32_t choice)
-{
-    mpq_t sum, term;
-    mpq_inits(sum, term, NULL);
-    if (in->rewards) {
-        add_reward(in, in->rewards->state, state, sum);
-        add_reward(in, in->rewards->choice, choice, sum);
-    }
-    bool finite = true;
-    LW_FOREACH_ENTRY (entry, in->rows, choice) {
-        mpq_srcptr next = lw_exact_value(in->exact, in->rows->target[entry]);
-        finite &= next != NULL;
-        if (!finite)
-            break;
-        mpq_mul(term, next,
-                lw_weights_exact(in->query->weights, lw_entry_weight(in->rows, entry))->value);
-        mpq_add(sum, sum, term);
-    }
-    bool optimal = finite && mpq_equal(sum, lw_exact_value(in->exact, state));
-    mpq_clears(sum, term, NULL);
-    return optimal;
-}
-
+/* Finds the states that are not open, and the choices that attain L in the Bellman equation. */
 static void classify(const limit *in, const lw_set *live, lw_set *closed, lw_set *optimal)
 {
+    lw_rational_equations equations = {in->rows, in->query->weights, in->rewards,
+                                       .values = in->values};
+    mpq_inits(equations.sum, equations.term, NULL);
     lw_set_fill(closed, in->rows->state_count);
     LW_SET_FOREACH (state, in->objective.wanted, in->rows->state_count) {
-        mpq_srcptr value = lw_set_has(live, state) ? lw_exact_value(in->exact, state) : NULL;
+        mpq_srcptr value = lw_set_has(live, state) ? in->values[state] : NULL;
         if (!value || mpq_cmp_ui(value, in->query->measure == LW_BOUNDED_NOT_UNTIL, 1) == 0)
             continue;
         lw_set_remove(closed, state);
         bool only = lw_state_count_choices(in->rows, state, in->objective.allowed) == 1;
-        LW_FOREACH_CHOICE (choice, in->rows, state)
-            if (lw_set_admits(in->objective.allowed, choice) &&
-                (only || is_optimal(in, state, choice)))
+        LW_FOREACH_CHOICE (choice, in->rows, state) {
+            if (!lw_set_admits(in->objective.allowed, choice))
+                continue;
+            mpq_srcptr attained =
+                only ? value : lw_rational_choice_value(&equations, state, choice);
+            if (attained && mpq_equal(attained, value))
                 lw_set_add(optimal, choice);
+        }
     }
+    mpq_clears(equations.sum, equations.term, NULL);
 }
 
 typedef struct {
     size_t count;
     bool *differs;
-} verdicts;
+} comparison;
 
 static void note_uncertain(void *user, size_t variant G_GNUC_UNUSED, size_t window G_GNUC_UNUSED,
                            const lw_bounds *values)
 {
-    const verdicts *to = user;
+    const comparison *to = user;
     for (size_t i = 0; i < to->count; i++)
         to->differs[i] = values[i].lower < 1;
 }
@@ -122,22 +106,26 @@ static bool find_differing(const limit *in, const lw_set *live, bool *differs, l
     query.variant_count = query.window_count = 1;
     query.precision = 0;
     bool ok = lw_bounded_solve(&query, note_uncertain,
-                               &(verdicts){lw_query_wanted_count(&query), differs}, err);
+                               &(comparison){lw_query_wanted_count(&query), differs}, err);
     mpq_clear(horizon);
     return ok;
 }
 
-static bool report_limit(const limit *in, const lw_set *live, lw_limit_report *report, void *user,
-                         lw_error *err)
+static bool report_limit(limit *in, const lw_exact *exact, const lw_set *live,
+                         lw_limit_report *report, void *user, lw_error *err)
 {
     size_t count = lw_query_wanted_count(in->query), at = 0;
     LW_AUTO mpq_srcptr *values = LW_NEW(in->context, mpq_srcptr, count, err);
     LW_AUTO bool *differs = LW_NEW(in->context, bool, count, err);
-    if (!values || !differs || !find_differing(in, live, differs, err))
+    LW_AUTO mpq_srcptr *all = in->values =
+        LW_NEW(in->context, mpq_srcptr, in->rows->state_count, err);
+    if (!values || !differs || !all)
         return false;
+    LW_SET_FOREACH (state, in->objective.wanted, in->rows->state_count)
+        all[state] = lw_exact_value(exact, state);
     LW_SET_FOREACH (state, in->query->wanted, in->rows->state_count)
-        values[at++] = lw_exact_value(in->exact, state);
-    return report(user, values, differs, err);
+        values[at++] = all[state];
+    return find_differing(in, live, differs, err) && report(user, values, differs, err);
 }
 
 static bool solve_limit(limit *in, const lw_set *live, lw_limit_report *report, void *user,
@@ -154,9 +142,8 @@ static bool solve_limit(limit *in, const lw_set *live, lw_limit_report *report, 
         plan && lw_plan_solve(plan, query->weights, in->rewards, &(lw_solve_options){0}, hint, err)
             ? lw_plan_solve_exactly(plan, query->weights, in->rewards, NULL, hint, err)
             : NULL;
-    in->exact = exact;
     bool ok = exact && (lw_exact_outcome(exact) != LW_EXACT_SOLVED ||
-                        report_limit(in, live, report, user, err));
+                        report_limit(in, exact, live, report, user, err));
     lw_exact_free(exact);
     lw_plan_free(plan);
     return ok;
@@ -168,16 +155,19 @@ bool lw_bounded_solve_limit(const lw_bounded_query *query, size_t variant, lw_li
     limit in = {query, lw_graph_rows(query->graph), lw_graph_context(query->graph),
                 .rewards = query->measure == LW_BOUNDED_CUMULATIVE ? query->rewards : NULL,
                 .ticks = query->variants[variant].ticks};
-    lw_bounded_pass phase = {.query = query};
-    const lw_lane *lane = phase.lanes;
-    LW_AUTO lw_set *worthless = lw_pass_add_lanes(&phase, variant, 1, true, err)
-                                    ? lw_pass_unbounded_objective(&phase, &in.objective, err)
-                                    : NULL;
-    LW_AUTO lw_set *reachable =
-        worthless ? lw_graph_reachable(query->graph, query->wanted, lane->live, lane->allowed, err)
-                  : NULL;
+    if (!lw_method_allowed(in.context, LW_METHOD_EXACT_LIMIT))
+        return true;
+    lw_method_run run = lw_method_begin(in.context, LW_METHOD_EXACT_LIMIT);
+    g_auto(lw_bounded_pass) pass = {.query = query};
+    const lw_lane *lane = pass.lanes;
+    LW_AUTO lw_set *zero_states = lw_pass_add_lanes(&pass, variant, 1, true, err)
+                                      ? lw_pass_unbounded_objective(&pass, &in.objective, err)
+                                      : NULL;
+    LW_AUTO lw_set *reachable = zero_states ? lw_graph_reachable(query->graph, query->wanted,
+                                                                 lane->live, lane->allowed, err)
+                                            : NULL;
     in.objective.wanted = reachable;
     bool ok = reachable && solve_limit(&in, lane->live, report, user, err);
-    lw_bounded_pass_clear(&phase);
+    lw_method_end(run, in.rows->entry_count);
     return ok || err->status == LW_UNSUPPORTED;
 }

@@ -1,23 +1,25 @@
-/* The inner loop of iteration: one step for a run of rows. */
+/* The Bellman operator (solvers/bellman.h) with SIMD instructions, as the inner loop of iteration.
+ *
+ * With several variants, each lane holds one variant's value of a row (kernel.c). With one, each
+ * lane holds another row (ellpack.h). tests/unit/test_bounded_kernels.c checks both. */
 #ifndef LW_SOLVERS_BOUNDED_MATRIX_KERNEL_H
 #define LW_SOLVERS_BOUNDED_MATRIX_KERNEL_H
 
 #include "solvers/bounded/matrix/ellpack.h"
 
-/* For each byte of lanes: a value below `floor` becomes full in them, and one above `ceiling`
- * becomes 0. Other lanes are left as they are. */
+/* For each set of lanes, as a byte: max with `floor` makes them full, and min with `ceiling` makes
+ * them 0. Other lanes stay as they are. */
 typedef struct {
     double floor[256][LW_BOUNDED_LANES], ceiling[256][LW_BOUNDED_LANES];
 } lw_lane_clamps;
 
 void lw_lane_clamps_init(lw_lane_clamps *clamps, double full);
 
-/* One lane has bands, and a value for each row. More have a slab of all rows, and LW_BOUNDED_LANES
- * values for each. */
+/* One variant uses `ellpack`. Several use `csr`, with LW_BOUNDED_LANES values for each row. */
 typedef struct {
-    const lw_subproblem *part;
-    lw_ellpack bands;
-    lw_submatrix slab;
+    const lw_subproblem *sub;
+    lw_ellpack ellpack;
+    lw_submatrix csr;
     lw_lane_clamps *clamps; /* NULL with one lane */
     lw_step_arrays arrays;
 } lw_kernel;

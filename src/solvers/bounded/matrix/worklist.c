@@ -1,18 +1,17 @@
 #include "solvers/bounded/matrix/worklist.h"
 
-#include <glib.h>
+#include <assert.h>
 
 enum { MOST_SOURCES = 14 };
 
-/* The entries of a step that repay threads. */
-enum { PARALLEL_LANES = 30000, PARALLEL_BANDS = 100000 };
+/* The entries in a step from which threads pay off. */
+enum { PARALLEL_LANES = 30000, PARALLEL_ELLPACK = 100000 };
 
 typedef struct lw_block_sources {
     uint32_t entries_per_row; /* rounded up */
     uint8_t constants;        /* a bit for each constant row that it reads */
     uint8_t count;
-    uint32_t
-        regions[MOST_SOURCES]; /* that it is in or reads, of the least size that needs no more */
+    uint32_t regions[MOST_SOURCES]; /* its own and those it reads, as small as fit */
 } lw_block_sources;
 
 typedef struct lw_row_task {
@@ -20,10 +19,10 @@ typedef struct lw_row_task {
     bool changed;
 } lw_row_task;
 
-bool lw_worklist_init(lw_worklist *worklist, const lw_subproblem *part, lw_error *err)
+bool lw_worklist_init(lw_worklist *worklist, const lw_subproblem *sub, lw_error *err)
 {
-    *worklist = (lw_worklist){.part = part};
-    size_t blocks = lw_block_count(part);
+    *worklist = (lw_worklist){.sub = sub};
+    size_t blocks = lw_block_count(sub);
     uint32_t regions = 0;
     for (size_t last = blocks - 1;; last /= 4) {
         worklist->first_region[worklist->size_count++] = regions;
@@ -31,9 +30,9 @@ bool lw_worklist_init(lw_worklist *worklist, const lw_subproblem *part, lw_error
         if (last == 0)
             break;
     }
-    return LW_RESERVE(part->context, worklist->sources, blocks, err) &&
-           LW_RESERVE(part->context, worklist->changed_at, regions, err) &&
-           LW_RESERVE(part->context, worklist->tasks, blocks + part->layer_count, err);
+    return LW_RESERVE(sub->context, worklist->sources, blocks, err) &&
+           LW_RESERVE(sub->context, worklist->changed_at, regions, err) &&
+           LW_RESERVE(sub->context, worklist->tasks, blocks + sub->level_count, err);
 }
 
 void lw_worklist_clear(lw_worklist *worklist)
@@ -69,17 +68,17 @@ static void coarsen(const lw_worklist *worklist, lw_block_sources *sources, int 
         add_source(sources, first[1] + (sources->regions[i] - first[0]) / 4);
 }
 
-static lw_block_sources find_sources(const lw_worklist *worklist, const lw_submatrix *slab,
+static lw_block_sources find_sources(const lw_worklist *worklist, const lw_submatrix *csr,
                                      uint32_t first, uint32_t end)
 {
-    size_t from = lw_submatrix_first_entry(slab, first), to = lw_submatrix_first_entry(slab, end);
-    uint32_t stride = (uint32_t)lw_round_to_slices(worklist->part->row_count);
+    size_t from = lw_submatrix_first_entry(csr, first), to = lw_submatrix_first_entry(csr, end);
+    uint32_t stride = (uint32_t)lw_round_to_slices(worklist->sub->row_count);
     lw_block_sources sources = {(to - from - 1) / (end - first) + 1, 0, 1, {first / LW_BLOCK_ROWS}};
     uint32_t known[64]; /* blocks by remainder, which spares most searches */
     memset(known, 0xFF, sizeof known);
     int size = 0;
     for (size_t e = from; e < to; e++) {
-        uint32_t target = slab->rows.target[e];
+        uint32_t target = csr->rows.target[e];
         target = target < stride ? target : target % stride;
         uint32_t block = target / LW_BLOCK_ROWS, *slot = &known[block % G_N_ELEMENTS(known)];
         if (*slot == block || target < LW_FIRST_ROW)
@@ -90,24 +89,24 @@ static lw_block_sources find_sources(const lw_worklist *worklist, const lw_subma
     }
     uint32_t constants = 0;
     for (size_t e = from; e < to; e++)
-        constants |= slab->rows.target[e] < LW_FIRST_ROW ? slab->rows.target[e] + 1 : 0;
+        constants |= csr->rows.target[e] < LW_FIRST_ROW ? csr->rows.target[e] + 1 : 0;
     sources.constants = (uint8_t)constants;
     return sources;
 }
 
-void lw_worklist_note(const lw_worklist *worklist, size_t page, const lw_submatrix *slab)
+void lw_worklist_note(const lw_worklist *worklist, size_t page, const lw_submatrix *csr)
 {
-    const lw_subproblem *part = worklist->part;
-    uint32_t end = lw_page_end(part, page);
+    const lw_subproblem *sub = worklist->sub;
+    uint32_t end = lw_page_end(sub, page);
     for (uint32_t row = MAX(page * LW_PAGE_ROWS, LW_FIRST_ROW); row < end;
          row = lw_block_end(row, end))
         worklist->sources[row / LW_BLOCK_ROWS] =
-            find_sources(worklist, slab, row, lw_block_end(row, end));
+            find_sources(worklist, csr, row, lw_block_end(row, end));
 }
 
 bool lw_worklist_reads_constant(const lw_worklist *worklist, uint32_t constant)
 {
-    for (size_t block = 0; block < lw_block_count(worklist->part); block++)
+    for (size_t block = 0; block < lw_block_count(worklist->sub); block++)
         if (worklist->sources[block].constants >> constant & 1)
             return true;
     return false;
@@ -129,6 +128,7 @@ void lw_worklist_add(lw_worklist *worklist, uint32_t first, uint32_t end, uint64
         to = lw_block_end(row, end);
         if (!lw_worklist_is_due(worklist, row, since))
             continue;
+        assert(worklist->task_count < lw_block_count(worklist->sub) + worklist->sub->level_count);
         worklist->tasks[worklist->task_count++] = (lw_row_task){row, to, false};
         work += (uint64_t)(to - row) * worklist->sources[row / LW_BLOCK_ROWS].entries_per_row;
     }
@@ -151,25 +151,26 @@ static void run_rows(const lw_kernel *kernel, lw_row_task *task, uint32_t first,
         task->changed |= lw_kernel_step(kernel, first, end);
 }
 
-/* The rows of a task that fill bands. */
-static lw_row_task core_of(const lw_row_task *task)
+/* The rows of a task that fill whole slices. */
+static lw_row_task whole_slices(const lw_row_task *task)
 {
     uint32_t first = (uint32_t)MIN(lw_round_to_slices(task->first), task->end);
     return (lw_row_task){first, MAX(first, task->end - task->end % LW_SLICE_ROWS), false};
 }
 
-/* The other rows of a band may read what the step writes, so parts of bands come last. */
+/* A partial slice also reads for rows of other tasks, which the step may write. So those run last,
+ * on one thread. */
 static void share_tasks(const lw_kernel *kernel, lw_row_task *tasks, size_t count, int threads)
 {
 #pragma omp parallel for schedule(guided, 4) num_threads(threads)
     for (size_t i = 0; i < count; i++) {
-        lw_row_task core = core_of(&tasks[i]);
-        run_rows(kernel, &tasks[i], core.first, core.end);
+        lw_row_task whole = whole_slices(&tasks[i]);
+        run_rows(kernel, &tasks[i], whole.first, whole.end);
     }
     for (lw_row_task *task = tasks; task < tasks + count; task++) {
-        lw_row_task core = core_of(task);
-        run_rows(kernel, task, task->first, core.first);
-        run_rows(kernel, task, core.end, task->end);
+        lw_row_task whole = whole_slices(task);
+        run_rows(kernel, task, task->first, whole.first);
+        run_rows(kernel, task, whole.end, task->end);
     }
 }
 
@@ -177,8 +178,8 @@ void lw_worklist_run(lw_worklist *worklist, const lw_kernel *kernel, uint64_t st
 {
     lw_row_task *tasks = worklist->tasks;
     size_t count = worklist->task_count;
-    double enough = kernel->clamps ? PARALLEL_LANES : PARALLEL_BANDS;
-    int threads = worklist->task_work > enough ? lw_threads(worklist->part->context) : 1;
+    double enough = kernel->clamps ? PARALLEL_LANES : PARALLEL_ELLPACK;
+    int threads = worklist->task_work > enough ? lw_threads(worklist->sub->context) : 1;
     if (threads > 1 && lw_contention_allows_threads(&worklist->pace)) {
         share_tasks(kernel, tasks, count, threads);
     } else {

@@ -1,16 +1,17 @@
-/* Decides which blocks of rows a step must compute, and shares them among threads. A block may
- * change only if one that it reads has changed. */
+/* A worklist over blocks of rows: a step computes a block only if one that it reads has changed. It
+ * also shares the blocks among threads. */
 #ifndef LW_SOLVERS_BOUNDED_MATRIX_WORKLIST_H
 #define LW_SOLVERS_BOUNDED_MATRIX_WORKLIST_H
 
 #include "base/contention.h"
 #include "solvers/bounded/matrix/kernel.h"
 
-/* A region of size 0 is a block, and one of each further size has four of the size before. */
+/* Changes are tracked by region. One of size 0 is a block, and one of size n + 1 is four of size n.
+ */
 enum { LW_BLOCK_ROWS = 128, LW_REGION_SIZES = 14 };
 
 typedef struct {
-    const lw_subproblem *part;
+    const lw_subproblem *sub;
     struct lw_block_sources *sources; /* of each block */
     uint64_t *changed_at;             /* of each region, the latest step that changed it, or 0 */
     uint32_t first_region[LW_REGION_SIZES]; /* of each size */
@@ -22,9 +23,9 @@ typedef struct {
     lw_contention pace;
 } lw_worklist;
 
-static inline size_t lw_block_count(const lw_subproblem *part)
+static inline size_t lw_block_count(const lw_subproblem *sub)
 {
-    return part->row_count / LW_BLOCK_ROWS + 1;
+    return sub->row_count / LW_BLOCK_ROWS + 1;
 }
 
 /* The end of the block of `row`, or `end` if that comes first. */
@@ -35,12 +36,12 @@ static inline uint32_t lw_block_end(uint32_t row, uint32_t end)
 }
 
 /* Clear it whatever happens. */
-bool lw_worklist_init(lw_worklist *worklist, const lw_subproblem *part, lw_error *err);
+bool lw_worklist_init(lw_worklist *worklist, const lw_subproblem *sub, lw_error *err);
 void lw_worklist_clear(lw_worklist *worklist);
 
-/* Notes what the rows of a page read. Targets count modulo the rows of whole bands. Threads may
- * note different pages. */
-void lw_worklist_note(const lw_worklist *worklist, size_t page, const lw_submatrix *slab);
+/* Records which regions the rows of a page read. Targets are taken modulo the padded number of
+ * rows, so they may lie in any epoch. Threads may record different pages. */
+void lw_worklist_note(const lw_worklist *worklist, size_t page, const lw_submatrix *csr);
 
 static inline uint64_t lw_worklist_last_change(const lw_worklist *worklist)
 {
@@ -50,11 +51,11 @@ static inline uint64_t lw_worklist_last_change(const lw_worklist *worklist)
 /* Whether any row reads LW_ROW_ZERO or LW_ROW_FULL. */
 bool lw_worklist_reads_constant(const lw_worklist *worklist, uint32_t constant);
 
-/* Whether the block of a row, or one that it reads, changed in step `since` or later. A block that
- * changed is so computed again, until all arrays agree on it. */
+/* Whether the block of a row, or one that it reads, changed in step `since` or later. So a block
+ * that changed is computed again until all vectors agree on it. */
 bool lw_worklist_is_due(const lw_worklist *worklist, uint32_t row, uint64_t since);
 
-/* Queues those of the rows that are due. A run takes at most one call for each layer or block. */
+/* Queues those of the rows that are due. Call it at most once per level or block before a run. */
 void lw_worklist_add(lw_worklist *worklist, uint32_t first, uint32_t end, uint64_t since);
 
 /* Computes the queued rows, as part of a step that counts from 1. */

@@ -1,64 +1,64 @@
 #include "solvers/bounded/rewards/epoch_model.h"
 
-#include <glib.h>
+#include <assert.h>
 
 #include "base/compare.h"
 
 typedef struct {
-    const lw_subproblem *part;
-    const lw_submatrix *slab;
-    lw_epoch_model *circuit;
-    lw_mdp free_rows; /* an entry that costs anything leads to row 0 */
-    lw_components cycles, ends;
-    uint32_t *row_of_node;
-    uint32_t choice_count, wire_count;
-} wiring;
+    const lw_subproblem *sub;
+    const lw_submatrix *csr;
+    lw_epoch_model *model;
+    lw_mdp zero_cost; /* an entry that costs anything leads to row 0 */
+    lw_components sccs, mecs;
+    uint32_t *row_of_slot;
+    uint32_t choice_count, entry_count;
+} builder;
 
-static uint32_t members(const lw_components *components, uint32_t k)
+static uint32_t size_of(const lw_components *components, uint32_t k)
 {
     return components->first[k + 1] - components->first[k];
 }
 
-static bool find_components(wiring *w, lw_error *err)
+static bool find_components(builder *b, lw_error *err)
 {
-    const lw_subproblem *part = w->part;
-    const lw_mdp *rows = &w->slab->rows;
-    w->free_rows = *rows;
-    w->free_rows.target = LW_NEW(part->context, uint32_t, rows->entry_count, err);
-    LW_AUTO lw_set *within = lw_set_copy_or_all(part->context, NULL, rows->state_count, err);
-    if (!w->free_rows.target || !within)
+    const lw_subproblem *sub = b->sub;
+    const lw_mdp *rows = &b->csr->rows;
+    b->zero_cost = *rows;
+    b->zero_cost.target = LW_NEW(sub->context, uint32_t, rows->entry_count, err);
+    LW_AUTO lw_set *within = lw_set_copy_or_all(sub->context, NULL, rows->state_count, err);
+    if (!b->zero_cost.target || !within)
         return false;
     for (uint32_t e = 0; e < rows->entry_count; e++)
-        w->free_rows.target[e] = w->slab->cost[e] ? LW_ROW_ZERO : rows->target[e];
+        b->zero_cost.target[e] = b->csr->cost[e] ? LW_ROW_ZERO : rows->target[e];
     lw_set_remove(within, LW_ROW_ZERO);
     lw_set_remove(within, LW_ROW_FULL);
 
-    lw_graph *graph = lw_graph_new(part->context, &w->free_rows);
-    bool ok = lw_graph_sccs(graph, NULL, within, NULL, &w->cycles, err);
-    if (ok && w->cycles.count + LW_FIRST_ROW < rows->state_count) {
-        for (uint32_t k = 0; k < w->cycles.count; k++)
-            if (members(&w->cycles, k) == 1)
-                lw_set_remove(within, w->cycles.states[w->cycles.first[k]]);
-        ok = lw_graph_mecs(graph, within, NULL, &w->ends, NULL, err);
+    lw_graph *graph = lw_graph_new(sub->context, &b->zero_cost);
+    bool ok = lw_graph_sccs(graph, NULL, within, NULL, &b->sccs, err);
+    if (ok && b->sccs.count + LW_FIRST_ROW < rows->state_count) {
+        for (uint32_t k = 0; k < b->sccs.count; k++)
+            if (size_of(&b->sccs, k) == 1)
+                lw_set_remove(within, b->sccs.states[b->sccs.first[k]]);
+        ok = lw_graph_mecs(graph, within, NULL, &b->mecs, NULL, err);
     }
     lw_graph_free(graph);
     return ok;
 }
 
-/* Twice the length of the longest free path of components from each, plus 1 if it is a cycle. */
-static void rank_components(const wiring *w, uint32_t *rank)
+/* An SCC's rank is twice its height in the graph of SCCs, plus 1 if it has several rows. */
+static void rank_sccs(const builder *b, uint32_t *rank)
 {
-    const lw_mdp *rows = &w->free_rows;
-    for (uint32_t k = 0; k < w->cycles.count; k++) {
-        uint32_t level = 0;
-        for (uint32_t i = w->cycles.first[k]; i < w->cycles.first[k + 1]; i++)
-            LW_FOREACH_CHOICE (c, rows, w->cycles.states[i])
+    const lw_mdp *rows = &b->zero_cost;
+    for (uint32_t k = 0; k < b->sccs.count; k++) {
+        uint32_t height = 0;
+        for (uint32_t i = b->sccs.first[k]; i < b->sccs.first[k + 1]; i++)
+            LW_FOREACH_CHOICE (c, rows, b->sccs.states[i])
                 LW_FOREACH_ENTRY (e, rows, c) {
-                    uint32_t other = w->cycles.of_state[rows->target[e]];
-                    if (other < k && rank[other] / 2 >= level)
-                        level = rank[other] / 2 + 1;
+                    uint32_t other = b->sccs.of_state[rows->target[e]];
+                    if (other < k && rank[other] / 2 >= height)
+                        height = rank[other] / 2 + 1;
                 }
-        rank[k] = 2 * level + (members(&w->cycles, k) > 1);
+        rank[k] = 2 * height + (size_of(&b->sccs, k) > 1);
     }
 }
 
@@ -67,226 +67,224 @@ static int deepest_first(const void *a, const void *b)
     return LW_COMPARE(*(const uint32_t *)b, *(const uint32_t *)a);
 }
 
-/* By rank, and otherwise by row, which keeps neighbours together. In a cycle the deepest come
- * first, so that a node mostly reads fresh values but seldom waits for the one just before it. */
-static bool number_nodes(wiring *w, const uint32_t *rank, lw_error *err)
+/* By rank, and otherwise by row, which keeps neighbours together. In an SCC the deepest come first,
+ * so that a row mostly reads fresh values but seldom waits for the one just before it. */
+static bool assign_slots(builder *b, const uint32_t *rank, lw_error *err)
 {
-    lw_epoch_model *circuit = w->circuit;
+    lw_epoch_model *model = b->model;
     size_t ranks = 0;
-    for (uint32_t k = 0; k < w->cycles.count; k++)
+    for (uint32_t k = 0; k < b->sccs.count; k++)
         ranks = rank[k] < ranks ? ranks : rank[k] + 1;
-    LW_AUTO uint32_t *next = LW_NEW(w->part->context, uint32_t, ranks + 1, err);
+    LW_AUTO uint32_t *next = LW_NEW(b->sub->context, uint32_t, ranks + 1, err);
     if (!next)
         return false;
     next[0] = LW_FIRST_ROW;
-    for (uint32_t k = 0; k < w->cycles.count; k++)
-        next[rank[k] + 1] += members(&w->cycles, k);
+    for (uint32_t k = 0; k < b->sccs.count; k++)
+        next[rank[k] + 1] += size_of(&b->sccs, k);
     for (size_t r = 0; r < ranks; r++)
         next[r + 1] += next[r];
-    circuit->node_of_row[LW_ROW_FULL] = LW_ROW_FULL;
-    for (uint32_t row = LW_FIRST_ROW; row < w->part->row_count; row++) {
-        if (circuit->node_of_row[row])
+    model->slot_of_row[LW_ROW_FULL] = LW_ROW_FULL;
+    for (uint32_t row = LW_FIRST_ROW; row < b->sub->row_count; row++) {
+        if (model->slot_of_row[row])
             continue;
-        uint32_t k = w->cycles.of_state[row];
-        qsort(&w->cycles.states[w->cycles.first[k]], members(&w->cycles, k), sizeof row,
-              deepest_first);
-        for (uint32_t i = w->cycles.first[k]; i < w->cycles.first[k + 1]; i++) {
-            w->row_of_node[next[rank[k]]] = w->cycles.states[i];
-            circuit->node_of_row[w->cycles.states[i]] = next[rank[k]]++;
+        uint32_t k = b->sccs.of_state[row];
+        qsort(&b->sccs.states[b->sccs.first[k]], size_of(&b->sccs, k), sizeof row, deepest_first);
+        for (uint32_t i = b->sccs.first[k]; i < b->sccs.first[k + 1]; i++) {
+            b->row_of_slot[next[rank[k]]] = b->sccs.states[i];
+            model->slot_of_row[b->sccs.states[i]] = next[rank[k]]++;
         }
     }
     return true;
 }
 
-static bool list_stages(wiring *w, const uint32_t *rank, lw_error *err)
+static bool list_stages(builder *b, const uint32_t *rank, lw_error *err)
 {
-    lw_epoch_model *circuit = w->circuit;
-    for (uint32_t node = LW_FIRST_ROW, last = LW_NONE; node < w->part->row_count;) {
-        uint32_t k = w->cycles.of_state[w->row_of_node[node]];
+    lw_epoch_model *model = b->model;
+    for (uint32_t slot = LW_FIRST_ROW, last = LW_NONE; slot < b->sub->row_count;) {
+        uint32_t k = b->sccs.of_state[b->row_of_slot[slot]];
         bool cyclic = rank[k] % 2;
         if (cyclic || rank[k] != last) {
-            if (!LW_RESERVE(w->part->context, circuit->stages, circuit->stage_count + 1, err))
+            if (!LW_RESERVE(b->sub->context, model->stages, model->stage_count + 1, err))
                 return false;
-            circuit->stages[circuit->stage_count++] =
-                (lw_epoch_stage){node, node, rank[k] / 2, cyclic};
+            model->stages[model->stage_count++] = (lw_epoch_stage){slot, slot, rank[k] / 2, cyclic};
         }
         last = rank[k];
-        node += members(&w->cycles, k);
-        circuit->stages[circuit->stage_count - 1].end = node;
+        slot += size_of(&b->sccs, k);
+        model->stages[model->stage_count - 1].end = slot;
     }
     return true;
 }
 
-static uint32_t end_component_of(const wiring *w, uint32_t row)
+static uint32_t mec_of(const builder *b, uint32_t row)
 {
-    return w->ends.count ? w->ends.of_state[row] : LW_NONE;
+    return b->mecs.count ? b->mecs.of_state[row] : LW_NONE;
 }
 
-static uint32_t leader_of(const wiring *w, uint32_t row)
+static uint32_t representative_of(const builder *b, uint32_t row)
 {
-    uint32_t k = end_component_of(w, row);
-    return k == LW_NONE ? row : w->ends.states[w->ends.first[k]];
+    uint32_t k = mec_of(b, row);
+    return k == LW_NONE ? row : b->mecs.states[b->mecs.first[k]];
 }
 
-static void add_wire(wiring *w, uint32_t row, uint64_t cost, double weight)
+static void add_entry(builder *b, uint32_t row, uint64_t cost, double weight)
 {
-    lw_epoch_model *circuit = w->circuit;
-    uint32_t layer = circuit->reach - (uint32_t)MIN(cost, circuit->reach);
-    circuit->slab.rows.target[w->wire_count] = layer * circuit->stride + circuit->node_of_row[row];
-    circuit->slab.chance[w->wire_count++] = weight;
+    lw_epoch_model *model = b->model;
+    uint32_t epoch = model->reach - (uint32_t)MIN(cost, model->reach);
+    model->csr.rows.target[b->entry_count] = epoch * model->stride + model->slot_of_row[row];
+    model->csr.probability[b->entry_count++] = weight;
 }
 
-static void close_choice(wiring *w)
+static void close_choice(builder *b)
 {
-    w->circuit->slab.rows.first_entry[++w->choice_count] = w->wire_count;
+    b->model->csr.rows.first_entry[++b->choice_count] = b->entry_count;
 }
 
 /* Returns false, and adds nothing, if the choice only stays where it is at no cost. */
-static bool wire_choice(wiring *w, uint32_t leader, uint32_t choice)
+static bool add_choice(builder *b, uint32_t representative, uint32_t choice)
 {
-    const double *weights = lw_weights_values(w->part->phase->query->weights);
-    uint32_t first = w->wire_count;
+    const double *weights = lw_weights_values(b->sub->pass->query->weights);
+    uint32_t first = b->entry_count;
     double leaving = 0;
-    LW_FOREACH_ENTRY (e, &w->slab->rows, choice) {
+    LW_FOREACH_ENTRY (e, &b->csr->rows, choice) {
         uint32_t target =
-            w->slab->cost[e] ? w->slab->rows.target[e] : leader_of(w, w->slab->rows.target[e]);
-        if (target == leader && !w->slab->cost[e])
+            b->csr->cost[e] ? b->csr->rows.target[e] : representative_of(b, b->csr->rows.target[e]);
+        if (target == representative && !b->csr->cost[e])
             continue;
-        add_wire(w, target, w->slab->cost[e], weights[w->slab->rows.weight[e]]);
-        leaving += weights[w->slab->rows.weight[e]];
+        add_entry(b, target, b->csr->cost[e], weights[b->csr->rows.weight[e]]);
+        leaving += weights[b->csr->rows.weight[e]];
     }
-    for (uint32_t i = first; i < w->wire_count; i++)
-        w->circuit->slab.chance[i] /= leaving;
-    if (w->wire_count > first)
-        close_choice(w);
-    return w->wire_count > first;
+    for (uint32_t i = first; i < b->entry_count; i++)
+        b->model->csr.probability[i] /= leaving;
+    if (b->entry_count > first)
+        close_choice(b);
+    return b->entry_count > first;
 }
 
-static void wire_node(wiring *w, uint32_t row)
+static void add_row(builder *b, uint32_t row)
 {
-    uint32_t k = end_component_of(w, row), leader = leader_of(w, row);
-    if (leader != row) {
-        add_wire(w, leader, 0, 1);
-        close_choice(w);
+    uint32_t k = mec_of(b, row), representative = representative_of(b, row);
+    if (representative != row) {
+        add_entry(b, representative, 0, 1);
+        close_choice(b);
         return;
     }
-    const uint32_t *sources = k == LW_NONE ? &row : &w->ends.states[w->ends.first[k]];
+    const uint32_t *sources = k == LW_NONE ? &row : &b->mecs.states[b->mecs.first[k]];
     bool stays = false, leaves = false;
-    for (uint32_t i = 0; i < (k == LW_NONE ? 1 : members(&w->ends, k)); i++)
-        LW_FOREACH_CHOICE (c, &w->slab->rows, sources[i]) {
-            bool wired = wire_choice(w, leader, c);
-            leaves |= wired;
-            stays |= !wired;
+    for (uint32_t i = 0; i < (k == LW_NONE ? 1 : size_of(&b->mecs, k)); i++)
+        LW_FOREACH_CHOICE (c, &b->csr->rows, sources[i]) {
+            bool added = add_choice(b, representative, c);
+            leaves |= added;
+            stays |= !added;
         }
     /* Staying for ever misses the goal, and is no option where time must diverge. */
-    const lw_bounded_pass *phase = w->part->phase;
-    bool must_leave = phase->query->variants[phase->first_variant].ticks &&
-                      lw_query_minimizes_until(phase->query);
+    const lw_bounded_pass *pass = b->sub->pass;
+    bool must_leave =
+        pass->query->variants[pass->first_variant].ticks && lw_query_minimizes_until(pass->query);
     if (stays && !(leaves && must_leave)) {
-        add_wire(w, phase->query->measure == LW_BOUNDED_NOT_UNTIL ? LW_ROW_FULL : LW_ROW_ZERO, 0,
-                 1);
-        close_choice(w);
+        add_entry(b, pass->query->measure == LW_BOUNDED_NOT_UNTIL ? LW_ROW_FULL : LW_ROW_ZERO, 0,
+                  1);
+        close_choice(b);
     }
 }
 
-static bool lay_out(wiring *w, lw_error *err)
+static bool lay_out(builder *b, lw_error *err)
 {
-    lw_context *context = w->part->context;
-    const lw_mdp *rows = &w->slab->rows;
-    lw_epoch_model *circuit = w->circuit;
-    size_t nodes = w->part->row_count, copies = w->ends.count ? w->ends.first[w->ends.count] : 0;
+    lw_context *context = b->sub->context;
+    const lw_mdp *rows = &b->csr->rows;
+    lw_epoch_model *model = b->model;
+    size_t slots = b->sub->row_count, copies = b->mecs.count ? b->mecs.first[b->mecs.count] : 0;
     if (rows->entry_count + copies >= LW_NONE)
         return lw_unsupported(err, LW_NOWHERE, "the model has too many transitions");
-    LW_AUTO uint32_t *rank = LW_NEW(context, uint32_t, w->cycles.count, err);
-    if (!rank || !LW_RESERVE(context, w->row_of_node, nodes, err) ||
-        !LW_RESERVE(context, circuit->node_of_row, nodes, err) ||
-        !LW_RESERVE(context, circuit->slab.rows.first_choice, nodes + 1, err) ||
-        !LW_RESERVE(context, circuit->slab.rows.first_entry, rows->choice_count + copies + 1,
-                    err) ||
-        !LW_RESERVE(context, circuit->slab.rows.target, rows->entry_count + copies, err) ||
-        !LW_RESERVE(context, circuit->slab.chance, rows->entry_count + copies, err))
+    LW_AUTO uint32_t *rank = LW_NEW(context, uint32_t, b->sccs.count, err);
+    if (!rank || !LW_RESERVE(context, b->row_of_slot, slots, err) ||
+        !LW_RESERVE(context, model->slot_of_row, slots, err) ||
+        !LW_RESERVE(context, model->csr.rows.first_choice, slots + 1, err) ||
+        !LW_RESERVE(context, model->csr.rows.first_entry, rows->choice_count + copies + 1, err) ||
+        !LW_RESERVE(context, model->csr.rows.target, rows->entry_count + copies, err) ||
+        !LW_RESERVE(context, model->csr.probability, rows->entry_count + copies, err))
         return false;
-    rank_components(w, rank);
-    if (!number_nodes(w, rank, err) || !list_stages(w, rank, err))
+    rank_sccs(b, rank);
+    if (!assign_slots(b, rank, err) || !list_stages(b, rank, err))
         return false;
-    w->row_of_node[LW_ROW_FULL] = LW_ROW_FULL;
-    for (uint32_t node = 0; node < nodes; node++) {
-        wire_node(w, w->row_of_node[node]);
-        circuit->slab.rows.first_choice[node + 1] = w->choice_count;
+    b->row_of_slot[LW_ROW_FULL] = LW_ROW_FULL;
+    for (uint32_t slot = 0; slot < slots; slot++) {
+        add_row(b, b->row_of_slot[slot]);
+        model->csr.rows.first_choice[slot + 1] = b->choice_count;
     }
     return true;
 }
 
-bool lw_epoch_model_build(const lw_subproblem *part, const lw_submatrix *slab, uint32_t reach,
-                          lw_epoch_model *circuit, lw_error *err)
+bool lw_epoch_model_build(const lw_subproblem *sub, const lw_submatrix *csr, uint32_t reach,
+                          lw_epoch_model *model, lw_error *err)
 {
-    *circuit =
-        (lw_epoch_model){.reach = reach, .stride = (uint32_t)lw_round_to_slices(part->row_count)};
-    wiring w = {.part = part, .slab = slab, .circuit = circuit};
-    bool ok = find_components(&w, err) && lay_out(&w, err);
-    lw_free(w.free_rows.target);
-    lw_components_clear(&w.cycles);
-    lw_components_clear(&w.ends);
-    lw_free(w.row_of_node);
+    assert((reach + 1.0) * (double)lw_round_to_slices(sub->row_count) < UINT32_MAX);
+    *model =
+        (lw_epoch_model){.reach = reach, .stride = (uint32_t)lw_round_to_slices(sub->row_count)};
+    builder b = {.sub = sub, .csr = csr, .model = model};
+    bool ok = find_components(&b, err) && lay_out(&b, err);
+    lw_free(b.zero_cost.target);
+    lw_components_clear(&b.sccs);
+    lw_components_clear(&b.mecs);
+    lw_free(b.row_of_slot);
     return ok;
 }
 
 typedef struct {
-    const lw_epoch_model *circuit;
+    const lw_epoch_model *model;
     lw_set *seen;
-    uint32_t *nodes;
+    uint32_t *slots;
     size_t count;
-} frontier;
+} bfs;
 
-static void meet(frontier *f, uint32_t node)
+static void enqueue(bfs *search, uint32_t slot)
 {
-    if (!lw_set_has(f->seen, node)) {
-        lw_set_add(f->seen, node);
-        f->nodes[f->count++] = node;
+    if (!lw_set_has(search->seen, slot)) {
+        lw_set_add(search->seen, slot);
+        search->slots[search->count++] = slot;
     }
 }
 
-static void follow(frontier *f, uint32_t node, bool paid)
+static void follow(bfs *search, uint32_t slot, bool costly)
 {
-    const lw_epoch_model *circuit = f->circuit;
-    for (uint32_t e = lw_submatrix_first_entry(&circuit->slab, node),
-                  end = lw_submatrix_first_entry(&circuit->slab, node + 1);
+    const lw_epoch_model *model = search->model;
+    for (uint32_t e = lw_submatrix_first_entry(&model->csr, slot),
+                  end = lw_submatrix_first_entry(&model->csr, slot + 1);
          e < end; e++) {
-        uint32_t target = circuit->slab.rows.target[e];
-        if ((target < circuit->reach * circuit->stride) == paid)
-            meet(f, target % circuit->stride);
+        uint32_t target = model->csr.rows.target[e];
+        if ((target < model->reach * model->stride) == costly)
+            enqueue(search, target % model->stride);
     }
 }
 
 /* Breadth first, with every cost taken as 1. */
-uint32_t *lw_epoch_model_distances(const lw_subproblem *part, const lw_epoch_model *circuit,
+uint32_t *lw_epoch_model_distances(const lw_subproblem *sub, const lw_epoch_model *model,
                                    lw_error *err)
 {
-    LW_AUTO lw_set *seen = lw_set_new(part->context, part->row_count, err);
-    LW_AUTO uint32_t *nodes = LW_NEW(part->context, uint32_t, part->row_count, err);
+    LW_AUTO lw_set *seen = lw_set_new(sub->context, sub->row_count, err);
+    LW_AUTO uint32_t *slots = LW_NEW(sub->context, uint32_t, sub->row_count, err);
     uint32_t *least =
-        seen && nodes ? LW_NEW(part->context, uint32_t, lw_block_count(part), err) : NULL;
+        seen && slots ? LW_NEW(sub->context, uint32_t, lw_block_count(sub), err) : NULL;
     if (!least)
         return NULL;
-    memset(least, 0xFF, lw_block_count(part) * sizeof *least);
-    frontier f = {circuit, seen, nodes, 0};
-    for (size_t i = 0; i < part->wanted_count; i++)
-        meet(&f, circuit->node_of_row[part->wanted_row[i]]);
-    for (size_t distance = 0, done = 0; done < f.count; distance++) {
-        for (size_t i = done; i < f.count; i++)
-            follow(&f, nodes[i], false);
-        for (size_t end = f.count; done < end; done++) {
-            uint32_t *block = &least[nodes[done] / LW_BLOCK_ROWS];
+    memset(least, 0xFF, lw_block_count(sub) * sizeof *least);
+    bfs search = {model, seen, slots, 0};
+    for (size_t i = 0; i < sub->wanted_count; i++)
+        enqueue(&search, model->slot_of_row[sub->wanted_row[i]]);
+    for (size_t distance = 0, done = 0; done < search.count; distance++) {
+        for (size_t i = done; i < search.count; i++)
+            follow(&search, slots[i], false);
+        for (size_t end = search.count; done < end; done++) {
+            uint32_t *block = &least[slots[done] / LW_BLOCK_ROWS];
             *block = (uint32_t)MIN(*block, distance);
-            follow(&f, nodes[done], true);
+            follow(&search, slots[done], true);
         }
     }
     return least;
 }
 
-void lw_epoch_model_clear(lw_epoch_model *circuit)
+void lw_epoch_model_clear(lw_epoch_model *model)
 {
-    lw_free(circuit->node_of_row);
-    lw_submatrix_clear(&circuit->slab);
-    lw_free(circuit->stages);
+    lw_free(model->slot_of_row);
+    lw_submatrix_clear(&model->csr);
+    lw_free(model->stages);
 }

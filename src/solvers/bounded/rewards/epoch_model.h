@@ -1,47 +1,50 @@
-/* The rows of a subproblem with costs, in the order in which one layer of budget is computed.
+/* The epoch model of a reward bound (Hartmanns, Junges, Katoen and Quatmann, 2018).
  *
- * A node comes after all that it reaches for free, unless they lie on a free cycle. No controller
- * can stay on one forever: the first node of each free end component has the choices of all its
- * members, which only copy it, and a choice that cannot leave becomes a miss. Free loops of a node
- * to itself are divided out. The two constant rows keep their numbers. */
+ * An epoch is the values of all rows for one remaining budget. Transitions that cost something read
+ * earlier epochs, and zero-cost ones read the present epoch. So each row gets a slot in the
+ * topological order of the zero-cost SCCs. The two constant rows keep their numbers.
+ *
+ * Zero-cost MECs are collapsed, which makes the fixed point unique: one row of each has the choices
+ * of all, the others copy its value, and staying for ever becomes a choice that misses the goal.
+ * Zero-cost loops are divided out. */
 #ifndef LW_SOLVERS_BOUNDED_REWARDS_EPOCH_MODEL_H
 #define LW_SOLVERS_BOUNDED_REWARDS_EPOCH_MODEL_H
 
 #include "solvers/bounded/matrix/worklist.h"
 
-/* Nodes that do not read each other for free, or else one strongly connected set of them. */
+/* One zero-cost SCC (`cyclic`), or else slots without a zero-cost transition among them. */
 typedef struct {
     uint32_t first, end;
-    uint32_t level; /* it reads only lower ones, and itself */
+    uint32_t height; /* in its own epoch it reads only itself and lower stages */
     bool cyclic;
 } lw_epoch_stage;
 
 typedef struct {
-    uint32_t *node_of_row;
-    /* Of the nodes. A target counts from the oldest of `reach` + 1 layers of `stride` values, of
-     * which the last is the one that is computed. */
-    lw_submatrix slab;
+    uint32_t *slot_of_row;
+    /* By slot. A target indexes `reach` + 1 epochs of `stride` values each, oldest first. The
+     * last of them is the one that is computed. */
+    lw_submatrix csr;
     uint32_t reach, stride;
     lw_epoch_stage *stages;
     uint32_t stage_count;
 } lw_epoch_model;
 
 /* The roundings in one choice, whose weights are divided by their sum. */
-static inline double lw_epoch_roundings(const lw_subproblem *part)
+static inline double lw_epoch_roundings(const lw_subproblem *sub)
 {
-    return 2.0 * part->widest + 8;
+    return 2.0 * sub->widest + 8;
 }
 
-/* From a slab of all rows. A cost above `reach` counts as `reach`, and the layers must have fewer
- * than 2^32 values together. Clear the circuit whatever happens. */
-bool lw_epoch_model_build(const lw_subproblem *part, const lw_submatrix *slab, uint32_t reach,
-                          lw_epoch_model *circuit, lw_error *err);
+/* From a submatrix of all rows. A cost above `reach` counts as `reach`, and the epochs must have
+ * fewer than 2^32 values together. Clear the model whatever happens. */
+bool lw_epoch_model_build(const lw_subproblem *sub, const lw_submatrix *csr, uint32_t reach,
+                          lw_epoch_model *model, lw_error *err);
 
-/* Gives each block of nodes a least cost of reaching it from a wanted state, or less. Returns NULL
- * and fills `err` on failure. Release with lw_free. */
-uint32_t *lw_epoch_model_distances(const lw_subproblem *part, const lw_epoch_model *circuit,
+/* A lower bound, for each block of slots, on the cost of reaching it from a wanted state.
+ * Returns NULL and fills `err` on failure. Release with lw_free. */
+uint32_t *lw_epoch_model_distances(const lw_subproblem *sub, const lw_epoch_model *model,
                                    lw_error *err);
 
-void lw_epoch_model_clear(lw_epoch_model *circuit);
+void lw_epoch_model_clear(lw_epoch_model *model);
 
 #endif

@@ -1,175 +1,193 @@
-/* Each pair is a lower and an upper bound, and is rounded outwards. The first sweeps find the
- * values that are exactly 0 or full. The many after them need not watch for that. */
 #include "solvers/bounded/rewards/interval_iteration.h"
 
-#include "solvers/pair.h"
+#include "base/methods.h"
+#include "solvers/bellman.h"
 
 enum { SWEEPS_PER_CHECK = 4 };
 
 typedef struct {
     lw_mdp rows;
-    const double *chance, *before;
+    const double *probability, *before;
     size_t upper;
-    lw_pair *bracket;
-    uint32_t first, count; /* of the nodes */
-    uint32_t first_target; /* by which the first of them is reached for free */
+    lw_pair *bounds;
+    uint32_t first, count; /* of the slots */
+    uint32_t first_target; /* the target of a zero-cost entry to the first of them */
     lw_pair outwards;
     double full, below_full;
     bool maximize;
-} cycle;
+} equations;
 
-LW_INLINE lw_pair read_entry(const cycle *c, size_t entry)
+LW_INLINE lw_pair read_entry(const equations *eq, size_t entry)
 {
-    uint32_t target = c->rows.target[entry], member = target - c->first_target;
-    return member < c->count ? c->bracket[member]
-                             : (lw_pair){c->before[target], c->before[target + c->upper]};
+    uint32_t target = eq->rows.target[entry], member = target - eq->first_target;
+    return member < eq->count ? eq->bounds[member]
+                              : (lw_pair){eq->before[target], eq->before[target + eq->upper]};
 }
 
-LW_INLINE lw_pair weigh_choice(const cycle *c, size_t choice, bool classifying)
+/* With `classifying`, the result is 0 or full only where that is exact. */
+LW_INLINE lw_pair choice_value(const equations *eq, size_t choice, bool classifying)
 {
-    size_t e = c->rows.first_entry[choice], end = c->rows.first_entry[choice + 1];
-    lw_pair least = read_entry(c, e), most = least, sum = c->chance[e] * least;
+    size_t e = eq->rows.first_entry[choice], end = eq->rows.first_entry[choice + 1];
+    lw_pair least = read_entry(eq, e), most = least, sum = eq->probability[e] * least;
     if (++e == end)
         return least;
     for (; e < end; e++) {
-        lw_pair value = read_entry(c, e);
+        lw_pair value = read_entry(eq, e);
         least = lw_pair_min(least, value);
         most = lw_pair_max(most, value);
-        sum += c->chance[e] * value;
+        sum += eq->probability[e] * value;
     }
-    sum *= c->outwards;
+    sum *= eq->outwards;
     if (!classifying)
         return sum;
     sum = (lw_pair){lw_avoid_underflow(sum[0]), lw_avoid_underflow(sum[1])};
-    most = lw_pair_min(most, (lw_pair){c->below_full, c->below_full});
+    most = lw_pair_min(most, (lw_pair){eq->below_full, eq->below_full});
     return lw_pair_max(least, lw_pair_min(sum, most));
 }
 
-LW_INLINE lw_pair narrow_node(const cycle *c, size_t member, bool classifying)
+LW_INLINE lw_pair plain_value(const void *eq, uint32_t slot G_GNUC_UNUSED, uint32_t choice)
 {
-    const uint32_t *choices = &c->rows.first_choice[c->first + member];
-    size_t choice = choices[0], end = choices[1];
-    lw_pair best = weigh_choice(c, choice, classifying), old = c->bracket[member];
-    while (++choice < end) {
-        lw_pair value = weigh_choice(c, choice, classifying);
-        best = c->maximize ? lw_pair_max(best, value) : lw_pair_min(best, value);
-    }
-    return c->bracket[member] = (lw_pair){lw_pair_max(best, old)[0], lw_pair_min(best, old)[1]};
+    return choice_value(eq, choice, false);
+}
+
+LW_INLINE lw_pair classified_value(const void *eq, uint32_t slot G_GNUC_UNUSED, uint32_t choice)
+{
+    return choice_value(eq, choice, true);
+}
+
+/* A Gauss-Seidel update that never widens the bounds. */
+LW_INLINE lw_pair update(const equations *eq, uint32_t member, bool classifying)
+{
+    lw_bellman bellman = {eq->rows.first_choice, .maximize = eq->maximize};
+    lw_pair best = classifying
+                       ? lw_bellman_backup(bellman, eq->first + member, classified_value, eq, NULL)
+                       : lw_bellman_backup(bellman, eq->first + member, plain_value, eq, NULL);
+    lw_pair old = eq->bounds[member];
+    return eq->bounds[member] = (lw_pair){lw_pair_max(best, old)[0], lw_pair_min(best, old)[1]};
 }
 
 /* Returns whether a lower bound left 0, or an upper bound left full. */
-static bool classify(const cycle *c)
+static bool classify(const equations *eq)
 {
     bool changed = false;
-    for (size_t i = 0; i < c->count; i++) {
-        lw_pair old = c->bracket[i], value = narrow_node(c, i, true);
-        changed |= (value[0] == 0) != (old[0] == 0) || (value[1] == c->full) != (old[1] == c->full);
+    for (size_t i = 0; i < eq->count; i++) {
+        lw_pair old = eq->bounds[i], value = update(eq, i, true);
+        changed |=
+            (value[0] == 0) != (old[0] == 0) || (value[1] == eq->full) != (old[1] == eq->full);
     }
     return changed;
 }
 
-/* Returns whether anything moved in the last sweep. Bounds that later layers read must stay within
- * the range of their terms, or they would drift outwards and never come to rest. */
-LW_SIMD static bool narrow(const cycle *shared)
+/* Returns whether anything moved in the last sweep. Bounds that later epochs read must stay within
+ * the range of their terms, or they would drift outwards and never reach a fixed point. */
+LW_SIMD static bool narrow(const equations *shared)
 {
-    const cycle c = *shared; /* which the stores cannot alias */
+    const equations eq = *shared; /* which the stores cannot alias */
     for (int sweep = 1; sweep < SWEEPS_PER_CHECK; sweep++)
-        for (size_t i = 0; i < c.count; i++)
-            narrow_node(&c, i, false);
+        for (size_t i = 0; i < eq.count; i++)
+            update(&eq, i, false);
     bool moved = false;
-    for (size_t i = 0; i < c.count; i++) {
-        lw_pair old = c.bracket[i], value = narrow_node(&c, i, c.upper > 0);
+    for (size_t i = 0; i < eq.count; i++) {
+        lw_pair old = eq.bounds[i], value = update(&eq, i, eq.upper > 0);
         moved |= (value[0] != old[0]) | (value[1] != old[1]);
     }
     return moved;
 }
 
-static double greatest_width(const cycle *c)
+static double greatest_width(const equations *eq)
 {
     double width = 0;
-    for (size_t i = 0; i < c->count; i++)
-        if (c->bracket[i][0] > 0)
-            width = lw_greater(width, (c->bracket[i][1] - c->bracket[i][0]) / c->bracket[i][0]);
+    for (size_t i = 0; i < eq->count; i++)
+        if (eq->bounds[i][0] > 0)
+            width = lw_greater(width, (eq->bounds[i][1] - eq->bounds[i][0]) / eq->bounds[i][0]);
     return width;
 }
 
-/* Without end components, a lower bound that stays 0 and an upper bound that stays full are exact.
- */
-static bool close_in(const cycle *c, lw_stage_solver *solver)
+/* The first sweeps are Prob0 and Prob1: without MECs, a lower bound that stays 0 and an upper bound
+ * that stays full are exact. Returns the sweeps, or LW_MOST_STAGE_SWEEPS if it gave up. */
+static int iterate(const equations *eq, lw_stage_solver *solver)
 {
     int sweeps = 0;
-    while (++sweeps < LW_MOST_STAGE_SWEEPS && classify(c)) {
+    while (++sweeps < LW_MOST_STAGE_SWEEPS && classify(eq)) {
     }
-    for (size_t i = 0; i < c->count; i++) {
-        if (c->bracket[i][0] == 0)
-            c->bracket[i][1] = 0;
-        else if (c->bracket[i][1] == c->full)
-            c->bracket[i][0] = c->full;
+    for (size_t i = 0; i < eq->count; i++) {
+        if (eq->bounds[i][0] == 0)
+            eq->bounds[i][1] = 0;
+        else if (eq->bounds[i][1] == eq->full)
+            eq->bounds[i][0] = eq->full;
     }
     for (bool moved = true; sweeps < LW_MOST_STAGE_SWEEPS; sweeps += SWEEPS_PER_CHECK) {
-        double width = greatest_width(c);
+        double width = greatest_width(eq);
         if (width <= solver->tolerance || !moved) {
-            solver->worst = lw_greater(solver->worst, width);
-            return true;
+            solver->widest = lw_greater(solver->widest, width);
+            return sweeps;
         }
-        moved = narrow(c);
+        moved = narrow(eq);
     }
-    return false;
+    return LW_MOST_STAGE_SWEEPS;
 }
 
-/* A cycle's values grow by no greater factor than what it reads. That may be infinite. */
-static double most_growth(const cycle *c, const lw_stage_solver *solver)
+/* From one epoch to the next, an SCC's values grow by no greater factor than those that it reads.
+ * The factor may be infinite. */
+static double most_growth(const equations *eq, const lw_stage_solver *solver)
 {
     double growth = 1;
-    for (size_t e = lw_first_entry_of(&c->rows, c->first),
-                end = lw_first_entry_of(&c->rows, c->first + c->count);
+    for (size_t e = lw_first_entry_of(&eq->rows, eq->first),
+                end = lw_first_entry_of(&eq->rows, eq->first + eq->count);
          e < end; e++) {
-        if (c->rows.target[e] - c->first_target < c->count)
+        if (eq->rows.target[e] - eq->first_target < eq->count)
             continue;
-        double input = read_entry(c, e)[1];
+        double input = read_entry(eq, e)[1];
         if (input > solver->inputs[e])
             growth = lw_greater(growth, input / solver->inputs[e]);
         solver->inputs[e] = input;
     }
-    return growth * (1 + solver->worst) * c->outwards[1];
+    return growth * (1 + solver->widest) * eq->outwards[1];
 }
 
-/* The layer before bounds this one on one side. If only one side is kept it is that one, so that
- * values come to rest. */
+/* Values are monotone in the budget, so the epoch before bounds this one on one side. If epochs
+ * keep only one bound it is that one, so that they can reach a fixed point. */
 bool lw_solve_stage(lw_stage_solver *solver, lw_epoch_stage stage, const lw_step_arrays *arrays)
 {
-    const lw_subproblem *part = solver->part;
-    const lw_epoch_model *circuit = solver->circuit;
-    double slack = lw_epoch_roundings(part) * LW_ROUNDOFF;
-    const cycle c = {.rows = circuit->slab.rows,
-                     .chance = circuit->slab.chance,
-                     .before = arrays->before,
-                     .upper = solver->upper,
-                     .bracket = (lw_pair *)solver->bracket,
-                     .first = stage.first,
-                     .count = stage.end - stage.first,
-                     .first_target = circuit->reach * circuit->stride + stage.first,
-                     .outwards = {1 - slack, 1 + slack},
-                     .full = part->full,
-                     .below_full = part->below_full,
-                     .maximize = part->phase->query->direction == LW_MAXIMIZE};
-    bool grows = (part->phase->query->measure == LW_BOUNDED_UNTIL) == !part->phase->terminal;
-    const double *last = &arrays->last[c.first];
-    double growth = grows && stage.cyclic ? most_growth(&c, solver) : INFINITY;
-    for (size_t i = 0; i < c.count; i++) {
-        double most =
-            isinf(growth) ? part->full : lw_lesser(growth * last[i + c.upper], part->full);
-        c.bracket[i] = grows ? (lw_pair){last[i], most} : (lw_pair){0, last[i + c.upper]};
+    const lw_subproblem *sub = solver->sub;
+    const lw_epoch_model *model = solver->model;
+    if (!lw_method_allowed(sub->context, LW_METHOD_INTERVAL_ITERATION))
+        return false;
+    lw_method_run run = lw_method_begin(sub->context, LW_METHOD_INTERVAL_ITERATION);
+    double slack = lw_epoch_roundings(sub) * LW_ROUNDOFF;
+    const equations eq = {.rows = model->csr.rows,
+                          .probability = model->csr.probability,
+                          .before = arrays->before,
+                          .upper = solver->upper,
+                          .bounds = (lw_pair *)solver->bounds,
+                          .first = stage.first,
+                          .count = stage.end - stage.first,
+                          .first_target = model->reach * model->stride + stage.first,
+                          .outwards = {1 - slack, 1 + slack},
+                          .full = sub->full,
+                          .below_full = sub->below_full,
+                          .maximize = sub->pass->query->direction == LW_MAXIMIZE};
+    bool grows = (sub->pass->query->measure == LW_BOUNDED_UNTIL) == !sub->pass->terminal;
+    const double *last = &arrays->last[eq.first];
+    double growth = grows && stage.cyclic ? most_growth(&eq, solver) : INFINITY;
+    for (size_t i = 0; i < eq.count; i++) {
+        double most = isinf(growth) ? sub->full : lw_lesser(growth * last[i + eq.upper], sub->full);
+        eq.bounds[i] = grows ? (lw_pair){last[i], most} : (lw_pair){0, last[i + eq.upper]};
     }
     if (!stage.cyclic)
-        classify(&c);
-    else if (!close_in(&c, solver))
+        classify(&eq);
+    uint64_t sweeps = stage.cyclic ? iterate(&eq, solver) : 1;
+    uint64_t effort = sweeps * (lw_first_entry_of(&eq.rows, stage.end) -
+                                lw_first_entry_of(&eq.rows, stage.first));
+    solver->effort += effort;
+    lw_method_end(run, effort);
+    if (sweeps == LW_MOST_STAGE_SWEEPS)
         return false;
-    for (size_t i = 0, node = c.first; i < c.count; i++, node++) {
-        double lower = c.bracket[i][0], upper = lw_greater(lower, c.bracket[i][1]);
-        arrays->after[node + c.upper] = arrays->mirror[node + c.upper] = upper;
-        if (grows || c.upper)
-            arrays->after[node] = arrays->mirror[node] = lower;
+    for (size_t i = 0, slot = eq.first; i < eq.count; i++, slot++) {
+        double lower = eq.bounds[i][0], upper = lw_greater(lower, eq.bounds[i][1]);
+        arrays->after[slot + eq.upper] = arrays->mirror[slot + eq.upper] = upper;
+        if (grows || eq.upper)
+            arrays->after[slot] = arrays->mirror[slot] = lower;
     }
     return true;
 }

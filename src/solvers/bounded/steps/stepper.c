@@ -1,6 +1,6 @@
 #include "solvers/bounded/steps/stepper.h"
 
-#include <glib.h>
+#include <assert.h>
 
 #include "base/jobs.h"
 
@@ -10,15 +10,15 @@ enum {
     PARALLEL_PAGES = 4,
 };
 
-/* What is learnt from each page while its rows are at hand. */
+/* Finds the period, and the binary digits of the weights, while each page's rows are at hand. */
 typedef struct {
     lw_stepper *stepper;
-    uint64_t stop_period;  /* the gcd of the gaps between stops; 1 to look for no period */
-    uint32_t *depth;       /* of each row; NULL to look for no period */
-    uint64_t *page_period; /* 0 for any */
-    uint8_t *row_bits;     /* the most binary digits of a weight; NULL if that is of no use */
+    uint64_t horizon_period; /* the gcd of the gaps between horizons; 1 to look for no period */
+    uint32_t *depth;         /* of each row; NULL to look for no period */
+    uint64_t *page_period;   /* 0 for any */
+    uint8_t *row_bits;       /* the most binary digits of a weight; NULL if that is of no use */
     uint8_t weight_bits[DYADIC_TABLE_LIMIT];
-} survey;
+} analysis;
 
 static uint64_t gcd(uint64_t a, uint64_t b)
 {
@@ -39,45 +39,45 @@ static uint8_t fraction_bits(const lw_number *weight)
     return dyadic && bits <= EXACT_BITS ? (uint8_t)bits : EXACT_BITS + 1;
 }
 
-static bool plan_survey(survey *s, lw_error *err)
+static bool begin_analysis(analysis *s, lw_error *err)
 {
-    const lw_subproblem *part = s->stepper->part;
-    const lw_bounded_pass *phase = part->phase;
-    const lw_bounded_query *query = phase->query;
-    s->stop_period = 0;
-    for (size_t i = 0; i < phase->stop_count && s->stop_period != 1; i++)
-        s->stop_period =
-            gcd(s->stop_period, s->stepper->last_step - (uint64_t)phase->stops[i].amount);
-    if (s->stop_period != 1 &&
-        !(LW_RESERVE(part->context, s->depth, part->row_count, err) &&
-          LW_RESERVE(part->context, s->page_period, lw_page_count(part), err)))
+    const lw_subproblem *sub = s->stepper->sub;
+    const lw_bounded_pass *pass = sub->pass;
+    const lw_bounded_query *query = pass->query;
+    s->horizon_period = 0;
+    for (size_t i = 0; i < pass->horizon_count && s->horizon_period != 1; i++)
+        s->horizon_period =
+            gcd(s->horizon_period, s->stepper->last_step - (uint64_t)pass->horizons[i].amount);
+    if (s->horizon_period != 1 &&
+        !(LW_RESERVE(sub->context, s->depth, sub->row_count, err) &&
+          LW_RESERVE(sub->context, s->page_period, lw_page_count(sub), err)))
         return false;
-    for (uint32_t d = 0; s->depth && d < part->layer_count; d++)
-        for (size_t row = part->first_of_layer[d], end = part->first_of_layer[d + 1]; row < end;
+    for (uint32_t d = 0; s->depth && d < sub->level_count; d++)
+        for (size_t row = sub->first_of_level[d], end = sub->first_of_level[d + 1]; row < end;
              row++)
             s->depth[row] = d;
 
     uint32_t count = lw_weights_count(query->weights);
-    if (query->repeatable || lw_measure_is_reward(query->measure) || phase->terminal ||
+    if (query->repeatable || lw_measure_is_reward(query->measure) || pass->terminal ||
         count > DYADIC_TABLE_LIMIT)
         return true;
     for (uint32_t i = 0; i < count; i++)
         s->weight_bits[i] = fraction_bits(lw_weights_exact(query->weights, i));
-    return LW_RESERVE(part->context, s->row_bits, part->row_count, err);
+    return LW_RESERVE(sub->context, s->row_bits, sub->row_count, err);
 }
 
-/* The gcd of the stops' period and of the depth that each entry of the rows leads back. */
-static uint64_t find_period(const survey *s, const lw_submatrix *slab, uint32_t row, uint32_t end)
+/* An entry from level d to level e allows only periods that divide d + 1 - e. */
+static uint64_t find_period(const analysis *s, const lw_submatrix *csr, uint32_t row, uint32_t end)
 {
-    uint64_t period = s->stop_period;
+    uint64_t period = s->horizon_period;
     for (uint32_t to; row < end && period != 1; row = to) {
-        uint32_t d = s->depth[row], deeper = s->stepper->part->first_of_layer[d + 1];
+        uint32_t d = s->depth[row], deeper = s->stepper->sub->first_of_level[d + 1];
         uint32_t known = LW_NONE;
         to = MIN(deeper, end);
-        for (uint32_t e = lw_submatrix_first_entry(slab, row),
-                      last = lw_submatrix_first_entry(slab, to);
+        for (uint32_t e = lw_submatrix_first_entry(csr, row),
+                      last = lw_submatrix_first_entry(csr, to);
              e < last; e++) {
-            uint32_t target = slab->rows.target[e];
+            uint32_t target = csr->rows.target[e];
             if (target < LW_FIRST_ROW || target >= deeper || s->depth[target] == known)
                 continue;
             known = s->depth[target];
@@ -87,53 +87,52 @@ static uint64_t find_period(const survey *s, const lw_submatrix *slab, uint32_t 
     return period;
 }
 
-static void survey_page(const survey *s, size_t page, const lw_submatrix *slab)
+static void analyse_page(const analysis *s, size_t page, const lw_submatrix *csr)
 {
     uint32_t first = MAX(page * LW_PAGE_ROWS, LW_FIRST_ROW);
-    uint32_t end = lw_page_end(s->stepper->part, page);
-    lw_worklist_note(&s->stepper->worklist, page, slab);
+    uint32_t end = lw_page_end(s->stepper->sub, page);
+    lw_worklist_note(&s->stepper->worklist, page, csr);
     if (s->depth)
-        s->page_period[page] = find_period(s, slab, first, end);
+        s->page_period[page] = find_period(s, csr, first, end);
     for (uint32_t row = first; s->row_bits && row < end; row++)
-        for (uint32_t e = lw_submatrix_first_entry(slab, row);
-             e < lw_submatrix_first_entry(slab, row + 1); e++)
-            s->row_bits[row] = MAX(s->row_bits[row], s->weight_bits[slab->rows.weight[e]]);
+        for (uint32_t e = lw_submatrix_first_entry(csr, row);
+             e < lw_submatrix_first_entry(csr, row + 1); e++)
+            s->row_bits[row] = MAX(s->row_bits[row], s->weight_bits[csr->rows.weight[e]]);
 }
 
-/* Bands are written from one small slab at a time, so the rows are never held twice. */
+/* ELLPACK pages are written from one small submatrix at a time, so no row is held twice. */
 static bool lay_out_page(void *user, size_t page, lw_error *err)
 {
-    const survey *s = user;
+    const analysis *s = user;
     const lw_kernel *kernel = &s->stepper->kernel;
     if (kernel->clamps) {
-        survey_page(s, page, &kernel->slab);
+        analyse_page(s, page, &kernel->csr);
         return true;
     }
-    lw_submatrix slab;
-    bool ok = lw_submatrix_build(kernel->part, (uint32_t)page * LW_PAGE_ROWS,
-                                 lw_page_end(kernel->part, page), &slab, err) &&
-              lw_ellpack_write_page(&kernel->bands, page, &slab, err);
+    g_auto(lw_submatrix) csr;
+    bool ok = lw_submatrix_build(kernel->sub, (uint32_t)page * LW_PAGE_ROWS,
+                                 lw_page_end(kernel->sub, page), &csr, err) &&
+              lw_ellpack_write_page(&kernel->ellpack, page, &csr, err);
     if (ok)
-        survey_page(s, page, &slab);
-    lw_submatrix_clear(&slab);
+        analyse_page(s, page, &csr);
     return ok;
 }
 
-static bool conclude_survey(const survey *s, lw_error *err)
+static bool finish_analysis(const analysis *s, lw_error *err)
 {
     lw_stepper *stepper = s->stepper;
-    const lw_subproblem *part = stepper->part;
-    uint64_t period = s->stop_period;
-    for (size_t page = 0; s->depth && page < lw_page_count(part); page++)
+    const lw_subproblem *sub = stepper->sub;
+    uint64_t period = s->horizon_period;
+    for (size_t page = 0; s->depth && page < lw_page_count(sub); page++)
         period = gcd(s->page_period[page], period);
-    stepper->period = period ? period : (uint64_t)part->layer_count + 1;
+    stepper->period = period ? period : (uint64_t)sub->level_count + 1;
     if (!s->row_bits)
         return true;
-    if (!LW_RESERVE(part->context, stepper->class_bits, stepper->period, err))
+    if (!LW_RESERVE(sub->context, stepper->class_bits, stepper->period, err))
         return false;
-    for (uint32_t d = 0; d < part->layer_count; d++) {
+    for (uint32_t d = 0; d < sub->level_count; d++) {
         uint8_t most = stepper->class_bits[d % stepper->period];
-        for (uint32_t row = part->first_of_layer[d]; row < part->first_of_layer[d + 1]; row++)
+        for (uint32_t row = sub->first_of_level[d]; row < sub->first_of_level[d + 1]; row++)
             most = MAX(most, s->row_bits[row]);
         stepper->class_bits[d % stepper->period] = most;
     }
@@ -142,24 +141,24 @@ static bool conclude_survey(const survey *s, lw_error *err)
 
 static bool start_kernel(lw_kernel *kernel, lw_error *err)
 {
-    const lw_subproblem *part = kernel->part;
-    if (!part->fixed)
-        return lw_ellpack_init(&kernel->bands, part, err);
-    if (!LW_RESERVE(part->context, kernel->clamps, 1, err))
+    const lw_subproblem *sub = kernel->sub;
+    if (!sub->fixed)
+        return lw_ellpack_init(&kernel->ellpack, sub, err);
+    if (!LW_RESERVE(sub->context, kernel->clamps, 1, err))
         return false;
-    lw_lane_clamps_init(kernel->clamps, part->full);
-    return lw_submatrix_build(part, 0, part->row_count, &kernel->slab, err);
+    lw_lane_clamps_init(kernel->clamps, sub->full);
+    return lw_submatrix_build(sub, 0, sub->row_count, &kernel->csr, err);
 }
 
-static bool lay_out(lw_stepper *stepper, bool to_stops, lw_error *err)
+static bool lay_out(lw_stepper *stepper, bool to_horizons, lw_error *err)
 {
-    const lw_subproblem *part = stepper->part;
-    size_t pages = lw_page_count(part);
-    survey s = {.stepper = stepper, .stop_period = 1};
-    bool ok = lw_worklist_init(&stepper->worklist, part, err) &&
-              start_kernel(&stepper->kernel, err) && (!to_stops || plan_survey(&s, err)) &&
-              lw_run_jobs(part->context, pages, pages >= PARALLEL_PAGES, lay_out_page, &s, err) &&
-              conclude_survey(&s, err);
+    const lw_subproblem *sub = stepper->sub;
+    size_t pages = lw_page_count(sub);
+    analysis s = {.stepper = stepper, .horizon_period = 1};
+    bool ok = lw_worklist_init(&stepper->worklist, sub, err) &&
+              start_kernel(&stepper->kernel, err) && (!to_horizons || begin_analysis(&s, err)) &&
+              lw_run_jobs(sub->context, pages, pages >= PARALLEL_PAGES, lay_out_page, &s, err) &&
+              finish_analysis(&s, err);
     lw_free(s.depth);
     lw_free(s.page_period);
     lw_free(s.row_bits);
@@ -168,35 +167,36 @@ static bool lay_out(lw_stepper *stepper, bool to_stops, lw_error *err)
 
 static bool start_values(lw_stepper *stepper, lw_error *err)
 {
-    const lw_subproblem *part = stepper->part;
-    size_t width = width_of(stepper), count = width * lw_round_to_slices(part->row_count);
-    stepper->values = LW_NEW(part->context, double, count, err);
+    const lw_subproblem *sub = stepper->sub;
+    size_t width = width_of(stepper), count = width * lw_round_to_slices(sub->row_count);
+    stepper->values = LW_NEW(sub->context, double, count, err);
     if (!stepper->values)
         return false;
     stepper->previous =
-        stepper->period > 1 ? stepper->values : LW_NEW(part->context, double, count, err);
+        stepper->period > 1 ? stepper->values : LW_NEW(sub->context, double, count, err);
     if (!stepper->previous)
         return false;
-    bool blank = !part->phase->terminal && lw_subproblem_terminal(part, LW_FIRST_ROW) == 0;
-    for (uint32_t row = 0; row < (blank ? LW_FIRST_ROW : part->row_count); row++) {
-        double value = lw_subproblem_terminal(part, row);
+    bool blank = !sub->pass->terminal && lw_subproblem_terminal(sub, LW_FIRST_ROW) == 0;
+    for (uint32_t row = 0; row < (blank ? LW_FIRST_ROW : sub->row_count); row++) {
+        double value = lw_subproblem_terminal(sub, row);
         for (size_t at = row * width; at < (row + 1) * width; at++)
             stepper->values[at] = stepper->previous[at] = value;
     }
     return true;
 }
 
-bool lw_stepper_init(lw_stepper *stepper, lw_subproblem *part, bool to_stops, lw_error *err)
+bool lw_stepper_init(lw_stepper *stepper, lw_subproblem *sub, bool to_horizons, lw_error *err)
 {
-    const lw_bounded_pass *phase = part->phase;
+    const lw_bounded_pass *pass = sub->pass;
     *stepper = (lw_stepper){
-        .part = part,
-        .kernel.part = part,
-        .last_step = to_stops ? (uint64_t)phase->stops[phase->stop_count - 1].amount : UINT64_MAX,
-        .step_operations = part->widest + 2.0};
-    if (!lay_out(stepper, to_stops, err))
+        .sub = sub,
+        .kernel.sub = sub,
+        .last_step =
+            to_horizons ? (uint64_t)pass->horizons[pass->horizon_count - 1].amount : UINT64_MAX,
+        .step_operations = sub->widest + 2.0};
+    if (!lay_out(stepper, to_horizons, err))
         return false;
-    lw_subproblem_forget_states(part);
+    lw_subproblem_forget_states(sub);
     return start_values(stepper, err);
 }
 
@@ -208,28 +208,29 @@ void lw_stepper_clear(lw_stepper *stepper)
     lw_free(stepper->class_bits);
     lw_free(stepper->limit);
     lw_worklist_clear(&stepper->worklist);
-    lw_ellpack_clear(&stepper->kernel.bands);
-    lw_submatrix_clear(&stepper->kernel.slab);
+    lw_ellpack_clear(&stepper->kernel.ellpack);
+    lw_submatrix_clear(&stepper->kernel.csr);
     lw_free(stepper->kernel.clamps);
 }
 
 static void queue_needed_rows(lw_stepper *stepper)
 {
-    const lw_subproblem *part = stepper->part;
-    const uint32_t *first = part->first_of_layer;
+    const lw_subproblem *sub = stepper->sub;
+    const uint32_t *first = sub->first_of_level;
     uint64_t left = stepper->last_step - stepper->steps;
-    uint64_t layers = left < part->layer_count ? left + 1 : part->layer_count;
+    uint64_t levels = left < sub->level_count ? left + 1 : sub->level_count;
     uint64_t since = stepper->steps <= stepper->period ? 0 : stepper->steps - 1;
     if (stepper->period == 1) {
-        lw_worklist_add(&stepper->worklist, LW_FIRST_ROW, first[layers], since);
+        lw_worklist_add(&stepper->worklist, LW_FIRST_ROW, first[levels], since);
         return;
     }
-    for (uint64_t d = left % stepper->period; d < layers; d += stepper->period)
+    for (uint64_t d = left % stepper->period; d < levels; d += stepper->period)
         lw_worklist_add(&stepper->worklist, first[d], first[d + 1], since);
 }
 
 bool lw_stepper_step(lw_stepper *stepper, lw_error *err)
 {
+    assert(stepper->steps < stepper->last_step);
     double *before = stepper->values;
     stepper->values = stepper->previous;
     stepper->previous = before;
@@ -240,28 +241,28 @@ bool lw_stepper_step(lw_stepper *stepper, lw_error *err)
     if (stepper->class_bits)
         stepper->fraction_bits +=
             stepper->class_bits[(stepper->last_step - stepper->steps) % stepper->period];
-    return lw_keep_going(stepper->part->context, err);
+    return lw_keep_going(stepper->sub->context, err);
 }
 
 lw_rounding lw_stepper_rounding(const lw_stepper *stepper, double steps)
 {
     if (stepper->class_bits && stepper->fraction_bits <= EXACT_BITS)
         return (lw_rounding){0, 0};
-    return lw_subproblem_rounding(stepper->part, steps * stepper->step_operations, steps);
+    return lw_subproblem_rounding(stepper->sub, steps * stepper->step_operations, steps);
 }
 
 void lw_stepper_read(const lw_stepper *stepper, int lane, double steps, lw_bounds *values)
 {
-    const lw_subproblem part = *stepper->part;
+    const lw_subproblem sub = *stepper->sub;
     lw_rounding rounding = lw_stepper_rounding(stepper, steps);
     size_t width = width_of(stepper);
-    bool bare = part.model->rates && stepper->steps > 0;
-    for (size_t i = 0; i < part.wanted_count; i++) {
-        double value = stepper->values[part.wanted_row[i] * width + lane];
-        value = part.wanted_fixed[i].zero >> lane & 1 ? 0 : value;
-        value = part.wanted_fixed[i].full >> lane & 1 ? part.full : value;
-        bool summed = bare && part.wanted_row[i] >= LW_FIRST_ROW;
-        values[i] = summed ? lw_subproblem_widen(&part, value, rounding)
-                           : lw_subproblem_bounds(&part, value, rounding);
+    bool plain_sums = sub.model->rates && stepper->steps > 0;
+    for (size_t i = 0; i < sub.wanted_count; i++) {
+        double value = stepper->values[sub.wanted_row[i] * width + lane];
+        value = sub.wanted_fixed[i].zero >> lane & 1 ? 0 : value;
+        value = sub.wanted_fixed[i].full >> lane & 1 ? sub.full : value;
+        bool summed = plain_sums && sub.wanted_row[i] >= LW_FIRST_ROW;
+        values[i] = summed ? lw_subproblem_widen(&sub, value, rounding)
+                           : lw_subproblem_bounds(&sub, value, rounding);
     }
 }

@@ -1,4 +1,5 @@
-/* The weight of each step in uniformisation, for a Poisson number N of steps. */
+/* The weight of each step in uniformisation, whose number of steps N is Poisson distributed (Fox
+ * and Glynn, 1988). */
 #ifndef LW_SOLVERS_BOUNDED_TIME_POISSON_H
 #define LW_SOLVERS_BOUNDED_TIME_POISSON_H
 

@@ -1,21 +1,24 @@
-/* A time bound on a small ctmc, by squaring the matrix of a short time. Its cost grows with the
- * logarithm of the steps of uniformisation and its error with their square root, so it solves stiff
- * chains. docs/internals/bounded-solvers.md derives the error. */
+/* Scaling and squaring (Moler and Van Loan, 2003), for a time bound on a small, stiff ctmc.
+ *
+ *   exp(Q t) = exp(Q t / 2^n) squared n times
+ *
+ * Its cost grows with the logarithm of the steps of uniformisation, and its error with their square
+ * root. docs/internals/bounded-solvers.md derives the error. */
 #ifndef LW_SOLVERS_BOUNDED_TIME_SQUARING_H
 #define LW_SOLVERS_BOUNDED_TIME_SQUARING_H
 
 #include "solvers/bounded/matrix/submatrix.h"
 
 typedef struct {
-    const lw_subproblem *part;
-    const lw_submatrix *slab; /* of all rows */
-    double steps;             /* of uniformisation, on average; at least 1 */
-    double greatest;          /* finite terminal value */
-    bool thorough;            /* slower, but precise for values down to LW_NEGLIGIBLE too */
+    const lw_subproblem *sub;
+    const lw_submatrix *csr; /* of all rows */
+    double steps;            /* of uniformisation, on average; at least 1 */
+    double greatest;         /* finite terminal value */
+    bool thorough;           /* slower, but precise for values down to LW_NEGLIGIBLE too */
 } lw_squaring;
 
-/* As so many entries of a step. It is infinite where the method does not apply. */
-double lw_squaring_cost(const lw_subproblem *part, double steps);
+/* In entries of a step. It is infinite where the method does not apply. */
+double lw_squaring_cost(const lw_subproblem *sub, double steps);
 
 /* Gives each wanted state its scaled value at that time, or for C its mean up to then. */
 bool lw_solve_by_squaring(const lw_squaring *task, double *values, lw_rounding *rounding,
