@@ -102,27 +102,12 @@ LW_INLINE void count_entry(search *s, uint32_t state)
     }
 }
 
-/* Each array's index comes from the one before, so each is fetched a few turns later. */
-LW_INLINE void prefetch(const search *s, const lw_transpose *back, size_t at)
-{
-    if (at + 32 >= s->queued)
-        return;
-    const uint32_t *soon = s->queue + at;
-    __builtin_prefetch(&back->first[soon[32]]);
-    __builtin_prefetch(&back->choice[back->first[soon[24]]]);
-    __builtin_prefetch(&back->owner[back->choice[back->first[soon[16]]]]);
-    uint32_t source = back->owner[back->choice[back->first[soon[8]]]];
-    __builtin_prefetch(&s->missing[source]);
-    __builtin_prefetch(&s->rows->first_choice[source]);
-}
-
 static void follow_transpose(search s, lw_transpose back)
 {
     LW_SET_FOREACH (state, s.set, s.rows->state_count)
         s.queue[s.queued++] = state;
     for (size_t at = 0; at < s.queued; at++) {
         uint32_t target = s.queue[at];
-        prefetch(&s, &back, at);
         for (uint32_t i = back.first[target]; i < back.first[target + 1]; i++) {
             uint32_t choice = back.choice[i], state = back.owner[choice];
             if (!lw_set_has(s.outside, state) || !lw_set_admits(s.how->allowed, choice) ||

@@ -91,7 +91,7 @@ static bool make_transpose(lw_graph *graph, lw_error *err)
     lw_mdp rows = graph->rows;
     lw_transpose *back = &graph->transpose;
     if (!LW_RESERVE(graph->context, back->first, (size_t)rows.state_count + 1, err) ||
-        !LW_RESERVE(graph->context, back->choice, (size_t)rows.entry_count + 1, err) ||
+        !LW_RESERVE(graph->context, back->choice, rows.entry_count, err) ||
         !LW_RESERVE(graph->context, back->owner, rows.choice_count, err)) {
         clear_transpose(back);
         return false;

@@ -26,8 +26,8 @@ const lw_mdp *lw_graph_rows(const lw_graph *graph);
 /* The choices that lead to state s are choice[first[s] .. first[s + 1] - 1], once per entry. */
 typedef struct {
     uint32_t *first;
-    uint32_t *choice; /* with one to spare, for reading ahead */
-    uint32_t *owner;  /* the state of each choice */
+    uint32_t *choice;
+    uint32_t *owner; /* the state of each choice */
 } lw_transpose;
 
 /* Made on first use, and kept by the graph. Returns NULL and fills `err` on failure. Otherwise give

@@ -5,8 +5,6 @@
 
 #include "solvers/unbounded/plan.h"
 
-enum { LARGE_SCCS = 16 }; /* an SCC is large if fewer than so many would make the model */
-
 typedef struct {
     lw_plan *plan;
     lw_components sccs;
@@ -29,46 +27,30 @@ static bool is_cyclic(const layout *l, uint32_t scc)
            (recurrent && lw_set_has(recurrent, l->sccs.states[l->sccs.first[scc]]));
 }
 
-/* The latest among `latest` and the levels of the other SCCs that `state`, of `scc`, leads to. */
-static inline uint32_t latest_level_after(const layout *l, uint32_t scc, uint32_t state,
-                                          uint32_t latest)
+/* The highest level of the other SCCs that `scc` leads to. */
+static uint32_t level_below(const layout *l, uint32_t scc)
 {
     const lw_mdp *rows = l->plan->rows;
-    LW_FOREACH_CHOICE (choice, rows, state) {
-        if (!lw_set_admits(l->plan->usable, choice))
-            continue;
-        LW_FOREACH_ENTRY (entry, rows, choice) {
-            uint32_t below = l->sccs.of_state[rows->target[entry]];
-            if (below < scc && l->slot[below] > latest)
-                latest = l->slot[below];
+    uint32_t highest = 0;
+    for (uint32_t i = l->sccs.first[scc]; i < l->sccs.first[scc + 1]; i++) {
+        LW_FOREACH_CHOICE (choice, rows, l->sccs.states[i]) {
+            if (!lw_set_admits(l->plan->usable, choice))
+                continue;
+            LW_FOREACH_ENTRY (entry, rows, choice) {
+                uint32_t below = l->sccs.of_state[rows->target[entry]];
+                if (below < scc)
+                    highest = MAX(highest, l->slot[below]);
+            }
         }
     }
-    return latest;
-}
-
-/* The same for all its states. Those of a large SCC are read faster in the model's order. */
-static uint32_t latest_level_below(const layout *l, uint32_t scc)
-{
-    const lw_plan *plan = l->plan;
-    uint32_t size = plan->rows->state_count, latest = 0;
-    if (size_of(&l->sccs, scc) > size / LARGE_SCCS) {
-        for (uint32_t state = 0; state < size; state++)
-            if (l->sccs.of_state[state] == scc)
-                latest = latest_level_after(l, scc, state, latest);
-        return latest;
-    }
-    for (uint32_t i = l->sccs.first[scc]; i < l->sccs.first[scc + 1]; i++) {
-        lw_rows_prefetch(plan->rows, l->sccs.states, i, plan->open_count);
-        latest = latest_level_after(l, scc, l->sccs.states[i], latest);
-    }
-    return latest;
+    return highest;
 }
 
 static void assign_levels(layout *l)
 {
     lw_plan *plan = l->plan;
     for (uint32_t scc = 0; scc < l->sccs.count; scc++) {
-        l->slot[scc] = (plan->level_count > 1 ? latest_level_below(l, scc) : 0) + is_cyclic(l, scc);
+        l->slot[scc] = (plan->level_count > 1 ? level_below(l, scc) : 0) + is_cyclic(l, scc);
         plan->level_count = MAX(plan->level_count, l->slot[scc] + 1);
     }
 }

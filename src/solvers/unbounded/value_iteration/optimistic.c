@@ -17,7 +17,6 @@ enum {
     PLAIN_SWEEPS = 16,   /* before extrapolation may start */
     LARGE_SCC = 1 << 14, /* from so many vertices on they are twice as many */
     SWEEPS_PER_LOOK = 8,
-    QUICK_DECAY = 8,      /* of the moves from one look to the next */
     SWEEPS_PER_STEP = 4,  /* between extrapolations, at first */
     STEPS_PER_PACE = 128, /* then they double, so that slow changes stand out from rounding */
     UNSPLIT_SWEEPS = 128, /* a value takes a sweep to pass each part, so quick SCCs stay whole */
@@ -112,32 +111,25 @@ static int count_parts(const lw_equations *eq)
     return parts;
 }
 
-/* Parts that a wave has left behind are swept only now and then. A certificate needs them all. */
-static uint32_t sweep_in_parts(lw_value_iteration *iteration)
+/* Gauss-Seidel within each part, and Jacobi between them. */
+static uint32_t sweep_in_parts(const lw_value_iteration *iteration)
 {
     const lw_equations *eq = iteration->eq;
     int parts = count_parts(eq);
     uint64_t size = eq->vertex_count;
-    bool all = iteration->extrapolates || iteration->sweeps % SWEEPS_PER_LOOK == 0;
-    uint32_t skipped = all ? 0 : iteration->calm_parts, calm = skipped, small = 0;
-#pragma omp parallel num_threads(MIN(iteration->threads, parts)) reduction(+ : small) reduction(| : calm)
+    uint32_t small = 0;
+#pragma omp parallel num_threads(MIN(iteration->threads, parts)) reduction(+ : small)
     {
 #pragma omp for schedule(static)
         for (int part = 0; part < parts; part++) {
             size_t begin = size * part / parts, end = size * (part + 1) / parts;
-            if (!(skipped >> part & 1))
-                memcpy(iteration->before + begin, eq->x + begin, (end - begin) * sizeof *eq->x);
+            memcpy(iteration->before + begin, eq->x + begin, (end - begin) * sizeof *eq->x);
         }
 #pragma omp for schedule(dynamic) nowait
-        for (int part = 0; part < parts; part++) {
-            uint32_t begin = size * part / parts, end = size * (part + 1) / parts;
-            uint32_t count = skipped >> part & 1 ? end - begin : sweep_part(iteration, begin, end);
-            calm |= (uint32_t)(count == end - begin) << part;
-            small += count;
-        }
+        for (int part = 0; part < parts; part++)
+            small += sweep_part(iteration, size * part / parts, size * (part + 1) / parts);
     }
-    iteration->calm_parts = calm;
-    return small - (skipped != 0);
+    return small;
 }
 
 static double mean_gap(const lw_equations *eq)
@@ -190,32 +182,18 @@ bool lw_iteration_ends_soon(const lw_value_iteration *iteration)
            iteration->settled > eq->vertex_count / (lw_equations_are_linear(eq) ? 4 : 64);
 }
 
-/* Where runs head for an exit, values settle in a wave that spreads from there. Says whether that
- * keeps its pace, or is nearly through. */
-static bool wave_goes_on(lw_value_iteration *iteration)
-{
-    double reward = (double)iteration->settled - iteration->settled_before;
-    iteration->settled_before = iteration->settled;
-    return reward * (double)iteration->sweeps / SWEEPS_PER_LOOK >
-           MIN(iteration->settled / 2, iteration->eq->vertex_count - iteration->settled);
-}
-
-static bool moves_die_down(lw_value_iteration *iteration)
-{
-    double sum = 0, before = iteration->sum_moved;
-    for (uint32_t vertex = 0; vertex < iteration->eq->vertex_count; vertex++)
-        sum += iteration->eq->x[vertex].upper;
-    iteration->sum_moved = fabs(sum - iteration->sum);
-    iteration->sum = sum;
-    return iteration->sum_moved * QUICK_DECAY < before;
-}
-
-/* Extrapolation takes much memory, and stirs up a wave, so it waits while plain sweeps do well. */
+/* Where runs head for an exit, values converge there first, and then further and further from it.
+ * Extrapolation would disturb that, and takes much memory. So it waits while the number of settled
+ * vertices grows at a steady pace, or is nearly complete. */
 static void look_at_progress(lw_value_iteration *iteration)
 {
-    bool wave = wave_goes_on(iteration), quick = moves_die_down(iteration);
-    uint64_t least = iteration->eq->vertex_count < LARGE_SCC ? PLAIN_SWEEPS : 2 * PLAIN_SWEEPS;
-    iteration->extrapolates = iteration->sweeps >= least && !wave && !quick;
+    uint32_t size = iteration->eq->vertex_count, settled = iteration->settled;
+    double growth = (double)settled - iteration->settled_before;
+    bool steady =
+        growth * (double)iteration->sweeps / SWEEPS_PER_LOOK > MIN(settled / 2, size - settled);
+    iteration->settled_before = settled;
+    iteration->extrapolates =
+        iteration->sweeps >= (size < LARGE_SCC ? PLAIN_SWEEPS : 2 * PLAIN_SWEEPS) && !steady;
 }
 
 static bool prepare_sweep(lw_value_iteration *iteration, lw_error *err)

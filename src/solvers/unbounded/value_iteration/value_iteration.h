@@ -26,11 +26,9 @@ typedef struct {
     double margin;
     uint32_t turn;                    /* the vertices before this one are swept backwards */
     uint32_t settled, settled_before; /* vertices that hardly moved: lately, and at the last look */
-    double sum, sum_moved; /* of the upper bounds at the last look, and since the one before */
-    bool extrapolates;     /* plain sweeps have proved too slow */
-    uint64_t pace;         /* sweeps between extrapolations */
-    lw_bounds *before;     /* `x` before a sweep that is split into parts */
-    uint32_t calm_parts;   /* a bit for each of those in which all vertices have settled */
+    bool extrapolates;                /* plain sweeps have proved too slow */
+    uint64_t pace;                    /* sweeps between extrapolations */
+    lw_bounds *before;                /* `x` before a sweep that is split into parts */
 
     /* long_run_chain.c, per vertex */
     struct lw_sweep_totals *totals;
