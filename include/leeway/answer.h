@@ -1,4 +1,4 @@
-/* Questions about one model of any kind: what `leeway check` and `leeway info` do. */
+/* What checking or inspecting a model of any kind gives, and shortcuts for one question. */
 #ifndef LEEWAY_ANSWER_H
 #define LEEWAY_ANSWER_H
 
@@ -39,9 +39,7 @@ typedef struct {
 /* Given each answer as soon as it is known, in order. It is valid only during the call. */
 typedef void lw_answer_fn(void *user, const lw_answer *answer);
 
-/* Reads all the properties, then answers them one by one. One that is unsupported gets an answer
- * that says so, and the call fails with the first such cause once the others are answered. Any
- * other failure stops it at once. */
+/* Short for lw_instance_load, lw_instance_check and lw_instance_free (instance.h). */
 bool lw_model_check(lw_context *context, const lw_query *query, lw_answer_fn *receive, void *user,
                     lw_error *err);
 
@@ -67,7 +65,7 @@ typedef struct {
     lw_model_item *items; /* those of one group are together */
 } lw_model_info;
 
-/* Builds the model and says what it has. Release with lw_model_info_clear, even on failure. */
+/* Likewise for lw_instance_inspect. Release with lw_model_info_clear, even on failure. */
 bool lw_model_inspect(lw_context *context, const lw_query *query, lw_model_info *info,
                       lw_error *err);
 void lw_model_info_clear(lw_model_info *info);

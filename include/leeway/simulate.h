@@ -1,5 +1,6 @@
 /* Optimal controllers of PRISM models, and random runs under them: what `leeway controller` and
- * `leeway simulate` do. `at` is as in explain.h. */
+ * `leeway simulate` do. The calls that take a query or a study are shortcuts for those of
+ * instance.h. */
 #ifndef LEEWAY_SIMULATE_H
 #define LEEWAY_SIMULATE_H
 

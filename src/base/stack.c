@@ -21,13 +21,14 @@ size_t lw_stack_needed(uint32_t depth)
 /* It is 0 on a stack that is not the thread's own, such as a coroutine's. */
 static size_t stack_left(void)
 {
+    /* They never change, and asking for those of the main thread reads a file. */
+    static _Thread_local void *lowest;
+    static _Thread_local size_t size;
     pthread_attr_t attributes;
-    void *lowest;
-    size_t size;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return 0;
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
+    if (!size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &lowest, &size);
+        pthread_attr_destroy(&attributes);
+    }
     size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
     return left <= size ? left : 0;
 }

@@ -135,6 +135,6 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, deep_input_fits_a_small_stack, 0, 2);
+    tcase_add_loop_test(tests, deep_input_fits_a_small_stack, 0, G_N_ELEMENTS(uses));
     tcase_add_test(tests, no_statistic_calls_the_error_handler);
 }

@@ -1,7 +1,7 @@
 /* Starting a monitor, and saving and restoring its state. */
 #include "workflows/monitor/monitor.h"
 
-#include "base/floats.h"
+#include "base/stack.h"
 #include "workflows/monitor/json.h"
 
 _Static_assert(sizeof(lw_rate_filter) == 4 * sizeof(double), "a saved filter is four doubles");
@@ -203,20 +203,36 @@ bool lw_monitor_commit(lw_monitor *monitor, lw_error *err)
     return (!monitor->state || save(monitor, err)) && decided;
 }
 
+/* A count, or the symptoms of a network. */
+typedef struct {
+    lw_monitor *monitor;
+    const char *name;
+    bool is_count;
+    uint64_t attempts, faults;
+    const lw_symptom *symptoms;
+    size_t symptom_count;
+} event;
+
+static bool take_event(void *arguments, lw_error *err)
+{
+    const event *in = arguments;
+    lw_learner learner = lw_monitor_begin(in->monitor);
+    return (in->is_count
+                ? lw_learn_count(&learner, in->name, in->attempts, in->faults, err)
+                : lw_learn_symptoms(&learner, in->name, in->symptoms, in->symptom_count, err)) &&
+           lw_monitor_commit(in->monitor, err);
+}
+
 bool lw_monitor_count(lw_monitor *monitor, const char *estimate, uint64_t attempts, uint64_t faults,
                       lw_error *err)
 {
-    LW_DEFAULT_FLOATS(monitor->decider.context);
-    lw_learner learner = lw_monitor_begin(monitor);
-    return lw_learn_count(&learner, estimate, attempts, faults, err) &&
-           lw_monitor_commit(monitor, err);
+    event count = {monitor, estimate, true, attempts, .faults = faults};
+    return lw_guarded_call(monitor->decider.context, take_event, &count, err);
 }
 
 bool lw_monitor_observe(lw_monitor *monitor, const char *network, const lw_symptom *symptoms,
                         size_t count, lw_error *err)
 {
-    LW_DEFAULT_FLOATS(monitor->decider.context);
-    lw_learner learner = lw_monitor_begin(monitor);
-    return lw_learn_symptoms(&learner, network, symptoms, count, err) &&
-           lw_monitor_commit(monitor, err);
+    event seen = {monitor, network, .symptoms = symptoms, .symptom_count = count};
+    return lw_guarded_call(monitor->decider.context, take_event, &seen, err);
 }

@@ -1,5 +1,6 @@
 /* JSON Lines in, and JSON Lines out. */
 #include "base/floats.h"
+#include "base/stack.h"
 #include "workflows/monitor/json.h"
 #include "workflows/monitor/monitor.h"
 
@@ -55,9 +56,11 @@ static json_t *parse(const char *text, size_t length, lw_error *err)
     return events;
 }
 
-static bool take_line(const listener *to, GString *text, lw_error *err)
+static bool take_line(void *arguments, lw_error *err)
 {
+    const listener *to = arguments;
     lw_monitor *monitor = to->monitor;
+    GString *text = monitor->stream.text;
     if (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
         g_string_erase(text, 0, sizeof BYTE_ORDER_MARK - 1);
     if (strspn(text->str, " \t\r") == text->len)
@@ -105,7 +108,7 @@ bool lw_monitor_feed(lw_monitor *monitor, const char *bytes, size_t length, lw_r
         if (!newline)
             return true;
         stream->line++;
-        if (!stream->overlong && !take_line(&to, stream->text, err))
+        if (!stream->overlong && !lw_guarded_call(monitor->decider.context, take_line, &to, err))
             return false;
         g_string_truncate(stream->text, 0);
         stream->overlong = false;
