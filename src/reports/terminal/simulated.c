@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/floats.h"
 #include "leeway/simulate.h"
 #include "reports/escape.h"
 #include "reports/json.h"
@@ -37,6 +38,7 @@ static bool is_contradicted(const lw_simulated *estimate)
 
 char *lw_simulated_text(const lw_simulated *estimate)
 {
+    LW_DEFAULT_FLOATS(NULL);
     GString *out = g_string_new(NULL);
     append_text(out, "", estimate->name);
     append_text(out, estimate->name ? ": " : "", estimate->property);
@@ -72,6 +74,7 @@ char *lw_simulated_text(const lw_simulated *estimate)
 
 char *lw_simulated_json(const lw_simulated *estimate)
 {
+    LW_DEFAULT_FLOATS(NULL);
     g_autoptr(json_t) object = json_pack(
         "{so so so so sI sI sI sI so so so sf so ss?}", "name", lw_json_text(estimate->name),
         "property", lw_json_text(estimate->property), "at", lw_json_text(estimate->at), "start",

@@ -1,6 +1,6 @@
 /* Answering the leader's requests. */
-#include "base/floats.h"
 #include "base/memory.h"
+#include "base/stack.h"
 #include "oracles/families.h"
 #include "search/notes.h"
 #include "workflows/cluster/cluster.h"
@@ -51,16 +51,30 @@ static GVariant *refusal(const lw_error *err)
     return reply_of(problem, false, NULL, 0, &(GString){0});
 }
 
+typedef struct {
+    lw_context *context;
+    lw_open_study *study;
+    GVariant *request, *reply;
+} server;
+
+static bool serve(void *arguments, lw_error *err)
+{
+    server *in = arguments;
+    if (!open_study(in->context, in->request, &in->study, err))
+        return false;
+    in->reply = answer(in->study, in->request);
+    return true;
+}
+
 void lw_cluster_serve(lw_context *context, const lw_cluster *cluster)
 {
-    LW_DEFAULT_FLOATS(context);
-    lw_open_study *study = NULL;
+    server in = {.context = context};
     size_t leader;
-    for (GVariant *request; (request = lw_cluster_receive(cluster, LW_REQUEST_TYPE, &leader));
-         g_variant_unref(request)) {
+    while ((in.request = lw_cluster_receive(cluster, LW_REQUEST_TYPE, &leader))) {
         lw_error err;
-        bool ready = open_study(context, request, &study, &err);
-        lw_cluster_send(cluster, leader, ready ? answer(study, request) : refusal(&err));
+        bool served = lw_guarded_call(context, serve, &in, &err);
+        lw_cluster_send(cluster, leader, served ? in.reply : refusal(&err));
+        g_variant_unref(in.request);
     }
-    lw_study_file_close(study);
+    lw_study_file_close(in.study);
 }
