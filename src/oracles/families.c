@@ -1,5 +1,39 @@
 #include "oracles/families.h"
 
+#include "oracles/explain/commands.h"
+#include "oracles/games/commands.h"
+#include "oracles/games/formats/formats.h"
+#include "oracles/prism/study.h"
+
+/* It takes whatever no other family recognises. */
+const lw_family lw_prism_family = {
+    .name = "PRISM model",
+    .open = lw_prism_open,
+    .takes_open_points = true,
+    .explain = lw_prism_explain,
+    .draw = lw_prism_draw,
+    .starter = lw_prism_starter,
+    .export_controller = lw_prism_export,
+    .simulate = lw_prism_simulate,
+};
+
+static bool is_game(const char *text)
+{
+    return lw_game_is_lines(text) || lw_game_is_matrix(text);
+}
+
+const lw_family lw_game_family = {
+    .name = "game",
+    .recognise = is_game,
+    .has_goals = true,
+    .open = lw_game_open_study,
+    .check = lw_game_check,
+    .info = lw_game_inspect,
+    .explain = lw_game_explain,
+    .draw = lw_game_illustrate,
+    .starter = lw_game_starter,
+};
+
 /* The first that recognises a text takes it. */
 static const lw_family *const families[] = {
     &lw_swarm_family,

@@ -127,6 +127,12 @@ class EverySize(FaultTest):
         prop = 'A [ G (4*count(faulty)<=count(true) => !"rejected") ]'
         self.assertIs(self.value(QUORUM, prop, *VOTING, "--faulty", "1/1"), True)
 
+    def test_the_proof_of_one_condition_does_not_serve_another(self):
+        model = self.write("m.asf", swarm("x : [0..2]; [go] x=0 -> (x'=1);"))
+        prop = "A [ G 4*count(faulty)<=count(true) ] & A [ G count(faulty)<=8 ]"
+        text = self.text(model, prop, *self.rules("up(x);"), "--faulty", "1/4")
+        self.assertIn("It fails for 36 agents", text)
+
     def test_leaving_a_range_is_an_error_at_the_size_that_does(self):
         model = self.write(
             "m.asf",
@@ -235,6 +241,19 @@ class Studies(FaultTest):
         )
         self.assertEqual(sorted(found), [("both", "4"), ("slow", "1")])
         self.assertIn("ordered by inclusion", self.summary)
+
+    def test_more_rules_with_fewer_faulty_agents_have_no_order(self):
+        self.write("a.faults", "FaultInjection ratio=4; invert(yes); up(stage); end FaultInjection")
+        self.write("b.faults", "FaultInjection ratio=1; invert(yes); end FaultInjection")
+        found = self.frontier(
+            'attribute modes in {"rare": "a.faults", "common": "b.faults"}; faults modes;'
+            "agents 4; require A [ G count(faulty)<=1 ];",
+            "modes",
+        )
+        self.assertEqual(found, [("rare",)])
+        self.assertEqual(
+            {row["verdict"] for row in self.table("out/nodes.csv")}, {"holds", "fails"}
+        )
 
     def test_an_axis_in_a_condition(self):
         found = self.frontier(

@@ -313,6 +313,12 @@ class Studies(CliTest):
         self.study("attribute t in 0..9; start true; require <1><t,0>F delivered;")
         self.assertEqual(self.frontier("t"), [(9,)])
 
+    def test_a_node_holds_by_one_strategy(self):
+        two = "attribute t in 0..9; require <1><t,9>F delivered && <1><9,t>F delivered;"
+        self.assertIn("several strategies", self.study(two, exit=3).stderr)
+        untold = "attribute n in 7..9; forall t in 0..7; require <1><t,n-t>F delivered;"
+        self.assertIn("is the hardest", self.study(untold, exit=3).stderr)
+
     def test_faulty_studies(self):
         for body, words, code in [
             ("attribute t in 0..9; require <1><1,1>F delivered;", "'t'", 2),

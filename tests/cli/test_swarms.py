@@ -158,12 +158,56 @@ class AllSizes(CliTest):
         self.assertAlmostEqual(result["value"], 0.5353707072)
         self.assertIn("the bounds meet", result["details"])
 
-    def test_a_global_step_that_scatters_has_no_cutoff(self):
+    def test_a_random_global_step_has_no_cutoff(self):
         model = PITFALLS / "global-fault.asf"
         faults = "--faults", model.with_suffix(".ff")
         result = self.check(model, 'Pmax<=0.5 [ F<=2 "goal" ]', *faults)
         self.assertIs(result["value"], False)
         self.assertIn("--agents 7", result["details"])
+
+
+class Shortcuts(CliTest):
+    """Horizons, sets that only grow, and reused states apply only where they are sound."""
+
+    def values(self, agents, *props):
+        flags = [word for prop in props for word in ("-p", prop)]
+        done = self.leeway("check", self.write("b.asf", BELL), *flags, "--agents", agents, "--json")
+        return [result["value"] for result in json.loads(done.stdout)["results"]]
+
+    def verdicts(self, statements):
+        self.write("b.asf", BELL)
+        study = self.write("s.lattice", f'model "b.asf"; agents 5; {statements}')
+        self.leeway("sweep", study, "-o", "out", "--no-plots")
+        return {row["verdict"] for row in self.table("out/nodes.csv")}
+
+    def test_a_deadlock_is_seen_at_the_horizon(self):
+        self.assertEqual(self.values(1, 'Pmax=? [ F<=1 "deadlock" ]'), [1])
+        self.assertEqual(self.values(2, 'Pmax=? [ F<=1 "deadlock" ]'), [0])
+
+    def test_start_and_keep_may_look_past_the_horizon(self):
+        start = "attribute n in 1..2; start rung_E=2; require Pmax>=0.4 [ F<=1 rung_E>=n ];"
+        self.assertEqual(self.verdicts(start), {"holds"})
+        keep = "attribute n in 2..3 keep Pmax>0 [ F<=3 rung_E>=n ];"
+        self.assertEqual(self.verdicts(keep + 'require Pmax>=0.4 [ F<=1 "rung" ];'), {"holds"})
+
+    def test_sets_shrink_where_fewer_agents_may_do_better(self):
+        self.assertEqual(self.values("abstract", 'Pmax=? [ F "deadlock" ]'), [1])
+        self.assertEqual(self.values("abstract", "Pmax=? [ F[3,3] rung_E=0 ]"), [0.5])
+
+    def test_states_are_reused_only_if_they_suffice(self):
+        both = 'Pmax=? [ F "rung" ]', 'Pmin=? [ F "rung" ]'
+        self.assertEqual(self.values("abstract", *both), [1, 0.5])
+        both = "Pmax=? [ F<=1 rung_E=2 ]", "Pmax=? [ F<=2 rung_E=2 ]"
+        self.assertEqual(self.values(2, *both), [0, 0.25])
+
+    def test_a_negation_turns_the_worst_controller_round(self):
+        self.assertEqual(self.values("all", '!(Pmax>0.6 [ F "rung" ])'), [False])
+
+    def test_a_probability_that_would_underflow_is_refused(self):
+        model = PITFALLS / "global-fault.asf"
+        flags = "--faults", model.with_suffix(".ff"), "--agents", 1100
+        done = self.leeway("check", model, "-p", 'Pmax=? [ F "goal" ]', *flags, exit=3)
+        self.assertIn("1e-308", done.stderr)
 
 
 class Mistakes(CliTest):

@@ -121,15 +121,6 @@ static lw_set *knowledge_fails(const lw_system *system, uint32_t knower, const l
     return fails;
 }
 
-/* E [ through U goal ]. Every finite path has a fair continuation, so fairness plays no part. */
-static lw_set *exists_until(const lw_system *system, const lw_set *through, const lw_set *goal,
-                            lw_error *err)
-{
-    if (lw_set_is_empty(goal, system->size) || lw_set_is_subset(through, goal, system->size))
-        return lw_set_copy(system->context, goal, system->size, err);
-    return lw_graph_until(system->graph, LW_SOME_RUN, through, goal, NULL, err);
-}
-
 static lw_set *until_fails(const lw_labelling *self, uint32_t index, lw_error *err)
 {
     const lw_system *system = self->system;
@@ -140,7 +131,7 @@ static lw_set *until_fails(const lw_labelling *self, uint32_t index, lw_error *e
         return NULL;
     lw_set_intersect(lost, self->fails[node->left], system->size);
     lw_set_unite(lost, self->fair_sccs[index], system->size);
-    return exists_until(system, unmet, lost, err);
+    return lw_graph_until(system->graph, LW_SOME_RUN, unmet, lost, NULL, err);
 }
 
 static lw_set *node_fails(const lw_labelling *self, lw_atoms *atoms, uint32_t index, lw_error *err)
@@ -155,7 +146,8 @@ static lw_set *node_fails(const lw_labelling *self, lw_atoms *atoms, uint32_t in
     case LW_ACTLK_UNTIL:
         return until_fails(self, index, err);
     case LW_ACTLK_RELEASE:
-        return exists_until(system, self->fails[node->left], self->fails[node->right], err);
+        return lw_graph_until(system->graph, LW_SOME_RUN, self->fails[node->left],
+                              self->fails[node->right], NULL, err);
     case LW_ACTLK_AND:
     case LW_ACTLK_OR:
         break;

@@ -5,8 +5,9 @@
  *   A [ a U b ]  fails in  E [ b U ((a & b) | a fair SCC inside b) ]
  *   K(i, b)      fails where i has a local state that it also has somewhere in b
  *
- * In an instance that is exact. In an abstraction a subformula fails wherever it may fail in a
- * concrete state that matches. */
+ * E needs no fairness, since every finite path has a fair continuation. In an instance all that is
+ * exact. In an abstraction a subformula fails wherever it may fail in a concrete state that
+ * matches. */
 #ifndef LW_ORACLES_FAULTS_LABELLING_H
 #define LW_ORACLES_FAULTS_LABELLING_H
 

@@ -38,8 +38,8 @@ static bool add_unknown(lw_atl_bounds *bounds, uint32_t index, lw_error *err)
     return true;
 }
 
-const lw_atl_bounds *lw_atl_bounds_check(lw_model *scope, const lw_atl *formula, bool seeking,
-                                         lw_error *err)
+const lw_atl_bounds *lw_atl_bounds_check(lw_model *scope, const lw_atl *formula,
+                                         bool allow_unknowns, lw_error *err)
 {
     lw_arena *arena = lw_model_arena(scope);
     lw_atl_bounds *bounds = LW_ARENA_NEW(arena, lw_atl_bounds, 1);
@@ -52,7 +52,7 @@ const lw_atl_bounds *lw_atl_bounds_check(lw_model *scope, const lw_atl *formula,
     for (uint32_t i = 0; i < formula->bound_count; i++) {
         const lw_atl_bound *bound = &formula->bounds[i];
         bounds->unknown[i] = LW_NONE;
-        if (seeking && lw_slice_is_identifier(lw_slice_of(bound->text)) &&
+        if (allow_unknowns && lw_slice_is_identifier(lw_slice_of(bound->text)) &&
             !lw_scope_find(scope, bound->text)) {
             if (!add_unknown(bounds, i, err))
                 return NULL;

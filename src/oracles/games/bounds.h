@@ -15,10 +15,10 @@ typedef struct {
     const char **unknowns; /* in order of appearance */
 } lw_atl_bounds;
 
-/* Checks the bounds in `scope`. If `seeking`, a name that the scope lacks is an unknown. The
+/* Checks the bounds in `scope`. If `allow_unknowns`, a name that the scope lacks is an unknown. The
  * formula must outlive the result. Returns NULL and fills `err` on failure. */
-const lw_atl_bounds *lw_atl_bounds_check(lw_model *scope, const lw_atl *formula, bool seeking,
-                                         lw_error *err);
+const lw_atl_bounds *lw_atl_bounds_check(lw_model *scope, const lw_atl *formula,
+                                         bool allow_unknowns, lw_error *err);
 
 /* Sets the flag of each constant that a bound mentions. */
 void lw_atl_bounds_mention(const lw_atl_bounds *bounds, bool *constants);

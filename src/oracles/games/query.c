@@ -47,13 +47,15 @@ static bool declare_settings(lw_model *scope, const lw_setting *settings, size_t
     return lw_scope_resolve(scope, err);
 }
 
-bool lw_game_query_check_bounds(lw_game_query *asked, bool seeking, bool *used, lw_error *err)
+bool lw_game_query_check_bounds(lw_game_query *asked, bool allow_unknowns, bool *used,
+                                lw_error *err)
 {
     lw_arena *arena = lw_model_arena(asked->scope);
     asked->items = LW_ARENA_NEW(arena, lw_game_property, asked->formulas->len);
     for (guint i = 0; i < asked->formulas->len; i++) {
         const lw_atl *formula = asked->formulas->pdata[i];
-        const lw_atl_bounds *bounds = lw_atl_bounds_check(asked->scope, formula, seeking, err);
+        const lw_atl_bounds *bounds =
+            lw_atl_bounds_check(asked->scope, formula, allow_unknowns, err);
         if (!bounds)
             return false;
         lw_atl_bounds_mention(bounds, used);

@@ -23,9 +23,10 @@ typedef struct {
 lw_game_query *lw_game_query_new(lw_context *context, const char *file, const char *text,
                                  lw_error *err);
 
-/* Makes `items`, once the scope is complete, and flags the constants that they use. `seeking` is as
- * for lw_atl_bounds_check. */
-bool lw_game_query_check_bounds(lw_game_query *asked, bool seeking, bool *used, lw_error *err);
+/* Makes `items`, once the scope is complete, and flags the constants that they use.
+ * `allow_unknowns` is as for lw_atl_bounds_check. */
+bool lw_game_query_check_bounds(lw_game_query *asked, bool allow_unknowns, bool *used,
+                                lw_error *err);
 
 /* Fills the `amounts` of each item. */
 bool lw_game_query_set_amounts(lw_game_query *asked, const lw_constants *constants, lw_error *err);

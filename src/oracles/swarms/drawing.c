@@ -45,7 +45,7 @@ static bool draw_move(const drawing *in, uint32_t local, const lw_local_move *mo
         lw_result result = locals->results[move->first_result + i];
         g_autoptr(GString) label = g_string_new(NULL);
         g_string_printf(label, "[%s]", locals->swarm->actions[move->action]);
-        if (!locals->options.possibilities && move->result_count > 1)
+        if (!locals->options.nondeterministic && move->result_count > 1)
             g_string_append_printf(
                 label, " %s",
                 lw_format_rounded(lw_weights_values(locals->weights)[result.weight], 4).text);

@@ -108,7 +108,7 @@ bool lw_locals_add(lw_locals *locals, uint32_t role, const int32_t *values, uint
                    lw_error *err)
 {
     const lw_swarm *swarm = locals->swarm;
-    if (locals->options.possibilities &&
+    if (locals->options.nondeterministic &&
         !enforce_ranges(&swarm->roles[role], values, LW_NOWHERE, err))
         return false;
     memset(locals->key, 0, locals->store.words * sizeof *locals->key);
@@ -143,7 +143,7 @@ bool lw_locals_add_result(lw_locals *locals, uint32_t role, const int32_t *value
     if (latest - move->first_result < move->result_count &&
         locals->results[latest].target == target) {
         lw_result *result = &locals->results[latest];
-        if (!locals->options.possibilities)
+        if (!locals->options.nondeterministic)
             result->weight =
                 lw_weights_combine(locals->weights, LW_WEIGHT_SUM, result->weight, weight);
         return true;
@@ -171,7 +171,7 @@ static bool add_if_enabled(expansion *self, const lw_command *command)
     enabled_command added = {command, g_new(uint32_t, command->branch_count), 0};
     g_array_append_val(self->enabled, added);
     /* Read as rates, the weights need not sum to 1. */
-    lw_model_kind kind = locals->options.possibilities ? LW_MODEL_CTMC : LW_MODEL_MDP;
+    lw_model_kind kind = locals->options.nondeterministic ? LW_MODEL_CTMC : LW_MODEL_MDP;
     return lw_distribution_add(locals->swarm->context, kind, command, &self->at, locals->weights,
                                NULL, added.weights, self->err);
 }
@@ -204,7 +204,7 @@ static bool add_combination(expansion *self, uint32_t action, const enabled_comm
         if (!assign(self, &enabled[d].command->branches[enabled[d].branch]))
             return false;
     const lw_locals_options *options = &locals->options;
-    if (options->possibilities &&
+    if (options->nondeterministic &&
         !enforce_ranges(self->role, self->to, enabled->command->branches[enabled->branch].where,
                         self->err))
         return false;
@@ -259,7 +259,7 @@ static bool add_results(expansion *self, uint32_t action, const lw_party *comman
     for (uint32_t c = 0; c < commands->count; c++)
         if (!add_if_enabled(self, &self->role->model->commands[commands->commands[c]]))
             return false;
-    if (!self->locals->options.possibilities)
+    if (!self->locals->options.nondeterministic)
         return self->enabled->len == 0 || add_distribution(self, action);
     for (guint d = 0; d < self->enabled->len; d++)
         if (!add_combinations(self, action, &g_array_index(self->enabled, enabled_command, d), 1))

@@ -34,11 +34,11 @@ typedef struct lw_locals lw_locals;
 typedef struct {
     /* If set, probabilities only say what is possible, commands may overlap, and leaving a range is
      * an error. If not, the rules of a `.ff` file apply. */
-    bool possibilities;
+    bool nondeterministic;
     /* Values that every local state has after its variables. A branch leaves them as they are. */
     uint32_t flag_count;
-    /* NULL, or called with `possibilities` for each branch in place of adding its result: it calls
-     * lw_locals_add_result for each that it wants. It may change `to`. */
+    /* NULL, or called with `nondeterministic` for each branch in place of adding its result: it
+     * calls lw_locals_add_result for each that it wants. It may change `to`. */
     bool (*vary)(void *user, lw_locals *locals, uint32_t role, uint32_t action, const int32_t *from,
                  int32_t *to, lw_error *err);
     void *user;
@@ -69,7 +69,8 @@ void lw_locals_free(lw_locals *locals);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_locals, lw_locals_free)
 
 /* The number of the local state with these variables and flags, which is added if it is new. With
- * `possibilities`, values out of range fail. Like the next two, it may move the table's arrays. */
+ * `nondeterministic`, values out of range fail. Like the next two, it may move the table's arrays.
+ */
 bool lw_locals_add(lw_locals *locals, uint32_t role, const int32_t *values, uint32_t *local,
                    lw_error *err);
 

@@ -15,24 +15,23 @@ typedef struct lw_free_sccs lw_free_sccs;
  * it and `cpre` are borrowed. Returns NULL and fills `err` on failure. */
 lw_free_sccs *lw_free_sccs_new(lw_cpre *cpre, const lw_front *fronts, const lw_set *open,
                                lw_error *err);
-void lw_free_sccs_free(lw_free_sccs *free_sccs);
+void lw_free_sccs_free(lw_free_sccs *self);
 
 /* Schedules the SCC of an open state to be solved, unless that is a single state. */
-bool lw_free_sccs_schedule(lw_free_sccs *free_sccs, uint32_t state, lw_error *err);
+bool lw_free_sccs_schedule(lw_free_sccs *self, uint32_t state, lw_error *err);
 
 /* Notes that `target`, which `incoming` enters, has a new budget. */
-bool lw_free_sccs_update(lw_free_sccs *free_sccs, uint32_t target, lw_incoming incoming,
-                         lw_error *err);
+bool lw_free_sccs_update(lw_free_sccs *self, uint32_t target, lw_incoming incoming, lw_error *err);
 
 /* Whether an SCC should be solved now. It waits until about as much other work has been done as
  * it will take, unless the caller is `idle`. */
-bool lw_free_sccs_is_due(const lw_free_sccs *free_sccs, bool idle);
+bool lw_free_sccs_is_due(const lw_free_sccs *self, bool idle);
 
 /* Solves the SCC that is due, and lends its states. */
-bool lw_free_sccs_solve(lw_free_sccs *free_sccs, const uint32_t **states, uint32_t *count,
+bool lw_free_sccs_solve(lw_free_sccs *self, const uint32_t **states, uint32_t *count,
                         lw_error *err);
 
 /* The budgets that the latest solve found to suffice in one of its states. */
-const lw_front *lw_free_sccs_front(const lw_free_sccs *free_sccs, uint32_t state);
+const lw_front *lw_free_sccs_front(const lw_free_sccs *self, uint32_t state);
 
 #endif

@@ -1,5 +1,6 @@
-/* One kind of file has two logics: that of probabilities, and that of faults. */
-#include "oracles/swarms/swarm.h"
+/* The family of swarms. One kind of model has two logics: PCTL (swarms/), and the
+ * temporal-epistemic logic of faults (faults/). Each command goes to the one that its properties
+ * are in. */
 #include "oracles/explain/commands.h"
 #include "oracles/families.h"
 #include "oracles/faults/commands.h"
