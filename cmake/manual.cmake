@@ -13,7 +13,7 @@ endfunction()
 
 set(page ".TH LEEWAY 1 \"\" \"leeway ${VERSION}\"
 .SH NAME
-leeway \\- find the strongest specifications that a model still meets
+leeway \\- find the most demanding specifications that a model still meets
 .SH SYNOPSIS
 .B leeway
 .I command
