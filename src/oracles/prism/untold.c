@@ -4,6 +4,7 @@
  * evaluated at each. */
 #include "oracles/prism/untold.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "controllers/policy_evaluation.h"
@@ -105,6 +106,7 @@ static bool visit_point(void *user, const lw_visited_model *model, lw_error *err
 /* `own->at` is the instance for which it is optimal. */
 static bool build_witness(const node *in, witness *own, lw_error *err)
 {
+    assert(own->at < in->count && in->count == in->point_count * in->cases->count);
     const lw_open_study *study = in->prism->study;
     own->attained = LW_NEW(study->context, lw_outcome, in->count, err);
     if (!own->attained)
@@ -133,12 +135,13 @@ static lw_outcome up_to_optimum(lw_outcome attained, const lw_outcome *optimum)
     return attained;
 }
 
-static bool is_unbeatable(const witness *own, const lw_outcome *optimum)
+/* Among cases, which are many, any witness that holds will do. */
+static bool is_good_enough(const node *in, const witness *own, const lw_outcome *optimum)
 {
     if (!own->found)
         return false;
     const lw_outcome *worst = &own->attained[own->worst];
-    if (!optimum->numeric)
+    if (!optimum->numeric || in->cases->count > 1)
         return worst->verdict == LW_HOLDS;
     return worst->verdict == optimum->verdict && up_to_optimum(*worst, optimum).precise;
 }
@@ -152,7 +155,7 @@ static bool find_witness(const node *in, witness *best, lw_error *err)
         size_t first[MAX_WITNESSES + 1] = {hardest};
         bool fresh = atom->requirement == in->requirement &&
                      lw_can_witness(in->prism, atom, in->cases->count > 1);
-        for (int i = 0; fresh && i < MAX_WITNESSES && !is_unbeatable(best, optimum); i++) {
+        for (int i = 0; fresh && i < MAX_WITNESSES && !is_good_enough(in, best, optimum); i++) {
             g_auto(witness) next = {in->prism, atom, .at = first[i]};
             if (!build_witness(in, &next, err))
                 return false;
@@ -197,6 +200,8 @@ static bool judge_node(const node *in, bool verdict_only, lw_error *err)
     for (size_t i = 0; i < in->count; i++)
         if (in->outcomes[i].verdict == LW_FAILS)
             unmet = LW_FAILS;
+    if (unmet == LW_FAILS && in->cases->count > 1)
+        return true;
     g_auto(witness) best = {0};
     if ((unmet != LW_FAILS || (optimum.numeric && !verdict_only)) && !find_witness(in, &best, err))
         return false;

@@ -21,8 +21,9 @@ typedef struct {
     void *self;
 } lw_untold_cases;
 
-/* As lw_untold_evaluate, with one controller for all the cases too. The batch's `outcomes` must
- * have room for those of every case, which come one case after another. */
+/* As lw_untold_evaluate, with one controller for all the cases too. A refuted node keeps the
+ * outcomes of its optima. The batch's `outcomes` must have room for those of every case, which come
+ * one case after another. */
 bool lw_untold_evaluate_cases(lw_prism_study *prism, const lw_untold_cases *cases,
                               const lw_batch *batch, lw_error *err);
 
