@@ -17,18 +17,18 @@ typedef struct {
     char *name;
 } listed;
 
-/* From `position` on, as far as the next stretch, indices go up from `index`. */
+/* From `position` on, as far as the next segment, indices go up from `index`. */
 typedef struct {
     uint32_t position, index;
-} stretch;
+} segment;
 
-/* A range's value of index i is (first + i * stride) / scale. `stretches` has the indices, of a
+/* A range's value of index i is (first + i * stride) / scale. `segments` has the indices, of a
  * range or of the list, that are left after lw_axis_restrict. */
 struct lw_axis_values {
     GArray *list; /* NULL for a range */
     mpz_t first, stride, scale;
     bool small; /* doubles hold every numerator, and the scale, exactly */
-    GArray *stretches;
+    GArray *segments;
 };
 
 void lw_axis_init(lw_axis *axis, const char *name, const char *label, lw_axis_role role)
@@ -38,7 +38,7 @@ void lw_axis_init(lw_axis *axis, const char *name, const char *label, lw_axis_ro
                       .role = role,
                       .values = g_new0(struct lw_axis_values, 1)};
     mpz_inits(axis->values->first, axis->values->stride, axis->values->scale, NULL);
-    axis->values->stretches = g_array_new(false, false, sizeof(stretch));
+    axis->values->segments = g_array_new(false, false, sizeof(segment));
 }
 
 void lw_axis_clear(lw_axis *axis)
@@ -46,7 +46,7 @@ void lw_axis_clear(lw_axis *axis)
     struct lw_axis_values *values = axis->values;
     if (values->list)
         g_array_unref(values->list);
-    g_array_unref(values->stretches);
+    g_array_unref(values->segments);
     mpz_clears(values->first, values->stride, values->scale, NULL);
     g_free(values);
     g_free(axis->order);
@@ -60,13 +60,13 @@ static void set_size(lw_axis *axis, lw_value_kind kind, uint32_t size)
 {
     axis->kind = kind;
     axis->size = size;
-    g_array_append_vals(axis->values->stretches, &(stretch){0, 0}, 1);
+    g_array_append_vals(axis->values->segments, &(segment){0, 0}, 1);
 }
 
-static const stretch *stretch_of(const lw_axis *axis, uint32_t position)
+static const segment *segment_of(const lw_axis *axis, uint32_t position)
 {
-    const stretch *found = &g_array_index(axis->values->stretches, stretch, 0);
-    for (uint32_t count = axis->values->stretches->len; count > 1; count -= count / 2)
+    const segment *found = &g_array_index(axis->values->segments, segment, 0);
+    for (uint32_t count = axis->values->segments->len; count > 1; count -= count / 2)
         if (found[count / 2].position <= position)
             found += count / 2;
     return found;
@@ -74,7 +74,7 @@ static const stretch *stretch_of(const lw_axis *axis, uint32_t position)
 
 static uint32_t index_of(const lw_axis *axis, uint32_t position)
 {
-    const stretch *found = stretch_of(axis, position);
+    const segment *found = segment_of(axis, position);
     return found->index + (position - found->position);
 }
 
@@ -294,13 +294,13 @@ static int compare_spans(const void *a, const void *b)
 }
 
 /* Gives the positions of `range` new ones, from `start` on. */
-static void append_stretches(const lw_axis *axis, lw_position_range range, uint32_t start,
-                             GArray *kept)
+static void append_segments(const lw_axis *axis, lw_position_range range, uint32_t start,
+                            GArray *kept)
 {
-    const stretch *last = stretch_of(axis, range.last);
-    for (const stretch *old = stretch_of(axis, range.first); old <= last; old++) {
+    const segment *last = segment_of(axis, range.last);
+    for (const segment *old = segment_of(axis, range.first); old <= last; old++) {
         uint32_t first = MAX(old->position, range.first);
-        g_array_append_vals(kept, &(stretch){start + (first - range.first), index_of(axis, first)},
+        g_array_append_vals(kept, &(segment){start + (first - range.first), index_of(axis, first)},
                             1);
     }
 }
@@ -311,19 +311,19 @@ bool lw_axis_restrict(lw_axis *axis, const lw_position_range *ranges, size_t cou
         return lw_fail(err, LW_NOWHERE, "no value of '%s' is left", axis->name);
     g_autofree lw_position_range *sorted = g_memdup2(ranges, count * sizeof *ranges);
     qsort(sorted, count, sizeof *sorted, compare_spans);
-    GArray *kept = g_array_new(false, false, sizeof(stretch));
+    GArray *kept = g_array_new(false, false, sizeof(segment));
     uint32_t next = 0;
     axis->size = 0;
     for (size_t i = 0; i < count; i++) {
         if (sorted[i].last < next)
             continue;
         uint32_t first = MAX(sorted[i].first, next);
-        append_stretches(axis, (lw_position_range){first, sorted[i].last}, axis->size, kept);
+        append_segments(axis, (lw_position_range){first, sorted[i].last}, axis->size, kept);
         next = sorted[i].last + 1;
         axis->size += next - first;
     }
-    g_array_unref(axis->values->stretches);
-    axis->values->stretches = kept;
+    g_array_unref(axis->values->segments);
+    axis->values->segments = kept;
     return true;
 }
 
