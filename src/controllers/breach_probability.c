@@ -43,7 +43,7 @@ static bool find_in_late_window(const lw_induced_chain *chain, const lw_set *sta
     return true;
 }
 
-/* The starts are the first places of a chain, in their order. */
+/* The starts are the first chain states of a chain, in their order. */
 static bool reach(const lw_induced_chain *chain, const lw_set *breaches, const lw_set *wanted,
                   lw_bounds *probabilities, lw_error *err)
 {
@@ -77,9 +77,9 @@ static bool find_in_plain_window(const lw_induced_chain *chain, lw_bounds *proba
     if (!wanted)
         return false;
     lw_set_fill(wanted, chain->start_count);
-    for (uint32_t place = 0; place < size; place++)
-        if (chain->states[place].breach)
-            lw_set_add(breaches, place);
+    for (uint32_t chain_state = 0; chain_state < size; chain_state++)
+        if (chain->states[chain_state].breach)
+            lw_set_add(breaches, chain_state);
     return reach(chain, breaches, wanted, probabilities, err);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     lw_context *context;
     lw_induced_chain *chain;
     uint32_t *index_of; /* plus one: by state of the graph, then by end */
-    uint32_t *source;   /* the state of the graph of each place */
+    uint32_t *source;   /* the state of the graph of each chain state */
 
 } builder;
 
@@ -20,7 +20,7 @@ static lw_chain_state describe(const lw_synthesis *synthesis, uint32_t source, u
                                uint32_t end)
 {
     const lw_objective *objective = &synthesis->posed.objective;
-    lw_chain_state place = {
+    lw_chain_state chain_state = {
         .state = state,
         .choice = LW_NONE,
         .memory = synthesis->posed.product ? synthesis->posed.product->memory[source] : 0,
@@ -28,18 +28,18 @@ static lw_chain_state describe(const lw_synthesis *synthesis, uint32_t source, u
         .goal = objective->goal && lw_set_has(objective->goal, source),
         .stay = lw_set_admits(objective->stay, source),
         .settled = lw_synthesis_is_terminal(synthesis, source),
-        .assured = synthesis->posed.product && source > LW_PRODUCT_REJECTED &&
-                   lw_synthesis_is_terminal(synthesis, source),
+        .settled_in_limit = synthesis->posed.product && source > LW_PRODUCT_REJECTED &&
+                            lw_synthesis_is_terminal(synthesis, source),
         .breach = end == END_BREACH,
         .stranded = end == END_STRANDED};
     if (synthesis->values)
-        place.value = lw_value_estimate(&(lw_value){.bounds = synthesis->values[source]});
-    return place;
+        chain_state.value = lw_value_estimate(&(lw_value){.bounds = synthesis->values[source]});
+    return chain_state;
 }
 
 /* `end` is 0 unless a limit is broken. */
-static bool find_or_add(builder *in, uint32_t source, uint32_t state, uint32_t end, uint32_t *place,
-                        lw_error *err)
+static bool find_or_add(builder *in, uint32_t source, uint32_t state, uint32_t end,
+                        uint32_t *chain_state, lw_error *err)
 {
     const lw_synthesis *synthesis = in->synthesis;
     size_t key = source;
@@ -55,7 +55,7 @@ static bool find_or_add(builder *in, uint32_t source, uint32_t state, uint32_t e
         in->source[count] = source;
         in->index_of[key] = ++chain->rows.state_count;
     }
-    *place = in->index_of[key] - 1;
+    *chain_state = in->index_of[key] - 1;
     return true;
 }
 
@@ -76,16 +76,16 @@ static bool add_entry(builder *in, uint32_t target, uint32_t weight, double entr
     return true;
 }
 
-static bool expand(builder *in, uint32_t place, lw_error *err)
+static bool expand(builder *in, uint32_t chain_state, lw_error *err)
 {
     const lw_synthesis *synthesis = in->synthesis;
     const lw_rewards *rewards =
         synthesis->posed.rewards ? synthesis->posed.rewards : &(lw_rewards){0};
-    lw_chain_state *here = &in->chain->states[place];
-    uint32_t source = in->source[place];
+    lw_chain_state *here = &in->chain->states[chain_state];
+    uint32_t source = in->source[chain_state];
     uint32_t choice = synthesis->policy ? synthesis->policy[source] : source;
     if (here->settled || choice == LW_NONE)
-        return add_entry(in, place, LW_WEIGHT_ONE, 0, err);
+        return add_entry(in, chain_state, LW_WEIGHT_ONE, 0, err);
     here->choice = synthesis->posed.product ? synthesis->posed.product->choice[choice] : choice;
     here->reward = lw_reward_at(rewards, rewards->state, source) +
                    lw_reward_at(rewards, rewards->choice, choice);
@@ -120,13 +120,13 @@ static bool explore(builder *in, const lw_set *starts, lw_error *err)
     LW_SET_FOREACH (state, starts, question->eval.size)
         if (!find_or_add(in, *source++, state, end_of_start(in->synthesis, state), &start, err))
             return false;
-    for (uint32_t place = 0; place < rows->state_count; place++) {
-        if (!LW_RESERVE(in->context, rows->first_choice, place + 2, err) ||
-            !LW_RESERVE(in->context, rows->first_entry, place + 2, err) ||
-            !expand(in, place, err) || !lw_keep_going(in->context, err))
+    for (uint32_t chain_state = 0; chain_state < rows->state_count; chain_state++) {
+        if (!LW_RESERVE(in->context, rows->first_choice, chain_state + 2, err) ||
+            !LW_RESERVE(in->context, rows->first_entry, chain_state + 2, err) ||
+            !expand(in, chain_state, err) || !lw_keep_going(in->context, err))
             return false;
-        rows->first_choice[place + 1] = rows->choice_count = place + 1;
-        rows->first_entry[place + 1] = rows->entry_count;
+        rows->first_choice[chain_state + 1] = rows->choice_count = chain_state + 1;
+        rows->first_entry[chain_state + 1] = rows->entry_count;
     }
     chain->graph = lw_graph_new(in->context, rows);
     return true;
@@ -184,12 +184,12 @@ void lw_induced_chain_free(lw_induced_chain *chain)
     g_free(chain);
 }
 
-double lw_chain_exit_rate(const lw_induced_chain *chain, uint32_t place)
+double lw_chain_exit_rate(const lw_induced_chain *chain, uint32_t chain_state)
 {
     if (!chain->rows.rates)
         return 1;
     double rate = 0;
-    LW_FOREACH_ENTRY (entry, &chain->rows, place)
+    LW_FOREACH_ENTRY (entry, &chain->rows, chain_state)
         rate += chain->weights[chain->rows.weight[entry]];
     return rate;
 }

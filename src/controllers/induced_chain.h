@@ -14,9 +14,10 @@ typedef struct {
     double reward;   /* of the state and its choice */
     bool goal, stay; /* as the payoff reads them */
     bool settled;
-    bool assured;  /* settled by what can be done for ever after, not by what has happened */
-    bool breach;   /* it breaks a `keep` */
-    bool stranded; /* it is a start that `enforce` leaves without a choice */
+    bool
+        settled_in_limit; /* settled by what can be done for ever after, not by what has happened */
+    bool breach;          /* it breaks a `keep` */
+    bool stranded;        /* it is a start that `enforce` leaves without a choice */
 } lw_chain_state;
 
 typedef enum { LW_MEMORY_NONE, LW_MEMORY_COUNTER, LW_MEMORY_AUTOMATON } lw_memory_kind;
@@ -31,8 +32,8 @@ typedef struct {
     lw_graph *graph;
     lw_chain_state *states; /* breadth first */
     double *entry_rewards;  /* the reward of each entry, or NULL */
-    uint32_t start_count;   /* the starts are the first places, in increasing order of state */
-    bool may_breach;        /* some step breaks a `keep` */
+    uint32_t start_count; /* the starts are the first chain states, in increasing order of state */
+    bool may_breach;      /* some step breaks a `keep` */
 } lw_induced_chain;
 
 /* The chain that the policy of `synthesis` induces, which need not be optimal. `starts` are those
@@ -47,8 +48,8 @@ lw_induced_chain *lw_optimal_chain(const lw_question *question, const lw_set *st
 void lw_induced_chain_free(lw_induced_chain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_induced_chain, lw_induced_chain_free)
 
-/* The sum of a place's weights: its exit rate in a ctmc, and otherwise 1. */
-double lw_chain_exit_rate(const lw_induced_chain *chain, uint32_t place);
+/* The sum of a chain state's weights: its exit rate in a ctmc, and otherwise 1. */
+double lw_chain_exit_rate(const lw_induced_chain *chain, uint32_t chain_state);
 
 /* Bounds on the probability of breaking a `keep`, for each start. Release with lw_free. */
 lw_bounds *lw_chain_breach_probabilities(const lw_induced_chain *chain, const lw_set *starts,

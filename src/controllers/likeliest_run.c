@@ -1,5 +1,6 @@
-/* Dijkstra's search on the negated logarithms of probabilities. Where time or earnings decide how a
- * run ends, a place is visited again by each less likely run that is further along that way. */
+/* The strongest evidence of Han and Katoen (TACAS 2007): Dijkstra's search, where a step of
+ * probability p has the length -log p. Where time or earnings decide how a run ends, a chain state
+ * is visited again by each less likely run that is further along that way. */
 #include "controllers/likeliest_run.h"
 
 #include "base/priority_queue.h"
@@ -20,7 +21,7 @@ typedef struct {
     lw_context *context;
     lw_run_filter filter;
     lw_components bsccs;
-    double *furthest; /* by place; NaN before its first visit */
+    double *furthest; /* by chain state; NaN before its first visit */
     label *labels;
     uint32_t count;
     lw_priority_queue queue;
@@ -40,7 +41,7 @@ static bool seeks_hit(const search *in)
            in->filter.above != in->payoff->negated;
 }
 
-/* How far a run has come towards being sought, apart from its place. */
+/* How far a run has come towards being sought, apart from its chain state. */
 static double advance(const search *in, const lw_chain_step *step)
 {
     if (lw_payoff_is_bounded(in->payoff))
@@ -56,7 +57,7 @@ static double advance(const search *in, const lw_chain_step *step)
 
 static bool offer(search *in, label next, lw_error *err)
 {
-    if (advance(in, &next.step) <= in->furthest[next.step.place])
+    if (advance(in, &next.step) <= in->furthest[next.step.chain_state])
         return true;
     /* Doubles that are not negative are ordered as their bits are. */
     uint64_t key;
@@ -71,11 +72,11 @@ static bool expand(search *in, uint32_t index, lw_error *err)
 {
     const lw_induced_chain *chain = in->chain;
     label from = in->labels[index];
-    double rate = lw_chain_exit_rate(chain, from.step.place);
+    double rate = lw_chain_exit_rate(chain, from.step.chain_state);
     bool earns = in->payoff->kind != LW_PAYOFF_INSTANT;
-    LW_FOREACH_ENTRY (entry, &chain->rows, from.step.place) {
+    LW_FOREACH_ENTRY (entry, &chain->rows, from.step.chain_state) {
         double probability = chain->weights[chain->rows.weight[entry]] / rate;
-        double gain = chain->states[from.step.place].reward / rate +
+        double gain = chain->states[from.step.chain_state].reward / rate +
                       (chain->entry_rewards ? chain->entry_rewards[entry] : 0);
         lw_chain_step step = {chain->rows.target[entry], probability, from.step.time + 1 / rate,
                               from.step.earned + (earns ? gain : 0)};
@@ -89,23 +90,24 @@ static bool expand(search *in, uint32_t index, lw_error *err)
 static bool ends(const search *in, const lw_chain_step *step, lw_likeliest_run *run)
 {
     const lw_payoff *payoff = in->payoff;
-    const lw_chain_state *place = &in->chain->states[step->place];
-    bool bottom = in->bsccs.of_state[step->place] != LW_NONE;
-    run->ending = place->settled ? LW_RUN_END_TERMINAL : LW_RUN_END_BSCC;
+    const lw_chain_state *chain_state = &in->chain->states[step->chain_state];
+    bool bottom = in->bsccs.of_state[step->chain_state] != LW_NONE;
+    run->ending = chain_state->settled ? LW_RUN_END_TERMINAL : LW_RUN_END_BSCC;
     if (!lw_payoff_is_bounded(payoff)) {
-        run->value = place->value + (payoff->kind == LW_PAYOFF_LONG_RUN ? 0 : step->earned);
+        run->value = chain_state->value + (payoff->kind == LW_PAYOFF_LONG_RUN ? 0 : step->earned);
         return bottom;
     }
-    lw_state_facts sight = {place->goal, place->stay, !place->breach && !place->stranded,
-                            bottom && payoff->kind == LW_PAYOFF_UNTIL, place->reward};
-    if (!place->settled && !sight.still)
+    lw_state_facts facts = {chain_state->goal, chain_state->stay,
+                            !chain_state->breach && !chain_state->stranded,
+                            bottom && payoff->kind == LW_PAYOFF_UNTIL, chain_state->reward};
+    if (!chain_state->settled && !facts.final)
         run->ending = LW_RUN_END_TIME_BOUND;
     /* A ctmc may take any of its runs within any time. */
     bool takes_no_time = payoff->continuous && seeks_hit(in);
-    lw_run_prefix trip = {.time = takes_no_time ? 0 : step->time, .earned = step->earned};
-    return lw_payoff_step(payoff, &sight,
-                          takes_no_time ? 0 : 1 / lw_chain_exit_rate(in->chain, step->place), &trip,
-                          &run->value);
+    lw_run_prefix prefix = {.time = takes_no_time ? 0 : step->time, .earned = step->earned};
+    return lw_payoff_step(payoff, &facts,
+                          takes_no_time ? 0 : 1 / lw_chain_exit_rate(in->chain, step->chain_state),
+                          &prefix, &run->value);
 }
 
 static bool retrace(const search *in, uint32_t last, lw_likeliest_run *run, lw_error *err)
@@ -127,9 +129,9 @@ static bool explore(search *in, lw_likeliest_run *run, lw_error *err)
     while (in->queue.count && !run->gave_up) {
         uint32_t index = lw_priority_queue_pop(&in->queue);
         lw_chain_step step = in->labels[index].step;
-        if (advance(in, &step) <= in->furthest[step.place])
+        if (advance(in, &step) <= in->furthest[step.chain_state])
             continue;
-        in->furthest[step.place] = advance(in, &step);
+        in->furthest[step.chain_state] = advance(in, &step);
         bool ended = ends(in, &step, run);
         if (ended && passes(&in->filter, run->value))
             return retrace(in, index, run, err);
@@ -147,10 +149,11 @@ bool lw_chain_likeliest_run(const lw_induced_chain *chain, uint32_t start, lw_ru
     search in = {chain, &chain->payoff, context, filter, .queue = {.context = context, .width = 1}};
     *run = (lw_likeliest_run){0};
     bool ok = LW_RESERVE(context, in.furthest, chain->rows.state_count, err);
-    for (uint32_t place = 0; ok && place < chain->rows.state_count; place++)
-        in.furthest[place] = NAN;
+    for (uint32_t chain_state = 0; ok && chain_state < chain->rows.state_count; chain_state++)
+        in.furthest[chain_state] = NAN;
     ok = ok && lw_graph_mecs(chain->graph, NULL, NULL, &in.bsccs, NULL, err) &&
-         offer(&in, (label){.step = {.place = start, .probability = 1}, .parent = LW_NONE}, err) &&
+         offer(&in, (label){.step = {.chain_state = start, .probability = 1}, .parent = LW_NONE},
+               err) &&
          explore(&in, run, err);
     lw_components_clear(&in.bsccs);
     lw_priority_queue_clear(&in.queue);

@@ -12,15 +12,15 @@ typedef struct {
 } lw_run_filter;
 
 typedef struct {
-    uint32_t place;
+    uint32_t chain_state;
     double probability;  /* of the step that led here */
     double time, earned; /* on arrival; a ctmc stays in each state for its mean time */
 } lw_chain_step;
 
 typedef enum {
     LW_RUN_END_TERMINAL,
-    LW_RUN_END_BSCC,       /* it has come to a bottom component */
-    LW_RUN_END_TIME_BOUND, /* the bound of a bounded payoff has passed */
+    LW_RUN_END_BSCC,       /* it has come to a BSCC */
+    LW_RUN_END_TIME_BOUND, /* the bound of the payoff has passed */
 } lw_run_end;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     lw_run_end ending;
 } lw_likeliest_run;
 
-/* Not for a payoff that is late. */
+/* Not for a payoff with a lower bound. */
 bool lw_chain_likeliest_run(const lw_induced_chain *chain, uint32_t start, lw_run_filter filter,
                             lw_likeliest_run *run, lw_error *err);
 

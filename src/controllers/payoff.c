@@ -40,45 +40,45 @@ static bool settle(double *value, double worth)
     return true;
 }
 
-static bool judge_until(const lw_payoff *payoff, const lw_state_facts *sight, double time,
-                        double leaving, double *value)
+static bool step_until(const lw_payoff *payoff, const lw_state_facts *facts, double time,
+                       double leaving, double *value)
 {
     bool open = payoff->from_strict ? time > payoff->from : time >= payoff->from;
-    if (!payoff->empty && sight->goal && (open || (sight->stay && leaving > payoff->from)))
+    if (!payoff->empty && facts->goal && (open || (facts->stay && leaving > payoff->from)))
         return settle(value, !payoff->negated);
-    return (payoff->empty || !sight->stay || sight->still || leaving > payoff->to) &&
+    return (payoff->empty || !facts->stay || facts->final || leaving > payoff->to) &&
            settle(value, payoff->negated);
 }
 
-static bool judge_reward(const lw_payoff *payoff, const lw_state_facts *sight, double leaving,
-                         lw_run_prefix *run, double *value)
+static bool step_reward(const lw_payoff *payoff, const lw_state_facts *facts, double leaving,
+                        lw_run_prefix *run, double *value)
 {
-    if (sight->goal)
+    if (facts->goal)
         return settle(value, run->earned);
-    if (!sight->stay || (sight->still && payoff->kind == LW_PAYOFF_REWARD_UNTIL))
+    if (!facts->stay || (facts->final && payoff->kind == LW_PAYOFF_REWARD_UNTIL))
         return settle(value, INFINITY);
-    if (sight->reward != 0)
-        run->earned += sight->reward * (fmin(leaving, payoff->to) - run->time);
-    return (sight->still || leaving > payoff->to) && settle(value, run->earned);
+    if (facts->reward != 0)
+        run->earned += facts->reward * (fmin(leaving, payoff->to) - run->time);
+    return (facts->final || leaving > payoff->to) && settle(value, run->earned);
 }
 
-bool lw_payoff_step(const lw_payoff *payoff, const lw_state_facts *sight, double dwell,
+bool lw_payoff_step(const lw_payoff *payoff, const lw_state_facts *facts, double sojourn,
                     lw_run_prefix *run, double *value)
 {
-    if (!sight->keep && lw_payoff_is_reward(payoff))
+    if (!facts->keep && lw_payoff_is_reward(payoff))
         return settle(value, payoff->breach == LW_BREACH_MOST ? INFINITY : run->earned);
-    if (!sight->keep)
+    if (!facts->keep)
         return settle(value, payoff->breach == LW_BREACH_MOST);
-    double leaving = sight->still ? INFINITY : run->time + dwell;
+    double leaving = facts->final ? INFINITY : run->time + sojourn;
     bool settled;
     if (payoff->kind == LW_PAYOFF_UNTIL)
-        settled = judge_until(payoff, sight, run->time, leaving, value);
+        settled = step_until(payoff, facts, run->time, leaving, value);
     else if (payoff->kind == LW_PAYOFF_NEXT)
-        settled = run->steps > 0 && settle(value, sight->goal);
+        settled = run->steps > 0 && settle(value, facts->goal);
     else if (payoff->kind == LW_PAYOFF_INSTANT)
-        settled = leaving > payoff->to && settle(value, sight->reward);
+        settled = leaving > payoff->to && settle(value, facts->reward);
     else
-        settled = judge_reward(payoff, sight, leaving, run, value);
+        settled = step_reward(payoff, facts, leaving, run, value);
     run->time = leaving;
     run->steps++;
     return settled;

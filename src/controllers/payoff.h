@@ -1,4 +1,4 @@
-/* What a single run is worth. */
+/* The payoff: what a single run is worth. Its expectation is the value of the question. */
 #ifndef LW_CONTROLLERS_PAYOFF_H
 #define LW_CONTROLLERS_PAYOFF_H
 
@@ -44,7 +44,7 @@ static inline bool lw_payoff_is_bounded(const lw_payoff *payoff)
 /* The state that a run is in. */
 typedef struct {
     bool goal, stay, keep;
-    bool still;    /* all that follows looks the same */
+    bool final;    /* all that follows looks the same */
     double reward; /* per step or unit of time; for I, that of the state alone */
 } lw_state_facts;
 
@@ -54,8 +54,8 @@ typedef struct {
     double time, earned;
 } lw_run_prefix;
 
-/* Lets a run spend `dwell` in a state. Returns true, and sets `*value`, if that settles it. */
-bool lw_payoff_step(const lw_payoff *payoff, const lw_state_facts *sight, double dwell,
+/* Extends a run by `sojourn` in a state. Returns true, and sets `*value`, if that settles it. */
+bool lw_payoff_step(const lw_payoff *payoff, const lw_state_facts *facts, double sojourn,
                     lw_run_prefix *run, double *value);
 
 #endif

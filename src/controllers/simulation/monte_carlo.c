@@ -1,5 +1,5 @@
-/* Runs are dealt into blocks by their number alone. Each block has its own generator, and the
- * blocks are summed in order, so threads change nothing. */
+/* Monte Carlo estimation. Runs are dealt into blocks by their number alone. Each block has its own
+ * generator, and the blocks are summed in order, so threads change nothing. */
 #include "controllers/simulation/monte_carlo.h"
 
 #include <gsl/gsl_randist.h>
@@ -18,15 +18,15 @@ typedef struct {
     uint64_t count, hits, cut_off;
     bool infinite;
     double mean, squares;
-} tally;
+} statistics;
 
 typedef struct {
     lw_context *context;
-    const lw_simulator *world;
+    const lw_simulator *simulator;
     const lw_payoff *payoff;
-    const lw_monte_carlo_options *trials;
+    const lw_monte_carlo_options *options;
     uint64_t block_size;
-    tally *tallies;
+    statistics *by_block;
     _Atomic uint64_t finished;
 } experiment;
 
@@ -37,12 +37,12 @@ typedef struct {
     uint64_t waiting;
     uint32_t running;
     uint64_t *states;
-    lw_run_prefix trips[LW_LANES];
-    tally sum;
+    lw_run_prefix prefixes[LW_LANES];
+    statistics sum;
 } block;
 
 /* Chan's update of a mean and its squared deviations. */
-static void merge(tally *sum, tally part)
+static void merge(statistics *sum, statistics part)
 {
     double shift = part.mean - sum->mean,
            share = (double)part.count / (double)(sum->count + part.count);
@@ -54,20 +54,21 @@ static void merge(tally *sum, tally part)
     sum->infinite |= part.infinite;
 }
 
-static void launch(block *in)
+static void start_runs(block *in)
 {
-    const lw_simulator *world = in->all->world;
+    const lw_simulator *simulator = in->all->simulator;
     for (; in->waiting && in->running < LW_LANES; in->waiting--, in->running++) {
-        size_t start =
-            world->start_count > 1 ? gsl_rng_uniform_int(in->random, world->start_count) : 0;
-        lw_key_copy(in->states + (size_t)in->running * world->words,
-                    world->starts + start * world->words, world->words);
-        in->trips[in->running] = (lw_run_prefix){0};
+        size_t start = simulator->start_count > 1
+                           ? gsl_rng_uniform_int(in->random, simulator->start_count)
+                           : 0;
+        lw_key_copy(in->states + (size_t)in->running * simulator->words,
+                    simulator->starts + start * simulator->words, simulator->words);
+        in->prefixes[in->running] = (lw_run_prefix){0};
     }
 }
 
 /* Without a deadline, the mean time in a state gives the same expectation with less variance. */
-static double dwell(const block *in, double rate)
+static double sojourn_time(const block *in, double rate)
 {
     const lw_payoff *payoff = in->all->payoff;
     if (!payoff->continuous)
@@ -78,30 +79,30 @@ static double dwell(const block *in, double rate)
 static bool take_step(block *in, lw_error *err)
 {
     const experiment *all = in->all;
-    const lw_simulator *world = all->world;
+    const lw_simulator *simulator = all->simulator;
     lw_step_facts seen[LW_LANES];
-    if (!world->step(in->worker, in->states, in->running, in->random, seen, err))
+    if (!simulator->step(in->worker, in->states, in->running, in->random, seen, err))
         return false;
     for (uint32_t lane = in->running; lane-- > 0;) {
-        lw_run_prefix *trip = &in->trips[lane];
-        const lw_state_facts *sight = &seen[lane].sight;
-        uint64_t *state = in->states + (size_t)lane * world->words;
+        lw_run_prefix *prefix = &in->prefixes[lane];
+        const lw_state_facts *facts = &seen[lane].facts;
+        uint64_t *state = in->states + (size_t)lane * simulator->words;
         double value;
-        if (lw_payoff_step(all->payoff, sight, dwell(in, seen[lane].rate), trip, &value)) {
-            bool stuck = seen[lane].deadlock && sight->stay && sight->keep && !sight->goal;
-            if (stuck && !world->stuck(in->worker, state, value, err))
+        if (lw_payoff_step(all->payoff, facts, sojourn_time(in, seen[lane].rate), prefix, &value)) {
+            bool stuck = seen[lane].deadlock && facts->stay && facts->keep && !facts->goal;
+            if (stuck && !simulator->on_deadlock(in->worker, state, value, err))
                 return false;
-            merge(&in->sum, (tally){.count = 1,
-                                    .hits = value == 1,
-                                    .infinite = isinf(value),
-                                    .mean = isinf(value) ? 0 : value});
-        } else if (trip->steps > all->trials->steps) {
-            merge(&in->sum, (tally){.count = 1, .cut_off = 1, .mean = trip->earned});
+            merge(&in->sum, (statistics){.count = 1,
+                                         .hits = value == 1,
+                                         .infinite = isinf(value),
+                                         .mean = isinf(value) ? 0 : value});
+        } else if (prefix->steps > all->options->steps) {
+            merge(&in->sum, (statistics){.count = 1, .cut_off = 1, .mean = prefix->earned});
         } else {
             continue;
         }
-        *trip = in->trips[--in->running];
-        lw_key_copy(state, in->states + (size_t)in->running * world->words, world->words);
+        *prefix = in->prefixes[--in->running];
+        lw_key_copy(state, in->states + (size_t)in->running * simulator->words, simulator->words);
     }
     return true;
 }
@@ -109,31 +110,31 @@ static bool take_step(block *in, lw_error *err)
 static bool run_block(void *user, size_t index, lw_error *err)
 {
     experiment *all = user;
-    const lw_simulator *world = all->world;
+    const lw_simulator *simulator = all->simulator;
     block in = {.all = all,
-                .worker = world->open(world->self, err),
-                .waiting = MIN(all->block_size, all->trials->runs - index * all->block_size)};
+                .worker = simulator->open(simulator->self, err),
+                .waiting = MIN(all->block_size, all->options->runs - index * all->block_size)};
     if (!in.worker)
         return false;
-    in.states = g_new(uint64_t, (size_t)LW_LANES * world->words);
+    in.states = g_new(uint64_t, (size_t)LW_LANES * simulator->words);
     in.random = gsl_rng_alloc(gsl_rng_mt19937);
-    gsl_rng_set(in.random, (uint32_t)((lw_hash_mix(1, all->trials->seed) >> 32) + index));
+    gsl_rng_set(in.random, (uint32_t)((lw_hash_mix(1, all->options->seed) >> 32) + index));
     bool ok = true;
-    for (launch(&in); ok && in.running; launch(&in))
+    for (start_runs(&in); ok && in.running; start_runs(&in))
         ok = lw_keep_going(all->context, err) && take_step(&in, err);
     gsl_rng_free(in.random);
     g_free(in.states);
-    world->close(in.worker);
-    all->tallies[index] = in.sum;
+    simulator->close(in.worker);
+    all->by_block[index] = in.sum;
     if (ok)
         lw_progress(all->context, "simulating",
                     atomic_fetch_add(&all->finished, in.sum.count) + in.sum.count,
-                    all->trials->runs);
+                    all->options->runs);
     return ok;
 }
 
-static lw_monte_carlo_result conclude(const lw_payoff *payoff, bool signed_rewards,
-                                      const tally *sum, double confidence)
+static lw_monte_carlo_result estimate_of(const lw_payoff *payoff, bool signed_rewards,
+                                         const statistics *sum, double confidence)
 {
     if (sum->infinite)
         return (lw_monte_carlo_result){sum->cut_off, INFINITY, INFINITY, INFINITY};
@@ -154,19 +155,19 @@ static lw_monte_carlo_result conclude(const lw_payoff *payoff, bool signed_rewar
                                    interval.upper};
 }
 
-bool lw_monte_carlo(lw_context *context, const lw_simulator *world, const lw_payoff *payoff,
-                    bool signed_rewards, const lw_monte_carlo_options *trials,
-                    lw_monte_carlo_result *sample, lw_error *err)
+bool lw_monte_carlo(lw_context *context, const lw_simulator *simulator, const lw_payoff *payoff,
+                    bool signed_rewards, const lw_monte_carlo_options *options,
+                    lw_monte_carlo_result *result, lw_error *err)
 {
-    uint64_t size = CLAMP(trials->runs / FEWEST_BLOCKS, SMALLEST_BLOCK, LARGEST_BLOCK);
-    size_t count = (trials->runs + size - 1) / size;
-    LW_AUTO tally *tallies = LW_NEW(context, tally, count, err);
-    experiment all = {context, world, payoff, trials, size, tallies, 0};
-    if (!tallies || !lw_run_jobs(context, count, true, run_block, &all, err))
+    uint64_t size = CLAMP(options->runs / FEWEST_BLOCKS, SMALLEST_BLOCK, LARGEST_BLOCK);
+    size_t count = (options->runs + size - 1) / size;
+    LW_AUTO statistics *by_block = LW_NEW(context, statistics, count, err);
+    experiment all = {context, simulator, payoff, options, size, by_block, 0};
+    if (!by_block || !lw_run_jobs(context, count, true, run_block, &all, err))
         return false;
-    tally sum = {0};
+    statistics sum = {0};
     for (size_t i = 0; i < count; i++)
-        merge(&sum, tallies[i]);
-    *sample = conclude(payoff, signed_rewards, &sum, trials->confidence);
+        merge(&sum, by_block[i]);
+    *result = estimate_of(payoff, signed_rewards, &sum, options->confidence);
     return true;
 }

@@ -8,12 +8,12 @@
 
 /* What a step shows of the state that it leaves. */
 typedef struct {
-    lw_state_facts sight;
+    lw_state_facts facts;
     double rate; /* of leaving it, in a ctmc */
     bool deadlock;
 } lw_step_facts;
 
-/* Where runs take place. Each thread opens a worker of its own. */
+/* Where runs take chain state. Each thread opens a worker of its own. */
 typedef struct {
     void *self;
     uint32_t words;     /* of a state */
@@ -24,7 +24,7 @@ typedef struct {
     bool (*step)(void *worker, uint64_t *states, uint32_t count, gsl_rng *random,
                  lw_step_facts *seen, lw_error *err);
     /* NULL, or told of each run that has ended in a deadlock, and its value. It may refuse. */
-    bool (*stuck)(void *worker, const uint64_t *state, double value, lw_error *err);
+    bool (*on_deadlock)(void *worker, const uint64_t *state, double value, lw_error *err);
     void (*close)(void *worker);
 } lw_simulator;
 
@@ -52,13 +52,13 @@ typedef struct {
 /* The interval allows for any value that the runs that were cut off could have had.
  * `signed_rewards` says that a reward may be negative. The result does not depend on the number of
  * threads. */
-bool lw_monte_carlo(lw_context *context, const lw_simulator *world, const lw_payoff *payoff,
-                    bool signed_rewards, const lw_monte_carlo_options *trials,
-                    lw_monte_carlo_result *sample, lw_error *err);
+bool lw_monte_carlo(lw_context *context, const lw_simulator *simulator, const lw_payoff *payoff,
+                    bool signed_rewards, const lw_monte_carlo_options *options,
+                    lw_monte_carlo_result *result, lw_error *err);
 
 /* Runs on a chain, from one start or, with LW_NONE, from all. */
 bool lw_simulate_chain(const lw_induced_chain *chain, uint32_t start,
-                       const lw_monte_carlo_options *trials, lw_monte_carlo_result *sample,
+                       const lw_monte_carlo_options *options, lw_monte_carlo_result *result,
                        lw_error *err);
 
 #endif

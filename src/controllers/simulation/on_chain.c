@@ -4,14 +4,15 @@
 
 typedef struct {
     const lw_induced_chain *chain;
-    const lw_set *relevant; /* the places from which something may still change a run's value */
-} walk;
+    const lw_set
+        *relevant; /* the chain states from which something may still change a run's value */
+} chain_simulator;
 
-static double expected_reward(const lw_induced_chain *chain, uint32_t place)
+static double expected_reward(const lw_induced_chain *chain, uint32_t chain_state)
 {
-    double reward = chain->states[place].reward;
+    double reward = chain->states[chain_state].reward;
     if (chain->entry_rewards && chain->payoff.kind != LW_PAYOFF_INSTANT)
-        LW_FOREACH_ENTRY (entry, &chain->rows, place)
+        LW_FOREACH_ENTRY (entry, &chain->rows, chain_state)
             reward += chain->weights[chain->rows.weight[entry]] * chain->entry_rewards[entry];
     return reward;
 }
@@ -23,40 +24,41 @@ static lw_set *find_relevant(const lw_induced_chain *chain, lw_error *err)
     LW_AUTO lw_set *counting =
         lw_set_new(chain->question->eval.context, chain->rows.state_count, err);
     for (uint32_t i = 0; counting && i < chain->rows.state_count; i++) {
-        const lw_chain_state *place = &chain->states[i];
-        if (place->goal || place->breach ||
-            (sums && (!place->stay || expected_reward(chain, i) != 0)))
+        const lw_chain_state *chain_state = &chain->states[i];
+        if (chain_state->goal || chain_state->breach ||
+            (sums && (!chain_state->stay || expected_reward(chain, i) != 0)))
             lw_set_add(counting, i);
     }
     return counting ? lw_graph_until(chain->graph, LW_SOME_RUN, NULL, counting, NULL, err) : NULL;
 }
 
-static void *open_walk(void *self, lw_error *err G_GNUC_UNUSED)
+static void *open_worker(void *self, lw_error *err G_GNUC_UNUSED)
 {
     return self;
 }
 
-static void close_walk(void *self G_GNUC_UNUSED)
+static void close_worker(void *self G_GNUC_UNUSED)
 {
 }
 
 static bool step(void *self, uint64_t *states, uint32_t count, gsl_rng *random, lw_step_facts *seen,
                  lw_error *err G_GNUC_UNUSED)
 {
-    const walk *on = self;
+    const chain_simulator *on = self;
     const lw_induced_chain *chain = on->chain;
     const lw_mdp *rows = &chain->rows;
     for (uint32_t lane = 0; lane < count; lane++) {
         uint32_t at = (uint32_t)states[lane], first = rows->first_entry[at],
                  end = rows->first_entry[at + 1];
-        const lw_chain_state *place = &chain->states[at];
+        const lw_chain_state *chain_state = &chain->states[at];
         bool absorbing = true;
         for (uint32_t entry = first; absorbing && entry < end; entry++)
             absorbing = rows->target[entry] == at;
-        seen[lane] = (lw_step_facts){
-            .sight = {place->goal, place->stay, !place->breach && !place->stranded,
-                      absorbing || !lw_set_has(on->relevant, at), expected_reward(chain, at)},
-            .rate = lw_chain_exit_rate(chain, at)};
+        seen[lane] = (lw_step_facts){.facts = {chain_state->goal, chain_state->stay,
+                                               !chain_state->breach && !chain_state->stranded,
+                                               absorbing || !lw_set_has(on->relevant, at),
+                                               expected_reward(chain, at)},
+                                     .rate = lw_chain_exit_rate(chain, at)};
         states[lane] = rows->target[lw_pick_entry(chain->weights, rows->weight, first, end,
                                                   seen[lane].rate, random)];
     }
@@ -64,7 +66,7 @@ static bool step(void *self, uint64_t *states, uint32_t count, gsl_rng *random, 
 }
 
 bool lw_simulate_chain(const lw_induced_chain *chain, uint32_t start,
-                       const lw_monte_carlo_options *trials, lw_monte_carlo_result *sample,
+                       const lw_monte_carlo_options *options, lw_monte_carlo_result *result,
                        lw_error *err)
 {
     const lw_question *question = chain->question;
@@ -76,8 +78,14 @@ bool lw_simulate_chain(const lw_induced_chain *chain, uint32_t start,
         return false;
     for (size_t i = 0; i < count; i++)
         starts[i] = start == LW_NONE ? i : start;
-    lw_simulator world = {
-        &(walk){chain, relevant}, 1, count, starts, open_walk, step, NULL, close_walk};
-    return lw_monte_carlo(question->eval.context, &world, &chain->payoff,
-                          question->rewards && question->rewards->negative, trials, sample, err);
+    lw_simulator simulator = {&(chain_simulator){chain, relevant},
+                              1,
+                              count,
+                              starts,
+                              open_worker,
+                              step,
+                              NULL,
+                              close_worker};
+    return lw_monte_carlo(question->eval.context, &simulator, &chain->payoff,
+                          question->rewards && question->rewards->negative, options, result, err);
 }

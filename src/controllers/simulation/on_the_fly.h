@@ -14,12 +14,12 @@ lw_space *lw_initial_states_space(lw_context *context, const lw_model *model,
                                   const lw_constants *constants, lw_error *err);
 
 /* NULL, or what a request has that needs the states, as in "a 'start'". The first looks at its text
- * alone, and comes before the second, which looks at its task on the stub. */
+ * alone, and comes before the second, which looks at its task on the space above. */
 const char *lw_request_needs_states(const lw_model *model, const lw_request *request);
 const char *lw_task_needs_states(const lw_task *task);
 
-/* `task` is on the stub, and has no obstacle. */
-bool lw_simulate_on_the_fly(const lw_task *task, const lw_monte_carlo_options *trials,
-                            lw_monte_carlo_result *sample, lw_error *err);
+/* `task` is on the space of the initial states, and needs no others. */
+bool lw_simulate_on_the_fly(const lw_task *task, const lw_monte_carlo_options *options,
+                            lw_monte_carlo_result *result, lw_error *err);
 
 #endif

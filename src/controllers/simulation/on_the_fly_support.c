@@ -12,8 +12,8 @@ static bool check_size(void *self G_GNUC_UNUSED, const lw_mdp *built,
            lw_unsupported(err, LW_NOWHERE, "the model has too many states");
 }
 
-static bool give_loops(void *worker G_GNUC_UNUSED, const uint64_t *states, uint32_t count,
-                       lw_rows *rows, lw_error *err)
+static bool add_self_loops(void *worker G_GNUC_UNUSED, const uint64_t *states, uint32_t count,
+                           lw_rows *rows, lw_error *err)
 {
     for (size_t i = 0; i < count; i++)
         if (!lw_rows_end_state(rows, states + i * rows->words, err))
@@ -32,7 +32,7 @@ static lw_space *explore(lw_context *context, const lw_model *model, const lw_co
         return NULL;
     lw_generator generator = lw_successors_new(context, layout, constants, NULL, NULL);
     if (stub)
-        generator.expand = give_loops;
+        generator.expand = add_self_loops;
     else
         generator.prepare = check_size;
     lw_space *space =

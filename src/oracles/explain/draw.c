@@ -91,33 +91,33 @@ static bool draw_model(drawing *in, lw_error *err)
     return ok;
 }
 
-static lw_diagram_style look_of(const lw_induced_chain *chain, const lw_chain_state *place)
+static lw_diagram_style look_of(const lw_induced_chain *chain, const lw_chain_state *chain_state)
 {
-    if (place->breach || place->stranded)
+    if (chain_state->breach || chain_state->stranded)
         return LW_STYLE_BAD;
-    if (!place->settled)
+    if (!chain_state->settled)
         return LW_STYLE_PLAIN;
     if (lw_payoff_is_reward(&chain->payoff))
-        return place->goal ? LW_STYLE_GOOD : LW_STYLE_BAD;
-    bool met = place->goal != chain->payoff.negated;
+        return chain_state->goal ? LW_STYLE_GOOD : LW_STYLE_BAD;
+    bool met = chain_state->goal != chain->payoff.negated;
     return met != lw_less_is_better(chain->question->expr) ? LW_STYLE_GOOD : LW_STYLE_BAD;
 }
 
 static bool draw_chain_state(const drawing *in, const lw_induced_chain *chain, uint32_t index,
                              lw_error *err)
 {
-    const lw_chain_state *place = &chain->states[index];
-    g_autoptr(GString) label = label_state(in->space, place->state);
-    if (place->breach || place->stranded)
-        g_string_append(label, place->breach ? "\n(breaks a keep)" : "\n(no safe choice)");
-    if (place->assured)
+    const lw_chain_state *chain_state = &chain->states[index];
+    g_autoptr(GString) label = label_state(in->space, chain_state->state);
+    if (chain_state->breach || chain_state->stranded)
+        g_string_append(label, chain_state->breach ? "\n(breaks a keep)" : "\n(no safe choice)");
+    if (chain_state->settled_in_limit)
         g_string_append(label, "\n(decided in the limit)");
-    if (!place->settled && chain->memory == LW_MEMORY_COUNTER)
+    if (!chain_state->settled && chain->memory == LW_MEMORY_COUNTER)
         g_string_append_printf(label, "\n%s: %s", lw_counter_name(chain),
-                               lw_format(lw_counter_value(chain, place)).text);
-    if (!place->settled && !isnan(place->value))
-        g_string_append_printf(label, "\nvalue: %s", lw_format_rounded(place->value, 4).text);
-    return lw_diagram_add_node(in->diagram, label->str, look_of(chain, place),
+                               lw_format(lw_counter_value(chain, chain_state)).text);
+    if (!chain_state->settled && !isnan(chain_state->value))
+        g_string_append_printf(label, "\nvalue: %s", lw_format_rounded(chain_state->value, 4).text);
+    return lw_diagram_add_node(in->diagram, label->str, look_of(chain, chain_state),
                                index < chain->start_count, err);
 }
 
@@ -128,10 +128,10 @@ static bool draw_chain(drawing *in, const lw_task *task, lw_error *err)
     if (!chain || !check_size("chain of this property", chain->rows.state_count, err))
         return false;
     g_autoptr(GString) title = g_string_new(in->properties->items[in->index].text);
-    g_autofree char *place = lw_property_set_worst_point(in->properties, in->index);
+    g_autofree char *point = lw_property_set_worst_point(in->properties, in->index);
     const char *controller = lw_controller_title(&task->question);
-    if (place)
-        g_string_append_printf(title, "\nat %s", place);
+    if (point)
+        g_string_append_printf(title, "\nat %s", point);
     if (controller)
         g_string_append_printf(title, "\nunder %s", controller);
     in->first = lw_diagram_add_panel(in->diagram, title->str);

@@ -80,7 +80,7 @@ static void write_heading(const exporter *in)
         return;
     }
     const lw_property *property = &in->properties->items[in->index];
-    g_autofree char *place = lw_property_set_worst_point(in->properties, in->index);
+    g_autofree char *point = lw_property_set_worst_point(in->properties, in->index);
     json_t *names = json_array();
     for (guint i = 0; i < columns->len; i++)
         json_array_append_new(names, lw_json_text(columns->pdata[i]));
@@ -88,7 +88,7 @@ static void write_heading(const exporter *in)
     append_member(in->out, "format", json_integer(1));
     append_member(in->out, "name", lw_json_text(property->name));
     append_member(in->out, "property", lw_json_text(property->text));
-    append_member(in->out, "at", lw_json_text(place));
+    append_member(in->out, "at", lw_json_text(point));
     append_member(in->out, "direction",
                   json_string(in->chain->question->direction == LW_MAXIMIZE ? "max" : "min"));
     append_member(in->out, "columns", names);
@@ -103,29 +103,31 @@ static void append_cell(GString *out, const char *text)
 /* Actions and modules are identifiers, so no cell needs escaping in either format. */
 static void write_row(exporter *in, const lw_staged_decision *row, uint32_t lane)
 {
-    const lw_chain_state *place = &in->chain->states[row->place];
+    const lw_chain_state *chain_state = &in->chain->states[row->chain_state];
     const lw_model *model = in->space->model;
     const char *quote = in->to->json ? "\"" : "";
     GString *out = in->out;
     if (in->to->json)
         g_string_append(out, in->written ? ",\n    [" : "\n    [");
     in->written++;
-    lw_space_valuation(in->space, NULL, place->state, in->variables);
+    lw_space_valuation(in->space, NULL, chain_state->state, in->variables);
     for (uint32_t i = 0; i < model->variable_count; i++)
         append_cell(out, lw_format_variable(&model->variables[i], in->variables[i]).text);
     if (in->chain->memory == LW_MEMORY_COUNTER)
-        append_cell(out, lw_format(lw_counter_value(in->chain, place)).text);
+        append_cell(out, lw_format(lw_counter_value(in->chain, chain_state)).text);
     if (in->chain->memory == LW_MEMORY_AUTOMATON) {
         append_cell(out, lw_format(row->before).text);
         append_cell(out, lw_format(row->after).text);
     }
-    g_string_append(g_string_append(out, quote), lw_action_name(in->space, place->choice));
+    g_string_append(g_string_append(out, quote), lw_action_name(in->space, chain_state->choice));
     append_cell(out, quote);
-    append_cell(out, lw_format(place->choice - in->space->mdp.first_choice[place->state]).text);
-    lw_choices_append(in->choices, lane, place->choice, g_string_append(out, quote));
+    append_cell(
+        out, lw_format(chain_state->choice - in->space->mdp.first_choice[chain_state->state]).text);
+    lw_choices_append(in->choices, lane, chain_state->choice, g_string_append(out, quote));
     append_cell(out, quote);
-    g_string_append(out,
-                    in->to->json && isinf(place->value) ? "\"inf\"" : lw_format(place->value).text);
+    g_string_append(out, in->to->json && isinf(chain_state->value)
+                             ? "\"inf\""
+                             : lw_format(chain_state->value).text);
     g_string_append_c(out, in->to->json ? ']' : '\n');
 }
 
@@ -134,7 +136,7 @@ static bool write_rows(exporter *in, const lw_staged_decision *rows, size_t coun
     for (size_t first = 0; first < count; first += LW_CHOICES_BLOCK) {
         uint32_t states[LW_CHOICES_BLOCK], lanes = (uint32_t)MIN(count - first, LW_CHOICES_BLOCK);
         for (uint32_t lane = 0; lane < lanes; lane++)
-            states[lane] = in->chain->states[rows[first + lane].place].state;
+            states[lane] = in->chain->states[rows[first + lane].chain_state].state;
         if (!lw_choices_load(in->choices, states, lanes, err))
             return false;
         for (uint32_t lane = 0; lane < lanes; lane++)

@@ -49,17 +49,17 @@ const char *lw_counter_name(const lw_induced_chain *chain)
     return counts_up(question) ? "time_passed" : "time_left";
 }
 
-double lw_counter_value(const lw_induced_chain *chain, const lw_chain_state *place)
+double lw_counter_value(const lw_induced_chain *chain, const lw_chain_state *chain_state)
 {
     const lw_question *question = chain->question;
     if (question->bounded == LW_BOUNDED_NEXT)
         return 1;
     if (!question->clock)
-        return counts_up(question) ? (double)place->memory
-                                   : mpq_get_d(question->to.value) - (double)place->memory;
+        return counts_up(question) ? (double)chain_state->memory
+                                   : mpq_get_d(question->to.value) - (double)chain_state->memory;
     mpq_t amount;
     mpq_init(amount);
-    mpq_set_ui(amount, place->memory, 1);
+    mpq_set_ui(amount, chain_state->memory, 1);
     mpq_mul(amount, amount, chain->unit);
     if (!counts_up(question))
         mpq_sub(amount, question->to.value, amount);

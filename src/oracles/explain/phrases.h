@@ -15,9 +15,9 @@ lw_formatted lw_format_for(const lw_task *task, double value);
  * differ from the state `before`, unless that is LW_NONE. Release with g_free. */
 char *lw_describe_changes(const lw_space *space, uint32_t before, uint32_t state, const char *gap);
 
-/* What a chain's counter is called, such as "steps_left", and where it stands at a place. */
+/* What a chain's counter is called, such as "steps_left", and where it stands at a chain state. */
 const char *lw_counter_name(const lw_induced_chain *chain);
-double lw_counter_value(const lw_induced_chain *chain, const lw_chain_state *place);
+double lw_counter_value(const lw_induced_chain *chain, const lw_chain_state *chain_state);
 
 /* Who picks the choices, as in "the best controller"; NULL in a chain. */
 const char *lw_controller_title(const lw_question *question);

@@ -17,14 +17,14 @@ typedef struct {
     lw_story *story;
 } run_table;
 
-static const lw_chain_state *place_at(const run_table *in, size_t step)
+static const lw_chain_state *state_at(const run_table *in, size_t step)
 {
-    return &in->chain->states[in->run->steps[step].place];
+    return &in->chain->states[in->run->steps[step].chain_state];
 }
 
 static bool waits(const run_table *in, size_t step)
 {
-    uint32_t choice = place_at(in, step - 1)->choice;
+    uint32_t choice = state_at(in, step - 1)->choice;
     return in->space->timed && choice != LW_NONE &&
            in->space->action[choice] == in->space->timed->tick;
 }
@@ -34,9 +34,9 @@ static bool repeats(const run_table *in, size_t step)
 {
     if (step < 2)
         return false;
-    const lw_chain_state *first = place_at(in, step - 2), *second = place_at(in, step - 1);
+    const lw_chain_state *first = state_at(in, step - 2), *second = state_at(in, step - 1);
     return (waits(in, step) && waits(in, step - 1)) ||
-           (first->choice == second->choice && second->state == place_at(in, step)->state);
+           (first->choice == second->choice && second->state == state_at(in, step)->state);
 }
 
 static void add_row(const run_table *in, const char *const *cells)
@@ -54,7 +54,7 @@ static void add_row(const run_table *in, const char *const *cells)
 static bool add_steps_row(const run_table *in, size_t first, size_t last, double time,
                           lw_error *err)
 {
-    const lw_chain_state *from = first ? place_at(in, first - 1) : NULL;
+    const lw_chain_state *from = first ? state_at(in, first - 1) : NULL;
     g_autofree char *action = from && in->choices && from->choice != LW_NONE
                                   ? lw_choices_label(in->choices, from->state, from->choice, err)
                                   : g_strdup("");
@@ -63,7 +63,7 @@ static bool add_steps_row(const run_table *in, size_t first, size_t last, double
     g_autofree char *numbers =
         first == last ? g_strdup_printf("%zu", first) : g_strdup_printf("%zu-%zu", first, last);
     g_autofree char *changes = lw_describe_changes(in->space, from ? from->state : LW_NONE,
-                                                   place_at(in, last)->state, ", ");
+                                                   state_at(in, last)->state, ", ");
     const lw_chain_step *step = &in->run->steps[last];
     add_row(in, (const char *[]){numbers, lw_format_rounded(time, 6).text, action,
                                  from ? lw_format_rounded(step->probability, 4).text : "",
@@ -96,7 +96,7 @@ static bool tell_table(const run_table *in, lw_error *err)
     return true;
 }
 
-static const char *why_settled(const lw_induced_chain *chain, const lw_chain_state *place,
+static const char *why_settled(const lw_induced_chain *chain, const lw_chain_state *chain_state,
                                double value)
 {
     const lw_question *question = chain->question;
@@ -107,9 +107,9 @@ static const char *why_settled(const lw_induced_chain *chain, const lw_chain_sta
     if (question->rewards)
         return question->sets.goal ? "the goal is reached" : "the bound is reached";
     bool eventually = question->path->op == LW_OP_EVENTUALLY || question->path->op == LW_OP_UNTIL;
-    if (place->goal)
+    if (chain_state->goal)
         return eventually ? "the goal is reached" : "the path's condition is decided";
-    if (!lw_set_admits(question->sets.stay, place->state))
+    if (!lw_set_admits(question->sets.stay, chain_state->state))
         return question->path->op == LW_OP_UNTIL ? "the left side of U is false"
                                                  : "the path's condition is decided";
     return question->clock && !question->eval.space->timed ? "the budget is spent"
@@ -118,10 +118,10 @@ static const char *why_settled(const lw_induced_chain *chain, const lw_chain_sta
 
 static const char *why_ended(const run_table *in)
 {
-    const lw_chain_state *last = place_at(in, in->run->count - 1);
+    const lw_chain_state *last = state_at(in, in->run->count - 1);
     if (last->breach)
         return "a keep is broken";
-    if (last->assured)
+    if (last->settled_in_limit)
         return lw_is_quantitative(in->chain->question->expr)
                    ? "the outcome is almost sure from then on"
                    : "the run can go on in a loop that decides";

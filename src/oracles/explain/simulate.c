@@ -20,15 +20,15 @@ typedef struct {
 static lw_monte_carlo_options monte_carlo_options(const lw_simulation *options,
                                                   const lw_question *question)
 {
-    lw_monte_carlo_options trials = {
+    lw_monte_carlo_options sampling = {
         options->runs ? options->runs : DEFAULT_RUNS, options->steps, options->seed,
         options->confidence != 0 ? options->confidence : DEFAULT_CONFIDENCE};
     double bound = question->kind == LW_QUESTION_BOUNDED && lw_question_counts_steps(question)
                        ? mpq_get_d(question->to.value)
                        : 0;
-    if (!trials.steps)
-        trials.steps = (uint64_t)fmax(DEFAULT_STEPS, bound);
-    return trials;
+    if (!sampling.steps)
+        sampling.steps = (uint64_t)fmax(DEFAULT_STEPS, bound);
+    return sampling;
 }
 
 /* Where one controller must serve all values of a `forall` and the node is undecided, the runs are
@@ -41,31 +41,31 @@ static bool lacks_witness(const lw_property_set *properties, size_t index)
 }
 
 /* `start` is LW_NONE if runs start anywhere. One that is `stranded` fails whatever its value. */
-static void report(const simulator *in, const lw_task *task, const lw_monte_carlo_options *trials,
-                   const lw_monte_carlo_result *sample, uint32_t start, double computed,
+static void report(const simulator *in, const lw_task *task, const lw_monte_carlo_options *sampling,
+                   const lw_monte_carlo_result *result, uint32_t start, double computed,
                    bool stranded)
 {
     const lw_property *property = &in->properties->items[in->index];
     const lw_details *details = property->expr->details;
-    g_autofree char *place = lw_property_set_worst_point(in->properties, in->index);
+    g_autofree char *point = lw_property_set_worst_point(in->properties, in->index);
     g_autofree char *state = start == LW_NONE ? NULL : lw_space_describe(task->eval.space, start);
     lw_simulated estimate = {.name = property->name,
                              .property = property->text,
-                             .at = place,
+                             .at = point,
                              .start = state,
-                             .runs = trials->runs,
-                             .steps = trials->steps,
-                             .seed = trials->seed,
-                             .cut_off = sample->cut_off,
-                             .value = sample->estimate,
-                             .lower = sample->lower,
-                             .upper = sample->upper,
-                             .confidence = trials->confidence,
+                             .runs = sampling->runs,
+                             .steps = sampling->steps,
+                             .seed = sampling->seed,
+                             .cut_off = result->cut_off,
+                             .value = result->estimate,
+                             .lower = result->lower,
+                             .upper = result->upper,
+                             .confidence = sampling->confidence,
                              .computed = computed,
                              .has_threshold = details->threshold != NULL};
     if (details->threshold)
         estimate.verdict = lw_order_verdict(
-            lw_value_order(&(lw_value){.bounds = {sample->lower, sample->upper}}, &task->threshold),
+            lw_value_order(&(lw_value){.bounds = {result->lower, result->upper}}, &task->threshold),
             lw_comparator_orders(details->comparison));
     if (stranded)
         estimate.verdict = LW_FAILS;
@@ -84,14 +84,14 @@ static bool simulate_built(void *user, const lw_task *task, const lw_decisions *
         return false;
     g_autoptr(lw_induced_chain) chain =
         lw_optimal_chain(&task->question, task->starts, controller, LW_NONE, err);
-    lw_monte_carlo_options trials = monte_carlo_options(in->options, &task->question);
+    lw_monte_carlo_options sampling = monte_carlo_options(in->options, &task->question);
     lw_start from = starts.items[0];
     if (task->request->mean && starts.count > 1)
         from = (lw_start){.state = LW_NONE, .index = LW_NONE, .value = starts.mean};
-    lw_monte_carlo_result sample;
-    if (!chain || !lw_simulate_chain(chain, from.index, &trials, &sample, err))
+    lw_monte_carlo_result result;
+    if (!chain || !lw_simulate_chain(chain, from.index, &sampling, &result, err))
         return false;
-    report(in, task, &trials, &sample, from.state, from.value,
+    report(in, task, &sampling, &result, from.state, from.value,
            !task->request->mean && chain->states[from.index].stranded);
     return true;
 }
@@ -105,35 +105,35 @@ static bool simulate_if_large(simulator *in, const lw_task *task, bool *done, lw
     in->probed = true;
     if (!in->large)
         return true;
-    lw_monte_carlo_options trials = monte_carlo_options(in->options, &task->question);
-    lw_monte_carlo_result sample;
-    *done = lw_simulate_on_the_fly(task, &trials, &sample, err);
+    lw_monte_carlo_options sampling = monte_carlo_options(in->options, &task->question);
+    lw_monte_carlo_result result;
+    *done = lw_simulate_on_the_fly(task, &sampling, &result, err);
     if (*done)
-        report(in, task, &trials, &sample, eval->size > 1 ? LW_NONE : 0, NAN, false);
+        report(in, task, &sampling, &result, eval->size > 1 ? LW_NONE : 0, NAN, false);
     return *done;
 }
 
-static bool fall_back_to_building(const simulator *in, const char *obstacle, lw_error *err)
+static bool fall_back_to_building(const simulator *in, const char *needs_states, lw_error *err)
 {
     return in->options->building != LW_BUILD_NEVER ||
            lw_unsupported(err, in->properties->items[in->index].where,
-                          "%s needs the model's states to be built", obstacle);
+                          "%s needs the model's states to be built", needs_states);
 }
 
 static bool try_request(simulator *in, const lw_request *request, bool *done, lw_error *err)
 {
     const lw_model *model = in->properties->model;
-    const char *obstacle = lw_request_needs_states(model, request);
-    if (obstacle)
-        return fall_back_to_building(in, obstacle, err);
+    const char *needs_states = lw_request_needs_states(model, request);
+    if (needs_states)
+        return fall_back_to_building(in, needs_states, err);
     lw_space *stub =
         lw_initial_states_space(in->properties->subject->context, model, request->constants, err);
     lw_checker *checker = stub ? lw_checker_new(stub, err) : NULL;
     lw_task task = {0};
     bool ok = checker && lw_task_init(&task, checker, request, err);
-    obstacle = ok ? lw_task_needs_states(&task) : NULL;
-    ok = ok && (obstacle ? fall_back_to_building(in, obstacle, err)
-                         : simulate_if_large(in, &task, done, err));
+    needs_states = ok ? lw_task_needs_states(&task) : NULL;
+    ok = ok && (needs_states ? fall_back_to_building(in, needs_states, err)
+                             : simulate_if_large(in, &task, done, err));
     lw_task_clear(&task);
     lw_checker_free(checker);
     lw_space_free(stub);
