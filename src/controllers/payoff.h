@@ -54,7 +54,8 @@ typedef struct {
     double time, earned;
 } lw_run_prefix;
 
-/* Extends a run by `sojourn` in a state. Returns true, and sets `*value`, if that settles it. */
+/* Lets a run stay in a state for the time `sojourn`. Returns true, and sets `*value`, if that
+ * settles it. */
 bool lw_payoff_step(const lw_payoff *payoff, const lw_state_facts *facts, double sojourn,
                     lw_run_prefix *run, double *value);
 

@@ -242,6 +242,7 @@ class Untold(Study):
             self.assertEqual(self.verdict(DOOR, text), verdict)
             shown = self.leeway("simulate", "s.lattice").stdout
             self.assertIn(f"verdict    {verdict}", shown)
+            self.assertEqual("one controller" in shown, verdict == "undecided")
 
     def test_the_controller_is_that_for_the_hardest_value(self):
         model = WAYS.replace("0.9 : (s'=1) + 0.1 : (s'=2)", "(s'=1)")

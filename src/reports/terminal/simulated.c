@@ -66,7 +66,9 @@ char *lw_simulated_text(const lw_simulated *estimate)
             is_contradicted(estimate) ? ", which is sound; the runs have missed it" : "");
     if (estimate->has_threshold)
         g_string_append_printf(out, "  verdict    %s, %s\n", lw_verdict_word(estimate->verdict),
-                               estimate->verdict == LW_UNDECIDED
+                               estimate->lacks_controller
+                                   ? "as no one controller was found for all values of the 'forall'"
+                               : estimate->verdict == LW_UNDECIDED
                                    ? "as the interval has the threshold"
                                    : "with that confidence");
     return g_string_free(out, FALSE);
