@@ -18,7 +18,7 @@ typedef struct {
     lw_question question;
     lw_value threshold;
     double shown_threshold;
-    bool echoed;        /* its summary serves other thresholds too */
+    bool has_duplicates; /* its summary serves other thresholds too */
     lw_key family_key;  /* the same for tasks that differ only in limits, bound, start, threshold */
     lw_key variant_key; /* and for those that have the same limits too */
     bool stranded;      /* `enforce` leaves a start without a choice */

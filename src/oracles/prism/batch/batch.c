@@ -128,7 +128,7 @@ static bool add_duplicate(batch_round *round, lw_task *task, const lw_request *r
         return false;
     duplicate *added = &round->duplicates[round->duplicate_count];
     *added = (duplicate){.task = task, .index = round->end};
-    task->echoed = true;
+    task->has_duplicates = true;
     bool ok =
         lw_request_threshold(request, task->eval, &added->threshold, &added->shown_threshold, err);
     round->duplicate_count += ok;

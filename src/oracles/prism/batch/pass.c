@@ -219,7 +219,7 @@ static void choose_stop(lw_pass *pass, lw_task *const *tasks, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (tasks[i]->question.kind == LW_QUESTION_BOUNDED || tasks[i]->request->mean ||
-            tasks[i]->echoed ||
+            tasks[i]->has_duplicates ||
             lw_value_order(&tasks[i]->threshold, &tasks[0]->threshold) != LW_MAY_BE_EQUAL)
             return;
     lw_early_stop any =
