@@ -12,8 +12,9 @@ static const cli_command *const commands[] = {
 
 static void describe_program(GString *out)
 {
-    g_string_append(out, "leeway finds the strongest specifications that a model still meets.\n\n"
-                         "Usage: leeway COMMAND [ARGUMENT]... [OPTION]...\n\nCommands:\n");
+    g_string_append(out,
+                    "leeway finds the most demanding specifications that a model still meets.\n\n"
+                    "Usage: leeway COMMAND [ARGUMENT]... [OPTION]...\n\nCommands:\n");
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         g_string_append_printf(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
     g_string_append(

@@ -83,8 +83,7 @@ typedef struct {
     lw_csv_reader csv;
     int axes[LW_MAX_AXES];
     lw_outcome_reader *outcomes;
-    lw_order product;
-    lw_node_list held; /* the nodes that may be on the frontier */
+    lw_node_list held; /* the nodes that held */
 } reader;
 
 static bool open_table(reader *in, const lw_folder *folder, const char *name, lw_error *err)
@@ -143,16 +142,6 @@ static bool keep_node(reader *in, const uint32_t *point, lw_verdict verdict, lw_
     return true;
 }
 
-/* Rows that follow each other are mostly comparable, so few of a sweep's are kept. */
-static bool keep_holding(reader *in, const lw_ranks *node, lw_error *err)
-{
-    const lw_ranks *last = in->held.count ? &in->held.nodes[in->held.count - 1] : NULL;
-    if (last && lw_order_implies(&in->product, last->at, node->at))
-        return true;
-    in->held.count -= last && lw_order_implies(&in->product, node->at, last->at);
-    return lw_node_list_add(in->baseline->context, &in->held, node, err);
-}
-
 static bool keep_implied(lw_baseline *baseline, const uint32_t *point, lw_error *err)
 {
     size_t width = baseline->lattice->axis_count, used = baseline->implied_count * width;
@@ -170,7 +159,7 @@ static bool keep_verdict(reader *in, const uint32_t *point, lw_verdict verdict, 
     lw_ranks node = lw_ranks_of(baseline->lattice, point);
     bool holds = verdict == LW_HOLDS;
     lw_kdtree *tree = holds ? &baseline->certificate.holding : &baseline->certificate.failing;
-    if (holds && !keep_holding(in, &node, err))
+    if (holds && !lw_node_list_add(baseline->context, &in->held, &node, err))
         return false;
     if (baseline->swept || verdict == LW_UNDECIDED ||
         lw_kdtree_has(tree, &node, holds ? LW_STRONGER : LW_WEAKER))
@@ -237,9 +226,9 @@ static bool read_tables(lw_baseline *baseline, const lw_folder *folder, lw_error
     const lw_lattice *lattice = baseline->lattice;
     lw_order inferring = lw_order_linking(lattice, baseline->overlap.linked);
     baseline->certificate = lw_certificate_empty(baseline->context, &inferring);
-    reader in = {.baseline = baseline,
-                 .product = lw_order_linking(lattice, lw_attributes(lattice))};
-    g_auto(lw_kdtree) strongest = lw_kdtree_empty(baseline->context, &in.product);
+    reader in = {.baseline = baseline};
+    lw_order product = lw_order_linking(lattice, lw_attributes(lattice));
+    g_auto(lw_kdtree) strongest = lw_kdtree_empty(baseline->context, &product);
     bool ok = open_table(&in, folder, "nodes.csv", err) && read_nodes(&in, err) &&
               open_table(&in, folder, "frontier.csv", err) && check_frontier(&in, err) &&
               lw_antichain_add_strongest(&strongest, &in.held, err) &&
