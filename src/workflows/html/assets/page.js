@@ -19,7 +19,7 @@ function switchTo(next, node = nodeAt(next, Math.round(chosen.x), Math.round(cho
   if (!panel || scenario !== scenarioOf(panel.at)) {
     show("facts", facts(scenario));
     show("frontier", frontierSection(scenario));
-    show("terrain", terrainSection(scenario));
+    show("cliffs", cliffsSection(scenario));
   }
   [panel, chosen] = [next, undefined];
   show("map", drawMap(panel));

@@ -96,7 +96,7 @@ function designSection() {
   ];
 }
 
-function terrainSection(scenario) {
+function cliffsSection(scenario) {
   const valueAt = (index, cliff) => nodes[index].outcomes[cliff.requirement].value;
   const plateau = ({ axis, from }) => html("li", {}, from === axes[axis].strongest ? `${axes[axis].label} makes no difference` : `${axes[axis].label} beyond ${from}`);
   const swept = study.command === "sweep";
