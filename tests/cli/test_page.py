@@ -34,7 +34,7 @@ class Page(GripperTest):
         self.assertIn("Recommended p = 0.5, tries = 4 Margin +0.0375", text("#facts"))
         self.assertIn("No baseline", text("#facts"))
         self.assertIn("p=0.6, tries=3 0.936 +0.036 proved", text("#frontier"))
-        self.assertIn("p=0.5, tries=1 tries=2 0.5 → 0.75", text("#terrain"))
+        self.assertIn("p=0.5, tries=1 tries=2 0.5 → 0.75", text("#cliffs"))
         self.assertEqual(len(self.browser.each("#curves svg")), 2)
 
     def test_pointing_at_a_node_shows_its_values(self):
