@@ -68,7 +68,7 @@ class Explain(StudyTest):
             "h value verdict 0 0.125 fails 1 0.5 holds 2 0.875 holds",
             "A likely failing run from the worst start, with probability 0.125",
             "the deadline has come",
-            "t=2 stronger fails 0 -0.5 -0.125 t=4 weaker fails 0.3125 -0.188 +0.188",
+            "t=2 more demanding fails 0 -0.5 -0.125 t=4 easier fails 0.3125 -0.188 +0.188",
         )
 
     def test_forall_and_several_requirements(self):
@@ -107,7 +107,7 @@ class Explain(StudyTest):
     def test_a_neighbour_that_cannot_be_computed(self):
         study = self.study(CLIMB, 'attribute p in {1, 1.5, 0.5}; require P>=1 [ F<=3 "top" ];')
         done = self.leeway("explain", study, "--at", "p=1")
-        self.says(done, "fail with probability 0", "p=1.5 weaker error")
+        self.says(done, "fail with probability 0", "p=1.5 easier error")
         self.assertIn("a neighbouring node cannot be computed", done.stderr)
 
     def test_each_kind_of_property(self):

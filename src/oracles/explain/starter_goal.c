@@ -113,7 +113,7 @@ static bool guess_requirement(const lw_draft *draft, lw_error *err)
     lw_formatted step = lw_format_rounded(spacing, 9);
     g_string_append_printf(
         draft->out,
-        "// What may be weakened, with the strongest value first.\n"
+        "// What may be eased, with the most demanding value first.\n"
         "attribute %s \"%s allowed\" in %s..%s%s%s;\nattribute %s \"Chance promised\" in %s;\n\n"
         "// The goal is a guess: put your own in its place.\n%srequire %s>=%s [ F<=%s %s ];\n",
         deadline, timed ? "Time" : "Steps", step.text,
@@ -158,7 +158,7 @@ static bool bound_query(const lw_draft *draft, const lw_property *property, lw_e
     g_autofree char *name = lw_draft_name(draft, "threshold");
     g_autofree char *comparison = g_strconcat(ceiling ? "<=" : ">=", name, NULL);
     g_string_append_printf(draft->out,
-                           "// What may be weakened, with the strongest value first. The "
+                           "// What may be eased, with the most demanding value first. The "
                            "property's value is %s.\nattribute %s in ",
                            lw_format_rounded(value, 6).text, name);
     write_thresholds(draft->out, value, ceiling,
@@ -182,7 +182,7 @@ bool lw_draft_requirement(const lw_draft *draft, lw_error *err)
     const lw_property *first = &g_array_index(properties, lw_property, 0);
     if (first->expr->type == LW_TYPE_BOOL)
         g_string_append_printf(draft->out,
-                               "// To weaken this, put a name in place of a number, and list its "
+                               "// To ease this, put a name in place of a number, and list its "
                                "values:\n// attribute NAME in 1..10;\nrequire %s;\n",
                                first->text);
     else if (!bound_query(draft, first, err))

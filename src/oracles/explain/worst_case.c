@@ -92,8 +92,9 @@ static void find_steps(neighbourhood *near, uint32_t index)
     const lw_axis *axis = &near->study->lattice->axes[index];
     uint32_t at = near->node[index], found[LW_MAX_NAMED_VALUES];
     if (axis->role == LW_AXIS_ATTRIBUTE) {
-        add_steps(near, (step){index, "stronger"}, found, lw_axis_next_stronger(axis, at, found));
-        add_steps(near, (step){index, "weaker"}, found, lw_axis_next_weaker(axis, at, found));
+        add_steps(near, (step){index, "more demanding"}, found,
+                  lw_axis_next_stronger(axis, at, found));
+        add_steps(near, (step){index, "easier"}, found, lw_axis_next_weaker(axis, at, found));
     } else if (at != LW_ANY_POSITION) {
         add_steps(near, (step){index, "previous"}, &(uint32_t){at - 1}, at > 0);
         add_steps(near, (step){index, "next"}, &(uint32_t){at + 1}, at + 1 < axis->size);
