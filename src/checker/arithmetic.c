@@ -1,9 +1,7 @@
-/* Arithmetic on values. Each operator is monotone in each operand between its poles, so the
- * language's own evaluator at the corners of the bounds, rounded outwards, gives sound bounds. */
+/* Arithmetic on values: in rationals if the operands are exact, and otherwise by the interval
+ * arithmetic of the language. Its evaluator gives the errors, and NaN. */
 #include "checker/value.h"
-
-/* What `pow` and a quotient of two `log`s may be off by, in units of the last place. */
-#define LIBRARY_ULPS 4
+#include "language/enclosure.h"
 
 /* An operator on two literals, for lw_eval and lw_eval_exact. */
 typedef struct {
@@ -30,86 +28,34 @@ static bool is_point(lw_bounds bounds)
     return !(bounds.lower < bounds.upper);
 }
 
-static bool spans(lw_bounds bounds, double x)
+/* Whether an operand of a product may be 0 while the other is infinite. */
+static bool may_give_nan(lw_enclosure a, lw_enclosure b)
 {
-    return !is_point(bounds) && bounds.lower <= x && x <= bounds.upper;
-}
-
-static bool is_sum_exact(double x, double y, double sum)
-{
-    return sum - x == y && sum - y == x;
-}
-
-static bool is_product_exact(double x, double y, double product)
-{
-    /* Near underflow the residue itself may round to 0. */
-    return fabs(product) > 0x1p-900 && fma(x, y, -product) == 0;
-}
-
-static int rounding_ulps(lw_op op, double x, double y, double result)
-{
-    if (isinf(x) || isinf(y))
-        return 0;
-    switch (op) {
-    case LW_OP_ADD:
-        return !is_sum_exact(x, y, result);
-    case LW_OP_SUBTRACT:
-        return !is_sum_exact(x, -y, result);
-    case LW_OP_MULTIPLY:
-        return x != 0 && y != 0 && !is_product_exact(x, y, result);
-    case LW_OP_DIVIDE:
-        return x != 0 && y != 0 && !is_product_exact(result, y, x);
-    case LW_OP_POWER:
-    case LW_OP_LOG:
-        return x == 0 || x == 1 ? 0 : LIBRARY_ULPS;
-    default:
-        return 0;
-    }
-}
-
-static bool corners_suffice(lw_op op, lw_bounds x, lw_bounds y)
-{
-    switch (op) {
-    case LW_OP_DIVIDE:
-        return !spans(y, 0);
-    case LW_OP_POWER:
-        return x.lower >= 0 || (is_point(y) && !spans(x, 0));
-    case LW_OP_LOG:
-        return !spans(y, 1);
-    case LW_OP_MOD:
-        return false;
-    default:
-        return true;
-    }
+    return lw_enclosure_has(a, 0) && !lw_enclosure_is_finite(b);
 }
 
 static bool apply_to_bounds(operation *call, lw_bounds x, lw_bounds y, lw_bounds *result,
                             lw_error *err)
 {
-    bool points = is_point(x) && is_point(y);
-    *result = LW_ANY_NUMBER;
-    if (!points && !corners_suffice(call->root.op, x, y))
-        return true;
-    lw_bounds hull = {INFINITY, -INFINITY};
-    for (int corner = 0; corner < (points ? 1 : 4); corner++) {
-        double a = call->operands[0].value = corner & 1 ? x.upper : x.lower;
-        double b = call->operands[1].value = corner & 2 ? y.upper : y.lower;
+    lw_op op = call->root.op;
+    lw_enclosure a = {x.lower, x.upper}, b = {y.lower, y.upper};
+    /* A quotient by 0 depends only on the sign of the dividend. */
+    bool pole = op == LW_OP_DIVIDE && b.low == 0 && b.high == 0 && !lw_enclosure_has(a, 0);
+    if (pole || (is_point(x) && is_point(y)) || isnan(a.low) || isnan(b.low)) {
+        call->operands[0].value = a.low;
+        call->operands[1].value = b.low;
         double value;
         if (!lw_eval(&call->root, &(lw_valuation){0}, &value, err))
             return false;
-        if (isnan(value)) {
-            if (points || isnan(a) || isnan(b))
-                *result = (lw_bounds){NAN, NAN};
+        *result = (lw_bounds){value, value};
+        if (pole || isnan(value) || (isinf(value) && a.low == 0) || call->root.type == LW_TYPE_INT)
             return true;
-        }
-        lw_bounds around = {value, value};
-        int ulps = call->root.type == LW_TYPE_INT ? 0 : rounding_ulps(call->root.op, a, b, value);
-        for (; ulps > 0; ulps--)
-            around =
-                (lw_bounds){nextafter(around.lower, -INFINITY), nextafter(around.upper, INFINITY)};
-        hull = (lw_bounds){fmin(hull.lower, around.lower), fmax(hull.upper, around.upper)};
     }
-    *result = hull;
+    lw_enclosure value =
+        call->root.count == 1 ? lw_enclosure_map(op, a) : lw_enclosure_combine(op, a, b);
+    bool may_fail =
+        op == LW_OP_MOD || (op == LW_OP_MULTIPLY && (may_give_nan(a, b) || may_give_nan(b, a)));
+    *result = may_fail ? LW_ANY_NUMBER : (lw_bounds){value.low, value.high};
     return true;
 }
 

@@ -2,19 +2,19 @@
 #include "language/operators.h"
 #include "language/typing.h"
 
-static bool find_named_reward(const lw_type_checker *typer, const lw_expr *selector,
+static bool find_named_reward(const lw_type_checker *checker, const lw_expr *selector,
                               uint32_t *index)
 {
-    const lw_model *model = typer->model;
+    const lw_model *model = checker->model;
     for (*index = 0; *index < model->reward_count; ++*index)
         if (g_strcmp0(model->rewards[*index].name, selector->text) == 0)
             return true;
     g_autofree const char **names = g_new(const char *, model->reward_count);
     for (uint32_t i = 0; i < model->reward_count; i++)
         names[i] = model->rewards[i].name;
-    lw_fail(typer->err, selector->where, "the model has no reward structure \"%s\"",
+    lw_fail(checker->err, selector->where, "the model has no reward structure \"%s\"",
             selector->text);
-    return lw_suggest(typer->err, selector->text, names, model->reward_count);
+    return lw_suggest(checker->err, selector->text, names, model->reward_count);
 }
 
 bool lw_reward_eval(const lw_details *details, const lw_constants *constants, uint32_t *index,
@@ -33,95 +33,95 @@ bool lw_reward_eval(const lw_details *details, const lw_constants *constants, ui
 }
 
 /* Works out the structure from `details->selector`, unless constants choose it. */
-static bool find_reward(lw_type_checker *typer, lw_where where, lw_details *details)
+static bool find_reward(lw_type_checker *checker, lw_where where, lw_details *details)
 {
     if (details->counts_time) {
-        details->reward = typer->model->reward_count;
+        details->reward = checker->model->reward_count;
         details->reward_end = details->reward + 1;
-        return typer->model->rewards ||
-               lw_unsupported(typer->err, where, "T is not supported on this kind of model");
+        return checker->model->rewards ||
+               lw_unsupported(checker->err, where, "T is not supported on this kind of model");
     }
     const lw_expr *selector = details->selector;
-    details->reward_end = typer->model->reward_count;
+    details->reward_end = checker->model->reward_count;
     if (selector && selector->op == LW_OP_LABEL) {
-        if (!find_named_reward(typer, selector, &details->reward))
+        if (!find_named_reward(checker, selector, &details->reward))
             return false;
     } else if (details->reward_end == 0) {
-        return lw_fail(typer->err, where, "the model has no reward structure");
+        return lw_fail(checker->err, where, "the model has no reward structure");
     } else if (selector && selector->op == LW_OP_NAME &&
-               !lw_scope_find(typer->model, selector->text)) {
-        return lw_fail(typer->err, selector->where,
+               !lw_scope_find(checker->model, selector->text)) {
+        return lw_fail(checker->err, selector->where,
                        "the name of a reward structure needs quotes: \"%s\"", selector->text);
-    } else if (!lw_check_optional(typer, selector, LW_WANT_INT, "the number of a reward structure",
-                                  &details->reward_number)) {
+    } else if (!lw_check_optional(checker, selector, LW_WANT_INT,
+                                  "the number of a reward structure", &details->reward_number)) {
         return false;
     }
     if (details->reward_number && details->reward_number->reads)
         return true;
-    if (!lw_reward_eval(details, NULL, &details->reward, typer->err))
+    if (!lw_reward_eval(details, NULL, &details->reward, checker->err))
         return false;
     details->reward_end = details->reward + 1;
     details->reward_number = NULL;
     return true;
 }
 
-static bool find_bounded_reward(lw_type_checker *typer, lw_reward_bound *bound)
+static bool find_bounded_reward(lw_type_checker *checker, lw_reward_bound *bound)
 {
     lw_details choice = {.selector = bound->selector};
-    if (!find_reward(typer, bound->where, &choice))
+    if (!find_reward(checker, bound->where, &choice))
         return false;
     bound->reward = choice.reward;
     return !choice.reward_number ||
-           lw_unsupported(typer->err, bound->where,
+           lw_unsupported(checker->err, bound->where,
                           "a reward bound can't choose its structure by a constant; give its name "
                           "or its number");
 }
 
-static bool check_interval(lw_type_checker *typer, lw_interval *interval, unsigned wanted,
+static bool check_interval(lw_type_checker *checker, lw_interval *interval, unsigned wanted,
                            const char *what)
 {
-    if (!lw_check_optional(typer, interval->low, wanted, what, &interval->low))
+    if (!lw_check_optional(checker, interval->low, wanted, what, &interval->low))
         return false;
     if (!interval->point)
-        return lw_check_optional(typer, interval->high, wanted, what, &interval->high);
+        return lw_check_optional(checker, interval->high, wanted, what, &interval->high);
     interval->high = interval->low;
     return true;
 }
 
-static bool check_bounds(lw_type_checker *typer, lw_details *details)
+static bool check_bounds(lw_type_checker *checker, lw_details *details)
 {
-    lw_model_kind kind = typer->model->kind;
+    lw_model_kind kind = checker->model->kind;
     if (!check_interval(
-            typer, &details->interval, kind == LW_MODEL_CTMC ? LW_WANT_NUMBER : LW_WANT_INT,
+            checker, &details->interval, kind == LW_MODEL_CTMC ? LW_WANT_NUMBER : LW_WANT_INT,
             kind == LW_MODEL_CTMC || kind == LW_MODEL_PTA ? "a time bound" : "a step bound"))
         return false;
-    lw_reward_bound *bounds = lw_arena_copy(lw_model_arena(typer->model), details->reward_bounds,
+    lw_reward_bound *bounds = lw_arena_copy(lw_model_arena(checker->model), details->reward_bounds,
                                             details->reward_bound_count, sizeof *bounds);
     details->reward_bounds = bounds;
     for (uint32_t i = 0; i < details->reward_bound_count; i++)
-        if (!find_bounded_reward(typer, &bounds[i]) ||
-            !check_interval(typer, &bounds[i].interval, LW_WANT_NUMBER, "a reward bound"))
+        if (!find_bounded_reward(checker, &bounds[i]) ||
+            !check_interval(checker, &bounds[i].interval, LW_WANT_NUMBER, "a reward bound"))
             return false;
     return true;
 }
 
-static bool check_question(lw_type_checker *typer, const lw_expr *syntax, lw_details *details,
+static bool check_question(lw_type_checker *checker, const lw_expr *syntax, lw_details *details,
                            lw_type *type)
 {
-    lw_model_kind kind = typer->model->kind;
+    lw_model_kind kind = checker->model->kind;
     const char *letter = details->counts_time   ? "T"
                          : details->spelled_lra ? "LRA"
                                                 : lw_operators[syntax->op].spelling;
     bool query = details->comparison == LW_COMPARE_QUERY;
     *type = query ? LW_TYPE_DOUBLE : LW_TYPE_BOOL;
-    if (syntax->op == LW_OP_REWARD && !find_reward(typer, syntax->where, details))
+    if (syntax->op == LW_OP_REWARD && !find_reward(checker, syntax->where, details))
         return false;
     if (query && !details->extremum && (kind == LW_MODEL_MDP || kind == LW_MODEL_PTA))
-        return lw_fail(typer->err, syntax->where,
+        return lw_fail(checker->err, syntax->where,
                        "%s=? has no single value, since the model is %s and so has choices; ask "
                        "for %smin=? or %smax=?",
                        letter, kind == LW_MODEL_MDP ? "an mdp" : "a pta", letter, letter);
-    return lw_check_optional(typer, details->threshold, LW_WANT_NUMBER, "a threshold",
+    return lw_check_optional(checker, details->threshold, LW_WANT_NUMBER, "a threshold",
                              &details->threshold);
 }
 
@@ -157,27 +157,27 @@ static lw_type filter_result(lw_filter filter, lw_type operand)
     }
 }
 
-static bool check_filter(const lw_type_checker *typer, const lw_expr *syntax,
+static bool check_filter(const lw_type_checker *checker, const lw_expr *syntax,
                          const lw_expr *const *args, lw_type *type)
 {
     lw_filter filter = syntax->details->filter;
     g_autofree char *what = g_strdup_printf("what the filter %s takes", lw_filter_names[filter]);
     *type = filter_result(filter, args[0]->type);
-    return lw_check_type(typer, syntax->args[0], args[0], filter_operand(filter), what) &&
-           lw_check_type(typer, syntax->args[1], args[1], LW_WANT_BOOL, "the states of a filter");
+    return lw_check_type(checker, syntax->args[0], args[0], filter_operand(filter), what) &&
+           lw_check_type(checker, syntax->args[1], args[1], LW_WANT_BOOL, "the states of a filter");
 }
 
-bool lw_check_operator(lw_type_checker *typer, const lw_expr *syntax, const lw_expr *const *args,
+bool lw_check_operator(lw_type_checker *checker, const lw_expr *syntax, const lw_expr *const *args,
                        lw_details *details, lw_type *type)
 {
     if (syntax->op == LW_OP_FILTER)
-        return check_filter(typer, syntax, args, type);
+        return check_filter(checker, syntax, args, type);
     g_autofree char *what = g_strdup_printf("the operand of %s", lw_operators[syntax->op].spelling);
     for (uint32_t i = 0; i < syntax->count; i++)
-        if (!lw_check_type(typer, syntax->args[i], args[i], LW_WANT_BOOL | LW_WANT_PATH, what))
+        if (!lw_check_type(checker, syntax->args[i], args[i], LW_WANT_BOOL | LW_WANT_PATH, what))
             return false;
     if (syntax->op <= LW_OP_STEADY)
-        return check_question(typer, syntax, details, type);
+        return check_question(checker, syntax, details, type);
     *type = syntax->op <= LW_OP_FORALL ? LW_TYPE_BOOL : LW_TYPE_PATH;
-    return check_bounds(typer, details);
+    return check_bounds(checker, details);
 }
