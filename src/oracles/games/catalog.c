@@ -5,6 +5,15 @@
 
 #include "language/suggest.h"
 
+typedef struct {
+    uint32_t number, length;
+} item_header;
+
+static item_header *header_at(const lw_catalog *catalog, size_t offset)
+{
+    return (item_header *)catalog->bytes + offset - 1;
+}
+
 void lw_catalog_clear(lw_catalog *catalog)
 {
     lw_free(catalog->bytes);
@@ -27,52 +36,50 @@ typedef struct {
     size_t length;
 } item_key;
 
-static bool is_item(const void *key, uint32_t number)
+static bool is_item(const void *key, uint32_t offset)
 {
     const item_key *wanted = key;
-    const char *known = lw_catalog_item(wanted->catalog, number);
-    uint32_t length;
-    memcpy(&length, known - 4, 4);
-    return length == wanted->length && memcmp(known, wanted->bytes, length) == 0;
+    const item_header *known = header_at(wanted->catalog, offset);
+    return known->length == wanted->length && memcmp(known + 1, wanted->bytes, known->length) == 0;
+}
+
+static uint32_t find(const lw_catalog *catalog, const void *item, size_t length, uint32_t hash)
+{
+    uint32_t offset =
+        lw_intern_find(&catalog->index, hash, is_item, &(item_key){catalog, item, length});
+    return offset == LW_NOT_INTERNED ? LW_NONE : header_at(catalog, offset)->number;
 }
 
 uint32_t lw_catalog_find(const lw_catalog *catalog, const void *item, size_t length)
 {
-    uint32_t number = lw_intern_find(&catalog->index, hash_bytes(item, length), is_item,
-                                     &(item_key){catalog, item, length});
-    return number == LW_NOT_INTERNED ? LW_NONE : number;
+    return find(catalog, item, length, hash_bytes(item, length));
 }
 
 static bool append(lw_context *context, lw_catalog *catalog, const void *item, size_t length,
-                   lw_error *err)
+                   uint32_t hash, lw_error *err)
 {
-    size_t offset = (catalog->used + 4 + 7) / 8;
+    size_t offset = (catalog->used + 7) / 8 + 1, count = (size_t)catalog->count + 1;
     if (offset >= LW_NONE || length >= LW_NONE)
         return lw_unsupported(err, LW_NOWHERE, "the game's names or costs take more than 32 GiB");
     if (!LW_RESERVE(context, catalog->bytes, offset * 8 + length + 1, err) ||
-        !LW_RESERVE(context, catalog->offsets, (size_t)catalog->count + 1, err))
+        !LW_RESERVE(context, catalog->offsets, count, err) ||
+        !lw_intern_reserve(context, &catalog->index, count, err))
         return false;
-    uint32_t short_length = (uint32_t)length;
-    memcpy(catalog->bytes + offset * 8 - 4, &short_length, 4);
+    *header_at(catalog, offset) = (item_header){catalog->count, (uint32_t)length};
     memcpy(catalog->bytes + offset * 8, item, length);
     catalog->used = offset * 8 + length + 1;
     catalog->offsets[catalog->count++] = (uint32_t)offset;
+    lw_intern_add(&catalog->index, hash, (uint32_t)offset);
     return true;
 }
 
 uint32_t lw_catalog_add(lw_context *context, lw_catalog *catalog, const void *item, size_t length,
                         lw_error *err)
 {
-    uint32_t hash = hash_bytes(item, length);
-    uint32_t known =
-        lw_intern_find(&catalog->index, hash, is_item, &(item_key){catalog, item, length});
-    if (known != LW_NOT_INTERNED)
+    uint32_t hash = hash_bytes(item, length), known = find(catalog, item, length, hash);
+    if (known != LW_NONE)
         return known;
-    if (!lw_intern_reserve(context, &catalog->index, (size_t)catalog->count + 1, err) ||
-        !append(context, catalog, item, length, err))
-        return LW_NONE;
-    lw_intern_add(&catalog->index, hash, catalog->count - 1);
-    return catalog->count - 1;
+    return append(context, catalog, item, length, hash, err) ? catalog->count - 1 : LW_NONE;
 }
 
 bool lw_catalog_suggest(const lw_catalog *catalog, const char *name, size_t length, lw_error *err)

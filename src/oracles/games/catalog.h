@@ -9,10 +9,10 @@
 /* All zero is an empty catalog. */
 typedef struct {
     uint32_t count;
-    char *bytes; /* each item: its length in 4 bytes, itself at a multiple of 8, then a NUL */
+    char *bytes; /* each item: a header, itself at a multiple of 8, then a NUL */
     size_t used;
-    uint32_t *offsets; /* of each item, in units of 8 bytes */
-    lw_intern_table index;
+    uint32_t *offsets;     /* of each item, in units of 8 bytes */
+    lw_intern_table index; /* to offsets, not numbers, which saves a look-up a cache miss */
 } lw_catalog;
 
 void lw_catalog_clear(lw_catalog *catalog);
