@@ -1,4 +1,5 @@
 /* Interval arithmetic against the evaluators, in doubles and in rationals. */
+#include "checker/value.h"
 #include "language/constants.h"
 #include "language/enclosure.h"
 #include "language/property.h"
@@ -151,9 +152,34 @@ START_TEST(enclosures_are_tight)
 }
 END_TEST
 
+static const struct {
+    lw_op op;
+    lw_bounds left, right, expected;
+} operations[] = {
+    {LW_OP_MULTIPLY, {0, 1}, {INFINITY, INFINITY}, {-INFINITY, INFINITY}}, /* it may be NaN */
+    {LW_OP_MULTIPLY, {1, 2}, {INFINITY, INFINITY}, {INFINITY, INFINITY}},
+    {LW_OP_DIVIDE, {1, 2}, {0, 0}, {INFINITY, INFINITY}},
+    {LW_OP_DIVIDE, {0, 2}, {0, 0}, {-INFINITY, INFINITY}},
+    {LW_OP_POWER, {0, 0}, {-1, -1}, {INFINITY, INFINITY}},
+    {LW_OP_MOD, {1, 2}, {0, 3}, {-INFINITY, INFINITY}}, /* it may fail */
+    {LW_OP_ADD, {1, 1}, {0x1p-60, 0x1p-60}, {1, 1 + 0x1p-52}},
+};
+
+START_TEST(bounds_of_values_allow_for_poles_and_rounding)
+{
+    lw_value left = {.bounds = operations[_i].left}, right = {.bounds = operations[_i].right};
+    assert_ok(lw_value_apply(operations[_i].op, false, LW_NOWHERE, &left, &right, &err), &err);
+    ck_assert(left.bounds.lower == operations[_i].expected.lower);
+    ck_assert(left.bounds.upper == operations[_i].expected.upper);
+    lw_value_clear(&left);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, open_model, close_model);
     tcase_add_test(tests, random_expressions_stay_in_their_enclosures);
     tcase_add_loop_test(tests, enclosures_are_tight, 0, G_N_ELEMENTS(examples));
+    tcase_add_loop_test(tests, bounds_of_values_allow_for_poles_and_rounding, 0,
+                        G_N_ELEMENTS(operations));
 }
