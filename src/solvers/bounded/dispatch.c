@@ -29,7 +29,7 @@ static bool needs_mecs(const lw_bounded_pass *pass)
     const lw_bounded_query *query = pass->query;
     return query->variants[pass->first_variant].ticks && lw_query_minimizes_until(query) &&
            (pass->range.kind != LW_WINDOW_FROM_ZERO ||
-            lw_needs_end_components(query, pass->first_variant, pass->costs));
+            lw_query_needs_mecs(query, pass->first_variant, pass->costs));
 }
 
 /* An empty window is a pass of no steps in which the goal does not count. */

@@ -74,7 +74,7 @@ void lw_bounded_pass_clear(lw_bounded_pass *pass)
     pass->terminal = NULL;
 }
 
-bool lw_needs_end_components(const lw_bounded_query *query, size_t variant, const uint64_t *costs)
+bool lw_query_needs_mecs(const lw_bounded_query *query, size_t variant, const uint64_t *costs)
 {
     const lw_set *ticks = query->variants[variant].ticks;
     if (!ticks || !lw_query_minimizes_until(query))

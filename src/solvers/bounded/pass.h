@@ -87,9 +87,9 @@ static inline bool lw_query_minimizes_until(const lw_bounded_query *query)
 
 /* Whether time must diverge and some tick costs nothing. Only the MECs of the unfolding then tell
  * where a run may stay for ever. */
-bool lw_needs_end_components(const lw_bounded_query *query, size_t variant, const uint64_t *costs);
+bool lw_query_needs_mecs(const lw_bounded_query *query, size_t variant, const uint64_t *costs);
 
-/* Whether a state keeps its terminal value only until the first step. */
+/* Whether a state has a terminal value of its own, but a constant one after any step. */
 static inline bool lw_pass_is_terminal_only(const lw_bounded_pass *pass, uint32_t state)
 {
     return pass->terminal && !lw_set_has(pass->lanes[0].live, state);

@@ -79,15 +79,14 @@ static bool unfold_the_rest(const exact_solve *in, lw_error *err)
     return true;
 }
 
-/* Unfolding goes first if the longest window's is so small that all of them cost less than a pass.
- */
+/* Unfolding goes first if the products are so small that together they cost less than a pass. */
 static bool iterate_unless_sparse(const exact_solve *in, const lw_bound_units *units, lw_error *err)
 {
     const lw_bounded_query *query = in->query;
     const lw_mdp *rows = lw_graph_rows(query->graph);
     if (rows->rates || query->measure == LW_BOUNDED_NEXT ||
         !lw_method_allowed(lw_graph_context(query->graph), LW_METHOD_INTEGER_ITERATION) ||
-        lw_needs_end_components(query, in->variant, units->costs))
+        lw_query_needs_mecs(query, in->variant, units->costs))
         return true;
     lw_window_range last = in->ranges[query->window_count - 1];
     double updates = rows->state_count * (last.from + last.length + 1);

@@ -48,8 +48,7 @@ void lw_ellpack_clear(lw_ellpack *ellpack);
 bool lw_ellpack_write_page(const lw_ellpack *ellpack, size_t page, const lw_submatrix *csr,
                            lw_error *err);
 
-/* As lw_kernel_step. Other rows in the same slices are computed too, but are stored only in a ctmc.
- */
+/* As lw_kernel_step. The rest of each slice is computed too, but is stored only in a ctmc. */
 bool lw_ellpack_step(const lw_ellpack *ellpack, const lw_step_arrays *arrays, uint32_t first,
                      uint32_t end);
 

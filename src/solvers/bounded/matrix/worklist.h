@@ -6,8 +6,7 @@
 #include "base/contention.h"
 #include "solvers/bounded/matrix/kernel.h"
 
-/* Changes are tracked by region. One of size 0 is a block, and one of size n + 1 is four of size n.
- */
+/* Changes are tracked by region: size 0 is a block, and size n + 1 is four of size n. */
 enum { LW_BLOCK_ROWS = 128, LW_REGION_SIZES = 14 };
 
 typedef struct {

@@ -4,8 +4,7 @@
  *   v[k][s] = best over choices c of the sum of P[c][t] * v[k - cost(s, c, t)][t]
  *
  * The rounding error is bounded in advance, as if every run took the longest zero-cost path in
- * every epoch. Where that is too wide, or the stages are too small for SIMD, epochs keep intervals.
- */
+ * every epoch. If that is too wide, or stages are too small for SIMD, epochs keep intervals. */
 #include "base/jobs.h"
 #include "solvers/bounded/rewards/interval_iteration.h"
 
