@@ -62,8 +62,8 @@ typedef struct {
     /* From lw_question_find_sets. `sets.keep` also leaves out the states that `enforce` leaves
      * without a choice. An automaton has only `keep`, and works out the rest for itself. */
     lw_variant sets;
-    const lw_set *viable;  /* where `enforce` leaves a choice; NULL for all, or a product */
-    const void *decisions; /* for lw_synthesis_init */
+    const lw_set *viable; /* where `enforce` leaves a choice; NULL for all, or a product */
+
 } lw_question;
 
 /* The steps of lw_question_of, with lw_question_classify and lw_question_find_sets. */

@@ -140,7 +140,7 @@ static lw_set *find_allowed(const lw_decisions *decisions, const lw_synthesis *s
 bool lw_synthesise(lw_synthesis *synthesis, const lw_question *question, const lw_set *starts,
                    const lw_decisions *decisions, uint32_t limit, lw_error *err)
 {
-    if (!lw_synthesis_pose(synthesis, question, starts, limit, err))
+    if (!lw_synthesis_init(synthesis, question, starts, limit, err))
         return false;
     lw_set *allowed = decisions ? find_allowed(decisions, synthesis, err) : NULL;
     return (!decisions || (allowed && lw_synthesis_restrict(synthesis, allowed, err))) &&

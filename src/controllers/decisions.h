@@ -17,16 +17,10 @@ void lw_decisions_clear(lw_decisions *decisions);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_decisions, lw_decisions_clear)
 
 /* Synthesises an optimal controller among those that agree with `decisions`, which is NULL for
- * none. It is LW_UNSUPPORTED if they do not fit this model. The rest is as for lw_synthesis_pose.
+ * none. It is LW_UNSUPPORTED if they do not fit this model. The rest is as for lw_synthesis_init.
  */
 bool lw_synthesise(lw_synthesis *synthesis, const lw_question *question, const lw_set *starts,
                    const lw_decisions *decisions, uint32_t limit, lw_error *err);
-
-static inline bool lw_synthesis_init(lw_synthesis *synthesis, const lw_question *question,
-                                     const lw_set *starts, uint32_t limit, lw_error *err)
-{
-    return lw_synthesise(synthesis, question, starts, question->decisions, limit, err);
-}
 
 /* Adds the choices of the synthesis's policy, wherever its runs meet a new situation. It must have
  * been solved under these decisions. */

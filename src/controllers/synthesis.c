@@ -73,7 +73,7 @@ static bool leaves_bound_to_payoff(const lw_question *question)
            (space->mdp.rates || !lw_question_has_lower_bound(question));
 }
 
-bool lw_synthesis_pose(lw_synthesis *synthesis, const lw_question *question, const lw_set *starts,
+bool lw_synthesis_init(lw_synthesis *synthesis, const lw_question *question, const lw_set *starts,
                        uint32_t limit, lw_error *err)
 {
     *synthesis = (lw_synthesis){.question = question};

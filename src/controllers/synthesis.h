@@ -2,7 +2,7 @@
  * controller must remember (checker/problem.h), and a solver finds an optimal memoryless policy
  * there.
  *
- * The steps are lw_synthesis_pose, perhaps lw_synthesis_restrict, and lw_synthesis_solve. */
+ * The steps are lw_synthesis_init, perhaps lw_synthesis_restrict, and lw_synthesis_solve. */
 #ifndef LW_CONTROLLERS_SYNTHESIS_H
 #define LW_CONTROLLERS_SYNTHESIS_H
 
@@ -26,7 +26,7 @@ typedef struct {
 
 /* It is LW_UNSUPPORTED if counting steps or a reward takes more than `limit` states. The arguments
  * must outlive the synthesis. Clear it whatever happens. */
-bool lw_synthesis_pose(lw_synthesis *synthesis, const lw_question *question, const lw_set *starts,
+bool lw_synthesis_init(lw_synthesis *synthesis, const lw_question *question, const lw_set *starts,
                        uint32_t limit, lw_error *err);
 void lw_synthesis_clear(lw_synthesis *synthesis);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_synthesis, lw_synthesis_clear)

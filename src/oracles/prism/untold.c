@@ -77,11 +77,11 @@ static bool follow_witness(witness *own, lw_task *task, lw_error *err)
 {
     if (!lw_has_one_automaton(own->prism, &task->question))
         return lw_unsupported(err, LW_NOWHERE, "the controller's memory depends on the value");
-    g_auto(lw_synthesis) control = {0};
-    task->question.decisions = &own->decisions;
-    return lw_synthesis_init(&control, &task->question, task->starts, MAX_UNFOLDED_STATES, err) &&
-           lw_policy_outcome(&control, task, &own->attained[own->at], err) &&
-           lw_decisions_extend(&own->decisions, &control, err);
+    g_auto(lw_synthesis) synthesis = {0};
+    return lw_synthesise(&synthesis, &task->question, task->starts, &own->decisions,
+                         MAX_UNFOLDED_STATES, err) &&
+           lw_policy_outcome(&synthesis, task, &own->attained[own->at], err) &&
+           lw_decisions_extend(&own->decisions, &synthesis, err);
 }
 
 /* The optimum has been computed, so a refusal here is of the witness and not of the study. */
