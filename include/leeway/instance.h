@@ -62,7 +62,32 @@ void lw_explanation_free(lw_explanation *explanation);
 /* The same as lines for a reader. Release with lw_text_free. */
 char *lw_explanation_text(const lw_explanation *explanation);
 
-/* The optimal controller of an mdp or a pta, as CSV or JSON. */
+/* What a controller does in one state, with one content of its memory. */
+typedef struct {
+    uint32_t state;  /* numbered as in arrays.h, unless the property reads a clock or is a node's */
+    uint32_t choice; /* among those of the state, from 0 */
+    uint32_t action; /* an index into `actions` */
+    uint32_t stage, next_stage; /* of the automaton for an LTL property, which starts at 0 */
+    double counter;             /* if the controller has a `counter` */
+    double value;               /* to be expected from here on */
+} lw_controller_row;
+
+/* It owns all that it points to, and threads may share it. Release it before the context. */
+typedef struct {
+    size_t row_count, variable_count;
+    lw_controller_row *rows; /* for the states that it can come to before the property is settled */
+    int32_t *valuations;     /* of the rows' states: `row_count` rows of a value per variable */
+    char **variables, **actions; /* their names; each list ends with NULL */
+    const char *counter;         /* what it counts, such as "steps_left", or NULL; static */
+} lw_controller;
+
+/* The optimal controller of an mdp or a pta. `requirement` chooses among several properties, as in
+ * lw_export. Release with lw_controller_free, which accepts NULL. */
+lw_controller *lw_instance_controller(lw_instance *instance, const char *property,
+                                      const char *requirement, lw_error *err);
+void lw_controller_free(lw_controller *controller);
+
+/* The same as CSV or JSON. */
 bool lw_instance_export_controller(lw_instance *instance, const char *property, const lw_export *to,
                                    lw_error *err);
 

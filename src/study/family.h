@@ -3,7 +3,7 @@
 #ifndef LW_STUDY_FAMILY_H
 #define LW_STUDY_FAMILY_H
 
-#include "leeway/simulate.h"
+#include "leeway/instance.h"
 #include "study/presentation.h"
 #include "study/study.h"
 
@@ -53,8 +53,10 @@ typedef struct lw_family {
     /* Appends the statements of a starter study, after its `model` line. */
     bool (*starter)(const lw_subject *subject, GString *study, lw_error *err);
 
-    /* Each of these is NULL if the family has nothing to offer. */
-    bool (*export_controller)(const lw_subject *subject, const lw_export *to, lw_error *err);
+    /* Each of these is NULL if the family has nothing to offer. A controller goes to `data` if
+     * that is not NULL, and then only the `requirement` of `to` counts. */
+    bool (*export_controller)(const lw_subject *subject, const lw_export *to, lw_controller *data,
+                              lw_error *err);
     bool (*simulate)(const lw_subject *subject, const lw_simulation *simulation,
                      lw_simulated_fn *receive, void *user, lw_error *err);
 } lw_family;

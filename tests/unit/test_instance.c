@@ -57,6 +57,7 @@ static lw_status failure_of(lw_instance *model, const char *property)
 START_TEST(properties_leave_no_trace_and_share_the_states)
 {
     g_autoptr(lw_instance) model = load_walk();
+    lw_error err;
     ck_assert_double_eq_tol(ask(model, "\"p\": Pmax=? [ F \"goal\" ]").value, best[1], 1e-6);
     ck_assert_uint_eq(lw_context_warning_count(test_context), 1); /* each build warns */
     lw_context_forget_warnings(test_context);
@@ -65,6 +66,9 @@ START_TEST(properties_leave_no_trace_and_share_the_states)
     ck_assert_int_eq(ask(model, "const k = 2; Pmax>=0.81 [ F<=k x=N ]").truth, LW_HOLDS);
     ck_assert_int_eq(failure_of(model, "Pmax=? [ F<=k x=N ]"), LW_BAD_INPUT);
     ck_assert_int_eq(failure_of(model, NULL), LW_BAD_INPUT);
+    lw_explanation *why = lw_instance_explain(model, "Pmax>0.95 [ F x=N ]", &err);
+    assert_ok(why, &err);
+    lw_explanation_free(why);
     ck_assert_uint_eq(lw_context_warning_count(test_context), 0);
 }
 END_TEST
@@ -175,6 +179,27 @@ START_TEST(a_double_keeps_every_digit)
 }
 END_TEST
 
+START_TEST(a_controller_is_data)
+{
+    lw_instance *model = load_walk();
+    lw_error err;
+    lw_controller *controller = lw_instance_controller(model, "Pmax=? [ F<=2 x=N ]", NULL, &err);
+    assert_ok(controller, &err);
+    lw_instance_free(model);
+    ck_assert_uint_eq(controller->row_count, 3);
+    ck_assert_str_eq(controller->variables[0], "x");
+    ck_assert_str_eq(controller->counter, "steps_left");
+    for (size_t i = 0; i < 3; i++) {
+        const lw_controller_row *row = &controller->rows[i];
+        int32_t x = controller->valuations[i];
+        ck_assert_double_eq(row->counter, x == 1 ? 2 : 1);
+        ck_assert_str_eq(controller->actions[row->action], x ? "walk" : "");
+        ck_assert_double_eq_tol(row->value, ((double[]){0, 0.81, 0.9})[x], 1e-9);
+    }
+    lw_controller_free(controller);
+}
+END_TEST
+
 START_TEST(an_explanation_is_data)
 {
     lw_instance *model = load_walk();
@@ -241,6 +266,43 @@ START_TEST(a_study_comes_from_a_text)
 }
 END_TEST
 
+static void keep_estimate(void *kept, const lw_simulated *estimate)
+{
+    *(double *)kept = estimate->value;
+}
+
+START_TEST(the_shortcuts_take_a_query_or_a_node)
+{
+    lw_query query = {.model = LW_SOURCE_DIR "/models/retry.prism",
+                      .properties = (const char *[]){"P>=0.9 [ F held ]", NULL},
+                      .constants = "p=0.5,tries=2"};
+    g_autoptr(lw_study) study = open_retry();
+    const char *at = "tries=2";
+    lw_error err;
+    char *texts[] = {
+        lw_model_explain(test_context, &query, &err), lw_study_explain(study, at, &err),
+        lw_model_draw(test_context, &query, false, &err), lw_study_draw(study, at, false, &err)};
+    for (int i = 0; i < 4; i++) {
+        ck_assert(texts[i] && strstr(texts[i], i < 2 ? "0.75" : "digraph"));
+        lw_text_free(texts[i]);
+    }
+    double means[2];
+    lw_simulation runs = {.runs = 10000};
+    lw_model_info info;
+    assert_ok(lw_model_simulate(test_context, &query, &runs, keep_estimate, means, &err) &&
+                  lw_study_simulate(study, at, &runs, keep_estimate, means + 1, &err) &&
+                  lw_model_inspect(test_context, &query, &info, &err),
+              &err);
+    ck_assert(fabs(means[0] - 0.75) < 0.03 && fabs(means[1] - 0.75) < 0.03);
+    ck_assert_uint_eq(info.counts[0].count, 5);
+    lw_model_info_clear(&info);
+    ck_assert(!lw_model_export_controller(test_context, &query, &(lw_export){0}, &err));
+    assert_error(&err, LW_BAD_INPUT, "no choices");
+    ck_assert(!lw_study_export_controller(study, at, &(lw_export){0}, &err));
+    assert_error(&err, LW_BAD_INPUT, "no choices");
+}
+END_TEST
+
 static void cancel_at_zero(void *left, const char *stage G_GNUC_UNUSED, uint64_t done G_GNUC_UNUSED,
                            uint64_t total G_GNUC_UNUSED)
 {
@@ -293,9 +355,11 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_pta_answers_with_and_without_clocks);
     tcase_add_loop_test(tests, a_bad_constant_is_refused, 0, G_N_ELEMENTS(bad_values));
     tcase_add_test(tests, a_double_keeps_every_digit);
+    tcase_add_test(tests, a_controller_is_data);
     tcase_add_test(tests, an_explanation_is_data);
     tcase_add_test(tests, a_swarm_is_checked_but_has_no_arrays);
     tcase_add_test(tests, a_study_comes_from_a_text);
+    tcase_add_test(tests, the_shortcuts_take_a_query_or_a_node);
     tcase_add_loop_test(tests, a_model_goes_on_after_a_cancellation, 0, 4);
     tcase_add_loop_test(tests, a_study_goes_on_after_a_cancellation, 0, 4);
 }

@@ -100,8 +100,8 @@ static bool read_model(void *self, lw_error *err)
     if (instance->family != &lw_prism_family)
         return instance->family != NULL;
     instance->subject.loaded = &instance->base;
-    return lw_loaded_parse(instance->subject.context, &instance->query, instance->text, NULL,
-                           &instance->base, err);
+    return lw_loaded_open(instance->subject.context, &instance->query, instance->text, NULL,
+                          &instance->base, err);
 }
 
 lw_instance *lw_instance_load(lw_context *context, const lw_source *source, lw_error *err)
@@ -168,8 +168,8 @@ static bool load_property(lw_instance *instance, const lw_query *query, lw_error
         return true;
     g_clear_pointer(&instance->latest_property, g_free);
     lw_loaded_clear(&instance->latest);
-    if (!lw_loaded_parse(instance->subject.context, query, instance->text, &instance->base,
-                         &instance->latest, err))
+    if (!lw_loaded_open(instance->subject.context, query, instance->text, &instance->base,
+                        &instance->latest, err))
         return false;
     instance->latest_property = g_strdup(query->properties[0]);
     return true;

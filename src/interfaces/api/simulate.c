@@ -1,18 +1,44 @@
 /* Controllers and simulation: the model's family does the work. */
 #include "interfaces/api/instance.h"
 
-static bool export(const lw_family *family, lw_subject *subject, void *to, lw_error *err)
+typedef struct {
+    const lw_export *to;
+    lw_controller *data;
+} export_call;
+
+static bool export(const lw_family *family, lw_subject *subject, void *arguments, lw_error *err)
 {
+    const export_call *call = arguments;
     if (!family->export_controller)
         return lw_unsupported(err, LW_NOWHERE, "exporting the controller of a %s is not supported",
                               family->name);
-    return family->export_controller(subject, to, err);
+    return family->export_controller(subject, call->to, call->data, err);
 }
 
 bool lw_instance_export_controller(lw_instance *instance, const char *property, const lw_export *to,
                                    lw_error *err)
 {
-    return lw_instance_run(instance, property, export, (void *)to, err);
+    return lw_instance_run(instance, property, export, &(export_call){to, NULL}, err);
+}
+
+lw_controller *lw_instance_controller(lw_instance *instance, const char *property,
+                                      const char *requirement, lw_error *err)
+{
+    export_call call = {&(lw_export){.requirement = requirement}, g_new0(lw_controller, 1)};
+    if (!lw_instance_run(instance, property, export, &call, err))
+        g_clear_pointer(&call.data, lw_controller_free);
+    return call.data;
+}
+
+void lw_controller_free(lw_controller *controller)
+{
+    if (!controller)
+        return;
+    lw_free(controller->rows);
+    lw_free(controller->valuations);
+    g_strfreev(controller->variables);
+    g_strfreev(controller->actions);
+    g_free(controller);
 }
 
 typedef struct {

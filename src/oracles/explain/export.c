@@ -1,4 +1,4 @@
-/* An optimal controller as a table, in CSV or JSON. */
+/* An optimal controller as a table: in CSV, in JSON or as arrays. */
 #include "base/file.h"
 #include "language/scope.h"
 #include "oracles/explain/choices.h"
@@ -16,7 +16,8 @@ typedef struct {
     const lw_property_set *properties;
     size_t index;
     const lw_export *to;
-    lw_folder *folder; /* NULL unless it goes to a file */
+    lw_controller *data; /* NULL if it goes out as text */
+    lw_folder *folder;   /* NULL unless it goes to a file */
     const char *file;
     GString *out;
     const lw_space *space;
@@ -147,6 +148,38 @@ static bool write_rows(exporter *in, const lw_staged_decision *rows, size_t coun
     return true;
 }
 
+static bool fill_data(lw_controller *data, const lw_space *space, const lw_induced_chain *chain,
+                      const lw_staged_decision *rows, size_t count, lw_error *err)
+{
+    const lw_model *model = space->model;
+    bool counts = chain->memory == LW_MEMORY_COUNTER;
+    *data = (lw_controller){.row_count = count,
+                            .variable_count = model->variable_count,
+                            .variables = g_new0(char *, model->variable_count + 1),
+                            .actions = g_new0(char *, model->action_count + 1),
+                            .counter = counts ? lw_counter_name(chain) : NULL};
+    for (uint32_t i = 0; i < model->variable_count; i++)
+        data->variables[i] = g_strdup(model->variables[i].name);
+    for (uint32_t i = 0; i < model->action_count; i++)
+        data->actions[i] = g_strdup(model->actions[i]);
+    if (!(data->rows = LW_NEW(space->context, lw_controller_row, count, err)) ||
+        !(data->valuations = LW_NEW(space->context, int32_t, count * data->variable_count, err)))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const lw_chain_state *at = &chain->states[rows[i].chain_state];
+        lw_space_valuation(space, NULL, at->state, data->valuations + i * data->variable_count);
+        data->rows[i] =
+            (lw_controller_row){.state = at->state,
+                                .choice = at->choice - space->mdp.first_choice[at->state],
+                                .action = lw_choice_action(space, at->choice),
+                                .stage = rows[i].before,
+                                .next_stage = rows[i].after,
+                                .counter = counts ? lw_counter_value(chain, at) : 0,
+                                .value = at->value};
+    }
+    return true;
+}
+
 static bool export_task(void *user, const lw_task *task, const lw_decisions *controller,
                         lw_error *err)
 {
@@ -161,6 +194,8 @@ static bool export_task(void *user, const lw_task *task, const lw_decisions *con
         lw_optimal_chain(&task->question, task->starts, controller, LW_NONE, err);
     size_t count;
     LW_AUTO lw_staged_decision *rows = chain ? lw_list_decisions(chain, &count, err) : NULL;
+    if (rows && in.data)
+        return fill_data(in.data, in.space, chain, rows, count, err);
     g_autoptr(lw_choices) choices = in.choices =
         rows ? lw_choices_new(in.space, task->eval.constants, err) : NULL;
     if (!choices)
@@ -199,7 +234,8 @@ static size_t pick_property(const lw_property_set *properties)
     return picked;
 }
 
-bool lw_prism_export(const lw_subject *subject, const lw_export *to, lw_error *err)
+bool lw_prism_export(const lw_subject *subject, const lw_export *to, lw_controller *data,
+                     lw_error *err)
 {
     g_auto(lw_property_set) properties;
     if (!lw_property_set_open(&properties, subject, err) ||
@@ -209,7 +245,7 @@ bool lw_prism_export(const lw_subject *subject, const lw_export *to, lw_error *e
         return lw_fail(err, (lw_where){.file = properties.model->file},
                        "a %s has no choices, so it has no controller",
                        lw_model_kind_name(properties.model->kind));
-    exporter in = {&properties, pick_property(&properties), .to = to};
+    exporter in = {&properties, pick_property(&properties), .to = to, .data = data};
     if (to->requirement && !lw_property_set_find(&properties, to->requirement, &in.index, err))
         return false;
     if (!lw_has_runs(properties.items[in.index].expr))

@@ -14,9 +14,10 @@ static const lw_prism_study *part_for(const lw_subject *subject, size_t index)
 static bool load_model(lw_property_set *properties, lw_error *err)
 {
     const lw_subject *subject = properties->subject;
-    if (!lw_swarm_recognise(subject->text))
-        return lw_loaded_open(subject->context, subject->query, subject->text, &properties->in,
-                              err);
+    if (subject->loaded) {
+        properties->in = *subject->loaded;
+        return lw_loaded_all_supported(subject->loaded, err);
+    }
     properties->swarm = lw_swarm_query_open(subject->context, subject->query, subject->text, err);
     if (properties->swarm)
         properties->in = properties->swarm->loaded;
@@ -49,11 +50,8 @@ bool lw_property_set_open(lw_property_set *properties, const lw_subject *subject
 
 void lw_property_set_clear(lw_property_set *properties)
 {
-    lw_checker_free(properties->checker);
     if (properties->swarm)
         lw_swarm_query_free(properties->swarm);
-    else if (properties->in.properties)
-        lw_loaded_clear(&properties->in);
     lw_free(properties->cases);
     g_free(properties->items);
 }
@@ -100,12 +98,14 @@ bool lw_property_set_prepare(lw_property_set *properties, lw_error *err)
     const lw_subject *subject = properties->subject;
     if (properties->cases || properties->checker || properties->swarm)
         return true;
-    if (properties->prism)
+    if (properties->prism) {
         properties->cases = lw_worst_cases(subject->study, subject->point, 1, err);
-    else if (lw_loaded_build(subject->context, &properties->in, err))
-        properties->checker = lw_checker_new(properties->in.space, err);
-    if (properties->cases)
-        prefer_hardest(properties);
+        if (properties->cases)
+            prefer_hardest(properties);
+    } else if (lw_loaded_build(subject->context, subject->loaded, err)) {
+        properties->in = *subject->loaded;
+        properties->checker = properties->in.checker;
+    }
     return properties->cases || properties->checker;
 }
 

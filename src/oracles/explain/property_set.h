@@ -11,8 +11,8 @@
 typedef struct {
     const lw_subject *subject;
     const lw_prism_study *prism; /* NULL for a model */
-    lw_loaded in;                /* of a model */
-    lw_swarm_query *swarm;       /* if the model is one; it then owns what `in` has */
+    lw_loaded in;                /* of a model; borrowed from the subject or the swarm */
+    lw_swarm_query *swarm;       /* if the model is one */
     lw_checker *checker;         /* of a model, once it is built */
     lw_worst_case *cases;        /* of a study, once it is weighed */
     const lw_model *model;

@@ -108,14 +108,8 @@ bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text
            lw_loaded_all_supported(in, err);
 }
 
-bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
-                    lw_error *err)
-{
-    return lw_loaded_parse(context, query, text, NULL, in, err) && lw_loaded_all_supported(in, err);
-}
-
-bool lw_loaded_parse(lw_context *context, const lw_query *query, const char *text, lw_loaded *base,
-                     lw_loaded *in, lw_error *err)
+bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *base,
+                    lw_loaded *in, lw_error *err)
 {
     *in = (lw_loaded){0};
     lw_model *model = lw_model_parse(context, query->model, text, err);

@@ -14,19 +14,17 @@ typedef struct lw_loaded {
     struct lw_loaded *base; /* NULL, or it owns the states */
 } lw_loaded;
 
-/* The first reads the model in `text` and the properties; the second also sets the constants. Both
- * fail if a property is unsupported. Clear `in` whatever happens. */
+/* Reads the model in `text` and the properties, and fails if one is unsupported. After this and the
+ * next two, clear `in` whatever happens. */
 bool lw_loaded_read(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
                     lw_error *err);
-bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *in,
-                    lw_error *err);
 
-/* As lw_loaded_open, but keeps the properties that are unsupported. `base` is NULL, or was read
- * from the same text with the same constants, and outlives `in`; it then lends its states. */
-bool lw_loaded_parse(lw_context *context, const lw_query *query, const char *text, lw_loaded *base,
-                     lw_loaded *in, lw_error *err);
+/* Also sets the constants, but keeps the properties that are unsupported. `base` is NULL, or was
+ * read from the same text with the same constants, and outlives `in`; it then lends its states. */
+bool lw_loaded_open(lw_context *context, const lw_query *query, const char *text, lw_loaded *base,
+                    lw_loaded *in, lw_error *err);
 
-/* As lw_loaded_open, but takes over a model, and keeps the properties that are unsupported. */
+/* As lw_loaded_open, but takes over a model. */
 bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model, lw_loaded *in,
                      lw_error *err);
 
