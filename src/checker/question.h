@@ -63,7 +63,6 @@ typedef struct {
      * without a choice. An automaton has only `keep`, and works out the rest for itself. */
     lw_variant sets;
     const lw_set *viable; /* where `enforce` leaves a choice; NULL for all, or a product */
-
 } lw_question;
 
 /* The steps of lw_question_of, with lw_question_classify and lw_question_find_sets. */
