@@ -1,6 +1,5 @@
 /* The pieces of comparators, for qsort and bsearch. */
-#ifndef LW_BASE_COMPARE_H
-#define LW_BASE_COMPARE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -11,5 +10,3 @@ static inline int lw_compare_uint32(const void *a, const void *b)
 {
     return LW_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
-
-#endif

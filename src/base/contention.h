@@ -2,8 +2,7 @@
  * when other programs hold the cores, so this compares processor time with wall time, and then
  * backs off exponentially. It reads the clock, so it may choose only between ways that give the
  * same result. */
-#ifndef LW_BASE_CONTENTION_H
-#define LW_BASE_CONTENTION_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -22,5 +21,3 @@ static inline void lw_contention_skip(lw_contention *contention)
 {
     contention->began = 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The library's side of a context. Every call here is safe from any thread. */
-#ifndef LW_BASE_CONTEXT_H
-#define LW_BASE_CONTEXT_H
+#pragma once
 
 #include "base/error.h"
 
@@ -30,5 +29,3 @@ void lw_warn_again(lw_context *context, const char *kind, const char *text,
 bool lw_memory_charge(lw_context *context, size_t bytes, lw_error *err);
 void lw_memory_refund(lw_context *context, size_t bytes);
 size_t lw_memory_left(const lw_context *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reporting a failure with its place in a source file. */
-#ifndef LW_BASE_ERROR_H
-#define LW_BASE_ERROR_H
+#pragma once
 
 #include "leeway/context.h"
 
@@ -20,5 +19,3 @@ bool lw_system_failure(lw_error *err, const char *format, ...) LW_PRINTF(2);
 
 /* Adds to the message what only a caller knows, such as the state. Returns false. */
 bool lw_error_append(lw_error *err, const char *format, ...) LW_PRINTF(2);
-
-#endif

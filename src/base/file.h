@@ -1,6 +1,5 @@
 /* Reading text files, and replacing files atomically. */
-#ifndef LW_BASE_FILE_H
-#define LW_BASE_FILE_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -28,5 +27,3 @@ char *lw_file_target(const char *path, lw_error *err);
 /* Makes the folders above that file and replaces it in one step: it is never seen half-written,
  * and a failure leaves the old one whole. */
 bool lw_file_write(const char *path, const char *bytes, size_t length, lw_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* The arithmetic that sound bounds rest on: IEEE 754 doubles, rounded to nearest, with subnormal
  * numbers. A program that is linked with -ffast-math, or loads a library that was, flushes those
  * to zero in all its threads. */
-#ifndef LW_BASE_FLOATS_H
-#define LW_BASE_FLOATS_H
+#pragma once
 
 #include <fenv.h>
 
@@ -21,5 +20,3 @@ void lw_float_scope_leave(const lw_float_scope *scope);
 #define LW_DEFAULT_FLOATS(context)                                                                 \
     __attribute__((cleanup(lw_float_scope_leave), unused)) const lw_float_scope float_scope =      \
         lw_float_scope_enter(context)
-
-#endif

@@ -1,6 +1,5 @@
 /* Hashing for the tables in hot loops. */
-#ifndef LW_BASE_HASH_H
-#define LW_BASE_HASH_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -27,5 +26,3 @@ static inline uint64_t lw_hash_bytes(uint64_t hash, const void *bytes, size_t co
         word = word << 8 | *at++;
     return lw_hash_mix(hash, word);
 }
-
-#endif

@@ -9,8 +9,7 @@
  *
  * One thread at a time may change a table. Packed states have a faster table of their own, which
  * threads share (space/explore/store.h). */
-#ifndef LW_BASE_INTERN_H
-#define LW_BASE_INTERN_H
+#pragma once
 
 #include <assert.h>
 
@@ -74,5 +73,3 @@ static inline uint32_t lw_intern_hash_index(uint64_t seed, uint64_t index)
 {
     return (uint32_t)(lw_hash_mix(seed * 0xD6E8FEB86659FD93U, index / 8) ^ index % 8);
 }
-
-#endif

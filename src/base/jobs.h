@@ -1,6 +1,5 @@
 /* Independent jobs, spread over threads as far as memory allows. */
-#ifndef LW_BASE_JOBS_H
-#define LW_BASE_JOBS_H
+#pragma once
 
 #include "base/context.h"
 
@@ -11,5 +10,3 @@ typedef bool lw_job(void *user, size_t index, lw_error *err);
  * and the error is that of the first job that fails alone, whatever the threads. */
 bool lw_run_jobs(lw_context *context, size_t count, bool spread, lw_job *job, void *user,
                  lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The library's one kind of lock is pthread_mutex_t, since ThreadSanitizer cannot see GMutex. */
-#ifndef LW_BASE_LOCK_H
-#define LW_BASE_LOCK_H
+#pragma once
 
 #include <pthread.h>
 
@@ -20,5 +19,3 @@ static inline void lw_lock_release(pthread_mutex_t **held)
 #define LW_HOLD(lock)                                                                              \
     __attribute__((cleanup(lw_lock_release), unused)) pthread_mutex_t *held = lw_lock_take(lock)
 // NOLINTEND(bugprone-macro-parentheses)
-
-#endif

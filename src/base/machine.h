@@ -1,6 +1,5 @@
 /* What the machine and its cgroup allow this process, and `ulimit -v`. */
-#ifndef LW_BASE_MACHINE_H
-#define LW_BASE_MACHINE_H
+#pragma once
 
 #include <stddef.h>
 
@@ -20,5 +19,3 @@ int lw_machine_most_threads(void);
 
 /* The bytes that large arrays may take, leaving a tenth for everything else. */
 size_t lw_machine_memory(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* Arrays whose size follows the input. They count against the context's budget, and running out
  * is an error (LW_UNSUPPORTED), where GLib would abort. Safe from any thread. */
-#ifndef LW_BASE_MEMORY_H
-#define LW_BASE_MEMORY_H
+#pragma once
 
 #include "base/context.h"
 
@@ -36,5 +35,3 @@ void lw_free(void *array);
 /* Frees a local array when it goes out of scope: `LW_AUTO double *x = LW_NEW(...)`. */
 void lw_free_indirect(void *array);
 #define LW_AUTO __attribute__((cleanup(lw_free_indirect)))
-
-#endif

@@ -1,6 +1,5 @@
 /* The methods that leeway chooses among: counting what they cost, and ruling them out in tests. */
-#ifndef LW_BASE_METHODS_H
-#define LW_BASE_METHODS_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -59,5 +58,3 @@ typedef struct {
 
 lw_method_run lw_method_begin(const lw_context *context, lw_method method);
 void lw_method_end(lw_method_run run, uint64_t effort);
-
-#endif

@@ -1,6 +1,5 @@
 /* Exact numbers, and numbers as text. */
-#ifndef LW_BASE_NUMBER_H
-#define LW_BASE_NUMBER_H
+#pragma once
 
 #include <gmp.h>
 #include <stdbool.h>
@@ -39,5 +38,3 @@ lw_formatted lw_format_count(uint64_t count);
 
 /* The ending of a plural noun, unless `count` is 1. */
 const char *lw_plural(uint64_t count);
-
-#endif

@@ -1,7 +1,6 @@
 /* A priority queue of numbers, keyed by vectors in lexicographic order. Equal keys leave in the
  * order in which they came. */
-#ifndef LW_BASE_PRIORITY_QUEUE_H
-#define LW_BASE_PRIORITY_QUEUE_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -26,5 +25,3 @@ static inline const uint64_t *lw_priority_queue_least(const lw_priority_queue *q
 
 /* Removes and returns the item with the least key. */
 uint32_t lw_priority_queue_pop(lw_priority_queue *queue);
-
-#endif

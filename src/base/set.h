@@ -1,7 +1,6 @@
 /* Sets of small integers, such as states, as one bit each. A set does not know its size; bits past
  * the size are always zero. */
-#ifndef LW_BASE_SET_H
-#define LW_BASE_SET_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -63,5 +62,3 @@ size_t lw_set_count(const lw_set *set, size_t size);
 bool lw_set_is_empty(const lw_set *set, size_t size);
 bool lw_set_equal(const lw_set *a, const lw_set *b, size_t size);
 bool lw_set_is_subset(const lw_set *part, const lw_set *whole, size_t size);
-
-#endif

@@ -1,6 +1,5 @@
 /* Choosing the vector instructions at run time. */
-#ifndef LW_BASE_SIMD_H
-#define LW_BASE_SIMD_H
+#pragma once
 
 /* Compiles a static function once per instruction set; the loader picks the widest that the
  * processor has. Its helpers must be LW_INLINE to be compiled along with it. */
@@ -11,5 +10,3 @@
 #endif
 
 #define LW_INLINE static inline __attribute__((always_inline))
-
-#endif

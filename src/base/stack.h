@@ -1,6 +1,5 @@
 /* Room for the recursion over deeply nested input, whatever stacks the caller's threads have. */
-#ifndef LW_BASE_STACK_H
-#define LW_BASE_STACK_H
+#pragma once
 
 #include "base/context.h"
 
@@ -17,5 +16,3 @@ void lw_note_depth(lw_context *context, uint32_t depth);
 /* In bytes: what input of some depth takes, and what a thread of OpenMP has. */
 size_t lw_stack_needed(uint32_t depth);
 size_t lw_stack_of_workers(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The two ways in which a verdict is spelled. */
-#ifndef LW_BASE_VERDICT_H
-#define LW_BASE_VERDICT_H
+#pragma once
 
 #include "leeway/oracle.h"
 
@@ -15,5 +14,3 @@ static inline const char *lw_truth_word(lw_verdict verdict)
 {
     return verdict == LW_HOLDS ? "true" : verdict == LW_FAILS ? "false" : "unknown";
 }
-
-#endif

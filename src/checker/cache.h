@@ -1,6 +1,5 @@
 /* Results that are looked up by what they were computed from. */
-#ifndef LW_CHECKER_CACHE_H
-#define LW_CHECKER_CACHE_H
+#pragma once
 
 #include <glib.h>
 
@@ -71,5 +70,3 @@ bool lw_cache_has_room(lw_cache *cache, size_t bytes);
 
 /* Forgets everything if the budget is exceeded. No result may be in use. */
 void lw_cache_trim(lw_cache *cache);
-
-#endif

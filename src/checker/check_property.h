@@ -1,6 +1,5 @@
 /* Checks one property, for `leeway check`. */
-#ifndef LW_CHECKER_CHECK_PROPERTY_H
-#define LW_CHECKER_CHECK_PROPERTY_H
+#pragma once
 
 #include "checker/checker.h"
 #include "leeway/oracle.h"
@@ -23,5 +22,3 @@ typedef struct {
 /* Evaluates a checked property in the initial states. */
 bool lw_check_property(lw_checker *checker, const lw_constants *constants, const lw_expr *property,
                        lw_property_result *result, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* What is worth remembering about one space while properties are checked on it: selected sets,
  * reward structures, graph analysis and solutions. */
-#ifndef LW_CHECKER_CHECKER_H
-#define LW_CHECKER_CHECKER_H
+#pragma once
 
 #include "checker/cache.h"
 #include "checker/warm_start.h"
@@ -41,5 +40,3 @@ void lw_checker_free(lw_checker *checker);
 
 /* Warns, with an example state, if the space has deadlocks. */
 void lw_warn_of_deadlocks(const lw_space *space);
-
-#endif

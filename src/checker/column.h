@@ -1,6 +1,5 @@
 /* A value for each member of a set of states, in increasing order of state. */
-#ifndef LW_CHECKER_COLUMN_H
-#define LW_CHECKER_COLUMN_H
+#pragma once
 
 #include "checker/truth.h"
 #include "checker/value.h"
@@ -35,5 +34,3 @@ bool lw_column_fold(const lw_column *column, lw_filter how, lw_where where, lw_v
 
 /* Improves an item by the result of an exact solver, where NULL is infinity. */
 void lw_column_refine(lw_column *column, size_t index, mpq_srcptr exact, bool irrational);
-
-#endif

@@ -1,6 +1,5 @@
 /* Deadlocks that count in a requirement's favour. */
-#ifndef LW_CHECKER_DEADLOCK_H
-#define LW_CHECKER_DEADLOCK_H
+#pragma once
 
 #include "checker/question.h"
 
@@ -9,5 +8,3 @@
 bool lw_refuse_helpful_deadlocks(const lw_eval_context *eval, const lw_expr *requirement,
                                  const lw_limits *limits, const lw_set *starts,
                                  const lw_key *start_key, lw_error *err);
-
-#endif

@@ -18,8 +18,7 @@
  *     the solver is the same. The bounded solvers get the ticks and see to it themselves.
  *
  * A caller starts each result as all zero, and clears it whatever happens. */
-#ifndef LW_CHECKER_DISPATCH_H
-#define LW_CHECKER_DISPATCH_H
+#pragma once
 
 #include "checker/column.h"
 #include "checker/question.h"
@@ -45,5 +44,3 @@ bool lw_question_solve(const lw_question *question, const lw_set *among,
 /* The truth of an E or an A. */
 bool lw_question_decide(const lw_question *question, const lw_set *among, lw_truth *truth,
                         lw_error *err);
-
-#endif

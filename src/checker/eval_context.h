@@ -1,6 +1,5 @@
 /* The evaluation context: a checker with values for the constants, and its cached results. */
-#ifndef LW_CHECKER_EVAL_CONTEXT_H
-#define LW_CHECKER_EVAL_CONTEXT_H
+#pragma once
 
 #include "checker/checker.h"
 
@@ -67,5 +66,3 @@ static inline lw_key lw_expr_key_among(const lw_eval_context *eval, char kind, c
 const lw_set *lw_initial_state_set(const lw_eval_context *eval, lw_error *err);
 const lw_rewards *lw_reward_structure_values(const lw_eval_context *eval, uint32_t structure,
                                              lw_error *err);
-
-#endif

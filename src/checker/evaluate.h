@@ -6,8 +6,7 @@
  *
  * Only the states in `among` are evaluated, and only they can make a call fail. A caller starts
  * each result as all zero, and clears it whatever happens. */
-#ifndef LW_CHECKER_EVALUATE_H
-#define LW_CHECKER_EVALUATE_H
+#pragma once
 
 #include "checker/column.h"
 #include "checker/question.h"
@@ -32,5 +31,3 @@ bool lw_values_of(const lw_eval_context *eval, const lw_expr *expr, const lw_set
 /* A P, R, S, E or A with its operands evaluated, ready to be solved. `limits` may be NULL. */
 bool lw_question_of(lw_question *question, const lw_eval_context *eval, const lw_expr *expr,
                     const lw_limits *limits, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What PRISM's filters do with their operands, once evaluate.c has evaluated those. */
-#ifndef LW_CHECKER_FILTER_H
-#define LW_CHECKER_FILTER_H
+#pragma once
 
 #include "checker/reduce.h"
 
@@ -27,5 +26,3 @@ bool lw_filter_record_extremes(const lw_reduction *reduction, lw_truth *truth);
 
 /* Sorts rows that begin with a state, as a uint32_t, by the values of its variables. */
 void lw_sort_by_state(const lw_eval_context *eval, void *rows, size_t count, size_t row_size);
-
-#endif

@@ -1,7 +1,6 @@
 /* An unbounded objective on a graph, and its solution. Checking, the synthesis of a controller and
  * policy evaluation all come down to this. */
-#ifndef LW_CHECKER_OBJECTIVE_H
-#define LW_CHECKER_OBJECTIVE_H
+#pragma once
 
 #include "checker/column.h"
 #include "solvers/graph/product.h"
@@ -46,5 +45,3 @@ bool lw_objective_solve_starts(const lw_graph_objective *posed, const lw_space *
  * bounds [0, 1]. */
 bool lw_objective_solve_qualitatively(const lw_graph_objective *posed, lw_column *column,
                                       lw_error *err);
-
-#endif

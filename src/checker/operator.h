@@ -1,6 +1,5 @@
 /* What can be read off the syntax of a P, R, S, E or A, and of the formula around it. */
-#ifndef LW_CHECKER_OPERATOR_H
-#define LW_CHECKER_OPERATOR_H
+#pragma once
 
 #include "language/property.h"
 
@@ -42,5 +41,3 @@ static inline lw_polarity lw_polarity_flip(lw_polarity polarity)
 
 /* `outer` is how the whole moves with `expr`. */
 lw_polarity lw_operand_polarity(const lw_expr *expr, uint32_t operand, lw_polarity outer);
-
-#endif

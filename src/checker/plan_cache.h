@@ -1,7 +1,6 @@
 /* Products and plans rest on the graph alone, so the models of a sweep that differ only in weights
  * or rewards share them. */
-#ifndef LW_CHECKER_PLAN_CACHE_H
-#define LW_CHECKER_PLAN_CACHE_H
+#pragma once
 
 #include "checker/problem.h"
 
@@ -23,5 +22,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_cached_plan, lw_cached_plan_clear)
 
 /* Finds the plan too. Not for negative rewards. */
 bool lw_cached_plan_find(lw_cached_plan *found, lw_checker *checker, lw_error *err);
-
-#endif

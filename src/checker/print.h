@@ -1,6 +1,5 @@
 /* What `leeway check` prints beside the result of a property. */
-#ifndef LW_CHECKER_PRINT_H
-#define LW_CHECKER_PRINT_H
+#pragma once
 
 #include "checker/eval_context.h"
 
@@ -12,5 +11,3 @@ bool lw_print_filters(const lw_eval_context *eval, const lw_expr *expr, GString 
  * holds. */
 bool lw_print_traces(const lw_eval_context *eval, const lw_expr *property, GString *out,
                      lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* A question as an objective on a graph: the space itself, or its product with an automaton or with
  * counters. A memoryless policy on that graph is a controller for the question. */
-#ifndef LW_CHECKER_PROBLEM_H
-#define LW_CHECKER_PROBLEM_H
+#pragma once
 
 #include "checker/objective.h"
 #include "checker/question.h"
@@ -45,5 +44,3 @@ static inline bool lw_problem_strands(const lw_problem *problem, const lw_questi
     return problem->stranded ? lw_set_has(problem->stranded, state)
                              : !lw_set_admits(question->viable, state);
 }
-
-#endif

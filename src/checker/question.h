@@ -2,8 +2,7 @@
  *
  * lw_question_of (evaluate.h) makes one, and dispatch.h answers it. A shallow copy is a question
  * too, as long as the original lasts, and is not cleared. */
-#ifndef LW_CHECKER_QUESTION_H
-#define LW_CHECKER_QUESTION_H
+#pragma once
 
 #include "checker/operator.h"
 #include "checker/truth.h"
@@ -113,5 +112,3 @@ void lw_question_read_atoms(const lw_question *question, uint64_t *stay, uint64_
 /* The states that settle the path whenever a run comes to them; not of a product. Release with
  * lw_free. */
 lw_set *lw_question_terminal_states(const lw_question *question, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* The sets of states and choices that a solver gets. Here G, W and R become untils, and `enforce`
  * and time divergence remove choices. */
-#ifndef LW_CHECKER_QUESTION_SETS_H
-#define LW_CHECKER_QUESTION_SETS_H
+#pragma once
 
 #include "checker/question.h"
 
@@ -10,5 +9,3 @@ bool lw_question_find_sets(lw_question *question, lw_error *err);
 
 /* A shallow copy, in which undecided atoms are read so as to make the value greatest. */
 bool lw_question_upper_side(const lw_question *question, lw_question *upper, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The least, the greatest, the sum or the mean of a number over a set of states. */
-#ifndef LW_CHECKER_REDUCE_H
-#define LW_CHECKER_REDUCE_H
+#pragma once
 
 #include "checker/column.h"
 
@@ -30,5 +29,3 @@ typedef struct {
 
 /* Of the `count` items of `values` at `places`. */
 lw_summary lw_summarise(const lw_bounds *values, const uint32_t *places, size_t count);
-
-#endif

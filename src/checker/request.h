@@ -1,6 +1,5 @@
 /* One requirement at one point of a study. */
-#ifndef LW_CHECKER_REQUEST_H
-#define LW_CHECKER_REQUEST_H
+#pragma once
 
 #include "checker/cache.h"
 #include "checker/checker.h"
@@ -23,5 +22,3 @@ typedef struct {
     const uint32_t *point;
     size_t duplicate_of; /* how far back the first request is that differs only in its threshold */
 } lw_request;
-
-#endif

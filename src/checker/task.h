@@ -1,6 +1,5 @@
 /* One request, with its starts, its question and its threshold evaluated. */
-#ifndef LW_CHECKER_TASK_H
-#define LW_CHECKER_TASK_H
+#pragma once
 
 #include "checker/evaluate.h"
 #include "checker/reduce.h"
@@ -50,5 +49,3 @@ bool lw_task_outcome(const lw_task *task, lw_checker *checker, const lw_summary 
 #define LW_ANY_ORDER (~0U)
 void lw_task_outcome_of_value(const lw_task *task, const lw_summary *summary, const lw_value *value,
                               unsigned orders, lw_outcome *outcome);
-
-#endif

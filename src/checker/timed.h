@@ -1,7 +1,6 @@
 /* Time divergence on the space of a pta: which controllers count, and timelocks. The method is in
  * solvers/divergence.h. On any other space these do nothing. */
-#ifndef LW_CHECKER_TIMED_H
-#define LW_CHECKER_TIMED_H
+#pragma once
 
 #include "checker/question.h"
 
@@ -16,5 +15,3 @@ bool lw_check_divergence_from(const lw_question *question, const lw_set *starts,
 /* Both for the question's product. `*allowed` is NULL, and may get a set. */
 bool lw_require_divergence_on(const lw_question *question, const lw_product *product,
                               lw_set **allowed, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* The truth of a state formula in each state, in Kleene's three-valued logic. The third value
  * arises where a number is too close to a threshold. */
-#ifndef LW_CHECKER_TRUTH_H
-#define LW_CHECKER_TRUTH_H
+#pragma once
 
 #include "checker/eval_context.h"
 #include "leeway/oracle.h"
@@ -33,5 +32,3 @@ void lw_truth_negate(lw_truth *truth, const lw_set *among, size_t size);
 void lw_truth_equate(lw_truth *truth, const lw_truth *other, const lw_set *among, size_t size);
 void lw_truth_select(lw_truth *truth, const lw_truth *negated_condition, const lw_truth *otherwise,
                      size_t size);
-
-#endif

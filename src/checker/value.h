@@ -1,6 +1,5 @@
 /* A number as far as it is known: between two doubles, and sometimes as a rational. */
-#ifndef LW_CHECKER_VALUE_H
-#define LW_CHECKER_VALUE_H
+#pragma once
 
 #include "language/property.h"
 #include "leeway/oracle.h"
@@ -58,5 +57,3 @@ bool lw_bounds_precise(lw_bounds bounds);
 
 /* The double to show: the nearest to the rational, or a short decimal amid the bounds. */
 double lw_value_estimate(const lw_value *value);
-
-#endif

@@ -1,8 +1,7 @@
 /* Warm starts: the solutions of the models that came just before this one along an axis that
  * changes only weights. They tell a solver where to start, which changes its speed and its last
  * digits, but not the soundness of its bounds. */
-#ifndef LW_CHECKER_WARM_START_H
-#define LW_CHECKER_WARM_START_H
+#pragma once
 
 #include <glib.h>
 
@@ -26,5 +25,3 @@ bool lw_warm_start_guess(lw_warm_start *warm, size_t slot, lw_bounds *values, si
 /* Keeps a solution, unless the history would grow too large. */
 bool lw_warm_start_record(lw_warm_start *warm, size_t slot, const lw_bounds *values, size_t size,
                           lw_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* One deterministic controller for several models that differ only in constants. It goes by what
  * it can see in each of them: the variables, the actions on offer, and its own memory. It starts
  * without any decision, and gains those that the runs of each model need. */
-#ifndef LW_CONTROLLERS_DECISIONS_H
-#define LW_CONTROLLERS_DECISIONS_H
+#pragma once
 
 #include "controllers/synthesis.h"
 
@@ -25,5 +24,3 @@ bool lw_synthesise(lw_synthesis *synthesis, const lw_question *question, const l
 /* Adds the choices of the synthesis's policy, wherever its runs meet a new situation. It must have
  * been solved under these decisions. */
 bool lw_decisions_extend(lw_decisions *decisions, const lw_synthesis *synthesis, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* The induced chain: what is left of a model when a controller makes its choices, as far as runs
  * from the starts go before they are settled. It is read-only, so threads may share it. */
-#ifndef LW_CONTROLLERS_INDUCED_CHAIN_H
-#define LW_CONTROLLERS_INDUCED_CHAIN_H
+#pragma once
 
 #include "controllers/decisions.h"
 
@@ -54,5 +53,3 @@ double lw_chain_exit_rate(const lw_induced_chain *chain, uint32_t chain_state);
 /* Bounds on the probability of breaking a `keep`, for each start. Release with lw_free. */
 lw_bounds *lw_chain_breach_probabilities(const lw_induced_chain *chain, const lw_set *starts,
                                          lw_error *err);
-
-#endif

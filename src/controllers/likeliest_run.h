@@ -1,6 +1,5 @@
 /* The likeliest run of a chain that ends in a certain way. */
-#ifndef LW_CONTROLLERS_LIKELIEST_RUN_H
-#define LW_CONTROLLERS_LIKELIEST_RUN_H
+#pragma once
 
 #include "controllers/induced_chain.h"
 
@@ -34,5 +33,3 @@ typedef struct {
 /* Not for a payoff with a lower bound. */
 bool lw_chain_likeliest_run(const lw_induced_chain *chain, uint32_t start, lw_run_filter filter,
                             lw_likeliest_run *run, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The payoff: what a single run is worth. Its expectation is the value of the question. */
-#ifndef LW_CONTROLLERS_PAYOFF_H
-#define LW_CONTROLLERS_PAYOFF_H
+#pragma once
 
 #include "checker/question.h"
 
@@ -58,5 +57,3 @@ typedef struct {
  * settles it. */
 bool lw_payoff_step(const lw_payoff *payoff, const lw_state_facts *facts, double sojourn,
                     lw_run_prefix *run, double *value);
-
-#endif

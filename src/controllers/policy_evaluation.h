@@ -1,7 +1,6 @@
 /* Policy evaluation: the value that a policy attains, found by solving its objective again with
  * only the policy's choices allowed. The policy need not be optimal. */
-#ifndef LW_CONTROLLERS_POLICY_EVALUATION_H
-#define LW_CONTROLLERS_POLICY_EVALUATION_H
+#pragma once
 
 #include "checker/task.h"
 #include "controllers/synthesis.h"
@@ -14,5 +13,3 @@ bool lw_policy_values(const lw_synthesis *synthesis, lw_effort_level effort, lw_
  * rationals. */
 bool lw_policy_outcome(const lw_synthesis *synthesis, const lw_task *task, lw_outcome *outcome,
                        lw_error *err);
-
-#endif

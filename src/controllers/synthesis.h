@@ -3,8 +3,7 @@
  * there.
  *
  * The steps are lw_synthesis_init, perhaps lw_synthesis_restrict, and lw_synthesis_solve. */
-#ifndef LW_CONTROLLERS_SYNTHESIS_H
-#define LW_CONTROLLERS_SYNTHESIS_H
+#pragma once
 
 #include "checker/problem.h"
 #include "controllers/payoff.h"
@@ -59,5 +58,3 @@ static inline double lw_reward_at(const lw_rewards *rewards, const uint32_t *ind
 {
     return indices ? lw_weights_values(rewards->values)[indices[at]] : 0;
 }
-
-#endif

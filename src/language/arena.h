@@ -1,6 +1,5 @@
 /* Memory for trees: many small pieces that are released together. One thread at a time. */
-#ifndef LW_LANGUAGE_ARENA_H
-#define LW_LANGUAGE_ARENA_H
+#pragma once
 
 #include <glib.h>
 
@@ -29,5 +28,3 @@ lw_number *lw_arena_number(lw_arena *arena);
 
 /* Fails once the arena has outgrown the memory budget, or the job is cancelled. */
 bool lw_arena_keep_going(lw_arena *arena, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Actions, and how modules step together on them. For this layer only. */
-#ifndef LW_LANGUAGE_COMPOSITION_H
-#define LW_LANGUAGE_COMPOSITION_H
+#pragma once
 
 #include "language/parser/model_syntax.h"
 
@@ -29,5 +28,3 @@ bool lw_action_add(lw_numbering *actions, lw_name name, uint32_t *action, lw_err
  * they share. */
 bool lw_compose(lw_model *model, const lw_model_syntax *syntax, const lw_numbering *modules,
                 lw_numbering *actions, lw_error *err);
-
-#endif

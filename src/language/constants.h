@@ -1,7 +1,6 @@
 /* The values of a model's constants. They are read-only once made, and any number of threads may
  * make and use them at once. */
-#ifndef LW_LANGUAGE_CONSTANTS_H
-#define LW_LANGUAGE_CONSTANTS_H
+#pragma once
 
 #include "language/arena.h"
 #include "language/model.h"
@@ -53,5 +52,3 @@ void lw_constants_add_derived(const lw_model *model, bool *flags);
 
 /* Sets the flag of each constant that lw_constants_check_defined asks for. */
 void lw_model_mentions(const lw_model *model, bool *flags);
-
-#endif

@@ -3,8 +3,7 @@
  * An operator's result encloses its exact value for all operands in their enclosures. Ends are
  * rounded outwards, so it also encloses the value that lw_eval computes in doubles. A Boolean lies
  * in [0, 1]. Nothing is said of operands for which the operator fails or gives NaN. */
-#ifndef LW_LANGUAGE_ENCLOSURE_H
-#define LW_LANGUAGE_ENCLOSURE_H
+#pragma once
 
 #include <math.h>
 
@@ -51,5 +50,3 @@ typedef lw_enclosure lw_box(void *user, const lw_expr *leaf);
  * name is bounded on its own, so `p * (1 - p)` over [0, 1] gives [0, 1]; a smaller box gives
  * tighter bounds. */
 lw_enclosure lw_enclose(const lw_expr *expr, lw_box *box, void *user);
-
-#endif

@@ -1,6 +1,5 @@
 /* The one expression language of models, properties and studies. */
-#ifndef LW_LANGUAGE_EXPR_H
-#define LW_LANGUAGE_EXPR_H
+#pragma once
 
 #include "base/error.h"
 #include "base/number.h"
@@ -139,5 +138,3 @@ const char *lw_type_name(lw_type type);
 
 /* A value of a type as a model would write it: `true` or `false`, or else as lw_format does. */
 lw_formatted lw_format_typed(lw_type type, double value);
-
-#endif

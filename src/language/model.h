@@ -1,7 +1,6 @@
 /* A checked PRISM model: renamings applied, formulas expanded, names resolved and typed. Constants
  * are still symbols, so one model serves every node of a study. Threads may share it. */
-#ifndef LW_LANGUAGE_MODEL_H
-#define LW_LANGUAGE_MODEL_H
+#pragma once
 
 #include "base/context.h"
 #include "language/expr.h"
@@ -112,5 +111,3 @@ typedef struct lw_model {
  * `err` on failure. */
 lw_model *lw_model_parse(lw_context *context, const char *file, const char *text, lw_error *err);
 void lw_model_free(lw_model *model);
-
-#endif

@@ -1,6 +1,5 @@
 /* How each operator is written, and what it computes. */
-#ifndef LW_LANGUAGE_OPERATORS_H
-#define LW_LANGUAGE_OPERATORS_H
+#pragma once
 
 #include "language/property.h"
 
@@ -55,5 +54,3 @@ static inline bool lw_negates_operand(const lw_expr *expr, uint32_t operand)
 {
     return expr->op == LW_OP_NOT || (expr->op == LW_OP_IMPLIES && operand == 0);
 }
-
-#endif

@@ -17,8 +17,7 @@
  * All of them have `details`. Those from NEXT on have LW_TYPE_PATH, and so have NOT, AND, OR,
  * IMPLIES and IFF with a path among their operands. A filter always has two args: its states are a
  * literal `true` if left out. Whether the formula under R is co-safe is not checked here. */
-#ifndef LW_LANGUAGE_PROPERTY_H
-#define LW_LANGUAGE_PROPERTY_H
+#pragma once
 
 #include "language/model.h"
 
@@ -120,5 +119,3 @@ bool lw_interval_steps(const lw_interval *interval, const lw_constants *constant
 /* The exact ends of any interval, failing likewise. A missing end gives 0. */
 bool lw_interval_ends(const lw_interval *interval, const lw_constants *constants, lw_number *low,
                       lw_number *high, lw_error *err);
-
-#endif

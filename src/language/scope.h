@@ -4,8 +4,7 @@
  * of it changes the model and may move its arrays, so it comes before the model is shared and
  * before any lw_constants are made. The syntax passed in must outlive the model, as it does in
  * lw_model_arena. After a failure to declare or resolve, the model can only be freed. */
-#ifndef LW_LANGUAGE_SCOPE_H
-#define LW_LANGUAGE_SCOPE_H
+#pragma once
 
 #include "language/arena.h"
 #include "language/model.h"
@@ -85,5 +84,3 @@ const lw_expr *lw_scope_check(lw_model *model, const lw_expr *syntax, unsigned r
 
 /* lw_suggest among the model's constants, variables and formulas. */
 bool lw_scope_suggest(const lw_model *model, const char *name, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The inside of a scope, for this layer only. */
-#ifndef LW_LANGUAGE_SYMBOLS_H
-#define LW_LANGUAGE_SYMBOLS_H
+#pragma once
 
 #include "language/scope.h"
 
@@ -38,5 +37,3 @@ lw_symbol_entry *lw_symbol_entry_of(const lw_model *model, const lw_expr *leaf);
 
 /* The names of one table, to be passed to lw_suggest. */
 bool lw_suggest_key(GHashTable *table, const char *name, lw_error *err);
-
-#endif

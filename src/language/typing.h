@@ -1,6 +1,5 @@
 /* From syntax to checked trees, for this layer only. */
-#ifndef LW_LANGUAGE_TYPING_H
-#define LW_LANGUAGE_TYPING_H
+#pragma once
 
 #include "language/property.h"
 #include "language/scope.h"
@@ -42,5 +41,3 @@ bool lw_check_type(const lw_type_checker *checker, const lw_expr *syntax, const 
  * and gives its type. */
 bool lw_check_operator(lw_type_checker *checker, const lw_expr *syntax, const lw_expr *const *args,
                        lw_details *details, lw_type *type);
-
-#endif

@@ -1,6 +1,5 @@
 /* The families of models that leeway reads, and choosing among them. */
-#ifndef LW_ORACLES_FAMILIES_H
-#define LW_ORACLES_FAMILIES_H
+#pragma once
 
 #include "study/family.h"
 
@@ -20,5 +19,3 @@ static inline lw_open_study *lw_study_file_open(lw_context *context, const char 
 {
     return lw_study_text_open(context, path, NULL, flags, err);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Cliff edges, where one step changes much, and plateaus, where easing an attribute further gains
  * nothing. */
-#ifndef LW_REPORTS_CLIFFS_H
-#define LW_REPORTS_CLIFFS_H
+#pragma once
 
 #include "base/context.h"
 #include "search/findings.h"
@@ -33,5 +32,3 @@ typedef struct {
 bool lw_find_cliffs_and_plateaus(lw_context *context, const lw_findings *findings,
                                  lw_cliffs_and_plateaus *features, lw_error *err);
 void lw_cliffs_and_plateaus_clear(lw_cliffs_and_plateaus *features);
-
-#endif

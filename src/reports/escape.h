@@ -1,6 +1,5 @@
 /* Keeping users' text as text in the languages of other programs. */
-#ifndef LW_REPORTS_ESCAPE_H
-#define LW_REPORTS_ESCAPE_H
+#pragma once
 
 #include <glib.h>
 
@@ -26,5 +25,3 @@ void lw_append_csv(GString *out, const char *text);
 void lw_append_gnuplot(GString *out, const char *text);
 void lw_append_gnuplot_tic(GString *out, const char *text);
 void lw_append_dot(GString *out, const char *text);
-
-#endif

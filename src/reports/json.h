@@ -1,6 +1,5 @@
 /* Making, reading and printing JSON. */
-#ifndef LW_REPORTS_JSON_H
-#define LW_REPORTS_JSON_H
+#pragma once
 
 #include <glib.h>
 #include <jansson.h>
@@ -28,5 +27,3 @@ bool lw_json_agree(const json_t *a, const json_t *b, const char *key);
 /* Appends `value`, indented and with a final newline, or else on one line. Reals get the fewest
  * digits that read back as the same double. */
 void lw_append_json(GString *out, const json_t *value, bool indented);
-
-#endif

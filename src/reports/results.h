@@ -1,6 +1,5 @@
 /* The definition of the public lw_results, and what the reports need of it. */
-#ifndef LW_REPORTS_RESULTS_H
-#define LW_REPORTS_RESULTS_H
+#pragma once
 
 #include "leeway/results.h"
 #include "reports/cliffs.h"
@@ -54,5 +53,3 @@ void lw_append_grids(GString *out, const lw_results *results);
 
 /* pictures/pictures.c: draws all the pictures that suit the results, and moves them into place. */
 bool lw_draw_pictures(const lw_results *results, lw_folder *folder, lw_error *err);
-
-#endif

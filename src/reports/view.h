@@ -2,8 +2,7 @@
  * longest attributes run across and up, from strong to weak. The values of the other attributes and
  * of the scenarios make the panels. Where there are more values or panels than fit, an even sample
  * is shown. */
-#ifndef LW_REPORTS_VIEW_H
-#define LW_REPORTS_VIEW_H
+#pragma once
 
 #include <glib.h>
 
@@ -64,5 +63,3 @@ GArray *lw_frontier_sample(const lw_scenario *scenario, size_t most);
 /* The member of a scenario's frontier at `point`, or NULL. */
 const lw_frontier_node *lw_frontier_find(const lw_lattice *lattice, const lw_scenario *scenario,
                                          const uint32_t *point);
-
-#endif

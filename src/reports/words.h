@@ -1,6 +1,5 @@
 /* The words and numbers that all reports share. */
-#ifndef LW_REPORTS_WORDS_H
-#define LW_REPORTS_WORDS_H
+#pragma once
 
 #include <glib.h>
 
@@ -31,5 +30,3 @@ char *lw_describe_node(const lw_lattice *lattice, const uint32_t *point);
 
 /* The `index`th of `count` numbers that are spread evenly from 0 to `total` - 1. */
 uint64_t lw_spread(uint64_t index, uint64_t count, uint64_t total);
-
-#endif

@@ -3,8 +3,7 @@
  * Each open corner proposes one node (candidates.h): the surrogate's, where that is reliable, and
  * otherwise the next of a bisection. No two nodes of a batch are comparable, since the verdict of
  * one might imply the other's. */
-#ifndef LW_SEARCH_BATCHES_H
-#define LW_SEARCH_BATCHES_H
+#pragma once
 
 #include "search/region.h"
 #include "search/surrogate/surrogate.h"
@@ -19,5 +18,3 @@ typedef struct {
 /* Takes in what the table's nodes imply, and computes more until no corner is open or the budget is
  * spent. An undecided corner is excluded, so that the search goes on to the weaker nodes. */
 bool lw_close_region(const lw_region_search *search, lw_error *err);
-
-#endif

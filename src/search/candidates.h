@@ -1,6 +1,5 @@
 /* Two ways to choose the next node, starting from an open corner: bisection and prediction. */
-#ifndef LW_SEARCH_CANDIDATES_H
-#define LW_SEARCH_CANDIDATES_H
+#pragma once
 
 #include "search/region.h"
 #include "search/surrogate/surrogate.h"
@@ -38,5 +37,3 @@ typedef struct {
 
 /* The open nodes of the line through `node` along a linked chain. */
 lw_open_ranks lw_open_part_of_line(const lw_region *region, lw_ranks node, uint32_t axis);
-
-#endif

@@ -3,8 +3,7 @@
  * A node is given as a point (see lw_batch); its coordinates on `forall` axes are ignored.
  * Scenarios are numbered in listed order, the last scenario axis varying fastest; there is at least
  * one. */
-#ifndef LW_SEARCH_FINDINGS_H
-#define LW_SEARCH_FINDINGS_H
+#pragma once
 
 #include "leeway/node.h"
 #include "study/lattice/lattice.h"
@@ -63,5 +62,3 @@ lw_belief lw_findings_belief(const lw_findings *findings, const uint32_t *point)
  * would save. The count is 0 if the computed nodes refute that mark, or if the budget ran out. */
 bool lw_findings_certificate(lw_context *context, const lw_findings *findings, size_t marked,
                              size_t *count, lw_error *err);
-
-#endif

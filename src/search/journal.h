@@ -5,8 +5,7 @@
  * Journals are kept in `leeway/journals` in the user's cache folder. A journal never makes a run
  * fail: one that is damaged is used up to the damage, and if it cannot be written, or another run
  * has it, the run goes on without. */
-#ifndef LW_SEARCH_JOURNAL_H
-#define LW_SEARCH_JOURNAL_H
+#pragma once
 
 #include "study/study.h"
 
@@ -28,5 +27,3 @@ const char *lw_journal_problem(const lw_journal *journal);
 
 /* Deletes the file if the run has `finished`, or if there is nothing in it. Accepts NULL. */
 void lw_journal_close(lw_journal *journal, bool finished);
-
-#endif

@@ -1,6 +1,5 @@
 /* The nodes computed so far, and the one place where a search calls its oracle. */
-#ifndef LW_SEARCH_NODE_TABLE_H
-#define LW_SEARCH_NODE_TABLE_H
+#pragma once
 
 #include "base/intern.h"
 #include "search/findings.h"
@@ -65,5 +64,3 @@ typedef struct {
 
 /* By key, and then by number. */
 void lw_keyed_sort(lw_keyed *items, size_t count);
-
-#endif

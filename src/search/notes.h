@@ -1,8 +1,7 @@
 /* What an oracle leaves besides outcomes, carried to another run or process. The notes are strings
  * that end with NUL: first the model's size as JSON, and then the kind and texts of each warning.
  */
-#ifndef LW_SEARCH_NOTES_H
-#define LW_SEARCH_NOTES_H
+#pragma once
 
 #include "study/study.h"
 
@@ -10,5 +9,3 @@ GString *lw_notes_write(const lw_open_study *study);
 
 /* Records the warnings, and merges the size into `size`. */
 void lw_notes_read(lw_context *context, const char *notes, size_t length, json_t *size);
-
-#endif

@@ -1,6 +1,5 @@
 /* Comparing and combining outcomes. */
-#ifndef LW_SEARCH_OUTCOME_H
-#define LW_SEARCH_OUTCOME_H
+#pragma once
 
 #include "leeway/oracle.h"
 
@@ -21,5 +20,3 @@ bool lw_outcome_worsen(lw_outcome *worst, const lw_outcome *other);
 
 /* The index of the outcome with the least relative margin. Its verdict is that of them all. */
 size_t lw_outcome_binding(const lw_outcome *outcomes, size_t count);
-
-#endif

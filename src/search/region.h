@@ -6,8 +6,7 @@
  * is open, the corners are the minimal holding nodes.
  *
  * The region also queues the open corners, so that a search visits them in turn. */
-#ifndef LW_SEARCH_REGION_H
-#define LW_SEARCH_REGION_H
+#pragma once
 
 #include "leeway/oracle.h"
 #include "search/order/kdtree.h"
@@ -43,5 +42,3 @@ uint32_t lw_region_take(lw_region *region);
 
 /* Gives a corner that was taken another turn, after the others. */
 bool lw_region_put_back(lw_region *region, uint32_t corner, lw_error *err);
-
-#endif

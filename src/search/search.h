@@ -2,8 +2,7 @@
  * depends only on the lattice and on the answers so far.
  *
  * Each call returns NULL and fills `err` on failure. Release with lw_findings_free. */
-#ifndef LW_SEARCH_SEARCH_H
-#define LW_SEARCH_SEARCH_H
+#pragma once
 
 #include "leeway/study.h"
 #include "search/findings.h"
@@ -35,5 +34,3 @@ lw_findings *lw_search_and_verify(lw_context *context, const lw_lattice *lattice
 lw_findings *lw_search_nodes(lw_context *context, const lw_lattice *lattice,
                              const lw_oracle *oracle, const uint32_t *points, size_t count,
                              lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The state of a search or a sweep, and its last step, which lists it as findings. */
-#ifndef LW_SEARCH_STATE_H
-#define LW_SEARCH_STATE_H
+#pragma once
 
 #include "search/marks/marks.h"
 #include "search/order/antichain.h"
@@ -33,5 +32,3 @@ bool lw_search_list_frontier(lw_search_state *state, lw_error *err);
 
 /* The findings if `ok`. Otherwise it releases them and returns NULL. */
 lw_findings *lw_search_finish(lw_search_state *state, bool ok);
-
-#endif

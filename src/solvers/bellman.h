@@ -7,8 +7,7 @@
  * Where nature picks P[c] from a set, it is nature's optimum of that sum.
  *
  * Everything is inlined, so a constant direction and a static callback cost nothing. */
-#ifndef LW_SOLVERS_BELLMAN_H
-#define LW_SOLVERS_BELLMAN_H
+#pragma once
 
 #include "solvers/pair.h"
 #include "solvers/rows.h"
@@ -88,5 +87,3 @@ LW_INLINE lw_pair lw_expectation(double reward, uint32_t begin, uint32_t end,
         sum += probability[entry] * x[target[entry]];
     return sum;
 }
-
-#endif

@@ -3,8 +3,7 @@
  * A query asks for many variants (sets of states) in many windows (bounds) at once, so that they
  * can share work. bounded/dispatch.c chooses the method, and docs/internals/bounded-solvers.md
  * explains them. Every function is safe from any thread. */
-#ifndef LW_SOLVERS_BOUNDED_H
-#define LW_SOLVERS_BOUNDED_H
+#pragma once
 
 #include "solvers/divergence.h"
 
@@ -145,5 +144,3 @@ typedef struct {
  * whatever happens. */
 bool lw_bounded_unfold_budgets(const lw_bounded_query *query, const lw_budget *budgets,
                                size_t count, lw_product *product, lw_error *err);
-
-#endif

@@ -4,8 +4,7 @@
  * Such a controller takes only choices after which time can still diverge, and may stay for ever
  * only in a MEC that has a tick. So an objective that gains by staying is restated as
  * one that must reach such a MEC, and which the ordinary solvers answer. */
-#ifndef LW_SOLVERS_DIVERGENCE_H
-#define LW_SOLVERS_DIVERGENCE_H
+#pragma once
 
 #include <glib.h>
 
@@ -57,5 +56,3 @@ void lw_divergence_clear(lw_divergence *divergence);
 bool lw_make_divergent(lw_graph *graph, const lw_set *ticks, const lw_objective *objective,
                        const lw_restatement *restatement, const lw_bounds *values, uint32_t *policy,
                        lw_error *err);
-
-#endif

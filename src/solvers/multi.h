@@ -4,8 +4,7 @@
  * The caller builds the product with whatever the objectives must remember, so that each is a
  * reward. A controller here tosses one coin at the start, and then follows one of a few
  * deterministic policies. */
-#ifndef LW_SOLVERS_MULTI_H
-#define LW_SOLVERS_MULTI_H
+#pragma once
 
 #include "leeway/oracle.h"
 #include "solvers/graph/graph.h"
@@ -141,5 +140,3 @@ typedef struct {
 
 bool lw_multi_policy_of(lw_multi *multi, lw_multi_policy_id id, lw_multi_policy *policy,
                         lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Two doubles in one vector register. It has the layout of lw_bounds. */
-#ifndef LW_SOLVERS_PAIR_H
-#define LW_SOLVERS_PAIR_H
+#pragma once
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -27,5 +26,3 @@ static inline lw_pair lw_pair_min(lw_pair a, lw_pair b)
     return (lw_pair){a[0] < b[0] ? a[0] : b[0], a[1] < b[1] ? a[1] : b[1]};
 #endif
 }
-
-#endif

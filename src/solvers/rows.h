@@ -1,6 +1,5 @@
 /* Small questions about the rows of an mdp, for inner loops. */
-#ifndef LW_SOLVERS_ROWS_H
-#define LW_SOLVERS_ROWS_H
+#pragma once
 
 #include "base/simd.h"
 #include "solvers/solve.h"
@@ -126,5 +125,3 @@ static inline lw_set *lw_set_take(lw_set **set)
     *set = NULL;
     return taken;
 }
-
-#endif

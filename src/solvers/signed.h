@@ -1,7 +1,6 @@
 /* R with F, C and S where some rewards are negative. It is a layer over solvers/unbounded.h, which
  * gets only rewards that are not. docs/internals/solvers.md has the methods. */
-#ifndef LW_SOLVERS_SIGNED_H
-#define LW_SOLVERS_SIGNED_H
+#pragma once
 
 #include "solvers/unbounded.h"
 
@@ -21,5 +20,3 @@ typedef struct {
  * a policy that gains without limit. */
 bool lw_signed_solve(const lw_signed_query *query, const lw_solve_options *options,
                      lw_bounds *values, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What all solvers share. */
-#ifndef LW_SOLVERS_SOLVE_H
-#define LW_SOLVERS_SOLVE_H
+#pragma once
 
 #include <math.h>
 
@@ -65,5 +64,3 @@ static inline bool lw_bounds_end_solve(lw_bounds bounds, const lw_accuracy *accu
     return (accuracy->stop == LW_STOP_ANY_BELOW && bounds.upper < accuracy->threshold) ||
            (accuracy->stop == LW_STOP_ANY_ABOVE && bounds.lower > accuracy->threshold);
 }
-
-#endif

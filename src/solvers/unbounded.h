@@ -2,8 +2,7 @@
  *
  * lw_plan_new does all that depends only on the graph; lw_plan_solve does the numbers, and may be
  * repeated with other weights or a finer precision. docs/internals/solvers.md has the methods. */
-#ifndef LW_SOLVERS_UNBOUNDED_H
-#define LW_SOLVERS_UNBOUNDED_H
+#pragma once
 
 #include "solvers/graph/graph.h"
 
@@ -93,5 +92,3 @@ lw_exact_status lw_exact_outcome(const lw_exact *exact);
 
 /* The value of a state that was solved for, or NULL if it is infinite. `exact` owns it. */
 mpq_srcptr lw_exact_value(const lw_exact *exact, uint32_t state);
-
-#endif

@@ -1,7 +1,6 @@
 /* The exact weights of a command's branches in one state, and the record from which they are
  * evaluated again for other constants. */
-#ifndef LW_SPACE_DISTRIBUTION_H
-#define LW_SPACE_DISTRIBUTION_H
+#pragma once
 
 #include "space/layout.h"
 #include "space/weights.h"
@@ -27,5 +26,3 @@ bool lw_parameters_rebind(lw_context *context, const lw_parameters *parameters,
 /* Says whether every recorded distribution is still a valid one with these constants. */
 bool lw_parameters_accept(lw_context *context, const lw_parameters *parameters,
                           const lw_constants *constants, bool *valid, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* How a state's variables are packed into 64-bit words. A field holds value - low, and never
  * straddles two words. */
-#ifndef LW_SPACE_LAYOUT_H
-#define LW_SPACE_LAYOUT_H
+#pragma once
 
 #include "language/model.h"
 
@@ -59,5 +58,3 @@ char *lw_layout_describe(const lw_layout *layout, const int32_t *variables);
 
 /* Adds ", in state (...)" to the message of `err`. Returns false. */
 bool lw_layout_append_state(const lw_layout *layout, const int32_t *variables, lw_error *err);
-
-#endif

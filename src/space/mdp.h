@@ -6,8 +6,7 @@
  *
  * Every state has a choice, every choice an entry, and every entry a positive weight. A choice may
  * name a target twice. In a chain (dtmc, ctmc) choice s is the only one of state s. */
-#ifndef LW_SPACE_MDP_H
-#define LW_SPACE_MDP_H
+#pragma once
 
 #include "space/weights.h"
 
@@ -39,5 +38,3 @@ typedef struct {
 /* These release the arrays, which come from lw_alloc, and the table. */
 void lw_mdp_clear(lw_mdp *mdp);
 void lw_rewards_clear(lw_rewards *rewards);
-
-#endif

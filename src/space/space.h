@@ -1,6 +1,5 @@
 /* The reachable states of a model. Read-only once built, so threads may share it. */
-#ifndef LW_SPACE_SPACE_H
-#define LW_SPACE_SPACE_H
+#pragma once
 
 #include "base/set.h"
 #include "language/model.h"
@@ -60,5 +59,3 @@ char *lw_space_describe(const lw_space *space, uint32_t state);
 
 /* Transitions as PRISM counts them: the distinct targets of each choice. */
 uint64_t lw_space_transition_count(const lw_space *space);
-
-#endif

@@ -1,8 +1,7 @@
 /* The distinct probabilities, rates or rewards of a state space. Rows hold indices into this
  * table, which keeps them small, keeps every number exact, and lets nodes that differ only in
  * probabilities share a graph. */
-#ifndef LW_SPACE_WEIGHTS_H
-#define LW_SPACE_WEIGHTS_H
+#pragma once
 
 #include "base/context.h"
 #include "base/number.h"
@@ -72,5 +71,3 @@ static inline uint32_t lw_weight_combine(lw_combine_cache *cache, lw_weight_op o
     }
     return cache->slots[at].result;
 }
-
-#endif

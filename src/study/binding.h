@@ -6,8 +6,7 @@
  *   4. for each attribute, try for a proof, and end with lw_binding_prove or lw_binding_refuse.
  *
  * After step 2, any number of threads may call lw_binding_constants. */
-#ifndef LW_STUDY_BINDING_H
-#define LW_STUDY_BINDING_H
+#pragma once
 
 #include "language/constants.h"
 #include "language/enclosure.h"
@@ -62,5 +61,3 @@ void lw_binding_prove(const lw_binding *binding, uint32_t axis, lw_trend ease, c
 
 /* Records why there is no proof. A `monotone` mark stays. */
 void lw_binding_refuse(const lw_binding *binding, uint32_t axis, const char *reason);
-
-#endif

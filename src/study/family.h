@@ -1,7 +1,6 @@
 /* What a family of models offers: PRISM models, games and so on. Each is one row of the table in
  * oracles/families.c, and the commands reach it only through that row. */
-#ifndef LW_STUDY_FAMILY_H
-#define LW_STUDY_FAMILY_H
+#pragma once
 
 #include "leeway/instance.h"
 #include "study/presentation.h"
@@ -80,5 +79,3 @@ bool lw_all_answered(const lw_receiver *to, lw_error *err);
 void lw_model_info_add_count(lw_model_info *info, const char *name, uint64_t count);
 void lw_model_info_add_item(lw_model_info *info, const char *group, const char *name,
                             const char *detail);
-
-#endif

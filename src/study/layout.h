@@ -1,6 +1,5 @@
 /* The steps of lw_binding_new. */
-#ifndef LW_STUDY_LAYOUT_H
-#define LW_STUDY_LAYOUT_H
+#pragma once
 
 #include "study/binding.h"
 
@@ -25,5 +24,3 @@ bool lw_lay_out_nodes(const lw_open_study *study, lw_error *err);
 
 /* asked.c: fills the study's `asked`. `constants` are those of any point. */
 void lw_record_asked(const lw_binding *binding, const lw_constants *constants);
-
-#endif

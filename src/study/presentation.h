@@ -1,7 +1,6 @@
 /* What a family of models has to show, apart from how it is laid out: a story for `explain`, and a
  * diagram for `draw`. All texts are copied, and may be the user's. */
-#ifndef LW_STUDY_PRESENTATION_H
-#define LW_STUDY_PRESENTATION_H
+#pragma once
 
 #include <glib.h>
 
@@ -75,5 +74,3 @@ bool lw_diagram_add_node(lw_diagram *diagram, const char *label, lw_diagram_styl
                          lw_error *err);
 bool lw_diagram_add_arrow(lw_diagram *diagram, uint32_t from, uint32_t to, const char *label,
                           lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Opening a study file: its lattice, the oracle that answers for it, and a record of both. */
-#ifndef LW_STUDY_STUDY_H
-#define LW_STUDY_STUDY_H
+#pragma once
 
 #include <glib.h>
 #include <jansson.h>
@@ -75,5 +74,3 @@ void lw_size_merge(json_t *size, json_t *other);
  * digest. The text and `*path` live in the study's arena. Returns NULL and fills `err`. */
 const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char **path,
                                lw_error *err);
-
-#endif

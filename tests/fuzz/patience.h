@@ -1,6 +1,5 @@
 /* Input may ask for any amount of work, so a fuzzer that solves cancels what takes long. */
-#ifndef LW_FUZZ_PATIENCE_H
-#define LW_FUZZ_PATIENCE_H
+#pragma once
 
 #include <glib.h>
 
@@ -35,5 +34,3 @@ static inline void run_briefly(void (*work)(lw_context *, const char *const *par
     g_async_queue_unref(job.finished);
     lw_context_free(job.context);
 }
-
-#endif

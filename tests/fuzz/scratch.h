@@ -1,6 +1,5 @@
 /* A folder of its own for a fuzzer whose input must be in files. scripts/fuzz deletes it. */
-#ifndef LW_FUZZ_SCRATCH_H
-#define LW_FUZZ_SCRATCH_H
+#pragma once
 
 #include <glib/gstdio.h>
 
@@ -22,5 +21,3 @@ static inline void put_file(const char *path, const void *bytes, gssize length)
     if (!g_file_set_contents_full(path, bytes, length, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
         g_error("cannot write %s", path);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Small random choices. */
-#ifndef LW_TESTS_CHANCE_H
-#define LW_TESTS_CHANCE_H
+#pragma once
 
 #include <glib.h>
 #include <stdbool.h>
@@ -14,5 +13,3 @@ static inline bool one_in(GRand *random, int odds)
 {
     return below(random, odds) == 0;
 }
-
-#endif

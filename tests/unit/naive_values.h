@@ -1,7 +1,6 @@
 /* Exact values on tiny models, from trying every policy with dense algebra. It shares no code
  * with the solvers. */
-#ifndef LW_TESTS_NAIVE_VALUES_H
-#define LW_TESTS_NAIVE_VALUES_H
+#pragma once
 
 #include "solvers/unbounded.h"
 
@@ -24,5 +23,3 @@ void naive_values_clear(naive_values *values);
 /* `policy` has a choice, or LW_NONE, for each state. */
 void naive_evaluate(naive_problem problem, const uint32_t *policy, naive_values *values);
 void naive_optimize(naive_problem problem, naive_values *best);
-
-#endif

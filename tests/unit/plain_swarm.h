@@ -1,7 +1,6 @@
 /* A random swarm with faults, and a naive checker of it that tells all agents apart. It shares no
  * code with the library: modules are tables, and the library reads them as text. */
-#ifndef LW_TESTS_PLAIN_SWARM_H
-#define LW_TESTS_PLAIN_SWARM_H
+#pragma once
 
 #include <glib.h>
 #include <stdbool.h>
@@ -59,5 +58,3 @@ void plain_formula_free(plain_formula *formula);
 
 /* Whether it holds in every initial state. */
 bool plain_holds(const plain_product *product, const plain_formula *formula);
-
-#endif

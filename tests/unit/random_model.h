@@ -1,6 +1,5 @@
 /* Random PRISM text over the variables x, y, z (ints) and b (a Boolean). */
-#ifndef LW_TESTS_RANDOM_MODEL_H
-#define LW_TESTS_RANDOM_MODEL_H
+#pragma once
 
 #include <glib.h>
 #include <stdbool.h>
@@ -12,5 +11,3 @@ void random_int(GRand *random, GString *text, int depth);
 /* A model with synchronisation, a global, weights that depend on the state and on the undefined
  * constant p in (0, 1), and one reward structure. Some are wrong. Release with g_free. */
 char *random_model(GRand *random);
-
-#endif

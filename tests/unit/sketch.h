@@ -1,6 +1,5 @@
 /* Writing an mdp down row by row, without a model. */
-#ifndef LW_TESTS_SKETCH_H
-#define LW_TESTS_SKETCH_H
+#pragma once
 
 #include "space/mdp.h"
 
@@ -19,5 +18,3 @@ void sketch_entry(sketch *s, uint32_t target, long numerator, unsigned long deno
 
 /* Appends a state that loops forever. */
 void sketch_sink(sketch *s);
-
-#endif

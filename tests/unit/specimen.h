@@ -1,6 +1,5 @@
 /* Small mdps that tests of the bounded solvers write row by row, or draw at random. */
-#ifndef LW_TESTS_SPECIMEN_H
-#define LW_TESTS_SPECIMEN_H
+#pragma once
 
 #include <glib.h>
 
@@ -51,5 +50,3 @@ void assert_encloses(lw_bounds bounds, long double value, long double tolerance,
 
 /* The same for rewards of both signs, whose precision is absolute. */
 void assert_encloses_signed(lw_bounds bounds, long double value, unsigned seed);
-
-#endif

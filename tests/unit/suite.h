@@ -1,6 +1,5 @@
 /* What every unit test shares. */
-#ifndef LW_TESTS_SUITE_H
-#define LW_TESTS_SUITE_H
+#pragma once
 
 #include <check.h>
 #include <string.h>
@@ -21,5 +20,3 @@ extern lw_context *test_context;
 #define assert_error(err, expected, cause)                                                         \
     ck_assert_msg((err)->status == (expected) && strstr((err)->message, cause), "status %d: %s",   \
                   (err)->status, (err)->message)
-
-#endif

@@ -1,6 +1,5 @@
 /* Lattices with made-up values, and an oracle for them. */
-#ifndef LW_TESTS_WORLD_H
-#define LW_TESTS_WORLD_H
+#pragma once
 
 #include "leeway/oracle.h"
 #include "study/lattice/lattice.h"
@@ -34,5 +33,3 @@ world *random_world(uint32_t seed);
 /* Two axes of MOST_VALUES values, and a smooth value. */
 world *smooth_world(lw_ground ground);
 void free_world(world *w);
-
-#endif

@@ -1,6 +1,5 @@
 /* Opening a study from texts. */
-#ifndef LW_TESTS_WRITTEN_STUDY_H
-#define LW_TESTS_WRITTEN_STUDY_H
+#pragma once
 
 #include "oracles/families.h"
 #include "study/study.h"
@@ -23,5 +22,3 @@ uint32_t *list_points(const lw_lattice *lattice, size_t *count);
 
 /* The outcomes at those points, or NULL. Release with g_free. */
 lw_outcome *evaluate_all(const lw_open_study *study, lw_error *err);
-
-#endif

@@ -6,8 +6,7 @@
  *   - the guessed untils are fulfilled again and again, where the guessed releases are taken as
  * true. An optimal controller ends in an end component in which one guess is almost surely right.
  */
-#ifndef LW_CHECKER_LTL_ACCEPTANCE_H
-#define LW_CHECKER_LTL_ACCEPTANCE_H
+#pragma once
 
 #include "checker/ltl/automaton.h"
 
@@ -16,5 +15,3 @@
  * of `automaton`. */
 bool lw_ltl_add_accepting_components(const lw_automaton *automaton, lw_product *product,
                                      lw_error *err);
-
-#endif

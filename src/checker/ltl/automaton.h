@@ -1,7 +1,6 @@
 /* The deterministic automaton of a formula, built on the fly. Its states, called memories, are the
  * remainders that runs of the model meet; LW_ACCEPTED is true and LW_REJECTED false. */
-#ifndef LW_CHECKER_LTL_AUTOMATON_H
-#define LW_CHECKER_LTL_AUTOMATON_H
+#pragma once
 
 #include "checker/ltl/progression.h"
 
@@ -44,5 +43,3 @@ bool lw_automaton_enter(lw_automaton *automaton, GBytes *remainder, uint64_t *me
 
 /* Moves `*memory` on by one state of the model. */
 bool lw_automaton_read(lw_automaton *automaton, uint32_t state, uint64_t *memory, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A path formula in negation normal form. */
-#ifndef LW_CHECKER_LTL_FORMULA_H
-#define LW_CHECKER_LTL_FORMULA_H
+#pragma once
 
 #include <glib.h>
 
@@ -50,5 +49,3 @@ static inline const lw_ltl_subformula *lw_ltl_subformula_at(const lw_ltl_formula
 {
     return &g_array_index(formula->subformulas, lw_ltl_subformula, subformula);
 }
-
-#endif

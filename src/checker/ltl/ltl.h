@@ -3,8 +3,7 @@
  * formula.h puts the path in negation normal form. The automaton (automaton.h) is that of formula
  * progression (progression.h), which is enough for a safe or a co-safe formula. For any other,
  * acceptance.h adds the accepting end components. */
-#ifndef LW_CHECKER_LTL_LTL_H
-#define LW_CHECKER_LTL_LTL_H
+#pragma once
 
 #include "checker/ltl/query.h"
 
@@ -20,5 +19,3 @@
  * thread. */
 bool lw_ltl_product(const lw_ltl_query *query, lw_product *product, lw_measure *measure,
                     lw_error *err);
-
-#endif

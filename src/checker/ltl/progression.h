@@ -4,8 +4,7 @@
  * A remainder is a disjunction of conjunctions of obligations, each of which is a subformula that
  * must hold from the next state on, with the steps that it has aged. Nothing in it implies anything
  * else in it, and it is sorted, so equal remainders have equal bytes. */
-#ifndef LW_CHECKER_LTL_PROGRESSION_H
-#define LW_CHECKER_LTL_PROGRESSION_H
+#pragma once
 
 #include "checker/ltl/formula.h"
 
@@ -24,5 +23,3 @@ GBytes *lw_remainder_with(const lw_ltl_formula *formula, GBytes *before, lw_ltl_
 
 bool lw_remainder_is_true(GBytes *remainder);
 bool lw_remainder_is_false(GBytes *remainder);
-
-#endif

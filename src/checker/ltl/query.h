@@ -1,6 +1,5 @@
 /* What is asked of the LTL layer. */
-#ifndef LW_CHECKER_LTL_QUERY_H
-#define LW_CHECKER_LTL_QUERY_H
+#pragma once
 
 #include "language/expr.h"
 #include "solvers/bounded.h"
@@ -33,5 +32,3 @@ typedef struct {
     const lw_set *allowed; /* NULL for all choices */
     const lw_set *wanted;  /* NULL for all states */
 } lw_ltl_query;
-
-#endif

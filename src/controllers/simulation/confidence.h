@@ -1,6 +1,5 @@
 /* Confidence intervals. */
-#ifndef LW_CONTROLLERS_SIMULATION_CONFIDENCE_H
-#define LW_CONTROLLERS_SIMULATION_CONFIDENCE_H
+#pragma once
 
 #include "solvers/solve.h"
 
@@ -11,5 +10,3 @@ lw_bounds lw_clopper_pearson_interval(uint64_t least, uint64_t most, uint64_t ru
 
 /* Student's interval for a mean; `squares` is the sum of squared deviations from it. */
 lw_bounds lw_student_interval(double mean, double squares, uint64_t runs, double confidence);
-
-#endif

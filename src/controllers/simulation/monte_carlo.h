@@ -1,6 +1,5 @@
 /* Random runs, and what they say about a mean. */
-#ifndef LW_CONTROLLERS_SIMULATION_MONTE_CARLO_H
-#define LW_CONTROLLERS_SIMULATION_MONTE_CARLO_H
+#pragma once
 
 #include <gsl/gsl_rng.h>
 
@@ -60,5 +59,3 @@ bool lw_monte_carlo(lw_context *context, const lw_simulator *simulator, const lw
 bool lw_simulate_chain(const lw_induced_chain *chain, uint32_t start,
                        const lw_monte_carlo_options *options, lw_monte_carlo_result *result,
                        lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Random runs of a dtmc or a ctmc whose states are never built. */
-#ifndef LW_CONTROLLERS_SIMULATION_ON_THE_FLY_H
-#define LW_CONTROLLERS_SIMULATION_ON_THE_FLY_H
+#pragma once
 
 #include "checker/task.h"
 #include "controllers/simulation/monte_carlo.h"
@@ -21,5 +20,3 @@ const char *lw_task_needs_states(const lw_task *task);
 /* `task` is on the space of the initial states, and needs no others. */
 bool lw_simulate_on_the_fly(const lw_task *task, const lw_monte_carlo_options *options,
                             lw_monte_carlo_result *result, lw_error *err);
-
-#endif

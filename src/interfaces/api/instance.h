@@ -1,6 +1,5 @@
 /* What is behind the public lw_instance, and what its calls share. */
-#ifndef LW_INTERFACES_API_INSTANCE_H
-#define LW_INTERFACES_API_INSTANCE_H
+#pragma once
 
 #include "leeway/arrays.h"
 #include "oracles/prism/loaded.h"
@@ -36,5 +35,3 @@ const lw_family *lw_family_for(const lw_query *query, const char *text, lw_error
 /* Checks a source, and gives all its constants in the syntax of --const, or NULL if it has none.
  * Families, journals and clusters thus know one form. Release with g_free, even on failure. */
 bool lw_source_constants(const lw_source *source, char **constants, lw_error *err);
-
-#endif

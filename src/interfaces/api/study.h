@@ -1,6 +1,5 @@
 /* What is behind the public lw_study. */
-#ifndef LW_INTERFACES_API_STUDY_H
-#define LW_INTERFACES_API_STUDY_H
+#pragma once
 
 #include "leeway/study.h"
 #include "search/journal.h"
@@ -23,5 +22,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_study, lw_study_free)
 
 /* A study with nothing but its name, which is made safe for a folder. */
 lw_study *lw_study_blank(lw_context *context, const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* What the program's commands share. A new command is a file with a cli_command, and a line in the
  * table of commands.c. A new option is a line here and one in the table of options.c. */
-#ifndef LW_INTERFACES_CLI_CLI_H
-#define LW_INTERFACES_CLI_CLI_H
+#pragma once
 
 #include <glib.h>
 
@@ -168,5 +167,3 @@ lw_comparison *cli_compare(cli_run *run, lw_study *study, const lw_regress_optio
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_comparison, lw_comparison_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_study, lw_study_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_results, lw_results_free)
-
-#endif

@@ -1,6 +1,5 @@
 /* What the parts of the expression parser share. */
-#ifndef LW_LANGUAGE_PARSER_GRAMMAR_H
-#define LW_LANGUAGE_PARSER_GRAMMAR_H
+#pragma once
 
 #include "language/operators.h"
 #include "language/parser/parser.h"
@@ -23,5 +22,3 @@ const lw_expr *lw_parse_property_operator(lw_parser *parser);
 /* expr.c: lw_syntax_new with `details`, which are not copied. */
 lw_expr *lw_expr_new(lw_arena *arena, lw_op op, lw_where where, uint32_t count,
                      const lw_expr *const *args, const lw_details *details, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Text to tokens, for every language that shares PRISM's comments, names and numbers. */
-#ifndef LW_LANGUAGE_PARSER_LEXER_H
-#define LW_LANGUAGE_PARSER_LEXER_H
+#pragma once
 
 #include "base/error.h"
 
@@ -38,5 +37,3 @@ bool lw_token_reject(lw_token token, lw_error *err);
 
 /* Whether PRISM keeps `name` for itself, so that nothing may be declared by it. */
 bool lw_is_reserved(const char *name);
-
-#endif

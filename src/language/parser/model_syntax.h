@@ -1,8 +1,7 @@
 /* A model as it is written. Readers of other formats may parse its pieces with these functions,
  * or make them by hand, and then have lw_model_build check them. All of it lives in the model's
  * arena, and expressions are syntax. */
-#ifndef LW_LANGUAGE_PARSER_MODEL_SYNTAX_H
-#define LW_LANGUAGE_PARSER_MODEL_SYNTAX_H
+#pragma once
 
 #include "language/model.h"
 #include "language/parser/parser.h"
@@ -111,5 +110,3 @@ bool lw_parse_system(lw_parser *parser, lw_system_block *block);
 
 /* Fills a model that has no variables yet, and resolves its scope. */
 bool lw_model_build(lw_model *model, const lw_model_syntax *syntax, lw_error *err);
-
-#endif

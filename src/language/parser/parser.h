@@ -3,8 +3,7 @@
  * What is parsed here is syntax: its names are not resolved and it has no types, until
  * lw_scope_check makes a checked tree of it. It lives in the parser's arena and does not point
  * into the source. Whatever fails fills the parser's `err`, and returns false or NULL. */
-#ifndef LW_LANGUAGE_PARSER_PARSER_H
-#define LW_LANGUAGE_PARSER_PARSER_H
+#pragma once
 
 #include "language/arena.h"
 #include "language/expr.h"
@@ -84,5 +83,3 @@ lw_expr *lw_syntax_new(lw_arena *arena, lw_op op, lw_where where, uint32_t count
 
 /* A literal whose exact meaning is the double `value`. It is both syntax and checked. */
 lw_expr *lw_literal_new(lw_arena *arena, lw_type type, double value, lw_where where);
-
-#endif

@@ -1,7 +1,6 @@
 /* The syntax of a study file, whatever the kind of its model. Expressions here are syntax
  * (language/parser/parser.h): no name is resolved. */
-#ifndef LW_LANGUAGE_PARSER_STUDY_H
-#define LW_LANGUAGE_PARSER_STUDY_H
+#pragma once
 
 #include "language/arena.h"
 #include "language/expr.h"
@@ -104,5 +103,3 @@ typedef struct {
  * failure. */
 const lw_study_syntax *lw_study_parse(lw_arena *arena, const char *file, const char *text,
                                       lw_error *err);
-
-#endif

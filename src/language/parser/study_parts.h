@@ -1,6 +1,5 @@
 /* The pieces that a study's statements are made of. They fail as in language/parser/parser.h. */
-#ifndef LW_LANGUAGE_PARSER_STUDY_PARTS_H
-#define LW_LANGUAGE_PARSER_STUDY_PARTS_H
+#pragma once
 
 #include "language/parser/parser.h"
 #include "language/parser/study.h"
@@ -22,5 +21,3 @@ bool lw_parse_value(lw_parser *parser, void *item);
 
 /* All of an axis after its keyword, which is already in `axis`. */
 bool lw_parse_axis(lw_parser *parser, lw_axis_syntax *axis);
-
-#endif

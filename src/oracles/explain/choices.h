@@ -1,6 +1,5 @@
 /* The commands behind the choices of an mdp or a pta, which tell apart those with one action. */
-#ifndef LW_ORACLES_EXPLAIN_CHOICES_H
-#define LW_ORACLES_EXPLAIN_CHOICES_H
+#pragma once
 
 #include <glib.h>
 
@@ -27,5 +26,3 @@ char *lw_choices_label(lw_choices *choices, uint32_t state, uint32_t choice, lw_
 
 /* The name of a choice's action; "" if it has none. */
 const char *lw_action_name(const lw_space *space, uint32_t choice);
-
-#endif

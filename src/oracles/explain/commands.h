@@ -1,7 +1,6 @@
 /* The optional members of the family of PRISM models (study/family.h). A swarm of a given
  * size is explained and simulated by them too. */
-#ifndef LW_ORACLES_EXPLAIN_COMMANDS_H
-#define LW_ORACLES_EXPLAIN_COMMANDS_H
+#pragma once
 
 #include "study/family.h"
 
@@ -12,5 +11,3 @@ bool lw_prism_export(const lw_subject *subject, const lw_export *to, lw_controll
                      lw_error *err);
 bool lw_prism_simulate(const lw_subject *subject, const lw_simulation *simulation,
                        lw_simulated_fn *receive, void *user, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of a chain in the modeller's terms. */
-#ifndef LW_ORACLES_EXPLAIN_PHRASES_H
-#define LW_ORACLES_EXPLAIN_PHRASES_H
+#pragma once
 
 #include "checker/task.h"
 #include "controllers/induced_chain.h"
@@ -21,5 +20,3 @@ double lw_counter_value(const lw_induced_chain *chain, const lw_chain_state *cha
 
 /* Who picks the choices, as in "the best controller"; NULL in a chain. */
 const char *lw_controller_title(const lw_question *question);
-
-#endif

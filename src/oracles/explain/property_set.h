@@ -1,7 +1,6 @@
 /* The requirements of a node, or the properties of a model, each with the states that it is about.
  */
-#ifndef LW_ORACLES_EXPLAIN_PROPERTY_SET_H
-#define LW_ORACLES_EXPLAIN_PROPERTY_SET_H
+#pragma once
 
 #include "checker/task.h"
 #include "controllers/decisions.h"
@@ -50,5 +49,3 @@ typedef bool lw_task_fn(void *user, const lw_task *task, const lw_decisions *con
 /* Calls `use` once, on a property at the `forall` values where it fares worst. */
 bool lw_property_set_visit(lw_property_set *properties, size_t index, lw_task_fn *use, void *user,
                            lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A run as a table. */
-#ifndef LW_ORACLES_EXPLAIN_RUN_TABLE_H
-#define LW_ORACLES_EXPLAIN_RUN_TABLE_H
+#pragma once
 
 #include "controllers/likeliest_run.h"
 #include "study/presentation.h"
@@ -8,5 +7,3 @@
 /* Adds the steps of a run to the latest passage, and then tells how it ends. */
 bool lw_explain_run_steps(const lw_induced_chain *chain, const lw_likeliest_run *run,
                           lw_story *story, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The decisions of a controller, such that whoever runs it can tell which one applies. */
-#ifndef LW_ORACLES_EXPLAIN_STAGES_H
-#define LW_ORACLES_EXPLAIN_STAGES_H
+#pragma once
 
 #include "controllers/induced_chain.h"
 
@@ -15,5 +14,3 @@ typedef struct {
 /* Every chain state that has a choice, once for each stage that it is entered from. Returns NULL
  * and fills `err` on failure. Release with lw_free. */
 lw_staged_decision *lw_list_decisions(const lw_induced_chain *chain, size_t *count, lw_error *err);
-
-#endif

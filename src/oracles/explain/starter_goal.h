@@ -1,6 +1,5 @@
 /* A starter study while it is being written. */
-#ifndef LW_ORACLES_EXPLAIN_STARTER_GOAL_H
-#define LW_ORACLES_EXPLAIN_STARTER_GOAL_H
+#pragma once
 
 #include "oracles/prism/loaded.h"
 
@@ -16,5 +15,3 @@ bool lw_draft_requirement(const lw_draft *draft, lw_error *err);
 
 /* `wish`, with a number added if the model uses that name. Release with g_free. */
 char *lw_draft_name(const lw_draft *draft, const char *wish);
-
-#endif

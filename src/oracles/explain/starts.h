@@ -1,6 +1,5 @@
 /* How each start of a task fares. */
-#ifndef LW_ORACLES_EXPLAIN_STARTS_H
-#define LW_ORACLES_EXPLAIN_STARTS_H
+#pragma once
 
 #include "checker/task.h"
 #include "controllers/decisions.h"
@@ -32,5 +31,3 @@ void lw_explain_starts(const lw_starts *starts, const lw_task *task, lw_story *s
 
 /* Whether a greater value is worse: under a ceiling, or where a query minimises. */
 bool lw_less_is_better(const lw_expr *expr);
-
-#endif

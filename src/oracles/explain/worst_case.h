@@ -1,6 +1,5 @@
 /* How nodes of any study fare, over the values of the `forall` axes that they leave open. */
-#ifndef LW_ORACLES_EXPLAIN_WORST_CASE_H
-#define LW_ORACLES_EXPLAIN_WORST_CASE_H
+#pragma once
 
 #include "study/presentation.h"
 #include "study/study.h"
@@ -23,5 +22,3 @@ size_t lw_worst_cases_binding(const lw_open_study *study, const lw_worst_case *c
  * computed is listed with the reason. */
 bool lw_explain_neighbours(const lw_open_study *study, const uint32_t *node,
                            const lw_worst_case *cases, lw_story *story, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* From the syntax of an atom to its checked tree, for formula.c. */
-#ifndef LW_ORACLES_FAULTS_ATOM_SYNTAX_H
-#define LW_ORACLES_FAULTS_ATOM_SYNTAX_H
+#pragma once
 
 #include "oracles/faults/formula.h"
 
@@ -19,5 +18,3 @@ uint32_t lw_actlk_find_index(const lw_actlk *formula, const char *name);
 
 /* Adds a tracked agent, or fails at the limit. */
 bool lw_actlk_track(lw_actlk *formula, lw_tracked agent, lw_where where, lw_error *err);
-
-#endif

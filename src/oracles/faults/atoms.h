@@ -1,7 +1,6 @@
 /* What a formula's atoms say of a state. Once the individuals are known, an atom is a Boolean
  * combination of linear inequalities in the counts. Those are exact: 0.1*30 is 3. */
-#ifndef LW_ORACLES_FAULTS_ATOMS_H
-#define LW_ORACLES_FAULTS_ATOMS_H
+#pragma once
 
 #include "leeway/oracle.h"
 #include "oracles/faults/formula.h"
@@ -53,5 +52,3 @@ bool lw_atom_tally(lw_atoms *atoms, const lw_atom *atom, const lw_counter_state 
  */
 bool lw_atom_decide(lw_atoms *atoms, const lw_atom *atom, const uint32_t *individuals,
                     const uint32_t *tallies, lw_verdict *verdict, lw_error *err);
-
-#endif

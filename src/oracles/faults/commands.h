@@ -1,6 +1,5 @@
 /* What the family of swarms calls for properties in the logic of faults (see study/family.h). */
-#ifndef LW_ORACLES_FAULTS_COMMANDS_H
-#define LW_ORACLES_FAULTS_COMMANDS_H
+#pragma once
 
 #include "study/family.h"
 
@@ -21,5 +20,3 @@ bool lw_faults_answer_node(const lw_open_study *study, const uint32_t *point, lw
                            void *user, lw_error *err);
 bool lw_faults_draw_node(const lw_open_study *study, const uint32_t *point, lw_diagram *diagram,
                          lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Tree-like counterexamples (Clarke, Jha, Lu and Veith, 2002): paths, nested as the formula is. */
-#ifndef LW_ORACLES_FAULTS_COUNTEREXAMPLE_H
-#define LW_ORACLES_FAULTS_COUNTEREXAMPLE_H
+#pragma once
 
 #include "oracles/faults/labelling.h"
 
@@ -28,5 +27,3 @@ typedef struct {
 /* The formula must fail in `start`, an initial state of an instance. */
 bool lw_counterexample_find(const lw_labelling *labelling, uint32_t start, lw_counterexample *found,
                             lw_error *err);
-
-#endif

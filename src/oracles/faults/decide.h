@@ -1,6 +1,5 @@
 /* Whether a formula holds for a swarm of a given size, or of every size. Safe from any thread. */
-#ifndef LW_ORACLES_FAULTS_DECIDE_H
-#define LW_ORACLES_FAULTS_DECIDE_H
+#pragma once
 
 #include "leeway/oracle.h"
 #include "oracles/faults/formula.h"
@@ -39,5 +38,3 @@ bool lw_fault_sizes_admit(const lw_sizes *sizes, lw_error *err);
 /* `*counts` becomes NULL for every size, or a count per role. Release with g_free. */
 bool lw_fault_sizes_eval(const lw_swarm *swarm, const lw_sizes *sizes,
                          const lw_constants *constants, uint32_t **counts, lw_error *err);
-
-#endif

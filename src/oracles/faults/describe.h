@@ -1,6 +1,5 @@
 /* States and counterexamples as text. Release with g_free. */
-#ifndef LW_ORACLES_FAULTS_DESCRIBE_H
-#define LW_ORACLES_FAULTS_DESCRIBE_H
+#pragma once
 
 #include "oracles/faults/counterexample.h"
 
@@ -12,5 +11,3 @@ char *lw_counter_state_text(const lw_system *system, const lw_counter_state *unp
 /* Appends a line for each event. */
 bool lw_counterexample_write(const lw_system *system, const lw_counterexample *counterexample,
                              GString *out, lw_error *err);
-
-#endif

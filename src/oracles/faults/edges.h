@@ -1,7 +1,6 @@
 /* The transitions from one counted state, with who takes part in each. They always come in the same
  * order, so a graph need only store their targets. */
-#ifndef LW_ORACLES_FAULTS_EDGES_H
-#define LW_ORACLES_FAULTS_EDGES_H
+#pragma once
 
 #include "oracles/faults/effort.h"
 #include "oracles/swarms/steps.h"
@@ -44,5 +43,3 @@ static inline const lw_swarm_step *lw_edge_step(const lw_edges *edges, uint32_t 
 {
     return &edges->steps.items[edges->step_of[edge]];
 }
-
-#endif

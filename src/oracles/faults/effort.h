@@ -1,7 +1,6 @@
 /* A budget of work. It is a count, so results do not depend on the clock or the machine. A unit is
  * about what one transition costs. */
-#ifndef LW_ORACLES_FAULTS_EFFORT_H
-#define LW_ORACLES_FAULTS_EFFORT_H
+#pragma once
 
 #include <string.h>
 
@@ -31,5 +30,3 @@ static inline bool lw_effort_ran_out(const lw_error *err)
 {
     return strncmp(err->message, LW_EFFORT_SPENT, strlen(LW_EFFORT_SPENT)) == 0;
 }
-
-#endif

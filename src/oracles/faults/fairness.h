@@ -2,8 +2,7 @@
  * an individual, or a local state of the crowd. An SCC has a fair cycle unless some unit is enabled
  * in all its states and takes part in none of its edges. That is exact, since the agents in a local
  * state can take turns. */
-#ifndef LW_ORACLES_FAULTS_FAIRNESS_H
-#define LW_ORACLES_FAULTS_FAIRNESS_H
+#pragma once
 
 #include "oracles/faults/system.h"
 
@@ -17,5 +16,3 @@ lw_set *lw_fair_sccs(const lw_system *system, const lw_set *within, lw_error *er
 void lw_units_enabled(const lw_edges *edges, GArray *units);
 bool lw_unit_is_enabled(const lw_edges *edges, uint32_t unit);
 bool lw_unit_takes_part(const lw_edges *edges, uint32_t edge, uint32_t unit);
-
-#endif

@@ -3,8 +3,7 @@
  * negated, and the derived ones are written out:
  *
  *   a => b  is  !a | b      A [ G b ]  is  A [ false R b ]      A [ F b ]  is  A [ true U b ] */
-#ifndef LW_ORACLES_FAULTS_FORMULA_H
-#define LW_ORACLES_FAULTS_FORMULA_H
+#pragma once
 
 #include "oracles/faults/templates.h"
 #include "oracles/faults/vocabulary.h"
@@ -77,5 +76,3 @@ const lw_actlk *lw_actlk_parse(lw_vocabulary *vocabulary, lw_parser *parser);
 /* The same for a whole text, which may end with `;`. */
 const lw_actlk *lw_actlk_read(lw_vocabulary *vocabulary, const char *text, lw_where start,
                               lw_error *err);
-
-#endif

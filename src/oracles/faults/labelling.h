@@ -8,8 +8,7 @@
  * E needs no fairness, since every finite path has a fair continuation. In an instance all that is
  * exact. In an abstraction a subformula fails wherever it may fail in a concrete state that
  * matches. */
-#ifndef LW_ORACLES_FAULTS_LABELLING_H
-#define LW_ORACLES_FAULTS_LABELLING_H
+#pragma once
 
 #include "oracles/faults/system.h"
 
@@ -28,5 +27,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_labelling, lw_labelling_free)
 
 /* The first initial state in which the formula fails, or LW_NONE. */
 uint32_t lw_labelling_failing_start(const lw_labelling *labelling);
-
-#endif

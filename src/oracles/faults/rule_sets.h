@@ -2,8 +2,7 @@
  *
  *   attribute modes in {"sound": none, "stall": "a.faults", "both": "a.faults" & "b.faults"};
  *   faults modes; */
-#ifndef LW_ORACLES_FAULTS_RULE_SETS_H
-#define LW_ORACLES_FAULTS_RULE_SETS_H
+#pragma once
 
 #include "oracles/faults/rules.h"
 #include "oracles/faults/vocabulary.h"
@@ -25,5 +24,3 @@ const lw_fault_rules *lw_rule_sets_at(const lw_rule_sets *sets, const lw_lattice
 
 /* Orders their axis by inclusion: to tolerate more rules is more demanding. */
 void lw_rule_sets_order(const lw_rule_sets *sets, lw_open_study *study);
-
-#endif

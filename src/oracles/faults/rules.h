@@ -1,6 +1,5 @@
 /* The rules of `.faults` files. They live in a scope's arena, and are read-only. */
-#ifndef LW_ORACLES_FAULTS_RULES_H
-#define LW_ORACLES_FAULTS_RULES_H
+#pragma once
 
 #include "oracles/swarms/swarm.h"
 
@@ -61,5 +60,3 @@ typedef struct {
 bool lw_quota_check(lw_model *scope, const lw_expr *syntax, lw_quota_form *form, lw_error *err);
 bool lw_quota_eval(lw_quota_form form, const lw_fault_rules *rules, const lw_constants *constants,
                    lw_quota *quota, lw_error *err);
-
-#endif

@@ -3,8 +3,7 @@
  *
  * Terms last as long as their solver. If making one fails it is NULL, so is every term made from
  * it, and the next check fails. */
-#ifndef LW_ORACLES_FAULTS_SMT_H
-#define LW_ORACLES_FAULTS_SMT_H
+#pragma once
 
 #include <glib.h>
 #include <gmp.h>
@@ -50,5 +49,3 @@ bool lw_smt_check(lw_smt *smt, const GPtrArray *assumptions, lw_verdict *satisfi
 
 /* After LW_FAILS, adds an unsatisfiable core of the assumptions to `core`. */
 bool lw_smt_core(lw_smt *smt, GPtrArray *core, lw_error *err);
-
-#endif

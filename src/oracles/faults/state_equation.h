@@ -5,8 +5,7 @@
  *
  * Every reachable state of every size satisfies it and the quota, so an abstract state without a
  * solution is spurious. For one thread at a time. */
-#ifndef LW_ORACLES_FAULTS_STATE_EQUATION_H
-#define LW_ORACLES_FAULTS_STATE_EQUATION_H
+#pragma once
 
 #include "oracles/faults/atoms.h"
 #include "oracles/faults/effort.h"
@@ -35,5 +34,3 @@ bool lw_state_equation_admits(lw_state_equation *equation, const lw_counter_stat
 bool lw_state_equation_entails(lw_state_equation *equation, const lw_counter_state *unpacked,
                                uint32_t many, lw_atoms *atoms, const lw_atom *atom, bool *certain,
                                lw_error *err);
-
-#endif

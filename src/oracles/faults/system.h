@@ -2,8 +2,7 @@
  * edge is an entry, in the order of lw_edges_list; weights and actions mean nothing. An instance
  * has one choice per state. In an abstraction, whose edges may be forbidden one by one, each is a
  * choice with the number of its entry. */
-#ifndef LW_ORACLES_FAULTS_SYSTEM_H
-#define LW_ORACLES_FAULTS_SYSTEM_H
+#pragma once
 
 #include "oracles/faults/edges.h"
 #include "oracles/faults/state_equation.h"
@@ -58,5 +57,3 @@ static inline uint32_t lw_system_edge_count(const lw_system *system, size_t stat
 
 /* Unpacks a state and lists its edges. A deadlock lists none, though the graph has its loop. */
 bool lw_system_edges(const lw_system *system, uint32_t state, lw_edges *edges, lw_error *err);
-
-#endif

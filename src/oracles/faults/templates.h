@@ -2,8 +2,7 @@
  * results that the fault rules give. One table has the local states of sound agents, faulty agents
  * and the environment. It is expanded breadth first and a part at a time, so that threads can read
  * it in between. */
-#ifndef LW_ORACLES_FAULTS_TEMPLATES_H
-#define LW_ORACLES_FAULTS_TEMPLATES_H
+#pragma once
 
 #include "oracles/faults/rules.h"
 #include "oracles/swarms/drawing.h"
@@ -42,5 +41,3 @@ static inline bool lw_local_flag(const lw_locals *locals, uint32_t local, lw_fau
     const lw_role *role = lw_locals_role(locals, local);
     return lw_locals_values(locals, local)[role->model->variable_count + flag];
 }
-
-#endif

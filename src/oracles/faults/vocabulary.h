@@ -1,7 +1,6 @@
 /* The names that properties may use. Each is a variable of a scope that has no commands, and has a
  * meaning here. Like the scope, it changes until all properties are read. */
-#ifndef LW_ORACLES_FAULTS_VOCABULARY_H
-#define LW_ORACLES_FAULTS_VOCABULARY_H
+#pragma once
 
 #include "oracles/swarms/swarm.h"
 
@@ -47,5 +46,3 @@ static inline lw_meaning lw_meaning_of(const lw_vocabulary *vocabulary, uint32_t
 {
     return g_array_index(vocabulary->meanings, lw_meaning, variable);
 }
-
-#endif

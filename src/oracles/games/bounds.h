@@ -1,7 +1,6 @@
 /* The meaning of a formula's bounds. One that is not a plain number is an expression over
  * constants, or else an UNKNOWN: a name whose least values are asked for. */
-#ifndef LW_ORACLES_GAMES_BOUNDS_H
-#define LW_ORACLES_GAMES_BOUNDS_H
+#pragma once
 
 #include "language/constants.h"
 #include "oracles/games/formula.h"
@@ -27,5 +26,3 @@ void lw_atl_bounds_mention(const lw_atl_bounds *bounds, bool *constants);
  * fraction is rounded down. */
 bool lw_atl_bounds_amounts(const lw_atl_bounds *bounds, const lw_constants *constants,
                            uint64_t *amounts, lw_error *err);
-
-#endif

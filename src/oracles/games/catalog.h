@@ -1,7 +1,6 @@
 /* Numbers distinct byte strings (names, joint actions, cost vectors) in order of first appearance.
  */
-#ifndef LW_ORACLES_GAMES_CATALOG_H
-#define LW_ORACLES_GAMES_CATALOG_H
+#pragma once
 
 #include "base/intern.h"
 #include "solvers/solve.h"
@@ -37,5 +36,3 @@ static inline const char *lw_catalog_name(const lw_catalog *catalog, uint32_t nu
 
 /* Adds the nearest name in the catalog to the message, if one is near. Returns false. */
 bool lw_catalog_suggest(const lw_catalog *catalog, const char *name, size_t length, lw_error *err);
-
-#endif

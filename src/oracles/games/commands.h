@@ -1,6 +1,5 @@
 /* What the family of games offers (see study/family.h). */
-#ifndef LW_ORACLES_GAMES_COMMANDS_H
-#define LW_ORACLES_GAMES_COMMANDS_H
+#pragma once
 
 #include "study/family.h"
 
@@ -17,5 +16,3 @@ bool lw_game_illustrate(const lw_subject *subject, lw_diagram *diagram, lw_error
 /* Each name that stands in place of a bound becomes an attribute. Without a formula, it asks what
  * all agents together need to reach the last proposition. */
 bool lw_game_starter(const lw_subject *subject, GString *study, lw_error *err);
-
-#endif

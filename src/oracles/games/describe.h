@@ -1,6 +1,5 @@
 /* The parts of a game in words. Release each result with g_free. */
-#ifndef LW_ORACLES_GAMES_DESCRIBE_H
-#define LW_ORACLES_GAMES_DESCRIBE_H
+#pragma once
 
 #include "oracles/games/game.h"
 
@@ -17,5 +16,3 @@ char *lw_game_name_amounts(const uint64_t *amounts, size_t count);
 
 /* A resource's own name, or "b1", "b2" and so on. */
 char *lw_game_name_resource(const lw_game *game, uint32_t resource);
-
-#endif

@@ -1,6 +1,5 @@
 /* Formulas of ATL and of resource-bounded ATL (Alechina, Logan, Nguyen and Rakib, 2010). */
-#ifndef LW_ORACLES_GAMES_FORMULA_H
-#define LW_ORACLES_GAMES_FORMULA_H
+#pragma once
 
 #include "oracles/games/game.h"
 
@@ -67,5 +66,3 @@ bool lw_atl_parse(const lw_game *game, const char *text, lw_where start, GPtrArr
 
 /* The same for a text with exactly one formula. Returns NULL and fills `err` on failure. */
 lw_atl *lw_atl_parse_one(const lw_game *game, const char *text, lw_where start, lw_error *err);
-
-#endif

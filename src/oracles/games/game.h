@@ -1,7 +1,6 @@
 /* A concurrent game structure (Alur, Henzinger and Kupferman, 2002) with costs: in each state all
  * agents act at once, and their joint action leads to a next state at a cost in each resource. */
-#ifndef LW_ORACLES_GAMES_GAME_H
-#define LW_ORACLES_GAMES_GAME_H
+#pragma once
 
 #include <glib.h>
 
@@ -98,5 +97,3 @@ bool lw_game_add_label(lw_game *game, lw_state_label labelling, lw_error *err);
 
 /* Spells out each '*' of a single agent, sorts the edges and fills `first_edge`. */
 bool lw_game_finish(lw_game *game, lw_error *err);
-
-#endif

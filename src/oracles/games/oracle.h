@@ -1,6 +1,5 @@
 /* A game as the oracle of a study. Axes and consts stand in the bounds of its requirements. */
-#ifndef LW_ORACLES_GAMES_ORACLE_H
-#define LW_ORACLES_GAMES_ORACLE_H
+#pragma once
 
 #include "oracles/games/query.h"
 #include "oracles/games/solve/checker.h"
@@ -16,5 +15,3 @@ typedef struct {
 
 /* Gives the bounds of every requirement the amounts that they have at a point. */
 bool lw_game_oracle_move_to(lw_game_oracle *oracle, const uint32_t *point, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A game with the formulas that a command or a study asks about it. */
-#ifndef LW_ORACLES_GAMES_QUERY_H
-#define LW_ORACLES_GAMES_QUERY_H
+#pragma once
 
 #include "leeway/answer.h"
 #include "oracles/games/bounds.h"
@@ -41,5 +40,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lw_game_query, lw_game_query_free)
 
 /* Fails if there is no formula. */
 bool lw_game_query_has_formulas(const lw_game_query *asked, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Games and their witnesses as stories and diagrams. */
-#ifndef LW_ORACLES_GAMES_SHOW_H
-#define LW_ORACLES_GAMES_SHOW_H
+#pragma once
 
 #include "oracles/games/solve/witness.h"
 #include "study/presentation.h"
@@ -12,5 +11,3 @@ bool lw_game_witness_draw(const lw_game_witness *witness, const char *subject, l
 
 /* All states with their propositions, and all joint actions with their costs. */
 bool lw_game_draw(const lw_game *game, lw_diagram *diagram, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Scanning the text of games and formulas in place. */
-#ifndef LW_ORACLES_GAMES_TEXT_H
-#define LW_ORACLES_GAMES_TEXT_H
+#pragma once
 
 #include <string.h>
 
@@ -94,5 +93,3 @@ bool lw_slice_is_identifier(lw_slice slice);
 /* Reads all of `slice` as a cost or a budget; `what` names it in messages. */
 bool lw_slice_amount(lw_source_text *source, lw_slice slice, const char *what, uint64_t *amount,
                      lw_error *err);
-
-#endif

@@ -3,8 +3,7 @@
  * An operator is EXISTENTIAL if the requirement gains from the very controller that the operator
  * picks: `Pmax>=p`, `!(Pmin>p)`, `E`, `!A`, or a `Pmin=?` that is subtracted. That follows from its
  * polarity. Where the polarity is unknown, as under `=`, the operator counts as existential. */
-#ifndef LW_ORACLES_PRISM_EXISTENTIALS_H
-#define LW_ORACLES_PRISM_EXISTENTIALS_H
+#pragma once
 
 #include "study/binding.h"
 
@@ -49,5 +48,3 @@ const lw_expr *lw_normalise_threshold(lw_arena *arena, const lw_expr *expr);
 
 /* Whether a P, R, S, E or A is met by the best controller rather than by all. */
 bool lw_asks_for_best(const lw_expr *expr);
-
-#endif

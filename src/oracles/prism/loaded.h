@@ -1,6 +1,5 @@
 /* A PRISM model with the properties and constants of a query, outside any study. */
-#ifndef LW_ORACLES_PRISM_LOADED_H
-#define LW_ORACLES_PRISM_LOADED_H
+#pragma once
 
 #include "language/property.h"
 #include "oracles/prism/study.h"
@@ -57,5 +56,3 @@ uint32_t lw_choice_action(const lw_space *space, uint32_t choice);
 /* Leaves `in` all zero. */
 void lw_loaded_clear(lw_loaded *in);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_loaded, lw_loaded_clear)
-
-#endif

@@ -1,6 +1,5 @@
 /* Facts that only the reachable states can tell, checked at every point where they could differ. */
-#ifndef LW_ORACLES_PRISM_REACHABLE_H
-#define LW_ORACLES_PRISM_REACHABLE_H
+#pragma once
 
 #include "oracles/prism/study.h"
 
@@ -21,5 +20,3 @@ bool lw_reachable_negative_reward(const lw_prism_study *prism, const lw_reward_s
 
 /* The axes that may change which states are reachable. A weight can do so only by being zero. */
 uint32_t lw_reach_axes(const lw_prism_study *prism);
-
-#endif

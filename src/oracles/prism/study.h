@@ -1,6 +1,5 @@
 /* A study of a PRISM model. */
-#ifndef LW_ORACLES_PRISM_STUDY_H
-#define LW_ORACLES_PRISM_STUDY_H
+#pragma once
 
 #include "oracles/prism/batch/batch.h"
 #include "oracles/prism/batch/sharing.h"
@@ -93,5 +92,3 @@ bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bo
 
 /* "mdp" and so on. */
 const char *lw_model_kind_name(lw_model_kind kind);
-
-#endif

@@ -1,7 +1,6 @@
 /* `forall` axes whose value the controller is not told. One controller must serve all their values,
  * so the optimum at each value can refute a node and never confirm it. */
-#ifndef LW_ORACLES_PRISM_UNTOLD_H
-#define LW_ORACLES_PRISM_UNTOLD_H
+#pragma once
 
 #include "controllers/decisions.h"
 #include "oracles/prism/untold_axes.h"
@@ -31,5 +30,3 @@ bool lw_untold_evaluate_cases(lw_prism_study *prism, const lw_untold_cases *case
  * false if there is none, or if each value's optimal one will do. */
 bool lw_untold_controller(const lw_prism_study *prism, uint32_t requirement, const uint32_t *point,
                           lw_decisions *controller, bool *found, lw_error *err);
-
-#endif

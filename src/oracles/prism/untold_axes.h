@@ -1,8 +1,7 @@
 /* What a study's text tells about its untold axes: whether the best controller may change along
  * them, so that a WITNESS is needed. That is one controller which is evaluated at every value
  * (untold.h). With `weights_vary`, the weights also change in a way that it is not told. */
-#ifndef LW_ORACLES_PRISM_UNTOLD_AXES_H
-#define LW_ORACLES_PRISM_UNTOLD_AXES_H
+#pragma once
 
 #include "oracles/prism/study.h"
 
@@ -23,5 +22,3 @@ bool lw_can_witness(const lw_prism_study *prism, const lw_existential *atom, boo
 
 /* Whether the question's automaton, if it has one, reads the same at every value. */
 bool lw_has_one_automaton(const lw_prism_study *prism, const lw_question *question);
-
-#endif

@@ -1,7 +1,6 @@
 /* The `work` of a PRISM study's outcomes. It is counted from the model and the requirements, and
  * not in the solvers, whose work depends on what earlier batches left in their caches. */
-#ifndef LW_ORACLES_PRISM_WORK_H
-#define LW_ORACLES_PRISM_WORK_H
+#pragma once
 
 #include "oracles/prism/study.h"
 
@@ -16,5 +15,3 @@ typedef struct {
 lw_workload lw_prism_workload(const lw_prism_study *prism);
 
 double lw_workload_on(const lw_workload *load, const lw_mdp *mdp);
-
-#endif

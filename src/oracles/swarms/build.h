@@ -1,6 +1,5 @@
 /* The states of a probabilistic swarm: counted for given sizes, or abstract for many sizes. */
-#ifndef LW_ORACLES_SWARMS_BUILD_H
-#define LW_ORACLES_SWARMS_BUILD_H
+#pragma once
 
 #include "oracles/swarms/sizes.h"
 #include "oracles/swarms/view.h"
@@ -43,5 +42,3 @@ lw_space *lw_swarm_build(const lw_swarm_view *view, const lw_population *populat
 lw_space *lw_swarm_build_for(const lw_swarm_view *view, const lw_sizes *sizes,
                              const lw_constants *constants, lw_population population,
                              lw_swarm_build_stats *stats, lw_error *err);
-
-#endif

@@ -8,8 +8,7 @@
  * Packed, a state is the local state of each individual, and then whichever is shorter:
  *   dense    a count for each local state of an agent, by its `place`
  *   sparse   `slots` pairs (place, count) in order of place, the unused ones zero */
-#ifndef LW_ORACLES_SWARMS_COUNTERS_H
-#define LW_ORACLES_SWARMS_COUNTERS_H
+#pragma once
 
 #include <assert.h>
 
@@ -129,5 +128,3 @@ void lw_packed_clear_crowd(const lw_packing *packing, uint64_t *state);
  * always a first; `next` returns false after the last. */
 void lw_split_first(uint32_t *parts, uint32_t length, uint32_t count);
 bool lw_split_next(uint32_t *parts, uint32_t length, uint32_t count, uint32_t many);
-
-#endif

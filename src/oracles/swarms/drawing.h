@@ -1,6 +1,5 @@
 /* A swarm as a diagram: a panel for each module, with the local states that it has on its own. */
-#ifndef LW_ORACLES_SWARMS_DRAWING_H
-#define LW_ORACLES_SWARMS_DRAWING_H
+#pragma once
 
 #include "oracles/swarms/locals.h"
 #include "study/presentation.h"
@@ -12,5 +11,3 @@ bool lw_draw_locals(lw_locals *locals, const char *const *flag_names, lw_diagram
 
 /* The modules with their probabilities, and with the rules of a `.ff` file. */
 bool lw_draw_modules(const lw_swarm *swarm, lw_diagram *diagram, lw_error *err);
-
-#endif

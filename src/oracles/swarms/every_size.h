@@ -1,7 +1,6 @@
 /* Checking a requirement for swarms of every size. A size has at least one agent of each type, and
  * all the agents that the requirement names. */
-#ifndef LW_ORACLES_SWARMS_EVERY_SIZE_H
-#define LW_ORACLES_SWARMS_EVERY_SIZE_H
+#pragma once
 
 #include "oracles/swarms/view.h"
 
@@ -20,5 +19,3 @@ typedef struct {
  * `details` is NULL, it gets lines that explain the first outcome. Safe from any thread. */
 bool lw_check_every_size(const lw_every_size_batch *batch, lw_outcome *outcomes, GString *details,
                          lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The choices of a global step, in which everybody moves at once. */
-#ifndef LW_ORACLES_SWARMS_GLOBAL_H
-#define LW_ORACLES_SWARMS_GLOBAL_H
+#pragma once
 
 #include "oracles/swarms/successors.h"
 
@@ -14,5 +13,3 @@ void lw_global_free(lw_global *global);
  * one choice for each set that its members can become. */
 bool lw_global_add(lw_global *global, const lw_counter_state *unpacked, uint32_t action,
                    lw_rows *rows, lw_error *err);
-
-#endif

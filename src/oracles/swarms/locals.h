@@ -1,8 +1,7 @@
 /* The local states of a swarm's agents and environment, and the moves between them. A module taken
  * alone may have endless local states, so each is numbered when a move first leads to it, and its
  * own moves are worked out on demand. Threads may read the table while nobody adds to it. */
-#ifndef LW_ORACLES_SWARMS_LOCALS_H
-#define LW_ORACLES_SWARMS_LOCALS_H
+#pragma once
 
 #include "oracles/swarms/swarm.h"
 #include "space/explore/store.h"
@@ -117,5 +116,3 @@ bool lw_role_in_range(const lw_role *role, const int32_t *values, uint32_t *vari
 
 /* The variables as "Robot(mode=1, tries=0)". Release with g_free. */
 char *lw_locals_describe(const lw_locals *locals, uint32_t local);
-
-#endif

@@ -1,6 +1,5 @@
 /* The names that properties of a swarm may use: its labels, `x_E` and `x_T_J`. */
-#ifndef LW_ORACLES_SWARMS_NAMES_H
-#define LW_ORACLES_SWARMS_NAMES_H
+#pragma once
 
 #include "language/scope.h"
 #include "oracles/swarms/swarm.h"
@@ -16,5 +15,3 @@ lw_model *lw_swarm_names_from(const lw_swarm *swarm, lw_variable_supply *variabl
 
 /* If `err` is about an unknown name, adds how variables are written. Returns false. */
 bool lw_swarm_hint_names(lw_error *err);
-
-#endif

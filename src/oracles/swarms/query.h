@@ -1,6 +1,5 @@
 /* Questions about a probabilistic swarm, outside any study. */
-#ifndef LW_ORACLES_SWARMS_QUERY_H
-#define LW_ORACLES_SWARMS_QUERY_H
+#pragma once
 
 #include "oracles/prism/loaded.h"
 #include "oracles/swarms/build.h"
@@ -35,5 +34,3 @@ bool lw_swarm_inspect(lw_context *context, const lw_query *query, const char *te
 
 /* Adds the modules, variables, actions and labels. */
 void lw_swarm_list_parts(const lw_swarm *swarm, lw_model_info *info);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the form of a property allows: exploring less, and proving it for all sizes. */
-#ifndef LW_ORACLES_SWARMS_REQUESTS_H
-#define LW_ORACLES_SWARMS_REQUESTS_H
+#pragma once
 
 #include "checker/request.h"
 #include "oracles/swarms/swarm.h"
@@ -28,5 +27,3 @@ const lw_expr *lw_query_as_requirement(lw_arena *arena, const lw_expr *query);
 
 /* Fails if the answer would depend on how many states there are, which counting changes. */
 bool lw_check_countable(const lw_request *request, lw_error *err);
-
-#endif

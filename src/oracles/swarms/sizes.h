@@ -1,6 +1,5 @@
 /* Which sizes of a swarm are asked about: `--agents`, or the `agents` of a study. */
-#ifndef LW_ORACLES_SWARMS_SIZES_H
-#define LW_ORACLES_SWARMS_SIZES_H
+#pragma once
 
 #include "language/parser/study.h"
 #include "oracles/swarms/swarm.h"
@@ -31,5 +30,3 @@ void lw_sizes_next(const lw_swarm *swarm, uint32_t *counts);
 
 /* Counts as "3,2". Release with g_free. */
 char *lw_sizes_text(const lw_swarm *swarm, const uint32_t *counts);
-
-#endif

@@ -1,6 +1,5 @@
 /* A first study of a swarm. */
-#ifndef LW_ORACLES_SWARMS_STARTER_H
-#define LW_ORACLES_SWARMS_STARTER_H
+#pragma once
 
 #include "oracles/swarms/swarm.h"
 #include "study/family.h"
@@ -13,5 +12,3 @@ void lw_swarm_start_study(const lw_subject *subject, const lw_swarm *swarm, GStr
 
 /* The first label, or else `true`. Release with g_free. */
 char *lw_swarm_guess_goal(const lw_swarm *swarm);
-
-#endif

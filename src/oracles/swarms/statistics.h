@@ -1,6 +1,5 @@
 /* What is counted on a swarm's states while they are still packed as local states and counts. */
-#ifndef LW_ORACLES_SWARMS_STATISTICS_H
-#define LW_ORACLES_SWARMS_STATISTICS_H
+#pragma once
 
 #include "oracles/swarms/build.h"
 #include "oracles/swarms/successors.h"
@@ -15,5 +14,3 @@ uint64_t lw_count_arrangements(const lw_locals *locals, const lw_counter_state *
 /* The counts must be exact, and the space whole. */
 bool lw_measure_product(const lw_packing *packing, const lw_space *space, lw_product_size *size,
                         lw_error *err);
-
-#endif

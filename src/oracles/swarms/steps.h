@@ -1,6 +1,5 @@
 /* The steps that a swarm can take from a state: who moves, and on which action. */
-#ifndef LW_ORACLES_SWARMS_STEPS_H
-#define LW_ORACLES_SWARMS_STEPS_H
+#pragma once
 
 #include "oracles/swarms/counters.h"
 
@@ -31,5 +30,3 @@ bool lw_counter_state_expand(lw_locals *locals, const lw_counter_state *state, l
 /* Lists the steps, of which a deadlock has none. Fails if one takes a move that is an error. */
 bool lw_steps_list(const lw_locals *locals, const lw_counter_state *state, lw_steps *steps,
                    lw_error *err);
-
-#endif

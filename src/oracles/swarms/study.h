@@ -1,6 +1,5 @@
 /* Studies of a probabilistic swarm. */
-#ifndef LW_ORACLES_SWARMS_STUDY_H
-#define LW_ORACLES_SWARMS_STUDY_H
+#pragma once
 
 #include "oracles/prism/study.h"
 #include "oracles/swarms/sizes.h"
@@ -18,5 +17,3 @@ const lw_prism_study *lw_swarm_study_part(const lw_open_study *study, size_t req
 /* For all sizes: answers each requirement at a point, with the evidence. */
 bool lw_swarm_answer_node(const lw_open_study *study, const uint32_t *point, lw_answer_fn *receive,
                           void *user, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A probabilistic swarm as a source of successors for space/explore/explore.h. */
-#ifndef LW_ORACLES_SWARMS_SUCCESSORS_H
-#define LW_ORACLES_SWARMS_SUCCESSORS_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -31,5 +30,3 @@ bool lw_swarm_within_budget(const lw_swarm_source *source, const lw_mdp *built, 
 
 /* Sets `slots_overflow`. Returns false. */
 bool lw_swarm_lacks_slots(lw_swarm_source *source, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* A swarm as its `.asf` file describes it: a template per type of agent, an environment, and
  * labels. Read-only once read, so threads may share it. */
-#ifndef LW_ORACLES_SWARMS_SWARM_H
-#define LW_ORACLES_SWARMS_SWARM_H
+#pragma once
 
 #include "language/constants.h"
 #include "language/parser/model_syntax.h"
@@ -72,5 +71,3 @@ bool lw_swarm_cut_owner(const lw_swarm *swarm, char *name, lw_swarm_variable *ow
 
 /* Whether `name` is of one of those forms, with a role that has the variable. */
 bool lw_swarm_find_variable(const lw_swarm *swarm, const char *name, lw_swarm_variable *found);
-
-#endif

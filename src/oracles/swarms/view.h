@@ -1,6 +1,5 @@
 /* What a question sees of a swarm: the environment, and the agents that it names. */
-#ifndef LW_ORACLES_SWARMS_VIEW_H
-#define LW_ORACLES_SWARMS_VIEW_H
+#pragma once
 
 #include "checker/request.h"
 #include "oracles/swarms/swarm.h"
@@ -28,5 +27,3 @@ bool lw_swarm_view_add_request(lw_swarm_view *view, const lw_request *request, l
 
 /* Fails if a named agent is not among `counts`, which has one per type. */
 bool lw_swarm_view_fits(const lw_swarm_view *view, const uint32_t *counts, lw_error *err);
-
-#endif

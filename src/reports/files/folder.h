@@ -4,8 +4,7 @@
  * The commit is one step: a rename of the hidden folder. If a run is killed before it, the next
  * removes what was staged. If after it, the next moves the rest into place, and until then
  * lw_folder_file finds it. */
-#ifndef LW_REPORTS_FILES_FOLDER_H
-#define LW_REPORTS_FILES_FOLDER_H
+#pragma once
 
 #include <glib.h>
 
@@ -45,5 +44,3 @@ void lw_folder_remove_on_commit(lw_folder *folder, const char *name);
 
 /* Moves the staged files into place. */
 bool lw_folder_commit(lw_folder *folder, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* result.json, and the parts of it that other reports use. Release each with json_decref. */
-#ifndef LW_REPORTS_FILES_RECORD_H
-#define LW_REPORTS_FILES_RECORD_H
+#pragma once
 
 #include "reports/results.h"
 
@@ -16,5 +15,3 @@ json_t *lw_axis_record(const lw_axis *axis, lw_ground ground);
 
 /* A value of an axis, as text. */
 json_t *lw_json_coordinate(const lw_axis *axis, uint32_t position);
-
-#endif

@@ -1,7 +1,6 @@
 /* A gnuplot script with its data: a title, panels in rows, and one key below them. Run in its own
  * folder, NAME.gp reads NAME.dat and writes NAME.png and NAME.svg. */
-#ifndef LW_REPORTS_PICTURES_FIGURE_H
-#define LW_REPORTS_PICTURES_FIGURE_H
+#pragma once
 
 #include "reports/files/folder.h"
 #include "study/lattice/axis.h"
@@ -76,5 +75,3 @@ void lw_figure_key(lw_figure *figure, const char *style, const char *key);
 
 /* Ends the script, and stages it with its data. */
 bool lw_figure_stage(lw_figure *figure, lw_folder *folder, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* Which characters the installed fonts have. For one that they lack, gnuplot's PNG terminal draws a
  * box so large that it covers the picture. */
-#ifndef LW_REPORTS_PICTURES_FONTS_H
-#define LW_REPORTS_PICTURES_FONTS_H
+#pragma once
 
 #include <glib.h>
 
@@ -19,5 +18,3 @@ void lw_fonts_clear(lw_fonts *fonts);
 /* UTF-8 `text` with LW_MISSING_GLYPH for each visible character that no font has. Release with
  * g_free. */
 char *lw_fonts_substitute(lw_fonts *fonts, const char *text);
-
-#endif

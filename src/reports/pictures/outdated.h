@@ -1,7 +1,6 @@
 /* Removing the pictures and the report page that an earlier run left, and that would be taken for
  * this one's. A picture is leeway's only if the script beside it says so; a user's files stay. */
-#ifndef LW_REPORTS_PICTURES_OUTDATED_H
-#define LW_REPORTS_PICTURES_OUTDATED_H
+#pragma once
 
 #include "reports/results.h"
 
@@ -21,5 +20,3 @@ void lw_remove_outdated_on_commit(const lw_results *results, lw_folder *folder, 
 
 /* The same at once, in a folder that is not open and need not exist. */
 bool lw_remove_outdated(const lw_results *results, const char *path, unsigned kinds, lw_error *err);
-
-#endif

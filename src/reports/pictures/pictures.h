@@ -1,6 +1,5 @@
 /* The pictures of a study's results, and what they share. */
-#ifndef LW_REPORTS_PICTURES_PICTURES_H
-#define LW_REPORTS_PICTURES_PICTURES_H
+#pragma once
 
 #include "reports/pictures/figure.h"
 #include "reports/results.h"
@@ -81,5 +80,3 @@ typedef struct {
 
 void lw_draw_computed_markers(const lw_marker_layers *markers);
 void lw_draw_frontier_markers(const lw_marker_layers *markers);
-
-#endif

@@ -1,6 +1,5 @@
 /* Running gnuplot and Graphviz, without a shell. */
-#ifndef LW_REPORTS_PICTURES_RENDER_H
-#define LW_REPORTS_PICTURES_RENDER_H
+#pragma once
 
 #include "reports/files/folder.h"
 
@@ -8,5 +7,3 @@
  * programs run side by side. A gnuplot script names its output itself. */
 bool lw_render(lw_context *context, lw_folder *folder, const char *const *scripts, size_t count,
                lw_error *err);
-
-#endif

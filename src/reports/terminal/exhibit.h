@@ -1,6 +1,5 @@
 /* Laying out what a family of models has to show. Release the results with g_free. */
-#ifndef LW_REPORTS_TERMINAL_EXHIBIT_H
-#define LW_REPORTS_TERMINAL_EXHIBIT_H
+#pragma once
 
 #include "study/presentation.h"
 
@@ -9,5 +8,3 @@ char *lw_story_text(const lw_story *story);
 
 /* Graphviz source. */
 char *lw_diagram_dot(const lw_diagram *diagram);
-
-#endif

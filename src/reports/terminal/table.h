@@ -1,6 +1,5 @@
 /* Text in aligned columns, for a terminal. */
-#ifndef LW_REPORTS_TERMINAL_TABLE_H
-#define LW_REPORTS_TERMINAL_TABLE_H
+#pragma once
 
 #include <glib.h>
 
@@ -20,5 +19,3 @@ void lw_table_end_row(lw_table *table);
 
 /* Appends the rows, each after `indent` spaces and without spaces at its end. */
 void lw_table_append(const lw_table *table, int indent, GString *out);
-
-#endif

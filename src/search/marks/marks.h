@@ -1,7 +1,6 @@
 /* Testing `monotone` marks against the computed nodes. A mark claims that no margin falls as its
  * axis gets weaker. A mark is STANDING until two nodes refute that, and then DROPPED. */
-#ifndef LW_SEARCH_MARKS_MARKS_H
-#define LW_SEARCH_MARKS_MARKS_H
+#pragma once
 
 #include "search/node_table.h"
 
@@ -35,5 +34,3 @@ bool lw_marks_test(lw_marks *marks, lw_node_table *table, uint64_t most_nodes, l
 
 /* Records the dropped marks as a warning. */
 void lw_marks_warn(const lw_marks *marks, const lw_node_table *table);
-
-#endif

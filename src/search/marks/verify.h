@@ -1,7 +1,6 @@
 /* Proving or refuting the verdicts that a search inferred from `monotone` marks, within a counted
  * effort. Work is in the units of lw_outcome. */
-#ifndef LW_SEARCH_MARKS_VERIFY_H
-#define LW_SEARCH_MARKS_VERIFY_H
+#pragma once
 
 #include "search/marks/marks.h"
 
@@ -26,5 +25,3 @@ bool lw_verification_note_search(lw_verification *verification, const lw_node_ta
  * verification, and any other failure fails the call. */
 bool lw_verify_marks(lw_verification *verification, lw_marks *marks, lw_node_table *table,
                      uint64_t most_nodes, lw_error *err);
-
-#endif

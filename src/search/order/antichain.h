@@ -1,6 +1,5 @@
 /* Antichains: the strongest or the weakest of a set of nodes. */
-#ifndef LW_SEARCH_ORDER_ANTICHAIN_H
-#define LW_SEARCH_ORDER_ANTICHAIN_H
+#pragma once
 
 #include "search/node_table.h"
 
@@ -40,5 +39,3 @@ bool lw_certificate_of_table(lw_certificate *certificate, const lw_node_table *t
 
 /* LW_UNDECIDED if it implies no verdict. */
 lw_verdict lw_certificate_verdict(const lw_certificate *certificate, const lw_ranks *node);
-
-#endif

@@ -1,7 +1,6 @@
 /* A set of distinct nodes in a k-d tree, which finds the stronger, the weaker and the nearest ones
  * without looking at them all. Threads may share a tree that is no longer changed. */
-#ifndef LW_SEARCH_ORDER_KDTREE_H
-#define LW_SEARCH_ORDER_KDTREE_H
+#pragma once
 
 #include <glib.h>
 
@@ -49,5 +48,3 @@ uint32_t lw_kdtree_take(lw_kdtree *tree, const lw_ranks *node, lw_side side);
  * are. A step along axis i has length `step[i]`. */
 uint32_t lw_kdtree_nearest(const lw_kdtree *tree, const lw_ranks *node, const double *step,
                            uint32_t wanted, uint32_t *found);
-
-#endif

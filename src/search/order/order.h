@@ -1,8 +1,7 @@
 /* The product order on nodes. A node is STRONGER than another if it demands at least as much on
  * every axis, so that it implies the other: if it holds, the WEAKER one holds too. Text for users
  * says "more demanding" and "easier". */
-#ifndef LW_SEARCH_ORDER_ORDER_H
-#define LW_SEARCH_ORDER_ORDER_H
+#pragma once
 
 #include "study/lattice/lattice.h"
 
@@ -87,5 +86,3 @@ uint64_t lw_spreading_stride(uint64_t count);
 
 /* The place of a node in the tables: by scenario, then in listed order. */
 uint64_t lw_listed_index(const lw_lattice *lattice, const uint32_t *point);
-
-#endif

@@ -3,8 +3,7 @@
  *     best(n) = max over the direct neighbours m on one side of n of max(score(m), best(m)).
  *
  * One linear scan so replaces a k-d tree query for each node. */
-#ifndef LW_SEARCH_ORDER_PREFIX_MAX_H
-#define LW_SEARCH_ORDER_PREFIX_MAX_H
+#pragma once
 
 #include "search/node_table.h"
 
@@ -19,5 +18,3 @@ typedef struct {
 lw_prefix_max *lw_prefix_maxima(lw_context *context, const lw_node_table *table,
                                 const lw_order *order, lw_side side, const double *scores,
                                 lw_error *err);
-
-#endif

@@ -6,8 +6,7 @@
  *
  *     mean(x)     = prior_mean + k(x)' (L L')^-1 (y - prior_mean)
  *     variance(x) = variance * (1 - |L^-1 k(x)|^2) */
-#ifndef LW_SEARCH_SURROGATE_GP_H
-#define LW_SEARCH_SURROGATE_GP_H
+#pragma once
 
 #include "search/order/kdtree.h"
 
@@ -35,5 +34,3 @@ void lw_gp_set_values(lw_gp *gp);
 /* The posterior at `x`. */
 double lw_gp_mean(const lw_gp *gp, const double *x);
 double lw_gp_deviation(const lw_gp *gp, const double *x);
-
-#endif

@@ -1,6 +1,5 @@
 /* What can be said of the part of a lattice that is still open when the budget runs out. */
-#ifndef LW_SEARCH_SURROGATE_PREDICTION_H
-#define LW_SEARCH_SURROGATE_PREDICTION_H
+#pragma once
 
 #include "search/region.h"
 #include "search/state.h"
@@ -9,5 +8,3 @@
  * `out_of_budget` and `open_share`. It needs the state's surrogate, and fills the region with
  * predictions. */
 bool lw_predict_open_region(lw_search_state *state, lw_region *region, lw_error *err);
-
-#endif

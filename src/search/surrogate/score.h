@@ -1,7 +1,6 @@
 /* The scale on which a requirement's values are modelled. A SCORE is a value's distance from the
  * threshold on that scale, positive where the requirement holds. */
-#ifndef LW_SEARCH_SURROGATE_SCORE_H
-#define LW_SEARCH_SURROGATE_SCORE_H
+#pragma once
 
 #include "leeway/oracle.h"
 
@@ -25,5 +24,3 @@ double lw_score_value(lw_value_scale scale, double score, double threshold, bool
 
 /* Whether a score stands for a value at the very end of its scale, such as a probability of 0. */
 bool lw_score_is_extreme(lw_value_scale scale, double score);
-
-#endif

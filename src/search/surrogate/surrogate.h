@@ -4,8 +4,7 @@
  * The processes are local: each prediction rests on the nearest computed nodes, so its cost does
  * not grow with their number. Length scales maximise the marginal likelihood, with a log-normal
  * prior. All axes are inputs, so one slice learns from another. */
-#ifndef LW_SEARCH_SURROGATE_SURROGATE_H
-#define LW_SEARCH_SURROGATE_SURROGATE_H
+#pragma once
 
 #include "search/node_table.h"
 
@@ -32,5 +31,3 @@ double lw_surrogate_uncertainty(lw_surrogate *surrogate, const lw_ranks *node);
 
 /* Its probability is never 0 or 1. Safe from any thread while the surrogate is not updated. */
 lw_belief lw_surrogate_belief(const lw_surrogate *surrogate, const lw_ranks *node);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * It starts from terminal values, and reports the values of each window as it reaches that
  * window's horizon. So one pass answers all the windows that start at 0. */
-#ifndef LW_SOLVERS_BOUNDED_PASS_H
-#define LW_SOLVERS_BOUNDED_PASS_H
+#pragma once
 
 #include "solvers/bounded/window.h"
 
@@ -152,5 +151,3 @@ lw_bounded_method lw_solve_step_bounds, lw_solve_step_bounds_in_lanes; /* steps/
 lw_bounded_method lw_solve_time_bounds, lw_solve_next_jump;            /* time/ */
 lw_bounded_method lw_solve_reward_bounds;                              /* rewards/ */
 lw_bounded_method lw_solve_by_unfolding;                               /* unfold.c */
-
-#endif

@@ -1,7 +1,6 @@
 /* Terminal values: those of each state at horizon 0. Each function sets `terminal` and its error,
  * in a pass that has one lane. */
-#ifndef LW_SOLVERS_BOUNDED_TERMINAL_H
-#define LW_SOLVERS_BOUNDED_TERMINAL_H
+#pragma once
 
 #include "solvers/bounded/pass.h"
 
@@ -11,5 +10,3 @@ bool lw_terminal_from_query(lw_bounded_pass *pass, lw_error *err);
 
 /* From the probability in every state at the moment that the window opens. */
 bool lw_terminal_from_bounds(lw_bounded_pass *pass, const lw_bounds *values, lw_error *err);
-
-#endif

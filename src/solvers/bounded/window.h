@@ -1,6 +1,5 @@
 /* A query's windows as plain numbers: steps, time, or whole units of a reward (the clock). */
-#ifndef LW_SOLVERS_BOUNDED_WINDOW_H
-#define LW_SOLVERS_BOUNDED_WINDOW_H
+#pragma once
 
 #include "solvers/bounded.h"
 
@@ -50,5 +49,3 @@ bool lw_window_range_of(const lw_bounded_query *query, const lw_bound_units *uni
 /* All of the query's, sorted. Returns NULL and fills `err` on failure. Release with lw_free. */
 lw_window_range *lw_window_ranges(const lw_bounded_query *query, const lw_bound_units *units,
                                   GCompareFunc compare, lw_error *err);
-
-#endif

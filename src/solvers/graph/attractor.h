@@ -1,7 +1,6 @@
 /* Attractors: least fixed points  X = set + {s | the rule holds for s and X}.  Every qualitative
  * analysis is made of them. */
-#ifndef LW_SOLVERS_GRAPH_ATTRACTOR_H
-#define LW_SOLVERS_GRAPH_ATTRACTOR_H
+#pragma once
 
 #include "solvers/graph/graph.h"
 
@@ -21,5 +20,3 @@ typedef struct {
 
 /* Adds states to `set` until no more join. It takes linear time. */
 bool lw_attract(lw_graph *graph, lw_attractor how, lw_set *set, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Attractor policies: choosing so that runs come to a set of states. */
-#ifndef LW_SOLVERS_GRAPH_ATTRACTOR_POLICY_H
-#define LW_SOLVERS_GRAPH_ATTRACTOR_POLICY_H
+#pragma once
 
 #include "solvers/graph/graph.h"
 
@@ -9,5 +8,3 @@
  * for all) is taken only when no state can go on with one that is. */
 bool lw_attractor_policy(lw_graph *graph, const lw_set *choices, const lw_set *preferred,
                          lw_set *attracted, uint32_t *policy, lw_error *err);
-
-#endif

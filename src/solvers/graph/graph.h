@@ -6,8 +6,7 @@
  *
  * Every function is safe from any thread and does not recurse. One that returns a set returns NULL
  * and fills `err` on failure; release the set with lw_free. */
-#ifndef LW_SOLVERS_GRAPH_GRAPH_H
-#define LW_SOLVERS_GRAPH_GRAPH_H
+#pragma once
 
 #include "solvers/solve.h"
 
@@ -89,5 +88,3 @@ bool lw_graph_sccs(lw_graph *graph, const lw_set *from, const lw_set *within, co
  * choices that remain inside their component. */
 bool lw_graph_mecs(lw_graph *graph, const lw_set *within, const lw_set *allowed,
                    lw_components *components, lw_set **inner, lw_error *err);
-
-#endif

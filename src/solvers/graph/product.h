@@ -1,7 +1,6 @@
 /* The product of an mdp with a deterministic observer of its runs, such as an automaton or a
  * counter. Only what the wanted states reach is built. */
-#ifndef LW_SOLVERS_GRAPH_PRODUCT_H
-#define LW_SOLVERS_GRAPH_PRODUCT_H
+#pragma once
 
 #include "solvers/graph/graph.h"
 
@@ -49,5 +48,3 @@ void lw_product_clear(lw_product *product);
 bool lw_product_rewards(const lw_product *product, const lw_rewards *rewards, lw_rewards *lifted,
                         lw_error *err);
 void lw_product_rewards_clear(lw_rewards *lifted);
-
-#endif

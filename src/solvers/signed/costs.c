@@ -263,3 +263,44 @@ bool lw_ssp_offset_final_costs(lw_ssp *ssp, lw_error *err)
     mpq_clears(least, cost, ending, NULL);
     return !possible || lw_ssp_reduce(ssp, err);
 }
+
+/* Whether the sum of costs fails to settle on a choice of an end component of mean cost 0. A run
+ * that must leave again only needs the sum to follow from the state. If chance moves it, it is a
+ * fair random walk, and has no expectation under a controller that waits until it is ahead (the
+ * "gambling" components of Baier, Bertrand, Dubslaff, Gburek and Sankur, 2018). */
+static bool fluctuates(const lw_ssp *ssp, uint32_t choice)
+{
+    mpq_t *h = ssp->potential.at;
+    const uint32_t *target = ssp->rows.target;
+    if (ssp->query->objective->measure == LW_MEASURE_TOTAL_REWARD)
+        return !lw_set_has(ssp->zero_reward, choice);
+    LW_FOREACH_ENTRY (entry, &ssp->rows, choice)
+        if (!mpq_equal(h[target[entry]], h[target[ssp->rows.first_entry[choice]]]))
+            return true;
+    return false;
+}
+
+/* Once the potential has given a lower bound, the end components of mean cost 0 are those whose
+ * reduced costs are all 0. */
+bool lw_ssp_check_values_exist(const lw_ssp *ssp, lw_error *err)
+{
+    LW_AUTO lw_set *tight = lw_set_new(ssp->context, ssp->rows.choice_count, err);
+    if (!tight)
+        return false;
+    for (uint32_t choice = 0; choice < ssp->rows.choice_count; choice++)
+        if (!ssp->sign[choice])
+            lw_set_add(tight, choice);
+    lw_components mecs;
+    LW_AUTO lw_set *inner = NULL;
+    if (!lw_graph_mecs(ssp->graph, ssp->finite, tight, &mecs, &inner, err))
+        return false;
+    lw_components_clear(&mecs);
+    LW_SET_FOREACH (choice, inner, ssp->rows.choice_count)
+        if (fluctuates(ssp, choice)) {
+            *ssp->query->example = lw_choice_owner(&ssp->rows, choice);
+            return lw_fail(err, LW_NOWHERE,
+                           "this expected reward has no value: gains and losses cancel on average "
+                           "in a cycle that a run can stay in, so their sum never settles");
+        }
+    return true;
+}

@@ -400,46 +400,6 @@ static bool solve_exactly(solver *s, lw_error *err)
     return true;
 }
 
-/* Whether the sum of costs fails to settle on a choice of an end component of mean cost 0. A run
- * that must leave again only needs the sum to follow from the state. If chance moves it, it is a
- * fair random walk, and has no expectation under a controller that waits until it is ahead (the
- * "gambling" components of Baier, Bertrand, Dubslaff, Gburek and Sankur, 2018). */
-static bool fluctuates(const solver *s, uint32_t choice)
-{
-    mpq_t *h = s->ssp->potential.at;
-    const uint32_t *target = s->rows->target;
-    if (s->ssp->query->objective->measure == LW_MEASURE_TOTAL_REWARD)
-        return !lw_set_has(s->ssp->zero_reward, choice);
-    LW_FOREACH_ENTRY (entry, s->rows, choice)
-        if (!mpq_equal(h[target[entry]], h[target[s->rows->first_entry[choice]]]))
-            return true;
-    return false;
-}
-
-/* Once the potential has given a lower bound, the end components of mean cost 0 are those whose
- * reduced costs are all 0. */
-static bool check_values_exist(const solver *s, lw_error *err)
-{
-    lw_ssp *ssp = s->ssp;
-    memset(s->choices, 0, lw_set_words(s->rows->choice_count) * sizeof(lw_set));
-    for (uint32_t choice = 0; choice < s->rows->choice_count; choice++)
-        if (!ssp->sign[choice])
-            lw_set_add(s->choices, choice);
-    lw_components mecs;
-    LW_AUTO lw_set *inner = NULL;
-    if (!lw_graph_mecs(ssp->graph, ssp->finite, s->choices, &mecs, &inner, err))
-        return false;
-    lw_components_clear(&mecs);
-    LW_SET_FOREACH (choice, inner, s->rows->choice_count)
-        if (fluctuates(s, choice)) {
-            *ssp->query->example = lw_choice_owner(s->rows, choice);
-            return lw_fail(err, LW_NOWHERE,
-                           "this expected reward has no value: gains and losses cancel on average "
-                           "in a cycle that a run can stay in, so their sum never settles");
-        }
-    return true;
-}
-
 /* Choices that only nearly tie can lose much over a long run, so the change is tested as a whole.
  */
 static bool favour_preferred(solver *s, lw_error *err)
@@ -498,7 +458,7 @@ bool lw_ssp_solve(lw_ssp *ssp, lw_error *err)
                               "gains and losses cancel too closely for doubles, and the model is "
                               "too large for exact arithmetic");
     if (ssp->query->objective->measure != LW_MEASURE_LONG_RUN_REWARD &&
-        !check_values_exist(&s, err))
+        !lw_ssp_check_values_exist(ssp, err))
         return false;
     if (done && ssp->wanted && ssp->query->report)
         return solve_exactly(&s, err);

@@ -1,7 +1,6 @@
 /* The stochastic shortest path problem (Bertsekas and Tsitsiklis, 1991): the least expected cost,
  * of either sign, among the policies that reach a sink almost surely. */
-#ifndef LW_SOLVERS_SIGNED_SSP_H
-#define LW_SOLVERS_SIGNED_SSP_H
+#pragma once
 
 #include "solvers/signed.h"
 #include "solvers/unbounded/exact/rational.h"
@@ -52,6 +51,9 @@ bool lw_ssp_reduce(lw_ssp *ssp, lw_error *err);
  * just makes up for them. That suits a prize at the goal. */
 bool lw_ssp_offset_final_costs(lw_ssp *ssp, lw_error *err);
 
+/* Fails where the sum of costs has no expectation. The potential must have given a lower bound. */
+bool lw_ssp_check_values_exist(const lw_ssp *ssp, lw_error *err);
+
 bool lw_ssp_solve(lw_ssp *ssp, lw_error *err);
 
 /* All that a choice of the query earns, in a step or a unit of time. Returns whether that is
@@ -75,5 +77,3 @@ bool lw_solve_once(lw_graph *graph, const lw_objective *objective, const lw_weig
 bool lw_add_exact_values(lw_graph *graph, const lw_objective *objective, const lw_weights *weights,
                          const lw_rewards *rewards, int sign, mpq_t *sums, bool *solved,
                          lw_error *err);
-
-#endif

@@ -9,8 +9,7 @@
  *
  *   bias[vertex] = best of  reward - mean * duration + sum of probability * bias[target]
  */
-#ifndef LW_SOLVERS_UNBOUNDED_EQUATIONS_H
-#define LW_SOLVERS_UNBOUNDED_EQUATIONS_H
+#pragma once
 
 #include <float.h>
 
@@ -123,5 +122,3 @@ bool lw_make_policy_unichain(lw_equations *eq, uint32_t *reference, lw_error *er
 /* Where a seeded run under the `policy` ends up, if it stays while it can. Runs are likely to
  * return there soon. */
 uint32_t lw_find_frequent_vertex(const lw_equations *eq, uint32_t from);
-
-#endif

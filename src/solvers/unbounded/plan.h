@@ -10,8 +10,7 @@
  * to stay there for ever, for the MEC's own long-run value.
  *
  * A plan is made in two steps: precomputation.c, and then topological_order.c. */
-#ifndef LW_SOLVERS_UNBOUNDED_PLAN_H
-#define LW_SOLVERS_UNBOUNDED_PLAN_H
+#pragma once
 
 #include "solvers/bellman.h"
 #include "solvers/unbounded.h"
@@ -107,5 +106,3 @@ bool lw_plan_precompute(lw_plan *plan, lw_set **collapsible, lw_error *err);
 
 /* Fills the plan from `open_count` on. */
 bool lw_plan_order(lw_plan *plan, const lw_set *collapsible, lw_error *err);
-
-#endif

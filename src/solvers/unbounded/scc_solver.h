@@ -1,6 +1,5 @@
 /* Solving one SCC, by whichever method turns out to suit it. */
-#ifndef LW_SOLVERS_UNBOUNDED_SCC_SOLVER_H
-#define LW_SOLVERS_UNBOUNDED_SCC_SOLVER_H
+#pragma once
 
 #include "solvers/unbounded/policy_iteration/policy_iteration.h"
 
@@ -22,5 +21,3 @@ typedef struct {
 /* Sets the values of the SCC's states, from those of the states that it leads to. */
 bool lw_scc_solve(lw_scc_solver *solver, const lw_solve_job *job, lw_segment scc, lw_error *err);
 void lw_scc_solver_clear(lw_scc_solver *solver);
-
-#endif

@@ -1,6 +1,5 @@
 /* A plan with the weights and rewards of one solve, in doubles. */
-#ifndef LW_SOLVERS_UNBOUNDED_WEIGHTED_PLAN_H
-#define LW_SOLVERS_UNBOUNDED_WEIGHTED_PLAN_H
+#pragma once
 
 #include <float.h>
 
@@ -99,5 +98,3 @@ static inline bool lw_plan_may_tie(const lw_plan *plan, lw_bounds worth, lw_boun
 {
     return plan->direction == LW_MAXIMIZE ? worth.upper >= value.lower : worth.lower <= value.upper;
 }
-
-#endif

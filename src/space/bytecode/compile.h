@@ -1,6 +1,5 @@
 /* From checked expressions to instructions, with the meaning that lw_eval gives them. */
-#ifndef LW_SPACE_BYTECODE_COMPILE_H
-#define LW_SPACE_BYTECODE_COMPILE_H
+#pragma once
 
 #include "space/bytecode/program.h"
 
@@ -21,5 +20,3 @@ lw_register lw_emit_as_int(lw_program *program, lw_register reg);
 
 /* Whether an int or a real lies outside [low, high], or is NaN. */
 lw_register lw_emit_outside(lw_program *program, lw_register reg, double low, double high);
-
-#endif

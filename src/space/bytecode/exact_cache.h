@@ -1,8 +1,7 @@
 /* A cache of exact values. Exact arithmetic is slow, but a probability or a reward takes few
  * distinct values. It depends on the state only through its int and Boolean parts, so lanes compute
  * those, and the exact value is cached under them. */
-#ifndef LW_SPACE_BYTECODE_EXACT_CACHE_H
-#define LW_SPACE_BYTECODE_EXACT_CACHE_H
+#pragma once
 
 #include "space/bytecode/interpreter.h"
 #include "space/explore/store.h"
@@ -46,5 +45,3 @@ static inline const uint32_t *lw_exact_cache_answer(const lw_exact_cache *cache,
 {
     return cache->answers + 1 + (cache->table ? cache->table->places[lane] : 0);
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* Guard indexing: which of many conditions hold in a block of states. Those that go like
  * `x=3 & !b & ...` are indexed by the values that they require, so that a block tests only those
  * that it may satisfy. */
-#ifndef LW_SPACE_BYTECODE_GUARDS_H
-#define LW_SPACE_BYTECODE_GUARDS_H
+#pragma once
 
 #include "space/bytecode/interpreter.h"
 
@@ -27,5 +26,3 @@ typedef struct {
  * needs room for all. */
 bool lw_guards_test(const lw_guards *guards, lw_interpreter *interpreter, lw_enabled *enabled,
                     uint32_t *count, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* The instructions that expressions compile to. Each works on 64 states at once, one per lane, so
  * that interpreting it costs almost nothing per state and its loop is a few vector operations. */
-#ifndef LW_SPACE_BYTECODE_INSTRUCTION_H
-#define LW_SPACE_BYTECODE_INSTRUCTION_H
+#pragma once
 
 #include "language/enclosure.h"
 
@@ -94,5 +93,3 @@ typedef struct {
 /* The range of a pure instruction from those of its operands. It is exact if they are single
  * values, so it also folds constants. For int arithmetic it may exceed what an int holds. */
 lw_enclosure lw_range_of(lw_opcode opcode, const lw_enclosure operands[3]);
-
-#endif

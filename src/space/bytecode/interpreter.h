@@ -1,6 +1,5 @@
 /* Runs a program on a block of up to 64 states. Each thread has an interpreter of its own. */
-#ifndef LW_SPACE_BYTECODE_INTERPRETER_H
-#define LW_SPACE_BYTECODE_INTERPRETER_H
+#pragma once
 
 #include "space/bytecode/program.h"
 
@@ -52,5 +51,3 @@ static inline uint32_t lw_take_lane(uint64_t *mask)
     *mask &= *mask - 1;
     return lane;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A growing list of instructions, with constants folded and equal instructions shared. */
-#ifndef LW_SPACE_BYTECODE_PROGRAM_H
-#define LW_SPACE_BYTECODE_PROGRAM_H
+#pragma once
 
 #include <glib.h>
 
@@ -73,5 +72,3 @@ static inline lw_register lw_emit_not(lw_program *program, lw_register a)
  * of states before any other, so later routines leave out what it computes. */
 lw_routine lw_program_routine(lw_program *program, const lw_register *results, size_t count,
                               bool first);
-
-#endif

@@ -1,6 +1,5 @@
 /* Running a program over all the states of a space, on all cores. */
-#ifndef LW_SPACE_BYTECODE_SCAN_H
-#define LW_SPACE_BYTECODE_SCAN_H
+#pragma once
 
 #include "space/bytecode/interpreter.h"
 #include "space/space.h"
@@ -19,5 +18,3 @@ uint32_t lw_scan_part_count(const lw_space *space);
 
 /* Of several failures it reports that of the first block. */
 bool lw_scan_run(const lw_scan *scan, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The right-hand sides of commands, compiled. */
-#ifndef LW_SPACE_BYTECODE_UPDATES_H
-#define LW_SPACE_BYTECODE_UPDATES_H
+#pragma once
 
 #include "space/bytecode/exact_cache.h"
 
@@ -36,5 +35,3 @@ lw_update lw_update_compile(lw_program *program, const lw_command *command, cons
  * update's routine, and `weights` has looked these lanes up, unless the update is certain. */
 bool lw_update_check(const lw_update *update, const lw_interpreter *interpreter, uint64_t lanes,
                      const lw_exact_cache *weights, lw_error *err);
-
-#endif

@@ -7,8 +7,7 @@
  *   copy      write its rows there                             in parallel
  *
  * So states get the numbers that one thread would give them. */
-#ifndef LW_SPACE_EXPLORE_CHUNK_H
-#define LW_SPACE_EXPLORE_CHUNK_H
+#pragma once
 
 #include "space/explore/explore.h"
 #include "space/explore/store.h"
@@ -71,5 +70,3 @@ void lw_explore_thread_clear(const lw_explorer *explorer, lw_explore_thread *thr
 
 /* One round of the search on all threads. It goes no further than the state `end`. */
 bool lw_explore_in_parallel(lw_explorer *explorer, uint32_t end, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Breadth-first exploration on all cores, for any source of successors. */
-#ifndef LW_SPACE_EXPLORE_EXPLORE_H
-#define LW_SPACE_EXPLORE_EXPLORE_H
+#pragma once
 
 #include "space/bytecode/instruction.h"
 #include "space/explore/rows.h"
@@ -31,5 +30,3 @@ typedef struct {
  * `layout`, even on failure. */
 lw_space *lw_space_explore(lw_context *context, lw_layout *layout, const lw_generator *generator,
                            const uint64_t *initial, size_t initial_count, lw_error *err);
-
-#endif

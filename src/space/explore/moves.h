@@ -1,7 +1,6 @@
 /* Synchronisation: which enabled commands move together. It works on masks of lanes, so states
  * that agree on their commands share the work. */
-#ifndef LW_SPACE_EXPLORE_MOVES_H
-#define LW_SPACE_EXPLORE_MOVES_H
+#pragma once
 
 #include "space/bytecode/guards.h"
 
@@ -25,5 +24,3 @@ void lw_moves_close(lw_moves *moves);
 
 /* Also narrows the lanes of each enabled command to those in which it takes part in a move. */
 bool lw_moves_find(lw_moves *moves, lw_enabled *enabled, uint32_t count, lw_error *err);
-
-#endif

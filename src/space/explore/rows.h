@@ -2,8 +2,7 @@
  * For each state in turn: add the entries of a choice and end the choice, as often as needed; then
  * end the state. Entries with one target are merged here, the choices of a chain are folded into
  * one, and a deadlock gets its self-loop. */
-#ifndef LW_SPACE_EXPLORE_ROWS_H
-#define LW_SPACE_EXPLORE_ROWS_H
+#pragma once
 
 #include <string.h>
 
@@ -77,5 +76,3 @@ static inline void lw_rows_end_choice(lw_rows *rows, uint16_t action)
 }
 
 bool lw_rows_end_state(lw_rows *rows, const uint64_t *state, lw_error *err);
-
-#endif

@@ -6,8 +6,7 @@
  *
  * Once the states are a fair share of all valuations, an array with a place for each valuation
  * replaces the table. It needs no search, and keeps similar states close together. */
-#ifndef LW_SPACE_EXPLORE_STORE_H
-#define LW_SPACE_EXPLORE_STORE_H
+#pragma once
 
 #include "base/hash.h"
 #include "base/memory.h"
@@ -71,5 +70,3 @@ static inline void lw_key_copy(uint64_t *to, const uint64_t *from, uint32_t word
     for (uint32_t i = 1; i < words; i++)
         to[i] = from[i];
 }
-
-#endif

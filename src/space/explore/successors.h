@@ -1,6 +1,5 @@
 /* The successors of a PRISM model's states, as a generator. */
-#ifndef LW_SPACE_EXPLORE_SUCCESSORS_H
-#define LW_SPACE_EXPLORE_SUCCESSORS_H
+#pragma once
 
 #include "space/distribution.h"
 #include "space/explore/explore.h"
@@ -24,5 +23,3 @@ typedef struct {
  * the worker's weights. */
 bool lw_successors_sample(void *self, const uint64_t *states, uint32_t count,
                           lw_successor_sample *samples, lw_rows *rows, lw_error *err);
-
-#endif

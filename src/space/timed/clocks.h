@@ -1,6 +1,5 @@
 /* What a pta does with its clocks. For this layer only. */
-#ifndef LW_SPACE_TIMED_CLOCKS_H
-#define LW_SPACE_TIMED_CLOCKS_H
+#pragma once
 
 #include <glib.h>
 
@@ -65,5 +64,3 @@ void lw_clock_ceilings(const lw_clocks *clocks, uint32_t clock, lw_ceilings *cei
 
 /* What a branch sets a variable to, or NULL. */
 const lw_expr *lw_branch_value(const lw_branch *branch, uint32_t variable);
-
-#endif

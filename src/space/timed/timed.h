@@ -2,8 +2,7 @@
  * 2006). A pta becomes an mdp in which one action, the tick, lets a unit of time pass.
  * docs/reference/timed-automata.md says when that is exact. Every function is safe from any thread.
  */
-#ifndef LW_SPACE_TIMED_TIMED_H
-#define LW_SPACE_TIMED_TIMED_H
+#pragma once
 
 #include "language/arena.h"
 #include "space/space.h"
@@ -40,5 +39,3 @@ bool lw_timed_check_property(const lw_space *space, const lw_expr *property, lw_
  * g_free. */
 char *lw_timed_trace(const lw_space *space, const lw_set *goal, const lw_set *allowed,
                      lw_error *err);
-
-#endif

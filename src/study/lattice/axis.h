@@ -4,8 +4,7 @@
  * has a RANK, its place from the strongest (0) to the weakest, which is what a search walks along.
  * In a partial order the ranks are one linear extension: a stronger value has a lower rank.
  * Threads may share an axis that is no longer changed. */
-#ifndef LW_STUDY_LATTICE_AXIS_H
-#define LW_STUDY_LATTICE_AXIS_H
+#pragma once
 
 #include "base/error.h"
 #include "base/number.h"
@@ -108,5 +107,3 @@ uint32_t lw_axis_next_stronger(const lw_axis *axis, uint32_t position, uint32_t 
 
 /* Sets the ground, and the reason from a format. */
 void lw_axis_set_ground(lw_axis *axis, lw_ground ground, const char *format, ...) LW_PRINTF(3);
-
-#endif

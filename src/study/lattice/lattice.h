@@ -2,8 +2,7 @@
  *
  * A POINT has a position for each axis, in order of declaration, `forall` axes included. Threads
  * may share a lattice that is no longer changed. */
-#ifndef LW_STUDY_LATTICE_LATTICE_H
-#define LW_STUDY_LATTICE_LATTICE_H
+#pragma once
 
 #include "base/compare.h"
 #include "study/lattice/axis.h"
@@ -127,5 +126,3 @@ static inline uint32_t lw_lattice_run_axes(const lw_lattice *lattice)
         axes |= (uint32_t)lattice->axes[i].in_runs << i;
     return axes;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The leader's oracle, and the messages between it and the helpers. A message is a GVariant; an
  * empty one dismisses a helper. */
-#ifndef LW_WORKFLOWS_CLUSTER_CLUSTER_H
-#define LW_WORKFLOWS_CLUSTER_CLUSTER_H
+#pragma once
 
 #include "leeway/cluster.h"
 #include "study/study.h"
@@ -19,5 +18,3 @@ GVariant *lw_cluster_receive(const lw_cluster *cluster, const char *type, size_t
 
 /* It borrows the study. Release it with its own `free`. */
 lw_oracle lw_leader_new(lw_open_study *study, const lw_cluster *cluster);
-
-#endif

@@ -1,10 +1,7 @@
 /* What the report page shows, as JSON for its script. */
-#ifndef LW_WORKFLOWS_HTML_DATA_H
-#define LW_WORKFLOWS_HTML_DATA_H
+#pragma once
 
 #include "workflows/regress/comparison.h"
 
 /* Its size has a bound, whatever the lattice's. Release with json_decref. */
 json_t *lw_page_data(const lw_comparison *comparison);
-
-#endif

@@ -1,7 +1,6 @@
 /* An oracle for a study's nodes under other values of its estimates. The graphs are built once, and
  * only their weights change. */
-#ifndef LW_WORKFLOWS_MONITOR_CASE_ORACLE_H
-#define LW_WORKFLOWS_MONITOR_CASE_ORACLE_H
+#pragma once
 
 #include "workflows/monitor/config.h"
 
@@ -28,5 +27,3 @@ void lw_case_oracle_allow_invalid(lw_case_oracle *oracle);
 /* Until the next call, each node takes its worst over `count` CASES, with one controller for all of
  * them. A case is a row of a value per estimate. The rows are borrowed. */
 lw_oracle lw_case_oracle_at(lw_case_oracle *oracle, const double *cases, size_t count);
-
-#endif

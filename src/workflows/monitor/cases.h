@@ -4,8 +4,7 @@
  * it is drawn from its posterior: n draws in all, with confidence^n <= 1 - confidence. That is
  * Wilks' tolerance limit, which holds for a function of any shape. The draws are the quantiles of
  * fixed random levels, so they move only as the evidence does. */
-#ifndef LW_WORKFLOWS_MONITOR_CASES_H
-#define LW_WORKFLOWS_MONITOR_CASES_H
+#pragma once
 
 #include "leeway/monitor.h"
 #include "workflows/monitor/config.h"
@@ -34,5 +33,3 @@ size_t lw_cases_mark_count(const lw_cases *cases);
 
 /* The rows of `cautious` that count. */
 size_t lw_cases_cautious_count(const lw_cases *cases);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a study says to the monitor: its statements, checked against the model. */
-#ifndef LW_WORKFLOWS_MONITOR_CONFIG_H
-#define LW_WORKFLOWS_MONITOR_CONFIG_H
+#pragma once
 
 #include "oracles/prism/study.h"
 #include "workflows/monitor/tracker.h"
@@ -42,5 +41,3 @@ bool lw_monitor_config_find(const lw_monitor_config *config, const char *name, l
 /* The scale of an estimate at a point, in which axes may be open. */
 bool lw_monitor_config_scale(const lw_monitor_config *config, size_t index, const uint32_t *point,
                              double *scale, lw_error *err);
-
-#endif

@@ -4,8 +4,7 @@
  * requirements in all the cautious cases. It then stays until it fails at the expected values, or a
  * stronger one is assured. The gap between the two tests is as wide as the uncertainty, so noise
  * seldom crosses it. */
-#ifndef LW_WORKFLOWS_MONITOR_DECIDER_H
-#define LW_WORKFLOWS_MONITOR_DECIDER_H
+#pragma once
 
 #include "workflows/monitor/case_oracle.h"
 #include "workflows/monitor/cases.h"
@@ -34,5 +33,3 @@ bool lw_decider_set_node(lw_decider *decider, const uint32_t *point, lw_error *e
 
 /* Takes in the evidence, and fills `decision`. The first decision also tests the marks. */
 bool lw_decider_decide(lw_decider *decider, const lw_tracker *trackers, lw_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* What is known of one probability q, from attempts that each failed with the probability
  * scale * q. The rate over all attempts has the posterior Beta(faults, attempts - faults), and q is
  * that rate divided by the mean scale. The prior counts as attempts at the scale 1. */
-#ifndef LW_WORKFLOWS_MONITOR_EVIDENCE_H
-#define LW_WORKFLOWS_MONITOR_EVIDENCE_H
+#pragma once
 
 #include <gmp.h>
 #include <stdbool.h>
@@ -44,5 +43,3 @@ double lw_evidence_quantile(lw_evidence evidence, double level);
 
 /* The decimal that such a result stands for. */
 void lw_evidence_decimal(mpq_ptr exact, double value);
-
-#endif

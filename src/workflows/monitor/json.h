@@ -1,6 +1,5 @@
 /* Events, nodes and decisions as JSON. */
-#ifndef LW_WORKFLOWS_MONITOR_JSON_H
-#define LW_WORKFLOWS_MONITOR_JSON_H
+#pragma once
 
 #include "reports/json.h"
 #include "workflows/monitor/learn.h"
@@ -19,5 +18,3 @@ void lw_decision_to_json(json_t *object, const lw_lattice *lattice, const lw_dec
 
 /* On one line, with up to 15 digits. Release with g_free. */
 char *lw_monitor_json_text(const json_t *value);
-
-#endif

@@ -1,7 +1,6 @@
 /* Turning one event into evidence. `trackers` has an item per estimate, and `point` is the node
  * under which the event was seen. After a failure some of the evidence may have changed. */
-#ifndef LW_WORKFLOWS_MONITOR_LEARN_H
-#define LW_WORKFLOWS_MONITOR_LEARN_H
+#pragma once
 
 #include "leeway/monitor.h"
 #include "workflows/monitor/config.h"
@@ -18,5 +17,3 @@ bool lw_learn_count(const lw_learner *learner, const char *estimate, uint64_t at
 /* One attempt at each fault of the network, of which at most one has occurred. */
 bool lw_learn_symptoms(const lw_learner *learner, const char *network, const lw_symptom *symptoms,
                        size_t count, lw_error *err);
-
-#endif

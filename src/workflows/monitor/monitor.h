@@ -1,6 +1,5 @@
 /* What is behind the public lw_monitor. */
-#ifndef LW_WORKFLOWS_MONITOR_MONITOR_H
-#define LW_WORKFLOWS_MONITOR_MONITOR_H
+#pragma once
 
 #include "workflows/monitor/decider.h"
 #include "workflows/monitor/learn.h"
@@ -33,5 +32,3 @@ lw_learner lw_monitor_begin(lw_monitor *monitor);
 
 /* Takes over the pending evidence, decides and saves. */
 bool lw_monitor_commit(lw_monitor *monitor, lw_error *err);
-
-#endif

@@ -2,8 +2,7 @@
  * format's version and a checksum, and the last sound one counts. So saving is one short append,
  * and a kill can tear only the record that it was writing. From time to time the file is replaced,
  * in one step, by its latest record. */
-#ifndef LW_WORKFLOWS_MONITOR_STATE_FILE_H
-#define LW_WORKFLOWS_MONITOR_STATE_FILE_H
+#pragma once
 
 #include <jansson.h>
 
@@ -20,5 +19,3 @@ void lw_state_file_close(lw_state_file *state);
 
 /* It adds its own keys to the record. */
 bool lw_state_file_save(lw_state_file *state, json_t *record, lw_error *err);
-
-#endif

@@ -3,8 +3,7 @@
  * A bank of filters sees every event. Each assumes another speed of drift, and so remembers another
  * number of attempts. The first assumes none. One filter is in use, and the others are tested
  * against it. */
-#ifndef LW_WORKFLOWS_MONITOR_TRACKER_H
-#define LW_WORKFLOWS_MONITOR_TRACKER_H
+#pragma once
 
 #include <stddef.h>
 
@@ -43,5 +42,3 @@ void lw_tracker_count_uncertain(lw_tracker *tracker, double probability, double 
 
 /* That of the evidence in use. While a change is suspected, it may be further from the median. */
 double lw_tracker_quantile(const lw_tracker *tracker, double level);
-
-#endif

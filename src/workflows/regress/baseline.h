@@ -1,7 +1,6 @@
 /* A baseline, mapped onto the present lattice. On disk it is what a sweep or a search writes:
  * result.json, nodes.csv and frontier.csv. Threads may share one that has been read. */
-#ifndef LW_WORKFLOWS_REGRESS_BASELINE_H
-#define LW_WORKFLOWS_REGRESS_BASELINE_H
+#pragma once
 
 #include "reports/files/folder.h"
 #include "search/order/antichain.h"
@@ -67,5 +66,3 @@ lw_verdict lw_baseline_verdict(const lw_baseline *baseline, const uint32_t *poin
 bool lw_baseline_knows(const lw_baseline *baseline, const uint32_t *point);
 
 bool lw_baseline_on_frontier(const lw_baseline *baseline, const uint32_t *point);
-
-#endif

@@ -1,7 +1,6 @@
 /* The definition of the public lw_comparison: a baseline, the present results, and their changes.
  */
-#ifndef LW_WORKFLOWS_REGRESS_COMPARISON_H
-#define LW_WORKFLOWS_REGRESS_COMPARISON_H
+#pragma once
 
 #include "leeway/regress.h"
 #include "reports/results.h"
@@ -79,5 +78,3 @@ void lw_append_holding_designs(GString *out, const lw_comparison *comparison, co
 /* Appends at most `most` changes of a kind, under their heading. */
 void lw_append_changes(GString *out, const lw_comparison *comparison, lw_change_kind kind,
                        size_t most);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reading back a table that leeway wrote, even if git or a spreadsheet has saved it since. */
-#ifndef LW_WORKFLOWS_REGRESS_CSV_READER_H
-#define LW_WORKFLOWS_REGRESS_CSV_READER_H
+#pragma once
 
 #include <glib.h>
 
@@ -33,5 +32,3 @@ bool lw_csv_reader_read_row(lw_csv_reader *csv, lw_error *err);
 const char *lw_csv_reader_text(const lw_csv_reader *csv, int column);
 bool lw_csv_reader_number(const lw_csv_reader *csv, int column, double *number, lw_error *err);
 lw_where lw_csv_reader_where(const lw_csv_reader *csv);
-
-#endif

@@ -1,6 +1,5 @@
 /* The verdicts and numbers in a row of a baseline's table, checked against each other. */
-#ifndef LW_WORKFLOWS_REGRESS_OUTCOMES_H
-#define LW_WORKFLOWS_REGRESS_OUTCOMES_H
+#pragma once
 
 #include "workflows/regress/baseline.h"
 #include "workflows/regress/csv_reader.h"
@@ -19,5 +18,3 @@ bool lw_outcome_reader_read(lw_outcome_reader *reader, lw_verdict *verdict, lw_e
 
 /* Of the row last read, by the index of a present requirement. */
 lw_old_outcome lw_outcome_reader_get(const lw_outcome_reader *reader, uint32_t requirement);
-
-#endif

@@ -1,8 +1,7 @@
 /* Where the lattice of a baseline meets the present one. Axes are matched by name. An axis that
  * only one side has counts at its only value, or at the value that the other side has as a
  * constant. */
-#ifndef LW_WORKFLOWS_REGRESS_OVERLAP_H
-#define LW_WORKFLOWS_REGRESS_OVERLAP_H
+#pragma once
 
 #include "leeway/oracle.h"
 #include "reports/json.h"
@@ -58,5 +57,3 @@ void lw_overlap_origin(const lw_overlap *overlap, uint32_t *point);
 /* Moves `point` to the value `text` of the baseline's axis `old`, for a node with `verdict`. */
 lw_placing lw_overlap_place(const lw_overlap *overlap, const lw_old_axis *old, const char *text,
                             lw_verdict verdict, uint32_t *point);
-
-#endif

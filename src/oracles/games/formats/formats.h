@@ -1,6 +1,5 @@
 /* The two file formats of games: VITAMIN's matrices (CGS and costCGS), and one move per line. */
-#ifndef LW_ORACLES_GAMES_FORMATS_FORMATS_H
-#define LW_ORACLES_GAMES_FORMATS_FORMATS_H
+#pragma once
 
 #include "oracles/games/game.h"
 
@@ -29,5 +28,3 @@ bool lw_game_name_is_bare(const char *name);
 
 /* The game in the line format, or NULL and `err`. Release with g_free. */
 char *lw_game_write_lines(const lw_game *game, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* Keeps a typing mistake from making a new name. Actions and labels are not declared, and a
  * stray action takes a reply away from the opponent, so that a budget comes out too small. */
-#ifndef LW_ORACLES_GAMES_FORMATS_SPELLING_H
-#define LW_ORACLES_GAMES_FORMATS_SPELLING_H
+#pragma once
 
 #include "oracles/games/catalog.h"
 #include "oracles/games/text.h"
@@ -30,5 +29,3 @@ bool lw_spellings_add(lw_context *context, lw_spellings *spellings, uint8_t scop
 
 /* If one of `names` looks like `name`, adds how they differ to the message, and returns true. */
 bool lw_explain_look_alike(const lw_catalog *names, lw_slice name, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A '*' in one agent's place stands for each action that the agent has in the state. */
-#ifndef LW_ORACLES_GAMES_FORMATS_WILDCARDS_H
-#define LW_ORACLES_GAMES_FORMATS_WILDCARDS_H
+#pragma once
 
 #include "oracles/games/game.h"
 
@@ -8,5 +7,3 @@
  * with no named action in the state keeps '*' as its only one. Needs `first_edge`, and appends the
  * new edges, so they must be sorted again. */
 bool lw_game_expand_wildcards(lw_game *game, lw_error *err);
-
-#endif

@@ -6,8 +6,7 @@
  * with W = {0} in q, and W empty outside p and q. On fronts, min is the union and max takes
  * componentwise maxima of pairs. For G see free_sccs.h. The work follows the number of least
  * budgets, and never the size of a cost or of a bound. */
-#ifndef LW_ORACLES_GAMES_SOLVE_BUDGETS_H
-#define LW_ORACLES_GAMES_SOLVE_BUDGETS_H
+#pragma once
 
 #include "oracles/games/solve/pareto.h"
 
@@ -39,5 +38,3 @@ static inline bool lw_budgets_suffice(const lw_budgets *budgets, uint32_t state,
 /* The winning strategy: the move to make with `left` still to spend, which must suffice. LW_NONE
  * where the goal of U is met. The query must have had no focus. */
 uint32_t lw_budgets_move(const lw_budgets *budgets, uint32_t state, const uint64_t *left);
-
-#endif

@@ -1,8 +1,7 @@
 /* Where a formula holds, by labelling its nodes bottom up. A checker keeps its results, so asking
  * again with other bounds redoes only what they change: the bounds of an outermost operator cost a
  * look-up in its least budgets. */
-#ifndef LW_ORACLES_GAMES_SOLVE_CHECKER_H
-#define LW_ORACLES_GAMES_SOLVE_CHECKER_H
+#pragma once
 
 #include "oracles/games/solve/budgets.h"
 
@@ -30,5 +29,3 @@ const lw_budgets *lw_atl_checker_budgets(const lw_atl_checker *checker, uint32_t
 
 /* What the coalition of a node must enforce. */
 lw_atl_objective lw_atl_checker_objective(const lw_atl_checker *checker, uint32_t node);
-
-#endif

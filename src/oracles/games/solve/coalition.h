@@ -4,8 +4,7 @@
  *   state s has the moves     first_move[s]    .. first_move[s + 1] - 1
  *   move m has the outcomes   first_outcome[m] .. first_outcome[m + 1] - 1
  *   state t is entered by     incoming[first_incoming[t] .. first_incoming[t + 1] - 1] */
-#ifndef LW_ORACLES_GAMES_SOLVE_COALITION_H
-#define LW_ORACLES_GAMES_SOLVE_COALITION_H
+#pragma once
 
 #include <assert.h>
 
@@ -88,5 +87,3 @@ uint32_t *lw_counter_strategy_new(const lw_coalition *coalition, lw_error *err);
  * with which the opponents come closer to defeating the coalition. */
 bool lw_safety_region(const lw_coalition *coalition, lw_set *safe, uint32_t *replies,
                       lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* The controllable predecessor on Pareto fronts: the budgets with which a move wins, whatever its
  * outcome. It is the right-hand side of the equation in budgets.h. */
-#ifndef LW_ORACLES_GAMES_SOLVE_CPRE_H
-#define LW_ORACLES_GAMES_SOLVE_CPRE_H
+#pragma once
 
 #include "oracles/games/solve/pareto.h"
 
@@ -33,5 +32,3 @@ void lw_cpre_move(lw_cpre *cpre, uint32_t source, uint32_t move, const uint64_t 
 /* Adds to `front` the budgets with which any move wins in `source`. */
 void lw_cpre_state(lw_cpre *cpre, uint32_t source, lw_front *front, lw_front_after_fn *after,
                    const void *user);
-
-#endif

@@ -4,8 +4,7 @@
  * cost, around a greatest one over those that are free. The greatest one adds nothing up, so it
  * ends soon however large the costs are. It matters only in an SCC of the free steps that has
  * several states, and is solved for one such SCC at a time. */
-#ifndef LW_ORACLES_GAMES_SOLVE_FREE_SCCS_H
-#define LW_ORACLES_GAMES_SOLVE_FREE_SCCS_H
+#pragma once
 
 #include "oracles/games/solve/cpre.h"
 
@@ -33,5 +32,3 @@ bool lw_free_sccs_solve(lw_free_sccs *self, const uint32_t **states, uint32_t *c
 
 /* The budgets that the latest solve found to suffice in one of its states. */
 const lw_front *lw_free_sccs_front(const lw_free_sccs *self, uint32_t state);
-
-#endif

@@ -1,6 +1,5 @@
 /* The least values of a formula's unknowns that make it true at the start of the game. */
-#ifndef LW_ORACLES_GAMES_SOLVE_MINIMAL_H
-#define LW_ORACLES_GAMES_SOLVE_MINIMAL_H
+#pragma once
 
 #include "oracles/games/bounds.h"
 #include "oracles/games/solve/coalition.h"
@@ -9,5 +8,3 @@
  * `amounts` is from lw_atl_bounds_amounts. Release with lw_free. */
 uint64_t *lw_atl_minimal(lw_coalition_cache *coalitions, const lw_atl_bounds *bounds,
                          const uint64_t *amounts, size_t *count, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Pareto fronts: sets of budgets of which none is at most another in every resource. */
-#ifndef LW_ORACLES_GAMES_SOLVE_PARETO_H
-#define LW_ORACLES_GAMES_SOLVE_PARETO_H
+#pragma once
 
 #include "oracles/games/solve/coalition.h"
 
@@ -69,5 +68,3 @@ void lw_front_subtract(const lw_front_pool *pool, lw_front *front, const lw_fron
  * plus an entry of `b`. */
 void lw_front_join(lw_front_pool *pool, lw_front *result, const lw_front *a, const lw_front *b,
                    const uint64_t *cost, const uint64_t *ceiling);
-
-#endif

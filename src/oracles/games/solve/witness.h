@@ -2,8 +2,7 @@
  * positions that can come up: each is a state with the budget left there. A coalition that wins
  * makes one move in each, and every outcome is a step. One that loses tries every move, and the
  * opponents' reply to it is a step. */
-#ifndef LW_ORACLES_GAMES_SOLVE_WITNESS_H
-#define LW_ORACLES_GAMES_SOLVE_WITNESS_H
+#pragma once
 
 #include "oracles/games/solve/coalition.h"
 
@@ -47,5 +46,3 @@ static inline const lw_position *lw_game_witness_position(const lw_game_witness 
 {
     return lw_catalog_item(&witness->positions, number);
 }
-
-#endif

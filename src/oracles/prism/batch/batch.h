@@ -1,7 +1,6 @@
 /* Checks many requests on one model. Work is shared, within a batch and across batches, wherever an
  * expression is the same pointer and the constants that it mentions have the same values. */
-#ifndef LW_ORACLES_PRISM_BATCH_BATCH_H
-#define LW_ORACLES_PRISM_BATCH_BATCH_H
+#pragma once
 
 #include "checker/task.h"
 
@@ -33,5 +32,3 @@ bool lw_batch_plan_check(const lw_batch_plan *plan, lw_checker *checker, lw_outc
  * an operator in it cannot be decided in some state. */
 lw_set *lw_check_states(lw_checker *checker, const lw_constants *constants, const lw_expr *expr,
                         lw_error *err);
-
-#endif

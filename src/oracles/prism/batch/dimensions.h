@@ -1,7 +1,6 @@
 /* The table that one pass fills. Its three dimensions list the distinct bounds, starts and limits
  * of the pass's tasks and of their neighbours. */
-#ifndef LW_ORACLES_PRISM_BATCH_DIMENSIONS_H
-#define LW_ORACLES_PRISM_BATCH_DIMENSIONS_H
+#pragma once
 
 #include "oracles/prism/batch/sharing.h"
 
@@ -54,5 +53,3 @@ void lw_dimensions_key(const lw_dimensions *dims, lw_dimension dimension, lw_key
 
 /* Adds the task's bound, start or limits to the key. */
 void lw_task_key(const lw_task *task, lw_dimension dimension, lw_key *key);
-
-#endif

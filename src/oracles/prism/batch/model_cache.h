@@ -1,7 +1,6 @@
 /* The graphs that a study has built, kept for later batches while memory allows. A graph is used
  * by one thread at a time, which takes it out of the cache. Every call is safe from any thread. */
-#ifndef LW_ORACLES_PRISM_BATCH_MODEL_CACHE_H
-#define LW_ORACLES_PRISM_BATCH_MODEL_CACHE_H
+#pragma once
 
 #include "oracles/prism/study.h"
 
@@ -50,5 +49,3 @@ bool lw_model_cache_clear(lw_model_cache *cache);
 
 /* The transitions of the largest model built so far, or 0. */
 uint64_t lw_model_cache_largest(lw_model_cache *cache);
-
-#endif

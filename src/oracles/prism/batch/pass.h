@@ -1,6 +1,5 @@
 /* One run of a solver for many tasks. */
-#ifndef LW_ORACLES_PRISM_BATCH_PASS_H
-#define LW_ORACLES_PRISM_BATCH_PASS_H
+#pragma once
 
 #include "oracles/prism/batch/sharing.h"
 
@@ -22,5 +21,3 @@ bool lw_pass_solve(const lw_pass *pass, lw_checker *checker, lw_summary *summari
 size_t lw_pass_neighbour_count(const lw_pass *pass);
 
 void lw_pass_free(lw_pass *pass);
-
-#endif

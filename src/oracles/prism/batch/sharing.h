@@ -11,8 +11,7 @@
  *
  * The rules on axes are read off the study's text, and tell what is worth grouping. Whether two
  * tasks do share a pass is settled by lw_pass_key, from the values of their constants. */
-#ifndef LW_ORACLES_PRISM_BATCH_SHARING_H
-#define LW_ORACLES_PRISM_BATCH_SHARING_H
+#pragma once
 
 #include "checker/task.h"
 #include "study/binding.h"
@@ -77,5 +76,3 @@ uint64_t lw_neighbour_count(const lw_task *task, lw_dimension dimension);
 /* Returns NULL and fills `err` on failure. Release with lw_constants_free. */
 lw_constants *lw_neighbour_constants(const lw_task *task, lw_dimension dimension, uint64_t index,
                                      lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Settles the verdicts that a pass left open, because a value is too close to its threshold. */
-#ifndef LW_ORACLES_PRISM_BATCH_TIES_H
-#define LW_ORACLES_PRISM_BATCH_TIES_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -18,5 +17,3 @@ typedef struct {
  * index of a tie that failed. */
 bool lw_settle_ties(lw_checker *checker, const lw_tie *ties, size_t count, bool may_be_parallel,
                     atomic_size_t *failed, lw_error *err);
-
-#endif

@@ -1,8 +1,7 @@
 /* Gives each point of a study its model, with as few builds as can be: one per distinct graph,
  * which is reweighed where only probabilities or rates differ. A RUN is a row of consecutive models
  * along the run axis (sharing.h). One thread visits them in order, so that each can start warm. */
-#ifndef LW_ORACLES_PRISM_BATCH_VISIT_H
-#define LW_ORACLES_PRISM_BATCH_VISIT_H
+#pragma once
 
 #include "oracles/prism/study.h"
 
@@ -24,5 +23,3 @@ bool lw_prism_visit(const lw_prism_study *prism, const uint32_t *points, size_t 
 /* Adds to the message where `point` is along `axes`, unless they are none. Returns false. */
 bool lw_prism_blame(const lw_prism_study *prism, const uint32_t *point, uint32_t axes,
                     lw_error *err);
-
-#endif

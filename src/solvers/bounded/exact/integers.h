@@ -1,7 +1,6 @@
 /* Value iteration without rounding. All values are integers over one common denominator, so no step
  * takes a greatest common divisor of long numbers. */
-#ifndef LW_SOLVERS_BOUNDED_EXACT_INTEGERS_H
-#define LW_SOLVERS_BOUNDED_EXACT_INTEGERS_H
+#pragma once
 
 #include "solvers/bounded/window.h"
 
@@ -12,5 +11,3 @@
 bool lw_iterate_in_integers(const lw_bounded_query *query, size_t variant,
                             const lw_bound_units *units, const lw_window_range *ranges, bool *done,
                             lw_exact_report *report, void *user, lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The Bellman operator in rationals, for rewards of any sign. */
-#ifndef LW_SOLVERS_BOUNDED_EXACT_RATIONALS_H
-#define LW_SOLVERS_BOUNDED_EXACT_RATIONALS_H
+#pragma once
 
 #include "solvers/bounded.h"
 
@@ -24,5 +23,3 @@ mpq_srcptr lw_rational_choice_value(lw_rational_equations *equations, uint32_t s
 bool lw_solve_acyclic_exactly(const lw_bounded_query *query, const lw_unfolding *unfolding,
                               size_t window, lw_exact_report *report, void *user, bool *solved,
                               lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* Duplicate rows: states with the same choices have the same value after every step. They arise
  * where a variable is overwritten before anything reads it. */
-#ifndef LW_SOLVERS_BOUNDED_MATRIX_DUPLICATE_ROWS_H
-#define LW_SOLVERS_BOUNDED_MATRIX_DUPLICATE_ROWS_H
+#pragma once
 
 #include "solvers/bounded/matrix/subproblem.h"
 
@@ -10,5 +9,3 @@
  * Both start as all zero. It may miss some duplicates, but the same ones on every run. */
 bool lw_find_duplicate_rows(const lw_subproblem *sub, const lw_set *among, uint32_t *representative,
                             lw_set *duplicates, lw_error *err);
-
-#endif

@@ -3,8 +3,7 @@
  * A slice is LW_SLICE_ROWS consecutive rows, padded to one shape and stored column by column, so
  * that SIMD instructions compute its rows together. A page has the slices of LW_PAGE_ROWS rows, and
  * threads may write different pages. */
-#ifndef LW_SOLVERS_BOUNDED_MATRIX_ELLPACK_H
-#define LW_SOLVERS_BOUNDED_MATRIX_ELLPACK_H
+#pragma once
 
 #include "solvers/bounded/matrix/submatrix.h"
 
@@ -51,5 +50,3 @@ bool lw_ellpack_write_page(const lw_ellpack *ellpack, size_t page, const lw_subm
 /* As lw_kernel_step. The rest of each slice is computed too, but is stored only in a ctmc. */
 bool lw_ellpack_step(const lw_ellpack *ellpack, const lw_step_arrays *arrays, uint32_t first,
                      uint32_t end);
-
-#endif

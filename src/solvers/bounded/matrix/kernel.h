@@ -2,8 +2,7 @@
  *
  * With several variants, each lane holds one variant's value of a row (kernel.c). With one, each
  * lane holds another row (ellpack.h). tests/unit/test_bounded_kernels.c checks both. */
-#ifndef LW_SOLVERS_BOUNDED_MATRIX_KERNEL_H
-#define LW_SOLVERS_BOUNDED_MATRIX_KERNEL_H
+#pragma once
 
 #include "solvers/bounded/matrix/ellpack.h"
 
@@ -26,5 +25,3 @@ typedef struct {
 
 /* Computes the rows first .. end - 1 of one page, and says whether any has changed. */
 bool lw_kernel_step(const lw_kernel *kernel, uint32_t first, uint32_t end);
-
-#endif

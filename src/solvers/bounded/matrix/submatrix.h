@@ -1,6 +1,5 @@
 /* Consecutive rows of a subproblem in compressed sparse row (CSR) format. */
-#ifndef LW_SOLVERS_BOUNDED_MATRIX_SUBMATRIX_H
-#define LW_SOLVERS_BOUNDED_MATRIX_SUBMATRIX_H
+#pragma once
 
 #include "solvers/bounded/matrix/subproblem.h"
 
@@ -36,5 +35,3 @@ static inline uint32_t lw_submatrix_first_entry(const lw_submatrix *csr, uint32_
 
 /* The rate at which a state of a ctmc moves to others. */
 long double lw_exit_rate(const lw_subproblem *sub, uint32_t state);
-
-#endif

@@ -7,8 +7,7 @@
  * Values are stored multiplied by `scale`, and a positive one is rounded up to at least 1. So a
  * product with a probability cannot underflow, and a value is 0 only if that is exact. In a ctmc,
  * only the two constant rows are exact once a step is taken. */
-#ifndef LW_SOLVERS_BOUNDED_MATRIX_SUBPROBLEM_H
-#define LW_SOLVERS_BOUNDED_MATRIX_SUBPROBLEM_H
+#pragma once
 
 #include "base/simd.h"
 #include "solvers/bounded/pass.h"
@@ -147,5 +146,3 @@ LW_INLINE lw_bounds lw_subproblem_bounds(const lw_subproblem *sub, double value,
         return (lw_bounds){value * sub->unscale, value * sub->unscale};
     return lw_subproblem_widen(sub, value, rounding);
 }
-
-#endif

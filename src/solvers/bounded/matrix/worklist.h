@@ -1,7 +1,6 @@
 /* A worklist over blocks of rows: a step computes a block only if one that it reads has changed. It
  * also shares the blocks among threads. */
-#ifndef LW_SOLVERS_BOUNDED_MATRIX_WORKLIST_H
-#define LW_SOLVERS_BOUNDED_MATRIX_WORKLIST_H
+#pragma once
 
 #include "base/contention.h"
 #include "solvers/bounded/matrix/kernel.h"
@@ -62,5 +61,3 @@ void lw_worklist_run(lw_worklist *worklist, const lw_kernel *kernel, uint64_t st
 
 /* For a row that was computed by other means. */
 void lw_worklist_mark_changed(lw_worklist *worklist, uint32_t row, uint64_t step);
-
-#endif

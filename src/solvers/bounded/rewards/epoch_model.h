@@ -7,8 +7,7 @@
  * Zero-cost MECs are collapsed, which makes the fixed point unique: one row of each has the choices
  * of all, the others copy its value, and staying for ever becomes a choice that misses the goal.
  * Zero-cost loops are divided out. */
-#ifndef LW_SOLVERS_BOUNDED_REWARDS_EPOCH_MODEL_H
-#define LW_SOLVERS_BOUNDED_REWARDS_EPOCH_MODEL_H
+#pragma once
 
 #include "solvers/bounded/matrix/worklist.h"
 
@@ -46,5 +45,3 @@ uint32_t *lw_epoch_model_distances(const lw_subproblem *sub, const lw_epoch_mode
                                    lw_error *err);
 
 void lw_epoch_model_clear(lw_epoch_model *model);
-
-#endif

@@ -3,8 +3,7 @@
  * The Bellman operator is applied to a lower and an upper bound, both rounded outwards. They meet
  * because the epoch model has no MECs. This solves the zero-cost SCCs, and the other stages too if
  * the epochs keep both bounds. */
-#ifndef LW_SOLVERS_BOUNDED_REWARDS_INTERVAL_ITERATION_H
-#define LW_SOLVERS_BOUNDED_REWARDS_INTERVAL_ITERATION_H
+#pragma once
 
 #include "solvers/bounded/rewards/epoch_model.h"
 
@@ -24,5 +23,3 @@ typedef struct {
 
 /* Writes the values of the stage to `after` and `mirror`. Returns false if they do not converge. */
 bool lw_solve_stage(lw_stage_solver *solver, lw_epoch_stage stage, const lw_step_arrays *arrays);
-
-#endif

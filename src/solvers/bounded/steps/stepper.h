@@ -4,8 +4,7 @@
  * the wanted states can reach it in exactly the steps that remain to some horizon. So its BFS level
  * must not be too deep. If the lengths of all cycles and the gaps between horizons are multiples of
  * a period, its level must also have the right remainder. */
-#ifndef LW_SOLVERS_BOUNDED_STEPS_STEPPER_H
-#define LW_SOLVERS_BOUNDED_STEPS_STEPPER_H
+#pragma once
 
 #include "solvers/bounded/matrix/worklist.h"
 
@@ -55,5 +54,3 @@ bool lw_stepper_extrapolate(lw_stepper *stepper, double ahead, lw_bounds *values
 
 /* Whether to refuse step `steps`: rounding would spoil it, and the values are slow to settle. */
 bool lw_stepper_should_give_up(const lw_stepper *stepper, double steps);
-
-#endif

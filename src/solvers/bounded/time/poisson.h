@@ -1,7 +1,6 @@
 /* The weight of each step in uniformisation, whose number of steps N is Poisson distributed (Fox
  * and Glynn, 1988). */
-#ifndef LW_SOLVERS_BOUNDED_TIME_POISSON_H
-#define LW_SOLVERS_BOUNDED_TIME_POISSON_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -30,5 +29,3 @@ bool lw_poisson_at(lw_context *context, lw_poisson *poisson, double step, lw_poi
 
 /* The roundings in any term up to `step`, if `mean` had two. */
 double lw_poisson_operations(const lw_poisson *poisson, double step);
-
-#endif

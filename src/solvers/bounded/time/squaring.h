@@ -4,8 +4,7 @@
  *
  * Its cost grows with the logarithm of the steps of uniformisation, and its error with their square
  * root. docs/internals/bounded-solvers.md derives the error. */
-#ifndef LW_SOLVERS_BOUNDED_TIME_SQUARING_H
-#define LW_SOLVERS_BOUNDED_TIME_SQUARING_H
+#pragma once
 
 #include "solvers/bounded/matrix/submatrix.h"
 
@@ -23,5 +22,3 @@ double lw_squaring_cost(const lw_subproblem *sub, double steps);
 /* Gives each wanted state its scaled value at that time, or for C its mean up to then. */
 bool lw_solve_by_squaring(const lw_squaring *task, double *values, lw_rounding *rounding,
                           lw_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Elimination without subtraction in a dense matrix of probabilities. */
-#ifndef LW_SOLVERS_UNBOUNDED_ELIMINATION_DENSE_H
-#define LW_SOLVERS_UNBOUNDED_ELIMINATION_DENSE_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -36,5 +35,3 @@ static inline lw_quad *lw_dense_extras(lw_dense matrix, size_t row)
  * terms of later rows, and the other rows bypass them. It shares the work through OpenMP tasks.
  * Returns false if a pivot is next to never left, or the job is cancelled. */
 bool lw_dense_eliminate(lw_context *context, lw_dense matrix, size_t pivots);
-
-#endif

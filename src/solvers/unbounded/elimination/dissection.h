@@ -1,8 +1,7 @@
 /* Nested dissection of a system (George, 1973): a few vertices that cut it apart are eliminated
  * last, and so on within each part. It ignores which way entries lead and whose choice they are, so
  * it serves every policy, and it knows the cost of an elimination beforehand. */
-#ifndef LW_SOLVERS_UNBOUNDED_ELIMINATION_DISSECTION_H
-#define LW_SOLVERS_UNBOUNDED_ELIMINATION_DISSECTION_H
+#pragma once
 
 #include "solvers/unbounded/equations.h"
 
@@ -43,5 +42,3 @@ static inline uint32_t lw_frontal_size(const lw_frontal_matrix *front)
 {
     return lw_frontal_pivot_count(front) + front->border_size;
 }
-
-#endif

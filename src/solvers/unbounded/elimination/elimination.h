@@ -1,6 +1,5 @@
 /* Solves the linear equations x = b + P x of one policy, by sparse elimination. */
-#ifndef LW_SOLVERS_UNBOUNDED_ELIMINATION_ELIMINATION_H
-#define LW_SOLVERS_UNBOUNDED_ELIMINATION_ELIMINATION_H
+#pragma once
 
 #include "solvers/unbounded/elimination/markowitz.h"
 #include "solvers/unbounded/elimination/precise_vector.h"
@@ -49,5 +48,3 @@ static inline double lw_perturbation_bound(const lw_equations *eq, double change
 {
     return expm1(2.01 * (eq->vertex_count * eq->rounding + changes));
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The order in which the vertices of a system are eliminated under its policy, and the entries that
  * this fills in. It holds no numbers, so it serves floating point and rationals alike. */
-#ifndef LW_SOLVERS_UNBOUNDED_ELIMINATION_MARKOWITZ_H
-#define LW_SOLVERS_UNBOUNDED_ELIMINATION_MARKOWITZ_H
+#pragma once
 
 #include "solvers/unbounded/equations.h"
 
@@ -53,5 +52,3 @@ static inline lw_targets lw_pattern_later(const lw_fill_pattern *pattern, uint32
     return (lw_targets){pattern->pool + at->targets.at + at->earlier,
                         at->targets.count - at->earlier, at->first_later};
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Elimination along a dissection, in a dense matrix of doubles for each front (Duff and Reid,
  * 1983). It is many times faster than lw_eliminate where entries fill in, but less precise. */
-#ifndef LW_SOLVERS_UNBOUNDED_ELIMINATION_MULTIFRONTAL_H
-#define LW_SOLVERS_UNBOUNDED_ELIMINATION_MULTIFRONTAL_H
+#pragma once
 
 #include "solvers/unbounded/elimination/dissection.h"
 #include "solvers/unbounded/elimination/elimination.h"
@@ -16,5 +15,3 @@ int64_t lw_frontal_cost(const lw_dissection *dissection);
  * infinite if the numbers SCC too much of the range of doubles. */
 lw_attempt lw_eliminate_fronts(lw_linear_system *system, const lw_dissection *dissection,
                                lw_error *err);
-
-#endif

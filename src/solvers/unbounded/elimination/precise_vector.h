@@ -1,6 +1,5 @@
 /* A vector of numbers with as many digits as their differences need. */
-#ifndef LW_SOLVERS_UNBOUNDED_ELIMINATION_PRECISE_VECTOR_H
-#define LW_SOLVERS_UNBOUNDED_ELIMINATION_PRECISE_VECTOR_H
+#pragma once
 
 #include <mpfr.h>
 
@@ -34,5 +33,3 @@ void lw_precise_vector_set(lw_precise_vector *vector, size_t index, size_t base,
 
 /* Adds 2^exponent times `terms`, which is changed. */
 void lw_precise_vector_add(lw_precise_vector *vector, lw_precise_vector *terms, int exponent);
-
-#endif

@@ -1,8 +1,7 @@
 /* Numbers with the precision of a long double and no limit on their range.
  * The probability of a long run against the odds can be far below 1e-4932, and still decide a
  * value. */
-#ifndef LW_SOLVERS_UNBOUNDED_ELIMINATION_WIDE_H
-#define LW_SOLVERS_UNBOUNDED_ELIMINATION_WIDE_H
+#pragma once
 
 #include <float.h>
 #include <math.h>
@@ -63,5 +62,3 @@ static inline lw_wide lw_wide_divide(lw_wide a, lw_wide b)
 {
     return a.digits == 0 ? (lw_wide){0} : lw_wide_make(a.digits / b.digits, a.scale - b.scale);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The equations of a plan in rationals. */
-#ifndef LW_SOLVERS_UNBOUNDED_EXACT_RATIONAL_H
-#define LW_SOLVERS_UNBOUNDED_EXACT_RATIONAL_H
+#pragma once
 
 #include "solvers/unbounded/equations.h"
 
@@ -57,5 +56,3 @@ bool lw_rationals_load_row(lw_rationals *rationals, const lw_equations *eq, uint
  * may be too low by 2^-127 of it. */
 lw_attempt lw_rationals_solve(lw_rationals *rationals, lw_equations *eq, lw_rational_vector *x,
                               lw_error *err);
-
-#endif

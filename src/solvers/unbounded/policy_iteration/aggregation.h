@@ -1,7 +1,6 @@
 /* State aggregation: the quotient of a system, in which a controller may take the choices of any
  * vertex of a class. That can only help it, so the quotient's values bound the system's. */
-#ifndef LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_AGGREGATION_H
-#define LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_AGGREGATION_H
+#pragma once
 
 #include "solvers/unbounded/elimination/precise_vector.h"
 #include "solvers/unbounded/equations.h"
@@ -14,5 +13,3 @@ uint32_t lw_find_level_sets(const lw_equations *eq, const lw_precise_vector *val
 /* `eq` must not be of the long run. The quotient's `x` is left at 0. */
 bool lw_equations_aggregate(lw_equations *quotient, const lw_equations *eq,
                             const uint32_t *class_of, uint32_t class_count, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* The vector x of policy iteration: an estimate of the policy's values, which can be refined to any
  * number of digits. */
-#ifndef LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_ESTIMATE_H
-#define LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_ESTIMATE_H
+#pragma once
 
 #include "solvers/unbounded/policy_iteration/evaluation.h"
 #include "solvers/unbounded/policy_iteration/residuals.h"
@@ -16,5 +15,3 @@ void lw_estimate_set(lw_residuals *residuals, const lw_policy_evaluator *evaluat
  * up. `correction` is working memory, which starts as all zero. */
 lw_attempt lw_estimate_refine(lw_residuals *residuals, lw_policy_evaluator *evaluator,
                               lw_precise_vector *correction, long double *move, lw_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* Policy evaluation: solves the linear equations of one policy after another, by the cheaper of
  * sparse and multifrontal elimination. */
-#ifndef LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_EVALUATION_H
-#define LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_EVALUATION_H
+#pragma once
 
 #include "solvers/unbounded/elimination/multifrontal.h"
 
@@ -35,5 +34,3 @@ lw_attempt lw_evaluate_policy_precisely(lw_policy_evaluator *evaluator, const lo
 /* Turns to sparse elimination, whose numbers have no limit on their range. Returns false if the
  * last evaluation used that already. */
 bool lw_policy_evaluator_widen(lw_policy_evaluator *evaluator);
-
-#endif

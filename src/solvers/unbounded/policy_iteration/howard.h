@@ -4,8 +4,7 @@
  *   improve:   in each state take a choice that attains T(x), if it is strictly better
  *
  * The policy is optimal once no choice is better. */
-#ifndef LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_HOWARD_H
-#define LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_HOWARD_H
+#pragma once
 
 #include "solvers/unbounded/equations.h"
 
@@ -22,5 +21,3 @@ static inline lw_attempt lw_howard(lw_policy_steps steps, void *user, lw_error *
     while (attempt == LW_ATTEMPT_SOLVED && steps.improve(user));
     return attempt;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Policy iteration in floating point, for equations on which value iteration is slow. */
-#ifndef LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_POLICY_ITERATION_H
-#define LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_POLICY_ITERATION_H
+#pragma once
 
 #include "solvers/unbounded/policy_iteration/evaluation.h"
 
@@ -15,5 +14,3 @@ typedef struct {
 /* Starts from the equations' `policy`, which must be proper. If it gets a tolerable
  * precision, it sets `x`, and `policy` attains that. */
 lw_attempt lw_iterate_policies(lw_policy_iteration *run, lw_error *err);
-
-#endif

@@ -7,8 +7,7 @@
  * choice's numbers change by a relative e: that is its componentwise backward error (Oettli and
  * Prager, 1964). Such changes move no policy's value by more than lw_perturbation_bound. So the
  * bound does not depend on how long runs can linger, nor on how x was found. */
-#ifndef LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_RESIDUALS_H
-#define LW_SOLVERS_UNBOUNDED_POLICY_ITERATION_RESIDUALS_H
+#pragma once
 
 #include "solvers/unbounded/elimination/precise_vector.h"
 #include "solvers/unbounded/equations.h"
@@ -41,5 +40,3 @@ bool lw_residuals_start(lw_residuals *residuals, const lw_equations *eq, double 
 void lw_residuals_clear(lw_residuals *residuals);
 
 void lw_residuals_find(lw_residuals *residuals);
-
-#endif

@@ -1,7 +1,6 @@
 /* Anderson acceleration (Walker and Ni, 2011) of a fixed-point iteration. It moves to the mixture
  * of the last few iterates that promises the least change. */
-#ifndef LW_SOLVERS_UNBOUNDED_VALUE_ITERATION_ANDERSON_H
-#define LW_SOLVERS_UNBOUNDED_VALUE_ITERATION_ANDERSON_H
+#pragma once
 
 #include "base/memory.h"
 #include "solvers/pair.h"
@@ -26,5 +25,3 @@ bool lw_anderson_step(lw_anderson *anderson, lw_context *context, lw_pair *x, si
 void lw_anderson_forget(lw_anderson *anderson);
 
 void lw_anderson_clear(lw_anderson *anderson);
-
-#endif

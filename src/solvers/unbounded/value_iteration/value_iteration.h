@@ -1,6 +1,5 @@
 /* Value iteration with sound bounds, which can be paused and resumed. */
-#ifndef LW_SOLVERS_UNBOUNDED_VALUE_ITERATION_VALUE_ITERATION_H
-#define LW_SOLVERS_UNBOUNDED_VALUE_ITERATION_VALUE_ITERATION_H
+#pragma once
 
 #include "solvers/unbounded/equations.h"
 #include "solvers/unbounded/value_iteration/anderson.h"
@@ -61,5 +60,3 @@ bool lw_iteration_ends_soon(const lw_value_iteration *iteration);
 void lw_iteration_restart(lw_value_iteration *iteration);
 
 void lw_iteration_clear(lw_value_iteration *iteration);
-
-#endif
