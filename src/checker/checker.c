@@ -37,9 +37,9 @@ lw_checker *lw_checker_new_sharing(lw_checker *lender, const lw_space *reweighed
     return checker;
 }
 
-void lw_checker_set_history(lw_checker *checker, lw_warm_start *trail)
+void lw_checker_set_history(lw_checker *checker, lw_warm_start *warm_start)
 {
-    checker->trail = trail;
+    checker->warm_start = warm_start;
 }
 
 void lw_checker_free(lw_checker *checker)

@@ -12,10 +12,10 @@ typedef struct lw_checker {
     bool shares_graph; /* `graph` and `shared` are another checker's */
     size_t budget;     /* of each cache */
     lw_graph *graph;
-    lw_cache *shared;     /* what rests on the graph alone; never trimmed, as others may read it */
-    lw_cache *own;        /* the rest, and all that `shared` has no room for */
-    lw_cache *summaries;  /* of solved requests */
-    lw_warm_start *trail; /* may be NULL */
+    lw_cache *shared;    /* what rests on the graph alone; never trimmed, as others may read it */
+    lw_cache *own;       /* the rest, and all that `shared` has no room for */
+    lw_cache *summaries; /* of solved requests */
+    lw_warm_start *warm_start; /* may be NULL */
 } lw_checker;
 
 /* `space` must outlive the checker, and so must every expression that it is asked about. Constants
@@ -28,9 +28,9 @@ lw_checker *lw_checker_new(const lw_space *space, lw_error *err);
  * Checkers that share a graph may be made and used in different threads at once. */
 lw_checker *lw_checker_new_sharing(lw_checker *lender, const lw_space *reweighed, lw_error *err);
 
-/* From now on the solves of requests start from `trail`, and leave their solutions there. It may be
- * NULL. All its models must have one graph, and be put the same requests. */
-void lw_checker_set_history(lw_checker *checker, lw_warm_start *trail);
+/* From now on the solves of requests start from `warm_start`, and leave their solutions there. It
+ * may be NULL. All its models must have one graph, and be put the same requests. */
+void lw_checker_set_history(lw_checker *checker, lw_warm_start *warm_start);
 
 /* Makes room in the caches. Whatever was looked up or stored before may be gone. */
 void lw_checker_trim(lw_checker *checker);

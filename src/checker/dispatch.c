@@ -163,7 +163,7 @@ static bool solve_unbounded(const lw_question *question, const lw_set *wanted,
         .accuracy = {lw_effort_precision(options->effort), options->stop, options->threshold},
         .exactly = options->effort == LW_EFFORT_EXACT,
         .plan = cached->plan,
-        .history = options->trail,
+        .history = options->warm_start,
         .slot = options->slot};
     return lw_objective_solve_starts(posed, question->eval.space, &solve, column, err);
 }

@@ -33,7 +33,8 @@ typedef struct {
     double threshold; /* of `stop` */
     /* NULL, or what identifies the wanted states. Checkers of one graph then share their plans. */
     const lw_key *wanted;
-    lw_warm_start *trail; /* NULL, or where an iteration finds its start and leaves its solution */
+    lw_warm_start
+        *warm_start; /* NULL, or where an iteration finds its start and leaves its solution */
     size_t slot;
 } lw_dispatch_options;
 

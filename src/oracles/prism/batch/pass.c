@@ -87,7 +87,7 @@ static lw_key summary_key(const lw_task *limits, const lw_task *bound, const lw_
 
 static lw_warm_start *warm_start_for(const lw_task *task, const lw_checker *checker)
 {
-    return task->question.kind == LW_QUESTION_UNBOUNDED ? checker->trail : NULL;
+    return task->question.kind == LW_QUESTION_UNBOUNDED ? checker->warm_start : NULL;
 }
 
 /* `signature` is NULL to look among the repeatable ones. */
@@ -359,7 +359,7 @@ static bool solve_in_lanes(solving *at, lw_error *err)
 static bool solve_once(solving *at, lw_warm_start *warm, lw_error *err)
 {
     lw_dispatch_options options = at->pass->options;
-    options.trail = warm;
+    options.warm_start = warm;
     /* Only other weights, or other values of the rewards, can use the graph analysis again. */
     const lw_sharing *sharing = at->pass->first->request->sharing;
     if (at->question.eval.checker->shares_graph || (sharing && sharing->rewards_vary))
