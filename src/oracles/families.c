@@ -1,6 +1,7 @@
 #include "oracles/families.h"
 
 #include "oracles/explain/commands.h"
+#include "oracles/game_export.h"
 #include "oracles/games/commands.h"
 #include "oracles/games/formats/formats.h"
 #include "oracles/prism/study.h"
@@ -32,6 +33,7 @@ const lw_family lw_game_family = {
     .explain = lw_game_explain,
     .draw = lw_game_illustrate,
     .starter = lw_game_starter,
+    .export_controller = lw_game_export,
 };
 
 /* The first that recognises a text takes it. */

@@ -189,7 +189,6 @@ class Controller(StudyTest):
         self.leeway("controller", "m.prism", "-p", "Pmax=? [ G F at=2 ]", exit=3)
         self.assertIn("are r1", self.leeway("controller", study, "--require=x", exit=2).stderr)
         self.leeway("controller", self.write("c.prism", CLIMB), "-p", "P=? [ F h=1 ]", exit=2)
-        self.leeway("controller", ROOT / "models/courier.game", exit=3)
 
 
 class Draw(StudyTest):
