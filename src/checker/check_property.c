@@ -74,6 +74,8 @@ static bool find(const lw_eval_context *eval, const lw_expr *property, lw_proper
                                    : NULL;
         return states && find_number(eval, property->args[0], states, true, result, err);
     }
+    if (property->op == LW_OP_MULTI)
+        return lw_unsupported(err, property->where, "multi(...) is not supported");
     const lw_set *initial = lw_initial_state_set(eval, err);
     if (!initial)
         return false;

@@ -51,6 +51,7 @@ typedef enum {
     LW_OP_EXISTS,
     LW_OP_FORALL,
     LW_OP_FILTER,
+    LW_OP_MULTI,
     LW_OP_NEXT,
     LW_OP_EVENTUALLY,
     LW_OP_ALWAYS,

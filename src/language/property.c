@@ -27,7 +27,8 @@ static bool declare_name(lw_model *model, const lw_property *property, lw_error 
 
 static bool check_property(lw_model *model, lw_property *property, lw_error *err)
 {
-    property->expr = lw_scope_check(model, property->expr, LW_ANY_PROPERTY, "a property", err);
+    property->expr =
+        lw_scope_check(model, property->expr, LW_ANY_PROPERTY | LW_ALLOW_MULTI, "a property", err);
     return property->expr != NULL;
 }
 

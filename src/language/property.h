@@ -7,6 +7,7 @@
  *   STEADY                            a Boolean                 comparison, threshold, extremum
  *   EXISTS, FORALL                    a path or a Boolean
  *   FILTER                            the values; the states    filter
+ *   MULTI (only outermost)            each a P, R or S, whose `extremum` is its direction
  *   NEXT                              one
  *   EVENTUALLY, ALWAYS                one                       interval, reward_bounds
  *   UNTIL, WEAK_UNTIL, RELEASE        two                       interval, reward_bounds

@@ -40,7 +40,8 @@ static bool check_entry(lw_model *model, lw_symbol_entry *entry, lw_error *err)
         return lw_check_variable(
             &checker, &g_array_index(model->scope->variables, lw_variable, symbol->index));
     bool is_label = symbol->kind == LW_SYMBOL_LABEL;
-    unsigned rules = is_label ? LW_STATE_PREDICATE | LW_ALLOW_OPERATORS : LW_ANY_PROPERTY;
+    unsigned rules =
+        is_label ? LW_STATE_PREDICATE | LW_ALLOW_OPERATORS : LW_ANY_PROPERTY | LW_ALLOW_MULTI;
     if (!lw_check_optional(&checker, entry->syntax, rules, is_label ? "a label" : "a definition",
                            &symbol->value)) {
         if (!entry->optional || err->status != LW_UNSUPPORTED)

@@ -243,6 +243,11 @@ static const lw_expr *build(lw_type_checker *checker, const lw_expr *syntax,
                     "a range is two numbers, so it can't be part of another expression");
             return NULL;
         }
+        if (args[i]->op == LW_OP_MULTI) {
+            lw_unsupported(checker->err, syntax->args[i]->where,
+                           "multi(...) is not supported as part of another expression");
+            return NULL;
+        }
     }
     lw_type type;
     lw_details *details =
@@ -325,6 +330,11 @@ bool lw_check_optional(lw_type_checker *checker, const lw_expr *syntax, unsigned
     if (!checked || !lw_check_type(checker, syntax, checked, rules, what) ||
         !count_terms(checker, syntax, checked))
         return false;
+    if (checked->op == LW_OP_MULTI && !(rules & LW_ALLOW_MULTI))
+        return lw_unsupported(checker->err, syntax->where,
+                              "multi(...) is not supported as %s; in a study, require each "
+                              "objective apart, with Pmax>=, Rmin<= and so on",
+                              what);
     checker->saw_label |= inner.saw_label;
     *result = checked;
     return true;

@@ -172,6 +172,12 @@ bool lw_check_operator(lw_type_checker *checker, const lw_expr *syntax, const lw
 {
     if (syntax->op == LW_OP_FILTER)
         return check_filter(checker, syntax, args, type);
+    if (syntax->op == LW_OP_MULTI) {
+        *type = LW_TYPE_BOOL;
+        for (uint32_t i = 0; i < syntax->count; i++)
+            *type = MAX(*type, args[i]->type);
+        return true;
+    }
     g_autofree char *what = g_strdup_printf("the operand of %s", lw_operators[syntax->op].spelling);
     for (uint32_t i = 0; i < syntax->count; i++)
         if (!lw_check_type(checker, syntax->args[i], args[i], LW_WANT_BOOL | LW_WANT_PATH, what))

@@ -240,7 +240,7 @@ class Unsupported(Answers):
         label "later" = !late;
         "sum": "odd" + "first"; "later"
         multi(P=? [ F x=4 ],
-              P=? [ F x=0 ])
+              P=? [ X<=2 x=0 ])
         const int k = 1;
         "typed": P=? [ F^{{rew{{k}}<=2}} x=4 ]
         "last": P=? [ F x=0 ]"""
@@ -249,7 +249,7 @@ class Unsupported(Answers):
         self.write("p.props", self.FILE)
         results = self.results(WALK, "p.props", exit=3)
         lines = [r.get("unsupported", {}).get("line") for r in results]
-        self.assertEqual(lines, [None, 3, 4, 3, 5, 8, 11, None])
+        self.assertEqual(lines, [None, 3, 4, 3, 5, 9, 11, None])
         self.assertEqual([r["value"] for r in results], [0.25, *[None] * 6, 0.75])
         self.assertEqual((results[1]["name"], results[1]["property"]), ("odd", HOA))
         text = self.leeway("check", "m.prism", "p.props", exit=3).stdout

@@ -174,7 +174,7 @@ static const struct {
     {"Pmax=? [ F<=x b ]", LW_BAD_INPUT, 13, "must be constant"},
     {"R{3}max=? [ C ]", LW_BAD_INPUT, 3, "from 1 to 2"},
     {"F b", LW_BAD_INPUT, 1, "belongs inside P"},
-    {"multi(P>0 [ F b ])", LW_UNSUPPORTED, 1, "multi-objective"},
+    {"!multi(P>0 [ F b ])", LW_UNSUPPORTED, 2, "part of another"},
     {"<<1>> P>0 [ F b ]", LW_UNSUPPORTED, 1, "coalition"},
     {"T=? [ F b ]", LW_BAD_INPUT, 1, "Tmin=? or Tmax=?"},
     {"1e1001", LW_UNSUPPORTED, 1, "limit"},

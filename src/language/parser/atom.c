@@ -102,8 +102,6 @@ static const struct {
 
 static bool reject_function(lw_parser *parser)
 {
-    if (lw_parser_at(parser, "multi"))
-        return lw_parser_lacks(parser, "multi-objective properties, multi(...),");
     if (lw_parser_at(parser, "quantile"))
         return lw_parser_lacks(parser, "quantile properties");
     const char *name = lw_parse_name(parser, "the name of a function");
@@ -147,6 +145,8 @@ static const lw_expr *parse_call(lw_parser *parser)
     bool old_form = lw_parser_accept(parser, "func");
     if (old_form && !lw_parser_expect(parser, "("))
         return NULL;
+    if (!old_form && lw_parser_at(parser, "multi"))
+        return lw_parse_multi(parser);
     int function = lw_parser_choice(parser, function_names);
     if (function < 0) {
         reject_function(parser);

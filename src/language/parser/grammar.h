@@ -19,6 +19,9 @@ const lw_expr *lw_parse_path(lw_parser *parser);
 bool lw_at_property_operator(const lw_parser *parser);
 const lw_expr *lw_parse_property_operator(lw_parser *parser);
 
+/* `multi(...)`, from its first word. */
+const lw_expr *lw_parse_multi(lw_parser *parser);
+
 /* expr.c: lw_syntax_new with `details`, which are not copied. */
 lw_expr *lw_expr_new(lw_arena *arena, lw_op op, lw_where where, uint32_t count,
                      const lw_expr *const *args, const lw_details *details, lw_error *err);

@@ -90,11 +90,14 @@ static void choose_observations(lw_context *context, lw_loaded *in)
 bool lw_loaded_all_supported(const lw_loaded *in, lw_error *err)
 {
     for (size_t i = 0; i < in->properties->len; i++) {
-        const lw_error *cause = g_array_index(in->properties, lw_property, i).unsupported;
-        if (cause) {
-            *err = *cause;
+        const lw_property *property = &g_array_index(in->properties, lw_property, i);
+        if (property->unsupported) {
+            *err = *property->unsupported;
             return false;
         }
+        if (property->expr->op == LW_OP_MULTI)
+            return lw_unsupported(err, property->where,
+                                  "multi(...) is supported only by 'check', on a PRISM model");
     }
     return true;
 }
