@@ -100,6 +100,7 @@ typedef struct {
     size_t count;
     lw_multi_policy_id policies[LW_MOST_MIXED];
     double probabilities[LW_MOST_MIXED];
+    mpq_srcptr shares[LW_MOST_MIXED]; /* the same exactly, until the next call on the solver */
     /* What it attains, per objective. Without a controller the bounds may be [0, infinity]. */
     lw_bounds attained[LW_MOST_OBJECTIVES];
 
