@@ -1,5 +1,5 @@
 /* A small model, or what is left of it under a controller, as a diagram. */
-#include "oracles/explain/choices.h"
+#include "controllers/choices.h"
 #include "oracles/explain/commands.h"
 #include "oracles/explain/phrases.h"
 #include "oracles/explain/property_set.h"

@@ -1,7 +1,7 @@
 /* An optimal controller as a table: in CSV, in JSON or as arrays. */
 #include "base/file.h"
+#include "controllers/choices.h"
 #include "language/scope.h"
-#include "oracles/explain/choices.h"
 #include "oracles/explain/commands.h"
 #include "oracles/explain/phrases.h"
 #include "oracles/explain/property_set.h"

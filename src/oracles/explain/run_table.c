@@ -1,6 +1,6 @@
 #include "oracles/explain/run_table.h"
 
-#include "oracles/explain/choices.h"
+#include "controllers/choices.h"
 #include "oracles/explain/phrases.h"
 #include "oracles/prism/study.h"
 #include "solvers/rows.h"

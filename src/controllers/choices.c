@@ -1,6 +1,6 @@
 /* A space does not record commands, so this finds a state's moves again. They come in the order of
  * its choices. */
-#include "oracles/explain/choices.h"
+#include "controllers/choices.h"
 
 #include "space/explore/moves.h"
 #include "space/explore/store.h"
@@ -15,7 +15,7 @@ struct lw_choices {
     lw_interpreter machine;
     lw_moves moves;
     lw_enabled *enabled;
-    char **names; /* by command */
+    char **names, **updates; /* by command */
     uint64_t *packed;
     uint32_t states[LW_LANES];
 };
@@ -46,6 +46,45 @@ static char **name_commands(const lw_space *space)
     return names;
 }
 
+static char *list_assignments(const lw_model *model, const lw_command *command)
+{
+    GString *out = g_string_new(NULL);
+    for (uint32_t i = 0; i < command->branch_count; i++) {
+        const lw_branch *branch = &command->branches[i];
+        g_string_append(g_string_append(out, i ? " + " : ""),
+                        branch->assignment_count ? "" : "true");
+        for (uint32_t k = 0; k < branch->assignment_count; k++) {
+            g_autofree char *value = lw_expr_text(branch->assignments[k].value);
+            g_string_append_printf(out, "%s(%s'=%s)", k ? " & " : "",
+                                   model->variables[branch->assignments[k].variable].name, value);
+        }
+    }
+    return g_string_free(out, FALSE);
+}
+
+static char **describe_updates(const lw_space *space)
+{
+    const lw_model *model = space->model;
+    char **updates = g_new0(char *, model->command_count + 1);
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (uint32_t i = 0; i < model->command_count; i++) {
+        const lw_command *command = &model->commands[i];
+        if (space->timed && i + 1 == model->command_count) {
+            updates[i] = g_strdup("");
+            continue;
+        }
+        const char *module = model->modules[command->module].name;
+        g_autofree char *text = list_assignments(model, command);
+        g_autofree char *key = g_strdup_printf("%s %u %s", module, command->action, text);
+        uint32_t *count = g_hash_table_lookup(counts, key);
+        if (!count)
+            g_hash_table_insert(counts, g_steal_pointer(&key), count = g_new0(uint32_t, 1));
+        updates[i] = ++*count > 1 ? g_strdup_printf("%s#%u: %s", module, *count, text)
+                                  : g_strdup_printf("%s: %s", module, text);
+    }
+    return updates;
+}
+
 lw_choices *lw_choices_new(const lw_space *space, const lw_constants *constants, lw_error *err)
 {
     g_autoptr(lw_choices) choices = g_new0(lw_choices, 1);
@@ -54,6 +93,7 @@ lw_choices *lw_choices_new(const lw_space *space, const lw_constants *constants,
     choices->guards = lw_guards_new(choices->program);
     choices->enabled = g_new(lw_enabled, space->model->command_count + 1);
     choices->names = name_commands(space);
+    choices->updates = describe_updates(space);
     choices->packed = g_new(uint64_t, (size_t)LW_LANES * space->layout->words);
     lw_moves_open(&choices->moves, space->context, space->model);
     return lw_interpreter_open(&choices->machine, space->context, choices->program, err)
@@ -68,6 +108,7 @@ void lw_choices_free(lw_choices *choices)
     lw_guards_free(choices->guards);
     lw_program_free(choices->program);
     g_strfreev(choices->names);
+    g_strfreev(choices->updates);
     g_free(choices->enabled);
     g_free(choices->packed);
     g_free(choices);
@@ -87,7 +128,8 @@ bool lw_choices_load(lw_choices *choices, const uint32_t *states, uint32_t count
            lw_moves_find(&choices->moves, choices->enabled, enabled_count, err);
 }
 
-void lw_choices_append(const lw_choices *choices, uint32_t lane, uint32_t choice, GString *out)
+static void append_commands(const lw_choices *choices, uint32_t lane, uint32_t choice,
+                            char *const *texts, const char *separator, GString *out)
 {
     const lw_moves *moves = &choices->moves;
     uint32_t next = choices->space->mdp.first_choice[choices->states[lane]];
@@ -96,9 +138,34 @@ void lw_choices_append(const lw_choices *choices, uint32_t lane, uint32_t choice
         if (!(move->lanes >> lane & 1) || next++ != choice)
             continue;
         for (uint32_t i = 0; i < move->count; i++)
-            g_string_append(i ? g_string_append_c(out, ' ') : out,
-                            choices->names[moves->commands[move->first + i]]);
+            g_string_append(i ? g_string_append(out, separator) : out,
+                            texts[moves->commands[move->first + i]]);
     }
+}
+
+void lw_choices_append(const lw_choices *choices, uint32_t lane, uint32_t choice, GString *out)
+{
+    append_commands(choices, lane, choice, choices->names, " ", out);
+}
+
+void lw_choices_append_updates(const lw_choices *choices, uint32_t lane, uint32_t choice,
+                               GString *out)
+{
+    append_commands(choices, lane, choice, choices->updates, "; ", out);
+}
+
+uint32_t lw_choices_add_to(const lw_choices *choices, uint32_t lane, uint32_t choice, lw_fsc *fsc)
+{
+    g_autoptr(GString) commands = g_string_new(NULL);
+    lw_choices_append(choices, lane, choice, commands);
+    uint32_t index =
+        lw_fsc_add_choice(fsc, lw_action_name(choices->space, choice), commands->str, NULL);
+    if (!fsc->choices[index].updates) {
+        GString *updates = g_string_new(NULL);
+        lw_choices_append_updates(choices, lane, choice, updates);
+        fsc->choices[index].updates = g_string_free(updates, FALSE);
+    }
+    return index;
 }
 
 const char *lw_action_name(const lw_space *space, uint32_t choice)
