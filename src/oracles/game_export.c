@@ -128,16 +128,15 @@ static bool export_strategy(lw_game_query *asked, const lw_lattice *lattice, con
     if (!own_start || !pick_formula(asked, lattice, to->requirement, &index, err))
         return false;
     lw_set_add(own_start, game->start);
-    lw_game_property property = asked->items[index];
-    const lw_atl *formula = property.bounds->formula;
-    if (property.bounds->unknown_count)
+    const lw_atl *formula = asked->formulas->pdata[index];
+    if (formula->unknown_count)
         return lw_fail(err, formula->where,
                        "a strategy needs a value for '%s'; give one with --const, such as a least "
                        "one from 'leeway check'",
-                       property.bounds->unknowns[0]);
+                       formula->unknowns[0]);
     g_auto(lw_strategy) strategy;
-    return lw_strategy_init(&strategy, &asked->coalitions, formula, property.amounts,
-                            starts ? starts : own_start, err) &&
+    return lw_strategy_init(&strategy, &asked->coalitions, formula, starts ? starts : own_start,
+                            err) &&
            write_table(&strategy, formula, to, err);
 }
 

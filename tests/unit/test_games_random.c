@@ -1,5 +1,6 @@
 /* Random games against brute force over pairs of a state and the budget left. */
 #include "chance.h"
+#include "language/scope.h"
 #include "oracles/games/formats/formats.h"
 #include "oracles/games/query.h"
 #include "oracles/games/solve/checker.h"
@@ -256,18 +257,22 @@ static lw_game_query *read_question(const char *text, const char *formula)
     return asked;
 }
 
+static const lw_atl *formula_of(const lw_game_query *asked)
+{
+    return asked->formulas->pdata[0];
+}
+
 static lw_atl_checker *check_first(lw_game_query *asked, uint32_t focus)
 {
     lw_error err;
-    lw_atl_checker *checker =
-        lw_atl_checker_new(&asked->coalitions, asked->formulas->pdata[0], focus);
-    assert_ok(lw_atl_checker_evaluate(checker, asked->items[0].amounts, &err), &err);
+    lw_atl_checker *checker = lw_atl_checker_new(&asked->coalitions, formula_of(asked), focus);
+    assert_ok(lw_atl_checker_evaluate(checker, formula_of(asked)->amounts, &err), &err);
     return checker;
 }
 
 static states root_states(const lw_game_query *asked, const lw_atl_checker *checker)
 {
-    return (states)*lw_atl_checker_states(checker, asked->items[0].bounds->formula->node_count - 1);
+    return (states)*lw_atl_checker_states(checker, formula_of(asked)->node_count - 1);
 }
 
 START_TEST(nested_formulas_hold_where_brute_force_says)
@@ -327,8 +332,8 @@ START_TEST(the_least_budgets_cover_just_those_that_win)
         g_autoptr(lw_game_query) asked = read_question(text, formula->str);
         lw_error err;
         size_t count;
-        LW_AUTO uint64_t *rows = lw_atl_minimal(&asked->coalitions, asked->items[0].bounds,
-                                                asked->items[0].amounts, &count, &err);
+        LW_AUTO uint64_t *rows =
+            lw_atl_minimal(&asked->coalitions, formula_of(asked), &count, &err);
         assert_ok(rows, &err);
         bool right = true;
         for (int b = 0; b < game.budget_count; b++) {
@@ -361,7 +366,8 @@ START_TEST(a_judge_that_is_asked_again_forgets_what_has_changed)
         g_string_append(formula, inner_text->str);
         lw_error err;
         g_autoptr(lw_game_query) asked = read_question(text, "true");
-        g_autoptr(lw_atl) parsed = lw_atl_parse_one(asked->game, formula->str, LW_NOWHERE, &err);
+        const lw_atl *parsed = lw_atl_parse_one(lw_model_arena(asked->scope), asked->game,
+                                                formula->str, LW_NOWHERE, &err);
         g_autoptr(lw_atl_checker) checker = lw_atl_checker_new(&asked->coalitions, parsed, LW_NONE);
         int budgets[2] = {0, 0};
         for (int again = 0; again < 10; again++) {
@@ -468,11 +474,12 @@ START_TEST(strategies_win_and_replies_defeat)
         g_autoptr(lw_game_query) asked = read_question(text, formula->str);
         g_autoptr(lw_atl_checker) checker = check_first(asked, LW_NONE);
         lw_atl_objective objective =
-            lw_atl_checker_objective(checker, asked->items[0].bounds->formula->node_count - 1);
+            lw_atl_checker_objective(checker, formula_of(asked)->node_count - 1);
         bool won = root_states(asked, checker) & 1;
         lw_error err;
-        g_autoptr(lw_game_witness) witness = lw_game_witness_new(
-            asked->game, c.coalition, objective, asked->items[0].amounts, &(lw_set){1}, won, &err);
+        g_autoptr(lw_game_witness) witness =
+            lw_game_witness_new(asked->game, c.coalition, objective, formula_of(asked)->amounts,
+                                &(lw_set){1}, won, &err);
         assert_ok(witness, &err);
         c.priced = witness->coalition->resource_count;
         bool may_circle = c.op == (won ? 'G' : 'U');

@@ -6,13 +6,12 @@
 #include "oracles/games/solve/checker.h"
 #include "oracles/games/solve/minimal.h"
 
-static bool find_truth(lw_coalition_cache *coalitions, lw_game_property property, lw_answer *answer,
+static bool find_truth(lw_coalition_cache *coalitions, const lw_atl *formula, lw_answer *answer,
                        lw_error *err)
 {
-    const lw_atl *formula = property.bounds->formula;
     uint32_t start = coalitions->game->start;
     g_autoptr(lw_atl_checker) checker = lw_atl_checker_new(coalitions, formula, start);
-    if (!lw_atl_checker_evaluate(checker, property.amounts, err))
+    if (!lw_atl_checker_evaluate(checker, formula->amounts, err))
         return false;
     bool holds = lw_set_has(lw_atl_checker_states(checker, formula->node_count - 1), start);
     answer->kind = LW_ANSWER_TRUTH;
@@ -20,17 +19,15 @@ static bool find_truth(lw_coalition_cache *coalitions, lw_game_property property
     return true;
 }
 
-static bool answer_one(lw_coalition_cache *coalitions, lw_game_property property, const char *text,
-                       lw_answer_fn *receive, void *user, lw_error *err)
+static bool answer_one(lw_coalition_cache *coalitions, const lw_atl *formula, lw_answer_fn *receive,
+                       void *user, lw_error *err)
 {
-    const lw_atl_bounds *bounds = property.bounds;
-    lw_answer answer = {bounds->formula->label, text, LW_ANSWER_MINIMAL,
-                        .resource_count = bounds->unknown_count, .resources = bounds->unknowns};
+    lw_answer answer = {formula->label, formula->text, LW_ANSWER_MINIMAL,
+                        .resource_count = formula->unknown_count, .resources = formula->unknowns};
     LW_AUTO uint64_t *rows = NULL;
-    if (bounds->unknown_count)
-        answer.budgets = rows =
-            lw_atl_minimal(coalitions, bounds, property.amounts, &answer.budget_count, err);
-    if (bounds->unknown_count ? !rows : !find_truth(coalitions, property, &answer, err))
+    if (formula->unknown_count)
+        answer.budgets = rows = lw_atl_minimal(coalitions, formula, &answer.budget_count, err);
+    if (formula->unknown_count ? !rows : !find_truth(coalitions, formula, &answer, err))
         return false;
     receive(user, &answer);
     return true;
@@ -45,9 +42,8 @@ bool lw_game_check(lw_context *context, const lw_query *query, const char *text,
     lw_receiver to = {.receive = receive, .user = user};
     for (guint i = 0; i < asked->formulas->len; i++) {
         const lw_atl *formula = asked->formulas->pdata[i];
-        g_autofree char *line = lw_slice_on_one_line(lw_slice_of(formula->text));
-        if (!answer_one(&asked->coalitions, asked->items[i], line, receive, user, err) &&
-            !lw_report_unsupported(&to, formula->label, line, LW_NOWHERE, err))
+        if (!answer_one(&asked->coalitions, formula, receive, user, err) &&
+            !lw_report_unsupported(&to, formula->label, formula->text, LW_NOWHERE, err))
             return false;
     }
     return lw_all_answered(&to, err);

@@ -1,4 +1,4 @@
-#include "oracles/games/bounds.h"
+/* The meaning of a formula's bounds. */
 
 #include <inttypes.h>
 
@@ -16,10 +16,9 @@ static const lw_expr *check_expression(lw_model *scope, const lw_atl_bound *boun
     return lw_scope_check(scope, syntax, LW_WANT_NUMBER, "a bound", err);
 }
 
-static bool add_unknown(lw_atl_bounds *bounds, uint32_t index, lw_error *err)
+static bool add_unknown(lw_atl *formula, lw_atl_bound *bound, lw_error *err)
 {
-    const lw_atl_bound *bound = &bounds->formula->bounds[index];
-    const lw_atl_node *node = &bounds->formula->nodes[bound->node];
+    const lw_atl_node *node = &formula->nodes[bound->node];
     if (!node->outer || node->negated)
         return lw_unsupported(err, bound->where,
                               "the least value of '%s' is not found %s; set it with --const, or "
@@ -27,47 +26,32 @@ static bool add_unknown(lw_atl_bounds *bounds, uint32_t index, lw_error *err)
                               bound->text,
                               node->outer ? "under a negation" : "inside another coalition's goal");
     uint32_t place = 0;
-    while (place < bounds->unknown_count && strcmp(bounds->unknowns[place], bound->text) != 0)
+    while (place < formula->unknown_count && strcmp(formula->unknowns[place], bound->text) != 0)
         place++;
     if (place == LW_MAX_RESOURCES)
         return lw_unsupported(err, bound->where, "the limit is %d names in place of bounds",
                               LW_MAX_RESOURCES);
-    if (place == bounds->unknown_count)
-        bounds->unknowns[bounds->unknown_count++] = bound->text;
-    bounds->unknown[index] = place;
+    if (place == formula->unknown_count)
+        formula->unknowns[formula->unknown_count++] = bound->text;
+    bound->unknown = place;
     return true;
 }
 
-const lw_atl_bounds *lw_atl_bounds_check(lw_model *scope, const lw_atl *formula,
-                                         bool allow_unknowns, lw_error *err)
+bool lw_atl_check_bounds(lw_atl *formula, lw_model *scope, bool allow_unknowns, bool *used,
+                         lw_error *err)
 {
-    lw_arena *arena = lw_model_arena(scope);
-    lw_atl_bounds *bounds = LW_ARENA_NEW(arena, lw_atl_bounds, 1);
-    *bounds = (lw_atl_bounds){
-        formula,
-        .exprs = LW_ARENA_NEW(arena, const lw_expr *, formula->bound_count),
-        .unknown = LW_ARENA_NEW(arena, uint32_t, formula->bound_count),
-        .unknowns = LW_ARENA_NEW(arena, const char *, formula->bound_count),
-    };
     for (uint32_t i = 0; i < formula->bound_count; i++) {
-        const lw_atl_bound *bound = &formula->bounds[i];
-        bounds->unknown[i] = LW_NONE;
+        lw_atl_bound *bound = &formula->bounds[i];
         if (allow_unknowns && lw_slice_is_identifier(lw_slice_of(bound->text)) &&
             !lw_scope_find(scope, bound->text)) {
-            if (!add_unknown(bounds, i, err))
-                return NULL;
-        } else if (!bound->literal && !(bounds->exprs[i] = check_expression(scope, bound, err))) {
-            return NULL;
+            if (!add_unknown(formula, bound, err))
+                return false;
+        } else if (!bound->literal && !(bound->expr = check_expression(scope, bound, err))) {
+            return false;
         }
+        lw_expr_mentions(bound->expr, NULL, used);
     }
-    return bounds;
-}
-
-void lw_atl_bounds_mention(const lw_atl_bounds *bounds, bool *constants)
-{
-    for (uint32_t i = 0; i < bounds->formula->bound_count; i++)
-        if (bounds->exprs[i])
-            lw_expr_mentions(bounds->exprs[i], NULL, constants);
+    return true;
 }
 
 static bool round_down(mpq_ptr value, const lw_atl_bound *bound, uint64_t *amount, lw_error *err)
@@ -83,20 +67,19 @@ static bool round_down(mpq_ptr value, const lw_atl_bound *bound, uint64_t *amoun
                           bound->text, LW_MAX_AMOUNT);
 }
 
-bool lw_atl_bounds_amounts(const lw_atl_bounds *bounds, const lw_constants *constants,
-                           uint64_t *amounts, lw_error *err)
+bool lw_atl_set_amounts(lw_atl *formula, const lw_constants *constants, lw_error *err)
 {
     lw_valuation at = {.constants = constants};
     lw_number value;
     lw_number_init(&value);
     bool ok = true;
-    for (uint32_t i = 0; ok && i < bounds->formula->bound_count; i++) {
-        const lw_atl_bound *bound = &bounds->formula->bounds[i];
-        if (bounds->exprs[i])
-            ok = lw_eval_exact(bounds->exprs[i], &at, &value, err) &&
-                 round_down(value.value, bound, &amounts[i], err);
+    for (uint32_t i = 0; ok && i < formula->bound_count; i++) {
+        const lw_atl_bound *bound = &formula->bounds[i];
+        if (bound->expr)
+            ok = lw_eval_exact(bound->expr, &at, &value, err) &&
+                 round_down(value.value, bound, &formula->amounts[i], err);
         else
-            amounts[i] = bound->literal ? bound->value : LW_INFINITE_AMOUNT;
+            formula->amounts[i] = bound->literal ? bound->value : LW_INFINITE_AMOUNT;
     }
     lw_number_clear(&value);
     return ok;

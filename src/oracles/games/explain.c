@@ -17,7 +17,6 @@ typedef struct {
     lw_error *err;
     /* Of the formula at hand */
     const lw_atl *formula;
-    const uint64_t *amounts;
     const lw_atl_checker *checker;
     lw_set *needed; /* a set of states for each node */
 } explainer;
@@ -68,7 +67,7 @@ static bool explain_side(explainer *self, uint32_t index, const lw_set *starts, 
         return true;
     const lw_atl_node *node = &self->formula->nodes[index];
     const uint64_t *budget =
-        node->first_bound == LW_NONE ? NULL : &self->amounts[node->first_bound];
+        node->first_bound == LW_NONE ? NULL : &self->formula->amounts[node->first_bound];
     g_autoptr(lw_game_witness) witness = lw_game_witness_new(
         self->coalitions->game, node->coalition, lw_atl_checker_objective(self->checker, index),
         budget, starts, won, self->err);
@@ -95,17 +94,15 @@ static bool explain_operator(explainer *self, uint32_t index)
 
 static void tell_verdict(const explainer *self, const lw_set *starts, bool holds)
 {
-    g_autofree char *text = lw_slice_on_one_line(lw_slice_of(self->formula->text));
     size_t count = lw_set_count(starts, state_count(self));
     uint32_t first = (uint32_t)lw_set_next(starts, state_count(self), 0);
     g_autofree char *others = g_strdup_printf(" and %zu more of the starts", count - 1);
-    lw_story_say(self->story, "%s is %s in %s%s.", text, holds ? "true" : "false",
+    lw_story_say(self->story, "%s is %s in %s%s.", self->formula->text, holds ? "true" : "false",
                  lw_catalog_name(&self->coalitions->game->states, first), count > 1 ? others : "");
 }
 
 /* A formula that fails is explained only in the starts where it does. `starts` may be NULL. */
-static bool explain_formula(explainer *self, const lw_atl *formula, const uint64_t *amounts,
-                            const lw_set *starts)
+static bool explain_formula(explainer *self, const lw_atl *formula, const lw_set *starts)
 {
     const lw_game *game = self->coalitions->game;
     uint32_t size = state_count(self);
@@ -113,10 +110,10 @@ static bool explain_formula(explainer *self, const lw_atl *formula, const uint64
     g_autoptr(lw_atl_checker) checker = lw_atl_checker_new(self->coalitions, formula, LW_NONE);
     LW_AUTO lw_set *needed =
         LW_NEW(game->context, lw_set, formula->node_count * lw_set_words(size), self->err);
-    if (!needed || !lw_atl_checker_evaluate(checker, amounts, self->err))
+    if (!needed || !lw_atl_checker_evaluate(checker, formula->amounts, self->err))
         return false;
-    *self = (explainer){self->story, self->diagram, self->coalitions, self->err,
-                        formula,     amounts,       checker,          needed};
+    *self = (explainer){self->story, self->diagram, self->coalitions, self->err, formula,
+                        checker,     needed};
     lw_set *shown = needed_at(self, root);
     if (starts)
         lw_set_unite(shown, starts, size);
@@ -136,20 +133,19 @@ static bool explain_formula(explainer *self, const lw_atl *formula, const uint64
     return true;
 }
 
-static void tell_least(lw_story *story, const lw_atl_bounds *bounds, const uint64_t *rows,
-                       size_t count)
+static void tell_least(lw_story *story, const lw_atl *formula, const uint64_t *rows, size_t count)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) chosen = g_string_new(NULL);
     g_autoptr(GString) all = g_string_new(count ? NULL : " none");
-    for (uint32_t i = 0; i < bounds->unknown_count; i++) {
-        g_string_append_printf(names, "%s%s", i ? "," : "", bounds->unknowns[i]);
-        g_string_append_printf(chosen, "%s%s=%" PRIu64, i ? "," : "", bounds->unknowns[i],
+    for (uint32_t i = 0; i < formula->unknown_count; i++) {
+        g_string_append_printf(names, "%s%s", i ? "," : "", formula->unknowns[i]);
+        g_string_append_printf(chosen, "%s%s=%" PRIu64, i ? "," : "", formula->unknowns[i],
                                count ? rows[i] : 0);
     }
     for (size_t i = 0; i < count; i++) {
         g_autofree char *row =
-            lw_game_name_amounts(&rows[i * bounds->unknown_count], bounds->unknown_count);
+            lw_game_name_amounts(&rows[i * formula->unknown_count], formula->unknown_count);
         g_string_append_printf(all, " %s", row);
     }
     lw_story_say(story, "The least budgets (%s) that win:%s.\nWhat follows is for --const %s.",
@@ -157,19 +153,17 @@ static void tell_least(lw_story *story, const lw_atl_bounds *bounds, const uint6
 }
 
 /* Gives the unknowns the first of their least values, or 0 if none will do. */
-static bool choose_unknowns(const explainer *self, lw_game_property property)
+static bool choose_unknowns(const explainer *self, lw_atl *formula)
 {
-    const lw_atl_bounds *bounds = property.bounds;
     size_t count;
-    LW_AUTO uint64_t *rows =
-        lw_atl_minimal(self->coalitions, bounds, property.amounts, &count, self->err);
+    LW_AUTO uint64_t *rows = lw_atl_minimal(self->coalitions, formula, &count, self->err);
     if (!rows)
         return false;
-    for (uint32_t i = 0; i < bounds->formula->bound_count; i++)
-        if (bounds->unknown[i] != LW_NONE)
-            property.amounts[i] = count ? rows[bounds->unknown[i]] : 0;
+    for (uint32_t i = 0; i < formula->bound_count; i++)
+        if (formula->bounds[i].unknown != LW_NONE)
+            formula->amounts[i] = count ? rows[formula->bounds[i].unknown] : 0;
     if (self->story)
-        tell_least(self->story, bounds, rows, count);
+        tell_least(self->story, formula, rows, count);
     return true;
 }
 
@@ -178,9 +172,9 @@ static bool explain_all(explainer *self, lw_game_query *asked, const lw_set *sta
 {
     self->coalitions = &asked->coalitions;
     for (guint i = 0; !model_only && i < asked->formulas->len; i++) {
-        lw_game_property property = asked->items[i];
-        if ((property.bounds->unknown_count && !choose_unknowns(self, property)) ||
-            !explain_formula(self, property.bounds->formula, property.amounts, starts))
+        lw_atl *formula = asked->formulas->pdata[i];
+        if ((formula->unknown_count && !choose_unknowns(self, formula)) ||
+            !explain_formula(self, formula, starts))
             return false;
     }
     return self->story || self->diagram->nodes->len ||

@@ -2,6 +2,7 @@
 #include "base/stack.h"
 
 typedef struct {
+    lw_arena *arena;
     const lw_game *game;
     lw_source_text source;
     lw_slice rest;        /* starts at the next token */
@@ -18,32 +19,9 @@ typedef struct {
     uint32_t left, right;
 } path;
 
-static void clear_bound(void *bound)
+static const char *keep(const parser *in, lw_slice text)
 {
-    g_free(((lw_atl_bound *)bound)->text);
-}
-
-void lw_atl_free(lw_atl *formula)
-{
-    if (!formula)
-        return;
-    for (uint32_t i = 0; i < formula->bound_count; i++)
-        clear_bound(&formula->bounds[i]);
-    g_free(formula->bounds);
-    g_free(formula->nodes);
-    g_free(formula->label);
-    g_free(formula->text);
-    g_free(formula);
-}
-
-static void free_formula(void *formula)
-{
-    lw_atl_free(formula);
-}
-
-GPtrArray *lw_atl_list_new(void)
-{
-    return g_ptr_array_new_with_free_func(free_formula);
+    return lw_arena_text(in->arena, text.at, lw_slice_length(text));
 }
 
 static lw_where here(parser *in)
@@ -142,12 +120,13 @@ static bool parse_bound(parser *in)
     if (lw_slice_is_empty(text))
         return expected(in, "a bound");
     lw_atl_bound bound = {
+        .text = keep(in, text),
         .where = here(in),
         .literal = strspn(text.at, "0123456789") == lw_slice_length(text),
+        .unknown = LW_NONE,
     };
     if (bound.literal && !lw_slice_amount(&in->source, text, "a bound", &bound.value, in->err))
         return false;
-    bound.text = g_strndup(text.at, lw_slice_length(text));
     g_array_append_val(in->bounds, bound);
     advance(in, text.end);
     return true;
@@ -343,25 +322,6 @@ static void mark_operands(lw_atl *formula)
     }
 }
 
-/* Moves what was parsed from `start` on out of the parser. */
-static lw_atl *take_formula(parser *in, const char *start)
-{
-    lw_atl *formula = g_new0(lw_atl, 1);
-    formula->text = g_strndup(start, (size_t)(in->last_end - start));
-    formula->node_count = in->nodes->len;
-    formula->bound_count = in->bounds->len;
-    formula->nodes = g_array_steal(in->nodes, NULL);
-    formula->bounds = g_array_steal(in->bounds, NULL);
-    for (uint32_t i = 0; i < formula->node_count; i++) {
-        lw_slice *text = &formula->nodes[i].text;
-        if (text->at)
-            *text =
-                (lw_slice){formula->text + (text->at - start), formula->text + (text->end - start)};
-    }
-    mark_operands(formula);
-    return formula;
-}
-
 static lw_slice take_label(parser *in)
 {
     lw_slice before = in->rest;
@@ -375,26 +335,38 @@ static lw_slice take_label(parser *in)
 
 static bool parse_formula(parser *in, GPtrArray *list)
 {
+    g_array_set_size(in->nodes, 0);
+    g_array_set_size(in->bounds, 0);
     lw_slice label = take_label(in);
     const char *start = in->rest.at;
     lw_where where = here(in);
     if (parse_implication(in, LW_NONE) == LW_NONE)
         return false;
-    lw_atl *formula = take_formula(in, start);
-    formula->label = g_strndup(label.at, lw_slice_length(label));
-    formula->where = where;
+    g_autofree char *line = lw_slice_on_one_line((lw_slice){start, in->last_end});
+    lw_atl *formula = LW_ARENA_NEW(in->arena, lw_atl, 1);
+    *formula = (lw_atl){.label = label.at ? keep(in, label) : NULL,
+                        .text = keep(in, lw_slice_of(line)),
+                        .where = where,
+                        .node_count = in->nodes->len,
+                        .bound_count = in->bounds->len,
+                        .nodes = lw_arena_array(in->arena, in->nodes),
+                        .bounds = lw_arena_array(in->arena, in->bounds),
+                        .amounts = LW_ARENA_NEW(in->arena, uint64_t, in->bounds->len),
+                        .unknowns = LW_ARENA_NEW(in->arena, const char *, in->bounds->len)};
+    mark_operands(formula);
     g_ptr_array_add(list, formula);
     return lw_slice_is_empty(in->rest) || take(in, ";") || expected(in, "an operator or ';'");
 }
 
-bool lw_atl_parse(const lw_game *game, const char *text, lw_where start, GPtrArray *list,
-                  lw_error *err)
+bool lw_atl_parse(lw_arena *arena, const lw_game *game, const char *text, lw_where start,
+                  GPtrArray *list, lw_error *err)
 {
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(lw_atl_node));
     g_autoptr(GArray) bounds = g_array_new(FALSE, FALSE, sizeof(lw_atl_bound));
-    g_array_set_clear_func(bounds, clear_bound);
-    parser in = {game, lw_source_text_at(text, start), lw_slice_of(text), text, nodes, bounds, 0,
-                 err};
+    text = lw_arena_text(arena, text, strlen(text));
+    parser in = {
+        arena, game, lw_source_text_at(text, start), lw_slice_of(text), text, nodes, bounds,
+        0,     err};
     if (!lw_check_characters(&in.source, true, err))
         return false;
     advance(&in, text);
@@ -405,13 +377,14 @@ bool lw_atl_parse(const lw_game *game, const char *text, lw_where start, GPtrArr
     return true;
 }
 
-lw_atl *lw_atl_parse_one(const lw_game *game, const char *text, lw_where start, lw_error *err)
+lw_atl *lw_atl_parse_one(lw_arena *arena, const lw_game *game, const char *text, lw_where start,
+                         lw_error *err)
 {
-    g_autoptr(GPtrArray) list = lw_atl_list_new();
-    if (!lw_atl_parse(game, text, start, list, err))
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
+    if (!lw_atl_parse(arena, game, text, start, list, err))
         return NULL;
     if (list->len == 1)
-        return g_ptr_array_steal_index(list, 0);
+        return list->pdata[0];
     lw_fail(err, ((const lw_atl *)list->pdata[1])->where, "expected only one formula");
     return NULL;
 }

@@ -60,8 +60,10 @@ static bool check_lines(const interviewer *self, const form *shape, const char *
     if (!game || !game->goals->len)
         return game;
     const lw_game_goal *goal = &g_array_index(game->goals, lw_game_goal, 0);
-    g_autoptr(lw_atl) formula = lw_atl_parse_one(game, goal->text, goal->where, err);
-    return formula;
+    lw_arena *arena = lw_arena_new(self->context);
+    bool ok = lw_atl_parse_one(arena, game, goal->text, goal->where, err);
+    lw_arena_free(arena);
+    return ok;
 }
 
 /* Asks until the answer is right. Returns NULL if the answers end. */

@@ -1,6 +1,7 @@
 #include "oracles/games/oracle.h"
 
 #include "base/compare.h"
+#include "language/scope.h"
 #include "oracles/games/commands.h"
 
 static void free_oracle(void *oracle)
@@ -18,7 +19,9 @@ static void free_oracle(void *oracle)
 bool lw_game_oracle_move_to(lw_game_oracle *oracle, const uint32_t *point, lw_error *err)
 {
     lw_constants *constants = lw_binding_constants(oracle->binding, point, err);
-    bool ok = constants && lw_game_query_set_amounts(oracle->asked, constants, err);
+    bool ok = constants;
+    for (guint i = 0; ok && i < oracle->asked->formulas->len; i++)
+        ok = lw_atl_set_amounts(oracle->asked->formulas->pdata[i], constants, err);
     lw_constants_free(constants);
     return ok;
 }
@@ -53,7 +56,7 @@ static bool evaluate_requirement(lw_game_oracle *self, uint32_t requirement, con
         if (!lw_game_oracle_move_to(self, &batch->points[i * axis_count], err))
             return false;
         for (uint32_t b = 0; b < width; b++)
-            row[b] = self->asked->items[requirement].amounts[b];
+            row[b] = formula->amounts[b];
         row[width] = i;
         lw_atl_checker_expect(checker, row);
     }
@@ -96,7 +99,8 @@ static bool refuse_state_conditions(const lw_study_syntax *syntax, lw_error *err
 /* `start` is a formula of the game's own logic. */
 static lw_set *states_where(lw_game_oracle *self, lw_phrase phrase, lw_error *err)
 {
-    g_autoptr(lw_atl) formula = lw_atl_parse_one(self->asked->game, phrase.text, phrase.where, err);
+    const lw_atl *formula = lw_atl_parse_one(lw_model_arena(self->asked->scope), self->asked->game,
+                                             phrase.text, phrase.where, err);
     if (!formula)
         return NULL;
     if (formula->bound_count) {
@@ -140,27 +144,29 @@ static bool read_requirements(lw_game_oracle *self, const lw_study_syntax *synta
     self->checkers = g_new0(lw_atl_checker *, syntax->requirement_count);
     for (uint32_t i = 0; i < syntax->requirement_count; i++) {
         const lw_requirement_syntax *written = &syntax->requirements[i];
-        lw_atl *formula =
-            lw_atl_parse_one(asked->game, written->source, written->property.where, err);
+        lw_atl *formula = lw_atl_parse_one(lw_model_arena(asked->scope), asked->game,
+                                           written->source, written->property.where, err);
         if (!formula)
             return false;
         g_ptr_array_add(asked->formulas, formula);
         self->checkers[i] = lw_atl_checker_new(&asked->coalitions, formula, focus);
     }
     g_autofree bool *used = g_new0(bool, asked->scope->constant_count);
-    return lw_game_query_check_bounds(asked, false, used, err) &&
-           lw_binding_check_used(self->binding, used, err);
+    for (guint i = 0; i < asked->formulas->len; i++)
+        if (!lw_atl_check_bounds(asked->formulas->pdata[i], asked->scope, false, used, err))
+            return false;
+    return lw_binding_check_used(self->binding, used, err);
 }
 
 /* More budget never hurts a coalition, and every operator is monotone in its operands. So an axis
  * moves a requirement as it moves the bounds, reversed under a negation. */
 static lw_trend ease_of(const lw_game_oracle *self, guint requirement, uint32_t axis, bool *outer)
 {
-    const lw_atl_bounds *bounds = self->asked->items[requirement].bounds;
+    const lw_atl *formula = self->asked->formulas->pdata[requirement];
     lw_trend ease = LW_TREND_FLAT;
-    for (uint32_t b = 0; b < bounds->formula->bound_count; b++) {
-        const lw_atl_node *node = &bounds->formula->nodes[bounds->formula->bounds[b].node];
-        const lw_expr *expr = bounds->exprs[b];
+    for (uint32_t b = 0; b < formula->bound_count; b++) {
+        const lw_atl_node *node = &formula->nodes[formula->bounds[b].node];
+        const lw_expr *expr = formula->bounds[b].expr;
         if (!expr || !(lw_binding_axes_of(self->binding, expr) >> axis & 1))
             continue;
         lw_trend trend = lw_binding_trend(self->binding, expr, axis);

@@ -18,18 +18,19 @@ void lw_game_query_free(lw_game_query *asked)
 static bool read_formulas(lw_game_query *self, const lw_query *query, lw_error *err)
 {
     const lw_game *game = self->game;
+    lw_arena *arena = lw_model_arena(self->scope);
     bool ok = true;
     if (query->properties && query->properties[0]) {
         for (const char *const *text = query->properties; ok && *text; text++)
-            ok = lw_atl_parse(game, *text, (lw_where){"-p", 1, 1}, self->formulas, err);
+            ok = lw_atl_parse(arena, game, *text, (lw_where){"-p", 1, 1}, self->formulas, err);
     } else if (query->property_file) {
         LW_AUTO char *text = lw_file_read(game->context, query->property_file, err);
-        ok = text &&
-             lw_atl_parse(game, text, (lw_where){query->property_file, 1, 1}, self->formulas, err);
+        ok = text && lw_atl_parse(arena, game, text, (lw_where){query->property_file, 1, 1},
+                                  self->formulas, err);
     } else {
         for (guint i = 0; ok && i < game->goals->len; i++) {
             const lw_game_goal *goal = &g_array_index(game->goals, lw_game_goal, i);
-            ok = lw_atl_parse(game, goal->text, goal->where, self->formulas, err);
+            ok = lw_atl_parse(arena, game, goal->text, goal->where, self->formulas, err);
         }
     }
     return ok;
@@ -47,32 +48,6 @@ static bool declare_settings(lw_model *scope, const lw_setting *settings, size_t
     return lw_scope_resolve(scope, err);
 }
 
-bool lw_game_query_check_bounds(lw_game_query *asked, bool allow_unknowns, bool *used,
-                                lw_error *err)
-{
-    lw_arena *arena = lw_model_arena(asked->scope);
-    asked->items = LW_ARENA_NEW(arena, lw_game_property, asked->formulas->len);
-    for (guint i = 0; i < asked->formulas->len; i++) {
-        const lw_atl *formula = asked->formulas->pdata[i];
-        const lw_atl_bounds *bounds =
-            lw_atl_bounds_check(asked->scope, formula, allow_unknowns, err);
-        if (!bounds)
-            return false;
-        lw_atl_bounds_mention(bounds, used);
-        asked->items[i] =
-            (lw_game_property){bounds, LW_ARENA_NEW(arena, uint64_t, formula->bound_count)};
-    }
-    return true;
-}
-
-bool lw_game_query_set_amounts(lw_game_query *asked, const lw_constants *constants, lw_error *err)
-{
-    for (guint i = 0; i < asked->formulas->len; i++)
-        if (!lw_atl_bounds_amounts(asked->items[i].bounds, constants, asked->items[i].amounts, err))
-            return false;
-    return true;
-}
-
 static bool apply_settings(lw_game_query *self, const char *text, lw_error *err)
 {
     const lw_setting *settings = NULL;
@@ -81,14 +56,17 @@ static bool apply_settings(lw_game_query *self, const char *text, lw_error *err)
         !declare_settings(self->scope, settings, count, err))
         return false;
     g_autofree bool *used = g_new0(bool, self->scope->constant_count);
-    if (!lw_game_query_check_bounds(self, true, used, err))
-        return false;
+    for (guint i = 0; i < self->formulas->len; i++)
+        if (!lw_atl_check_bounds(self->formulas->pdata[i], self->scope, true, used, err))
+            return false;
     for (uint32_t i = 0; i < self->scope->constant_count; i++)
         if (!used[i])
             return lw_fail(err, LW_NOWHERE, "--const sets '%s', which no bound uses",
                            self->scope->constants[i].name);
     lw_constants *constants = lw_constants_new(self->scope, settings, count, err);
-    bool ok = constants && lw_game_query_set_amounts(self, constants, err);
+    bool ok = constants;
+    for (guint i = 0; ok && i < self->formulas->len; i++)
+        ok = lw_atl_set_amounts(self->formulas->pdata[i], constants, err);
     lw_constants_free(constants);
     return ok;
 }
@@ -97,7 +75,7 @@ lw_game_query *lw_game_query_new(lw_context *context, const char *file, const ch
                                  lw_error *err)
 {
     g_autoptr(lw_game_query) self = g_new0(lw_game_query, 1);
-    self->formulas = lw_atl_list_new();
+    self->formulas = g_ptr_array_new();
     self->scope = lw_model_new(context, LW_MODEL_MDP, file);
     self->coalitions.game = self->game = lw_game_read(context, file, text, err);
     return self->game ? g_steal_pointer(&self) : NULL;

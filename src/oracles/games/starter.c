@@ -28,21 +28,22 @@ static char *guess_formula(const lw_game *game)
 }
 
 /* Raises each name's entry in `most` to its largest least value; `names` lists them in order. */
-static bool find_largest_values(lw_coalition_cache *coalitions, lw_game_property property,
+static bool find_largest_values(lw_coalition_cache *coalitions, const lw_atl *formula,
                                 GPtrArray *names, GArray *most, lw_error *err)
 {
-    const lw_atl_bounds *bounds = property.bounds;
+    if (!formula->unknown_count)
+        return true;
     size_t count;
-    LW_AUTO uint64_t *rows = lw_atl_minimal(coalitions, bounds, property.amounts, &count, err);
-    for (uint32_t i = 0; rows && i < bounds->unknown_count; i++) {
+    LW_AUTO uint64_t *rows = lw_atl_minimal(coalitions, formula, &count, err);
+    for (uint32_t i = 0; rows && i < formula->unknown_count; i++) {
         guint place = names->len;
-        if (!g_ptr_array_find_with_equal_func(names, bounds->unknowns[i], g_str_equal, &place)) {
-            g_ptr_array_add(names, (char *)bounds->unknowns[i]);
+        if (!g_ptr_array_find_with_equal_func(names, formula->unknowns[i], g_str_equal, &place)) {
+            g_ptr_array_add(names, (char *)formula->unknowns[i]);
             g_array_set_size(most, names->len);
         }
         uint64_t *largest = &g_array_index(most, uint64_t, place);
         for (size_t row = 0; row < count; row++)
-            *largest = MAX(*largest, rows[row * bounds->unknown_count + i]);
+            *largest = MAX(*largest, rows[row * formula->unknown_count + i]);
     }
     return rows;
 }
@@ -64,8 +65,7 @@ static bool write_study(lw_game_query *asked, GString *study, lw_error *err)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GArray) most = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     for (guint i = 0; i < asked->formulas->len; i++)
-        if (asked->items[i].bounds->unknown_count &&
-            !find_largest_values(&asked->coalitions, asked->items[i], names, most, err))
+        if (!find_largest_values(&asked->coalitions, asked->formulas->pdata[i], names, most, err))
             return false;
     if (!names->len)
         return lw_fail(err, (lw_where){.file = asked->game->file},
@@ -78,8 +78,7 @@ static bool write_study(lw_game_query *asked, GString *study, lw_error *err)
                     "\n// <team><budget>, then F p to reach p, G p to stay in p, or p U q.\n");
     for (guint i = 0; i < asked->formulas->len; i++) {
         const lw_atl *formula = asked->formulas->pdata[i];
-        g_autofree char *text = lw_slice_on_one_line(lw_slice_of(formula->text));
-        g_string_append_printf(study, "require %s;\n", text);
+        g_string_append_printf(study, "require %s;\n", formula->text);
     }
     return true;
 }

@@ -8,7 +8,7 @@
 
 typedef struct {
     const lw_game *game;
-    const lw_atl_bounds *bounds;
+    const lw_atl *formula;
     const lw_atl_checker *checker;
     lw_front_pool pool;
     lw_front *fronts; /* of each node: the values that make it true; or false, if it is negated */
@@ -18,7 +18,7 @@ typedef struct {
 static bool has_unknown(const minimiser *self, const lw_atl_node *node)
 {
     for (uint32_t i = 0; node->first_bound != LW_NONE && i < self->game->resource_count; i++)
-        if (self->bounds->unknown[node->first_bound + i] != LW_NONE)
+        if (self->formula->bounds[node->first_bound + i].unknown != LW_NONE)
             return true;
     return false;
 }
@@ -26,8 +26,7 @@ static bool has_unknown(const minimiser *self, const lw_atl_node *node)
 /* The other bounds were the ceiling of the fixpoint, so all of these budgets keep to them. */
 static void project(minimiser *self, uint32_t index)
 {
-    const uint32_t *unknown =
-        &self->bounds->unknown[self->bounds->formula->nodes[index].first_bound];
+    const lw_atl_bound *bounds = &self->formula->bounds[self->formula->nodes[index].first_bound];
     const lw_budgets *budgets = lw_atl_checker_budgets(self->checker, index);
     const lw_front *least = &budgets->fronts[self->game->start];
     uint64_t values[LW_MAX_RESOURCES];
@@ -35,15 +34,15 @@ static void project(minimiser *self, uint32_t index)
         const uint64_t *budget = lw_front_entry(&budgets->pool, least, i);
         memset(values, 0, self->pool.width * sizeof *values);
         for (uint32_t r = 0; r < self->game->resource_count; r++)
-            if (unknown[r] != LW_NONE)
-                values[unknown[r]] = MAX(values[unknown[r]], budget[r]);
+            if (bounds[r].unknown != LW_NONE)
+                values[bounds[r].unknown] = MAX(values[bounds[r].unknown], budget[r]);
         lw_front_add(&self->pool, &self->fronts[index], values, LW_NONE);
     }
 }
 
 static void find_front(minimiser *self, uint32_t index)
 {
-    const lw_atl_node *node = &self->bounds->formula->nodes[index];
+    const lw_atl_node *node = &self->formula->nodes[index];
     lw_front_pool *pool = &self->pool;
     lw_front *front = &self->fronts[index];
     if (has_unknown(self, node)) {
@@ -73,30 +72,29 @@ static uint64_t *list_rows(const minimiser *self, const lw_front *front, lw_erro
     for (size_t i = 0; rows && i < (size_t)front->count * width; i++) {
         rows[i] = lw_front_entry(&self->pool, front, i / width)[i % width];
         if (rows[i] == LW_INFINITE_AMOUNT) {
-            lw_unsupported(err, self->bounds->formula->where,
+            lw_unsupported(err, self->formula->where,
                            "a least value of '%s' is larger than the limit of %" PRIu64,
-                           self->bounds->unknowns[i % width], LW_MAX_AMOUNT);
+                           self->formula->unknowns[i % width], LW_MAX_AMOUNT);
             return NULL;
         }
     }
     return g_steal_pointer(&rows);
 }
 
-uint64_t *lw_atl_minimal(lw_coalition_cache *coalitions, const lw_atl_bounds *bounds,
-                         const uint64_t *amounts, size_t *count, lw_error *err)
+uint64_t *lw_atl_minimal(lw_coalition_cache *coalitions, const lw_atl *formula, size_t *count,
+                         lw_error *err)
 {
-    const lw_atl *formula = bounds->formula;
     g_autoptr(lw_atl_checker) checker =
         lw_atl_checker_new(coalitions, formula, coalitions->game->start);
-    if (!lw_atl_checker_evaluate(checker, amounts, err))
+    if (!lw_atl_checker_evaluate(checker, formula->amounts, err))
         return NULL;
     g_autofree lw_front *fronts = g_new0(lw_front, formula->node_count);
-    g_autofree uint64_t *zeros = g_new0(uint64_t, bounds->unknown_count);
-    g_autofree uint64_t *unlimited = g_new(uint64_t, bounds->unknown_count);
-    for (uint32_t i = 0; i < bounds->unknown_count; i++)
+    g_autofree uint64_t *zeros = g_new0(uint64_t, formula->unknown_count);
+    g_autofree uint64_t *unlimited = g_new(uint64_t, formula->unknown_count);
+    for (uint32_t i = 0; i < formula->unknown_count; i++)
         unlimited[i] = LW_INFINITE_AMOUNT;
-    minimiser self = {coalitions->game, bounds, checker, .fronts = fronts, zeros, unlimited};
-    lw_front_pool_init(&self.pool, coalitions->game->context, bounds->unknown_count);
+    minimiser self = {coalitions->game, formula, checker, .fronts = fronts, zeros, unlimited};
+    lw_front_pool_init(&self.pool, coalitions->game->context, formula->unknown_count);
     bool ok = true;
     for (uint32_t i = 0; ok && i < formula->node_count; i++) {
         if (formula->nodes[i].outer)

@@ -4,10 +4,8 @@
 
 void lw_strategy_clear(lw_strategy *strategy)
 {
-    if (strategy->budgets)
-        lw_budgets_free(strategy->budgets);
-    if (strategy->coalition)
-        lw_coalition_free(strategy->coalition);
+    lw_budgets_free(strategy->budgets);
+    lw_coalition_free(strategy->coalition);
     lw_free(strategy->rules);
 }
 
@@ -66,7 +64,7 @@ static bool list_rules(lw_strategy *strategy, lw_atl_objective objective, const 
 }
 
 bool lw_strategy_init(lw_strategy *strategy, lw_coalition_cache *coalitions, const lw_atl *formula,
-                      const uint64_t *amounts, const lw_set *starts, lw_error *err)
+                      const lw_set *starts, lw_error *err)
 {
     const lw_game *game = coalitions->game;
     uint32_t root = formula->node_count - 1;
@@ -76,7 +74,7 @@ bool lw_strategy_init(lw_strategy *strategy, lw_coalition_cache *coalitions, con
         return lw_unsupported(err, formula->where,
                               "only a formula with a coalition outermost has a strategy");
     g_autoptr(lw_atl_checker) checker = lw_atl_checker_new(coalitions, formula, LW_NONE);
-    if (!lw_atl_checker_evaluate(checker, amounts, err))
+    if (!lw_atl_checker_evaluate(checker, formula->amounts, err))
         return false;
     LW_SET_FOREACH (state, starts, game->states.count)
         if (!lw_set_has(lw_atl_checker_states(checker, root), state))
@@ -84,7 +82,7 @@ bool lw_strategy_init(lw_strategy *strategy, lw_coalition_cache *coalitions, con
                            "no strategy wins from %s; 'leeway explain' shows how each move fails",
                            lw_catalog_name(&game->states, (uint32_t)state));
     lw_atl_objective objective = lw_atl_checker_objective(checker, root);
-    strategy->budget = node->first_bound == LW_NONE ? NULL : &amounts[node->first_bound];
+    strategy->budget = node->first_bound == LW_NONE ? NULL : &formula->amounts[node->first_bound];
     strategy->coalition = lw_coalition_new(game, node->coalition, strategy->budget != NULL, err);
     if (!strategy->coalition)
         return false;

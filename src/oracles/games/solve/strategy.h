@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     lw_coalition *coalition; /* it has no resources in plain ATL */
-    const uint64_t *budget;  /* at the start, or NULL; it points into the caller's `amounts` */
+    const uint64_t *budget;  /* at the start, or NULL; it points into the formula */
     lw_budgets *budgets;
     size_t count;
     /* For the states that its moves lead to, breadth first, unless they offer only one move. */
@@ -23,6 +23,6 @@ typedef struct {
 /* It is LW_UNSUPPORTED unless a coalition operator is outermost, and LW_BAD_INPUT if that is false
  * in one of the `starts`. Clear the strategy whatever happens. */
 bool lw_strategy_init(lw_strategy *strategy, lw_coalition_cache *coalitions, const lw_atl *formula,
-                      const uint64_t *amounts, const lw_set *starts, lw_error *err);
+                      const lw_set *starts, lw_error *err);
 void lw_strategy_clear(lw_strategy *strategy);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_strategy, lw_strategy_clear)
