@@ -169,9 +169,9 @@ static void set_axis(curve *plot, int width)
                 lw_format_rounded(axis->kind == LW_VALUES_INT ? ceil(step) : step, 3).text);
     } else {
         lw_figure_line(plot->figure, "set xrange [-0.5:%u.5]", cells - 1);
-        lw_figure_tics(plot->figure, "xtics", axis, cells, most_tics);
+        lw_figure_tics(plot->figure, 'x', axis, cells, most_tics);
     }
-    lw_figure_axis_label(plot->figure, "xlabel", axis, (size_t)width / 6, "");
+    lw_figure_axis_label(plot->figure, 'x', axis, (size_t)width / 6, "");
     lw_figure_line(plot->figure, "set border 3; set grid ytics lt 1 lw 0.4 lc rgb '#d0d0d0'");
 }
 

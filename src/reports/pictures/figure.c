@@ -31,7 +31,7 @@ struct lw_figure {
     GString *rows;   /* of the current layer */
     GString *layers; /* of the current panel */
     GString *key;
-    lw_fonts fonts;
+    lw_set *characters; /* for lw_fonts_substitute */
     bool lacks_font;
 };
 
@@ -50,7 +50,7 @@ void lw_figure_line(lw_figure *figure, const char *format, ...)
 static void append_text(lw_figure *figure, GString *out, void (*quote)(GString *, const char *),
                         const char *text, const char *fallback)
 {
-    g_autofree char *drawable = lw_fonts_substitute(&figure->fonts, text);
+    g_autofree char *drawable = lw_fonts_substitute(&figure->characters, text);
     if (g_str_equal(drawable, text)) {
         quote(out, text);
         return;
@@ -79,11 +79,12 @@ void lw_figure_text(lw_figure *figure, const char *setting, const char *text, si
     set_text(figure, setting, text, NULL, most, options);
 }
 
-void lw_figure_axis_label(lw_figure *figure, const char *setting, const lw_axis *axis, size_t most,
+void lw_figure_axis_label(lw_figure *figure, char letter, const lw_axis *axis, size_t most,
                           const char *options)
 {
     g_autofree char *plain = lw_text_plain(axis->name, most);
-    g_autofree char *name = lw_fonts_substitute(&figure->fonts, plain);
+    g_autofree char *name = lw_fonts_substitute(&figure->characters, plain);
+    g_autofree char *setting = g_strdup_printf("%clabel", letter);
     set_text(figure, setting, axis->label, name, most, options);
 }
 
@@ -155,7 +156,7 @@ void lw_figure_free(lw_figure *figure)
     GString *texts[] = {figure->script, figure->data, figure->rows, figure->layers, figure->key};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_string_free(texts[i], TRUE);
-    lw_fonts_clear(&figure->fonts);
+    g_free(figure->characters);
     g_free(figure->name);
     g_free(figure);
 }
@@ -209,7 +210,7 @@ static uint64_t roundest_start(const lw_axis *axis, uint64_t stride)
     return best;
 }
 
-void lw_figure_tics(lw_figure *figure, const char *setting, const lw_axis *axis, uint32_t cells,
+void lw_figure_tics(lw_figure *figure, char letter, const lw_axis *axis, uint32_t cells,
                     uint32_t most)
 {
     uint64_t stride = round_stride((axis->size - 1) / MAX(most, 2) + 1);
@@ -225,7 +226,7 @@ void lw_figure_tics(lw_figure *figure, const char *setting, const lw_axis *axis,
         double place = (double)rank * (cells - 1) / (axis->size - 1);
         g_string_append_printf(list, " %s", lw_format_rounded(place, 6).text);
     }
-    lw_figure_line(figure, "set %s (%s)", setting, list->str);
+    lw_figure_line(figure, "set %ctics (%s)", letter, list->str);
 }
 
 int lw_tic_length(const lw_axis *axis)

@@ -43,12 +43,12 @@ void lw_figure_text(lw_figure *figure, const char *setting, const char *text, si
                     const char *options);
 
 /* The same for an axis's label. If no font has that, the PNG shows the axis's name. */
-void lw_figure_axis_label(lw_figure *figure, const char *setting, const lw_axis *axis, size_t most,
+void lw_figure_axis_label(lw_figure *figure, char letter, const lw_axis *axis, size_t most,
                           const char *options);
 
 /* Sets at most `most` tics, at round values of an axis whose ranks are spread from 0 to `cells` -
- * 1. `setting` is "xtics" or "ytics". */
-void lw_figure_tics(lw_figure *figure, const char *setting, const lw_axis *axis, uint32_t cells,
+ * 1. `letter` is 'x' or 'y'. */
+void lw_figure_tics(lw_figure *figure, char letter, const lw_axis *axis, uint32_t cells,
                     uint32_t most);
 
 /* The characters of an axis's longest tic, roughly. */

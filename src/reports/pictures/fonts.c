@@ -31,26 +31,14 @@ static lw_set *installed_characters(void)
     return characters;
 }
 
-void lw_fonts_clear(lw_fonts *fonts)
-{
-    g_clear_pointer(&fonts->characters, g_free);
-}
-
-static bool has(lw_fonts *fonts, gunichar c)
-{
-    if (c < 0x80)
-        return true;
-    if (!fonts->characters)
-        fonts->characters = installed_characters();
-    return lw_set_has(fonts->characters, c);
-}
-
-char *lw_fonts_substitute(lw_fonts *fonts, const char *text)
+char *lw_fonts_substitute(lw_set **characters, const char *text)
 {
     GString *out = g_string_new(NULL);
     for (; *text; text = g_utf8_next_char(text)) {
         gunichar c = g_utf8_get_char(text);
-        if (has(fonts, c))
+        if (c >= 0x80 && !*characters)
+            *characters = installed_characters();
+        if (c < 0x80 || lw_set_has(*characters, c))
             g_string_append_unichar(out, c);
         else if (g_unichar_isspace(c))
             g_string_append_c(out, ' ');

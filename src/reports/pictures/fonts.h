@@ -8,13 +8,7 @@
 
 #define LW_MISSING_GLYPH "\u25A1"
 
-/* All zero is ready for use. Fontconfig is asked at the first character beyond ASCII. */
-typedef struct {
-    lw_set *characters;
-} lw_fonts;
-
-void lw_fonts_clear(lw_fonts *fonts);
-
-/* UTF-8 `text` with LW_MISSING_GLYPH for each visible character that no font has. Release with
- * g_free. */
-char *lw_fonts_substitute(lw_fonts *fonts, const char *text);
+/* UTF-8 `text` with LW_MISSING_GLYPH for each visible character that no font has. `*characters` is
+ * NULL until the first character beyond ASCII, when fontconfig is asked. Release both with g_free.
+ */
+char *lw_fonts_substitute(lw_set **characters, const char *text);

@@ -18,11 +18,23 @@
 
 typedef enum { VERDICT, VALUE, RELATIVE_MARGIN, MEAN, PROBABILITY } shading;
 
+/* The sets of cells that are outlined or marked. HELD and COMPARED speak of the baseline. */
+typedef enum {
+    HOLDS,
+    FAILS,
+    UNKNOWN,
+    LIKELY,
+    UNCERTAIN,
+    HELD,
+    COMPARED,
+    LOST,
+    GAINED,
+    REGIONS
+} region;
+
 typedef struct {
     double shade;
-    lw_verdict verdict;
-    lw_verdict before;  /* in the baseline */
-    double probability; /* that it holds */
+    bool in[REGIONS];
 } cell;
 
 typedef struct {
@@ -50,15 +62,24 @@ static cell *cell_at(const map *plot, uint32_t across, uint32_t up)
 static cell cell_of(const map *plot, const uint32_t *point)
 {
     const lw_findings *findings = plot->results->findings;
-    cell found = {.verdict = lw_findings_verdict(findings, point)};
-    if (plot->baseline)
-        found.before = plot->baseline->verdict(plot->baseline->self, point);
+    lw_verdict now = lw_findings_verdict(findings, point);
+    lw_verdict before =
+        plot->baseline ? plot->baseline->verdict(plot->baseline->self, point) : LW_UNDECIDED;
+    cell found = {.in = {[HOLDS] = now == LW_HOLDS,
+                         [FAILS] = now == LW_FAILS,
+                         [UNKNOWN] = now == LW_UNDECIDED,
+                         [HELD] = before == LW_HOLDS,
+                         [COMPARED] = before != LW_UNDECIDED,
+                         [LOST] = before == LW_HOLDS && now != LW_HOLDS,
+                         [GAINED] = before == LW_FAILS && now == LW_HOLDS}};
     if (shows_belief(plot)) {
         lw_belief belief = lw_findings_belief(findings, point);
-        found.probability = belief.probability;
+        found.in[LIKELY] = belief.probability >= 0.5;
+        found.in[UNCERTAIN] =
+            belief.probability < CONFIDENCE && belief.probability > 1 - CONFIDENCE;
         found.shade = plot->shading == MEAN ? belief.mean : belief.probability;
     } else if (plot->shading == VERDICT) {
-        found.shade = found.verdict == LW_UNDECIDED ? 0.5 : found.verdict == LW_HOLDS;
+        found.shade = now == LW_UNDECIDED ? 0.5 : now == LW_HOLDS;
     } else {
         const lw_node *node = lw_findings_node(findings, point);
         const lw_outcome *outcome = &node->outcomes[node->binding];
@@ -130,57 +151,15 @@ static void add_shades(const map *plot)
                         boxes ? "boxxyerror fs solid 1 lc palette" : "image", NULL);
 }
 
-typedef bool region_fn(const cell *at);
-
-static bool holds(const cell *at)
-{
-    return at->verdict == LW_HOLDS;
-}
-
-static bool fails(const cell *at)
-{
-    return at->verdict == LW_FAILS;
-}
-
-static bool is_unknown(const cell *at)
-{
-    return at->verdict == LW_UNDECIDED;
-}
-
-static bool likely_holds(const cell *at)
-{
-    return at->probability >= 0.5;
-}
-
-static bool is_uncertain(const cell *at)
-{
-    return at->probability < CONFIDENCE && at->probability > 1 - CONFIDENCE;
-}
-
-static bool held(const cell *at)
-{
-    return at->before == LW_HOLDS;
-}
-
-static bool was_lost(const cell *at)
-{
-    return held(at) && !holds(at);
-}
-
-static bool was_gained(const cell *at)
-{
-    return at->before == LW_FAILS && holds(at);
-}
-
 /* The baseline says nothing of where its own lattice ended. */
-static bool is_boundary_between(region_fn *inside, const cell *a, const cell *b)
+static bool is_boundary_between(region inside, const cell *a, const cell *b)
 {
-    return inside(a) != inside(b) &&
-           (inside != held || (a->before != LW_UNDECIDED && b->before != LW_UNDECIDED));
+    return a->in[inside] != b->in[inside] &&
+           (inside != HELD || (a->in[COMPARED] && b->in[COMPARED]));
 }
 
 /* The sides that cells inside a region share with cells outside it. */
-static void add_outline(const map *plot, region_fn *inside, const char *style, const char *key)
+static void add_outline(const map *plot, region inside, const char *style, const char *key)
 {
     const uint32_t *cells = plot->view.cells;
     for (uint32_t up = 0; up < cells[LW_UP]; up++) {
@@ -195,12 +174,12 @@ static void add_outline(const map *plot, region_fn *inside, const char *style, c
     lw_figure_end_layer(plot->figure, "column row width height", "1:2:3:4", style, key);
 }
 
-static void add_region(const map *plot, region_fn *inside, const char *using, const char *style,
+static void add_region(const map *plot, region inside, const char *using, const char *style,
                        const char *key)
 {
     for (uint32_t up = 0; up < plot->view.cells[LW_UP]; up++)
         for (uint32_t across = 0; across < plot->view.cells[LW_ACROSS]; across++)
-            if (inside(cell_at(plot, across, up)))
+            if (cell_at(plot, across, up)->in[inside])
                 LW_ROW(plot->figure, across, up);
     lw_figure_end_layer(plot->figure, "column row", using, style, key);
 }
@@ -215,11 +194,11 @@ static void add_marker(void *picture, const uint32_t *point, const lw_node *node
 
 static void add_baseline(map *plot, const uint32_t *point)
 {
-    add_region(plot, was_lost, "1:2:(0.5):(0.5)",
+    add_region(plot, LOST, "1:2:(0.5):(0.5)",
                "boxxyerror fs transparent pattern 1 noborder fc rgb '#d95f02'", "lost");
-    add_region(plot, was_gained, "1:2:(0.5):(0.5)",
+    add_region(plot, GAINED, "1:2:(0.5):(0.5)",
                "boxxyerror fs transparent pattern 4 noborder fc rgb '#08306b'", "gained");
-    add_outline(plot, held, "vectors nohead lw 4 lc rgb '#909090'", "old boundary");
+    add_outline(plot, HELD, "vectors nohead lw 4 lc rgb '#909090'", "old boundary");
     size_t width = plot->results->lattice->axis_count;
     for (size_t i = 0; i < plot->baseline->frontier_count; i++)
         if (lw_view_same_panel(&plot->view, point, plot->baseline->frontier + i * width))
@@ -240,18 +219,18 @@ static void add_panel(map *plot)
     if (plot->baseline)
         add_baseline(plot, point);
     if (shows_belief(plot)) {
-        add_region(plot, is_uncertain, "1:2:(0.5):(0.5)",
+        add_region(plot, UNCERTAIN, "1:2:(0.5):(0.5)",
                    "boxxyerror fs transparent pattern 4 noborder fc rgb '#303030'", "uncertain");
-        add_outline(plot, likely_holds, "vectors nohead lw 2 lc rgb 'black'", "predicted boundary");
+        add_outline(plot, LIKELY, "vectors nohead lw 2 lc rgb 'black'", "predicted boundary");
     } else {
-        add_outline(plot, holds, "vectors nohead lw 2.2 lc rgb 'black'",
+        add_outline(plot, HOLDS, "vectors nohead lw 2.2 lc rgb 'black'",
                     plot->baseline ? "boundary" : "boundary of what holds");
     }
     if (!plot->baseline && !plot->results->swept) {
         lw_draw_computed_markers(&markers);
     } else if (!plot->baseline && has_room_for_markers(plot)) {
-        add_region(plot, fails, "1:2", LW_STYLE_FAILS, "fails");
-        add_region(plot, is_unknown, "1:2", LW_STYLE_UNDECIDED, "undecided");
+        add_region(plot, FAILS, "1:2", LW_STYLE_FAILS, "fails");
+        add_region(plot, UNKNOWN, "1:2", LW_STYLE_UNDECIDED, "undecided");
     }
     lw_draw_frontier_markers(&markers);
 
@@ -291,20 +270,19 @@ static void set_colours(const map *plot)
 
 static void set_axis(const map *plot, int direction, const lw_panel_size *size)
 {
-    const char *letter = direction == LW_ACROSS ? "x" : "y";
+    char letter = direction == LW_ACROSS ? 'x' : 'y';
     const lw_axis *axis = lw_view_axis(&plot->view, direction);
     uint32_t cells = plot->view.cells[direction];
-    char tics[] = {letter[0], 't', 'i', 'c', 's', '\0'};
-    g_autofree char *label = g_strconcat(letter, "label", NULL);
-    lw_figure_line(plot->figure, "set %srange [-0.5:%u.5]", letter, cells - 1);
+
+    lw_figure_line(plot->figure, "set %crange [-0.5:%u.5]", letter, cells - 1);
     if (!axis) {
-        lw_figure_line(plot->figure, "unset %s", tics);
+        lw_figure_line(plot->figure, "unset %ctics", letter);
         return;
     }
     int length = direction == LW_ACROSS ? size->width : size->height;
     int pitch = direction == LW_ACROSS ? 8 * lw_tic_length(axis) + 8 : 18;
-    lw_figure_tics(plot->figure, tics, axis, cells, (uint32_t)MIN(length / pitch, 12));
-    lw_figure_axis_label(plot->figure, label, axis, (size_t)length / 6, "");
+    lw_figure_tics(plot->figure, letter, axis, cells, (uint32_t)MIN(length / pitch, 12));
+    lw_figure_axis_label(plot->figure, letter, axis, (size_t)length / 6, "");
 }
 
 static lw_panel_size panel_size(const map *plot)

@@ -180,7 +180,6 @@ static void add_panel(surface *plot, uint32_t panel)
 
 static void set_axes(const surface *plot, bool many)
 {
-    static const char *const settings[2][3] = {{"x", "xtics", "xlabel"}, {"y", "ytics", "ylabel"}};
     lw_figure_line(plot->figure, "set palette defined " LW_PALETTE);
     lw_figure_line(plot->figure, "set pm3d scansautomatic border lw 0.3 lc rgb '#607080'");
     lw_figure_line(plot->figure, "set xyplane 0; set border 127+256+512 back");
@@ -188,11 +187,12 @@ static void set_axes(const surface *plot, bool many)
     lw_figure_line(plot->figure, "set xtics offset 0, -0.3; set ytics offset 0, -0.3");
     for (int d = LW_ACROSS; d <= LW_UP; d++) {
         const lw_axis *axis = lw_view_axis(&plot->view, d);
+        char letter = d == LW_ACROSS ? 'x' : 'y';
         uint32_t cells = plot->view.cells[d];
         uint32_t most = many && lw_tic_length(axis) > 2 ? 4 : 6;
-        lw_figure_line(plot->figure, "set %srange [0:%u]", settings[d][0], cells - 1);
-        lw_figure_tics(plot->figure, settings[d][1], axis, cells, most);
-        lw_figure_axis_label(plot->figure, settings[d][2], axis, many ? 22 : 36,
+        lw_figure_line(plot->figure, "set %crange [0:%u]", letter, cells - 1);
+        lw_figure_tics(plot->figure, letter, axis, cells, most);
+        lw_figure_axis_label(plot->figure, letter, axis, many ? 22 : 36,
                              "rotate parallel offset 0, -0.6");
     }
 }
