@@ -26,6 +26,16 @@ char *lw_text_plain(const char *text, size_t most)
     return g_string_free(plain, FALSE);
 }
 
+char *lw_text_plain_lines(const char *text, int most, size_t longest)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", most);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *raw = *line;
+        *line = lw_text_plain(raw, longest);
+    }
+    return g_strjoinv("\n", lines);
+}
+
 size_t lw_text_width(const char *text)
 {
     size_t width = 0;
@@ -53,39 +63,26 @@ void lw_append_csv(GString *out, const char *text)
         g_string_append_c(out, '"');
 }
 
-typedef struct {
-    const char *from, *to;
-} replacement;
-
-/* `own` ends with an empty item, and adds to what C's string literals need. */
-static void append_literal(GString *out, const char *text, const replacement *own)
+/* `own` has pairs of a text and its replacement, beyond what C's string literals need. */
+static void append_literal(GString *out, const char *text, const char *const *own)
 {
-    g_string_append_c(out, '"');
-    while (*text) {
-        const replacement *match = own;
-        while (match->from && !g_str_has_prefix(text, match->from))
-            match++;
-        if (match->from) {
-            g_string_append(out, match->to);
-            text += strlen(match->from);
-            continue;
-        }
-        if (strchr("\"\\\n", *text))
-            g_string_append_c(out, '\\');
-        g_string_append_c(out, *text == '\n' ? 'n' : *text);
-        text++;
-    }
-    g_string_append_c(out, '"');
+    g_autoptr(GString) escaped = g_string_new(text);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "\"", "\\\"", 0);
+    g_string_replace(escaped, "\n", "\\n", 0);
+    for (; *own; own += 2)
+        g_string_replace(escaped, own[0], own[1], 0);
+    g_string_append_printf(out, "\"%s\"", escaped->str);
 }
 
 /* A backtick would run a command, and @ expand a macro. gnuplot copies "&#" and "]]>" into SVG
  * unescaped, so an invisible word joiner parts them. */
-static const replacement gnuplot_tic[] = {{"%", "%%"},        {"`", "\\140"},       {"@", "\\100"},
-                                          {"&#", "&\u2060#"}, {"]]>", "]]\u2060>"}, {0}};
+static const char *const gnuplot_tic[] = {"%",  "%%",       "`",   "\\140",     "@", "\\100",
+                                          "&#", "&\u2060#", "]]>", "]]\u2060>", NULL};
 
 void lw_append_gnuplot(GString *out, const char *text)
 {
-    append_literal(out, text, gnuplot_tic + 1);
+    append_literal(out, text, gnuplot_tic + 2);
 }
 
 void lw_append_gnuplot_tic(GString *out, const char *text)
@@ -95,7 +92,7 @@ void lw_append_gnuplot_tic(GString *out, const char *text)
 
 void lw_append_dot(GString *out, const char *text)
 {
-    append_literal(out, text, (const replacement[]){{"&", "&amp;"}, {0}});
+    append_literal(out, text, (const char *[]){"&", "&amp;", NULL});
 }
 
 void lw_append_line(GString *out, const char *format, ...)
@@ -110,10 +107,7 @@ void lw_append_line(GString *out, const char *format, ...)
 
 void lw_append_markup(GString *out, const char *text)
 {
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (size_t i = 0; lines[i]; i++) {
-        g_autofree char *plain = lw_text_plain(lines[i], SIZE_MAX);
-        g_autofree char *escaped = g_markup_escape_text(plain, -1);
-        g_string_append_printf(out, "%s%s", i ? "\n" : "", escaped);
-    }
+    g_autofree char *plain = lw_text_plain_lines(text, -1, SIZE_MAX);
+    g_autofree char *escaped = g_markup_escape_text(plain, -1);
+    g_string_append(out, escaped);
 }

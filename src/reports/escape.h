@@ -7,6 +7,9 @@
  * with "..." at the end. Release with g_free. */
 char *lw_text_plain(const char *text, size_t most);
 
+/* The same for each of at most `most` lines, or with -1 of all. */
+char *lw_text_plain_lines(const char *text, int most, size_t longest);
+
 /* The columns that UTF-8 text takes in a terminal. */
 size_t lw_text_width(const char *text);
 

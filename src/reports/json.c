@@ -44,12 +44,6 @@ bool lw_json_agree(const json_t *a, const json_t *b, const char *key)
     return left == right || json_equal(left, right);
 }
 
-static int append(const char *bytes, size_t length, void *out)
-{
-    g_string_append_len(out, bytes, (gssize)length);
-    return 0;
-}
-
 /* Jansson prints 17 digits. A real stays a real to readers that tell it from an integer. */
 static const char *append_number(GString *out, const char *text)
 {
@@ -66,10 +60,9 @@ static const char *append_number(GString *out, const char *text)
 
 void lw_append_json(GString *out, const json_t *value, bool indented)
 {
-    g_autoptr(GString) dumped = g_string_new(NULL);
-    json_dump_callback(value, append, dumped, JSON_ENCODE_ANY | (indented ? JSON_INDENT(2) : 0));
+    g_autofree char *dumped = json_dumps(value, JSON_ENCODE_ANY | (indented ? JSON_INDENT(2) : 0));
     bool quoted = false;
-    for (const char *at = dumped->str; *at;) {
+    for (const char *at = dumped; at && *at;) {
         if (!quoted && g_ascii_isdigit(*at)) {
             at = append_number(out, at);
             continue;

@@ -4,6 +4,7 @@
 
 #include "reports/escape.h"
 #include "reports/words.h"
+#include "search/order/order.h"
 
 #define LONGEST_TITLE_PART 32
 
@@ -164,19 +165,11 @@ char *lw_view_title(const lw_view *view, const uint32_t *point, bool labels)
     return g_string_free(title, FALSE);
 }
 
-int lw_compare_attributes(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b)
-{
-    return lw_compare_along(lw_lattice_axes_with(lattice, LW_AXIS_ATTRIBUTE), a, b);
-}
-
 const lw_scenario *lw_scenario_at(const lw_findings *findings, const uint32_t *point)
 {
     const lw_lattice *lattice = findings->lattice;
-    size_t scenario = 0;
-    for (uint32_t i = 0; i < lattice->axis_count; i++)
-        if (lattice->axes[i].role == LW_AXIS_SCENARIO)
-            scenario = scenario * lattice->axes[i].size + point[i];
-    return &findings->scenarios[scenario];
+    uint64_t each = lw_lattice_combinations(lattice, LW_AXIS_ATTRIBUTE);
+    return &findings->scenarios[lw_listed_index(lattice, point) / each];
 }
 
 GArray *lw_frontier_sample(const lw_scenario *scenario, size_t most)
@@ -195,9 +188,10 @@ GArray *lw_frontier_sample(const lw_scenario *scenario, size_t most)
 const lw_frontier_node *lw_frontier_find(const lw_lattice *lattice, const lw_scenario *scenario,
                                          const uint32_t *point)
 {
+    uint32_t attributes = lw_lattice_axes_with(lattice, LW_AXIS_ATTRIBUTE);
     for (size_t low = 0, high = scenario->frontier_count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        int order = lw_compare_attributes(lattice, point, scenario->frontier[middle].point);
+        int order = lw_compare_along(attributes, point, scenario->frontier[middle].point);
         if (!order)
             return &scenario->frontier[middle];
         if (order < 0)

@@ -51,9 +51,6 @@ char *lw_view_title(const lw_view *view, const uint32_t *point, bool labels);
  * product of all counts stays within `most`. Returns that product. */
 uint32_t lw_grow_sample(const lw_lattice *lattice, uint32_t axes, uint32_t most, uint32_t *counts);
 
-/* Compares two points by their attributes, in listed order, as strcmp does. */
-int lw_compare_attributes(const lw_lattice *lattice, const uint32_t *a, const uint32_t *b);
-
 const lw_scenario *lw_scenario_at(const lw_findings *findings, const uint32_t *point);
 
 /* The indices of about `most` members of a scenario's frontier, evenly spread, and of the

@@ -102,10 +102,7 @@ static void put_header(GString *out, const lw_lattice *lattice)
 /* Only a budget brings these columns, so an axis may have the name of one. */
 static void put_belief_name(GString *out, const lw_lattice *lattice, const char *name)
 {
-    bool taken = false;
-    for (uint32_t i = 0; i < lattice->axis_count; i++)
-        taken |= g_str_equal(lattice->axes[i].name, name);
-    put_name(out, taken ? "predicted" : NULL, name);
+    put_name(out, lw_lattice_find(lattice, name) >= 0 ? "predicted" : NULL, name);
 }
 
 /* A number often comes again: in its own row, or in the next ones if only the threshold differs. */

@@ -6,23 +6,12 @@
 /* The characters of one line. Graphviz refuses very long strings. */
 enum { LONGEST_SENTENCE = 10000, LONGEST_LABEL_LINE = 120, MOST_LABEL_LINES = 24 };
 
-/* At most `most` lines, each without control characters and cut to `longest`. */
-static char *plain_lines(const char *text, int most, size_t longest)
-{
-    g_auto(GStrv) lines = g_strsplit(text, "\n", most);
-    for (char **line = lines; *line; line++) {
-        g_autofree char *raw = *line;
-        *line = lw_text_plain(raw, longest);
-    }
-    return g_strjoinv("\n", lines);
-}
-
 char *lw_story_text(const lw_story *story)
 {
     GString *out = g_string_new(NULL);
     for (guint i = 0; i < story->passages->len; i++) {
         const lw_paragraph *passage = &g_array_index(story->passages, lw_paragraph, i);
-        g_autofree char *text = plain_lines(passage->text, -1, LONGEST_SENTENCE);
+        g_autofree char *text = lw_text_plain_lines(passage->text, -1, LONGEST_SENTENCE);
         g_string_append_printf(out, "%s%s\n", i ? "\n" : "", text);
         g_autoptr(lw_table) table = lw_table_new(2);
         for (guint row = 0; row < passage->rows->len; row++) {
@@ -37,7 +26,7 @@ char *lw_story_text(const lw_story *story)
 
 static void append_label(GString *out, const char *label)
 {
-    g_autofree char *text = plain_lines(label, MOST_LABEL_LINES, LONGEST_LABEL_LINE);
+    g_autofree char *text = lw_text_plain_lines(label, MOST_LABEL_LINES, LONGEST_LABEL_LINE);
     g_string_append(out, "label=");
     lw_append_dot(out, text);
 }

@@ -272,8 +272,8 @@ static void append_designs(GString *out, const lw_results *results)
 /* Whether two cliffs are the same step, in different scenarios. */
 static bool same_step(const lw_lattice *lattice, const lw_cliff *a, const lw_cliff *b)
 {
-    return a->axis == b->axis &&
-           !lw_compare_attributes(lattice, a->stronger->point, b->stronger->point);
+    return a->axis == b->axis && !lw_compare_along(lw_lattice_axes_with(lattice, LW_AXIS_ATTRIBUTE),
+                                                   a->stronger->point, b->stronger->point);
 }
 
 static void append_cliffs(GString *out, const lw_results *results)

@@ -32,14 +32,8 @@ static void append_data(GString *out, const lw_comparison *comparison)
     g_autoptr(json_t) data = lw_page_data(comparison);
     g_autoptr(GString) text = g_string_new(NULL);
     lw_append_json(text, data, false);
-    g_string_append(out, LW_PAGE_DATA_TAG);
-    for (const char *at = text->str; *at; at++) {
-        if (*at == '<')
-            g_string_append(out, "\\u003c");
-        else
-            g_string_append_c(out, *at);
-    }
-    g_string_append(out, "</script>\n");
+    g_string_replace(text, "<", "\\u003c", 0);
+    g_string_append_printf(out, LW_PAGE_DATA_TAG "%s</script>\n", text->str);
 }
 
 /* Mail programs and some CI servers run no scripts. */
