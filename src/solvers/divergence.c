@@ -5,46 +5,27 @@
 #include "solvers/graph/attractor_policy.h"
 #include "solvers/rows.h"
 
-/* The states of the components in which one of `inner` is a tick that may stay inside. */
-static lw_set *components_with_ticks(lw_graph *graph, const lw_components *components,
-                                     const lw_set *inner, const lw_set *ticks, lw_error *err)
-{
-    const lw_mdp *rows = lw_graph_rows(graph);
-    lw_set *states = lw_set_new(lw_graph_context(graph), rows->state_count, err);
-    for (uint32_t k = 0; states && k < components->count; k++) {
-        bool has_tick = false;
-        for (uint32_t i = components->first[k]; i < components->first[k + 1]; i++)
-            LW_FOREACH_CHOICE (choice, rows, components->states[i])
-                if (lw_set_has(ticks, choice) && lw_set_admits(inner, choice))
-                    LW_FOREACH_ENTRY (entry, rows, choice)
-                        has_tick |= components->of_state[rows->target[entry]] == k;
-        for (uint32_t i = components->first[k]; has_tick && i < components->first[k + 1]; i++)
-            lw_set_add(states, components->states[i]);
-    }
-    return states;
-}
-
-/* The states of the MECs inside `within` that have a tick. */
+/* The states of the MECs inside `within` that have a tick, and in `*inner` the MECs' choices.
+ * Without `inner` it takes SCCs, which are enough for a single run. */
 static lw_set *recurrent_states(lw_graph *graph, const lw_set *ticks, const lw_set *within,
                                 const lw_set *allowed, lw_set **inner, lw_error *err)
 {
-    lw_components mecs = {0};
-    lw_set *states = lw_graph_mecs(graph, within, allowed, &mecs, inner, err)
-                         ? components_with_ticks(graph, &mecs, *inner, ticks, err)
-                         : NULL;
-    lw_components_clear(&mecs);
-    return states;
-}
-
-/* The same for SCCs, which is enough for a single run. */
-static lw_set *cyclic_states(lw_graph *graph, const lw_set *ticks, const lw_set *within,
-                             const lw_set *allowed, lw_error *err)
-{
-    lw_components sccs = {0};
-    lw_set *states = lw_graph_sccs(graph, NULL, within, allowed, &sccs, err)
-                         ? components_with_ticks(graph, &sccs, allowed, ticks, err)
-                         : NULL;
-    lw_components_clear(&sccs);
+    g_auto(lw_components) parts = {0};
+    if (inner ? !lw_graph_mecs(graph, within, allowed, &parts, inner, err)
+              : !lw_graph_sccs(graph, NULL, within, allowed, &parts, err))
+        return NULL;
+    const lw_mdp *rows = lw_graph_rows(graph);
+    lw_set *states = lw_set_new(lw_graph_context(graph), rows->state_count, err);
+    for (uint32_t k = 0; states && k < parts.count; k++) {
+        bool has_tick = false;
+        for (uint32_t i = parts.first[k]; i < parts.first[k + 1]; i++)
+            LW_FOREACH_CHOICE (choice, rows, parts.states[i])
+                if (lw_set_has(ticks, choice) && lw_set_admits(inner ? *inner : allowed, choice))
+                    LW_FOREACH_ENTRY (entry, rows, choice)
+                        has_tick |= parts.of_state[rows->target[entry]] == k;
+        for (uint32_t i = parts.first[k]; has_tick && i < parts.first[k + 1]; i++)
+            lw_set_add(states, parts.states[i]);
+    }
     return states;
 }
 
@@ -105,16 +86,6 @@ void lw_restatement_clear(lw_restatement *restatement)
     *restatement = (lw_restatement){0};
 }
 
-/* The states in which the objective is not settled. */
-static lw_set *open_states(lw_graph *graph, const lw_objective *objective, lw_error *err)
-{
-    uint32_t size = lw_graph_rows(graph)->state_count;
-    lw_set *open = lw_set_copy_or_all(lw_graph_context(graph), objective->stay, size, err);
-    if (open && objective->goal)
-        lw_set_subtract(open, objective->goal, size);
-    return open;
-}
-
 static bool gains_by_staying(const lw_objective *objective)
 {
     bool staying_is_least =
@@ -148,8 +119,7 @@ static bool find_recurrent(lw_graph *graph, const lw_set *ticks, const lw_reward
             return false;
     }
     found->recurrent =
-        for_runs ? cyclic_states(graph, ticks, found->stay, allowed, err)
-                 : recurrent_states(graph, ticks, found->stay, allowed, &found->inner, err);
+        recurrent_states(graph, ticks, found->stay, allowed, for_runs ? NULL : &found->inner, err);
     return found->recurrent != NULL;
 }
 
@@ -158,18 +128,16 @@ static bool refuse_stopping_time(lw_graph *graph, const lw_set *ticks,
                                  const lw_objective *objective, lw_error *err)
 {
     uint32_t count = lw_graph_rows(graph)->choice_count;
-    LW_AUTO lw_set *open = open_states(graph, objective, err);
+    LW_AUTO lw_set *open = lw_graph_before_goal(graph, objective->stay, objective->goal, err);
     LW_AUTO lw_set *instant =
         open ? lw_set_copy_or_all(lw_graph_context(graph), objective->allowed, count, err) : NULL;
     if (!instant)
         return false;
     lw_set_subtract(instant, ticks, count);
-    lw_components mecs;
+    g_auto(lw_components) mecs = {0};
     if (!lw_graph_mecs(graph, open, instant, &mecs, NULL, err))
         return false;
-    bool diverges = mecs.count == 0;
-    lw_components_clear(&mecs);
-    return diverges ||
+    return mecs.count == 0 ||
            lw_unsupported(err, LW_NOWHERE,
                           "where commands can repeat for ever while no time passes, negative "
                           "rewards are supported only for the least reward up to a goal");
@@ -190,7 +158,8 @@ bool lw_restate_for_divergence(lw_graph *graph, const lw_set *ticks, const lw_re
     if (!gains_by_staying(objective))
         return true;
     uint32_t size = lw_graph_rows(graph)->state_count;
-    lw_set *stay = restatement->stay = open_states(graph, objective, err);
+    lw_set *stay = restatement->stay =
+        lw_graph_before_goal(graph, objective->stay, objective->goal, err);
     lw_set *goal = restatement->goal = stay ? lw_set_new(lw_graph_context(graph), size, err) : NULL;
     if (!goal || !find_recurrent(graph, ticks, rewards, for_runs, objective, restatement, err))
         return false;
@@ -261,7 +230,7 @@ bool lw_make_divergent(lw_graph *graph, const lw_set *ticks, const lw_objective 
 {
     const lw_mdp *rows = lw_graph_rows(graph);
     const lw_set *recurrent = restatement->recurrent;
-    LW_AUTO lw_set *open = open_states(graph, objective, err);
+    LW_AUTO lw_set *open = lw_graph_before_goal(graph, objective->stay, objective->goal, err);
     LW_AUTO lw_set *usable =
         lw_set_copy_or_all(lw_graph_context(graph), objective->allowed, rows->choice_count, err);
     if (!open || !usable)

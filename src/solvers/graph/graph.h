@@ -8,6 +8,8 @@
  * and fills `err` on failure; release the set with lw_free. */
 #pragma once
 
+#include <glib.h>
+
 #include "solvers/solve.h"
 
 typedef struct lw_graph lw_graph;
@@ -41,6 +43,10 @@ void lw_graph_drop_transpose(lw_graph *graph);
  * for all). */
 lw_set *lw_graph_reachable(lw_graph *graph, const lw_set *from, const lw_set *through,
                            const lw_set *allowed, lw_error *err);
+
+/* The states of `stay` that are not in `goal` (NULL for none). */
+lw_set *lw_graph_before_goal(lw_graph *graph, const lw_set *stay, const lw_set *goal,
+                             lw_error *err);
 
 typedef enum { LW_SOME_RUN, LW_EVERY_RUN } lw_runs;
 
@@ -77,6 +83,7 @@ typedef struct {
 } lw_components;
 
 void lw_components_clear(lw_components *components);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_components, lw_components_clear)
 
 /* The SCCs of the states in `within` that `from` reaches inside it (either
  * may be NULL for all). A component comes after all that it leads to. */
@@ -85,6 +92,6 @@ bool lw_graph_sccs(lw_graph *graph, const lw_set *from, const lw_set *within, co
 
 /* The MECs (maximal end components) inside `within` (NULL for all); in a chain, the BSCCs. A
  * state without an allowed choice is in none. `*inner`, unless `inner` is NULL, gets the allowed
- * choices that remain inside their component. */
+ * choices that remain inside their component. `components` may be NULL too. */
 bool lw_graph_mecs(lw_graph *graph, const lw_set *within, const lw_set *allowed,
                    lw_components *components, lw_set **inner, lw_error *err);

@@ -158,10 +158,11 @@ static bool refine(refinement *r, lw_error *err)
 bool lw_graph_mecs(lw_graph *graph, const lw_set *within, const lw_set *allowed,
                    lw_components *components, lw_set **inner, lw_error *err)
 {
-    *components = (lw_components){0};
+    if (components)
+        *components = (lw_components){0};
     refinement r = {.graph = graph, .rows = lw_graph_rows(graph)};
     bool ok = start(&r, within, allowed, err) && refine(&r, err) &&
-              lw_graph_sccs(graph, NULL, r.members, r.inner, components, err);
+              (!components || lw_graph_sccs(graph, NULL, r.members, r.inner, components, err));
     if (ok && inner)
         *inner = lw_set_take(&r.inner);
     lw_free(r.inner);

@@ -24,8 +24,7 @@ static lw_set *attracted(lw_graph *graph, lw_attractor_rule rule, const lw_set *
     return lw_set_take(&set);
 }
 
-/* The states of `stay` (NULL for all) that are not in `goal` (NULL for none). */
-static lw_set *before_goal(lw_graph *graph, const lw_set *stay, const lw_set *goal, lw_error *err)
+lw_set *lw_graph_before_goal(lw_graph *graph, const lw_set *stay, const lw_set *goal, lw_error *err)
 {
     size_t size = lw_graph_rows(graph)->state_count;
     lw_set *set = lw_set_copy_or_all(lw_graph_context(graph), stay, size, err);
@@ -66,15 +65,13 @@ static void drop_risky_choices(const lw_mdp *rows, const lw_set *states, const l
 static bool prob1e_by_mecs(lw_graph *graph, const lw_set *maybe, lw_set *choices, lw_set *lost,
                            lw_error *err)
 {
-    lw_components mecs;
+    g_auto(lw_components) mecs = {0};
     LW_AUTO lw_set *inner = NULL;
     if (!lw_graph_mecs(graph, maybe, choices, &mecs, &inner, err))
         return false;
     lw_set_subtract(choices, inner, lw_graph_rows(graph)->choice_count);
     lw_attractor how = {LW_EACH_CHOICE_MAY_ENTER, maybe, choices, &mecs};
-    bool ok = lw_attract(graph, how, lost, err);
-    lw_components_clear(&mecs);
-    return ok;
+    return lw_attract(graph, how, lost, err);
 }
 
 /* Grows `lost`, the states without a path to `goal`, to all where it may be missed whatever the
@@ -84,7 +81,7 @@ static bool prob1e(lw_graph *graph, const lw_set *goal, const lw_set *allowed, l
 {
     const lw_mdp *rows = lw_graph_rows(graph);
     size_t size = rows->state_count;
-    LW_AUTO lw_set *maybe = before_goal(graph, NULL, goal, err);
+    LW_AUTO lw_set *maybe = lw_graph_before_goal(graph, NULL, goal, err);
     LW_AUTO lw_set *choices =
         maybe ? lw_set_copy_or_all(lw_graph_context(graph), allowed, rows->choice_count, err)
               : NULL;
@@ -113,8 +110,8 @@ lw_set *lw_prob1_within(lw_graph *graph, lw_direction direction, const lw_set *p
                         const lw_set *goal, const lw_set *allowed, lw_error *err)
 {
     const lw_mdp *rows = lw_graph_rows(graph);
-    LW_AUTO lw_set *lost = before_goal(graph, NULL, possible, err);
-    LW_AUTO lw_set *maybe = lost ? before_goal(graph, possible, goal, err) : NULL;
+    LW_AUTO lw_set *lost = lw_graph_before_goal(graph, NULL, possible, err);
+    LW_AUTO lw_set *maybe = lost ? lw_graph_before_goal(graph, possible, goal, err) : NULL;
     if (!maybe)
         return NULL;
     bool ok = true;
@@ -139,8 +136,8 @@ lw_set *lw_graph_surely_safe(lw_graph *graph, const lw_set *safe, const lw_set *
 {
     const lw_mdp *rows = lw_graph_rows(graph);
     size_t size = rows->state_count;
-    LW_AUTO lw_set *moving = before_goal(graph, safe, goal, err);
-    LW_AUTO lw_set *lost = moving ? before_goal(graph, safe, NULL, err) : NULL;
+    LW_AUTO lw_set *moving = lw_graph_before_goal(graph, safe, goal, err);
+    LW_AUTO lw_set *lost = moving ? lw_graph_before_goal(graph, safe, NULL, err) : NULL;
     if (!lost)
         return NULL;
     lw_set_invert(lost, size);

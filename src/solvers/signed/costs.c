@@ -290,11 +290,9 @@ bool lw_ssp_check_values_exist(const lw_ssp *ssp, lw_error *err)
     for (uint32_t choice = 0; choice < ssp->rows.choice_count; choice++)
         if (!ssp->sign[choice])
             lw_set_add(tight, choice);
-    lw_components mecs;
     LW_AUTO lw_set *inner = NULL;
-    if (!lw_graph_mecs(ssp->graph, ssp->finite, tight, &mecs, &inner, err))
+    if (!lw_graph_mecs(ssp->graph, ssp->finite, tight, NULL, &inner, err))
         return false;
-    lw_components_clear(&mecs);
     LW_SET_FOREACH (choice, inner, ssp->rows.choice_count)
         if (fluctuates(ssp, choice)) {
             *ssp->query->example = lw_choice_owner(&ssp->rows, choice);

@@ -71,11 +71,8 @@ static bool remove_missing(reduction *r, lw_error *err)
 
 static lw_set *inner_choices(const reduction *r, const lw_set *choices, lw_error *err)
 {
-    lw_components ends;
     lw_set *inner = NULL;
-    if (lw_graph_mecs(r->graph, r->open, choices, &ends, &inner, err))
-        lw_components_clear(&ends);
-    return inner;
+    return lw_graph_mecs(r->graph, r->open, choices, NULL, &inner, err) ? inner : NULL;
 }
 
 static bool find_stops(reduction *r, lw_error *err)

@@ -246,7 +246,7 @@ static bool move_potential(solver *s, lw_error *err)
 {
     lw_ssp *ssp = s->ssp;
     mpq_t *h = ssp->potential.at, step;
-    lw_components mecs;
+    g_auto(lw_components) mecs = {0};
     if (!lw_graph_mecs(ssp->graph, ssp->finite, ssp->zero_reward, &mecs, NULL, err))
         return false;
     mpq_init(step);
@@ -259,7 +259,6 @@ static bool move_potential(solver *s, lw_error *err)
         if (mecs.count && mecs.of_state[state] != LW_NONE)
             mpq_set(h[state], h[mecs.states[mecs.first[mecs.of_state[state]]]]);
     mpq_clear(step);
-    lw_components_clear(&mecs);
     s->bounded = false;
     return lw_ssp_reduce(ssp, err);
 }
