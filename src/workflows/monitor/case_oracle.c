@@ -55,11 +55,6 @@ void lw_case_oracle_clear(lw_case_oracle *oracle)
     g_free(oracle->settings);
 }
 
-void lw_case_oracle_allow_invalid(lw_case_oracle *oracle)
-{
-    oracle->prism.only_asked = true;
-}
-
 /* Consecutive cases that are evaluated together. */
 typedef struct {
     lw_case_oracle *oracle;

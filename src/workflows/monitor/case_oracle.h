@@ -21,9 +21,6 @@ typedef struct {
 void lw_case_oracle_init(lw_case_oracle *oracle, const lw_monitor_config *config);
 void lw_case_oracle_clear(lw_case_oracle *oracle);
 
-/* From now on, a model that the estimates make invalid only fails its nodes, with a warning. */
-void lw_case_oracle_allow_invalid(lw_case_oracle *oracle);
-
 /* Until the next call, each node takes its worst over `count` CASES, with one controller for all of
  * them. A case is a row of a value per estimate. The rows are borrowed. */
 lw_oracle lw_case_oracle_at(lw_case_oracle *oracle, const double *cases, size_t count);

@@ -316,7 +316,8 @@ bool lw_decider_init(lw_decider *decider, const lw_monitor_config *config, lw_er
     if (!lw_cases_init(&decider->cases, config, err))
         return false;
     g_autoptr(lw_findings) found = search(decider, decider->cases.expected, 1, err);
-    lw_case_oracle_allow_invalid(&decider->oracle);
+    /* From now on, a model that the estimates make invalid only fails its nodes, with a warning. */
+    decider->oracle.prism.only_asked = true;
     return found != NULL;
 }
 

@@ -1,10 +1,9 @@
 /* JSON Lines in, and JSON Lines out. */
+#include "base/file.h"
 #include "base/floats.h"
 #include "base/stack.h"
 #include "workflows/monitor/json.h"
 #include "workflows/monitor/monitor.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 typedef struct {
     lw_monitor *monitor;
@@ -61,8 +60,7 @@ static bool take_line(void *arguments, lw_error *err)
     const listener *to = arguments;
     lw_monitor *monitor = to->monitor;
     GString *text = monitor->stream.text;
-    if (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
-        g_string_erase(text, 0, sizeof BYTE_ORDER_MARK - 1);
+    g_string_erase(text, 0, (gssize)lw_bom_length(text->str));
     if (strspn(text->str, " \t\r") == text->len)
         return true;
     lw_error rejected;

@@ -6,25 +6,22 @@
 
 #define MOST_ROWS 200
 
-typedef struct {
+/* The whole file, or one suite of it. */
+typedef struct lw_junit {
     GString *text;
     size_t tests, failures, errors;
 } test_group;
 
-struct lw_junit {
-    test_group suites;
-};
-
 lw_junit *lw_junit_new(void)
 {
     lw_junit *junit = g_new0(lw_junit, 1);
-    junit->suites.text = g_string_new(NULL);
+    junit->text = g_string_new(NULL);
     return junit;
 }
 
 void lw_junit_free(lw_junit *junit)
 {
-    g_string_free(junit->suites.text, TRUE);
+    g_string_free(junit->text, TRUE);
     g_free(junit);
 }
 
@@ -77,10 +74,10 @@ static void add_case(test_group *cases, const char *study, const char *name, con
 
 static void add_suite(lw_junit *junit, const char *study, test_group *cases)
 {
-    append_group(junit->suites.text, 2, "testsuite", study, cases);
-    junit->suites.tests += cases->tests;
-    junit->suites.failures += cases->failures;
-    junit->suites.errors += cases->errors;
+    append_group(junit->text, 2, "testsuite", study, cases);
+    junit->tests += cases->tests;
+    junit->failures += cases->failures;
+    junit->errors += cases->errors;
     g_string_free(cases->text, TRUE);
 }
 
@@ -142,6 +139,6 @@ void lw_junit_add_error(lw_junit *junit, const char *study, const lw_error *fail
 bool lw_junit_write(const lw_junit *junit, const char *path, lw_error *err)
 {
     g_autoptr(GString) out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    append_group(out, 0, "testsuites", "leeway", &junit->suites);
+    append_group(out, 0, "testsuites", "leeway", junit);
     return lw_file_write(path, out->str, out->len, err);
 }

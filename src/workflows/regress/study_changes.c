@@ -109,12 +109,6 @@ static void compare_constants(lw_comparison *comparison, const json_t *old, cons
     }
 }
 
-static void compare_models(lw_comparison *comparison, const json_t *old, const json_t *now)
-{
-    if (!lw_json_agree(old, now, "digest"))
-        lw_comparison_add_sentence(comparison, LW_CHANGE_NOTE, "the model has changed");
-}
-
 static char *replace_all(const char *text, const char *pattern, const char *replacement)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
@@ -169,7 +163,8 @@ void lw_compare_studies(lw_comparison *comparison)
     lw_find_narrowings(comparison, now);
     compare_question(comparison, old, now);
     compare_warnings(comparison, json_object_get(old, "warnings"), comparison->results->warnings);
-    compare_models(comparison, json_object_get(old, "model"), json_object_get(now, "model"));
+    if (!lw_json_agree(json_object_get(old, "model"), json_object_get(now, "model"), "digest"))
+        lw_comparison_add_sentence(comparison, LW_CHANGE_NOTE, "the model has changed");
     compare_constants(comparison, old, now);
     const GPtrArray *notes = comparison->baseline.overlap.notes;
     for (guint i = 0; i < notes->len; i++)
