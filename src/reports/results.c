@@ -117,10 +117,8 @@ lw_verdict lw_results_verdict(const lw_results *results, const uint32_t *point)
 
 lw_ground lw_results_ground(const lw_results *results, uint32_t axis)
 {
-    for (size_t i = 0; i < results->findings->contradiction_count; i++)
-        if (results->findings->contradictions[i].axis == axis)
-            return LW_GROUND_NONE;
-    return results->lattice->axes[axis].ground;
+    return results->findings->refuted >> axis & 1 ? LW_GROUND_NONE
+                                                  : results->lattice->axes[axis].ground;
 }
 
 const char *lw_results_requirement(const lw_results *results, size_t requirement)

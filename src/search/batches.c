@@ -232,7 +232,7 @@ static bool compute_part(planner *plan, bool in_full, lw_error *err)
 static bool compute_first_passes(planner *plan, lw_error *err)
 {
     const lw_order *order = plan->order;
-    lw_axes lanes = lw_lane_axes(order->lattice), slices = plan->one_pass & ~order->linked;
+    lw_axes lanes = lw_varying(order->lattice).in_lanes, slices = plan->one_pass & ~order->linked;
     lw_axes costly = ~(lanes | plan->one_pass);
     uint64_t lane_count = lw_order_combinations(order, lanes);
     uint64_t count = MAX(lane_count, lw_order_combinations(order, slices));
@@ -259,7 +259,7 @@ bool lw_close_region(const lw_region_search *search, lw_error *err)
         return false;
     plan->search = *search;
     plan->order = &search->region->corners.order;
-    plan->one_pass = lw_one_pass_axes(plan->order->lattice);
+    plan->one_pass = lw_varying(plan->order->lattice).one_pass;
     if (!compute_first_passes(plan, err))
         return false;
     do {

@@ -13,8 +13,8 @@ lw_search_state *lw_search_state_new(lw_context *context, const lw_lattice *latt
     lw_search_state *state = g_new0(lw_search_state, 1);
     state->findings.lattice = lattice;
     state->table = lw_node_table_empty(context, lattice, oracle);
-    state->marks = lw_marks_of(lattice);
-    lw_order product = lw_order_linking(lattice, lw_attributes(lattice));
+    state->marks.standing = lw_varying(lattice).marked;
+    lw_order product = lw_order_linking(lattice, lw_varying(lattice).attributes);
     state->open = state->predicted = lw_kdtree_empty(context, &product);
     return state;
 }

@@ -10,12 +10,6 @@
 
 typedef struct lw_findings lw_findings;
 
-/* Two computed nodes that refute a `monotone` mark: the stronger one has the greater margin. */
-typedef struct {
-    size_t axis, requirement;
-    const lw_node *stronger, *weaker;
-} lw_contradiction;
-
 struct lw_findings {
     const lw_lattice *lattice;
 
@@ -26,8 +20,7 @@ struct lw_findings {
     /* Both are empty after lw_search_nodes. */
     const lw_scenario *scenarios;
     size_t scenario_count;
-    const lw_contradiction *contradictions; /* at most one per axis; its mark was dropped */
-    size_t contradiction_count;
+    uint32_t refuted; /* a bit for each axis whose `monotone` mark the nodes contradict */
 
     uint64_t verified; /* nodes that were evaluated only to verify the marks; they are not listed */
     uint64_t assumed;  /* nodes whose verdicts still rest on a mark */

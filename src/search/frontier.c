@@ -45,7 +45,7 @@ static bool compute_designs_and_hints(lw_node_table *table, const lw_search_opti
 
 static bool compute_frontier_in_full(lw_node_table *table, lw_error *err)
 {
-    lw_order product = lw_order_linking(table->lattice, lw_attributes(table->lattice));
+    lw_order product = lw_order_linking(table->lattice, lw_varying(table->lattice).attributes);
     g_auto(lw_kdtree) frontier = lw_kdtree_empty(table->context, &product);
     bool ok = lw_antichain_of_table(&frontier, table, LW_HOLDS, err);
     lw_ranks batch[256];

@@ -34,7 +34,6 @@ void lw_node_table_release(lw_node_table *table)
     lw_free(table->points);
     lw_free(table->outcomes);
     lw_intern_clear(&table->index);
-    *table = lw_node_table_empty(table->context, table->lattice, table->oracle);
 }
 
 static uint32_t *point_at(const lw_node_table *table, size_t number)

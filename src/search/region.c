@@ -32,7 +32,7 @@ bool lw_region_init(lw_region *region, lw_context *context, const lw_order *orde
                               "%d; mark an attribute `monotone` if it is, or search a part with "
                               "--only",
                               count, LW_MAX_SWEEP_NODES);
-    lw_axes one_pass = lw_one_pass_axes(order->lattice) & listed;
+    lw_axes one_pass = lw_varying(order->lattice).one_pass & listed;
     lw_ranks node = {{0}};
     do { /* the slices of one pass follow each other */
         if (!lw_keep_going(context, err) ||

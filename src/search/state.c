@@ -1,23 +1,5 @@
 #include "search/state.h"
 
-static void list_contradictions(lw_search_state *state)
-{
-    lw_findings *findings = &state->findings;
-    findings->contradictions = state->contradictions;
-    for (uint32_t axis = 0; axis < findings->lattice->axis_count; axis++) {
-        if (!lw_axes_have(state->marks.dropped, axis))
-            continue;
-        lw_refutation pair = state->marks.refutations[axis];
-        state->contradictions[findings->contradiction_count++] = (lw_contradiction){
-            axis,
-            pair.requirement,
-            lw_findings_node(findings, lw_node_table_node(&state->table, pair.stronger).point),
-            lw_findings_node(findings, lw_node_table_node(&state->table, pair.weaker).point),
-        };
-    }
-    lw_marks_warn(&state->marks, &state->table);
-}
-
 bool lw_search_list_nodes(lw_search_state *state, lw_error *err)
 {
     const lw_node_table *table = &state->table;
@@ -35,7 +17,8 @@ bool lw_search_list_nodes(lw_search_state *state, lw_error *err)
         state->nodes[i] = lw_node_table_node(table, sorted[i].number);
     state->findings.nodes = state->nodes;
     state->findings.node_count = table->count;
-    list_contradictions(state);
+    state->findings.refuted = state->marks.dropped;
+    lw_marks_warn(&state->marks, table);
     return true;
 }
 

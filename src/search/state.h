@@ -17,14 +17,14 @@ typedef struct {
     lw_scenario *scenarios;
     lw_frontier_node *frontier;
     uint32_t *scenario_points, *frontier_points;
-    lw_contradiction contradictions[LW_MAX_AXES];
+
 } lw_search_state;
 
 /* With nothing computed yet. Release with lw_findings_free. */
 lw_search_state *lw_search_state_new(lw_context *context, const lw_lattice *lattice,
                                      const lw_oracle *oracle);
 
-/* Lists the computed nodes and the contradictions. Nothing may be computed after it. */
+/* Lists the computed nodes, and warns of refuted marks. Nothing may be computed after it. */
 bool lw_search_list_nodes(lw_search_state *state, lw_error *err);
 
 /* Then lists the scenarios and their frontiers. */

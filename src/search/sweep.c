@@ -16,14 +16,14 @@ static bool compute_all(lw_node_table *table, lw_error *err)
 {
     const lw_lattice *lattice = table->lattice;
     const lw_order *order = &table->order;
-    lw_axes one_pass = lw_one_pass_axes(lattice);
+    lw_axes one_pass = lw_varying(lattice).one_pass;
     uint64_t total = lw_lattice_node_count(lattice), pass = lw_order_combinations(order, one_pass);
     LW_AUTO uint32_t *batch = LW_NEW(table->context, uint32_t, MIN(total, MOST_NODES), err);
     if (!batch || !lw_node_table_reserve(table, total, err))
         return false;
     lw_ranks next = {{0}};
     lw_axes in_runs = lw_lattice_run_axes(lattice);
-    uint64_t run = in_runs || lw_lane_axes(lattice) ? LW_RUN_LENGTH : 1;
+    uint64_t run = in_runs || lw_varying(lattice).in_lanes ? LW_RUN_LENGTH : 1;
     for (uint64_t done = 0; done < total; done = table->count) {
         lw_progress(table->context, "nodes", done, total);
         uint64_t passes = CLAMP(done / pass / 4 / run, LEAST_PASSES, MOST_PASSES / run) * run;

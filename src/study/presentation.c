@@ -14,11 +14,6 @@ static void clear_paragraph(void *item)
     g_ptr_array_unref(paragraph->rows);
 }
 
-static void free_row(void *row)
-{
-    g_strfreev(row);
-}
-
 void lw_story_init(lw_story *story)
 {
     story->passages = new_array(sizeof(lw_paragraph), clear_paragraph);
@@ -34,7 +29,7 @@ void lw_story_say(lw_story *story, const char *format, ...)
     va_list args;
     va_start(args, format);
     lw_paragraph paragraph = {g_strdup_vprintf(format, args),
-                              g_ptr_array_new_with_free_func(free_row)};
+                              g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
     va_end(args);
     g_array_append_val(story->passages, paragraph);
 }

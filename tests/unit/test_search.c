@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "search/search.h"
+#include "search/state.h"
 #include "suite.h"
 #include "world.h"
 
@@ -116,7 +117,7 @@ START_TEST(frontier_equals_sweep)
         for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
             lw_findings *few = frontier(w, ways[i]);
             check_against_definition(w, few);
-            expect(!few->contradiction_count && !few->out_of_budget);
+            expect(!few->refuted && !few->out_of_budget);
             expect(certificate(few, SIZE_MAX) == certificate(all, SIZE_MAX));
             for (size_t s = 0; s < all->scenario_count; s++)
                 expect(few->scenarios[s].extent == all->scenarios[s].extent);
@@ -212,11 +213,12 @@ START_TEST(a_false_mark_is_dropped)
                            frontier(w, (lw_search_options){.bisect_only = true}), sweep(w)};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
         check_against_definition(w, ways[i]);
-        ck_assert_uint_eq(ways[i]->contradiction_count, 1);
-        lw_contradiction found = ways[i]->contradictions[0];
-        ck_assert_uint_eq(found.axis, 1);
-        ck_assert(is_stronger(w->lattice, found.stronger->point, found.weaker->point));
-        ck_assert_double_gt(found.stronger->outcomes->value, found.weaker->outcomes->value);
+        ck_assert_uint_eq(ways[i]->refuted, lw_axes_of(1));
+        const lw_search_state *state = (const lw_search_state *)ways[i];
+        lw_node stronger = lw_node_table_node(&state->table, state->marks.refutations[1].stronger);
+        lw_node weaker = lw_node_table_node(&state->table, state->marks.refutations[1].weaker);
+        ck_assert(is_stronger(w->lattice, stronger.point, weaker.point));
+        ck_assert_double_gt(stronger.outcomes->value, weaker.outcomes->value);
         lw_findings_free(ways[i]);
     }
     ck_assert_uint_eq(lw_context_warning_count(test_context), 1);
@@ -327,7 +329,7 @@ START_TEST(dropping_a_mark_does_not_enlarge_the_sample)
     lw_findings *sound = verified(w, 0, 0);
     w->requirements[0].term[0][MOST_VALUES - 1] = 0;
     lw_findings *found = verified(w, 0, 0);
-    ck_assert_uint_eq(found->contradiction_count, 1);
+    ck_assert_int_eq(__builtin_popcount(found->refuted), 1);
     ck_assert_uint_gt(found->node_count, 2 * sound->node_count);
     ck_assert_uint_gt(found->verified, 0);
     ck_assert_uint_lt(found->verified, 2 * sound->verified);

@@ -7,11 +7,6 @@
 #include "search/order/prefix_max.h"
 #include "search/outcome.h"
 
-lw_marks lw_marks_of(const lw_lattice *lattice)
-{
-    return (lw_marks){.standing = lw_attributes_grounded(lattice, LW_GROUND_MARKED)};
-}
-
 static lw_margin_bounds margin_of(const lw_node_table *table, uint32_t number, size_t requirement)
 {
     return lw_outcome_bounds(&lw_node_table_node(table, number).outcomes[requirement]);

@@ -15,8 +15,6 @@ typedef struct {
     lw_refutation refutations[LW_MAX_AXES]; /* of the dropped axes */
 } lw_marks;
 
-lw_marks lw_marks_of(const lw_lattice *lattice);
-
 /* Looks for two comparable nodes that differ on one of the `suspects` and refute `order`. If there
  * are none, `found->stronger` is LW_NO_ITEM. */
 bool lw_find_refutation(lw_context *context, const lw_node_table *table, const lw_order *order,

@@ -72,7 +72,7 @@ static bool verifier_init(verifier *self, lw_node_table *table, lw_axes marks, l
     self->table = table;
     self->proved = lw_order_inferring(table->lattice, 0);
     self->marked = lw_order_inferring(table->lattice, marks);
-    self->in_pass = lw_one_pass_axes(table->lattice) & ~self->proved.linked;
+    self->in_pass = lw_varying(table->lattice).one_pass & ~self->proved.linked;
     if (lw_order_combinations(&self->proved, self->in_pass) > MOST_SLICES_PER_PASS)
         self->in_pass = 0;
     self->drawn = ~(self->proved.linked | self->in_pass);
@@ -122,7 +122,7 @@ static double oracle_work(const lw_node_table *table, uint32_t number)
 /* Adds the work of the table's nodes from `first` on. Those of one pass cost as much as one. */
 static bool add_work(const lw_node_table *table, uint32_t first, double *work, lw_error *err)
 {
-    LW_AUTO lw_keyed *nodes = group_nodes(table, first, lw_one_pass_axes(table->lattice), err);
+    LW_AUTO lw_keyed *nodes = group_nodes(table, first, lw_varying(table->lattice).one_pass, err);
     double cases = (double)lw_lattice_combinations(table->lattice, LW_AXIS_FORALL);
     for (uint32_t i = 0; nodes && i < table->count - first; i++) {
         *work += cases * NODE_WORK;

@@ -2,45 +2,27 @@
 
 #include <assert.h>
 
-lw_axes lw_attributes(const lw_lattice *lattice)
+lw_varying_axes lw_varying(const lw_lattice *lattice)
 {
-    lw_axes found = 0;
-    for (uint32_t i = 0; i < lattice->axis_count; i++)
-        if (lattice->axes[i].role == LW_AXIS_ATTRIBUTE && lattice->axes[i].size > 1)
-            found |= lw_axes_of(i);
-    return found;
-}
-
-lw_axes lw_attributes_grounded(const lw_lattice *lattice, lw_ground ground)
-{
-    lw_axes found = 0;
-    for (uint32_t i = 0; i < lattice->axis_count; i++)
-        if (lattice->axes[i].ground == ground)
-            found |= lw_axes_of(i);
-    return found & lw_attributes(lattice);
-}
-
-lw_axes lw_one_pass_axes(const lw_lattice *lattice)
-{
-    lw_axes found = 0;
-    for (uint32_t i = 0; i < lattice->axis_count; i++)
-        if (lattice->axes[i].one_pass && lattice->axes[i].size > 1)
-            found |= lw_axes_of(i);
-    return found;
-}
-
-lw_axes lw_lane_axes(const lw_lattice *lattice)
-{
-    lw_axes found = 0;
-    for (uint32_t i = 0; i < lattice->axis_count; i++)
-        if (lattice->axes[i].in_lanes && lattice->axes[i].size > 1)
-            found |= lw_axes_of(i);
+    lw_varying_axes found = {0};
+    for (uint32_t i = 0; i < lattice->axis_count; i++) {
+        const lw_axis *axis = &lattice->axes[i];
+        lw_axes bit = axis->size > 1 ? lw_axes_of(i) : 0;
+        found.attributes |= axis->role == LW_AXIS_ATTRIBUTE ? bit : 0;
+        found.proved |= axis->ground == LW_GROUND_PROVED ? bit & found.attributes : 0;
+        found.marked |= axis->ground == LW_GROUND_MARKED ? bit & found.attributes : 0;
+        found.one_pass |= axis->one_pass ? bit : 0;
+        found.in_lanes |= axis->in_lanes ? bit : 0;
+    }
     return found;
 }
 
 lw_order lw_order_linking(const lw_lattice *lattice, lw_axes linked)
 {
-    lw_order order = {.lattice = lattice, .width = lattice->axis_count, .linked = linked};
+    lw_order order = {.lattice = lattice,
+                      .width = lattice->axis_count,
+                      .node_axes = lw_lattice_node_axes(lattice),
+                      .linked = linked};
     for (uint32_t i = 0; i < order.width; i++) {
         const lw_axis *axis = &lattice->axes[i];
         order.size[i] = axis->role == LW_AXIS_FORALL ? 1 : axis->size;
@@ -52,7 +34,7 @@ lw_order lw_order_linking(const lw_lattice *lattice, lw_axes linked)
 
 lw_order lw_order_inferring(const lw_lattice *lattice, lw_axes marks)
 {
-    return lw_order_linking(lattice, lw_attributes_grounded(lattice, LW_GROUND_PROVED) | marks);
+    return lw_order_linking(lattice, lw_varying(lattice).proved | marks);
 }
 
 lw_ranks lw_ranks_of(const lw_lattice *lattice, const uint32_t *point)
@@ -108,11 +90,7 @@ uint64_t lw_order_index(const lw_order *order, const lw_ranks *ranks)
 
 uint64_t lw_order_combinations(const lw_order *order, lw_axes axes)
 {
-    uint64_t count = 1;
-    for (uint32_t i = 0; i < order->width; i++)
-        if (lw_axes_have(axes, i))
-            count *= order->size[i];
-    return count;
+    return lw_lattice_points_along(order->lattice, axes & order->node_axes);
 }
 
 void lw_order_combination(const lw_order *order, lw_axes axes, uint64_t index, uint32_t *at)

@@ -31,17 +31,17 @@ typedef struct {
     const lw_lattice *lattice;
     uint32_t width;             /* the number of axes */
     uint32_t size[LW_MAX_AXES]; /* 1 for a `forall` */
+    lw_axes node_axes;          /* all but the `forall` axes */
     lw_axes linked;
     lw_axes partial; /* those of the linked axes that are not chains */
 } lw_order;
 
-/* The attributes with more than one value, and those of them that have one ground. */
-lw_axes lw_attributes(const lw_lattice *lattice);
-lw_axes lw_attributes_grounded(const lw_lattice *lattice, lw_ground ground);
+/* The axes with more than one value, by their role, ground and cost (study/lattice/axis.h). */
+typedef struct {
+    lw_axes attributes, proved, marked, one_pass, in_lanes;
+} lw_varying_axes;
 
-/* The axes with more than one value that are `one_pass`, and that are `in_lanes`. */
-lw_axes lw_one_pass_axes(const lw_lattice *lattice);
-lw_axes lw_lane_axes(const lw_lattice *lattice);
+lw_varying_axes lw_varying(const lw_lattice *lattice);
 
 lw_order lw_order_linking(const lw_lattice *lattice, lw_axes linked);
 
@@ -70,14 +70,7 @@ void lw_order_combination(const lw_order *order, lw_axes axes, uint64_t index, u
 /* Goes on to the next combination, or returns false and goes back to the first. */
 static inline bool lw_order_advance(const lw_order *order, lw_axes axes, uint32_t *at)
 {
-    for (uint32_t i = order->width; i-- > 0;) {
-        if (!lw_axes_have(axes, i))
-            continue;
-        if (++at[i] < order->size[i])
-            return true;
-        at[i] = 0;
-    }
-    return false;
+    return lw_lattice_advance(order->lattice, axes & order->node_axes, at);
 }
 
 /* A step of about the golden ratio of `count`. Such steps, modulo `count`, visit every index once,

@@ -1,6 +1,7 @@
 /* The values of an axis. */
 #include "study/lattice/axis.h"
 
+#include <assert.h>
 #include <glib.h>
 #include <math.h>
 #include <mpfr.h>
@@ -63,18 +64,12 @@ static void set_size(lw_axis *axis, lw_value_kind kind, uint32_t size)
     g_array_append_vals(axis->values->segments, &(segment){0, 0}, 1);
 }
 
-static const segment *segment_of(const lw_axis *axis, uint32_t position)
+static uint32_t index_of(const lw_axis *axis, uint32_t position)
 {
     const segment *found = &g_array_index(axis->values->segments, segment, 0);
     for (uint32_t count = axis->values->segments->len; count > 1; count -= count / 2)
         if (found[count / 2].position <= position)
             found += count / 2;
-    return found;
-}
-
-static uint32_t index_of(const lw_axis *axis, uint32_t position)
-{
-    const segment *found = segment_of(axis, position);
     return found->index + (position - found->position);
 }
 
@@ -293,38 +288,22 @@ static int compare_spans(const void *a, const void *b)
     return LW_COMPARE(first, second);
 }
 
-/* Gives the positions of `range` new ones, from `start` on. */
-static void append_segments(const lw_axis *axis, lw_position_range range, uint32_t start,
-                            GArray *kept)
+void lw_axis_restrict(lw_axis *axis, const lw_position_range *ranges, size_t count)
 {
-    const segment *last = segment_of(axis, range.last);
-    for (const segment *old = segment_of(axis, range.first); old <= last; old++) {
-        uint32_t first = MAX(old->position, range.first);
-        g_array_append_vals(kept, &(segment){start + (first - range.first), index_of(axis, first)},
-                            1);
-    }
-}
-
-bool lw_axis_restrict(lw_axis *axis, const lw_position_range *ranges, size_t count, lw_error *err)
-{
-    if (count == 0)
-        return lw_fail(err, LW_NOWHERE, "no value of '%s' is left", axis->name);
+    assert(count > 0 && axis->values->segments->len == 1 && index_of(axis, 0) == 0);
     g_autofree lw_position_range *sorted = g_memdup2(ranges, count * sizeof *ranges);
     qsort(sorted, count, sizeof *sorted, compare_spans);
-    GArray *kept = g_array_new(false, false, sizeof(segment));
+    GArray *kept = g_array_set_size(axis->values->segments, 0);
     uint32_t next = 0;
     axis->size = 0;
     for (size_t i = 0; i < count; i++) {
         if (sorted[i].last < next)
             continue;
         uint32_t first = MAX(sorted[i].first, next);
-        append_segments(axis, (lw_position_range){first, sorted[i].last}, axis->size, kept);
+        g_array_append_vals(kept, &(segment){axis->size, first}, 1);
         next = sorted[i].last + 1;
         axis->size += next - first;
     }
-    g_array_unref(axis->values->segments);
-    axis->values->segments = kept;
-    return true;
 }
 
 static bool moves_only(const lw_axis *axis, double direction)

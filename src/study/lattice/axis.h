@@ -74,8 +74,9 @@ typedef struct {
     uint32_t first, last;
 } lw_position_range;
 
-/* Keeps only the values in some of `ranges`, in their order of listing. Do it before ordering. */
-bool lw_axis_restrict(lw_axis *axis, const lw_position_range *ranges, size_t count, lw_error *err);
+/* Keeps only the values in some of `ranges`, in their order of listing. Do it at most once, before
+ * ordering. */
+void lw_axis_restrict(lw_axis *axis, const lw_position_range *ranges, size_t count);
 
 /* Whether the listed numbers only rise, or only fall. One value does both. */
 bool lw_axis_ascends(const lw_axis *axis);

@@ -74,8 +74,6 @@ void lw_lattice_prioritise(lw_lattice *lattice, uint32_t axis, uint32_t place)
         at++;
     for (; at > place; at--)
         priority[at] = priority[at - 1];
-    for (; at < place; at++)
-        priority[at] = priority[at + 1];
     priority[place] = axis;
 }
 
@@ -94,18 +92,6 @@ uint64_t lw_lattice_points_along(const lw_lattice *lattice, uint32_t axes)
         if (axes >> i & 1 && __builtin_mul_overflow(count, lattice->axes[i].size, &count))
             return UINT64_MAX;
     return count;
-}
-
-bool lw_lattice_advance(const lw_lattice *lattice, uint32_t axes, uint32_t *point)
-{
-    for (uint32_t i = lattice->axis_count; i-- > 0;) {
-        if (!(axes >> i & 1))
-            continue;
-        if (++point[i] < lattice->axes[i].size)
-            return true;
-        point[i] = 0;
-    }
-    return false;
 }
 
 bool lw_lattice_check_size(const lw_lattice *lattice, lw_where where, lw_error *err)

@@ -48,7 +48,7 @@ lw_axis *lw_lattice_add_axis(lw_lattice *lattice, const char *name, const char *
 void lw_lattice_add_requirement(lw_lattice *lattice, const char *name);
 void lw_lattice_add_design(lw_lattice *lattice, const char *name, const uint32_t *point);
 
-/* Moves an attribute to place `place` of the priority. */
+/* Moves an attribute forward, to place `place` of the priority. */
 void lw_lattice_prioritise(lw_lattice *lattice, uint32_t axis, uint32_t place);
 
 /* The index of an axis, or -1. */
@@ -69,7 +69,18 @@ uint64_t lw_lattice_node_count(const lw_lattice *lattice);
 /* `axes` has a bit per axis. The combinations of their values, at most UINT64_MAX; and a step to
  * the next of them, which returns false when all are back at position 0. */
 uint64_t lw_lattice_points_along(const lw_lattice *lattice, uint32_t axes);
-bool lw_lattice_advance(const lw_lattice *lattice, uint32_t axes, uint32_t *point);
+
+static inline bool lw_lattice_advance(const lw_lattice *lattice, uint32_t axes, uint32_t *point)
+{
+    for (uint32_t i = lattice->axis_count; i-- > 0;) {
+        if (!(axes >> i & 1))
+            continue;
+        if (++point[i] < lattice->axes[i].size)
+            return true;
+        point[i] = 0;
+    }
+    return false;
+}
 
 static inline uint32_t lw_lattice_all_axes(const lw_lattice *lattice)
 {
@@ -101,7 +112,7 @@ bool lw_lattice_parse_point(const lw_lattice *lattice, const char *text, uint32_
                             lw_error *err);
 
 /* Restricts the axes as the text of `--only` says: "v=2..4,charge=25". An axis that is named again
- * keeps both parts. Designs that fall outside are dropped. Do it before ordering the axes. */
+ * keeps both parts. Designs that fall outside are dropped. Do it once, before ordering. */
 bool lw_lattice_restrict(lw_lattice *lattice, const char *text, lw_error *err);
 
 /* Negative if `a` is the stronger specification by the study's priority. */

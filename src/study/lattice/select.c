@@ -233,7 +233,7 @@ static bool parse_parts(const lw_lattice *lattice, const char *text, GPtrArray *
     return true;
 }
 
-static bool restrict_axis(lw_lattice *lattice, uint32_t index, const GArray *ranges, lw_error *err)
+static void restrict_axis(lw_lattice *lattice, uint32_t index, const GArray *ranges)
 {
     lw_axis *axis = &lattice->axes[index];
     g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
@@ -244,8 +244,7 @@ static bool restrict_axis(lw_lattice *lattice, uint32_t index, const GArray *ran
                                     ? NULL
                                     : g_strdup(lw_axis_text(axis, position, &buffer)));
     }
-    if (!lw_axis_restrict(axis, (const lw_position_range *)ranges->data, ranges->len, err))
-        return false;
+    lw_axis_restrict(axis, (const lw_position_range *)ranges->data, ranges->len);
     lattice->design_count = 0;
     for (uint32_t i = 0; i < values->len; i++) {
         lw_design design = lattice->designs[i];
@@ -254,7 +253,6 @@ static bool restrict_axis(lw_lattice *lattice, uint32_t index, const GArray *ran
         else
             g_free(design.name);
     }
-    return true;
 }
 
 bool lw_lattice_restrict(lw_lattice *lattice, const char *text, lw_error *err)
@@ -266,8 +264,8 @@ bool lw_lattice_restrict(lw_lattice *lattice, const char *text, lw_error *err)
         return false;
     for (uint32_t i = 0; i < lattice->axis_count; i++) {
         const GArray *ranges = parts->pdata[i];
-        if (ranges->len > 0 && !restrict_axis(lattice, i, ranges, err))
-            return false;
+        if (ranges->len > 0)
+            restrict_axis(lattice, i, ranges);
     }
     return true;
 }

@@ -227,7 +227,7 @@ static bool read_tables(lw_baseline *baseline, const lw_folder *folder, lw_error
     lw_order inferring = lw_order_linking(lattice, baseline->overlap.linked);
     baseline->certificate = lw_certificate_empty(baseline->context, &inferring);
     reader in = {.baseline = baseline};
-    lw_order product = lw_order_linking(lattice, lw_attributes(lattice));
+    lw_order product = lw_order_linking(lattice, lw_varying(lattice).attributes);
     g_auto(lw_kdtree) strongest = lw_kdtree_empty(baseline->context, &product);
     bool ok = open_table(&in, folder, "nodes.csv", err) && read_nodes(&in, err) &&
               open_table(&in, folder, "frontier.csv", err) && check_frontier(&in, err) &&
