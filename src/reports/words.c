@@ -31,16 +31,20 @@ const char *lw_ground_word(lw_ground ground)
         [ground];
 }
 
+int lw_digits_apart(double a, double b, int digits)
+{
+    while (digits < DBL_DIG &&
+           g_str_equal(lw_format_rounded(a, digits).text, lw_format_rounded(b, digits).text))
+        digits++;
+    return digits;
+}
+
 lw_formatted lw_format_value(const lw_outcome *outcome)
 {
     if (!outcome->numeric || !outcome->precise)
         return (lw_formatted){""};
-    for (int digits = LW_VALUE_DIGITS;; digits++) {
-        lw_formatted value = lw_format_rounded(outcome->value, digits);
-        if (digits == DBL_DIG ||
-            strcmp(value.text, lw_format_rounded(outcome->threshold, digits).text) != 0)
-            return value;
-    }
+    return lw_format_rounded(outcome->value,
+                             lw_digits_apart(outcome->value, outcome->threshold, LW_VALUE_DIGITS));
 }
 
 lw_formatted lw_format_margin(const lw_outcome *outcome)

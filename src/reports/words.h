@@ -14,6 +14,9 @@ const char *lw_basis_word(lw_basis basis);
 const char *lw_extent_word(lw_extent extent);
 const char *lw_ground_word(lw_ground ground);
 
+/* The fewest digits, from `digits` to DBL_DIG, that tell two numbers apart. */
+int lw_digits_apart(double a, double b, int digits);
+
 /* An outcome's value for a reader, with as many digits as tell it from its threshold; and its
  * margin, with a sign. Both are empty unless the outcome is numeric and precise. */
 lw_formatted lw_format_value(const lw_outcome *outcome);

@@ -1,8 +1,6 @@
 /* What a simulation has found, for a reader and as JSON. */
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/floats.h"
 #include "leeway/simulate.h"
@@ -17,16 +15,6 @@ static void append_text(GString *out, const char *before, const char *text)
     g_autofree char *plain = text ? lw_text_plain(text, LONGEST_TEXT) : NULL;
     if (plain)
         g_string_append_printf(out, "%s%s", before, plain);
-}
-
-/* As many as tell the ends of the interval apart. */
-static int interval_digits(const lw_simulated *estimate)
-{
-    int digits = DIGITS;
-    while (digits < DBL_DIG && strcmp(lw_format_rounded(estimate->lower, digits).text,
-                                      lw_format_rounded(estimate->upper, digits).text) == 0)
-        digits++;
-    return digits;
 }
 
 static bool is_contradicted(const lw_simulated *estimate)
@@ -56,9 +44,10 @@ char *lw_simulated_text(const lw_simulated *estimate)
     if (!isnan(estimate->value))
         g_string_append_printf(out, "  estimate   %s\n",
                                lw_format_rounded(estimate->value, DIGITS).text);
+    int digits = lw_digits_apart(estimate->lower, estimate->upper, DIGITS);
     g_string_append_printf(out, "  interval   %s to %s, with %s%% confidence\n",
-                           lw_format_rounded(estimate->lower, interval_digits(estimate)).text,
-                           lw_format_rounded(estimate->upper, interval_digits(estimate)).text,
+                           lw_format_rounded(estimate->lower, digits).text,
+                           lw_format_rounded(estimate->upper, digits).text,
                            lw_format_rounded(100 * estimate->confidence, 12).text);
     if (!isnan(estimate->computed))
         g_string_append_printf(
