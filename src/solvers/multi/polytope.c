@@ -40,7 +40,7 @@ bool lw_polytope_policy(lw_polytope *polytope, size_t solve, lw_multi_policy *po
 typedef struct {
     lw_polytope *polytope;
     const lw_multi_model *model;
-    lw_program *program;
+    lw_multi_program *program;
     lw_master *master;
     double dual[LW_MOST_ROWS];
     mpq_t point[LW_MOST_OBJECTIVES], a, b;
@@ -112,7 +112,7 @@ static bool add_rounded_point(search *s, uint32_t solve, lw_error *err)
  */
 static void use_half_space(search *s, uint32_t solve, const double *dual)
 {
-    lw_program *program = s->program;
+    lw_multi_program *program = s->program;
     double excess = s->polytope->sums[solve * s->model->problem->start_count + program->start];
     double size = fabs(excess), slope = 0, rounding = 4 * LW_MOST_ROWS * DBL_EPSILON;
     for (size_t r = 0; r < s->master->row_count; r++) {
@@ -166,7 +166,7 @@ static bool has_slope(const lw_master *master)
 /* Solves the master, and says whether that is the end. */
 static bool solve_master(search *s)
 {
-    lw_program *program = s->program;
+    lw_multi_program *program = s->program;
     lw_master *master = s->master;
     lw_master_solve(master);
     mpq_set_ui(s->a, 0, 1);
@@ -255,7 +255,7 @@ static bool add_exact_point(search *s, uint32_t solve, bool *solved, lw_error *e
 /* The mixture is the best one if no controller beats it for the dual's weights. */
 static bool prove_optimal(search *s, bool *solved, lw_error *err)
 {
-    lw_program *program = s->program;
+    lw_multi_program *program = s->program;
     for (size_t i = 0; i < s->model->count; i++) {
         mpq_set_ui(s->point[i], 0, 1);
         for (size_t r = 0; r < s->master->row_count; r++) {
@@ -309,7 +309,7 @@ static bool search_exactly(search *s, lw_error *err)
     return true;
 }
 
-bool lw_polytope_optimize(lw_polytope *polytope, lw_program *program, lw_error *err)
+bool lw_polytope_optimize(lw_polytope *polytope, lw_multi_program *program, lw_error *err)
 {
     search s = {.polytope = polytope,
                 .model = &polytope->model,

@@ -49,7 +49,7 @@ typedef struct {
     bool converged;
     uint32_t *solve_of;                  /* per point of the master */
     double conflict[LW_MOST_OBJECTIVES]; /* the weights of the half-space that bounds m */
-} lw_program;
+} lw_multi_program;
 
 /* Release `solve_of` with lw_free in the end. */
-bool lw_polytope_optimize(lw_polytope *polytope, lw_program *program, lw_error *err);
+bool lw_polytope_optimize(lw_polytope *polytope, lw_multi_program *program, lw_error *err);

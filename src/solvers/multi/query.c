@@ -20,7 +20,7 @@ typedef struct {
     const lw_multi_query *query;
     lw_multi_result *result;
     mpq_t *shares;
-    lw_program program;
+    lw_multi_program program;
     size_t count; /* of the rows for thresholds */
     struct {
         size_t objective;
@@ -70,7 +70,7 @@ static void add_row(job *j, size_t i)
 
 static bool run(job *j, purpose why, lw_error *err)
 {
-    lw_program *program = &j->program;
+    lw_multi_program *program = &j->program;
     lw_master *master = &program->master;
     master->row_count = j->count + (why == FOR_OPTIMUM);
     for (size_t r = 0; r < j->count; r++) {
@@ -113,7 +113,7 @@ static bool has_strict_row(const job *j, bool without_margin)
 
 static bool decide(job *j, lw_error *err)
 {
-    lw_program *program = &j->program;
+    lw_multi_program *program = &j->program;
     lw_multi_result *result = j->result;
     program->sign_only = true;
     if (!run(j, FOR_VERDICT, err))
@@ -137,7 +137,7 @@ static bool decide(job *j, lw_error *err)
 
 static bool find_optimum(job *j, double absolute, lw_error *err)
 {
-    lw_program *program = &j->program;
+    lw_multi_program *program = &j->program;
     lw_bounds range = {0, 0}; /* that the signs of the values leave */
     for (size_t i = 0; i < j->model->count; i++) {
         double weight = j->model->roles[i] == LW_ROLE_FINITE && j->model->can_earn[i]
@@ -167,7 +167,7 @@ static bool find_optimum(job *j, double absolute, lw_error *err)
 
 static bool find_margin(job *j, lw_error *err)
 {
-    lw_program *program = &j->program;
+    lw_multi_program *program = &j->program;
     lw_multi_result *result = j->result;
     bool holds = result->verdict == LW_HOLDS, has_margin = false;
     for (size_t r = 0; r < j->count; r++)
