@@ -56,7 +56,8 @@ static void run(pending_call *pending)
 
 static bool run_on_new_stack(pending_call *pending)
 {
-    size_t size = LEAST_BYTES + MOST_BYTES;
+    /* Untouched pages cost nothing, and a build with sanitizers has larger frames. */
+    size_t size = LEAST_BYTES + 4 * MOST_BYTES;
     void *stack =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
