@@ -10,11 +10,16 @@ lw_where lw_csv_reader_where(const lw_csv_reader *csv)
     return (lw_where){csv->path, csv->line, 0};
 }
 
+static bool ends_field(char c)
+{
+    return c == ',' || c == '\r' || c == '\n';
+}
+
 /* Decodes one field, and returns the character that ended it. */
 static char read_field(lw_csv_reader *csv, GPtrArray *fields)
 {
     char *field = csv->rest, *from = field, *to = field;
-    for (bool quoted = false; *from && (quoted || !strchr(",\r\n", *from)); from++) {
+    for (bool quoted = false; *from && (quoted || !ends_field(*from)); from++) {
         if (*from == '"' && !(quoted && from[1] == '"')) {
             quoted = !quoted;
             continue;
