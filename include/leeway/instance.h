@@ -69,14 +69,15 @@ typedef struct {
     uint32_t action; /* an index into `actions` */
     uint32_t stage, next_stage; /* of the automaton for an LTL property, which starts at 0 */
     double counter;             /* if the controller has a `counter` */
-    double value;               /* to be expected from here on */
+    double value;               /* to be expected from here on; NaN for several objectives */
+    double probability;         /* 1, unless one is drawn of several rows for the same situation */
 } lw_controller_row;
 
 /* It owns all that it points to, and threads may share it. Release it before the context. */
 typedef struct {
     size_t row_count, variable_count;
-    lw_controller_row *rows; /* for the states that it can come to before the property is settled */
-    int32_t *valuations;     /* of the rows' states: `row_count` rows of a value per variable */
+    lw_controller_row *rows;     /* where there is a choice that matters, or the stage changes */
+    int32_t *valuations;         /* of the rows' states: `row_count` rows of a value per variable */
     char **variables, **actions; /* their names; each list ends with NULL */
     const char *counter;         /* what it counts, such as "steps_left", or NULL; static */
 } lw_controller;

@@ -191,7 +191,8 @@ static bool build_with_counters(lw_product *product, const lw_question *question
 }
 
 static bool build_with_automaton(lw_product *product, const lw_question *question,
-                                 const lw_set *wanted, lw_measure *measure, lw_error *err)
+                                 const lw_set *wanted, lw_measure *measure,
+                                 struct lw_accepting_policy *policy, lw_error *err)
 {
     lw_ltl_query query = {.graph = question->eval.checker->graph,
                           .formula = question->path,
@@ -206,8 +207,19 @@ static bool build_with_automaton(lw_product *product, const lw_question *questio
                                                                        : NULL,
                           .keep = question->enforced ? NULL : question->kept,
                           .breach = question->breach,
-                          .wanted = wanted};
+                          .wanted = wanted,
+                          .policy = policy};
     return lw_ltl_product(&query, product, measure, err);
+}
+
+bool lw_question_accepting_policy(const lw_question *question, const lw_set *wanted,
+                                  struct lw_accepting_policy *policy, lw_error *err)
+{
+    lw_product product;
+    lw_measure measure;
+    bool ok = build_with_automaton(&product, question, wanted, &measure, policy, err);
+    lw_product_clear(&product);
+    return ok;
 }
 
 static bool pose_on_product(lw_problem *problem, const lw_question *question, const lw_set *wanted,
@@ -217,7 +229,7 @@ static bool pose_on_product(lw_problem *problem, const lw_question *question, co
     lw_measure measure = question->measure;
     if (!(question->counts_rewards
               ? build_with_counters(product, question, wanted, err)
-              : build_with_automaton(product, question, wanted, &measure, err)) ||
+              : build_with_automaton(product, question, wanted, &measure, NULL, err)) ||
         !lw_require_divergence_on(question, product, &problem->allowed, err) ||
         (question->enforced && !apply_limits(problem, question, wanted, measure, err)) ||
         (question->rewards &&

@@ -33,6 +33,12 @@ bool lw_problem_init(lw_problem *problem, const lw_question *question, const lw_
 bool lw_problem_init_unfolded(lw_problem *problem, const lw_question *question,
                               const lw_set *wanted, uint32_t limit, lw_error *err);
 
+/* For a question whose product has accepting end components: the policy to follow in them, by the
+ * states of the product of lw_problem_init. */
+struct lw_accepting_policy;
+bool lw_question_accepting_policy(const lw_question *question, const lw_set *wanted,
+                                  struct lw_accepting_policy *policy, lw_error *err);
+
 void lw_problem_clear(lw_problem *problem);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_problem, lw_problem_clear)
 

@@ -12,8 +12,6 @@ typedef struct {
     lw_context *context;
     lw_induced_chain *chain;
     uint32_t *index_of; /* plus one: by state of the graph, then by end */
-    uint32_t *source;   /* the state of the graph of each chain state */
-
 } builder;
 
 static lw_chain_state describe(const lw_synthesis *synthesis, uint32_t source, uint32_t state,
@@ -23,6 +21,7 @@ static lw_chain_state describe(const lw_synthesis *synthesis, uint32_t source, u
     lw_chain_state chain_state = {
         .state = state,
         .choice = LW_NONE,
+        .source = source,
         .memory = synthesis->posed.product ? synthesis->posed.product->memory[source] : 0,
         .value = NAN,
         .goal = objective->goal && lw_set_has(objective->goal, source),
@@ -48,11 +47,9 @@ static bool find_or_add(builder *in, uint32_t source, uint32_t state, uint32_t e
     lw_induced_chain *chain = in->chain;
     if (!in->index_of[key]) {
         uint32_t count = chain->rows.state_count;
-        if (!LW_RESERVE(in->context, chain->states, count + 1, err) ||
-            !LW_RESERVE(in->context, in->source, count + 1, err))
+        if (!LW_RESERVE(in->context, chain->states, count + 1, err))
             return false;
         chain->states[count] = describe(synthesis, source, state, end);
-        in->source[count] = source;
         in->index_of[key] = ++chain->rows.state_count;
     }
     *chain_state = in->index_of[key] - 1;
@@ -82,7 +79,7 @@ static bool expand(builder *in, uint32_t chain_state, lw_error *err)
     const lw_rewards *rewards =
         synthesis->posed.rewards ? synthesis->posed.rewards : &(lw_rewards){0};
     lw_chain_state *here = &in->chain->states[chain_state];
-    uint32_t source = in->source[chain_state];
+    uint32_t source = here->source;
     uint32_t choice = synthesis->policy ? synthesis->policy[source] : source;
     if (here->settled || choice == LW_NONE)
         return add_entry(in, chain_state, LW_WEIGHT_ONE, 0, err);
@@ -153,24 +150,28 @@ lw_induced_chain *lw_induced_chain_of(const lw_synthesis *synthesis, const lw_se
     builder in = {.synthesis = synthesis, .context = eval->context, .chain = chain};
     bool ok = LW_RESERVE(eval->context, in.index_of, keys, err) && explore(&in, starts, err);
     lw_free(in.index_of);
-    lw_free(in.source);
-
     return ok ? g_steal_pointer(&chain) : NULL;
+}
+
+lw_induced_chain *lw_chain_with_ties_broken(lw_synthesis *synthesis, const lw_set *starts,
+                                            lw_error *err)
+{
+    lw_induced_chain *chain = lw_induced_chain_of(synthesis, starts, err);
+    if (!chain || !chain->may_breach || !synthesis->policy ||
+        synthesis->rows->choice_count == synthesis->rows->state_count)
+        return chain;
+    lw_induced_chain_free(chain);
+    return lw_synthesis_break_ties(synthesis, err) ? lw_induced_chain_of(synthesis, starts, err)
+                                                   : NULL;
 }
 
 lw_induced_chain *lw_optimal_chain(const lw_question *question, const lw_set *starts,
                                    const lw_decisions *decisions, uint32_t limit, lw_error *err)
 {
     g_auto(lw_synthesis) synthesis = {0};
-    if (!lw_synthesise(&synthesis, question, starts, decisions, limit, err))
-        return NULL;
-    lw_induced_chain *chain = lw_induced_chain_of(&synthesis, starts, err);
-    if (!chain || !chain->may_breach || !synthesis.policy ||
-        synthesis.rows->choice_count == synthesis.rows->state_count)
-        return chain;
-    lw_induced_chain_free(chain);
-    return lw_synthesis_break_ties(&synthesis, err) ? lw_induced_chain_of(&synthesis, starts, err)
-                                                    : NULL;
+    return lw_synthesise(&synthesis, question, starts, decisions, limit, err)
+               ? lw_chain_with_ties_broken(&synthesis, starts, err)
+               : NULL;
 }
 
 void lw_induced_chain_free(lw_induced_chain *chain)

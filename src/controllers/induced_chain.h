@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t state;  /* of the space */
     uint32_t choice; /* of the space; LW_NONE if it is settled, or has no allowed choice */
+    uint32_t source; /* the state of the synthesis's graph */
     uint64_t memory; /* of the counter or the automaton, once that has seen the state */
     double value;    /* to be expected from here on; NaN if the payoff is bounded */
     double reward;   /* of the state and its choice */
@@ -41,7 +42,10 @@ typedef struct {
 lw_induced_chain *lw_induced_chain_of(const lw_synthesis *synthesis, const lw_set *starts,
                                       lw_error *err);
 
-/* The same for the controller of lw_synthesise, with its ties broken in favour of `keep`. */
+/* The same, once the ties of a solved synthesis are broken in favour of `keep`; and that for the
+ * controller of lw_synthesise. */
+lw_induced_chain *lw_chain_with_ties_broken(lw_synthesis *synthesis, const lw_set *starts,
+                                            lw_error *err);
 lw_induced_chain *lw_optimal_chain(const lw_question *question, const lw_set *starts,
                                    const lw_decisions *decisions, uint32_t limit, lw_error *err);
 void lw_induced_chain_free(lw_induced_chain *chain);

@@ -178,9 +178,27 @@ class Case:
         endless = reaching(rows, (rows.keys() - done) | ({"breach"} - set(ends)))
         return solve(rows, earning - endless, rewards.get) | dict.fromkeys(endless, math.inf)
 
+    def viable(self):
+        """Where `enforce` leaves a choice. It does not count on a deadline to end the run."""
+        left = set(STATES) - self.stay
+        ends = {"until": self.goal | left, "steps": self.goal | left, "window": left}
+        ends |= {"tour": set(STATES), "next": set(), "sum": set(), "total": set()}
+        viable = set(self.kept)
+        for _ in STATES:
+            safe = {c.state for c in self.commands if {t for _, t in c.branches} <= viable}
+            viable &= safe | ends.get(self.kind, self.goal)
+        return viable
+
     def evaluate(self, decide):
         """The mean value of the starts, and their mean chance of a breach."""
         starts, rows, rewards = self.chain(decide)
+        if self.limit == "enforce":
+            stranded = reaching(rows, ["breach"])
+            viable = self.viable()
+            starts = [
+                start if start not in stranded and state in viable else "breach"
+                for state, start in enumerate(starts)
+            ]
         hit, breach = (
             sum(c.get(s, 0) for s in starts) / Fraction(SIZE)
             for c in (chance_of(rows, "hit"), chance_of(rows, "breach"))
@@ -193,8 +211,8 @@ class Case:
 
 
 class RandomControllers(CliTest):
-    def reader(self, case, text):
-        """The decisions of an exported table. Only `enforce` may leave a start without one."""
+    def reader(self, case, text, fallback):
+        """The decisions of an exported table. Without a row it takes choice number `fallback`."""
         table = {}
         for row in csv.DictReader(text.splitlines()):
             horizon = {"next": 1, "instant": 2}.get(case.kind, 3)
@@ -207,11 +225,12 @@ class RandomControllers(CliTest):
 
         def decide(state, count, stage):
             key = state, 0 if case.kind in ("tour", "budgets") else count, stage
-            if case.limit == "enforce" and key not in table and key[1:] == (0, 0):
+            offered = [c for c in case.commands if c.state == state]
+            command, stage = table.get(key, (offered[fallback % len(offered)], stage))
+            if case.limit == "enforce" and not {t for _, t in command.branches} <= case.kept:
+                self.assertNotIn(key, table)
                 return None, 0
-            command, stage = table[key]
-            if case.limit == "enforce":
-                self.assertLessEqual({target for _, target in command.branches}, case.kept)
+            self.assertTrue(key not in table or len(offered) > 1 or stage != key[2])
             return command, stage
 
         return decide
@@ -231,12 +250,12 @@ class RandomControllers(CliTest):
                 self.write("s.lattice", case.study())
                 self.leeway("sweep", "s.lattice", "--no-plots", "-o", "out")
                 reported = float(self.table("out/nodes.csv")[0]["value"])
-                value, risk = case.evaluate(
-                    self.reader(case, self.leeway("controller", "s.lattice").stdout)
-                )
-                self.assertTrue(
-                    math.isclose(value, reported, rel_tol=3e-6, abs_tol=1e-9), (value, reported)
-                )
+                text = self.leeway("controller", "s.lattice").stdout
+                for fallback in range(3):
+                    value, risk = case.evaluate(self.reader(case, text, fallback))
+                    self.assertTrue(
+                        math.isclose(value, reported, rel_tol=3e-6, abs_tol=1e-9), (value, reported)
+                    )
                 told = self.leeway("explain", "s.lattice").stdout
                 if case.limit == "keep":
                     mean = float(re.search(r"over all starts it is (\S+)", told)[1])

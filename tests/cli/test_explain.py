@@ -146,11 +146,11 @@ class Controller(StudyTest):
         return [row["action"] for row in rows]
 
     def test_it_never_idles_on_a_tie(self):
-        self.assertEqual(self.actions(PACING, "Pmax=? [ F room=2 ]"), ["pace", "exit", ""])
+        self.assertEqual(self.actions(PACING, "Pmax=? [ F room=2 ]"), ["pace", "exit"])
 
     def test_an_infinite_toll_takes_the_ford(self):
-        self.assertEqual(self.actions(TOLL, "Rmax=? [ F at=2 ]"), ["road", "ford", ""])
-        self.assertEqual(self.actions(TOLL, "Rmin=? [ F at=2 ]"), ["road", "road"])
+        self.assertEqual(self.actions(TOLL, "Rmax=? [ F at=2 ]"), ["ford"])
+        self.assertEqual(self.actions(TOLL, "Rmin=? [ F at=2 ]"), ["road"])
 
     def test_it_depends_on_the_steps_left(self):
         self.assertEqual(self.actions(PACING, "Pmax=? [ F<=1 room=2 ]"), ["exit"])
@@ -178,15 +178,15 @@ class Controller(StudyTest):
         found = json.loads((self.dir / "out/c.json").read_text())
         self.assertEqual((found["name"], found["direction"]), ("dear", "max"))
         self.assertEqual(found["columns"], ["at", "action", "choice", "commands", "value"])
-        self.assertEqual(found["rows"][1], [1, "ford", 1, "trip:6", "inf"])
+        self.assertEqual(found["rows"][0], [1, "ford", 1, "trip:6", "inf"])
         self.leeway("controller", study, "--require", "all", "-o", "out/c.csv")
-        self.assertEqual(self.table("out/c.csv")[0]["value"], "3")
+        self.assertEqual(self.table("out/c.csv")[0]["value"], "1.5")
         self.assertEqual(sorted(self.files("out")), ["c.csv", "c.json"])
 
     def test_refusals(self):
         study = self.study(TOLL, "require at=0;")
         self.leeway("controller", study, exit=3)
-        self.leeway("controller", "m.prism", "-p", "Pmax=? [ G F at=2 ]", exit=3)
+        self.leeway("controller", "m.prism", "-p", "E [ G F at=2 ]", exit=3)
         self.assertIn("are r1", self.leeway("controller", study, "--require=x", exit=2).stderr)
         self.leeway("controller", self.write("c.prism", CLIMB), "-p", "P=? [ F h=1 ]", exit=2)
 

@@ -186,14 +186,15 @@ START_TEST(a_controller_is_data)
     lw_controller *controller = lw_instance_controller(model, "Pmax=? [ F<=2 x=N ]", NULL, &err);
     assert_ok(controller, &err);
     lw_instance_free(model);
-    ck_assert_uint_eq(controller->row_count, 3);
+    ck_assert_uint_eq(controller->row_count, 2);
     ck_assert_str_eq(controller->variables[0], "x");
     ck_assert_str_eq(controller->counter, "steps_left");
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < 2; i++) {
         const lw_controller_row *row = &controller->rows[i];
         int32_t x = controller->valuations[i];
         ck_assert_double_eq(row->counter, x == 1 ? 2 : 1);
-        ck_assert_str_eq(controller->actions[row->action], x ? "walk" : "");
+        ck_assert_str_eq(controller->actions[row->action], "walk");
+        ck_assert_double_eq(row->probability, 1);
         ck_assert_double_eq_tol(row->value, ((double[]){0, 0.81, 0.9})[x], 1e-9);
     }
     lw_controller_free(controller);

@@ -1,5 +1,6 @@
 #include "checker/ltl/acceptance.h"
 
+#include "checker/ltl/accepting_policy.h"
 #include "solvers/rows.h"
 
 /* The parts of a graph that a run can stay in: its MECs or, for E and A, its SCCs. */
@@ -110,16 +111,24 @@ static void accept_component(search *s, uint32_t state)
     }
 }
 
-static bool accept_where_guess_holds(search *s, const lw_product *guessed, lw_error *err)
+static bool accept_where_guess_holds(search *s, lw_ltl_operators guess, const lw_product *guessed,
+                                     lw_error *err)
 {
+    const lw_ltl_translation *translation = s->automaton->translation;
     g_auto(components) found = {0};
-    if (!find_components(s->automaton->translation, guessed->graph, &found, err))
+    LW_AUTO lw_set *round_ends = lw_set_new(translation->context, guessed->mdp.state_count, err);
+    if (!round_ends || !find_components(translation, guessed->graph, &found, err))
         return false;
-    for (uint32_t state = 0; state < guessed->mdp.state_count; state++)
-        if (ends_round(guessed->memory[state]) && recurs(guessed, &found, state) &&
-            lw_set_has(s->open, guessed->state[state]))
+    for (uint32_t state = 0; state < guessed->mdp.state_count; state++) {
+        if (!ends_round(guessed->memory[state]) || !recurs(guessed, &found, state))
+            continue;
+        lw_set_add(round_ends, state);
+        if (lw_set_has(s->open, guessed->state[state]))
             accept_component(s, guessed->state[state]);
-    return true;
+    }
+    lw_accepting_policy *policy = translation->query->policy;
+    return !policy || lw_accepting_policy_add_guess(policy, s->product, guess, guessed,
+                                                    found.choices, round_ends, err);
 }
 
 static bool try_guess(search *s, lw_ltl_operators guess, lw_error *err)
@@ -141,7 +150,7 @@ static bool try_guess(search *s, lw_ltl_operators guess, lw_error *err)
               lw_product_build(s->product->graph, s->open, s->components.choices, observe, &t,
                                LW_NONE, &guessed, err) &&
               lw_ltl_product_fits(translation, &guessed, err) &&
-              accept_where_guess_holds(s, &guessed, err);
+              accept_where_guess_holds(s, guess, &guessed, err);
     lw_product_clear(&guessed);
     lw_free(t.entered);
     lw_automaton_clear(&t.rounds);
@@ -165,7 +174,9 @@ bool lw_ltl_add_accepting_components(const lw_automaton *automaton, lw_product *
     const lw_ltl_translation *translation = automaton->translation;
     uint32_t count = product->mdp.state_count;
     search s = {automaton, product, .open = lw_set_new(translation->context, count, err)};
-    bool ok = s.open && find_components(translation, product->graph, &s.components, err);
+    lw_accepting_policy *policy = translation->query->policy;
+    bool ok = s.open && find_components(translation, product->graph, &s.components, err) &&
+              (!policy || lw_accepting_policy_begin(policy, product, err));
     for (uint32_t state = 0; ok && state < count; state++)
         if (recurs(product, &s.components, state))
             lw_set_add(s.open, state);
@@ -173,6 +184,7 @@ bool lw_ltl_add_accepting_components(const lw_automaton *automaton, lw_product *
                                      !lw_set_is_empty(s.open, count);
          guess++)
         ok = !is_minimal(&translation->formula, guess) || try_guess(&s, guess, err);
+    ok = ok && (!policy || lw_accepting_policy_finish(policy, product, s.components.choices, err));
     components_clear(&s.components);
     lw_free(s.open);
     return ok;

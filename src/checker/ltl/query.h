@@ -31,4 +31,6 @@ typedef struct {
     lw_breach breach;
     const lw_set *allowed; /* NULL for all choices */
     const lw_set *wanted;  /* NULL for all states */
+    /* NULL, or it is filled for a formula that is neither safe nor co-safe. Not with `for_runs`. */
+    struct lw_accepting_policy *policy;
 } lw_ltl_query;

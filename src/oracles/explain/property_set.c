@@ -4,8 +4,7 @@
 #include "oracles/prism/untold.h"
 #include "oracles/swarms/study.h"
 
-/* Each requirement of a swarm has states of its own. */
-static const lw_prism_study *part_for(const lw_subject *subject, size_t index)
+const lw_prism_study *lw_subject_part(const lw_subject *subject, size_t index)
 {
     return lw_swarm_recognise(subject->text) ? lw_swarm_study_part(subject->study, index)
                                              : subject->study->oracle.self;
@@ -37,7 +36,7 @@ bool lw_property_set_open(lw_property_set *properties, const lw_subject *subject
         return true;
     }
     const lw_study_syntax *syntax = subject->study->syntax;
-    properties->prism = part_for(subject, 0);
+    properties->prism = lw_subject_part(subject, 0);
     properties->model = properties->prism->model;
     properties->count = syntax->requirement_count;
     properties->items = g_new(lw_property, properties->count);
@@ -171,11 +170,12 @@ bool lw_property_set_visit(lw_property_set *properties, size_t index, lw_task_fn
         const uint32_t *point = properties->cases[index].point;
         g_auto(lw_decisions) controller = {0};
         bool found;
-        if (!lw_untold_controller(properties->prism, (uint32_t)index, point, &controller, &found,
-                                  err))
+        if (!lw_untold_controller(properties->prism, NULL, (uint32_t)index, point, &controller,
+                                  &found, err))
             return false;
         job.controller = found ? &controller : NULL;
-        return lw_prism_visit(part_for(properties->subject, index), point, 1, visit, &job, err) &&
+        return lw_prism_visit(lw_subject_part(properties->subject, index), point, 1, visit, &job,
+                              err) &&
                job.ok;
     }
     lw_checker *checker = properties->swarm ? lw_swarm_query_checker(properties->swarm, index, err)

@@ -19,6 +19,9 @@ typedef struct {
     lw_property *items;
 } lw_property_set;
 
+/* The study behind a requirement. Each requirement of a swarm has states of its own. */
+const lw_prism_study *lw_subject_part(const lw_subject *subject, size_t index);
+
 /* Builds nothing. Clear the set whatever happens. */
 bool lw_property_set_open(lw_property_set *properties, const lw_subject *subject, lw_error *err);
 void lw_property_set_clear(lw_property_set *properties);

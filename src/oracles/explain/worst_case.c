@@ -6,7 +6,7 @@
 #include "reports/words.h"
 #include "search/outcome.h"
 
-static uint32_t open_axes(const lw_lattice *lattice, const uint32_t *node)
+uint32_t lw_open_axes(const lw_lattice *lattice, const uint32_t *node)
 {
     uint32_t axes = 0;
     for (uint32_t i = 0; i < lattice->axis_count; i++)
@@ -16,7 +16,7 @@ static uint32_t open_axes(const lw_lattice *lattice, const uint32_t *node)
 
 static void list_points(const lw_lattice *lattice, const uint32_t *node, uint32_t *points)
 {
-    uint32_t point[LW_MAX_AXES], open = open_axes(lattice, node);
+    uint32_t point[LW_MAX_AXES], open = lw_open_axes(lattice, node);
     for (uint32_t i = 0; i < lattice->axis_count; i++)
         point[i] = open >> i & 1 ? 0 : node[i];
     do {
@@ -30,7 +30,7 @@ lw_worst_case *lw_worst_cases(const lw_open_study *study, const uint32_t *nodes,
 {
     const lw_lattice *lattice = study->lattice;
     size_t axes = lattice->axis_count, width = lattice->requirement_count;
-    size_t each = lw_lattice_points_along(lattice, open_axes(lattice, nodes));
+    size_t each = lw_lattice_points_along(lattice, lw_open_axes(lattice, nodes));
     LW_AUTO uint32_t *points =
         lw_alloc(study->context, each, count * (axes + 1) * sizeof *points, err);
     LW_AUTO lw_outcome *outcomes =

@@ -10,6 +10,9 @@ typedef struct {
     uint32_t point[LW_MAX_AXES]; /* where it fares worst */
 } lw_worst_case;
 
+/* The axes that a node leaves open, a bit for each. */
+uint32_t lw_open_axes(const lw_lattice *lattice, const uint32_t *node);
+
 /* `nodes` has `count` rows of LW_MAX_AXES, all with the same axes open. Returns a row per node of a
  * case per requirement, or NULL. Release with lw_free. */
 lw_worst_case *lw_worst_cases(const lw_open_study *study, const uint32_t *nodes, size_t count,

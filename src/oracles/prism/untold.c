@@ -334,6 +334,13 @@ static node node_at(const node_table *all, size_t index, uint32_t requirement)
                   .outcomes = outcome_at(all, requirement, 0, row)};
 }
 
+bool lw_needs_witness_in(const lw_prism_study *prism, const lw_untold_cases *cases,
+                         uint32_t requirement)
+{
+    return lw_needs_witness(prism, requirement) ||
+           (cases && cases->count > 1 && lw_weights_need_witness(prism, requirement));
+}
+
 static bool evaluate(const lw_prism_study *prism, const lw_untold_cases *cases, lw_oracle optimal,
                      const lw_batch *batch, lw_error *err)
 {
@@ -346,8 +353,7 @@ static bool evaluate(const lw_prism_study *prism, const lw_untold_cases *cases, 
         return false;
     uint32_t width = prism->study->lattice->requirement_count;
     for (uint32_t requirement = 0; requirement < width; requirement++) {
-        bool needed = lw_needs_witness(prism, requirement) ||
-                      (cases->count > 1 && lw_weights_need_witness(prism, requirement));
+        bool needed = lw_needs_witness_in(prism, cases, requirement);
         for (size_t i = 0; needed && i < all.count; i++) {
             node each = node_at(&all, i, requirement);
             if (!judge_node(&each, batch->verdict_only, err))
@@ -375,14 +381,15 @@ bool lw_untold_evaluate_cases(lw_prism_study *prism, const lw_untold_cases *case
     return evaluate(prism, cases, (lw_oracle){prism, lw_prism_optimise, NULL}, batch, err);
 }
 
-bool lw_untold_controller(const lw_prism_study *prism, uint32_t requirement, const uint32_t *point,
-                          lw_decisions *controller, bool *found, lw_error *err)
+bool lw_untold_controller(const lw_prism_study *prism, const lw_untold_cases *cases,
+                          uint32_t requirement, const uint32_t *point, lw_decisions *controller,
+                          bool *found, lw_error *err)
 {
     *found = false;
-    if (!lw_needs_witness(prism, requirement) || prism->source.build ||
+    if (!lw_needs_witness_in(prism, cases, requirement) || prism->source.build ||
         !lw_is_quantitative(prism->requirements[requirement]))
         return true;
-    g_auto(node_table) all = {.prism = prism, .cases = &ONE_CASE};
+    g_auto(node_table) all = {.prism = prism, .cases = cases ? cases : &ONE_CASE};
     g_auto(witness) best = {0};
     if (!list_nodes(&all, point, 1, err) ||
         !find_optima(&all, (lw_oracle){(void *)prism, lw_prism_optimise, NULL}, err))

@@ -26,7 +26,12 @@ typedef struct {
 bool lw_untold_evaluate_cases(lw_prism_study *prism, const lw_untold_cases *cases,
                               const lw_batch *batch, lw_error *err);
 
+/* Whether a requirement can hold only by a witness. Here and below, `cases` may be NULL. */
+bool lw_needs_witness_in(const lw_prism_study *prism, const lw_untold_cases *cases,
+                         uint32_t requirement);
+
 /* Finds again the controller whose values a requirement has at the node of `point`. `*found` is
  * false if there is none, or if each value's optimal one will do. */
-bool lw_untold_controller(const lw_prism_study *prism, uint32_t requirement, const uint32_t *point,
-                          lw_decisions *controller, bool *found, lw_error *err);
+bool lw_untold_controller(const lw_prism_study *prism, const lw_untold_cases *cases,
+                          uint32_t requirement, const uint32_t *point, lw_decisions *controller,
+                          bool *found, lw_error *err);

@@ -1,0 +1,10 @@
+/* The table of the optimal controller for one question. */
+#pragma once
+
+#include "controllers/decisions.h"
+#include "controllers/table.h"
+
+/* Adds the rows that runs from `starts` need, until no choice can change the value any more.
+ * `decisions` is NULL, or those of the models that share the table; it gains the new ones. */
+bool lw_table_add_optimal(lw_table *table, const lw_question *question, const lw_set *starts,
+                          lw_decisions *decisions, lw_error *err);

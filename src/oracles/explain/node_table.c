@@ -1,0 +1,88 @@
+#include "oracles/explain/node_table.h"
+
+#include "checker/task.h"
+#include "controllers/optimal_table.h"
+#include "oracles/prism/batch/visit.h"
+
+typedef struct {
+    const lw_node_request *request;
+    lw_table *table;
+    lw_decisions *decisions;
+    lw_error *err;
+    bool ok;
+} table_job;
+
+/* It keeps a failure to itself, since a visitor that fails is called again. */
+static bool add_model(void *user, const lw_visited_model *model, lw_error *err)
+{
+    table_job *job = user;
+    const lw_prism_study *prism = job->request->prism;
+    lw_constants *constants = lw_binding_constants(prism->binding, model->points[0], err);
+    if (!constants)
+        return false;
+    lw_request request = lw_prism_request(prism, constants, job->request->requirement);
+    lw_task task;
+    job->ok =
+        lw_task_init(&task, model->checker, &request, job->err) &&
+        lw_table_add_optimal(job->table, &task.question, task.starts, job->decisions, job->err);
+    lw_task_clear(&task);
+    lw_constants_free(constants);
+    return true;
+}
+
+static bool add_point(table_job *job, const uint32_t *point, lw_error *err)
+{
+    return lw_prism_visit(job->request->prism, point, 1, add_model, job, err) && job->ok;
+}
+
+/* Without a witness, the hardest value of a dominated axis stands for all. The controller that is
+ * worst for a requirement is told every value. */
+static uint32_t axes_to_serve(const lw_node_request *request, bool has_witness)
+{
+    const lw_prism_study *prism = request->prism;
+    const lw_expr *expr = prism->requirements[request->requirement];
+    if (prism->source.build || !lw_is_quantitative(expr) || !lw_asks_for_best(expr))
+        return 0;
+    return request->open_axes & prism->untold_axes & ~(has_witness ? 0 : prism->dominated_axes);
+}
+
+static bool add_other_points(table_job *job, uint32_t axes, lw_error *err)
+{
+    const lw_node_request *request = job->request;
+    const lw_lattice *lattice = request->prism->study->lattice;
+    uint32_t point[LW_MAX_AXES];
+    for (uint32_t i = 0; i < lattice->axis_count; i++)
+        point[i] = axes >> i & 1 ? 0 : request->point[i];
+    do {
+        if (lw_compare_along(axes, point, request->point) == 0 || add_point(job, point, err))
+            continue;
+        if (err->status == LW_UNSUPPORTED)
+            lw_error_append(err, "; give --at a value of each 'forall' for the rows of that value");
+        return false;
+    } while (lw_lattice_advance(lattice, axes, point));
+    return true;
+}
+
+bool lw_node_table(lw_table *table, const lw_node_request *request, lw_error *err)
+{
+    const lw_prism_study *prism = request->prism;
+    const lw_untold_cases *cases = request->cases;
+    g_auto(lw_decisions) decisions = {0};
+    bool found;
+    if (!lw_untold_controller(prism, cases, request->requirement, request->point, &decisions,
+                              &found, err))
+        return false;
+    if (!found && lw_needs_witness_in(prism, cases, request->requirement))
+        return lw_unsupported(err, prism->requirements[request->requirement]->where,
+                              "no one controller was found for all values of the 'forall'; for "
+                              "that of one value, use --only or mark the axis 'known'");
+    uint32_t axes = axes_to_serve(request, found);
+    table_job job = {request, table, found || axes ? &decisions : NULL, .err = err};
+    for (size_t i = 0; i < (cases && found ? cases->count : 1); i++) {
+        if (cases)
+            cases->select(cases->self, i);
+        if (!add_point(&job, request->point, err) || !add_other_points(&job, axes, err))
+            return false;
+    }
+    return true;
+}
