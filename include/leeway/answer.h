@@ -19,7 +19,13 @@ typedef enum {
     LW_ANSWER_RANGE,   /* the starts differ, or the bounds for all sizes of a swarm do not meet */
     LW_ANSWER_MINIMAL, /* the least budgets that win a game */
     LW_ANSWER_UNSUPPORTED, /* there is none: `truth` is undecided, and the numbers are NaN */
+    LW_ANSWER_PARETO, /* multi(...) with several `=?`: `truth` holds, and the numbers are NaN */
 } lw_answer_kind;
+
+typedef struct {
+    const char *text;
+    bool maximizes;
+} lw_pareto_objective;
 
 typedef struct {
     const char *name;     /* of the property, or NULL */
@@ -34,6 +40,9 @@ typedef struct {
     const uint64_t *budgets;      /* a row per minimal budget */
     const char *details;          /* NULL, or lines for the reader: a trace, a `print` filter */
     const lw_error *cause;        /* why it is unsupported, and where; otherwise NULL */
+    size_t point_count, objective_count;   /* of a Pareto set */
+    const lw_pareto_objective *objectives; /* those with `=?`, in order */
+    const double *points;                  /* a row per point, with a value for each objective */
 } lw_answer;
 
 /* Given each answer as soon as it is known, in order. It is valid only during the call. */
@@ -46,6 +55,11 @@ bool lw_model_check(lw_context *context, const lw_query *query, lw_answer_fn *re
 /* An answer as lines for a reader, or as a JSON object on one line. Release with lw_text_free. */
 char *lw_answer_text(const lw_answer *answer);
 char *lw_answer_json(const lw_answer *answer);
+
+/* Draws a Pareto set in `folder`, as pareto-NUMBER.png and .svg with their gnuplot script and data.
+ * For any other answer it only removes such a picture, if an earlier call left one. */
+bool lw_answer_draw(lw_context *context, const lw_answer *answer, const char *folder, size_t number,
+                    lw_error *err);
 
 typedef struct {
     char *name; /* "states", "choices", "transitions", "initial", "deadlocks" and so on */

@@ -1,6 +1,7 @@
 #include "checker/check_property.h"
 
 #include "checker/evaluate.h"
+#include "checker/multi/check.h"
 #include "checker/print.h"
 #include "space/timed/timed.h"
 
@@ -44,6 +45,17 @@ static bool find_ends(const lw_column *column, lw_where where, lw_value *least, 
                     "this is not a number, as 0/0 and infinity minus infinity are not"));
 }
 
+static void widen_to_range(const lw_eval_context *eval, const lw_expr *expr,
+                           lw_property_result *result)
+{
+    result->kind = LW_RESULT_RANGE;
+    result->least = result->lower;
+    result->greatest = result->upper;
+    lw_warn(eval->context, expr->where,
+            "this value is only known to lie in a range: it rests on a tie or a difference that "
+            "can't be settled exactly");
+}
+
 static bool find_number(const lw_eval_context *eval, const lw_expr *expr, const lw_set *states,
                         bool as_range, lw_property_result *result, lw_error *err)
 {
@@ -56,12 +68,32 @@ static bool find_number(const lw_eval_context *eval, const lw_expr *expr, const 
         if (describe(&least, &greatest, as_range, result))
             return true;
     }
-    result->kind = LW_RESULT_RANGE;
-    result->least = result->lower;
-    result->greatest = result->upper;
-    lw_warn(eval->context, expr->where,
-            "this value is only known to lie in a range: it rests on a tie or a difference that "
-            "can't be settled exactly");
+    widen_to_range(eval, expr, result);
+    return true;
+}
+
+static bool find_multi(const lw_eval_context *eval, const lw_expr *multi, const lw_set *states,
+                       lw_property_result *result, lw_error *err)
+{
+    g_auto(lw_multi_answer) answer = {0};
+    if (!lw_check_multi(eval, multi, states, &answer, err))
+        return false;
+    if (answer.verdict != LW_HOLDS || answer.query_count == 0) {
+        result->kind = LW_RESULT_TRUTH;
+        result->truth = answer.verdict;
+    } else if (answer.query_count > 1) {
+        *result = (lw_property_result){LW_RESULT_PARETO,
+                                       LW_HOLDS,
+                                       NAN,
+                                       NAN,
+                                       NAN,
+                                       NAN,
+                                       NAN,
+                                       .points = g_steal_pointer(&answer.pareto.values),
+                                       .point_count = answer.pareto.count};
+    } else if (!describe(&answer.least, &answer.greatest, false, result)) {
+        widen_to_range(eval, multi, result);
+    }
     return true;
 }
 
@@ -74,11 +106,11 @@ static bool find(const lw_eval_context *eval, const lw_expr *property, lw_proper
                                    : NULL;
         return states && find_number(eval, property->args[0], states, true, result, err);
     }
-    if (property->op == LW_OP_MULTI)
-        return lw_unsupported(err, property->where, "multi(...) is not supported");
     const lw_set *initial = lw_initial_state_set(eval, err);
     if (!initial)
         return false;
+    if (property->op == LW_OP_MULTI)
+        return find_multi(eval, property, initial, result, err);
     return property->type == LW_TYPE_BOOL
                ? find_truth(eval, property, initial, result, err)
                : find_number(eval, property, initial, false, result, err);
@@ -93,8 +125,10 @@ bool lw_check_property(lw_checker *checker, const lw_constants *constants, const
     lw_checker_trim(checker);
     if (!lw_timed_check_property(eval.space, property, err) ||
         !find(&eval, property, result, err) || !lw_print_filters(&eval, property, printed, err) ||
-        !lw_print_traces(&eval, property, printed, err))
+        !lw_print_traces(&eval, property, printed, err)) {
+        g_clear_pointer(&result->points, lw_free);
         return false;
+    }
     if (printed->len)
         result->printed = g_string_free(g_steal_pointer(&printed), false);
     return true;

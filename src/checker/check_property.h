@@ -8,6 +8,7 @@ typedef enum {
     LW_RESULT_TRUTH,
     LW_RESULT_NUMBER,
     LW_RESULT_RANGE, /* the initial states, or those of a `range` filter, have different values */
+    LW_RESULT_PARETO,
 } lw_property_result_kind;
 
 typedef struct {
@@ -17,6 +18,9 @@ typedef struct {
     double lower, upper;    /* sound bounds on the number, or on all of the range */
     double least, greatest; /* of a range: the estimates of its ends */
     char *printed;          /* the lines of `print` filters, or NULL; release with g_free */
+    /* Of a Pareto set: a row per point, with a value for each `=?`. Release with lw_free. */
+    double *points;
+    size_t point_count;
 } lw_property_result;
 
 /* Evaluates a checked property in the initial states. */

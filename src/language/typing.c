@@ -259,6 +259,7 @@ static const lw_expr *build(lw_type_checker *checker, const lw_expr *syntax,
         lw_expr_new(arena, syntax->op, syntax->where, syntax->count, args, details, checker->err);
     if (expr) {
         expr->type = type;
+        expr->text = syntax->text;
         expr->checked = true;
     }
     return expr;

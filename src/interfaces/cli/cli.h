@@ -11,6 +11,7 @@ typedef enum {
     CLI_PROPERTY,
     CLI_OUTPUT,
     CLI_OUTPUT_FILE,
+    CLI_PARETO_PLOTS,
     CLI_PAGE,
     CLI_BASELINE,
     CLI_UPDATE,

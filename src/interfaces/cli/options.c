@@ -28,6 +28,7 @@ static const struct {
     [CLI_OUTPUT] = {"output", 'o', ONCE, "DIR", "write results and plots to DIR",
                     "results/STUDY and plots/STUDY"},
     [CLI_OUTPUT_FILE] = {"output", 'o', ONCE, "FILE", "write to FILE", NULL},
+    [CLI_PARETO_PLOTS] = {"output", 'o', ONCE, "DIR", "draw each Pareto set in DIR", NULL},
     [CLI_PAGE] = {"output", 'o', ONCE, "FILE.html|DIR", "write the page there",
                   "plots/STUDY/report.html"},
     [CLI_BASELINE] = {"baseline", 0, ONCE, "DIR", "the baselines are in DIR/STUDY",

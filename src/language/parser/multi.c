@@ -1,7 +1,10 @@
 /* multi(...): several objectives for one controller. */
+#include <string.h>
+
 #include "language/parser/grammar.h"
 
-/* A threshold asks for some controller that meets it, so it decides the direction, as in Storm. */
+/* A threshold asks for some controller that meets it, so it decides the direction, as in Storm.
+ * The objective keeps its `text`, with labels and formulas by name. */
 static const lw_expr *parse_objective(lw_parser *parser)
 {
     const lw_expr *syntax = lw_parse_expr(parser);
@@ -16,8 +19,11 @@ static const lw_expr *parse_objective(lw_parser *parser)
     if (details->threshold)
         details->extremum =
             details->comparison <= LW_COMPARE_AT_MOST ? LW_EXTREMUM_MIN : LW_EXTREMUM_MAX;
-    return lw_expr_new(parser->arena, syntax->op, syntax->where, syntax->count, syntax->args,
-                       details, parser->err);
+    lw_expr *objective = lw_arena_copy(parser->arena, syntax, 1, sizeof *syntax);
+    g_autofree char *text = lw_expr_text(syntax);
+    objective->text = lw_arena_text(parser->arena, text, strlen(text));
+    objective->details = details;
+    return objective;
 }
 
 const lw_expr *lw_parse_multi(lw_parser *parser)

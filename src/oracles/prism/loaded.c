@@ -146,11 +146,20 @@ bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw
 {
     static const lw_answer_kind kinds[] = {[LW_RESULT_TRUTH] = LW_ANSWER_TRUTH,
                                            [LW_RESULT_NUMBER] = LW_ANSWER_NUMBER,
-                                           [LW_RESULT_RANGE] = LW_ANSWER_RANGE};
+                                           [LW_RESULT_RANGE] = LW_ANSWER_RANGE,
+                                           [LW_RESULT_PARETO] = LW_ANSWER_PARETO};
     const lw_property *property = &g_array_index(in->properties, lw_property, index);
     lw_property_result found = {0};
     if (!lw_check_property(checker, in->constants, property->expr, &found, err))
         return false;
+    g_autoptr(GArray) objectives = g_array_new(false, false, sizeof(lw_pareto_objective));
+    for (uint32_t i = 0; found.kind == LW_RESULT_PARETO && i < property->expr->count; i++) {
+        const lw_details *details = property->expr->args[i]->details;
+        lw_pareto_objective objective = {property->expr->args[i]->text,
+                                         details->extremum == LW_EXTREMUM_MAX};
+        if (!details->threshold)
+            g_array_append_val(objectives, objective);
+    }
     receive(user, &(lw_answer){.name = property->name,
                                .property = property->text,
                                .kind = kinds[found.kind],
@@ -160,7 +169,12 @@ bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw
                                .upper = found.upper,
                                .least = found.least,
                                .greatest = found.greatest,
-                               .details = found.printed});
+                               .details = found.printed,
+                               .point_count = found.point_count,
+                               .objective_count = objectives->len,
+                               .objectives = (const lw_pareto_objective *)objectives->data,
+                               .points = found.points});
+    lw_free(found.points);
     g_free(found.printed);
     return true;
 }

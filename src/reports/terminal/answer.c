@@ -10,6 +10,8 @@
 #include "reports/terminal/table.h"
 #include "reports/words.h"
 
+#define POINT_DIGITS 6
+
 static void append_budgets(GString *out, const lw_answer *answer)
 {
     if (!answer->budget_count) {
@@ -25,6 +27,19 @@ static void append_budgets(GString *out, const lw_answer *answer)
         g_string_append(out, row ? ", (" : " (");
         for (size_t i = 0; i < answer->resource_count; i++)
             g_string_append_printf(out, "%s%" PRIu64, i ? "," : "", *amount++);
+        g_string_append_c(out, ')');
+    }
+}
+
+static void append_points(GString *out, const lw_answer *answer)
+{
+    g_string_append_printf(out, "a Pareto set of %zu point%s:", answer->point_count,
+                           lw_plural(answer->point_count));
+    const double *value = answer->points;
+    for (size_t row = 0; row < answer->point_count; row++) {
+        for (size_t i = 0; i < answer->objective_count; i++)
+            g_string_append_printf(out, "%s%s", i ? ", " : "\n  (",
+                                   lw_format_rounded(*value++, POINT_DIGITS).text);
         g_string_append_c(out, ')');
     }
 }
@@ -45,6 +60,9 @@ static void append_value(GString *out, const lw_answer *answer)
         return;
     case LW_ANSWER_MINIMAL:
         append_budgets(out, answer);
+        return;
+    case LW_ANSWER_PARETO:
+        append_points(out, answer);
         return;
     case LW_ANSWER_UNSUPPORTED:
         append_cause(out, answer->cause);
@@ -96,6 +114,19 @@ static void set_budgets(json_t *object, const lw_answer *answer)
     json_object_set_new(object, "minimal", rows);
 }
 
+static json_t *points_json(const lw_answer *answer)
+{
+    json_t *rows = json_array();
+    const double *value = answer->points;
+    for (size_t row = 0; row < answer->point_count; row++) {
+        json_t *point = json_array();
+        for (size_t i = 0; i < answer->objective_count; i++)
+            json_array_append_new(point, lw_json_number(*value++));
+        json_array_append_new(rows, point);
+    }
+    return rows;
+}
+
 static json_t *value_json(const lw_answer *answer)
 {
     if (answer->kind == LW_ANSWER_NUMBER)
@@ -124,6 +155,8 @@ char *lw_answer_json(const lw_answer *answer)
     }
     if (answer->kind == LW_ANSWER_MINIMAL)
         set_budgets(object, answer);
+    if (answer->kind == LW_ANSWER_PARETO)
+        json_object_set_new(object, "pareto", points_json(answer));
     if (answer->cause)
         json_object_set_new(object, "unsupported",
                             json_pack("{sososisi}", "message", lw_json_text(answer->cause->message),

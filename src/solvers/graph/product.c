@@ -3,13 +3,13 @@
 #include "base/intern.h"
 #include "solvers/rows.h"
 
-enum { FIRST_OPEN_STATE = LW_PRODUCT_REJECTED + 1 };
-
 typedef struct {
     lw_context *context;
     const lw_mdp *rows;
     const lw_set *allowed;
     lw_observer *observer;
+    lw_guesser *guesser;
+    GArray *guesses;
     void *user;
     uint32_t limit;
     lw_product *product;
@@ -53,6 +53,8 @@ static bool follow(explorer *x, lw_run_step move, uint64_t memory, uint32_t *id,
         lw_set_add(x->product->overspent, x->product->mdp.entry_count - 1);
     if (memory >= LW_PAST_BOUND)
         return true;
+    if (memory >= LW_FIRST_OUTCOME)
+        move.to = LW_NONE;
     uint32_t hash = lw_intern_hash_index(memory, move.to), count = x->product->mdp.state_count;
     uint32_t known =
         lw_intern_find(&x->index, hash, is_state, &(state_key){x->product, move.to, memory});
@@ -91,7 +93,7 @@ static bool open_choice(explorer *x, uint32_t choice, uint32_t entries, lw_error
     return true;
 }
 
-static bool add_entry(explorer *x, uint32_t from, lw_run_step move, lw_error *err)
+static bool add_entry(explorer *x, uint32_t from, uint64_t memory, lw_run_step move, lw_error *err)
 {
     lw_product *product = x->product;
     uint32_t at = product->mdp.entry_count++;
@@ -99,25 +101,41 @@ static bool add_entry(explorer *x, uint32_t from, lw_run_step move, lw_error *er
     product->mdp.weight[at] =
         move.entry == LW_NONE ? LW_WEIGHT_ONE : lw_entry_weight(x->rows, move.entry);
     product->mdp.target[at] = from;
-    return from < FIRST_OPEN_STATE ||
-           follow(x, move, product->memory[from], &product->mdp.target[at], err);
+    return move.from == LW_NONE || follow(x, move, memory, &product->mdp.target[at], err);
+}
+
+static bool add_choice(explorer *x, uint32_t id, uint32_t choice, uint64_t memory, lw_error *err)
+{
+    const lw_mdp *rows = x->rows;
+    uint32_t state = x->product->state[id];
+    if (!open_choice(x, choice, rows->first_entry[choice + 1] - rows->first_entry[choice], err))
+        return false;
+    LW_FOREACH_ENTRY (e, rows, choice)
+        if (!add_entry(x, id, memory, (lw_run_step){state, choice, e, rows->target[e]}, err))
+            return false;
+    return true;
+}
+
+static bool add_guesses(explorer *x, uint32_t id, uint32_t choice, lw_error *err)
+{
+    g_array_set_size(x->guesses, 0);
+    bool ok = x->guesser(x->user, choice, x->product->memory[id], x->guesses, err);
+    for (uint32_t i = 0; ok && i < x->guesses->len; i++)
+        ok = add_choice(x, id, choice, g_array_index(x->guesses, uint64_t, i), err);
+    return ok;
 }
 
 static bool expand(explorer *x, uint32_t id, lw_error *err)
 {
     uint32_t state = x->product->state[id];
-    if (id < FIRST_OPEN_STATE || lw_state_count_choices(x->rows, state, x->allowed) == 0)
+    uint64_t memory = x->product->memory[id];
+    if (state == LW_NONE || lw_state_count_choices(x->rows, state, x->allowed) == 0)
         return open_choice(x, LW_NONE, 1, err) &&
-               add_entry(x, id, (lw_run_step){state, LW_NONE, LW_NONE, state}, err);
-    LW_FOREACH_CHOICE (c, x->rows, state) {
-        if (!lw_set_admits(x->allowed, c))
-            continue;
-        if (!open_choice(x, c, x->rows->first_entry[c + 1] - x->rows->first_entry[c], err))
+               add_entry(x, id, memory, (lw_run_step){state, LW_NONE, LW_NONE, state}, err);
+    LW_FOREACH_CHOICE (c, x->rows, state)
+        if (lw_set_admits(x->allowed, c) &&
+            (!add_choice(x, id, c, memory, err) || (x->guesser && !add_guesses(x, id, c, err))))
             return false;
-        LW_FOREACH_ENTRY (e, x->rows, c)
-            if (!add_entry(x, id, (lw_run_step){state, c, e, x->rows->target[e]}, err))
-                return false;
-    }
     return true;
 }
 
@@ -157,21 +175,37 @@ static bool finish(lw_context *context, lw_product *product, lw_error *err)
     return true;
 }
 
+static bool build(const lw_graph *graph, const lw_set *wanted, explorer x, lw_error *err)
+{
+    x.context = lw_graph_context(graph);
+    x.rows = lw_graph_rows(graph);
+    x.limit = MIN(x.limit, LW_NONE - 1);
+    *x.product = (lw_product){.mdp.rates = x.rows->rates};
+    bool ok = explore(&x, wanted, err);
+    lw_intern_clear(&x.index);
+    return ok && (x.product->too_large || finish(x.context, x.product, err));
+}
+
 bool lw_product_build(const lw_graph *graph, const lw_set *wanted, const lw_set *allowed,
                       lw_observer *observer, void *user, uint32_t limit, lw_product *product,
                       lw_error *err)
 {
-    explorer x = {.context = lw_graph_context(graph),
-                  .rows = lw_graph_rows(graph),
-                  .allowed = allowed,
-                  .observer = observer,
+    explorer x = {
+        .allowed = allowed, .observer = observer, .user = user, .limit = limit, .product = product};
+    return build(graph, wanted, x, err);
+}
+
+bool lw_product_build_guessing(const lw_graph *graph, const lw_set *wanted, lw_observer *observer,
+                               lw_guesser *guesser, void *user, lw_product *product, lw_error *err)
+{
+    g_autoptr(GArray) guesses = g_array_new(false, false, sizeof(uint64_t));
+    explorer x = {.observer = observer,
+                  .guesser = guesser,
+                  .guesses = guesses,
                   .user = user,
-                  .limit = limit < LW_NONE ? limit : LW_NONE - 1,
+                  .limit = LW_NONE,
                   .product = product};
-    *product = (lw_product){.mdp.rates = x.rows->rates};
-    bool ok = explore(&x, wanted, err);
-    lw_intern_clear(&x.index);
-    return ok && (product->too_large || finish(x.context, product, err));
+    return build(graph, wanted, x, err);
 }
 
 void lw_product_clear(lw_product *product)

@@ -2,6 +2,8 @@
  * counter. Only what the wanted states reach is built. */
 #pragma once
 
+#include <glib.h>
+
 #include "solvers/graph/graph.h"
 
 /* The memories of an observer that has made up its mind. */
@@ -9,6 +11,10 @@
 #define LW_REJECTED (UINT64_MAX - 1)
 /* Rejected by a step that passes a bound, whatever state it leads to. */
 #define LW_PAST_BOUND (UINT64_MAX - 2)
+
+/* An observer may have other outcomes: the memories from here on. Each gets one state that loops.
+ */
+#define LW_FIRST_OUTCOME (UINT64_MAX << 32)
 
 /* The first two states of every product: all settled runs end in them, and loop there. */
 enum { LW_PRODUCT_ACCEPTED, LW_PRODUCT_REJECTED };
@@ -22,10 +28,15 @@ typedef struct {
 /* Updates `*memory`, which is 0 before a run begins. */
 typedef bool lw_observer(void *user, lw_run_step move, uint64_t *memory, lw_error *err);
 
+/* Makes an observer nondeterministic. Appends to `guesses`, of uint64_t, the other memories from
+ * which the controller may take a choice. The product then has that choice once more for each. */
+typedef bool lw_guesser(void *user, uint32_t choice, uint64_t memory, GArray *guesses,
+                        lw_error *err);
+
 typedef struct {
     lw_mdp mdp;      /* its `weights` is NULL: the indices are those of the original's table */
     lw_graph *graph; /* of `mdp` */
-    /* Where each state, choice and entry comes from; LW_NONE for the two settled states and for
+    /* Where each state, choice and entry comes from; LW_NONE for the settled states and for
      * added loops. States are numbered breadth first. */
     uint32_t *state, *choice, *entry;
     uint64_t *memory; /* of each state, once the observer has seen it */
@@ -41,6 +52,10 @@ typedef struct {
 bool lw_product_build(const lw_graph *graph, const lw_set *wanted, const lw_set *allowed,
                       lw_observer *observer, void *user, uint32_t limit, lw_product *product,
                       lw_error *err);
+
+/* The same, with all choices and no limit. `guesser` may be NULL. */
+bool lw_product_build_guessing(const lw_graph *graph, const lw_set *wanted, lw_observer *observer,
+                               lw_guesser *guesser, void *user, lw_product *product, lw_error *err);
 void lw_product_clear(lw_product *product);
 
 /* The same rewards on the product; settled states and added loops earn nothing. `lifted` borrows
