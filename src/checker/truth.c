@@ -34,6 +34,19 @@ void lw_truth_free(void *truth)
     g_free(truth);
 }
 
+void lw_define_atom(const lw_eval_context *eval, const lw_expr *atom, lw_truth *truth)
+{
+    g_auto(lw_key) key = lw_key_new('t');
+    lw_expr_key(eval, &key, atom);
+    if (lw_set_is_subset(truth->possible, truth->sure, eval->size)) {
+        lw_free(truth->possible);
+        truth->possible = truth->sure;
+    }
+    lw_cache_add(eval->checker->shared, &key, g_memdup2(truth, sizeof *truth), lw_truth_free,
+                 lw_set_bytes(eval->size));
+    *truth = (lw_truth){0};
+}
+
 void lw_truth_record(lw_truth *truth, size_t state, lw_verdict verdict)
 {
     if (verdict == LW_HOLDS)

@@ -18,6 +18,10 @@ void lw_truth_clear(lw_truth *truth);
 void lw_truth_free(void *truth); /* for one from g_new */
 #define LW_AUTO_TRUTH __attribute__((cleanup(lw_truth_clear)))
 
+/* Makes `truth`, which it takes over, what lw_truth_everywhere finds for an expression that reads
+ * only the state. Nothing else evaluates the atoms of a path, a `keep` or an `enforce`. */
+void lw_define_atom(const lw_eval_context *eval, const lw_expr *atom, lw_truth *truth);
+
 void lw_truth_record(lw_truth *truth, size_t state, lw_verdict verdict);
 lw_verdict lw_truth_at(const lw_truth *truth, size_t state);
 lw_verdict lw_truth_in_all(const lw_truth *truth, const lw_set *states, size_t size);

@@ -154,6 +154,40 @@ void lw_choices_append_updates(const lw_choices *choices, uint32_t lane, uint32_
     append_commands(choices, lane, choice, choices->updates, "; ", out);
 }
 
+static bool spells(const lw_choices *choices, const lw_move *move, char *const *texts,
+                   const char *separator, const char *wanted)
+{
+    for (uint32_t i = 0; i < move->count; i++) {
+        const char *pieces[] = {i ? separator : "",
+                                texts[choices->moves.commands[move->first + i]]};
+        for (size_t k = 0; k < G_N_ELEMENTS(pieces); k++) {
+            size_t length = strlen(pieces[k]);
+            if (strncmp(wanted, pieces[k], length) != 0)
+                return false;
+            wanted += length;
+        }
+    }
+    return !*wanted;
+}
+
+uint32_t lw_choices_find(const lw_choices *choices, uint32_t lane, uint32_t action,
+                         const lw_fsc_choice *wanted)
+{
+    const lw_moves *moves = &choices->moves;
+    uint32_t choice = choices->space->mdp.first_choice[choices->states[lane]];
+    for (size_t i = 0; i < moves->count; i++) {
+        const lw_move *move = &moves->moves[i];
+        if (!(move->lanes >> lane & 1))
+            continue;
+        if (choices->space->action[choice] == action &&
+            (wanted->updates ? spells(choices, move, choices->updates, "; ", wanted->updates)
+                             : spells(choices, move, choices->names, " ", wanted->commands)))
+            return choice;
+        choice++;
+    }
+    return LW_NONE;
+}
+
 uint32_t lw_choices_add_to(const lw_choices *choices, uint32_t lane, uint32_t choice, lw_fsc *fsc)
 {
     g_autoptr(GString) commands = g_string_new(NULL);
@@ -174,6 +208,20 @@ const char *lw_action_name(const lw_space *space, uint32_t choice)
     return action == LW_DEADLOCK_ACTION ? "" : space->model->actions[action];
 }
 
+/* The actions between which a controller's coin decides. */
+static char *label_mixture(const lw_space *space, uint32_t choice)
+{
+    GString *out = g_string_new(NULL);
+    for (uint32_t entry = space->mdp.first_entry[choice];
+         entry < space->mdp.first_entry[choice + 1]; entry++) {
+        g_autofree char *label =
+            g_strdup_printf("[%s]", space->model->actions[space->entry_action[entry]]);
+        if (!strstr(out->str, label))
+            g_string_append(g_string_append(out, out->len ? " or " : ""), label);
+    }
+    return g_string_free(out, FALSE);
+}
+
 char *lw_choices_label(lw_choices *choices, uint32_t state, uint32_t choice, lw_error *err)
 {
     const lw_space *space = choices->space;
@@ -181,6 +229,8 @@ char *lw_choices_label(lw_choices *choices, uint32_t state, uint32_t choice, lw_
         return g_strdup("deadlock");
     if (space->timed && space->action[choice] == space->timed->tick)
         return g_strdup("wait");
+    if (space->entry_action)
+        return label_mixture(space, choice);
     /* A swarm's states come from no commands. */
     if (!space->model->command_count)
         return g_strdup_printf("[%s]", lw_action_name(space, choice));

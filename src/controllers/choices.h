@@ -25,6 +25,11 @@ void lw_choices_append(const lw_choices *choices, uint32_t lane, uint32_t choice
 void lw_choices_append_updates(const lw_choices *choices, uint32_t lane, uint32_t choice,
                                GString *out);
 
+/* The choice of the state in `lane` that has this action and these updates, or LW_NONE. If the
+ * updates are unknown, it goes by where the commands stand. */
+uint32_t lw_choices_find(const lw_choices *choices, uint32_t lane, uint32_t action,
+                         const lw_fsc_choice *wanted);
+
 /* The index of that choice in a controller, to which it is added if it is new. */
 uint32_t lw_choices_add_to(const lw_choices *choices, uint32_t lane, uint32_t choice, lw_fsc *fsc);
 

@@ -19,6 +19,8 @@ void lw_fsc_free(lw_fsc *fsc)
     g_free(fsc->property);
     g_free(fsc->at);
     g_free(fsc->direction);
+    g_free(fsc->file);
+    g_free(fsc->digest);
     g_strfreev(fsc->variables);
     g_free(fsc->is_boolean);
     g_free(fsc->counter.reward);
@@ -111,12 +113,17 @@ bool lw_fsc_set_counter(lw_fsc *fsc, lw_fsc_counted what, const char *reward, bo
     return true;
 }
 
-const char *lw_fsc_counter_name(const lw_fsc *fsc)
+const char *lw_counter_heading(lw_fsc_counted what, bool up)
 {
     static const char *const names[][2] = {[LW_COUNT_STEPS] = {"steps_left", "steps_taken"},
                                            [LW_COUNT_REWARD] = {"budget_left", "budget_spent"},
                                            [LW_COUNT_TIME] = {"time_left", "time_passed"}};
-    return names[fsc->counter.what][fsc->counter.end >= 0];
+    return names[what][up];
+}
+
+const char *lw_fsc_counter_name(const lw_fsc *fsc)
+{
+    return lw_counter_heading(fsc->counter.what, fsc->counter.end >= 0);
 }
 
 double lw_fsc_counter_amount(const lw_fsc *fsc, int32_t count)
@@ -142,6 +149,14 @@ char *lw_fsc_heading(const lw_fsc *fsc, const char *name)
 {
     bool taken = fsc->variables && g_strv_contains((const char *const *)fsc->variables, name);
     return g_strconcat(taken ? "controller." : "", name, NULL);
+}
+
+char *lw_fsc_column_name(const lw_fsc *fsc, uint32_t column)
+{
+    if (column < fsc->variable_count)
+        return g_strdup(fsc->variables[column]);
+    const char *name = column == lw_fsc_stage_column(fsc) ? "stage" : lw_fsc_counter_name(fsc);
+    return name ? lw_fsc_heading(fsc, name) : NULL;
 }
 
 uint32_t lw_fsc_add_choice(lw_fsc *fsc, const char *action, const char *commands,

@@ -69,11 +69,12 @@ typedef struct {
     uint32_t decision;       /* of a leaf: its first, or LW_NONE */
 } lw_fsc_node;
 
-typedef struct {
+typedef struct lw_fsc {
     lw_context *context;
     /* What it was made for, as text for the reader. Each may be NULL, and is released with g_free.
      */
     char *name, *property, *at, *direction;
+    char *file, *digest; /* of one that was read, and a SHA-256 of its content; otherwise NULL */
 
     uint32_t variable_count;
     char **variables;
@@ -118,6 +119,7 @@ bool lw_fsc_set_counter(lw_fsc *fsc, lw_fsc_counted what, const char *reward, bo
 
 /* The counter's column, such as "steps_left", or NULL. */
 const char *lw_fsc_counter_name(const lw_fsc *fsc);
+const char *lw_counter_heading(lw_fsc_counted what, bool up);
 
 /* From what a situation holds to what that column shows, and back to the nearest. */
 double lw_fsc_counter_amount(const lw_fsc *fsc, int32_t count);
@@ -147,6 +149,9 @@ static inline const int32_t *lw_fsc_situation(const lw_fsc *fsc, uint32_t row)
 /* The heading of one of the controller's own columns, such as "stage". It has a prefix if a
  * variable has that name. Release with g_free. */
 char *lw_fsc_heading(const lw_fsc *fsc, const char *name);
+
+/* The heading of a column of situations, or NULL for a counter that it lacks. Likewise. */
+char *lw_fsc_column_name(const lw_fsc *fsc, uint32_t column);
 
 /* The index of a choice, which is added if it is new. For one of a space, see choices.h. */
 uint32_t lw_fsc_add_choice(lw_fsc *fsc, const char *action, const char *commands,

@@ -157,11 +157,7 @@ static void append_test(const lw_fsc *fsc, const lw_fsc_node *node, GString *out
     g_string_append(out, "{\"sum\": {");
     for (uint32_t i = 0; i < node->term_count; i++) {
         lw_fsc_term term = fsc->terms[node->first_term + i];
-        g_autofree char *name = term.column < fsc->variable_count
-                                    ? g_strdup(fsc->variables[term.column])
-                                    : lw_fsc_heading(fsc, term.column == lw_fsc_stage_column(fsc)
-                                                              ? "stage"
-                                                              : lw_fsc_counter_name(fsc));
+        g_autofree char *name = lw_fsc_column_name(fsc, term.column);
         append_text(g_string_append(out, i ? ", " : ""), name);
         g_string_append_printf(out, ": %d", term.coefficient);
     }

@@ -104,6 +104,7 @@ typedef struct lw_model {
     const lw_reward_structure *rewards;
     const lw_expr *initial;                /* `init ... endinit`, or NULL */
     const lw_clock_property *observations; /* all that have been checked so far */
+    bool controlled; /* a saved controller makes its choices, so a query needs no min or max */
     struct lw_scope *scope; /* the names, and the memory of all the above (language/scope.h) */
 } lw_model;
 

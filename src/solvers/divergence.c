@@ -93,17 +93,21 @@ static bool gains_by_staying(const lw_objective *objective)
     return staying_is_least == (objective->direction == LW_MINIMIZE);
 }
 
-/* A pta earns all its rewards by choices. */
+/* A pta earns all its rewards by choices, or under a controller's coin by entries. */
 static lw_set *unrewarded_choices(lw_graph *graph, const lw_rewards *rewards, const lw_set *allowed,
                                   lw_error *err)
 {
-    assert(!rewards->state && !rewards->entry);
+    assert(!rewards->state);
     uint32_t count = lw_graph_rows(graph)->choice_count;
     const double *values = lw_weights_values(rewards->values);
     lw_set *choices = lw_set_copy_or_all(lw_graph_context(graph), allowed, count, err);
     for (uint32_t choice = 0; choices && rewards->choice && choice < count; choice++)
         if (values[rewards->choice[choice]] != 0)
             lw_set_remove(choices, choice);
+    for (uint32_t choice = 0; choices && rewards->entry && choice < count; choice++)
+        LW_FOREACH_ENTRY (entry, lw_graph_rows(graph), choice)
+            if (values[rewards->entry[entry]] != 0)
+                lw_set_remove(choices, choice);
     return choices;
 }
 

@@ -19,6 +19,8 @@ typedef struct lw_space {
     uint32_t repeated_entries; /* of a chain, those that only their action keeps apart */
     /* Of each choice of an mdp. In a chain it is of each entry, or NULL if no reward needs it. */
     uint16_t *action;
+    bool controlled;        /* it is a model under a saved controller (controllers/closed_loop.h) */
+    uint16_t *entry_action; /* if that tosses a coin between actions, of each entry; or NULL */
     struct lw_layout *layout;
     uint64_t *states;                 /* packed as `layout` says */
     struct lw_parameters *parameters; /* what lw_space_reweight must evaluate again */
