@@ -3,8 +3,6 @@
 #include <glib.h>
 #include <string.h>
 
-#include "language/suggest.h"
-
 typedef struct {
     uint32_t number, length;
 } item_header;
@@ -80,15 +78,4 @@ uint32_t lw_catalog_add(lw_context *context, lw_catalog *catalog, const void *it
     if (known != LW_NONE)
         return known;
     return append(context, catalog, item, length, hash, err) ? catalog->count - 1 : LW_NONE;
-}
-
-bool lw_catalog_suggest(const lw_catalog *catalog, const char *name, size_t length, lw_error *err)
-{
-    enum { MOST_COMPARED = 10000 };
-    size_t count = MIN(catalog->count, MOST_COMPARED);
-    g_autofree const char **names = g_new(const char *, count);
-    for (uint32_t i = 0; i < count; i++)
-        names[i] = lw_catalog_name(catalog, i);
-    g_autofree char *wanted = g_strndup(name, length);
-    return lw_suggest(err, wanted, names, count);
 }

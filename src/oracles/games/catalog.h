@@ -33,6 +33,3 @@ static inline const char *lw_catalog_name(const lw_catalog *catalog, uint32_t nu
 {
     return lw_catalog_item(catalog, number);
 }
-
-/* Adds the nearest name in the catalog to the message, if one is near. Returns false. */
-bool lw_catalog_suggest(const lw_catalog *catalog, const char *name, size_t length, lw_error *err);

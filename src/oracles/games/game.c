@@ -89,8 +89,7 @@ uint32_t lw_game_look_up(const lw_catalog *names, const char *what, lw_source_te
     if (number == LW_NONE) {
         lw_fail(err, lw_source_text_where(source, name.at), "unknown %s '%.*s'", what,
                 LW_SLICE_ARGS(name));
-        if (!lw_explain_look_alike(names, name, err))
-            lw_catalog_suggest(names, name.at, lw_slice_length(name), err);
+        lw_suggest_spelling(names, name, err);
     }
     return number;
 }

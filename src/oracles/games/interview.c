@@ -56,7 +56,7 @@ static char *tidy(const form *shape, const char *answer, lw_error *err)
 static bool check_lines(const interviewer *self, const form *shape, const char *list, lw_error *err)
 {
     g_autofree char *text = g_strconcat(self->head->str, shape->before, list, shape->after, NULL);
-    g_autoptr(lw_game) game = lw_game_read_draft(self->context, "", text, err);
+    g_autoptr(lw_game) game = lw_game_read_lines(self->context, "", text, true, err);
     if (!game || !game->goals->len)
         return game;
     const lw_game_goal *goal = &g_array_index(game->goals, lw_game_goal, 0);
@@ -99,7 +99,7 @@ static bool declare(interviewer *self, form shape, const char *question)
     if (*list)
         g_string_append_printf(self->head, "%s%s\n", shape.before, list);
     lw_game_free(self->game);
-    self->game = lw_game_read_draft(self->context, "", self->head->str, self->err);
+    self->game = lw_game_read_lines(self->context, "", self->head->str, true, self->err);
     return self->game;
 }
 

@@ -7,21 +7,19 @@
 bool lw_game_is_matrix(const char *text);
 bool lw_game_is_lines(const char *text);
 
-/* These return a finished game, which borrows nothing, or NULL and `err`. */
+/* These return a finished game, which borrows nothing, or NULL and `err`. A `draft` is still being
+ * written: the start and moves may be missing. */
 lw_game *lw_game_read_matrix(lw_context *context, const char *file, const char *text,
                              lw_error *err);
-lw_game *lw_game_read_lines(lw_context *context, const char *file, const char *text, lw_error *err);
+lw_game *lw_game_read_lines(lw_context *context, const char *file, const char *text, bool draft,
+                            lw_error *err);
 
 static inline lw_game *lw_game_read(lw_context *context, const char *file, const char *text,
                                     lw_error *err)
 {
-    return lw_game_is_lines(text) ? lw_game_read_lines(context, file, text, err)
+    return lw_game_is_lines(text) ? lw_game_read_lines(context, file, text, false, err)
                                   : lw_game_read_matrix(context, file, text, err);
 }
-
-/* Like lw_game_read_lines for a file that is still being written: the start and moves may be
- * missing. */
-lw_game *lw_game_read_draft(lw_context *context, const char *file, const char *text, lw_error *err);
 
 /* Whether the line format can hold a name without quotes. */
 bool lw_game_name_is_bare(const char *name);

@@ -360,8 +360,8 @@ static bool check_complete(reader *in)
     return true;
 }
 
-static lw_game *read_game(lw_context *context, const char *file, const char *text, bool draft,
-                          lw_error *err)
+lw_game *lw_game_read_lines(lw_context *context, const char *file, const char *text, bool draft,
+                            lw_error *err)
 {
     g_autoptr(lw_game) game = lw_game_new(context, file, err);
     if (!game)
@@ -372,14 +372,4 @@ static lw_game *read_game(lw_context *context, const char *file, const char *tex
     lw_free(in.moves);
     lw_free(in.amounts);
     return ok ? g_steal_pointer(&game) : NULL;
-}
-
-lw_game *lw_game_read_lines(lw_context *context, const char *file, const char *text, lw_error *err)
-{
-    return read_game(context, file, text, false, err);
-}
-
-lw_game *lw_game_read_draft(lw_context *context, const char *file, const char *text, lw_error *err)
-{
-    return read_game(context, file, text, true, err);
 }

@@ -4,6 +4,7 @@
 
 #include "base/simd.h"
 #include "language/parser/lexer.h"
+#include "language/suggest.h"
 
 #define REPLACEMENT_CHARACTER 0xFFFD
 
@@ -137,17 +138,21 @@ bool lw_spellings_add(lw_context *context, lw_spellings *spellings, uint8_t scop
     return lw_error_append(err, "; spell both the same way, or rename one");
 }
 
-bool lw_explain_look_alike(const lw_catalog *names, lw_slice name, lw_error *err)
+void lw_suggest_spelling(const lw_catalog *names, lw_slice name, lw_error *err)
 {
     enum { MOST_COMPARED = 10000 };
+    size_t count = MIN(names->count, MOST_COMPARED);
+    g_autofree const char **known = g_new(const char *, count);
     g_autofree char *skeleton = lw_skeleton(name);
-    for (uint32_t i = 0; i < MIN(names->count, MOST_COMPARED); i++) {
-        g_autofree char *other = lw_skeleton(lw_slice_of(lw_catalog_name(names, i)));
+    for (uint32_t i = 0; i < count; i++) {
+        known[i] = lw_catalog_name(names, i);
+        g_autofree char *other = lw_skeleton(lw_slice_of(known[i]));
         if (g_str_equal(skeleton, other)) {
             lw_error_append(err, ", which");
-            append_difference(name, lw_catalog_name(names, i), err);
-            return true;
+            append_difference(name, known[i], err);
+            return;
         }
     }
-    return false;
+    g_autofree char *wanted = g_strndup(name.at, lw_slice_length(name));
+    lw_suggest(err, wanted, known, count);
 }

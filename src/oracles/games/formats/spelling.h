@@ -27,5 +27,6 @@ void lw_spellings_clear(lw_spellings *spellings);
 bool lw_spellings_add(lw_context *context, lw_spellings *spellings, uint8_t scope, const char *what,
                       lw_slice name, lw_source_text *source, const char *at, lw_error *err);
 
-/* If one of `names` looks like `name`, adds how they differ to the message, and returns true. */
-bool lw_explain_look_alike(const lw_catalog *names, lw_slice name, lw_error *err);
+/* Adds to the message how `name` differs from one of `names` that looks like it, or else the
+ * nearest, if one is near. */
+void lw_suggest_spelling(const lw_catalog *names, lw_slice name, lw_error *err);
