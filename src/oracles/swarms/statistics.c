@@ -2,31 +2,27 @@
 
 #include "oracles/swarms/steps.h"
 
-/* Warns of each variable of a local state that is outside its range, unless it is `quiet`. Returns
- * whether there is any. */
-static bool is_out_of_range(const lw_locals *locals, uint32_t local, bool quiet)
+/* Warns of each variable of a local state that is outside its range. */
+static void warn_of_local(const lw_locals *locals, uint32_t local)
 {
     const lw_role *role = lw_locals_role(locals, local);
     const int32_t *values = lw_locals_values(locals, local);
-    uint32_t first;
-    if (lw_role_in_range(role, values, &first))
-        return false;
-    for (uint32_t v = first; !quiet && v < role->model->variable_count; v++) {
+    for (uint32_t v = 0; v < role->model->variable_count; v++) {
         const lw_field *range = &role->ranges->fields[v];
         if (values[v] < range->low || values[v] > range->high)
             lw_warn(locals->swarm->context, role->model->variables[v].where,
                     "%s reaches %d, outside its range [%d..%d], which is not enforced",
                     role->model->variables[v].name, values[v], range->low, range->high);
     }
-    return true;
 }
 
 bool lw_warn_out_of_range(const lw_packing *packing, const lw_space *space, lw_error *err)
 {
     const lw_locals *locals = packing->locals;
     bool some = false;
-    for (uint32_t local = 0; !some && local < locals->count; local++)
-        some = is_out_of_range(locals, local, true);
+    for (uint32_t local = 0, outside; !some && local < locals->count; local++)
+        some = !lw_role_in_range(lw_locals_role(locals, local), lw_locals_values(locals, local),
+                                 &outside);
     if (!some)
         return true;
     LW_AUTO lw_set *reached = lw_set_new(space->context, locals->count, err);
@@ -39,7 +35,7 @@ bool lw_warn_out_of_range(const lw_packing *packing, const lw_space *space, lw_e
             lw_set_add(reached, lw_counter_state_at(&unpacked, i).local);
     }
     LW_SET_FOREACH (local, reached, locals->count)
-        is_out_of_range(locals, (uint32_t)local, false);
+        warn_of_local(locals, (uint32_t)local);
     return true;
 }
 

@@ -1,13 +1,5 @@
 #include "oracles/swarms/steps.h"
 
-bool lw_counter_state_expand(lw_locals *locals, const lw_counter_state *state, lw_error *err)
-{
-    for (uint32_t i = 0; i < lw_counter_state_length(state); i++)
-        if (!lw_locals_expand(locals, lw_counter_state_at(state, i).local, err))
-            return false;
-    return true;
-}
-
 static inline bool add_step(const lw_locals *locals, lw_steps *steps, lw_swarm_step step,
                             lw_error *err)
 {

@@ -24,9 +24,7 @@ typedef struct {
     size_t capacity;
 } lw_steps;
 
-/* Expands the local states that occur in a state, as lw_steps_list needs. */
-bool lw_counter_state_expand(lw_locals *locals, const lw_counter_state *state, lw_error *err);
-
-/* Lists the steps, of which a deadlock has none. Fails if one takes a move that is an error. */
+/* Lists the steps, of which a deadlock has none. The state's local states must be expanded. Fails
+ * if one takes a move that is an error. */
 bool lw_steps_list(const lw_locals *locals, const lw_counter_state *state, lw_steps *steps,
                    lw_error *err);

@@ -137,7 +137,8 @@ static bool expand_locals(lw_swarm_source *source, const uint64_t *states, uint3
     bool ok = true;
     for (size_t i = 0; ok && i < count && locals->expanded_count < locals->count; i++) {
         lw_counter_state_unpack(packing, states + i * packing->words, &unpacked);
-        ok = lw_counter_state_expand(locals, &unpacked, err);
+        for (uint32_t k = 0; ok && k < lw_counter_state_length(&unpacked); k++)
+            ok = lw_locals_expand(locals, lw_counter_state_at(&unpacked, k).local, err);
     }
     if (!ok || lw_packing_fits(packing))
         return ok;
