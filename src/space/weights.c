@@ -193,30 +193,25 @@ static void compute(const lw_weights *weights, derivation how, lw_number *result
     const lw_number *b = &weights->entries[how.b].number;
     if (how.op == LW_WEIGHT_SUM)
         mpq_add(result->value, a->value, b->value);
-    else if (how.op == LW_WEIGHT_PRODUCT)
-        mpq_mul(result->value, a->value, b->value);
     else
-        mpq_div(result->value, a->value, b->value);
+        mpq_mul(result->value, a->value, b->value);
     result->irrational = a->irrational || b->irrational;
 }
 
 uint32_t lw_weights_combine(lw_weights *weights, lw_weight_op op, uint32_t a, uint32_t b)
 {
-    bool swap = op != LW_WEIGHT_QUOTIENT && a > b;
-    derivation how = {COMBINED, op, swap ? b : a, swap ? a : b};
-    uint32_t index = LW_WEIGHT_ONE;
+    LW_HOLD(&weights->lock);
+    if (weights->failure)
+        return LW_WEIGHT_ONE;
+    assert(a < weights->count && b < weights->count);
+    derivation how = {COMBINED, op, MIN(a, b), MAX(a, b)};
     lw_number result;
     lw_number_init(&result);
-    pthread_mutex_lock(&weights->lock);
-    if (!weights->failure) {
-        assert(a < weights->count && b < weights->count);
-        compute(weights, how, &result);
-        if (weights->entries[a].derivation.kind == FIXED &&
-            weights->entries[b].derivation.kind == FIXED)
-            how = (derivation){.kind = FIXED};
-        index = intern(weights, &result, how);
-    }
-    pthread_mutex_unlock(&weights->lock);
+    compute(weights, how, &result);
+    if (weights->entries[a].derivation.kind == FIXED &&
+        weights->entries[b].derivation.kind == FIXED)
+        how = (derivation){.kind = FIXED};
+    uint32_t index = intern(weights, &result, how);
     lw_number_clear(&result);
     return index;
 }

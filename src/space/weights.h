@@ -12,7 +12,7 @@ typedef struct lw_weights lw_weights;
  * be ordered by them. */
 enum { LW_WEIGHT_ZERO, LW_WEIGHT_ONE };
 
-typedef enum { LW_WEIGHT_SUM, LW_WEIGHT_PRODUCT, LW_WEIGHT_QUOTIENT } lw_weight_op;
+typedef enum { LW_WEIGHT_SUM, LW_WEIGHT_PRODUCT } lw_weight_op;
 
 lw_weights *lw_weights_new(lw_context *context);
 void lw_weights_free(lw_weights *weights);
@@ -59,7 +59,7 @@ static inline uint32_t lw_weight_combine(lw_combine_cache *cache, lw_weight_op o
     uint32_t neutral = op == LW_WEIGHT_SUM ? LW_WEIGHT_ZERO : LW_WEIGHT_ONE;
     if (b == neutral)
         return a;
-    if (a == neutral && op != LW_WEIGHT_QUOTIENT)
+    if (a == neutral)
         return b;
     uint32_t at = (a * 0x9E3779B1U + (b * 4 + op) * 0x85EBCA6BU) >> (32 - LW_COMBINE_CACHE_BITS);
     if (cache->slots[at].a != a || cache->slots[at].b != b ||

@@ -11,12 +11,6 @@ lw_poisson lw_poisson_new(double mean, bool cumulative)
                         .last = ceil(mean + 241 + 38 * sqrt(mean + 40))};
 }
 
-void lw_poisson_clear(lw_poisson *poisson)
-{
-    lw_free(poisson->table);
-    poisson->table = NULL;
-}
-
 static void sum_rests(lw_poisson_term *table, size_t count)
 {
     table[count - 1].rest = 0;

@@ -11,8 +11,8 @@
 typedef struct {
     double mean;
     bool cumulative;
-    double first, last; /* the steps in the table */
-    struct lw_poisson_term *table;
+    double first, last;            /* the steps in the table */
+    struct lw_poisson_term *table; /* release with lw_free */
 } lw_poisson;
 
 typedef struct lw_poisson_term {
@@ -21,7 +21,6 @@ typedef struct lw_poisson_term {
 } lw_poisson_term;
 
 lw_poisson lw_poisson_new(double mean, bool cumulative);
-void lw_poisson_clear(lw_poisson *poisson);
 
 /* For a step up to `last`. The table is made when a step first needs it. */
 bool lw_poisson_at(lw_context *context, lw_poisson *poisson, double step, lw_poisson_term *term,

@@ -230,7 +230,7 @@ static bool add_term(uniformisation *u, series *horizon, double weight, lw_error
 
 static void clear_series(series *horizon)
 {
-    lw_poisson_clear(&horizon->poisson);
+    lw_free(horizon->poisson.table);
     lw_free(horizon->sums);
     *horizon = (series){.done = true};
 }
