@@ -152,6 +152,12 @@ void lw_free(void *array)
         munmap(block, block->bytes);
 }
 
+void lw_free_all(void *const *arrays, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        lw_free(arrays[i]);
+}
+
 void lw_free_indirect(void *array)
 {
     void *items;

@@ -32,6 +32,11 @@ bool lw_has_page_start(size_t from, size_t to); /* whether there are any */
 /* Accepts NULL. */
 void lw_free(void *array);
 
+/* The same for each argument. */
+#define LW_FREE_ALL(...)                                                                           \
+    lw_free_all((void *[]){__VA_ARGS__}, sizeof(void *[]){__VA_ARGS__} / sizeof(void *))
+void lw_free_all(void *const *arrays, size_t count);
+
 /* Frees a local array when it goes out of scope: `LW_AUTO double *x = LW_NEW(...)`. */
 void lw_free_indirect(void *array);
 #define LW_AUTO __attribute__((cleanup(lw_free_indirect)))

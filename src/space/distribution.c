@@ -31,9 +31,7 @@ void lw_parameters_free(lw_parameters *parameters)
     if (!parameters)
         return;
     pthread_mutex_destroy(&parameters->lock);
-    lw_free(parameters->commands);
-    lw_free(parameters->states);
-    lw_free(parameters->indices);
+    LW_FREE_ALL(parameters->commands, parameters->states, parameters->indices);
     g_free(parameters);
 }
 

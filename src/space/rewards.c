@@ -224,10 +224,7 @@ static bool evaluate_all(evaluation *job, lw_scan *scan, lw_error *err)
         in_steps |= own->earns_in_steps;
         for (uint32_t i = 0; own->value_caches && i < job->item_count; i++)
             lw_exact_cache_clear(&own->value_caches[i]);
-        lw_free(own->value_caches);
-        lw_free(own->enabled);
-        lw_free(own->in_use);
-        lw_free(own->totals);
+        LW_FREE_ALL(own->value_caches, own->enabled, own->in_use, own->totals);
     }
     if (!in_states)
         g_clear_pointer(&job->rewards->state, lw_free);

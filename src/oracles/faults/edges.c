@@ -23,10 +23,7 @@ void lw_edges_free(lw_edges *edges)
     if (!edges)
         return;
     lw_counter_state_clear(&edges->unpacked);
-    lw_free(edges->steps.items);
-    lw_free(edges->step_of);
-    lw_free(edges->keys);
-    lw_free(edges->parts);
+    LW_FREE_ALL(edges->steps.items, edges->step_of, edges->keys, edges->parts);
     g_free(edges);
 }
 

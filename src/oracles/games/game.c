@@ -33,10 +33,7 @@ void lw_game_free(lw_game *game)
     for (size_t i = 0; i < G_N_ELEMENTS(catalogs); i++)
         lw_catalog_clear(catalogs[i]);
     lw_spellings_clear(&game->spellings);
-    lw_free(game->agents_with);
-    lw_free(game->edges);
-    lw_free(game->first_edge);
-    lw_free(game->labellings);
+    LW_FREE_ALL(game->agents_with, game->edges, game->first_edge, game->labellings);
     g_array_unref(game->goals);
     g_free(game->file);
     g_free(game);

@@ -63,11 +63,8 @@ void lw_locals_free(lw_locals *locals)
 {
     if (!locals)
         return;
-    lw_free(locals->items);
-    lw_free(locals->moves);
-    lw_free(locals->results);
-    lw_free(locals->agent_locals);
-    lw_free(locals->latest_result);
+    LW_FREE_ALL(locals->items, locals->moves, locals->results, locals->agent_locals,
+                locals->latest_result);
     lw_weights_free(locals->weights);
     lw_store_clear(&locals->store);
     g_free(locals->key);

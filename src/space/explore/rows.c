@@ -28,14 +28,8 @@ void lw_rows_free(lw_rows *rows)
 {
     if (!rows)
         return;
-    lw_free(rows->keys);
-    lw_free(rows->weight);
-    lw_free(rows->action);
-    lw_free(rows->choice_end);
-    lw_free(rows->state_end);
-    lw_free(rows->deadlocks);
-    lw_free(rows->merging);
-    lw_free(rows);
+    LW_FREE_ALL(rows->keys, rows->weight, rows->action, rows->choice_end, rows->state_end,
+                rows->deadlocks, rows->merging, rows);
 }
 
 void lw_rows_reset(lw_rows *rows)

@@ -24,10 +24,7 @@ typedef struct {
 
 void lw_store_clear(lw_store *store)
 {
-    lw_free(store->states);
-    lw_free(store->slots);
-    lw_free(store->by_rank);
-    lw_free(store->byte_ranks);
+    LW_FREE_ALL(store->states, store->slots, store->by_rank, store->byte_ranks);
 }
 
 /* The first free slot from `at` on, counted past the end if need be. */

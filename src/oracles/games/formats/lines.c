@@ -368,8 +368,6 @@ lw_game *lw_game_read_lines(lw_context *context, const char *file, const char *t
         return NULL;
     reader in = {game, lw_source_text_at(text, (lw_where){game->file, 1, 1}), .err = err};
     bool ok = read_statements(&in) && (draft || check_complete(&in)) && lw_game_finish(game, err);
-    lw_free(in.declared_at);
-    lw_free(in.moves);
-    lw_free(in.amounts);
+    LW_FREE_ALL(in.declared_at, in.moves, in.amounts);
     return ok ? g_steal_pointer(&game) : NULL;
 }

@@ -449,8 +449,6 @@ lw_game *lw_game_read_matrix(lw_context *context, const char *file, const char *
               read_matrix(&in, LABELLING, game->propositions.count) && lw_game_finish(game, err);
     lw_catalog_clear(&in.spellings);
     lw_catalog_clear(&in.priced);
-    lw_free(in.joint_spelled);
-    lw_free(in.price);
-    lw_free(in.amounts);
+    LW_FREE_ALL(in.joint_spelled, in.price, in.amounts);
     return ok ? g_steal_pointer(&game) : NULL;
 }

@@ -4,13 +4,8 @@ void lw_coalition_free(lw_coalition *coalition)
 {
     if (!coalition)
         return;
-    lw_free(coalition->first_move);
-    lw_free(coalition->first_outcome);
-    lw_free(coalition->first_incoming);
-    lw_free(coalition->outcomes);
-    lw_free(coalition->edge);
-    lw_free(coalition->incoming);
-    lw_free(coalition->amounts);
+    LW_FREE_ALL(coalition->first_move, coalition->first_outcome, coalition->first_incoming,
+                coalition->outcomes, coalition->edge, coalition->incoming, coalition->amounts);
     g_free(coalition);
 }
 

@@ -26,9 +26,7 @@ void lw_free_sccs_free(lw_free_sccs *self)
     lw_components_clear(&self->sccs);
     lw_priority_queue_clear(&self->due);
     lw_priority_queue_clear(&self->worklist);
-    lw_free(self->waiting);
-    lw_free(self->iterates);
-    lw_free(self->stale);
+    LW_FREE_ALL(self->waiting, self->iterates, self->stale);
     g_free(self);
 }
 

@@ -228,10 +228,6 @@ bool lw_submatrix_build(const lw_subproblem *sub, uint32_t first, uint32_t end, 
 void lw_submatrix_clear(lw_submatrix *csr)
 {
     lw_mdp_clear(&csr->rows);
-    lw_free(csr->probability);
-    lw_free(csr->fixed);
-    lw_free(csr->denied);
-    lw_free(csr->earned);
-    lw_free(csr->cost);
+    LW_FREE_ALL(csr->probability, csr->fixed, csr->denied, csr->earned, csr->cost);
     *csr = (lw_submatrix){0};
 }

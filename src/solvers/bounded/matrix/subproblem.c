@@ -358,11 +358,7 @@ void lw_subproblem_forget_states(lw_subproblem *sub)
 
 void lw_subproblem_clear(lw_subproblem *sub)
 {
-    lw_free(sub->state);
-    lw_free(sub->row_of);
-    lw_free(sub->fixed);
-    lw_free(sub->first_of_level);
-    lw_free(sub->wanted_row);
-    lw_free(sub->wanted_fixed);
+    LW_FREE_ALL(sub->state, sub->row_of, sub->fixed, sub->first_of_level, sub->wanted_row,
+                sub->wanted_fixed);
     *sub = (lw_subproblem){0};
 }

@@ -37,9 +37,7 @@ bool lw_worklist_init(lw_worklist *worklist, const lw_subproblem *sub, lw_error 
 
 void lw_worklist_clear(lw_worklist *worklist)
 {
-    lw_free(worklist->sources);
-    lw_free(worklist->changed_at);
-    lw_free(worklist->tasks);
+    LW_FREE_ALL(worklist->sources, worklist->changed_at, worklist->tasks);
 }
 
 static uint32_t region_of(const lw_worklist *worklist, uint32_t row, int size)

@@ -159,9 +159,7 @@ static bool lay_out(lw_stepper *stepper, bool to_horizons, lw_error *err)
               start_kernel(&stepper->kernel, err) && (!to_horizons || begin_analysis(&s, err)) &&
               lw_run_jobs(sub->context, pages, pages >= PARALLEL_PAGES, lay_out_page, &s, err) &&
               finish_analysis(&s, err);
-    lw_free(s.depth);
-    lw_free(s.page_period);
-    lw_free(s.row_bits);
+    LW_FREE_ALL(s.depth, s.page_period, s.row_bits);
     return ok;
 }
 
@@ -203,10 +201,7 @@ bool lw_stepper_init(lw_stepper *stepper, lw_subproblem *sub, bool to_horizons, 
 void lw_stepper_clear(lw_stepper *stepper)
 {
     if (stepper->previous != stepper->values)
-        lw_free(stepper->previous);
-    lw_free(stepper->values);
-    lw_free(stepper->class_bits);
-    lw_free(stepper->limit);
+        LW_FREE_ALL(stepper->previous, stepper->values, stepper->class_bits, stepper->limit);
     lw_worklist_clear(&stepper->worklist);
     lw_ellpack_clear(&stepper->kernel.ellpack);
     lw_submatrix_clear(&stepper->kernel.csr);

@@ -240,9 +240,6 @@ bool lw_solve_by_squaring(const lw_squaring *task, double *values, lw_rounding *
               LW_RESERVE(context, s.next, side * side, err) &&
               LW_RESERVE(context, s.value, rows, err) && run(&s, values, rounding, err);
     lw_method_end(counted, (uint64_t)lw_squaring_cost(task->sub, task->steps));
-    lw_free(s.probability);
-    lw_free(s.matrix);
-    lw_free(s.next);
-    lw_free(s.value);
+    LW_FREE_ALL(s.probability, s.matrix, s.next, s.value);
     return ok;
 }

@@ -337,9 +337,7 @@ static bool run_uniformised(lw_bounded_pass *pass, lw_error *err)
     pass->effort = (uint64_t)(u.stepper.worklist.work + u.squaring_effort);
     for (size_t i = 0; u.series && i < pass->horizon_count; i++)
         clear_series(&u.series[i]);
-    lw_free(u.series);
-    lw_free(u.later);
-    lw_free(u.values);
+    LW_FREE_ALL(u.series, u.later, u.values);
     lw_submatrix_clear(&u.csr);
     lw_stepper_clear(&u.stepper);
     lw_subproblem_clear(&u.sub);
