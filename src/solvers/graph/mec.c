@@ -4,6 +4,8 @@
  * from the states that lost a choice look for closed parts, and cut the choices that enter them
  * (after Chatterjee and Henzinger, "Faster and dynamic algorithms for maximal end-component
  * decomposition", 2011). */
+#include <string.h>
+
 #include "solvers/graph/graph.h"
 #include "solvers/rows.h"
 
@@ -13,12 +15,12 @@ enum { SEARCH_LIMIT = 1024 };
 typedef struct {
     lw_graph *graph;
     const lw_mdp *rows;
-    lw_set *inner;     /* the choices that are not cut yet */
-    lw_set *active;    /* the states whose component is not settled */
-    lw_set *members;   /* the states of the MECs found so far */
-    lw_set *listed;    /* the states in `changed` */
-    lw_set *in_part;   /* the states in `part` */
-    uint32_t *changed; /* states that lost a choice */
+    lw_set *inner;        /* the choices that are not cut yet */
+    lw_set *active;       /* the states whose component is not settled */
+    lw_components *found; /* the MECs so far, or NULL */
+    lw_set *listed;       /* the states in `changed` */
+    lw_set *in_part;      /* the states in `part` */
+    uint32_t *changed;    /* states that lost a choice */
     size_t changed_count;
     uint32_t part[SEARCH_LIMIT + 1];
     size_t part_size;
@@ -49,11 +51,16 @@ static void cut_scc(refinement *r, const lw_components *sccs, uint32_t part)
     }
     if (r->changed_count > changed_before)
         return;
-    for (size_t i = 0; i < size; i++) {
+    for (size_t i = 0; i < size; i++)
         lw_set_remove(r->active, states[i]);
-        if (lw_state_count_choices(r->rows, states[i], r->inner))
-            lw_set_add(r->members, states[i]);
-    }
+    lw_components *found = r->found;
+    if (!found || !lw_state_count_choices(r->rows, states[0], r->inner))
+        return;
+    memcpy(found->states + found->first[found->count], states, size * sizeof *states);
+    for (size_t i = 0; i < size; i++)
+        found->of_state[states[i]] = found->count;
+    found->first[found->count + 1] = found->first[found->count] + size;
+    found->count++;
 }
 
 static void add_to_part(refinement *r, uint32_t state)
@@ -134,10 +141,20 @@ static bool start(refinement *r, const lw_set *within, const lw_set *allowed, lw
     lw_context *context = lw_graph_context(r->graph);
     size_t size = r->rows->state_count;
     r->active = lw_graph_surely_safe(r->graph, within, NULL, allowed, &r->inner, err);
-    return r->active && LW_RESERVE(context, r->members, lw_set_words(size), err) &&
-           LW_RESERVE(context, r->listed, lw_set_words(size), err) &&
+    if (!r->active)
+        return false;
+    size_t count = lw_set_count(r->active, size);
+    lw_components *found = r->found;
+    if (found) {
+        if (!LW_RESERVE(context, found->first, count + 1, err) ||
+            !LW_RESERVE(context, found->states, count, err) ||
+            !LW_RESERVE(context, found->of_state, size, err))
+            return false;
+        memset(found->of_state, 0xff, size * sizeof *found->of_state);
+    }
+    return LW_RESERVE(context, r->listed, lw_set_words(size), err) &&
            LW_RESERVE(context, r->in_part, lw_set_words(size), err) &&
-           LW_RESERVE(context, r->changed, lw_set_count(r->active, size), err);
+           LW_RESERVE(context, r->changed, count, err);
 }
 
 static bool refine(refinement *r, lw_error *err)
@@ -160,14 +177,14 @@ bool lw_graph_mecs(lw_graph *graph, const lw_set *within, const lw_set *allowed,
 {
     if (components)
         *components = (lw_components){0};
-    refinement r = {.graph = graph, .rows = lw_graph_rows(graph)};
-    bool ok = start(&r, within, allowed, err) && refine(&r, err) &&
-              (!components || lw_graph_sccs(graph, NULL, r.members, r.inner, components, err));
+    refinement r = {.graph = graph, .rows = lw_graph_rows(graph), .found = components};
+    bool ok = start(&r, within, allowed, err) && refine(&r, err);
+    if (!ok && components)
+        lw_components_clear(components);
     if (ok && inner)
         *inner = lw_set_take(&r.inner);
     lw_free(r.inner);
     lw_free(r.active);
-    lw_free(r.members);
     lw_free(r.listed);
     lw_free(r.in_part);
     lw_free(r.changed);
