@@ -6,12 +6,18 @@
 
 typedef enum { LW_UNDECIDED, LW_FAILS, LW_HOLDS } lw_verdict;
 
+/* Joint requirements are met by one controller, and their outcomes show what it attains. It has the
+ * greatest least relative margin, but a threshold of 0 or 1 is a constraint, which has no margin.
+ */
+enum { LW_NOT_JOINT, LW_JOINT_MARGIN, LW_JOINT_CONSTRAINT };
+
 /* How one requirement fares at one point. */
 typedef struct {
     lw_verdict verdict;
     bool numeric;        /* false for a Boolean requirement: the numbers are then unused */
     bool precise;        /* the bounds are within 1e-6 relative, not only enough for the verdict */
     bool at_most;        /* the threshold is a ceiling (<= or <), so a smaller value is better */
+    uint8_t joint;       /* one of the three above. A caller's oracle may leave it 0 */
     double value;        /* the best estimate, between the bounds */
     double lower, upper; /* the true value lies in between */
     double threshold;

@@ -7,6 +7,7 @@
 
 #include "base/compare.h"
 #include "base/memory.h"
+#include "study/margin.h"
 
 #define CLIFF_SHARE 0.25
 #define PLATEAU_SHARE 1e-3
@@ -62,12 +63,23 @@ static double gap(double a, double b, double size, double scale)
     return fabs(a - b) / scale;
 }
 
+/* A joint requirement's value is arbitrary unless it has the least margin. */
+static bool is_determined(const axis_scan *scan, const lw_node *node, uint32_t requirement)
+{
+    const lw_outcome *outcome = &node->outcomes[requirement];
+    size_t count = scan->findings->lattice->requirement_count;
+    return has_value(outcome) &&
+           (!outcome->joint ||
+            lw_relative_margin(outcome) <= lw_least_margin_bounds(node->outcomes, count).most);
+}
+
 static void consider_step(const axis_scan *scan, const lw_node *from, const lw_node *to,
                           lw_cliff *best)
 {
     for (uint32_t r = 0; to && r < scan->findings->lattice->requirement_count; r++) {
         const lw_outcome *a = &from->outcomes[r], *b = &to->outcomes[r];
-        if (!has_value(a) || !has_value(b))
+        if (!is_determined(scan, from, r) || !is_determined(scan, to, r) ||
+            (a->joint && a->threshold != b->threshold))
             continue;
         double height = gap(a->value, b->value, a->value, scan->scales[r]);
         if (height > best->height * (1 + NOISE))
@@ -89,10 +101,24 @@ static lw_cliff highest_step(const axis_scan *scan)
     return best;
 }
 
+static bool have_equal_least_margins(const lw_node *a, const lw_node *b, size_t count)
+{
+    lw_verdict verdict = lw_joint_verdict(a->outcomes, count);
+    lw_margin_bounds x = lw_least_margin_bounds(a->outcomes, count);
+    lw_margin_bounds y = lw_least_margin_bounds(b->outcomes, count);
+    return verdict == lw_joint_verdict(b->outcomes, count) && verdict != LW_UNDECIDED &&
+           (fmin(x.least, y.least) == INFINITY ||
+            fmax(x.most, y.most) - fmin(x.least, y.least) <= PLATEAU_SHARE);
+}
+
 static bool have_equal_margins(const axis_scan *scan, const lw_node *a, const lw_node *b)
 {
     for (uint32_t r = 0; r < scan->findings->lattice->requirement_count; r++) {
         const lw_outcome *x = &a->outcomes[r], *y = &b->outcomes[r];
+        if (x->joint && !have_equal_least_margins(a, b, scan->findings->lattice->requirement_count))
+            return false;
+        if (x->joint)
+            continue;
         if (x->verdict != y->verdict || x->verdict == LW_UNDECIDED)
             return false;
         if (x->numeric &&

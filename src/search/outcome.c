@@ -5,16 +5,17 @@
 
 #include "search/findings.h"
 
-static double margin_at(const lw_outcome *outcome, double value)
-{
-    if (value == outcome->threshold) /* both may be infinite */
-        return 0;
-    return outcome->at_most ? outcome->threshold - value : value - outcome->threshold;
-}
-
 double lw_margin(const lw_outcome *outcome)
 {
-    return outcome->numeric && outcome->precise ? margin_at(outcome, outcome->value) : NAN;
+    return outcome->numeric && outcome->precise ? lw_margin_at(outcome, outcome->value) : NAN;
+}
+
+static lw_margin_bounds with_verdict(lw_margin_bounds bounds, lw_verdict verdict)
+{
+    return (lw_margin_bounds){
+        verdict == LW_HOLDS ? fmax(bounds.least, DBL_MIN) : fmin(bounds.least, -DBL_MIN),
+        verdict == LW_FAILS ? fmin(bounds.most, -DBL_MIN) : fmax(bounds.most, DBL_MIN),
+    };
 }
 
 lw_margin_bounds lw_outcome_bounds(const lw_outcome *outcome)
@@ -23,18 +24,28 @@ lw_margin_bounds lw_outcome_bounds(const lw_outcome *outcome)
     if (outcome->numeric) {
         /* A threshold is rounded, so margins from different thresholds need this much room. */
         double room = isfinite(outcome->threshold) ? 4 * DBL_EPSILON * fabs(outcome->threshold) : 0;
-        least = margin_at(outcome, outcome->at_most ? outcome->upper : outcome->lower) - room;
-        most = margin_at(outcome, outcome->at_most ? outcome->lower : outcome->upper) + room;
+        least = lw_margin_at(outcome, outcome->at_most ? outcome->upper : outcome->lower) - room;
+        most = lw_margin_at(outcome, outcome->at_most ? outcome->lower : outcome->upper) + room;
     }
-    return (lw_margin_bounds){
-        outcome->verdict == LW_HOLDS ? fmax(least, DBL_MIN) : fmin(least, -DBL_MIN),
-        outcome->verdict == LW_FAILS ? fmin(most, -DBL_MIN) : fmax(most, DBL_MIN),
-    };
+    return with_verdict((lw_margin_bounds){least, most}, outcome->verdict);
 }
 
-bool lw_outcome_has_greater_margin(const lw_outcome *a, const lw_outcome *b)
+lw_margin_bounds lw_monotone_margin(const lw_outcome *outcomes, size_t count, size_t requirement)
 {
-    return lw_outcome_bounds(a).least > lw_outcome_bounds(b).most;
+    if (!outcomes[requirement].joint)
+        return lw_outcome_bounds(&outcomes[requirement]);
+    lw_margin_bounds bounds = lw_least_margin_bounds(outcomes, count);
+    /* A constraint that is relaxed begins to count, with a margin that may be near 0. */
+    for (size_t i = 0; i < count; i++)
+        if (outcomes[i].joint == LW_JOINT_CONSTRAINT)
+            bounds.least = fmin(bounds.least, 0);
+    return with_verdict(bounds, lw_joint_verdict(outcomes, count));
+}
+
+bool lw_fares_better(const lw_outcome *a, const lw_outcome *b, size_t count, size_t requirement)
+{
+    return lw_monotone_margin(a, count, requirement).least >
+           lw_monotone_margin(b, count, requirement).most;
 }
 
 static int verdict_rank(lw_verdict verdict)
@@ -61,11 +72,16 @@ static void widen_bounds(lw_outcome *worst, const lw_outcome *other)
     worst->precise &= other->precise;
 }
 
+static double comparable_margin(const lw_outcome *outcome)
+{
+    return outcome->joint ? lw_relative_margin(outcome) : lw_margin_at(outcome, outcome->value);
+}
+
 bool lw_outcome_worsen(lw_outcome *worst, const lw_outcome *other)
 {
     bool numeric = worst->numeric && other->numeric;
-    bool replaced = is_worse(other, numeric ? margin_at(other, other->value) : 0, worst,
-                             numeric ? margin_at(worst, worst->value) : 0);
+    bool replaced = is_worse(other, numeric ? comparable_margin(other) : 0, worst,
+                             numeric ? comparable_margin(worst) : 0);
     lw_outcome better = replaced ? *worst : *other;
     if (replaced)
         *worst = *other;
@@ -74,12 +90,11 @@ bool lw_outcome_worsen(lw_outcome *worst, const lw_outcome *other)
     return replaced;
 }
 
+/* A constraint that is met stays out of the least margin. */
 static double relative_margin(const lw_outcome *outcome)
 {
-    if (!outcome->numeric)
-        return outcome->verdict == LW_FAILS ? -INFINITY : INFINITY;
-    bool scales = outcome->threshold != 0 && isfinite(outcome->threshold);
-    return margin_at(outcome, outcome->value) / (scales ? fabs(outcome->threshold) : 1);
+    bool met = outcome->joint == LW_JOINT_CONSTRAINT && outcome->verdict == LW_HOLDS;
+    return met ? DBL_MAX : lw_relative_margin(outcome);
 }
 
 size_t lw_outcome_binding(const lw_outcome *outcomes, size_t count)

@@ -61,20 +61,10 @@ class Study(CliTest):
 
 
 class Joint(Study):
-    def test_two_best_controllers_are_refused_in_every_spelling(self):
-        self.write("p.props", f'"safe": {SAFE};')
+    def test_what_cannot_be_made_joint_is_refused(self):
         for text in [
-            f"require {ARRIVES}; require {SAFE};",
-            f"require {ARRIVES} & {SAFE};",
-            f"require {ARRIVES}; require !(Pmin=? [ F s=2 ] > 0.01);",
-            f"require {ARRIVES}; require 0.01 >= Pmin=? [ F s=2 ];",
-            f"require {ARRIVES}; require !P>0.01 [ F s=2 ];",
-            f"require !({ARRIVES} => Pmin>0.01 [ F s=2 ]);",
-            "require !(Pmax<0.9 [ F s=1 ] | Pmin>0.01 [ F s=2 ]);",
             f"require {ARRIVES} & E [ G s!=2 & s!=1 ];",
             f"require {ARRIVES} & !A [ F s=1 | s=2 ];",
-            f"require {ARRIVES} & Rmin<=1 [ C ];",
-            f"require {ARRIVES} & Smax>=1 [ s=3 ];",
             f"require {ARRIVES} & Pmin=? [ F s=2 ] = 0;",
             f"require {ARRIVES} <=> {SAFE};",
             f"require {ARRIVES} ? {SAFE} : false;",
@@ -87,11 +77,10 @@ class Joint(Study):
             f'require {ARRIVES}; require filter(forall, {SAFE}, "init");',
             f'require {ARRIVES}; require filter(max, Pmin=? [ F s=2 ], "init") <= 0.01;',
             f'require {ARRIVES}; require filter(exists, "init", {SAFE});',
-            f'properties "p.props"; require {ARRIVES} & "safe";',
         ]:
             with self.subTest(text):
                 done = self.leeway("sweep", self.study(ERRAND, text), "--no-plots", exit=3)
-                self.assertIn("may need two different ones", done.stderr)
+                self.assertIn("must share its controller", done.stderr)
 
     def test_one_controller_is_enough(self):
         for requirement in [

@@ -20,16 +20,16 @@ START_TEST(a_rounded_threshold_refutes_no_mark)
 {
     lw_outcome a = floor_outcome(0.75, 0.75, 0.5 - DBL_EPSILON / 4);
     lw_outcome b = floor_outcome(0.5, 0.5, 0.25);
-    ck_assert(!lw_outcome_has_greater_margin(&a, &b));
+    ck_assert(!lw_fares_better(&a, &b, 1, 0));
     a.threshold = 0.5 - 1e-9;
-    ck_assert(lw_outcome_has_greater_margin(&a, &b));
+    ck_assert(lw_fares_better(&a, &b, 1, 0));
 }
 END_TEST
 
 START_TEST(overlapping_bounds_refute_no_mark)
 {
     lw_outcome a = floor_outcome(0.7, 0.9, 0.5), b = floor_outcome(0.6, 0.75, 0.5);
-    ck_assert(!lw_outcome_has_greater_margin(&a, &b));
+    ck_assert(!lw_fares_better(&a, &b, 1, 0));
 }
 END_TEST
 
@@ -37,7 +37,7 @@ START_TEST(the_verdict_decides_a_tie)
 {
     lw_outcome holds = floor_outcome(0.5, 0.5, 0.5), fails = holds;
     fails.verdict = LW_FAILS;
-    ck_assert(lw_outcome_has_greater_margin(&holds, &fails));
+    ck_assert(lw_fares_better(&holds, &fails, 1, 0));
     ck_assert_uint_eq(lw_outcome_binding((lw_outcome[]){holds, fails}, 2), 1);
 }
 END_TEST

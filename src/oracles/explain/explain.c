@@ -1,5 +1,6 @@
 /* Why a node of a PRISM study, or a property of a model, holds or fails. */
 #include "oracles/explain/commands.h"
+#include "oracles/explain/conflict.h"
 #include "oracles/explain/phrases.h"
 #include "oracles/explain/property_set.h"
 #include "oracles/explain/runs.h"
@@ -157,8 +158,12 @@ bool lw_prism_explain(const lw_subject *subject, lw_story *story, lw_error *err)
                      verdict == LW_UNDECIDED ? "is " : "", lw_verdict_word(verdict),
                      properties.count, properties.items[binding].name);
     }
+    if (subject->study && properties.prism->conjuncts.joint_count &&
+        !lw_explain_joint(&properties, story, err))
+        return false;
     for (size_t i = 0; i < properties.count; i++)
-        if (!lw_property_set_visit(&properties, i, explain_property,
+        if (!(subject->study && properties.cases[i].outcome.joint) &&
+            !lw_property_set_visit(&properties, i, explain_property,
                                    &(explanation){&properties, i, story}, err))
             return false;
     return !subject->study ||

@@ -166,6 +166,11 @@ bool lw_property_set_visit(lw_property_set *properties, size_t index, lw_task_fn
     visit_state job = {properties, index, use, user, err, false, NULL};
     if (!lw_property_set_prepare(properties, err))
         return false;
+    if (properties->prism && properties->cases[index].outcome.joint)
+        return lw_unsupported(err, properties->items[index].where,
+                              "'%s' shares its controller with other requirements; save that with "
+                              "'leeway controller', and give it to this command with --controller",
+                              properties->items[index].name);
     if (properties->prism) {
         const uint32_t *point = properties->cases[index].point;
         g_auto(lw_decisions) controller = {0};

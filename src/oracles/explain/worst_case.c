@@ -63,6 +63,17 @@ size_t lw_worst_cases_binding(const lw_open_study *study, const lw_worst_case *c
     return lw_outcome_binding(outcomes, count);
 }
 
+size_t lw_worst_joint_case(const lw_open_study *study, const lw_worst_case *cases)
+{
+    size_t worst = SIZE_MAX;
+    for (size_t i = 0; i < study->lattice->requirement_count; i++)
+        if (cases[i].outcome.joint &&
+            (worst == SIZE_MAX ||
+             lw_outcome_binding((lw_outcome[]){cases[worst].outcome, cases[i].outcome}, 2) == 1))
+            worst = i;
+    return worst;
+}
+
 typedef struct {
     uint32_t axis;
     const char *way;
@@ -118,11 +129,13 @@ static lw_formatted format_gain(const lw_outcome *before, const lw_outcome *afte
 static void add_row(const neighbourhood *near, const char *const *cells)
 {
     const lw_lattice *lattice = near->study->lattice;
-    bool numeric = false;
-    for (uint32_t i = 0; i < lattice->requirement_count; i++)
+    bool numeric = false, gains = false;
+    for (uint32_t i = 0; i < lattice->requirement_count; i++) {
         numeric |= near->cases[i].outcome.numeric;
-    const bool shown[] = {true,    true,   lattice->requirement_count > 1, true, numeric,
-                          numeric, numeric};
+        gains |= near->cases[i].outcome.numeric && !near->cases[i].outcome.joint;
+    }
+    const bool shown[] = {true,    true, lattice->requirement_count > 1, true, numeric,
+                          numeric, gains};
     lw_story_add_cells(near->story, cells, shown, G_N_ELEMENTS(shown));
 }
 
@@ -141,13 +154,18 @@ static void tell_step(const neighbourhood *near, size_t index, const lw_worst_ca
         lw_warn(near->study->context, LW_NOWHERE, "a neighbouring node cannot be computed: %s",
                 failure->message);
     }
-    for (uint32_t i = 0; found && i < lattice->requirement_count; i++) {
+    /* Of joint requirements only the least margin is unique. */
+    for (uint32_t i = 0, rows = 0; found && i < lattice->requirement_count; i++) {
         const lw_outcome *outcome = &found[i].outcome;
+        if (outcome->joint && i != lw_worst_joint_case(near->study, found))
+            continue;
+        bool first = rows++ == 0;
         add_row(near,
-                (const char *[]){i ? "" : to, i ? "" : taken.way, lattice->requirements[i],
-                                 lw_verdict_word(outcome->verdict), lw_format_value(outcome).text,
-                                 lw_format_margin(outcome).text,
-                                 format_gain(&near->cases[i].outcome, outcome).text});
+                (const char *[]){
+                    first ? to : "", first ? taken.way : "", lattice->requirements[i],
+                    lw_verdict_word(outcome->verdict), lw_format_value(outcome).text,
+                    lw_format_margin(outcome).text,
+                    outcome->joint ? "" : format_gain(&near->cases[i].outcome, outcome).text});
     }
 }
 

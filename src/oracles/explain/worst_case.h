@@ -21,6 +21,9 @@ lw_worst_case *lw_worst_cases(const lw_open_study *study, const uint32_t *nodes,
 /* The requirement with the least relative margin. */
 size_t lw_worst_cases_binding(const lw_open_study *study, const lw_worst_case *cases);
 
+/* The same among the joint requirements; SIZE_MAX if there are none. */
+size_t lw_worst_joint_case(const lw_open_study *study, const lw_worst_case *cases);
+
 /* Tells what one step along each axis does to the `cases` of `node`. A neighbour that cannot be
  * computed is listed with the reason. */
 bool lw_explain_neighbours(const lw_open_study *study, const uint32_t *node,

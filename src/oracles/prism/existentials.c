@@ -108,7 +108,7 @@ typedef struct {
     uint32_t requirement;
     GArray *atoms;
     GHashTable *objectives; /* from text to number */
-    uint32_t joint[2];
+    bool joint;
     const lw_expr **abilities;
 } classifier;
 
@@ -219,10 +219,7 @@ static atom_pair merge(classifier *in, atom_pair a, atom_pair b, bool jointly)
                       objective_at(in, a.first) != objective_at(in, b.first) ? b.first : b.other};
     if (both.other == LW_NONE && a.other != LW_NONE)
         both = (atom_pair){a.other, b.first};
-    if (jointly && both.other != LW_NONE && in->joint[0] == LW_NONE) {
-        in->joint[0] = both.first;
-        in->joint[1] = both.other;
-    }
+    in->joint |= jointly && both.other != LW_NONE;
     return both;
 }
 
@@ -267,11 +264,10 @@ static atom_pair classify(classifier *in, const lw_expr *expr, position at)
     return merge(in, condition, found, true);
 }
 
-lw_existentials lw_find_existentials(const lw_binding *binding, const lw_expr *const *requirements,
-                                     bool enforced)
+static lw_existentials find_all(const lw_binding *binding, const lw_expr *const *requirements,
+                                uint32_t count, bool enforced)
 {
     lw_arena *arena = binding->study->arena;
-    uint32_t count = binding->study->syntax->requirement_count;
     g_autoptr(GArray) atoms = g_array_new(false, false, sizeof(lw_existential));
     g_autoptr(GHashTable) objectives = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     classifier in = {.binding = binding,
@@ -279,13 +275,21 @@ lw_existentials lw_find_existentials(const lw_binding *binding, const lw_expr *c
                      .enforced = enforced,
                      .atoms = atoms,
                      .objectives = objectives,
-                     .joint = {LW_NONE, LW_NONE},
                      .abilities = LW_ARENA_NEW(arena, const lw_expr *, count)};
     const position outermost = {LW_SAME_WAY, .necessary = true, .sufficient = true};
     for (atom_pair all = NO_ATOMS; in.requirement < count; in.requirement++)
         all = merge(&in, all, classify(&in, requirements[in.requirement], outermost), true);
-    lw_existentials result = {atoms->len, lw_arena_array(arena, atoms), .abilities = in.abilities};
-    for (int i = 0; i < 2 && in.joint[i] != LW_NONE; i++)
-        result.joint[i] = &result.items[in.joint[i]];
-    return result;
+    return (lw_existentials){atoms->len, lw_arena_array(arena, atoms), in.joint, in.abilities};
+}
+
+lw_existentials lw_find_existentials(const lw_binding *binding, const lw_expr *const *requirements,
+                                     bool enforced)
+{
+    return find_all(binding, requirements, binding->study->syntax->requirement_count, enforced);
+}
+
+const lw_expr *lw_first_existential(const lw_binding *binding, const lw_expr *expr)
+{
+    lw_existentials found = find_all(binding, &expr, 1, false);
+    return found.count ? found.items->query : NULL;
 }

@@ -30,8 +30,7 @@ typedef struct {
 typedef struct {
     uint32_t count;
     const lw_existential *items; /* in the order of the text */
-    const lw_existential
-        *joint[2]; /* two with different objectives that must be met together, or NULL */
+    bool joint;                  /* two with different objectives must be met together */
     /* Per requirement: an existential operator inside a path (a P, R or S if there is one), or
      * NULL. It is an ability, which asks nothing of the node's controller. */
     const lw_expr **abilities;
@@ -41,6 +40,9 @@ typedef struct {
  * others, as each keeps the rule only until its own path is settled. */
 lw_existentials lw_find_existentials(const lw_binding *binding, const lw_expr *const *requirements,
                                      bool enforced);
+
+/* The first existential operator of a Boolean expression that is outside any path, or NULL. */
+const lw_expr *lw_first_existential(const lw_binding *binding, const lw_expr *expr);
 
 /* Writes `Pmax=? [ a ] >= p`, `p <= Pmax=? [ a ]` and `!(Pmax<p [ a ])` as `Pmax>=p [ a ]`, and so
  * for R, S and the other relations. Any other checked expression is returned as it is. */

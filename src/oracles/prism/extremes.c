@@ -64,8 +64,8 @@ static bool check_path(const lw_prism_study *prism, const lw_expr *path, lw_erro
 
 bool lw_prism_check_extremes(const lw_prism_study *prism, lw_error *err)
 {
-    for (uint32_t i = 0; i < prism->study->lattice->requirement_count; i++) {
-        const lw_expr *requirement = prism->requirements[i];
+    for (uint32_t i = 0; i < prism->conjuncts.count; i++) {
+        const lw_expr *requirement = prism->conjuncts.items[i].expr;
         if (requirement->op >= LW_OP_PROBABILITY && requirement->op <= LW_OP_FORALL &&
             !(check_corners(prism, requirement, NULL, err) &&
               check_path(prism, requirement->args[0], err)))

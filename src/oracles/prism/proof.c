@@ -158,8 +158,8 @@ static bool prove_by_requirements(const prover *in)
 {
     lw_trend ease = LW_TREND_FLAT;
     bool threshold = false, bound = false, negative = false;
-    for (uint32_t i = 0; i < in->prism->study->syntax->requirement_count; i++) {
-        const lw_expr *requirement = in->prism->requirements[i];
+    for (uint32_t i = 0; i < in->prism->conjuncts.count; i++) {
+        const lw_expr *requirement = in->prism->conjuncts.items[i].expr;
         places found = {0};
         count_places(in, requirement, &found);
         const char *obstacle = obstacle_in_places(in, requirement, found);
@@ -252,12 +252,13 @@ static bool prove_by_condition(const prover *in, const lw_expr *condition, bool 
 {
     const lw_prism_study *prism = in->prism;
     bool negative = false;
-    for (uint32_t i = 0; i < prism->study->syntax->requirement_count; i++) {
-        if (enforced && !has_best_controller(prism->model, prism->requirements[i]))
+    for (uint32_t i = 0; i < prism->conjuncts.count; i++) {
+        const lw_expr *requirement = prism->conjuncts.items[i].expr;
+        if (enforced && !has_best_controller(prism->model, requirement))
             return refuse(in, "'enforce' also takes choices from the worst controller");
-        if (!enforced && prism->enforce_count > 0 && !has_fixed_end(prism->requirements[i]))
+        if (!enforced && prism->enforce_count > 0 && !has_fixed_end(requirement))
             return refuse(in, MOVES_END);
-        if (!examine_rewards(in, prism->requirements[i], &negative))
+        if (!examine_rewards(in, requirement, &negative))
             return false;
     }
     if (negative)

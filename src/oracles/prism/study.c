@@ -63,28 +63,10 @@ bool lw_constants_cover(const lw_model *model, const lw_constants *constants, bo
     return true;
 }
 
-static bool refuse_joint(const lw_prism_study *prism, lw_error *err)
-{
-    const lw_requirement_syntax *written = prism->study->syntax->requirements;
-    const lw_existential *first = prism->atoms.joint[0], *second = prism->atoms.joint[1];
-    lw_where where = written[second->requirement].property.where;
-    if (first->requirement != second->requirement) {
-        lw_unsupported(err, where, "the requirements '%s' and '%s'",
-                       written[first->requirement].name, written[second->requirement].name);
-    } else {
-        g_autofree char *one = lw_expr_text(first->query), *other = lw_expr_text(second->query);
-        lw_unsupported(err, where, "in '%s', both %.150s and %.150s",
-                       written[first->requirement].name, one, other);
-    }
-    return lw_error_append(err,
-                           " ask for the best controller, and may need two different ones; let "
-                           "one of them hold for every controller, or study them apart");
-}
-
-static bool classify_requirements(lw_prism_study *prism, lw_error *err)
+static void classify_requirements(lw_prism_study *prism)
 {
     if (!lw_has_choices(prism->model))
-        return true;
+        return;
     const lw_study_syntax *syntax = prism->study->syntax;
     prism->atoms =
         lw_find_existentials(prism->binding, prism->requirements, prism->enforce_count > 0);
@@ -95,7 +77,19 @@ static bool classify_requirements(lw_prism_study *prism, lw_error *err)
                 g_strdup_printf("%s has an ability inside its path: it asks what some "
                                 "controller could do from there, not what the node's does",
                                 syntax->requirements[i].name));
-    return !prism->atoms.joint[0] || refuse_joint(prism, err);
+}
+
+static void note_joint_requirements(const lw_prism_study *prism)
+{
+    const lw_study_syntax *syntax = prism->study->syntax;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (uint32_t i = 0; i < syntax->requirement_count; i++)
+        if (lw_requirement_is_joint(&prism->conjuncts, i))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   syntax->requirements[i].name);
+    if (names->len)
+        g_ptr_array_add(prism->study->notes,
+                        g_strdup_printf("one controller must meet all of %s", names->str));
 }
 
 static bool read_requirements(lw_prism_study *prism, lw_error *err)
@@ -123,7 +117,11 @@ static bool read_requirements(lw_prism_study *prism, lw_error *err)
         if (!prism->requirements[i])
             return false;
     }
-    return classify_requirements(prism, err);
+    classify_requirements(prism);
+    if (!lw_split_requirements(prism, err))
+        return false;
+    note_joint_requirements(prism);
+    return true;
 }
 
 /* Flags the constants that `expr` mentions, and returns the axes that change it. */
@@ -209,6 +207,10 @@ bool lw_prism_read(lw_prism_study *prism, lw_error *err)
 
 bool lw_prism_plan(lw_prism_study *prism, lw_error *err)
 {
+    if (prism->source.build && prism->conjuncts.joint_count)
+        return lw_unsupported(err, prism->atoms.items[prism->atoms.count - 1].query->where,
+                              "in a swarm, operators that ask for the best controller may need "
+                              "two different ones; let all but one hold for every controller");
     if (!check_names(prism, err))
         return false;
     prism->models = lw_model_cache_new(prism);
@@ -245,6 +247,14 @@ lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *con
                         .enforce_count = prism->enforce_count,
                         .keeps = prism->keeps,
                         .enforces = prism->enforces};
+}
+
+lw_request lw_conjunct_request(const lw_prism_study *prism, const lw_constants *constants,
+                               const lw_conjunct *conjunct)
+{
+    lw_request request = lw_prism_request(prism, constants, conjunct->requirement);
+    request.requirement = conjunct->expr;
+    return request;
 }
 
 static bool evaluate(void *self, const lw_batch *batch, lw_error *err)

@@ -4,6 +4,7 @@
 #include "oracles/prism/batch/batch.h"
 #include "oracles/prism/batch/sharing.h"
 #include "oracles/prism/existentials.h"
+#include "oracles/prism/joint/conjuncts.h"
 #include "study/family.h"
 
 /* For a family whose model has only names: what builds its states in place of lw_space_build. */
@@ -21,7 +22,8 @@ typedef struct lw_prism_study {
     lw_binding *binding;
     const lw_expr **requirements; /* after lw_normalise_threshold */
     lw_existentials atoms;        /* none in a chain */
-    const lw_expr *start;         /* NULL for the initial states */
+    lw_conjuncts conjuncts;
+    const lw_expr *start; /* NULL for the initial states */
     uint32_t keep_count, enforce_count;
     const lw_expr *keeps[LW_MAX_AXES], *enforces[LW_MAX_AXES];
     uint32_t graph_axes;  /* they occur in ranges, initial values, guards, invariants or updates */
@@ -33,8 +35,9 @@ typedef struct lw_prism_study {
     const bool *varying; /* NULL, or see lw_prism_copy_varying */
     lw_sharing sharing;
     /* See oracles/prism/untold.h. Along a dominated axis, a controller that serves the hardest
-     * value is proved to serve all. */
-    uint32_t untold_axes, dominated_axes, hardest[LW_MAX_AXES];
+     * value is proved to serve all. Along a contested one, which is not dominated, the best
+     * controller may change. */
+    uint32_t untold_axes, contested_axes, dominated_axes, hardest[LW_MAX_AXES];
     bool needs_witness;
     struct lw_model_cache *models;
     uint32_t first_asked, asked_count; /* the requirements that lw_prism_optimise answers */
@@ -60,9 +63,11 @@ void lw_prism_clear(lw_prism_study *prism);
 void lw_prism_copy_varying(lw_prism_study *copy, const lw_prism_study *prism, lw_binding *binding,
                            const bool *varying);
 
-/* What one requirement asks at the point that has `constants`. */
+/* What one requirement, or one conjunct, asks at the point that has `constants`. */
 lw_request lw_prism_request(const lw_prism_study *prism, const lw_constants *constants,
                             uint32_t requirement);
+lw_request lw_conjunct_request(const lw_prism_study *prism, const lw_constants *constants,
+                               const lw_conjunct *conjunct);
 
 /* Answers a batch with the optimal controller of each point. The study's oracle goes on from there
  * to one controller for each node (untold.h). */

@@ -9,6 +9,8 @@
 
 #include "controllers/policy_evaluation.h"
 #include "oracles/prism/batch/visit.h"
+#include "oracles/prism/joint/witness.h"
+#include "study/margin.h"
 
 /* The first is optimal for the worst value, and each next for the one that the last served worst.
  */
@@ -28,12 +30,6 @@ typedef struct {
     lw_outcome *outcomes; /* of each instance: at first those of its optimal controller */
 } node;
 
-static void select_case(const lw_untold_cases *cases, size_t index)
-{
-    if (cases->select)
-        cases->select(cases->self, index);
-}
-
 typedef struct {
     const lw_prism_study *prism;
     const lw_existential *atom;
@@ -50,18 +46,11 @@ static void witness_clear(witness *own)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(witness, witness_clear)
 
-static double margin_of(const lw_outcome *outcome, double value)
-{
-    if (value == outcome->threshold) /* both may be infinite */
-        return 0;
-    return outcome->at_most ? outcome->threshold - value : value - outcome->threshold;
-}
-
 static bool is_worse(const lw_outcome *a, const lw_outcome *b)
 {
     if ((a->verdict == LW_HOLDS) != (b->verdict == LW_HOLDS))
         return b->verdict == LW_HOLDS;
-    return a->numeric && margin_of(a, a->value) < margin_of(b, b->value);
+    return a->numeric && lw_margin_at(a, a->value) < lw_margin_at(b, b->value);
 }
 
 static size_t find_worst(const lw_outcome *outcomes, size_t count)
@@ -114,7 +103,7 @@ static bool build_witness(const node *in, witness *own, lw_error *err)
     own->found = true;
     for (size_t i = 0; own->found && i < in->count; i++, own->at = (own->at + 1) % in->count) {
         const uint32_t *point = in->points + own->at % in->point_count * study->lattice->axis_count;
-        select_case(in->cases, own->at / in->point_count);
+        lw_untold_select(in->cases, own->at / in->point_count);
         if (!lw_prism_visit(in->prism, point, 1, visit_point, own, err))
             return false;
     }
@@ -313,7 +302,7 @@ static bool find_optima(node_table *all, lw_oracle optimal, lw_error *err)
     if (!found || !all->outcomes)
         return false;
     for (size_t in_case = 0; in_case < all->cases->count; in_case++) {
-        select_case(all->cases, in_case);
+        lw_untold_select(all->cases, in_case);
         if (!optimal.evaluate(optimal.self, &(lw_batch){rows, all->points, false, found}, err))
             return false;
         for (size_t i = 0; i < rows * width; i++)
@@ -341,11 +330,28 @@ bool lw_needs_witness_in(const lw_prism_study *prism, const lw_untold_cases *cas
            (cases && cases->count > 1 && lw_weights_need_witness(prism, requirement));
 }
 
+static bool judge_jointly(const node_table *all, size_t index, bool verdict_only, size_t *origins,
+                          lw_error *err)
+{
+    const lw_open_study *study = all->prism->study;
+    node first = node_at(all, index, 0);
+    size_t width = study->lattice->requirement_count;
+    LW_AUTO lw_outcome *rows = LW_NEW(study->context, lw_outcome, first.count * width, err);
+    for (size_t i = 0; rows && i < first.count * width; i++)
+        rows[i] = node_at(all, index, i % width).outcomes[i / width];
+    lw_joint_node joint = {all->prism, all->cases, first.point_count, first.points, rows};
+    if (!rows || !lw_joint_serve_all(&joint, verdict_only, origins, err))
+        return false;
+    for (size_t i = 0; i < first.count * width; i++)
+        node_at(all, index, i % width).outcomes[i / width] = rows[i];
+    return true;
+}
+
 static bool evaluate(const lw_prism_study *prism, const lw_untold_cases *cases, lw_oracle optimal,
                      const lw_batch *batch, lw_error *err)
 {
-    if (!prism->needs_witness && cases->count == 1) {
-        select_case(cases, 0);
+    if (!lw_judges_whole_nodes(prism) && cases->count == 1) {
+        lw_untold_select(cases, 0);
         return optimal.evaluate(optimal.self, batch, err);
     }
     g_auto(node_table) all = {.prism = prism, .cases = cases};
@@ -354,12 +360,16 @@ static bool evaluate(const lw_prism_study *prism, const lw_untold_cases *cases, 
     uint32_t width = prism->study->lattice->requirement_count;
     for (uint32_t requirement = 0; requirement < width; requirement++) {
         bool needed = lw_needs_witness_in(prism, cases, requirement);
+        needed &= !lw_requirement_is_joint(&prism->conjuncts, requirement);
         for (size_t i = 0; needed && i < all.count; i++) {
             node each = node_at(&all, i, requirement);
             if (!judge_node(&each, batch->verdict_only, err))
                 return false;
         }
     }
+    for (size_t i = 0; prism->conjuncts.joint_count && i < all.count; i++)
+        if (!judge_jointly(&all, i, batch->verdict_only, NULL, err))
+            return false;
     lw_outcome *next = batch->outcomes;
     for (size_t in_case = 0; in_case < cases->count; in_case++)
         for (size_t i = 0; i < batch->count * width; i++)
@@ -401,4 +411,37 @@ bool lw_untold_controller(const lw_prism_study *prism, const lw_untold_cases *ca
     *controller = best.decisions;
     best.decisions = (lw_decisions){0};
     return true;
+}
+
+bool lw_joint_visit_controller(const lw_prism_study *prism, const lw_untold_cases *cases,
+                               const uint32_t *at, lw_joint_fn *use, void *user, lw_error *err)
+{
+    const lw_lattice *lattice = prism->study->lattice;
+    uint32_t point[LW_MAX_AXES] = {0};
+    for (uint32_t i = 0; i < lattice->axis_count; i++) {
+        bool open = at[i] == LW_ANY_POSITION;
+        if (open && lattice->axes[i].size > 1 &&
+            !((prism->contested_axes | prism->dominated_axes) >> i & 1))
+            return lw_unsupported(err, LW_NOWHERE,
+                                  "each value of '%s' has its own controller; pick one with --at",
+                                  lattice->axes[i].name);
+        point[i] = open ? 0 : at[i];
+    }
+    g_auto(node_table) all = {.prism = prism, .cases = cases ? cases : &ONE_CASE};
+    lw_untold_select(all.cases, 0);
+    if (!lw_judges_whole_nodes(prism) && all.cases->count == 1)
+        return lw_joint_visit(prism, point, use, user, err);
+    if (!list_nodes(&all, point, 1, err) ||
+        !find_optima(&all, (lw_oracle){(void *)prism, lw_prism_optimise, NULL}, err))
+        return false;
+    size_t size = all.points_per_node;
+    LW_AUTO size_t *origins = LW_NEW(prism->study->context, size_t, size * all.cases->count, err);
+    if (!origins || !judge_jointly(&all, 0, false, origins, err))
+        return false;
+    size_t origin = origins[all.row_of[0]];
+    if (origin == SIZE_MAX)
+        return lw_unsupported(err, LW_NOWHERE,
+                              "no one controller was found for all the values that it is not told");
+    lw_untold_select(all.cases, origin / size);
+    return lw_joint_visit(prism, all.points + origin % size * lattice->axis_count, use, user, err);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "controllers/decisions.h"
+#include "oracles/prism/joint/problem.h"
 #include "oracles/prism/untold_axes.h"
 
 /* Evaluates a batch for one controller per node, given `optimal`, which answers with the optimum at
@@ -20,6 +21,12 @@ typedef struct {
     void *self;
 } lw_untold_cases;
 
+static inline void lw_untold_select(const lw_untold_cases *cases, size_t index)
+{
+    if (cases->select)
+        cases->select(cases->self, index);
+}
+
 /* As lw_untold_evaluate, with one controller for all the cases too. A refuted node keeps the
  * outcomes of its optima. The batch's `outcomes` must have room for those of every case, which come
  * one case after another. */
@@ -35,3 +42,9 @@ bool lw_needs_witness_in(const lw_prism_study *prism, const lw_untold_cases *cas
 bool lw_untold_controller(const lw_prism_study *prism, const lw_untold_cases *cases,
                           uint32_t requirement, const uint32_t *point, lw_decisions *controller,
                           bool *found, lw_error *err);
+
+/* Calls `use` once, on the one controller of a node's joint requirements. `at` may leave `forall`
+ * axes open. It is LW_UNSUPPORTED if none was found that serves all their values, or if an open one
+ * leaves the node several controllers. */
+bool lw_joint_visit_controller(const lw_prism_study *prism, const lw_untold_cases *cases,
+                               const uint32_t *at, lw_joint_fn *use, void *user, lw_error *err);

@@ -47,10 +47,10 @@ static uint32_t enforcing_axes(const lw_prism_study *prism)
 }
 
 /* Those that may change which controller is best. An optimal one is so from every start, and for
- * every threshold. */
+ * every threshold unless it is shared. */
 static uint32_t contested_axes(const lw_prism_study *prism, const lw_existential *atom)
 {
-    if (atom->objective != prism->atoms.items->objective)
+    if (prism->atoms.joint || atom->objective != prism->atoms.items->objective)
         return axes_of(prism, prism->requirements[atom->requirement]) |
                axes_of(prism, prism->requirements[prism->atoms.items->requirement]) |
                prism->step_axes | prism->weight_axes | prism->reward_axes |
@@ -94,17 +94,21 @@ void lw_untold_plan(lw_prism_study *prism)
         contested |= contested_axes(prism, &prism->atoms.items[i]);
     for (uint32_t i = 0; i < study->lattice->requirement_count; i++)
         contested |= ability_axes(prism, i);
-    prism->needs_witness = contested & prism->untold_axes & ~prism->dominated_axes;
-    if (!prism->needs_witness)
-        return;
-    for (size_t i = 0; i < G_N_ELEMENTS(study->apart_axes); i++)
+    prism->contested_axes = contested & prism->untold_axes & ~prism->dominated_axes;
+    prism->needs_witness = prism->contested_axes;
+    for (size_t i = 0; lw_judges_whole_nodes(prism) && i < G_N_ELEMENTS(study->apart_axes); i++)
         study->apart_axes[i] &= ~prism->untold_axes;
-    for (uint32_t i = 0; i < study->lattice->axis_count; i++)
+    for (uint32_t i = 0; prism->needs_witness && i < study->lattice->axis_count; i++)
         if ((contested & prism->untold_axes) >> i & 1)
             g_ptr_array_add(study->notes,
                             g_strdup_printf("one controller must serve every value of %s, as that "
                                             "is not marked 'known'",
                                             study->lattice->axes[i].name));
+}
+
+bool lw_judges_whole_nodes(const lw_prism_study *prism)
+{
+    return prism->needs_witness || (prism->conjuncts.joint_count && prism->dominated_axes);
 }
 
 /* Where all requirements are about every controller, there must still be one that obeys `enforce`.
@@ -124,8 +128,8 @@ bool lw_weights_need_witness(const lw_prism_study *prism, uint32_t requirement)
     bool found = has_quantitative_ability(prism, requirement);
     for (uint32_t i = 0; i < prism->atoms.count; i++) {
         const lw_existential *atom = &prism->atoms.items[i];
-        found |=
-            atom->requirement == requirement && !atom->possibility && lw_reads_weights(atom->query);
+        found |= atom->requirement == requirement &&
+                 (prism->atoms.joint || (!atom->possibility && lw_reads_weights(atom->query)));
     }
     return found;
 }
@@ -148,6 +152,15 @@ bool lw_can_witness(const lw_prism_study *prism, const lw_existential *atom, boo
            atoms->items[0].requirement == atoms->items[atoms->count - 1].requirement &&
            !prism->source.build && (prism->model->kind == LW_MODEL_MDP || one_graph) &&
            !((enforcing_axes(prism) | (prism->enforce_count ? path_axes : 0)) & prism->untold_axes);
+}
+
+bool lw_can_witness_jointly(const lw_prism_study *prism, bool weights_vary)
+{
+    for (uint32_t i = 0; i < prism->conjuncts.count; i++)
+        if (prism->conjuncts.items[i].joint &&
+            lw_has_untold_ability(prism, prism->conjuncts.items[i].requirement, weights_vary))
+            return false;
+    return prism->model->kind == LW_MODEL_MDP || !(prism->contested_axes & prism->graph_axes);
 }
 
 bool lw_has_one_automaton(const lw_prism_study *prism, const lw_question *question)

@@ -5,8 +5,11 @@
 
 #include "oracles/prism/study.h"
 
-/* Sets `untold_axes` and `needs_witness`. It comes after lw_prism_prove. */
+/* Sets `untold_axes`, `contested_axes` and `needs_witness`. It comes after lw_prism_prove. */
 void lw_untold_plan(lw_prism_study *prism);
+
+/* Whether the outcomes of a point depend on the other points of its node. */
+bool lw_judges_whole_nodes(const lw_prism_study *prism);
 
 /* Whether a requirement can hold only by a witness: along the untold axes; and when weights vary.
  */
@@ -19,6 +22,9 @@ bool lw_has_untold_ability(const lw_prism_study *prism, uint32_t requirement, bo
 
 /* Whether a controller that meets the atom is a witness, and one can be sought. */
 bool lw_can_witness(const lw_prism_study *prism, const lw_existential *atom, bool weights_vary);
+
+/* Whether one can be sought for joint requirements. */
+bool lw_can_witness_jointly(const lw_prism_study *prism, bool weights_vary);
 
 /* Whether the question's automaton, if it has one, reads the same at every value. */
 bool lw_has_one_automaton(const lw_prism_study *prism, const lw_question *question);

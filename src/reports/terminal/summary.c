@@ -1,4 +1,5 @@
 /* What `sweep` and `frontier` print. */
+#include <math.h>
 #include <string.h>
 
 #include "base/floats.h"
@@ -7,6 +8,7 @@
 #include "reports/terminal/table.h"
 #include "reports/view.h"
 #include "reports/words.h"
+#include "study/margin.h"
 
 #define MOST_SCENARIOS 24
 #define MOST_FRONTIER_ROWS 12
@@ -205,6 +207,44 @@ static void append_frontier(GString *out, const lw_results *results)
                        lw_format_count(members).text);
 }
 
+/* The failing node with the greatest least relative margin. A search computes the easiest nodes of
+ * a scenario where none holds. NULL unless the margins can be compared. */
+static const lw_node *nearest_miss(const lw_scenario *scenario)
+{
+    const lw_node *nearest = NULL;
+    double greatest = -INFINITY, unknown = -INFINITY;
+    for (size_t i = 0; scenario->extent == LW_NONE_HOLD && i < scenario->node_count; i++) {
+        const lw_node *node = &scenario->nodes[i];
+        const lw_outcome *outcome = &node->outcomes[node->binding];
+        if (outcome->numeric && !outcome->precise && !outcome->joint) {
+            unknown = MAX(unknown, lw_relative_margin_bounds(outcome).most);
+        } else if (outcome->precise && lw_relative_margin(outcome) > greatest) {
+            greatest = lw_relative_margin(outcome);
+            nearest = node;
+        }
+    }
+    return greatest >= unknown ? nearest : NULL;
+}
+
+static void append_nearest_misses(GString *out, const lw_results *results)
+{
+    const lw_lattice *lattice = results->lattice;
+    g_autoptr(lw_table) table = lw_table_new(3);
+    size_t rows = 0;
+    for (size_t s = 0; s < MIN(results->findings->scenario_count, MOST_SCENARIOS); s++) {
+        const lw_node *node = nearest_miss(&results->findings->scenarios[s]);
+        if (!node)
+            continue;
+        g_autofree char *where = lw_describe_node(lattice, node->point);
+        lw_table_left(table, "%s", where);
+        add_numbers(table, lattice, node);
+        lw_table_end_row(table);
+        rows++;
+    }
+    g_string_append(out, rows ? "\nNearest miss, with its value and margin\n" : "");
+    lw_table_append(table, 2, out);
+}
+
 static void append_marks(GString *out, const lw_results *results)
 {
     const lw_findings *findings = results->findings;
@@ -364,6 +404,7 @@ char *lw_results_summary(const lw_results *results)
     append_plateaus(out, results);
     append_designs(out, results);
     append_frontier(out, results);
+    append_nearest_misses(out, results);
     append_marks(out, results);
     append_budget(out, results);
     return g_string_free(out, FALSE);

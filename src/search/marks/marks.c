@@ -9,7 +9,8 @@
 
 static lw_margin_bounds margin_of(const lw_node_table *table, uint32_t number, size_t requirement)
 {
-    return lw_outcome_bounds(&lw_node_table_node(table, number).outcomes[requirement]);
+    return lw_monotone_margin(lw_node_table_node(table, number).outcomes,
+                              table->lattice->requirement_count, requirement);
 }
 
 /* A key that sorts doubles from the greatest to the least. */
@@ -169,9 +170,8 @@ bool lw_marks_probe(const lw_marks *marks, lw_node_table *table, uint64_t most_n
 
 static bool refutes(const lw_node_table *table, lw_refutation pair)
 {
-    return lw_outcome_has_greater_margin(
-        &lw_node_table_node(table, pair.stronger).outcomes[pair.requirement],
-        &lw_node_table_node(table, pair.weaker).outcomes[pair.requirement]);
+    return margin_of(table, pair.stronger, pair.requirement).least >
+           margin_of(table, pair.weaker, pair.requirement).most;
 }
 
 /* Walks from the stronger node to the weaker, one axis at a time, and narrows the pair to the step

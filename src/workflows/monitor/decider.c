@@ -91,8 +91,8 @@ static lw_outcome outcome_at(const lw_findings *findings, const uint32_t *point)
 static bool fares_better(const lw_findings *a, const lw_findings *b, const uint32_t *point)
 {
     for (uint32_t i = 0; point && i < a->lattice->requirement_count; i++)
-        if (lw_outcome_has_greater_margin(&lw_findings_node(a, point)->outcomes[i],
-                                          &lw_findings_node(b, point)->outcomes[i]))
+        if (lw_fares_better(lw_findings_node(a, point)->outcomes,
+                            lw_findings_node(b, point)->outcomes, a->lattice->requirement_count, i))
             return true;
     return false;
 }
@@ -160,7 +160,9 @@ static bool controller_fails(const lw_findings *a, const lw_findings *b, const u
 {
     for (uint32_t i = 0; i < a->lattice->requirement_count; i++) {
         const lw_outcome *fixed = &lw_findings_node(b, point)->outcomes[i];
-        if (lw_findings_node(a, point)->outcomes[i].verdict == LW_HOLDS &&
+        if (lw_monotone_margin(lw_findings_node(a, point)->outcomes, a->lattice->requirement_count,
+                               i)
+                    .least > 0 &&
             fixed->verdict != LW_HOLDS && fixed->numeric &&
             (fixed->at_most ? fixed->value > fixed->threshold : fixed->value < fixed->threshold))
             return true;

@@ -9,6 +9,7 @@
 #include "base/compare.h"
 #include "reports/view.h"
 #include "reports/words.h"
+#include "study/margin.h"
 #include "workflows/regress/comparison.h"
 
 /* A spreadsheet keeps 15 digits. */
@@ -118,22 +119,68 @@ static double certain_growth(const lw_old_outcome *old, const lw_outcome *now)
     return copysign(fmax(fabs(growth) - uncertainty, 0), growth);
 }
 
-static bool compare_margins(lw_comparison *comparison, const pair *node, lw_error *err)
+static bool report_growth(lw_comparison *comparison, const pair *node, size_t requirement,
+                          double growth, double margin, lw_error *err)
 {
     const lw_regress_options *options = &comparison->options;
-    for (size_t i = 0;
-         node->now && node->old.outcomes && i < comparison->lattice->requirement_count; i++) {
-        const lw_old_outcome *old = &node->old.outcomes[i];
-        double growth = certain_growth(old, &node->now->outcomes[i]);
-        double allowed = options->tolerance * (options->absolute ? 1 : fabs(old->margin));
-        if (!isinf(growth) && !(fabs(growth) > allowed))
+    double allowed = options->tolerance * (options->absolute ? 1 : fabs(margin));
+    if (!isinf(growth) && !(fabs(growth) > allowed))
+        return true;
+    double size = options->absolute || isinf(growth) ? growth : growth / margin;
+    lw_change change = change_at(node, growth < 0 ? LW_CHANGE_SHRANK : LW_CHANGE_GREW, requirement);
+    return append(comparison, change, fabs(size), err);
+}
+
+/* Joint requirements can trade their other margins, so only the least is compared. The change is
+ * put down to the requirement that has it on the worse side, in that requirement's units. */
+static bool compare_least_margins(lw_comparison *comparison, const pair *node, lw_error *err)
+{
+    size_t count = comparison->lattice->requirement_count, least_before = count, least_now = count;
+    const lw_outcome *now = node->now->outcomes;
+    g_autofree lw_outcome *old = g_memdup2(now, count * sizeof *now);
+    for (size_t i = 0; i < count; i++) {
+        if (now[i].joint != LW_JOINT_MARGIN)
             continue;
-        double size = options->absolute || isinf(growth) ? growth : growth / old->margin;
-        lw_change change = change_at(node, growth < 0 ? LW_CHANGE_SHRANK : LW_CHANGE_GREW, i);
-        if (!append(comparison, change, fabs(size), err))
+        const lw_old_outcome *read = &node->old.outcomes[i];
+        if (isnan(read->margin) || !now[i].precise)
+            return true;
+        old[i].value = read->value;
+        old[i].lower = read->lower;
+        old[i].upper = read->upper;
+        if (isfinite(read->margin))
+            old[i].threshold = read->value + (now[i].at_most ? read->margin : -read->margin);
+        if (least_now == count ||
+            lw_relative_margin(&old[i]) < lw_relative_margin(&old[least_before]))
+            least_before = i;
+        if (least_now == count || lw_relative_margin(&now[i]) < lw_relative_margin(&now[least_now]))
+            least_now = i;
+    }
+    lw_margin_bounds before = lw_least_margin_bounds(old, count);
+    lw_margin_bounds after = lw_least_margin_bounds(now, count);
+    bool grew = after.least > before.most;
+    if (!grew && !(after.most < before.least))
+        return true;
+    size_t blamed = grew ? least_before : least_now;
+    double scale = lw_margin_scale(&now[blamed]);
+    return report_growth(comparison, node, blamed,
+                         scale * (grew ? after.least - before.most : after.most - before.least),
+                         scale * lw_relative_margin(&old[least_before]), err);
+}
+
+static bool compare_margins(lw_comparison *comparison, const pair *node, lw_error *err)
+{
+    if (!node->now || !node->old.outcomes)
+        return true;
+    bool joint = false;
+    for (size_t i = 0; i < comparison->lattice->requirement_count; i++) {
+        const lw_old_outcome *old = &node->old.outcomes[i];
+        const lw_outcome *now = &node->now->outcomes[i];
+        joint |= now->joint;
+        if (!now->joint &&
+            !report_growth(comparison, node, i, certain_growth(old, now), old->margin, err))
             return false;
     }
-    return true;
+    return !joint || compare_least_margins(comparison, node, err);
 }
 
 /* Which other nodes a search computes in full is arbitrary, so no result may depend on them. */

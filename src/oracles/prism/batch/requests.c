@@ -1,6 +1,7 @@
 /* Answers a batch of points: visits each model, and checks the requests of its points. */
 #include "base/memory.h"
 #include "oracles/prism/batch/visit.h"
+#include "oracles/prism/joint/batch.h"
 #include "oracles/prism/work.h"
 
 typedef struct {
@@ -153,6 +154,9 @@ static bool visit_model(void *user, const lw_visited_model *model, lw_error *err
 
 bool lw_prism_optimise(void *self, const lw_batch *batch, lw_error *err)
 {
+    const lw_prism_study *prism = self;
+    if (prism->conjuncts.joint_count)
+        return lw_joint_optimise(prism, batch, err);
     batch_job job = {self, batch, lw_prism_workload(self)};
     return lw_prism_visit(self, batch->points, batch->count, visit_model, &job, err);
 }

@@ -159,8 +159,8 @@ static uint32_t find_run_axis(const lw_prism_study *prism)
 {
     const lw_lattice *lattice = prism->study->lattice;
     bool useful = false;
-    for (uint32_t i = 0; i < lattice->requirement_count; i++) {
-        const lw_expr *path = path_of(prism->requirements[i]);
+    for (uint32_t i = 0; i < prism->conjuncts.count; i++) {
+        const lw_expr *path = path_of(prism->conjuncts.items[i].expr);
         useful |= is_temporal(path) && path->op != LW_OP_LONG_RUN && !is_bounded(path);
     }
     useful &= lw_lattice_points_along(lattice, prism->graph_axes | prism->weight_axes) >=
@@ -179,8 +179,8 @@ static void find_apart_axes(const lw_prism_study *prism)
 {
     /* A warm start knows the requests of a model by their order, so a model stays whole. */
     uint32_t separating = prism->sharing.run_axes ? 0 : UINT32_MAX;
-    for (uint32_t i = 0; i < prism->study->lattice->requirement_count; i++)
-        separating &= separating_axes(prism, path_of(prism->requirements[i]));
+    for (uint32_t i = 0; i < prism->conjuncts.count; i++)
+        separating &= separating_axes(prism, path_of(prism->conjuncts.items[i].expr));
     prism->study->apart_axes[0] = prism->graph_axes;
     prism->study->apart_axes[1] = prism->weight_axes | separating;
 }
@@ -189,8 +189,8 @@ static void find_apart_axes(const lw_prism_study *prism)
 static void find_threshold_axes(lw_prism_study *prism, uint32_t elsewhere)
 {
     const lw_binding *binding = prism->binding;
-    for (uint32_t i = 0; i < prism->study->lattice->requirement_count; i++) {
-        const lw_expr *expr = prism->requirements[i], *path = path_of(expr);
+    for (uint32_t i = 0; i < prism->conjuncts.count; i++) {
+        const lw_expr *expr = prism->conjuncts.items[i].expr, *path = path_of(expr);
         elsewhere |= lw_binding_axes_of(binding, path ? path : expr);
         if (path) {
             elsewhere |= lw_binding_axes_of(binding, expr->details->reward_number);
@@ -208,13 +208,29 @@ static bool has_same_requests(const lw_prism_study *prism)
     return prism->weight_axes != 0;
 }
 
+/* Joint requirements take a solver for each bound, start and limit. */
+static void share_jointly(lw_prism_study *prism)
+{
+    lw_sharing *sharing = &prism->sharing;
+    lw_lattice *lattice = prism->study->lattice;
+    sharing->solver_axes = lw_lattice_all_axes(lattice) & ~sharing->only_threshold_axes;
+    sharing->solvers_per_model = lw_lattice_points_along(
+        lattice, sharing->solver_axes & ~(prism->graph_axes | prism->weight_axes));
+    if (prism->conjuncts.joint_count == prism->conjuncts.count)
+        prism->study->apart_axes[1] = sharing->solver_axes;
+    for (uint32_t i = 0; i < lattice->axis_count; i++) {
+        lattice->axes[i].one_pass = !(sharing->solver_axes >> i & 1);
+        lattice->axes[i].in_lanes = false;
+    }
+}
+
 void lw_sharing_init(lw_prism_study *prism)
 {
     const lw_binding *binding = prism->binding;
     lw_lattice *lattice = prism->study->lattice;
     axis_uses in = {binding, .costly = prism->graph_axes | prism->weight_axes | prism->reward_axes};
-    for (uint32_t i = 0; i < lattice->requirement_count; i++)
-        add_requirement(&in, prism->requirements[i]);
+    for (uint32_t i = 0; i < prism->conjuncts.count; i++)
+        add_requirement(&in, prism->conjuncts.items[i].expr);
     uint32_t starting = lw_binding_axes_of(binding, prism->start);
     uint32_t keeping = axes_of_all(binding, prism->keeps, prism->keep_count);
     uint32_t enforcing = axes_of_all(binding, prism->enforces, prism->enforce_count);
@@ -243,6 +259,8 @@ void lw_sharing_init(lw_prism_study *prism)
         axis->in_lanes = in.has_deadline && (keeping & ~(in.costly | enforcing)) >> i & 1;
         axis->in_runs = sharing->run_axes >> i & 1;
     }
+    if (prism->conjuncts.joint_count)
+        share_jointly(prism);
 }
 
 /* --- Models --- */
@@ -250,6 +268,11 @@ void lw_sharing_init(lw_prism_study *prism)
 bool lw_should_cache_model(const lw_sharing *sharing, size_t count)
 {
     return count < sharing->points_per_pass;
+}
+
+bool lw_spreads_solvers(const lw_sharing *sharing, size_t models, size_t count, int threads)
+{
+    return models < 2 * (size_t)threads && MIN(count / models, sharing->solvers_per_model) > models;
 }
 
 bool lw_continues_run(const lw_sharing *sharing, const uint32_t *before, const uint32_t *point)

@@ -8,6 +8,7 @@
  *   anything that is outside the model   the model                   visit.c, model_cache.c
  *   bounds, starts or limits             a pass of a solver          pass.c
  *   a threshold                          the value                   requests.c, batch.c
+ *   thresholds of joint requirements     a solver and its polytope   ../joint/batch.c
  *
  * The rules on axes are read off the study's text, and tell what is worth grouping. Whether two
  * tasks do share a pass is settled by lw_pass_key, from the values of their constants. */
@@ -29,6 +30,9 @@ typedef struct lw_sharing {
     uint64_t points_per_pass; /* that have the same starts and limits */
     bool same_requests;       /* there are weight axes, and they occur in nothing but weights */
     bool rewards_vary;        /* on one graph */
+    /* With joint requirements: points that agree on these axes share a solver. */
+    uint32_t solver_axes;
+    uint64_t solvers_per_model; /* 0 without */
 } lw_sharing;
 
 /* --- Axes --- */
@@ -42,6 +46,10 @@ void lw_sharing_init(struct lw_prism_study *prism);
 
 /* Whether a reweighed model is worth caching, as its passes answer points that were not asked. */
 bool lw_should_cache_model(const lw_sharing *sharing, size_t count);
+
+/* Whether threads should share out the solvers of each of so many models, and not the models. They
+ * have `count` points in all. */
+bool lw_spreads_solvers(const lw_sharing *sharing, size_t models, size_t count, int threads);
 
 /* Whether the model of `point` starts its solves from the solutions at `before`. Neither may be
  * cached, because a result that rests on a warm start is never used again. */

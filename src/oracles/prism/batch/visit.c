@@ -38,7 +38,7 @@ typedef struct {
     const size_t *runs; /* the first model of each, and one more */
     size_t run_count, runs_per_job;
     lw_built_model *base;
-    bool last_base;
+    bool last_base, spreads_solvers;
 } graph_visit;
 
 bool lw_prism_blame(const lw_prism_study *prism, const uint32_t *point, uint32_t axes,
@@ -208,7 +208,8 @@ static bool visit_models(graph_visit *graph, size_t count, lw_error *err)
         graph->last_base = bases == MAX_BASE_GRAPHS;
         bool parallel = graph->base->space->mdp.entry_count < SMALL_MODEL ||
                         MIN(count - next, run_count) >= 2 * (size_t)lw_threads(context);
-        if (!lw_run_jobs(context, jobs, parallel, visit_runs, graph, err))
+        if (!lw_run_jobs(context, jobs, parallel && !graph->spreads_solvers, visit_runs, graph,
+                         err))
             return false;
         while (next < count && graph->models[next].visited)
             next++;
@@ -225,6 +226,8 @@ static bool try_graph(const batch_visit *all, slice points, lw_built_model *base
     size_t count;
     LW_AUTO slice *models = split(prism->study->context, points, prism->weight_axes, &count, err);
     graph_visit graph = {.all = all, .models = models, .base = base};
+    graph.spreads_solvers = models && lw_spreads_solvers(&prism->sharing, count, points.count,
+                                                         lw_threads(prism->study->context));
     bool ok = models && visit_models(&graph, count, err);
     if (ok && !prism->only_asked && !graph.base->weights_checked)
         ok = graph.base->weights_checked =
@@ -284,7 +287,12 @@ bool lw_prism_visit(const lw_prism_study *prism, const uint32_t *points, size_t 
     uint32_t keys[SORT_KEYS] = {prism->graph_axes, prism->weight_axes & ~run_axes, run_axes};
     for (size_t i = 0; i < count; i++)
         sorted[i] = points + i * prism->study->lattice->axis_count;
-    qsort_r(sorted, count, sizeof *sorted, compare_points, keys);
+    /* A sweep's batches come in order. */
+    size_t in_order = 1;
+    while (in_order < count && compare_points(&sorted[in_order - 1], &sorted[in_order], keys) < 0)
+        in_order++;
+    if (in_order < count)
+        qsort_r(sorted, count, sizeof *sorted, compare_points, keys);
     size_t graph_count;
     LW_AUTO slice *graphs = split(context, (slice){.points = sorted, .count = count},
                                   prism->graph_axes, &graph_count, err);
@@ -299,6 +307,7 @@ bool lw_prism_visit(const lw_prism_study *prism, const uint32_t *points, size_t 
         graph_count--;
     }
     bool parallel = graph_count > 1 && lw_model_cache_largest(prism->models) < SMALL_MODEL &&
-                    has_more_graphs_than_runs(prism, all.graphs, graph_count);
+                    has_more_graphs_than_runs(prism, all.graphs, graph_count) &&
+                    !lw_spreads_solvers(&prism->sharing, graph_count, count, lw_threads(context));
     return lw_run_jobs(context, graph_count, parallel, visit_graph, &all, err);
 }

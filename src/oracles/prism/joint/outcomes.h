@@ -1,0 +1,29 @@
+/* What the node's controller attains, as outcomes of conjuncts and then of requirements. */
+#pragma once
+
+#include "oracles/prism/joint/problem.h"
+#include "study/margin.h"
+
+/* The bound that lw_joint_outcomes gives on the least margin is too high by at least this. A
+ * witness may use it up. */
+#define LW_JOINT_SLACK (LW_JOINT_PRECISION / 4)
+
+/* Fills the outcomes of the joint conjuncts, in a row with one for each conjunct of the study. Each
+ * is that of its worst start, with the verdict that its bounds give. */
+bool lw_joint_attained(const lw_joint_problem *problem, const lw_joint_solution *solution,
+                       lw_outcome *row, lw_error *err);
+
+/* The same, but they agree with the solution's verdict, and bound its least margin. */
+bool lw_joint_outcomes(const lw_joint_problem *problem, const lw_joint_solution *solution,
+                       lw_outcome *row, lw_error *err);
+
+/* Changes the verdicts of the joint outcomes as little as makes `verdict` the worst of them. */
+void lw_joint_impose_verdict(lw_outcome *outcomes, size_t count, lw_verdict verdict);
+
+/* Widens the joint outcomes until lw_least_margin_bounds reaches `most`. */
+void lw_joint_widen(lw_outcome *outcomes, size_t count, double most);
+
+/* The outcome of a requirement, from the row of conjuncts. The value of one with several conjuncts
+ * is their least relative margin, and its threshold is 0. */
+lw_outcome lw_requirement_outcome(const lw_conjuncts *conjuncts, const lw_outcome *row,
+                                  uint32_t requirement);

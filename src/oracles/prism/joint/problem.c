@@ -1,0 +1,132 @@
+#include "oracles/prism/joint/problem.h"
+
+#include "oracles/prism/batch/visit.h"
+#include "study/margin.h"
+
+static bool add_task(lw_joint_problem *problem, const lw_conjunct *conjunct, lw_checker *checker,
+                     lw_error *err)
+{
+    lw_request *request = &problem->requests[problem->count];
+    lw_task *task = &problem->tasks[problem->count];
+    problem->conjuncts[problem->count++] = conjunct;
+    *request = lw_conjunct_request(problem->prism, problem->constants, conjunct);
+    if (!lw_task_init(task, checker, request, err) || !lw_task_check_starts(task, err))
+        return false;
+    return !request->mean || lw_set_count(task->starts, task->eval.size) == 1 ||
+           lw_unsupported(err, request->start->where,
+                          "requirements that share a controller are met from each start, and not "
+                          "on average; leave out 'mean', or let the model draw its start");
+}
+
+bool lw_joint_problem_init(lw_joint_problem *problem, const lw_prism_study *prism,
+                           lw_checker *checker, const uint32_t *point, lw_error *err)
+{
+    *problem = (lw_joint_problem){.prism = prism,
+                                  .constants = lw_binding_constants(prism->binding, point, err)};
+    if (!problem->constants)
+        return false;
+    for (uint32_t i = 0; i < prism->conjuncts.count; i++)
+        if (prism->conjuncts.items[i].joint &&
+            !add_task(problem, &prism->conjuncts.items[i], checker, err))
+            return false;
+    const lw_question *questions[LW_MOST_OBJECTIVES];
+    for (size_t i = 0; i < problem->count; i++)
+        questions[i] = &problem->tasks[i].question;
+    if (lw_multi_product_init(&problem->product, questions, problem->count, problem->tasks->starts,
+                              err))
+        problem->solver = lw_multi_new(&problem->product.problem, err);
+    return problem->solver || lw_locate_error(problem->conjuncts[0]->expr, err);
+}
+
+void lw_joint_problem_clear(lw_joint_problem *problem)
+{
+    if (problem->solver)
+        lw_multi_free(problem->solver);
+    lw_multi_product_clear(&problem->product);
+    for (size_t i = 0; i < problem->count; i++)
+        lw_task_clear(&problem->tasks[i]);
+    lw_constants_free(problem->constants);
+}
+
+lw_multi_query lw_joint_query(const lw_joint_problem *problem, const lw_joint_solution *solution,
+                              uint32_t start)
+{
+    /* The other half is for the bounds of what is attained, and for LW_JOINT_SLACK. */
+    lw_multi_query query = {
+        .start = start, .goal = LW_MULTI_MARGIN, .precision = LW_JOINT_PRECISION / 2};
+    for (size_t i = 0; i < problem->count; i++) {
+        lw_comparator comparison = problem->conjuncts[i]->expr->details->comparison;
+        query.thresholds[i] =
+            (lw_multi_threshold){solution->thresholds[i].exact->value,
+                                 comparison == LW_COMPARE_LESS || comparison == LW_COMPARE_GREATER};
+    }
+    return query;
+}
+
+bool lw_joint_read_thresholds(const lw_joint_problem *problem, const lw_constants *constants,
+                              lw_joint_solution *solution, lw_error *err)
+{
+    lw_eval_context eval = problem->tasks->eval;
+    eval.constants = constants;
+    for (size_t i = 0; i < problem->count; i++)
+        if (!lw_threshold_of(&eval, problem->conjuncts[i]->expr, &solution->thresholds[i], err))
+            return false;
+    solution->results =
+        LW_NEW(eval.context, lw_multi_result, problem->product.problem.start_count, err);
+    return solution->results != NULL;
+}
+
+bool lw_joint_solve(lw_joint_problem *problem, const lw_constants *constants,
+                    lw_joint_solution *solution, lw_error *err)
+{
+    *solution = (lw_joint_solution){.verdict = LW_HOLDS};
+    if (!lw_joint_read_thresholds(problem, constants, solution, err))
+        return false;
+    const lw_set *stranded = problem->product.stranded;
+    for (uint32_t start = 0; start < problem->product.problem.start_count; start++) {
+        lw_multi_query query = lw_joint_query(problem, solution, start);
+        lw_multi_result *result = &solution->results[start];
+        if (!lw_multi_solve(problem->solver, &query, result, err))
+            return lw_locate_error(problem->conjuncts[0]->expr, err);
+        if (stranded && lw_set_has(stranded, start))
+            result->verdict = LW_FAILS;
+        solution->verdict = lw_verdict_and(solution->verdict, result->verdict);
+    }
+    return true;
+}
+
+void lw_joint_solution_clear(lw_joint_solution *solution)
+{
+    for (size_t i = 0; i < LW_MOST_OBJECTIVES; i++)
+        lw_value_clear(&solution->thresholds[i]);
+    lw_free(solution->results);
+}
+
+typedef struct {
+    const lw_prism_study *prism;
+    lw_joint_fn *use;
+    void *user;
+    lw_error *err;
+    bool ok;
+} visit_state;
+
+/* It keeps a failure of `use` to itself, since a visitor that fails is called again. */
+static bool visit(void *user, const lw_visited_model *model, lw_error *err)
+{
+    visit_state *job = user;
+    g_auto(lw_joint_problem) problem = {0};
+    g_auto(lw_joint_solution) solution = {0};
+    lw_checker_trim(model->checker);
+    if (!lw_joint_problem_init(&problem, job->prism, model->checker, model->points[0], err) ||
+        !lw_joint_solve(&problem, problem.constants, &solution, err))
+        return false;
+    job->ok = job->use(job->user, &problem, &solution, job->err);
+    return true;
+}
+
+bool lw_joint_visit(const lw_prism_study *prism, const uint32_t *point, lw_joint_fn *use,
+                    void *user, lw_error *err)
+{
+    visit_state job = {prism, use, user, err, false};
+    return lw_prism_visit(prism, point, 1, visit, &job, err) && job.ok;
+}
