@@ -12,11 +12,8 @@ void lw_multi_model_clear(lw_multi_model *model)
 {
     lw_components_clear(&model->mecs);
     lw_rational_vector_clear(&model->exact_rewards);
-    void *arrays[] = {model->states,  model->usable,      model->inner,
-                      model->varied,  model->stay_policy, model->class_of,
-                      model->rewards, model->layers,      model->last_states};
-    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-        lw_free(arrays[i]);
+    LW_FREE_ALL(model->states, model->usable, model->inner, model->varied, model->stay_policy,
+                model->class_of, model->rewards, model->layers, model->last_states);
     for (size_t i = 0; i < model->count; i++)
         lw_free(model->loops[i]);
 }

@@ -169,11 +169,8 @@ void lw_ssp_clear(lw_ssp *ssp)
     lw_mdp_clear(&ssp->rows);
     lw_rewards_clear(&ssp->positive);
     lw_rational_vector_clear(&ssp->potential);
-    void *arrays[] = {ssp->origin,    ssp->sign,        ssp->negative.choice,
-                      ssp->preferred, ssp->zero_reward, ssp->sink,
-                      ssp->finite,    ssp->values,      ssp->policy};
-    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-        lw_free(arrays[i]);
+    LW_FREE_ALL(ssp->origin, ssp->sign, ssp->negative.choice, ssp->preferred, ssp->zero_reward,
+                ssp->sink, ssp->finite, ssp->values, ssp->policy);
 }
 
 static mpq_srcptr weight_of(const lw_ssp *ssp, uint32_t entry)

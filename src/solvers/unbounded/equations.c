@@ -10,12 +10,8 @@ enum { LONG_WAY = 8 }; /* steps out of an SCC, in sides of a square with as many
 
 void lw_equations_clear(lw_equations *eq)
 {
-    void *arrays[] = {eq->first_choice, eq->first_entry, eq->target,
-                      eq->origin,       eq->probability, eq->exit_probability,
-                      eq->reward,       eq->duration,    eq->x,
-                      eq->policy,       eq->bias};
-    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-        lw_free(arrays[i]);
+    LW_FREE_ALL(eq->first_choice, eq->first_entry, eq->target, eq->origin, eq->probability,
+                eq->exit_probability, eq->reward, eq->duration, eq->x, eq->policy, eq->bias);
     *eq = (lw_equations){0};
 }
 

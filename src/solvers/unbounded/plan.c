@@ -135,12 +135,9 @@ void lw_plan_free(lw_plan *plan)
 {
     if (!plan)
         return;
-    void *arrays[] = {plan->wanted,      plan->goal,         plan->pending,   plan->zero,
-                      plan->top,         plan->open,         plan->recurrent, plan->inner,
-                      plan->place,       plan->allowed,      plan->usable,    plan->earning,
-                      plan->trap_states, plan->trap_choices, plan->order,     plan->vertex,
-                      plan->sccs,        plan->levels};
-    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-        lw_free(arrays[i]);
+    LW_FREE_ALL(plan->wanted, plan->goal, plan->pending, plan->zero, plan->top, plan->open,
+                plan->recurrent, plan->inner, plan->place, plan->allowed, plan->usable,
+                plan->earning, plan->trap_states, plan->trap_choices, plan->order, plan->vertex,
+                plan->sccs, plan->levels);
     g_free(plan);
 }

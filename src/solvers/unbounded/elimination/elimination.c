@@ -186,8 +186,6 @@ lw_attempt lw_eliminate(lw_linear_system *system, const lw_fill_pattern *pattern
                  LW_RESERVE(context, s.steps, net_size, err) &&
                  LW_RESERVE(context, s.probabilities, net_size, err);
     lw_attempt attempt = ready ? solve(&s, err) : LW_ATTEMPT_FAILED;
-    void *arrays[] = {s.exit_probability, s.row, s.probability, s.steps, s.probabilities};
-    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-        lw_free(arrays[i]);
+    LW_FREE_ALL(s.exit_probability, s.row, s.probability, s.steps, s.probabilities);
     return attempt;
 }

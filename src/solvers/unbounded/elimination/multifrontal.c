@@ -258,9 +258,7 @@ lw_attempt lw_eliminate_fronts(lw_linear_system *system, const lw_dissection *di
                  LW_RESERVE(context, s.columns, net_size, err) &&
                  LW_RESERVE(context, s.probabilities, net_size, err);
     lw_attempt attempt = ready ? solve(&s) : LW_ATTEMPT_FAILED;
-    void *arrays[] = {s.first_listed, s.listed, s.matrices, s.factors,
-                      s.extras,       s.totals, s.columns,  s.probabilities};
-    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
-        lw_free(arrays[i]);
+    LW_FREE_ALL(s.first_listed, s.listed, s.matrices, s.factors, s.extras, s.totals, s.columns,
+                s.probabilities);
     return attempt;
 }
