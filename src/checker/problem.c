@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "checker/ltl/ltl.h"
+#include "checker/question_memory.h"
 #include "checker/timed.h"
 #include "solvers/rows.h"
 
@@ -64,27 +65,6 @@ static bool pose_on_space(lw_problem *problem, const lw_question *question, cons
     LW_SET_FOREACH (state, wanted, question->eval.size)
         problem->starts[at++] = state;
     return !sets->keep || fold_keep(problem, question, err);
-}
-
-static lw_set *states_of_atom(void *user, const lw_expr *atom, lw_error *err)
-{
-    const lw_question *question = user;
-    return lw_set_copy(question->eval.context, lw_question_atom(question, atom),
-                       question->eval.size, err);
-}
-
-static bool steps_of_operator(void *user, const lw_expr *temporal, lw_step_range *range,
-                              lw_error *err)
-{
-    const lw_eval_context *eval = &((const lw_question *)user)->eval;
-    const lw_interval *interval = &temporal->details->interval;
-    bool timed = eval->space->mdp.rates && (interval->low || interval->high);
-    if (timed || temporal->details->reward_bound_count)
-        return lw_unsupported(err, temporal->where,
-                              "a %s bound is supported only on a single F, G, U, W or R directly "
-                              "under P%s",
-                              timed ? "time" : "reward", timed ? "" : ", E or A");
-    return lw_interval_steps(interval, eval->constants, &range->from, &range->to, err);
 }
 
 /* Whether an entry of the product leads to a state of the space outside `states`. */
@@ -160,55 +140,23 @@ static bool apply_limits(lw_problem *problem, const lw_question *question, const
 static bool build_with_counters(lw_product *product, const lw_question *question,
                                 const lw_set *wanted, lw_error *err)
 {
-    const lw_details *details = question->path->details;
-    uint32_t count = details->reward_bound_count;
     if (question->enforced)
         return lw_unsupported(err, question->path->where,
                               "'enforce' is supported with a reward bound only if that is the only "
                               "one, and under P");
-    g_autofree lw_budget *budgets = g_new(lw_budget, count);
-    g_autofree lw_number *ends = g_new(lw_number, 2 * (size_t)count);
-    bool ok = true;
-    for (size_t i = 0; i < count; i++) {
-        const lw_reward_bound *bound = &details->reward_bounds[i];
-        const lw_interval *interval = &bound->interval;
-        lw_number *from = &ends[2 * i], *to = from + 1;
-        lw_number_init(from);
-        lw_number_init(to);
-        ok = ok && lw_interval_ends(interval, question->eval.constants, from, to, err);
-        budgets[i] =
-            (lw_budget){ok ? lw_reward_structure_values(&question->eval, bound->reward, err) : NULL,
-                        {from->value, interval->high ? to->value : NULL, interval->low_strict,
-                         interval->high_strict}};
-        ok = budgets[i].clock != NULL;
-    }
+    g_autoptr(GArray) counters = lw_question_counters(question, err);
     lw_bounded_query query = lw_question_query(question);
     query.wanted = wanted;
-    ok = ok && lw_bounded_unfold_budgets(&query, budgets, count, product, err);
-    for (size_t i = 0; i < 2 * (size_t)count; i++)
-        lw_number_clear(&ends[i]);
-    return ok;
+    return counters && lw_unfold_counters(&query, (const lw_counter *)counters->data, counters->len,
+                                          product, err);
 }
 
 static bool build_with_automaton(lw_product *product, const lw_question *question,
                                  const lw_set *wanted, lw_measure *measure,
                                  struct lw_accepting_policy *policy, lw_error *err)
 {
-    lw_ltl_query query = {.graph = question->eval.checker->graph,
-                          .formula = question->path,
-                          .atom = states_of_atom,
-                          .range = steps_of_operator,
-                          .user = (void *)question,
-                          .for_reward = question->rewards != NULL,
-                          .direction = question->direction,
-                          .for_runs = !lw_is_quantitative(question->expr),
-                          .must_settle = question->enforced            ? "with 'enforce'"
-                                         : question->eval.space->timed ? "on a pta"
-                                                                       : NULL,
-                          .keep = question->enforced ? NULL : question->kept,
-                          .breach = question->breach,
-                          .wanted = wanted,
-                          .policy = policy};
+    lw_ltl_query query = lw_question_ltl_query(question, wanted);
+    query.policy = policy;
     return lw_ltl_product(&query, product, measure, err);
 }
 

@@ -1,6 +1,7 @@
 #include "checker/ltl/acceptance.h"
 
 #include "checker/ltl/accepting_policy.h"
+#include "checker/ltl/guess.h"
 #include "solvers/rows.h"
 
 /* The parts of a graph that a run can stay in: its MECs or, for E and A, its SCCs. */
@@ -47,11 +48,7 @@ typedef struct {
 /* The observer of one guess, on the product. */
 typedef struct {
     const search *search;
-    lw_ltl_operators releases;
-    lw_automaton safety, rounds;
-    uint64_t
-        *entered;   /* the memory of `safety` for each of the product's automaton, plus 3; or 0 */
-    uint64_t fresh; /* that of `rounds` when a round begins */
+    lw_ltl_guess guess;
 } guess_observer;
 
 /* A guess's memory has those of `safety` and `rounds`, each plus 1, so that LW_ACCEPTED is 0. */
@@ -67,16 +64,9 @@ static bool ends_round(uint64_t memory)
 
 static bool begin(guess_observer *t, uint32_t state, uint64_t *memory, lw_error *err)
 {
-    lw_ltl_translation *translation = t->safety.translation;
-    uint64_t outer = t->search->product->memory[state], safety = t->entered[outer] - 3;
-    if (!t->entered[outer] &&
-        !lw_automaton_enter(&t->safety,
-                            lw_remainder_with(&translation->formula,
-                                              t->search->automaton->remainders->pdata[outer],
-                                              t->releases, &translation->effort),
-                            &safety, err))
+    uint64_t safety;
+    if (!lw_ltl_guess_enter(&t->guess, t->search->product->memory[state], &safety, err))
         return false;
-    t->entered[outer] = safety + 3;
     *memory = pack(safety, LW_ACCEPTED);
     return true;
 }
@@ -93,9 +83,9 @@ static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *er
     }
     uint32_t state = t->search->product->state[move.to];
     uint64_t safety = (*memory >> 32) - 1;
-    uint64_t round = ends_round(*memory) ? t->fresh : (uint32_t)*memory - 1;
-    if (!lw_automaton_read(&t->safety, state, &safety, err) ||
-        !lw_automaton_read(&t->rounds, state, &round, err))
+    uint64_t round = ends_round(*memory) ? t->guess.fresh : (uint32_t)*memory - 1;
+    if (!lw_automaton_read(&t->guess.safety, state, &safety, err) ||
+        !lw_automaton_read(&t->guess.rounds, state, &round, err))
         return false;
     *memory = pack(safety, round);
     return true;
@@ -134,38 +124,16 @@ static bool accept_where_guess_holds(search *s, lw_ltl_operators guess, const lw
 static bool try_guess(search *s, lw_ltl_operators guess, lw_error *err)
 {
     lw_ltl_translation *translation = s->automaton->translation;
-    lw_ltl_operators untils = translation->formula.untils, releases = guess & ~untils;
-    guess_observer t = {
-        .search = s,
-        .releases = releases,
-        .safety = lw_automaton_new(translation, untils & ~guess),
-        .rounds = lw_automaton_new(translation, releases),
-        .entered = LW_NEW(translation->context, uint64_t, s->automaton->remainders->len, err)};
+    guess_observer t = {.search = s};
     lw_product guessed = {0};
-    bool ok = t.entered &&
-              lw_automaton_enter(&t.rounds,
-                                 lw_remainder_with(&translation->formula, NULL, guess & untils,
-                                                   &translation->effort),
-                                 &t.fresh, err) &&
+    bool ok = lw_ltl_guess_init(&t.guess, s->automaton, guess, err) &&
               lw_product_build(s->product->graph, s->open, s->components.choices, observe, &t,
                                LW_NONE, &guessed, err) &&
               lw_ltl_product_fits(translation, &guessed, err) &&
               accept_where_guess_holds(s, guess, &guessed, err);
     lw_product_clear(&guessed);
-    lw_free(t.entered);
-    lw_automaton_clear(&t.rounds);
-    lw_automaton_clear(&t.safety);
+    lw_ltl_guess_clear(&t.guess);
     return ok;
-}
-
-/* To guess a release helps only if a guessed until waits for it. */
-static bool is_minimal(const lw_ltl_formula *formula, lw_ltl_operators guess)
-{
-    lw_ltl_operators useful = formula->untils;
-    for (uint32_t i = 0; i < formula->unbounded_count; i++)
-        if ((guess & formula->untils) >> i & 1)
-            useful |= lw_ltl_subformula_at(formula, formula->first_limit + i)->inside;
-    return (guess & ~useful) == 0;
 }
 
 bool lw_ltl_add_accepting_components(const lw_automaton *automaton, lw_product *product,
@@ -183,7 +151,7 @@ bool lw_ltl_add_accepting_components(const lw_automaton *automaton, lw_product *
     for (lw_ltl_operators guess = 0; ok && guess >> translation->formula.unbounded_count == 0 &&
                                      !lw_set_is_empty(s.open, count);
          guess++)
-        ok = !is_minimal(&translation->formula, guess) || try_guess(&s, guess, err);
+        ok = !lw_ltl_guess_is_minimal(&translation->formula, guess) || try_guess(&s, guess, err);
     ok = ok && (!policy || lw_accepting_policy_finish(policy, product, s.components.choices, err));
     components_clear(&s.components);
     lw_free(s.open);

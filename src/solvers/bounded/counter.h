@@ -27,3 +27,8 @@ static inline bool lw_counter_advance(const lw_counter *counter, lw_run_step mov
     *spent = counter->most;
     return counter->unbounded;
 }
+
+/* The product with the counters. It accepts the runs that meet the until of the first variant
+ * inside all their windows. Clear the product whatever happens. */
+bool lw_unfold_counters(const lw_bounded_query *query, const lw_counter *counters, size_t count,
+                        lw_product *product, lw_error *err);

@@ -1,4 +1,5 @@
 /* Unfolding for an until under several reward bounds: the product with a counter for each. */
+#include "solvers/bounded/counter.h"
 #include "solvers/bounded/pass.h"
 #include "solvers/rows.h"
 
@@ -6,15 +7,8 @@
 #define MOST_COMBINATIONS 0x1p62
 
 typedef struct {
-    const lw_rewards *clock;
-    lw_bound_units units;
-    uint64_t from, most; /* in units; without an end, it stops counting at `from` */
-    bool unbounded;
-} counter;
-
-typedef struct {
     const lw_bounded_query *query;
-    counter *counters;
+    const lw_counter *counters;
     size_t count;
 } observer;
 
@@ -24,16 +18,14 @@ static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *er
     uint64_t digits = *memory, place = 1;
     bool open = true;
     *memory = 0;
-    for (const counter *c = in->counters; c < in->counters + in->count; c++) {
+    for (const lw_counter *c = in->counters; c < in->counters + in->count; c++) {
         uint64_t spent = digits / place % (c->most + 1);
-        if (move.choice != LW_NONE)
-            spent += lw_move_cost(c->clock, c->units.costs, move);
-        if (spent > c->most && !c->unbounded) {
+        if (!lw_counter_advance(c, move, &spent)) {
             *memory = LW_PAST_BOUND;
             return true;
         }
         open &= spent >= c->from;
-        *memory += MIN(spent, c->most) * place;
+        *memory += spent * place;
         place *= c->most + 1;
     }
     const lw_variant *variant = in->query->variants;
@@ -46,41 +38,16 @@ static bool observe(void *user, lw_run_step move, uint64_t *memory, lw_error *er
     return true;
 }
 
-static bool add_counter(observer *in, const lw_budget *budget, lw_error *err)
+bool lw_unfold_counters(const lw_bounded_query *query, const lw_counter *counters, size_t count,
+                        lw_product *product, lw_error *err)
 {
-    lw_bounded_query alone = *in->query;
-    alone.clock = budget->clock;
-    alone.windows = &budget->window;
-    counter *c = &in->counters[in->count++];
-    lw_window_range range;
-    if (!lw_bound_units_init(&c->units, &alone, err) ||
-        !lw_window_range_of(&alone, &c->units, 0, &range, err))
-        return false;
-    c->clock = budget->clock;
-    c->unbounded = isinf(range.length);
-    c->from = range.kind == LW_WINDOW_EMPTY ? 1 : (uint64_t)range.from;
-    c->most = (uint64_t)(range.from + (c->unbounded ? 0 : range.length));
-    return true;
-}
-
-bool lw_bounded_unfold_budgets(const lw_bounded_query *query, const lw_budget *budgets,
-                               size_t count, lw_product *product, lw_error *err)
-{
-    *product = (lw_product){0};
-    g_autofree counter *counters = g_new(counter, count);
-    observer in = {query, counters, 0};
-    bool ok = true;
     double combinations = 1;
-    for (size_t i = 0; ok && i < count; i++) {
-        ok = add_counter(&in, &budgets[i], err);
-        combinations *= ok ? (double)counters[i].most + 1 : 1;
-    }
-    product->too_large = combinations > MOST_COMBINATIONS;
-    if (ok && !product->too_large)
-        ok = lw_product_build(query->graph, query->wanted, query->variants->allowed, observe, &in,
-                              LW_NONE, product, err);
-    for (size_t i = 0; i < in.count; i++)
-        lw_bound_units_clear(&counters[i].units);
+    for (size_t i = 0; i < count; i++)
+        combinations *= (double)counters[i].most + 1;
+    *product = (lw_product){.too_large = combinations > MOST_COMBINATIONS};
+    bool ok = product->too_large ||
+              lw_product_build(query->graph, query->wanted, query->variants->allowed, observe,
+                               &(observer){query, counters, count}, LW_NONE, product, err);
     return ok && (!product->too_large ||
                   lw_unsupported(err, LW_NOWHERE,
                                  "these reward bounds allow too many combinations of amounts"));
