@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "solvers/rows.h"
-
 static lw_counter *counter_at(const lw_question_observer *observer, size_t index)
 {
     return &g_array_index(observer->counters, lw_counter, index);
@@ -96,9 +94,28 @@ bool lw_question_observer_init(lw_question_observer *observer, const lw_question
     return question->kind == LW_QUESTION_UNBOUNDED || add_counters(observer, err);
 }
 
+bool lw_question_observer_look_ahead(lw_question_observer *observer, lw_error *err)
+{
+    const lw_question *question = observer->question;
+    const lw_eval_context *eval = &question->eval;
+    if (!observer->settles || !question->sets.goal)
+        return true;
+    bool breach_reaches = question->kept && lw_status_of_breach(observer) == LW_GOAL_REACHED;
+    LW_AUTO lw_set *goal =
+        lw_set_copy_or_all(eval->context, breach_reaches ? question->kept : NULL, eval->size, err);
+    if (!goal)
+        return false;
+    lw_set_invert(goal, eval->size);
+    lw_set_unite(goal, question->sets.goal, eval->size);
+    observer->hopeful =
+        lw_graph_until(eval->checker->graph, LW_SOME_RUN, question->sets.stay, goal, NULL, err);
+    return observer->hopeful != NULL;
+}
+
 void lw_question_observer_clear(lw_question_observer *observer)
 {
     lw_free(observer->frees);
+    lw_free(observer->hopeful);
     g_clear_pointer(&observer->counters, g_array_unref);
     g_clear_pointer(&observer->guesses, g_array_unref);
     if (observer->ltl.formula) {

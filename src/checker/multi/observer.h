@@ -7,6 +7,7 @@
 #include "checker/ltl/guess.h"
 #include "checker/question_memory.h"
 #include "solvers/multi.h"
+#include "solvers/rows.h"
 
 /* A goal is that of the question's until, or its automaton's acceptance; for `G a` it is `!a`. A
  * reward stops growing in its goal, and is infinite if that is missed. */
@@ -31,6 +32,8 @@ typedef struct {
     size_t size;   /* of its lw_question_state, in words */
     lw_set *frees; /* NULL, or the states that end `bound`, unless an automaton does */
 
+    lw_set *hopeful; /* NULL, or the states from which the goal can still be reached */
+
     GArray *counters; /* of lw_counter; or NULL */
     lw_ltl_query ltl; /* all zero without an automaton */
     lw_ltl_translation translation;
@@ -42,6 +45,10 @@ typedef struct {
 bool lw_question_observer_init(lw_question_observer *observer, const lw_question *question,
                                lw_error *err);
 void lw_question_observer_clear(lw_question_observer *observer);
+
+/* Has the goal of an until count as missed wherever no run can reach it (Prob0), so that more of a
+ * product is settled. */
+bool lw_question_observer_look_ahead(lw_question_observer *observer, lw_error *err);
 
 /* Whether a run's status is that of the first state that settles it. */
 static inline bool lw_question_observer_is_plain(const lw_question_observer *observer)
@@ -70,7 +77,8 @@ static inline lw_goal_status lw_status_in(const lw_question_observer *observer, 
         return lw_status_of_breach(observer);
     if (in_window && sets->goal && lw_set_has(sets->goal, state))
         return LW_GOAL_REACHED;
-    return sets->stay && !lw_set_has(sets->stay, state) ? LW_GOAL_MISSED : LW_GOAL_OPEN;
+    bool stays = lw_set_admits(sets->stay, state) && lw_set_admits(observer->hopeful, state);
+    return stays ? LW_GOAL_OPEN : LW_GOAL_MISSED;
 }
 
 /* Moves `state` on, which is all zero before a run. Sets `*refuted` if its guess proves wrong. */

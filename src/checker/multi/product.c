@@ -135,6 +135,9 @@ static bool build_product(lw_multi_product *multi, const lw_set *wanted, lw_erro
     lw_multi_problem *problem = &multi->problem;
     multi->product = &parts->product;
     multi->guesses = parts->joint.recurrent != NULL;
+    for (size_t i = 0; i < parts->joint.count; i++)
+        if (!lw_question_observer_look_ahead(&parts->joint.observers[i], err))
+            return false;
     if (!lw_product_build_guessing(problem->graph, wanted, lw_joint_memory_observe,
                                    multi->guesses ? lw_joint_memory_guess : NULL, &parts->joint,
                                    &parts->product, err))

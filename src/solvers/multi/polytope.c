@@ -11,6 +11,7 @@
 
 #include <glib.h>
 
+#define FIRST_PRECISION 1e-3 /* of a search for a sign; it is refined when that stalls */
 #define FINEST_PRECISION 1e-12
 #define NEGLIGIBLE_GAP 1e-150
 
@@ -115,13 +116,15 @@ static void use_half_space(search *s, uint32_t solve, const double *dual)
     lw_multi_program *program = s->program;
     double excess = s->polytope->sums[solve * s->model->problem->start_count + program->start];
     double size = fabs(excess), slope = 0, rounding = 4 * LW_MOST_ROWS * DBL_EPSILON;
+    bool exact = excess == 0;
     for (size_t r = 0; r < s->master->row_count; r++) {
         double term = dual[r] * mpq_get_d(s->master->floor[r]);
         excess -= term;
         size += fabs(term);
+        exact &= dual[r] == 0 || mpq_sgn(s->master->floor[r]) == 0;
         slope += dual[r] * mpq_get_d(s->master->slope[r]);
     }
-    excess += rounding * size + DBL_MIN;
+    excess += exact ? 0 : rounding * size + DBL_MIN;
     double upper = excess / slope;
     upper *= 1 + copysign(rounding, upper);
     if (!(upper < program->optimum.upper))
@@ -215,7 +218,8 @@ static bool search_in_doubles(search *s, lw_error *err)
     lw_polytope *polytope = s->polytope;
     double wanted = MAX(s->program->relative, s->program->absolute);
     double precision = wanted > 0 ? CLAMP(wanted / 100, FINEST_PRECISION, LW_DEFAULT_PRECISION)
-                                  : LW_DEFAULT_PRECISION;
+                       : s->program->sign_only ? FIRST_PRECISION
+                                               : LW_DEFAULT_PRECISION;
     for (size_t r = 0; r < s->master->row_count; r++) {
         double floor = fabs(mpq_get_d(s->master->floor[r]));
         s->dual[r] = floor > NEGLIGIBLE_GAP ? 1 / floor : 1;

@@ -227,7 +227,8 @@ static bool solve(job *j, double precision, uint32_t *policy, double *sums, lw_e
     read_policy(j, chosen, policy);
     double offset = lw_rational_above(j->offset);
     LW_SET_FOREACH (state, j->ssp->wanted, size)
-        sums[state] = nextafter(offset - costs[state].lower, INFINITY);
+        sums[state] =
+            offset == 0 ? -costs[state].lower : nextafter(offset - costs[state].lower, INFINITY);
     return true;
 }
 

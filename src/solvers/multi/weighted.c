@@ -32,6 +32,7 @@ typedef struct {
     const uint32_t *class_of;
     size_t width; /* of `values`, in vectors */
     double rounding;
+    double zero; /* an upper bound on a sum that comes out as 0 */
     /* Per class, and then per class again for staying in a state for ever. */
     double *gain;
     lanes *rewards;
@@ -46,6 +47,7 @@ typedef struct {
 void lw_weighted_solver_clear(lw_weighted_solver *solver)
 {
     lw_multi_ssp_clear(&solver->ssp);
+    lw_multi_duplicates_clear(&solver->duplicates);
     void *arrays[] = {solver->order, solver->sum[0], solver->sum[1], solver->values[0],
                       solver->values[1]};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -83,6 +85,11 @@ LW_INLINE lw_pair choice_sum(const void *user, uint32_t state, uint32_t choice)
     return (lw_pair){sum, sum};
 }
 
+LW_INLINE double raised(const step *s, double sum)
+{
+    return sum + s->rounding * fabs(sum) + (sum != 0 ? LEAST_VALUE : s->zero);
+}
+
 LW_INLINE void solve_state(const step *s, uint32_t state)
 {
     uint32_t choice = LW_NONE;
@@ -92,7 +99,7 @@ LW_INLINE void solve_state(const step *s, uint32_t state)
     }
     lw_bellman bellman = {s->rows.first_choice, true, NULL, s->model->usable};
     double sum = lw_bellman_backup(bellman, state, choice_sum, s, &choice)[0];
-    s->sum[state] = sum + s->rounding * fabs(sum) + LEAST_VALUE;
+    s->sum[state] = raised(s, sum);
     if (s->policy)
         s->policy[state] = choice;
     if (choice == LW_NONE) /* after an overflow */
@@ -153,7 +160,7 @@ static void set_rewards(const step *s, const double *weights, uint64_t steps)
                                                      : objective->measure == LW_MULTI_LONG_RUN;
             rewards[i] = earns ? model->rewards[number % model->class_count * model->count + i] : 0;
             gain += lw_objective_sign(objective) * weights[i] * rewards[i];
-            size += weights[i] * rewards[i];
+            size += weights[i] * rewards[i] + (weights[i] > 0 && rewards[i] > 0 ? LEAST_VALUE : 0);
         }
         s->gain[number] = gain + (s->rounding + LW_MOST_OBJECTIVES * DBL_EPSILON) * size;
     }
@@ -191,7 +198,7 @@ static bool prepare(lw_weighted_solver *solver, size_t width, lw_error *err)
         solver->order_count = sccs.count;
     }
     lw_components_clear(&sccs);
-    return solver->prepared = true;
+    return solver->prepared = lw_multi_duplicates_find(&solver->duplicates, model, err);
 }
 
 /* Gives the last layer the lower bounds of each objective, and `error` their greatest width. */
@@ -242,6 +249,18 @@ static void report(const step *s, const lw_weighted_query *query, double steps, 
     }
 }
 
+/* Gives the representative of each state of a layer that state's values, or the other way round. */
+static void share_values(const step *s, const lw_multi_duplicates *duplicates, const lw_set *layer,
+                         bool to_representative)
+{
+    LW_SET_FOREACH (state, layer, s->rows.state_count) {
+        size_t from = to_representative ? state : duplicates->representative[state];
+        size_t to = to_representative ? duplicates->representative[state] : state;
+        s->sum[to] = s->sum[from];
+        memmove(s->values + to * s->width, s->values + from * s->width, s->width * sizeof(lanes));
+    }
+}
+
 static bool solve(lw_weighted_solver *solver, step *s, const lw_weighted_query *query,
                   lw_error *err)
 {
@@ -258,7 +277,10 @@ static bool solve(lw_weighted_solver *solver, step *s, const lw_weighted_query *
         return false;
     LW_SET_FOREACH (state, lw_model_layer(model, model->horizon),
                     solver->order ? 0 : s->rows.state_count)
-        s->sum[state] += s->rounding * fabs(s->sum[state]) + LEAST_VALUE;
+        s->sum[state] = raised(s, s->sum[state]);
+    /* Skipping duplicates changes no number, but would leave holes in a policy. */
+    const lw_multi_duplicates *duplicates = &solver->duplicates;
+    const lw_set *layers = model->layers;
     for (uint64_t steps = model->horizon; steps-- > 0;) {
         if (!lw_keep_going(model->context, err))
             return false;
@@ -269,8 +291,15 @@ static bool solve(lw_weighted_solver *solver, step *s, const lw_weighted_query *
         s->sum = solver->sum[(model->horizon - steps) % 2];
         s->values = (lanes *)solver->values[(model->horizon - steps) % 2];
         s->policy = query->policy ? query->policy->choices + steps * s->rows.state_count : NULL;
-        solve_layer(s, lw_model_layer(model, steps));
+        solve_layer(s, layers + (lw_model_layer(model, steps) - model->layers));
+        if (duplicates->layers && !query->policy && steps + LW_DUPLICATE_ROUNDS == model->horizon) {
+            share_values(s, duplicates, lw_model_layer(model, steps), true);
+            s->rows.target = duplicates->target;
+            layers = duplicates->layers;
+        }
     }
+    if (layers != model->layers)
+        share_values(s, duplicates, model->layers, false);
     report(s, query, (double)model->horizon + solver->order_count + 1, error, solver->underflows);
     return true;
 }
@@ -301,6 +330,7 @@ bool lw_weighted_solve(lw_weighted_solver *solver, const lw_weighted_query *quer
               .class_of = model->class_of,
               .width = width,
               .rounding = lw_row_rounding(solver->longest_row),
+              .zero = solver->underflows ? LEAST_VALUE : 0,
               .gain = gain,
               .rewards = rewards,
               .policy = query->policy ? query->policy->choices + model->horizon * size : last};

@@ -2,7 +2,7 @@
  * that minimises counts negatively in the sum. */
 #pragma once
 
-#include "solvers/multi/model.h"
+#include "solvers/multi/duplicates.h"
 #include "solvers/unbounded.h"
 
 /* The stochastic shortest path problem of a model, after its horizon. Its states are the model's,
@@ -24,6 +24,7 @@ typedef struct {
     uint32_t *order, order_count; /* of `last_states`, if their only cycles are self-loops */
     lw_multi_ssp ssp;             /* otherwise */
     double *sum[2], *values[2];   /* of two layers */
+    lw_multi_duplicates duplicates;
 } lw_weighted_solver;
 
 void lw_weighted_solver_clear(lw_weighted_solver *solver);
