@@ -25,7 +25,8 @@ import stormpy.pars
 from measure import MODELS, ROOT
 
 SOUND = stormpy.environments.sound()  # to 1e-6, relative
-SECONDS = {"build": 0.0, "solve": 0.0}
+SOUND.modelchecker().multi().precision = stormpy.Rational("1/1000000")  # absolute
+SECONDS = {"build": 0.0, "solve": 0.0, "cpu": 0.0}
 
 # The values of a study's nodes, each after the values of its axes.
 Nodes = Iterator[tuple[Sequence[object], float]]
@@ -33,9 +34,10 @@ Nodes = Iterator[tuple[Sequence[object], float]]
 
 @contextmanager
 def timed(stage: str) -> Iterator[None]:
-    start = time.perf_counter()
+    start, used = time.perf_counter(), time.process_time()
     yield
     SECONDS[stage] += time.perf_counter() - start
+    SECONDS["cpu"] += time.process_time() - used
 
 
 @contextmanager

@@ -25,10 +25,9 @@ static bool declare_name(lw_model *model, const lw_property *property, lw_error 
                                          property->expr, err);
 }
 
-static bool check_property(lw_model *model, lw_property *property, lw_error *err)
+static bool check_property(lw_model *model, lw_property *property, unsigned rules, lw_error *err)
 {
-    property->expr =
-        lw_scope_check(model, property->expr, LW_ANY_PROPERTY | LW_ALLOW_MULTI, "a property", err);
+    property->expr = lw_scope_check(model, property->expr, rules, "a property", err);
     return property->expr != NULL;
 }
 
@@ -45,8 +44,8 @@ const lw_property *lw_property_parse(lw_model *model, const char *text, lw_where
         return NULL;
     }
     /* Checked before it is declared, so that a mistake in it leaves the model usable. */
-    return check_property(model, property, err) && declare_name(model, property, err) &&
-                   lw_scope_resolve(model, err)
+    return check_property(model, property, LW_ANY_PROPERTY, err) &&
+                   declare_name(model, property, err) && lw_scope_resolve(model, err)
                ? property
                : NULL;
 }
@@ -182,7 +181,8 @@ bool lw_properties_parse(lw_model *model, lw_where start, const char *text,
         return false;
     for (size_t i = 0; i < list->len; i++) {
         lw_property *property = &g_array_index(list, lw_property, i);
-        if (property->unsupported || check_property(model, property, err))
+        if (property->unsupported ||
+            check_property(model, property, LW_ANY_PROPERTY | LW_ALLOW_MULTI, err))
             continue;
         if (err->status != LW_UNSUPPORTED || !lw_arena_keep_going(parser.arena, err))
             return false;

@@ -333,9 +333,8 @@ bool lw_check_optional(lw_type_checker *checker, const lw_expr *syntax, unsigned
         return false;
     if (checked->op == LW_OP_MULTI && !(rules & LW_ALLOW_MULTI))
         return lw_unsupported(checker->err, syntax->where,
-                              "multi(...) is not supported as %s; in a study, require each "
-                              "objective apart, with Pmax>=, Rmin<= and so on",
-                              what);
+                              "multi(...) is not supported here; in a study, require each "
+                              "objective apart, with Pmax>=, Rmin<= and so on");
     checker->saw_label |= inner.saw_label;
     *result = checked;
     return true;

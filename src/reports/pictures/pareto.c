@@ -68,7 +68,7 @@ static void draw_pair(const picture *plot, size_t across, size_t up, lw_panel_si
     const lw_answer *answer = plot->answer;
     double worst_x = set_axis(plot, "x", across, (size_t)size.width / 7, "");
     double worst_y = set_axis(plot, "y", up, (size_t)size.height / 7, "");
-    lw_figure_line(plot->figure, "set border 3; set grid front lt 1 lw 0.4 lc rgb '#d0d0d0'");
+    lw_figure_line(plot->figure, "set border 3; set grid back lt 1 lw 0.4 lc rgb '#d0d0d0'");
     if (answer->objective_count == 2) {
         bool rightwards = answer->objectives[0].maximizes;
         size_t last = answer->point_count - 1;
@@ -78,9 +78,10 @@ static void draw_pair(const picture *plot, size_t across, size_t up, lw_panel_si
         add_pair(plot, 0, 1);
         LW_ROW(plot->figure, rightwards ? value_at(answer, last, 0) : worst_x,
                rightwards ? worst_y : value_at(answer, last, 1));
-        lw_figure_end_layer(plot->figure, "x y", "1:2",
-                            "filledcurves closed fs solid 1 noborder fc rgb '#cfe1f2'",
-                            "thresholds that can be met");
+        lw_figure_end_layer(
+            plot->figure, "x y", "1:2",
+            "filledcurves closed fs transparent solid 0.2 noborder fc rgb '#1d6fa5'",
+            "thresholds that can be met");
         add_pair(plot, 0, 1);
         lw_figure_end_layer(plot->figure, "x y", "1:2", "lines lw 1.8 lc rgb '#1d6fa5'",
                             "a mixture of two");
@@ -96,9 +97,9 @@ typedef struct {
 } corner;
 
 /* Whether no point lies beyond the plane of these three, and that plane faces the better side. */
-static bool is_facet(const corner *corners, size_t count, const size_t triple[3])
+static bool is_facet(const corner *corners, size_t count, const double *a, const double *b,
+                     const double *c)
 {
-    const double *a = corners[triple[0]].at, *b = corners[triple[1]].at, *c = corners[triple[2]].at;
     double normal[3], sum = 0;
     for (int i = 0; i < 3; i++) {
         int j = (i + 1) % 3, k = (i + 2) % 3;
@@ -122,22 +123,26 @@ static void add_point(const picture *plot, size_t point)
     lw_figure_row(plot->figure, &plot->answer->points[3 * point], 3);
 }
 
-static void add_facets(const picture *plot)
+static corner *corners_of(const lw_answer *answer)
 {
-    const lw_answer *answer = plot->answer;
     size_t count = answer->point_count;
-    g_autofree corner *corners = g_new(corner, count);
+    corner *corners = g_new(corner, count);
     for (size_t i = 0; i < 3; i++) {
         lw_scale scale = scale_of(answer, i);
         double factor = (answer->objectives[i].maximizes ? 1 : -1) / (scale.high - scale.low);
         for (size_t point = 0; point < count; point++)
             corners[point].at[i] = (value_at(answer, point, i) - scale.low) * factor;
     }
+    return corners;
+}
+
+static void add_facets(const picture *plot, const corner *corners, size_t count)
+{
     for (size_t a = 0; a < count; a++)
         for (size_t b = a + 1; b < count; b++)
             for (size_t c = b + 1; c < count; c++) {
                 const size_t outline[] = {a, b, c, a};
-                if (!is_facet(corners, count, outline))
+                if (!is_facet(corners, count, corners[a].at, corners[b].at, corners[c].at))
                     continue;
                 for (size_t i = 0; i < G_N_ELEMENTS(outline); i++)
                     add_point(plot, outline[i]);
@@ -145,6 +150,25 @@ static void add_facets(const picture *plot)
             }
     lw_figure_end_layer(plot->figure, "x y z", "1:2:3",
                         "polygons fs transparent solid 0.7 fc rgb '#cfe1f2'", NULL);
+}
+
+/* The edges of facets that are parallel to an axis. Some belong to no triangle. */
+static void add_rim(const picture *plot, const corner *corners, size_t count)
+{
+    for (size_t a = 0; a < count; a++)
+        for (size_t b = a + 1; b < count; b++)
+            for (size_t axis = 0; axis < 3; axis++) {
+                corner worse = corners[a];
+                worse.at[axis]--;
+                if (!is_facet(corners, count, corners[a].at, corners[b].at, worse.at))
+                    continue;
+                const double *from = &plot->answer->points[3 * a],
+                             *to = &plot->answer->points[3 * b];
+                LW_ROW(plot->figure, from[0], from[1], from[2], to[0], to[1], to[2]);
+            }
+    lw_figure_end_layer(plot->figure, "x y z, and the same of the other end",
+                        "1:2:3:($4-$1):($5-$2):($6-$3)", "vectors nohead lw 1.4 lc rgb '#1d6fa5'",
+                        NULL);
 }
 
 static void draw_surface(const picture *plot)
@@ -162,8 +186,11 @@ static void draw_surface(const picture *plot)
     lw_figure_line(plot->figure, "set xyplane 0; set border 127+256+512 back");
     lw_figure_line(plot->figure, "set grid xtics ytics ztics back lt 1 lw 0.4 lc rgb '#d0d0d0'");
     lw_figure_line(plot->figure, "set pm3d border lw 0.8 lc rgb '#1d6fa5'");
-    if (answer->point_count <= MOST_POINTS_OF_MESH)
-        add_facets(plot);
+    if (answer->point_count <= MOST_POINTS_OF_MESH) {
+        g_autofree corner *corners = corners_of(answer);
+        add_facets(plot, corners, answer->point_count);
+        add_rim(plot, corners, answer->point_count);
+    }
     for (size_t point = 0; point < answer->point_count; point++)
         add_point(plot, point);
     end_markers(plot, "x y z", "1:2:3");
@@ -174,7 +201,7 @@ static bool stage(const lw_answer *answer, const char *name, lw_folder *folder, 
 {
     size_t count = answer->objective_count;
     lw_panel_size size = count == 2   ? (lw_panel_size){560, 360, 95, 30, 16, 56, 0}
-                         : count == 3 ? (lw_panel_size){400, 300, 165, 125, 75, 125, 0}
+                         : count == 3 ? (lw_panel_size){400, 300, 165, 135, 90, 120, 0}
                                       : (lw_panel_size){280, 220, 90, 26, 16, 56, 0};
     uint32_t panels = count == 3 ? 1 : (uint32_t)(count * (count - 1) / 2);
     g_autoptr(lw_figure) figure = lw_figure_new(name, answer->name ? answer->name : "Pareto set",
