@@ -103,13 +103,16 @@ def naive_value(floor, restarts, best, earning):
 
 
 class Floors(CliTest):
-    def solve(self, floor, prop, restarts):
+    def check(self, model, prop, *options):
         """The result, and each method's effort."""
-        constants = {**floor, "restarts": str(restarts).lower()}
-        listed = ",".join(f"{name}={value}" for name, value in constants.items())
-        done = self.leeway("check", FLOOR, "-p", prop, "--const", listed, "--json", "--stats")
+        done = self.leeway("check", model, "-p", prop, *options, "--json", "--stats")
         rows = re.findall(r"^(\S.*?) +\d+ +(\d+) +[\d.]+$", done.stderr, re.M)
         return json.loads(done.stdout)["results"][0], {name: int(effort) for name, effort in rows}
+
+    def solve(self, floor, prop, restarts):
+        constants = {**floor, "restarts": str(restarts).lower()}
+        listed = ",".join(f"{name}={value}" for name, value in constants.items())
+        return self.check(FLOOR, prop, "--const", listed)
 
     def test_bounds_hold_the_value_of_a_naive_solver(self):
         for seed in range(35):
@@ -137,6 +140,23 @@ class Floors(CliTest):
             self.assertNotIn("rationals", done.stderr)
             values.append(json.loads(done.stdout)["results"][0]["value"])
         self.assertAlmostEqual(sum(values), 1, delta=1e-6)
+
+    def test_a_battery_does_not_make_elimination_dense(self):
+        moves = [
+            f"[] b>0 & !goal -> 0.9 : ({u}'=max(0,min(N,{u}{step}))) & (b'=b-1)"
+            f" + 0.05 : ({v}'=max(0,{v}-1)) & (b'=b-1) + 0.05 : ({v}'=min(N,{v}+1)) & (b'=b-1);"
+            for u, v in ("xy", "yx")
+            for step in ("+1", "-1")
+        ]
+        model = self.write(
+            "battery.prism",
+            "mdp const N = 19; formula goal = x=N & y=N;"
+            f"module robot x : [0..N]; y : [0..N]; b : [0..24] init 24; {' '.join(moves)}"
+            "[] mod(x,6)=0 & mod(y,6)=0 -> 0.9 : (b'=min(24,b+3)) + 0.1 : true; endmodule",
+        )
+        result, efforts = self.check(model, "Pmax=? [ F goal ]")
+        self.assertAlmostEqual(result["value"], 1, delta=1e-6)
+        self.assertLess(efforts["policy iteration"], 200_000_000)
 
     def test_effort_is_bounded_however_long_runs_linger(self):
         for seed in range(42):

@@ -11,6 +11,7 @@ enum {
     THIN_COST = 200,       /* per vertex, of a pattern that is cheaper than any dissection */
     /* The cost of fronts is known beforehand, so no effort is lost on them, and they count less. */
     FRONT_DISCOUNT = 8,
+    PATTERN_SHARE = 8, /* a pattern replaces fronts if it is found for their cost divided by this */
     FRONT_PATIENCE = 16, /* no pattern is sought if so many times the effort would pay for fronts */
 };
 
@@ -21,7 +22,7 @@ void lw_policy_evaluator_start(lw_policy_evaluator *evaluator, lw_equations *eq,
     evaluator->system.eq = eq;
     evaluator->system.reference = eq->long_run ? eq->vertex_count - 1 : LW_NONE;
     evaluator->precision = precision;
-    evaluator->frontal = false;
+    evaluator->frontal = evaluator->fronts_won = false;
     evaluator->dissected = !lw_method_allowed(eq->context, LW_METHOD_MULTIFRONTAL_ELIMINATION);
     evaluator->dissection_effort = 0;
 }
@@ -67,6 +68,14 @@ static bool dissect(lw_policy_evaluator *e, lw_error *err)
     return attempt != LW_ATTEMPT_FAILED;
 }
 
+/* A dissection serves all choices, in both directions. The graph of one policy can be far easier:
+ * with a battery that runs down, it has few cycles. */
+static bool may_beat_fronts(const lw_policy_evaluator *e, int64_t frontal_cost)
+{
+    return !e->fronts_won && !lw_equations_are_linear(e->eq) &&
+           frontal_cost / PATTERN_SHARE > (int64_t)e->eq->vertex_count * THIN_COST;
+}
+
 /* Decides between a pattern and fronts, and pays for the elimination. */
 static lw_attempt choose_method(lw_policy_evaluator *e, lw_error *err)
 {
@@ -88,6 +97,13 @@ static lw_attempt choose_method(lw_policy_evaluator *e, lw_error *err)
         return find_pattern(e, e->effort, err);
     if (price > e->effort)
         return LW_ATTEMPT_TOO_COSTLY;
+    if (may_be_sparse && may_beat_fronts(e, cost)) {
+        lw_attempt found = find_pattern(e, cost / PATTERN_SHARE, err);
+        e->frontal = false;
+        if (found != LW_ATTEMPT_TOO_COSTLY)
+            return found;
+        e->fronts_won = true;
+    }
     e->effort -= price;
     e->cost = cost;
     e->spent += cost;

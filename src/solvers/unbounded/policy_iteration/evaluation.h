@@ -18,6 +18,7 @@ typedef struct {
     bool dissected;            /* that has been done, or is of no use */
     int64_t dissection_effort; /* with which it was last tried */
     bool frontal;              /* the last evaluation was */
+    bool fronts_won;           /* against some policy's pattern, so no other is tried */
 } lw_policy_evaluator;
 
 void lw_policy_evaluator_start(lw_policy_evaluator *evaluator, lw_equations *eq, double precision);
