@@ -155,6 +155,13 @@ class MonitorTest(CliTest):
         )
         self.assertIn('give it in "at"', self.monitor([count(100, 30, risk=2)])[1]["error"])
 
+    def test_an_event_may_have_integers_of_any_size(self):
+        self.study("estimate q weight 100 harmful;")
+        text = f'"{2**64}'
+        long, plain = count(100, 30, id=text, trace=2**64, span=-(2**90)), count(100, 30, id=text)
+        self.assertEqual(self.monitor([long], "--no-state"), self.monitor([plain], "--no-state"))
+        self.assertEqual(self.monitor([count(1, 0, id=2**64)], "--no-state")[1]["id"], str(2**64))
+
     def test_malformed_events_are_reported_and_skipped(self):
         bad = {
             "{": "not JSON",

@@ -44,10 +44,25 @@ static void send_reply(const listener *to, uint64_t line, json_t *id, lw_error *
     to->reply(to->user, whole, rejected);
 }
 
+/* Jansson's integers end at 2^63, and many ids don't. As strings they keep their digits. */
+static char *quote_long_integers(const char *text, size_t length)
+{
+    g_autoptr(GRegex) outside_strings =
+        g_regex_new("\"(?:[^\"\\\\]++|\\\\.)*+\"(*SKIP)(*FAIL)|(?<![\\w.+-])-?\\d{19,}+(?![.eE])",
+                    G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(outside_strings, text, (gssize)length, 0, "\"\\0\"", 0, NULL);
+}
+
 static json_t *parse(const char *text, size_t length, lw_error *err)
 {
     json_error_t cause;
-    json_t *events = json_loadb(text, length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &cause);
+    size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
+    json_t *events = json_loadb(text, length, flags, &cause);
+    if (!events && json_error_code(&cause) == json_error_numeric_overflow &&
+        !memchr(text, '\0', length)) {
+        g_autofree char *quoted = quote_long_integers(text, length);
+        events = json_loads(quoted, flags, NULL);
+    }
     if (!events && memchr(text, '\0', length))
         lw_fail(err, LW_NOWHERE, "the line has NUL bytes: it is UTF-16 or not text; send UTF-8");
     else if (!events)
