@@ -1,5 +1,6 @@
 #include "checker/deadlock.h"
 
+#include "checker/conditional/parts.h"
 #include "checker/evaluate.h"
 #include "checker/problem.h"
 #include "solvers/rows.h"
@@ -152,23 +153,20 @@ static const nearest_deadlock *search_within_budget(const lw_question *question,
     return search(&counted, from, high_helps, err);
 }
 
-static bool refuse_in_operator(const lw_eval_context *eval, const lw_expr *expr,
-                               const lw_limits *limits, origin from, lw_polarity helps,
+static bool refuse_in_question(const lw_question *question, origin from, lw_polarity helps,
                                lw_error *err)
 {
-    g_auto(lw_question) question = {0};
-    if (!lw_question_of(&question, eval, expr, limits, err))
-        return false;
+    const lw_expr *expr = question->expr;
     for (lw_polarity way = LW_SAME_WAY; way <= LW_OPPOSITE_WAY; way++) {
         if (!(helps & way))
             continue;
         const nearest_deadlock *found =
-            search_within_budget(&question, from, (way == LW_SAME_WAY) != lw_is_ceiling(expr), err);
+            search_within_budget(question, from, (way == LW_SAME_WAY) != lw_is_ceiling(expr), err);
         if (!found)
             return false;
-        if (found->state == LW_NONE || !is_in_time(&question, found->steps))
+        if (found->state == LW_NONE || !is_in_time(question, found->steps))
             continue;
-        g_autofree char *example = lw_space_describe(eval->space, found->state);
+        g_autofree char *example = lw_space_describe(question->eval.space, found->state);
         return lw_fail(err, expr->where,
                        "the model has a deadlock in the state %s, and a run that is stuck there "
                        "counts in this requirement's favour; give the state a command, or add "
@@ -176,6 +174,28 @@ static bool refuse_in_operator(const lw_eval_context *eval, const lw_expr *expr,
                        example);
     }
     return true;
+}
+
+static bool refuse_in_operator(const lw_eval_context *eval, const lw_expr *expr,
+                               const lw_limits *limits, origin from, lw_polarity helps,
+                               lw_error *err)
+{
+    g_auto(lw_question) question = {0};
+    if (!lw_question_of(&question, eval, expr, limits, err))
+        return false;
+    /* A quantile may try any bound. */
+    if (lw_sought_bound(expr)) {
+        question.kind = LW_QUESTION_UNBOUNDED;
+        question.clock = NULL;
+    }
+    if (question.path->op != LW_OP_CONDITIONAL)
+        return refuse_in_question(&question, from, helps, err);
+    /* A stuck run also helps if it is left out of the count, or is let in. */
+    lw_question path = lw_question_on_path(&question, question.path->args[0]);
+    lw_question condition = lw_question_on_path(&question, question.path->args[1]);
+    return refuse_in_question(&path, from, question.rewards ? lw_polarity_flip(helps) : helps,
+                              err) &&
+           refuse_in_question(&condition, from, LW_BOTH_WAYS, err);
 }
 
 /* An operator inside another one, or inside a filter, may be read in any state. */
@@ -186,8 +206,9 @@ static bool refuse_in(const lw_eval_context *eval, const lw_expr *expr, const lw
         return true;
     if (lw_has_runs(expr) && !refuse_in_operator(eval, expr, limits, from, helps, err))
         return false;
+    bool moves = expr->details && expr->op != LW_OP_QUANTILE;
     for (uint32_t i = 0; i < expr->count; i++)
-        if (!refuse_in(eval, expr->args[i], NULL, expr->details ? anywhere : from, anywhere,
+        if (!refuse_in(eval, expr->args[i], NULL, moves ? anywhere : from, anywhere,
                        lw_operand_polarity(expr, i, helps), err))
             return false;
     return true;

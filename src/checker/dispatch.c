@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "checker/conditional/conditional.h"
 #include "checker/plan_cache.h"
 #include "checker/question_sets.h"
 #include "checker/timed.h"
@@ -195,7 +196,9 @@ static bool solve_side(const lw_question *question, const lw_set *wanted,
         return true;
     }
     g_auto(lw_cached_plan) cached = {0};
-    if (!(question->kind == LW_QUESTION_BOUNDED
+    if (!(question->path->op == LW_OP_CONDITIONAL
+              ? lw_conditional_solve(question, wanted, options->effort, column, err)
+          : question->kind == LW_QUESTION_BOUNDED
               ? solve_bounded(question, wanted, options->effort, column, err)
               : solve_unbounded(question, wanted, options, &cached, column, err)))
         return lw_locate_error(question->expr, err);

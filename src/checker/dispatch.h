@@ -9,6 +9,7 @@
  *   R [ C<=t ], R [ I=t ]               bounded    the same, with rewards of either sign
  *   P with several reward bounds        product    with counters, then solvers/unbounded.h
  *   P or R of any other path (LTL)      product    with an automaton (ltl/ltl.h), then the same
+ *   P or R with a condition (||)        product    conditional/conditional.h
  *   E and A                             as for P   reachability in the graph or the product
  *
  * Three things change that for an unbounded question or a product:

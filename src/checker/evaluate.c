@@ -2,6 +2,7 @@
 
 #include "checker/dispatch.h"
 #include "checker/filter.h"
+#include "checker/quantile.h"
 #include "checker/question_sets.h"
 #include "solvers/rows.h"
 
@@ -228,6 +229,11 @@ static bool values_of_operation(const lw_eval_context *eval, const lw_expr *expr
         return values_of_choice(eval, expr, among, effort, column, err);
     if (expr->op == LW_OP_FILTER)
         return values_of_filter(eval, expr, among, effort, column, err);
+    if (expr->op == LW_OP_QUANTILE) {
+        g_auto(lw_question) claim = {0};
+        return lw_question_of(&claim, eval, expr->args[0], NULL, err) &&
+               lw_quantile_solve(expr, &claim, among, column, err);
+    }
     if (expr->details)
         return values_of_operator(eval, expr, among, &(lw_dispatch_options){.effort = effort},
                                   column, err);

@@ -55,6 +55,10 @@ lw_polarity lw_operand_polarity(const lw_expr *expr, uint32_t operand, lw_polari
         return lw_is_ceiling(expr) ? outer : lw_polarity_flip(outer);
     case LW_OP_FILTER:
         return filter_polarity(expr->details->filter, operand, outer);
+    case LW_OP_QUANTILE:
+        return lw_quantile_is_least(expr) ? lw_polarity_flip(outer) : outer;
+    case LW_OP_CONDITIONAL:
+        return operand == 0 ? outer : LW_BOTH_WAYS;
     case LW_OP_WEAK_UNTIL: /* `a W[l,h] b` is also true if `a` fails before l */
         return operand == 0 && has_lower_bound(expr->details) ? LW_BOTH_WAYS : outer;
     case LW_OP_IFF:

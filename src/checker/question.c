@@ -18,6 +18,8 @@ bool lw_limits_check(const lw_limits *limits, const lw_expr *requirement, lw_err
         outermost = "a long-run value (S)";
     else if (requirement->args[0]->op == LW_OP_INSTANT)
         outermost = "an instantaneous reward (I)";
+    else if (requirement->args[0]->op == LW_OP_CONDITIONAL)
+        outermost = "a condition (||)";
     return !outermost ||
            lw_unsupported(err, requirement->where,
                           "'%s' binds the runs of an outermost P, R, E or A until the property is "

@@ -94,9 +94,18 @@ static void write_temporal(GString *out, const lw_expr *expr)
         g_string_append_c(g_string_insert_c(out, (gssize)start, '('), ')');
 }
 
+static const char *const extrema[] = {"", "min", "max"};
+
+static void write_quantile(GString *out, const lw_expr *expr)
+{
+    lw_extremum extremum = expr->details->extremum;
+    g_string_append_printf(out, "quantile(%s%s%s", extrema[extremum], extremum ? " " : "",
+                           lw_sought_bound(expr->args[0])->high->text);
+    write_between(out, ", ", expr->args[0], ")");
+}
+
 static void write_quantified(GString *out, const lw_expr *expr)
 {
-    static const char *const extrema[] = {"", "min", "max"};
     const lw_details *details = expr->details;
     g_string_append(out, details->counts_time ? "T" : lw_operators[expr->op].spelling);
     write_selector(out, details->selector);
@@ -136,6 +145,10 @@ static void write_other(GString *out, const lw_expr *expr)
         g_string_append_printf(out, "filter(%s", lw_filter_names[expr->details->filter]);
         write_between(out, ", ", expr->args[0], "");
         write_between(out, ", ", expr->args[1], ")");
+    } else if (expr->op == LW_OP_QUANTILE) {
+        write_quantile(out, expr);
+    } else if (expr->op == LW_OP_CONDITIONAL) {
+        write_list(out, expr, " || ", LW_BINDS_UNTIL, LW_BINDS_UNTIL);
     } else if (expr->op < LW_OP_FILTER) {
         write_quantified(out, expr);
     } else {

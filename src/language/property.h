@@ -8,9 +8,11 @@
  *   EXISTS, FORALL                    a path or a Boolean
  *   FILTER                            the values; the states    filter
  *   MULTI (only outermost)            each a P, R or S, whose `extremum` is its direction
+ *   QUANTILE                          a P with a threshold      extremum, as written
  *   NEXT                              one
  *   EVENTUALLY, ALWAYS                one                       interval, reward_bounds
  *   UNTIL, WEAK_UNTIL, RELEASE        two                       interval, reward_bounds
+ *   CONDITIONAL (all of a P or an R)  a path; its condition
  *   CUMULATIVE (C, C<=t)              none                      interval.high, or no interval
  *   INSTANT (I=t)                     none                      interval, a point
  *   LONG_RUN (S inside R)             none
@@ -54,7 +56,8 @@ typedef enum {
 typedef struct {
     const lw_expr *low, *high;
     bool low_strict, high_strict;
-    bool point; /* written `=t`: both ends are t */
+    bool point;  /* written `=t`: both ends are t */
+    bool sought; /* `high` is a quantile's variable: a literal 1 that has its name as `text` */
 } lw_interval;
 
 /* One `rew{"r"}<=b` of `F^{...}`. */
@@ -101,6 +104,18 @@ const lw_property *lw_property_parse(lw_model *model, const char *text, lw_where
  * unsupported property, formula or label is no failure, but makes all that uses it unsupported. */
 bool lw_properties_parse(lw_model *model, lw_where start, const char *text,
                          const lw_property **properties, size_t *count, lw_error *err);
+
+/* The path of a P, R, E or A without its outer negations, and whether their number is odd. */
+const lw_expr *lw_path_of(const lw_expr *expr, bool *negated);
+
+/* The bound that a quantile seeks, if `expr` is the P of one; otherwise NULL. */
+const lw_interval *lw_sought_bound(const lw_expr *expr);
+
+/* Whether the P of a quantile gets easier as the bound grows. If not, it gets harder. */
+bool lw_quantile_eases(const lw_expr *quantile);
+
+/* Whether a quantile is the least bound that makes its P true. If not, it is the greatest. */
+bool lw_quantile_is_least(const lw_expr *quantile);
 
 /* The exact threshold of a P, R or S. Fails if that of a probability is outside [0, 1]. */
 bool lw_threshold_eval(const lw_expr *expr, const lw_constants *constants, lw_number *threshold,

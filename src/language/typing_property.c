@@ -167,6 +167,18 @@ static bool check_filter(const lw_type_checker *checker, const lw_expr *syntax,
            lw_check_type(checker, syntax->args[1], args[1], LW_WANT_BOOL, "the states of a filter");
 }
 
+static bool check_quantile(const lw_type_checker *checker, const lw_expr *claim)
+{
+    bool negated;
+    const lw_expr *path = lw_path_of(claim, &negated);
+    for (uint32_t i = 0; i < path->count; i++)
+        if (path->args[i]->type == LW_TYPE_PATH)
+            return lw_unsupported(checker->err, path->args[i]->where,
+                                  "a quantile is supported only on a single F, G, U, W or R");
+    return checker->model->kind != LW_MODEL_CTMC ||
+           lw_unsupported(checker->err, claim->where, "a quantile is not supported on a ctmc");
+}
+
 bool lw_check_operator(lw_type_checker *checker, const lw_expr *syntax, const lw_expr *const *args,
                        lw_details *details, lw_type *type)
 {
@@ -178,6 +190,14 @@ bool lw_check_operator(lw_type_checker *checker, const lw_expr *syntax, const lw
             *type = MAX(*type, args[i]->type);
         return true;
     }
+    if (syntax->op == LW_OP_QUANTILE) {
+        *type = LW_TYPE_DOUBLE;
+        return check_quantile(checker, args[0]);
+    }
+    if (syntax->op == LW_OP_CONDITIONAL && args[1]->type != LW_TYPE_PATH)
+        return lw_fail(checker->err, syntax->where,
+                       "'||' takes a path as its condition, as in F a || F b; for 'or', write a "
+                       "single '|'");
     g_autofree char *what = g_strdup_printf("the operand of %s", lw_operators[syntax->op].spelling);
     for (uint32_t i = 0; i < syntax->count; i++)
         if (!lw_check_type(checker, syntax->args[i], args[i], LW_WANT_BOOL | LW_WANT_PATH, what))

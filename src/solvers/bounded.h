@@ -66,6 +66,9 @@ typedef struct {
     /* Makes a state's bounds the same to the last bit, whatever else is asked for, in the windows
      * for which lw_bounded_is_repeatable holds. Lower and upper bound are then seldom equal. */
     bool repeatable;
+    /* NULL, or a flag that a report may set, so that the longer windows are left out. It is for a
+     * query with one variant. */
+    const bool *enough;
 } lw_bounded_query;
 
 /* The variants that share a pass over steps, one in each SIMD lane: a cache line of doubles. */

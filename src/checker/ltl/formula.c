@@ -113,6 +113,11 @@ static uint32_t translate(translator *t, const lw_expr *expr, bool negated)
     case LW_OP_WEAK_UNTIL:
     case LW_OP_RELEASE:
         return translate_temporal(t, expr, negated);
+    case LW_OP_CONDITIONAL:
+        t->failed = !lw_unsupported(t->err, expr->where,
+                                    "a condition, with ||, is supported only where a value or a "
+                                    "verdict is asked for, and not a controller or a run");
+        return 0;
     default:
         t->failed = !lw_unsupported(t->err, expr->where,
                                     "this operator is not supported inside a path formula");

@@ -102,8 +102,6 @@ static const struct {
 
 static bool reject_function(lw_parser *parser)
 {
-    if (lw_parser_at(parser, "quantile"))
-        return lw_parser_lacks(parser, "quantile properties");
     const char *name = lw_parse_name(parser, "the name of a function");
     if (!name)
         return false;
@@ -147,6 +145,8 @@ static const lw_expr *parse_call(lw_parser *parser)
         return NULL;
     if (!old_form && lw_parser_at(parser, "multi"))
         return lw_parse_multi(parser);
+    if (!old_form && lw_parser_at(parser, "quantile"))
+        return lw_parse_quantile(parser);
     int function = lw_parser_choice(parser, function_names);
     if (function < 0) {
         reject_function(parser);
@@ -204,6 +204,10 @@ static const lw_expr *parse_word(lw_parser *parser)
                 letter, letter);
         return NULL;
     }
+    if (lw_at_sought(parser)) {
+        lw_refuse_sought(parser);
+        return NULL;
+    }
     if (lw_at_property_operator(parser))
         return lw_parse_property_operator(parser);
     int own = parser->functions ? lw_parser_choice(parser, parser->functions) : -1;
@@ -216,7 +220,11 @@ static const lw_expr *parse_bracket(lw_parser *parser)
 {
     lw_parser_take(parser);
     const lw_expr *inner = lw_parse_expr(parser);
-    return inner && lw_parser_expect(parser, ")") ? inner : NULL;
+    if (!inner || lw_parser_expect(parser, ")"))
+        return inner;
+    if (lw_at_condition(parser))
+        lw_error_append(parser->err, "; for 'or', write a single '|'");
+    return NULL;
 }
 
 static bool reject_atom(const lw_parser *parser)
@@ -228,8 +236,6 @@ static bool reject_atom(const lw_parser *parser)
                    parser->previous.start + 1 == parser->token.start &&
                    *parser->previous.start == *parser->token.start &&
                    strchr("&|=", *parser->token.start);
-    if (doubled && lw_parser_at(parser, "|") && parser->in_path && lw_parser_sees(parser, 1, "F"))
-        return lw_parser_lacks(parser, "conditional properties, with ||,");
     lw_parser_expected(parser, "an expression");
     return doubled && lw_error_append(parser->err, "; write a single '%c'", *parser->token.start);
 }

@@ -28,9 +28,14 @@ static const lw_expr *parse_prefix(lw_parser *parser)
     return lw_parse_atom(parser);
 }
 
-static bool at_infix(const lw_parser *parser, lw_op *op)
+bool lw_at_condition(const lw_parser *parser)
 {
-    if (parser->token.kind != LW_TOKEN_SYMBOL)
+    return parser->in_path && lw_parser_at(parser, "|") && parser->token.start[1] == '|';
+}
+
+bool lw_at_infix(const lw_parser *parser, lw_op *op)
+{
+    if (parser->token.kind != LW_TOKEN_SYMBOL || lw_at_condition(parser))
         return false;
     for (*op = LW_OP_AND; *op <= LW_OP_POWER; ++*op)
         if (lw_parser_at(parser, lw_operators[*op].spelling))
@@ -46,7 +51,8 @@ static const lw_expr *parse_chain(lw_parser *parser, lw_op op, lw_where where, c
     for (;;) {
         lw_where sign = parser->token.where;
         bool minus = takes_minus && lw_parser_accept(parser, "-");
-        if (!minus && !lw_parser_accept(parser, lw_operators[op].spelling))
+        if (lw_at_condition(parser) ||
+            (!minus && !lw_parser_accept(parser, lw_operators[op].spelling)))
             break;
         const lw_expr *arg = parse_infix(parser, lw_operators[op].binding + 1);
         if (minus)
@@ -74,7 +80,7 @@ static const lw_expr *parse_infix(lw_parser *parser, lw_precedence loosest)
     lw_where where = parser->token.where;
     const lw_expr *left = parse_prefix(parser);
     lw_op op;
-    while (left && at_infix(parser, &op) && lw_operators[op].binding >= loosest) {
+    while (left && lw_at_infix(parser, &op) && lw_operators[op].binding >= loosest) {
         if (op == LW_OP_SUBTRACT && left->depth > DEEP_SUM)
             op = LW_OP_ADD;
         left = lw_operators[op].form == LW_FORM_CHAIN ? parse_chain(parser, op, where, left)

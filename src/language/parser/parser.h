@@ -20,9 +20,10 @@ typedef struct {
     lw_token previous; /* the last one taken */
     lw_lexer lexer;
     int nesting;
-    bool in_path;      /* between the brackets of P, R, E or A, where R means release */
-    bool in_bound;     /* in the bound of `F<=k (a)`, where `k (` is no call */
-    bool in_threshold; /* where the T of `P>=T<3 ? a : b [` is a name */
+    bool in_path;       /* between the brackets of P, R, E or A, where R means release */
+    bool in_bound;      /* in the bound of `F<=k (a)`, where `k (` is no call */
+    bool in_threshold;  /* where the T of `P>=T<3 ? a : b [` is a name */
+    const char *sought; /* the variable of the quantile that is being read, or NULL */
     /* NULL, or the reader's own functions, ending with NULL. A call is a name that has args. */
     const char *const *functions;
 } lw_parser;

@@ -39,6 +39,8 @@ static bool parse_interval(lw_parser *parser, lw_interval *interval)
     if (comparison < 0)
         return lw_parser_expected(parser, "a bound, such as <=10");
     lw_parser_take(parser);
+    if (lw_at_sought(parser))
+        return lw_parse_sought_bound(parser, comparison, interval);
     const lw_expr *end;
     if (!parse_state_part(parser, true, &end))
         return false;
@@ -144,6 +146,10 @@ static const lw_expr *parse_reward_form(lw_parser *parser, lw_op op)
     }
     if (bounded && !parse_interval(parser, &details->interval))
         return NULL;
+    if (lw_parser_at(parser, "|") && lw_parser_sees(parser, 1, "|")) {
+        lw_parser_lacks(parser, "conditions on C and I");
+        return NULL;
+    }
     return lw_expr_new(parser->arena, op, where, 0, NULL, details, parser->err);
 }
 
@@ -155,6 +161,22 @@ static bool at_reward_form(const lw_parser *parser, lw_op *form)
         return false;
     return *form != LW_OP_LONG_RUN || lw_parser_sees(parser, 1, "]") ||
            lw_parser_sees(parser, 1, "{");
+}
+
+/* The `|| condition` after a path. */
+static const lw_expr *parse_condition(lw_parser *parser, lw_op op, const lw_expr *path)
+{
+    lw_where where = lw_parser_take(parser).where;
+    lw_parser_take(parser);
+    const lw_expr *args[] = {path, lw_parse_path(parser)};
+    if (!args[1])
+        return NULL;
+    if ((op == LW_OP_PROBABILITY || op == LW_OP_REWARD) && !lw_at_condition(parser))
+        return lw_expr_new(parser->arena, LW_OP_CONDITIONAL, where, 2, args, new_details(parser),
+                           parser->err);
+    lw_fail(parser->err, where,
+            "only P and R take a condition after '||', and only one; for 'or', write a single '|'");
+    return NULL;
 }
 
 static const lw_expr *parse_body(lw_parser *parser, lw_op op, const lw_details *details)
@@ -174,6 +196,8 @@ static const lw_expr *parse_body(lw_parser *parser, lw_op op, const lw_details *
     parser->in_path = op != LW_OP_STEADY;
     parser->in_bound = false;
     const lw_expr *body = lw_parse_expr(parser);
+    if (body && lw_at_condition(parser))
+        body = parse_condition(parser, op, body);
     parser->in_path = was_in_path;
     parser->in_bound = was_in_bound;
     return body;

@@ -2,6 +2,7 @@
 #include "language/property.h"
 #include "language/scope.h"
 #include "oracles/prism/batch/model_cache.h"
+#include "oracles/prism/quantiles.h"
 #include "oracles/prism/untold.h"
 
 void lw_prism_clear(lw_prism_study *prism)
@@ -107,11 +108,13 @@ static bool read_requirements(lw_prism_study *prism, lw_error *err)
             return lw_fail(err, where,
                            "a requirement must be true or false, but this is a number; give it a "
                            "threshold, as in P>=0.9 [ ... ]");
+        const lw_expr *expanded = lw_expand_quantiles(prism->binding, property->expr, err);
+        if (!expanded)
+            return false;
         /* A pta must know each property that reads a clock. */
-        const lw_expr *normal =
-            lw_normalise_threshold(lw_model_arena(prism->model), property->expr);
+        const lw_expr *normal = lw_normalise_threshold(lw_model_arena(prism->model), expanded);
         prism->requirements[i] =
-            normal == property->expr
+            normal == expanded
                 ? normal
                 : lw_scope_check(prism->model, normal, LW_ANY_PROPERTY, "a requirement", err);
         if (!prism->requirements[i])

@@ -92,6 +92,8 @@ static bool is_plain_path(const lw_expr *path)
 {
     if (path->type != LW_TYPE_PATH)
         return !(path->reads & LW_READS_OPERATOR);
+    if (path->op == LW_OP_CONDITIONAL)
+        return false;
     for (uint32_t i = 0; i < path->count; i++)
         if (!is_plain_path(path->args[i]))
             return false;

@@ -62,6 +62,11 @@ static inline bool lw_query_is_signed(const lw_bounded_query *query)
     return lw_measure_is_reward(query->measure) && query->rewards->negative;
 }
 
+static inline bool lw_query_has_enough(const lw_bounded_query *query)
+{
+    return query->enough && *query->enough;
+}
+
 static inline double lw_query_precision(const lw_bounded_query *query)
 {
     return query->precision > 0 ? query->precision : LW_DEFAULT_PRECISION;

@@ -164,7 +164,8 @@ static bool report_unfolded(lw_bounded_pass *pass, size_t horizon, const lw_unfo
 bool lw_solve_by_unfolding(lw_bounded_pass *pass, lw_error *err)
 {
     bool ok = true;
-    for (size_t horizon = 0; ok && horizon < pass->horizon_count; horizon++) {
+    for (size_t horizon = 0;
+         ok && horizon < pass->horizon_count && !lw_query_has_enough(pass->query); horizon++) {
         lw_unfolding unfolding;
         ok = lw_bounded_unfold(pass->query, pass->first_variant, pass->horizons[horizon].window,
                                LW_NONE, &unfolding, err) &&

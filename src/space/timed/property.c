@@ -67,7 +67,10 @@ static bool check_operator(const lw_model *model, const lw_expr *expr, const lw_
                       "add a module that sets a variable at that time, and ask for the reward "
                       "until then with F",
                       err);
+    case LW_OP_CONDITIONAL:
+        return refuse(expr, "a condition, with ||, is", NULL, err);
     case LW_OP_MULTI:
+    case LW_OP_QUANTILE:
         return true;
     case LW_OP_FILTER:
         return (details->filter != LW_FILTER_COUNT && details->filter != LW_FILTER_SUM &&
@@ -98,7 +101,7 @@ static bool check_operators(const lw_model *model, const lw_expr *expr, const lw
         return true;
     if (expr->details && !check_operator(model, expr, parent, err))
         return false;
-    bool encloses = expr->details ? expr->op != LW_OP_FILTER && expr->op != LW_OP_MULTI
+    bool encloses = expr->details ? expr->op < LW_OP_FILTER || expr->op > LW_OP_QUANTILE
                                   : expr->type == LW_TYPE_PATH && expr->count > 1;
     for (uint32_t i = 0; i < expr->count; i++)
         if (!check_operators(model, expr->args[i], encloses ? expr : parent, err))

@@ -135,7 +135,8 @@ static bool iterate(iteration *it, size_t *horizon, lw_error *err)
     LW_AUTO lw_bounds *values = LW_NEW(context, lw_bounds, it->sub.wanted_count, err);
     if (!values)
         return false;
-    for (; *horizon < it->pass->horizon_count; ++*horizon) {
+    for (; *horizon < it->pass->horizon_count && !lw_query_has_enough(it->pass->query);
+         ++*horizon) {
         uint64_t target = epochs_to(it->pass, *horizon);
         while (it->epochs < target && !at_fixed_point(it)) {
             if (it->epochs % EPOCHS_PER_PROGRESS == 0) {
@@ -272,7 +273,7 @@ bool lw_solve_reward_bounds(lw_bounded_pass *pass, lw_error *err)
     bool ok =
         lw_subproblem_build(pass, INFINITY, &it.sub, err) && build_epoch_model(&it, err) &&
         (!it.depth || (lay_out(&it, err) && fill_ring(&it, err) && iterate(&it, &horizon, err)));
-    pass->unsolved = pass->horizon_count - horizon;
+    pass->unsolved = lw_query_has_enough(pass->query) ? 0 : pass->horizon_count - horizon;
     pass->effort = (uint64_t)it.worklist.work + it.intervals.effort;
     lw_free(it.ring);
     lw_free(it.distance);

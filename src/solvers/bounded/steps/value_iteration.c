@@ -56,7 +56,8 @@ static bool solve_horizon(lw_stepper *stepper, size_t horizon, lw_bounds *values
     for (uint64_t checkpoint = stepper->steps; (double)stepper->steps < target;) {
         bool at_fixed_point = lw_stepper_at_fixed_point(stepper);
         if (at_fixed_point || stepper->steps == checkpoint) {
-            if (target > LW_LONG_PASS && extrapolate(stepper, target, values))
+            bool far = at_fixed_point || target > (double)stepper->steps + 1;
+            if (target > LW_LONG_PASS && far && extrapolate(stepper, target, values))
                 return lw_pass_report_horizon(pass, 0, horizon, values, sub->wanted_count, err);
             if (at_fixed_point)
                 break;
@@ -78,7 +79,8 @@ static bool iterate(lw_bounded_pass *pass, lw_subproblem *sub, lw_error *err)
     LW_AUTO lw_bounds *values = NULL;
     bool ok = lw_stepper_init(&stepper, sub, last_horizon(pass) <= LW_LONG_PASS, err) &&
               LW_RESERVE(sub->context, values, count_readers(sub) * sub->wanted_count, err);
-    for (size_t horizon = 0; ok && horizon < pass->horizon_count; horizon++)
+    for (size_t horizon = 0;
+         ok && horizon < pass->horizon_count && !lw_query_has_enough(pass->query); horizon++)
         ok = solve_horizon(&stepper, horizon, values, err);
     pass->effort += (uint64_t)stepper.worklist.work * pass->lane_count;
     return ok;

@@ -1,0 +1,8 @@
+/* lw_conditional_solve for an R on a chain. */
+#pragma once
+
+#include "checker/column.h"
+#include "checker/question.h"
+
+bool lw_conditional_reward(const lw_question *question, const lw_set *wanted,
+                           lw_effort_level effort, lw_column *column, lw_error *err);
