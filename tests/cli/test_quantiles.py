@@ -1,6 +1,6 @@
 """Quantiles and conditional queries, in `check` and in studies."""
 
-from harness import CliTest
+from harness import ROOT, CliTest
 
 # `slow` takes 4 steps and is sure. `fast` takes one, and may have to be tried again, or may crash.
 ROUTES = """mdp
@@ -75,6 +75,13 @@ class Check(CliTest):
             "c.prism", "dtmc module m b:bool; [] true -> 1e-6:(b'=true) + 1-1e-6:true; endmodule"
         )
         self.assertEqual(self.values("quantile(A, P>=0.5 [ F<=A b ])", model="c.prism"), [693147])
+
+    def test_swarm(self):
+        swarm, agents = ROOT / "models" / "relay.asf", ("--agents", 3)
+        steps = int(self.check(swarm, 'quantile(A, Pmax>=0.3 [ F<=A "full" ])', *agents)["value"])
+        for bound in steps - 1, steps:
+            result = self.check(swarm, f'Pmax>=0.3 [ F<={bound} "full" ]', *agents)
+            self.assertIs(result["value"], bound == steps)
 
     def test_words_are_contextual(self):
         self.write("w.prism", "dtmc module m quantile:[0..1]; [] true -> (quantile'=1); endmodule")

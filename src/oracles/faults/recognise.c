@@ -4,7 +4,8 @@
 #include "base/file.h"
 #include "language/parser/lexer.h"
 
-/* Whether it has `forall i`, K, count, or an A that is inside no other operator. */
+/* Whether it has `forall i`, K, count, or an A that is inside no other operator and is no
+ * variable of a quantile. */
 static bool uses_fault_logic(const char *text)
 {
     lw_lexer lexer = {text, {NULL, 1, 1}};
@@ -12,7 +13,7 @@ static bool uses_fault_logic(const char *text)
     for (lw_token token = lw_lexer_next(&lexer), next;
          token.kind != LW_TOKEN_END && token.kind != LW_TOKEN_INVALID; token = next) {
         next = lw_lexer_next(&lexer);
-        if ((lw_token_is(token, "A") && depth == 0) ||
+        if ((lw_token_is(token, "A") && depth == 0 && !lw_token_is(next, ",")) ||
             (lw_token_is(token, "forall") && next.kind == LW_TOKEN_NAME) ||
             ((lw_token_is(token, "K") || lw_token_is(token, "count")) && lw_token_is(next, "(") &&
              depth == 0))
