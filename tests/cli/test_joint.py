@@ -102,6 +102,10 @@ class Verdicts(Study):
         (row,) = self.sweep(ERRAND, text)
         self.assertEqual((row["binding"], row["sure.value"], row["value"]), ("safe", "1", "0.1"))
 
+    def test_a_cost_that_is_always_infinite_is_binding(self):
+        (row,) = self.sweep(ERRAND, f"const p = 0.5; require {ARRIVES}; require Rmin<=5 [ F s=1 ];")
+        self.assertEqual((row["binding"], row["value"], row["r1.verdict"]), ("r2", "inf", "holds"))
+
     def test_enforce_lasts_until_all_are_settled(self):
         model = """mdp module m s : [0..3];
             [] s=0 -> (s'=1); [] s=1 -> (s'=2); [] s>1 -> (s'=3); endmodule"""

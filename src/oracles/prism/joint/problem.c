@@ -76,6 +76,38 @@ bool lw_joint_read_thresholds(const lw_joint_problem *problem, const lw_constant
     return solution->results != NULL;
 }
 
+/* If no controller keeps all costs finite, the nearest miss keeps as many as it can, in order. */
+static bool give_up_infinite_costs(const lw_joint_problem *problem, lw_multi_query all,
+                                   lw_multi_result *result, lw_error *err)
+{
+    lw_multi_query kept = all;
+    for (size_t i = 0; i < problem->count; i++)
+        if (problem->tasks[i].question.rewards && lw_is_ceiling(problem->conjuncts[i]->expr))
+            kept.thresholds[i].value = NULL;
+    lw_multi_result found;
+    for (size_t i = 0; i < problem->count; i++) {
+        if (kept.thresholds[i].value)
+            continue;
+        kept.thresholds[i] = all.thresholds[i];
+        if (!lw_multi_solve(problem->solver, &kept, &found, err))
+            return false;
+        if (!found.count)
+            kept.thresholds[i].value = NULL;
+    }
+    if (!lw_multi_solve(problem->solver, &kept, &found, err))
+        return false;
+    if (!found.count)
+        return true;
+    *result = found;
+    result->verdict = LW_FAILS;
+    result->has_deterministic = false;
+    result->optimum = (lw_bounds){-INFINITY, -INFINITY};
+    for (size_t i = 0; i < problem->count; i++)
+        if (!kept.thresholds[i].value)
+            result->attained[i] = (lw_bounds){INFINITY, INFINITY};
+    return true;
+}
+
 bool lw_joint_solve(lw_joint_problem *problem, const lw_constants *constants,
                     lw_joint_solution *solution, lw_error *err)
 {
@@ -86,7 +118,9 @@ bool lw_joint_solve(lw_joint_problem *problem, const lw_constants *constants,
     for (uint32_t start = 0; start < problem->product.problem.start_count; start++) {
         lw_multi_query query = lw_joint_query(problem, solution, start);
         lw_multi_result *result = &solution->results[start];
-        if (!lw_multi_solve(problem->solver, &query, result, err))
+        if (!lw_multi_solve(problem->solver, &query, result, err) ||
+            (result->verdict == LW_FAILS && !result->count &&
+             !give_up_infinite_costs(problem, query, result, err)))
             return lw_locate_error(problem->conjuncts[0]->expr, err);
         if (stranded && lw_set_has(stranded, start))
             result->verdict = LW_FAILS;
