@@ -28,7 +28,7 @@ from measure import (
 )
 
 STUDIES = ["robot", "robot-reserve", "robot-wait", "crossing", "cruise"]
-STUDIES += ["tandem", "outbreak", "pumps", "relay", "sorter", "cart"]
+STUDIES += ["tandem", "outbreak", "pumps", "relay", "sorter", "cart", "ward"]
 COLUMNS = ["Storm build s", "Storm solve s", "leeway s", "ratio", "1 thread s", "ratio"]
 MEMORY_COLUMNS = ["Storm MiB", "leeway MiB", "ratio"]
 TOO_QUICK = 0.05  # seconds of Storm, below which a case times little but start-up
@@ -75,7 +75,9 @@ def time_study(name: str, timeout: float) -> None:
     axes = list(rows[0])[: list(rows[0]).index("value")]
     for row in rows:
         node = tuple(float(row[axis]) for axis in axes)
-        require_agreement((name, node), row["value"], expected[node])
+        # Storm gives joint requirements only a verdict.
+        ours = row["verdict"] == "holds" if name == "ward" else row["value"]
+        require_agreement((name, node), ours, expected[node])
     print_row([name, len(rows), *compare(theirs, *runs)])
 
 

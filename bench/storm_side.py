@@ -269,6 +269,22 @@ def cruise() -> Nodes:
             yield (speed, deadline), initial_value(model, query)
 
 
+def ward() -> Nodes:
+    """One build per lidar, and one query per node. A value is 1 if the node holds."""
+    text = (ROOT / "models" / "ward.prism").read_text()
+    nodes = list(product([8, 9, 10, 12], [0.005, 0.01, 0.015, 0.02, 0.035], [18.5, 19, 20, 22]))
+    queries = [
+        f'multi(P>=0.9 [ F<={2 * deadline} "delivered" ], P<={risk} [ F "collision" ], '
+        f'R{{"energy"}}<={energy} [ F "over" ])'
+        for deadline, risk, energy in nodes
+    ]
+    for lidar in (0.6, 0.8, 0.99):
+        with written(text.replace("double q = 0.95", f"double q = {lidar}")) as path:
+            model, properties = build(path, "", queries)
+        for node, query in zip(nodes, properties, strict=True):
+            yield (lidar, *node), initial_value(model, query)
+
+
 STUDIES: dict[str, Callable[[], Nodes]] = {
     "robot": lambda: robot(10, [25, 20, 15, 10, 5, 4, 3, 2, 1]),
     "robot-reserve": robot_reserve,
@@ -282,6 +298,7 @@ STUDIES: dict[str, Callable[[], Nodes]] = {
     "relay": relay,
     "sorter": sorter,
     "cart": cart,
+    "ward": ward,
 }
 
 

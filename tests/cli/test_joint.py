@@ -106,6 +106,11 @@ class Verdicts(Study):
         (row,) = self.sweep(ERRAND, f"const p = 0.5; require {ARRIVES}; require Rmin<=5 [ F s=1 ];")
         self.assertEqual((row["binding"], row["value"], row["r1.verdict"]), ("r2", "inf", "holds"))
 
+    def test_an_ltl_formula_with_room_shows_its_true_value(self):
+        text = "require a: Pmax>=0.8 [ F s=1 ]; require b: Pmax>=0.01 [ (F G s=1) | (G F s=3) ];"
+        (row,) = self.sweep(ERRAND, text)
+        self.assertAlmostEqual(float(row["b.value"]), 0.9)
+
     def test_enforce_lasts_until_all_are_settled(self):
         model = """mdp module m s : [0..3];
             [] s=0 -> (s'=1); [] s=1 -> (s'=2); [] s>1 -> (s'=3); endmodule"""

@@ -276,6 +276,8 @@ bool lw_joint_policies_evaluate(const lw_joint_policies *policies, const lw_join
         lw_bounds *sum = &results[i / problem->count].attained[i % problem->count];
         *sum = (lw_bounds){fmax(sum->lower * (1 - rounding), hulls[i].lower),
                            fmin(sum->upper * (1 + rounding), hulls[i].upper)};
+        if (lw_joint_may_undervalue(problem, i % problem->count))
+            lw_joint_allow_better(problem, i % problem->count, 1, sum);
     }
     return true;
 }

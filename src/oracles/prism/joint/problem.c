@@ -108,6 +108,76 @@ static bool give_up_infinite_costs(const lw_joint_problem *problem, lw_multi_que
     return true;
 }
 
+bool lw_joint_may_undervalue(const lw_joint_problem *problem, size_t objective)
+{
+    const lw_question *question = &problem->tasks[objective].question;
+    return problem->product.guesses && question->kind == LW_QUESTION_PRODUCT &&
+           !question->rewards && !question->counts_rewards;
+}
+
+void lw_joint_allow_better(const lw_joint_problem *problem, size_t objective, double gap,
+                           lw_bounds *attained)
+{
+    if (!(gap > 0))
+        return;
+    if (lw_is_ceiling(problem->conjuncts[objective]->expr))
+        attained->lower = fmax(nextafter(attained->lower - gap, 0), 0);
+    else
+        attained->upper = fmin(nextafter(attained->upper + gap, 1), 1);
+}
+
+/* Makes a threshold as demanding as what is surely attained, but never easier if it is `met`. */
+static void hold_attained(lw_multi_threshold *threshold, bool ceiling, lw_bounds attained, bool met,
+                          mpq_ptr storage)
+{
+    double sure = ceiling ? attained.upper : attained.lower;
+    if (isinf(sure)) {
+        threshold->value = ceiling && !met ? NULL : threshold->value;
+        return;
+    }
+    mpq_set_d(storage, sure);
+    int order = mpq_cmp(storage, threshold->value);
+    if (!met || (ceiling ? order < 0 : order > 0))
+        *threshold = (lw_multi_threshold){storage, false};
+}
+
+/* Optimises the sum of the objectives that may be undervalued, without a loss in any. No controller
+ * then truly attains more than the solver's bound on that sum. */
+static bool make_best_guesses(const lw_joint_problem *problem, lw_multi_query query,
+                              lw_multi_result *result, lw_error *err)
+{
+    mpq_t held[LW_MOST_OBJECTIVES];
+    query.goal = LW_MULTI_OPTIMUM;
+    query.precision = LW_DEFAULT_PRECISION / 100;
+    for (size_t i = 0; i < problem->count; i++) {
+        mpq_init(held[i]);
+        hold_attained(&query.thresholds[i], lw_is_ceiling(problem->conjuncts[i]->expr),
+                      result->attained[i], result->verdict == LW_HOLDS, held[i]);
+        query.weights[i] = lw_joint_may_undervalue(problem, i);
+    }
+    lw_multi_result best;
+    bool ok = lw_multi_solve(problem->solver, &query, &best, err);
+    for (size_t i = 0; i < problem->count; i++)
+        mpq_clear(held[i]);
+    if (!ok)
+        return false;
+    double gap = 1;
+    if (best.verdict == LW_HOLDS && best.count) {
+        gap = best.optimum.upper - best.optimum.lower;
+        best.verdict = result->verdict;
+        best.optimum = result->optimum;
+        best.has_deterministic &= result->verdict == LW_HOLDS;
+        for (size_t i = 0; i < problem->count; i++)
+            if (!query.thresholds[i].value)
+                best.attained[i] = result->attained[i];
+        *result = best;
+    }
+    for (size_t i = 0; i < problem->count; i++)
+        if (query.weights[i] > 0)
+            lw_joint_allow_better(problem, i, gap, &result->attained[i]);
+    return true;
+}
+
 bool lw_joint_solve(lw_joint_problem *problem, const lw_constants *constants,
                     lw_joint_solution *solution, lw_error *err)
 {
@@ -120,7 +190,9 @@ bool lw_joint_solve(lw_joint_problem *problem, const lw_constants *constants,
         lw_multi_result *result = &solution->results[start];
         if (!lw_multi_solve(problem->solver, &query, result, err) ||
             (result->verdict == LW_FAILS && !result->count &&
-             !give_up_infinite_costs(problem, query, result, err)))
+             !give_up_infinite_costs(problem, query, result, err)) ||
+            (problem->product.guesses && result->count &&
+             !make_best_guesses(problem, query, result, err)))
             return lw_locate_error(problem->conjuncts[0]->expr, err);
         if (stranded && lw_set_has(stranded, start))
             result->verdict = LW_FAILS;

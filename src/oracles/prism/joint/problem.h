@@ -43,6 +43,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_joint_solution, lw_joint_solution_clear)
 bool lw_joint_read_thresholds(const lw_joint_problem *problem, const lw_constants *constants,
                               lw_joint_solution *solution, lw_error *err);
 
+/* Whether the product may undervalue a controller for this objective: that of an LTL formula counts
+ * only the runs on which the controller has guessed how the formula is satisfied. */
+bool lw_joint_may_undervalue(const lw_joint_problem *problem, size_t objective);
+
+/* Allows for that objective's probability to be better by up to `gap`. */
+void lw_joint_allow_better(const lw_joint_problem *problem, size_t objective, double gap,
+                           lw_bounds *attained);
+
 /* The query that gave the result of one start. It borrows the thresholds. */
 lw_multi_query lw_joint_query(const lw_joint_problem *problem, const lw_joint_solution *solution,
                               uint32_t start);
