@@ -48,8 +48,8 @@ void lw_weighted_solver_clear(lw_weighted_solver *solver)
 {
     lw_multi_ssp_clear(&solver->ssp);
     lw_multi_duplicates_clear(&solver->duplicates);
-    void *arrays[] = {solver->order, solver->sum[0], solver->sum[1], solver->values[0],
-                      solver->values[1]};
+    void *arrays[] = {solver->order,  solver->looping,   solver->sum[0],
+                      solver->sum[1], solver->values[0], solver->values[1]};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         lw_free(arrays[i]);
 }
@@ -118,11 +118,19 @@ LW_INLINE void solve_state(const step *s, uint32_t state)
     }
 }
 
-LW_SIMD static void solve_in_order(step s, const uint32_t *order, size_t count)
+/* A state without a self-loop takes an ordinary step, which is much cheaper. */
+LW_SIMD static void solve_in_order(step s, const lw_weighted_solver *solver)
 {
-    s.in_place = true;
-    for (size_t i = 0; i < count; i++)
-        solve_state(&s, order[i]);
+    step looping = s;
+    looping.in_place = true;
+    s.in_place = false;
+    for (size_t i = 0; i < solver->order_count; i++) {
+        uint32_t state = solver->order[i];
+        if (lw_set_has(solver->looping, state))
+            solve_state(&looping, state);
+        else
+            solve_state(&s, state);
+    }
 }
 
 LW_SIMD static void solve_words(step s, const lw_set *layer, size_t first, size_t end)
@@ -198,6 +206,13 @@ static bool prepare(lw_weighted_solver *solver, size_t width, lw_error *err)
         solver->order_count = sccs.count;
     }
     lw_components_clear(&sccs);
+    if (!(solver->looping = lw_set_new(model->context, size, err)))
+        return false;
+    for (uint32_t i = 0; i < solver->order_count; i++)
+        LW_FOREACH_CHOICE (choice, model->rows, solver->order[i])
+            LW_FOREACH_ENTRY (entry, model->rows, choice)
+                if (model->rows->target[entry] == solver->order[i])
+                    lw_set_add(solver->looping, solver->order[i]);
     return solver->prepared = lw_multi_duplicates_find(&solver->duplicates, model, err);
 }
 
@@ -270,7 +285,7 @@ static bool solve(lw_weighted_solver *solver, step *s, const lw_weighted_query *
     s->values_after = s->values = (lanes *)solver->values[0];
     set_rewards(s, query->weights, model->horizon);
     if (solver->order)
-        solve_in_order(*s, solver->order, solver->order_count);
+        solve_in_order(*s, solver);
     else if (!lw_ssp_solve_weighted(&solver->ssp, model, query->weights, query->precision,
                                     s->policy, s->sum, err) ||
              !evaluate_policy(s, query->precision, error, err))

@@ -22,6 +22,7 @@ typedef struct {
     bool prepared, underflows;
     uint32_t longest_row;
     uint32_t *order, order_count; /* of `last_states`, if their only cycles are self-loops */
+    lw_set *looping;              /* the states that have those */
     lw_multi_ssp ssp;             /* otherwise */
     double *sum[2], *values[2];   /* of two layers */
     lw_multi_duplicates duplicates;
