@@ -5,7 +5,7 @@
 #ifndef LEEWAY_MONITOR_H
 #define LEEWAY_MONITOR_H
 
-#include "leeway/study.h"
+#include "leeway/simulate.h"
 
 typedef struct lw_monitor lw_monitor;
 
@@ -14,6 +14,7 @@ typedef struct {
     const char *state; /* the file that keeps the estimates between runs */
     const char *at;    /* the node in force, as "deadline=70,mode=1"; by default that of `state`,
                           or else the study's first design, or else the strongest */
+    const char *controller; /* a .json or .csv file, kept as the controller of the node in force */
 } lw_monitor_options;
 
 /* Makes the first decision. The study must be one that was loaded, and must outlive the monitor;
@@ -49,10 +50,15 @@ typedef struct {
     bool assumed;             /* it rests on a mark: `harmful`, `helpful` or `monotone` */
     size_t estimate_count;
     const lw_estimate *estimates; /* in order of declaration */
+    const char *controller; /* the path of that file, if this decision has replaced it; or NULL */
 } lw_decision;
 
 /* The latest decision. It belongs to the monitor, and changes with each event. */
 const lw_decision *lw_monitor_decision(const lw_monitor *monitor);
+
+/* Writes the controller that the latest decision rests on. The `requirement` of `to` is not read.
+ * It fails with LW_BAD_INPUT if no node is in force, or if the study asks for no controller. */
+bool lw_monitor_export_controller(lw_monitor *monitor, const lw_export *to, lw_error *err);
 
 /* Each of these takes in one event under the node in force, decides, and saves the state. An event
  * that fails with LW_BAD_INPUT has changed nothing. After any other failure, free the monitor. */

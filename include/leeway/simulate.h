@@ -18,6 +18,9 @@ typedef struct {
     const char *path; /* the file to replace; if it is NULL, `write` gets the text */
     lw_write_fn *write;
     void *user;
+    /* For joint requirements: the controller whose values the node reports, even where it draws
+     * lots and one that does not would meet them all. */
+    bool max_margin;
 } lw_export;
 
 bool lw_model_export_controller(lw_context *context, const lw_query *query, const lw_export *to,

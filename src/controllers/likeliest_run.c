@@ -27,7 +27,7 @@ typedef struct {
     lw_priority_queue queue;
 } search;
 
-static bool passes(const lw_run_filter *filter, double value)
+bool lw_run_filter_passes(const lw_run_filter *filter, double value)
 {
     if (filter->any || value == filter->threshold)
         return filter->any || filter->inclusive;
@@ -51,7 +51,8 @@ static double advance(const search *in, const lw_chain_step *step)
     const lw_rewards *rewards = in->chain->question->rewards;
     bool may_fall = rewards && rewards->negative;
     if (in->filter.above)
-        return !may_fall && passes(&in->filter, step->earned) ? INFINITY : step->earned;
+        return !may_fall && lw_run_filter_passes(&in->filter, step->earned) ? INFINITY
+                                                                            : step->earned;
     return -step->earned;
 }
 
@@ -133,7 +134,8 @@ static bool explore(search *in, lw_likeliest_run *run, lw_error *err)
             continue;
         in->furthest[step.chain_state] = advance(in, &step);
         bool ended = ends(in, &step, run);
-        if (ended && passes(&in->filter, run->value))
+        if (ended && lw_run_filter_passes(&in->filter, run->value) &&
+            lw_set_admits(in->filter.ends, step.chain_state))
             return retrace(in, index, run, err);
         if (!lw_keep_going(in->context, err) || (!ended && !expand(in, index, err)))
             return false;

@@ -8,7 +8,10 @@
 typedef struct {
     bool any, above, inclusive;
     double threshold;
+    const lw_set *ends; /* NULL, or the only chain states in which they may end */
 } lw_run_filter;
+
+bool lw_run_filter_passes(const lw_run_filter *filter, double value);
 
 typedef struct {
     uint32_t chain_state;

@@ -7,7 +7,7 @@
 typedef struct {
     const lw_synthesis *synthesis;
     const lw_induced_chain *chain;
-    lw_table *table;
+    lw_fsc_table *table;
     lw_policy_graph graph;
     lw_accepting_policy accepting;
     lw_bounds *worst;  /* by state of the synthesis: the value of the worst controller; or NULL */
@@ -178,13 +178,14 @@ static bool add_chain_nodes(unroller *in, lw_error *err)
     return true;
 }
 
-static bool add_chain(lw_table *table, const lw_synthesis *synthesis, const lw_induced_chain *chain,
-                      const lw_set *starts, lw_error *err)
+static bool add_chain(lw_fsc_table *table, const lw_synthesis *synthesis,
+                      const lw_induced_chain *chain, const lw_set *starts, lw_error *err)
 {
     const lw_question *question = chain->question;
     const lw_eval_context *eval = &question->eval;
     g_auto(unroller) in = {synthesis, chain, table, .graph = {eval->context, &eval->space->mdp}};
-    LW_AUTO lw_table_start *first = LW_NEW(eval->context, lw_table_start, chain->start_count, err);
+    LW_AUTO lw_fsc_table_start *first =
+        LW_NEW(eval->context, lw_fsc_table_start, chain->start_count, err);
     if (!first || !LW_RESERVE(eval->context, in.node_of, chain->rows.state_count, err) ||
         !LW_RESERVE(eval->context, in.at_risk, lw_set_words(eval->size), err) ||
         !lw_add_states_at_risk(question, in.at_risk, err) ||
@@ -194,21 +195,21 @@ static bool add_chain(lw_table *table, const lw_synthesis *synthesis, const lw_i
         !add_chain_nodes(&in, err))
         return false;
     for (uint32_t i = 0; i < chain->start_count; i++)
-        first[i] = (lw_table_start){in.node_of[i], LW_WEIGHT_ONE};
+        first[i] = (lw_fsc_table_start){in.node_of[i], LW_WEIGHT_ONE};
     lw_stages stages = chain->memory != LW_MEMORY_AUTOMATON ? LW_STAGES_NONE
                        : question->counts_rewards           ? LW_STAGES_BY_STEP
                                                             : LW_STAGES_BY_STATE;
-    return lw_table_add(table, eval, &in.graph, stages, first, chain->start_count, err);
+    return lw_fsc_table_add(table, eval, &in.graph, stages, first, chain->start_count, err);
 }
 
-bool lw_table_add_optimal(lw_table *table, const lw_question *question, const lw_set *starts,
-                          lw_decisions *decisions, lw_error *err)
+bool lw_fsc_table_add_optimal(lw_fsc_table *table, const lw_question *question,
+                              const lw_set *starts, lw_decisions *decisions, lw_error *err)
 {
     g_auto(lw_synthesis) synthesis = {0};
     if (!lw_synthesise(&synthesis, question, starts, decisions, LW_NONE, err))
         return false;
     g_autoptr(lw_induced_chain) chain = lw_chain_with_ties_broken(&synthesis, starts, err);
-    lw_table_begin(table, &question->eval);
+    lw_fsc_table_begin(table, &question->eval);
     if (!table->fsc->direction)
         table->fsc->direction = g_strdup(question->direction == LW_MAXIMIZE ? "max" : "min");
     return chain && add_chain(table, &synthesis, chain, starts, err) &&

@@ -6,5 +6,5 @@
 
 /* Adds the rows that runs from `starts` need, until no choice can change the value any more.
  * `decisions` is NULL, or those of the models that share the table; it gains the new ones. */
-bool lw_table_add_optimal(lw_table *table, const lw_question *question, const lw_set *starts,
-                          lw_decisions *decisions, lw_error *err);
+bool lw_fsc_table_add_optimal(lw_fsc_table *table, const lw_question *question,
+                              const lw_set *starts, lw_decisions *decisions, lw_error *err);

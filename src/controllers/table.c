@@ -6,14 +6,14 @@
 
 enum { STAGE_KEY_WORDS = 3 };
 
-void lw_table_begin(lw_table *table, const lw_eval_context *eval)
+void lw_fsc_table_begin(lw_fsc_table *table, const lw_eval_context *eval)
 {
     if (!table->fsc)
-        *table = (lw_table){lw_fsc_for_model(eval->context, eval->space->model),
-                            .stages = {.context = eval->context, .words = STAGE_KEY_WORDS}};
+        *table = (lw_fsc_table){lw_fsc_for_model(eval->context, eval->space->model),
+                                .stages = {.context = eval->context, .words = STAGE_KEY_WORDS}};
 }
 
-void lw_table_clear(lw_table *table)
+void lw_fsc_table_clear(lw_fsc_table *table)
 {
     lw_fsc_free(table->fsc);
     lw_free(table->origins);
@@ -26,7 +26,7 @@ typedef struct {
 } visit;
 
 typedef struct {
-    lw_table *table;
+    lw_fsc_table *table;
     const lw_eval_context *eval;
     const lw_policy_graph *graph;
     lw_stages stages;
@@ -87,7 +87,7 @@ static bool enter(lister *in, uint32_t node, uint32_t stage, uint32_t probabilit
     return true;
 }
 
-static bool explore(lister *in, const lw_table_start *starts, size_t count, lw_error *err)
+static bool explore(lister *in, const lw_fsc_table_start *starts, size_t count, lw_error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
@@ -105,7 +105,7 @@ static bool add_row(const lister *in, visit row, uint32_t choice, int32_t *situa
 {
     const lw_space *space = in->eval->space;
     const lw_policy_node *node = &in->graph->nodes[row.node];
-    lw_table *table = in->table;
+    lw_fsc_table *table = in->table;
     lw_fsc *fsc = table->fsc;
     lw_space_valuation(space, NULL, node->state, situation);
     situation[lw_fsc_counter_column(fsc)] = node->count;
@@ -161,8 +161,9 @@ static bool add_rows(const lister *in, lw_error *err)
     return ok;
 }
 
-bool lw_table_add(lw_table *table, const lw_eval_context *eval, const lw_policy_graph *graph,
-                  lw_stages stages, const lw_table_start *starts, size_t count, lw_error *err)
+bool lw_fsc_table_add(lw_fsc_table *table, const lw_eval_context *eval,
+                      const lw_policy_graph *graph, lw_stages stages,
+                      const lw_fsc_table_start *starts, size_t count, lw_error *err)
 {
     lister in = {table, eval, graph, stages, .seen = {.context = eval->context, .words = 1}};
     bool ok = explore(&in, starts, count, err) && add_rows(&in, err);

@@ -17,12 +17,12 @@ typedef struct {
     lw_fsc *fsc;
     lw_row_origin *origins;
     lw_store stages;
-} lw_table;
+} lw_fsc_table;
 
 /* Makes `fsc` for the model of `eval`, unless that is done. */
-void lw_table_begin(lw_table *table, const lw_eval_context *eval);
-void lw_table_clear(lw_table *table);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_table, lw_table_clear)
+void lw_fsc_table_begin(lw_fsc_table *table, const lw_eval_context *eval);
+void lw_fsc_table_clear(lw_fsc_table *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_fsc_table, lw_fsc_table_clear)
 
 /* How a node's memory follows from that of the node before. */
 typedef enum {
@@ -35,12 +35,13 @@ typedef enum {
 typedef struct {
     uint32_t node;        /* or LW_NONE */
     uint32_t probability; /* an index into the controller's `probabilities` */
-} lw_table_start;
+} lw_fsc_table_start;
 
 /* Adds the rows that runs from `starts` need. Graphs of several models may share a table, if equal
  * memories mean the same in them. It is LW_UNSUPPORTED if they disagree on a row. */
-bool lw_table_add(lw_table *table, const lw_eval_context *eval, const lw_policy_graph *graph,
-                  lw_stages stages, const lw_table_start *starts, size_t count, lw_error *err);
+bool lw_fsc_table_add(lw_fsc_table *table, const lw_eval_context *eval,
+                      const lw_policy_graph *graph, lw_stages stages,
+                      const lw_fsc_table_start *starts, size_t count, lw_error *err);
 
 /* Adds to `states` those from which some run breaks a `keep` or an `enforce` of the question, or on
  * a pta may stop time. Choices matter there even if the value no longer depends on them. */

@@ -56,6 +56,9 @@ typedef struct lw_multi lw_multi;
 lw_multi *lw_multi_new(const lw_multi_problem *problem, lw_error *err);
 void lw_multi_free(lw_multi *multi);
 
+/* From now on, the `shares` of each result last as long as the solver. */
+void lw_multi_keep_shares(lw_multi *multi);
+
 typedef enum {
     LW_MULTI_VERDICT, /* only whether the thresholds can be met */
     /* Among the controllers that meet them, the best sum of weight * value, where the value of an

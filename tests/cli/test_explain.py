@@ -126,6 +126,16 @@ class Explain(StudyTest):
         endless = self.leeway("explain", self.write("c.prism", CLIMB), "-p", 'A [ F "top" ]')
         self.says(endless, "Only endless runs fail")
 
+    def test_the_run_ends_in_the_commonest_way(self):
+        model = """mdp module m energy : [0..12] init 12; x : [1..2]; crashed : bool;
+            [go] energy>0 & !crashed -> 0.01 : (crashed'=true)
+                + 0.495 : (energy'=energy-1) & (x'=1) + 0.495 : (energy'=energy-1) & (x'=2);
+            [] energy=0 | crashed -> true; endmodule"""
+        for path in "F false", "F<=20 false":
+            told = self.leeway("explain", self.write("m.prism", model), "-p", f"Pmax>0 [ {path} ]")
+            self.assertIn("energy=0", told.stdout)
+            self.assertNotIn("crashed=true", told.stdout)
+
     def test_a_timed_run(self):
         done = self.leeway("explain", ROOT / "lattices/parking.lattice", "--at=deadline=50,mode=1")
         self.assertRegex(done.stdout, r"\d+-\d+ +51 +wait")

@@ -1,6 +1,7 @@
 """Under the monitor's assurance, the node's controller stays fixed while the estimates move."""
 
 import json
+import subprocess
 
 from harness import CliTest
 
@@ -72,3 +73,43 @@ class FixedControllerTest(CliTest):
         for ask in ("Pmin>=p [ F s>0 ]", "E [ F s=1 ] & Pmin>=p [ F s>0 ]"):
             (decision,) = self.decide("q", "1-q", "0.99, 0.05", ask=ask)
             self.assertEqual(decision["in_force"], {"p": 0.99})
+
+
+class HandoverTest(CliTest):
+    def test_the_file_holds_the_controller_of_each_decision(self):
+        self.write("choice.prism", MDP.format(left="q", right="0.3"))
+        ask = "Pmax>=p [ F s=1 ]"
+        self.write("s.lattice", STUDY.format(thresholds="0.25, 0.7", requirement=ask, mark=""))
+        child = self.start(
+            *("monitor", "s.lattice", "--no-state", "--save-controller", "out/c.json"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.addCleanup(child.stdout.close)
+        self.addCleanup(child.stdin.close)
+
+        def decide(attempts=0, faults=0):
+            if attempts:
+                event = {"estimate": "q", "attempts": attempts, "faults": faults}
+                print(json.dumps(event), file=child.stdin, flush=True)
+            decision = json.loads(child.stdout.readline())
+            saved = json.loads((self.dir / "out/c.json").read_text())
+            return decision["action"], decision.get("controller"), saved["at"], saved["rows"][0][1]
+
+        self.assertEqual(decide(), ("switch", "out/c.json", "p=0.25", "right"))
+        self.assertEqual(decide(200, 100), ("keep", "out/c.json", "p=0.25", "left"))
+        self.assertEqual(decide(2, 1), ("keep", None, "p=0.25", "left"))
+        self.assertEqual(decide(5000, 4500), ("switch", "out/c.json", "p=0.7", "left"))
+        self.assertEqual(list(self.files("out")), ["c.json"])
+
+    def test_refusals(self):
+        self.write("choice.prism", MDP.format(left="q", right="0.3"))
+        for ask, path, cause in [
+            ("P>=p [ F s=1 ]", "c.json", "no requirement asks for a controller"),
+            ("Pmax>=p [ F s=1 ]", "s.lattice", "must end in .csv or .json"),
+            ("Pmax>=p [ F s=1 ]", "./state.json", "different files"),
+        ]:
+            self.write("s.lattice", STUDY.format(thresholds="0.1", requirement=ask, mark=""))
+            arguments = "s.lattice", "--state", "state.json", "--save-controller", path
+            self.assertIn(cause, self.leeway("monitor", *arguments, input="", exit=2).stderr)

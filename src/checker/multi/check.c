@@ -13,6 +13,7 @@ typedef struct {
     lw_multi_query query;
     lw_multi_product product;
     lw_multi *solver;
+    lw_multi_result *results; /* of each start, if they are wanted */
 } job;
 
 static void job_clear(job *work)
@@ -20,6 +21,7 @@ static void job_clear(job *work)
     if (work->solver)
         lw_multi_free(work->solver);
     lw_multi_product_clear(&work->product);
+    lw_free(work->results);
     for (size_t i = 0; i < work->count; i++) {
         lw_question_clear(&work->questions[i]);
         lw_value_clear(&work->thresholds[i]);
@@ -86,6 +88,8 @@ static bool solve_each_start(job *work, lw_multi_answer *answer, lw_error *err)
         lw_multi_result result;
         if (!lw_multi_solve(work->solver, query, &result, err))
             return false;
+        if (work->results)
+            work->results[query->start] = result;
         if (result.verdict != LW_HOLDS)
             answer->verdict = result.verdict;
         else if (work->query_count)
@@ -119,26 +123,68 @@ static bool find_pareto_set(job *work, lw_multi_answer *answer, lw_error *err)
     return true;
 }
 
+static bool job_init(job *work, const lw_eval_context *eval, const lw_expr *multi,
+                     const lw_set *starts, lw_error *err)
+{
+    const lw_question *questions[LW_MOST_OBJECTIVES];
+    for (uint32_t i = 0; i < multi->count; i++) {
+        if (!add_objective(work, eval, multi->args[i], err))
+            return false;
+        questions[i] = &work->questions[i];
+    }
+    if (work->query_count > 1 && lw_set_count(starts, eval->size) > 1)
+        return lw_unsupported(err, multi->where,
+                              "a Pareto set is supported only for one initial state, and this "
+                              "model has %zu",
+                              lw_set_count(starts, eval->size));
+    if (lw_multi_product_init(&work->product, questions, work->count, starts, err))
+        work->solver = lw_multi_new(&work->product.problem, err);
+    return work->solver || lw_locate_error(multi, err);
+}
+
 bool lw_check_multi(const lw_eval_context *eval, const lw_expr *multi, const lw_set *starts,
                     lw_multi_answer *answer, lw_error *err)
 {
     *answer = (lw_multi_answer){0};
     g_auto(job) work = {0};
-    const lw_question *questions[LW_MOST_OBJECTIVES];
-    for (uint32_t i = 0; i < multi->count; i++) {
-        if (!add_objective(&work, eval, multi->args[i], err))
-            return false;
-        questions[i] = &work.questions[i];
-    }
+    if (!job_init(&work, eval, multi, starts, err))
+        return false;
     answer->query_count = work.query_count;
-    if (work.query_count > 1 && lw_set_count(starts, eval->size) > 1)
-        return lw_unsupported(err, multi->where,
-                              "a Pareto set is supported only for one initial state, and this "
-                              "model has %zu",
-                              lw_set_count(starts, eval->size));
-    if (lw_multi_product_init(&work.product, questions, work.count, starts, err))
-        work.solver = lw_multi_new(&work.product.problem, err);
-    return (work.solver &&
-            (work.query_count > 1 ? find_pareto_set : solve_each_start)(&work, answer, err)) ||
+    return (work.query_count > 1 ? find_pareto_set : solve_each_start)(&work, answer, err) ||
            lw_locate_error(multi, err);
+}
+
+bool lw_visit_multi(const lw_eval_context *eval, const lw_expr *multi, const lw_set *starts,
+                    lw_mixtures_fn *use, void *user, lw_error *err)
+{
+    g_auto(job) work = {0};
+    g_auto(lw_multi_answer) answer = {0};
+    if (!job_init(&work, eval, multi, starts, err))
+        return false;
+    if (work.query_count > 1)
+        return lw_fail(err, multi->where,
+                       "each point of a Pareto set has its own controller; pick one by giving all "
+                       "objectives but one a threshold");
+    lw_multi_keep_shares(work.solver);
+    if (!LW_RESERVE(eval->context, work.results, work.product.problem.start_count, err) ||
+        !solve_each_start(&work, &answer, err))
+        return lw_locate_error(multi, err);
+    if (answer.verdict == LW_FAILS)
+        return lw_fail(err, multi->where, "no controller meets all these thresholds");
+    if (answer.verdict == LW_UNDECIDED)
+        return lw_unsupported(err, multi->where,
+                              "no controller was found that surely meets all these thresholds");
+    lw_mixtures mixtures = {
+        .product = &work.product, .solver = work.solver, .results = work.results};
+    for (size_t i = 0; i < work.count; i++)
+        mixtures.questions[i] = &work.questions[i];
+    return use(user, &mixtures, err);
+}
+
+bool lw_multi_has_query(const lw_expr *multi)
+{
+    bool found = false;
+    for (uint32_t i = 0; i < multi->count; i++)
+        found |= multi->args[i]->details->comparison == LW_COMPARE_QUERY;
+    return found;
 }

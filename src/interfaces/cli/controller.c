@@ -29,7 +29,8 @@ static bool export_controller(cli_run *run, lw_error *err)
                     .json = json,
                     .path = path,
                     .write = print_text,
-                    .user = run};
+                    .user = run,
+                    .max_margin = run->flags[CLI_MAX_MARGIN]};
     return cli_load(run, err) && lw_instance_export_controller(run->instance, NULL, &to, err);
 }
 
@@ -38,12 +39,13 @@ const cli_command cli_controller = {
     .usage = "STUDY|MODEL [PROPERTIES]",
     .summary = "export the optimal controller as CSV or JSON",
     .description =
-        "Lists what the optimal controller of an mdp or a pta does in each state that it can come\n"
-        "to, for the node of a study that --at names or for a property. It prints CSV, unless\n"
-        "--json is given or -o names a .json file.",
+        "Lists what the optimal controller of an mdp or a pta, or the winning team of a game, "
+        "does\n"
+        "wherever it has something to decide, for the node of a study that --at names or for a\n"
+        "property. It prints CSV, unless --json is given or -o names a .json file.",
     .least_arguments = 1,
     .most_arguments = 2,
     .options = CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_REQUIRE) |
-               CLI_WITH(CLI_JSON) | CLI_WITH(CLI_OUTPUT_FILE),
+               CLI_WITH(CLI_MAX_MARGIN) | CLI_WITH(CLI_JSON) | CLI_WITH(CLI_OUTPUT_FILE),
     .run = export_controller,
 };

@@ -49,7 +49,8 @@ static bool monitor(cli_run *run, lw_error *err)
         return false;
     g_autofree char *usual =
         g_build_filename("results", lw_study_name(study), "monitor.state", NULL);
-    lw_monitor_options options = {.at = cli_text(run, CLI_AT)};
+    lw_monitor_options options = {.at = cli_text(run, CLI_AT),
+                                  .controller = cli_text(run, CLI_SAVE_CONTROLLER)};
     if (!run->flags[CLI_NO_STATE])
         options.state = state ? state : usual;
     g_autoptr(lw_monitor) watching = lw_monitor_new(study, &options, err);
@@ -68,6 +69,7 @@ const cli_command cli_monitor = {
         "  {\"network\": \"lift\", \"symptoms\": {\"slow\": true, \"hot\": false}}",
     .least_arguments = 1,
     .most_arguments = 1,
-    .options = CLI_WITH(CLI_ONLY) | CLI_WITH(CLI_AT) | CLI_WITH(CLI_STATE) | CLI_WITH(CLI_NO_STATE),
+    .options = CLI_WITH(CLI_ONLY) | CLI_WITH(CLI_AT) | CLI_WITH(CLI_STATE) |
+               CLI_WITH(CLI_NO_STATE) | CLI_WITH(CLI_SAVE_CONTROLLER),
     .run = monitor,
 };

@@ -1,7 +1,9 @@
 /* A controller as a table: in CSV, in JSON or as arrays. */
 #include "oracles/explain/export.h"
 
+#include "checker/multi/check.h"
 #include "controllers/controller_json.h"
+#include "controllers/mixture_table.h"
 #include "controllers/optimal_table.h"
 #include "oracles/explain/commands.h"
 #include "oracles/explain/node_table.h"
@@ -32,7 +34,7 @@ bool lw_export_table(const lw_fsc *fsc, const lw_export *to, lw_error *err)
     return (to->json || write_csv(fsc, &output, err)) && lw_output_finish(&output, err);
 }
 
-static bool fill_data(lw_controller *data, const lw_table *table, const lw_model *model,
+static bool fill_data(lw_controller *data, const lw_fsc_table *table, const lw_model *model,
                       lw_error *err)
 {
     const lw_fsc *fsc = table->fsc;
@@ -67,24 +69,60 @@ static bool fill_data(lw_controller *data, const lw_table *table, const lw_model
 static bool add_task(void *table, const lw_task *task, const lw_decisions *controller G_GNUC_UNUSED,
                      lw_error *err)
 {
-    return lw_table_add_optimal(table, &task->question, task->starts, NULL, err);
+    return lw_fsc_table_add_optimal(table, &task->question, task->starts, NULL, err);
 }
 
-static bool make_table(lw_table *table, lw_property_set *properties, size_t index, lw_error *err)
+typedef struct {
+    lw_fsc_table *table;
+    lw_mixture_options options;
+} mixture_job;
+
+static bool add_mixtures(void *user, const lw_mixtures *mixtures, lw_error *err)
+{
+    const mixture_job *job = user;
+    return lw_fsc_table_of_mixtures(job->table, mixtures, job->options, err);
+}
+
+/* Only the mixture attains an optimum. */
+static bool make_multi_table(lw_fsc_table *table, lw_property_set *properties, const lw_expr *multi,
+                             lw_error *err)
+{
+    if (!lw_property_set_prepare(properties, err))
+        return false;
+    if (!properties->checker)
+        return lw_unsupported(err, multi->where,
+                              "multi(...) has a controller only on a PRISM model");
+    lw_eval_context eval = lw_eval_context_of(properties->checker, properties->in.constants);
+    mixture_job job = {table, {.prefer_deterministic = !lw_multi_has_query(multi)}};
+    const lw_set *starts = lw_initial_state_set(&eval, err);
+    return starts && lw_visit_multi(&eval, multi, starts, add_mixtures, &job, err);
+}
+
+static bool make_table(lw_fsc_table *table, lw_property_set *properties, size_t index,
+                       const lw_export *to, lw_error *err)
 {
     const lw_subject *subject = properties->subject;
-    if (!lw_has_runs(properties->items[index].expr))
-        return lw_unsupported(err, properties->items[index].where,
-                              "only a property with P, R, S, E or A outermost has a controller");
-    if (!subject->study)
-        return lw_property_set_visit(properties, index, add_task, table, err);
-    return lw_property_set_prepare(properties, err) &&
-           lw_node_table(table,
-                         &(lw_node_request){
-                             lw_subject_part(subject, index), (uint32_t)index,
-                             properties->cases[index].point,
-                             .open_axes = lw_open_axes(subject->study->lattice, subject->point)},
-                         err);
+    const lw_property *property = &properties->items[index];
+    if (subject->study) {
+        if (!lw_property_set_prepare(properties, err))
+            return false;
+        lw_node_request request = {
+            lw_subject_part(subject, index), (uint32_t)index,
+            properties->cases[index].point,  lw_open_axes(subject->study->lattice, subject->point),
+            .max_margin = to->max_margin,    .warns = true};
+        if (!lw_node_table(table, &request, err))
+            return false;
+        table->fsc->at = lw_property_set_worst_point(properties, index);
+        return true;
+    }
+    if (!(property->expr->op == LW_OP_MULTI
+              ? make_multi_table(table, properties, property->expr, err)
+              : lw_require_runs(property->expr, err) &&
+                    lw_property_set_visit(properties, index, add_task, table, err)))
+        return false;
+    table->fsc->name = g_strdup(property->name);
+    table->fsc->property = g_strdup(property->text);
+    return true;
 }
 
 static size_t pick_property(const lw_property_set *properties)
@@ -93,7 +131,10 @@ static size_t pick_property(const lw_property_set *properties)
     int best = 0;
     for (size_t i = 0; i < properties->count; i++) {
         const lw_expr *expr = properties->items[i].expr;
-        int merit = lw_has_runs(expr) ? 1 + lw_asks_for_best(expr) : 0;
+        bool joint = properties->prism && lw_requirement_is_joint(&properties->prism->conjuncts, i);
+        int merit = joint || expr->op == LW_OP_MULTI ? 2
+                    : lw_has_runs(expr)              ? 1 + lw_asks_for_best(expr)
+                                                     : 0;
         if (merit > best) {
             best = merit;
             picked = i;
@@ -114,13 +155,10 @@ bool lw_prism_export(const lw_subject *subject, const lw_export *to, lw_controll
                        "a %s has no choices, so it has no controller",
                        lw_model_kind_name(properties.model->kind));
     size_t index = pick_property(&properties);
-    g_auto(lw_table) table = {0};
+    g_auto(lw_fsc_table) table = {0};
     if ((to->requirement && !lw_property_set_find(&properties, to->requirement, &index, err)) ||
-        !make_table(&table, &properties, index, err))
+        !make_table(&table, &properties, index, to, err))
         return false;
-    table.fsc->name = g_strdup(properties.items[index].name);
-    table.fsc->property = g_strdup(properties.items[index].text);
-    table.fsc->at = lw_property_set_worst_point(&properties, index);
     return data ? fill_data(data, &table, properties.model, err)
                 : lw_export_table(table.fsc, to, err);
 }

@@ -1,12 +1,13 @@
 #include "oracles/explain/node_table.h"
 
 #include "checker/task.h"
+#include "controllers/mixture_table.h"
 #include "controllers/optimal_table.h"
 #include "oracles/prism/batch/visit.h"
 
 typedef struct {
     const lw_node_request *request;
-    lw_table *table;
+    lw_fsc_table *table;
     lw_decisions *decisions;
     lw_error *err;
     bool ok;
@@ -24,7 +25,7 @@ static bool add_model(void *user, const lw_visited_model *model, lw_error *err)
     lw_task task;
     job->ok =
         lw_task_init(&task, model->checker, &request, job->err) &&
-        lw_table_add_optimal(job->table, &task.question, task.starts, job->decisions, job->err);
+        lw_fsc_table_add_optimal(job->table, &task.question, task.starts, job->decisions, job->err);
     lw_task_clear(&task);
     lw_constants_free(constants);
     return true;
@@ -63,10 +64,12 @@ static bool add_other_points(table_job *job, uint32_t axes, lw_error *err)
     return true;
 }
 
-bool lw_node_table(lw_table *table, const lw_node_request *request, lw_error *err)
+static bool make_single(lw_fsc_table *table, const lw_node_request *request, lw_error *err)
 {
     const lw_prism_study *prism = request->prism;
     const lw_untold_cases *cases = request->cases;
+    if (!lw_require_runs(prism->requirements[request->requirement], err))
+        return false;
     g_auto(lw_decisions) decisions = {0};
     bool found;
     if (!lw_untold_controller(prism, cases, request->requirement, request->point, &decisions,
@@ -84,5 +87,66 @@ bool lw_node_table(lw_table *table, const lw_node_request *request, lw_error *er
         if (!add_point(&job, request->point, err) || !add_other_points(&job, axes, err))
             return false;
     }
+    const lw_requirement_syntax *syntax = &prism->study->syntax->requirements[request->requirement];
+    table->fsc->name = g_strdup(syntax->name);
+    table->fsc->property = g_strdup(syntax->property.text);
     return true;
+}
+
+/* A deterministic policy is known to meet the thresholds only at the point that it was found for.
+ */
+static bool add_mixtures(void *user, lw_joint_problem *problem, const lw_joint_solution *solution,
+                         lw_error *err)
+{
+    const table_job *job = user;
+    const lw_node_request *request = job->request;
+    const lw_prism_study *prism = request->prism;
+    bool serves_several = prism->needs_witness || (request->cases && request->cases->count > 1);
+    lw_mixture_options options = {.prefer_deterministic = !request->max_margin && !serves_several,
+                                  .rewards_vary = prism->untold_axes & prism->reward_axes};
+    lw_mixtures mixtures = {
+        .product = &problem->product, .solver = problem->solver, .results = solution->results};
+    for (size_t i = 0; i < problem->count; i++)
+        mixtures.questions[i] = &problem->tasks[i].question;
+    if (request->warns && solution->verdict != LW_HOLDS)
+        lw_warn(prism->study->context, LW_NOWHERE,
+                "this controller is the nearest miss, and is not known to meet all requirements");
+    else if (request->warns && options.prefer_deterministic &&
+             lw_mixtures_can_be_avoided(&mixtures))
+        lw_warn(prism->study->context, LW_NOWHERE,
+                "a deterministic controller meets all requirements, so that is exported; "
+                "--max-margin gives the randomised one that has the node's values");
+    return lw_fsc_table_of_mixtures(job->table, &mixtures, options, err);
+}
+
+static bool make_joint(lw_fsc_table *table, const lw_node_request *request, lw_error *err)
+{
+    const lw_prism_study *prism = request->prism;
+    const lw_study_syntax *syntax = prism->study->syntax;
+    uint32_t at[LW_MAX_AXES];
+    for (uint32_t i = 0; i < prism->study->lattice->axis_count; i++)
+        at[i] = request->open_axes >> i & 1 ? LW_ANY_POSITION : request->point[i];
+    if (!lw_joint_visit_controller(prism, request->cases, at, add_mixtures,
+                                   &(table_job){request, .table = table}, err))
+        return false;
+    GString *texts = g_string_new(NULL);
+    for (uint32_t i = 0; i < syntax->requirement_count; i++)
+        if (lw_requirement_is_joint(&prism->conjuncts, i))
+            g_string_append_printf(texts, "%s%s", texts->len ? "; " : "",
+                                   syntax->requirements[i].property.text);
+    table->fsc->property = g_string_free(texts, FALSE);
+    return true;
+}
+
+bool lw_node_table(lw_fsc_table *table, const lw_node_request *request, lw_error *err)
+{
+    bool joint = lw_requirement_is_joint(&request->prism->conjuncts, request->requirement);
+    return (joint ? make_joint : make_single)(table, request, err);
+}
+
+bool lw_require_runs(const lw_expr *property, lw_error *err)
+{
+    return lw_has_runs(property) ||
+           lw_unsupported(err, property->where,
+                          "only a property with P, R, S, E, A or multi outermost has a controller");
 }

@@ -10,7 +10,12 @@ typedef struct {
     const uint32_t *point; /* the first to be served; rows have its values where it needs them */
     uint32_t open_axes;    /* it serves all values of those that it is not told */
     const lw_untold_cases *cases; /* and all of these; or NULL */
+    bool max_margin;              /* as in lw_export */
+    bool warns; /* if the controller of joint requirements is not what their verdict suggests */
 } lw_node_request;
 
 /* Fills an empty table. It is LW_UNSUPPORTED if no one controller is known for all those. */
-bool lw_node_table(lw_table *table, const lw_node_request *request, lw_error *err);
+bool lw_node_table(lw_fsc_table *table, const lw_node_request *request, lw_error *err);
+
+/* Fails unless lw_has_runs. */
+bool lw_require_runs(const lw_expr *property, lw_error *err);

@@ -1,5 +1,6 @@
 #include "oracles/explain/runs.h"
 
+#include "controllers/commonest_end.h"
 #include "oracles/explain/phrases.h"
 #include "oracles/explain/run_table.h"
 
@@ -88,6 +89,11 @@ static bool tell_run(const lw_task *task, const lw_start *start, const lw_induce
                      lw_story *story, lw_error *err)
 {
     lw_run_filter filter = failing_runs(task, start->value);
+    LW_AUTO lw_set *ends = NULL;
+    if (!filter.any && chain->payoff.kind == LW_PAYOFF_UNTIL &&
+        !lw_payoff_is_bounded(&chain->payoff) &&
+        !(filter.ends = ends = lw_chain_commonest_end(chain, start->index, filter, err)))
+        return false;
     lw_likeliest_run run;
     if (!lw_chain_likeliest_run(chain, start->index, filter, &run, err))
         return false;

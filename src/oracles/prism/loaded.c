@@ -87,7 +87,7 @@ static void choose_observations(lw_context *context, lw_loaded *in)
     in->model->observations = chosen;
 }
 
-bool lw_loaded_all_supported(const lw_loaded *in, lw_error *err)
+bool lw_loaded_all_read(const lw_loaded *in, lw_error *err)
 {
     for (size_t i = 0; i < in->properties->len; i++) {
         const lw_property *property = &g_array_index(in->properties, lw_property, i);
@@ -95,9 +95,18 @@ bool lw_loaded_all_supported(const lw_loaded *in, lw_error *err)
             *err = *property->unsupported;
             return false;
         }
+    }
+    return true;
+}
+
+bool lw_loaded_all_supported(const lw_loaded *in, lw_error *err)
+{
+    if (!lw_loaded_all_read(in, err))
+        return false;
+    for (size_t i = 0; i < in->properties->len; i++) {
+        const lw_property *property = &g_array_index(in->properties, lw_property, i);
         if (property->expr->op == LW_OP_MULTI)
-            return lw_unsupported(err, property->where,
-                                  "multi(...) is supported only by 'check', on a PRISM model");
+            return lw_unsupported(err, property->where, "multi(...) is not supported here");
     }
     return true;
 }

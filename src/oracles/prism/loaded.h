@@ -32,6 +32,9 @@ lw_constants *lw_constants_of_flag(lw_context *context, lw_model *model, const c
                                    lw_error *err);
 
 /* Fails with the cause of the first property that is unsupported. */
+bool lw_loaded_all_read(const lw_loaded *in, lw_error *err);
+
+/* The same, but it refuses multi(...) too. */
 bool lw_loaded_all_supported(const lw_loaded *in, lw_error *err);
 
 /* Fails if there is nothing to check. */

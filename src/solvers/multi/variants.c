@@ -12,6 +12,7 @@ struct lw_multi {
     lw_multi_problem problem;
     GPtrArray *variants; /* lw_polytope */
     mpq_t shares[LW_MOST_MIXED], trial[LW_MOST_MIXED];
+    GPtrArray *kept; /* mpq_ptr; NULL unless shares are kept */
 };
 
 static void free_variant(void *variant)
@@ -47,7 +48,30 @@ void lw_multi_free(lw_multi *multi)
     for (size_t i = 0; i < LW_MOST_MIXED; i++)
         mpq_clears(multi->shares[i], multi->trial[i], NULL);
     g_ptr_array_unref(multi->variants);
+    g_clear_pointer(&multi->kept, g_ptr_array_unref);
     g_free(multi);
+}
+
+static void free_share(void *share)
+{
+    mpq_clear(share);
+    g_free(share);
+}
+
+void lw_multi_keep_shares(lw_multi *multi)
+{
+    if (!multi->kept)
+        multi->kept = g_ptr_array_new_with_free_func(free_share);
+}
+
+static mpq_ptr place_share(lw_multi *multi, size_t index)
+{
+    if (!multi->kept)
+        return multi->shares[index];
+    mpq_ptr share = g_malloc(sizeof(mpq_t));
+    mpq_init(share);
+    g_ptr_array_add(multi->kept, share);
+    return share;
 }
 
 const lw_multi_problem *lw_multi_problem_of(const lw_multi *multi)
@@ -134,8 +158,9 @@ static bool try_variant(choice *c, lw_error *err)
     result.deterministic.variant = number;
     for (size_t i = 0; i < result.count; i++) {
         result.policies[i].variant = number;
-        mpq_swap(multi->shares[i], multi->trial[i]);
-        result.shares[i] = multi->shares[i];
+        mpq_ptr share = place_share(multi, i);
+        mpq_swap(share, multi->trial[i]);
+        result.shares[i] = share;
     }
     *c->best = result;
     return true;

@@ -75,6 +75,11 @@ static void select_case(void *self, size_t index)
     }
 }
 
+static void select_any_case(void *oracle, size_t index)
+{
+    select_case(&(case_group){.oracle = oracle}, index);
+}
+
 static void fail_as_invalid(const lw_open_study *study, const lw_error *cause, lw_outcome *outcomes)
 {
     lw_where where = {*cause->file ? cause->file : NULL, cause->line, cause->column};
@@ -148,4 +153,10 @@ lw_oracle lw_case_oracle_at(lw_case_oracle *oracle, const double *cases, size_t 
     oracle->cases = cases;
     oracle->case_count = count;
     return (lw_oracle){.self = oracle, .evaluate = evaluate};
+}
+
+lw_untold_cases lw_case_oracle_cases(lw_case_oracle *oracle, const double *cases, size_t count)
+{
+    lw_case_oracle_at(oracle, cases, count);
+    return (lw_untold_cases){oracle->needs_witness ? count : 1, select_any_case, oracle};
 }

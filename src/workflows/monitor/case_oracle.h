@@ -2,6 +2,7 @@
  * only their weights change. */
 #pragma once
 
+#include "oracles/prism/untold.h"
 #include "workflows/monitor/config.h"
 
 /* It may not be moved. */
@@ -24,3 +25,6 @@ void lw_case_oracle_clear(lw_case_oracle *oracle);
 /* Until the next call, each node takes its worst over `count` CASES, with one controller for all of
  * them. A case is a row of a value per estimate. The rows are borrowed. */
 lw_oracle lw_case_oracle_at(lw_case_oracle *oracle, const double *cases, size_t count);
+
+/* The same cases, for finding that controller on `oracle->prism`. */
+lw_untold_cases lw_case_oracle_cases(lw_case_oracle *oracle, const double *cases, size_t count);

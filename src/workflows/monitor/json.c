@@ -88,4 +88,6 @@ void lw_decision_to_json(json_t *object, const lw_lattice *lattice, const lw_dec
                                      "checked", standing_to_json(lattice, &decision->checked),
                                      "strongest", standing_to_json(lattice, &decision->strongest),
                                      "assumed", decision->assumed, "estimates", estimates));
+    if (decision->controller)
+        json_object_set_new(object, "controller", lw_json_text(decision->controller));
 }

@@ -1,6 +1,7 @@
 /* Starting a monitor, and saving and restoring its state. */
 #include "workflows/monitor/monitor.h"
 
+#include "base/file.h"
 #include "base/stack.h"
 #include "workflows/monitor/json.h"
 
@@ -141,11 +142,23 @@ static bool find_first_node(lw_monitor *monitor, lw_monitor_options options, jso
            lw_decider_set_node(&monitor->decider, lattice->designs[0].point, err);
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+    lw_error ignored;
+    g_autofree char *first = lw_file_target(a, &ignored), *second = lw_file_target(b, &ignored);
+    g_autofree char *here = g_canonicalize_filename(first ? first : a, NULL);
+    g_autofree char *there = g_canonicalize_filename(second ? second : b, NULL);
+    return g_str_equal(here, there);
+}
+
 static bool start(lw_monitor *monitor, lw_open_study *study, lw_monitor_options options,
                   lw_error *err)
 {
+    if (options.state && options.controller && is_same_file(options.state, options.controller))
+        return lw_fail(err, LW_NOWHERE, "the state and the controller need different files");
     if (!lw_monitor_config_read(&monitor->config, study, err) ||
-        !lw_decider_init(&monitor->decider, &monitor->config, err))
+        !lw_decider_init(&monitor->decider, &monitor->config, err) ||
+        !lw_handover_init(&monitor->handover, &monitor->decider, options.controller, err))
         return false;
     monitor->pending = g_new(lw_tracker, monitor->config.estimate_count);
     lw_monitor_begin(monitor);
@@ -178,6 +191,7 @@ void lw_monitor_free(lw_monitor *monitor)
     json_decref(monitor->saved_filters);
     lw_state_file_close(monitor->state);
     g_free(monitor->pending);
+    lw_handover_clear(&monitor->handover);
     lw_decider_clear(&monitor->decider);
     g_free(monitor);
 }
@@ -200,7 +214,25 @@ bool lw_monitor_commit(lw_monitor *monitor, lw_error *err)
     if (monitor->state)
         record_pending(monitor);
     bool decided = lw_decider_decide(&monitor->decider, monitor->pending, err);
-    return (!monitor->state || save(monitor, err)) && decided;
+    return (!monitor->state || save(monitor, err)) && decided &&
+           lw_handover_update(&monitor->handover, &monitor->decider, err);
+}
+
+typedef struct {
+    lw_decider *decider;
+    const lw_export *to;
+} export_call;
+
+static bool export_controller(void *arguments, lw_error *err)
+{
+    const export_call *call = arguments;
+    return lw_decider_export(call->decider, call->to, err);
+}
+
+bool lw_monitor_export_controller(lw_monitor *monitor, const lw_export *to, lw_error *err)
+{
+    return lw_guarded_call(monitor->decider.context, export_controller,
+                           &(export_call){&monitor->decider, to}, err);
 }
 
 /* A count, or the symptoms of a network. */

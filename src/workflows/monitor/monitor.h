@@ -2,6 +2,7 @@
 #pragma once
 
 #include "workflows/monitor/decider.h"
+#include "workflows/monitor/handover.h"
 #include "workflows/monitor/learn.h"
 #include "workflows/monitor/state_file.h"
 
@@ -22,6 +23,7 @@ struct lw_monitor {
      * filters. */
     json_t *saved, *saved_filters;
     lw_stream stream;
+    lw_handover handover;
 };
 
 /* lw_monitor_new, for a study that is read from a file. */

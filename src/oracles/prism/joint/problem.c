@@ -223,8 +223,10 @@ static bool visit(void *user, const lw_visited_model *model, lw_error *err)
     g_auto(lw_joint_problem) problem = {0};
     g_auto(lw_joint_solution) solution = {0};
     lw_checker_trim(model->checker);
-    if (!lw_joint_problem_init(&problem, job->prism, model->checker, model->points[0], err) ||
-        !lw_joint_solve(&problem, problem.constants, &solution, err))
+    if (!lw_joint_problem_init(&problem, job->prism, model->checker, model->points[0], err))
+        return false;
+    lw_multi_keep_shares(problem.solver);
+    if (!lw_joint_solve(&problem, problem.constants, &solution, err))
         return false;
     job->ok = job->use(job->user, &problem, &solution, job->err);
     return true;
