@@ -141,9 +141,3 @@ typedef struct {
     const lw_rewards *clock;
     lw_window window;
 } lw_budget;
-
-/* The product with a counter for each budget. It accepts the runs that meet the until of the first
- * variant inside all the budgets. The query's own clock and windows are not read. Clear the product
- * whatever happens. */
-bool lw_bounded_unfold_budgets(const lw_bounded_query *query, const lw_budget *budgets,
-                               size_t count, lw_product *product, lw_error *err);
