@@ -11,6 +11,7 @@ typedef struct {
     const char *const *properties; /* ends with NULL; if given, the file only lends its names */
     const char *constants;         /* "a=1,b=2" */
     const char *agents, *faults, *faulty;
+    const char *controller; /* a path, as in lw_source */
 } lw_query;
 
 typedef enum {
@@ -43,6 +44,10 @@ typedef struct {
     size_t point_count, objective_count;   /* of a Pareto set */
     const lw_pareto_objective *objectives; /* those with `=?`, in order */
     const double *points;                  /* a row per point, with a value for each objective */
+    /* Whether it is under a saved controller. If so: the probability that a run comes to a state
+     * where that has no answer, or its action is not on offer, before the property is settled. */
+    bool controlled;
+    double unanswered;
 } lw_answer;
 
 /* Given each answer as soon as it is known, in order. It is valid only during the call. */

@@ -18,7 +18,9 @@ lw_instance *lw_instance_load(lw_context *context, const lw_source *source, lw_e
 
 /* A node of a loaded study, to explain, draw, simulate or get the controller of. `at` names it, as
  * in "v=2,t=6", and may be NULL if there is only one. A `forall` that it leaves out takes its worst
- * value. Calls on it count as calls on the study. Release it before the study. */
+ * value. `at` may also be the name of a design. If that pins a controller, the node is explained,
+ * drawn and simulated under it. Calls on the node count as calls on the study. Release it before
+ * the study. */
 lw_instance *lw_study_instance(lw_study *study, const char *at, lw_error *err);
 
 /* Accepts NULL. */

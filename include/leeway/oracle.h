@@ -24,6 +24,7 @@ typedef struct {
     double worst, mean; /* over the starts; `value` is one of the two */
     double work;        /* what this outcome alone takes, in operations of about a nanosecond. It is
                            counted from the model and never timed. A caller's oracle may leave it 0 */
+    double unanswered;  /* under a saved controller, as in lw_answer; otherwise 0 */
 } lw_outcome;
 
 /* Points to evaluate together, so that an oracle can share work among them. A point has one

@@ -69,6 +69,7 @@ typedef struct {
     const uint32_t *point; /* in the present lattice, or NULL */
     size_t requirement;
     lw_reading before, after;
+    bool pinned; /* it is about the controller that the design pins, and not about the node */
 } lw_change;
 
 /* Changes are in the order of their kinds. Within a kind, designs come first, and then the largest.

@@ -28,6 +28,10 @@ typedef struct {
     const char *property_file;     /* a path; its constants, labels and names serve every call */
     const char *const *properties; /* ends with NULL; if given, the file only lends its names */
     const char *agents, *faults, *faulty; /* of a swarm, as the options of those names */
+
+    /* The path of a saved controller, as JSON. Checks, explanations, simulations, drawings and the
+     * nodes of a study are then about the model under that controller. */
+    const char *controller;
 } lw_source;
 
 #endif

@@ -116,7 +116,8 @@ static bool check_question(lw_type_checker *checker, const lw_expr *syntax, lw_d
     *type = query ? LW_TYPE_DOUBLE : LW_TYPE_BOOL;
     if (syntax->op == LW_OP_REWARD && !find_reward(checker, syntax->where, details))
         return false;
-    if (query && !details->extremum && (kind == LW_MODEL_MDP || kind == LW_MODEL_PTA))
+    if (query && !details->extremum && !checker->model->controlled &&
+        (kind == LW_MODEL_MDP || kind == LW_MODEL_PTA))
         return lw_fail(checker->err, syntax->where,
                        "%s=? has no single value, since the model is %s and so has choices; ask "
                        "for %smin=? or %smax=?",

@@ -63,6 +63,25 @@ static bool check_swarm_statements(const lw_open_study *study, lw_error *err)
                    study->family->name);
 }
 
+bool lw_family_takes_controllers(const lw_family *family, lw_where where, lw_error *err)
+{
+    return family == &lw_prism_family ||
+           lw_unsupported(
+               err, where,
+               "a saved controller is supported only on an mdp or a pta, and this is a %s",
+               family->name);
+}
+
+static bool check_pins(const lw_open_study *study, lw_error *err)
+{
+    for (uint32_t i = 0; i < study->syntax->design_count; i++) {
+        lw_phrase file = study->syntax->designs[i].controller;
+        if (file.text && !lw_family_takes_controllers(study->family, file.where, err))
+            return false;
+    }
+    return true;
+}
+
 lw_open_study *lw_study_text_open(lw_context *context, const char *path, const char *text,
                                   lw_study_flags flags, lw_error *err)
 {
@@ -70,7 +89,8 @@ lw_open_study *lw_study_text_open(lw_context *context, const char *path, const c
     if (!study)
         return NULL;
     study->family = lw_family_of(study->model_text);
-    if (check_swarm_statements(study, err) && study->family->open(study, err))
+    if (check_swarm_statements(study, err) && check_pins(study, err) &&
+        study->family->open(study, err))
         return study;
     lw_study_file_close(study);
     return NULL;

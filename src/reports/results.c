@@ -65,6 +65,11 @@ void lw_results_free(lw_results *results)
     lw_cliffs_and_plateaus_clear(&results->features);
     json_decref(results->warnings);
     json_decref(results->study);
+    for (uint32_t i = 0; results->pinned && i < results->findings->lattice->design_count; i++) {
+        lw_findings_free(results->pinned[i].findings);
+        json_decref(results->pinned[i].controller);
+    }
+    g_free(results->pinned);
     lw_findings_free(results->findings);
     g_free(results);
 }
@@ -129,16 +134,36 @@ const char *lw_results_requirement(const lw_results *results, size_t requirement
     return text ? text : name;
 }
 
+bool lw_design_point(const lw_lattice *lattice, const lw_design *design,
+                     const lw_scenario *scenario, uint32_t *point)
+{
+    for (uint32_t i = 0; i < lattice->axis_count; i++) {
+        point[i] = design->point[i] == LW_ANY_POSITION ? scenario->point[i] : design->point[i];
+        if (lattice->axes[i].role == LW_AXIS_SCENARIO && point[i] != scenario->point[i])
+            return false;
+    }
+    return true;
+}
+
+double lw_most_unanswered(const lw_lattice *lattice, const lw_node *nodes, size_t count)
+{
+    double most = 0;
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t r = 0; r < lattice->requirement_count; r++)
+            most = MAX(most, nodes[i].outcomes[r].unanswered);
+    return most;
+}
+
 const lw_node *lw_results_design(const lw_results *results, const lw_design *design,
                                  const lw_scenario *scenario)
 {
     uint32_t point[LW_MAX_AXES];
-    for (uint32_t i = 0; i < results->lattice->axis_count; i++) {
-        point[i] = design->point[i] == LW_ANY_POSITION ? scenario->point[i] : design->point[i];
-        if (results->lattice->axes[i].role == LW_AXIS_SCENARIO && point[i] != scenario->point[i])
-            return NULL;
-    }
-    return lw_results_node(results, point);
+    if (!lw_design_point(results->lattice, design, scenario, point))
+        return NULL;
+    return lw_findings_node(design->controller
+                                ? results->pinned[design - results->lattice->designs].findings
+                                : results->findings,
+                            point);
 }
 
 bool lw_write_tables(const lw_results *results, lw_folder *folder, const char *plots, lw_error *err)

@@ -6,14 +6,21 @@
 #include "reports/files/folder.h"
 #include "reports/json.h"
 
+/* Of a design that pins a controller. */
+typedef struct {
+    lw_findings *findings; /* its nodes, under that controller */
+    json_t *controller;    /* its file and digest */
+} lw_pinned_results;
+
 struct lw_results {
     lw_context *context;
     const char *name;
     bool swept;      /* every node was computed, at full precision */
     uint64_t budget; /* 0 for none */
     lw_findings *findings;
-    json_t *study;          /* as lw_study_file_describe gives it; empty for a caller's oracle */
-    const GPtrArray *notes; /* may be NULL */
+    json_t *study;             /* as lw_study_file_describe gives it; empty for a caller's oracle */
+    const GPtrArray *notes;    /* may be NULL */
+    lw_pinned_results *pinned; /* NULL, or for each design; all zero if it pins nothing */
 
     /* lw_results_new adds the rest. */
     const lw_lattice *lattice;
@@ -36,7 +43,15 @@ char *lw_describe_assumed(uint64_t count);
 /* A requirement as the study wrote it, or else its name. */
 const char *lw_results_requirement(const lw_results *results, size_t requirement);
 
-/* A design's node in a scenario, or NULL if it is not meant for that one. */
+/* The point of a design in a scenario. Returns whether it is meant for that one. */
+bool lw_design_point(const lw_lattice *lattice, const lw_design *design,
+                     const lw_scenario *scenario, uint32_t *point);
+
+/* The greatest probability that a saved controller is without an answer, over some nodes. */
+double lw_most_unanswered(const lw_lattice *lattice, const lw_node *nodes, size_t count);
+
+/* A design's node in a scenario, under the controller that it pins; or NULL if it is not meant for
+ * that one. */
 const lw_node *lw_results_design(const lw_results *results, const lw_design *design,
                                  const lw_scenario *scenario);
 

@@ -94,9 +94,15 @@ static bool sum_group(const evaluation *job, uint32_t index, worker *own,
     return true;
 }
 
+static bool earns_by_choice(const lw_space *space)
+{
+    return space->model->kind == LW_MODEL_MDP && !space->entry_action;
+}
+
 static uint32_t group_of_step(const evaluation *job, uint32_t step)
 {
-    uint16_t action = job->space->action[step];
+    uint16_t action =
+        (job->space->entry_action ? job->space->entry_action : job->space->action)[step];
     return action == LW_DEADLOCK_ACTION ? NO_GROUP : job->group_of[action];
 }
 
@@ -104,9 +110,14 @@ static bool evaluate_steps(const evaluation *job, worker *own, lw_interpreter *i
                            size_t first_state, uint32_t count, lw_error *err)
 {
     const lw_mdp *mdp = &job->space->mdp;
-    const uint32_t *first_step =
-        (job->space->model->kind == LW_MODEL_MDP ? mdp->first_choice : mdp->first_entry) +
-        first_state;
+    uint32_t first_step[LW_LANES + 1];
+    for (uint32_t lane = 0; lane <= count; lane++) {
+        size_t choice = job->space->model->kind == LW_MODEL_MDP
+                            ? mdp->first_choice[first_state + lane]
+                            : first_state + lane;
+        first_step[lane] =
+            earns_by_choice(job->space) ? (uint32_t)choice : mdp->first_entry[choice];
+    }
     block_sums *totals = own->totals;
     totals[NO_GROUP] = (block_sums){.lanes = UINT64_MAX};
     uint32_t used = 0;
@@ -181,7 +192,7 @@ static void compile_items(evaluation *job, lw_program *program,
 
 static size_t step_count(const lw_space *space)
 {
-    return space->model->kind == LW_MODEL_MDP ? space->mdp.choice_count : space->mdp.entry_count;
+    return earns_by_choice(space) ? space->mdp.choice_count : space->mdp.entry_count;
 }
 
 static bool allocate_rewards(evaluation *job, lw_error *err)
@@ -266,7 +277,7 @@ bool lw_space_rewards(const lw_space *space, const lw_constants *constants,
     bool ok = allocate_rewards(&job, err) && evaluate_all(&job, &scan, err);
     for (uint32_t i = 0; i < job.group_count; i++)
         lw_guards_free(groups[i].guards);
-    *(space->model->kind == LW_MODEL_MDP ? &rewards->choice : &rewards->entry) = job.steps;
+    *(earns_by_choice(space) ? &rewards->choice : &rewards->entry) = job.steps;
     if (!ok) {
         lw_rewards_clear(rewards);
         return false;

@@ -16,7 +16,8 @@ typedef struct {
     const uint32_t *point;    /* of the study; see `takes_open_points` */
     const char *import;       /* for a starter: the property file, as the study must name it */
     const char *faults;       /* likewise, the file of fault rules */
-    bool model_only;          /* draw the model, and no strategy */
+    const struct lw_fsc *controller; /* NULL, or a saved one that makes the choices */
+    bool model_only;                 /* draw the model, and no strategy */
 } lw_subject;
 
 typedef struct lw_family {

@@ -140,6 +140,7 @@ static bool lay_out_design(lw_lattice *lattice, const lw_design_syntax *design, 
     if (!lw_lattice_complete_point(lattice, LW_AXIS_ATTRIBUTE, point, design->name.where, err))
         return false;
     lw_lattice_add_design(lattice, design->name.text, point);
+    lattice->designs[lattice->design_count - 1].controller = design->controller.text;
     return true;
 }
 

@@ -32,10 +32,15 @@ static void blame_statement(lw_phrase name, lw_error *err)
     err->status = cause.status;
 }
 
+char *lw_study_file_path(const lw_open_study *study, lw_phrase name)
+{
+    return path_beside(study->syntax->file, name.text);
+}
+
 const char *lw_study_file_read(lw_open_study *study, lw_phrase name, const char **path,
                                lw_error *err)
 {
-    g_autofree char *full = path_beside(study->syntax->file, name.text);
+    g_autofree char *full = lw_study_file_path(study, name);
     *path = keep_text(study->arena, full);
     LW_AUTO char *text = lw_file_read(study->context, full, err);
     if (!text) {

@@ -14,6 +14,7 @@ typedef struct lw_open_study {
     const struct lw_family *family;
     lw_lattice *lattice; /* with its orders and their grounds */
     lw_oracle oracle;
+    const struct lw_fsc *controller; /* NULL, or a saved one that the oracle answers for */
     GPtrArray *notes; /* lines to print, such as "N = 13 replaces the model's default 7" */
 
     /* For the family that opens it (study/family.h). */
@@ -69,6 +70,9 @@ char *lw_study_file_digest(const lw_open_study *study);
 
 /* Makes `size` that of the larger model. Sizes are compared by their first count that differs. */
 void lw_size_merge(json_t *size, json_t *other);
+
+/* The path of a file that the study names. Release with g_free. */
+char *lw_study_file_path(const lw_open_study *study, lw_phrase name);
 
 /* For a family: reads a file that the study names, relative to the study, and adds it to the
  * digest. The text and `*path` live in the study's arena. Returns NULL and fills `err`. */

@@ -29,7 +29,7 @@ lw_explanation *lw_instance_explain(lw_instance *instance, const char *property,
 {
     whole_explanation *whole = g_new0(whole_explanation, 1);
     lw_story_init(&whole->story);
-    if (!lw_instance_run(instance, property, explain, &whole->story, err)) {
+    if (!lw_instance_run_controlled(instance, property, explain, &whole->story, err)) {
         lw_explanation_free(&whole->view);
         return NULL;
     }
@@ -75,7 +75,7 @@ static bool draw(const lw_family *family, lw_subject *subject, void *arguments, 
 char *lw_instance_draw(lw_instance *instance, const char *property, bool model_only, lw_error *err)
 {
     drawing result = {model_only, NULL};
-    lw_instance_run(instance, property, draw, &result, err);
+    lw_instance_run_controlled(instance, property, draw, &result, err);
     return result.source;
 }
 

@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/floats.h"
 #include "base/stack.h"
+#include "controllers/controller_json.h"
+#include "controllers/matching.h"
 #include "interfaces/api/study.h"
 #include "language/parser/lexer.h"
 #include "oracles/explain/worst_case.h"
@@ -80,6 +82,8 @@ void lw_instance_free(lw_instance *instance)
     lw_loaded_clear(&instance->latest);
     lw_loaded_clear(&instance->base);
     g_free(instance->latest_property);
+    lw_fsc_free(instance->controller);
+    lw_pinned_free(instance->pinned);
     lw_free(instance->text);
     g_strfreev((char **)instance->query.properties);
     g_ptr_array_unref(instance->owned);
@@ -97,11 +101,18 @@ static bool read_model(void *self, lw_error *err)
 {
     lw_instance *instance = self;
     instance->family = lw_family_for(&instance->query, instance->text, err);
+    const char *saved = instance->query.controller;
     if (instance->family != &lw_prism_family)
-        return instance->family != NULL;
+        return instance->family &&
+               (!saved ||
+                lw_family_takes_controllers(instance->family, (lw_where){.file = saved}, err));
     instance->subject.loaded = &instance->base;
-    return lw_loaded_open(instance->subject.context, &instance->query, instance->text, NULL,
-                          &instance->base, err);
+    if (!lw_loaded_open(instance->subject.context, &instance->query, instance->text, NULL,
+                        &instance->base, err))
+        return false;
+    return !saved ||
+           ((instance->controller = lw_fsc_read(instance->subject.context, saved, NULL, err)) &&
+            lw_fsc_check_model(instance->controller, instance->base.model, err));
 }
 
 lw_instance *lw_instance_load(lw_context *context, const lw_source *source, lw_error *err)
@@ -118,7 +129,8 @@ lw_instance *lw_instance_load(lw_context *context, const lw_source *source, lw_e
                    .constants = keep(instance, constants),
                    .agents = keep(instance, source->agents),
                    .faults = keep(instance, source->faults),
-                   .faulty = keep(instance, source->faulty)};
+                   .faulty = keep(instance, source->faulty),
+                   .controller = keep(instance, source->controller)};
     instance->subject.text = instance->text =
         lw_text_read(context, instance->query.model, source->text, err);
     return instance->text && lw_guarded_call(context, read_model, instance, err)
@@ -140,6 +152,22 @@ static bool close_point(void *self, lw_error *err)
     return cases || !open;
 }
 
+/* `at` may begin with the name of a design, whose open scenarios the rest then gives. Release the
+ * coordinates with g_free. */
+static char *expand_design(lw_instance *instance, const lw_lattice *lattice, const char *at)
+{
+    for (uint32_t i = 0; i < lattice->design_count; i++) {
+        const lw_design *design = &lattice->designs[i];
+        size_t length = strlen(design->name);
+        if (!g_str_has_prefix(at, design->name) || (at[length] && at[length] != ','))
+            continue;
+        instance->design = design;
+        g_autofree char *own = lw_lattice_describe(lattice, design->point);
+        return g_strconcat(own, at + length, NULL);
+    }
+    return g_strdup(at);
+}
+
 static bool read_node(lw_instance *instance, lw_open_study *study, const char *at, lw_error *err)
 {
     if (!study)
@@ -149,7 +177,8 @@ static bool read_node(lw_instance *instance, lw_open_study *study, const char *a
     instance->subject.text = study->model_text;
     instance->subject.study = study;
     instance->subject.point = instance->point;
-    return lw_lattice_parse_point(study->lattice, at ? at : "", instance->point, err) &&
+    g_autofree char *coordinates = expand_design(instance, study->lattice, at ? at : "");
+    return lw_lattice_parse_point(study->lattice, coordinates, instance->point, err) &&
            (study->family->takes_open_points ||
             lw_guarded_call(study->context, close_point, instance, err));
 }
@@ -180,7 +209,23 @@ typedef struct {
     const char *properties[2];
     lw_subject_fn *work;
     void *arguments;
+    bool controlled;
 } instance_call;
+
+static bool apply_controller(lw_instance *instance, bool controlled, lw_subject *subject,
+                             lw_error *err)
+{
+    subject->controller = subject->study ? subject->study->controller : instance->controller;
+    if (subject->controller || !controlled || !instance->design || !instance->design->controller)
+        return controlled || !subject->controller ||
+               lw_unsupported(err, LW_NOWHERE, "this call does not take a saved controller");
+    if (!instance->pinned &&
+        !(instance->pinned = lw_pinned_open(subject->study, instance->design, err)))
+        return false;
+    subject->study = &instance->pinned->study;
+    subject->controller = instance->pinned->fsc;
+    return true;
+}
 
 static bool run_call(void *self, lw_error *err)
 {
@@ -198,6 +243,7 @@ static bool run_call(void *self, lw_error *err)
         subject.loaded = subject.loaded ? &instance->latest : NULL;
     }
     return lw_keep_going(subject.context, err) &&
+           apply_controller(instance, call->controlled, &subject, err) &&
            call->work(instance->family, &subject, call->arguments, err);
 }
 
@@ -205,7 +251,16 @@ bool lw_instance_run(lw_instance *instance, const char *property, lw_subject_fn 
                      void *arguments, lw_error *err)
 {
     return lw_guarded_call(instance->subject.context, run_call,
-                           &(instance_call){instance, {property, NULL}, work, arguments}, err);
+                           &(instance_call){instance, {property, NULL}, work, arguments, false},
+                           err);
+}
+
+bool lw_instance_run_controlled(lw_instance *instance, const char *property, lw_subject_fn *work,
+                                void *arguments, lw_error *err)
+{
+    return lw_guarded_call(instance->subject.context, run_call,
+                           &(instance_call){instance, {property, NULL}, work, arguments, true},
+                           err);
 }
 
 static bool refuse_node(lw_error *err)
@@ -230,8 +285,8 @@ static bool check(const lw_family *family, lw_subject *subject, void *arguments,
 bool lw_instance_check(lw_instance *instance, const char *property, lw_answer_fn *receive,
                        void *user, lw_error *err)
 {
-    return lw_instance_run(instance, property, check,
-                           &(lw_receiver){.receive = receive, .user = user}, err);
+    return lw_instance_run_controlled(instance, property, check,
+                                      &(lw_receiver){.receive = receive, .user = user}, err);
 }
 
 static bool inspect(const lw_family *family, lw_subject *subject, void *info, lw_error *err)

@@ -14,7 +14,7 @@ void lw_study_keep_journal(lw_study *study)
 
 void lw_study_share(lw_study *study, const lw_cluster *cluster)
 {
-    if (study->file && !study->from_text && cluster->size > 1 &&
+    if (study->file && !study->from_text && !study->controller && cluster->size > 1 &&
         study->oracle.self == study->file->oracle.self)
         study->oracle = lw_leader_new(study->file, cluster);
 }
@@ -43,8 +43,60 @@ static const lw_oracle *start_run(lw_study *study, const char *run)
     return lw_journal_oracle(study->journal);
 }
 
+/* For each design, NULL or the study under the controller that it pins. */
+static GPtrArray *open_pins(const lw_study *study, lw_error *err)
+{
+    g_autoptr(GPtrArray) pins = g_ptr_array_new_with_free_func((GDestroyNotify)lw_pinned_free);
+    for (uint32_t i = 0; i < study->lattice->design_count; i++) {
+        const lw_design *design = &study->lattice->designs[i];
+        lw_pinned *pinned = design->controller ? lw_pinned_open(study->file, design, err) : NULL;
+        if (design->controller && !pinned)
+            return NULL;
+        g_ptr_array_add(pins, pinned);
+    }
+    return g_steal_pointer(&pins);
+}
+
+/* The design's node in each scenario that it is meant for. */
+static lw_findings *evaluate_pin(const lw_pinned *pinned, const lw_design *design,
+                                 const lw_findings *findings, lw_error *err)
+{
+    const lw_lattice *lattice = findings->lattice;
+    lw_context *context = pinned->study.context;
+    LW_AUTO uint32_t *points =
+        LW_NEW(context, uint32_t, findings->scenario_count * lattice->axis_count, err);
+    size_t count = 0;
+    for (size_t i = 0; points && i < findings->scenario_count; i++)
+        count += lw_design_point(lattice, design, &findings->scenarios[i],
+                                 points + count * lattice->axis_count);
+    return points ? lw_search_nodes(context, lattice, &pinned->study.oracle, points, count, err)
+                  : NULL;
+}
+
+static json_t *describe_controller(const lw_fsc *fsc)
+{
+    g_autofree char *file = g_path_get_basename(fsc->file);
+    return json_pack("{soss}", "file", lw_json_text(file), "digest", fsc->digest);
+}
+
+static bool evaluate_pins(lw_results *found, const GPtrArray *pins, lw_error *err)
+{
+    found->pinned = g_new0(lw_pinned_results, pins->len + 1);
+    for (guint i = 0; i < pins->len; i++) {
+        const lw_pinned *pinned = pins->pdata[i];
+        if (!pinned)
+            continue;
+        found->pinned[i] = (lw_pinned_results){
+            evaluate_pin(pinned, &found->findings->lattice->designs[i], found->findings, err),
+            describe_controller(pinned->fsc)};
+        if (!found->pinned[i].findings)
+            return false;
+    }
+    return true;
+}
+
 static lw_results *present(const lw_study *study, const lw_search_options *search,
-                           lw_findings *findings, lw_error *err)
+                           lw_findings *findings, const GPtrArray *pins, lw_error *err)
 {
     if (!findings)
         return NULL;
@@ -57,7 +109,12 @@ static lw_results *present(const lw_study *study, const lw_search_options *searc
         .study = study->file ? lw_study_file_describe(study->file) : json_object(),
         .notes = study->file ? study->file->notes : NULL,
     };
-    return lw_results_new(found, err);
+    if (study->controller)
+        json_object_set_new(found.study, "controller", describe_controller(study->controller));
+    if (evaluate_pins(&found, pins, err))
+        return lw_results_new(found, err);
+    lw_results_free(g_memdup2(&found, sizeof found));
+    return NULL;
 }
 
 typedef struct {
@@ -81,10 +138,13 @@ static bool compute(void *arguments, lw_error *err)
 {
     study_run *run = arguments;
     lw_study *study = run->study;
+    g_autoptr(GPtrArray) pins = open_pins(study, err);
+    if (!pins)
+        return false;
     lw_findings *findings = run->search ? search_frontier(study, run->search, err)
                                         : lw_search_sweep(study->context, study->lattice,
                                                           start_run(study, "sweep"), err);
-    run->results = present(study, run->search, findings, err);
+    run->results = present(study, run->search, findings, pins, err);
     return run->results != NULL;
 }
 

@@ -10,7 +10,8 @@ static lw_instance *load(lw_context *context, const lw_query *query, lw_error *e
                         .properties = query->properties,
                         .agents = query->agents,
                         .faults = query->faults,
-                        .faulty = query->faulty};
+                        .faulty = query->faulty,
+                        .controller = query->controller};
     return lw_instance_load(context, &source, err);
 }
 

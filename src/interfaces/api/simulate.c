@@ -64,6 +64,6 @@ bool lw_instance_simulate(lw_instance *instance, const char *property,
                           const lw_simulation *simulation, lw_simulated_fn *receive, void *user,
                           lw_error *err)
 {
-    return lw_instance_run(instance, property, simulate,
-                           &(simulation_call){simulation, receive, user}, err);
+    return lw_instance_run_controlled(instance, property, simulate,
+                                      &(simulation_call){simulation, receive, user}, err);
 }

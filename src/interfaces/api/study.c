@@ -5,6 +5,7 @@
 
 #include "base/floats.h"
 #include "base/stack.h"
+#include "controllers/controller_json.h"
 #include "interfaces/api/instance.h"
 #include "oracles/families.h"
 
@@ -27,14 +28,22 @@ typedef struct {
     lw_study *study;
     const char *path, *text;
     lw_study_flags flags;
+    const char *controller;
 } opening;
+
+static bool load_controller(lw_study *study, const char *path, lw_error *err)
+{
+    return lw_family_takes_controllers(study->file->family, (lw_where){.file = path}, err) &&
+           (study->controller = lw_fsc_read(study->context, path, NULL, err)) &&
+           lw_prism_control(study->file, study->controller, err);
+}
 
 static bool open_file(void *arguments, lw_error *err)
 {
     const opening *call = arguments;
     lw_study *study = call->study;
     study->file = lw_study_text_open(study->context, call->path, call->text, call->flags, err);
-    if (!study->file)
+    if (!study->file || (call->controller && !load_controller(study, call->controller, err)))
         return false;
     study->lattice = study->file->lattice;
     study->oracle = study->file->oracle;
@@ -63,7 +72,7 @@ lw_study *lw_study_open(lw_context *context, const lw_source *source, const char
     g_autoptr(lw_study) study = lw_study_blank(context, name);
     study->from_text = source->text != NULL;
     study->path = g_strdup(source->path ? source->path : name);
-    opening call = {study, study->path, source->text, {constants, only}};
+    opening call = {study, study->path, source->text, {constants, only}, source->controller};
     return lw_guarded_call(context, open_file, &call, err) ? g_steal_pointer(&study) : NULL;
 }
 
@@ -95,6 +104,7 @@ void lw_study_free(lw_study *study)
     } else {
         lw_lattice_free(study->lattice);
     }
+    lw_fsc_free(study->controller);
     g_free(study->name);
     g_free(study->path);
     g_free(study);

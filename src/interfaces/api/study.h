@@ -2,6 +2,7 @@
 #pragma once
 
 #include "leeway/study.h"
+#include "oracles/prism/controlled.h"
 #include "search/journal.h"
 #include "study/study.h"
 
@@ -12,8 +13,9 @@ struct lw_study {
     lw_oracle oracle; /* the caller's, a cluster's, or the file's without its `free` */
     /* NULL if the oracle is the caller's. Otherwise it owns the lattice. */
     lw_open_study *file;
-    char *path;     /* what `file` was opened with */
-    bool from_text; /* so no other process can read it */
+    char *path;         /* what `file` was opened with */
+    bool from_text;     /* so no other process can read it */
+    lw_fsc *controller; /* NULL, or that of the source, which `file` answers for */
     bool keeps_journal;
     lw_journal *journal; /* of the last run; may be NULL */
 };

@@ -60,7 +60,7 @@ static bool new_file(cli_run *run, lw_error *err)
         return cli_fail(err, LW_BAD_INPUT, "give either a MODEL, or --game");
     lw_source from = cli_source(run);
     lw_query query = {from.path,   from.property_file, from.properties, from.constants,
-                      from.agents, from.faults,        from.faulty};
+                      from.agents, from.faults,        from.faulty,     NULL};
     const char *given = cli_text(run, CLI_OUTPUT_FILE);
     g_autofree char *path = given ? g_strdup(given) : name_after(query.model, ".lattice");
     if (!lw_starter_write_study(run->context, &query, path, err))

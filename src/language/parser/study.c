@@ -172,8 +172,11 @@ static bool parse_design(reader *in)
         return false;
     design.coordinates.items =
         lw_parse_list(parser, parse_coordinate, sizeof(lw_definition), &design.coordinates.count);
+    if (!design.coordinates.items ||
+        (lw_parser_accept(parser, "with") && !parse_path(in, &design.controller)))
+        return false;
     g_array_append_val(in->designs, design);
-    return design.coordinates.items != NULL;
+    return true;
 }
 
 static bool parse_attribute_name(lw_parser *parser, void *item)

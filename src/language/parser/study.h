@@ -54,6 +54,7 @@ typedef struct {
 typedef struct {
     lw_phrase name;
     lw_definitions coordinates; /* the value of a named predicate is its name, with no `expr` */
+    lw_phrase controller;       /* the file after `with`; its text is NULL if there is none */
 } lw_design_syntax;
 
 /* Which way the requirements go as an estimate grows, on the user's word. */

@@ -1,5 +1,6 @@
 /* A small model, or what is left of it under a controller, as a diagram. */
 #include "controllers/choices.h"
+#include "controllers/closed_loop.h"
 #include "oracles/explain/commands.h"
 #include "oracles/explain/phrases.h"
 #include "oracles/explain/property_set.h"
@@ -134,6 +135,9 @@ static bool draw_chain(drawing *in, const lw_task *task, lw_error *err)
         g_string_append_printf(title, "\nat %s", point);
     if (controller)
         g_string_append_printf(title, "\nunder %s", controller);
+    if (in->properties->unanswered > 0)
+        g_string_append_printf(title, ", which has no answer with probability %s",
+                               lw_format_rounded(in->properties->unanswered, 3).text);
     in->first = lw_diagram_add_panel(in->diagram, title->str);
     bool ok = true;
     for (uint32_t i = 0; ok && i < chain->rows.state_count; i++)
@@ -164,6 +168,18 @@ static bool draw_task(void *user, const lw_task *task, const lw_decisions *contr
     return draw_panel(in, task->eval.constants, whole ? NULL : task, err);
 }
 
+static bool draw_closed_loop(drawing in, const lw_fsc *fsc, lw_error *err)
+{
+    lw_eval_context eval = lw_eval_context_of(in.properties->checker, in.properties->in.constants);
+    lw_loop_options options = {.starts = lw_initial_state_set(&eval, err), .deadline = INT32_MIN};
+    lw_closed_loop loop = {0};
+    in.space = &loop.space;
+    bool ok = options.starts && lw_closed_loop_init(&loop, fsc, &eval, &options, err) &&
+              draw_panel(in, eval.constants, NULL, err);
+    lw_closed_loop_clear(&loop);
+    return ok;
+}
+
 bool lw_prism_draw(const lw_subject *subject, lw_diagram *diagram, lw_error *err)
 {
     g_auto(lw_property_set) properties;
@@ -177,6 +193,8 @@ bool lw_prism_draw(const lw_subject *subject, lw_diagram *diagram, lw_error *err
             return false;
     if (diagram->panels->len)
         return true;
+    if (!subject->study && subject->controller && !subject->model_only)
+        return draw_closed_loop(in, subject->controller, err);
     return subject->study ? lw_property_set_visit(&properties, 0, draw_task, &in, err)
                           : draw_panel(in, properties.in.constants, NULL, err);
 }

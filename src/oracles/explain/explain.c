@@ -138,6 +138,10 @@ static bool explain_property(void *user, const lw_task *task, const lw_decisions
     if (!lw_starts_evaluate(&starts, task, controller, err))
         return false;
     tell_verdict(in, task, &starts);
+    if (in->properties->unanswered_text)
+        lw_story_say(in->story,
+                     "The worst choices are taken where the controller is of no help: %s.",
+                     in->properties->unanswered_text);
     lw_explain_starts(&starts, task, in->story);
     return task->question.expr ? lw_explain_runs(task, &starts, in->story, err)
                                : tell_parts(task, starts.items, in->story, err);

@@ -1,5 +1,6 @@
 #include "oracles/explain/property_set.h"
 
+#include "controllers/evaluation.h"
 #include "oracles/prism/batch/visit.h"
 #include "oracles/prism/untold.h"
 #include "oracles/swarms/study.h"
@@ -128,7 +129,7 @@ char *lw_property_set_worst_point(const lw_property_set *properties, size_t inde
 }
 
 typedef struct {
-    const lw_property_set *properties;
+    lw_property_set *properties;
     size_t index;
     lw_task_fn *use;
     void *user;
@@ -137,13 +138,29 @@ typedef struct {
     const lw_decisions *controller; /* of the node, or NULL for the optimal one of the point */
 } visit_state;
 
+static bool use_under_controller(const visit_state *job, const lw_task *task)
+{
+    lw_property_set *properties = job->properties;
+    g_auto(lw_controlled_task) controlled = {0};
+    if (!lw_controlled_task_init(&controlled, properties->subject->controller, task, job->err) ||
+        !lw_unanswered_probability(&controlled, &properties->unanswered, job->err))
+        return false;
+    if (properties->unanswered > 0)
+        properties->unanswered_text = lw_describe_unanswered(&controlled, properties->unanswered);
+    bool ok = job->use(job->user, &controlled.task, NULL, job->err);
+    g_clear_pointer(&properties->unanswered_text, g_free);
+    return ok;
+}
+
 static void call_on_task(visit_state *job, lw_checker *checker, const lw_constants *constants)
 {
     lw_request request = lw_property_set_request(job->properties, job->index, constants);
     lw_task task;
-    job->ok = lw_task_init(&task, checker, &request, job->err);
-
-    job->ok = job->ok && job->use(job->user, &task, job->controller, job->err);
+    const lw_subject *subject = job->properties->subject;
+    job->ok = lw_task_init(&task, checker, &request, job->err) &&
+              (subject->controller && !subject->model_only
+                   ? use_under_controller(job, &task)
+                   : job->use(job->user, &task, job->controller, job->err));
     lw_task_clear(&task);
 }
 

@@ -17,6 +17,10 @@ typedef struct {
     const lw_model *model;
     size_t count;
     lw_property *items;
+    /* During a visit under a saved controller: the probability that it has no answer, and that in
+     * words, or NULL if it is 0. */
+    double unanswered;
+    char *unanswered_text;
 } lw_property_set;
 
 /* The study behind a requirement. Each requirement of a swarm has states of its own. */

@@ -88,6 +88,52 @@ json_t *lw_axis_record(const lw_axis *axis, lw_ground ground)
     return object;
 }
 
+json_t *lw_node_coordinates(const lw_lattice *lattice, const uint32_t *point)
+{
+    return coordinates(lattice, point, ATTRIBUTES | SCENARIOS);
+}
+
+static json_t *outcome_record(const lw_outcome *outcome)
+{
+    json_t *object = json_pack("{ss}", "verdict", lw_verdict_word(outcome->verdict));
+    if (outcome->numeric)
+        json_object_update_new(object,
+                               json_pack("{so so so so}", "value", lw_json_number(outcome->value),
+                                         "lower", lw_json_number(outcome->lower), "upper",
+                                         lw_json_number(outcome->upper), "margin",
+                                         lw_json_number(lw_margin(outcome))));
+    json_object_set_new(object, "unanswered", lw_json_number(outcome->unanswered));
+    return object;
+}
+
+static json_t *pinned_node_record(const lw_lattice *lattice, const lw_node *node)
+{
+    json_t *requirements = json_object();
+    for (uint32_t i = 0; i < lattice->requirement_count; i++)
+        json_object_set_new(requirements, lattice->requirements[i],
+                            outcome_record(&node->outcomes[i]));
+    return json_pack("{so ss so}", "at", lw_node_coordinates(lattice, node->point), "verdict",
+                     lw_verdict_word(node->verdict), "requirements", requirements);
+}
+
+/* The nodes of a design that pins a controller are in no table, so they are listed here. */
+static json_t *design_record(const lw_results *results, uint32_t index)
+{
+    const lw_design *design = &results->lattice->designs[index];
+    json_t *object = json_pack("{soso}", "name", lw_json_text(design->name), "at",
+                               lw_node_coordinates(results->lattice, design->point));
+    if (!design->controller)
+        return object;
+    const lw_pinned_results *pinned = &results->pinned[index];
+    json_t *nodes = json_array();
+    for (size_t i = 0; i < pinned->findings->node_count; i++)
+        json_array_append_new(nodes,
+                              pinned_node_record(results->lattice, &pinned->findings->nodes[i]));
+    json_object_set(object, "controller", pinned->controller);
+    json_object_set_new(object, "nodes", nodes);
+    return object;
+}
+
 json_t *lw_study_record(const lw_results *results)
 {
     const lw_lattice *lattice = results->lattice;
@@ -97,12 +143,8 @@ json_t *lw_study_record(const lw_results *results)
                               lw_axis_record(&lattice->axes[i], lw_results_ground(results, i)));
     for (uint32_t i = 0; i < lattice->priority_count; i++)
         json_array_append_new(priority, lw_json_text(lattice->axes[lattice->priority[i]].name));
-    for (uint32_t i = 0; i < lattice->design_count; i++) {
-        const lw_design *design = &lattice->designs[i];
-        json_array_append_new(
-            designs, json_pack("{soso}", "name", lw_json_text(design->name), "at",
-                               coordinates(lattice, design->point, ATTRIBUTES | SCENARIOS)));
-    }
+    for (uint32_t i = 0; i < lattice->design_count; i++)
+        json_array_append_new(designs, design_record(results, i));
     json_t *object = json_pack("{sososo}", "axes", axes, "priority", priority, "designs", designs);
     json_object_update(object, results->study);
     return object;
@@ -173,6 +215,11 @@ json_t *lw_results_record(const lw_results *results)
         json_object_set_new(record, "open_share", json_real(results->findings->open_share));
     }
     json_object_update_new(record, lw_study_record(results));
+    if (json_object_get(record, "controller"))
+        json_object_set_new(
+            record, "unanswered",
+            lw_json_number(lw_most_unanswered(results->lattice, results->findings->nodes,
+                                              results->findings->node_count)));
     json_object_set(record, "warnings", results->warnings);
     json_object_update_new(record, findings_record(results));
     return record;

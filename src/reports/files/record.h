@@ -7,6 +7,9 @@
 
 json_t *lw_results_record(const lw_results *results);
 
+/* The attributes and scenarios of a point, by name. */
+json_t *lw_node_coordinates(const lw_lattice *lattice, const uint32_t *point);
+
 /* The axes, the designs and the rest of the study as resolved. */
 json_t *lw_study_record(const lw_results *results);
 

@@ -162,6 +162,8 @@ char *lw_answer_json(const lw_answer *answer)
                             json_pack("{sososisi}", "message", lw_json_text(answer->cause->message),
                                       "file", lw_json_text(answer->cause->file), "line",
                                       answer->cause->line, "column", answer->cause->column));
+    if (answer->controlled)
+        json_object_set_new(object, "unanswered", lw_json_number(answer->unanswered));
     if (answer->details)
         json_object_set_new(object, "details", lw_json_text(answer->details));
     GString *out = g_string_new(NULL);

@@ -17,6 +17,15 @@
 #define MOST_PLATEAUS 8
 #define MOST_NAMED_SCENARIOS 6
 
+/* A clause, or nothing. Release with g_free. */
+static char *describe_unanswered(const lw_lattice *lattice, const lw_node *nodes, size_t count)
+{
+    double most = lw_most_unanswered(lattice, nodes, count);
+    return most == 0 ? g_strdup("")
+                     : g_strdup_printf(", which has no answer with probability %s%s",
+                                       count > 1 ? "up to " : "", lw_format_rounded(most, 3).text);
+}
+
 static void append_heading(GString *out, const lw_results *results)
 {
     uint64_t nodes = lw_lattice_node_count(results->lattice);
@@ -41,6 +50,13 @@ static void append_heading(GString *out, const lw_results *results)
     for (uint32_t i = 0; i < count; i++)
         lw_append_line(out, "  require %s%s%s", count > 1 ? results->lattice->requirements[i] : "",
                        count > 1 ? ": " : "", lw_results_requirement(results, i));
+    const char *controller =
+        lw_json_string_at(json_object_get(results->study, "controller"), "file");
+    if (controller) {
+        g_autofree char *unanswered = describe_unanswered(
+            results->lattice, results->findings->nodes, results->findings->node_count);
+        lw_append_line(out, "  under the controller %s%s", controller, unanswered);
+    }
     for (guint i = 0; results->notes && i < results->notes->len; i++)
         lw_append_line(out, "  %s", (const char *)results->notes->pdata[i]);
 }
@@ -300,13 +316,16 @@ static void append_designs(GString *out, const lw_results *results)
             lw_table_left(table, "%s", where);
             lw_table_left(table, "%s", lw_verdict_word(node->verdict));
             add_numbers(table, lattice, node);
+            g_autofree char *unanswered = describe_unanswered(lattice, node, 1);
+            if (design->controller)
+                lw_table_left(table, "with %s%s", design->controller, unanswered);
             lw_table_end_row(table);
         }
     }
     g_string_append(out, rows ? "\nDesigns\n" : "");
     lw_table_append(table, 2, out);
     if (hidden)
-        lw_append_line(out, "  Of %zu more in nodes.csv, %zu hold.", hidden, hidden_holding);
+        lw_append_line(out, "  Of %zu more, %zu hold.", hidden, hidden_holding);
 }
 
 /* Whether two cliffs are the same step, in different scenarios. */

@@ -18,6 +18,7 @@
 typedef struct {
     char *name;
     uint32_t point[LW_MAX_AXES];
+    const char *controller; /* NULL, or the file that it pins, as the study names it; borrowed */
 } lw_design;
 
 typedef struct {

@@ -132,6 +132,33 @@ static json_int_t list_node(const page *out, const uint32_t *point)
     return count;
 }
 
+/* A node under the controller that a design pins. It is listed apart from the node itself. */
+static json_int_t list_pinned(const page *out, const lw_design *design, const uint32_t *point)
+{
+    const lw_node *node =
+        lw_results_design(out->results, design, lw_scenario_at(out->results->findings, point));
+    g_autofree lw_old_outcome *outcomes = g_new(lw_old_outcome, out->lattice->requirement_count);
+    lw_old_node old =
+        lw_baseline_find_pinned(&out->comparison->baseline, design->name, point, outcomes);
+    json_t *object = json_pack(
+        "{so sf sf ss# ss# so sI so}", "at", point_data(out->lattice, node->point, true), "x",
+        lw_view_place(&out->view, LW_ACROSS, point), "y", lw_view_place(&out->view, LW_UP, point),
+        "now", (char[]){letter_of(node->verdict)}, 1, "was",
+        (char[]){old.outcomes ? letter_of(old.verdict) : '-'}, 1, "outcomes",
+        outcomes_data(out, node, &old), "binding", (json_int_t)node->binding, "controller",
+        lw_json_text(design->controller));
+    json_array_append_new(out->nodes, object);
+    return (json_int_t)json_array_size(out->nodes) - 1;
+}
+
+static json_int_t list_changed(const page *out, const lw_change *change)
+{
+    const lw_design *design = out->lattice->designs;
+    while (change->pinned && design->name != change->text)
+        design++;
+    return change->pinned ? list_pinned(out, design, change->point) : list_node(out, change->point);
+}
+
 /* Coarser cells make room for more panels. */
 static lw_view choose_view(const lw_results *results)
 {
@@ -255,8 +282,10 @@ static json_t *designs_data(const page *out)
         for (size_t s = 0; s < findings->scenario_count; s++) {
             const lw_node *node = lw_results_design(out->results, design, &findings->scenarios[s]);
             if (node && json_array_size(list) < MOST_DESIGN_NODES)
-                json_array_append_new(list, json_pack("{sosI}", "name", lw_json_text(design->name),
-                                                      "node", list_node(out, node->point)));
+                json_array_append_new(
+                    list, json_pack("{sosI}", "name", lw_json_text(design->name), "node",
+                                    design->controller ? list_pinned(out, design, node->point)
+                                                       : list_node(out, node->point)));
         }
     }
     return list;
@@ -270,10 +299,9 @@ static json_t *changes_data(const page *out, lw_change_kind kind)
     for (size_t i = 0; i < MIN(count, MOST_CHANGES_OF_A_KIND); i++) {
         const lw_change *change = lw_comparison_change(comparison, comparison->first[kind] + i);
         json_array_append_new(
-            items,
-            json_pack("{so so sI}", "text", lw_json_text(change->text), "node",
-                      change->point ? json_integer(list_node(out, change->point)) : json_null(),
-                      "requirement", (json_int_t)change->requirement));
+            items, json_pack("{so so sI}", "text", lw_json_text(change->text), "node",
+                             change->point ? json_integer(list_changed(out, change)) : json_null(),
+                             "requirement", (json_int_t)change->requirement));
     }
     return json_pack("{ss sI sb so}", "heading", lw_change_heading(kind), "count",
                      (json_int_t)count, "fails", lw_comparison_gates(comparison, kind), "items",

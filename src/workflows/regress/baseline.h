@@ -59,6 +59,10 @@ lw_old_node lw_baseline_node(const lw_baseline *baseline, size_t index);
 /* All is NULL and undecided if the baseline did not compute the node. */
 lw_old_node lw_baseline_find(const lw_baseline *baseline, const uint32_t *point);
 
+/* The same under the controller that a design pinned. `outcomes` has room for each requirement. */
+lw_old_node lw_baseline_find_pinned(const lw_baseline *baseline, const char *design,
+                                    const uint32_t *point, lw_old_outcome *outcomes);
+
 /* Computed or implied. It is LW_UNDECIDED if neither, as outside the overlap. */
 lw_verdict lw_baseline_verdict(const lw_baseline *baseline, const uint32_t *point);
 

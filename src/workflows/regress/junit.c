@@ -1,6 +1,7 @@
 /* JUnit files. A study has the same cases every night, so that CI can follow each of them. */
 #include "base/file.h"
 #include "reports/escape.h"
+#include "reports/view.h"
 #include "reports/words.h"
 #include "workflows/regress/comparison.h"
 
@@ -88,10 +89,13 @@ static void add_design(test_group *cases, const lw_comparison *comparison, const
         const lw_change *change = lw_comparison_change(comparison, i);
         if (change->text != design->name)
             continue;
-        const lw_node *node = lw_comparison_node(comparison, change->point);
+        const lw_results *results = comparison->results;
+        const lw_node *node =
+            lw_results_design(results, design, lw_scenario_at(results->findings, change->point));
         lw_formatted margin = lw_format_margin(&node->outcomes[node->binding]);
         g_autofree char *where = lw_describe_node(comparison->lattice, change->point);
-        lw_append_line(text, "%s: %s%s%s", where, lw_verdict_word(node->verdict),
+        lw_append_line(text, "%s%s%s: %s%s%s", where, change->pinned ? " with " : "",
+                       change->pinned ? design->controller : "", lw_verdict_word(node->verdict),
                        margin.text[0] ? ", with margin " : "", margin.text);
     }
     g_autofree char *name = g_strconcat("design ", design->name, NULL);

@@ -89,6 +89,24 @@ static void compare_scenarios(lw_comparison *comparison, const char *design, con
     }
 }
 
+/* `owner` is the study or a design, on each side. */
+static void compare_controllers(lw_comparison *comparison, const char *owner, const json_t *old,
+                                const json_t *now, lw_change_kind if_new)
+{
+    old = json_object_get(old, "controller");
+    now = json_object_get(now, "controller");
+    const char *before = lw_json_string_at(old, "file"), *after = lw_json_string_at(now, "file");
+    if (before && !after)
+        lw_comparison_add_sentence(comparison, LW_CHANGE_QUESTION,
+                                   "%s no longer has the controller %s", owner, before);
+    else if (after && !before)
+        lw_comparison_add_sentence(comparison, if_new, "%s now has the controller %s", owner,
+                                   after);
+    else if (!lw_json_agree(old, now, "digest"))
+        lw_comparison_add_sentence(comparison, LW_CHANGE_QUESTION,
+                                   "the controller %s of %s has changed", after, owner);
+}
+
 static void compare_design(lw_comparison *comparison, const json_t *old, const json_t *designs)
 {
     const char *name = lw_json_string_at(old, "name");
@@ -104,6 +122,9 @@ static void compare_design(lw_comparison *comparison, const json_t *old, const j
                                    "the design %s has moved from %s to %s", name, before, after);
     else if (!comparison->partial)
         compare_scenarios(comparison, name, at);
+    g_autofree char *owner = g_strconcat("the design ", name, NULL);
+    if (now)
+        compare_controllers(comparison, owner, old, now, LW_CHANGE_NOTE);
 }
 
 void lw_find_narrowings(lw_comparison *comparison, const json_t *now)
@@ -111,6 +132,7 @@ void lw_find_narrowings(lw_comparison *comparison, const json_t *now)
     const json_t *old = comparison->baseline.record;
     size_t i;
     json_t *each;
+    compare_controllers(comparison, "the study", old, now, LW_CHANGE_QUESTION);
     json_array_foreach (json_object_get(old, "designs"), i, each)
         if (lw_json_string_at(each, "name"))
             compare_design(comparison, each, json_object_get(now, "designs"));

@@ -23,6 +23,7 @@ typedef struct {
     lw_old_node old;
     const lw_node *now; /* may be NULL */
     lw_verdict before, after;
+    const char *pinned; /* NULL, or the design under whose controller it is */
 } pair;
 
 static pair pair_at(const lw_comparison *comparison, const uint32_t *point)
@@ -36,7 +37,7 @@ static pair pair_at(const lw_comparison *comparison, const uint32_t *point)
     return node;
 }
 
-/* The name of the first design at the point, or NULL. */
+/* The name of the first design at the point that pins no controller, or NULL. */
 static const char *design_at(const lw_lattice *lattice, const uint32_t *point)
 {
     for (uint32_t d = 0; d < lattice->design_count; d++) {
@@ -45,7 +46,7 @@ static const char *design_at(const lw_lattice *lattice, const uint32_t *point)
         while (i < lattice->axis_count && (own[i] == LW_ANY_POSITION || own[i] == point[i] ||
                                            lattice->axes[i].role == LW_AXIS_FORALL))
             i++;
-        if (i == lattice->axis_count)
+        if (i == lattice->axis_count && !lattice->designs[d].controller)
             return lattice->designs[d].name;
     }
     return NULL;
@@ -66,6 +67,8 @@ static bool append(lw_comparison *comparison, lw_change change, double size, lw_
 static lw_change change_at(const pair *node, lw_change_kind kind, size_t requirement)
 {
     lw_change change = {.kind = kind,
+                        .text = node->pinned,
+                        .pinned = node->pinned != NULL,
                         .point = node->point,
                         .requirement = requirement,
                         .before = {node->before, NAN, NAN},
@@ -281,6 +284,24 @@ static bool add_holding_design(lw_comparison *comparison, const pair *node, cons
     return true;
 }
 
+static bool check_design(lw_comparison *comparison, const lw_design *design, const lw_node *node,
+                         lw_error *err)
+{
+    pair both = pair_at(comparison, node->point);
+    g_autofree lw_old_outcome *outcomes =
+        g_new(lw_old_outcome, comparison->lattice->requirement_count);
+    if (design->controller) {
+        lw_old_node old =
+            lw_baseline_find_pinned(&comparison->baseline, design->name, node->point, outcomes);
+        both = (pair){node->point,   old,         node, old.outcomes ? old.verdict : node->verdict,
+                      node->verdict, design->name};
+    }
+    if (node->verdict != LW_HOLDS)
+        return add_verdict(comparison, &both, LW_CHANGE_DESIGN, design->name, err);
+    return add_holding_design(comparison, &both, design->name, err) &&
+           (!both.pinned || both.before != LW_HOLDS || compare_margins(comparison, &both, err));
+}
+
 static bool check_designs(lw_comparison *comparison, lw_error *err)
 {
     const lw_results *results = comparison->results;
@@ -289,12 +310,7 @@ static bool check_designs(lw_comparison *comparison, lw_error *err)
         for (size_t s = 0; s < results->findings->scenario_count; s++) {
             const lw_node *node =
                 lw_results_design(results, design, &results->findings->scenarios[s]);
-            if (!node)
-                continue;
-            pair both = pair_at(comparison, node->point);
-            if (node->verdict == LW_HOLDS
-                    ? !add_holding_design(comparison, &both, design->name, err)
-                    : !add_verdict(comparison, &both, LW_CHANGE_DESIGN, design->name, err))
+            if (node && !check_design(comparison, design, node, err))
                 return false;
         }
     }
@@ -337,8 +353,8 @@ static bool add_sentences(lw_comparison *comparison, lw_error *err)
         const GPtrArray *sentences = comparison->sentences[kind];
         lw_reading none = {LW_UNDECIDED, NAN, NAN};
         for (guint i = 0; i < sentences->len; i++)
-            if (!append(comparison, (lw_change){kind, sentences->pdata[i], NULL, 0, none, none}, 0,
-                        err))
+            if (!append(comparison,
+                        (lw_change){kind, sentences->pdata[i], NULL, 0, none, none, false}, 0, err))
                 return false;
     }
     return true;

@@ -109,7 +109,8 @@ static void add_row(lw_table *table, const lw_comparison *comparison, const lw_c
     const lw_lattice *lattice = comparison->lattice;
     g_autofree char *node = lw_describe_node(lattice, change->point);
     const char *after = lw_verdict_word(change->after.verdict);
-    lw_table_left(table, "%s", change->text ? change->text : "");
+    lw_table_left(table, "%s%s", change->text ? change->text : "",
+                  change->pinned ? " (pinned)" : "");
     lw_table_left(table, "%s", node);
     if (change->before.verdict == change->after.verdict ||
         !lw_baseline_knows(&comparison->baseline, change->point))

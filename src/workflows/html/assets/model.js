@@ -47,7 +47,7 @@ const panelOf = (at) => panels.get(keyOf(at, panelAxes));
 const scenarioOf = (at) => scenarios.get(keyOf(at, scenarioAxes));
 
 for (const panel of data.panels) Object.assign(panel, { nodes: [], cells: new Map() });
-for (const node of nodes) {
+for (const node of nodes.filter((each) => !each.controller)) {
   const panel = panelOf(node.at);
   const [x, y] = [Math.round(node.x), Math.round(node.y)];
   panel?.nodes.push(node);

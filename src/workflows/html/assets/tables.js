@@ -55,6 +55,7 @@ function detail(node) {
     node.basis && soft(`On the frontier (${node.basis})`),
     node.binding === undefined && soft("Implied by the order, not computed"),
     designs.length > 0 && soft(`Design ${designs.join(", ")}`),
+    node.controller && soft(`Under the controller ${node.controller}`),
     isLost(node) && html("p", { class: "loss" }, "▼ It held in the baseline"),
     isGained(node) && html("p", { class: "gain" }, "▲ It did not hold in the baseline"),
     !panelOf(node.at) && soft("Its slice is not among those on the map"),
@@ -87,11 +88,13 @@ function frontierSection(scenario) {
   ];
 }
 
+const designName = (name, node) => (node.controller ? `${name} with ${node.controller}` : name);
+
 function designSection() {
   const nodeOf = (design) => nodes[design.node];
   return data.designs.length > 0 && [
     html("h2", {}, "Designs"),
-    table(data.designs, ["Design", (design) => design.name], ["Node", (design) => nodeButton(nodeOf(design), nodeAxes)],
+    table(data.designs, ["Design", (design) => designName(design.name, nodeOf(design))], ["Node", (design) => nodeButton(nodeOf(design), nodeAxes)],
       ["Verdict", (design) => verdictText(nodeOf(design).now)], ...marginColumns(data.designs, nodeOf)),
   ];
 }
@@ -119,7 +122,7 @@ function changeGroup(group) {
     html("summary", { class: group.fails && "loss" }, `${group.fails ? "✕ " : ""}${group.heading} (${group.count.toLocaleString("en")})`),
     sentences
       ? html("ul", {}, group.items.map((item) => html("li", {}, item.text)))
-      : table(group.items, ["Design", (item) => item.text], ["Node", (item) => nodeButton(nodeOf(item), nodeAxes)], ["Verdict", (item) => verdicts(nodeOf(item))],
+      : table(group.items, ["Design", (item) => designName(item.text, nodeOf(item))], ["Node", (item) => nodeButton(nodeOf(item), nodeAxes)], ["Verdict", (item) => verdicts(nodeOf(item))],
         requirements.length > 1 && ["Requirement", (item) => requirements[item.requirement].name],
         ["Value", (item) => fromTo(outcomeOf(item).oldValue, outcomeOf(item).value)],
         ["Margin", (item) => fromTo(outcomeOf(item).oldMargin && signed(outcomeOf(item).oldMargin), outcomeOf(item).margin)]),

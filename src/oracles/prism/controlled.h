@@ -1,0 +1,20 @@
+/* Studies under a saved controller: all of one, or the node of a design that pins a controller. */
+#pragma once
+
+#include "controllers/controller.h"
+#include "oracles/prism/study.h"
+
+/* Makes an open study of a PRISM model answer for a controller, which must outlive it. */
+bool lw_prism_control(lw_open_study *study, const lw_fsc *fsc, lw_error *err);
+
+/* A view of a study under the controller of one design. It borrows all but that controller. */
+typedef struct {
+    lw_open_study study;
+    lw_prism_study prism;
+    lw_fsc *fsc;
+} lw_pinned;
+
+/* Reads the file of a design, whose `controller` must be set. Returns NULL and fills `err` on
+ * failure. Release with lw_pinned_free, which accepts NULL. */
+lw_pinned *lw_pinned_open(const lw_open_study *study, const lw_design *design, lw_error *err);
+void lw_pinned_free(lw_pinned *pinned);
