@@ -158,6 +158,26 @@ class Floors(CliTest):
         self.assertAlmostEqual(result["value"], 1, delta=1e-6)
         self.assertLess(efforts["policy iteration"], 200_000_000)
 
+    def test_the_worst_return_with_a_prize_at_the_goal(self):
+        score = 'rewards "score" live : -1; [north] x=N & y=N-1 : 100; endrewards'
+        text = FLOOR.read_text() + score
+        model, options = (
+            self.write("score.prism", text),
+            ["--const", "N=30,holes=5,slip=0.1,wind=0.01"],
+        )
+        result, efforts = self.check(model, 'R{"score"}min=? [ F !live ]', *options)
+        steps, plain = self.check(model, 'R{"steps"}max=? [ F !live ]', *options)
+        self.assertAlmostEqual(result["value"] / steps["value"], -1, delta=2e-6)
+        self.assertLess(sum(efforts.values()), 3 * sum(plain.values()))
+
+    def test_the_graph_shows_a_loss_without_limit(self):
+        score = 'rewards "score" live : -1; [east] x=5 & y=5 : 1.5; endrewards'
+        model = self.write("score.prism", FLOOR.read_text() + score)
+        options = ["--const", "N=30,holes=5,slip=0.1"]
+        result, efforts = self.check(model, 'R{"score"}min=? [ F !live ]', *options)
+        self.assertEqual(result["value"], "-inf")
+        self.assertLess(sum(efforts.values()), 3_000_000)
+
     def test_effort_is_bounded_however_long_runs_linger(self):
         for seed in range(42):
             floor = draw_floor(random.Random(seed), 30 + seed % 11)

@@ -233,15 +233,15 @@ bool lw_ssp_reduce(lw_ssp *ssp, lw_error *err)
     return lw_weights_intact(ssp->positive.values, err) && lw_keep_going(ssp->context, err);
 }
 
-bool lw_ssp_offset_final_costs(lw_ssp *ssp, lw_error *err)
+bool lw_ssp_offset_final_costs(lw_ssp *ssp, int sign, lw_error *err)
 {
     const lw_mdp *rows = &ssp->rows;
-    mpq_t least, cost, ending;
-    mpq_inits(least, cost, ending, NULL);
+    mpq_t offset, cost, ending;
+    mpq_inits(offset, cost, ending, NULL);
     bool possible = true;
     LW_SET_FOREACH (state, ssp->finite, rows->state_count)
         LW_FOREACH_CHOICE (choice, rows, state) {
-            if (!possible || ssp->sign[choice] >= 0)
+            if (!possible || ssp->sign[choice] != sign)
                 continue;
             find_reduced_cost(ssp, state, choice, cost, ending);
             mpq_set_ui(ending, 0, 1);
@@ -251,13 +251,13 @@ bool lw_ssp_offset_final_costs(lw_ssp *ssp, lw_error *err)
             possible = mpq_sgn(ending) > 0;
             if (possible)
                 mpq_div(cost, cost, ending);
-            if (mpq_cmp(cost, least) < 0)
-                mpq_set(least, cost);
+            if ((sign < 0 ? mpq_cmp(cost, offset) : mpq_cmp(offset, cost)) < 0)
+                mpq_set(offset, cost);
         }
-    possible &= mpq_sgn(least) < 0 && lw_rational_nearest(least) > -GREATEST_OFFSET;
+    possible &= mpq_sgn(offset) && fabs(lw_rational_nearest(offset)) < GREATEST_OFFSET;
     LW_SET_FOREACH (state, ssp->finite, possible ? rows->state_count : 0)
-        mpq_set(ssp->potential.at[state], least);
-    mpq_clears(least, cost, ending, NULL);
+        mpq_set(ssp->potential.at[state], offset);
+    mpq_clears(offset, cost, ending, NULL);
     return !possible || lw_ssp_reduce(ssp, err);
 }
 

@@ -100,13 +100,42 @@ static bool solve_gains(solver *s, lw_error *err)
     return s->bounded = true;
 }
 
+/* A run that can get to `cycling`, the states of cycles of negative mean cost, can gain without
+ * limit. */
+static bool drop_ancestors(lw_ssp *ssp, const lw_set *cycling, lw_error *err)
+{
+    LW_AUTO lw_set *unbounded = lw_graph_until(ssp->graph, LW_SOME_RUN, NULL, cycling, NULL, err);
+    if (unbounded)
+        lw_set_subtract(ssp->finite, unbounded, ssp->rows.state_count);
+    return unbounded != NULL;
+}
+
+/* The graph alone shows end components that gain and never pay. Policy iteration would get there
+ * only through policies that linger longer and longer. */
+static bool drop_free_gains(solver *s, lw_error *err)
+{
+    lw_ssp *ssp = s->ssp;
+    for (uint32_t choice = 0; choice < s->rows->choice_count; choice++)
+        if (ssp->sign[choice] <= 0)
+            lw_set_add(s->choices, choice);
+    LW_AUTO lw_set *inner = NULL;
+    LW_AUTO lw_set *cycling = lw_set_new(ssp->context, s->size, err);
+    if (!cycling || !lw_graph_mecs(ssp->graph, ssp->finite, s->choices, NULL, &inner, err))
+        return false;
+    LW_SET_FOREACH (choice, inner, s->rows->choice_count)
+        if (ssp->sign[choice] < 0)
+            lw_set_add(cycling, lw_choice_owner(s->rows, choice));
+    return drop_ancestors(ssp, cycling, err);
+}
+
 /* Finds a first policy, which is the best one if the reduced costs have one sign. */
 static bool start(solver *s, lw_error *err)
 {
     lw_ssp *ssp = s->ssp;
+    for (int sign = -1; sign <= 1; sign += 2)
+        if (has_sign(s, -1) && has_sign(s, 1) && !lw_ssp_offset_final_costs(ssp, sign, err))
+            return false;
     bool only_gains = !has_sign(s, 1);
-    if (!only_gains && !lw_ssp_offset_final_costs(ssp, err))
-        return false;
     s->bounded = !has_sign(s, -1);
     lw_objective objective = {LW_MEASURE_REWARD_UNTIL, LW_MINIMIZE, .goal = ssp->sink,
                               .wanted = ssp->finite};
@@ -119,11 +148,11 @@ static bool start(solver *s, lw_error *err)
         if (s->bounded)
             narrow(s, state, s->part[state]);
     }
-    return s->bounded || !only_gains || solve_gains(s, err);
+    return s->bounded || (only_gains ? solve_gains : drop_free_gains)(s, err);
 }
 
 /* Choices are replaced only by strictly better ones, so a policy that misses the sink is trapped in
- * an end component of negative mean cost. Any run that can get there can gain without limit. */
+ * an end component of negative mean cost. */
 static bool drop_unbounded_states(const solver *s, lw_error *err)
 {
     lw_ssp *ssp = s->ssp;
@@ -134,10 +163,7 @@ static bool drop_unbounded_states(const solver *s, lw_error *err)
         return false;
     lw_set_invert(trapped, s->size);
     lw_set_intersect(trapped, ssp->finite, s->size);
-    LW_AUTO lw_set *unbounded = lw_graph_until(ssp->graph, LW_SOME_RUN, NULL, trapped, NULL, err);
-    if (unbounded)
-        lw_set_subtract(ssp->finite, unbounded, s->size);
-    return unbounded != NULL;
+    return drop_ancestors(ssp, trapped, err);
 }
 
 static lw_attempt evaluate(void *user, lw_error *err)

@@ -47,9 +47,10 @@ void lw_ssp_clear(lw_ssp *ssp);
 /* Brings the reduced costs up to date with the potential. */
 bool lw_ssp_reduce(lw_ssp *ssp, lw_error *err);
 
-/* If every choice of negative cost may end the run, sets the one potential for all states that
- * just makes up for them. That suits a prize at the goal. */
-bool lw_ssp_offset_final_costs(lw_ssp *ssp, lw_error *err);
+/* If every choice whose cost has this `sign` may end the run, sets the one potential for all states
+ * that just makes up for them. That suits a prize or a penalty at the goal. The potential must be
+ * 0. */
+bool lw_ssp_offset_final_costs(lw_ssp *ssp, int sign, lw_error *err);
 
 /* Fails where the sum of costs has no expectation. The potential must have given a lower bound. */
 bool lw_ssp_check_values_exist(const lw_ssp *ssp, lw_error *err);
