@@ -33,6 +33,11 @@ lw_set *lw_graph_before_goal(lw_graph *graph, const lw_set *stay, const lw_set *
     return set;
 }
 
+static lw_set *complement(lw_graph *graph, const lw_set *states, lw_error *err)
+{
+    return lw_graph_before_goal(graph, NULL, states, err);
+}
+
 lw_set *lw_graph_until(lw_graph *graph, lw_runs runs, const lw_set *stay, const lw_set *goal,
                        const lw_set *allowed, lw_error *err)
 {
@@ -81,7 +86,7 @@ static bool prob1e(lw_graph *graph, const lw_set *goal, const lw_set *allowed, l
 {
     const lw_mdp *rows = lw_graph_rows(graph);
     size_t size = rows->state_count;
-    LW_AUTO lw_set *maybe = lw_graph_before_goal(graph, NULL, goal, err);
+    LW_AUTO lw_set *maybe = complement(graph, goal, err);
     LW_AUTO lw_set *choices =
         maybe ? lw_set_copy_or_all(lw_graph_context(graph), allowed, rows->choice_count, err)
               : NULL;
@@ -110,7 +115,7 @@ lw_set *lw_prob1_within(lw_graph *graph, lw_direction direction, const lw_set *p
                         const lw_set *goal, const lw_set *allowed, lw_error *err)
 {
     const lw_mdp *rows = lw_graph_rows(graph);
-    LW_AUTO lw_set *lost = lw_graph_before_goal(graph, NULL, possible, err);
+    LW_AUTO lw_set *lost = complement(graph, possible, err);
     LW_AUTO lw_set *maybe = lost ? lw_graph_before_goal(graph, possible, goal, err) : NULL;
     if (!maybe)
         return NULL;
@@ -137,7 +142,8 @@ lw_set *lw_graph_surely_safe(lw_graph *graph, const lw_set *safe, const lw_set *
     const lw_mdp *rows = lw_graph_rows(graph);
     size_t size = rows->state_count;
     LW_AUTO lw_set *moving = lw_graph_before_goal(graph, safe, goal, err);
-    LW_AUTO lw_set *lost = moving ? lw_graph_before_goal(graph, safe, NULL, err) : NULL;
+    LW_AUTO lw_set *lost =
+        moving ? lw_set_copy_or_all(lw_graph_context(graph), safe, size, err) : NULL;
     if (!lost)
         return NULL;
     lw_set_invert(lost, size);

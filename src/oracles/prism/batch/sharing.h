@@ -3,12 +3,14 @@
  *
  *   points that differ only in           share                       carried out by
  *   ----------------------------------   -------------------------   ---------------------
- *   weights (probabilities and rates)    the graph, and a plan       visit.c, batch.c
+ *   weights (probabilities and rates)    the graph, and a batch plan visit.c, batch.c
  *   one step along the run axis          a warm start                visit.c, pass.c
  *   anything that is outside the model   the model                   visit.c, model_cache.c
  *   bounds, starts or limits             a pass of a solver          pass.c
  *   a threshold                          the value                   requests.c, batch.c
  *   thresholds of joint requirements     a solver and its polytope   ../joint/batch.c
+ *
+ * The run axis is the longest weight axis, and a run is a few consecutive models along it.
  *
  * The rules on axes are read off the study's text, and tell what is worth grouping. Whether two
  * tasks do share a pass is settled by lw_pass_key, from the values of their constants. */
