@@ -16,6 +16,7 @@
  *   monitor.h   keeping a study verified while its fault rates drift
  *   cluster.h   sharing a sweep or a search among processes
  *   simulate.h  exporting a controller, and estimating a value from random runs
+ *   tree.h      a controller as a small decision tree, a picture or a C function
  *   starter.h   writing a first study, or a new game
  *   statistics.h  which methods ran, and what they cost
  *
@@ -51,6 +52,7 @@ extern "C" {
 #include "leeway/starter.h"
 #include "leeway/statistics.h"
 #include "leeway/study.h"
+#include "leeway/tree.h"
 
 #ifdef __cplusplus
 }

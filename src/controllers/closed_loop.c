@@ -164,13 +164,20 @@ static bool find_picks(builder *in, uint32_t stage, bool *unanswered, lw_error *
         const lw_fsc_decision *decision = &fsc->decisions[at];
         if (decision->probability == LW_WEIGHT_ZERO)
             break;
-        pick taken = {only,
-                      decision->next_stage == LW_FSC_SAME_STAGE ? stage : decision->next_stage,
+        pick taken = {only, stage,
                       copy_weight(in, in->coin_weights, fsc->probabilities, decision->probability)};
+        uint32_t used = at;
         bool forced =
-            only != LW_NONE && (fsc->node_count || lw_set_has(in->model->deadlocks, in->state));
-        if (!forced && !lw_matching_find_choice(&in->matching, in->state, at, &taken.choice, err))
+            only != LW_NONE &&
+            (fsc->node_count ? !fsc->has_stages : lw_set_has(in->model->deadlocks, in->state));
+        if (!forced &&
+            !lw_matching_find_choice(&in->matching, in->state, &used, &taken.choice, err))
             return false;
+        /* A leaf with nothing on offer is as one without decisions. */
+        if (fsc->node_count && taken.choice == LW_NONE)
+            taken.choice = only;
+        else if (fsc->decisions[used].next_stage != LW_FSC_SAME_STAGE)
+            taken.next_stage = fsc->decisions[used].next_stage;
         g_array_append_val(taken.choice == LW_NONE ? in->open : in->answered, taken);
     }
     *unanswered = in->open->len > 0;

@@ -228,7 +228,8 @@ char *lw_describe_unanswered(const lw_controlled_task *controlled, double probab
 
 /* Requirements */
 
-static bool solve(const lw_task *task, lw_effort_level effort, lw_outcome *outcome, lw_error *err)
+static bool solve(const lw_task *task, bool less_is_better, lw_effort_level effort,
+                  lw_outcome *outcome, lw_error *err)
 {
     LW_AUTO_COLUMN lw_column column = {0};
     LW_AUTO_VALUE lw_value least = {0}, greatest = {0}, mean = {0};
@@ -238,7 +239,7 @@ static bool solve(const lw_task *task, lw_effort_level effort, lw_outcome *outco
         !lw_column_fold(&column, LW_FILTER_MAX, LW_NOWHERE, &greatest, err) ||
         !lw_column_fold(&column, LW_FILTER_AVERAGE, LW_NOWHERE, &mean, err))
         return false;
-    const lw_value *worst = lw_is_ceiling(task->question.expr) ? &greatest : &least;
+    const lw_value *worst = less_is_better ? &greatest : &least;
     lw_task_outcome_of_value(task, &(lw_summary){least.bounds, greatest.bounds, mean.bounds},
                              task->request->mean ? &mean : worst, LW_ANY_ORDER, outcome);
     return true;
@@ -252,11 +253,15 @@ bool lw_fsc_outcome(const lw_fsc *fsc, const lw_task *task, lw_outcome *outcome,
     const lw_task *own = &controlled.task;
     lw_effort_level effort = LW_EFFORT_NORMAL;
     bool numeric = lw_is_quantitative(own->request->requirement);
+    bool is_query = numeric && !own->request->requirement->details->threshold;
+    bool less_is_better = is_query ? aim_of(task->request->requirement) == LW_EXTREMUM_MIN
+                                   : numeric && lw_is_ceiling(own->question.expr);
     do {
-        if (!(numeric ? solve(own, effort, outcome, err)
+        if (!(numeric ? solve(own, less_is_better, effort, outcome, err)
                       : lw_task_outcome(own, own->eval.checker, NULL, outcome, err)))
             return false;
-    } while (numeric && outcome->verdict == LW_UNDECIDED && ++effort <= LW_EFFORT_EXACT);
+    } while (numeric && !is_query && outcome->verdict == LW_UNDECIDED &&
+             ++effort <= LW_EFFORT_EXACT);
     if (!lw_is_quantitative(task->request->requirement))
         *outcome = (lw_outcome){.verdict = outcome->verdict, .precise = true};
     if (controlled.breaks_enforce)

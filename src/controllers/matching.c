@@ -158,6 +158,15 @@ uint32_t lw_matching_decide(lw_matching *matching, uint32_t state, int32_t count
 
 /* Choices */
 
+/* A tree lists all choices of its model, and its C code never takes one for another. */
+static bool has_namesake_in_tree(const lw_matching *in, uint32_t choice)
+{
+    for (uint32_t other = 0; in->fsc->node_count && other < in->fsc->choice_count; other++)
+        if (other != choice && in->action_of[other] == in->action_of[choice])
+            return true;
+    return false;
+}
+
 /* The one choice with the decision's action. Having no action is no name, unless there is nothing
  * else to choose. */
 static uint32_t find_by_action(const lw_matching *in, uint32_t state, uint32_t decision)
@@ -165,6 +174,8 @@ static uint32_t find_by_action(const lw_matching *in, uint32_t state, uint32_t d
     const lw_mdp *rows = &in->space->mdp;
     uint32_t action = in->action_of[in->fsc->decisions[decision].choice], found = LW_NONE,
              count = 0;
+    if (has_namesake_in_tree(in, in->fsc->decisions[decision].choice))
+        return LW_NONE;
     LW_FOREACH_CHOICE (choice, rows, state) {
         if (in->space->action[choice] == action) {
             found = choice;
@@ -196,21 +207,22 @@ static uint32_t next_fallback(const lw_fsc *fsc, uint32_t decision)
     return decision;
 }
 
-bool lw_matching_find_choice(lw_matching *matching, uint32_t state, uint32_t decision,
+bool lw_matching_find_choice(lw_matching *matching, uint32_t state, uint32_t *decision,
                              uint32_t *choice, lw_error *err)
 {
     const lw_fsc *fsc = matching->fsc;
-    *choice = next_fallback(fsc, decision) == LW_NONE ? find_by_action(matching, state, decision)
-                                                      : LW_NONE;
+    uint32_t first = *decision;
+    *choice =
+        next_fallback(fsc, first) == LW_NONE ? find_by_action(matching, state, first) : LW_NONE;
     if (*choice != LW_NONE)
         return true;
     if (matching->loaded != state && !lw_choices_load(matching->choices, &state, 1, err))
         return false;
     matching->loaded = state;
-    for (uint32_t at = decision; *choice == LW_NONE && at != LW_NONE; at = next_fallback(fsc, at))
-        *choice = find_by_commands(matching, state, at);
-    for (uint32_t at = decision; *choice == LW_NONE && at != LW_NONE; at = next_fallback(fsc, at))
-        *choice = find_by_action(matching, state, at);
+    for (uint32_t at = first; *choice == LW_NONE && at != LW_NONE; at = next_fallback(fsc, at))
+        *choice = find_by_commands(matching, state, *decision = at);
+    for (uint32_t at = first; *choice == LW_NONE && at != LW_NONE; at = next_fallback(fsc, at))
+        *choice = find_by_action(matching, state, *decision = at);
     return true;
 }
 

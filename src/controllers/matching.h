@@ -34,8 +34,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_matching, lw_matching_clear)
 /* The controller's first decision in a state of the model, or LW_NONE. */
 uint32_t lw_matching_decide(lw_matching *matching, uint32_t state, int32_t count, uint32_t stage);
 
-/* The choice of the state that a decision, or else one of its fallbacks, stands for; or LW_NONE. */
-bool lw_matching_find_choice(lw_matching *matching, uint32_t state, uint32_t decision,
+/* The choice of the state that a decision, or else one of its fallbacks, stands for; or LW_NONE.
+ * `*decision` becomes the one that does. */
+bool lw_matching_find_choice(lw_matching *matching, uint32_t state, uint32_t *decision,
                              uint32_t *choice, lw_error *err);
 
 /* The counter after a choice of a state. */

@@ -178,8 +178,8 @@ static bool add_chain_nodes(unroller *in, lw_error *err)
     return true;
 }
 
-static bool add_chain(lw_fsc_table *table, const lw_synthesis *synthesis,
-                      const lw_induced_chain *chain, const lw_set *starts, lw_error *err)
+bool lw_fsc_table_add_chain(lw_fsc_table *table, const lw_synthesis *synthesis,
+                            const lw_induced_chain *chain, const lw_set *starts, lw_error *err)
 {
     const lw_question *question = chain->question;
     const lw_eval_context *eval = &question->eval;
@@ -212,6 +212,6 @@ bool lw_fsc_table_add_optimal(lw_fsc_table *table, const lw_question *question,
     lw_fsc_table_begin(table, &question->eval);
     if (!table->fsc->direction)
         table->fsc->direction = g_strdup(question->direction == LW_MAXIMIZE ? "max" : "min");
-    return chain && add_chain(table, &synthesis, chain, starts, err) &&
+    return chain && lw_fsc_table_add_chain(table, &synthesis, chain, starts, err) &&
            (!decisions || lw_decisions_extend(decisions, &synthesis, err));
 }

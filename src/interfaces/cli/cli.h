@@ -36,6 +36,7 @@ typedef enum {
     CLI_CONFIDENCE,
     CLI_BUILD,
     CLI_MODEL_ONLY,
+    CLI_TREE,
     CLI_GAME,
     CLI_FROM,
     CLI_BUDGET,

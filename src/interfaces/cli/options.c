@@ -67,6 +67,7 @@ static const struct {
                    "whether to build a dtmc's or ctmc's states",
                    "auto: up to a million, or if they are needed"},
     [CLI_MODEL_ONLY] = {"model-only", 0, FLAG, NULL, "draw the model, and no strategy", NULL},
+    [CLI_TREE] = {"tree", 0, FLAG, NULL, "give a small decision tree, and no table", NULL},
     [CLI_GAME] = {"game", 0, FLAG, NULL, "write a game, from your answers to questions", NULL},
     [CLI_FROM] = {"from", 0, ONCE, "GAME", "with --game: convert GAME, and ask nothing", NULL},
     [CLI_BUDGET] = {"budget", 0, ONCE, "N", "stop after N nodes, and predict the rest", "no limit"},

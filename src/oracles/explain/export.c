@@ -143,21 +143,28 @@ static size_t pick_property(const lw_property_set *properties)
     return picked;
 }
 
+bool lw_make_table(lw_fsc_table *table, lw_property_set *properties, const lw_export *to,
+                   size_t *index, lw_error *err)
+{
+    if (!lw_property_set_require_any(properties, err))
+        return false;
+    if (!lw_has_choices(properties->model))
+        return lw_fail(err, (lw_where){.file = properties->model->file},
+                       "a %s has no choices, so it has no controller",
+                       lw_model_kind_name(properties->model->kind));
+    *index = pick_property(properties);
+    return (!to->requirement || lw_property_set_find(properties, to->requirement, index, err)) &&
+           make_table(table, properties, *index, to, err);
+}
+
 bool lw_prism_export(const lw_subject *subject, const lw_export *to, lw_controller *data,
                      lw_error *err)
 {
     g_auto(lw_property_set) properties;
-    if (!lw_property_set_open(&properties, subject, err) ||
-        !lw_property_set_require_any(&properties, err))
-        return false;
-    if (!lw_has_choices(properties.model))
-        return lw_fail(err, (lw_where){.file = properties.model->file},
-                       "a %s has no choices, so it has no controller",
-                       lw_model_kind_name(properties.model->kind));
-    size_t index = pick_property(&properties);
     g_auto(lw_fsc_table) table = {0};
-    if ((to->requirement && !lw_property_set_find(&properties, to->requirement, &index, err)) ||
-        !make_table(&table, &properties, index, to, err))
+    size_t index;
+    if (!lw_property_set_open(&properties, subject, err) ||
+        !lw_make_table(&table, &properties, to, &index, err))
         return false;
     return data ? fill_data(data, &table, properties.model, err)
                 : lw_export_table(table.fsc, to, err);
