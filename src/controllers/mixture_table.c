@@ -1,5 +1,6 @@
 #include "controllers/mixture_table.h"
 
+#include "checker/multi/check.h"
 #include "solvers/bounded/window.h"
 #include "solvers/rows.h"
 
@@ -261,7 +262,7 @@ bool lw_fsc_table_of_mixtures(lw_fsc_table *table, const lw_mixtures *mixtures,
                            mixtures->product->product,
                            eval,
                            table,
-                           .graph = {eval->context, &eval->space->mdp}};
+                           .graph = {.context = eval->context, .rows = &eval->space->mdp}};
     lw_fsc_table_begin(table, eval);
     if (!find_last_steps(&in, options, err) || !list_draws(&in, options, err) ||
         (in.horizon && !set_counter(&in, err)))
@@ -276,4 +277,25 @@ bool lw_fsc_table_of_mixtures(lw_fsc_table *table, const lw_mixtures *mixtures,
     }
     lw_stages stages = in.product || policy_count > 1 ? LW_STAGES_BY_STEP : LW_STAGES_NONE;
     return lw_fsc_table_add(table, eval, &in.graph, stages, in.starts, in.draw_count, err);
+}
+
+typedef struct {
+    lw_fsc_table *table;
+    lw_mixture_options options;
+} multi_job;
+
+static bool add_mixtures(void *user, const lw_mixtures *mixtures, lw_error *err)
+{
+    const multi_job *job = user;
+    return lw_fsc_table_of_mixtures(job->table, mixtures, job->options, err);
+}
+
+/* Only the mixture attains an optimum. */
+bool lw_fsc_table_of_multi(lw_fsc_table *table, lw_checker *checker, const lw_constants *constants,
+                           const lw_expr *multi, lw_error *err)
+{
+    lw_eval_context eval = lw_eval_context_of(checker, constants);
+    multi_job job = {table, {.prefer_deterministic = !lw_multi_has_query(multi)}};
+    const lw_set *starts = lw_initial_state_set(&eval, err);
+    return starts && lw_visit_multi(&eval, multi, starts, add_mixtures, &job, err);
 }

@@ -16,5 +16,9 @@ typedef struct {
 bool lw_fsc_table_of_mixtures(lw_fsc_table *table, const lw_mixtures *mixtures,
                               lw_mixture_options options, lw_error *err);
 
+/* The same for a multi(...), from the initial states. It fails as lw_visit_multi does. */
+bool lw_fsc_table_of_multi(lw_fsc_table *table, lw_checker *checker, const lw_constants *constants,
+                           const lw_expr *multi, lw_error *err);
+
 /* Whether `prefer_deterministic` makes a difference. */
 bool lw_mixtures_can_be_avoided(const lw_mixtures *mixtures);

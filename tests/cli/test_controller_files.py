@@ -13,6 +13,11 @@ from test_controller_random import SPLITS, among, reaching, solve
 CASES = int(os.environ.get("LEEWAY_RANDOM_CASES", "40"))
 STATES = range(6)
 FALLBACKS = range(3)
+FORK = """mdp module m s : [0..3];
+    [a] s=0 -> (s'=1);
+    [b] s=0 -> (s'=2);
+    [c] s=0 -> 0.45 : (s'=1) + 0.45 : (s'=2) + 0.1 : (s'=3);
+    [] s>0 -> true; endmodule"""
 
 
 class Model:
@@ -174,3 +179,124 @@ class ControllerFiles(CliTest):
         study = self.write("s.lattice", text)
         self.assertIn("which commands are enabled", self.leeway("controller", study, exit=3).stderr)
         self.assertEqual(self.export(study, "--at", "w=2")["rows"][0][1], "c")
+
+
+def objectives(rng, model):
+    """Some objectives, each as its operator, its path, and its value on a chain."""
+    p, q, r = model.sets.values()
+    known = [
+        ("P", "F p", lambda chain: chain.eventually(p)),
+        ("P", "F q", lambda chain: chain.eventually(q)),
+        ("P", "G !r", lambda chain: 1 - chain.eventually(r)),
+        ("P", "F<=2 q", lambda chain: chain.within(2, q)),
+        ("P", "F<=4 r", lambda chain: chain.within(4, r)),
+        ("P", "G F p", lambda chain: chain.ends_in(lambda seen: seen & p)),
+        ("P", "F G !q", lambda chain: chain.ends_in(lambda seen: not seen & q)),
+        ("R", "C", Chain.total_cost),
+    ]
+    return rng.sample(known, rng.choice([2, 2, 3]))
+
+
+class Mixtures(CliTest):
+    """Thresholds are what a random mixture of two memoryless controllers attains, so some
+    controller meets them, often only just."""
+
+    def draw(self, seed):
+        rng = random.Random(seed)
+        model = Model(rng, sinks=2)
+        chosen = objectives(rng, model)
+        chains = [Chain(model, {"rows": []}, pick) for pick in rng.sample(range(6), 2)]
+        thresholds = [
+            (value(chains[0]) + 2 * value(chains[1])) / Fraction(3) for *_, value in chosen
+        ]
+        self.write("m.prism", model.text())
+        return model, [(*each, t) for each, t in zip(chosen, thresholds, strict=True) if t < 1e9]
+
+    def attained(self, model, saved, chosen):
+        """The value of each objective, which must not depend on the picks."""
+        found = [
+            [value(Chain(model, saved, fallback)) for _, _, value, _ in chosen]
+            for fallback in FALLBACKS
+        ]
+        self.assertEqual(found, found[:1] * len(found))
+        return found[0]
+
+    def assert_met(self, chosen, values):
+        for (operator, _, _, threshold), value in zip(chosen, values, strict=True):
+            self.assertTrue(value >= threshold if operator == "P" else value <= threshold, values)
+
+    def test_multi(self):
+        random_ones = 0
+        for seed in range(2 * CASES):
+            model, chosen = self.draw(seed)
+            texts = [f"{o}{'>=' if o == 'P' else '<='}{t} [ {path} ]" for o, path, _, t in chosen]
+            optimise = seed % 2
+            if optimise:
+                texts[0] = f"{'Pmax' if chosen[0][0] == 'P' else 'Rmin'}=? [ {chosen[0][1]} ]"
+            text = f"multi({', '.join(texts)})"
+            with self.subTest(seed=seed, text=text):
+                saved = json.loads(
+                    self.leeway("controller", "m.prism", "-p", text, "--json").stdout
+                )
+                values = self.attained(model, saved, chosen)
+                self.assert_met(chosen[optimise:], values[optimise:])
+                if optimise:
+                    reported = self.check("m.prism", text)["value"]
+                    self.assertAlmostEqual(values[0], reported, delta=2e-6 * max(reported, 1))
+                random_ones += "probability" in saved["columns"]
+        self.assertGreater(random_ones, CASES // 10)
+
+    def test_a_coin_only_where_it_is_needed(self):
+        model = self.write("m.prism", FORK)
+        text = "multi(P>=1/3 [ F s=1 ], P>=2/3 [ F s=2 ])"
+        saved = json.loads(self.leeway("controller", model, "-p", text, "--json").stdout)
+        rows = [dict(zip(saved["columns"], row, strict=True)) for row in saved["rows"]]
+        self.assertEqual({r["action"]: r["probability"] for r in rows}, {"a": "1/3", "b": "2/3"})
+        for text, cause in [
+            ("multi(P>=0.6 [ F s=1 ], P>=0.6 [ F s=2 ])", "no controller meets"),
+            ("multi(Pmax=? [ F s=1 ], Pmax=? [ F s=2 ])", "Pareto set"),
+        ]:
+            self.assertIn(cause, self.leeway("controller", model, "-p", text, exit=2).stderr)
+
+    def test_a_deterministic_controller_where_one_will_do(self):
+        self.write("m.prism", FORK)
+        text = 'model "m.prism"; require Pmax>=0.5 [ F s=1 | s=3 ]; require Pmax>=0.3 [ F s>1 ];'
+        study = self.write("s.lattice", text)
+        done = self.leeway("controller", study)
+        self.assertEqual(done.stdout, "s,action,choice,commands,value\n0,c,2,m:4,\n")
+        self.assertIn("--max-margin", done.stderr)
+        self.assertIn("probability", self.leeway("controller", study, "--max-margin").stdout)
+
+    def test_joint_requirements(self):
+        for seed in range(CASES):
+            model, chosen = self.draw(seed)
+            lines = [
+                f"require r{i}: {'Pmax>=' if o == 'P' else 'Rmin<='}{t} [ {path} ];"
+                for i, (o, path, _, t) in enumerate(chosen)
+            ]
+            with self.subTest(seed=seed, study=lines):
+                study = self.write("s.lattice", "\n".join(['model "m.prism";', *lines]))
+                self.leeway("sweep", study, "--no-plots", "-o", "out")
+                (node,) = self.table("out/nodes.csv")
+                self.assertEqual(node["verdict"], "holds")
+                for options in [], ["--max-margin"]:
+                    saved = json.loads(self.leeway("controller", study, "--json", *options).stdout)
+                    values = self.attained(model, saved, chosen)
+                    self.assert_met(chosen, values)
+                for i, value in enumerate(values):
+                    prefix = f"r{i}." * (len(values) > 1)
+                    lower, upper = (float(node[prefix + end]) for end in ("lower", "upper"))
+                    self.assertTrue(lower - 1e-9 <= value <= upper + 1e-9, (lower, value, upper))
+
+    def test_other_commands_follow_the_one_controller(self):
+        model = self.write("m.prism", FORK)
+        text = 'model "m.prism"; require Pmax>=0.2 [ F s=1 ]; require Pmax>=0.6 [ F s=2 ];'
+        multi = "multi(Pmax=? [ F s=1 ], P>=0.75 [ F s=2 ])"
+        for subject in [self.write("s.lattice", text)], [model, "-p", multi]:
+            found = json.loads(self.leeway("simulate", *subject, "--json").stdout)["results"]
+            for result, value in zip(found, [0.25, 0.75], strict=True):
+                self.assertAlmostEqual(result["value"], value, delta=0.01)
+                self.assertAlmostEqual(result["computed"], value, delta=1e-4)
+            told = self.leeway("explain", *subject).stdout
+            self.assertIn("failing run under the controller, with probability 0.25", told)
+            self.assertEqual(self.leeway("draw", *subject).stdout.count("under the controller"), 2)

@@ -103,6 +103,19 @@ class HandoverTest(CliTest):
         self.assertEqual(decide(5000, 4500), ("switch", "out/c.json", "p=0.7", "left"))
         self.assertEqual(list(self.files("out")), ["c.json"])
 
+    def test_joint_requirements_hand_over_their_mixture(self):
+        self.write("choice.prism", MDP.format(left="q", right="0.1"))
+        ask = "Pmax>=p [ F s=1 ]; require Pmax>=0.65 [ F s=2 ]"
+        text = STUDY.format(thresholds="0.2", requirement=ask, mark="")
+        self.write("s.lattice", text.replace("weight 10", "weight 1000"))
+        done = self.leeway(
+            "monitor", "s.lattice", "--no-state", "--save-controller=c.csv", input=""
+        )
+        self.assertEqual(json.loads(done.stdout)["controller"], "c.csv")
+        left = next(float(r["probability"]) for r in self.table("c.csv") if r["action"] == "left")
+        for q in 0.47, 0.53:
+            self.assertTrue(0.2 <= left * q + (1 - left) * 0.1 <= 0.35)
+
     def test_refusals(self):
         self.write("choice.prism", MDP.format(left="q", right="0.3"))
         for ask, path, cause in [

@@ -186,6 +186,7 @@ bool lw_prism_draw(const lw_subject *subject, lw_diagram *diagram, lw_error *err
     if (!lw_property_set_open(&properties, subject, err) ||
         !lw_property_set_prepare(&properties, err))
         return false;
+    lw_property_set_split_multi(&properties);
     drawing in = {&properties, .diagram = diagram, .space = properties.in.space};
     for (in.index = 0; !subject->model_only && in.index < properties.count; in.index++)
         if (lw_has_runs(properties.items[in.index].expr) &&

@@ -97,7 +97,7 @@ static void append_outcome(GString *out, const explanation *in, const lw_task *t
     else if (outcome->numeric)
         g_string_append_printf(out, "\nIts value lies between %s and %s.",
                                lw_format(outcome->lower).text, lw_format(outcome->upper).text);
-    if (lw_needs_witness(in->properties->prism, (uint32_t)in->index))
+    if (!outcome->joint && lw_needs_witness(in->properties->prism, (uint32_t)in->index))
         g_string_append_printf(out, "\nThe controller is not told the value of a 'forall'. %s",
                                controller ? "This is the best one found for all values."
                                : outcome->verdict == LW_HOLDS
@@ -154,6 +154,7 @@ bool lw_prism_explain(const lw_subject *subject, lw_story *story, lw_error *err)
         !lw_property_set_require_any(&properties, err) ||
         !lw_property_set_prepare(&properties, err))
         return false;
+    lw_property_set_split_multi(&properties);
     if (subject->study && properties.count > 1) {
         size_t binding = lw_worst_cases_binding(subject->study, properties.cases);
         lw_verdict verdict = properties.cases[binding].outcome.verdict;
@@ -165,11 +166,15 @@ bool lw_prism_explain(const lw_subject *subject, lw_story *story, lw_error *err)
     if (subject->study && properties.prism->conjuncts.joint_count &&
         !lw_explain_joint(&properties, story, err))
         return false;
-    for (size_t i = 0; i < properties.count; i++)
-        if (!(subject->study && properties.cases[i].outcome.joint) &&
-            !lw_property_set_visit(&properties, i, explain_property,
-                                   &(explanation){&properties, i, story}, err))
+    for (size_t i = 0; i < properties.count; i++) {
+        if (lw_property_set_visit(&properties, i, explain_property,
+                                  &(explanation){&properties, i, story}, err))
+            continue;
+        if (err->status != LW_UNSUPPORTED || !subject->study || !properties.cases[i].outcome.joint)
             return false;
+        lw_story_say(story, "The runs of %s cannot be followed: %s.", properties.items[i].name,
+                     err->message);
+    }
     return !subject->study ||
            lw_explain_neighbours(subject->study, subject->point, properties.cases, story, err);
 }

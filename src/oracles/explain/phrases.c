@@ -74,7 +74,7 @@ const char *lw_controller_title(const lw_question *question)
     if (!lw_has_choices(question->eval.space->model))
         return NULL;
     if (question->eval.space->controlled)
-        return "the saved controller";
+        return "the controller";
     if (expr->type != LW_TYPE_BOOL)
         return question->direction == LW_MAXIMIZE ? "the maximising controller"
                                                   : "the minimising controller";

@@ -1,6 +1,8 @@
 #include "oracles/explain/property_set.h"
 
 #include "controllers/evaluation.h"
+#include "controllers/mixture_table.h"
+#include "oracles/explain/node_table.h"
 #include "oracles/prism/batch/visit.h"
 #include "oracles/prism/untold.h"
 #include "oracles/swarms/study.h"
@@ -16,7 +18,7 @@ static bool load_model(lw_property_set *properties, lw_error *err)
     const lw_subject *subject = properties->subject;
     if (subject->loaded) {
         properties->in = *subject->loaded;
-        return lw_loaded_all_supported(subject->loaded, err);
+        return lw_loaded_all_read(subject->loaded, err);
     }
     properties->swarm = lw_swarm_query_open(subject->context, subject->query, subject->text, err);
     if (properties->swarm)
@@ -54,6 +56,35 @@ void lw_property_set_clear(lw_property_set *properties)
         lw_swarm_query_free(properties->swarm);
     lw_free(properties->cases);
     g_free(properties->items);
+    g_free(properties->multis);
+    g_clear_pointer(&properties->texts, g_ptr_array_unref);
+}
+
+void lw_property_set_split_multi(lw_property_set *properties)
+{
+    if (properties->prism || properties->swarm)
+        return;
+    GArray *items = g_array_new(false, false, sizeof(lw_property));
+    GPtrArray *multis = g_ptr_array_new();
+    properties->texts = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < properties->count; i++) {
+        const lw_expr *whole = properties->items[i].expr;
+        bool split = whole->op == LW_OP_MULTI;
+        for (uint32_t part = 0; part < (split ? whole->count : 1); part++) {
+            lw_property item = properties->items[i];
+            if (split) {
+                item.expr = whole->args[part];
+                g_ptr_array_add(properties->texts, lw_expr_text(item.expr));
+                item.text = properties->texts->pdata[properties->texts->len - 1];
+            }
+            g_array_append_val(items, item);
+            g_ptr_array_add(multis, split ? (void *)whole : NULL);
+        }
+    }
+    g_free(properties->items);
+    properties->count = items->len;
+    properties->items = (lw_property *)g_array_free(items, FALSE);
+    properties->multis = (const lw_expr **)g_ptr_array_free(multis, FALSE);
 }
 
 bool lw_property_set_require_any(const lw_property_set *properties, lw_error *err)
@@ -136,12 +167,16 @@ typedef struct {
     lw_error *err;
     bool ok;
     const lw_decisions *controller; /* of the node, or NULL for the optimal one of the point */
+    const lw_fsc *shared;           /* of several objectives, or NULL */
 } visit_state;
 
 static bool use_under_controller(const visit_state *job, const lw_task *task)
 {
     lw_property_set *properties = job->properties;
     g_auto(lw_controlled_task) controlled = {0};
+    if (job->shared) /* it lacks only rows that decide nothing */
+        return lw_controlled_task_init(&controlled, job->shared, task, job->err) &&
+               job->use(job->user, &controlled.task, NULL, job->err);
     if (!lw_controlled_task_init(&controlled, properties->subject->controller, task, job->err) ||
         !lw_unanswered_probability(&controlled, &properties->unanswered, job->err))
         return false;
@@ -158,7 +193,7 @@ static void call_on_task(visit_state *job, lw_checker *checker, const lw_constan
     lw_task task;
     const lw_subject *subject = job->properties->subject;
     job->ok = lw_task_init(&task, checker, &request, job->err) &&
-              (subject->controller && !subject->model_only
+              ((subject->controller || job->shared) && !subject->model_only
                    ? use_under_controller(job, &task)
                    : job->use(job->user, &task, job->controller, job->err));
     lw_task_clear(&task);
@@ -177,23 +212,37 @@ static bool visit(void *user, const lw_visited_model *instance, lw_error *err)
     return true;
 }
 
+/* Leaves the table empty unless the property shares its controller with others. */
+static bool find_shared_controller(const lw_property_set *properties, size_t index,
+                                   lw_fsc_table *table, lw_error *err)
+{
+    const lw_subject *subject = properties->subject;
+    if (subject->controller || subject->model_only || !lw_has_choices(properties->model))
+        return true;
+    if (properties->multis && properties->multis[index])
+        return lw_fsc_table_of_multi(table, properties->checker, properties->in.constants,
+                                     properties->multis[index], err);
+    return !properties->prism || !properties->cases[index].outcome.joint ||
+           lw_node_table(table,
+                         &(lw_node_request){properties->prism, (uint32_t)index,
+                                            properties->cases[index].point, .max_margin = true},
+                         err);
+}
+
 bool lw_property_set_visit(lw_property_set *properties, size_t index, lw_task_fn *use, void *user,
                            lw_error *err)
 {
-    visit_state job = {properties, index, use, user, err, false, NULL};
-    if (!lw_property_set_prepare(properties, err))
+    g_auto(lw_fsc_table) table = {0};
+    if (!lw_property_set_prepare(properties, err) ||
+        !find_shared_controller(properties, index, &table, err))
         return false;
-    if (properties->prism && properties->cases[index].outcome.joint)
-        return lw_unsupported(err, properties->items[index].where,
-                              "'%s' shares its controller with other requirements; save that with "
-                              "'leeway controller', and give it to this command with --controller",
-                              properties->items[index].name);
+    visit_state job = {properties, index, use, user, err, .shared = table.fsc};
     if (properties->prism) {
         const uint32_t *point = properties->cases[index].point;
         g_auto(lw_decisions) controller = {0};
-        bool found;
-        if (!lw_untold_controller(properties->prism, NULL, (uint32_t)index, point, &controller,
-                                  &found, err))
+        bool found = false;
+        if (!job.shared && !lw_untold_controller(properties->prism, NULL, (uint32_t)index, point,
+                                                 &controller, &found, err))
             return false;
         job.controller = found ? &controller : NULL;
         return lw_prism_visit(lw_subject_part(properties->subject, index), point, 1, visit, &job,

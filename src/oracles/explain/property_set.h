@@ -17,6 +17,8 @@ typedef struct {
     const lw_model *model;
     size_t count;
     lw_property *items;
+    const lw_expr **multis; /* NULL, or for each item the multi(...) that it is an objective of */
+    GPtrArray *texts;       /* of those objectives */
     /* During a visit under a saved controller: the probability that it has no answer, and that in
      * words, or NULL if it is 0. */
     double unanswered;
@@ -30,6 +32,9 @@ const lw_prism_study *lw_subject_part(const lw_subject *subject, size_t index);
 bool lw_property_set_open(lw_property_set *properties, const lw_subject *subject, lw_error *err);
 void lw_property_set_clear(lw_property_set *properties);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lw_property_set, lw_property_set_clear)
+
+/* Replaces each multi(...) by its objectives, which are then visited under its one controller. */
+void lw_property_set_split_multi(lw_property_set *properties);
 
 /* Fails if there are no properties. */
 bool lw_property_set_require_any(const lw_property_set *properties, lw_error *err);
@@ -53,6 +58,7 @@ char *lw_property_set_worst_point(const lw_property_set *properties, size_t inde
 typedef bool lw_task_fn(void *user, const lw_task *task, const lw_decisions *controller,
                         lw_error *err);
 
-/* Calls `use` once, on a property at the `forall` values where it fares worst. */
+/* Calls `use` once, on a property at the `forall` values where it fares worst. A joint
+ * requirement comes as a task on the closed loop with the node's controller. */
 bool lw_property_set_visit(lw_property_set *properties, size_t index, lw_task_fn *use, void *user,
                            lw_error *err);

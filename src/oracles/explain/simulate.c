@@ -185,12 +185,16 @@ bool lw_prism_simulate(const lw_subject *subject, const lw_simulation *simulatio
     if (!lw_property_set_open(&properties, subject, err) ||
         !lw_property_set_require_any(&properties, err))
         return false;
+    lw_property_set_split_multi(&properties);
     bool never = simulation->building == LW_BUILD_NEVER;
     simulator in = {&properties, 0, simulation, receive, user, never, never};
     if (simulation->requirement &&
         !lw_property_set_find(&properties, simulation->requirement, &in.index, err))
         return false;
     size_t end = simulation->requirement ? in.index + 1 : properties.count;
+    while (end < properties.count &&
+           g_strcmp0(properties.items[end].name, simulation->requirement) == 0)
+        end++;
     bool any = false;
     for (size_t i = in.index; i < end; i++)
         any |= can_simulate(properties.items[i].expr);
