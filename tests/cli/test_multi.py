@@ -76,6 +76,11 @@ class Answers(MultiTest):
             found = self.check(self.write("m.prism", model), query)
             self.assertEqual((found["value"], found["lower"], found["upper"]), (0, 0, 0))
 
+    def test_a_probability_of_one_is_exact(self):
+        query = "multi(Pmax=? [ F jobs=4 ], P>=0.5 [ F jobs=2 ])"
+        found = self.check(self.write("m.prism", QUEUE), query)
+        self.assertEqual((found["value"], found["lower"], found["upper"]), (1, 1, 1))
+
     def test_each_start_has_its_own_controller(self):
         model = self.write("m.prism", FORK + "init s<=1 endinit")
         found = self.check(model, 'multi(Pmax=? [ F "goal" ], P<=0.06 [ F "crash" ])')
@@ -90,7 +95,7 @@ class Answers(MultiTest):
         self.assertIs(self.value(chain, query.replace(">=0.5", ">0.5")), False)
 
     def test_a_run_may_stray_ever_more_rarely(self):
-        self.assertAlmostEqual(self.value(ROOMS, "multi(Smax=? [ s=0 ], P>=1 [ G F s=1 ])"), 1)
+        self.assertEqual(self.value(ROOMS, "multi(Smax=? [ s=0 ], P>=1 [ G F s=1 ])"), 1)
         found = self.value(ROOMS, "multi(Smax=? [ s=2 ], P>=0.25 [ G F s=1 ])")
         self.assertAlmostEqual(found, 0.75, delta=1e-6)
         patrol = "P>=0.5 [ (G F s=0) & (G F s=1) ]"

@@ -75,6 +75,31 @@ static void add_optimum(const job *work, lw_bounds optimum, lw_multi_answer *ans
         (lw_bounds){fmax(greatest->lower, optimum.lower), fmax(greatest->upper, optimum.upper)};
 }
 
+/* Bounds can't show that a greatest probability is 1, so that is asked as a threshold. Without a
+ * step bound the graph settles that one, and no rationals are needed. */
+static bool try_probability_one(const job *work, lw_multi_result *result, lw_error *err)
+{
+    size_t index = work->queried[0];
+    const lw_multi_objective *objective = &work->product.problem.objectives[index];
+    if (!work->query_count || !objective->states || objective->measure != LW_MULTI_LONG_RUN ||
+        result->verdict != LW_HOLDS || result->optimum.upper < 1 || result->optimum.lower >= 1)
+        return true;
+    mpq_t one;
+    mpq_init(one);
+    mpq_set_ui(one, 1, 1);
+    lw_multi_query query = work->query;
+    query.goal = LW_MULTI_VERDICT;
+    query.thresholds[index].value = one;
+    lw_multi_result sure;
+    bool ok = lw_multi_solve(work->solver, &query, &sure, err);
+    mpq_clear(one);
+    if (ok && sure.verdict == LW_HOLDS) {
+        *result = sure;
+        result->optimum = (lw_bounds){1, 1};
+    }
+    return ok;
+}
+
 static bool solve_each_start(job *work, lw_multi_answer *answer, lw_error *err)
 {
     lw_multi_query *query = &work->query;
@@ -86,7 +111,8 @@ static bool solve_each_start(job *work, lw_multi_answer *answer, lw_error *err)
     for (; query->start < work->product.problem.start_count && answer->verdict != LW_FAILS;
          query->start++) {
         lw_multi_result result;
-        if (!lw_multi_solve(work->solver, query, &result, err))
+        if (!lw_multi_solve(work->solver, query, &result, err) ||
+            !try_probability_one(work, &result, err))
             return false;
         if (work->results)
             work->results[query->start] = result;
