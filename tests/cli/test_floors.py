@@ -21,6 +21,28 @@ QUESTIONS = [
     ('R{"steps"}max=? [ F !live ]', False, max, "live"),
 ]
 
+# A robot that must turn before it moves. Turning leads to states of exactly equal value.
+HEADING = """mdp
+const int N = 49;
+formula pit = mod(x*x*7 + y*y*3 + x*y + 5*y, 101) < 15 & x+y > 2 & x+y < 2*N-2;
+formula live = !pit & !(x=N & y=N);
+formula dx = h=0 ? 1 : h=2 ? -1 : 0;
+formula dy = h=1 ? 1 : h=3 ? -1 : 0;
+module robot
+    x : [0..N];
+    y : [0..N];
+    h : [0..3];
+    [] live -> 0.8 : (x'=max(0,min(N,x+dx))) & (y'=max(0,min(N,y+dy)))
+             + 0.1 : (x'=max(0,min(N,x+dy))) & (y'=max(0,min(N,y+dx)))
+             + 0.1 : (x'=max(0,min(N,x-dy))) & (y'=max(0,min(N,y-dx)));
+    [] live -> 0.9 : (h'=mod(h+1,4)) + 0.099 : true
+             + 0.001 : (x'=max(0,min(N,x+dx))) & (y'=max(0,min(N,y+dy)));
+    [] live -> 0.9 : (h'=mod(h+3,4)) + 0.099 : true
+             + 0.001 : (x'=max(0,min(N,x+dx))) & (y'=max(0,min(N,y+dy)));
+    [] !live -> true;
+endmodule
+"""
+
 
 def draw_floor(draw, size):
     return {
@@ -177,6 +199,11 @@ class Floors(CliTest):
         result, efforts = self.check(model, 'R{"score"}min=? [ F !live ]', *options)
         self.assertEqual(result["value"], "-inf")
         self.assertLess(sum(efforts.values()), 3_000_000)
+
+    def test_equal_values_do_not_keep_refinement_going(self):
+        model = self.write("heading.prism", HEADING)
+        done = self.leeway("check", model, "-p", "Pmin=? [ F pit ]", "--stats")
+        self.assertLess(int(re.findall(r"iterative refinement +(\d+)", done.stderr)[0]), 40)
 
     def test_effort_is_bounded_however_long_runs_linger(self):
         for seed in range(42):

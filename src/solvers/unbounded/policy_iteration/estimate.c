@@ -11,6 +11,7 @@
 enum {
     NOISE = 16, /* roundings, by which an evaluation may miss the differences of values */
     MOST_BITS = 8000,
+    MOST_COPYING_SWEEPS = 8,
 };
 
 /* Smaller values become 0. With MOST_BITS, that keeps each term of a residual from underflowing. */
@@ -62,6 +63,34 @@ static lw_attempt solve_correction(lw_policy_evaluator *evaluator, const long do
     return attempt;
 }
 
+/* A vertex that earns nothing, and whose targets all have one value, has that very value. Returns
+ * whether that changed it. */
+static bool copy_from_targets(const lw_equations *eq, lw_precise_vector *x, uint32_t vertex)
+{
+    uint32_t choice = eq->policy[vertex];
+    if (eq->reward[choice] > 0 || eq->exit_probability[choice] > 0)
+        return false;
+    uint32_t first = eq->target[eq->first_entry[choice]];
+    LW_FOREACH_ENTRY (entry, eq, choice)
+        if (!mpfr_equal_p(x->numbers[eq->target[entry]], x->numbers[first]))
+            return false;
+    if (mpfr_equal_p(x->numbers[vertex], x->numbers[first]))
+        return false;
+    lw_precise_vector_set(x, vertex, first, 0);
+    return true;
+}
+
+/* Rounding would leave such values a last bit apart, however many bits they have. */
+static void make_equal_values_equal(const lw_equations *eq, lw_precise_vector *x)
+{
+    bool changed = !eq->long_run;
+    for (int sweep = 0; changed && sweep < MOST_COPYING_SWEEPS; sweep++) {
+        changed = false;
+        for (uint32_t i = 0; i < eq->vertex_count; i++)
+            changed |= copy_from_targets(eq, x, sweep % 2 ? eq->vertex_count - 1 - i : i);
+    }
+}
+
 lw_attempt lw_estimate_refine(lw_residuals *residuals, lw_policy_evaluator *evaluator,
                               lw_precise_vector *correction, long double *move, lw_error *err)
 {
@@ -98,5 +127,6 @@ lw_attempt lw_estimate_refine(lw_residuals *residuals, lw_policy_evaluator *eval
         residuals->noise[vertex] = noise * scale * evaluator->system.size[vertex];
         note_move(move, change, x->rounded[vertex]);
     }
+    make_equal_values_equal(eq, x);
     return LW_ATTEMPT_SOLVED;
 }
