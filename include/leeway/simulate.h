@@ -61,6 +61,8 @@ typedef struct {
     /* The node is undecided, as no one controller was found that serves all values of a `forall`.
      */
     bool lacks_controller;
+    bool controlled; /* by a saved controller; this and the next are as in lw_answer */
+    double unanswered;
 } lw_simulated;
 
 /* Given each estimate as soon as it is known. It is valid only during the call. */

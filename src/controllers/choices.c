@@ -62,17 +62,15 @@ static char *list_assignments(const lw_model *model, const lw_command *command)
     return g_string_free(out, FALSE);
 }
 
+/* Of a pta as it is written, since digital clocks add assignments that depend on its constants. */
 static char **describe_updates(const lw_space *space)
 {
-    const lw_model *model = space->model;
-    char **updates = g_new0(char *, model->command_count + 1);
+    const lw_model *model = space->timed ? space->timed->source : space->model;
+    char **updates = g_new0(char *, model->command_count + 2);
+    updates[model->command_count] = g_strdup(""); /* a pta's tick */
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (uint32_t i = 0; i < model->command_count; i++) {
         const lw_command *command = &model->commands[i];
-        if (space->timed && i + 1 == model->command_count) {
-            updates[i] = g_strdup("");
-            continue;
-        }
         const char *module = model->modules[command->module].name;
         g_autofree char *text = list_assignments(model, command);
         g_autofree char *key = g_strdup_printf("%s %u %s", module, command->action, text);

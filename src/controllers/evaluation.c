@@ -266,7 +266,7 @@ bool lw_fsc_outcome(const lw_fsc *fsc, const lw_task *task, lw_outcome *outcome,
         *outcome = (lw_outcome){.verdict = outcome->verdict, .precise = true};
     if (controlled.breaks_enforce)
         outcome->verdict = LW_FAILS;
-    return true;
+    return lw_unanswered_probability(&controlled, &outcome->unanswered, err);
 }
 
 /* Properties */

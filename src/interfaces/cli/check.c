@@ -44,7 +44,7 @@ const cli_command cli_check = {
         "of the file PROPERTIES. Every number comes with bounds that hold the true value.",
     .least_arguments = 1,
     .most_arguments = 2,
-    .options =
-        CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_PARETO_PLOTS) | CLI_WITH(CLI_JSON) | CLI_WITH_SWARM,
+    .options = CLI_WITH(CLI_CONTROLLER) | CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_PARETO_PLOTS) |
+               CLI_WITH(CLI_JSON) | CLI_WITH_SWARM,
     .run = check,
 };

@@ -25,6 +25,7 @@ typedef enum {
     CLI_NO_PLOTS,
     CLI_ONLY,
     CLI_AT,
+    CLI_CONTROLLER,
     CLI_STATE,
     CLI_NO_STATE,
     CLI_SAVE_CONTROLLER,
@@ -54,10 +55,11 @@ typedef enum {
 } cli_option;
 
 #define CLI_WITH(option) ((uint64_t)1 << (option))
-#define CLI_WITH_STUDY (CLI_WITH(CLI_OUTPUT) | CLI_WITH(CLI_NO_PLOTS) | CLI_WITH(CLI_ONLY))
+#define CLI_WITH_STUDY                                                                             \
+    (CLI_WITH(CLI_OUTPUT) | CLI_WITH(CLI_CONTROLLER) | CLI_WITH(CLI_NO_PLOTS) | CLI_WITH(CLI_ONLY))
 #define CLI_WITH_BASELINE                                                                          \
     (CLI_WITH(CLI_BASELINE) | CLI_WITH(CLI_AS_FRONTIER) | CLI_WITH(CLI_AS_SWEEP) |                 \
-     CLI_WITH(CLI_TOLERANCE) | CLI_WITH(CLI_GATE) | CLI_WITH(CLI_ONLY))
+     CLI_WITH(CLI_TOLERANCE) | CLI_WITH(CLI_GATE) | CLI_WITH(CLI_CONTROLLER) | CLI_WITH(CLI_ONLY))
 #define CLI_WITH_SWARM (CLI_WITH(CLI_AGENTS) | CLI_WITH(CLI_FAULTS) | CLI_WITH(CLI_FAULTY))
 
 typedef struct {

@@ -26,7 +26,7 @@ const cli_command cli_draw = {
         "It prints Graphviz source, unless -o names a .svg, .png or .dot file.",
     .least_arguments = 1,
     .most_arguments = 2,
-    .options = CLI_WITH_SWARM | CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY) |
-               CLI_WITH(CLI_MODEL_ONLY) | CLI_WITH(CLI_OUTPUT_FILE),
+    .options = CLI_WITH(CLI_CONTROLLER) | CLI_WITH_SWARM | CLI_WITH(CLI_AT) |
+               CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_MODEL_ONLY) | CLI_WITH(CLI_OUTPUT_FILE),
     .run = draw,
 };

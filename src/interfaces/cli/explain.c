@@ -23,6 +23,7 @@ const cli_command cli_explain = {
         "or how it is defeated. For faults and for all sizes it gives the proof or the trace.",
     .least_arguments = 1,
     .most_arguments = 2,
-    .options = CLI_WITH_SWARM | CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY),
+    .options =
+        CLI_WITH(CLI_CONTROLLER) | CLI_WITH_SWARM | CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY),
     .run = explain,
 };

@@ -14,12 +14,15 @@ lw_source cli_source(const cli_run *run)
         .agents = cli_text(run, CLI_AGENTS),
         .faults = cli_text(run, CLI_FAULTS),
         .faulty = cli_text(run, CLI_FAULTY),
+        .controller = cli_text(run, CLI_CONTROLLER),
     };
 }
 
 lw_study *cli_load_study(const cli_run *run, const char *path, lw_error *err)
 {
-    lw_source source = {.path = path, .constants = cli_text(run, CLI_CONST)};
+    lw_source source = {.path = path,
+                        .constants = cli_text(run, CLI_CONST),
+                        .controller = cli_text(run, CLI_CONTROLLER)};
     return lw_study_open(run->context, &source, cli_text(run, CLI_ONLY), err);
 }
 
@@ -90,6 +93,7 @@ static bool is_input(const cli_run *run, const char *path)
     if (!path || stat(path, &output.status) != 0)
         return false;
     note_input(&output, cli_text(run, CLI_FAULTS));
+    note_input(&output, cli_text(run, CLI_CONTROLLER));
     for (char **argument = run->arguments; *argument; argument++) {
         note_input(&output, *argument);
         if (cli_is_study(*argument) && g_file_test(*argument, G_FILE_TEST_IS_REGULAR))

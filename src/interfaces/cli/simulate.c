@@ -64,8 +64,9 @@ const cli_command cli_simulate = {
         "and gives a confidence interval. A large dtmc or ctmc is simulated without being built.",
     .least_arguments = 1,
     .most_arguments = 2,
-    .options = CLI_WITH_SWARM | CLI_WITH(CLI_AT) | CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_REQUIRE) |
-               CLI_WITH(CLI_RUNS) | CLI_WITH(CLI_STEPS) | CLI_WITH(CLI_SEED) |
-               CLI_WITH(CLI_CONFIDENCE) | CLI_WITH(CLI_BUILD) | CLI_WITH(CLI_JSON),
+    .options = CLI_WITH(CLI_CONTROLLER) | CLI_WITH_SWARM | CLI_WITH(CLI_AT) |
+               CLI_WITH(CLI_PROPERTY) | CLI_WITH(CLI_REQUIRE) | CLI_WITH(CLI_RUNS) |
+               CLI_WITH(CLI_STEPS) | CLI_WITH(CLI_SEED) | CLI_WITH(CLI_CONFIDENCE) |
+               CLI_WITH(CLI_BUILD) | CLI_WITH(CLI_JSON),
     .run = simulate,
 };

@@ -69,6 +69,8 @@ static void report(const simulator *in, const lw_task *task, const lw_monte_carl
             lw_comparator_orders(details->comparison));
     if (stranded)
         estimate.verdict = LW_FAILS;
+    estimate.controlled = in->properties->subject->controller != NULL;
+    estimate.unanswered = in->properties->unanswered;
     estimate.lacks_controller = lacks_witness(in->properties, in->index);
     if (estimate.lacks_controller)
         estimate.verdict = LW_UNDECIDED;

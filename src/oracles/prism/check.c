@@ -12,9 +12,8 @@ static bool answer_one(void *self, size_t index, lw_answer_fn *receive, void *us
 bool lw_prism_check(const lw_subject *subject, lw_answer_fn *receive, void *user, lw_error *err)
 {
     lw_loaded *in = subject->loaded;
-    if (subject->controller)
-        return lw_unsupported(err, LW_NOWHERE, "this call does not take a saved controller");
     bool needs_states = false;
+    in->controller = subject->controller;
     for (size_t i = 0; i < in->properties->len; i++)
         needs_states |= !g_array_index(in->properties, lw_property, i).unsupported;
     return lw_loaded_has_properties(in, subject->query, err) &&

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "checker/check_property.h"
+#include "controllers/evaluation.h"
 #include "language/scope.h"
 #include "space/timed/timed.h"
 #include "study/family.h"
@@ -136,6 +137,7 @@ bool lw_loaded_adopt(lw_context *context, const lw_query *query, lw_model *model
                      lw_error *err)
 {
     *in = (lw_loaded){.model = model, .properties = g_array_new(false, false, sizeof(lw_property))};
+    model->controlled = query->controller != NULL;
     if (!read_properties(context, in, query, err) ||
         !set_constants(context, in, query->constants, err))
         return false;
@@ -159,7 +161,10 @@ bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw
                                            [LW_RESULT_PARETO] = LW_ANSWER_PARETO};
     const lw_property *property = &g_array_index(in->properties, lw_property, index);
     lw_property_result found = {0};
-    if (!lw_check_property(checker, in->constants, property->expr, &found, err))
+    double unanswered = 0;
+    if (!(in->controller ? lw_fsc_check_property(in->controller, checker, in->constants,
+                                                 property->expr, &found, &unanswered, err)
+                         : lw_check_property(checker, in->constants, property->expr, &found, err)))
         return false;
     g_autoptr(GArray) objectives = g_array_new(false, false, sizeof(lw_pareto_objective));
     for (uint32_t i = 0; found.kind == LW_RESULT_PARETO && i < property->expr->count; i++) {
@@ -179,6 +184,8 @@ bool lw_loaded_answer(const lw_loaded *in, size_t index, lw_checker *checker, lw
                                .least = found.least,
                                .greatest = found.greatest,
                                .details = found.printed,
+                               .controlled = in->controller != NULL,
+                               .unanswered = unanswered,
                                .point_count = found.point_count,
                                .objective_count = objectives->len,
                                .objectives = (const lw_pareto_objective *)objectives->data,

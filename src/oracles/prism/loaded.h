@@ -10,7 +10,8 @@ typedef struct lw_loaded {
     lw_constants *constants;
     lw_space *space; /* this and the checker are NULL until lw_loaded_build */
     lw_checker *checker;
-    struct lw_loaded *base; /* NULL, or it owns the states */
+    const struct lw_fsc *controller; /* NULL, or a saved one that its answers are about */
+    struct lw_loaded *base;          /* NULL, or it owns the states */
 } lw_loaded;
 
 /* Reads the model in `text` and the properties, and fails if one is unsupported. After this and the

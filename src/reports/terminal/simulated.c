@@ -53,6 +53,10 @@ char *lw_simulated_text(const lw_simulated *estimate)
         g_string_append_printf(
             out, "  computed   %s%s\n", lw_format_rounded(estimate->computed, DIGITS).text,
             is_contradicted(estimate) ? ", which is sound; the runs have missed it" : "");
+    if (estimate->unanswered > 0)
+        g_string_append_printf(
+            out, "  no answer  with probability %s; the worst choices are taken there\n",
+            lw_format_rounded(estimate->unanswered, DIGITS).text);
     if (estimate->has_threshold)
         g_string_append_printf(out, "  verdict    %s, %s\n", lw_verdict_word(estimate->verdict),
                                estimate->lacks_controller
@@ -75,6 +79,8 @@ char *lw_simulated_json(const lw_simulated *estimate)
         lw_json_number(estimate->lower), "upper", lw_json_number(estimate->upper), "confidence",
         estimate->confidence, "computed", lw_json_number(estimate->computed), "verdict",
         estimate->has_threshold ? lw_verdict_word(estimate->verdict) : NULL);
+    if (estimate->controlled)
+        json_object_set_new(object, "unanswered", lw_json_number(estimate->unanswered));
     GString *out = g_string_new(NULL);
     lw_append_json(out, object, false);
     return g_string_free(out, FALSE);
