@@ -241,6 +241,29 @@ class Grid(Trees):
             self.assertGreaterEqual(replayed["goal"], max(values[0] - 2e-6, 1 - risk))
             self.assertLessEqual(replayed["fuel"], min(values[1] + 1e-4, fuel))
 
+    def test_a_mixture_tosses_a_coin(self):
+        prop = 'multi(P>=0.4 [ !hole U "goal" ], P>=0.6 [ !"goal" U hole ])'
+        self.assertEqual(self.learn("grid.prism", "--const", "slip=0", "-p", prop), [0.4, 0.6])
+        self.assertIn("coin", self.code.members)
+        replayed = self.reach(slip=0)
+        self.assertAlmostEqual(replayed["goal"], 0.4)
+        self.assertAlmostEqual(replayed["hole"], 0.6)
+
+    def test_a_coin_between_choices_that_differ_in_reward(self):
+        prop = 'multi(Pmax=? [ F "goal" ], R{"fuel"}<=10 [ C ])'
+        goal, fuel = self.learn("grid.prism", "--const", "slip=0.1", "-p", prop)
+        replayed = self.reach()
+        self.assertLessEqual(fuel, 10)
+        self.assertAlmostEqual(replayed["fuel"], fuel, delta=1e-4)
+        self.assertAlmostEqual(replayed["goal"], goal, delta=2e-6)
+
+    def test_a_saved_tree_is_checked_like_any_controller(self):
+        value = self.learn_property('Pmax>=0.8 [ F "goal" ]')
+        again = self.check(
+            "grid.prism", 'P=? [ F "goal" ]', "--const", "slip=0.1", "--controller", "pilot.json"
+        )
+        self.assertAlmostEqual(again["value"], value, delta=2e-6)
+
     def test_it_is_repeatable_and_prints_json(self):
         args = [
             "controller",
