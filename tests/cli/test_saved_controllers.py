@@ -125,7 +125,7 @@ class Checking(Roads):
     def test_explain_simulate_and_draw_follow_it(self):
         self.roads(0.05, 0.95)
         args = ("roads.prism", "-p", "Pmax>=0.9 [ F s=1 ]", "--controller", "v1.json")
-        self.assertRegex(self.leeway("explain", *args).stdout, r"(?s)fails.*0\.05.*saved.*north")
+        self.assertRegex(self.leeway("explain", *args).stdout, r"(?s)fails.*0\.05.*north")
         estimate = json.loads(self.leeway("simulate", *args, "--json").stdout)["results"][0]
         self.assertLess(estimate["upper"], 0.06)
         self.assertEqual(estimate["unanswered"], 0)

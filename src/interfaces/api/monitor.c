@@ -22,6 +22,10 @@ static bool start(void *arguments, lw_error *err)
 
 lw_monitor *lw_monitor_new(lw_study *study, const lw_monitor_options *options, lw_error *err)
 {
+    if (study->controller) {
+        lw_unsupported(err, LW_NOWHERE, "the monitor does not take a saved controller");
+        return NULL;
+    }
     starting call = {study->file, options ? *options : (lw_monitor_options){0}, NULL};
     return lw_guarded_call(study->context, start, &call, err) ? call.monitor : NULL;
 }
