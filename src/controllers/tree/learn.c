@@ -239,7 +239,7 @@ static bool copy_teacher(learner *in, lw_tree_draft *draft, bool *meets, lw_erro
     const lw_learning_problem *problem = in->problem;
     lw_examples strict = problem->examples;
     LW_AUTO lw_offer *offers = strict.offers =
-        LW_NEW(in->context, lw_offer, strict.first_offer[strict.count], err);
+        LW_NEW(in->context, lw_offer, strict.offer_count, err);
     for (uint32_t state = 0; offers && state < problem->rows->state_count; state++) {
         uint32_t example = problem->example_of[state];
         if (example == LW_NONE)
