@@ -300,3 +300,24 @@ class Mixtures(CliTest):
             told = self.leeway("explain", *subject).stdout
             self.assertIn("failing run under the controller, with probability 0.25", told)
             self.assertEqual(self.leeway("draw", *subject).stdout.count("under the controller"), 2)
+
+    def test_it_holds_when_loaded_with_the_worst_choices(self):
+        paths = ['F{"cost"}<=3 p', 'F{"cost"}<=4 q', "F<=3 q", "F (p & (X r))", "!r U q", "G !p"]
+        held = 0
+        for seed in range(2 * CASES):
+            rng = random.Random(seed)
+            self.write("m.prism", Model(rng, sinks=rng.randint(0, 2)).text())
+            limit = rng.choice(["", "keep s!=k", "enforce s!=k"])
+            text = f'model "m.prism"; attribute k in {{3}} {limit or "keep k>0"}; start s<2;'
+            for path in rng.sample(paths, rng.randint(1, 3)):
+                text += f"require Pmax>={rng.choice([0.1, 0.25, 0.5])} [ {path} ];"
+            with self.subTest(seed=seed, study=text):
+                study = self.write("s.lattice", text)
+                self.leeway("sweep", study, "--no-plots", "-o", "out")
+                if self.table("out/nodes.csv")[0]["verdict"] != "holds":
+                    continue
+                held += 1
+                self.leeway("controller", study, "-o", "c.json")
+                self.leeway("sweep", study, "--controller", "c.json", "--no-plots", "-o", "out")
+                self.assertEqual(self.table("out/nodes.csv")[0]["verdict"], "holds")
+        self.assertGreater(held, CASES // 4)

@@ -1,7 +1,6 @@
 /* A controller as a table: in CSV, in JSON or as arrays. */
 #include "oracles/explain/export.h"
 
-#include "checker/multi/check.h"
 #include "controllers/controller_json.h"
 #include "controllers/mixture_table.h"
 #include "controllers/optimal_table.h"
@@ -72,32 +71,6 @@ static bool add_task(void *table, const lw_task *task, const lw_decisions *contr
     return lw_fsc_table_add_optimal(table, &task->question, task->starts, NULL, err);
 }
 
-typedef struct {
-    lw_fsc_table *table;
-    lw_mixture_options options;
-} mixture_job;
-
-static bool add_mixtures(void *user, const lw_mixtures *mixtures, lw_error *err)
-{
-    const mixture_job *job = user;
-    return lw_fsc_table_of_mixtures(job->table, mixtures, job->options, err);
-}
-
-/* Only the mixture attains an optimum. */
-static bool make_multi_table(lw_fsc_table *table, lw_property_set *properties, const lw_expr *multi,
-                             lw_error *err)
-{
-    if (!lw_property_set_prepare(properties, err))
-        return false;
-    if (!properties->checker)
-        return lw_unsupported(err, multi->where,
-                              "multi(...) has a controller only on a PRISM model");
-    lw_eval_context eval = lw_eval_context_of(properties->checker, properties->in.constants);
-    mixture_job job = {table, {.prefer_deterministic = !lw_multi_has_query(multi)}};
-    const lw_set *starts = lw_initial_state_set(&eval, err);
-    return starts && lw_visit_multi(&eval, multi, starts, add_mixtures, &job, err);
-}
-
 static bool make_table(lw_fsc_table *table, lw_property_set *properties, size_t index,
                        const lw_export *to, lw_error *err)
 {
@@ -116,7 +89,7 @@ static bool make_table(lw_fsc_table *table, lw_property_set *properties, size_t 
         return true;
     }
     if (!(property->expr->op == LW_OP_MULTI
-              ? make_multi_table(table, properties, property->expr, err)
+              ? lw_property_set_prepare(properties, err) && lw_fsc_table_of_multi(table, properties->checker, properties->in.constants, property->expr, err)
               : lw_require_runs(property->expr, err) &&
                     lw_property_set_visit(properties, index, add_task, table, err)))
         return false;
