@@ -183,7 +183,8 @@ bool lw_fsc_table_add_chain(lw_fsc_table *table, const lw_synthesis *synthesis,
 {
     const lw_question *question = chain->question;
     const lw_eval_context *eval = &question->eval;
-    g_auto(unroller) in = {synthesis, chain, table, .graph = {.context = eval->context, .rows = &eval->space->mdp}};
+    g_auto(unroller) in = {synthesis, chain, table,
+                           .graph = {.context = eval->context, .rows = &eval->space->mdp}};
     LW_AUTO lw_fsc_table_start *first =
         LW_NEW(eval->context, lw_fsc_table_start, chain->start_count, err);
     if (!first || !LW_RESERVE(eval->context, in.node_of, chain->rows.state_count, err) ||

@@ -276,6 +276,34 @@ START_TEST(a_stream_may_be_cut_anywhere)
 }
 END_TEST
 
+static void append_text(void *out, const char *text)
+{
+    g_string_append(out, text);
+}
+
+START_TEST(the_controller_follows_the_estimates)
+{
+    lw_error err;
+    lw_study study = {.context = test_context,
+                      .file = open_study("mdp const double q = 0.1; module m s : [0..2];\n"
+                                         "[left] s=0 -> q : (s'=1) + 1-q : (s'=2);\n"
+                                         "[right] s=0 -> 0.3 : (s'=1) + 0.7 : (s'=2);\n"
+                                         "[] s>0 -> true; endmodule",
+                                         "estimate q weight 100; require Pmax>=0.25 [ F s=1 ];")};
+    lw_monitor *monitor = lw_monitor_new(&study, NULL, &err);
+    g_autoptr(GString) out = g_string_new(NULL);
+    lw_export to = {.write = append_text, .user = out};
+    assert_ok(monitor && lw_monitor_export_controller(monitor, &to, &err), &err);
+    ck_assert(strstr(out->str, "0,right") && !strstr(out->str, "0,left"));
+    assert_ok(lw_monitor_count(monitor, "q", 1000, 900, &err) &&
+                  lw_monitor_export_controller(monitor, &to, &err),
+              &err);
+    ck_assert(strstr(out->str, "0,left"));
+    lw_monitor_free(monitor);
+    lw_study_file_close(study.file);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, quantiles_cover_their_level_at_any_weight);
@@ -291,5 +319,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_wrong_mark_is_dropped, 0, 2);
     tcase_add_test(tests, the_strongest_node_is_that_of_the_closed_form);
     tcase_add_test(tests, the_study_keeps_its_own_constants);
+    tcase_add_test(tests, the_controller_follows_the_estimates);
     tcase_add_test(tests, a_stream_may_be_cut_anywhere);
 }

@@ -89,7 +89,9 @@ static bool make_table(lw_fsc_table *table, lw_property_set *properties, size_t 
         return true;
     }
     if (!(property->expr->op == LW_OP_MULTI
-              ? lw_property_set_prepare(properties, err) && lw_fsc_table_of_multi(table, properties->checker, properties->in.constants, property->expr, err)
+              ? lw_property_set_prepare(properties, err) &&
+                    lw_fsc_table_of_multi(table, properties->checker, properties->in.constants,
+                                          property->expr, err)
               : lw_require_runs(property->expr, err) &&
                     lw_property_set_visit(properties, index, add_task, table, err)))
         return false;
