@@ -104,7 +104,11 @@ static bool find_worst(unroller *in, lw_error *err)
 {
     const lw_eval_context *eval = &in->chain->question->eval;
     lw_graph_objective opposite = in->synthesis->posed;
-    if (lw_objective_is_signed(&opposite))
+    bool is_of_use = false;
+    for (uint32_t i = 0; i < in->chain->rows.state_count; i++)
+        is_of_use |= in->chain->states[i].choice != LW_NONE &&
+                     !lw_set_has(in->at_risk, in->chain->states[i].state);
+    if (!is_of_use || lw_objective_is_signed(&opposite))
         return true;
     opposite.objective.direction =
         opposite.objective.direction == LW_MAXIMIZE ? LW_MINIMIZE : LW_MAXIMIZE;
