@@ -188,6 +188,7 @@ class Grid(Trees):
         self.assertRegex(
             (self.dir / "pilot.c").read_text(), r'(?s)Set it to 36 .*"fuel" in units of 1/2'
         )
+        self.assertLessEqual(len(self.tree.nodes), 25)
         counter = ("budget_left", 36, {choice: int(2 * cost) for choice, cost in FUEL.items()})
         self.assertAlmostEqual(self.reach(counter=counter)["goal"], value, delta=2e-6)
         self.assertGreaterEqual(value, 0.6)

@@ -22,8 +22,10 @@ bool lw_delay_init(lw_delay *delay, const lw_synthesis *synthesis, const lw_set 
     const lw_eval_context *eval = &synthesis->question->eval;
     uint32_t size = synthesis->rows->state_count;
     *delay = (lw_delay){.space = eval->space, .posed = synthesis->posed};
-    if (synthesis->payoff.kind == LW_PAYOFF_LONG_RUN ||
-        (synthesis->problem.unfolding && !synthesis->question->no_deadline))
+    /* A budget ends no run, as some steps may be free. */
+    bool ends_in_time = synthesis->problem.unfolding && !synthesis->question->no_deadline &&
+                        !synthesis->question->clock;
+    if (synthesis->payoff.kind == LW_PAYOFF_LONG_RUN || ends_in_time)
         return true;
     delay->steps.values = lw_weights_new(eval->context);
     if (!(delay->done = lw_set_new(eval->context, size, err)) ||
