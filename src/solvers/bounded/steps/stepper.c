@@ -201,7 +201,8 @@ bool lw_stepper_init(lw_stepper *stepper, lw_subproblem *sub, bool to_horizons, 
 void lw_stepper_clear(lw_stepper *stepper)
 {
     if (stepper->previous != stepper->values)
-        LW_FREE_ALL(stepper->previous, stepper->values, stepper->class_bits, stepper->limit);
+        lw_free(stepper->previous);
+    LW_FREE_ALL(stepper->values, stepper->class_bits, stepper->limit);
     lw_worklist_clear(&stepper->worklist);
     lw_ellpack_clear(&stepper->kernel.ellpack);
     lw_submatrix_clear(&stepper->kernel.csr);
