@@ -250,6 +250,21 @@ class Grid(Trees):
         self.assertAlmostEqual(replayed["goal"], 0.4)
         self.assertAlmostEqual(replayed["hole"], 0.6)
 
+    def test_a_stage_that_no_test_reads_is_left_out(self):
+        self.write(
+            "fork.prism",
+            "mdp module m s : [0..2]; [a] s=0 -> (s'=1); [b] s=0 -> (s'=2); [end] s>0 -> true;"
+            " endmodule",
+        )
+        values = self.learn("fork.prism", "-p", "multi(P>=0.25 [ F s=1 ], P>=0.75 [ F s=2 ])")
+        self.assertEqual(values, [0.25, 0.75])
+        self.assertIn("coin", self.code.members)
+        self.assertNotIn("stage", self.code.members)
+        checked = self.leeway(
+            "check", "fork.prism", "-p", "P=? [ F s=1 ]", "--controller", "pilot.json"
+        )
+        self.assertIn("0.25", checked.stdout)
+
     def test_a_coin_between_choices_that_differ_in_reward(self):
         prop = 'multi(Pmax=? [ F "goal" ], R{"fuel"}<=10 [ C ])'
         goal, fuel = self.learn("grid.prism", "--const", "slip=0.1", "-p", prop)

@@ -139,6 +139,17 @@ static bool add_subtree(const converter *in, uint32_t index, lw_error *err)
                            in->tree->node_count - 1, err);
 }
 
+/* A stage that no test reads decides nothing, and would only burden the caller of the C. */
+static void drop_unread_stage(lw_fsc *tree)
+{
+    for (uint32_t i = 0; i < tree->term_count; i++)
+        if (tree->terms[i].column == lw_fsc_stage_column(tree))
+            return;
+    for (uint32_t i = 0; i < tree->decision_count; i++)
+        tree->decisions[i].next_stage = LW_FSC_SAME_STAGE;
+    tree->has_stages = false;
+}
+
 lw_fsc *lw_tree_of_draft(const lw_tree_draft *draft, const lw_examples *examples,
                          const lw_set *reached, const lw_fsc *table,
                          const lw_fsc_decision *meanings, lw_error *err)
@@ -163,5 +174,8 @@ lw_fsc *lw_tree_of_draft(const lw_tree_draft *draft, const lw_examples *examples
     }
     g_autoptr(lw_fsc) tree = lw_fsc_like(table);
     converter in = {draft, table, meanings, examples->action_count, taken, needed, tree};
-    return add_subtree(&in, 0, err) ? g_steal_pointer(&tree) : NULL;
+    if (!add_subtree(&in, 0, err))
+        return NULL;
+    drop_unread_stage(tree);
+    return g_steal_pointer(&tree);
 }
