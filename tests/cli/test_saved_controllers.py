@@ -232,6 +232,22 @@ class Pinning(Roads):
         self.assertAlmostEqual(outcome["value"], 0.5)
         self.assertEqual({row["verdict"] for row in self.table("out/nodes.csv")}, {"holds"})
 
+    def test_explain_blames_the_controller_and_not_the_node(self):
+        self.roads(0.95, 0.95, "[ditch] s=0 -> 0.99:(s'=1) + 0.01:(s'=3);")
+        self.write("c.json", table(["s"], [[0, "ditch"]]))
+        self.write(
+            "roads.lattice",
+            'model "roads.prism";\nattribute k in {2, 3} enforce s<=k;\n'
+            "require Pmax>=0.9 [ F s=1 ];\nrequire Pmin<=0.1 [ F s=2 ];\n"
+            'design "a" at k=2 with "c.json";',
+        )
+        self.assertIn(
+            "The node holds", self.leeway("explain", "roads.lattice", "--at", "k=2").stdout
+        )
+        said = self.leeway("explain", "roads.lattice", "--at", "a").stdout
+        self.assertIn("Under the saved controller, the node fails", said)
+        self.assertIn("the controller is not sure to respect what is enforced", said)
+
     def test_breaking_enforce_fails_even_by_an_open_choice(self):
         self.roads(0.95, 0.95, "[ditch] s=0 -> 0.99:(s'=1) + 0.01:(s'=3);")
         self.write(

@@ -158,8 +158,8 @@ bool lw_prism_explain(const lw_subject *subject, lw_story *story, lw_error *err)
     if (subject->study && properties.count > 1) {
         size_t binding = lw_worst_cases_binding(subject->study, properties.cases);
         lw_verdict verdict = properties.cases[binding].outcome.verdict;
-        lw_story_say(story,
-                     "The node %s%s. Of its %zu requirements, %s has the least relative margin.",
+        lw_story_say(story, "%s %s%s. Of its %zu requirements, %s has the least relative margin.",
+                     subject->controller ? "Under the saved controller, the node" : "The node",
                      verdict == LW_UNDECIDED ? "is " : "", lw_verdict_word(verdict),
                      properties.count, properties.items[binding].name);
     }

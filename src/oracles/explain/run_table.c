@@ -126,7 +126,8 @@ static const char *why_ended(const run_table *in)
                    ? "the outcome is almost sure from then on"
                    : "the run can go on in a loop that decides";
     if (last->stranded)
-        return "no choice is sure to respect what is enforced";
+        return in->space->controlled ? "the controller is not sure to respect what is enforced"
+                                     : "no choice is sure to respect what is enforced";
     if (in->run->ending == LW_RUN_END_TIME_BOUND)
         return in->space->mdp.rates ? "the deadline comes, at these mean times"
                                     : "the deadline has come";
