@@ -48,6 +48,23 @@ scenario from in {10, 12};
 start x=from;
 require P>=0.6 [ F x=goal ];
 """
+FORK = """
+mdp
+const double p;
+module fork
+    s : [0..3];
+    [fast] s=0 -> p : (s'=1) + 1-p : (s'=2);
+    [slow] s=0 -> 0.5 : (s'=1) + 0.5 : (s'=3);
+    [end] s>0 -> true;
+endmodule
+"""
+JOINT = """
+model "fork.prism";
+attribute p in 0.8..0.98 step 0.02;
+attribute risk in {0.02, 0.06};
+require Pmax>=0.7 [ F s=1 ];
+require Pmin<=risk [ F s=2 ];
+"""
 
 
 class MpiTest(CliTest):
@@ -105,6 +122,14 @@ class MpiTest(CliTest):
             self.assert_same(2, "sweep", ROOT / "lattices" / f"{name}.lattice")
         self.assert_same(2, "sweep", ROOT / "lattices" / "quorum.lattice", "--only", "lambda=1..2")
         self.assert_same(1, "frontier", "walk.lattice")
+
+    def test_joint_requirements_and_saved_controllers(self):
+        self.write("fork.prism", FORK)
+        self.write("fork.lattice", JOINT)
+        self.leeway("controller", "fork.lattice", "--at", "p=0.9,risk=0.06", "-o", "v1.json")
+        self.assert_same(2, "sweep", "fork.lattice", "--controller", "v1.json")
+        self.write("fork.lattice", JOINT + 'design "v1" at p=0.8, risk=0.06 with "v1.json";')
+        self.assert_same(2, "frontier", "fork.lattice")
 
     def test_errors_are_those_of_one_process(self):
         said = self.assert_same(3, "sweep", "walk.lattice", "--const", "broken=1", exit=2)
