@@ -24,7 +24,7 @@ NO_ARITHMETIC = re.compile(
     r"|study_(name|name_of|axis|requirement|list_files|share|resumed|\w*journal\w*)"
     r"|results_(scenario|computed|verified|assumed|open_share|node|verdict)|cluster_dismiss"
     r"|comparison_(passes|results|change|baseline|overlaps|remove_outdated)"
-    r"|junit_(new|add_error|write))"
+    r"|tree_check_path|junit_(new|add_error|write))"
 )
 
 # None of these calls GSL's error handler on the arguments that it gets (unit/test_embedding.c),

@@ -1,4 +1,5 @@
 /* Which axes are proved, in which direction, and that every proved order holds on the values. */
+#include "search/outcome.h"
 #include "suite.h"
 #include "written_study.h"
 
@@ -197,7 +198,7 @@ static char *draw_study(GRand *random)
 }
 
 /* Whether `stronger` surely fares better than `weaker`. */
-static bool refutes(const lw_outcome *stronger, const lw_outcome *weaker)
+static bool refutes_alone(const lw_outcome *stronger, const lw_outcome *weaker)
 {
     if (stronger->verdict == LW_HOLDS && weaker->verdict == LW_FAILS)
         return true;
@@ -208,6 +209,14 @@ static bool refutes(const lw_outcome *stronger, const lw_outcome *weaker)
                : stronger->lower > weaker->upper || stronger->threshold < weaker->threshold;
 }
 
+/* The one controller may give up one joint requirement for another, so those are ordered only
+ * together: by their common verdict and their least margin. */
+static bool refutes(const lw_outcome *stronger, const lw_outcome *weaker, size_t count, size_t i)
+{
+    return stronger[i].joint ? lw_fares_better(stronger, weaker, count, i)
+                             : refutes_alone(&stronger[i], &weaker[i]);
+}
+
 static bool order_holds(const lw_lattice *lattice, uint32_t index, const lw_outcome *outcomes)
 {
     const lw_axis *axis = &lattice->axes[index];
@@ -216,9 +225,12 @@ static bool order_holds(const lw_lattice *lattice, uint32_t index, const lw_outc
     size_t count = lw_lattice_points_along(lattice, UINT32_MAX) * lattice->requirement_count;
     for (size_t i = 0; i < count; i++) {
         uint32_t here = i / stride % axis->size;
+        size_t requirement = i % lattice->requirement_count;
+        const lw_outcome *point = &outcomes[i - requirement];
         for (uint32_t there = 0; there < axis->size; there++)
             if (lw_axis_implies(axis, here, there) &&
-                refutes(&outcomes[i], &outcomes[i - here * stride + there * stride]))
+                refutes(point, point - here * stride + there * stride, lattice->requirement_count,
+                        requirement))
                 return false;
     }
     return true;

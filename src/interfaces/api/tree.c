@@ -2,6 +2,7 @@
 #include "oracles/explain/tree.h"
 
 #include "base/file.h"
+#include "base/floats.h"
 #include "controllers/controller_json.h"
 #include "controllers/tree/c_code.h"
 #include "interfaces/api/instance.h"
@@ -47,11 +48,13 @@ static const lw_checked_tree *whole(const lw_tree *tree)
 
 char *lw_tree_text(const lw_tree *tree)
 {
+    LW_DEFAULT_FLOATS(whole(tree)->fsc->context);
     return lw_tree_summary(whole(tree));
 }
 
 char *lw_tree_json(const lw_tree *tree)
 {
+    LW_DEFAULT_FLOATS(whole(tree)->fsc->context);
     GString *out = g_string_new(NULL);
     lw_fsc_append_json(whole(tree)->fsc, out);
     return g_string_free(out, FALSE);
@@ -65,6 +68,7 @@ char *lw_tree_c(const lw_tree *tree, const char *name)
 
 char *lw_tree_draw(const lw_tree *tree, lw_error *err)
 {
+    LW_DEFAULT_FLOATS(whole(tree)->fsc->context);
     g_auto(lw_diagram) diagram;
     lw_diagram_init(&diagram);
     if (lw_tree_diagram(whole(tree), &diagram, err))
