@@ -131,11 +131,16 @@ static uint64_t slots_needed(const lw_store *store, uint64_t more)
     return MAX(most + most / 8, (uint64_t)store->count * 8 / 5) + 1;
 }
 
+static bool fits(const lw_store *store, uint64_t states, uint64_t slots)
+{
+    return states < LW_MAX_STATES - 1 &&
+           states * store->words <= LW_ARRAY_CAPACITY(store->states) &&
+           (store->by_rank || slots <= (uint64_t)1 << store->slot_bits);
+}
+
 bool lw_store_has_room(const lw_store *store, uint64_t more)
 {
-    return store->count + more < LW_MAX_STATES - 1 &&
-           (store->count + more) * store->words <= LW_ARRAY_CAPACITY(store->states) &&
-           (store->by_rank || slots_needed(store, more) <= (uint64_t)1 << store->slot_bits);
+    return fits(store, store->count + more, slots_needed(store, more));
 }
 
 bool lw_store_reserve(lw_store *store, uint64_t more, lw_error *err)
@@ -313,7 +318,8 @@ LW_SIMD static void number_all(lw_store *store, const uint64_t *keys, uint32_t c
 
 void lw_store_number(lw_store *store, const uint64_t *keys, uint32_t count, uint32_t *numbers)
 {
-    assert(count == 0 || lw_store_has_room(store, count));
+    /* Reserved room may be used in parts, even past the load at which the table would grow. */
+    assert(count == 0 || fits(store, store->count + count, (uint64_t)store->count + count + 1));
     if (store->by_rank)
         add_ranked(store, keys, NULL, count, numbers);
     else
