@@ -205,6 +205,13 @@ class Floors(CliTest):
         done = self.leeway("check", model, "-p", "Pmin=? [ F pit ]", "--stats")
         self.assertLess(int(re.findall(r"iterative refinement +(\d+)", done.stderr)[0]), 40)
 
+    def test_policies_do_not_cycle_where_runs_outlast_the_doubles(self):
+        floor = {"N": 99, "holes": 2, "slip": "0.1"}
+        for prop, value in [("Pmin=? [ F hole ]", 2.4230731e-78), ("Smax=? [ goal ]", 1)]:
+            result, efforts = self.solve(floor, prop, False)
+            self.assertAlmostEqual(result["value"] / value, 1, delta=2e-6)
+            self.assertLess(efforts["policy iteration"], 1_500_000_000)
+
     def test_effort_is_bounded_however_long_runs_linger(self):
         for seed in range(42):
             floor = draw_floor(random.Random(seed), 30 + seed % 11)

@@ -20,23 +20,26 @@ enum {
 /* Multifrontal elimination loses precision on runs that are longer. */
 #define LONGEST_FRONTAL_RUN 1e130
 
-static void note_move(long double *move, long double change, long double value)
+static void note_move(const lw_equations *eq, lw_move *move, long double change, long double value)
 {
-    if (fabsl(change) > *move * value && fabsl(change) > LW_NEGLIGIBLE_GAP)
-        *move = fabsl(change / value);
+    if (fabsl(change) <= LW_NEGLIGIBLE_GAP)
+        return;
+    if (fabsl(change) > move->greatest * value)
+        move->greatest = fabsl(change / value);
+    if ((eq->maximize ? -change : change) > move->setback * fabsl(value))
+        move->setback = fabsl(change / value);
 }
 
-void lw_estimate_set(lw_residuals *residuals, const lw_policy_evaluator *evaluator,
-                     long double *move)
+void lw_estimate_set(lw_residuals *residuals, const lw_policy_evaluator *evaluator, lw_move *move)
 {
     const lw_linear_system *system = &evaluator->system;
     long double *x = residuals->x.rounded;
-    *move = 0;
+    *move = (lw_move){0};
     residuals->mean = system->mean;
     for (uint32_t vertex = 0; vertex < evaluator->eq->vertex_count; vertex++) {
         long double reward = lw_wide_value(system->totals[vertex].reward);
         long double loss = system->mean * lw_wide_value(system->totals[vertex].time);
-        note_move(move, reward - loss - x[vertex], reward + loss);
+        note_move(evaluator->eq, move, reward - loss - x[vertex], reward + loss);
         x[vertex] = fabsl(reward - loss) < LEAST_VALUE ? 0 : reward - loss;
         residuals->noise[vertex] = NOISE * evaluator->eq->rounding * (reward + loss);
     }
@@ -92,7 +95,7 @@ static void make_equal_values_equal(const lw_equations *eq, lw_precise_vector *x
 }
 
 lw_attempt lw_estimate_refine(lw_residuals *residuals, lw_policy_evaluator *evaluator,
-                              lw_precise_vector *correction, long double *move, lw_error *err)
+                              lw_precise_vector *correction, lw_move *move, lw_error *err)
 {
     const lw_equations *eq = evaluator->eq;
     lw_precise_vector *x = &residuals->x;
@@ -103,7 +106,7 @@ lw_attempt lw_estimate_refine(lw_residuals *residuals, lw_policy_evaluator *eval
         return LW_ATTEMPT_FAILED;
     if (x->bits > MOST_BITS)
         return LW_ATTEMPT_IMPRECISE;
-    *move = 0;
+    *move = (lw_move){0};
     if (residuals->greatest == 0) {
         memset(residuals->noise, 0, eq->vertex_count * sizeof *residuals->noise);
         return LW_ATTEMPT_SOLVED;
@@ -125,7 +128,7 @@ lw_attempt lw_estimate_refine(lw_residuals *residuals, lw_policy_evaluator *eval
         if (fabsl(value) < LEAST_VALUE || (!eq->long_run && value < noise * fabsl(change)))
             lw_precise_vector_set(x, vertex, vertex, 0);
         residuals->noise[vertex] = noise * scale * evaluator->system.size[vertex];
-        note_move(move, change, x->rounded[vertex]);
+        note_move(evaluator->eq, move, change, x->rounded[vertex]);
     }
     make_equal_values_equal(eq, x);
     return LW_ATTEMPT_SOLVED;

@@ -42,8 +42,8 @@ typedef struct {
     bool finishing; /* value iteration is of no more use, so the effort is not shared with it */
     bool changed;   /* the policy, in the last round */
     bool done;
-    long double move;        /* the greatest relative change of a value in the last round */
-    long double recent_move; /* the same over the last few */
+    lw_move move;            /* in the last round */
+    long double recent_move; /* the greatest over the last few */
     uint32_t next_aggregation;
     long double merge_tolerance;
 
@@ -164,7 +164,7 @@ static bool aggregate(solver *s, lw_error *err)
     if ((uint64_t)(eq->vertex_count - count) * s->round * s->round <
         AGGREGATION_PAYOFF * (uint64_t)count)
         return true;
-    s->merge_tolerance = MIN(tolerance / 1e3, MAX(tolerance * tolerance, 1e4 * s->move));
+    s->merge_tolerance = MIN(tolerance / 1e3, MAX(tolerance * tolerance, 1e4 * s->move.greatest));
     lw_equations quotient;
     lw_attempt attempt = LW_ATTEMPT_FAILED;
     if (lw_equations_aggregate(&quotient, eq, class_of, count, err)) {
@@ -195,7 +195,7 @@ static bool bound_optimum(solver *s, lw_error *err)
     double error = lw_perturbation_bound(eq, s->residuals.backward_error);
     for (uint32_t vertex = 0; error < s->run->tolerable && vertex < eq->vertex_count; vertex++)
         limit_optimum(s, vertex, enclose(estimate(s, vertex), error));
-    s->recent_move = MAX(s->move, s->refining ? MIN(s->recent_move, 1) * FADING : 0);
+    s->recent_move = MAX(s->move.greatest, s->refining ? MIN(s->recent_move, 1) * FADING : 0);
     bool stalled = s->recent_move < s->run->precision;
     if ((stalled || s->refining) && !s->finishing) {
         s->finishing = true;
@@ -234,7 +234,7 @@ static lw_attempt update_estimate(solver *s, lw_error *err)
             return attempt;
         keep_policy(s);
         lw_estimate_set(&s->residuals, evaluator, &s->move);
-        s->move = s->round ? s->move : INFINITY;
+        s->move.greatest = s->round ? s->move.greatest : INFINITY;
         return LW_ATTEMPT_SOLVED;
     }
     if (s->changed) {
@@ -254,6 +254,11 @@ static lw_attempt evaluate(void *user, lw_error *err)
     lw_attempt attempt = update_estimate(s, err);
     if (attempt != LW_ATTEMPT_SOLVED)
         return attempt;
+    /* An improvement makes no value worse, unless probabilities that the fronts dropped misled it.
+     * The policies could then cycle. */
+    if (s->round && !s->eq->long_run && s->move.setback > s->run->precision &&
+        isinf(s->evaluator->system.error))
+        lw_policy_evaluator_widen(s->evaluator);
     if (!bound_optimum(s, err))
         return LW_ATTEMPT_FAILED;
     s->round++;
@@ -278,7 +283,7 @@ static bool improve(void *user)
     int sweeps = (int)CLAMP(affordable, LEAST_SWEEPS, MOST_SWEEPS);
     s->changed = lw_improve_policy(s->eq, &s->residuals, &sweeps);
     spend_sweeps(s, sweeps);
-    s->refining |= !s->changed || s->move < s->residuals.tolerance;
+    s->refining |= !s->changed || s->move.greatest < s->residuals.tolerance;
     return true;
 }
 
