@@ -279,6 +279,12 @@ static bool improve(void *user)
     solver *s = user;
     if (s->done)
         return false;
+    /* A new policy that lingers far longer magnifies the errors of a step of refinement. Until the
+     * values settle, they would mislead the improvement. */
+    if (s->residuals.x.bits && s->move.greatest > s->run->precision) {
+        s->changed = false;
+        return true;
+    }
     int64_t affordable = s->evaluator->cost / (int64_t)lw_sweep_cost(s->eq) / SWEEP_SHARE;
     int sweeps = (int)CLAMP(affordable, LEAST_SWEEPS, MOST_SWEEPS);
     s->changed = lw_improve_policy(s->eq, &s->residuals, &sweeps);
