@@ -20,7 +20,8 @@ enum {
 /* Multifrontal elimination loses precision on runs that are longer. */
 #define LONGEST_FRONTAL_RUN 1e130
 
-static void note_move(const lw_equations *eq, lw_move *move, long double change, long double value)
+static void note_move(const lw_equations *eq, lw_value_change *move, long double change,
+                      long double value)
 {
     if (fabsl(change) <= LW_NEGLIGIBLE_GAP)
         return;
@@ -30,11 +31,12 @@ static void note_move(const lw_equations *eq, lw_move *move, long double change,
         move->setback = fabsl(change / value);
 }
 
-void lw_estimate_set(lw_residuals *residuals, const lw_policy_evaluator *evaluator, lw_move *move)
+void lw_estimate_set(lw_residuals *residuals, const lw_policy_evaluator *evaluator,
+                     lw_value_change *move)
 {
     const lw_linear_system *system = &evaluator->system;
     long double *x = residuals->x.rounded;
-    *move = (lw_move){0};
+    *move = (lw_value_change){0};
     residuals->mean = system->mean;
     for (uint32_t vertex = 0; vertex < evaluator->eq->vertex_count; vertex++) {
         long double reward = lw_wide_value(system->totals[vertex].reward);
@@ -95,7 +97,7 @@ static void make_equal_values_equal(const lw_equations *eq, lw_precise_vector *x
 }
 
 lw_attempt lw_estimate_refine(lw_residuals *residuals, lw_policy_evaluator *evaluator,
-                              lw_precise_vector *correction, lw_move *move, lw_error *err)
+                              lw_precise_vector *correction, lw_value_change *move, lw_error *err)
 {
     const lw_equations *eq = evaluator->eq;
     lw_precise_vector *x = &residuals->x;
@@ -106,7 +108,7 @@ lw_attempt lw_estimate_refine(lw_residuals *residuals, lw_policy_evaluator *eval
         return LW_ATTEMPT_FAILED;
     if (x->bits > MOST_BITS)
         return LW_ATTEMPT_IMPRECISE;
-    *move = (lw_move){0};
+    *move = (lw_value_change){0};
     if (residuals->greatest == 0) {
         memset(residuals->noise, 0, eq->vertex_count * sizeof *residuals->noise);
         return LW_ATTEMPT_SOLVED;

@@ -9,14 +9,15 @@
 typedef struct {
     long double greatest;
     long double setback; /* the greatest against the controller */
-} lw_move;
+} lw_value_change;
 
 /* Both set the residuals' `x`, `mean` and `noise`, and `*move`. */
 
 /* Takes the values that the evaluator has just found. */
-void lw_estimate_set(lw_residuals *residuals, const lw_policy_evaluator *evaluator, lw_move *move);
+void lw_estimate_set(lw_residuals *residuals, const lw_policy_evaluator *evaluator,
+                     lw_value_change *move);
 
 /* One step of iterative refinement. The residuals must be those of the present policy, and are used
  * up. `correction` is working memory, which starts as all zero. */
 lw_attempt lw_estimate_refine(lw_residuals *residuals, lw_policy_evaluator *evaluator,
-                              lw_precise_vector *correction, lw_move *move, lw_error *err);
+                              lw_precise_vector *correction, lw_value_change *move, lw_error *err);

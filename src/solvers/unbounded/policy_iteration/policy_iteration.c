@@ -42,7 +42,7 @@ typedef struct {
     bool finishing; /* value iteration is of no more use, so the effort is not shared with it */
     bool changed;   /* the policy, in the last round */
     bool done;
-    lw_move move;            /* in the last round */
+    lw_value_change move;    /* in the last round */
     long double recent_move; /* the greatest over the last few */
     uint32_t next_aggregation;
     long double merge_tolerance;
